@@ -1,0 +1,30 @@
+# One non-recursive build. Each folder lists its own sources and unit tests in files.am.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS) $(CURSES_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra
+CORE_LIBS = libkbench.a $(DEPS_LIBS) -lcsv -lm
+# The default is for the unit tests.
+LDADD = $(CORE_LIBS) $(CMOCKA_LIBS)
+
+noinst_LIBRARIES = libkbench.a
+libkbench_a_SOURCES =
+bin_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include src/base/files.am
+include src/expr/files.am
+include src/spec/files.am
+include src/mesh/files.am
+include src/results/files.am
+include db/files.am
+include src/analysis/files.am
+include src/measure/files.am
+include src/formats/files.am
+include src/device/files.am
+include src/toolchain/files.am
+include src/engine/files.am
+include src/cli/files.am
+include ui/files.am

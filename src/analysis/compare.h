@@ -1,0 +1,53 @@
+/* Joins two runs by their parameters, and says which points changed. */
+#pragma once
+
+#include "analysis/rank.h"
+
+typedef enum {
+    VERDICT_FASTER,
+    VERDICT_SLOWER,
+    VERDICT_SAME,
+    VERDICT_UNSURE,
+    VERDICT_BROKE,
+    VERDICT_FIXED,
+    VERDICT_ADDED,
+    VERDICT_REMOVED,
+    VERDICT_COUNT,
+} Verdict;
+
+const char *verdict_name(Verdict verdict);
+
+typedef struct {
+    guint32 base_row, new_row; /* NO_ROW if that run lacks the point */
+    double ratio;              /* new / base; NAN unless both are ok */
+    double low, high;          /* its interval; NAN with too few samples: the verdict is untested */
+    Verdict verdict;
+} Pair;
+
+/* All may be zero. */
+typedef struct {
+    GStrv filters;
+    bool best;        /* each problem's winners, whatever their configs */
+    double threshold; /* the least change that counts; 0 means 3% */
+} CompareOptions;
+
+typedef struct {
+    const char *name;
+    char *base, *other;
+} Difference;
+
+typedef struct {
+    const Ranking *base, *other;
+    GArray *pairs; /* of Pair, in mesh order */
+    size_t counts[VERDICT_COUNT];
+    double mean_ratio;      /* geometric, over the pairs that have a ratio; or NAN */
+    GPtrArray *differences; /* of Difference: the facts that the two runs do not share */
+} Comparison;
+
+Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,
+                           GError **error);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* "B is 1.04x faster overall, 9 faster, 2 slower, 38 same", with `separator` between the parts. */
+char *comparison_summary(const Comparison *comparison, const char *separator);

@@ -1,0 +1,42 @@
+/* Ranks a table's configs within each problem, never across problems. */
+#pragma once
+
+#include "results/table.h"
+
+/* All may be NULL, which leaves the run's own split and objective. */
+typedef struct {
+    GStrv problem, tune;
+    const char *metric; /* a name in any letter case, or a prefix that only one has */
+} RankOptions;
+
+typedef enum { TIED_UNKNOWN, TIED_NO, TIED_YES } Tied;
+
+#define NO_ROW G_MAXUINT32
+
+/* It describes the table as it was: make a new one when the table's revision changes. */
+typedef struct {
+    const Table *table;
+    size_t size;
+    Split *split;
+    int metric; /* the objective's column, or -1 for time */
+    bool maximise;
+
+    guint32 *order; /* every row: by problem in mesh order, then by rank, failures last.
+                       For a plain benchmark, mesh order */
+    /* By row: */
+    guint32 *problem; /* from 0, in mesh order */
+    guint32 *rank;    /* from 1; 0 if it has none */
+    guint8 *tied;     /* whether it cannot be told from its problem's best */
+
+    size_t problem_count;
+    guint32 *best; /* by problem: its winner, or NO_ROW */
+} Ranking;
+
+Ranking *ranking_new(const Table *table, const RankOptions *options, GError **error);
+void ranking_free(Ranking *ranking);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
+
+/* How many times worse than its problem's best the row is (1.16), or NAN. */
+double ranking_slowdown(const Ranking *ranking, size_t row);
+/* The spread of the row's samples as a share of its time, or NAN with too few. */
+double table_spread(const Table *table, size_t row);

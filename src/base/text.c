@@ -1,0 +1,185 @@
+#include "base/text.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "base/error.h"
+
+const char *text_intern(const char *text)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static GStringChunk *strings;
+    pthread_mutex_lock(&lock);
+    if (!strings)
+        strings = g_string_chunk_new(4096);
+    const char *interned = g_string_chunk_insert_const(strings, text);
+    pthread_mutex_unlock(&lock);
+    return interned;
+}
+
+/* By the byte order mark, or by where the zero bytes of a first ASCII character fall. */
+static const char *wide_encoding(const unsigned char *b, size_t size)
+{
+    if (size >= 4 && !b[2] && !b[3] && ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1])))
+        return "UTF-32LE";
+    if (size >= 4 && !b[0] && !b[1] && b[3])
+        return "UTF-32BE";
+    if (size >= 2 && ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1])))
+        return "UTF-16LE";
+    if (size >= 2 && ((b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1])))
+        return "UTF-16BE";
+    return NULL;
+}
+
+static void normalise_lines(char *text)
+{
+    const char *from = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    for (; *from; from++) {
+        if (*from != '\r')
+            *text++ = *from;
+        else if (from[1] != '\n')
+            *text++ = '\n';
+    }
+    *text = '\0';
+}
+
+char *text_decode(const char *bytes, size_t size, GError **error)
+{
+    if (size == 0)
+        return g_strdup("");
+    const char *encoding = wide_encoding((const unsigned char *)bytes, size);
+    if (!encoding && !g_utf8_validate_len(bytes, size, NULL))
+        encoding = "WINDOWS-1252";
+    size_t length = size;
+    g_autofree char *text =
+        encoding ? g_convert(bytes, (gssize)size, "UTF-8", encoding, NULL, &length, NULL)
+                 : g_strndup(bytes, size);
+    if (!text || strlen(text) != length) {
+        fail_input(error, "not a text file (it is not UTF-8, UTF-16 or Windows-1252)");
+        return NULL;
+    }
+    normalise_lines(text);
+    return g_steal_pointer(&text);
+}
+
+static bool changes_direction(gunichar c)
+{
+    return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void text_append_printable(GString *out, const char *text, bool keep_lines)
+{
+    while (*text) {
+        gunichar c = g_utf8_get_char_validated(text, -1);
+        if (c >= (gunichar)-2) {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+            continue;
+        }
+        const char *next = g_utf8_next_char(text);
+        if (g_unichar_iscntrl(c) && !(keep_lines && (c == '\n' || c == '\t')))
+            g_string_append_printf(out, "\\x%02x", c);
+        else if (changes_direction(c))
+            g_string_append_printf(out, "\\u%04x", c);
+        else
+            g_string_append_len(out, text, next - text);
+        text = next;
+    }
+}
+
+char *text_printable(const char *text, bool keep_lines)
+{
+    GString *out = g_string_new(NULL);
+    text_append_printable(out, text, keep_lines);
+    return g_string_free(out, false);
+}
+
+int text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
+        if (c < 0x300)
+            width++;
+        else if (!g_unichar_iszerowidth(c))
+            width += g_unichar_iswide(c) ? 2 : 1;
+    }
+    return width;
+}
+
+enum { LONGEST_NAME = 63 };
+
+/* Edits between two names, a swap of neighbours counting as one and letter case as none. */
+static int edit_distance(const char *a, const char *b)
+{
+    int n = (int)strnlen(a, LONGEST_NAME), m = (int)strnlen(b, LONGEST_NAME);
+    int d[LONGEST_NAME + 1][LONGEST_NAME + 1];
+    for (int i = 0; i <= n; i++) {
+        for (int j = 0; j <= m; j++) {
+            if (!i || !j) {
+                d[i][j] = i + j;
+                continue;
+            }
+            int differs = g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]);
+            d[i][j] = MIN(MIN(d[i - 1][j], d[i][j - 1]) + 1, d[i - 1][j - 1] + differs);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                d[i][j] = MIN(d[i][j], d[i - 2][j - 2] + 1);
+        }
+    }
+    return d[n][m];
+}
+
+char *text_suggestion(const char *name, const char *const *names)
+{
+    const char *nearest = NULL;
+    int least = MIN((int)(strlen(name) + 1) / 3, 3) + 1;
+    for (; names && *names; names++) {
+        int distance = edit_distance(name, *names);
+        if (distance < least) {
+            least = distance;
+            nearest = *names;
+        }
+    }
+    return nearest ? g_strdup_printf(" (did you mean %s?)", nearest) : g_strdup("");
+}
+
+static bool is_plain_word(const char *word)
+{
+    for (const char *at = word; *at; at++) {
+        if (!g_ascii_isalnum(*at) && !strchr("_-+=/.,:@%", *at))
+            return false;
+    }
+    return *word;
+}
+
+char *text_join_words(const char *const *words)
+{
+    GString *out = g_string_new(NULL);
+    for (; *words; words++) {
+        g_autofree char *quoted = is_plain_word(*words) ? NULL : g_shell_quote(*words);
+        if (out->len)
+            g_string_append_c(out, ' ');
+        g_string_append(out, quoted ? quoted : *words);
+    }
+    return g_string_free(out, false);
+}
+
+GStrv text_split_words(const char *text, GError **error)
+{
+    if (!text[strspn(text, " \t\r\n")])
+        return g_new0(char *, 1);
+    GStrv words = NULL;
+    if (!g_shell_parse_argv(text, NULL, &words, NULL))
+        fail_input(error, "cannot split into words (is a quote left open?): %s", text);
+    return words;
+}
+
+char *text_last_line(const char *text)
+{
+    const char *end = text + strlen(text);
+    while (end > text && g_ascii_isspace(end[-1]))
+        end--;
+    const char *start = end;
+    while (start > text && start[-1] != '\n')
+        start--;
+    return g_strchug(g_strndup(start, end - start));
+}

@@ -1,0 +1,19 @@
+/* The commands of kbench, a file each. */
+#pragma once
+
+#include "cli/options.h"
+
+typedef struct {
+    const char *name;
+    const char *operands; /* for --help: "[RUN] [FILTER...]" */
+    const char *summary;
+    OptionUsers user;
+    /* Returns the exit status. If it sets `error`, main prints that and takes its status. */
+    int (*run)(const Options *options, GError **error);
+} Command;
+
+extern const Command command_run, command_mesh, command_runs, command_show, command_diff,
+    command_tag;
+
+/* "kbench: MESSAGE" on standard error, made safe for a terminal. */
+void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

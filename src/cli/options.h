@@ -1,0 +1,48 @@
+/* The one table of options. It feeds the parser and --help of both programs. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/rank.h"
+#include "engine/options.h"
+
+/* Who takes an option. */
+typedef enum {
+    FOR_RUN = 1 << 0,
+    FOR_MESH = 1 << 1,
+    FOR_RUNS = 1 << 2,
+    FOR_SHOW = 1 << 3,
+    FOR_DIFF = 1 << 4,
+    FOR_TAG = 1 << 5,
+    FOR_TUI = 1 << 6,
+} OptionUsers;
+
+/* Zero is always the default. */
+typedef struct {
+    GStrv operands; /* the words that are not options; never NULL */
+    GStrv words;    /* the others, as typed; never NULL */
+    bool help, version, verbose;
+    char *db;
+    char *format;
+    char *output;
+
+    RunOptions run; /* its filters, problem and tune serve every command */
+    bool start;
+
+    bool count;
+    int top;
+    char *metric;
+    bool logs;
+    bool best;
+    double threshold;
+} Options;
+
+/* `args` is NULL-terminated, without the program's or the command's name. */
+Options *options_parse(const char *const *args, OptionUsers user, GError **error);
+void options_free(Options *options);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Options, options_free)
+
+void options_print_help(FILE *out, OptionUsers user);
+
+/* Lends from `options`. */
+RankOptions options_for_ranking(const Options *options);

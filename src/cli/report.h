@@ -1,0 +1,13 @@
+/* The ranking that `run` and `show` print. */
+#pragma once
+
+#include "cli/options.h"
+#include "db/history.h"
+
+/* Refuses a --format that report_run does not have. */
+bool report_check_format(const Options *options, GError **error);
+
+/* Prints a run's results that match `filters`, as --format, --top, --metric, --problem, --tune and
+ * --logs ask. */
+bool report_run(FILE *out, History *history, int64_t run, const Options *options,
+                const char *const *filters, GError **error);

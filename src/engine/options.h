@@ -1,0 +1,17 @@
+/* What the command line asks of a run. Zero is always the default. */
+#pragma once
+
+#include "spec/spec.h"
+
+typedef struct {
+    SpecRequest spec;
+    GStrv filters;
+    GStrv problem, tune;
+    GStrv tags;
+
+    char *cache_dir;
+    char *output_dir;
+    int build_jobs;
+    int repeat;
+    double timeout, build_timeout; /* seconds; INFINITY for none */
+} RunOptions;

@@ -1,0 +1,38 @@
+/* The Python subset of specs and filters: compiled once, then evaluated from any thread. */
+#pragma once
+
+#include "base/point.h"
+
+typedef struct Expr Expr;
+
+/* A syntax error, or Python that we do not support, is refused by name. `$M` means `M`. */
+Expr *expr_new(const char *source, GError **error);
+void expr_free(Expr *expr);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_free)
+
+const char *expr_source(const Expr *expr);
+/* The names that it reads, interned and NULL-terminated, in order of first use. A dotted name
+ * (device.warp, DType.float16) is one name, and so is one with a leading dot (.time). */
+const char *const *expr_names(const Expr *expr);
+
+typedef enum {
+    EXPR_OK,
+    EXPR_MISSING, /* it reached a name whose value is VALUE_MISSING; `error` is not set */
+    EXPR_FAILED,
+} ExprOutcome;
+
+/* `values` holds a value for each of expr_names. A list is no result: it fails. */
+ExprOutcome expr_eval(const Expr *expr, const Value *values, Value *result, GError **error);
+/* The result's truth, as Python has it. */
+ExprOutcome expr_test(const Expr *expr, const Value *values, bool *truth, GError **error);
+ExprOutcome expr_eval_point(const Expr *expr, const Point *point, Value *result, GError **error);
+
+typedef enum {
+    EXPAND_VALUES,  /* appended to `values` */
+    EXPAND_TEXT,    /* Python would fail on it too, or it is a bare name: it stays text */
+    EXPAND_REFUSED, /* Python that we do not support, or past a limit; `error` is set */
+} ExpandOutcome;
+
+/* Tries a parameter's text as an expression without names. Nested lists are flattened into
+ * `values`, a GArray of Value, which is unchanged unless the outcome is EXPAND_VALUES. */
+ExpandOutcome expr_expand(const char *text, GArray *values, GError **error);

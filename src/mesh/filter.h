@@ -1,0 +1,34 @@
+/* The filter language, over anything that can look up a column. */
+#pragma once
+
+#include "base/value.h"
+
+typedef struct Filter Filter;
+
+/* What a filter may name. Of two columns with one name the first wins, and `.name` means the
+ * first built-in one. */
+typedef struct {
+    const char *name;
+    bool builtin; /* status, time, rank, a metric: anything but a parameter */
+    bool is_time; /* holds ms, so a term may give a unit */
+} FilterColumn;
+
+/* The value of `columns[column]` in `row`, or VALUE_MISSING. */
+typedef Value FilterLookup(const void *context, size_t row, int column);
+
+/* Splits a typed line into terms: `M=256 "BM*BN <= 4096" time < 2ms`. Blanks around an operator
+ * do not split. */
+GStrv filter_split_line(const char *line, GError **error);
+
+/* `terms` may be NULL. `columns` need not outlive the call. */
+Filter *filter_new(const char *const *terms, const FilterColumn *columns, int count,
+                   GError **error);
+void filter_free(Filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+bool filter_is_empty(const Filter *filter);
+bool filter_reads_column(const Filter *filter, int column);
+/* A row on which an expression fails does not match. Not for two threads at once. */
+bool filter_matches(Filter *filter, FilterLookup *lookup, const void *context, size_t row);
+/* False if the terms on `column` alone rule `value` out. */
+bool filter_allows(Filter *filter, int column, Value value);

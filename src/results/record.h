@@ -1,0 +1,117 @@
+/* What a run produces: builds, attempts, and the results that are made of them. */
+#pragma once
+
+#include "base/point.h"
+
+typedef enum {
+    STATUS_OK,
+    STATUS_BUILT,
+    STATUS_BUILD_FAILED,
+    STATUS_RUN_FAILED,
+    STATUS_TIMEOUT,
+    STATUS_WRONG,
+    STATUS_NO_RESULT,
+    STATUS_SKIPPED,
+    STATUS_COUNT,
+} Status;
+
+/* "ok", "build-failed", ... */
+const char *status_name(Status status);
+bool status_parse(const char *name, Status *status);
+/* All but ok, built and skipped. */
+bool status_is_failure(Status status);
+
+/* In order of rank. */
+typedef enum { STAGE_FINALIST, STAGE_MEASURED, STAGE_ELIMINATED, STAGE_COUNT } Stage;
+
+const char *stage_name(Stage stage);
+bool stage_parse(const char *name, Stage *stage);
+
+typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
+
+const char *phase_name(Phase phase);
+
+typedef enum { VERIFIED_UNKNOWN, VERIFIED_NO, VERIFIED_YES } Verified;
+
+typedef struct {
+    const char *name; /* interned */
+    double value;
+} Metric;
+
+/* Sets `name` in a GArray of Metric. */
+void metrics_set(GArray *metrics, const char *name, double value);
+/* NAN if it is not there. */
+double metrics_get(const GArray *metrics, const char *name);
+
+/* A point of a run is known by its content and, as a mesh may repeat it, its occurrence. */
+typedef struct {
+    uint64_t key; /* point_key of the mesh's point */
+    int occurrence;
+} PointRef;
+
+/* One binary, or the failure to make it. Many points may share it. */
+typedef struct {
+    char *key; /* in the cache */
+    char *command;
+    Status status; /* built, build-failed or timeout */
+    char *error;   /* one line; NULL if it built */
+    char *log;
+    char *path; /* of the binary */
+    bool cached;
+    double wall_ms;  /* what compiling took, whenever that was */
+    GArray *metrics; /* of Metric */
+} Build;
+
+Build *build_new(void);
+void build_free(Build *build);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
+
+/* What one attempt says about one of its inputs. */
+typedef struct {
+    char *input_id;  /* NULL unless the benchmark reported several */
+    GArray *samples; /* of double, in ms */
+    GArray *metrics; /* of Metric */
+} Reading;
+
+Reading *reading_new(const char *input_id);
+void reading_free(Reading *reading);
+
+/* One execution of a point. Attempts are only ever appended to a history. Text may be NULL. */
+typedef struct {
+    Phase phase;
+    Status status;
+    char *error; /* one line */
+    char *command, *dir;
+    const char *device; /* interned: "cpu", "cuda:0" */
+    int exit_status;    /* 128 + N after signal N */
+    double started;     /* seconds since 1970 */
+    double wall_ms;
+    char *out, *err;     /* the head and tail of its standard output and error */
+    GPtrArray *readings; /* of Reading */
+    GPtrArray *reports;  /* of char *: the CSV files that it wrote, one a rank */
+} Attempt;
+
+Attempt *attempt_new(void);
+void attempt_free(Attempt *attempt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
+
+/* A result on its way into a table or a history. It owns nothing. */
+typedef struct {
+    const Point *point; /* the mesh's point, with input_id if it has one */
+    PointRef ref;
+    int part;         /* which of the point's results this is, from 0 */
+    int64_t position; /* in the mesh, for display order and out_<i>; never an identity */
+    Status status;
+    Stage stage;
+    Verified verified;
+    double time_ms; /* NAN unless it is ok */
+    const double *samples;
+    int sample_count;
+    const Metric *metrics;
+    int metric_count;
+    const char *error;     /* or NULL */
+    const char *device;    /* or NULL */
+    const char *flags;     /* words with a space between, or NULL */
+    int64_t build_id;      /* from recorder_add_build, or 0 */
+    const char *reuse_key; /* equal where build, arguments and device model are; or NULL */
+} Result;

@@ -1,0 +1,69 @@
+/* What is known of a run, apart from its results. */
+#pragma once
+
+#include "mesh/split.h"
+
+typedef enum { RUN_RUNNING, RUN_PAUSED, RUN_DONE, RUN_STOPPED, RUN_DIED } RunState;
+
+const char *run_state_name(RunState state);
+/* Running or paused. */
+bool run_state_is_live(RunState state);
+
+/* The circumstances that a run records as facts. A comparison says which of them differ. */
+#define FACT_HOST "host"
+#define FACT_CPU "cpu"
+#define FACT_COMMIT "commit" /* short, with + after it if the tree had changes */
+#define FACT_COMPILER "compiler"
+#define FACT_FLAGS "flags"   /* the build command, with its placeholders */
+#define FACT_DEVICE "device" /* the model */
+#define FACT_DRIVER "driver"
+#define FACT_CACHE "cache"     /* warm or cold */
+#define FACT_MEASURE "measure" /* csv, lines, wall, ... */
+#define FACT_VERSION "kbench"
+
+/* How far a run has come. Its engine keeps this up to date. */
+typedef struct {
+    int64_t total;    /* points in the mesh; -1 while that is unknown */
+    int64_t finished; /* points that have their results */
+    int64_t builds;   /* distinct builds that are known to be needed */
+    int64_t builds_done, builds_cached;
+    double elapsed; /* seconds that it has run, over all its resumptions */
+    char *note;     /* what it is waiting for, or why it stopped; or NULL */
+} Progress;
+
+/* What a member of a pool is doing. */
+typedef struct {
+    char *name;     /* "cc 1", "cuda:0" */
+    char *activity; /* "BM=128 BN=16"; NULL when idle */
+    double since;   /* seconds since 1970 */
+} Worker;
+
+void worker_free(Worker *worker);
+
+typedef struct {
+    int64_t id; /* 0 if it is in no history */
+    char *uuid;
+    char *name;
+    char *stem; /* begins its points' labels */
+    RunState state;
+    GStrv tags;
+    double started, ended; /* seconds since 1970; `ended` is 0 until then */
+    char *dir;             /* the working directory */
+    GStrv args;            /* the command line after `kbench run` */
+    Split *split;
+    char *objective; /* the metric to rank by; NULL for time */
+    bool maximise;
+    GHashTable *facts; /* name to text */
+    int64_t results, ok, failed;
+    Progress progress;
+} Run;
+
+/* With a fresh UUID, started now; lists are empty, never NULL. */
+Run *run_new(void);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+/* NULL if it is not known. */
+const char *run_fact(const Run *run, const char *name);
+/* Copies both. A NULL `text` is passed over. */
+void run_set_fact(Run *run, const char *name, const char *text);

@@ -1,0 +1,89 @@
+/* A run's results in memory, a typed array a column. Everything that ranks, filters or shows
+ * results reads a table. A row keeps its index for good: it may be revised, never removed. */
+#pragma once
+
+#include "results/record.h"
+#include "results/run.h"
+
+typedef struct {
+    Param param;    /* with every flag that any row gave it */
+    GArray *values; /* of Value, distinct. Index 0 is VALUE_MISSING */
+    GArray *cells;  /* of guint32: an index into `values` for each row */
+} ParamColumn;
+
+typedef struct {
+    const char *name; /* interned */
+    GArray *cells;    /* of double; NAN where a row lacks it */
+} MetricColumn;
+
+/* What every result has. Its text is interned, or NULL. */
+typedef struct {
+    double time_ms; /* NAN unless it is ok */
+    int64_t position;
+    const char *error, *device, *flags;
+    guint32 first_sample, sample_count;
+    guint32 layout; /* the order and the flags of its parameters: see table_point */
+    guint8 status, stage, verified;
+} Row;
+
+typedef struct {
+    Run *run;
+    GArray *rows;       /* of Row */
+    GPtrArray *params;  /* of ParamColumn, in order of first use */
+    GPtrArray *metrics; /* of MetricColumn, in order of first use */
+    GArray *samples;    /* of double */
+    uint64_t revision;  /* grows whenever a row is added or revised */
+    struct TableIndex *index;
+} Table;
+
+/* Takes `run`. */
+Table *table_new(Run *run);
+void table_free(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* Revises `row`, or appends if it is table_size. */
+void table_put(Table *table, size_t row, const Result *result);
+
+static inline size_t table_size(const Table *table)
+{
+    return table->rows->len;
+}
+
+static inline const Row *table_row(const Table *table, size_t row)
+{
+    return &g_array_index(table->rows, Row, row);
+}
+
+static inline const ParamColumn *table_param(const Table *table, int param)
+{
+    return table->params->pdata[param];
+}
+
+static inline const MetricColumn *table_metric(const Table *table, int metric)
+{
+    return table->metrics->pdata[metric];
+}
+
+static inline guint32 table_cell(const Table *table, size_t row, int param)
+{
+    return g_array_index(table_param(table, param)->cells, guint32, row);
+}
+
+static inline Value table_value(const Table *table, size_t row, int param)
+{
+    return g_array_index(table_param(table, param)->values, Value, table_cell(table, row, param));
+}
+
+static inline double table_metric_value(const Table *table, size_t row, int metric)
+{
+    return g_array_index(table_metric(table, metric)->cells, double, row);
+}
+
+/* The row's `sample_count` samples, in ms; NULL if it has none. */
+const double *table_samples(const Table *table, size_t row);
+/* The row's point, with its parameters in their own order. */
+Point *table_point(const Table *table, size_t row);
+
+/* -1 if there is none of that name. */
+int table_find_param(const Table *table, const char *name);
+int table_find_metric(const Table *table, const char *name);

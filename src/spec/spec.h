@@ -1,0 +1,81 @@
+/* A checked spec: what the YAML files and the command line's --param and --set ask for. */
+#pragma once
+
+#include "base/point.h"
+#include "expr/expr.h"
+
+/* A file that a spec was read from. A run keeps these, and resumes from them. */
+typedef struct {
+    char *path; /* as it was given */
+    char *text; /* decoded */
+} SpecFile;
+
+SpecFile *spec_file_new(const char *path, const char *text);
+void spec_file_free(SpecFile *file);
+
+/* All is lent, and any member may be NULL. */
+typedef struct {
+    GStrv paths;           /* specs, joined in this order */
+    GStrv shapes;          /* --shapes */
+    GStrv params;          /* --param NAME:VALUES */
+    GStrv sets;            /* --set NAME:VALUES */
+    GPtrArray *kept_files; /* of SpecFile: read in place of the files of those paths */
+} SpecRequest;
+
+/* A `where` begins a message about that part of the spec: "gemm.yaml:4: rules". */
+
+typedef struct {
+    Expr *expr; /* NULL if the spec does not give it */
+    char *where;
+} Formula;
+
+/* A command, split into words, with its {placeholders} still in. */
+typedef struct {
+    GStrv words; /* NULL if the spec does not give it */
+    char *where;
+} CommandLine;
+
+typedef struct {
+    char *name;
+    char *value; /* with its {placeholders} still in */
+    char *where;
+} EnvEntry;
+
+typedef enum { MEASURE_CSV, MEASURE_LINES, MEASURE_WALL } MeasureKind;
+
+typedef struct {
+    MeasureKind from;
+    GRegex *regex;  /* lines: its first group is the time; NULL for `Label: 1.5 ms` */
+    double unit_ms; /* lines: the unit of that group, in ms; 0 if the line itself says */
+    char *where;
+} Measure;
+
+typedef struct {
+    char *name;       /* the `name` key, or else the stem */
+    const char *stem; /* begins a point's label: of `file`, else `name`, else of the spec's path */
+    char *dir;        /* the first spec's folder, absolute */
+    char *file;       /* as written; NULL if there is none. See spec_find_source */
+    char *file_where;
+
+    GStrv problem, tune; /* without $; NULL if not given. Every name is a parameter */
+    CommandLine build, run;
+    char *output;   /* the file that a `build` without {out} makes */
+    GPtrArray *env; /* of EnvEntry */
+    GStrv depends;  /* patterns, relative to `dir`; NULL if not given */
+    char *depends_where;
+    Measure measure;
+    Formula flops, bytes;
+
+    GPtrArray *files;    /* of SpecFile: all that was read */
+    GPtrArray *warnings; /* of char *, for the front end to show */
+
+    struct Space *space; /* the parameters and the rules, for src/mesh: see spec/space.h */
+} Spec;
+
+Spec *spec_load(const SpecRequest *request, GError **error);
+void spec_free(Spec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
+
+/* The absolute path of `file`, with its variables filled in, tried from the working directory
+ * and then from the spec's. An unset variable or a missing file is an error. */
+char *spec_find_source(const Spec *spec, GError **error);
