@@ -30,6 +30,7 @@ bool stage_parse(const char *name, Stage *stage);
 typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
 
 const char *phase_name(Phase phase);
+bool phase_parse(const char *name, Phase *phase);
 
 typedef enum { VERIFIED_UNKNOWN, VERIFIED_NO, VERIFIED_YES } Verified;
 
@@ -38,6 +39,8 @@ typedef struct {
     double value;
 } Metric;
 
+/* An empty GArray of Metric. */
+GArray *metrics_new(void);
 /* Sets `name` in a GArray of Metric. */
 void metrics_set(GArray *metrics, const char *name, double value);
 /* NAN if it is not there. */

@@ -6,6 +6,7 @@
 typedef enum { RUN_RUNNING, RUN_PAUSED, RUN_DONE, RUN_STOPPED, RUN_DIED } RunState;
 
 const char *run_state_name(RunState state);
+bool run_state_parse(const char *name, RunState *state);
 /* Running or paused. */
 bool run_state_is_live(RunState state);
 

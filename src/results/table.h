@@ -24,6 +24,7 @@ typedef struct {
     guint32 first_sample, sample_count;
     guint32 layout; /* the order and the flags of its parameters: see table_point */
     guint8 status, stage, verified;
+    bool roomy; /* its samples have room to grow */
 } Row;
 
 typedef struct {
@@ -43,6 +44,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 /* Revises `row`, or appends if it is table_size. */
 void table_put(Table *table, size_t row, const Result *result);
+
+/* A binding as one table knows it. A loader that meets the same few bindings in a million rows
+ * makes each cell once. */
+typedef struct {
+    guint32 param, flags;
+    guint32 value; /* an index into that column's `values` */
+} TableCell;
+
+/* Adds the column and the value if they are new. */
+TableCell table_make_cell(Table *table, const Binding *binding);
+/* As table_put, with `cells` in place of the result's point. */
+void table_put_cells(Table *table, size_t row, const Result *result, const TableCell *cells,
+                     int count);
 
 static inline size_t table_size(const Table *table)
 {

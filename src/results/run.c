@@ -1,0 +1,76 @@
+#include "results/run.h"
+
+#include "base/units.h"
+
+static const char *const STATE_NAMES[] = {"running", "paused", "done", "stopped", "died"};
+
+const char *run_state_name(RunState state)
+{
+    return STATE_NAMES[state];
+}
+
+bool run_state_parse(const char *name, RunState *state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(STATE_NAMES); i++) {
+        if (g_str_equal(STATE_NAMES[i], name)) {
+            *state = (RunState)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool run_state_is_live(RunState state)
+{
+    return state == RUN_RUNNING || state == RUN_PAUSED;
+}
+
+void worker_free(Worker *worker)
+{
+    if (!worker)
+        return;
+    g_free(worker->name);
+    g_free(worker->activity);
+    g_free(worker);
+}
+
+Run *run_new(void)
+{
+    Run *run = g_new0(Run, 1);
+    run->uuid = g_uuid_string_random();
+    run->tags = g_new0(char *, 1);
+    run->args = g_new0(char *, 1);
+    run->started = clock_calendar();
+    run->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    run->progress.total = -1;
+    return run;
+}
+
+void run_free(Run *run)
+{
+    if (!run)
+        return;
+    g_free(run->uuid);
+    g_free(run->name);
+    g_free(run->stem);
+    g_strfreev(run->tags);
+    g_free(run->dir);
+    g_strfreev(run->args);
+    if (run->split)
+        split_free(run->split);
+    g_free(run->objective);
+    g_hash_table_unref(run->facts);
+    g_free(run->progress.note);
+    g_free(run);
+}
+
+const char *run_fact(const Run *run, const char *name)
+{
+    return g_hash_table_lookup(run->facts, name);
+}
+
+void run_set_fact(Run *run, const char *name, const char *text)
+{
+    if (text)
+        g_hash_table_replace(run->facts, g_strdup(name), g_strdup(text));
+}

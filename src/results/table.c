@@ -1,0 +1,276 @@
+#include "results/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "results/dictionary.h"
+
+/* A layout is an array of these: which parameters a row has, in its own order. */
+typedef struct {
+    guint32 param, flags;
+} Slot;
+
+struct TableIndex {
+    GHashTable *values;     /* a binding without flags to its index in the column's values */
+    GPtrArray *layouts;     /* of GBytes, distinct */
+    GHashTable *layout_ids; /* the same GBytes to their indices */
+    guint32 last_layout;    /* most rows have that of the row before */
+    GArray *slots, *cells;  /* scratch, of Slot and of TableCell */
+};
+
+static void param_column_free(void *data)
+{
+    ParamColumn *column = data;
+    g_array_unref(column->values);
+    g_array_unref(column->cells);
+    g_free(column);
+}
+
+static void metric_column_free(void *data)
+{
+    MetricColumn *column = data;
+    g_array_unref(column->cells);
+    g_free(column);
+}
+
+Table *table_new(Run *run)
+{
+    Table *table = g_new0(Table, 1);
+    table->run = run;
+    table->rows = g_array_new(false, true, sizeof(Row));
+    table->params = g_ptr_array_new_with_free_func(param_column_free);
+    table->metrics = g_ptr_array_new_with_free_func(metric_column_free);
+    table->samples = g_array_new(false, false, sizeof(double));
+    table->index = g_new0(struct TableIndex, 1);
+    table->index->values = dictionary_new();
+    table->index->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    table->index->layout_ids = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    table->index->slots = g_array_sized_new(false, false, sizeof(Slot), 1);
+    table->index->cells = g_array_new(false, false, sizeof(TableCell));
+    return table;
+}
+
+void table_free(Table *table)
+{
+    if (!table)
+        return;
+    run_free(table->run);
+    g_array_unref(table->rows);
+    g_ptr_array_unref(table->params);
+    g_ptr_array_unref(table->metrics);
+    g_array_unref(table->samples);
+    g_hash_table_unref(table->index->values);
+    g_hash_table_unref(table->index->layout_ids);
+    g_ptr_array_unref(table->index->layouts);
+    g_array_unref(table->index->slots);
+    g_array_unref(table->index->cells);
+    g_free(table->index);
+    g_free(table);
+}
+
+int table_find_param(const Table *table, const char *name)
+{
+    for (int i = 0; i < (int)table->params->len; i++) {
+        if (g_str_equal(table_param(table, i)->param.name, name))
+            return i;
+    }
+    return -1;
+}
+
+int table_find_metric(const Table *table, const char *name)
+{
+    for (int i = 0; i < (int)table->metrics->len; i++) {
+        if (g_str_equal(table_metric(table, i)->name, name))
+            return i;
+    }
+    return -1;
+}
+
+static guint32 need_param(Table *table, const char *interned)
+{
+    for (int i = 0; i < (int)table->params->len; i++) {
+        if (table_param(table, i)->param.name == interned)
+            return i;
+    }
+    ParamColumn *column = g_new0(ParamColumn, 1);
+    column->param.name = interned;
+    column->values = g_array_set_size(g_array_new(false, true, sizeof(Value)), 1);
+    column->cells = g_array_set_size(g_array_new(false, true, sizeof(guint32)), table->rows->len);
+    g_ptr_array_add(table->params, column);
+    return table->params->len - 1;
+}
+
+static MetricColumn *need_metric(Table *table, const char *interned)
+{
+    for (int i = 0; i < (int)table->metrics->len; i++) {
+        if (table_metric(table, i)->name == interned)
+            return table->metrics->pdata[i];
+    }
+    MetricColumn *column = g_new0(MetricColumn, 1);
+    column->name = interned;
+    column->cells = g_array_set_size(g_array_new(false, false, sizeof(double)), table->rows->len);
+    for (guint row = 0; row < table->rows->len; row++)
+        g_array_index(column->cells, double, row) = NAN;
+    g_ptr_array_add(table->metrics, column);
+    return column;
+}
+
+TableCell table_make_cell(Table *table, const Binding *binding)
+{
+    TableCell cell = {need_param(table, binding->param.name), binding->param.flags, 0};
+    ParamColumn *column = table->params->pdata[cell.param];
+    column->param.flags |= cell.flags;
+    if (binding->value.type == VALUE_MISSING)
+        return cell;
+
+    Binding key = {{binding->param.name, 0}, binding->value};
+    cell.value = dictionary_find(table->index->values, &key);
+    if (!cell.value) {
+        cell.value = column->values->len;
+        g_array_append_val(column->values, key.value);
+        dictionary_add(table->index->values, &key, cell.value);
+    }
+    return cell;
+}
+
+static bool is_last_layout(const struct TableIndex *index, size_t size)
+{
+    if (!index->layouts->len)
+        return false;
+    size_t last_size;
+    const void *last = g_bytes_get_data(index->layouts->pdata[index->last_layout], &last_size);
+    return size == last_size && (!size || memcmp(last, index->slots->data, size) == 0);
+}
+
+static guint32 need_layout(struct TableIndex *index, const TableCell *cells, int count)
+{
+    g_array_set_size(index->slots, count);
+    for (int i = 0; i < count; i++)
+        g_array_index(index->slots, Slot, i) = (Slot){cells[i].param, cells[i].flags};
+    size_t size = count * sizeof(Slot);
+    if (is_last_layout(index, size))
+        return index->last_layout;
+
+    g_autoptr(GBytes) layout = g_bytes_new(index->slots->data, size);
+    void *id;
+    if (!g_hash_table_lookup_extended(index->layout_ids, layout, NULL, &id)) {
+        id = GUINT_TO_POINTER(index->layouts->len);
+        g_ptr_array_add(index->layouts, g_bytes_ref(layout));
+        g_hash_table_insert(index->layout_ids, layout, id);
+    }
+    index->last_layout = GPOINTER_TO_UINT(id);
+    return index->last_layout;
+}
+
+static void append_row(Table *table)
+{
+    guint size = table->rows->len + 1;
+    g_array_set_size(table->rows, size);
+    for (int i = 0; i < (int)table->params->len; i++)
+        g_array_set_size(table_param(table, i)->cells, size);
+    for (int i = 0; i < (int)table->metrics->len; i++)
+        g_array_set_size(table_metric(table, i)->cells, size);
+}
+
+static void put_params(Table *table, size_t row, const TableCell *cells, int count)
+{
+    for (int i = 0; i < (int)table->params->len; i++)
+        g_array_index(table_param(table, i)->cells, guint32, row) = 0;
+    for (int i = 0; i < count; i++) {
+        const ParamColumn *column = table->params->pdata[cells[i].param];
+        g_array_index(column->cells, guint32, row) = cells[i].value;
+    }
+}
+
+static void put_metrics(Table *table, size_t row, const Result *result)
+{
+    for (int i = 0; i < (int)table->metrics->len; i++)
+        g_array_index(table_metric(table, i)->cells, double, row) = NAN;
+    for (int i = 0; i < result->metric_count; i++) {
+        MetricColumn *column = need_metric(table, result->metrics[i].name);
+        g_array_index(column->cells, double, row) = result->metrics[i].value;
+    }
+}
+
+static guint32 sample_room(guint32 count, bool roomy)
+{
+    return roomy ? (1U << g_bit_storage(count)) - 1 : count;
+}
+
+/* A row that outgrows its samples gets room up to the next power of two, so a result that grows a
+ * sample at a time leaves little behind. */
+static void put_samples(Table *table, Row *row, const Result *result)
+{
+    guint32 count = result->sample_count;
+    guint32 room = sample_room(row->sample_count, row->roomy);
+    if (count > room) {
+        row->roomy = row->sample_count > 0;
+        row->first_sample = table->samples->len;
+        g_array_set_size(table->samples, row->first_sample + sample_room(count, row->roomy));
+    }
+    row->sample_count = count;
+    if (count)
+        memcpy(&g_array_index(table->samples, double, row->first_sample), result->samples,
+               count * sizeof(double));
+}
+
+/* Interning takes a lock and a hash, and neighbouring rows mostly say the same. */
+static const char *intern_like(const char *text, const char *neighbour)
+{
+    if (!text)
+        return NULL;
+    return neighbour && g_str_equal(text, neighbour) ? neighbour : text_intern(text);
+}
+
+void table_put_cells(Table *table, size_t row, const Result *result, const TableCell *cells,
+                     int count)
+{
+    g_assert(row <= table_size(table));
+    if (row == table_size(table))
+        append_row(table);
+    Row *to = &g_array_index(table->rows, Row, row);
+    const Row *before = table_row(table, row ? row - 1 : 0);
+    to->time_ms = result->time_ms;
+    to->position = result->position;
+    to->error = intern_like(result->error, before->error);
+    to->device = intern_like(result->device, before->device);
+    to->flags = intern_like(result->flags, before->flags);
+    to->status = result->status;
+    to->stage = result->stage;
+    to->verified = result->verified;
+    to->layout = need_layout(table->index, cells, count);
+    put_params(table, row, cells, count);
+    put_metrics(table, row, result);
+    put_samples(table, to, result);
+    table->revision++;
+}
+
+void table_put(Table *table, size_t row, const Result *result)
+{
+    const Point *point = result->point;
+    GArray *cells = g_array_set_size(table->index->cells, point->count);
+    for (int i = 0; i < point->count; i++)
+        g_array_index(cells, TableCell, i) = table_make_cell(table, &point->bindings[i]);
+    table_put_cells(table, row, result, (const TableCell *)cells->data, point->count);
+}
+
+const double *table_samples(const Table *table, size_t row)
+{
+    const Row *of = table_row(table, row);
+    return of->sample_count ? &g_array_index(table->samples, double, of->first_sample) : NULL;
+}
+
+Point *table_point(const Table *table, size_t row)
+{
+    size_t size;
+    const Slot *slots =
+        g_bytes_get_data(table->index->layouts->pdata[table_row(table, row)->layout], &size);
+    Point *point = point_new((int)(size / sizeof(Slot)));
+    for (int i = 0; i < point->count; i++) {
+        int param = (int)slots[i].param;
+        point->bindings[i].param = (Param){table_param(table, param)->param.name, slots[i].flags};
+        point->bindings[i].value = table_value(table, row, param);
+    }
+    return point;
+}
