@@ -28,3 +28,16 @@ include src/toolchain/files.am
 include src/engine/files.am
 include src/cli/files.am
 include ui/files.am
+
+# pytest runs every test, the unit tests' cases too. Paths in PYTEST_FLAGS start at the source tree.
+PYTEST_JOBS = auto
+check-local: $(check_PROGRAMS)
+	cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest -q -n $(PYTEST_JOBS) --dist loadgroup $(PYTEST_FLAGS)
+
+if !CAN_CHECK
+unit_objects = $(check_PROGRAMS:=.$(OBJEXT))
+$(unit_objects) check-local: missing-for-check
+missing-for-check:
+	@echo 'make check: install$(CHECK_MISSING:%= %), then run configure again' >&2; exit 1
+endif
