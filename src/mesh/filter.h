@@ -13,12 +13,15 @@ typedef struct {
     bool is_time; /* holds ms, so a term may give a unit */
 } FilterColumn;
 
-/* The value of `columns[column]` in `row`, or VALUE_MISSING. */
+/* The value of `columns[column]` in `row`, or VALUE_MISSING. Answers are remembered by the address
+ * of a text, so it must be interned or static. */
 typedef Value FilterLookup(const void *context, size_t row, int column);
 
 /* Splits a typed line into terms: `M=256 "BM*BN <= 4096" time < 2ms`. Blanks around an operator
  * do not split. */
 GStrv filter_split_line(const char *line, GError **error);
+/* A copy without the quotes, if all of `text` is within one pair of them. */
+char *filter_unquote(const char *text);
 
 /* `terms` may be NULL. `columns` need not outlive the call. */
 Filter *filter_new(const char *const *terms, const FilterColumn *columns, int count,

@@ -1,0 +1,383 @@
+#include "mesh/filter.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "expr/expr.h"
+
+/* An operator is the set of outcomes that it accepts. */
+enum { BELOW = 1, EQUAL = 2, ABOVE = 4, UNEQUAL = BELOW | ABOVE };
+
+enum { MEMO_BITS = 10 };
+
+typedef struct {
+    char *text;
+    Value number; /* VALUE_MISSING if the text is none */
+    bool is_glob, is_boolean;
+} Choice;
+
+/* A column has few distinct values, so most answers have been worked out before. */
+typedef struct {
+    int64_t bits;
+    guint8 type;
+    bool holds;
+} Memo;
+
+/* NAME OP VALUE, an expression, or both: `BM!=BN` compares two numbers, where `layout!=N`
+ * compares a text with the letter N. */
+typedef struct {
+    int column; /* -1 for an expression alone */
+    int accepts;
+    GArray *choices; /* of Choice */
+    Memo memo[1 << MEMO_BITS];
+
+    Expr *expr;
+    int input_count;
+    int *inputs; /* the column of each of its names */
+    Value *values;
+} Term;
+
+struct Filter {
+    GPtrArray *terms;
+};
+
+typedef struct {
+    const FilterColumn *columns;
+    int count;
+} Scope;
+
+/* A term's text, cut at its first operator. */
+typedef struct {
+    const char *source;
+    char *name, *value;
+    const char *op;
+    int accepts;
+} Parts;
+
+static void choice_clear(void *choice)
+{
+    g_free(((Choice *)choice)->text);
+}
+
+static Term *term_new(void)
+{
+    Term *term = g_new0(Term, 1);
+    term->column = -1;
+    term->choices = g_array_new(false, false, sizeof(Choice));
+    g_array_set_clear_func(term->choices, choice_clear);
+    return term;
+}
+
+static void term_free(void *data)
+{
+    Term *term = data;
+    g_array_unref(term->choices);
+    g_clear_pointer(&term->expr, expr_free);
+    g_free(term->inputs);
+    g_free(term->values);
+    g_free(term);
+}
+
+/* -1 if there is none. A built-in may be written in any letter case. */
+static int find_column(Scope scope, const char *name)
+{
+    bool builtin = *name == '.', param = *name == '$';
+    name += builtin || param;
+    int loose = -1;
+    for (int i = 0; i < scope.count; i++) {
+        const FilterColumn *column = &scope.columns[i];
+        if (column->builtin ? param : builtin)
+            continue;
+        if (g_str_equal(column->name, name))
+            return i;
+        if (loose < 0 && column->builtin && !g_ascii_strcasecmp(column->name, name))
+            loose = i;
+    }
+    return loose;
+}
+
+static bool fail_unknown(Scope scope, const char *name, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, scope.count + 1);
+    for (int i = 0; i < scope.count; i++)
+        names[i] = scope.columns[i].name;
+    g_autofree char *suggestion = text_suggestion(name + (*name == '$' || *name == '.'), names);
+    if (*suggestion || !scope.count)
+        return fail_input(error, "nothing is named %s%s", name, suggestion);
+    g_autofree char *all = g_strjoinv(", ", (char **)names);
+    return fail_input(error, "nothing is named %s (the names are %s)", name, all);
+}
+
+static bool is_word(const char *text)
+{
+    text += *text == '$';
+    while (g_ascii_isalnum(*text) || *text == '_' || *text == '.' || (unsigned char)*text > 127)
+        text++;
+    return !*text;
+}
+
+static bool term_compile(Term *term, Scope scope, const char *source, GError **error)
+{
+    g_autoptr(Expr) expr = expr_new(source, error);
+    if (!expr)
+        return false;
+    const char *const *names = expr_names(expr);
+    int count = (int)g_strv_length((char **)names);
+    term->inputs = g_new(int, count);
+    for (int i = 0; i < count; i++) {
+        term->inputs[i] = find_column(scope, names[i]);
+        if (term->inputs[i] < 0)
+            return fail_unknown(scope, names[i], error);
+    }
+    term->input_count = count;
+    term->values = g_new(Value, count);
+    term->expr = g_steal_pointer(&expr);
+    return true;
+}
+
+static Value read_number(const char *text, bool is_time)
+{
+    double number;
+    if (is_time)
+        return units_parse_time(text, "ms", &number) ? value_float(number) : value_missing();
+    if (!number_parse(text, &number))
+        return value_missing();
+    Value exact = value_from_cell(text);
+    return exact.type == VALUE_INT ? exact : value_float(number);
+}
+
+static void add_choice(Term *term, const char *text, bool is_time)
+{
+    Choice choice = {.text = filter_unquote(text), .is_glob = strpbrk(text, "*?") != NULL};
+    choice.number = read_number(choice.text, is_time);
+    choice.is_boolean =
+        !g_ascii_strcasecmp(choice.text, "true") || !g_ascii_strcasecmp(choice.text, "false");
+    g_array_append_val(term->choices, choice);
+}
+
+/* The whole list is a choice too, since a value may hold commas itself. */
+static bool add_choices(Term *term, const char *list, bool is_time, GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    for (char **item = items; *item; item++) {
+        add_choice(term, g_strstrip(*item), is_time);
+        if (is_time && read_number(*item, true).type == VALUE_MISSING)
+            return fail_input(error, "%s is not a time, such as 2ms or 50us", *item);
+    }
+    if (items[1])
+        add_choice(term, list, false);
+    return true;
+}
+
+static void parts_clear(Parts *parts)
+{
+    g_free(parts->name);
+    g_free(parts->value);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
+
+/* `op` is NULL if there is none. */
+static Parts cut_term(const char *source)
+{
+    static const struct {
+        const char *op;
+        int accepts;
+    } operators[] = {{"==", EQUAL}, {"!=", UNEQUAL}, {"<=", BELOW | EQUAL}, {">=", ABOVE | EQUAL},
+                     {"=", EQUAL},  {":", EQUAL},    {"<", BELOW},          {">", ABOVE}};
+    size_t length = strcspn(source, "=:!<>");
+    Parts parts = {source, .name = g_strchomp(g_strndup(source, length))};
+    for (size_t i = 0; i < G_N_ELEMENTS(operators) && !parts.op; i++) {
+        if (g_str_has_prefix(source + length, operators[i].op)) {
+            parts.op = operators[i].op;
+            parts.accepts = operators[i].accepts;
+            parts.value = g_strchug(g_strdup(source + length + strlen(parts.op)));
+        }
+    }
+    return parts;
+}
+
+static bool is_ordering(int accepts)
+{
+    return accepts != EQUAL && accepts != UNEQUAL;
+}
+
+/* `=` and `:` are ours alone; after one of Python's operators there may be more Python. */
+static bool is_python_operator(const Parts *parts)
+{
+    return parts->accepts != EQUAL || parts->op[1];
+}
+
+static bool has_plain_value(const Parts *parts, bool is_time)
+{
+    if (!is_python_operator(parts) || read_number(parts->value, is_time).type != VALUE_MISSING)
+        return true;
+    if (is_ordering(parts->accepts))
+        return is_time && is_word(parts->value);
+    return !g_regex_match_simple("['\"]|[^,\\s]\\s+[^,\\s]", parts->value, G_REGEX_RAW, 0);
+}
+
+static Term *find_alternatives(const Filter *filter, int column)
+{
+    for (guint i = 0; i < filter->terms->len; i++) {
+        Term *term = filter->terms->pdata[i];
+        if (term->column == column && term->accepts == EQUAL && !term->expr)
+            return term;
+    }
+    return NULL;
+}
+
+static bool add_comparison(Filter *filter, Scope scope, int column, const Parts *parts,
+                           GError **error)
+{
+    if (!*parts->value)
+        return fail_input(error, "a value must follow %s", parts->op);
+    bool is_time = scope.columns[column].is_time;
+    Term *term = is_python_operator(parts) ? NULL : find_alternatives(filter, column);
+    if (!term) {
+        term = term_new();
+        term->column = column;
+        term->accepts = parts->accepts;
+        g_ptr_array_add(filter->terms, term);
+    }
+    if (is_python_operator(parts) && !strchr(parts->value, ',') &&
+        read_number(parts->value, is_time).type == VALUE_MISSING)
+        term_compile(term, scope, parts->source, NULL); /* if it is no expression, it is text */
+    return add_choices(term, parts->value, is_time, error);
+}
+
+static bool add_term(Filter *filter, Scope scope, const char *source, GError **error)
+{
+    if (is_word(source))
+        return fail_input(error, "a term is NAME=VALUE or an expression, such as M=256 or BM<=M");
+    g_auto(Parts) parts = cut_term(source);
+    int column = parts.op ? find_column(scope, parts.name) : -1;
+    if (column >= 0 && (!*parts.value || has_plain_value(&parts, scope.columns[column].is_time)))
+        return add_comparison(filter, scope, column, &parts, error);
+    if (parts.op && !*parts.name)
+        return fail_input(error, "a name must come before %s", parts.op);
+    if (parts.op && !is_python_operator(&parts) && !strpbrk(parts.name, "[('\"*%+"))
+        return fail_unknown(scope, parts.name, error);
+    if (parts.op && column < 0 && is_word(parts.name) && !g_ascii_isdigit(*parts.name))
+        return fail_unknown(scope, parts.name, error);
+
+    Term *term = term_new();
+    g_ptr_array_add(filter->terms, term);
+    return term_compile(term, scope, source, error);
+}
+
+Filter *filter_new(const char *const *terms, const FilterColumn *columns, int count, GError **error)
+{
+    g_autoptr(Filter) filter = g_new(Filter, 1);
+    filter->terms = g_ptr_array_new_with_free_func(term_free);
+    for (; terms && *terms; terms++) {
+        g_autofree char *source = g_strstrip(g_strdup(*terms));
+        if (!add_term(filter, (Scope){columns, count}, source, error)) {
+            fail_within(error, "filter '%s'", source);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&filter);
+}
+
+void filter_free(Filter *filter)
+{
+    if (filter)
+        g_ptr_array_unref(filter->terms);
+    g_free(filter);
+}
+
+bool filter_is_empty(const Filter *filter)
+{
+    return filter->terms->len == 0;
+}
+
+bool filter_reads_column(const Filter *filter, int column)
+{
+    for (guint i = 0; i < filter->terms->len; i++) {
+        const Term *term = filter->terms->pdata[i];
+        for (int input = 0; input < term->input_count; input++) {
+            if (term->inputs[input] == column)
+                return true;
+        }
+        if (term->column == column)
+            return true;
+    }
+    return false;
+}
+
+static bool choice_matches(const Choice *choice, Value value)
+{
+    if (value_is_number(value) && choice->number.type != VALUE_MISSING)
+        return value_equal(value, choice->number);
+    g_autofree char *text = value_to_string(value);
+    if (choice->is_glob)
+        return g_pattern_match_simple(choice->text, text);
+    return !(choice->is_boolean ? g_ascii_strcasecmp : strcmp)(choice->text, text);
+}
+
+static bool work_out(const Term *term, Value value)
+{
+    const Choice *choices = &g_array_index(term->choices, Choice, 0);
+    if (is_ordering(term->accepts)) {
+        if (!value_is_number(value) || isnan(value_as_double(value)))
+            return false;
+        int order = value_compare(value, choices[0].number);
+        return term->accepts & (order < 0 ? BELOW : order > 0 ? ABOVE : EQUAL);
+    }
+    bool found = false;
+    for (guint i = 0; i < term->choices->len && !found; i++)
+        found = choice_matches(&choices[i], value);
+    return found == (term->accepts == EQUAL);
+}
+
+static bool comparison_holds(Term *term, Value value)
+{
+    if (value.type == VALUE_MISSING)
+        return false;
+    if (value.type == VALUE_FLOAT && is_ordering(term->accepts)) {
+        /* Measured numbers never repeat, so there is nothing to remember. */
+        double bound = value_as_double(g_array_index(term->choices, Choice, 0).number);
+        return term->accepts &
+               ((value.f < bound) * BELOW + (value.f == bound) * EQUAL + (value.f > bound) * ABOVE);
+    }
+    Memo *memo = &term->memo[((uint64_t)value.i * 0x9e3779b97f4a7c15U) >> (64 - MEMO_BITS)];
+    if (memo->type != value.type || memo->bits != value.i)
+        *memo = (Memo){value.i, value.type, work_out(term, value)};
+    return memo->holds;
+}
+
+static bool term_holds(Term *term, FilterLookup *lookup, const void *context, size_t row)
+{
+    if (term->column >= 0) {
+        Value value = lookup(context, row, term->column);
+        if (!term->expr || !value_is_number(value))
+            return comparison_holds(term, value);
+    }
+    for (int i = 0; i < term->input_count; i++)
+        term->values[i] = lookup(context, row, term->inputs[i]);
+    bool truth = false;
+    return expr_test(term->expr, term->values, &truth, NULL) == EXPR_OK && truth;
+}
+
+bool filter_matches(Filter *filter, FilterLookup *lookup, const void *context, size_t row)
+{
+    for (guint i = 0; i < filter->terms->len; i++) {
+        if (!term_holds(filter->terms->pdata[i], lookup, context, row))
+            return false;
+    }
+    return true;
+}
+
+bool filter_allows(Filter *filter, int column, Value value)
+{
+    for (guint i = 0; i < filter->terms->len; i++) {
+        Term *term = filter->terms->pdata[i];
+        if (term->column == column && !term->expr && !comparison_holds(term, value))
+            return false;
+    }
+    return true;
+}
