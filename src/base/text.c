@@ -173,6 +173,13 @@ GStrv text_split_words(const char *text, GError **error)
     return words;
 }
 
+static char *copy_line(const char *start, const char *end)
+{
+    enum { LONGEST_LINE = 300 };
+    g_autofree char *line = g_strstrip(g_utf8_make_valid(start, end - start));
+    return g_utf8_substring(line, 0, MIN(g_utf8_strlen(line, -1), LONGEST_LINE));
+}
+
 char *text_last_line(const char *text)
 {
     const char *end = text + strlen(text);
@@ -181,5 +188,24 @@ char *text_last_line(const char *text)
     const char *start = end;
     while (start > text && start[-1] != '\n')
         start--;
-    return g_strchug(g_strndup(start, end - start));
+    return copy_line(start, end);
+}
+
+char *text_telling_line(const char *log)
+{
+    /* A linker's own complaint comes before the compiler's "error: ld returned 1". */
+    static const char *const signs[] = {
+        "undefined reference", "cannot find -l", "error:", "error #",
+        "error   :",           "assertion",      NULL};
+    if (strstr(log, "Traceback (most recent call last)"))
+        return text_last_line(log);
+    for (const char *const *sign = signs; *sign; sign++) {
+        const char *start = strcasestr(log, *sign);
+        if (!start)
+            continue;
+        while (start > log && start[-1] != '\n')
+            start--;
+        return copy_line(start, strchrnul(start, '\n'));
+    }
+    return text_last_line(log);
 }

@@ -27,5 +27,7 @@ char *text_join_words(const char *const *words);
 /* Splits as a shell would, expanding nothing. Blank text gives no words. */
 GStrv text_split_words(const char *text, GError **error);
 
-/* The last line that is not blank, trimmed; "" if there is none. */
+/* The last line that is not blank, trimmed and at most 300 characters long; "" if there is none. */
 char *text_last_line(const char *text);
+/* The line of a log that best says what went wrong: the first error, else the last line. */
+char *text_telling_line(const char *log);

@@ -7,6 +7,7 @@ typedef struct {
     SpecRequest spec;
     GStrv filters;
     GStrv problem, tune;
+    int part, parts; /* --partition */
     GStrv tags;
 
     char *cache_dir;

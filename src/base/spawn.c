@@ -1,0 +1,106 @@
+#include "base/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+static bool sets_same_variable(const char *const *env, const char *entry)
+{
+    size_t length = strcspn(entry, "=") + 1;
+    for (; *env; env++) {
+        if (strncmp(*env, entry, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The strings are lent. Of two settings of a variable the later wins. */
+static GPtrArray *merge_environment(const char *const *env)
+{
+    GPtrArray *merged = g_ptr_array_sized_new(128);
+    for (char **entry = environ; *entry; entry++) {
+        if (!env || !sets_same_variable(env, *entry))
+            g_ptr_array_add(merged, *entry);
+    }
+    for (; env && *env; env++) {
+        if (!sets_same_variable(env + 1, *env))
+            g_ptr_array_add(merged, (char *)*env);
+    }
+    g_ptr_array_add(merged, NULL);
+    return merged;
+}
+
+static void plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
+{
+    /* One of ours may have the number that another is to get, so low ones step aside first. */
+    int highest = SPAWN_FDS, from[SPAWN_FDS];
+    for (int i = 0; i < SPAWN_FDS; i++)
+        highest = MAX(highest, fds[i]);
+    for (int i = 0; i < SPAWN_FDS; i++) {
+        from[i] = fds[i] && fds[i] < SPAWN_FDS ? highest + 1 + i : fds[i];
+        if (from[i] != fds[i])
+            posix_spawn_file_actions_adddup2(actions, fds[i], from[i]);
+    }
+    for (int i = 0; i < SPAWN_FDS; i++) {
+        if (from[i])
+            posix_spawn_file_actions_adddup2(actions, from[i], i);
+        else if (i <= STDERR_FILENO)
+            posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
+        if (from[i] != fds[i])
+            posix_spawn_file_actions_addclose(actions, from[i]);
+    }
+}
+
+static void plan_attributes(posix_spawnattr_t *attributes, bool new_session)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    posix_spawnattr_setflags(attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                 (new_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP));
+}
+
+pid_t spawn_start(const Spawn *spawn, GError **error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    plan_descriptors(&actions, spawn->fds);
+    if (spawn->dir)
+        posix_spawn_file_actions_addchdir_np(&actions, spawn->dir);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    plan_attributes(&attributes, spawn->new_session);
+    g_autoptr(GPtrArray) env = merge_environment(spawn->env);
+
+    pid_t pid = -1;
+    int failure = ETXTBSY;
+    /* A program that we have just written may still be open in a child of another thread. */
+    for (int tries = 0; failure == ETXTBSY && tries < 50; tries++) {
+        if (tries)
+            g_usleep(2000);
+        failure = posix_spawnp(&pid, spawn->program ? spawn->program : spawn->argv[0], &actions,
+                               &attributes, (char **)spawn->argv, (char **)env->pdata);
+    }
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        fail_work(error, "cannot start %s: %s", spawn->argv[0], g_strerror(failure));
+    return failure ? -1 : pid;
+}
+
+int spawn_wait(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}

@@ -1,0 +1,26 @@
+/* Starts a program in a process group of its own, with default signals. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* This very program, even if its file has since been replaced. */
+#define SPAWN_SELF "/proc/self/exe"
+
+enum { SPAWN_FDS = 5 };
+
+typedef struct {
+    const char *program; /* NULL for argv[0], which is looked up on the PATH */
+    const char *const *argv;
+    const char *const *env; /* NAME=VALUE, over our own environment; may be NULL */
+    const char *dir;        /* NULL for ours */
+    /* Ours, to become its descriptors 0, 1, 2, ... Where one is 0 it gets /dev/null. */
+    int fds[SPAWN_FDS];
+    bool new_session; /* no terminal can signal it */
+} Spawn;
+
+/* -1 if it could not be started. */
+pid_t spawn_start(const Spawn *spawn, GError **error);
+/* Waits for it to end, and returns its wait status. */
+int spawn_wait(pid_t pid);
