@@ -24,11 +24,13 @@ typedef struct {
     Verdict verdict;
 } Pair;
 
+#define DEFAULT_THRESHOLD 0.03
+
 /* All may be zero. */
 typedef struct {
     GStrv filters;
     bool best;        /* each problem's winners, whatever their configs */
-    double threshold; /* the least change that counts; 0 means 3% */
+    double threshold; /* the least change that counts; 0 means the default */
 } CompareOptions;
 
 typedef struct {
@@ -38,10 +40,10 @@ typedef struct {
 
 typedef struct {
     const Ranking *base, *other;
-    GArray *pairs; /* of Pair, in mesh order */
+    GArray *pairs; /* of Pair, in the base's mesh order; then those that it lacks */
     size_t counts[VERDICT_COUNT];
     double mean_ratio;      /* geometric, over the pairs that have a ratio; or NAN */
-    GPtrArray *differences; /* of Difference: the facts that the two runs do not share */
+    GPtrArray *differences; /* of Difference: the facts that both runs have, and that differ */
 } Comparison;
 
 Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,

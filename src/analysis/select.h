@@ -3,10 +3,16 @@
 
 #include "analysis/rank.h"
 
+static inline guint32 select_at(const GArray *rows, size_t index)
+{
+    return g_array_index(rows, guint32, index);
+}
+
 /* The rows that match the filter `terms` (may be NULL), in the ranking's order. The names are the
  * parameters, the metrics, and status, time, rank, stage and device. */
 GArray *select_rows(const Ranking *ranking, const char *const *terms, GError **error);
-/* Keeps the first `top` ranked rows of each problem, from a selection in the ranking's order. */
+/* Keeps the first `top` ranked rows of each problem, from a selection in the ranking's order. Of
+ * a plain benchmark, the first `top` rows. */
 void select_top(const Ranking *ranking, GArray *rows, size_t top);
 
 typedef enum { SORT_RANK, SORT_TIME, SORT_SPREAD, SORT_SLOWDOWN, SORT_PARAM, SORT_METRIC } SortBy;

@@ -1,0 +1,270 @@
+#include "analysis/compare.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/order.h"
+#include "analysis/select.h"
+#include "analysis/verdict.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "base/text.h"
+
+/* One run's part in the join. */
+typedef struct {
+    const Ranking *ranking;
+    bool *wanted;     /* by row: it matches the filters */
+    GArray *rows;     /* those that may join, in mesh order */
+    guint32 *partner; /* by row: its row in the other run, or NO_ROW */
+} Side;
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[VERDICT_COUNT] = {"faster", "slower", "same",  "unsure",
+                                                     "broke",  "fixed",  "added", "removed"};
+    return names[verdict];
+}
+
+static Side side_start(const Ranking *ranking)
+{
+    Side side = {ranking, g_new0(bool, ranking->size), g_array_new(false, false, sizeof(guint32)),
+                 g_new(guint32, ranking->size)};
+    for (size_t row = 0; row < ranking->size; row++)
+        side.partner[row] = NO_ROW;
+    return side;
+}
+
+static void side_clear(Side *side)
+{
+    g_free(side->wanted);
+    g_array_unref(side->rows);
+    g_free(side->partner);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+static bool side_filter(Side *side, GStrv filters, GError **error)
+{
+    g_autoptr(GArray) rows = select_rows(side->ranking, (const char *const *)filters, error);
+    for (guint i = 0; rows && i < rows->len; i++)
+        side->wanted[select_at(rows, i)] = true;
+    return rows != NULL;
+}
+
+static void side_take_all(Side *side)
+{
+    for (guint32 row = 0; row < side->ranking->size; row++)
+        g_array_append_val(side->rows, row);
+    order_by_position(side->ranking->table, &g_array_index(side->rows, guint32, 0),
+                      side->rows->len);
+}
+
+/* The best wanted row of each problem; where none is ok, a failure stands for it. A problem with
+ * no wanted row still offers its best, in case the other run wants that problem. */
+static void side_take_winners(Side *side)
+{
+    const Ranking *ranking = side->ranking;
+    for (size_t i = 0; i < ranking->size; i++) {
+        guint32 row = ranking->order[i], problem = ranking->problem[row];
+        if (problem == side->rows->len)
+            g_array_append_val(side->rows, row);
+        else if (side->wanted[row] && !side->wanted[select_at(side->rows, problem)])
+            g_array_index(side->rows, guint32, problem) = row;
+    }
+}
+
+static bool is_derived_in(const Table *table, const char *name)
+{
+    int param = table_find_param(table, name);
+    return param >= 0 && table_param(table, param)->param.flags & PARAM_DERIVED;
+}
+
+/* By row. What either run derives is no part of a point's identity. */
+static uint64_t *point_keys(const Ranking *ranking, const Table *other)
+{
+    uint64_t *keys = g_new0(uint64_t, ranking->size);
+    for (int i = 0; i < (int)ranking->table->params->len; i++) {
+        Param param = table_param(ranking->table, i)->param;
+        if (!(param.flags & PARAM_DERIVED) && !is_derived_in(other, param.name))
+            order_add_bindings(ranking->table, i, keys, ranking->size);
+    }
+    return keys;
+}
+
+/* Returns the side's rows in the order of their keys, which it puts in `keys`. */
+static guint32 *sort_for_join(const Side *side, const Side *other, bool best, uint64_t *keys)
+{
+    const Ranking *ranking = side->ranking;
+    g_autofree uint64_t *by_row =
+        best ? order_problem_keys(ranking->table, ranking->split, ranking->size)
+             : point_keys(ranking, other->ranking->table);
+    guint32 *rows = g_new(guint32, side->rows->len);
+    for (guint i = 0; i < side->rows->len; i++) {
+        rows[i] = select_at(side->rows, i);
+        keys[i] = by_row[rows[i]];
+    }
+    order_by_keys(rows, keys, side->rows->len);
+    return rows;
+}
+
+/* The sort is stable, so repeated points join in order. */
+static void join(Side *a, Side *b, bool best)
+{
+    guint a_count = a->rows->len, b_count = b->rows->len;
+    g_autofree uint64_t *a_keys = g_new(uint64_t, a_count);
+    g_autofree uint64_t *b_keys = g_new(uint64_t, b_count);
+    g_autofree guint32 *a_rows = sort_for_join(a, b, best, a_keys);
+    g_autofree guint32 *b_rows = sort_for_join(b, a, best, b_keys);
+    for (guint i = 0, j = 0; i < a_count && j < b_count;) {
+        uint64_t a_key = a_keys[i], b_key = b_keys[j];
+        if (a_key == b_key) {
+            a->partner[a_rows[i]] = b_rows[j];
+            b->partner[b_rows[j]] = a_rows[i];
+        }
+        i += a_key <= b_key;
+        j += b_key <= a_key;
+    }
+}
+
+/* A pair is kept if either of its rows is wanted. */
+static GArray *list_pairs(const Side *base, const Side *other)
+{
+    GArray *pairs = g_array_new(false, false, sizeof(Pair));
+    for (guint i = 0; i < base->rows->len; i++) {
+        guint32 row = select_at(base->rows, i);
+        Pair pair = {row, .new_row = base->partner[row]};
+        if (base->wanted[row] || (pair.new_row != NO_ROW && other->wanted[pair.new_row]))
+            g_array_append_val(pairs, pair);
+    }
+    for (guint i = 0; i < other->rows->len; i++) {
+        Pair pair = {NO_ROW, .new_row = select_at(other->rows, i)};
+        if (other->wanted[pair.new_row] && other->partner[pair.new_row] == NO_ROW)
+            g_array_append_val(pairs, pair);
+    }
+    return pairs;
+}
+
+static GArray *make_pairs(const Ranking *base, const Ranking *other, const CompareOptions *options,
+                          GError **error)
+{
+    g_auto(Side) a = side_start(base);
+    g_auto(Side) b = side_start(other);
+    /* A name need only be known to one of the runs. */
+    bool known_to_base = side_filter(&a, options->filters, NULL);
+    if (!side_filter(&b, options->filters, known_to_base ? NULL : error) && !known_to_base)
+        return NULL;
+    void (*take)(Side *) = options->best ? side_take_winners : side_take_all;
+    take(&a);
+    take(&b);
+    join(&a, &b, options->best);
+    return list_pairs(&a, &b);
+}
+
+static bool has_problem_of(const Ranking *ranking, const Ranking *other)
+{
+    for (char **name = other->split->problem; *name; name++) {
+        if (!split_is_problem(ranking->split, *name) &&
+            table_find_param(ranking->table, *name) >= 0)
+            return false;
+    }
+    return true;
+}
+
+static bool check_winners(const Ranking *base, const Ranking *other, GError **error)
+{
+    if (base->split->plain || other->split->plain)
+        return fail_input(error, "a plain benchmark has no winners; say what to tune with --tune");
+    if (!has_problem_of(base, other) || !has_problem_of(other, base))
+        return fail_input(error, "the runs have different problems; choose one with --problem");
+    return true;
+}
+
+static void tally(Comparison *comparison)
+{
+    double logs = 0;
+    size_t count = 0;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        comparison->counts[pair->verdict]++;
+        if (!isnan(pair->ratio)) {
+            logs += log(pair->ratio);
+            count++;
+        }
+    }
+    comparison->mean_ratio = count ? exp(logs / (double)count) : NAN;
+}
+
+static void difference_free(void *data)
+{
+    Difference *difference = data;
+    g_free(difference->base);
+    g_free(difference->other);
+    g_free(difference);
+}
+
+/* A fact that only one run recorded is not known to differ. */
+static GPtrArray *list_differences(const Run *base, const Run *other)
+{
+    GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
+    for (GList *name = names; name; name = name->next) {
+        const char *was = run_fact(base, name->data), *is = run_fact(other, name->data);
+        if (!is || g_str_equal(was, is))
+            continue;
+        Difference *difference = g_new(Difference, 1);
+        *difference = (Difference){text_intern(name->data), g_strdup(was), g_strdup(is)};
+        g_ptr_array_add(differences, difference);
+    }
+    return differences;
+}
+
+Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,
+                           GError **error)
+{
+    CompareOptions asked = options ? *options : (CompareOptions){0};
+    if (asked.best && !check_winners(base, other, error))
+        return NULL;
+    GArray *pairs = make_pairs(base, other, &asked, error);
+    if (!pairs)
+        return NULL;
+    Comparison *comparison = g_new(Comparison, 1);
+    *comparison = (Comparison){
+        base, other, pairs, .differences = list_differences(base->table->run, other->table->run)};
+    verdicts_decide(comparison, asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD);
+    tally(comparison);
+    return comparison;
+}
+
+void comparison_free(Comparison *comparison)
+{
+    if (!comparison)
+        return;
+    g_array_unref(comparison->pairs);
+    g_ptr_array_unref(comparison->differences);
+    g_free(comparison);
+}
+
+static void append_overall(GString *out, double ratio)
+{
+    double factor = ratio < 1 ? 1 / ratio : ratio;
+    if (isnan(ratio)) {
+        g_string_append(out, "no point has a time in both runs");
+    } else if (factor < 1.005) {
+        g_string_append(out, "B is as fast as A overall");
+    } else {
+        g_string_append(out, "B is ");
+        number_append_fixed(out, factor, 2);
+        g_string_append_printf(out, "x %s overall", ratio < 1 ? "faster" : "slower");
+    }
+}
+
+char *comparison_summary(const Comparison *comparison, const char *separator)
+{
+    GString *out = g_string_new(NULL);
+    append_overall(out, comparison->mean_ratio);
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (comparison->counts[verdict])
+            g_string_append_printf(out, "%s%zu %s", separator, comparison->counts[verdict],
+                                   verdict_name(verdict));
+    }
+    return g_string_free(out, false);
+}

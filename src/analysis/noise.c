@@ -1,0 +1,85 @@
+#include "analysis/noise.h"
+
+#include <math.h>
+
+#include "base/stats.h"
+
+/* A spike is held to this many robust deviations from the median, or to the least bound. */
+static const double spike_deviations = 5, least_spike_bound = 0.05;
+/* Fewer samples cannot tell a spike from noise. */
+enum { SAMPLES_TO_SEE_SPIKES = 5 };
+/* A variance this many times the typical one is the row's own, not bad luck. */
+static const double unusual_variance = 4;
+
+static void clip_spikes(double *logs, size_t count, double *scratch)
+{
+    double middle = stats_median(logs, count);
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = fabs(logs[i] - middle);
+    double deviation = 1.4826 * stats_median(scratch, count);
+    double bound = MAX(spike_deviations * deviation, least_spike_bound);
+    for (size_t i = 0; i < count; i++)
+        logs[i] = CLAMP(logs[i], middle - bound, middle + bound);
+}
+
+Noise noise_of_samples(const Table *table, size_t row)
+{
+    size_t count = table_row(table, row)->sample_count;
+    if (count < NOISE_MIN_SAMPLES)
+        return (Noise){0};
+    const double *samples = table_samples(table, row);
+    g_autofree double *logs = g_new(double, 2 * count);
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        logs[i] = log(samples[i]);
+        if (!isfinite(logs[i]))
+            return (Noise){0};
+        lowest = MIN(lowest, logs[i]);
+        highest = MAX(highest, logs[i]);
+    }
+    if (count >= SAMPLES_TO_SEE_SPIKES && highest - lowest > least_spike_bound)
+        clip_spikes(logs, count, logs + count);
+    double deviation = stats_deviation(logs, count);
+    return (Noise){deviation * deviation, (double)count - 1};
+}
+
+/* The median, so that one wild row does not blur the rest. That costs about half the freedom. */
+Noise noise_typical(const Noise *noises, size_t count)
+{
+    g_autofree double *variances = g_new(double, count);
+    size_t known = 0;
+    double freedom = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (noises[i].freedom == 0)
+            continue;
+        /* A sample variance's median is this share of its mean, cubed (Wilson and Hilferty). */
+        double root = 1 - 2 / (9 * noises[i].freedom);
+        variances[known++] = noises[i].variance / (root * root * root);
+        freedom += noises[i].freedom;
+    }
+    return known ? (Noise){stats_median(variances, known), freedom / 2} : (Noise){0};
+}
+
+Noise noise_of_median(Noise own, Noise typical)
+{
+    bool usual = own.variance <= unusual_variance * typical.variance;
+    return (Noise){MAX(own.variance, typical.variance) * G_PI_2 / (own.freedom + 1),
+                   usual ? MAX(own.freedom, typical.freedom) : own.freedom};
+}
+
+/* The freedom is Welch and Satterthwaite's. */
+Noise noise_add(Noise a, Noise b)
+{
+    double variance = a.variance + b.variance;
+    double doubt = a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom;
+    return (Noise){variance, doubt > 0 ? variance * variance / doubt : a.freedom + b.freedom};
+}
+
+double noise_margin(Noise noise, NoiseLevel *level)
+{
+    int most = G_N_ELEMENTS(level->critical) - 1;
+    int freedom = (int)CLAMP(noise.freedom + 0.5, 1, most);
+    if (level->critical[freedom] == 0)
+        level->critical[freedom] = stats_t_critical(level->tail, freedom);
+    return level->critical[freedom] * sqrt(noise.variance);
+}
