@@ -33,6 +33,9 @@ typedef enum {
     EXPAND_REFUSED, /* Python that we do not support, or past a limit; `error` is set */
 } ExpandOutcome;
 
+/* The most values that one parameter may have. */
+enum { EXPR_MAX_VALUES = 1000 * 1000 };
+
 /* Tries a parameter's text as an expression without names. Nested lists are flattened into
  * `values`, a GArray of Value, which is unchanged unless the outcome is EXPAND_VALUES. */
 ExpandOutcome expr_expand(const char *text, GArray *values, GError **error);

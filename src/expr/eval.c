@@ -1,0 +1,271 @@
+#include "expr/format.h"
+#include "expr/tree.h"
+
+typedef struct {
+    Machine *machine;
+    const Value *variables;
+    Value *locals;
+} Frame;
+
+static Value eval_branch(const Frame *frame, const Node *node);
+
+/* Half of all nodes are leaves, which need no call. */
+static inline Value eval(const Frame *frame, const Node *node)
+{
+    frame->machine->steps_left--;
+    if (node->kind == NODE_VARIABLE)
+        return frame->variables[node->slot];
+    return node->kind == NODE_CONSTANT ? node->value : eval_branch(frame, node);
+}
+
+static Value eval_local(const Frame *frame, const Node *node)
+{
+    Value value = frame->locals[node->slot];
+    return stopped(value) ? machine_raise(frame->machine, "a loop's variable is read too early")
+                          : value;
+}
+
+static Value eval_unary(const Frame *frame, const Node *node)
+{
+    Value value = eval(frame, node->first);
+    if (stopped(value))
+        return value;
+    return node->kind == NODE_NOT ? value_bool(!operator_truth(frame->machine, value))
+                                  : operator_unary(frame->machine, node->op, value);
+}
+
+/* Also NODE_INDEX and NODE_FIELD, which have two operands as well. */
+static Value eval_binary(const Frame *frame, const Node *node)
+{
+    Value a = eval(frame, node->first), b = stopped(a) ? a : eval(frame, node->last);
+    if (stopped(b) || frame->machine->error)
+        return value_missing();
+    if (node->kind == NODE_BINARY)
+        return operator_binary(frame->machine, node->op, a, b);
+    if (node->kind == NODE_INDEX)
+        return list_index(frame->machine, a, b);
+    if (node->conversion)
+        a = format_convert(frame->machine, a, node->conversion);
+    return stopped(a) ? a : format_with_spec(frame->machine, a, b.text);
+}
+
+static Value eval_compare(const Frame *frame, const Node *node)
+{
+    Value left = eval(frame, node->first);
+    for (const Node *next = node->first->next; next; next = next->next) {
+        Value right = stopped(left) ? left : eval(frame, next);
+        if (stopped(right))
+            return right;
+        bool holds = operator_compare(frame->machine, next->comparison, left, right);
+        if (frame->machine->error)
+            return value_missing();
+        if (!holds)
+            return value_bool(false);
+        left = right;
+    }
+    return value_bool(true);
+}
+
+static Value eval_logic(const Frame *frame, const Node *node)
+{
+    for (const Node *operand = node->first;; operand = operand->next) {
+        Value value = eval(frame, operand);
+        if (stopped(value) || !operand->next ||
+            operator_truth(frame->machine, value) == (node->kind == NODE_OR))
+            return value;
+    }
+}
+
+static Value eval_conditional(const Frame *frame, const Node *node)
+{
+    Value condition = eval(frame, node->first->next);
+    if (stopped(condition))
+        return condition;
+    return eval(frame, operator_truth(frame->machine, condition) ? node->first : node->last);
+}
+
+/* Evaluates the node's children into `list`, and keywords into `call` if there is one. */
+static bool eval_children(const Frame *frame, const Node *node, ValueList *list, Call *call)
+{
+    Machine *machine = frame->machine;
+    for (const Node *child = node->first; child && !machine->error; child = child->next) {
+        bool wrapped = child->kind == NODE_STAR || child->kind == NODE_KEYWORD;
+        Value value = eval(frame, wrapped ? child->first : child);
+        if (stopped(value))
+            return false;
+        if (child->kind == NODE_STAR)
+            list_extend(machine, list, list_iterate(machine, value));
+        else if (child->kind == NODE_KEYWORD && call)
+            function_bind(call, child->name, value);
+        else
+            list_append(machine, list, value);
+    }
+    return !machine->error;
+}
+
+static Value eval_sequence(const Frame *frame, const Node *node, ListKind kind)
+{
+    ValueList *list = list_new(frame->machine, kind, node->count);
+    return eval_children(frame, node, list, NULL) ? list_value(frame->machine, list)
+                                                  : value_missing();
+}
+
+/* Not inlined, so that plain arithmetic does not pay for their stack frames. */
+G_GNUC_NO_INLINE static Value eval_slice(const Frame *frame, const Node *node)
+{
+    Value parts[4] = {0};
+    ValueList list = {.items = parts, .capacity = G_N_ELEMENTS(parts)};
+    if (!eval_children(frame, node, &list, NULL))
+        return value_missing();
+    return list_slice(frame->machine, parts[0], parts + 1);
+}
+
+G_GNUC_NO_INLINE static Value eval_call(const Frame *frame, const Node *node)
+{
+    Value room[MAX_PARAMETERS];
+    ValueList positional = {.items = room, .capacity = MAX_PARAMETERS};
+    Call call = {frame->machine, node->function, .positional = &positional};
+    return eval_children(frame, node, &positional, &call) ? function_call(&call) : value_missing();
+}
+
+G_GNUC_NO_INLINE static Value eval_join(const Frame *frame, const Node *node)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const Node *child = node->first; child; child = child->next) {
+        Value part = eval(frame, child);
+        if (stopped(part) || !machine_text_fits(frame->machine, text->len))
+            return value_missing();
+        g_string_append(text, part.text);
+    }
+    return machine_text(frame->machine, text->str, text->len);
+}
+
+static bool assign(const Frame *frame, const Node *target, Value value)
+{
+    if (target->kind == NODE_LOCAL) {
+        frame->locals[target->slot] = value;
+        return true;
+    }
+    if (target->kind != NODE_SEQUENCE)
+        return !stopped(tree_reject(frame->machine, target));
+    const ValueList *list = list_iterate(frame->machine, value);
+    for (const Node *part = target->first; part; part = part->next)
+        if (part->kind == NODE_UNSUPPORTED)
+            tree_reject(frame->machine, part);
+    if (list->count != target->count)
+        machine_raise(frame->machine, "cannot unpack %" G_GINT64_FORMAT " values into %d names",
+                      list->count, target->count);
+    const Node *part = target->first;
+    for (int i = 0; part && machine_spend(frame->machine, 1); i++, part = part->next)
+        assign(frame, part, list_item(list, i));
+    return !frame->machine->error;
+}
+
+/* A comprehension at work. */
+typedef struct {
+    const Frame *frame;
+    const Node *node;
+    ValueList *result;
+    bool settled; /* it ended early, and rightly so */
+} Loops;
+
+static bool add_item(Loops *loops, Value item)
+{
+    Machine *machine = loops->frame->machine;
+    Until until = loops->node->until;
+    if (until != UNTIL_END && operator_truth(machine, item) != (until == UNTIL_TRUE))
+        return true;
+    list_append(machine, loops->result, item);
+    loops->settled = until != UNTIL_END;
+    return !loops->settled;
+}
+
+/* Runs `clause` and those after it. False ends all the loops. */
+static bool run_clauses(Loops *loops, const Node *clause)
+{
+    const Frame *frame = loops->frame;
+    bool is_loop = clause && clause->kind == NODE_FOR;
+    Value value = eval(frame, is_loop ? clause->last : clause ? clause : loops->node->first);
+    if (stopped(value))
+        return false;
+    if (!clause)
+        return add_item(loops, value);
+    if (!is_loop)
+        return !operator_truth(frame->machine, value) || run_clauses(loops, clause->next);
+    const ValueList *list = list_iterate(frame->machine, value);
+    for (int64_t i = 0; i < list->count; i++)
+        if (!machine_spend(frame->machine, 2) ||
+            !assign(frame, clause->first, list_item(list, i)) || !run_clauses(loops, clause->next))
+            return false;
+    return !frame->machine->error;
+}
+
+G_GNUC_NO_INLINE static Value eval_comprehension(const Frame *frame, const Node *node)
+{
+    Loops loops = {frame, node, list_new(frame->machine, node->list_kind, 0), false};
+    bool complete = run_clauses(&loops, node->first->next) || loops.settled;
+    return complete ? list_value(frame->machine, loops.result) : value_missing();
+}
+
+/* An error in an operand comes first, as it would in Python. */
+static Value eval_rejected(const Frame *frame, const Node *node)
+{
+    Value operands = eval_sequence(frame, node, LIST_TUPLE);
+    if (stopped(operands))
+        return operands;
+    Value first = operands.list->count ? operands.list->items[0] : value_none();
+    if (node->kind == NODE_ATTRIBUTE && is_list(first, LIST_ARRAY))
+        return machine_refuse(frame->machine, "an array's .%.40s is not supported", node->name);
+    if (node->kind == NODE_OTHER_CALL && is_list(first, LIST_OBJECT))
+        return machine_refuse(frame->machine, "calling %.40s other than by name is not supported",
+                              first.list->name);
+    return tree_reject(frame->machine, node);
+}
+
+static Value eval_branch(const Frame *frame, const Node *node)
+{
+    switch (node->kind) {
+    case NODE_LOCAL:
+        return eval_local(frame, node);
+    case NODE_UNARY:
+    case NODE_NOT:
+        return eval_unary(frame, node);
+    case NODE_BINARY:
+    case NODE_INDEX:
+    case NODE_FIELD:
+        return eval_binary(frame, node);
+    case NODE_COMPARE:
+        return eval_compare(frame, node);
+    case NODE_AND:
+    case NODE_OR:
+        return eval_logic(frame, node);
+    case NODE_CONDITIONAL:
+        return eval_conditional(frame, node);
+    case NODE_SEQUENCE:
+        return eval_sequence(frame, node, node->list_kind);
+    case NODE_SLICE:
+        return eval_slice(frame, node);
+    case NODE_CALL:
+        return eval_call(frame, node);
+    case NODE_COMPREHENSION:
+        return eval_comprehension(frame, node);
+    case NODE_JOIN:
+        return eval_join(frame, node);
+    case NODE_NAMED_CALL: /* Python looks for the function before its arguments */
+        return tree_reject(frame->machine, node);
+    default:
+        return eval_rejected(frame, node);
+    }
+}
+
+Value tree_eval(Machine *machine, const Expr *expr, const Node *node, const Value *variables)
+{
+    Frame frame = {machine, variables, NULL};
+    if (expr->local_count) {
+        frame.locals = machine_alloc(machine, (size_t)expr->local_count * sizeof(Value));
+        for (int i = 0; i < expr->local_count; i++)
+            frame.locals[i] = value_missing();
+    }
+    Value result = eval(&frame, node);
+    return machine->error ? value_missing() : result;
+}

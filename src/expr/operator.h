@@ -1,0 +1,44 @@
+/* Python's operators. */
+#pragma once
+
+#include "expr/list.h"
+
+typedef enum {
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_DIVIDE,
+    OP_FLOOR_DIVIDE,
+    OP_MODULO,
+    OP_POWER,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_BIT_AND,
+    OP_BIT_OR,
+    OP_BIT_XOR,
+    OP_MATRIX_MULTIPLY,
+    OP_INVERT,
+    OP_LESS,
+    OP_LESS_EQUAL,
+    OP_GREATER,
+    OP_GREATER_EQUAL,
+    OP_EQUAL,
+    OP_NOT_EQUAL,
+    OP_IN,
+    OP_NOT_IN,
+    OP_IS,
+    OP_IS_NOT,
+} Operator;
+
+const char *operator_spelling(Operator op);
+
+/* OP_ADD, OP_SUBTRACT or OP_INVERT. */
+Value operator_unary(Machine *machine, Operator op, Value value);
+/* OP_ADD to OP_MATRIX_MULTIPLY. */
+Value operator_binary(Machine *machine, Operator op, Value a, Value b);
+/* C's fmod, which is slow for numbers of very different size, paid for. */
+double operator_fmod(Machine *machine, double a, double b);
+
+/* OP_LESS to OP_IS_NOT. The answer means nothing if the machine's error is set. */
+bool operator_compare(Machine *machine, Operator op, Value a, Value b);
+bool operator_truth(Machine *machine, Value value);

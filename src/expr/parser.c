@@ -1,0 +1,476 @@
+#include "expr/parser.h"
+
+#include <string.h>
+
+static Node *parse_expression(Parser *parser);
+static Node *parse_or(Parser *parser);
+static Node *parse_binary(Parser *parser, int least_level);
+static Node *parse_unary(Parser *parser);
+
+Node *parser_add(Parser *parser, Node *parent, Node *child)
+{
+    *(parent->last ? &parent->last->next : &parent->first) = child;
+    parent->last = child;
+    parent->count++;
+    /* A comprehension's clauses run one inside the other. */
+    parent->height = MAX(parent->height + (parent->kind == NODE_COMPREHENSION), child->height + 1);
+    if (parent->height > MAX_HEIGHT)
+        machine_refuse(parser->machine, "too long: the limit is a chain of %d operations",
+                       MAX_HEIGHT);
+    return parent;
+}
+
+Node *parser_node(Parser *parser, NodeKind kind, Node *child)
+{
+    Node *node = machine_alloc(parser->machine, sizeof *node);
+    *node = (Node){.kind = kind};
+    return child ? parser_add(parser, node, child) : node;
+}
+
+Node *parser_constant(Parser *parser, Value value)
+{
+    Node *node = parser_node(parser, NODE_CONSTANT, NULL);
+    node->value = value;
+    return node;
+}
+
+static Node *named_node(Parser *parser, NodeKind kind, const char *name, Node *child)
+{
+    Node *node = parser_node(parser, kind, child);
+    node->name = name;
+    return node;
+}
+
+Node *parser_unsupported(Parser *parser, const char *what, Node *child)
+{
+    return named_node(parser, NODE_UNSUPPORTED, what, child);
+}
+
+static Node *list_node(Parser *parser, NodeKind kind, ListKind list_kind, Node *child)
+{
+    Node *node = parser_node(parser, kind, child);
+    node->list_kind = list_kind;
+    return node;
+}
+
+static Node *unexpected(Parser *parser)
+{
+    const Token *token = &parser->lexer.token;
+    if (token->kind == TOKEN_END)
+        machine_raise(parser->machine, "syntax error: the expression ends too soon");
+    else
+        machine_raise(parser->machine, "syntax error at '%.*s'%s",
+                      (int)MIN(token->end - token->start, 40), token->start,
+                      *token->start == '=' ? " (to compare, write ==)" : "");
+    lexer_next(&parser->lexer);
+    return parser_constant(parser, value_none());
+}
+
+static bool sees(const Parser *parser, const char *symbol)
+{
+    const Token *token = &parser->lexer.token;
+    return token->kind == TOKEN_SYMBOL && *token->start == *symbol &&
+           strlen(symbol) == (size_t)(token->end - token->start) &&
+           strncmp(token->start, symbol, strlen(symbol)) == 0;
+}
+
+static bool takes(Parser *parser, const char *symbol)
+{
+    if (!sees(parser, symbol))
+        return false;
+    lexer_next(&parser->lexer);
+    return true;
+}
+
+static void expect(Parser *parser, const char *symbol)
+{
+    if (!takes(parser, symbol))
+        unexpected(parser);
+}
+
+/* Whether a list of items has no more. */
+static bool sees_end(const Parser *parser)
+{
+    return parser->lexer.token.kind == TOKEN_END || sees(parser, ")") || sees(parser, "]") ||
+           sees(parser, "}") || sees(parser, "in");
+}
+
+/* Every cycle of the grammar passes through here. */
+static Node *descend(Parser *parser, Node *(*parse)(Parser *))
+{
+    if (!machine_may_descend(parser->machine, parser->depth))
+        return unexpected(parser);
+    parser->depth++;
+    Node *node = parse(parser);
+    parser->depth--;
+    return node;
+}
+
+static const char *take_name(Parser *parser)
+{
+    Token token = parser->lexer.token;
+    if (token.kind != TOKEN_NAME)
+        unexpected(parser);
+    Value name = machine_text(parser->machine, token.start, (size_t)(token.end - token.start));
+    lexer_next(&parser->lexer);
+    return stopped(name) ? "" : name.text;
+}
+
+/* `first`, or a tuple of it and what follows if there is a comma. */
+static Node *parse_tuple(Parser *parser, Node *first, Node *(*parse)(Parser *))
+{
+    if (!sees(parser, ","))
+        return first->kind == NODE_STAR ? unexpected(parser) : first;
+    Node *tuple = list_node(parser, NODE_SEQUENCE, LIST_TUPLE, first);
+    while (takes(parser, ",") && !sees_end(parser))
+        parser_add(parser, tuple, parse(parser));
+    return tuple;
+}
+
+static Node *parse_target(Parser *parser)
+{
+    if (takes(parser, "*"))
+        return parser_unsupported(parser, "a starred target", descend(parser, parse_target));
+    bool square = takes(parser, "[");
+    if (!square && !takes(parser, "("))
+        return named_node(parser, NODE_NAME, take_name(parser), NULL);
+    Node *first = descend(parser, parse_target);
+    Node *target =
+        square && !sees(parser, ",") ? list_node(parser, NODE_SEQUENCE, LIST_TUPLE, first) : first;
+    if (sees(parser, ",")) {
+        parser->depth++;
+        target = parse_tuple(parser, first, parse_target);
+        parser->depth--;
+    }
+    expect(parser, square ? "]" : ")");
+    return target;
+}
+
+static Node *parse_comprehension(Parser *parser, ListKind kind, Node *item)
+{
+    if (item->kind == NODE_STAR)
+        return unexpected(parser);
+    Node *node = list_node(parser, NODE_COMPREHENSION, kind, item);
+    while (takes(parser, "for")) {
+        Node *target = parse_tuple(parser, parse_target(parser), parse_target);
+        Node *loop = parser_node(parser, NODE_FOR, target);
+        expect(parser, "in");
+        parser_add(parser, node, parser_add(parser, loop, descend(parser, parse_or)));
+        while (takes(parser, "if"))
+            parser_add(parser, node, descend(parser, parse_or));
+    }
+    return node;
+}
+
+/* What may stand between commas within brackets. */
+static Node *parse_item(Parser *parser)
+{
+    if (takes(parser, "*"))
+        return parser_node(parser, NODE_STAR, parse_expression(parser));
+    Node *item = parse_expression(parser);
+    if (item->kind == NODE_NAME && takes(parser, ":="))
+        return parser_unsupported(parser, "the := operator", parse_expression(parser));
+    return item;
+}
+
+static Node *parse_set_item(Parser *parser)
+{
+    if (takes(parser, "**"))
+        return parser_unsupported(parser, "a dict", parse_expression(parser));
+    Node *item = parse_item(parser);
+    if (!takes(parser, ":"))
+        return item;
+    item = parser_unsupported(parser, "a dict", item);
+    return parser_add(parser, item, parse_expression(parser));
+}
+
+/* The inside of brackets. */
+static Node *parse_display(Parser *parser, ListKind kind)
+{
+    if (sees_end(parser))
+        return kind == LIST_SET ? parser_unsupported(parser, "a dict", NULL)
+                                : list_node(parser, NODE_SEQUENCE, kind, NULL);
+    Node *(*parse)(Parser *) = kind == LIST_SET ? parse_set_item : parse_item;
+    Node *first = parse(parser);
+    if (sees(parser, "for"))
+        return parse_comprehension(parser, kind == LIST_TUPLE ? LIST_GENERATOR : kind, first);
+    if (kind != LIST_TUPLE && !sees(parser, ","))
+        return list_node(parser, NODE_SEQUENCE, kind, first);
+    Node *node = parse_tuple(parser, first, parse);
+    if (kind != LIST_TUPLE)
+        node->list_kind = kind;
+    return node;
+}
+
+static Node *parse_brackets(Parser *parser, ListKind kind, const char *closing)
+{
+    Node *node = parse_display(parser, kind);
+    expect(parser, closing);
+    return node;
+}
+
+/* With its dots. */
+static Node *parse_name(Parser *parser)
+{
+    g_autoptr(GString) name = g_string_new(sees(parser, ".") ? "" : take_name(parser));
+    while (takes(parser, "."))
+        g_string_append(g_string_append_c(name, '.'), take_name(parser));
+    return named_node(parser, NODE_NAME, machine_text(parser->machine, name->str, name->len).text,
+                      NULL);
+}
+
+static bool sees_lowest_integer(const Parser *parser)
+{
+    const Token *token = &parser->lexer.token;
+    return token->kind == TOKEN_NUMBER && token->number.type == VALUE_INT && token->number.i < 0;
+}
+
+static Node *parse_number(Parser *parser)
+{
+    Token token = parser->lexer.token;
+    lexer_next(&parser->lexer);
+    return token.kind == TOKEN_NUMBER ? parser_constant(parser, token.number)
+                                      : parser_unsupported(parser, "a complex number", NULL);
+}
+
+static Node *parse_atom(Parser *parser)
+{
+    TokenKind kind = parser->lexer.token.kind;
+    if (kind == TOKEN_NAME || (parser->lexer.has_variables && sees(parser, ".")))
+        return parse_name(parser);
+    if (sees_lowest_integer(parser))
+        machine_raise(parser->machine, "the integer 9223372036854775808 does not fit in 64 bits");
+    if (kind == TOKEN_NUMBER || kind == TOKEN_IMAGINARY)
+        return parse_number(parser);
+    if (kind == TOKEN_STRING)
+        return parser_strings(parser);
+    if (takes(parser, "("))
+        return parse_brackets(parser, LIST_TUPLE, ")");
+    if (takes(parser, "["))
+        return parse_brackets(parser, LIST_LIST, "]");
+    if (takes(parser, "{"))
+        return parse_brackets(parser, LIST_SET, "}");
+    if (takes(parser, "None"))
+        return parser_constant(parser, value_none());
+    bool truth = takes(parser, "True");
+    if (truth || takes(parser, "False"))
+        return parser_constant(parser, value_bool(truth));
+    if (takes(parser, "..."))
+        return named_node(parser, NODE_NAME, "Ellipsis", NULL);
+    return unexpected(parser);
+}
+
+static Node *parse_argument(Parser *parser, const Node *call, int arguments_before)
+{
+    if (takes(parser, "**"))
+        return parser_unsupported(parser, "a ** argument", parse_expression(parser));
+    Node *argument = parse_item(parser);
+    if (argument->kind == NODE_NAME && takes(parser, "="))
+        return named_node(parser, NODE_KEYWORD, argument->name, parse_expression(parser));
+    if (arguments_before && call->last->kind == NODE_KEYWORD && argument->kind != NODE_STAR)
+        machine_raise(parser->machine, "syntax error: a plain argument follows a keyword");
+    if (arguments_before || !sees(parser, "for"))
+        return argument;
+    argument = parse_comprehension(parser, LIST_GENERATOR, argument);
+    return sees(parser, ")") ? argument : unexpected(parser);
+}
+
+static Node *parse_call(Parser *parser, Node *callee)
+{
+    Node *call = callee->kind == NODE_NAME ? named_node(parser, NODE_NAMED_CALL, callee->name, NULL)
+                                           : parser_node(parser, NODE_OTHER_CALL, callee);
+    for (int count = 0; !sees_end(parser); count++) {
+        parser_add(parser, call, parse_argument(parser, call, count));
+        if (!takes(parser, ","))
+            break;
+    }
+    expect(parser, ")");
+    return call;
+}
+
+static Node *parse_bound(Parser *parser)
+{
+    bool left_out = sees(parser, ":") || sees(parser, "]");
+    return left_out ? parser_constant(parser, value_none()) : parse_expression(parser);
+}
+
+static Node *parse_subscript(Parser *parser, Node *sequence)
+{
+    Node *node = parser_node(parser, NODE_INDEX, sequence);
+    Node *index = sees(parser, "]") ? unexpected(parser) : parse_bound(parser);
+    if (takes(parser, ":")) {
+        node->kind = NODE_SLICE;
+        parser_add(parser, node, index);
+        parser_add(parser, node, parse_bound(parser));
+        index = takes(parser, ":") ? parse_bound(parser) : parser_constant(parser, value_none());
+    }
+    parser_add(parser, node, parse_tuple(parser, index, parse_expression));
+    expect(parser, "]");
+    return node;
+}
+
+static Node *parse_primary(Parser *parser)
+{
+    Node *node = parse_atom(parser);
+    for (;;) {
+        if (takes(parser, "("))
+            node = parse_call(parser, node);
+        else if (takes(parser, "["))
+            node = parse_subscript(parser, node);
+        else if (takes(parser, "."))
+            node = named_node(parser, NODE_ATTRIBUTE, take_name(parser), node);
+        else
+            return node;
+    }
+}
+
+/* `right` is NULL for a unary operator. */
+static Node *operator_node(Parser *parser, Operator op, Node *left, Node *right)
+{
+    Node *node = parser_node(parser, right ? NODE_BINARY : NODE_UNARY, left);
+    node->op = op;
+    return right ? parser_add(parser, node, right) : node;
+}
+
+static Node *parse_unary(Parser *parser)
+{
+    static const Operator signs[] = {OP_SUBTRACT, OP_ADD, OP_INVERT};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+        if (!takes(parser, operator_spelling(signs[i])))
+            continue;
+        if (signs[i] == OP_SUBTRACT && sees_lowest_integer(parser))
+            return parse_number(parser);
+        return operator_node(parser, signs[i], descend(parser, parse_unary), NULL);
+    }
+    Node *base = parse_primary(parser);
+    if (!takes(parser, "**"))
+        return base;
+    return operator_node(parser, OP_POWER, base, descend(parser, parse_unary));
+}
+
+/* How tightly the operator at hand binds, from 1 up; 0 if there is none. */
+static int see_binary(const Parser *parser, Operator *op)
+{
+    static const int levels[] = {
+        [OP_BIT_OR] = 1,      [OP_BIT_XOR] = 2,      [OP_BIT_AND] = 3,  [OP_SHIFT_LEFT] = 4,
+        [OP_SHIFT_RIGHT] = 4, [OP_ADD] = 5,          [OP_SUBTRACT] = 5, [OP_MULTIPLY] = 6,
+        [OP_DIVIDE] = 6,      [OP_FLOOR_DIVIDE] = 6, [OP_MODULO] = 6,   [OP_MATRIX_MULTIPLY] = 6};
+    for (*op = OP_ADD; *op <= OP_MATRIX_MULTIPLY; (*op)++)
+        if (sees(parser, operator_spelling(*op)))
+            return levels[*op];
+    return 0;
+}
+
+static Node *parse_binary(Parser *parser, int least_level)
+{
+    Node *left = parse_unary(parser);
+    Operator op;
+    for (int level; (level = see_binary(parser, &op)) >= least_level;) {
+        lexer_next(&parser->lexer);
+        left = operator_node(parser, op, left, parse_binary(parser, level + 1));
+    }
+    return left;
+}
+
+static bool take_comparison(Parser *parser, Operator *op)
+{
+    if (takes(parser, "not")) {
+        expect(parser, "in");
+        *op = OP_NOT_IN;
+        return true;
+    }
+    if (takes(parser, "is")) {
+        *op = takes(parser, "not") ? OP_IS_NOT : OP_IS;
+        return true;
+    }
+    for (*op = OP_LESS; *op <= OP_IN; (*op)++)
+        if (takes(parser, operator_spelling(*op)))
+            return true;
+    return false;
+}
+
+static Node *parse_not(Parser *parser)
+{
+    if (takes(parser, "not"))
+        return parser_node(parser, NODE_NOT, descend(parser, parse_not));
+    Node *first = parse_binary(parser, 1), *chain = NULL;
+    for (Operator op; take_comparison(parser, &op);) {
+        chain = chain ? chain : parser_node(parser, NODE_COMPARE, first);
+        parser_add(parser, chain, parse_binary(parser, 1))->last->comparison = op;
+    }
+    return chain ? chain : first;
+}
+
+static Node *parse_chain(Parser *parser, NodeKind kind, const char *word, Node *(*parse)(Parser *))
+{
+    Node *node = parse(parser);
+    if (sees(parser, word))
+        node = parser_node(parser, kind, node);
+    while (takes(parser, word))
+        parser_add(parser, node, parse(parser));
+    return node;
+}
+
+static Node *parse_and(Parser *parser)
+{
+    return parse_chain(parser, NODE_AND, "and", parse_not);
+}
+
+static Node *parse_or(Parser *parser)
+{
+    return parse_chain(parser, NODE_OR, "or", parse_and);
+}
+
+/* Only far enough to tell a lambda from text that begins with the word. */
+static Node *parse_lambda(Parser *parser)
+{
+    while (!sees(parser, ":")) {
+        if (!takes(parser, "*") && !takes(parser, "**"))
+            takes(parser, "/");
+        if (!sees(parser, ","))
+            take_name(parser);
+        if (takes(parser, "="))
+            parse_expression(parser);
+        if (!takes(parser, ","))
+            break;
+    }
+    expect(parser, ":");
+    parse_expression(parser);
+    return parser_unsupported(parser, "lambda", NULL);
+}
+
+static Node *parse_conditional(Parser *parser)
+{
+    if (takes(parser, "lambda"))
+        return parse_lambda(parser);
+    Node *node = parse_or(parser);
+    if (!takes(parser, "if"))
+        return node;
+    node = parser_node(parser, NODE_CONDITIONAL, node);
+    parser_add(parser, node, parse_or(parser));
+    expect(parser, "else");
+    return parser_add(parser, node, parse_expression(parser));
+}
+
+static Node *parse_expression(Parser *parser)
+{
+    return descend(parser, parse_conditional);
+}
+
+Node *parser_read(const Parser *outer, const char *source)
+{
+    Parser parser = *outer;
+    parser.lexer = (Lexer){outer->machine, source, .has_variables = outer->lexer.has_variables};
+    lexer_next(&parser.lexer);
+    Node *node = parse_tuple(&parser, parse_expression(&parser), parse_expression);
+    return parser.lexer.token.kind == TOKEN_END ? node : unexpected(&parser);
+}
+
+Node *tree_parse(Machine *machine, const char *source, bool has_variables)
+{
+    Parser parser = {.lexer.has_variables = has_variables, .machine = machine};
+    if (g_utf8_validate(source, -1, NULL))
+        return parser_read(&parser, source);
+    machine_raise(machine, "syntax error: the text is not UTF-8");
+    return NULL;
+}

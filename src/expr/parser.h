@@ -1,0 +1,24 @@
+/* What the grammar shares with the reader of strings. After an error the tokens end and each
+ * function still returns some node, so that only the outermost caller needs to check. */
+#pragma once
+
+#include "expr/lexer.h"
+#include "expr/tree.h"
+
+typedef struct {
+    Lexer lexer;
+    Machine *machine;
+    int depth;
+} Parser;
+
+/* `child` may be NULL. */
+Node *parser_node(Parser *parser, NodeKind kind, Node *child);
+/* Returns `parent`. */
+Node *parser_add(Parser *parser, Node *parent, Node *child);
+Node *parser_constant(Parser *parser, Value value);
+Node *parser_unsupported(Parser *parser, const char *what, Node *child);
+
+/* All of `source`, which need not outlive the tree, as a part of what `outer` is reading. */
+Node *parser_read(const Parser *outer, const char *source);
+/* One string, or several in a row. */
+Node *parser_strings(Parser *parser);
