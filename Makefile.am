@@ -1,7 +1,7 @@
 # One non-recursive build. Each folder lists its own sources and unit tests in files.am.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS) $(CURSES_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread -Wall -Wextra
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra $(WERROR)
 CORE_LIBS = libkbench.a $(DEPS_LIBS) -lcsv -lm
 # The default is for the unit tests.
 LDADD = $(CORE_LIBS) $(CMOCKA_LIBS)
@@ -12,7 +12,8 @@ bin_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = README.md bootstrap pytest.ini
+include_HEADERS = include/kbench.h
 
 include src/base/files.am
 include src/expr/files.am
@@ -29,10 +30,17 @@ include src/engine/files.am
 include src/cli/files.am
 include ui/files.am
 
+# Folders that are distributed whole, less what a build or a run leaves in them.
+DIST_FOLDERS = docs examples tests
+dist-hook:
+	cd $(srcdir) && find $(DIST_FOLDERS) \( -name '.*' -o -name __pycache__ -o -name kbench-output \) \
+		-prune -o -type f ! -name '*.$(OBJEXT)' \( ! -perm -u+x -o -name '*.py' -o -name '*.sh' \) -print | \
+		tar -cf - -T - | (cd '$(abs_builddir)' && cd '$(distdir)' && tar -xf -)
+
 # pytest runs every test, the unit tests' cases too. Paths in PYTEST_FLAGS start at the source tree.
 PYTEST_JOBS = auto
 check-local: $(check_PROGRAMS)
-	cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
+	$(AM_V_at)cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest -q -n $(PYTEST_JOBS) --dist loadgroup $(PYTEST_FLAGS)
 
 if !CAN_CHECK

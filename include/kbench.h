@@ -60,7 +60,7 @@ typedef struct {
     double warmup_secs;  /* 0.05; there is always one call */
     double min_secs;     /* 0.1: sample for this long, and take min_samples, ... */
     size_t min_samples;  /* 10 */
-    double max_secs;     /* 2: ... but start no sample after this long */
+    double max_secs;     /* 2: ... but stop after this long, or after 1000 more samples */
     long long max_batch; /* the most calls in a sample; no limit */
 
     int argc_;

@@ -1,0 +1,34 @@
+"""The examples run as they are shipped."""
+
+import pytest
+from harness import SOURCE_DIR
+
+GEMM = SOURCE_DIR / "examples/gemm"
+
+
+@pytest.mark.threads
+def test_gemm_has_winners_and_failures(kb):
+    kb(
+        "run",
+        GEMM / "gemm.yaml",
+        *(f"--filter={term}" for term in ("M=16", "BM=64", "BK=64", "ROWS=4")),
+    )
+    rows = kb.rows("show")
+    assert {row["params"]["BN"]: row["status"] for row in rows} == {
+        16: "ok",
+        64: "ok",
+        256: "build-failed",
+    }
+    assert rows[0]["metrics"]["GFLOP/s"] == pytest.approx(
+        2 * 16 * 256 * 256 / rows[0]["time_ms"] / 1e6, rel=1e-3
+    )
+    assert "do not fit in the scratchpad" in kb("show", "--logs").stdout
+
+
+@pytest.mark.parametrize(("operator", "status"), [("+=", 0), ("=", 1)])
+def test_gemm_checks_its_answer(kb, operator, status):
+    source = (GEMM / "gemm.c").read_text()
+    kb.write("gemm.c", source.replace("c[row][j] +=", f"c[row][j] {operator}"))
+    kb.run("cc", f"-I{SOURCE_DIR}/include", "gemm.c", "-o", "gemm")
+    done = kb.run("./gemm", "--M=65", "--N=70", "--K=129", "--bench-max-iters=0", status=status)
+    assert ("wrong answer" in done.stderr) == bool(status)
