@@ -12,6 +12,10 @@ SOURCE_DIR = Path(__file__).resolve().parent.parent
 BUILD_DIR = Path(os.environ.get("KBENCH_BUILD", SOURCE_DIR / "build")).resolve()
 TIMEOUT_SECS = 120
 
+# Children run in other folders.
+if os.environ.get("KBENCH_CORPUS"):
+    os.environ["KBENCH_CORPUS"] = os.path.abspath(os.environ["KBENCH_CORPUS"])
+
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
 # What the caller's shell, or make, could otherwise change a test's builds with.
 INHERITED = re.compile(r"CC|CXX|(C|CXX|CPP|LD|M|MAKE)FLAGS|MAKELEVEL|TMUX|OMPI_COMM_\w+")

@@ -1,5 +1,8 @@
 """The examples run as they are shipped."""
 
+import re
+import textwrap
+
 import pytest
 from harness import SOURCE_DIR
 
@@ -32,3 +35,13 @@ def test_gemm_checks_its_answer(kb, operator, status):
     kb.run("cc", f"-I{SOURCE_DIR}/include", "gemm.c", "-o", "gemm")
     done = kb.run("./gemm", "--M=65", "--N=70", "--K=129", "--bench-max-iters=0", status=status)
     assert ("wrong answer" in done.stderr) == bool(status)
+
+
+def test_the_readme_example_runs(kb):
+    section = (SOURCE_DIR / "README").read_text().split("Tune your own kernel")[1]
+    source, spec, commands = map(textwrap.dedent, re.findall(r"(?m)(?:^    .*\n+)+", section)[:3])
+    kb.write("sum.c", source)
+    kb.write("sum.yaml", spec)
+    kb.run("sh", "-ec", commands.split("kbench-tui")[0])
+    assert [row["status"] for row in kb.rows("show", "before")] == ["ok"] * 6
+    assert len(kb.rows("diff", "before", "after")) == 6
