@@ -186,6 +186,17 @@ void ranking_free(Ranking *ranking)
     g_free(ranking);
 }
 
+const char *ranking_objective(const Ranking *ranking)
+{
+    return ranking->metric < 0 ? "time" : table_metric(ranking->table, ranking->metric)->name;
+}
+
+bool ranking_lacks_objective(const Ranking *ranking)
+{
+    const char *objective = ranking->table->run->objective;
+    return objective && !means_time(objective) && find_metric(ranking->table, objective) < 0;
+}
+
 double ranking_slowdown(const Ranking *ranking, size_t row)
 {
     if (!ranking->rank[row])

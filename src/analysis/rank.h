@@ -36,6 +36,11 @@ Ranking *ranking_new(const Table *table, const RankOptions *options, GError **er
 void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
+/* "time", or the metric's name. */
+const char *ranking_objective(const Ranking *ranking);
+/* True while no result has the metric that the run is to be ranked by. */
+bool ranking_lacks_objective(const Ranking *ranking);
+
 /* How many times worse than its problem's best the row is (1.16), or NAN. */
 double ranking_slowdown(const Ranking *ranking, size_t row);
 /* The spread of the row's samples as a share of its time, or NAN with too few. */

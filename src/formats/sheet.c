@@ -7,6 +7,7 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/number.h"
 #include "base/text.h"
 
 enum { HELD_ROWS = 5000 };
@@ -222,6 +223,18 @@ void sheet_put_number(Sheet *sheet, double number)
         sheet_put_text(sheet, NULL);
     else
         sheet_put_value(sheet, value_float(number));
+}
+
+void sheet_put_numbers(Sheet *sheet, const double *numbers, size_t count)
+{
+    if (format_is_json(sheet->format)) {
+        json_append_numbers(begin_cell(sheet), numbers, count);
+        return;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        number_append(g_string_append(text, i ? " " : ""), numbers[i]);
+    sheet_put_text(sheet, text->str);
 }
 
 void sheet_take_figure(Sheet *sheet, char *text)

@@ -48,6 +48,8 @@ void sheet_put_value(Sheet *sheet, Value value);
 void sheet_put_text(Sheet *sheet, const char *text);
 /* With all its digits. NAN is blank, or null. */
 void sheet_put_number(Sheet *sheet, double number);
+/* A list in JSON; elsewhere there is a space between them. */
+void sheet_put_numbers(Sheet *sheet, const double *numbers, size_t count);
 /* A number that is already laid out, such as "1.21 ms". It takes `text`, which may be NULL. */
 void sheet_take_figure(Sheet *sheet, char *text);
 /* A list or a map: JSON gets `json` as it is, and the other formats get `text`. */

@@ -1,0 +1,61 @@
+#include "base/error.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/query.h"
+#include "formats/changes.h"
+
+static Ranked *load(History *history, const char *name, const Options *options, GError **error)
+{
+    int64_t run = history_find_run(history, name, error);
+    return run ? query_rank_run(history, run, options, error) : NULL;
+}
+
+static void note_surprises(const Comparison *comparison, const Options *options)
+{
+    if (options->best)
+        query_note_guess(comparison->other);
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        if (pair->base_row != NO_ROW && pair->new_row != NO_ROW)
+            return;
+    }
+    if (!comparison->pairs->len)
+        command_note("no result matches");
+    else if (options->best)
+        command_note("the runs have no problem in common");
+    else
+        command_note("the runs have no point in common; --best compares each problem's winners");
+}
+
+static bool diff(History *history, const Options *options, Format format, GError **error)
+{
+    char **names = options->operands;
+    if (!names[0] || !names[1] || query_is_term(history, names[0]) ||
+        query_is_term(history, names[1]))
+        return fail_input(error, "diff needs two runs, the base first: kbench diff last~1 last");
+    g_autoptr(Ranked) base = load(history, names[0], options, error);
+    g_autoptr(Ranked) other = base ? load(history, names[1], options, error) : NULL;
+    if (!other)
+        return false;
+    g_auto(GStrv) filters = query_filters(options, 2);
+    CompareOptions asked = {filters, options->best, options->threshold};
+    g_autoptr(Comparison) comparison = comparison_new(base->ranking, other->ranking, &asked, error);
+    g_autoptr(Output) output = comparison ? output_new(options->output, error) : NULL;
+    if (!output)
+        return false;
+    note_surprises(comparison, options);
+    changes_print(output->stream, format, comparison, options->best);
+    return output_commit(output, error);
+}
+
+static int run_diff(const Options *options, GError **error)
+{
+    Format format;
+    if (!format_parse(options->format, &format, error))
+        return EXIT_INPUT;
+    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    return history && diff(history, options, format, error) ? EXIT_DONE : EXIT_WORK;
+}
+
+const Command command_diff = {"diff", "RUN RUN [FILTER...]", "compare two runs, the base first",
+                              FOR_DIFF, run_diff};

@@ -1,0 +1,30 @@
+#include "base/error.h"
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/query.h"
+#include "cli/report.h"
+
+static bool show(History *history, const Options *options, GError **error)
+{
+    const char *first = options->operands[0];
+    bool names_run = first && !query_is_term(history, first);
+    int64_t run = history_find_run(history, names_run ? first : NULL, error);
+    if (!run)
+        return false;
+    g_auto(GStrv) filters = query_filters(options, names_run);
+    g_autoptr(Output) output = output_new(options->output, error);
+    return output &&
+           report_run(output->stream, history, run, options, (const char *const *)filters, error) &&
+           output_commit(output, error);
+}
+
+static int run_show(const Options *options, GError **error)
+{
+    if (!report_check_format(options, error))
+        return EXIT_INPUT;
+    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    return history && show(history, options, error) ? EXIT_DONE : EXIT_WORK;
+}
+
+const Command command_show = {"show", "[RUN] [FILTER...]", "print a run's results, ranked",
+                              FOR_SHOW, run_show};

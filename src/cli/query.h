@@ -1,0 +1,25 @@
+/* What the commands that read the history share. */
+#pragma once
+
+#include "cli/options.h"
+#include "db/history.h"
+
+History *query_open_history(const Options *options, HistoryMode mode, GError **error);
+
+/* Whether an operand is a filter's term rather than a run. */
+bool query_is_term(History *history, const char *operand);
+/* The operands from `first` on, then every --filter. */
+GStrv query_filters(const Options *options, int first);
+
+/* A run's results, ranked as --problem, --tune and --metric ask. */
+typedef struct {
+    Table *table;
+    Ranking *ranking;
+} Ranked;
+
+Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error);
+void ranked_free(Ranked *ranked);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranked, ranked_free)
+
+/* Says so on standard error if the split is a guess. */
+void query_note_guess(const Ranking *ranking);

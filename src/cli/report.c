@@ -1,0 +1,101 @@
+#include "cli/report.h"
+
+#include "analysis/select.h"
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/query.h"
+#include "formats/export.h"
+#include "formats/listing.h"
+#include "formats/logs.h"
+
+typedef struct {
+    FILE *out;
+    Format format;
+    History *history;
+    const Ranking *ranking;
+    const GArray *rows;
+} Report;
+
+static bool choose_format(const Options *options, Format *format, GError **error)
+{
+    if (!format_parse(options->format, format, error))
+        return false;
+    if (options->logs && *format == FORMAT_CSV)
+        return fail_input(error, "--logs: CSV has no place for them; use --format json");
+    return true;
+}
+
+bool report_check_format(const Options *options, GError **error)
+{
+    Format format;
+    return choose_format(options, &format, error);
+}
+
+static bool append_logs(void *context, GString *out, size_t row, GError **error)
+{
+    const Report *report = context;
+    g_autoptr(Evidence) evidence =
+        history_get_evidence(report->history, report->ranking->table->run->id, row, error);
+    if (evidence)
+        logs_append_json(out, evidence);
+    return evidence != NULL;
+}
+
+static bool print_logs(const Report *report, GError **error)
+{
+    const Table *table = report->ranking->table;
+    for (guint i = 0; i < report->rows->len; i++) {
+        guint32 row = select_at(report->rows, i);
+        g_autoptr(Evidence) evidence =
+            history_get_evidence(report->history, table->run->id, row, error);
+        if (!evidence)
+            return false;
+        logs_print(report->out, report->format, table, row, evidence);
+    }
+    return true;
+}
+
+static bool print_report(Report *report, bool logs, GError **error)
+{
+    if (format_is_for_people(report->format)) {
+        listing_print(report->out, report->format, report->ranking, report->rows);
+        return !logs || print_logs(report, error);
+    }
+    query_note_guess(report->ranking);
+    if (format_is_json(report->format))
+        return export_json(report->out, report->format, report->ranking, report->rows,
+                           logs ? append_logs : NULL, report, error);
+    export_csv(report->out, report->ranking, report->rows);
+    return true;
+}
+
+static void note_surprises(const Ranking *ranking, const GArray *rows, const Options *options)
+{
+    const Run *run = ranking->table->run;
+    if (!ranking->size)
+        command_note("run %" G_GINT64_FORMAT " has no results", run->id);
+    else if (!rows->len)
+        command_note("no result matches the filter");
+    else if (run->ok && !options->metric && ranking_lacks_objective(ranking))
+        command_note("no result has the objective, %s, so they are ranked by time", run->objective);
+}
+
+bool report_run(FILE *out, History *history, int64_t run, const Options *options,
+                const char *const *filters, GError **error)
+{
+    Format format;
+    if (!choose_format(options, &format, error))
+        return false;
+    g_autoptr(Ranked) ranked = query_rank_run(history, run, options, error);
+    if (!ranked)
+        return false;
+    /* Until a run has results it has no names to check a filter against. */
+    const Ranking *ranking = ranked->ranking;
+    g_autoptr(GArray) rows = select_rows(ranking, ranking->size ? filters : NULL, error);
+    if (!rows)
+        return false;
+    note_surprises(ranking, rows, options);
+    if (options->top)
+        select_top(ranking, rows, options->top);
+    return print_report(&(Report){out, format, history, ranking, rows}, options->logs, error);
+}

@@ -1,0 +1,274 @@
+#include "formats/changes.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/units.h"
+#include "formats/export.h"
+#include "formats/listing.h"
+
+typedef struct {
+    FILE *out;
+    Format format;
+    const Comparison *comparison;
+    bool best;
+    GPtrArray *names; /* the parameters that have a column */
+    GString *fixed;   /* those that people get in the heading: " N=256 K=256" */
+    Sheet *sheet;
+    bool any_tested;
+} Changes;
+
+static bool is_fixed_in_both(const Comparison *comparison, const char *name, Value *value)
+{
+    const Table *a = comparison->base->table, *b = comparison->other->table;
+    int in_a = table_find_param(a, name), in_b = table_find_param(b, name);
+    if (in_a < 0 || in_b < 0 || !listing_is_fixed(a, in_a) || !listing_is_fixed(b, in_b))
+        return false;
+    *value = table_value(a, 0, in_a);
+    return value_equal(*value, table_value(b, 0, in_b));
+}
+
+static void choose_names(Changes *changes, const Ranking *ranking, const Table *seen)
+{
+    for (int i = 0; i < (int)ranking->table->params->len; i++) {
+        const char *name = table_param(ranking->table, i)->param.name;
+        Value value;
+        if ((seen && table_find_param(seen, name) >= 0) ||
+            (changes->best && !split_is_problem(ranking->split, name)))
+            continue;
+        if (format_is_for_people(changes->format) &&
+            is_fixed_in_both(changes->comparison, name, &value)) {
+            g_string_append_printf(changes->fixed, " %s=", name);
+            value_append(changes->fixed, value);
+        } else {
+            g_ptr_array_add(changes->names, (char *)name);
+        }
+    }
+}
+
+/* The row's problem or its config. */
+static Point *part_of_point(const Ranking *ranking, guint32 row, bool problem)
+{
+    Point *point = table_point(ranking->table, row);
+    int kept = 0;
+    for (int i = 0; i < point->count; i++) {
+        if (split_is_problem(ranking->split, point->bindings[i].param.name) == problem)
+            point->bindings[kept++] = point->bindings[i];
+    }
+    point->count = kept;
+    return point;
+}
+
+static void put_point(Sheet *sheet, const Point *point)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+    g_autofree char *text = point_describe(point);
+    export_append_params(json, point);
+    sheet_put_json(sheet, json->str, text);
+}
+
+static void put_params(const Changes *changes, const Pair *pair)
+{
+    bool in_new = pair->new_row != NO_ROW;
+    const Ranking *ranking = in_new ? changes->comparison->other : changes->comparison->base;
+    guint32 row = in_new ? pair->new_row : pair->base_row;
+    g_autoptr(Point) point =
+        changes->best ? part_of_point(ranking, row, true) : table_point(ranking->table, row);
+    if (format_is_json(changes->format)) {
+        put_point(changes->sheet, point);
+        return;
+    }
+    for (guint i = 0; i < changes->names->len; i++)
+        sheet_put_value(changes->sheet, point_get(point, changes->names->pdata[i]));
+}
+
+static void put_winner(Sheet *sheet, const Ranking *ranking, guint32 row)
+{
+    if (row == NO_ROW || !ranking->rank[row]) {
+        sheet_put_text(sheet, NULL);
+        return;
+    }
+    g_autoptr(Point) config = part_of_point(ranking, row, false);
+    put_point(sheet, config);
+}
+
+static double time_of(const Ranking *ranking, guint32 row)
+{
+    return row == NO_ROW ? NAN : table_row(ranking->table, row)->time_ms;
+}
+
+static void put_for_programs(Sheet *sheet, const Comparison *comparison, const Pair *pair)
+{
+    sheet_put_number(sheet, time_of(comparison->base, pair->base_row));
+    sheet_put_number(sheet, time_of(comparison->other, pair->new_row));
+    sheet_put_number(sheet, pair->ratio);
+    if (isnan(pair->low))
+        sheet_put_text(sheet, NULL);
+    else
+        sheet_put_numbers(sheet, (double[]){pair->low, pair->high}, 2);
+    sheet_put_text(sheet, verdict_name(pair->verdict));
+}
+
+static char *format_outcome(const Ranking *ranking, guint32 row)
+{
+    if (row == NO_ROW)
+        return g_strdup("-");
+    const Row *result = table_row(ranking->table, row);
+    return result->status == STATUS_OK ? units_format_time(result->time_ms)
+                                       : g_strdup(status_name(result->status));
+}
+
+static void append_percent(GString *out, double ratio)
+{
+    double percent = round((ratio - 1) * 1000) / 10;
+    g_string_append(out, percent < 0 ? "-" : "+");
+    number_append_fixed(out, fabs(percent), fabs(percent) < 10);
+    g_string_append_c(out, '%');
+}
+
+/* "+4.1%", or with `up_to` "+2.0% to +6.2%". NULL for NAN. */
+static char *format_change(double ratio, double up_to)
+{
+    if (isnan(ratio))
+        return NULL;
+    GString *out = g_string_new(NULL);
+    append_percent(out, ratio);
+    if (!isnan(up_to))
+        append_percent(g_string_append(out, " to "), up_to);
+    return g_string_free(out, false);
+}
+
+static bool is_untested(const Pair *pair)
+{
+    return !isnan(pair->ratio) && isnan(pair->low);
+}
+
+static void put_for_people(const Changes *changes, const Pair *pair)
+{
+    const Comparison *comparison = changes->comparison;
+    Sheet *sheet = changes->sheet;
+    sheet_take_figure(sheet, format_outcome(comparison->base, pair->base_row));
+    sheet_take_figure(sheet, format_outcome(comparison->other, pair->new_row));
+    sheet_take_figure(sheet, format_change(pair->ratio, NAN));
+    if (changes->any_tested)
+        sheet_take_figure(sheet, format_change(pair->low, pair->high));
+    const char *cause = pair->verdict == VERDICT_BROKE && !changes->best
+                            ? table_row(comparison->other->table, pair->new_row)->error
+                            : NULL;
+    g_autofree char *verdict = is_untested(pair)
+                                   ? g_strconcat(verdict_name(pair->verdict), " (untested)", NULL)
+                                   : g_strjoin(": ", verdict_name(pair->verdict), cause, NULL);
+    (cause ? sheet_put_remark : sheet_put_text)(sheet, verdict);
+    if (pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_BROKE)
+        sheet_style_row(sheet, STYLE_BAD);
+    else if (pair->verdict == VERDICT_FASTER || pair->verdict == VERDICT_FIXED)
+        sheet_style_row(sheet, STYLE_GOOD);
+}
+
+static void put_pair(const Changes *changes, const Pair *pair)
+{
+    put_params(changes, pair);
+    if (format_is_for_people(changes->format))
+        put_for_people(changes, pair);
+    else
+        put_for_programs(changes->sheet, changes->comparison, pair);
+    if (changes->best) {
+        put_winner(changes->sheet, changes->comparison->base, pair->base_row);
+        put_winner(changes->sheet, changes->comparison->other, pair->new_row);
+    }
+    sheet_end_row(changes->sheet);
+}
+
+static void add_columns(const Changes *changes)
+{
+    static const char *const titles[][2] = {
+        {"base_ms", "A"},
+        {"new_ms", "B"},
+        {"ratio", "change"},
+        {"ci", "interval"},
+        {"verdict", "verdict"},
+        {"base_config", "best in A"},
+        {"new_config", "best in B"},
+    };
+    enum { INTERVAL = 3, WINNERS = 5 };
+    bool for_people = format_is_for_people(changes->format);
+    if (format_is_json(changes->format))
+        sheet_add_column(changes->sheet, "params");
+    for (guint i = 0; i < changes->names->len && !format_is_json(changes->format); i++)
+        sheet_add_column(changes->sheet, changes->names->pdata[i]);
+    for (size_t i = 0; i < (changes->best ? G_N_ELEMENTS(titles) : WINNERS); i++) {
+        if (i != INTERVAL || changes->any_tested || !for_people)
+            sheet_add_column(changes->sheet, titles[i][for_people]);
+    }
+}
+
+G_GNUC_PRINTF(3, 4)
+static void say(const Changes *changes, Style style, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *line = g_strdup_vprintf(format, args);
+    va_end(args);
+    format_print_line(changes->out, changes->format, style, line);
+}
+
+static void print_heading(const Changes *changes)
+{
+    const Comparison *comparison = changes->comparison;
+    g_autofree char *base = listing_title(comparison->base->table->run);
+    g_autofree char *other = listing_title(comparison->other->table->run);
+    g_autofree char *summary = comparison_summary(comparison, ", ");
+    say(changes, STYLE_PLAIN, "A is %s", base);
+    say(changes, STYLE_PLAIN, "B is %s", other);
+    for (guint i = 0; i < comparison->differences->len; i++) {
+        const Difference *difference = comparison->differences->pdata[i];
+        say(changes, STYLE_PLAIN, "%s differs: %s -> %s", difference->name, difference->base,
+            difference->other);
+    }
+    if (changes->fixed->len)
+        say(changes, STYLE_PLAIN, "all with%s", changes->fixed->str);
+    format_print_line(changes->out, changes->format, STYLE_PLAIN, "");
+    say(changes, STYLE_STRONG, "%s", summary);
+    format_print_line(changes->out, changes->format, STYLE_PLAIN, "");
+}
+
+static int worst_first(const void *first, const void *second)
+{
+    static const int urgency[VERDICT_COUNT] = {
+        [VERDICT_BROKE] = 7,  [VERDICT_SLOWER] = 6, [VERDICT_FASTER] = 5, [VERDICT_FIXED] = 4,
+        [VERDICT_UNSURE] = 3, [VERDICT_SAME] = 2,   [VERDICT_REMOVED] = 1};
+    const Pair *a = first, *b = second;
+    if (a->verdict != b->verdict || (a->verdict != VERDICT_SLOWER && a->verdict != VERDICT_FASTER))
+        return urgency[b->verdict] - urgency[a->verdict];
+    int order = (a->ratio > b->ratio) - (a->ratio < b->ratio);
+    return a->verdict == VERDICT_FASTER ? order : -order;
+}
+
+void changes_print(FILE *out, Format format, const Comparison *comparison, bool best)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GString) fixed = g_string_new(NULL);
+    g_autoptr(Sheet) sheet = sheet_new(out, format);
+    g_autoptr(GArray) pairs = g_array_copy(comparison->pairs);
+    Changes changes = {out, format, comparison, best, names, fixed, .sheet = sheet};
+    choose_names(&changes, comparison->base, NULL);
+    choose_names(&changes, comparison->other, comparison->base->table);
+    bool any_untested = false;
+    for (guint i = 0; i < pairs->len; i++) {
+        changes.any_tested |= !isnan(g_array_index(pairs, Pair, i).low);
+        any_untested |= is_untested(&g_array_index(pairs, Pair, i));
+    }
+    if (format_is_for_people(format)) {
+        print_heading(&changes);
+        g_array_sort(pairs, worst_first);
+    }
+    add_columns(&changes);
+    for (guint i = 0; i < pairs->len && !ferror(out); i++)
+        put_pair(&changes, &g_array_index(pairs, Pair, i));
+    sheet_finish(sheet);
+    if (any_untested && format_is_for_people(format)) {
+        format_print_line(out, format, STYLE_PLAIN, "");
+        say(&changes, STYLE_FAINT,
+            "untested: too few samples to tell a change from noise; run with --repeat 5");
+    }
+}

@@ -1,0 +1,315 @@
+#include "formats/listing.h"
+
+#include <math.h>
+
+#include "analysis/select.h"
+#include "base/number.h"
+#include "base/units.h"
+
+/* More would not fit a screen. The formats for programs have them all. */
+enum { MOST_METRICS = 4 };
+
+typedef struct {
+    FILE *out;
+    Format format;
+    const Ranking *ranking;
+    const Table *table;
+    bool *fixed; /* by parameter: it is in the heading of the whole listing */
+} Listing;
+
+/* Rows under one header, and the columns that they have something for. */
+typedef struct {
+    const guint32 *rows;
+    guint count;
+    bool compete;             /* they are the configs of one problem */
+    GArray *params, *metrics; /* of int */
+    bool has_spread, has_notes;
+} Block;
+
+char *listing_title(const Run *run)
+{
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out, "run %" G_GINT64_FORMAT, run->id);
+    if (*run->tags) {
+        g_autofree char *tags = g_strjoinv(", ", run->tags);
+        g_string_append_printf(out, " (%s)", tags);
+    }
+    if (run->name)
+        g_string_append_printf(out, ": %s", run->name);
+    if (run_fact(run, FACT_COMMIT))
+        g_string_append_printf(out, " at %s", run_fact(run, FACT_COMMIT));
+    if (run->state != RUN_DONE)
+        g_string_append_printf(out, " [%s]", run_state_name(run->state));
+    return g_string_free(out, false);
+}
+
+char *listing_guess(const Ranking *ranking)
+{
+    if (!ranking->split->guessed || ranking->split->plain)
+        return NULL;
+    g_autofree char *names = g_strjoinv(", ", ranking->split->problem);
+    return g_strdup_printf("%s%s (guessed; --problem or --tune changes it)",
+                           *names ? "ranked within each " : "ranked as one problem", names);
+}
+
+char *listing_outcome(const Row *result)
+{
+    return g_strjoin(": ", status_name(result->status), result->error, NULL);
+}
+
+bool listing_is_fixed(const Table *table, int param)
+{
+    for (size_t row = 1; row < table_size(table); row++) {
+        if (table_cell(table, row, param) != table_cell(table, 0, param))
+            return false;
+    }
+    return table_size(table) && table_cell(table, 0, param);
+}
+
+static bool is_problem(const Listing *listing, int param)
+{
+    return split_is_problem(listing->ranking->split,
+                            table_param(listing->table, param)->param.name);
+}
+
+/* Prints the fixed parameters, or else those that tell the row's problem from the others. */
+static void print_bindings(const Listing *listing, size_t row, bool fixed)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (int i = 0; i < (int)listing->table->params->len; i++) {
+        if (listing->fixed[i] != fixed || !(fixed || is_problem(listing, i)) ||
+            !table_cell(listing->table, row, i))
+            continue;
+        const char *before = fixed ? "all with " : "";
+        g_string_append_printf(line, "%s%s=", line->len ? " " : before,
+                               table_param(listing->table, i)->param.name);
+        value_append(line, table_value(listing->table, row, i));
+    }
+    if (line->len)
+        format_print_line(listing->out, listing->format, fixed ? STYLE_PLAIN : STYLE_STRONG,
+                          line->str);
+}
+
+static char *describe_counts(const Listing *listing, guint shown)
+{
+    const Run *run = listing->table->run;
+    size_t size = listing->ranking->size;
+    GString *out = g_string_new(NULL);
+    if (shown < size)
+        g_string_append_printf(out, "%u of ", shown);
+    g_string_append_printf(out, "%zu result%s", size, size == 1 ? "" : "s");
+    if (run->failed)
+        g_string_append_printf(out, " (%" G_GINT64_FORMAT " failed)", run->failed);
+    if (run_fact(run, FACT_DEVICE))
+        g_string_append_printf(out, " on %s", run_fact(run, FACT_DEVICE));
+    if (!listing->ranking->split->plain &&
+        (listing->ranking->metric >= 0 || listing->ranking->maximise))
+        g_string_append_printf(out, ", %s %s first",
+                               listing->ranking->maximise ? "highest" : "lowest",
+                               ranking_objective(listing->ranking));
+    return g_string_free(out, false);
+}
+
+static void print_heading(const Listing *listing, guint shown)
+{
+    g_autofree char *title = listing_title(listing->table->run);
+    g_autofree char *counts = describe_counts(listing, shown);
+    g_autofree char *guess = listing_guess(listing->ranking);
+    format_print_line(listing->out, listing->format, STYLE_STRONG, title);
+    format_print_line(listing->out, listing->format, STYLE_PLAIN, counts);
+    if (guess)
+        format_print_line(listing->out, listing->format, STYLE_PLAIN, guess);
+    print_bindings(listing, 0, true);
+}
+
+static bool any_has_param(const Table *table, const Block *block, int param)
+{
+    for (guint i = 0; i < block->count; i++) {
+        if (table_cell(table, block->rows[i], param))
+            return true;
+    }
+    return false;
+}
+
+static bool any_has_metric(const Table *table, const Block *block, int metric)
+{
+    for (guint i = 0; i < block->count; i++) {
+        if (!isnan(table_metric_value(table, block->rows[i], metric)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_notes(const Row *result)
+{
+    return result->status == STATUS_OK && (result->flags || result->stage == STAGE_ELIMINATED);
+}
+
+static void choose_columns(const Listing *listing, Block *block)
+{
+    const Table *table = listing->table;
+    int objective = listing->ranking->metric;
+    /* The problem's parameters lead, unless they are in the block's heading. */
+    for (int problem = !block->compete; problem >= 0; problem--) {
+        for (int i = 0; i < (int)table->params->len; i++) {
+            if (!listing->fixed[i] && is_problem(listing, i) == problem &&
+                any_has_param(table, block, i))
+                g_array_append_val(block->params, i);
+        }
+    }
+    if (objective >= 0)
+        g_array_append_val(block->metrics, objective);
+    for (int i = 0; i < (int)table->metrics->len && block->metrics->len < MOST_METRICS; i++) {
+        if (i != objective && any_has_metric(table, block, i))
+            g_array_append_val(block->metrics, i);
+    }
+    for (guint i = 0; i < block->count; i++) {
+        block->has_spread = block->has_spread || !isnan(table_spread(table, block->rows[i]));
+        block->has_notes |= has_notes(table_row(table, block->rows[i]));
+    }
+}
+
+static void add_columns(Sheet *sheet, const Table *table, const Block *block)
+{
+    if (block->compete)
+        sheet_add_column(sheet, "rank");
+    for (guint i = 0; i < block->params->len; i++)
+        sheet_add_column(sheet,
+                         table_param(table, g_array_index(block->params, int, i))->param.name);
+    sheet_add_column(sheet, "time");
+    if (block->has_spread)
+        sheet_add_column(sheet, "spread");
+    for (guint i = 0; i < block->metrics->len; i++)
+        sheet_add_column(sheet, table_metric(table, g_array_index(block->metrics, int, i))->name);
+    if (block->compete)
+        sheet_add_column(sheet, "vs best");
+    if (block->has_notes)
+        sheet_add_column(sheet, "notes");
+}
+
+/* NULL for NAN. */
+static char *format_fixed(double number, int decimals, const char *unit)
+{
+    if (isnan(number))
+        return NULL;
+    GString *out = g_string_new(NULL);
+    number_append_fixed(out, number, decimals);
+    return g_string_free(g_string_append(out, unit), false);
+}
+
+static char *format_metric(double number)
+{
+    if (isnan(number))
+        return NULL;
+    bool is_count = number == floor(number) && fabs(number) < 1e15;
+    return is_count ? format_fixed(number, 0, "") : units_format_number(number);
+}
+
+static char *format_rank(const Ranking *ranking, size_t row)
+{
+    guint32 rank = ranking->rank[row];
+    const char *mark = rank > 1 && ranking->tied[row] == TIED_YES ? "=" : "";
+    return rank ? g_strdup_printf("%s%u", mark, rank) : g_strdup("-");
+}
+
+static char *format_standing(const Ranking *ranking, size_t row)
+{
+    if (ranking->rank[row] == 1)
+        return g_strdup("best");
+    if (ranking->tied[row] == TIED_YES)
+        return g_strdup("tied");
+    return format_fixed(ranking_slowdown(ranking, row), 2, "x");
+}
+
+static void put_measurements(Sheet *sheet, const Ranking *ranking, const Block *block, size_t row)
+{
+    const Table *table = ranking->table;
+    const Row *result = table_row(table, row);
+    sheet_take_figure(sheet, units_format_time(result->time_ms));
+    if (block->has_spread)
+        sheet_take_figure(sheet, format_fixed(100 * table_spread(table, row), 1, "%"));
+    for (guint i = 0; i < block->metrics->len; i++) {
+        int metric = g_array_index(block->metrics, int, i);
+        sheet_take_figure(sheet, format_metric(table_metric_value(table, row, metric)));
+    }
+    if (block->compete)
+        sheet_take_figure(sheet, format_standing(ranking, row));
+    if (has_notes(result)) {
+        g_autofree char *notes = result->stage == STAGE_ELIMINATED
+                                     ? g_strjoin(" ", "eliminated", result->flags, NULL)
+                                     : g_strdup(result->flags);
+        sheet_put_remark(sheet, notes);
+    }
+}
+
+static void put_row(Sheet *sheet, const Ranking *ranking, const Block *block, size_t row)
+{
+    const Row *result = table_row(ranking->table, row);
+    if (block->compete)
+        sheet_take_figure(sheet, format_rank(ranking, row));
+    for (guint i = 0; i < block->params->len; i++)
+        sheet_put_value(sheet,
+                        table_value(ranking->table, row, g_array_index(block->params, int, i)));
+    if (result->status == STATUS_OK) {
+        put_measurements(sheet, ranking, block, row);
+    } else {
+        g_autofree char *outcome = listing_outcome(result);
+        sheet_put_remark(sheet, outcome);
+    }
+    if (status_is_failure(result->status))
+        sheet_style_row(sheet, STYLE_BAD);
+    else if (block->compete && ranking->rank[row] == 1)
+        sheet_style_row(sheet, STYLE_GOOD);
+    sheet_end_row(sheet);
+}
+
+static void print_block(const Listing *listing, const guint32 *rows, guint count, bool compete)
+{
+    g_autoptr(GArray) params = g_array_new(false, false, sizeof(int));
+    g_autoptr(GArray) metrics = g_array_new(false, false, sizeof(int));
+    Block block = {rows, count, compete, params, .metrics = metrics};
+    choose_columns(listing, &block);
+    format_print_line(listing->out, listing->format, STYLE_PLAIN, "");
+    if (compete)
+        print_bindings(listing, rows[0], false);
+    g_autoptr(Sheet) sheet = sheet_new(listing->out, listing->format);
+    add_columns(sheet, listing->table, &block);
+    for (guint i = 0; i < count && !ferror(listing->out); i++)
+        put_row(sheet, listing->ranking, &block, rows[i]);
+    sheet_finish(sheet);
+}
+
+/* Where the problem of rows[start] ends. */
+static guint end_of_problem(const Ranking *ranking, const GArray *rows, guint start)
+{
+    guint end = start + 1;
+    while (end < rows->len &&
+           ranking->problem[select_at(rows, end)] == ranking->problem[select_at(rows, start)])
+        end++;
+    return end;
+}
+
+/* One row a problem, each its winner, reads best as one table. */
+static bool has_contest(const Ranking *ranking, const GArray *rows)
+{
+    for (guint i = 0; i < rows->len && !ranking->split->plain; i++) {
+        if (end_of_problem(ranking, rows, i) > i + 1 || ranking->rank[select_at(rows, i)] > 1)
+            return true;
+    }
+    return false;
+}
+
+void listing_print(FILE *out, Format format, const Ranking *ranking, const GArray *rows)
+{
+    const Table *table = ranking->table;
+    g_autofree bool *fixed = g_new(bool, table->params->len);
+    for (int i = 0; i < (int)table->params->len; i++)
+        fixed[i] = listing_is_fixed(table, i);
+    Listing listing = {out, format, ranking, table, fixed};
+    print_heading(&listing, rows->len);
+    bool compete = has_contest(ranking, rows);
+    for (guint start = 0, end; start < rows->len; start = end) {
+        end = compete ? end_of_problem(ranking, rows, start) : rows->len;
+        print_block(&listing, &g_array_index(rows, guint32, start), end - start, compete);
+    }
+}
