@@ -56,7 +56,8 @@ typedef struct {
     struct MeshCountState *state;
 } MeshCount;
 
-/* `by_rule` also fills in `removed`, which may take longer. */
+/* `by_rule` also fills in `removed`, which may take longer. Without it, `possible` may be too high
+ * under a filter on several names. Where a partition deals out points, both count all its parts. */
 MeshCount *mesh_count_new(const Mesh *mesh, bool by_rule);
 /* MESH_BUSY, MESH_END or MESH_FAILED. */
 MeshStep mesh_count_step(MeshCount *count, GError **error);

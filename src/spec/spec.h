@@ -58,8 +58,10 @@ typedef struct {
     char *file_where;
 
     GStrv problem, tune; /* without $; NULL if not given. Every name is a parameter */
+    char *split_where;
     CommandLine build, run;
-    char *output;   /* the file that a `build` without {out} makes */
+    char *output; /* the file that a `build` without {out} makes */
+    char *output_where;
     GPtrArray *env; /* of EnvEntry */
     GStrv depends;  /* patterns, relative to `dir`; NULL if not given */
     char *depends_where;
@@ -75,6 +77,9 @@ typedef struct {
 Spec *spec_load(const SpecRequest *request, GError **error);
 void spec_free(Spec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
+
+/* Adds to `warnings`. */
+void spec_warn(Spec *spec, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The absolute path of `file`, with its variables filled in, tried from the working directory
  * and then from the spec's. An unset variable or a missing file is an error. */

@@ -1,0 +1,134 @@
+/* kbench mesh: prints the points of a spec. */
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "formats/sheet.h"
+#include "mesh/mesh.h"
+
+/* A mesh that is counted within this many slices of time shows an error before any point. */
+enum { LOOK_AHEAD_SLICES = 8 };
+
+typedef struct {
+    FILE *out;
+    const char *stem;
+    const Mesh *mesh;
+    Sheet *sheet; /* NULL to print labels */
+    GString *label;
+} Printer;
+
+static bool is_plain_ascii(const GString *text)
+{
+    bool plain = true;
+    for (size_t i = 0; i < text->len; i++)
+        plain &= text->str[i] >= ' ' && text->str[i] <= '~';
+    return plain;
+}
+
+static void print_label(const Printer *printer, const Point *point)
+{
+    GString *label = g_string_truncate(printer->label, 0);
+    point_append_label(label, point, printer->stem);
+    if (!is_plain_ascii(label)) {
+        g_autofree char *printable = text_printable(label->str, false);
+        g_string_assign(label, printable);
+    }
+    g_string_append_c(label, '\n');
+    fwrite(label->str, 1, label->len, printer->out);
+}
+
+static void print_row(const Printer *printer, const Point *point)
+{
+    int count;
+    const Param *params = mesh_params(printer->mesh, &count);
+    for (int i = 0; i < count; i++)
+        sheet_put_value(printer->sheet, point_get(point, params[i].name));
+    sheet_end_row(printer->sheet);
+}
+
+/* JSON has the bare names, as in `params` of a result. The others keep the $, so that a CSV file
+ * can come back as --shapes. */
+static Sheet *start_sheet(FILE *out, const Mesh *mesh, Format format)
+{
+    Sheet *sheet = sheet_new(out, format);
+    int count;
+    const Param *params = mesh_params(mesh, &count);
+    for (int i = 0; i < count; i++) {
+        bool marked = params[i].flags & PARAM_RUNTIME && !format_is_json(format);
+        g_autofree char *name = g_strconcat(marked ? "$" : "", params[i].name, NULL);
+        sheet_add_column(sheet, name);
+    }
+    return sheet;
+}
+
+/* Stops early, as no error of its own, once the output cannot be written. */
+static bool print_points(const Printer *printer, GError **error)
+{
+    g_autoptr(MeshCursor) cursor = mesh_cursor_new(printer->mesh);
+    MeshStep step = MESH_BUSY;
+    while (step != MESH_END && !ferror(printer->out)) {
+        const Point *point;
+        step = mesh_cursor_next(cursor, &point, error);
+        if (step == MESH_FAILED)
+            return false;
+        if (step == MESH_POINT)
+            (printer->sheet ? print_row : print_label)(printer, point);
+        else
+            fflush(printer->out);
+    }
+    if (printer->sheet)
+        sheet_finish(printer->sheet);
+    return true;
+}
+
+static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Options *options,
+                       GError **error)
+{
+    Format format;
+    if (!format_parse(options->format, &format, error))
+        return false;
+    g_autoptr(MeshCount) count = mesh_count_new(mesh, false);
+    MeshStep step = MESH_BUSY;
+    for (int64_t i = 0; step == MESH_BUSY && (options->count || i < LOOK_AHEAD_SLICES); i++)
+        step = mesh_count_step(count, error);
+    if (step == MESH_FAILED)
+        return false;
+    if (options->count && count->points == UINT64_MAX)
+        return fail_input(error, "the mesh has too many points to count in 64 bits");
+    if (options->count) {
+        fprintf(out, "%" PRIu64 "\n", count->points);
+        return true;
+    }
+    g_autoptr(Sheet) sheet = options->format ? start_sheet(out, mesh, format) : NULL;
+    g_autoptr(GString) label = g_string_new(NULL);
+    return print_points(&(Printer){out, spec->stem, mesh, sheet, label}, error);
+}
+
+static int run_mesh(const Options *options, GError **error)
+{
+    SpecRequest request = options->run.spec;
+    request.paths = options->operands;
+    g_autoptr(Spec) spec = spec_load(&request, error);
+    if (!spec)
+        return EXIT_INPUT;
+    for (unsigned i = 0; i < spec->warnings->len; i++)
+        command_note("%s", (const char *)spec->warnings->pdata[i]);
+    const RunOptions *run = &options->run;
+    g_autoptr(Mesh) mesh =
+        mesh_new(spec, &(MeshOptions){run->filters, run->part, run->parts}, error);
+    g_autoptr(Split) split = mesh ? mesh_split(mesh, (const char *const *)run->problem,
+                                               (const char *const *)run->tune, error)
+                                  : NULL;
+    if (!split)
+        return EXIT_INPUT;
+    g_autoptr(Output) output = output_new(options->output, error);
+    bool ok = output && print_mesh(output->stream, spec, mesh, options, error) &&
+              output_commit(output, error);
+    return ok ? EXIT_DONE : EXIT_WORK;
+}
+
+const Command command_mesh = {
+    "mesh", "SPEC...", "print the points of a spec, one a line", FOR_MESH, run_mesh,
+};

@@ -1,0 +1,62 @@
+/* What a mesh is made of. Only for src/mesh. */
+#pragma once
+
+#include "mesh/filter.h"
+#include "mesh/mesh.h"
+#include "spec/space.h"
+
+/* An expression, with the column of each name that it reads. */
+typedef struct {
+    const Formula *formula;
+    int *inputs;
+    int input_count;
+    int column;     /* that a derived value goes to; -1 for a rule */
+    unsigned flags; /* of a derived value */
+} Check;
+
+/* An axis, cut down to the values that the filters allow. */
+typedef struct {
+    int column;
+    unsigned flags;
+    bool added;
+    const Value *values;
+    unsigned count;
+} Range;
+
+/* The mesh's form of a group or a shape: its `count` ranges begin at `first` in `ranges`. */
+typedef struct {
+    unsigned first, count;
+    int logic; /* of a group: the index of its Logic */
+} Box;
+
+/* The mesh's form of a block's derived values and rules. */
+typedef struct {
+    Check *checks; /* the derived values, then the rules */
+    int derived_count, count;
+    int first_rule; /* among all the mesh's rules */
+} Logic;
+
+/* The points are those of each shape in turn, joined to each group in turn. */
+struct Mesh {
+    const Spec *spec;
+
+    GArray *params;    /* of Param: the columns. Names that no point has read one more */
+    GHashTable *index; /* name to 1 + column */
+    GPtrArray *values; /* for each column, a GArray of Value */
+
+    GArray *ranges;          /* of Range */
+    GArray *groups, *shapes; /* of Box. Without --shapes there is one empty shape */
+    GPtrArray *held;         /* the GArrays that the ranges point into */
+    GArray *logics;          /* of Logic */
+    GPtrArray *rules;        /* of Formula, lent */
+
+    GArray *required; /* of int: the columns without which no point matches the filters */
+    GStrv late_terms; /* the filters that cannot narrow an axis, and are tried on points */
+    int part, parts;  /* the points are dealt out in turn to `parts`, which is at least 1 */
+};
+
+/* The points of `blocks`, joined to each of `shapes` (groups) if that is not NULL. */
+Mesh *layout_new(const GPtrArray *blocks, const GPtrArray *shapes, const MeshOptions *options,
+                 GError **error);
+/* A filter over the mesh's columns. */
+Filter *layout_filter(const Mesh *mesh, char *const *terms, GError **error);

@@ -1,0 +1,223 @@
+#include "mesh/nest.h"
+
+/* A rule is proved free of errors by trying it on all that it can read, if that is no more than
+ * this: some tens of ms. */
+enum { MAX_TRIALS = 1 << 18 };
+
+void nest_init(Nest *nest, const Mesh *mesh)
+{
+    int checks = 0, inputs = 0;
+    for (unsigned i = 0; i < mesh->logics->len; i++) {
+        const Logic *logic = &g_array_index(mesh->logics, Logic, i);
+        checks = MAX(checks, logic->count);
+        for (int check = 0; check < logic->count; check++)
+            inputs = MAX(inputs, logic->checks[check].input_count);
+    }
+    size_t room = mesh->params->len + 1;
+    *nest = (Nest){
+        .mesh = mesh,
+        .axes = g_new(Range, room),
+        .loops = g_new(const Range *, room),
+        .values = g_new0(Value, room),
+        .levels = g_new0(int, room),
+        .placements = g_new(Placement, checks),
+        .first_check = g_new(int, room),
+        .arguments = g_new(Value, inputs + 1),
+    };
+}
+
+void nest_clear(Nest *nest)
+{
+    g_free(nest->axes);
+    g_free(nest->loops);
+    g_free(nest->values);
+    g_free(nest->levels);
+    g_free(nest->placements);
+    g_free(nest->first_check);
+    g_free(nest->arguments);
+}
+
+static void unbind(Nest *nest, int column)
+{
+    nest->values[column] = value_missing();
+    nest->levels[column] = 0;
+}
+
+static void leave(Nest *nest)
+{
+    for (int i = 0; i < nest->axis_count; i++)
+        unbind(nest, nest->axes[i].column);
+    for (int i = 0; nest->logic && i < nest->logic->derived_count; i++)
+        unbind(nest, nest->logic->checks[i].column);
+    nest->axis_count = nest->depth = 0;
+}
+
+static Range *find_axis(const Nest *nest, int count, int column)
+{
+    for (int i = 0; i < count; i++) {
+        if (nest->axes[i].column == column)
+            return &nest->axes[i];
+    }
+    return NULL;
+}
+
+/* Where both have a name, the shape gives the values, and the group the place and the $. */
+static void join_axes(Nest *nest, Box group, Box shape)
+{
+    const Range *ranges = (const void *)nest->mesh->ranges->data;
+    unsigned at = group.first, end = group.first + group.count;
+    while (at < end && !ranges[at].added)
+        nest->axes[nest->axis_count++] = ranges[at++];
+    int own = nest->axis_count;
+    for (unsigned i = 0; i < shape.count; i++) {
+        Range range = ranges[shape.first + i];
+        Range *axis = find_axis(nest, own, range.column);
+        if (axis)
+            range.flags = axis->flags | PARAM_SHAPE;
+        *(axis ? axis : &nest->axes[nest->axis_count++]) = range;
+    }
+    for (; at < end; at++) {
+        if (!find_axis(nest, nest->axis_count, ranges[at].column))
+            nest->axes[nest->axis_count++] = ranges[at];
+    }
+}
+
+static bool bind_axes(Nest *nest)
+{
+    for (int i = 0; i < nest->axis_count; i++) {
+        const Range *axis = &nest->axes[i];
+        if (!axis->count)
+            return false;
+        nest->values[axis->column] = axis->values[0];
+        if (axis->count > 1) {
+            nest->loops[nest->depth++] = axis;
+            nest->levels[axis->column] = nest->depth;
+        }
+    }
+    const GArray *required = nest->mesh->required;
+    for (unsigned i = 0; i < required->len; i++) {
+        if (nest->values[g_array_index(required, int, i)].type == VALUE_MISSING)
+            return false;
+    }
+    return true;
+}
+
+static void place_checks(Nest *nest)
+{
+    const Logic *logic = nest->logic;
+    nest->last_level = 0;
+    for (int i = 0; i < logic->count; i++) {
+        const Check *check = &logic->checks[i];
+        int level = 0;
+        for (int input = 0; input < check->input_count; input++)
+            level = MAX(level, nest->levels[check->inputs[input]]);
+        if (check->column >= 0)
+            nest->levels[check->column] = level;
+        nest->placements[i] = (Placement){.level = level};
+        nest->last_level = MAX(nest->last_level, level);
+    }
+    for (int level = 0; level <= nest->depth; level++)
+        nest->first_check[level] = -1;
+    for (int i = logic->count - 1; i >= 0; i--) {
+        int *first = &nest->first_check[nest->placements[i].level];
+        nest->placements[i].next = *first;
+        *first = i;
+    }
+}
+
+bool nest_enter(Nest *nest, Box group, Box shape)
+{
+    leave(nest);
+    nest->logic = &g_array_index(nest->mesh->logics, Logic, group.logic);
+    join_axes(nest, group, shape);
+    if (!bind_axes(nest))
+        return false;
+    place_checks(nest);
+    return true;
+}
+
+ExprOutcome nest_evaluate(Nest *nest, int check, bool *passes, GError **error)
+{
+    const Check *self = &nest->logic->checks[check];
+    for (int i = 0; i < self->input_count; i++)
+        nest->arguments[i] = nest->values[self->inputs[i]];
+    if (self->column < 0)
+        return expr_test(self->formula->expr, nest->arguments, passes, error);
+    Value value;
+    ExprOutcome outcome = expr_eval(self->formula->expr, nest->arguments, &value, error);
+    nest->values[self->column] = outcome == EXPR_OK ? value : value_missing();
+    return outcome;
+}
+
+/* Sets `read` for each column that the rule reads, itself or through derived values. */
+static void mark_inputs(const Logic *logic, int rule, bool *read)
+{
+    for (int i = rule; i >= 0; i--) {
+        const Check *check = &logic->checks[i];
+        bool needed = i == rule || (check->column >= 0 && read[check->column]);
+        for (int input = 0; needed && input < check->input_count; input++)
+            read[check->inputs[input]] = true;
+    }
+}
+
+/* `trial` numbers the combinations of the loops that are `read`. */
+static bool fails_on_trial(Nest *nest, int rule, const bool *read, unsigned trial)
+{
+    for (int i = 0; i < nest->depth; i++) {
+        const Range *loop = nest->loops[i];
+        if (read[loop->column]) {
+            nest->values[loop->column] = loop->values[trial % loop->count];
+            trial /= loop->count;
+        }
+    }
+    bool passes;
+    for (int i = 0; i < nest->logic->derived_count; i++) {
+        if (read[nest->logic->checks[i].column])
+            nest_evaluate(nest, i, &passes, NULL);
+    }
+    return nest_evaluate(nest, rule, &passes, NULL) == EXPR_FAILED;
+}
+
+static Risk assess(const Nest *nest, int rule)
+{
+    size_t room = nest->mesh->params->len + 1;
+    g_autofree bool *read = g_new0(bool, room);
+    mark_inputs(nest->logic, rule, read);
+    uint64_t trials = 1;
+    for (int i = 0; i < nest->depth && trials <= MAX_TRIALS; i++)
+        trials *= read[nest->loops[i]->column] ? nest->loops[i]->count : 1;
+    if (trials > MAX_TRIALS)
+        return RISK_MAY_FAIL;
+    g_autofree Value *values = g_memdup2(nest->values, room * sizeof(Value));
+    Nest scratch = *nest;
+    scratch.values = values;
+    for (unsigned trial = 0; trial < trials; trial++) {
+        if (fails_on_trial(&scratch, rule, read, trial))
+            return RISK_MAY_FAIL;
+    }
+    return RISK_NONE;
+}
+
+bool nest_may_fail(Nest *nest, int check)
+{
+    if (nest->placements[check].risk == RISK_UNKNOWN)
+        nest->placements[check].risk = assess(nest, check);
+    return nest->placements[check].risk == RISK_MAY_FAIL;
+}
+
+void nest_fill_point(const Nest *nest, Point *point)
+{
+    const Param *params = (const void *)nest->mesh->params->data;
+    point->count = 0;
+    for (int i = 0; i < nest->axis_count; i++) {
+        const Range *axis = &nest->axes[i];
+        point->bindings[point->count++] =
+            (Binding){{params[axis->column].name, axis->flags}, nest->values[axis->column]};
+    }
+    for (int i = 0; i < nest->logic->derived_count; i++) {
+        const Check *check = &nest->logic->checks[i];
+        Binding binding = {{params[check->column].name, check->flags}, nest->values[check->column]};
+        if (binding.value.type != VALUE_MISSING)
+            point->bindings[point->count++] = binding;
+    }
+}

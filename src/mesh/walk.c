@@ -1,0 +1,313 @@
+/* Cursors and counts: a walk through the loops of each nest in turn.
+ *
+ * It must find just what plain loops would, which for each point try the filters, then the rules
+ * in file order, then the derived values, and stop at the first that rejects it or fails. Here a
+ * check is made as early as it can be, so each level carries a verdict: the first objection, in
+ * that order, so far. A rejection cuts off the loops below it once no earlier rule can still
+ * fail. An error is reported when a whole point is reached with it still standing. */
+#include <limits.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "mesh/nest.h"
+
+#define SLICE_SECONDS 0.004
+enum { STEPS_PER_CLOCK_READING = 64 };
+
+/* A rule's turn is its check's index, and the derived values have theirs after all rules. */
+enum { TURN_FILTER = -1, TURN_NOBODY = INT_MAX };
+
+typedef struct {
+    int turn;
+    bool failed;
+} Verdict;
+
+typedef struct {
+    Verdict verdict; /* with this level's checks made */
+    unsigned index;  /* of the value that leads to this level */
+    double size;     /* the raw points below */
+} Frame;
+
+typedef struct {
+    Nest nest;
+    uint64_t nests_entered, nest_count;
+    Frame *frames; /* by level */
+    int level;
+    bool descend; /* the next step goes down, not on */
+
+    Filter *filter; /* of the late terms; NULL if there are none */
+    int filter_level;
+    Point *point;
+
+    MeshCount *count; /* if set, a step stops above the loops that no check reads */
+    unsigned steps;
+    double deadline; /* 0 until a slice of time begins */
+} Walk;
+
+static void walk_init(Walk *walk, const Mesh *mesh, MeshCount *count)
+{
+    *walk = (Walk){
+        .nest_count = (uint64_t)mesh->shapes->len * mesh->groups->len,
+        .frames = g_new0(Frame, mesh->params->len + 1),
+        .filter = *mesh->late_terms ? layout_filter(mesh, mesh->late_terms, NULL) : NULL,
+        .point = point_new((int)mesh->params->len),
+        .count = count,
+    };
+    nest_init(&walk->nest, mesh);
+}
+
+static void walk_clear(Walk *walk)
+{
+    nest_clear(&walk->nest);
+    g_free(walk->frames);
+    g_clear_pointer(&walk->filter, filter_free);
+    point_free(walk->point);
+}
+
+static bool out_of_time(Walk *walk)
+{
+    if (++walk->steps % STEPS_PER_CLOCK_READING)
+        return false;
+    double now = clock_now();
+    if (walk->deadline == 0)
+        walk->deadline = now + SLICE_SECONDS;
+    return now > walk->deadline;
+}
+
+static bool enter_next_nest(Walk *walk)
+{
+    Nest *nest = &walk->nest;
+    const Mesh *mesh = nest->mesh;
+    uint64_t at = walk->nests_entered++;
+    if (!nest_enter(nest, g_array_index(mesh->groups, Box, at % mesh->groups->len),
+                    g_array_index(mesh->shapes, Box, at / mesh->groups->len)))
+        return false;
+    walk->filter_level = 0;
+    walk->frames[nest->depth].size = 1;
+    for (int level = nest->depth - 1; level >= 0; level--)
+        walk->frames[level].size = walk->frames[level + 1].size * nest->loops[level]->count;
+    for (int column = 0; walk->filter && column < (int)mesh->params->len; column++) {
+        if (filter_reads_column(walk->filter, column))
+            walk->filter_level = MAX(walk->filter_level, nest->levels[column]);
+    }
+    if (walk->count)
+        walk->count->possible += walk->frames[0].size;
+    return true;
+}
+
+/* Gives a loop its next value. False once the nest is done. */
+static bool move(Walk *walk)
+{
+    Nest *nest = &walk->nest;
+    if (walk->descend)
+        walk->frames[++walk->level].index = 0;
+    while (!walk->descend && walk->level > 0 &&
+           ++walk->frames[walk->level].index == nest->loops[walk->level - 1]->count)
+        walk->level--;
+    if (walk->level == 0)
+        return false;
+    const Range *loop = nest->loops[walk->level - 1];
+    nest->values[loop->column] = loop->values[walk->frames[walk->level].index];
+    return true;
+}
+
+static Value look_up(const void *values, size_t row, int column)
+{
+    (void)row;
+    return ((const Value *)values)[column];
+}
+
+static Verdict judge(Walk *walk)
+{
+    Nest *nest = &walk->nest;
+    const Logic *logic = nest->logic;
+    int level = walk->level;
+    Verdict verdict = level ? walk->frames[level - 1].verdict : (Verdict){TURN_NOBODY, false};
+    for (int i = nest->first_check[level]; i >= 0; i = nest->placements[i].next) {
+        bool derived = i < logic->derived_count, passes = true;
+        int turn = derived ? logic->count + i : i;
+        if (!derived && turn > verdict.turn)
+            break;
+        ExprOutcome outcome = nest_evaluate(nest, i, &passes, NULL);
+        if (turn < verdict.turn && (outcome == EXPR_FAILED || (outcome == EXPR_OK && !passes)))
+            verdict = (Verdict){turn, outcome == EXPR_FAILED};
+    }
+    if (walk->filter && level == walk->filter_level &&
+        !filter_matches(walk->filter, look_up, nest->values, 0))
+        verdict = (Verdict){TURN_FILTER, false};
+    return walk->frames[level].verdict = verdict;
+}
+
+/* Whether nothing that comes before a rejection in turn is left to matter in the loops below.
+ * To a count by rule, all of it matters. */
+static bool is_final(Walk *walk, int turn)
+{
+    Nest *nest = &walk->nest;
+    bool by_rule = walk->count && walk->count->removed;
+    if (by_rule && walk->filter_level > walk->level)
+        return false;
+    for (int i = nest->logic->derived_count; i < turn; i++) {
+        if (nest->placements[i].level > walk->level && (by_rule || nest_may_fail(nest, i)))
+            return false;
+    }
+    return true;
+}
+
+static void tally_rejection(const Walk *walk, int turn)
+{
+    const Logic *logic = walk->nest.logic;
+    double size = walk->frames[walk->level].size;
+    if (turn == TURN_FILTER)
+        walk->count->possible -= size;
+    else if (walk->count->removed)
+        walk->count->removed[logic->first_rule + turn - logic->derived_count] += size;
+}
+
+static MeshStep report_failure(Walk *walk, int turn, GError **error)
+{
+    Nest *nest = &walk->nest;
+    int check = turn % nest->logic->count;
+    bool passes;
+    nest_evaluate(nest, check, &passes, error);
+    nest_fill_point(nest, walk->point);
+    g_autofree char *point = point_describe(walk->point);
+    const Formula *formula = nest->logic->checks[check].formula;
+    fail_within(error, "%s: %s%s%s", formula->where, expr_source(formula->expr),
+                *point ? " fails at " : "", point);
+    return MESH_FAILED;
+}
+
+/* Judges the place that the walk has come to. MESH_BUSY if it gives no answer. */
+static MeshStep visit(Walk *walk, GError **error)
+{
+    const Nest *nest = &walk->nest;
+    Verdict verdict = judge(walk);
+    if (verdict.failed) {
+        walk->descend = walk->level < nest->depth;
+        return walk->descend ? MESH_BUSY : report_failure(walk, verdict.turn, error);
+    }
+    if (verdict.turn == TURN_NOBODY) {
+        int bottom = walk->count ? MAX(nest->last_level, walk->filter_level) : nest->depth;
+        walk->descend = walk->level < bottom;
+        return walk->descend ? MESH_BUSY : MESH_POINT;
+    }
+    walk->descend = !is_final(walk, verdict.turn);
+    if (!walk->descend && walk->count)
+        tally_rejection(walk, verdict.turn);
+    return MESH_BUSY;
+}
+
+/* MESH_POINT means that all points below the walk's level are in the mesh. */
+static MeshStep walk_next(Walk *walk, GError **error)
+{
+    while (!out_of_time(walk)) {
+        if (!move(walk)) {
+            if (walk->nests_entered == walk->nest_count)
+                return MESH_END;
+            if (!enter_next_nest(walk))
+                continue;
+        }
+        MeshStep step = visit(walk, error);
+        if (step != MESH_BUSY)
+            return step;
+    }
+    return MESH_BUSY;
+}
+
+static double walk_progress(const Walk *walk)
+{
+    double done = 0, share = 1;
+    for (int level = 1; level <= walk->level; level++) {
+        share /= walk->nest.loops[level - 1]->count;
+        done += share * walk->frames[level].index;
+    }
+    return ((double)walk->nests_entered - 1 + done) / (double)walk->nest_count;
+}
+
+struct MeshCursor {
+    Walk walk;
+    int skip; /* points of other partitions before the next of ours */
+};
+
+MeshCursor *mesh_cursor_new(const Mesh *mesh)
+{
+    MeshCursor *cursor = g_new(MeshCursor, 1);
+    walk_init(&cursor->walk, mesh, NULL);
+    cursor->skip = mesh->part;
+    return cursor;
+}
+
+void mesh_cursor_free(MeshCursor *cursor)
+{
+    if (cursor)
+        walk_clear(&cursor->walk);
+    g_free(cursor);
+}
+
+MeshStep mesh_cursor_next(MeshCursor *cursor, const Point **point, GError **error)
+{
+    Walk *walk = &cursor->walk;
+    walk->deadline = 0;
+    MeshStep step;
+    while ((step = walk_next(walk, error)) == MESH_POINT && cursor->skip > 0)
+        cursor->skip--;
+    if (step == MESH_POINT) {
+        cursor->skip = walk->nest.mesh->parts - 1;
+        nest_fill_point(&walk->nest, walk->point);
+        *point = walk->point;
+    }
+    return step;
+}
+
+struct MeshCountState {
+    Walk walk;
+    uint64_t total; /* of all partitions */
+};
+
+MeshCount *mesh_count_new(const Mesh *mesh, bool by_rule)
+{
+    MeshCount *count = g_new0(MeshCount, 1);
+    count->removed = by_rule ? g_new0(double, mesh->rules->len + 1) : NULL;
+    count->state = g_new0(struct MeshCountState, 1);
+    walk_init(&count->state->walk, mesh, count);
+    return count;
+}
+
+static uint64_t add_points_below(uint64_t total, const Walk *walk)
+{
+    uint64_t points = 1;
+    for (int i = walk->level; i < walk->nest.depth; i++) {
+        if (__builtin_mul_overflow(points, walk->nest.loops[i]->count, &points))
+            return UINT64_MAX;
+    }
+    return __builtin_add_overflow(total, points, &total) ? UINT64_MAX : total;
+}
+
+static uint64_t partition_share(const Mesh *mesh, uint64_t total)
+{
+    if (total == UINT64_MAX)
+        return total;
+    return total / mesh->parts + (total % mesh->parts > (uint64_t)mesh->part);
+}
+
+MeshStep mesh_count_step(MeshCount *count, GError **error)
+{
+    Walk *walk = &count->state->walk;
+    walk->deadline = 0;
+    MeshStep step;
+    while ((step = walk_next(walk, error)) == MESH_POINT)
+        count->state->total = add_points_below(count->state->total, walk);
+    count->points = partition_share(walk->nest.mesh, count->state->total);
+    count->progress = step == MESH_END ? 1 : walk_progress(walk);
+    return step;
+}
+
+void mesh_count_free(MeshCount *count)
+{
+    if (!count)
+        return;
+    walk_clear(&count->state->walk);
+    g_free(count->state);
+    g_free(count->removed);
+    g_free(count);
+}

@@ -1,0 +1,234 @@
+#include "spec/block.h"
+
+#include <string.h>
+
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "spec/values.h"
+
+/* Over all the groups of a file. A few short lines could otherwise ask for any amount of memory. */
+enum { BLOCK_MAX_VALUES = 10 * VALUES_MAX };
+
+/* Aliases and merges use one node many times. It is expanded once. */
+typedef struct {
+    const Reading *reading;
+    GHashTable *values; /* Node to GArray */
+    size_t total;
+} Expansion;
+
+/* Whether `text` is an expression, and more than a name, over parameters of `group` alone. */
+static bool looks_derived(const char *text, const Node *group)
+{
+    g_autoptr(Expr) expr = strpbrk(text, "*/+-%(<>") ? expr_new(text, NULL) : NULL;
+    if (!expr || !*expr_names(expr))
+        return false;
+    for (const char *const *name = expr_names(expr); *name; name++) {
+        g_autofree char *runtime = g_strconcat("$", *name, NULL);
+        if (!node_get(group, *name) && !node_get(group, runtime))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_slips(const Reading *reading, const Node *group, int at, const GArray *values)
+{
+    const char *name = group->keys[at]->text;
+    const Node *node = group->items[at];
+    if (node->kind == NODE_MAP && node->count && !node_is_null(node->items[0]))
+        reading_warn(reading, node, "%s: only the keys of a map are taken as values", name);
+    for (unsigned i = 0; i < values->len; i++) {
+        Value value = g_array_index(values, Value, i);
+        if (value.type != VALUE_TEXT)
+            continue;
+        if (looks_derived(value.text, group))
+            reading_warn(reading, node, "%s: %s stays text (to compute it, move it to derived)",
+                         name, value.text);
+        else if (node->kind == NODE_LIST && strchr(value.text, '(') && !strchr(value.text, ')'))
+            reading_warn(reading, node, "%s: %s ends at a comma (put the whole item in quotes)",
+                         name, value.text);
+        else
+            continue;
+        return;
+    }
+}
+
+/* Lends the values of the parameter `at` of `group`. */
+static GArray *expand(Expansion *expansion, const Node *group, int at, GError **error)
+{
+    const Node *node = group->items[at];
+    GArray *values = g_hash_table_lookup(expansion->values, node);
+    if (values)
+        return values;
+    values = values_from_node(node, error);
+    if (!values)
+        return NULL;
+    g_hash_table_insert(expansion->values, (void *)node, values);
+    warn_of_slips(expansion->reading, group, at, values);
+    expansion->total += values->len;
+    if (expansion->total <= BLOCK_MAX_VALUES)
+        return values;
+    fail_input(error, "more than %d values in one file, which is the limit", BLOCK_MAX_VALUES);
+    return NULL;
+}
+
+/* `seen` holds the names so far. */
+static bool parse_new_param(const char *written, GHashTable *seen, Param *param, GError **error)
+{
+    return space_parse_param(written, param, error) &&
+           (g_hash_table_add(seen, (void *)param->name) ||
+            fail_input(error, "%s is given twice (with or without $, it is one name)",
+                       param->name));
+}
+
+static bool read_group(Expansion *expansion, const Node *node, GError **error)
+{
+    const Reading *reading = expansion->reading;
+    if (!reading_expect(reading, node, NODE_MAP, "a group such as {M: [256, 512]}", error))
+        return false;
+    GArray *group = group_new();
+    g_ptr_array_add(reading->block->groups, group);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < node->count; i++) {
+        const Node *key = node->keys[i];
+        Param param;
+        if (g_str_equal(key->text, "metadata"))
+            continue;
+        if (!parse_new_param(key->text, seen, &param, error))
+            return reading_blame(reading, key, error);
+        GArray *values = expand(expansion, node, i, error);
+        if (!values) {
+            fail_within(error, "%s", key->text);
+            return reading_blame(reading, node->items[i], error);
+        }
+        group_add(group, param, values);
+    }
+    return true;
+}
+
+bool block_read_params(const Reading *reading, const Node *node, GError **error)
+{
+    g_autoptr(GHashTable) values =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    Expansion expansion = {.reading = reading, .values = values};
+    for (int i = 0; i < reading_count(node); i++) {
+        if (!read_group(&expansion, reading_item(node, i), error))
+            return false;
+    }
+    return true;
+}
+
+bool block_read_rules(const Reading *reading, const Node *node, GError **error)
+{
+    for (int i = 0; i < reading_count(node); i++) {
+        Formula rule;
+        if (!reading_formula(reading, reading_item(node, i), &rule, error))
+            return false;
+        g_array_append_val(reading->block->rules, rule);
+    }
+    return true;
+}
+
+/* `read` holds the names that the derived values so far have read, this one's included. */
+static bool check_order(const Reading *reading, const Node *key, const Derived *derived,
+                        GHashTable *read, GError **error)
+{
+    for (const char *const *name = expr_names(derived->formula.expr); *name; name++)
+        g_hash_table_add(read, (void *)*name);
+    return !g_hash_table_contains(read, derived->param.name) ||
+           reading_fail(reading, key, error,
+                        "%s is used before it is computed (each may use only those above it)",
+                        derived->param.name);
+}
+
+bool block_read_derived(const Reading *reading, const Node *node, GError **error)
+{
+    if (!reading_expect(reading, node, NODE_MAP, "a map such as {THREADS: BX*BY}", error))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) read = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < node->count; i++) {
+        Derived derived;
+        if (!parse_new_param(node->keys[i]->text, seen, &derived.param, error))
+            return reading_blame(reading, node->keys[i], error);
+        if (!reading_formula(reading, node->items[i], &derived.formula, error))
+            return false;
+        derived.param.flags |= PARAM_DERIVED;
+        g_array_append_val(reading->block->derived, derived);
+        if (!check_order(reading, node->keys[i], &derived, read, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    Block *block;
+    char separator;
+    GArray *header; /* of Param; empty before the first row */
+    int line;       /* of the row that failed; 0 if the text is no CSV */
+} CsvTable;
+
+static bool read_header(CsvTable *table, char **cells, int count, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *name = g_strstrip(g_strdup(cells[i]));
+        Param param;
+        if (value_is_number(value_from_cell(name)))
+            return fail_input(error, "%s is no name (the first row names the parameters)", name);
+        if (!parse_new_param(name, seen, &param, error))
+            return false;
+        g_array_append_val(table->header, param);
+    }
+    return true;
+}
+
+/* Where commas do not part the cells, a spreadsheet may have written 1,5 for 1.5. */
+static Value read_cell(const char *cell, char separator)
+{
+    g_autofree char *dotted = g_strdelimit(g_strdup(cell), ",", '.');
+    Value number = value_from_cell(dotted);
+    return separator != ',' && value_is_number(number) ? number : values_read_word(cell);
+}
+
+static bool read_cells(CsvTable *table, char **cells, int count, GError **error)
+{
+    GArray *group = group_new();
+    g_ptr_array_add(table->block->groups, group);
+    if (count > (int)table->header->len)
+        return fail_input(error, "%d cells, but the header has %u", count, table->header->len);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *cell = g_strstrip(g_strdup(cells[i]));
+        if (!*cell)
+            continue;
+        Value value = read_cell(cell, table->separator);
+        g_autoptr(GArray) values = values_of_one(value);
+        group_add(group, g_array_index(table->header, Param, i), values);
+    }
+    return true;
+}
+
+static bool read_row(void *context, char **cells, int count, int line, GError **error)
+{
+    CsvTable *table = context;
+    bool ok = count >= (int)table->header->len ||
+              fail_input(error, "only %d of the header's %u cells", count, table->header->len);
+    while (count && !*cells[count - 1])
+        count--;
+    if (ok && count)
+        ok = (table->header->len ? read_cells : read_header)(table, cells, count, error);
+    table->line = ok ? 0 : line;
+    return ok;
+}
+
+bool block_read_csv(Block *block, const SpecFile *file, GError **error)
+{
+    g_autoptr(GArray) header = g_array_new(false, false, sizeof(Param));
+    CsvTable table = {block, csv_find_separator(file->text), header, 0};
+    if (!csv_each_row(file->text, table.separator, read_row, &table, error))
+        return table.line ? fail_within(error, "%s:%d", file->path, table.line)
+                          : fail_within(error, "%s", file->path);
+    return block->groups->len ||
+           fail_input(error, "%s:1: no shapes (give a row of names, then a row a shape)",
+                      file->path);
+}

@@ -1,0 +1,311 @@
+#include "spec/keys.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "spec/block.h"
+#include "spec/source.h"
+
+static bool read_name(const Reading *reading, const Node *node, GError **error)
+{
+    return (reading->spec->name = reading_text(reading, node, error));
+}
+
+static bool read_file(const Reading *reading, const Node *node, GError **error)
+{
+    reading->spec->file_where = reading_where(reading, node);
+    return (reading->spec->file = reading_text(reading, node, error));
+}
+
+/* A list of names, or one text with commas. */
+static bool read_split(const Reading *reading, const Node *node, GStrv *names, GError **error)
+{
+    Spec *spec = reading->spec;
+    if (spec->split_where)
+        return reading_fail(reading, node, error,
+                            "problem and tune say the same thing in two ways (keep one)");
+    spec->split_where = reading_where(reading, node);
+    *names = node->text ? g_strsplit(node->text, ",", -1) : reading_texts(reading, node, error);
+    for (char **name = *names; name && *name; name++) {
+        if (*g_strstrip(*name) == '$')
+            memmove(*name, *name + 1, strlen(*name));
+    }
+    return *names;
+}
+
+static bool read_problem(const Reading *reading, const Node *node, GError **error)
+{
+    return read_split(reading, node, &reading->spec->problem, error);
+}
+
+static bool read_tune(const Reading *reading, const Node *node, GError **error)
+{
+    return read_split(reading, node, &reading->spec->tune, error);
+}
+
+static void warn_of_shell_syntax(const Reading *reading, const Node *node, GStrv words)
+{
+    static const char *const operators[] = {"&&", "||", "|", ";", ">", ">>", "<", "2>&1", NULL};
+    while (*words && !g_strv_contains(operators, *words))
+        words++;
+    if (*words)
+        reading_warn(reading, node, "no shell runs, so %s is a plain argument (use sh -c '...')",
+                     *words);
+}
+
+/* One text, which is split as a shell would, or a list of words. */
+static bool read_command(const Reading *reading, const Node *node, CommandLine *command,
+                         GError **error)
+{
+    command->where = reading_where(reading, node);
+    command->words =
+        node->text ? text_split_words(node->text, error) : reading_texts(reading, node, error);
+    if (!command->words)
+        return node->text && reading_blame(reading, node, error);
+    warn_of_shell_syntax(reading, node, command->words);
+    return *command->words || reading_fail(reading, node, error, "the command is empty");
+}
+
+static bool read_build(const Reading *reading, const Node *node, GError **error)
+{
+    return read_command(reading, node, &reading->spec->build, error);
+}
+
+static bool read_run(const Reading *reading, const Node *node, GError **error)
+{
+    return read_command(reading, node, &reading->spec->run, error);
+}
+
+static bool read_output(const Reading *reading, const Node *node, GError **error)
+{
+    Spec *spec = reading->spec;
+    spec->output_where = reading_where(reading, node);
+    if (!(spec->output = reading_text(reading, node, error)))
+        return false;
+    return !g_path_is_absolute(spec->output) ||
+           reading_fail(reading, node, error,
+                        "all builds would write %s (give a path within the spec's folder)",
+                        spec->output);
+}
+
+static bool read_env(const Reading *reading, const Node *node, GError **error)
+{
+    if (!reading_expect(reading, node, NODE_MAP, "a map such as {OMP_NUM_THREADS: 4}", error))
+        return false;
+    for (int i = 0; i < node->count; i++) {
+        const Node *key = node->keys[i], *value = node->items[i];
+        if (!*key->text || strchr(key->text, '='))
+            return reading_fail(reading, key, error,
+                                "'%s' cannot be a variable's name (write NAME: VALUE)", key->text);
+        if (!reading_expect(reading, value, NODE_SCALAR, "text", error))
+            return false;
+        EnvEntry *entry = g_new(EnvEntry, 1);
+        *entry =
+            (EnvEntry){g_strdup(key->text), g_strdup(value->text), reading_where(reading, key)};
+        g_ptr_array_add(reading->spec->env, entry);
+    }
+    return true;
+}
+
+static bool read_depends(const Reading *reading, const Node *node, GError **error)
+{
+    reading->spec->depends_where = reading_where(reading, node);
+    return (reading->spec->depends = reading_texts(reading, node, error));
+}
+
+static bool read_flops(const Reading *reading, const Node *node, GError **error)
+{
+    return reading_formula(reading, node, &reading->spec->flops, error);
+}
+
+static bool read_bytes(const Reading *reading, const Node *node, GError **error)
+{
+    return reading_formula(reading, node, &reading->spec->bytes, error);
+}
+
+/* The index of a scalar's text in `choices`, or -1 with `error` set. */
+static int choose(const Reading *reading, const Node *node, const char *const *choices,
+                  GError **error)
+{
+    if (!reading_expect(reading, node, NODE_SCALAR, "a name", error))
+        return -1;
+    for (int i = 0; choices[i]; i++) {
+        if (g_str_equal(choices[i], node->text))
+            return i;
+    }
+    g_autofree char *all = g_strjoinv(", ", (GStrv)choices);
+    g_autofree char *suggestion = text_suggestion(node->text, choices);
+    reading_fail(reading, node, error, "%s is not one of %s%s", node->text, all, suggestion);
+    return -1;
+}
+
+static bool read_measure_from(const Reading *reading, const Node *node, GError **error)
+{
+    static const char *const kinds[] = {
+        [MEASURE_CSV] = "csv", [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", NULL};
+    int kind = choose(reading, node, kinds, error);
+    if (kind >= 0)
+        reading->spec->measure.from = kind;
+    return kind >= 0;
+}
+
+static bool read_measure_regex(const Reading *reading, const Node *node, GError **error)
+{
+    g_autofree char *pattern = reading_text(reading, node, error);
+    if (!pattern)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    GRegex *regex = reading->spec->measure.regex = g_regex_new(pattern, 0, 0, &cause);
+    if (!regex)
+        return reading_fail(reading, node, error, "%s", cause->message);
+    return g_regex_get_capture_count(regex) > 0 ||
+           reading_fail(reading, node, error, "regex has no group (put the time in parentheses)");
+}
+
+static bool read_measure_unit(const Reading *reading, const Node *node, GError **error)
+{
+    if (!reading_expect(reading, node, NODE_SCALAR, "a unit", error))
+        return false;
+    reading->spec->measure.unit_ms = units_time_scale(node->text);
+    return reading->spec->measure.unit_ms > 0 ||
+           reading_fail(reading, node, error, "%s is no unit of time (use ns, us, ms or s)",
+                        node->text);
+}
+
+static bool read_measure(const Reading *reading, const Node *node, GError **error)
+{
+    static const char *const settings[] = {"from", "regex", "unit", NULL};
+    static KeyReader *const readers[] = {read_measure_from, read_measure_regex, read_measure_unit};
+    Measure *measure = &reading->spec->measure;
+    measure->where = reading_where(reading, node);
+    if (node->kind != NODE_MAP)
+        return read_measure_from(reading, node, error);
+    for (int i = 0; i < node->count; i++) {
+        int setting = choose(reading, node->keys[i], settings, error);
+        if (setting < 0 || !readers[setting](reading, node->items[i], error))
+            return false;
+    }
+    return measure->from == MEASURE_LINES || (!measure->regex && measure->unit_ms == 0) ||
+           reading_fail(reading, node, error, "regex and unit need from: lines");
+}
+
+typedef struct {
+    const char *name;
+    KeyReader *read;
+    bool per_file; /* it fills the file's block. Of any other key, joined specs have one value */
+} Key;
+
+static const Key keys[] = {
+    {"name", read_name, false},
+    {"file", read_file, false},
+    {"params", block_read_params, true},
+    {"rules", block_read_rules, true},
+    {"derived", block_read_derived, true},
+    {"problem", read_problem, false},
+    {"tune", read_tune, false},
+    {"build", read_build, false},
+    {"output", read_output, false},
+    {"run", read_run, false},
+    {"env", read_env, false},
+    {"depends", read_depends, false},
+    {"flops", read_flops, false},
+    {"bytes", read_bytes, false},
+    {"measure", read_measure, false},
+};
+
+/* To ignore one of these would be to measure something other than what was asked for. */
+static const char *const reserved_keys[] = {
+    "artifacts", "constants", "custom", "devices", "groups", "kernel",
+    "objective", "pool",      "race",   "search",  "sweep",  NULL,
+};
+
+static const Key *find_key(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        if (g_str_equal(keys[i].name, name))
+            return &keys[i];
+    }
+    return NULL;
+}
+
+static void warn_of_typo(const Reading *reading, const Node *key)
+{
+    const char *names[G_N_ELEMENTS(keys) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        names[i] = keys[i].name;
+    g_autofree char *suggestion = text_suggestion(key->text, names);
+    if (*suggestion)
+        reading_warn(reading, key, "unknown key, ignored%s", suggestion);
+}
+
+static const Node *find_earlier(const GPtrArray *roots, const char *key)
+{
+    for (unsigned i = 0; i < roots->len; i++) {
+        const Node *node = node_get(roots->pdata[i], key);
+        if (node && !node_is_null(node))
+            return node;
+    }
+    return NULL;
+}
+
+/* Two spellings may name one source, and one spelling in two folders may name two. */
+static bool agrees(const Reading *reading, const Node *first, const Node *node)
+{
+    if (g_str_equal(reading->key, "file") && node->text) {
+        g_autofree char *dir = source_folder_of(reading->path);
+        g_autofree char *ours = source_find(node->text, dir, NULL);
+        g_autofree char *theirs = spec_find_source(reading->spec, NULL);
+        if (ours && theirs)
+            return g_str_equal(ours, theirs);
+    }
+    return node_equal(first, node);
+}
+
+static bool read_shared(const Reading *reading, const Key *key, const Node *node,
+                        const GPtrArray *earlier, GError **error)
+{
+    const Node *first = find_earlier(earlier, key->name);
+    if (!first)
+        return key->read(reading, node, error);
+    return agrees(reading, first, node) ||
+           reading_fail(reading, node, error,
+                        "differs from that of an earlier spec (specs that are joined may differ "
+                        "only in params, rules and derived)");
+}
+
+static bool read_entry(const Reading *reading, const Node *name, const Node *node,
+                       const GPtrArray *earlier, GError **error)
+{
+    const Key *key = find_key(name->text);
+    if (node_is_null(node))
+        return true;
+    if (key && key->per_file)
+        return key->read(reading, node, error);
+    if (key)
+        return !earlier || read_shared(reading, key, node, earlier, error);
+    if (g_strv_contains(reserved_keys, name->text))
+        return reading_fail(reading, name, error,
+                            "this version does not support it (if it only holds anchors, name it "
+                            "x-%s)",
+                            name->text);
+    if (!node->anchored && !g_str_has_prefix(name->text, "x-"))
+        warn_of_typo(reading, name);
+    return true;
+}
+
+bool keys_read(Reading reading, const Node *root, const GPtrArray *earlier, GError **error)
+{
+    if (root->kind != NODE_MAP)
+        return fail_input(error, "%s:%d: expected keys such as file and params, found %s",
+                          reading.path, root->line, node_describe(root));
+    for (int i = 0; i < root->count; i++) {
+        reading.key = root->keys[i]->text;
+        if (!read_entry(&reading, root->keys[i], root->items[i], earlier, error))
+            return false;
+    }
+    if (!reading.block->groups->len)
+        g_ptr_array_add(reading.block->groups, group_new());
+    return true;
+}

@@ -1,0 +1,146 @@
+#include "spec/names.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "spec/space.h"
+
+/* Sets here hold interned names. */
+static GHashTable *set_new(void)
+{
+    return g_hash_table_new(NULL, NULL);
+}
+
+static void add_axes(GHashTable *names, const Block *block, bool with_added)
+{
+    for (unsigned g = 0; g < block->groups->len; g++) {
+        const GArray *group = block->groups->pdata[g];
+        for (unsigned i = 0; i < group->len; i++) {
+            const Axis *axis = &g_array_index(group, Axis, i);
+            if (with_added || !axis->added)
+                g_hash_table_add(names, (void *)axis->param.name);
+        }
+    }
+}
+
+static void add_derived(GHashTable *names, const Block *block)
+{
+    for (unsigned i = 0; i < block->derived->len; i++)
+        g_hash_table_add(names, (void *)g_array_index(block->derived, Derived, i).param.name);
+}
+
+/* The axes of the specs and all that the shapes give. */
+static GHashTable *list_axes(const Space *space, bool with_added)
+{
+    GHashTable *names = set_new();
+    for (unsigned i = 0; i < space->blocks->len; i++)
+        add_axes(names, space->blocks->pdata[i], with_added);
+    for (unsigned i = 0; i < space->shapes->len; i++) {
+        add_axes(names, space->shapes->pdata[i], with_added);
+        add_derived(names, space->shapes->pdata[i]);
+    }
+    return names;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return g_strcmp0(*(const char *const *)a, *(const char *const *)b);
+}
+
+static char *suggest(const char *name, GHashTable *names)
+{
+    unsigned count;
+    g_autofree void **list = g_hash_table_get_keys_as_array(names, &count);
+    qsort(list, count, sizeof *list, compare_names);
+    return text_suggestion(name, (const char *const *)list);
+}
+
+static void warn_of_overrides(Spec *spec)
+{
+    g_autoptr(GHashTable) names = list_axes(spec->space, false);
+    for (unsigned i = 0; i < spec->space->overrides->len; i++) {
+        const Override *override = &g_array_index(spec->space->overrides, Override, i);
+        const char *name = override->param.name;
+        bool known = g_hash_table_contains(names, name);
+        g_autofree char *suggestion = suggest(name, names);
+        if (known && !override->replaces)
+            spec_warn(spec, "--param adds to the values that %s has (--set replaces them)", name);
+        else if (!known && override->replaces && *suggestion)
+            spec_warn(spec, "--set: %s is a new parameter%s", name, suggestion);
+    }
+}
+
+static void warn_of_unknown(Spec *spec, const Formula *formula, GHashTable *names,
+                            const char *effect)
+{
+    for (const char *const *name = expr_names(formula->expr); *name; name++) {
+        if (g_hash_table_contains(names, *name))
+            continue;
+        g_autofree char *suggestion = suggest(*name, names);
+        spec_warn(spec, "%s: no parameter is named %s, so %s%s", formula->where, *name, effect,
+                  *suggestion ? suggestion : " (if it is text, put it in quotes)");
+    }
+}
+
+static void warn_of_block(Spec *spec, const Block *block, GHashTable *names)
+{
+    for (unsigned i = 0; i < block->derived->len; i++)
+        warn_of_unknown(spec, &g_array_index(block->derived, Derived, i).formula, names,
+                        "this value is left out where it needs it");
+    for (unsigned i = 0; i < block->rules->len; i++)
+        warn_of_unknown(spec, &g_array_index(block->rules, Formula, i), names,
+                        "this rule passes where it needs it");
+}
+
+static bool check_not_axes(const Block *block, GHashTable *axes, GError **error)
+{
+    for (unsigned i = 0; i < block->derived->len; i++) {
+        const Derived *derived = &g_array_index(block->derived, Derived, i);
+        if (g_hash_table_contains(axes, derived->param.name))
+            return fail_input(error, "%s: %s is also given values as a parameter (keep one)",
+                              derived->formula.where, derived->param.name);
+    }
+    return true;
+}
+
+/* Adds the derived names of `blocks` to `names`, which holds the axes that they see. */
+static bool check_blocks(Spec *spec, Block *const *blocks, unsigned count, GHashTable *names,
+                         GError **error)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (!check_not_axes(blocks[i], names, error))
+            return false;
+    }
+    for (unsigned i = 0; i < count; i++)
+        add_derived(names, blocks[i]);
+    for (unsigned i = 0; i < count; i++)
+        warn_of_block(spec, blocks[i], names);
+    return true;
+}
+
+static bool check_split(const Spec *spec, GHashTable *names, GError **error)
+{
+    for (char **name = spec->problem ? spec->problem : spec->tune; name && *name; name++) {
+        if (g_hash_table_contains(names, text_intern(*name)) || g_str_equal(*name, PARAM_INPUT_ID))
+            continue;
+        g_autofree char *suggestion = suggest(*name, names);
+        return fail_input(error, "%s: no parameter is named %s%s", spec->split_where, *name,
+                          suggestion);
+    }
+    return true;
+}
+
+bool names_check(Spec *spec, GError **error)
+{
+    const Space *space = spec->space;
+    for (unsigned i = 0; i < space->shapes->len; i++) {
+        Block *block = space->shapes->pdata[i];
+        g_autoptr(GHashTable) own = set_new();
+        add_axes(own, block, true);
+        if (!check_blocks(spec, &block, 1, own, error))
+            return false;
+    }
+    warn_of_overrides(spec);
+    g_autoptr(GHashTable) names = list_axes(space, true);
+    return check_blocks(spec, (Block **)space->blocks->pdata, space->blocks->len, names, error) &&
+           check_split(spec, names, error);
+}

@@ -1,0 +1,47 @@
+/* A YAML document as a tree with line numbers, read as PyYAML reads it. */
+#pragma once
+
+#include "base/value.h"
+
+/* Of a document with its aliases expanded. */
+enum { NODE_MAX_BYTES = 64 << 20, NODE_MAX_DEPTH = 200 };
+
+typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
+
+/* An alias is the very node of its anchor. A map has its `<<` merged in and no key twice. */
+typedef struct Node {
+    NodeKind kind;
+    int line;
+    int count;                 /* of `items` */
+    int bytes;                 /* about what it would take with its aliases written out */
+    short depth;               /* levels of lists and maps, its own included */
+    bool quoted;               /* a scalar that is a string whatever it looks like */
+    bool anchored;             /* it has an &anchor */
+    const char *text;          /* of a scalar, as written; else NULL */
+    const struct Node **items; /* a list's items, or a map's values */
+    const struct Node **keys;  /* of a map: scalars */
+} Node;
+
+typedef struct {
+    const Node *root; /* a null scalar if the document is empty */
+    GPtrArray *nodes;
+    GStringChunk *texts;
+} NodeTree;
+
+/* `text` is decoded (file_read_text). Errors begin with "`path`:LINE: ". */
+NodeTree *node_tree_new(const char *text, const char *path, GError **error);
+void node_tree_free(NodeTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeTree, node_tree_free)
+
+/* NULL if `map` lacks `key`, or is no map. */
+const Node *node_get(const Node *map, const char *key);
+/* Whether both are written alike, layout and quotes aside. */
+bool node_equal(const Node *a, const Node *b);
+/* For messages: "a list", "a map", "nothing" or "a single value". */
+const char *node_describe(const Node *node);
+
+bool node_is_null(const Node *node);
+/* A scalar as YAML 1.1 types it. Dates, and integers past 64 bits, come as text. */
+Value node_value(const Node *scalar);
+/* Whether YAML 1.1 makes it a string. */
+bool node_is_string(const Node *node);

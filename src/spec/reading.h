@@ -1,0 +1,38 @@
+/* One key of one spec file while it is read, and what the readers of keys share. */
+#pragma once
+
+#include "spec/node.h"
+#include "spec/space.h"
+
+typedef struct {
+    Spec *spec;
+    Block *block; /* the file's */
+    const char *path;
+    const char *key;
+} Reading;
+
+/* Takes a key's value, which is never null, into the spec or the block. */
+typedef bool KeyReader(const Reading *reading, const Node *node, GError **error);
+
+/* "gemm.yaml:4: rules", with the line of `node`. */
+char *reading_where(const Reading *reading, const Node *node);
+/* Sets `error`, after that place. Returns false. */
+bool reading_fail(const Reading *reading, const Node *node, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+/* Puts that place before an error that is already set. Returns false. */
+bool reading_blame(const Reading *reading, const Node *node, GError **error);
+void reading_warn(const Reading *reading, const Node *node, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+/* Fails with "expected `what`, found a list" unless `node` is of `kind`. */
+bool reading_expect(const Reading *reading, const Node *node, NodeKind kind, const char *what,
+                    GError **error);
+
+/* Where a list is expected, anything else is a list of one. */
+int reading_count(const Node *node);
+const Node *reading_item(const Node *node, int index);
+
+/* A scalar that is not empty, as written. */
+char *reading_text(const Reading *reading, const Node *node, GError **error);
+/* A list of scalars, as written. */
+GStrv reading_texts(const Reading *reading, const Node *node, GError **error);
+bool reading_formula(const Reading *reading, const Node *node, Formula *formula, GError **error);

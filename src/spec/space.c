@@ -1,0 +1,157 @@
+#include "spec/space.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "spec/values.h"
+
+static GArray *array_new(size_t element_size, GDestroyNotify clear)
+{
+    GArray *array = g_array_new(false, false, element_size);
+    g_array_set_clear_func(array, clear);
+    return array;
+}
+
+static void axis_clear(void *axis)
+{
+    g_array_unref(((Axis *)axis)->values);
+}
+
+GArray *group_new(void)
+{
+    return array_new(sizeof(Axis), axis_clear);
+}
+
+Axis *group_add(GArray *group, Param param, GArray *values)
+{
+    Axis axis = {.param = param, .values = g_array_ref(values)};
+    g_array_append_val(group, axis);
+    return &g_array_index(group, Axis, group->len - 1);
+}
+
+Axis *group_find(const GArray *group, const char *name)
+{
+    for (unsigned i = 0; i < group->len; i++) {
+        if (g_array_index(group, Axis, i).param.name == name)
+            return &g_array_index(group, Axis, i);
+    }
+    return NULL;
+}
+
+GPtrArray *group_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+}
+
+void formula_clear(Formula *formula)
+{
+    g_clear_pointer(&formula->expr, expr_free);
+    g_clear_pointer(&formula->where, g_free);
+}
+
+static void derived_clear(void *derived)
+{
+    formula_clear(&((Derived *)derived)->formula);
+}
+
+Block *space_add_block(GPtrArray *blocks)
+{
+    Block *block = g_new(Block, 1);
+    block->groups = group_list_new();
+    block->rules = array_new(sizeof(Formula), (GDestroyNotify)formula_clear);
+    block->derived = array_new(sizeof(Derived), derived_clear);
+    g_ptr_array_add(blocks, block);
+    return block;
+}
+
+static void block_free(void *data)
+{
+    Block *block = data;
+    g_ptr_array_unref(block->groups);
+    g_array_unref(block->rules);
+    g_array_unref(block->derived);
+    g_free(block);
+}
+
+static void override_clear(void *override)
+{
+    g_array_unref(((Override *) override)->values);
+}
+
+Space *space_new(void)
+{
+    Space *space = g_new(Space, 1);
+    space->blocks = g_ptr_array_new_with_free_func(block_free);
+    space->shapes = g_ptr_array_new_with_free_func(block_free);
+    space->overrides = array_new(sizeof(Override), override_clear);
+    return space;
+}
+
+void space_free(Space *space)
+{
+    g_ptr_array_unref(space->blocks);
+    g_ptr_array_unref(space->shapes);
+    g_array_unref(space->overrides);
+    g_free(space);
+}
+
+bool space_parse_param(const char *written, Param *param, GError **error)
+{
+    const char *name = written + (*written == '$');
+    *param = (Param){text_intern(name), name == written ? 0 : PARAM_RUNTIME};
+    if (!*name)
+        return fail_input(error, "a parameter has no name");
+    return !strpbrk(name, "=\n") ||
+           fail_input(error, "%s cannot be a parameter's name (write NAME: VALUES)", written);
+}
+
+static bool extend(GArray **values, const GArray *more, GError **error)
+{
+    GArray *joined = values_join(*values, more, error);
+    if (!joined)
+        return false;
+    g_array_unref(*values);
+    *values = joined;
+    return true;
+}
+
+bool space_add_override(Space *space, const char *text, bool replaces, GError **error)
+{
+    size_t length = strcspn(text, ":=");
+    if (!text[length])
+        return fail_input(error, "no values (write NAME:VALUES, such as M:256,512)");
+    g_autofree char *name = g_strndup(text, length);
+    Override override = {.replaces = replaces};
+    if (!space_parse_param(g_strstrip(name), &override.param, error))
+        return false;
+    g_autoptr(GArray) values = values_from_option(text + length + 1, error);
+    if (!values)
+        return false;
+    for (unsigned i = 0; i < space->overrides->len; i++) {
+        Override *earlier = &g_array_index(space->overrides, Override, i);
+        if (earlier->param.name == override.param.name)
+            return extend(&earlier->values, values, error);
+    }
+    override.values = g_steal_pointer(&values);
+    g_array_append_val(space->overrides, override);
+    return true;
+}
+
+bool space_override_group(const Space *space, GArray *group, bool may_add, GError **error)
+{
+    for (unsigned i = 0; i < space->overrides->len; i++) {
+        const Override *override = &g_array_index(space->overrides, Override, i);
+        Axis *axis = group_find(group, override->param.name);
+        if (!axis) {
+            if (may_add)
+                group_add(group, override->param, override->values)->added = true;
+        } else if (override->replaces) {
+            g_array_unref(axis->values);
+            axis->values = g_array_ref(override->values);
+        } else if (!extend(&axis->values, override->values, error)) {
+            return fail_within(error, "--param %s", override->param.name);
+        }
+    }
+    return true;
+}

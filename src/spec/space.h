@@ -1,0 +1,58 @@
+/* The parameters, rules and shapes of a spec: all that src/mesh makes its points from. */
+#pragma once
+
+#include "spec/spec.h"
+
+typedef struct {
+    Param param;
+    GArray *values; /* see spec/values.h. Axes share these, so they never change */
+    bool added;     /* by --param or --set alone; such axes come last */
+} Axis;
+
+/* A group is a GArray of Axis. Its points are their product, the last axis changing fastest. */
+GArray *group_new(void);
+/* Takes a reference to `values`. */
+Axis *group_add(GArray *group, Param param, GArray *values);
+/* `name` is interned. NULL if the group lacks it. */
+Axis *group_find(const GArray *group, const char *name);
+/* An empty GPtrArray that owns the groups put in it. */
+GPtrArray *group_list_new(void);
+
+typedef struct {
+    Param param;
+    Formula formula;
+} Derived;
+
+/* What one file gives. Its rules and derived values are for its own groups. */
+typedef struct {
+    GPtrArray *groups;
+    GArray *rules;   /* of Formula */
+    GArray *derived; /* of Derived, each after those that it reads */
+} Block;
+
+/* One --param or --set. */
+typedef struct {
+    Param param;
+    GArray *values;
+    bool replaces;
+} Override;
+
+typedef struct Space {
+    GPtrArray *blocks; /* of Block: the specs, with the overrides already applied */
+    GPtrArray *shapes; /* of Block: the --shapes files, whose points are the shapes */
+    GArray *overrides; /* of Override */
+} Space;
+
+Space *space_new(void);
+void space_free(Space *space);
+/* `blocks` is a space's `blocks` or `shapes`. */
+Block *space_add_block(GPtrArray *blocks);
+
+/* Reads NAME or $NAME. */
+bool space_parse_param(const char *written, Param *param, GError **error);
+/* Reads NAME:VALUES. All that replace must be added before any that do not. */
+bool space_add_override(Space *space, const char *text, bool replaces, GError **error);
+/* Applies the overrides. With `may_add`, a name that the group lacks becomes its last axis. */
+bool space_override_group(const Space *space, GArray *group, bool may_add, GError **error);
+
+void formula_clear(Formula *formula);

@@ -1,0 +1,228 @@
+#include "spec/spec.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "spec/block.h"
+#include "spec/keys.h"
+#include "spec/names.h"
+#include "spec/source.h"
+
+SpecFile *spec_file_new(const char *path, const char *text)
+{
+    SpecFile *file = g_new(SpecFile, 1);
+    *file = (SpecFile){g_strdup(path), g_strdup(text)};
+    return file;
+}
+
+void spec_file_free(SpecFile *file)
+{
+    if (!file)
+        return;
+    g_free(file->path);
+    g_free(file->text);
+    g_free(file);
+}
+
+static const SpecFile *find_file(const GPtrArray *files, const char *path)
+{
+    for (unsigned i = 0; files && i < files->len; i++) {
+        const SpecFile *file = files->pdata[i];
+        if (g_str_equal(file->path, path))
+            return file;
+    }
+    return NULL;
+}
+
+/* Lends the file, which joins the spec's. */
+static const SpecFile *open_file(Spec *spec, const SpecRequest *request, const char *path,
+                                 GError **error)
+{
+    const SpecFile *opened = find_file(spec->files, path);
+    if (opened)
+        return opened;
+    const SpecFile *kept = find_file(request->kept_files, path);
+    g_autofree char *text =
+        kept ? g_strdup(kept->text) : file_read_text(path, NODE_MAX_BYTES, error);
+    if (!text)
+        return NULL;
+    SpecFile *file = spec_file_new(path, text);
+    g_ptr_array_add(spec->files, file);
+    return file;
+}
+
+static bool read_specs(Spec *spec, const SpecRequest *request, GError **error)
+{
+    g_autoptr(GPtrArray) trees = g_ptr_array_new_with_free_func((GDestroyNotify)node_tree_free);
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    for (char **path = request->paths; *path; path++) {
+        const SpecFile *file = open_file(spec, request, *path, error);
+        NodeTree *tree = file ? node_tree_new(file->text, *path, error) : NULL;
+        if (!tree)
+            return false;
+        g_ptr_array_add(trees, tree);
+        Reading reading = {spec, space_add_block(spec->space->blocks), *path, NULL};
+        if (!keys_read(reading, tree->root, roots, error))
+            return false;
+        g_ptr_array_add(roots, (void *)tree->root);
+    }
+    return true;
+}
+
+static bool read_shape_file(Spec *spec, const SpecFile *file, GError **error)
+{
+    Block *block = space_add_block(spec->space->shapes);
+    g_autofree char *lower = g_ascii_strdown(file->path, -1);
+    if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
+        return block_read_csv(block, file, error);
+    g_autoptr(NodeTree) tree = node_tree_new(file->text, file->path, error);
+    return tree && keys_read((Reading){spec, block, file->path, NULL}, tree->root, NULL, error);
+}
+
+static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)
+{
+    for (char **path = request->shapes; path && *path; path++) {
+        const SpecFile *file = open_file(spec, request, *path, error);
+        if (!file || !read_shape_file(spec, file, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_overrides(Space *space, GStrv texts, bool replaces, GError **error)
+{
+    for (; texts && *texts; texts++) {
+        if (!space_add_override(space, *texts, replaces, error))
+            return fail_within(error, "%s %s", replaces ? "--set" : "--param", *texts);
+    }
+    return true;
+}
+
+static bool apply_overrides(Space *space, const SpecRequest *request, GError **error)
+{
+    if (!read_overrides(space, request->sets, true, error) ||
+        !read_overrides(space, request->params, false, error))
+        return false;
+    for (unsigned i = 0; i < space->blocks->len; i++) {
+        const Block *block = space->blocks->pdata[i];
+        for (unsigned g = 0; g < block->groups->len; g++) {
+            if (!space_override_group(space, block->groups->pdata[g], true, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool check_build(const Spec *spec, GError **error)
+{
+    if (!spec->build.words)
+        return !spec->output ||
+               fail_input(error, "%s: it names what a build makes, but there is no build key",
+                          spec->output_where);
+    for (char **word = spec->build.words; *word; word++) {
+        if (strstr(*word, "{out}"))
+            return true;
+    }
+    return spec->output || fail_input(error,
+                                      "%s: nothing says where the program goes (write it to "
+                                      "{out}, or name the file that it makes with output)",
+                                      spec->build.where);
+}
+
+static const char *choose_stem(const Spec *spec, const char *path)
+{
+    if (!spec->file)
+        return spec->name ? text_intern(spec->name) : source_stem(path);
+    g_autofree char *filled = source_fill_variables(spec->file, NULL);
+    return source_stem(filled ? filled : spec->file);
+}
+
+static void env_entry_free(void *data)
+{
+    EnvEntry *entry = data;
+    g_free(entry->name);
+    g_free(entry->value);
+    g_free(entry->where);
+    g_free(entry);
+}
+
+Spec *spec_load(const SpecRequest *request, GError **error)
+{
+    if (!request->paths || !*request->paths) {
+        fail_input(error, "no spec is given (name a YAML file)");
+        return NULL;
+    }
+    g_autoptr(Spec) spec = g_new0(Spec, 1);
+    spec->dir = source_folder_of(*request->paths);
+    spec->env = g_ptr_array_new_with_free_func(env_entry_free);
+    spec->files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
+    spec->warnings = g_ptr_array_new_with_free_func(g_free);
+    spec->space = space_new();
+    if (!read_specs(spec, request, error) || !read_shapes(spec, request, error) ||
+        !apply_overrides(spec->space, request, error) || !check_build(spec, error) ||
+        !names_check(spec, error))
+        return NULL;
+    spec->stem = choose_stem(spec, *request->paths);
+    if (!spec->name)
+        spec->name = g_strdup(spec->stem);
+    return g_steal_pointer(&spec);
+}
+
+static void command_line_clear(CommandLine *command)
+{
+    g_strfreev(command->words);
+    g_free(command->where);
+}
+
+void spec_free(Spec *spec)
+{
+    if (!spec)
+        return;
+    g_free(spec->name);
+    g_free(spec->dir);
+    g_free(spec->file);
+    g_free(spec->file_where);
+    g_strfreev(spec->problem);
+    g_strfreev(spec->tune);
+    g_free(spec->split_where);
+    command_line_clear(&spec->build);
+    command_line_clear(&spec->run);
+    g_free(spec->output);
+    g_free(spec->output_where);
+    g_ptr_array_unref(spec->env);
+    g_strfreev(spec->depends);
+    g_free(spec->depends_where);
+    g_clear_pointer(&spec->measure.regex, g_regex_unref);
+    g_free(spec->measure.where);
+    formula_clear(&spec->flops);
+    formula_clear(&spec->bytes);
+    g_ptr_array_unref(spec->files);
+    g_ptr_array_unref(spec->warnings);
+    space_free(spec->space);
+    g_free(spec);
+}
+
+void spec_warn(Spec *spec, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_ptr_array_add(spec->warnings, g_strdup_vprintf(format, args));
+    va_end(args);
+}
+
+char *spec_find_source(const Spec *spec, GError **error)
+{
+    if (!spec->file) {
+        const SpecFile *first = spec->files->pdata[0];
+        fail_input(error, "%s:1: file: it is missing (name the source, or give a run command)",
+                   first->path);
+        return NULL;
+    }
+    char *path = source_find(spec->file, spec->dir, error);
+    if (!path)
+        fail_within(error, "%s", spec->file_where);
+    return path;
+}
