@@ -19,7 +19,8 @@ void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
 const char *history_path(const History *history);
-/* True if anyone has committed since the last call. It costs microseconds. */
+/* True if anyone has committed since the last call, or a run that was read as live has died. It
+ * costs microseconds. */
 bool history_changed(History *history);
 
 /* Of Run, oldest first. A run that is stored as live, but whose lock nobody holds, has died. */

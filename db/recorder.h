@@ -1,7 +1,8 @@
 /* The one writer of a run. It holds the run's lock, which is how others know that it is alive.
  *
  * What is added joins an open transaction, and nobody sees it until recorder_commit. After an
- * error, all since the last commit is rolled back and every later call fails. */
+ * error, all since the last commit is rolled back and every later call fails. Recorders that
+ * share a History must each commit before another adds. */
 #pragma once
 
 #include "db/history.h"
@@ -12,7 +13,7 @@ typedef struct Recorder Recorder;
 /* Stores `run` as running, with its tags and `spec_files` (of SpecFile; may be NULL), and sets
  * its id. That too waits for the first commit. `history` must outlive the recorder. */
 Recorder *recorder_new(History *history, Run *run, const GPtrArray *spec_files, GError **error);
-/* Takes over a run that is not live, and sets it running again. */
+/* Takes over a run that is not live, and commits it as running again. */
 Recorder *recorder_reopen(History *history, int64_t run, GError **error);
 /* Rolls back what was not committed, and lets go of the lock. */
 void recorder_free(Recorder *recorder);

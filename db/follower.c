@@ -1,0 +1,215 @@
+/* New results are those past the end of the table. Revised ones are found by their change
+ * number, which is distinct within a run, so a slice may end anywhere. */
+#include "db/follower.h"
+
+#include "db/names.h"
+#include "db/pack.h"
+#include "db/private.h"
+
+struct Follower {
+    History *history;
+    int64_t run;
+    Table *table;
+    int64_t change;                    /* the table has every revision of its rows up to this one */
+    GArray *cells;                     /* of TableCell: binding 1 is at index 0 */
+    GPtrArray *metric_names;           /* likewise */
+    GArray *point, *samples, *metrics; /* of the row being read */
+};
+
+#define SELECT_RESULTS                                                                             \
+    "SELECT seq, position, point, status, stage, verified, time_ms, samples, metrics, error, "     \
+    "device, flags, change FROM results "
+enum {
+    SEQ,
+    POSITION,
+    POINT,
+    STATUS,
+    STAGE,
+    VERIFIED,
+    TIME,
+    SAMPLES,
+    METRICS,
+    ERROR,
+    DEVICE,
+    FLAGS,
+    CHANGE
+};
+
+Follower *follower_new(History *history, int64_t run, GError **error)
+{
+    Run *found = history_get_run(history, run, error);
+    if (!found)
+        return NULL;
+    Follower *follower = g_new0(Follower, 1);
+    follower->history = history;
+    follower->run = run;
+    follower->table = table_new(found);
+    follower->cells = g_array_new(false, false, sizeof(TableCell));
+    follower->metric_names = g_ptr_array_new();
+    follower->point = g_array_new(false, false, sizeof(TableCell));
+    follower->samples = g_array_new(false, false, sizeof(double));
+    follower->metrics = metrics_new();
+    return follower;
+}
+
+void follower_free(Follower *follower)
+{
+    if (!follower)
+        return;
+    table_free(follower->table);
+    g_array_unref(follower->cells);
+    g_ptr_array_unref(follower->metric_names);
+    g_array_unref(follower->point);
+    g_array_unref(follower->samples);
+    g_array_unref(follower->metrics);
+    g_free(follower);
+}
+
+Table *follower_table(Follower *follower)
+{
+    return follower->table;
+}
+
+/* No further than `last`: a run may have a million, and a slice must stay short. */
+static void learn_cells(Follower *follower, Sql *sql, guint32 last)
+{
+    g_autoptr(GArray) bindings = g_array_new(false, false, sizeof(Binding));
+    names_read_bindings(sql, follower->run, follower->cells->len, last, bindings);
+    for (guint i = 0; i < bindings->len; i++) {
+        TableCell cell = table_make_cell(follower->table, &g_array_index(bindings, Binding, i));
+        g_array_append_val(follower->cells, cell);
+    }
+}
+
+static bool read_point(Follower *follower, Sql *sql, const char *at, int *count)
+{
+    guint32 id;
+    for (*count = 0; unpack_next_id(&at, &id); ++*count) {
+        if (id > follower->cells->len)
+            learn_cells(follower, sql, id);
+        if (!id || id > follower->cells->len)
+            return false;
+        if ((guint)*count == follower->point->len)
+            g_array_set_size(follower->point, *count + 1);
+        g_array_index(follower->point, TableCell, *count) =
+            g_array_index(follower->cells, TableCell, id - 1);
+    }
+    return !*at;
+}
+
+static bool read_metrics(Follower *follower, Sql *sql, const char *at)
+{
+    GPtrArray *names = follower->metric_names;
+    g_array_set_size(follower->metrics, 0);
+    guint32 id;
+    while (unpack_next_id(&at, &id)) {
+        if (id > names->len)
+            names_read_metrics(sql, follower->run, names);
+        Metric metric;
+        if (!id || id > names->len || !unpack_next_number(&at, &metric.value))
+            return false;
+        metric.name = names->pdata[id - 1];
+        g_array_append_val(follower->metrics, metric);
+    }
+    return !*at;
+}
+
+static Verified read_verified(sqlite3_stmt *row)
+{
+    if (sqlite3_column_type(row, VERIFIED) == SQLITE_NULL)
+        return VERIFIED_UNKNOWN;
+    return sqlite3_column_int(row, VERIFIED) ? VERIFIED_YES : VERIFIED_NO;
+}
+
+static void put_row(Follower *follower, Sql *sql, sqlite3_stmt *row, size_t seq)
+{
+    Result result = {
+        .position = sqlite3_column_int64(row, POSITION),
+        .verified = read_verified(row),
+        .time_ms = column_number(row, TIME),
+        .error = column_text(row, ERROR),
+        .device = column_text(row, DEVICE),
+        .flags = column_text(row, FLAGS),
+    };
+    int count;
+    if (!status_parse(column_word(row, STATUS), &result.status) ||
+        !stage_parse(column_word(row, STAGE), &result.stage) ||
+        !read_point(follower, sql, column_word(row, POINT), &count) ||
+        !read_metrics(follower, sql, column_word(row, METRICS)) ||
+        !unpack_numbers(column_text(row, SAMPLES), g_array_set_size(follower->samples, 0))) {
+        sql_fail_damaged(sql, "a result cannot be read");
+        return;
+    }
+    result.samples = (const double *)follower->samples->data;
+    result.sample_count = (int)follower->samples->len;
+    result.metrics = (const Metric *)follower->metrics->data;
+    result.metric_count = (int)follower->metrics->len;
+    table_put_cells(follower->table, seq, &result, (const TableCell *)follower->point->data, count);
+}
+
+/* Each of these two takes what it reads from `*limit`, and says whether more is left. */
+
+static bool read_revised(Follower *follower, Sql *sql, size_t *limit)
+{
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  SELECT_RESULTS "INDEXED BY results_revised WHERE run = ? AND "
+                                 "change > ? AND seq BETWEEN 0 AND ? ORDER BY change",
+                  value_int(follower->run), value_int(follower->change),
+                  value_int((int64_t)table_size(follower->table) - 1));
+    for (; sql_next(sql, row); --*limit) {
+        if (!*limit)
+            return true;
+        size_t seq = sqlite3_column_int64(row, SEQ);
+        if (seq < table_size(follower->table))
+            put_row(follower, sql, row, seq);
+        if (!sql->error)
+            follower->change = sqlite3_column_int64(row, CHANGE);
+    }
+    return false;
+}
+
+static bool read_new(Follower *follower, Sql *sql, size_t *limit)
+{
+    sqlite3_stmt *row =
+        sql_query(sql, SELECT_RESULTS "WHERE run = ? AND seq >= ? ORDER BY seq",
+                  value_int(follower->run), value_int((int64_t)table_size(follower->table)));
+    for (; sql_next(sql, row); --*limit) {
+        if (!*limit)
+            return true;
+        size_t seq = table_size(follower->table);
+        if (sqlite3_column_int64(row, SEQ) == (int64_t)seq)
+            put_row(follower, sql, row, seq);
+        else
+            sql_fail_damaged(sql, "a result is missing");
+    }
+    return false;
+}
+
+bool follower_update(Follower *follower, size_t limit, bool *more, GError **error)
+{
+    Sql *sql = history_begin(follower->history, SQL_READ);
+    int64_t change;
+    Run *run = runs_read(sql, follower->run, &change);
+    *more = table_size(follower->table) && read_revised(follower, sql, &limit);
+    if (!*more && !sql->error) {
+        follower->change = change;
+        *more = read_new(follower, sql, &limit);
+    }
+    sql_close(sql);
+    if (run) {
+        runs_check_alive(follower->history, run, change);
+        run_free(follower->table->run);
+        follower->table->run = run;
+    }
+    return sql_check(sql, error);
+}
+
+Table *history_load_table(History *history, int64_t run, GError **error)
+{
+    g_autoptr(Follower) follower = follower_new(history, run, error);
+    bool more;
+    if (!follower || !follower_update(follower, SIZE_MAX, &more, error))
+        return NULL;
+    return g_steal_pointer(&follower->table);
+}

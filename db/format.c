@@ -1,0 +1,86 @@
+#include "db/format.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+/* The text of schema.sql, from a rule in files.am. */
+extern const char SCHEMA_TEXT[];
+
+static const char *const MIGRATIONS[] = {NULL};
+
+const Format HISTORY_FORMAT = {SCHEMA_TEXT, MIGRATIONS};
+
+enum { APPLICATION_ID = 0x6b626e63 }; /* "kbnc" */
+
+/* From SQLite's file format. */
+enum { HEADER_SIZE = 100, AT_WRITE_VERSION = 18, AT_USER_VERSION = 60, AT_APPLICATION_ID = 68 };
+static const char MAGIC[] = "SQLite format 3";
+
+int format_newest(const Format *format)
+{
+    return 1 + (int)g_strv_length((char **)format->migrations);
+}
+
+static void check_marks(Sql *sql, const Format *format, int64_t application, int64_t version)
+{
+    if (application != APPLICATION_ID || version < 1)
+        fail_input(sql_error(sql), "%s: not a kbench history (name another with --db)", sql->path);
+    else if (version > format_newest(format))
+        fail_input(sql_error(sql),
+                   "%s: the history has format %d, from a newer kbench; this one reads up to %d "
+                   "(upgrade, or name another with --db)",
+                   sql->path, (int)version, format_newest(format));
+}
+
+static int32_t header_field(const unsigned char *header, int at)
+{
+    guint32 field;
+    memcpy(&field, header + at, sizeof field);
+    return (int32_t)GUINT32_FROM_BE(field);
+}
+
+/* It reads through SQLite's descriptor: to close one of our own would drop the locks of every
+ * connection that this process has to the file. */
+bool format_check_header(Sql *sql, const Format *format)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_int64 size = 0;
+    if (sql->error || sqlite3_file_control(sql->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
+        !file->pMethods || file->pMethods->xFileSize(file, &size) || !size)
+        return false;
+    unsigned char header[HEADER_SIZE] = {0};
+    bool is_sqlite = file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK &&
+                     memcmp(header, MAGIC, sizeof MAGIC) == 0;
+    check_marks(sql, format, is_sqlite ? header_field(header, AT_APPLICATION_ID) : 0,
+                header_field(header, AT_USER_VERSION));
+    return header[AT_WRITE_VERSION] == 2;
+}
+
+int format_version(Sql *sql, const Format *format)
+{
+    sql_begin(sql, SQL_READ);
+    int64_t objects = sql_ask(sql, "SELECT count(*) FROM sqlite_master");
+    int64_t application = sql_ask(sql, "PRAGMA application_id");
+    int64_t version = sql_ask(sql, "PRAGMA user_version");
+    if (objects || application || version)
+        check_marks(sql, format, application, version);
+    sql_close(sql);
+    return (int)version;
+}
+
+bool format_upgrade(Sql *sql, const Format *format)
+{
+    int found = format_version(sql, format);
+    int newest = format_newest(format);
+    if (sql->error || found == newest)
+        return false;
+    if (found == 0)
+        sql_script(sql, format->schema);
+    for (int version = found; version > 0 && version < newest; version++)
+        sql_script(sql, format->migrations[version - 1]);
+    g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                             APPLICATION_ID, newest);
+    sql_script(sql, marks);
+    return found == 0;
+}
