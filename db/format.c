@@ -1,6 +1,7 @@
 #include "db/format.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -41,13 +42,14 @@ static int32_t header_field(const unsigned char *header, int at)
 }
 
 /* It reads through SQLite's descriptor: to close one of our own would drop the locks of every
- * connection that this process has to the file. */
+ * connection that this process has to the file. The size is not SQLite's, which takes a file of one
+ * byte for an empty one. */
 bool format_check_header(Sql *sql, const Format *format)
 {
     sqlite3_file *file = NULL;
-    sqlite3_int64 size = 0;
+    struct stat info;
     if (sql->error || sqlite3_file_control(sql->db, "main", SQLITE_FCNTL_FILE_POINTER, &file) ||
-        !file->pMethods || file->pMethods->xFileSize(file, &size) || !size)
+        !file->pMethods || stat(sql->path, &info) != 0 || !info.st_size)
         return false;
     unsigned char header[HEADER_SIZE] = {0};
     bool is_sqlite = file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK &&

@@ -1,5 +1,7 @@
 #include "results/run.h"
 
+#include <unistd.h>
+
 #include "base/units.h"
 
 static const char *const STATE_NAMES[] = {"running", "paused", "done", "stopped", "died"};
@@ -34,10 +36,21 @@ void worker_free(Worker *worker)
     g_free(worker);
 }
 
+/* From the kernel: GLib's generator is copied by fork, and its children would repeat each other. */
+static char *make_uuid(void)
+{
+    guint16 words[8];
+    if (getentropy(words, sizeof words) != 0)
+        return g_uuid_string_random();
+    return g_strdup_printf("%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", words[0], words[1], words[2],
+                           words[3] & 0xfff, (words[4] & 0x3fff) | 0x8000, words[5], words[6],
+                           words[7]);
+}
+
 Run *run_new(void)
 {
     Run *run = g_new0(Run, 1);
-    run->uuid = g_uuid_string_random();
+    run->uuid = make_uuid();
     run->tags = g_new0(char *, 1);
     run->args = g_new0(char *, 1);
     run->started = clock_calendar();
