@@ -142,6 +142,7 @@ static void a_read_only_history_is_read_but_not_written(G_GNUC_UNUSED void **sta
     forbid_writing(false);
     assert_failure(&error, EXIT_WORK, "h.db: cannot write the history: Permission denied");
     assert_failure(&new_error, EXIT_WORK, "new.db: cannot write the history: Permission denied");
+    assert_true(!writer && !maker);
     assert_int_equal(runs, 1);
     record_one_run();
     assert_int_equal(count_runs(reader), 2);
@@ -156,6 +157,7 @@ static void impossible_paths_fail_at_open(G_GNUC_UNUSED void **state)
     assert_null(history_open(".", HISTORY_WRITE, &error));
     assert_failure(&error, EXIT_WORK, "regular file");
     g_autoptr(History) history = history_open("a b/é?%/h.db", HISTORY_WRITE, NULL);
+    assert_non_null(history);
     assert_true(g_file_test("a b/é?%/h.db", G_FILE_TEST_IS_REGULAR));
 }
 

@@ -157,6 +157,7 @@ static void a_killed_run_has_died_and_can_be_taken_over(G_GNUC_UNUSED void **sta
     kill(engine, SIGKILL);
     waitpid(engine, NULL, 0);
     assert_int_equal(before, RUN_RUNNING);
+    assert_null(early);
     assert_failure(&error, EXIT_INPUT, "run 1 is still running");
     assert_true(history_changed(history));
     assert_int_equal(state_of(history, 1), RUN_DIED);
