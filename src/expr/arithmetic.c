@@ -53,7 +53,7 @@ static Value float_power(Machine *machine, double base, double exponent)
     machine_spend(machine, 4);
     if (isfinite(power) || !isfinite(base) || !isfinite(exponent))
         return value_float(power);
-    if (isnan(power))
+    if (isnan(power) && isfinite(pow(-base, exponent)))
         return machine_refuse(machine, "the power is a complex number, which is not supported");
     return base == 0 ? division_by_zero(machine)
                      : machine_raise(machine, "the power is too large for a float");

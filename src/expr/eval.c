@@ -260,12 +260,10 @@ static Value eval_branch(const Frame *frame, const Node *node)
 
 Value tree_eval(Machine *machine, const Expr *expr, const Node *node, const Value *variables)
 {
-    Frame frame = {machine, variables, NULL};
-    if (expr->local_count) {
-        frame.locals = machine_alloc(machine, (size_t)expr->local_count * sizeof(Value));
-        for (int i = 0; i < expr->local_count; i++)
-            frame.locals[i] = value_missing();
-    }
+    Value *locals = machine_alloc(machine, (size_t)expr->local_count * sizeof(Value));
+    for (int i = 0; i < expr->local_count; i++)
+        locals[i] = value_missing();
+    Frame frame = {machine, variables, locals};
     Value result = eval(&frame, node);
     return machine->error ? value_missing() : result;
 }

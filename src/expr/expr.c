@@ -88,7 +88,10 @@ ExprOutcome expr_test(const Expr *expr, const Value *values, bool *truth, GError
 ExprOutcome expr_eval_point(const Expr *expr, const Point *point, Value *result, GError **error)
 {
     const char *const *names = expr_names(expr);
-    g_autofree Value *values = g_new(Value, expr->names->len);
+    Value few[16];
+    g_autofree Value *many =
+        expr->names->len > G_N_ELEMENTS(few) ? g_new(Value, expr->names->len) : NULL;
+    Value *values = many ? many : few;
     for (size_t i = 0; names[i]; i++)
         values[i] = point_get(point, names[i]);
     return expr_eval(expr, values, result, error);

@@ -115,6 +115,8 @@ static Node *read_expression(Reader *reader)
     int size = (int)(reader->token.start - start);
     if (strspn(start, " \t\n") >= (size_t)size)
         malformed(reader, "an empty field");
+    if (memchr(start, '\\', (size_t)size))
+        malformed(reader, "a backslash within a field");
     g_autofree char *source = g_strdup_printf("(%.*s)", size, start);
     return parser_read(reader->parser, source);
 }
@@ -157,6 +159,7 @@ static void read_parts(Reader *reader, int spec_depth)
 {
     for (char c; (c = peek(reader, 0)) && !(c == '}' && spec_depth);) {
         reader->token.start++;
+        machine_text_fits(reader->parser->machine, reader->literal->len);
         bool brace = reader->token.formatted && (c == '{' || c == '}');
         if (c == '\\' && !reader->token.raw)
             read_escape(reader);

@@ -182,15 +182,17 @@ static double exact_sum_round(const ExactSum *sum)
 static Value run_fsum(const Call *call)
 {
     const ValueList *list = list_consume(call->machine, call->args[0]);
-    ExactSum sum;
-    sum.count = 0;
+    ExactSum sum = {0};
+    machine_spend(call->machine, 50);
     double infinities = 0, nans = 0;
     for (int64_t i = 0; i < list->count && machine_spend(call->machine, sum.count); i++) {
         double x = function_real(call->machine, list_item(list, i));
-        if (!isfinite(x))
+        if (!isfinite(x)) {
             *(isnan(x) ? &nans : &infinities) += x;
-        else if (!exact_sum_add(&sum, x))
+            sum.count = 0;
+        } else if (!exact_sum_add(&sum, x)) {
             return machine_raise(call->machine, "the sum is too large for a float");
+        }
     }
     if (isnan(infinities))
         return out_of_domain(call);

@@ -161,7 +161,8 @@ static void resolve_call(Resolver *resolver, Node *call)
         bool any = g_str_equal(function->name, "any"), all = g_str_equal(function->name, "all");
         if (first && first->kind == NODE_COMPREHENSION && first->list_kind == LIST_GENERATOR)
             first->until = any ? UNTIL_TRUE : all ? UNTIL_FALSE : UNTIL_END;
-    } else if (python_has_name(call->name)) {
+    } else if (python_has_name(call->name) &&
+               !lexer_is_among(" math np ", call->name, strlen(call->name))) {
         g_autofree char *what = g_strdup_printf("%.40s()", call->name);
         make_unsupported(resolver, call, what);
     }
@@ -191,7 +192,8 @@ static void resolve_comprehension(Resolver *resolver, Node *node)
 {
     Node *first_loop = node->first->next;
     int scope_start = resolver->scope_size;
-    for (Node *clause = first_loop; clause; clause = clause->next)
+    declare(resolver, first_loop->first, scope_start);
+    for (Node *clause = first_loop->next; clause; clause = clause->next)
         if (clause->kind == NODE_FOR)
             declare(resolver, clause->first, scope_start);
     int scope_end = resolver->scope_size;
