@@ -56,16 +56,16 @@ static void add_columns(Mesh *mesh, const GPtrArray *blocks, const GPtrArray *sh
 /* Adds to each column's values, but not where `skip` is set. Counts the groups in `uses`. */
 static void gather_values(Mesh *mesh, const GPtrArray *groups, const bool *skip, unsigned *uses)
 {
-    g_autofree const GArray **last = g_new0(const GArray *, mesh->params->len);
+    g_autoptr(GHashTable) gathered = g_hash_table_new(NULL, NULL); /* values to their name */
     for (unsigned g = 0; g < groups->len; g++) {
         const GArray *group = groups->pdata[g];
         for (unsigned i = 0; i < group->len; i++) {
             const Axis *axis = &g_array_index(group, Axis, i);
             int column = find_column(mesh, axis->param.name);
-            if (!skip[column] && last[column] != axis->values)
+            if (!skip[column] && g_hash_table_lookup(gathered, axis->values) != axis->param.name)
                 g_array_append_vals(mesh->values->pdata[column], axis->values->data,
                                     axis->values->len);
-            last[column] = axis->values;
+            g_hash_table_insert(gathered, axis->values, (void *)axis->param.name);
             uses[column]++;
         }
     }

@@ -14,12 +14,13 @@ static GArray *shape_values(const GArray *previous, Binding binding)
 {
     const Axis *axis = previous ? group_find(previous, binding.param.name) : NULL;
     const Value *same = axis && axis->values->len == 1 ? (const void *)axis->values->data : NULL;
-    if (same && same->type == binding.value.type && same->i == binding.value.i)
+    if (same && same->type == binding.value.type && same->type != VALUE_FLOAT &&
+        value_equal(*same, binding.value))
         return g_array_ref(axis->values);
     return values_of_one(binding.value);
 }
 
-static bool add_shape(GPtrArray *shapes, const Point *point, const Space *space, GError **error)
+static bool add_shape(GPtrArray *shapes, const Point *point, GError **error)
 {
     if (shapes->len == MAX_SHAPES)
         return fail_input(error, "--shapes: more than %d shapes, which is the limit", MAX_SHAPES);
@@ -32,7 +33,7 @@ static bool add_shape(GPtrArray *shapes, const Point *point, const Space *space,
         g_autoptr(GArray) values = shape_values(previous, point->bindings[i]);
         group_add(shape, param, values);
     }
-    return space_override_group(space, shape, false, error);
+    return true;
 }
 
 /* Each point of the shapes files, as a group. */
@@ -45,10 +46,10 @@ static GPtrArray *list_shapes(const Space *space, GError **error)
     g_autoptr(GPtrArray) shapes = group_list_new();
     const Point *point;
     for (MeshStep step; (step = mesh_cursor_next(cursor, &point, error)) != MESH_END;) {
-        if (step == MESH_FAILED || (step == MESH_POINT && !add_shape(shapes, point, space, error)))
+        if (step == MESH_FAILED || (step == MESH_POINT && !add_shape(shapes, point, error)))
             return NULL;
     }
-    return g_steal_pointer(&shapes);
+    return space_override(space, shapes, false, error) ? g_steal_pointer(&shapes) : NULL;
 }
 
 Mesh *mesh_new(const Spec *spec, const MeshOptions *options, GError **error)

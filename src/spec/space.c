@@ -138,19 +138,34 @@ bool space_add_override(Space *space, const char *text, bool replaces, GError **
     return true;
 }
 
-bool space_override_group(const Space *space, GArray *group, bool may_add, GError **error)
+/* Axes that share their values go on sharing them: `joined` maps the old ones to the new. */
+static bool override_axis(const Override *override, Axis *axis, GHashTable *joined, GError **error)
+{
+    GArray *values =
+        override->replaces ? override->values : g_hash_table_lookup(joined, axis->values);
+    if (!values) {
+        values = values_join(axis->values, override->values, error);
+        if (!values)
+            return fail_within(error, "--param %s", override->param.name);
+        g_hash_table_insert(joined, g_array_ref(axis->values), values);
+    }
+    g_array_unref(axis->values);
+    axis->values = g_array_ref(values);
+    return true;
+}
+
+bool space_override(const Space *space, const GPtrArray *groups, bool may_add, GError **error)
 {
     for (unsigned i = 0; i < space->overrides->len; i++) {
         const Override *override = &g_array_index(space->overrides, Override, i);
-        Axis *axis = group_find(group, override->param.name);
-        if (!axis) {
-            if (may_add)
-                group_add(group, override->param, override->values)->added = true;
-        } else if (override->replaces) {
-            g_array_unref(axis->values);
-            axis->values = g_array_ref(override->values);
-        } else if (!extend(&axis->values, override->values, error)) {
-            return fail_within(error, "--param %s", override->param.name);
+        g_autoptr(GHashTable) joined = g_hash_table_new_full(
+            NULL, NULL, (GDestroyNotify)g_array_unref, (GDestroyNotify)g_array_unref);
+        for (unsigned g = 0; g < groups->len; g++) {
+            Axis *axis = group_find(groups->pdata[g], override->param.name);
+            if (!axis && may_add)
+                group_add(groups->pdata[g], override->param, override->values)->added = true;
+            if (axis && !override_axis(override, axis, joined, error))
+                return false;
         }
     }
     return true;

@@ -52,7 +52,7 @@ Block *space_add_block(GPtrArray *blocks);
 bool space_parse_param(const char *written, Param *param, GError **error);
 /* Reads NAME:VALUES. All that replace must be added before any that do not. */
 bool space_add_override(Space *space, const char *text, bool replaces, GError **error);
-/* Applies the overrides. With `may_add`, a name that the group lacks becomes its last axis. */
-bool space_override_group(const Space *space, GArray *group, bool may_add, GError **error);
+/* Applies the overrides. With `may_add`, a name that a group lacks becomes its last axis. */
+bool space_override(const Space *space, const GPtrArray *groups, bool may_add, GError **error);
 
 void formula_clear(Formula *formula);

@@ -108,10 +108,8 @@ static bool apply_overrides(Space *space, const SpecRequest *request, GError **e
         return false;
     for (unsigned i = 0; i < space->blocks->len; i++) {
         const Block *block = space->blocks->pdata[i];
-        for (unsigned g = 0; g < block->groups->len; g++) {
-            if (!space_override_group(space, block->groups->pdata[g], true, error))
-                return false;
-        }
+        if (!space_override(space, block->groups, true, error))
+            return false;
     }
     return true;
 }

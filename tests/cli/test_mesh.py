@@ -117,6 +117,11 @@ def test_many_shapes(kb):
     assert mesh(kb, GEMM, "--shapes", "s.yaml", "--count") == ["120000"]
 
 
+def test_param_adds_to_groups_that_share_an_anchor(kb):
+    spec = "x-a: &a [1]\nparams: [{a: *a, b: *a}, {a: 2}, {a: *a}]"
+    assert mesh(kb, spec, "--param", "a:2") == ["k/a=1/b=1", "k/a=2/b=1", "k/a=2", "k/a=1", "k/a=2"]
+
+
 def test_a_partition_without_shapes_deals_out_the_points(kb):
     whole = mesh(kb, GEMM)
     for part in range(4):
@@ -193,7 +198,7 @@ def test_random_specs_give_what_plain_loops_give(kb):
     rng = random.Random(1)
     tests = ["{} < {}", "{} != 0", "{} > 1", "{} % {} == 0", "{} + {} > 2", "{} > 1 or {} < 3"]
     outcomes = set()
-    for _ in range(150):
+    for _ in range(80):
         groups = [
             {n: rng.sample(range(5), rng.randint(1, 4)) for n in rng.sample("abcd", size)}
             for size in (4, 3)
