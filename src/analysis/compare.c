@@ -54,8 +54,7 @@ static void side_take_all(Side *side)
 {
     for (guint32 row = 0; row < side->ranking->size; row++)
         g_array_append_val(side->rows, row);
-    order_by_position(side->ranking->table, &g_array_index(side->rows, guint32, 0),
-                      side->rows->len);
+    order_by_position(side->ranking->table, (guint32 *)side->rows->data, side->rows->len);
 }
 
 /* The best wanted row of each problem; where none is ok, a failure stands for it. A problem with

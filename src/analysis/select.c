@@ -142,7 +142,7 @@ void select_sort(const Ranking *ranking, GArray *rows, SortBy by, int column, bo
         keys[i] = by_cell ? by_cell[table_cell(ranking->table, row, column)]
                           : order_key(number_of(ranking, row, by, column), descending);
     }
-    order_by_keys(&g_array_index(rows, guint32, 0), keys, rows->len);
+    order_by_keys((guint32 *)rows->data, keys, rows->len);
 }
 
 bool select_varies(const Table *table, const GArray *rows, int param)

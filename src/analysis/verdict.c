@@ -69,8 +69,8 @@ static void judge_untested(const Comparison *comparison, Pair *pair, double thre
 static GArray *gather_trials(const Comparison *comparison)
 {
     GArray *trials = g_array_new(false, false, sizeof(Trial));
-    g_autofree Noise *base = g_new(Noise, comparison->pairs->len);
-    g_autofree Noise *other = g_new(Noise, comparison->pairs->len);
+    g_autofree Noise *base = g_new0(Noise, comparison->pairs->len);
+    g_autofree Noise *other = g_new0(Noise, comparison->pairs->len);
     for (guint i = 0; i < comparison->pairs->len; i++) {
         Pair *pair = &g_array_index(comparison->pairs, Pair, i);
         Trial trial = {pair, .change = log(pair->ratio)};
@@ -101,7 +101,7 @@ static double common_change(const GArray *trials)
  * last round's answer, so that noisy and changed ones count for little or nothing. */
 static Noise estimate_drift(const GArray *trials, double threshold)
 {
-    double presumed = pow(presumed_drift * MIN(threshold / DEFAULT_THRESHOLD, 1), 2);
+    double presumed = pow(presumed_drift * CLAMP(threshold / DEFAULT_THRESHOLD, 0.01, 1), 2);
     double common = common_change(trials);
     Noise drift = {.variance = presumed};
     for (int round = 0; round < 12; round++) {

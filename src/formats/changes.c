@@ -28,13 +28,14 @@ static bool is_fixed_in_both(const Comparison *comparison, const char *name, Val
     return value_equal(*value, table_value(b, 0, in_b));
 }
 
-static void choose_names(Changes *changes, const Ranking *ranking, const Table *seen)
+/* Adds the names of the problem or of the config, but not those that are in `seen`. */
+static void add_names(Changes *changes, const Ranking *ranking, const Table *seen, bool problem)
 {
     for (int i = 0; i < (int)ranking->table->params->len; i++) {
         const char *name = table_param(ranking->table, i)->param.name;
         Value value;
         if ((seen && table_find_param(seen, name) >= 0) ||
-            (changes->best && !split_is_problem(ranking->split, name)))
+            split_is_problem(ranking->split, name) != problem)
             continue;
         if (format_is_for_people(changes->format) &&
             is_fixed_in_both(changes->comparison, name, &value)) {
@@ -43,6 +44,16 @@ static void choose_names(Changes *changes, const Ranking *ranking, const Table *
         } else {
             g_ptr_array_add(changes->names, (char *)name);
         }
+    }
+}
+
+/* The problem's parameters lead. Winners have their configs in columns of their own. */
+static void choose_names(Changes *changes)
+{
+    const Comparison *comparison = changes->comparison;
+    for (int problem = true; problem >= changes->best; problem--) {
+        add_names(changes, comparison->base, NULL, problem);
+        add_names(changes, comparison->other, comparison->base->table, problem);
     }
 }
 
@@ -251,8 +262,7 @@ void changes_print(FILE *out, Format format, const Comparison *comparison, bool 
     g_autoptr(Sheet) sheet = sheet_new(out, format);
     g_autoptr(GArray) pairs = g_array_copy(comparison->pairs);
     Changes changes = {out, format, comparison, best, names, fixed, .sheet = sheet};
-    choose_names(&changes, comparison->base, NULL);
-    choose_names(&changes, comparison->other, comparison->base->table);
+    choose_names(&changes);
     bool any_untested = false;
     for (guint i = 0; i < pairs->len; i++) {
         changes.any_tested |= !isnan(g_array_index(pairs, Pair, i).low);

@@ -220,11 +220,16 @@ static bool has_plain_value(const Parts *parts, bool is_time)
     return !g_regex_match_simple("['\"]|[^,\\s]\\s+[^,\\s]", parts->value, G_REGEX_RAW, 0);
 }
 
+static bool takes_alternatives(const Term *term)
+{
+    return term->accepts == EQUAL && !term->expr;
+}
+
 static Term *find_alternatives(const Filter *filter, int column)
 {
     for (guint i = 0; i < filter->terms->len; i++) {
         Term *term = filter->terms->pdata[i];
-        if (term->column == column && term->accepts == EQUAL && !term->expr)
+        if (term->column == column && takes_alternatives(term))
             return term;
     }
     return NULL;
@@ -236,17 +241,18 @@ static bool add_comparison(Filter *filter, Scope scope, int column, const Parts 
     if (!*parts->value)
         return fail_input(error, "a value must follow %s", parts->op);
     bool is_time = scope.columns[column].is_time;
-    Term *term = is_python_operator(parts) ? NULL : find_alternatives(filter, column);
-    if (!term) {
-        term = term_new();
-        term->column = column;
-        term->accepts = parts->accepts;
-        g_ptr_array_add(filter->terms, term);
-    }
+    Term *term = term_new();
+    term->column = column;
+    term->accepts = parts->accepts;
     if (is_python_operator(parts) && !strchr(parts->value, ',') &&
         read_number(parts->value, is_time).type == VALUE_MISSING)
         term_compile(term, scope, parts->source, NULL); /* if it is no expression, it is text */
-    return add_choices(term, parts->value, is_time, error);
+    Term *earlier = takes_alternatives(term) ? find_alternatives(filter, column) : NULL;
+    if (earlier)
+        term_free(term);
+    else
+        g_ptr_array_add(filter->terms, term);
+    return add_choices(earlier ? earlier : term, parts->value, is_time, error);
 }
 
 static bool add_term(Filter *filter, Scope scope, const char *source, GError **error)

@@ -100,6 +100,16 @@ static void test_verdicts_weigh_the_noise(G_GNUC_UNUSED void **state)
     assert_true(pair_at(&runs, 1)->low > 1.8 && pair_at(&runs, 1)->high < 2.2);
 }
 
+static void test_the_finest_threshold_on_exact_samples(G_GNUC_UNUSED void **state)
+{
+    g_auto(Runs) runs = runs_start();
+    add_samples(runs.base, "X=1", (double[]){1, 1}, 2);
+    add_samples(runs.other, "X=1", (double[]){1.01, 1.01}, 2);
+    runs_compare(&runs, (CompareOptions){.threshold = G_MINDOUBLE});
+    assert_verdicts(&runs, "slower");
+    assert_true(pair_at(&runs, 0)->low > 1);
+}
+
 typedef struct {
     double noise;
     double base_drift, new_drift;
@@ -148,6 +158,7 @@ int main(void)
         cmocka_unit_test(test_joins_by_content_and_occurrence),
         cmocka_unit_test(test_winners_among_the_filtered),
         cmocka_unit_test(test_verdicts_weigh_the_noise),
+        cmocka_unit_test(test_the_finest_threshold_on_exact_samples),
         cmocka_unit_test(test_false_alarms_are_rare),
         cmocka_unit_test(test_a_slowdown_of_8_percent_is_caught),
     };

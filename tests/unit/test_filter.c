@@ -67,6 +67,7 @@ static void test_numbers(G_GNUC_UNUSED void **state)
     check("M == 256", "02");
     check("M=256, 512", "012");
     check("M=256 M=512 N=256", "01");
+    check("M=256 M==512", "012");
     check("M!=256,512", "3");
     check("M>=256 M<512", "02");
     check("M=9007199254740992", "");
