@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "db/format.h"
-#include "db/lock.h"
+#include "db/liveness.h"
 #include "db/private.h"
 
 /* A checkpoint waits for the disk twice, so they come every 16 MB rather than every 4. */
@@ -92,7 +92,7 @@ static void upgrade(Sql *sql)
 {
     sql_begin(sql, SQL_WRITE);
     if (format_upgrade(sql, &HISTORY_FORMAT))
-        lock_forget_all(sql);
+        liveness_forget_all(sql);
     sql_close(sql);
 }
 
@@ -252,7 +252,7 @@ Sql *history_begin(History *history, SqlAccess access)
 
 static gboolean has_lost_lock(void *run, G_GNUC_UNUSED void *value, void *sql)
 {
-    return !lock_is_held(sql, *(gint64 *)run);
+    return !liveness_is_held(sql, *(gint64 *)run);
 }
 
 /* An error counts as a change, so that the caller reads, and is told of it. */

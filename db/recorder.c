@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/units.h"
-#include "db/lock.h"
+#include "db/liveness.h"
 #include "db/names.h"
 #include "db/pack.h"
 #include "db/private.h"
@@ -151,7 +151,7 @@ Recorder *recorder_new(History *history, Run *run, const GPtrArray *spec_files, 
     g_autoptr(Recorder) recorder = recorder_alloc(history);
     Sql *sql = begin_call(recorder);
     insert_run(recorder, run);
-    recorder->lock = lock_take(sql, recorder->run, LOCK_WAIT_MS);
+    recorder->lock = liveness_take(sql, recorder->run, LOCK_WAIT_MS);
     recorder->names = names_new(sql, recorder->run);
     g_hash_table_foreach(run->facts, put_fact, recorder);
     insert_spec_files(recorder, spec_files);
@@ -206,7 +206,7 @@ Recorder *recorder_reopen(History *history, int64_t run, GError **error)
     g_autoptr(Recorder) recorder = recorder_alloc(history);
     recorder->run = run;
     recorder->lock =
-        lock_take(recorder->sql, run, run_state_is_live(found->state) ? 0 : LOCK_WAIT_MS);
+        liveness_take(recorder->sql, run, run_state_is_live(found->state) ? 0 : LOCK_WAIT_MS);
     Sql *sql = begin_call(recorder);
     runs_require(sql, run);
     recorder->names = names_new(sql, run);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "db/lock.h"
+#include "db/liveness.h"
 #include "db/private.h"
 #include "spec/spec.h"
 
@@ -104,8 +104,9 @@ void runs_check_alive(History *history, Run *run, int64_t change)
     Sql *sql = history->sql;
     if (!run_state_is_live(run->state))
         return;
-    if (!lock_is_held(sql, run->id) && sql_integer(sql, "SELECT change = ? FROM runs WHERE id = ?",
-                                                   value_int(change), value_int(run->id)))
+    if (!liveness_is_held(sql, run->id) &&
+        sql_integer(sql, "SELECT change = ? FROM runs WHERE id = ?", value_int(change),
+                    value_int(run->id)))
         run->state = RUN_DIED;
     else
         g_hash_table_add(history->alive, g_memdup2(&run->id, sizeof run->id));

@@ -192,6 +192,14 @@ bool child_succeeded(const Child *child)
     return child->end == CHILD_EXITED && child->status == 0;
 }
 
+bool child_was_interrupted(const Child *child, const Cancel *cancel)
+{
+    bool told_to_end = child->status == 128 + SIGTERM || child->status == 128 + SIGINT;
+    if (told_to_end && child->end != CHILD_TIMED_OUT)
+        cancel_sleep(cancel, 0.2); /* our own signal may be on its way */
+    return !child_succeeded(child) && cancel_fired(cancel);
+}
+
 char *child_explain(const Child *child)
 {
     if (child->end == CHILD_NOT_STARTED)

@@ -35,6 +35,9 @@ void child_free(Child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Child, child_free)
 
 bool child_succeeded(const Child *child);
+/* True if it was cancelled, or failed while `cancel` fired: a batch system signals all of a job's
+ * processes at once, and that is not the child's fault. */
+bool child_was_interrupted(const Child *child, const Cancel *cancel);
 /* One line on why it failed: how it ended, and the most telling line of its output. */
 char *child_explain(const Child *child);
 

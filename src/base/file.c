@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -44,6 +45,13 @@ char *file_read(const char *path, size_t limit, size_t *size, GError **error)
     if (size)
         *size = bytes->len;
     return g_string_free(bytes, !ok);
+}
+
+char *file_read_descriptor(int fd)
+{
+    GString *bytes = g_string_new(NULL);
+    read_all(fd, "", G_MAXINT, bytes, NULL);
+    return g_string_free(bytes, false);
 }
 
 char *file_read_text(const char *path, size_t limit, GError **error)
@@ -168,6 +176,17 @@ bool folder_make(const char *path, GError **error)
     if (mkdir(path, 0777) == 0 || g_mkdir_with_parents(path, 0777) == 0)
         return true;
     return fail_work(error, "%s: cannot make this folder: %s", path, g_strerror(errno));
+}
+
+bool folder_check_space(const char *path, GError **error)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    fsblkcnt_t blocks = geteuid() == 0 ? disk.f_bfree : disk.f_bavail;
+    if (blocks * disk.f_frsize < 65536 || (disk.f_files && disk.f_ffree == 0))
+        return fail_work(error, "%s: cannot write: %s", path, g_strerror(ENOSPC));
+    return true;
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *info,

@@ -7,6 +7,8 @@
 
 /* All of a file or pipe, with a NUL added. More than `limit` bytes is an error. */
 char *file_read(const char *path, size_t limit, size_t *size, GError **error);
+/* All that comes on a pipe until it is closed. */
+char *file_read_descriptor(int fd);
 /* As file_read, through text_decode. */
 char *file_read_text(const char *path, size_t limit, GError **error);
 
@@ -30,6 +32,8 @@ bool file_copy(const char *from, const char *to, GError **error);
 
 /* With its parents. */
 bool folder_make(const char *path, GError **error);
+/* Fails if its disk is full, which would explain why a child failed. */
+bool folder_check_space(const char *path, GError **error);
 /* A file, or a folder and all in it. Links are not followed. */
 void file_remove_tree(const char *path);
 /* The names in a folder, sorted; none if it cannot be read. */

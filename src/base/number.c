@@ -84,13 +84,25 @@ static bool append_short_decimal(GString *out, double number)
     return false;
 }
 
+/* Above a power of two, doubles are twice as far apart as below it. So the next decimal up may
+ * read back where the nearest does not. */
+static bool try_rounding_up(char *digits, double number)
+{
+    char *last = strchr(digits, 'e') - 1;
+    if (*last == '9')
+        return false;
+    ++*last;
+    return g_ascii_strtod(digits, NULL) == number;
+}
+
 /* Fills `digits` with the fewest that read back as `number`, and returns the decimal exponent. */
 static int shortest_digits(double number, char digits[static 32])
 {
     for (int precision = isnormal(number) ? 14 : 0; precision <= 16; precision++) {
         char format[8];
         g_snprintf(format, sizeof format, "%%.%de", precision);
-        if (g_ascii_strtod(g_ascii_formatd(digits, 32, format, number), NULL) == number)
+        if (g_ascii_strtod(g_ascii_formatd(digits, 32, format, number), NULL) == number ||
+            (frexp(number, &(int){0}) == 0.5 && try_rounding_up(digits, number)))
             break;
     }
     char *end = strchr(digits, 'e');

@@ -15,5 +15,8 @@ typedef struct {
 extern const Command command_run, command_mesh, command_runs, command_show, command_diff,
     command_tag;
 
+/* Runs the command that `args` names. Returns as a Command's `run` does. */
+int command_dispatch(const char **args, GError **error);
+
 /* "kbench: MESSAGE" on standard error, made safe for a terminal. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

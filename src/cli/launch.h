@@ -12,3 +12,7 @@ void launch_serve_helper(char **argv);
  * terminal and outlives the caller. Returns the run's id once it is in the history, or 0 with the
  * engine's own error. */
 int64_t launch_detached(const char *const *args, GError **error);
+
+/* For the engine's side of that. */
+bool launch_is_detached(void);
+void launch_announce(int64_t run);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spec/spec.h"
+#include "toolchain/toolchain.h"
 
 typedef struct {
     SpecRequest spec;
@@ -12,6 +13,7 @@ typedef struct {
 
     char *cache_dir;
     char *output_dir;
+    CompilerFlags flags;
     int build_jobs;
     int repeat;
     double timeout, build_timeout; /* seconds; INFINITY for none */

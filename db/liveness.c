@@ -1,4 +1,4 @@
-#include "db/lock.h"
+#include "db/liveness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 /* SQLite has resolved the links in its name, so all ways to one history lead to one file. */
-static char *lock_path(Sql *sql)
+static char *liveness_path(Sql *sql)
 {
     return g_strconcat(sqlite3_db_filename(sql->db, "main"), "-lock", NULL);
 }
@@ -27,11 +27,11 @@ static int try_lock(int fd, int64_t run)
     return errno == EACCES ? EAGAIN : errno;
 }
 
-int lock_take(Sql *sql, int64_t run, int wait_ms)
+int liveness_take(Sql *sql, int64_t run, int wait_ms)
 {
     if (sql->error)
         return -1;
-    g_autofree char *path = lock_path(sql);
+    g_autofree char *path = liveness_path(sql);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     int cause = fd < 0 ? errno : try_lock(fd, run);
     for (int waited = 0; fd >= 0 && cause == EAGAIN && waited < wait_ms; waited++) {
@@ -49,9 +49,9 @@ int lock_take(Sql *sql, int64_t run, int wait_ms)
     return -1;
 }
 
-bool lock_is_held(Sql *sql, int64_t run)
+bool liveness_is_held(Sql *sql, int64_t run)
 {
-    g_autofree char *path = lock_path(sql);
+    g_autofree char *path = liveness_path(sql);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return errno != ENOENT;
@@ -61,8 +61,8 @@ bool lock_is_held(Sql *sql, int64_t run)
     return held;
 }
 
-void lock_forget_all(Sql *sql)
+void liveness_forget_all(Sql *sql)
 {
-    g_autofree char *path = lock_path(sql);
+    g_autofree char *path = liveness_path(sql);
     unlink(path);
 }

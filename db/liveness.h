@@ -6,8 +6,8 @@
 
 /* A descriptor that holds the lock until it is closed, or -1 with the error in `sql`. It gives an
  * earlier holder `wait_ms` to let go. */
-int lock_take(Sql *sql, int64_t run, int wait_ms);
+int liveness_take(Sql *sql, int64_t run, int wait_ms);
 /* True also when there is no telling. */
-bool lock_is_held(Sql *sql, int64_t run);
+bool liveness_is_held(Sql *sql, int64_t run);
 /* For a new history, so that runs which outlive a deleted one do not hold its ids. */
-void lock_forget_all(Sql *sql);
+void liveness_forget_all(Sql *sql);

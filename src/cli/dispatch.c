@@ -1,0 +1,78 @@
+/* Finds the command that a command line names, and runs it. */
+#include "config.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+
+static const Command *const commands[] = {
+    &command_run, &command_mesh, &command_runs, &command_show, &command_diff, &command_tag, NULL,
+};
+
+static void print_overview(void)
+{
+    puts("kbench builds, measures and ranks every point of a parameter mesh.\n\nCommands:");
+    for (const Command *const *command = commands; *command; command++) {
+        g_autofree char *usage = g_strjoin(" ", (*command)->name, (*command)->operands, NULL);
+        printf("  %-28s%s\n", usage, (*command)->summary);
+    }
+    puts("\n`kbench COMMAND --help` lists a command's options; see also `man kbench`.\n"
+         "`kbench SPEC...` is `kbench run SPEC...`, whose options are:");
+    options_print_help(stdout, FOR_RUN);
+}
+
+static void print_help(const Command *command)
+{
+    printf("Usage: kbench %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name, command->operands,
+           command->summary);
+    options_print_help(stdout, command->user);
+}
+
+static const Command *find_command(const char *word)
+{
+    const Command *const *command = commands;
+    while (*command && !g_str_equal((*command)->name, word))
+        command++;
+    return *command;
+}
+
+/* A first word that is no command is a spec, unless it looks more like a mistyped command. */
+static bool check_first_word(const char *word, GError **error)
+{
+    if (strpbrk(word, "./-") || g_file_test(word, G_FILE_TEST_EXISTS))
+        return true;
+    const char *names[G_N_ELEMENTS(commands)] = {NULL};
+    for (size_t i = 0; commands[i]; i++)
+        names[i] = commands[i]->name;
+    g_autofree char *suggestion = text_suggestion(word, names);
+    return fail_input(error, "no command or spec is named %s%s", word,
+                      *suggestion ? suggestion : " (see --help)");
+}
+
+int command_dispatch(const char **args, GError **error)
+{
+    if (!*args || (g_str_equal(*args, "help") && !args[1])) {
+        print_overview();
+        return EXIT_DONE;
+    }
+    const char *asking_for_help[] = {args[1], "--help", NULL};
+    if (g_str_equal(*args, "help"))
+        args = asking_for_help;
+    const Command *named = find_command(*args), *command = named ? named : &command_run;
+    if (!named && !check_first_word(*args, error))
+        return EXIT_INPUT;
+    g_autoptr(Options) options = options_parse(args + (named != NULL), command->user, error);
+    if (!options)
+        return EXIT_INPUT;
+    if (options->version)
+        puts(PACKAGE_STRING);
+    else if (options->help && named)
+        print_help(command);
+    else if (options->help)
+        print_overview();
+    else
+        return command->run(options, error);
+    return EXIT_DONE;
+}

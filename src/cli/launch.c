@@ -1,0 +1,101 @@
+#include "cli/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/reaper.h"
+#include "base/spawn.h"
+#include "base/words.h"
+#include "cli/command.h"
+
+/* A detached engine answers on this descriptor, once: "0 RUN", or "STATUS MESSAGE". */
+enum { ANSWER_FD = 3 };
+#define ENGINE_ARGUMENT "--serve-as-engine"
+
+static bool detached, answered;
+
+static void answer(int status, const char *text)
+{
+    if (!detached || answered)
+        return;
+    dprintf(ANSWER_FD, "%d %s", status, text);
+    close(ANSWER_FD);
+    answered = true;
+}
+
+bool launch_is_detached(void)
+{
+    return detached;
+}
+
+void launch_announce(int64_t run)
+{
+    g_autofree char *id = g_strdup_printf("%" PRId64, run);
+    answer(EXIT_DONE, id);
+}
+
+static int serve_as_engine(char **args)
+{
+    /* The process that was started ends at once, so that the caller has no child to wait for. */
+    if (fork() > 0)
+        _exit(0);
+    fcntl(ANSWER_FD, F_SETFD, FD_CLOEXEC);
+    detached = true;
+    g_autoptr(GError) error = NULL;
+    int status = command_dispatch((const char **)args, &error);
+    if (error)
+        answer(error_exit_status(error), error->message);
+    return status;
+}
+
+void launch_serve_helper(char **argv)
+{
+    if (!argv[0] || !argv[1] || !argv[2])
+        return;
+    if (g_str_equal(argv[1], REAPER_ARGUMENT)) {
+        reaper_serve(argv[2]);
+        _exit(0);
+    }
+    if (g_str_equal(argv[1], ENGINE_ARGUMENT))
+        exit(serve_as_engine(argv + 2));
+}
+
+static int64_t read_answer(int fd, GError **error)
+{
+    g_autofree char *text = file_read_descriptor(fd);
+    char *rest;
+    long status = strtol(text, &rest, 10);
+    if (*rest != ' ')
+        return fail_work(error, "the engine ended before it had started the run");
+    if (status == EXIT_DONE)
+        return g_ascii_strtoll(rest, NULL, 10);
+    g_set_error_literal(error, KBENCH_ERROR, (int)status, rest + 1);
+    return 0;
+}
+
+int64_t launch_detached(const char *const *args, GError **error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail_work(error, "cannot start an engine: %s", g_strerror(errno));
+    g_autoptr(GPtrArray) argv = words_new();
+    words_add(argv, "kbench", ENGINE_ARGUMENT);
+    words_add_all(argv, args);
+    Spawn spawn = {.program = SPAWN_SELF, .argv = words_lend(argv), .new_session = true};
+    spawn.fds[ANSWER_FD] = ends[1];
+    pid_t pid = spawn_start(&spawn, error);
+    close(ends[1]);
+    int64_t run = 0;
+    if (pid > 0) {
+        spawn_wait(pid);
+        run = read_answer(ends[0], error);
+    }
+    close(ends[0]);
+    return run;
+}

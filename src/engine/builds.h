@@ -1,0 +1,31 @@
+/* The distinct builds of a run: each happens once, however many points need it. */
+#pragma once
+
+#include "engine/candidate.h"
+#include "engine/plan.h"
+
+typedef struct {
+    Point *point;   /* the first that needed it */
+    GQueue waiting; /* of Candidate, lent */
+    Build *build;   /* NULL until it is done; then without its log */
+    int64_t id;     /* in the history */
+} SharedBuild;
+
+typedef struct {
+    const Plan *plan;
+    GHashTable *by_command; /* to SharedBuild */
+    GQueue unstarted;       /* of SharedBuild */
+    const char *digest;     /* of the first binary */
+    int binaries, equal_binaries;
+} Builds;
+
+Builds *builds_new(const Plan *plan);
+void builds_free(Builds *builds);
+
+/* The build that `point` needs. A new one joins `unstarted`. */
+SharedBuild *builds_find(Builds *builds, const Point *point);
+/* Takes `build`. */
+void builds_finish(Builds *builds, SharedBuild *shared, Build *build, int64_t id);
+
+/* True if several commands gave one and the same binary: the parameters do not reach it. */
+bool builds_are_all_equal(const Builds *builds);

@@ -1,0 +1,153 @@
+#include "engine/candidate.h"
+
+#include <math.h>
+
+#include "base/stats.h"
+
+Candidate *candidate_new(const Point *point, PointRef ref, int64_t position)
+{
+    Candidate *candidate = g_new0(Candidate, 1);
+    candidate->point = point_copy(point);
+    candidate->ref = ref;
+    candidate->position = position;
+    candidate->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+    return candidate;
+}
+
+void candidate_free(Candidate *candidate)
+{
+    point_free(candidate->point);
+    g_ptr_array_unref(candidate->readings);
+    g_free(candidate->error);
+    g_free(candidate);
+}
+
+void candidate_fail(Candidate *candidate, Status status, const char *error)
+{
+    candidate->status = status;
+    g_free(candidate->error);
+    candidate->error = g_strdup(error);
+}
+
+void candidate_absorb(Candidate *candidate, Attempt *attempt)
+{
+    candidate->attempts++;
+    candidate->device = attempt->device;
+    if (attempt->status != STATUS_OK)
+        candidate_fail(candidate, attempt->status, attempt->error);
+    while (attempt->readings->len)
+        g_ptr_array_add(candidate->readings, g_ptr_array_steal_index(attempt->readings, 0));
+}
+
+static double median_of(const GArray *values)
+{
+    return stats_median((const double *)values->data, values->len);
+}
+
+static double median_metric(const GPtrArray *readings, const char *name)
+{
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
+    for (guint i = 0; i < readings->len; i++) {
+        double value = metrics_get(((Reading *)readings->pdata[i])->metrics, name);
+        if (!isnan(value))
+            g_array_append_val(values, value);
+    }
+    return median_of(values);
+}
+
+/* It has no samples if any of `readings` had none. */
+static Reading *merge_readings(const GPtrArray *readings)
+{
+    Reading *merged = reading_new(NULL);
+    for (guint i = 0; i < readings->len; i++) {
+        const Reading *reading = readings->pdata[i];
+        if (!reading->samples->len) {
+            g_array_set_size(merged->samples, 0);
+            break;
+        }
+        g_array_append_vals(merged->samples, reading->samples->data, reading->samples->len);
+        for (guint m = 0; m < reading->metrics->len; m++) {
+            const char *name = g_array_index(reading->metrics, Metric, m).name;
+            if (isnan(metrics_get(merged->metrics, name)))
+                metrics_set(merged->metrics, name, median_metric(readings, name));
+        }
+    }
+    return merged;
+}
+
+static void add_rate(GArray *metrics, const char *name, const Formula *amount, const Result *result)
+{
+    Value value;
+    if (amount->expr && expr_eval_point(amount->expr, result->point, &value, NULL) == EXPR_OK &&
+        value_is_number(value))
+        metrics_set(metrics, name, value_as_double(value) / result->time_ms / 1e6);
+}
+
+static void fill_in(Result *result, Reading *merged, const Spec *spec)
+{
+    if (!merged->samples->len) {
+        result->status = STATUS_NO_RESULT;
+        result->error = "the time of this input is missing, zero, negative or not finite";
+        return;
+    }
+    result->samples = (const double *)merged->samples->data;
+    result->sample_count = (int)merged->samples->len;
+    result->time_ms = median_of(merged->samples);
+    add_rate(merged->metrics, "GFLOP/s", &spec->flops, result);
+    add_rate(merged->metrics, "GB/s", &spec->bytes, result);
+    result->metrics = (const Metric *)merged->metrics->data;
+    result->metric_count = (int)merged->metrics->len;
+}
+
+/* A list of readings for each input, in order of first appearance. */
+static GPtrArray *group_by_input(const GPtrArray *readings)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < readings->len; i++) {
+        Reading *reading = readings->pdata[i];
+        char *id = reading->input_id ? reading->input_id : "";
+        GPtrArray *group = g_hash_table_lookup(by_id, id);
+        if (!group) {
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+            g_hash_table_insert(by_id, id, group);
+        }
+        g_ptr_array_add(group, reading);
+    }
+    return groups;
+}
+
+bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultFunc *take,
+                           void *context, GError **error)
+{
+    const Result whole = {
+        .point = candidate->point,
+        .ref = candidate->ref,
+        .position = candidate->position,
+        .status = candidate->status,
+        .stage = STAGE_MEASURED,
+        .time_ms = NAN,
+        .error = candidate->error,
+        .device = candidate->device,
+        .build_id = candidate->build_id,
+    };
+    if (candidate->status != STATUS_OK)
+        return take(context, &whole, error);
+
+    g_autoptr(GPtrArray) groups = group_by_input(candidate->readings);
+    bool ok = true;
+    for (guint i = 0; ok && i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        const char *id = ((Reading *)group->pdata[0])->input_id;
+        g_autoptr(Point) point =
+            id ? point_with(candidate->point, PARAM_INPUT_ID, value_from_cell(id)) : NULL;
+        Result result = whole;
+        result.part = (int)i;
+        result.point = point ? point : candidate->point;
+        Reading *merged = merge_readings(group);
+        fill_in(&result, merged, spec);
+        ok = take(context, &result, error);
+        reading_free(merged);
+    }
+    return ok;
+}

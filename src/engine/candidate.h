@@ -1,0 +1,34 @@
+/* A point on its way through a run, from the mesh to its results. */
+#pragma once
+
+#include "results/record.h"
+#include "spec/spec.h"
+
+typedef struct {
+    Point *point;
+    PointRef ref;
+    int64_t position;
+
+    int64_t build_id;   /* 0 until it is built, or if nothing is */
+    const char *binary; /* lent */
+
+    int attempts;
+    GPtrArray *readings; /* of Reading: those of all its attempts, in order */
+    const char *device;  /* of its last attempt */
+    Status status;       /* ok until something fails */
+    char *error;
+} Candidate;
+
+Candidate *candidate_new(const Point *point, PointRef ref, int64_t position);
+void candidate_free(Candidate *candidate);
+
+void candidate_fail(Candidate *candidate, Status status, const char *error);
+/* Takes the attempt's readings, or its failure. */
+void candidate_absorb(Candidate *candidate, Attempt *attempt);
+
+typedef bool ResultFunc(void *context, const Result *result, GError **error);
+
+/* Hands over its result, or one for each of its inputs: the samples of every attempt, their
+ * median, the median of each metric, and the rates that the spec's `flops` and `bytes` give. */
+bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultFunc *take,
+                           void *context, GError **error);

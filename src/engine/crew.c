@@ -1,0 +1,186 @@
+#include "engine/crew.h"
+
+#include "base/units.h"
+#include "engine/pool.h"
+#include "toolchain/builder.h"
+
+/* A member of either pool. */
+typedef struct Hand {
+    const Device *device; /* whose lock it takes: the CPU for a builder */
+    Lock *lock;
+    const Point *point; /* what it is at; NULL when idle */
+    double since;
+} Hand;
+
+struct Crew {
+    const Plan *plan;
+    const char *output_dir;
+    Builder builder;
+    Device cpu;
+    Queue *done;
+    Pool *build_pool, *exec_pool;
+    int builders, slots;
+    int builds_running, jobs_running;
+    Hand hands[]; /* the builders, then the slots */
+};
+
+void task_free(Task *task)
+{
+    g_clear_pointer(&task->build, build_free);
+    g_clear_pointer(&task->attempt, attempt_free);
+    g_clear_error(&task->error);
+    g_free(task);
+}
+
+static void work_on_build(void *context, void *item)
+{
+    const Crew *crew = context;
+    Task *task = item;
+    if (!lock_take(task->hand->lock, LOCK_SHARED, crew->builder.cancel))
+        return;
+    task->build = builder_build(&crew->builder, task->shared->point, &task->error);
+    lock_release(task->hand->lock);
+}
+
+static void work_on_job(void *context, void *item)
+{
+    const Crew *crew = context;
+    Task *task = item;
+    const Candidate *candidate = task->job.candidate;
+    g_autofree char *dir = plan_point_dir(crew->output_dir, candidate->position);
+    Trial trial = {candidate->point,   candidate->binary, dir,
+                   task->hand->device, task->job.phase,   crew->builder.cancel};
+    if (!lock_take(task->hand->lock, LOCK_EXCLUSIVE, trial.cancel))
+        return;
+    task->attempt = crew->plan->sampler->take(crew->plan, &trial, &task->error);
+    lock_release(task->hand->lock);
+    if (task->attempt) {
+        task->attempt->phase = trial.phase;
+        task->attempt->device = trial.device->name;
+    }
+}
+
+Crew *crew_new(const Plan *plan, const char *run_uuid, const char *output_dir, const Cancel *cancel,
+               GError **error)
+{
+    int builders = plan->recipe ? plan->build_jobs : 0, slots = (int)plan->devices->len;
+    Crew *crew = g_malloc0(sizeof(Crew) + (builders + slots) * sizeof(Hand));
+    CacheQuery query = {run_uuid, plan->spec->depends != NULL};
+    *crew = (Crew){plan,          output_dir,  {plan->recipe, query, plan->build_timeout, cancel},
+                   device_cpu(),  queue_new(), .builders = builders,
+                   .slots = slots};
+    crew->build_pool = pool_new(builders, work_on_build, crew, crew->done);
+    crew->exec_pool = pool_new(slots, work_on_job, crew, crew->done);
+    for (int i = 0; i < builders + slots; i++) {
+        Hand *hand = &crew->hands[i];
+        hand->device = i < builders ? &crew->cpu : plan_device(plan, i - builders);
+        if (!(hand->lock = device_lock_new(hand->device, error))) {
+            crew_free(crew);
+            return NULL;
+        }
+    }
+    return crew;
+}
+
+void crew_free(Crew *crew)
+{
+    pool_free(crew->build_pool);
+    pool_free(crew->exec_pool);
+    queue_free(crew->done);
+    for (int i = 0; i < crew->builders + crew->slots; i++)
+        lock_free(crew->hands[i].lock);
+    g_free(crew);
+}
+
+int crew_builds_running(const Crew *crew)
+{
+    return crew->builds_running;
+}
+
+int crew_jobs_running(const Crew *crew)
+{
+    return crew->jobs_running;
+}
+
+bool crew_slot_is_idle(const Crew *crew, int slot)
+{
+    return !crew->hands[crew->builders + slot].point;
+}
+
+static Task *task_for(Hand *hand, const Point *point)
+{
+    Task *task = g_new0(Task, 1);
+    task->hand = hand;
+    hand->point = point;
+    hand->since = clock_calendar();
+    return task;
+}
+
+void crew_start_build(Crew *crew, SharedBuild *shared)
+{
+    int member = 0;
+    while (crew->hands[member].point)
+        member++;
+    Task *task = task_for(&crew->hands[member], shared->point);
+    task->shared = shared;
+    crew->builds_running++;
+    pool_submit(crew->build_pool, member, task);
+}
+
+void crew_start_job(Crew *crew, int slot, Job job)
+{
+    Task *task = task_for(&crew->hands[crew->builders + slot], job.candidate->point);
+    task->job = job;
+    crew->jobs_running++;
+    pool_submit(crew->exec_pool, slot, task);
+}
+
+Task *crew_collect(Crew *crew, double seconds)
+{
+    Task *task = queue_pop(crew->done, seconds);
+    if (!task)
+        return NULL;
+    task->hand->point = NULL;
+    if (task->shared)
+        crew->builds_running--;
+    else
+        crew->jobs_running--;
+    return task;
+}
+
+/* A build is of the parameters that are not given at run time. */
+static char *describe_build(const Point *point)
+{
+    g_autoptr(Point) defines = point_copy(point);
+    defines->count = 0;
+    for (int i = 0; i < point->count; i++) {
+        if (!(point->bindings[i].param.flags & PARAM_RUNTIME))
+            defines->bindings[defines->count++] = point->bindings[i];
+    }
+    return point_describe(defines);
+}
+
+GPtrArray *crew_list_workers(const Crew *crew)
+{
+    GPtrArray *workers = g_ptr_array_new_with_free_func((GDestroyNotify)worker_free);
+    for (int i = 0; i < crew->builders + crew->slots; i++) {
+        const Hand *hand = &crew->hands[i];
+        bool builds = i < crew->builders;
+        Worker *worker = g_new0(Worker, 1);
+        worker->name = builds ? g_strdup_printf("cc %d", i + 1) : g_strdup(hand->device->name);
+        if (hand->point)
+            worker->activity = builds ? describe_build(hand->point) : point_describe(hand->point);
+        worker->since = hand->since;
+        g_ptr_array_add(workers, worker);
+    }
+    return workers;
+}
+
+const char *crew_awaited_device(const Crew *crew)
+{
+    for (int i = 0; i < crew->builders + crew->slots; i++) {
+        if (lock_is_waiting(crew->hands[i].lock))
+            return crew->hands[i].device->name;
+    }
+    return NULL;
+}

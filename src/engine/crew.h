@@ -1,0 +1,49 @@
+/* The build pool and the exec pool of a run. Only the scheduler's thread calls these. */
+#pragma once
+
+#include "engine/builds.h"
+#include "engine/sampler.h"
+#include "results/run.h"
+
+/* One attempt at one candidate. */
+typedef struct {
+    Candidate *candidate;
+    Phase phase;
+} Job;
+
+/* It is a build if it has `shared`, and else a job. The pool fills in what came of it: neither a
+ * build nor an attempt means that it was cancelled, or that there is an `error`. */
+typedef struct {
+    SharedBuild *shared;
+    Job job;
+    Build *build;
+    Attempt *attempt;
+    GError *error;
+    struct Hand *hand;
+} Task;
+
+void task_free(Task *task);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
+
+typedef struct Crew Crew;
+
+/* All is lent. Points write below `output_dir`. */
+Crew *crew_new(const Plan *plan, const char *run_uuid, const char *output_dir, const Cancel *cancel,
+               GError **error);
+/* No task may be under way. */
+void crew_free(Crew *crew);
+
+int crew_builds_running(const Crew *crew);
+int crew_jobs_running(const Crew *crew);
+bool crew_slot_is_idle(const Crew *crew, int slot);
+
+/* Fewer than the plan's build_jobs must be running. */
+void crew_start_build(Crew *crew, SharedBuild *shared);
+void crew_start_job(Crew *crew, int slot, Job job);
+/* The next task that is done, or NULL if none is within `seconds`. */
+Task *crew_collect(Crew *crew, double seconds);
+
+/* Of Worker. */
+GPtrArray *crew_list_workers(const Crew *crew);
+/* The device that another kbench is keeping from us, or NULL. */
+const char *crew_awaited_device(const Crew *crew);

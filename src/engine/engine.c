@@ -1,0 +1,128 @@
+#include "engine/engine.h"
+
+#include <pthread.h>
+
+#include "base/file.h"
+#include "base/reaper.h"
+#include "engine/facts.h"
+#include "engine/scheduler.h"
+#include "toolchain/cache.h"
+#include "toolchain/inputs.h"
+
+struct Engine {
+    SchedulerParts parts;
+    Run *run;
+    Recorder *recorder;
+    char *output_dir;
+    Lock *output_lock;
+    pthread_t thread;
+    RunState state;
+    GError *error;
+};
+
+/* Two runs in one folder would read each other's files, so the later one gets a folder within. */
+static bool claim_output_dir(Engine *engine, GError **error)
+{
+    const char *dir = engine->parts.plan->output_dir;
+    g_autofree char *path = g_build_filename(dir, INPUTS_OWN_FOLDER, NULL);
+    if (!folder_make(dir, error) || !(engine->output_lock = lock_new(path, error)))
+        return false;
+    if (lock_try(engine->output_lock, LOCK_EXCLUSIVE)) {
+        engine->output_dir = g_strdup(dir);
+        return true;
+    }
+    engine->output_dir = g_strdup_printf("%s/run-%.8s", dir, engine->run->uuid);
+    return folder_make(engine->output_dir, error);
+}
+
+static bool check_tags(const Plan *plan, GError **error)
+{
+    for (char **tag = plan->options->tags; tag && *tag; tag++) {
+        if (!history_check_tag(*tag, error))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare(Engine *engine, GError **error)
+{
+    const Plan *plan = engine->parts.plan;
+    if (!check_tags(plan, error) || !plan_survey(plan, &engine->run->progress.total, error) ||
+        (plan->recipe && !cache_prepare(plan->cache, error)) || !claim_output_dir(engine, error) ||
+        !reaper_start(error))
+        return false;
+    engine->parts.feed = feed_new(plan);
+    engine->parts.crew =
+        crew_new(plan, engine->run->uuid, engine->output_dir, engine->parts.cancel, error);
+    return engine->parts.crew != NULL;
+}
+
+static void open_journal(Engine *engine, const Listener *listener)
+{
+    const Plan *plan = engine->parts.plan;
+    Journal *journal = journal_new(engine->recorder, plan->spec, listener);
+    engine->parts.journal = journal;
+    journal->progress.total = engine->run->progress.total;
+    if (!g_str_equal(engine->output_dir, plan->output_dir)) {
+        g_autofree char *note = g_strdup_printf(
+            "another run is using the output folder, so this one writes to %s", engine->output_dir);
+        journal_set_note(journal, note);
+    }
+}
+
+Engine *engine_new(const EngineRequest *request, GError **error)
+{
+    g_autoptr(Engine) engine = g_new0(Engine, 1);
+    engine->parts = (SchedulerParts){.plan = request->plan, .cancel = request->cancel};
+    engine->run = facts_describe_run(request->plan, request->args);
+    if (!prepare(engine, error))
+        return NULL;
+    engine->recorder =
+        recorder_new(request->history, engine->run, request->plan->spec->files, error);
+    if (!engine->recorder || !recorder_commit(engine->recorder, error))
+        return NULL;
+    open_journal(engine, request->listener);
+    return g_steal_pointer(&engine);
+}
+
+void engine_free(Engine *engine)
+{
+    if (!engine)
+        return;
+    g_clear_pointer(&engine->parts.crew, crew_free);
+    reaper_stop();
+    g_clear_pointer(&engine->parts.feed, feed_free);
+    g_clear_pointer(&engine->parts.journal, journal_free);
+    g_clear_pointer(&engine->recorder, recorder_free);
+    lock_free(engine->output_lock);
+    g_free(engine->output_dir);
+    run_free(engine->run);
+    g_free(engine);
+}
+
+const Run *engine_run(const Engine *engine)
+{
+    return engine->run;
+}
+
+static void *schedule(void *self)
+{
+    Engine *engine = self;
+    engine->state = scheduler_run(&engine->parts, &engine->error);
+    return NULL;
+}
+
+void engine_start(Engine *engine)
+{
+    if (pthread_create(&engine->thread, NULL, schedule, engine) != 0)
+        g_error("cannot start a thread");
+}
+
+RunState engine_wait(Engine *engine, Totals *totals, GError **error)
+{
+    pthread_join(engine->thread, NULL);
+    *totals = engine->parts.journal->totals;
+    if (engine->error)
+        g_propagate_error(error, g_steal_pointer(&engine->error));
+    return engine->state;
+}

@@ -1,0 +1,28 @@
+/* Runs a plan in background threads, and records it in a history. */
+#pragma once
+
+#include "db/history.h"
+#include "engine/listener.h"
+#include "engine/plan.h"
+
+typedef struct Engine Engine;
+
+/* All is lent until engine_free. The history is the engine's alone while it runs. */
+typedef struct {
+    const Plan *plan;
+    History *history;
+    const char *const *args; /* the command line after `kbench run` */
+    const Listener *listener;
+    Cancel *cancel; /* stops the run. The engine fires it too, when it stops by itself */
+} EngineRequest;
+
+/* Checks all that can be checked, and adds the run to the history. Nothing is built yet. */
+Engine *engine_new(const EngineRequest *request, GError **error);
+void engine_free(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+const Run *engine_run(const Engine *engine);
+
+void engine_start(Engine *engine);
+/* Returns done or stopped. What was recorded before an `error` is safe. */
+RunState engine_wait(Engine *engine, Totals *totals, GError **error);

@@ -1,0 +1,55 @@
+#include "config.h"
+
+#include "engine/facts.h"
+
+#include "base/child.h"
+#include "measure/meter.h"
+
+/* Of the repository that holds the source, or else the spec. */
+static char *find_commit(const Plan *plan)
+{
+    g_autofree char *dir =
+        plan->source ? g_path_get_dirname(plan->source) : g_strdup(plan->spec->dir);
+    g_autofree char *commit =
+        child_ask((const char *[]){"git", "rev-parse", "--short", "HEAD", NULL}, dir);
+    if (!commit)
+        return NULL;
+    g_autofree char *changes = child_ask(
+        (const char *[]){"git", "--no-optional-locks", "status", "--porcelain", "-uno", NULL}, dir);
+    return g_strconcat(commit, changes && *changes ? "+" : "", NULL);
+}
+
+static void add_facts(Run *run, const Plan *plan)
+{
+    g_autofree char *commit = find_commit(plan);
+    g_autofree char *flags = plan->recipe ? recipe_describe(plan->recipe) : NULL;
+    run_set_fact(run, FACT_HOST, g_get_host_name());
+    run_set_fact(run, FACT_CPU, device_cpu().model);
+    run_set_fact(run, FACT_COMMIT, commit);
+    run_set_fact(run, FACT_COMPILER, plan->recipe ? plan->recipe->compiler : NULL);
+    run_set_fact(run, FACT_FLAGS, flags);
+    run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
+    run_set_fact(run, FACT_MEASURE, reader_for(&plan->spec->measure)->name);
+    run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
+}
+
+static void replace_words(GStrv *words, const char *const *others)
+{
+    if (!others)
+        return;
+    g_strfreev(*words);
+    *words = g_strdupv((char **)others);
+}
+
+Run *facts_describe_run(const Plan *plan, const char *const *args)
+{
+    Run *run = run_new();
+    run->name = g_strdup(plan->spec->name);
+    run->stem = g_strdup(plan->spec->stem);
+    run->dir = g_get_current_dir();
+    run->split = split_copy(plan->split);
+    replace_words(&run->args, args);
+    replace_words(&run->tags, (const char **)plan->options->tags);
+    add_facts(run, plan);
+    return run;
+}

@@ -1,0 +1,8 @@
+/* Describes a new run for the history: what it is, and the circumstances that it runs in. */
+#pragma once
+
+#include "engine/plan.h"
+#include "results/run.h"
+
+/* `args` is the command line after `kbench run`. */
+Run *facts_describe_run(const Plan *plan, const char *const *args);

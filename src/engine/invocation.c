@@ -1,0 +1,147 @@
+#include "engine/invocation.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "toolchain/inputs.h"
+#include "toolchain/template.h"
+
+static void add_arguments(GPtrArray *words, const Point *point, unsigned runtime)
+{
+    for (int i = 0; i < point->count; i++) {
+        const Binding *binding = &point->bindings[i];
+        if ((binding->param.flags & PARAM_RUNTIME) != runtime)
+            continue;
+        g_autofree char *value = value_to_string(binding->value);
+        g_ptr_array_add(words, g_strconcat("--", binding->param.name, "=", value, NULL));
+    }
+}
+
+/* Where nothing is built, what would have been defines are arguments too. */
+static GStrv make_arguments(const Plan *plan, const Point *point)
+{
+    GPtrArray *words = words_new();
+    if (!plan->recipe)
+        add_arguments(words, point, 0);
+    add_arguments(words, point, PARAM_RUNTIME);
+    return words_finish(words);
+}
+
+/* A Filling, with what it points to. */
+typedef struct {
+    Filling filling;
+    GStrv args, defines;
+    char *csv;
+    GPtrArray *env;
+} Blanks;
+
+static void blanks_clear(Blanks *blanks)
+{
+    g_strfreev(blanks->args);
+    g_strfreev(blanks->defines);
+    g_free(blanks->csv);
+    g_clear_pointer(&blanks->env, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blanks, blanks_clear)
+
+static Blanks blanks_for(const Plan *plan, const Trial *trial)
+{
+    Blanks blanks = {.args = make_arguments(plan, trial->point), .env = words_new()};
+    blanks.csv = g_strconcat(trial->dir, "/output.csv", NULL);
+    if (plan->spec->run.words)
+        blanks.defines = toolchain_defines(toolchain_for(plan->source), trial->point);
+    blanks.filling = (Filling){
+        .point = trial->point,
+        .defines = (const char **)blanks.defines,
+        .args = (const char **)blanks.args,
+        .file = plan->source,
+        .bin = plan->recipe ? trial->binary : plan->source,
+        .csv = blanks.csv,
+        .dir = trial->dir,
+        .env = words_lend(blanks.env),
+    };
+    return blanks;
+}
+
+/* Each variable may use those before it. */
+static void add_variable(Blanks *blanks, const EnvEntry *entry)
+{
+    g_autofree char *value = template_fill_text(entry->value, &blanks->filling);
+    words_add_printf(blanks->env, "%s=%s", entry->name, value);
+    blanks->filling.env = words_lend(blanks->env);
+}
+
+static const char *const *command_template(const Plan *plan)
+{
+    static const char *const usual[] = {"{bin}", "{args}", "-o", "{csv}", NULL};
+    return plan->spec->run.words ? (const char **)plan->spec->run.words : usual;
+}
+
+Invocation *invocation_new(const Plan *plan, const Trial *trial)
+{
+    g_auto(Blanks) blanks = blanks_for(plan, trial);
+    for (guint i = 0; i < plan->spec->env->len; i++)
+        add_variable(&blanks, plan->spec->env->pdata[i]);
+    GPtrArray *words = words_new();
+    template_fill_words(words, command_template(plan), &blanks.filling);
+
+    Invocation *invocation = g_new(Invocation, 1);
+    invocation->words = words_finish(words);
+    invocation->env = words_finish(g_steal_pointer(&blanks.env));
+    invocation->dir = plan->spec->run.words ? plan->spec->dir : NULL;
+    return invocation;
+}
+
+void invocation_free(Invocation *invocation)
+{
+    g_strfreev(invocation->words);
+    g_strfreev(invocation->env);
+    g_free(invocation);
+}
+
+static bool check_program(const Plan *plan, GError **error)
+{
+    const CommandLine *run = &plan->spec->run;
+    if (!run->words || strchr(run->words[0], '{'))
+        return true;
+    /* The spec's `env` may be what puts it on the path. */
+    for (guint i = 0; i < plan->spec->env->len; i++) {
+        if (g_str_equal(((EnvEntry *)plan->spec->env->pdata[i])->name, "PATH"))
+            return true;
+    }
+    g_autofree char *program = inputs_find_program(run->words[0], plan->spec->dir);
+    return program || fail_input(error, "%s: cannot find the program %s, or it is not executable",
+                                 run->where, run->words[0]);
+}
+
+bool invocation_check(const Plan *plan, GError **error)
+{
+    Trial trial = {.point = plan->names, .binary = "", .dir = "", .device = plan_device(plan, 0)};
+    g_auto(Blanks) blanks = blanks_for(plan, &trial);
+    for (guint i = 0; i < plan->spec->env->len; i++) {
+        const EnvEntry *entry = plan->spec->env->pdata[i];
+        if (!template_check((const char *[]){entry->value, NULL}, &blanks.filling, error))
+            return fail_within(error, "%s", entry->where);
+        add_variable(&blanks, entry);
+    }
+    if (plan->spec->run.words && !template_check(command_template(plan), &blanks.filling, error))
+        return fail_within(error, "%s", plan->spec->run.where);
+    return check_program(plan, error);
+}
+
+char *invocation_show(const Invocation *invocation)
+{
+    GString *line = g_string_new(NULL);
+    if (invocation->dir) {
+        g_autofree char *change = text_join_words((const char *[]){"cd", invocation->dir, NULL});
+        g_string_append_printf(line, "%s && ", change);
+    }
+    if (*invocation->env) {
+        g_autofree char *settings = text_join_words((const char **)invocation->env);
+        g_string_append_printf(line, "env %s ", settings);
+    }
+    g_autofree char *command = text_join_words((const char **)invocation->words);
+    return g_string_free(g_string_append(line, command), false);
+}

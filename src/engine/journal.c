@@ -1,0 +1,133 @@
+#include "engine/journal.h"
+
+#include <string.h>
+
+#include "base/units.h"
+
+typedef struct {
+    NoticeKind kind;
+    char text[];
+} Notice;
+
+Journal *journal_new(Recorder *recorder, const Spec *spec, const Listener *listener)
+{
+    Journal *journal = g_new(Journal, 1);
+    *journal =
+        (Journal){recorder, spec, listener, .unheard = g_ptr_array_new_with_free_func(g_free)};
+    return journal;
+}
+
+void journal_free(Journal *journal)
+{
+    g_ptr_array_unref(journal->unheard);
+    g_free(journal->progress.note);
+    g_clear_error(&journal->error);
+    g_free(journal);
+}
+
+static void add_notice(Journal *journal, NoticeKind kind, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    Notice *notice = g_malloc(sizeof(Notice) + size);
+    notice->kind = kind;
+    memcpy(notice->text, text, size);
+    g_ptr_array_add(journal->unheard, notice);
+}
+
+static void add_detail(Journal *journal, const char *command, const char *out, const char *err)
+{
+    if (!journal->listener->wants_details || !command)
+        return;
+    g_autofree char *text = g_strconcat("$ ", command, "\n", out ? out : "", err, NULL);
+    add_notice(journal, NOTICE_DETAIL, g_strchomp(text));
+}
+
+/* Whether there is still any use in writing. */
+static bool begin(Journal *journal)
+{
+    journal->dirty = true;
+    return !journal->error;
+}
+
+int64_t journal_add_build(Journal *journal, const Build *build)
+{
+    journal->progress.builds_done++;
+    journal->progress.builds_cached += build->cached;
+    if (!build->cached)
+        add_detail(journal, build->command, build->log, NULL);
+    return begin(journal) ? recorder_add_build(journal->recorder, build, &journal->error) : 0;
+}
+
+void journal_add_attempt(Journal *journal, const Candidate *candidate, const Attempt *attempt)
+{
+    if (attempt->status == STATUS_RUN_FAILED && !journal->totals.first_failure)
+        journal->totals.first_failure = attempt->exit_status;
+    add_detail(journal, attempt->command, attempt->out, attempt->err);
+    if (begin(journal))
+        recorder_add_attempt(journal->recorder, candidate->ref, candidate->build_id, attempt,
+                             &journal->error);
+}
+
+static void announce(Journal *journal, const Result *result)
+{
+    g_autofree char *label = point_label(result->point, journal->spec->stem);
+    g_autofree char *outcome =
+        result->status == STATUS_OK
+            ? units_format_time(result->time_ms)
+            : g_strjoin(": ", status_name(result->status), result->error, NULL);
+    g_autofree char *line = g_strjoin("  ", label, outcome, NULL);
+    add_notice(journal, NOTICE_RESULT, line);
+}
+
+static bool put_result(void *self, const Result *result, GError **error)
+{
+    Journal *journal = self;
+    if (status_is_failure(result->status))
+        journal->totals.failed++;
+    else
+        journal->totals.ok++;
+    if (journal->listener->wants_results)
+        announce(journal, result);
+    return recorder_put_result(journal->recorder, result, error);
+}
+
+void journal_add_results(Journal *journal, const Candidate *candidate)
+{
+    journal->progress.finished++;
+    if (begin(journal))
+        candidate_each_result(candidate, journal->spec, put_result, journal, &journal->error);
+}
+
+void journal_set_note(Journal *journal, const char *note)
+{
+    if (g_strcmp0(note, journal->progress.note) == 0)
+        return;
+    g_free(journal->progress.note);
+    journal->progress.note = g_strdup(note);
+    if (note)
+        add_notice(journal, NOTICE_NOTE, note);
+}
+
+void journal_set_progress(Journal *journal, RunState state, const GPtrArray *workers)
+{
+    if (begin(journal))
+        recorder_set_progress(journal->recorder, state, &journal->progress, workers,
+                              &journal->error);
+    journal_commit(journal);
+    if (!journal->error)
+        journal->listener->progress(journal->listener->context, &journal->progress,
+                                    &journal->totals);
+}
+
+void journal_commit(Journal *journal)
+{
+    if (journal->dirty && !journal->error)
+        recorder_commit(journal->recorder, &journal->error);
+    journal->dirty = false;
+    for (guint i = 0; i < journal->unheard->len && !journal->error; i++) {
+        const Notice *notice = journal->unheard->pdata[i];
+        journal->listener->notice(journal->listener->context, notice->kind, notice->text,
+                                  &journal->progress);
+    }
+    g_ptr_array_set_size(journal->unheard, 0);
+}

@@ -1,0 +1,30 @@
+/* All that a run writes down, and tells its listener once it is committed. */
+#pragma once
+
+#include "db/recorder.h"
+#include "engine/candidate.h"
+#include "engine/listener.h"
+
+/* After its first error it does nothing more, so its callers need not check each step. */
+typedef struct {
+    Recorder *recorder;
+    const Spec *spec;
+    const Listener *listener;
+    Progress progress;
+    Totals totals;
+    GPtrArray *unheard; /* of Notice: what waits for the commit */
+    bool dirty;
+    GError *error;
+} Journal;
+
+Journal *journal_new(Recorder *recorder, const Spec *spec, const Listener *listener);
+void journal_free(Journal *journal);
+
+/* Returns the build's id. */
+int64_t journal_add_build(Journal *journal, const Build *build);
+void journal_add_attempt(Journal *journal, const Candidate *candidate, const Attempt *attempt);
+void journal_add_results(Journal *journal, const Candidate *candidate);
+/* Shows `note` with the run until it is replaced; NULL clears it. */
+void journal_set_note(Journal *journal, const char *note);
+void journal_set_progress(Journal *journal, RunState state, const GPtrArray *workers);
+void journal_commit(Journal *journal);

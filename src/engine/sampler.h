@@ -1,0 +1,27 @@
+/* A way to take a sample of a point that is built. The scheduler does not know which it has. */
+#pragma once
+
+#include "engine/plan.h"
+#include "results/record.h"
+
+/* One attempt that is to be made. All is lent. */
+typedef struct {
+    const Point *point;
+    const char *binary; /* NULL if nothing is built */
+    const char *dir;    /* the point's output folder; it may not exist yet */
+    const Device *device;
+    Phase phase;
+    const Cancel *cancel;
+} Trial;
+
+typedef struct Sampler {
+    /* Refuses a plan that could not work. */
+    bool (*check)(const Plan *plan, GError **error);
+    /* What `take` would do, for people. */
+    char *(*show)(const Plan *plan, const Trial *trial);
+    /* Called on the slot's thread, with its device held. A point that fails is an Attempt like any
+     * other. NULL means that it was cancelled or, with `error`, that the run cannot go on. */
+    Attempt *(*take)(const Plan *plan, const Trial *trial, GError **error);
+} Sampler;
+
+extern const Sampler sampler_program;

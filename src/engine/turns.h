@@ -1,0 +1,20 @@
+/* Where the CPU is the device, builds and measurements take turns. Pure policy. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    int builds_waiting, builds_running;
+    int jobs_waiting, jobs_running;
+} Load;
+
+/* All zero is the start of a run. */
+typedef struct {
+    double build_until; /* the end of the builds' turn, in seconds */
+    int turns;
+} Turns;
+
+/* A turn of builds begins when there is nothing to measure, and lasts a few seconds, so that the
+ * pool is seldom idle. The first is a single wave, so that results come early. */
+bool turns_allow_builds(Turns *turns, const Load *load, double now);
+bool turns_allow_jobs(const Load *load);

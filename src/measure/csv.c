@@ -1,0 +1,148 @@
+/* `measure: csv`. Rows of one name are samples of one reading, and rows of different names are
+ * readings of different inputs. Under MPI there is a file a rank, and the slowest rank counts. */
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/stats.h"
+#include "measure/meter.h"
+#include "measure/report.h"
+
+enum { LARGEST_REPORT = 16 << 20 };
+
+typedef struct {
+    char **header;
+    int name, time, samples, iters; /* columns, or -1 */
+    double scale;
+} Columns;
+
+static double read_number(const char *cell)
+{
+    /* A benchmark that has called setlocale may write a decimal comma. */
+    g_autofree char *dotted = strchr(cell, ',') ? g_strdelimit(g_strdup(cell), ",", '.') : NULL;
+    double number;
+    return number_parse(dotted ? dotted : cell, &number) ? number : NAN;
+}
+
+static void add_row(Reading *reading, const Columns *columns, char **cells)
+{
+    if (columns->samples >= 0 && *cells[columns->samples]) {
+        g_auto(GStrv) samples = g_strsplit(cells[columns->samples], " ", -1);
+        for (char **sample = samples; *sample; sample++) {
+            if (**sample)
+                g_array_append_vals(reading->samples, &(double){read_number(*sample)}, 1);
+        }
+    } else {
+        double ms = read_number(cells[columns->time]) * columns->scale;
+        g_array_append_val(reading->samples, ms);
+    }
+    for (int i = 0; cells[i]; i++) {
+        bool is_metric = i != columns->name && i != columns->time && i != columns->samples &&
+                         i != columns->iters && *columns->header[i];
+        double value = is_metric ? read_number(cells[i]) : NAN;
+        if (isfinite(value))
+            metrics_set(reading->metrics, columns->header[i], value);
+    }
+}
+
+static Reading *find_reading(GPtrArray *readings, const char *input_id)
+{
+    for (guint i = readings->len; i-- > 0;) {
+        Reading *reading = readings->pdata[i];
+        if (g_strcmp0(reading->input_id, input_id) == 0)
+            return reading;
+    }
+    return NULL;
+}
+
+/* Names become input ids, unless two would then be alike. A lone reading has none. */
+static void shorten_names(GPtrArray *readings)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < readings->len; i++)
+        g_hash_table_add(ids, (char *)report_input_id(((Reading *)readings->pdata[i])->input_id));
+    for (guint i = 0; i < readings->len && g_hash_table_size(ids) == readings->len; i++) {
+        Reading *reading = readings->pdata[i];
+        g_autofree char *name = reading->input_id;
+        reading->input_id = readings->len > 1 ? g_strdup(report_input_id(name)) : NULL;
+    }
+}
+
+static bool read_rows(GPtrArray *readings, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) rows = report_parse(text, error);
+    if (!rows)
+        return false;
+    if (rows->len < 2)
+        return fail_input(error, rows->len ? "it has a header and no row" : "it is empty");
+    Columns columns = {.header = rows->pdata[0]};
+    columns.name = report_find_column(columns.header, "name");
+    columns.time = report_find_time(columns.header, &columns.scale);
+    columns.samples = report_find_column(columns.header, REPORT_SAMPLES);
+    columns.iters = report_find_column(columns.header, "iters");
+    if (columns.time < 0)
+        return fail_input(error, "it has no column \"met (ms)\" or \"met (s)\"");
+    for (guint i = 1; i < rows->len; i++) {
+        char **cells = rows->pdata[i];
+        const char *name = columns.name < 0 ? "" : cells[columns.name];
+        Reading *reading = find_reading(readings, name);
+        if (!reading)
+            g_ptr_array_add(readings, reading = reading_new(name));
+        add_row(reading, &columns, cells);
+    }
+    shorten_names(readings);
+    return true;
+}
+
+/* A rank without a usable time counts as the slowest, so that it spoils the point. */
+static double slowness(const Reading *reading)
+{
+    double ms = stats_median((const double *)reading->samples->data, reading->samples->len);
+    return ms > 0 ? ms : INFINITY;
+}
+
+static void keep_slowest(GPtrArray *kept, GPtrArray *rank)
+{
+    bool is_first = kept->len == 0;
+    for (guint i = 0; i < rank->len; i++) {
+        Reading *reading = rank->pdata[i];
+        Reading *other = is_first ? NULL : find_reading(kept, reading->input_id);
+        if (!other)
+            g_ptr_array_add(kept, other = reading_new(NULL));
+        if (!other->samples->len || slowness(reading) > slowness(other)) {
+            Reading swapped = *other;
+            *other = *reading;
+            *reading = swapped;
+        }
+    }
+}
+
+static bool read_report(const Meter *meter, const char *name, Attempt *attempt, GError **error)
+{
+    g_autofree char *path = g_build_filename(meter->dir, name, NULL);
+    char *text = file_read_text(path, LARGEST_REPORT, error);
+    if (!text)
+        return false;
+    g_ptr_array_add(attempt->reports, text);
+    g_autoptr(GPtrArray) readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+    if (!read_rows(readings, text, error))
+        return fail_within(error, "%s", name);
+    keep_slowest(attempt->readings, readings);
+    return true;
+}
+
+static bool finish(Meter *meter, Attempt *attempt, GError **error)
+{
+    g_auto(GStrv) names = folder_list(meter->dir);
+    for (char **name = names; *name; name++) {
+        if (meter_is_report(*name) && !read_report(meter, *name, attempt, error))
+            return false;
+    }
+    return attempt->readings->len ||
+           fail_input(error, "it wrote no CSV file (if it prints its time, set measure: lines; "
+                             "to time all of it, measure: wall)");
+}
+
+const Reader reader_csv = {.name = "csv", .finish = finish};

@@ -1,0 +1,117 @@
+/* `measure: lines`: `Time: 1.5 ms` on the benchmark's output, or what the spec's regex finds. */
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "measure/meter.h"
+
+/* Bounds on what a chatty benchmark can cost. */
+enum { MOST_SAMPLES = 100000, MOST_METRICS = 64, LONGEST_LABEL = 80 };
+
+static void add_sample(Meter *meter, double ms)
+{
+    if (meter->reading->samples->len < MOST_SAMPLES)
+        g_array_append_val(meter->reading->samples, ms);
+}
+
+static void add_metric(Meter *meter, const char *label, const char *unit, double value)
+{
+    g_autofree char *name = *unit ? g_strdup_printf("%s (%s)", label, unit) : g_strdup(label);
+    GArray *metrics = meter->reading->metrics;
+    if (isfinite(value) && (metrics->len < MOST_METRICS || !isnan(metrics_get(metrics, name))))
+        metrics_set(metrics, name, value);
+}
+
+static bool is_time_label(const char *label)
+{
+    return g_ascii_strcasecmp(label, "time") == 0;
+}
+
+/* The time is what is labelled Time, or else the first label that has a unit of time. */
+static void take_time(Meter *meter, const char *label, double ms)
+{
+    GArray *samples = meter->reading->samples;
+    if (meter->label && is_time_label(label) && !is_time_label(meter->label)) {
+        add_metric(meter, meter->label, "ms", g_array_index(samples, double, samples->len - 1));
+        g_array_set_size(samples, 0);
+        meter->label = NULL;
+    }
+    if (!meter->label)
+        meter->label = text_intern(label);
+    if (g_str_equal(label, meter->label))
+        add_sample(meter, ms);
+    else
+        add_metric(meter, label, "ms", ms);
+}
+
+/* The word that follows a number. NULL if more digits do, as in 1,5 or 12:30. */
+static char *read_unit(const char *after)
+{
+    if (*after && strchr(".,:", *after) && g_ascii_isdigit(after[1]))
+        return NULL;
+    after += strspn(after, " \t");
+    size_t length = strcspn(after, " \t,;()");
+    length -= length && after[length - 1] == '.';
+    return g_ascii_isdigit(*after) ? NULL : g_strndup(after, length);
+}
+
+static void take_stat_line(Meter *meter, const char *line)
+{
+    const char *colon = strchr(line, ':'), *after;
+    if (!colon || colon - line > LONGEST_LABEL)
+        return;
+    const char *start = colon + 1 + strspn(colon + 1, " \t");
+    double number = number_scan(start, &after);
+    g_autofree char *unit = after > start ? read_unit(after) : NULL;
+    g_autofree char *label = g_strstrip(g_strndup(line, colon - line));
+    if (!unit || !*label)
+        return;
+    /* A single letter other than s is more often millions or a dimension than a time. */
+    double scale = strlen(unit) > 1 || *unit == 's' ? units_time_scale(unit) : 0;
+    if (scale > 0)
+        take_time(meter, label, number * scale);
+    else
+        add_metric(meter, label, unit, number);
+}
+
+static void take_matching_line(Meter *meter, const char *line)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    int start, end;
+    if (!g_regex_match(meter->measure->regex, line, 0, &match) ||
+        !g_match_info_fetch_pos(match, 1, &start, &end) || start < 0)
+        return;
+    g_autofree char *group = g_strstrip(g_strndup(line + start, end - start));
+    g_autofree char *unit = read_unit(line + end);
+    double ms = NAN, number;
+    if (number_parse(group, &number) && meter->measure->unit_ms > 0)
+        ms = number * meter->measure->unit_ms;
+    else if (!units_parse_time(group, unit && units_time_scale(unit) > 0 ? unit : "ms", &ms))
+        ms = NAN;
+    add_sample(meter, ms);
+}
+
+static void take_line(Meter *meter, const char *line)
+{
+    if (meter->measure->regex)
+        take_matching_line(meter, line);
+    else
+        take_stat_line(meter, line);
+}
+
+static bool finish(Meter *meter, Attempt *attempt, GError **error)
+{
+    if (meter->reading->samples->len) {
+        g_ptr_array_add(attempt->readings, g_steal_pointer(&meter->reading));
+        return true;
+    }
+    if (meter->measure->regex)
+        return fail_input(error, "no line matches the regex of measure");
+    return fail_input(error, "it printed no line like \"Time: 1.5 ms\" (try a regex under measure, "
+                             "or measure: wall)");
+}
+
+const Reader reader_lines = {.name = "lines", .take_line = take_line, .finish = finish};

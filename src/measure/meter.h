@@ -1,0 +1,43 @@
+/* Turns what one execution of a benchmark leaves behind into readings. */
+#pragma once
+
+#include "results/record.h"
+#include "spec/spec.h"
+
+typedef struct Meter Meter;
+
+/* One way to read a benchmark: the spec's `measure`. */
+typedef struct {
+    const char *name;
+    /* Optional. Sees each line of output as it comes. */
+    void (*take_line)(Meter *meter, const char *line);
+    /* Adds the attempt's readings, after it has exited with 0. An error says what was lacking. */
+    bool (*finish)(Meter *meter, Attempt *attempt, GError **error);
+} Reader;
+
+extern const Reader reader_csv, reader_lines, reader_wall;
+
+const Reader *reader_for(const Measure *measure);
+
+struct Meter {
+    const Reader *reader;
+    const Measure *measure;
+    const char *dir;   /* the point's output folder */
+    Reading *reading;  /* what take_line has found */
+    const char *label; /* of the lines that hold the time */
+};
+
+Meter *meter_new(const Measure *measure, const char *dir);
+void meter_free(Meter *meter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
+
+/* A LineFunc. */
+void meter_take_line(void *meter, const char *line);
+/* Gives the attempt its readings and the status ok, or else no-result and the reason. A reading
+ * with no samples is an input that had no usable time. */
+void meter_finish(Meter *meter, Attempt *attempt);
+
+/* Deletes the CSV files of an earlier execution, which would be taken for fresh ones. */
+void meter_clear_folder(const char *dir);
+/* output.csv, or output_<rank>.csv under MPI. */
+bool meter_is_report(const char *name);

@@ -1,0 +1,203 @@
+#include "toolchain/builder.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "toolchain/inputs.h"
+
+/* One compilation, in its folder of the cache. */
+typedef struct {
+    const Builder *builder;
+    const Recipe *recipe;
+    const char *folder;
+    const char *dir;           /* where it runs */
+    const char *rules, *lines; /* the two kinds of listing that a compiler may leave */
+} Site;
+
+static bool prepare_folder(const Site *site, GError **error)
+{
+    const Recipe *recipe = site->recipe;
+    size_t base = strlen(recipe->request.spec->dir);
+    for (guint i = 0; recipe->files && i < recipe->files->len; i++) {
+        const char *from = recipe->files->pdata[i];
+        g_autofree char *to = g_build_filename(site->dir, from + base, NULL);
+        g_autofree char *parent = g_path_get_dirname(to);
+        if (g_file_test(from, G_FILE_TEST_EXISTS) &&
+            (!folder_make(parent, error) || !file_copy(from, to, error)))
+            return false;
+    }
+    g_autofree char *bin = g_build_filename(site->folder, "bin", NULL);
+    return folder_make(recipe->files ? site->dir : bin, error);
+}
+
+/* The words of a spec's own command are left alone, so it is through their environment that gcc
+ * and clang are asked what they read, and are shown kbench.h. Of gcc's two variables, one omits
+ * the source itself, which is fine only if it is among the words, and one the system's headers. */
+static GStrv custom_environment(const Site *site)
+{
+    GPtrArray *env = words_new();
+    const char *path = g_getenv("CPATH");
+    if (!site->recipe->custom)
+        return words_finish(env);
+    words_add_printf(env, "CPATH=%s%s%s", path ? path : "", path && *path ? ":" : "",
+                     site->recipe->include);
+    /* gcc would take what follows a blank for the rule's target. */
+    if (!strchr(site->rules, ' '))
+        words_add_printf(env, "%s=%s",
+                         site->recipe->direct ? "SUNPRO_DEPENDENCIES" : "DEPENDENCIES_OUTPUT",
+                         site->rules);
+    words_add(env, "CC_PRINT_HEADERS=1");
+    words_add_printf(env, "CC_PRINT_HEADERS_FILE=%s", site->lines);
+    return words_finish(env);
+}
+
+/* The first error, without the folders that would crowd its message off a screen. */
+static char *first_error(const Site *site, const char *log)
+{
+    GString *text = g_string_new(log);
+    const char *source = site->recipe->request.source;
+    if (source && strrchr(source, '/') != source) {
+        g_autofree char *folder = g_strndup(source, strrchr(source, '/') + 1 - source);
+        g_string_replace(text, folder, "", 0);
+    }
+    g_autofree char *shortened = g_string_free(text, false);
+    return text_telling_line(shortened);
+}
+
+static Build *judge(const Site *site, const Point *point, const Child *child)
+{
+    Build *build = build_new();
+    g_auto(GStrv) words = recipe_command(site->recipe, point, site->folder, NULL);
+    g_autofree char *binary = recipe_binary(site->recipe, site->folder);
+    g_autofree char *line = first_error(site, child->out);
+    build->command = text_join_words((const char **)words);
+    build->log = g_strdup(child->out);
+    build->wall_ms = child->wall_ms;
+    build->status = child->end == CHILD_TIMED_OUT ? STATUS_TIMEOUT : STATUS_BUILD_FAILED;
+    if (child->end == CHILD_TIMED_OUT) {
+        g_autofree char *how = child_explain(child);
+        build->error = g_strconcat("the build ", how, NULL);
+    } else if (!child_succeeded(child)) {
+        build->error =
+            child->end == CHILD_EXITED && *line ? g_steal_pointer(&line) : child_explain(child);
+    } else if (!g_file_test(binary, G_FILE_TEST_IS_REGULAR)) {
+        const char *name = site->recipe->files ? site->recipe->request.spec->output : "{out}";
+        build->error = g_strdup_printf("the build exited with 0, but did not make %s", name);
+    } else {
+        build->status = STATUS_BUILT;
+        build->path = g_steal_pointer(&binary);
+    }
+    return build;
+}
+
+/* Whether the same inputs would surely fail again. A compiler's driver exits in the ordinary way
+ * when one of its stages is killed, or when the linker lacks a library. */
+static bool is_lasting_failure(const Child *child)
+{
+    static const char *const signs[] = {"killed",
+                                        "terminated program",
+                                        "out of memory",
+                                        "cannot allocate",
+                                        "memory exhausted",
+                                        "no space left",
+                                        "disk quota",
+                                        "no such file",
+                                        "file not found",
+                                        "cannot find",
+                                        NULL};
+    for (const char *const *sign = signs; *sign; sign++) {
+        if (strcasestr(child->out, *sign))
+            return false;
+    }
+    return child->end == CHILD_EXITED && child->status < 126;
+}
+
+static bool changed_since(const char *path, double time)
+{
+    struct stat info;
+    return stat(path, &info) != 0 ||
+           (double)info.st_ctim.tv_sec + (double)info.st_ctim.tv_nsec * 1e-9 >= time;
+}
+
+static bool remember(const Site *site, const Build *build, double started, GError **error)
+{
+    g_autoptr(GPtrArray) listed = words_new();
+    g_autoptr(GPtrArray) paths = words_new();
+    bool has_rules = inputs_of_make_rules(listed, site->rules, site->dir);
+    bool has_lines = inputs_of_lines(listed, site->lines, site->dir);
+    for (guint i = 0; i < listed->len; i++) {
+        const char *path = listed->pdata[i];
+        if (g_str_has_prefix(path, site->folder))
+            continue;
+        /* Edited meanwhile, its digest might not be of what the compiler saw. */
+        if (changed_since(path, started))
+            return true;
+        words_add(paths, path);
+    }
+    CacheInputs inputs = {paths, has_rules || has_lines, site->builder->query.run};
+    return cache_store(site->folder, build, &inputs, site->recipe->request.digests, error);
+}
+
+static Build *compile(const Site *site, const Point *point, GError **error)
+{
+    if (!prepare_folder(site, error))
+        return NULL;
+    g_auto(GStrv) words = recipe_command(site->recipe, point, site->folder, site->rules);
+    g_auto(GStrv) env = custom_environment(site);
+    double started = clock_calendar();
+    g_autoptr(Child) child = child_run(&(ChildRequest){
+        .argv = (const char **)words,
+        .env = (const char **)env,
+        .dir = site->dir,
+        .timeout = site->builder->timeout,
+        .cancel = site->builder->cancel,
+        .merge_output = true,
+    });
+    if (child_was_interrupted(child, site->builder->cancel))
+        return NULL;
+    g_autoptr(Build) build = judge(site, point, child);
+    if (!build->path && !folder_check_space(site->folder, error))
+        return NULL;
+    if (!build->path && !is_lasting_failure(child))
+        file_remove_tree(site->folder);
+    else if (!remember(site, build, started, error))
+        return NULL;
+    return g_steal_pointer(&build);
+}
+
+static Build *build_anew(const Builder *builder, const Point *point, const char *key,
+                         GError **error)
+{
+    g_autofree char *folder = cache_make_folder(builder->recipe->request.cache, key, error);
+    if (!folder)
+        return NULL;
+    g_autofree char *dir = recipe_work_dir(builder->recipe, folder);
+    g_autofree char *rules = g_build_filename(folder, "inputs.d", NULL);
+    g_autofree char *lines = g_build_filename(folder, "inputs.txt", NULL);
+    Site site = {builder, builder->recipe, folder, dir, rules, lines};
+    Build *build = compile(&site, point, error);
+    if (!build)
+        file_remove_tree(folder);
+    return build;
+}
+
+Build *builder_build(const Builder *builder, const Point *point, GError **error)
+{
+    const RecipeRequest *request = &builder->recipe->request;
+    g_autofree char *key = recipe_key(builder->recipe, point);
+    g_autoptr(Lock) lock = cache_lock_key(request->cache, key, error);
+    if (!lock || !lock_take(lock, LOCK_EXCLUSIVE, builder->cancel))
+        return NULL;
+    Build *build = cache_find(request->cache, key, &builder->query, request->digests);
+    if (!build)
+        build = build_anew(builder, point, key, error);
+    if (build)
+        build->key = g_steal_pointer(&key);
+    return build;
+}

@@ -1,0 +1,16 @@
+/* Gets a point's binary: from the cache, or else by compiling it there. */
+#pragma once
+
+#include "toolchain/cache.h"
+#include "toolchain/recipe.h"
+
+typedef struct {
+    const Recipe *recipe;
+    CacheQuery query;
+    double timeout; /* seconds */
+    const Cancel *cancel;
+} Builder;
+
+/* A build that fails is a Build like any other. NULL means that it was cancelled or, with
+ * `error`, that the cache cannot be written. Any thread may call it. */
+Build *builder_build(const Builder *builder, const Point *point, GError **error);

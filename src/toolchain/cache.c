@@ -1,0 +1,167 @@
+#include "toolchain/cache.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/words.h"
+#include "toolchain/inputs.h"
+
+/* include/kbench.h, which the build turns into this string. */
+extern const char kbench_header[];
+
+char *cache_default_path(const char *given)
+{
+    if (given)
+        return g_canonicalize_filename(given, NULL);
+    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "kbench", NULL);
+    return g_canonicalize_filename(path, NULL);
+}
+
+char *cache_include_path(const char *cache)
+{
+    return g_build_filename(cache, "include", NULL);
+}
+
+static bool write_unless_there(const char *folder, const char *name, const char *text,
+                               GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *old = file_read(path, G_MAXINT, NULL, NULL);
+    return (old && g_str_equal(old, text)) ||
+           (folder_make(folder, error) && file_write(path, text, strlen(text), error));
+}
+
+bool cache_prepare(const char *cache, GError **error)
+{
+    g_autofree char *include = cache_include_path(cache);
+    return write_unless_there(cache, INPUTS_OWN_FOLDER, "", error) &&
+           write_unless_there(include, "kbench.h", kbench_header, error);
+}
+
+Lock *cache_lock_key(const char *cache, const char *key, GError **error)
+{
+    g_autofree char *folder = g_build_filename(cache, "builds", key, NULL);
+    g_autofree char *path = g_build_filename(folder, "lock", NULL);
+    return folder_make(folder, error) ? lock_new(path, error) : NULL;
+}
+
+char *cache_make_folder(const char *cache, const char *key, GError **error)
+{
+    g_autofree char *id = g_uuid_string_random();
+    id[8] = '\0';
+    g_autofree char *folder = g_build_filename(cache, "builds", key, id, NULL);
+    return folder_make(folder, error) ? g_steal_pointer(&folder) : NULL;
+}
+
+/* A key file holds UTF-8 alone, and a path may be any bytes. */
+static void set_bytes(GKeyFile *record, const char *name, const char *bytes)
+{
+    g_autofree char *escaped = bytes ? g_strescape(bytes, NULL) : NULL;
+    if (escaped)
+        g_key_file_set_string(record, "build", name, escaped);
+}
+
+static char *get_bytes(GKeyFile *record, const char *name)
+{
+    g_autofree char *escaped = g_key_file_get_string(record, "build", name, NULL);
+    return escaped ? g_strcompress(escaped) : NULL;
+}
+
+static void set_inputs(GKeyFile *record, const CacheInputs *inputs, Digests *digests)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (guint i = 0; i < inputs->paths->len; i++) {
+        const char *path = inputs->paths->pdata[i];
+        g_string_append_printf(lines, "%s %s\n", digests_of(digests, path), path);
+    }
+    set_bytes(record, "inputs", lines->str);
+    set_bytes(record, "run", inputs->run);
+    g_key_file_set_boolean(record, "build", "complete", inputs->complete);
+}
+
+bool cache_store(const char *folder, const Build *build, const CacheInputs *inputs,
+                 Digests *digests, GError **error)
+{
+    g_autoptr(GKeyFile) record = g_key_file_new();
+    set_bytes(record, "status", status_name(build->status));
+    set_bytes(record, "command", build->command);
+    set_bytes(record, "error", build->error);
+    set_bytes(record, "log", build->log);
+    g_key_file_set_double(record, "build", "wall_ms", build->wall_ms);
+    if (build->path) {
+        set_bytes(record, "binary", build->path + strlen(folder) + 1);
+        set_bytes(record, "digest", digests_of(digests, build->path));
+    }
+    set_inputs(record, inputs, digests);
+    size_t size;
+    g_autofree char *text = g_key_file_to_data(record, &size, NULL);
+    g_autofree char *path = g_build_filename(folder, "record", NULL);
+    return file_write(path, text, size, error);
+}
+
+static bool inputs_are_unchanged(GKeyFile *record, Digests *digests)
+{
+    g_autofree char *text = get_bytes(record, "inputs");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    for (char **line = lines; *line && **line; line++) {
+        const char *space = strchr(*line, ' ');
+        if (!space || !g_str_has_prefix(*line, digests_of(digests, space + 1)))
+            return false;
+    }
+    return text != NULL;
+}
+
+/* NULL if the record or the binary is damaged, as after a power cut. */
+static Build *read_build(GKeyFile *record, const char *folder, Digests *digests)
+{
+    g_autoptr(Build) build = build_new();
+    g_autofree char *status = get_bytes(record, "status");
+    g_autofree char *binary = get_bytes(record, "binary");
+    g_autofree char *digest = get_bytes(record, "digest");
+    if (!status || !status_parse(status, &build->status))
+        return NULL;
+    build->path = binary ? g_build_filename(folder, binary, NULL) : NULL;
+    if (build->status == STATUS_BUILT &&
+        (!binary || g_strcmp0(digest, digests_of(digests, build->path)) != 0))
+        return NULL;
+    build->command = get_bytes(record, "command");
+    build->error = get_bytes(record, "error");
+    build->log = get_bytes(record, "log");
+    build->wall_ms = g_key_file_get_double(record, "build", "wall_ms", NULL);
+    build->cached = true;
+    return g_steal_pointer(&build);
+}
+
+static Build *try_folder(const char *folder, const CacheQuery *query, Digests *digests)
+{
+    g_autoptr(GKeyFile) record = g_key_file_new();
+    g_autofree char *path = g_build_filename(folder, "record", NULL);
+    if (!g_key_file_load_from_file(record, path, G_KEY_FILE_NONE, NULL))
+        return NULL;
+    g_autofree char *run = get_bytes(record, "run");
+    bool complete = g_key_file_get_boolean(record, "build", "complete", NULL);
+    bool own = g_strcmp0(run, query->run) == 0;
+    if (!(complete || own || query->trust_incomplete) || !inputs_are_unchanged(record, digests))
+        return NULL;
+    g_autoptr(Build) build = read_build(record, folder, digests);
+    /* A failure may be for want of a file, which no list of inputs would show. */
+    if (!build || (build->status != STATUS_BUILT && !complete))
+        return NULL;
+    utimensat(AT_FDCWD, path, NULL, 0); /* its date is when it was last used */
+    return g_steal_pointer(&build);
+}
+
+Build *cache_find(const char *cache, const char *key, const CacheQuery *query, Digests *digests)
+{
+    g_autofree char *parent = g_build_filename(cache, "builds", key, NULL);
+    g_auto(GStrv) ids = folder_list(parent);
+    Build *build = NULL;
+    for (char **id = ids; *id && !build; id++) {
+        g_autofree char *folder = g_build_filename(parent, *id, NULL);
+        build = try_folder(folder, query, digests);
+    }
+    return build;
+}

@@ -1,0 +1,263 @@
+#include "toolchain/recipe.h"
+
+#include <string.h>
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "toolchain/cache.h"
+#include "toolchain/inputs.h"
+#include "toolchain/template.h"
+
+char *recipe_work_dir(const Recipe *recipe, const char *folder)
+{
+    if (recipe->files && folder)
+        return g_build_filename(folder, "tree", NULL);
+    return recipe->custom ? g_strdup(recipe->request.spec->dir) : NULL;
+}
+
+char *recipe_binary(const Recipe *recipe, const char *folder)
+{
+    const Spec *spec = recipe->request.spec;
+    g_autofree char *name = file_safe_name(spec->stem);
+    if (!folder)
+        return g_strdup(recipe->files ? spec->output : name);
+    return g_build_filename(folder, recipe->files ? "tree" : "bin",
+                            recipe->files ? spec->output : name, NULL);
+}
+
+static void add_default_command(GPtrArray *words, const Recipe *recipe, const char *const *defines,
+                                const char *out, const char *listing)
+{
+    const RecipeRequest *request = &recipe->request;
+    Compilation compilation = {request->flags,  defines, request->source, out,
+                               recipe->include, listing};
+    toolchain_add_program(recipe->toolchain, words);
+    recipe->toolchain->add_arguments(words, &compilation);
+}
+
+GStrv recipe_command(const Recipe *recipe, const Point *point, const char *folder,
+                     const char *listing)
+{
+    g_auto(GStrv) defines = toolchain_defines(recipe->toolchain, point);
+    g_autofree char *out = recipe_binary(recipe, folder);
+    GPtrArray *words = words_new();
+    if (!recipe->custom) {
+        add_default_command(words, recipe, (const char **)defines, out, listing);
+        return words_finish(words);
+    }
+    Filling filling = {point, (const char **)defines, .file = recipe->request.source, .out = out};
+    template_fill_words(words, (const char **)recipe->request.spec->build.words, &filling);
+    words_add_all(words, (const char **)recipe->request.flags->words);
+    return words_finish(words);
+}
+
+char *recipe_describe(const Recipe *recipe)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    if (recipe->custom) {
+        words_add_all(words, (const char **)recipe->request.spec->build.words);
+        words_add_all(words, (const char **)recipe->request.flags->words);
+    } else {
+        Compilation compilation = {recipe->request.flags,
+                                   (const char *[]){"{defines}", NULL},
+                                   "{file}",
+                                   "{out}",
+                                   "{kbench.h}",
+                                   NULL};
+        toolchain_add_program(recipe->toolchain, words);
+        recipe->toolchain->add_arguments(words, &compilation);
+    }
+    return g_strjoinv(" ", (char **)words_lend(words));
+}
+
+char *recipe_key(const Recipe *recipe, const Point *point)
+{
+    const RecipeRequest *request = &recipe->request;
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    digest_add(key, recipe->identity);
+    g_auto(GStrv) words = recipe_command(recipe, point, NULL, NULL);
+    g_autofree char *dir = recipe_work_dir(recipe, NULL);
+    g_autoptr(GPtrArray) paths = words_new();
+    for (char **word = words; *word; word++)
+        digest_add(key, *word);
+    /* A parameter may choose the compiler. */
+    g_autofree char *program = *words ? inputs_find_program(*words, dir) : NULL;
+    digest_add_program(key, program);
+    if (*words)
+        inputs_of_command(paths, (const char **)words, dir);
+    if (request->source)
+        words_add(paths, request->source);
+    words_add_all(paths, request->depends);
+    for (guint i = 0; i < paths->len; i++)
+        digest_add_file(key, request->digests, paths->pdata[i]);
+    return digest_finish(key);
+}
+
+static bool is_c_compiler(const char *program)
+{
+    return g_regex_match_simple("(^|[/-])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[0-9.]+)?$",
+                                program, 0, 0);
+}
+
+/* What `program` says of itself, which also tells of the compiler behind a wrapper. */
+static void add_compiler(Recipe *recipe, GChecksum *key, GPtrArray *program)
+{
+    g_autofree char *dir = recipe_work_dir(recipe, NULL);
+    for (guint i = 0; i < program->len; i++) {
+        g_autofree char *path = inputs_find_program(program->pdata[i], dir);
+        digest_add_program(key, path);
+    }
+    words_add(program, "--version");
+    g_autofree char *version = child_ask(words_lend(program), dir);
+    digest_add(key, version);
+    const char *release = version ? strstr(version, "Cuda compilation tools") : NULL;
+    const char *line = release ? release : version;
+    if (line && *line && !recipe->compiler)
+        recipe->compiler = g_strndup(line, strcspn(line, "\n"));
+}
+
+static bool is_known_compiler(const char *program)
+{
+    return is_c_compiler(program) || g_regex_match_simple("(^|/)(nvcc|hipcc|mojo)$", program, 0, 0);
+}
+
+/* A script of the user's is never asked for its version: it might build instead. Behind it, or
+ * behind make, is most likely the language's usual compiler. */
+static void add_compilers(Recipe *recipe, GChecksum *key, const char *first_word)
+{
+    g_autoptr(GPtrArray) program = words_new();
+    const Toolchain *usual = recipe->toolchain;
+    if (recipe->custom && is_known_compiler(first_word))
+        words_add(program, first_word);
+    else
+        toolchain_add_program(usual && usual->add_arguments ? usual : &toolchain_c, program);
+    add_compiler(recipe, key, program);
+}
+
+/* The variables that compilers, or makefiles, read by themselves. */
+static void add_environment(const Recipe *recipe, GChecksum *key)
+{
+    static const char *const always[] = {"CPATH",
+                                         "C_INCLUDE_PATH",
+                                         "CPLUS_INCLUDE_PATH",
+                                         "LIBRARY_PATH",
+                                         "COMPILER_PATH",
+                                         "NVCC_CCBIN",
+                                         "NVCC_PREPEND_FLAGS",
+                                         "NVCC_APPEND_FLAGS",
+                                         "HIPCC_COMPILE_FLAGS_APPEND",
+                                         NULL};
+    static const char *const indirect[] = {"CC",       "CXX",     "CFLAGS", "CXXFLAGS",
+                                           "CPPFLAGS", "LDFLAGS", "LDLIBS", NULL};
+    for (const char *const *name = always; *name; name++)
+        digest_add(key, g_getenv(*name));
+    for (const char *const *name = indirect; recipe->custom && !recipe->direct && *name; name++)
+        digest_add(key, g_getenv(*name));
+}
+
+static bool is_spec_file(const Spec *spec, const char *path)
+{
+    for (guint i = 0; i < spec->files->len; i++) {
+        const SpecFile *file = spec->files->pdata[i];
+        g_autofree char *absolute = g_canonicalize_filename(file->path, NULL);
+        if (g_str_equal(absolute, path))
+            return true;
+    }
+    return false;
+}
+
+static bool is_compiled_object(const char *path)
+{
+    static const char *const extensions[] = {"c", "cc", "cpp", "cxx", "cu", "hip", NULL};
+    for (const char *const *next = extensions; *next && g_str_has_suffix(path, ".o"); next++) {
+        g_autofree char *source = g_strdup_printf("%.*s%s", (int)strlen(path) - 1, path, *next);
+        if (g_file_test(source, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
+/* What make once left in the spec's folder would count as up to date, so it is not copied. */
+static void add_folder(Recipe *recipe, GChecksum *key)
+{
+    const Spec *spec = recipe->request.spec;
+    g_autoptr(GPtrArray) all = words_new();
+    g_autofree char *output = g_canonicalize_filename(spec->output, spec->dir);
+    inputs_of_folder(all, spec->dir);
+    for (guint i = 0; i < all->len; i++) {
+        const char *path = all->pdata[i];
+        if (g_str_equal(path, output) || is_compiled_object(path))
+            continue;
+        words_add(recipe->files, path);
+        if (!is_spec_file(spec, path) && !g_str_has_suffix(path, ".log"))
+            digest_add_file(key, recipe->request.digests, path);
+    }
+}
+
+static bool check_command(const Recipe *recipe, GError **error)
+{
+    const Spec *spec = recipe->request.spec;
+    Filling filling = {recipe->request.names, (const char *[]){NULL},
+                       .file = recipe->request.source, .out = ""};
+    if (recipe->custom && !template_check((const char **)spec->build.words, &filling, error))
+        return fail_within(error, "%s", spec->build.where);
+    g_auto(GStrv) words = recipe_command(recipe, recipe->request.names, NULL, NULL);
+    g_autofree char *dir = recipe_work_dir(recipe, NULL);
+    g_autofree char *program = *words ? inputs_find_program(*words, dir) : NULL;
+    if (program || (recipe->custom && *words && strchr(spec->build.words[0], '{')))
+        return true;
+    if (recipe->custom)
+        return fail_input(error, "%s: cannot find the program %s", spec->build.where,
+                          spec->build.words[0]);
+    return fail_input(error, "%s: cannot find the compiler %s (install it, or set %s)",
+                      spec->file_where, *words, recipe->toolchain->variable);
+}
+
+static bool has_relative_path(char **words)
+{
+    for (; *words; words++) {
+        if (g_regex_match_simple("^-(I|L|isystem|iquote|idirafter|include)([^/]|$)", *words, 0, 0))
+            return true;
+    }
+    return false;
+}
+
+Recipe *recipe_new(const RecipeRequest *request, GError **error)
+{
+    g_autoptr(Recipe) recipe = g_new0(Recipe, 1);
+    const Spec *spec = request->spec;
+    recipe->request = *request;
+    recipe->toolchain = toolchain_for(request->source);
+    recipe->custom = spec->build.words != NULL;
+    recipe->include = cache_include_path(request->cache);
+    recipe->files = recipe->custom && spec->output ? words_new() : NULL;
+    if (!check_command(recipe, error))
+        return NULL;
+
+    g_auto(GStrv) words = recipe_command(recipe, request->names, NULL, NULL);
+    recipe->direct = is_c_compiler(*words);
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    /* The folder that the command runs in counts only where a relative path could depend on it. */
+    g_autofree char *here = has_relative_path(words) ? g_get_current_dir() : NULL;
+    digest_add(key, recipe->custom ? spec->dir : here);
+    add_compilers(recipe, key, *words);
+    add_environment(recipe, key);
+    if (recipe->files)
+        add_folder(recipe, key);
+    recipe->identity = digest_finish(key);
+    return g_steal_pointer(&recipe);
+}
+
+void recipe_free(Recipe *recipe)
+{
+    if (!recipe)
+        return;
+    g_clear_pointer(&recipe->files, g_ptr_array_unref);
+    g_free(recipe->include);
+    g_free(recipe->compiler);
+    g_free(recipe->identity);
+    g_free(recipe);
+}

@@ -1,0 +1,45 @@
+/* How a spec's points are built: the command for each, and the key that it is cached under. */
+#pragma once
+
+#include "spec/spec.h"
+#include "toolchain/digest.h"
+#include "toolchain/toolchain.h"
+
+/* All is lent, and must outlive the recipe. */
+typedef struct {
+    const Spec *spec;
+    const char *source; /* absolute; NULL if the spec has no file */
+    const Point *names; /* a point that has every parameter */
+    const CompilerFlags *flags;
+    const char *cache;
+    const char *const *depends; /* paths */
+    Digests *digests;
+} RecipeRequest;
+
+/* It does not change, so threads may share it. */
+typedef struct {
+    RecipeRequest request;
+    const Toolchain *toolchain; /* NULL if the source's language is unknown */
+    bool custom;                /* the spec's own `build` */
+    bool direct;                /* its first word is a C compiler, not a script or make */
+    char *include;
+    char *compiler;   /* the first line of its --version; NULL if it has none */
+    char *identity;   /* the digest of all that every point shares */
+    GPtrArray *files; /* with `output`: the paths to copy into each build's folder */
+} Recipe;
+
+Recipe *recipe_new(const RecipeRequest *request, GError **error);
+void recipe_free(Recipe *recipe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
+
+/* The words that build `point` in the cache folder `folder`, or for display if that is NULL.
+ * `listing` is as in a Compilation. */
+GStrv recipe_command(const Recipe *recipe, const Point *point, const char *folder,
+                     const char *listing);
+/* Where that command runs (NULL for our own folder), and where it leaves the binary. */
+char *recipe_work_dir(const Recipe *recipe, const char *folder);
+char *recipe_binary(const Recipe *recipe, const char *folder);
+/* The command, with {defines} in place of any point's. */
+char *recipe_describe(const Recipe *recipe);
+
+char *recipe_key(const Recipe *recipe, const Point *point);

@@ -1,0 +1,40 @@
+/* How the source of one language becomes something that runs, when the spec does not say. */
+#pragma once
+
+#include "base/point.h"
+
+/* The compiler options of the command line. All may be zero. */
+typedef struct {
+    GStrv words; /* --build-opts */
+} CompilerFlags;
+
+typedef struct {
+    const CompilerFlags *flags;
+    const char *const *defines;
+    const char *source, *out;
+    const char *include; /* the folder that holds kbench.h */
+    const char *listing; /* where to list the files that it reads, as make rules; or NULL */
+} Compilation;
+
+typedef struct {
+    const char *extensions[6];
+    /* The compiler or the interpreter: the words of this variable, or else this program. */
+    const char *variable, *program;
+    /* Appends the words that follow the compiler's own. NULL if the source runs as it is. */
+    void (*add_arguments)(GPtrArray *words, const Compilation *compilation);
+    void (*add_define)(GPtrArray *words, const Binding *binding);
+} Toolchain;
+
+extern const Toolchain toolchain_c, toolchain_cxx;
+
+/* By the extension of `path`; NULL if it has none that we know. */
+const Toolchain *toolchain_for(const char *path);
+/* ".c .cpp ..." */
+char *toolchain_list_extensions(void);
+
+void toolchain_add_program(const Toolchain *toolchain, GPtrArray *words);
+/* For the parameters that are not given at run time. With no toolchain, they are C's. */
+GStrv toolchain_defines(const Toolchain *toolchain, const Point *point);
+
+/* -DNAME=VALUE. A boolean is 1 or 0, since `#if True` is false without a word of warning. */
+void toolchain_add_c_define(GPtrArray *words, const Binding *binding);
