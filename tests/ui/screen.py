@@ -1,0 +1,80 @@
+"""A real terminal for the tests: tmux, on a socket of its own."""
+
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+
+PATIENCE_SECS = 30
+# It outlives the program, to say how that ended and what state it left the terminal in.
+WRAPPER = (
+    'trap : INT; before=$(stty -g); sh -c \'echo $$ >"$0"; exec "$@"\' "$0" "$@"; status=$?; '
+    '[ "$before" = "$(stty -g)" ] && echo modes restored; echo "exit $status"; exec cat'
+)
+
+
+class Screen:
+    """kbench-tui ARGS in a window of that size."""
+
+    def __init__(self, kb, args, size=(80, 24), env=None):
+        self._folder = tempfile.TemporaryDirectory(prefix="tmux")  # a socket needs a short path
+        self._pid_file = f"{self._folder.name}/pid"
+        self._kb = kb
+        settings = {"LC_ALL": "C.UTF-8", "TERM": "screen-256color", "NO_COLOR": "", **(env or {})}
+        program = ["env", *(f"{k}={v}" for k, v in settings.items()), kb.build_dir / "kbench-tui"]
+        command = shlex.join(map(str, ["sh", "-c", WRAPPER, self._pid_file, *program, *args]))
+        self.tmux(
+            *("start-server", ";", "set", "-g", "status", "off", ";"),
+            *("set", "-g", "set-clipboard", "on", ";"),
+            *("new-session", "-d", "-x", size[0], "-y", size[1], command),
+        )
+
+    def tmux(self, *args):
+        base = ["tmux", "-u", "-f", "/dev/null", "-S", f"{self._folder.name}/socket"]
+        return subprocess.run(
+            [*base, *map(str, args)],
+            env={**self._kb.env, "SHELL": "/bin/sh"},
+            cwd=self._kb.dir,
+            check=True,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        ).stdout
+
+    @property
+    def pid(self):
+        with open(self._pid_file) as file:
+            return int(file.read())
+
+    def text(self, colours=False):
+        return self.tmux("capture-pane", "-p", *(["-e"] if colours else []))
+
+    def press(self, *keys):
+        """By tmux's names: "Enter", "Space", "C-u", "q"."""
+        self.tmux("send-keys", "--", *keys)
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "--", text)
+
+    def resize(self, width, height):
+        self.tmux("resize-window", "-x", width, "-y", height)
+
+    def wait(self, *patterns, without=None):
+        """Returns the screen once it has every regex of `patterns`, and not `without`."""
+        deadline = time.monotonic() + PATIENCE_SECS
+        while True:
+            text = self.text()
+            unwanted = without and re.search(without, text, re.MULTILINE)
+            if not unwanted and all(re.search(p, text, re.MULTILINE) for p in patterns):
+                return text
+            assert time.monotonic() < deadline, f"{patterns}, without {without}, in:\n{text}"
+            time.sleep(0.02)
+
+    def quit(self):
+        """Leaves by the front door, so that a sanitizer gets to look for leaks."""
+        self.press("q")
+        self.wait("^exit 0$")
+
+    def close(self):
+        self.tmux("kill-server")
+        self._folder.cleanup()

@@ -1,0 +1,63 @@
+import pytest
+
+
+@pytest.fixture
+def running(kb, tui, spec):
+    """A screen on a run that is held at its first point with M=512."""
+    kb.write("hold", "")
+    screen = tui(spec, "--start")
+    screen.wait("· running", "ok 2", "M=512")
+    return screen
+
+
+def state(kb):
+    return kb.rows("runs")[0]["state"]
+
+
+def test_pause_and_go_on(kb, running):
+    running.press("p")
+    running.wait("· paused", "p go on")
+    assert state(kb) == "paused"
+    (kb.dir / "hold").unlink()
+    running.press("p")
+    running.wait("· done", "6/6", without="s stop")
+    running.quit()
+
+
+def test_stop_keeps_the_results(running):
+    running.press("s")
+    running.wait("· stopped", r"1 +(256 +)?16 +1\.60 ms")
+    running.quit()
+
+
+def test_quitting_asks_and_may_stop_the_run(kb, running, wait_until):
+    running.press("q")
+    running.wait("still going", "l leave it running +s stop it +esc stay")
+    running.press("Escape")
+    running.wait("p pause", without="still going")
+    running.press("q", "s")
+    running.wait("^exit 0$")
+    wait_until(lambda: state(kb) == "stopped")
+
+
+def test_a_run_that_is_left_can_be_watched_again(kb, tui, running):
+    running.press("q", "l")
+    running.wait("^exit 0$")
+    screen = tui("last")
+    screen.wait(r"\[2 Live\]", "· running")
+    screen.press("3", "Down")
+    screen.wait(r"▸ +2 +32 +3\.20 ms", "run 1 running")
+    (kb.dir / "hold").unlink()
+    screen.wait("· 6 results", r"▸ +2 +256 +32 +3\.20 ms", without="run 1 running")
+    screen.quit()
+
+
+def test_a_killed_engine_shows_as_died(kb, tui, spec):
+    kb.write("hold", "")
+    screen = tui()
+    screen.wait("No runs yet")
+    engine = kb.start("run", spec)
+    screen.wait("1 +tiles +running +2 ")
+    engine.kill()
+    screen.wait("1 +tiles +died")
+    screen.quit()

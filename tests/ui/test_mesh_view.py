@@ -1,0 +1,77 @@
+def test_boxes_and_filter_edit_each_other(tui, spec):
+    screen = tui(spec)
+    screen.wait(r"\$M +\[x\]256 \[x\]512", "BM < 128 +2")
+    screen.press("Right", "Space")
+    screen.wait(r"\[x\]256 \[ \]512", "/ M=256 ", "3 of 4 points")
+    screen.press("Left", "Space")
+    screen.wait("needs a value", r"\[x\]256")
+    screen.press("a")
+    screen.wait("6 of 8 points", without="/ M=")
+
+    screen.type("/BM>16 M*BM<20000")
+    screen.wait(r"\[x\]32 \[ \]16 \[x\]64", "3 (of \\d )?points")
+    screen.press("Enter", "Down", "o")
+    screen.wait(r"/ M\*BM<20000 BM=32 ", "2 points")
+    screen.quit()
+
+
+def test_half_typed_and_bad_filters_keep_the_last_good_one(tui, spec):
+    screen = tui(spec, "--filter", "M=512")
+    screen.wait("/ M=512", "3 of 4 points")
+    screen.type("/ BM=")
+    screen.wait("a value must follow", "3 of 4 points")
+    screen.press("C-u")
+    screen.type("m=256")
+    screen.press("Enter")
+    screen.wait(r"did you mean M\?", "3 of 4 points")
+    screen.press("Escape")
+    screen.wait("6 of 8 points")
+    screen.quit()
+
+
+def test_commands_follow_the_cursor(tui, spec):
+    screen = tui(spec, size=(200, 50))
+    screen.wait("build .*-DBM=32", r"run +\S+ 256$")
+    screen.press("Enter", "G")
+    screen.wait("▸ +5 +512 +64", "build .*-DBM=64", r"run +\S+ 512$")
+    screen.quit()
+
+
+def test_a_run_takes_the_filter_and_the_values_on_the_screen(kb, tui, spec):
+    screen = tui(spec, "--filter", "M=512")
+    screen.wait("3 of 4 points")
+    screen.press("o", "Down", "+", "8", "Enter")
+    screen.wait("4 of 5 points", "/ M=256")
+    screen.type("R--tag small")
+    screen.press("Enter")
+    screen.wait('run 1 "small" · tiles · done')
+    points = {(row["params"]["M"], row["params"]["BM"]) for row in kb.rows("show")}
+    assert points == {(256, 8), (256, 16), (256, 32), (256, 64)}
+    screen.quit()
+
+
+def test_a_mesh_of_a_trillion_points_with_no_source(kb, tui):
+    axes = ", ".join(f"P{i}: range(10)" for i in range(12))
+    kb.write("huge.yaml", f"file: gone.c\nparams:\n- {{{axes}}}\n")
+    screen = tui("huge.yaml")
+    screen.wait("1,000,000,000,000 points", "error .*gone.c", "P0 +P1", without="P10 +P11")
+    screen.press("Enter", "NPage", *["Right"] * 12)
+    screen.wait("‹.*P10 +P11")
+    screen.press("G")
+    screen.wait("▸ 99999 ", "the list ends here")
+    screen.press("r")
+    screen.wait(r"\[1 Mesh\]", r"gone\.c(.|\n)*gone\.c")
+    screen.quit()
+
+
+def test_editing_reloads_and_shows_errors_in_place(kb, tui, spec):
+    good = (kb.dir / spec).read_text()
+    screen = tui(spec, env={"VISUAL": "", "EDITOR": "cp next.yaml"})
+    screen.wait("6 of 8 points")
+    kb.write("next.yaml", good.replace("[M]", "[m]"))
+    screen.press("e")
+    screen.wait(r"tiles.yaml:6: .*did you mean M\?", without="r run")
+    kb.write("next.yaml", good.replace("< 128", "< 64"))
+    screen.press("e")
+    screen.wait("4 of 8 points", "BM < 64 +4")
+    screen.quit()

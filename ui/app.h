@@ -1,0 +1,94 @@
+/* What the views share: the history, the open spec and runs, the filter and the status line. */
+#pragma once
+
+#include "cli/options.h"
+#include "ui/keys.h"
+#include "ui/prompt.h"
+#include "ui/source.h"
+#include "ui/watch.h"
+
+/* A view keeps its state in its own file. To add one, write that file and list it in frame.c. */
+typedef struct {
+    const char *name;
+    const Key *keys;
+    /* Works out what to show, through the filter `terms` (may be NULL). It is called when the view,
+     * the filter or the data has changed. It fails only if the terms do not fit, and is then
+     * called again with others. */
+    bool (*load)(App *app, GStrv terms, GError **error);
+    /* Optional. Does a few ms of slow work; false if there was none. */
+    bool (*work)(App *app);
+    void (*draw)(App *app, Rect area);
+    void (*move)(Motion motion);
+    /* Adds the words after `kbench` that print the same thing; false if nothing is shown. */
+    bool (*command)(const App *app, GStrvBuilder *words);
+    void (*close)(void);
+} View;
+
+extern const View mesh_view, live_view, results_view, history_view, compare_view;
+
+typedef void AnswerFunc(App *app, const char *text);
+
+struct App {
+    const Options *options;
+    History *history;
+    Source *source;      /* the spec; NULL if none was given */
+    Watch *run;          /* of Live and Results; NULL while the history is empty */
+    Watch *base, *other; /* of Compare; or NULL */
+    bool run_chosen;     /* by the user; else it is the last one */
+    GStrv problem;       /* chosen with a key, in place of the options'; or NULL */
+    int64_t started;     /* the last run that was started here, or 0 */
+    uint64_t changes;    /* grows with every change of the history */
+    double last_read;    /* when the runs were last read, on clock_now */
+
+    const View *view;
+    bool stale;    /* the view must load again at once */
+    bool outdated; /* its data has changed, so it loads again at `next_load` */
+    double next_load;
+    Page *page; /* shown in place of the view; or NULL */
+
+    char *filter;        /* as typed */
+    GStrv terms;         /* of the last filter that fitted; never NULL */
+    char *filter_error;  /* why `filter` does not fit this view; or NULL */
+    char *filter_before; /* while one is being typed; else NULL */
+
+    Prompt *prompt; /* or NULL */
+    AnswerFunc *on_answer;
+    const Key *choices; /* the answers to the question in `message`; or NULL */
+    char *message;      /* until the next key; or NULL */
+    Style message_style;
+    bool done;
+};
+
+/* Opens the history and what the operands name. `options` must outlive it. */
+App *app_new(const Options *options, GError **error);
+void app_free(App *app);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(App, app_free)
+
+/* Reads a slice of what has changed in the history. */
+void app_follow(App *app);
+/* Loads the view if that is due, and says whether it was. */
+bool app_load(App *app);
+void app_show(App *app, const View *view);
+/* Takes `page`, which may be NULL. */
+void app_show_page(App *app, Page *page);
+
+void app_say(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void app_complain(App *app, const GError *error);
+/* `label` is lent. `on_answer` is not called if the user backs out. */
+void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answer);
+
+void app_set_filter(App *app, const char *text);
+void app_set_terms(App *app, GStrv terms);
+
+bool app_open_run(App *app, int64_t run, GError **error);
+bool app_compare(App *app, int64_t base, int64_t other, GError **error);
+/* For a view's load. It frees the watch's earlier ranking. */
+const Ranking *app_rank(App *app, Watch *watch);
+/* Splits every open run anew; NULL goes back to the runs' own split. Takes `problem`. */
+void app_set_problem(App *app, GStrv problem);
+
+/* Starts the spec, as filtered, with the `extra` options (may be NULL), and shows it live. */
+bool app_start_run(App *app, GStrv extra, GError **error);
+/* Each says on the status line if it fails. */
+bool app_request(App *app, int64_t run, Request request);
+void app_tag(App *app, int64_t run, const char *tag);

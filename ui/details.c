@@ -1,0 +1,189 @@
+#include "ui/details.h"
+
+#include <math.h>
+
+#include "base/stats.h"
+#include "db/evidence.h"
+#include "ui/format.h"
+
+enum { LABEL_WIDTH = 11, HISTOGRAM_BINS = 40, MOST_SAMPLES = 200 };
+
+/* The times that a histogram spans, in ms. */
+typedef struct {
+    double low, high;
+} Span;
+
+static Span span_of(const Table *table, guint32 row)
+{
+    if (row == NO_ROW)
+        return (Span){NAN, NAN};
+    const double *samples = table_samples(table, row);
+    size_t count = table_row(table, row)->sample_count;
+    return (Span){stats_percentile(samples, count, 0), stats_percentile(samples, count, 100)};
+}
+
+/* Empties `text`. */
+static void add_text(Page *page, const char *label, Style style, GString *text)
+{
+    if (text->len)
+        page_add(page, label, style, text->str);
+    g_string_truncate(text, 0);
+}
+
+static void add_samples(Page *page, const Table *table, size_t row, Span span)
+{
+    const double *samples = table_samples(table, row);
+    size_t count = table_row(table, row)->sample_count;
+    if (count == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    format_samples(text, table, row);
+    add_text(page, "samples", STYLE_PLAIN, text);
+    if (span.high > span.low) {
+        format_time(text, span.low);
+        g_string_append_c(text, ' ');
+        format_histogram(text, samples, count, span.low, span.high, HISTOGRAM_BINS);
+        g_string_append_c(text, ' ');
+        format_time(text, span.high);
+        add_text(page, "spread", STYLE_PLAIN, text);
+    }
+    for (size_t i = 0; i < MIN(count, MOST_SAMPLES); i++) {
+        format_number(text, samples[i]);
+        g_string_append(text, i + 1 == MOST_SAMPLES && count > MOST_SAMPLES ? " …" : " ");
+    }
+    add_text(page, "in ms", STYLE_DIM, text);
+}
+
+static void add_outcome(Page *page, const Ranking *ranking, size_t index)
+{
+    const Row *row = table_row(ranking->table, index);
+    g_autoptr(GString) text = g_string_new(status_name(row->status));
+    if (ranking->rank[index])
+        format_part(text, "rank %u", ranking->rank[index]);
+    if (ranking->rank[index] > 1 && ranking->tied[index] == TIED_YES)
+        format_part(text, "tied with the best");
+    if (row->verified == VERIFIED_YES)
+        format_part(text, "checked against the reference");
+    if (row->device)
+        format_part(text, "on %s", row->device);
+    add_text(page, "status", status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text);
+    page_add(page, "error", STYLE_BAD, row->error);
+    page_add(page, "flags", STYLE_BAD, row->flags);
+    if (row->status == STATUS_OK)
+        format_time(text, row->time_ms);
+    add_text(page, "time", STYLE_BOLD, text);
+}
+
+static void add_result(Page *page, const Ranking *ranking, size_t row, Span span)
+{
+    const Table *table = ranking->table;
+    add_outcome(page, ranking, row);
+    add_samples(page, table, row, span);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < (int)table->metrics->len; i++) {
+        if (isnan(table_metric_value(table, row, i)))
+            continue;
+        format_part(text, "%s ", table_metric(table, i)->name);
+        format_number(text, table_metric_value(table, row, i));
+    }
+    add_text(page, "metrics", STYLE_PLAIN, text);
+}
+
+static void add_log(Page *page, const char *heading, const char *log)
+{
+    if (!log || !*log)
+        return;
+    page_add_heading(page, heading);
+    page_add(page, NULL, STYLE_PLAIN, log);
+}
+
+static void add_build(Page *page, const Build *build)
+{
+    g_autoptr(GString) text = g_string_new(status_name(build->status));
+    format_part(text, "took ");
+    format_time(text, build->wall_ms);
+    if (build->cached)
+        format_part(text, "from the cache");
+    page_add_heading(page, "Build");
+    page_add(page, "command", STYLE_PLAIN, build->command);
+    add_text(page, "status", STYLE_PLAIN, text);
+    add_log(page, "Compiler log", build->log);
+    page_set_command(page, build->command);
+}
+
+static void add_attempt(Page *page, const Attempt *attempt, guint number, guint count)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "Execution %u of %u", number, count);
+    page_add_heading(page, text->str);
+    page_add(page, "command", STYLE_PLAIN, attempt->command);
+    page_add(page, "folder", STYLE_PLAIN, attempt->dir);
+    g_string_assign(text, status_name(attempt->status));
+    format_part(text, "exit %d" SEPARATOR "took ", attempt->exit_status);
+    format_time(text, attempt->wall_ms);
+    add_text(page, "status", STYLE_PLAIN, text);
+    add_log(page, "Standard output", attempt->out);
+    add_log(page, "Standard error", attempt->err);
+    page_set_command(page, attempt->command);
+}
+
+static Page *page_for(const Table *table, size_t row)
+{
+    g_autoptr(Point) point = table_point(table, row);
+    g_autofree char *label = point_label(point, table->run->stem);
+    g_autofree char *params = point_describe(point);
+    Page *page = page_new(label, LABEL_WIDTH);
+    page_add(page, "point", STYLE_PLAIN, params);
+    return page;
+}
+
+void details_show_result(App *app, const Ranking *ranking, size_t row)
+{
+    const Table *table = ranking->table;
+    Page *page = page_for(table, row);
+    add_result(page, ranking, row, span_of(table, row));
+    app_show_page(app, page);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Evidence) evidence = history_get_evidence(app->history, table->run->id, row, &error);
+    if (!evidence) {
+        app_complain(app, error);
+        return;
+    }
+    if (evidence->build)
+        add_build(page, evidence->build);
+    for (guint i = 0; i < evidence->attempts->len; i++)
+        add_attempt(page, evidence->attempts->pdata[i], i + 1, evidence->attempts->len);
+}
+
+static void add_side(Page *page, const char *name, const Ranking *ranking, guint32 row, Span span)
+{
+    g_autoptr(GString) heading = g_string_new(name);
+    format_run(heading, ranking->table->run);
+    page_add_heading(page, heading->str);
+    if (row == NO_ROW)
+        page_add(page, NULL, STYLE_DIM, "This run does not have the point.");
+    else
+        add_result(page, ranking, row, span);
+}
+
+void details_show_pair(App *app, const Comparison *comparison, const Pair *pair)
+{
+    const Table *base = comparison->base->table, *other = comparison->other->table;
+    Page *page =
+        pair->new_row != NO_ROW ? page_for(other, pair->new_row) : page_for(base, pair->base_row);
+    page_add(page, "verdict", STYLE_BOLD, verdict_name(pair->verdict));
+    Span a = span_of(base, pair->base_row), b = span_of(other, pair->new_row);
+    Span both = {fmin(a.low, b.low), fmax(a.high, b.high)};
+    add_side(page, "A ", comparison->base, pair->base_row, both);
+    add_side(page, "B ", comparison->other, pair->new_row, both);
+
+    if (comparison->differences->len)
+        page_add_heading(page, "How the runs differ");
+    for (guint i = 0; i < comparison->differences->len; i++) {
+        const Difference *difference = comparison->differences->pdata[i];
+        g_autofree char *text = g_strdup_printf("%s → %s", difference->base, difference->other);
+        page_add(page, difference->name, STYLE_PLAIN, text);
+    }
+    app_show_page(app, page);
+}

@@ -1,0 +1,325 @@
+#include "ui/frame.h"
+
+#include <signal.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "ui/terminal.h"
+
+static const View *const views[] = {&mesh_view, &live_view, &results_view, &history_view,
+                                    &compare_view};
+
+enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 62 };
+
+/* In seconds: how often the history is looked at, and the least time between frames of slow work.
+ */
+static const double live_tick = 0.1, idle_tick = 0.5, frame_time = 0.05;
+
+static void show_help(App *app, const char *key);
+
+static void choose_view(App *app, const char *key)
+{
+    app_show(app, views[*key - '1']);
+}
+
+static void cycle_view(App *app, const char *key)
+{
+    int at = 0;
+    while (views[at] != app->view)
+        at++;
+    app_show(app, views[(at + (key_is(key, "tab") ? 1 : VIEW_COUNT - 1)) % VIEW_COUNT]);
+}
+
+static void move_cursor(App *app, const char *key)
+{
+    static const char *const names[] = {
+        [MOVE_UP] = "up k",      [MOVE_DOWN] = "down j",
+        [MOVE_PAGE_UP] = "pgup", [MOVE_PAGE_DOWN] = "pgdn space",
+        [MOVE_FIRST] = "home g", [MOVE_LAST] = "end G",
+        [MOVE_LEFT] = "left h",  [MOVE_RIGHT] = "right l",
+    };
+    Motion motion = MOVE_UP;
+    while (!key_is(key, names[motion]))
+        motion++;
+    if (app->page)
+        page_move(app->page, motion);
+    else
+        app->view->move(motion);
+}
+
+static void keep_filter(App *app, const char *text G_GNUC_UNUSED)
+{
+    if (!app->filter_error)
+        return;
+    g_autoptr(GError) error = NULL;
+    fail_input(&error, "%s", app->filter_error);
+    app_complain(app, error);
+    app_set_filter(app, app->filter_before);
+}
+
+void frame_ask_filter(App *app, const char *key G_GNUC_UNUSED)
+{
+    app->filter_before = g_strdup(app->filter);
+    app_ask(app, "/", app->filter, keep_filter);
+}
+
+static void go_back(App *app, const char *key G_GNUC_UNUSED)
+{
+    if (app->page)
+        app_show_page(app, NULL);
+    else
+        app_set_filter(app, "");
+}
+
+static char *view_command(const App *app)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "kbench");
+    if (!app->view->command(app, builder))
+        return NULL;
+    if (app->view != &mesh_view) {
+        g_strv_builder_addv(builder, (const char **)app->terms);
+        if (app->options->db)
+            g_strv_builder_add_many(builder, "--db", app->options->db, NULL);
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return text_join_words((const char *const *)words);
+}
+
+static void copy_command(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autofree char *command = app->page ? g_strdup(page_command(app->page)) : view_command(app);
+    if (!command) {
+        app_say(app, "There is no command to copy here");
+        return;
+    }
+    terminal_copy(command);
+    app_say(app, "Copied: %s", command);
+}
+
+/* The run that leaving would leave going, or 0. */
+static int64_t live_run(const App *app)
+{
+    g_autoptr(Run) started =
+        app->started ? history_get_run(app->history, app->started, NULL) : NULL;
+    if (started && run_state_is_live(started->state))
+        return started->id;
+    return watch_is_live(app->run) ? watch_run(app->run)->id : 0;
+}
+
+static void answer_quit(App *app, const char *key)
+{
+    int64_t run = key_is(key, "s") ? live_run(app) : 0;
+    app->done = !key_is(key, "esc") && (!run || app_request(app, run, REQUEST_STOP));
+}
+
+static void quit(App *app, const char *key G_GNUC_UNUSED)
+{
+    static const Key answers[] = {
+        {"l", "leave it running", NULL, answer_quit, NULL},
+        {"s", "stop it", NULL, answer_quit, NULL},
+        {"esc", "stay", NULL, answer_quit, NULL},
+        {0},
+    };
+    int64_t run = live_run(app);
+    app->done = !run;
+    if (run) {
+        app_say(app, "Run %" G_GINT64_FORMAT " is still going. Leave it running, or stop it?", run);
+        app->choices = answers;
+    }
+}
+
+static bool shows_view(const App *app)
+{
+    return !app->page;
+}
+
+static bool page_has_command(const App *app)
+{
+    return page_command(app->page) != NULL;
+}
+
+static void close_prompt(App *app, const char *key)
+{
+    g_autoptr(Prompt) prompt = g_steal_pointer(&app->prompt);
+    if (key_is(key, "enter"))
+        app->on_answer(app, g_strstrip(prompt->text->str));
+    else if (app->filter_before)
+        app_set_filter(app, app->filter_before);
+    g_clear_pointer(&app->filter_before, g_free);
+}
+
+static const Key common_keys[] = {
+    {"1 2 3 4 5", NULL, "go to that view", choose_view, NULL},
+    {"tab backtab", NULL, "go to the next view, or the one before", cycle_view, NULL},
+    {"up down k j", NULL, "move by a row", move_cursor, NULL},
+    {"left right h l", NULL, "move sideways", move_cursor, NULL},
+    {"pgup pgdn", NULL, "move by a screen", move_cursor, NULL},
+    {"home end g G", NULL, "go to the first row, or the last", move_cursor, NULL},
+    {"esc", NULL, "go back, or clear the filter", go_back, NULL},
+    {"y", NULL, "show and copy the kbench command that prints this view", copy_command, NULL},
+    {"?", "help", "show this help", show_help, shows_view},
+    {"q", "quit", "quit; during a run, it asks first", quit, shows_view},
+    {0},
+};
+
+static const Key page_keys[] = {
+    {"esc", "back", NULL, go_back, NULL},
+    {"q enter ?", NULL, NULL, go_back, NULL},
+    {"up down", "scroll", NULL, move_cursor, NULL},
+    {"space", "page", NULL, move_cursor, NULL},
+    {"g G", "top, end", NULL, move_cursor, NULL},
+    {"y", "copy command", NULL, copy_command, page_has_command},
+    {0},
+};
+
+static const Key prompt_keys[] = {
+    {"enter", "accept", NULL, close_prompt, NULL},
+    {"esc", "cancel", NULL, close_prompt, NULL},
+    {0},
+};
+
+static void show_help(App *app, const char *key G_GNUC_UNUSED)
+{
+    Page *page = page_new("Help", HELP_KEY_WIDTH);
+    page_add_heading(page, app->view->name);
+    keys_add_help(app->view->keys, page);
+    page_add_heading(page, "Everywhere");
+    keys_add_help(common_keys, page);
+    app_show_page(app, page);
+}
+
+/* Whether a prompt or a question has the keyboard to itself. */
+static bool is_asking(const App *app)
+{
+    return app->prompt || app->choices;
+}
+
+static const Key *keys_in_force(const App *app)
+{
+    if (is_asking(app))
+        return app->prompt ? prompt_keys : app->choices;
+    return app->page ? page_keys : app->view->keys;
+}
+
+static void press(App *app, const char *key)
+{
+    const Key *keys = keys_in_force(app);
+    bool asking = is_asking(app);
+    g_clear_pointer(&app->message, g_free);
+    app->choices = NULL;
+    if (keys_press(keys, app, key))
+        return;
+    if (app->prompt) {
+        prompt_edit(app->prompt, key);
+        if (app->filter_before)
+            app_set_filter(app, app->prompt->text->str);
+    } else if (!asking) {
+        keys_press(common_keys, app, key);
+    }
+}
+
+static void draw_tabs(const App *app, Rect line)
+{
+    bool roomy = line.width >= ROOMY_TABS;
+    draw_fill(line, STYLE_BAR, " ");
+    draw_text(&line, STYLE_BAR, roomy ? " kbench " : "");
+    for (int i = 0; i < VIEW_COUNT; i++) {
+        if (views[i] == app->view)
+            draw_format(&line, STYLE_CURSOR, "[%d %s]", i + 1, views[i]->name);
+        else
+            draw_format(&line, STYLE_BAR, " %d %s%s", i + 1, roomy ? views[i]->name : "",
+                        roomy ? " " : "");
+    }
+    line = rect_inset(line);
+    if (watch_is_live(app->run) && app->view != &live_view) {
+        const Run *run = watch_run(app->run);
+        g_autofree char *state =
+            g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
+        draw_right(&line, STYLE_BAR, state);
+    } else if (app->source) {
+        g_autofree char *name = g_path_get_basename(app->source->paths[0]);
+        draw_right(&line, STYLE_BAR, name);
+    }
+}
+
+static void draw_status(const App *app, Rect *area)
+{
+    if (app->message && !app->prompt) {
+        g_autoptr(Page) page = page_new(NULL, 0);
+        page_add(page, NULL, app->message_style, app->message);
+        int height = MIN(page_height(page, area->width), area->height / 2 + 1);
+        page_draw(page, rect_take_bottom(area, height));
+        return;
+    }
+    Rect line = rect_inset(rect_take_bottom(area, 1));
+    if (app->prompt) {
+        prompt_draw(app->prompt, &line);
+    } else if (*app->filter && !app->page) {
+        draw_text(&line, STYLE_KEY, "/ ");
+        draw_text(&line, STYLE_BOLD, app->filter);
+        if (!app->filter_error)
+            draw_text(&line, STYLE_DIM, "   esc clears");
+    }
+    if (app->filter_error && app->filter_before)
+        draw_format(&line, STYLE_DIM, "   %s", app->filter_error);
+    else if (app->filter_error && !app->page && !app->prompt)
+        draw_format(&line, STYLE_BAD, "   not applied here: %s", app->filter_error);
+}
+
+static void draw(App *app)
+{
+    Rect area = draw_begin();
+    draw_tabs(app, rect_take_top(&area, 1));
+    keys_draw_footer(keys_in_force(app), is_asking(app) ? &(Key){0} : common_keys, app,
+                     rect_take_bottom(&area, 1));
+    draw_status(app, &area);
+    if (app->page)
+        page_draw(app->page, area);
+    else
+        app->view->draw(app, area);
+    draw_end();
+}
+
+static bool is_loading(const App *app)
+{
+    return (app->run && app->run->loading) || (app->base && app->base->loading) ||
+           (app->other && app->other->loading);
+}
+
+/* Returns the signal that ended it, or 0. */
+static int answer_events(App *app)
+{
+    bool dirty = true;
+    double next_frame = 0;
+    while (!app->done) {
+        app_follow(app);
+        dirty |= app_load(app);
+        bool worked = app->view->work && app->view->work(app);
+        bool busy = worked || is_loading(app);
+        dirty |= worked;
+        if (dirty && (!busy || clock_now() >= next_frame)) {
+            draw(app);
+            dirty = false;
+            next_frame = clock_now() + frame_time;
+        }
+
+        double tick = watch_is_live(app->run) || app->outdated ? live_tick : idle_tick;
+        Event event = terminal_wait(busy || app->stale ? 0 : tick);
+        if (event.kind == EVENT_END)
+            return event.signal;
+        if (event.kind == EVENT_KEY)
+            press(app, event.key);
+        dirty |= event.kind != EVENT_NONE;
+    }
+    return 0;
+}
+
+int frame_run(App *app)
+{
+    int signal = answer_events(app);
+    for (int i = 0; i < VIEW_COUNT; i++)
+        views[i]->close();
+    return signal ? EXIT_INTERRUPTED - SIGINT + signal : EXIT_DONE;
+}

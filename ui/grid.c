@@ -1,0 +1,160 @@
+#include "ui/grid.h"
+
+enum { GUTTER = 2, GAP = 2, WIDEST_COLUMN = 32, NARROWEST_CHART = 7 };
+
+/* One drawing of a grid. */
+typedef struct {
+    Grid *grid;
+    CellFunc *fill;
+    const void *owner;
+    size_t end;    /* the row after the last on the screen */
+    int *widths;   /* by column; 0 if it is not shown */
+    GString *text; /* of the cell in hand */
+} Frame;
+
+void grid_reset(Grid *grid, size_t rows)
+{
+    if (!grid->columns)
+        grid->columns = g_array_new(false, false, sizeof(Column));
+    g_array_set_size(grid->columns, 0);
+    grid->scroll.count = rows;
+    scroll_fit(&grid->scroll, (int)grid->scroll.page);
+}
+
+void grid_add(Grid *grid, Column column)
+{
+    g_array_append_val(grid->columns, column);
+}
+
+void grid_clear(Grid *grid)
+{
+    g_clear_pointer(&grid->columns, g_array_unref);
+    *grid = (Grid){0};
+}
+
+void grid_move(Grid *grid, Motion motion)
+{
+    if (motion == MOVE_LEFT && grid->skipped > 0)
+        grid->skipped--;
+    else if (motion == MOVE_RIGHT && grid->continues)
+        grid->skipped++;
+    scroll_move(&grid->scroll, motion);
+}
+
+static Cell get_cell(const Frame *frame, size_t row, guint column)
+{
+    Cell cell = {.text = g_string_truncate(frame->text, 0), .width = frame->widths[column]};
+    frame->fill(frame->owner, row, grid_column(frame->grid, column), &cell);
+    return cell;
+}
+
+static int measure(const Frame *frame, guint index)
+{
+    Column *column = grid_column(frame->grid, index);
+    int width = MAX(column->width, draw_width(column->title) + (column->sorted != 0));
+    for (size_t row = frame->grid->scroll.top; row < frame->end; row++) {
+        Cell cell = get_cell(frame, row, index);
+        int needed = cell.spans ? 0 : draw_width(cell.text->str);
+        width = MAX(width, needed);
+    }
+    /* Remembered, so that columns do not jump about while the rows scroll. */
+    column->width = CLAMP(width, 1, WIDEST_COLUMN);
+    return column->width;
+}
+
+/* Shows the columns of one fit, from the left and while `*room` lasts. False if it did not. */
+static bool place(Frame *frame, Fit fit, int *room)
+{
+    int to_skip = fit == FIT_SCROLLS ? frame->grid->skipped : 0;
+    bool needed = fit == FIT_SCROLLS || fit == FIT_PINNED;
+    for (guint i = 0; i < frame->grid->columns->len; i++) {
+        const Column *column = grid_column(frame->grid, i);
+        if (column->fit != fit || to_skip-- > 0)
+            continue;
+        int width =
+            fit == FIT_FILL ? CLAMP(*room, NARROWEST_CHART, column->width) : measure(frame, i);
+        if (width > *room && !needed)
+            return false;
+        frame->widths[i] = fit == FIT_PINNED || width <= *room ? width : MAX(*room, 3);
+        *room -= frame->widths[i] + GAP;
+        needed = fit == FIT_PINNED;
+    }
+    return true;
+}
+
+static void lay_out(Frame *frame, int room)
+{
+    int scrolling = 0;
+    for (guint i = 0; i < frame->grid->columns->len; i++)
+        scrolling += grid_column(frame->grid, i)->fit == FIT_SCROLLS;
+    frame->grid->skipped = MIN(frame->grid->skipped, MAX(scrolling - 1, 0));
+
+    place(frame, FIT_PINNED, &room);
+    frame->grid->continues = !place(frame, FIT_SCROLLS, &room);
+    if (!frame->grid->continues) {
+        place(frame, FIT_SPARE, &room);
+        place(frame, FIT_FILL, &room);
+    }
+}
+
+static void draw_cell(Rect *line, int width, const Column *column, Style style, const char *text)
+{
+    Rect part = rect_take_left(line, width);
+    if (column->left || column->fit == FIT_FILL)
+        draw_text(&part, style, text);
+    else
+        draw_right(&part, style, text);
+    rect_take_left(line, GAP);
+}
+
+static void draw_titles(const Frame *frame, Rect line)
+{
+    Rect gutter = rect_take_left(&line, GUTTER), edge = rect_take_right(&line, 1);
+    draw_text(&gutter, STYLE_KEY, frame->grid->skipped ? "‹" : "");
+    draw_text(&edge, STYLE_KEY, frame->grid->continues ? "›" : "");
+    for (guint i = 0; i < frame->grid->columns->len; i++) {
+        static const char *const arrows[] = {"▼", "", "▲"};
+        const Column *column = grid_column(frame->grid, i);
+        g_string_printf(frame->text, "%s%s", column->title, arrows[column->sorted + 1]);
+        if (frame->widths[i])
+            draw_cell(&line, frame->widths[i], column, column->sorted ? STYLE_KEY : STYLE_HEADING,
+                      frame->text->str);
+    }
+}
+
+static void draw_row(const Frame *frame, size_t row, Rect line)
+{
+    bool at_cursor = row == frame->grid->scroll.cursor;
+    bool lit = at_cursor && !frame->grid->inactive;
+    if (lit)
+        draw_fill(line, STYLE_CURSOR, " ");
+    Rect gutter = rect_take_left(&line, GUTTER);
+    draw_text(&gutter, lit ? STYLE_CURSOR : STYLE_DIM, at_cursor ? "▸" : "");
+    rect_take_right(&line, 1);
+    for (guint i = 0; i < frame->grid->columns->len; i++) {
+        if (!frame->widths[i])
+            continue;
+        Cell cell = get_cell(frame, row, i);
+        Style style = lit ? STYLE_CURSOR : cell.style;
+        if (cell.spans) {
+            draw_text(&line, style, cell.text->str);
+            return;
+        }
+        draw_cell(&line, frame->widths[i], grid_column(frame->grid, i), style, cell.text->str);
+    }
+}
+
+void grid_draw(Grid *grid, Rect area, CellFunc *fill, const void *owner)
+{
+    Scroll *scroll = &grid->scroll;
+    Rect titles = rect_take_top(&area, area.height > 1);
+    scroll_fit(scroll, area.height);
+    g_autofree int *widths = g_new0(int, grid->columns->len + 1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    Frame frame = {grid, fill, owner, MIN(scroll->top + scroll->page, scroll->count), widths, text};
+
+    lay_out(&frame, area.width - GUTTER - 1);
+    draw_titles(&frame, titles);
+    for (size_t row = scroll->top; row < frame.end; row++)
+        draw_row(&frame, row, rect_take_top(&area, 1));
+}

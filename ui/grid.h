@@ -1,0 +1,54 @@
+/* The table that every view shows. It holds no rows: it asks for the cells that are on the screen,
+ * so a million rows cost what twenty do. */
+#pragma once
+
+#include "ui/draw.h"
+#include "ui/scroll.h"
+
+/* What becomes of a column when the screen is too narrow for all. */
+typedef enum {
+    FIT_PINNED,  /* it stays */
+    FIT_SCROLLS, /* left and right bring it into view */
+    FIT_SPARE,   /* it is shown only if there is room */
+    FIT_FILL,    /* a chart: it takes what room is left, up to its `width` */
+} Fit;
+
+typedef struct {
+    const char *title; /* lent */
+    Fit fit;
+    int kind, index; /* the owner's, to know it by */
+    int width;       /* at least; it grows to hold its cells */
+    bool left;       /* aligned to the left */
+    int sorted;      /* 1 if the rows rise by it, -1 if they fall */
+} Column;
+
+typedef struct {
+    GString *text;
+    Style style;
+    bool spans; /* it takes the rest of its row */
+    int width;  /* of the column; given for FIT_FILL */
+} Cell;
+
+typedef void CellFunc(const void *owner, size_t row, const Column *column, Cell *cell);
+
+/* All zero is an empty grid. */
+typedef struct {
+    Scroll scroll;
+    GArray *columns;
+    int skipped;    /* columns that are scrolled off to the left */
+    bool continues; /* some are off to the right */
+    bool inactive;  /* another pane has the keys */
+} Grid;
+
+/* Starts a new list of columns, for `rows` rows. The cursor stays. */
+void grid_reset(Grid *grid, size_t rows);
+void grid_add(Grid *grid, Column column);
+void grid_clear(Grid *grid);
+
+void grid_move(Grid *grid, Motion motion);
+void grid_draw(Grid *grid, Rect area, CellFunc *fill, const void *owner);
+
+static inline Column *grid_column(const Grid *grid, guint index)
+{
+    return &g_array_index(grid->columns, Column, index);
+}

@@ -1,0 +1,58 @@
+#include "ui/keys.h"
+
+bool key_is(const char *key, const char *names)
+{
+    g_auto(GStrv) each = g_strsplit(names, " ", -1);
+    return g_strv_contains((const char *const *)each, key);
+}
+
+static bool applies(const Key *entry, const App *app)
+{
+    return !entry->applies || entry->applies(app);
+}
+
+bool keys_press(const Key *keys, App *app, const char *key)
+{
+    for (; keys->names; keys++) {
+        if (key_is(key, keys->names) && applies(keys, app)) {
+            keys->act(app, key);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* 0 if it is not in the footer. */
+static int footer_width(const Key *entry, const App *app)
+{
+    if (!entry->label || !applies(entry, app))
+        return 0;
+    return draw_width(entry->names) + draw_width(entry->label) + 3;
+}
+
+static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved)
+{
+    for (; keys->names; keys++) {
+        int width = footer_width(keys, app);
+        if (width == 0 || width > line->width - reserved)
+            continue;
+        Rect part = rect_take_left(line, width);
+        draw_format(&part, STYLE_KEY, " %s", keys->names);
+        draw_format(&part, STYLE_PLAIN, " %s", keys->label);
+    }
+}
+
+void keys_draw_footer(const Key *keys, const Key *last, const App *app, Rect line)
+{
+    int reserved = 0;
+    for (const Key *entry = last; entry->names; entry++)
+        reserved += footer_width(entry, app);
+    draw_entries(keys, app, &line, reserved);
+    draw_entries(last, app, &line, 0);
+}
+
+void keys_add_help(const Key *keys, Page *page)
+{
+    for (; keys->names; keys++)
+        page_add(page, keys->names, STYLE_PLAIN, keys->help);
+}

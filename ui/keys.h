@@ -1,0 +1,24 @@
+/* Key tables. One entry gives a key its action, its place in the footer and its line of help. */
+#pragma once
+
+#include "ui/page.h"
+
+typedef struct App App;
+
+/* A table ends with an entry of zeros. */
+typedef struct {
+    const char *names; /* as terminal.h names keys, with spaces between */
+    const char *label; /* for the footer; NULL to leave it to the help */
+    const char *help;
+    void (*act)(App *app, const char *key);
+    bool (*applies)(const App *app); /* NULL if it always does */
+} Key;
+
+/* Whether `key` is one of `names`. */
+bool key_is(const char *key, const char *names);
+
+/* False if no entry applies. */
+bool keys_press(const Key *keys, App *app, const char *key);
+/* The labelled keys that apply: all of `last`, and before them those of `keys` that fit. */
+void keys_draw_footer(const Key *keys, const Key *last, const App *app, Rect line);
+void keys_add_help(const Key *keys, Page *page);

@@ -1,0 +1,172 @@
+#include "ui/page.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { TAB_STOP = 8 };
+
+typedef struct {
+    const char *label; /* or NULL */
+    const char *text;  /* printable */
+    size_t length;     /* in bytes */
+    Style style;
+    bool heading;
+} Line;
+
+struct Page {
+    GStringChunk *strings;
+    const char *title, *command;
+    int label_width;
+    GArray *lines; /* of Line, as they were added */
+    GArray *rows;  /* of Line, wrapped to `width` */
+    int width;
+    Scroll scroll; /* its cursor is the top row */
+};
+
+static const char *keep(Page *page, const char *text)
+{
+    return text ? g_string_chunk_insert(page->strings, text) : NULL;
+}
+
+Page *page_new(const char *title, int label_width)
+{
+    Page *page = g_new0(Page, 1);
+    page->strings = g_string_chunk_new(4096);
+    page->title = keep(page, title);
+    page->label_width = label_width;
+    page->lines = g_array_new(false, false, sizeof(Line));
+    page->rows = g_array_new(false, false, sizeof(Line));
+    page->width = -1;
+    return page;
+}
+
+void page_free(Page *page)
+{
+    g_string_chunk_free(page->strings);
+    g_array_unref(page->lines);
+    g_array_unref(page->rows);
+    g_free(page);
+}
+
+static char *expand_tabs(const char *line)
+{
+    GString *out = g_string_new(NULL);
+    int column = 0;
+    for (; *line; line++) {
+        do {
+            g_string_append_c(out, *line == '\t' ? ' ' : *line);
+            column += (*line & 0xc0) != 0x80;
+        } while (*line == '\t' && column % TAB_STOP);
+    }
+    return g_string_free(out, false);
+}
+
+void page_add(Page *page, const char *label, Style style, const char *text)
+{
+    if (!text)
+        return;
+    g_autofree char *printable = g_strchomp(text_printable(text, true));
+    label = keep(page, label);
+    for (char *rest = printable; rest;) {
+        g_autofree char *expanded = expand_tabs(strsep(&rest, "\n"));
+        Line line = {label, keep(page, expanded), strlen(expanded), style, false};
+        g_array_append_val(page->lines, line);
+        label = label ? "" : NULL;
+    }
+}
+
+void page_add_heading(Page *page, const char *heading)
+{
+    if (page->lines->len)
+        page_add(page, NULL, STYLE_PLAIN, "");
+    Line line = {.text = keep(page, heading), .heading = true};
+    g_array_append_val(page->lines, line);
+}
+
+void page_set_command(Page *page, const char *command)
+{
+    page->command = keep(page, command);
+}
+
+const char *page_command(const Page *page)
+{
+    return page->command;
+}
+
+/* The bytes of `line` for its first row: up to a space, unless that wastes half of the row. */
+static size_t first_row_length(const Line *line, int width)
+{
+    size_t length = draw_fit(line->text, MAX(width, 2));
+    if (length >= line->length)
+        return line->length;
+    const char *space = memrchr(line->text, ' ', length);
+    size_t to_space = space ? (size_t)(space - line->text) + 1 : 0;
+    return to_space > length / 2 ? to_space : length;
+}
+
+static void wrap_line(Page *page, Line line)
+{
+    int width = page->width - (line.label ? page->label_width : 0);
+    do {
+        Line row = line;
+        row.length = first_row_length(&line, width);
+        g_array_append_val(page->rows, row);
+        line.text += row.length;
+        line.length -= row.length;
+        line.label = line.label ? "" : NULL;
+    } while (line.length);
+}
+
+int page_height(Page *page, int width)
+{
+    if (page->width != width - 2) {
+        page->width = width - 2;
+        g_array_set_size(page->rows, 0);
+        for (guint i = 0; i < page->lines->len; i++)
+            wrap_line(page, g_array_index(page->lines, Line, i));
+    }
+    return (int)page->rows->len;
+}
+
+void page_move(Page *page, Motion motion)
+{
+    scroll_move(&page->scroll, motion);
+}
+
+static void draw_row(const Page *page, const Line *row, Rect line)
+{
+    if (row->heading) {
+        draw_rule(line, row->text);
+        return;
+    }
+    line = rect_inset(line);
+    if (row->label) {
+        Rect label = rect_take_left(&line, page->label_width);
+        rect_take_right(&label, 1);
+        draw_text(&label, STYLE_GOOD, row->label);
+    }
+    g_autofree char *text = g_strndup(row->text, row->length);
+    draw_text(&line, row->style, text);
+}
+
+static void draw_title(const Page *page, Rect line)
+{
+    const Scroll *scroll = &page->scroll;
+    g_autofree char *place = g_strdup_printf("  lines %zu-%zu of %u", scroll->cursor + 1,
+                                             scroll->cursor + scroll->page, page->rows->len);
+    draw_right(&line, STYLE_DIM, scroll->count > 1 ? place : "");
+    draw_text(&line, STYLE_BOLD, page->title);
+}
+
+void page_draw(Page *page, Rect area)
+{
+    Rect title = rect_take_top(&area, page->title != NULL);
+    int hidden = page_height(page, area.width) - area.height;
+    page->scroll.count = (size_t)MAX(hidden, 0) + 1;
+    scroll_fit(&page->scroll, area.height);
+    if (page->title)
+        draw_title(page, rect_inset(title));
+    for (size_t i = page->scroll.cursor; i < page->rows->len && area.height > 0; i++)
+        draw_row(page, &g_array_index(page->rows, Line, i), rect_take_top(&area, 1));
+}

@@ -1,0 +1,234 @@
+#include "ui/picker.h"
+
+#include "base/error.h"
+#include "ui/format.h"
+#include "ui/terms.h"
+
+enum { BOX_WIDTH = 3, WIDEST_NAME = 20, MORE_WIDTH = 2, MOST_MEASURED = 16, COUNT_WIDTH = 12 };
+
+typedef enum { LINE_PARAM, LINE_RULE, LINE_HEADING } LineKind;
+
+typedef struct {
+    LineKind kind;
+    int index;
+    const char *title, *note; /* of a heading */
+} Line;
+
+static void add_section(GArray *lines, guint start, const char *title, const char *note)
+{
+    Line heading = {LINE_HEADING, 0, title, note};
+    if (lines->len > start)
+        g_array_insert_val(lines, start, heading);
+}
+
+static void add_params(GArray *lines, const Survey *survey, bool problem)
+{
+    int count, values;
+    const Param *params = mesh_params(survey->mesh, &count);
+    guint start = lines->len;
+    for (int i = 0; i < count; i++) {
+        mesh_param_values(survey->mesh, i, &values);
+        if (values && split_is_problem(survey->split, params[i].name) == problem)
+            g_array_append_vals(lines, &(Line){.kind = LINE_PARAM, .index = i}, 1);
+    }
+    add_section(lines, start, problem ? "Problem" : "Config",
+                problem && survey->split->guessed ? "guessed" : "");
+}
+
+static GArray *list_lines(const Survey *survey)
+{
+    GArray *lines = g_array_new(false, false, sizeof(Line));
+    add_params(lines, survey, true);
+    add_params(lines, survey, false);
+    guint start = lines->len;
+    for (int i = 0; i < mesh_rule_count(survey->mesh); i++)
+        g_array_append_vals(lines, &(Line){.kind = LINE_RULE, .index = i}, 1);
+    add_section(lines, start, "Rules", "removes");
+    return lines;
+}
+
+/* The line under the cursor, which passes over headings. */
+static Line cursor_line(const Picker *picker, const GArray *lines)
+{
+    for (size_t at = picker->scroll.cursor; at < lines->len; at++) {
+        if (g_array_index(lines, Line, at).kind != LINE_HEADING)
+            return g_array_index(lines, Line, at);
+    }
+    return (Line){.kind = LINE_HEADING};
+}
+
+int picker_param(const Picker *picker, const Survey *survey)
+{
+    g_autoptr(GArray) lines = list_lines(survey);
+    Line line = cursor_line(picker, lines);
+    return line.kind == LINE_PARAM ? line.index : -1;
+}
+
+/* Brings the cursor onto a line that is no heading, and onto a value that is there. */
+static void settle(Picker *picker, const Survey *survey, const GArray *lines, bool upward)
+{
+    Scroll *scroll = &picker->scroll;
+    scroll->count = lines->len;
+    scroll_fit(scroll, (int)scroll->page);
+    if (lines->len && g_array_index(lines, Line, scroll->cursor).kind == LINE_HEADING)
+        scroll->cursor = upward && scroll->cursor ? scroll->cursor - 1 : scroll->cursor + 1;
+    Line line = cursor_line(picker, lines);
+    int count = 1;
+    if (line.kind == LINE_PARAM)
+        mesh_param_values(survey->mesh, line.index, &count);
+    picker->value = CLAMP(picker->value, 0, count - 1);
+}
+
+void picker_move(Picker *picker, const Survey *survey, Motion motion)
+{
+    g_autoptr(GArray) lines = list_lines(survey);
+    settle(picker, survey, lines, false);
+    scroll_move(&picker->scroll, motion);
+    picker->value += (motion == MOVE_RIGHT) - (motion == MOVE_LEFT);
+    settle(picker, survey, lines, motion == MOVE_UP);
+}
+
+GStrv picker_pick(const Picker *picker, const Survey *survey, Pick pick, GError **error)
+{
+    int param = picker_param(picker, survey), count;
+    const Value *values = mesh_param_values(survey->mesh, param, &count);
+    g_autofree bool *chosen = g_new(bool, count);
+    bool any = false;
+    for (int i = 0; i < count; i++) {
+        bool here = i == MIN(picker->value, count - 1);
+        if (pick == PICK_TOGGLE)
+            chosen[i] = filter_allows(survey->filter, param, values[i]) != here;
+        else
+            chosen[i] = pick == PICK_ALL || here;
+        any |= chosen[i];
+    }
+    if (any)
+        return terms_choose(survey->mesh, survey->terms, param, chosen);
+    fail_input(error, "A parameter needs a value: choose another before you drop this one");
+    return NULL;
+}
+
+static int name_width(const Survey *survey)
+{
+    int count, width = 0;
+    const Param *params = mesh_params(survey->mesh, &count);
+    for (int i = 0; i < count; i++) {
+        int needed = draw_width(params[i].name) + (params[i].flags & PARAM_RUNTIME ? 1 : 0);
+        width = MAX(width, needed);
+    }
+    return MIN(width, WIDEST_NAME);
+}
+
+static int value_width(Value value)
+{
+    g_autofree char *text = value_to_string(value);
+    return BOX_WIDTH + draw_width(text) + 1;
+}
+
+static int line_width(const Survey *survey, Line line)
+{
+    if (line.kind == LINE_RULE)
+        return draw_width(mesh_rule_source(survey->mesh, line.index)) + COUNT_WIDTH;
+    int count = 0, width = name_width(survey) + 3;
+    const Value *values =
+        line.kind == LINE_PARAM ? mesh_param_values(survey->mesh, line.index, &count) : NULL;
+    for (int i = 0; i < MIN(count, MOST_MEASURED); i++)
+        width += value_width(values[i]);
+    return width;
+}
+
+Rect picker_size(const Survey *survey)
+{
+    g_autoptr(GArray) lines = list_lines(survey);
+    Rect size = {.height = (int)lines->len};
+    for (guint i = 0; i < lines->len; i++) {
+        int width = line_width(survey, g_array_index(lines, Line, i));
+        size.width = MAX(size.width, width);
+    }
+    return size;
+}
+
+/* The first value to draw, so that the one at `cursor` is on a line of that width. */
+static int first_shown(const Value *values, int cursor, int width)
+{
+    int first = cursor;
+    for (width -= value_width(values[first]); first > 0; first--) {
+        width -= value_width(values[first - 1]);
+        if (width < 0)
+            break;
+    }
+    return first;
+}
+
+/* `cursor` is a value's index, or -1. */
+static void draw_values(const Survey *survey, int param, int cursor, Rect line)
+{
+    int count;
+    const Value *values = mesh_param_values(survey->mesh, param, &count);
+    int first = first_shown(values, MAX(cursor, 0), line.width - MORE_WIDTH);
+    draw_text(&line, STYLE_KEY, first ? "‹" : " ");
+    for (int i = first; i < count; i++) {
+        if (i > first && value_width(values[i]) > line.width - (i + 1 < count)) {
+            draw_text(&line, STYLE_KEY, "›");
+            return;
+        }
+        g_autofree char *text = value_to_string(values[i]);
+        bool on = filter_allows(survey->filter, param, values[i]);
+        draw_text(&line,
+                  i == cursor ? STYLE_CURSOR
+                  : on        ? STYLE_GOOD
+                              : STYLE_DIM,
+                  on ? "[x]" : "[ ]");
+        draw_text(&line, i == cursor ? STYLE_CURSOR : on ? STYLE_PLAIN : STYLE_DIM, text);
+        rect_take_left(&line, 1);
+    }
+}
+
+static void draw_param(const Survey *survey, int index, int cursor, Rect line)
+{
+    int count;
+    const Param *param = &mesh_params(survey->mesh, &count)[index];
+    Rect name = rect_take_left(&line, name_width(survey));
+    draw_format(&name, STYLE_PLAIN, "%s%s", param->flags & PARAM_RUNTIME ? "$" : "", param->name);
+    draw_values(survey, index, cursor, line);
+}
+
+static void draw_mesh_rule(const Survey *survey, int index, bool lit, Rect line)
+{
+    g_autoptr(GString) removed = g_string_new(survey->counted == MESH_END ? " " : " >");
+    format_count(removed, survey->count->removed ? survey->count->removed[index] : 0, NULL);
+    rect_take_right(&line, 1);
+    draw_right(&line, STYLE_BAD, removed->str);
+    draw_text(&line, lit ? STYLE_CURSOR : STYLE_PLAIN, mesh_rule_source(survey->mesh, index));
+}
+
+static void draw_heading(Line heading, Rect line)
+{
+    line = rect_inset(line);
+    draw_text(&line, STYLE_HEADING, heading.title);
+    draw_right(&line, STYLE_DIM, heading.note);
+}
+
+void picker_draw(Picker *picker, const Survey *survey, Rect area, bool active)
+{
+    g_autoptr(GArray) lines = list_lines(survey);
+    Scroll *scroll = &picker->scroll;
+    settle(picker, survey, lines, false);
+    if (scroll->cursor <= 1)
+        scroll->top = 0;
+    scroll_fit(scroll, area.height);
+    for (size_t at = scroll->top; at < lines->len && area.height > 0; at++) {
+        Line line = g_array_index(lines, Line, at);
+        Rect rect = rect_take_top(&area, 1);
+        bool lit = active && at == scroll->cursor;
+        if (line.kind == LINE_HEADING) {
+            draw_heading(line, rect);
+            continue;
+        }
+        rect_take_left(&rect, 2);
+        if (line.kind == LINE_PARAM)
+            draw_param(survey, line.index, lit ? picker->value : -1, rect);
+        else
+            draw_mesh_rule(survey, line.index, lit, rect);
+    }
+}

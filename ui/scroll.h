@@ -1,0 +1,26 @@
+/* A cursor in a list, and the part of the list that is on the screen. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    MOVE_UP,
+    MOVE_DOWN,
+    MOVE_PAGE_UP,
+    MOVE_PAGE_DOWN,
+    MOVE_FIRST,
+    MOVE_LAST,
+    MOVE_LEFT,
+    MOVE_RIGHT,
+} Motion;
+
+typedef struct {
+    size_t count, cursor, top;
+    size_t page; /* rows on the screen */
+    bool moved;  /* the user chose the cursor's row, so it should stay on that row */
+} Scroll;
+
+void scroll_move(Scroll *scroll, Motion motion);
+/* Brings the cursor into the list, and onto a screen of `height` rows. */
+void scroll_fit(Scroll *scroll, int height);

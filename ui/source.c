@@ -1,0 +1,97 @@
+#include "ui/source.h"
+
+static void forget(Source *source)
+{
+    g_clear_pointer(&source->plan, plan_free);
+    g_clear_pointer(&source->spec, spec_free);
+    g_clear_pointer(&source->error, g_free);
+}
+
+Source *source_new(GStrv paths, const Options *options, GError **error)
+{
+    g_autoptr(Source) source = g_new0(Source, 1);
+    source->options = options;
+    source->paths = g_strdupv(paths);
+    source->params =
+        options->run.spec.params ? g_strdupv(options->run.spec.params) : g_new0(char *, 1);
+    if (!source_read(source, error))
+        return NULL;
+    g_autoptr(Mesh) mesh = source_mesh(source, options->run.filters, error);
+    return mesh ? g_steal_pointer(&source) : NULL;
+}
+
+void source_free(Source *source)
+{
+    forget(source);
+    g_strfreev(source->paths);
+    g_strfreev(source->params);
+    g_free(source);
+}
+
+bool source_read(Source *source, GError **error)
+{
+    forget(source);
+    source->run = source->options->run;
+    source->run.filters = NULL;
+    source->run.spec.paths = source->paths;
+    source->run.spec.params = source->params;
+
+    g_autoptr(GError) failure = NULL;
+    source->spec = spec_load(&source->run.spec, &failure);
+    g_autoptr(Mesh) mesh = source->spec ? source_mesh(source, NULL, &failure) : NULL;
+    g_autoptr(Split) split = mesh ? source_split(source, mesh, &failure) : NULL;
+    if (split)
+        source->plan = plan_new(source->spec, &source->run, &failure);
+    source->error = failure ? g_strdup(failure->message) : NULL;
+    if (split)
+        return true;
+    g_clear_pointer(&mesh, mesh_free);
+    g_clear_pointer(&source->spec, spec_free);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+bool source_add_values(Source *source, const char *values, GError **error)
+{
+    guint count = g_strv_length(source->params);
+    source->params = g_renew(char *, source->params, count + 2);
+    source->params[count] = g_strdup(values);
+    source->params[count + 1] = NULL;
+    if (source_read(source, error))
+        return true;
+    g_clear_pointer(&source->params[count], g_free);
+    source_read(source, NULL);
+    return false;
+}
+
+Mesh *source_mesh(const Source *source, GStrv terms, GError **error)
+{
+    MeshOptions options = {.filters = terms, .part = source->run.part, .parts = source->run.parts};
+    return mesh_new(source->spec, &options, error);
+}
+
+Split *source_split(const Source *source, const Mesh *mesh, GError **error)
+{
+    return mesh_split(mesh, (const char *const *)source->run.problem,
+                      (const char *const *)source->run.tune, error);
+}
+
+static void add_each(GStrvBuilder *words, const char *option, GStrv values)
+{
+    for (; *values; values++)
+        g_strv_builder_add_many(words, option, *values, NULL);
+}
+
+void source_add_words(const Source *source, GStrv terms, GStrvBuilder *words)
+{
+    g_strv_builder_addv(words, (const char **)source->paths);
+    for (GStrv word = source->options->words; *word; word++) {
+        if (g_str_equal(*word, "--filter") && word[1])
+            word++;
+        else if (!g_str_has_prefix(*word, "--filter="))
+            g_strv_builder_add(words, *word);
+    }
+    GStrv given = source->options->run.spec.params;
+    add_each(words, "--param", source->params + (given ? g_strv_length(given) : 0));
+    add_each(words, "--filter", terms);
+}

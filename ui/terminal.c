@@ -1,0 +1,198 @@
+#include "ui/terminal.h"
+
+#include <curses.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+enum { ESCAPE = 27, DELETE = 127, ESCAPE_WAIT_MS = 25 };
+
+static SCREEN *screen;
+static int signal_pipe[2];
+
+/* A crash cannot call curses, so what undoes its work is made ready beforehand. */
+static struct termios shell_modes;
+static char shell_escapes[256];
+static struct sigaction earlier_actions[NSIG];
+
+static void forward_signal(int number)
+{
+    unsigned char byte = (unsigned char)number;
+    (void)!write(signal_pipe[1], &byte, 1);
+}
+
+static void restore_and_crash(int number)
+{
+    tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
+    (void)!write(STDOUT_FILENO, shell_escapes, strlen(shell_escapes));
+    sigaction(number, &earlier_actions[number], NULL);
+    (void)raise(number);
+}
+
+static void catch_signals(const int *numbers, void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    for (; *numbers; numbers++)
+        sigaction(*numbers, &action, &earlier_actions[*numbers]);
+}
+
+static void prepare_for_crash(void)
+{
+    static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
+    for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {
+        const char *escape = tigetstr(capabilities[i]);
+        if (escape && !strstr(escape, "$<"))
+            g_strlcat(shell_escapes, escape, sizeof shell_escapes);
+    }
+    catch_signals((int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, 0}, restore_and_crash);
+}
+
+bool terminal_open(GError **error)
+{
+    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &shell_modes) != 0)
+        return fail_input(error, "this needs a terminal; in a script or a pipe, use kbench");
+    if (pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+        return fail_work(error, "cannot make a pipe: %s", g_strerror(errno));
+    catch_signals((int[]){SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, 0}, forward_signal);
+
+    screen = newterm(NULL, stdout, stdin);
+    if (!screen || !tigetstr("cup")) {
+        const char *name = g_getenv("TERM");
+        terminal_close();
+        return fail_input(error, "cannot draw on a terminal of type '%s' (try TERM=xterm)",
+                          name ? name : "");
+    }
+    prepare_for_crash();
+    cbreak();
+    noecho();
+    nonl();
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    set_escdelay(ESCAPE_WAIT_MS);
+    return true;
+}
+
+void terminal_close(void)
+{
+    if (!screen)
+        return;
+    endwin();
+    delscreen(g_steal_pointer(&screen));
+}
+
+static void fit_to_window(void)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+        resize_term(size.ws_row, size.ws_col);
+    clearok(curscr, true);
+}
+
+static const char *name_of_key(bool is_function, wint_t code)
+{
+    static const struct {
+        bool is_function;
+        wint_t code;
+        const char *name;
+    } names[] = {
+        {true, KEY_UP, "up"},         {true, KEY_DOWN, "down"},
+        {true, KEY_LEFT, "left"},     {true, KEY_RIGHT, "right"},
+        {true, KEY_PPAGE, "pgup"},    {true, KEY_NPAGE, "pgdn"},
+        {true, KEY_HOME, "home"},     {true, KEY_END, "end"},
+        {true, KEY_BTAB, "backtab"},  {true, KEY_DC, "delete"},
+        {true, KEY_ENTER, "enter"},   {true, KEY_BACKSPACE, "backspace"},
+        {false, '\r', "enter"},       {false, '\n', "enter"},
+        {false, '\t', "tab"},         {false, ' ', "space"},
+        {false, ESCAPE, "esc"},       {false, '\b', "backspace"},
+        {false, DELETE, "backspace"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (names[i].is_function == is_function && names[i].code == code)
+            return names[i].name;
+    }
+    return is_function ? "unknown" : NULL;
+}
+
+static Event read_key(void)
+{
+    wint_t code;
+    int kind = get_wch(&code);
+    if (kind == ERR)
+        return (Event){.kind = EVENT_NONE};
+    if (kind == KEY_CODE_YES && code == KEY_RESIZE)
+        return (Event){.kind = EVENT_RESIZE};
+
+    Event event = {.kind = EVENT_KEY};
+    const char *name = name_of_key(kind == KEY_CODE_YES, code);
+    if (name)
+        g_strlcpy(event.key, name, sizeof event.key);
+    else if (code < ' ')
+        g_snprintf(event.key, sizeof event.key, "^%c", (char)('@' + code));
+    else
+        g_unichar_to_utf8(code, event.key);
+    return event;
+}
+
+static Event read_signal(void)
+{
+    unsigned char number;
+    if (read(signal_pipe[0], &number, 1) != 1)
+        return (Event){.kind = EVENT_NONE};
+    if (number != SIGWINCH)
+        return (Event){.kind = EVENT_END, .signal = number};
+    fit_to_window();
+    return (Event){.kind = EVENT_RESIZE};
+}
+
+Event terminal_wait(double seconds)
+{
+    /* Curses may hold keys that it has already read, which poll cannot see. */
+    Event event = read_key();
+    if (event.kind != EVENT_NONE)
+        return event;
+
+    struct pollfd sources[] = {{signal_pipe[0], POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
+    poll(sources, G_N_ELEMENTS(sources), (int)ceil(MAX(seconds, 0) * 1e3));
+    if (sources[0].revents)
+        return read_signal();
+    if (sources[1].revents & (POLLHUP | POLLERR | POLLNVAL))
+        return (Event){.kind = EVENT_END, .signal = SIGHUP};
+    return read_key();
+}
+
+/* A Ctrl-C that was typed at another program reached us too, and must not end us. */
+static void forget_interrupts(void)
+{
+    unsigned char numbers[64];
+    ssize_t count = read(signal_pipe[0], numbers, sizeof numbers);
+    for (ssize_t i = 0; i < count; i++) {
+        if (numbers[i] != SIGINT && numbers[i] != SIGQUIT)
+            forward_signal(numbers[i]);
+    }
+}
+
+bool terminal_run(char **argv, GError **error)
+{
+    endwin();
+    bool ran = g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
+                            NULL, NULL, NULL, NULL, NULL, error);
+    forget_interrupts();
+    refresh();
+    fit_to_window();
+    return ran;
+}
+
+void terminal_copy(const char *text)
+{
+    g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+    printf("\033]52;c;%s\a", encoded);
+    (void)fflush(stdout);
+}

@@ -1,0 +1,23 @@
+/* The terminal: taking it, giving it back however the program ends, and waiting on it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum { EVENT_NONE, EVENT_KEY, EVENT_RESIZE, EVENT_END } EventKind;
+
+typedef struct {
+    EventKind kind;
+    char key[12]; /* one character in UTF-8, or a name: "enter", "space", "pgdn", "^U" */
+    int signal;   /* that ended it */
+} Event;
+
+bool terminal_open(GError **error);
+void terminal_close(void);
+
+/* Sleeps until something happens, for at most `seconds`. */
+Event terminal_wait(double seconds);
+/* Lends the terminal to a program, and waits for it to end. */
+bool terminal_run(char **argv, GError **error);
+/* Through OSC 52, so it reaches the clipboard over ssh too. */
+void terminal_copy(const char *text);

@@ -1,0 +1,354 @@
+/* History: every run, newest first. With a filter, the runs that hold a matching result. */
+#include "analysis/select.h"
+#include "base/text.h"
+#include "ui/actions.h"
+#include "ui/format.h"
+#include "ui/frame.h"
+#include "ui/grid.h"
+
+enum {
+    COLUMN_MARK,
+    COLUMN_ID,
+    COLUMN_NAME,
+    COLUMN_STATE,
+    COLUMN_OK,
+    COLUMN_FAILED,
+    COLUMN_STARTED,
+    COLUMN_TAGS,
+    COLUMN_TOOK,
+    COLUMN_FACT
+};
+
+enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
+
+/* What the filter found in a run, when that run had `results` results. */
+typedef struct {
+    gint64 run, results;
+    bool matches;
+} Finding;
+
+static struct {
+    GPtrArray *runs;  /* of Run, oldest first */
+    GPtrArray *shown; /* those of them that are in the grid */
+    Grid grid;
+    int64_t marks[2]; /* the later mark last; 0 for none */
+
+    GStrv terms;
+    GHashTable *findings; /* run id to Finding */
+    bool terms_fit;       /* some run has the names that they use */
+    Watch *searched;      /* the run that is being read for them; or NULL */
+} self;
+
+static const Run *run_at(size_t row)
+{
+    return self.shown->pdata[row];
+}
+
+static const Finding *finding_of(const Run *run)
+{
+    return g_hash_table_lookup(self.findings, &run->id);
+}
+
+static void set_columns(void)
+{
+    static const Column columns[] = {
+        {"", FIT_PINNED, .kind = COLUMN_MARK},
+        {"run", FIT_PINNED, .kind = COLUMN_ID},
+        {"name", FIT_PINNED, .kind = COLUMN_NAME, .left = true},
+        {"state", FIT_SCROLLS, .kind = COLUMN_STATE, .left = true},
+        {"tags", FIT_SCROLLS, .kind = COLUMN_TAGS, .left = true},
+        {"ok", FIT_SCROLLS, .kind = COLUMN_OK},
+        {"failed", FIT_SCROLLS, .kind = COLUMN_FAILED},
+        {"started", FIT_SCROLLS, .kind = COLUMN_STARTED, .left = true},
+        {"took", FIT_SCROLLS, .kind = COLUMN_TOOK},
+        {FACT_COMMIT, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
+        {FACT_DEVICE, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
+        {FACT_HOST, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
+    };
+    grid_reset(&self.grid, self.shown->len);
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        grid_add(&self.grid, columns[i]);
+}
+
+static int64_t current_id(void)
+{
+    size_t cursor = self.grid.scroll.cursor;
+    return self.shown && cursor < self.shown->len ? run_at(cursor)->id : 0;
+}
+
+/* Puts the cursor on the run `current`, if that is shown. */
+static void choose_runs(int64_t current)
+{
+    g_clear_pointer(&self.shown, g_ptr_array_unref);
+    self.shown = g_ptr_array_new();
+    self.grid.scroll.cursor = 0;
+    for (guint i = self.runs->len; i-- > 0;) {
+        Run *run = self.runs->pdata[i];
+        const Finding *finding = finding_of(run);
+        if (self.terms_fit && finding && !finding->matches)
+            continue;
+        if (run->id == current && self.grid.scroll.moved)
+            self.grid.scroll.cursor = self.shown->len;
+        g_ptr_array_add(self.shown, run);
+    }
+    set_columns();
+}
+
+static void read_runs(App *app)
+{
+    g_autoptr(GError) error = NULL;
+    g_clear_pointer(&self.runs, g_ptr_array_unref);
+    self.runs = history_list_runs(app->history, &error);
+    if (!self.runs) {
+        app_complain(app, error);
+        self.runs = g_ptr_array_new();
+    }
+}
+
+static void forget_search(void)
+{
+    g_clear_pointer(&self.terms, g_strfreev);
+    g_clear_pointer(&self.findings, g_hash_table_unref);
+    g_clear_pointer(&self.searched, watch_free);
+    self.terms_fit = false;
+}
+
+static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
+{
+    if (!self.terms || !terms ||
+        !g_strv_equal((const char *const *)terms, (const char *const *)self.terms)) {
+        forget_search();
+        self.terms = g_strdupv(terms);
+        self.findings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    }
+    int64_t current = current_id();
+    read_runs(app);
+    choose_runs(current);
+    return true;
+}
+
+/* The newest run that the filter has yet to be tried on; or NULL. */
+static const Run *next_to_search(void)
+{
+    for (guint i = self.runs->len; self.terms && *self.terms && i-- > 0;) {
+        const Run *run = self.runs->pdata[i];
+        const Finding *finding = finding_of(run);
+        if (!finding || (!finding->matches && finding->results < run->results))
+            return run;
+    }
+    return NULL;
+}
+
+static bool holds_match(Watch *watch)
+{
+    watch_rank(watch, &(RankOptions){0}, false, NULL);
+    g_autoptr(GArray) rows = select_rows(watch->ranking, (const char *const *)self.terms, NULL);
+    self.terms_fit |= rows != NULL;
+    return rows && rows->len;
+}
+
+static bool work(App *app)
+{
+    const Run *run = next_to_search();
+    if (!run)
+        return false;
+    if (self.searched &&
+        (watch_run(self.searched)->id != run->id || !watch_read(self.searched, NULL)))
+        g_clear_pointer(&self.searched, watch_free);
+    else if (!self.searched)
+        self.searched = watch_new(app->history, run->id, NULL);
+    if (self.searched && self.searched->loading)
+        return true;
+
+    Finding finding = {run->id, run->results, self.searched && holds_match(self.searched)};
+    Finding *kept = g_memdup2(&finding, sizeof finding);
+    g_hash_table_replace(self.findings, &kept->run, kept);
+    g_clear_pointer(&self.searched, watch_free);
+    choose_runs(current_id());
+    return true;
+}
+
+static bool is_marked(int64_t run)
+{
+    return run == self.marks[0] || run == self.marks[1];
+}
+
+static void fill_state(const Run *run, Cell *cell)
+{
+    g_string_assign(cell->text, run_state_name(run->state));
+    if (run->state != RUN_DONE)
+        cell->style = run_state_is_live(run->state) ? STYLE_GOOD : STYLE_BAD;
+}
+
+static void fill_tags(const Run *run, Cell *cell)
+{
+    g_autofree char *tags = g_strjoinv(" ", run->tags);
+    g_string_assign(cell->text, tags);
+    cell->style = STYLE_GOOD;
+}
+
+static void fill_started(const Run *run, Cell *cell)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local((gint64)run->started);
+    g_autofree char *text = time ? g_date_time_format(time, "%Y-%m-%d %H:%M") : NULL;
+    g_string_assign(cell->text, text ? text : NO_VALUE);
+}
+
+static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const Column *column, Cell *cell)
+{
+    const Run *run = run_at(row);
+    switch (column->kind) {
+    case COLUMN_MARK:
+        g_string_assign(cell->text, is_marked(run->id) ? "●" : "");
+        cell->style = STYLE_BAD;
+        break;
+    case COLUMN_ID:
+        g_string_printf(cell->text, "%" G_GINT64_FORMAT, run->id);
+        break;
+    case COLUMN_NAME:
+        g_string_assign(cell->text, run->name);
+        break;
+    case COLUMN_STATE:
+        fill_state(run, cell);
+        break;
+    case COLUMN_TAGS:
+        fill_tags(run, cell);
+        break;
+    case COLUMN_OK:
+        format_count(cell->text, (double)run->ok, NULL);
+        break;
+    case COLUMN_FAILED:
+        format_count(cell->text, (double)run->failed, NULL);
+        cell->style = run->failed ? STYLE_BAD : STYLE_DIM;
+        break;
+    case COLUMN_STARTED:
+        fill_started(run, cell);
+        break;
+    case COLUMN_TOOK:
+        format_clock(cell->text, run->progress.elapsed);
+        break;
+    default:
+        g_string_assign(cell->text,
+                        run_fact(run, column->title) ? run_fact(run, column->title) : NO_VALUE);
+    }
+}
+
+static void draw_title(const App *app, Rect line)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (self.shown->len != self.runs->len)
+        g_string_printf(text, "%u of ", self.shown->len);
+    format_count(text, self.runs->len, "run");
+    if (self.marks[1])
+        format_part(text, "%d marked", self.marks[0] ? 2 : 1);
+    if (next_to_search())
+        format_part(text, "searching…");
+    else if (self.terms && *self.terms && !self.terms_fit)
+        format_part(text, "the filter fits none, so all are shown");
+    draw_text(&line, STYLE_BOLD, text->str);
+    rect_take_left(&line, 2);
+    if (draw_width(history_path(app->history)) <= line.width)
+        draw_right(&line, STYLE_DIM, history_path(app->history));
+}
+
+static void draw_current(Rect area)
+{
+    const Run *run = run_at(self.grid.scroll.cursor);
+    g_autofree char *args = text_join_words((const char *const *)run->args);
+    g_autofree char *typed = g_strconcat("kbench run ", args, NULL);
+    g_autoptr(Page) page = page_new(NULL, LABEL_WIDTH);
+    page_add(page, "command", STYLE_PLAIN, *args ? typed : NULL);
+    page_add(page, "folder", STYLE_PLAIN, run->dir);
+    page_add(page, FACT_DEVICE, STYLE_PLAIN, run_fact(run, FACT_DEVICE));
+    page_add(page, FACT_COMPILER, STYLE_PLAIN, run_fact(run, FACT_COMPILER));
+    draw_rule(rect_take_top(&area, 1), NULL);
+    page_draw(page, area);
+}
+
+static void draw(App *app, Rect area)
+{
+    if (!self.runs->len) {
+        action_draw_no_run(app, area);
+        return;
+    }
+    draw_title(app, rect_inset(rect_take_top(&area, 1)));
+    if (!self.shown->len) {
+        draw_empty(area, "No run holds a result that matches the filter", "Press esc to clear it.");
+        return;
+    }
+    draw_current(rect_take_bottom(&area, area.height >= 3 * FACT_LINES ? FACT_LINES : 0));
+    grid_draw(&self.grid, area, fill_cell, NULL);
+}
+
+static void move(Motion motion)
+{
+    grid_move(&self.grid, motion);
+}
+
+static bool command(const App *app G_GNUC_UNUSED, GStrvBuilder *words)
+{
+    g_strv_builder_add(words, "runs");
+    return true;
+}
+
+static void close_view(void)
+{
+    forget_search();
+    g_clear_pointer(&self.shown, g_ptr_array_unref);
+    g_clear_pointer(&self.runs, g_ptr_array_unref);
+    grid_clear(&self.grid);
+}
+
+static void open_run(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autoptr(GError) error = NULL;
+    if (app_open_run(app, current_id(), &error))
+        app_show(app, watch_is_live(app->run) ? &live_view : &results_view);
+    else
+        app_complain(app, error);
+}
+
+/* A third mark takes the place of the first. */
+static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+{
+    int64_t run = current_id(), *marks = self.marks;
+    if (is_marked(run)) {
+        marks[1] = run == marks[1] ? marks[0] : marks[1];
+        marks[0] = 0;
+    } else {
+        marks[0] = marks[1];
+        marks[1] = run;
+    }
+    self.grid.scroll.moved = true;
+}
+
+/* With one mark, the run under the cursor is the other. The older run is the base. */
+static void compare(App *app, const char *key G_GNUC_UNUSED)
+{
+    int64_t a = self.marks[1], b = self.marks[0] ? self.marks[0] : current_id();
+    if (a && a != b)
+        action_compare(app, MIN(a, b), MAX(a, b));
+    else
+        action_compare_with_previous(app, b);
+}
+
+static void tag(App *app, const char *key G_GNUC_UNUSED)
+{
+    action_tag(app, current_id());
+}
+
+static bool on_run(const App *app G_GNUC_UNUSED)
+{
+    return current_id() != 0;
+}
+
+static const Key keys[] = {
+    {"enter", "open", "open the run", open_run, on_run},
+    {"space", "mark", "mark the run, or unmark it", mark, on_run},
+    {"c", "compare", "compare the marked runs, or this one with the one before", compare, on_run},
+    {"t", "tag", "tag the run", tag, on_run},
+    FILTER_KEY,
+    {0},
+};
+
+const View history_view = {"History", keys, load, work, draw, move, command, close_view};

@@ -1,0 +1,328 @@
+/* Live: how a run is going. */
+#include <math.h>
+
+#include "base/number.h"
+#include "base/units.h"
+#include "ui/actions.h"
+#include "ui/details.h"
+#include "ui/format.h"
+#include "ui/frame.h"
+#include "ui/listing.h"
+
+enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
+
+typedef struct {
+    guint8 status;
+    const char *error; /* interned, or NULL */
+    size_t count;
+} Failure;
+
+static struct {
+    Listing best;
+    GPtrArray *workers; /* of Worker; or NULL */
+    GArray *failures;   /* of Failure, commonest first */
+} self;
+
+static int commoner_first(const void *a, const void *b)
+{
+    const Failure *left = a, *right = b;
+    return (left->count < right->count) - (left->count > right->count);
+}
+
+/* Groups by the message, which is interned. */
+static GArray *group_failures(const Table *table, const GArray *rows)
+{
+    GArray *failures = g_array_new(false, false, sizeof(Failure));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = table_row(table, g_array_index(rows, guint32, i));
+        if (!status_is_failure(row->status))
+            continue;
+        void *cause = (void *)(row->error ? row->error : status_name(row->status));
+        if (!g_hash_table_contains(places, cause)) {
+            g_hash_table_insert(places, cause, GUINT_TO_POINTER(failures->len));
+            g_array_append_vals(failures, &(Failure){row->status, row->error, 0}, 1);
+        }
+        g_array_index(failures, Failure, GPOINTER_TO_UINT(g_hash_table_lookup(places, cause)))
+            .count++;
+    }
+    g_array_sort(failures, commoner_first);
+    return failures;
+}
+
+/* How many of each problem's best to show, so that the problems share the pane. */
+static size_t places_a_problem(const Ranking *ranking, const GArray *rows)
+{
+    size_t problems = 1;
+    for (guint i = 1; i < rows->len; i++)
+        problems += ranking->problem[g_array_index(rows, guint32, i)] !=
+                    ranking->problem[g_array_index(rows, guint32, i - 1)];
+    return problems == 1 ? rows->len : MAX(self.best.grid.scroll.page / problems, 1);
+}
+
+static bool load(App *app, GStrv terms, GError **error)
+{
+    if (!app->run)
+        return true;
+    const Ranking *ranking = app_rank(app, app->run);
+    GArray *rows = select_rows(ranking, ranking->size ? (const char *const *)terms : NULL, error);
+    if (!rows)
+        return false;
+    g_clear_pointer(&self.failures, g_array_unref);
+    self.failures = group_failures(ranking->table, rows);
+    if (!ranking->split->plain)
+        select_top(ranking, rows, places_a_problem(ranking, rows));
+    listing_set(&self.best, ranking, rows);
+    g_clear_pointer(&self.workers, g_ptr_array_unref);
+    if (watch_is_live(app->run))
+        self.workers = history_get_workers(app->history, self.best.run, NULL);
+    return true;
+}
+
+static void draw_title(const Run *run, Rect line)
+{
+    const Progress *progress = &run->progress;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "  failed %" G_GINT64_FORMAT, run->failed);
+    draw_right(&line, run->failed ? STYLE_BAD : STYLE_DIM, text->str);
+    g_string_printf(text, "  ok %" G_GINT64_FORMAT, run->ok);
+    draw_right(&line, STYLE_GOOD, text->str);
+
+    format_run(g_string_truncate(text, 0), run);
+    format_part(text, "%s ", run_state_name(run->state));
+    format_clock(text, progress->elapsed);
+    if (run->state == RUN_RUNNING && progress->finished > 0 && progress->total > 0) {
+        double left = (double)(progress->total - progress->finished) / (double)progress->finished;
+        g_string_append(text, ", about ");
+        format_clock(text, progress->elapsed * left);
+        g_string_append(text, " left");
+    }
+    draw_text(&line, STYLE_BOLD, text->str);
+}
+
+/* `total` is negative while it is unknown. */
+static void draw_gauge(Rect line, const char *label, int64_t done, int64_t total, const char *note)
+{
+    Rect name = rect_take_left(&line, LABEL_WIDTH);
+    Rect figures = rect_take_right(&line, MIN(FIGURES_WIDTH, line.width * 2 / 3));
+    draw_text(&name, STYLE_PLAIN, label);
+    draw_fill(line, STYLE_DIM, "░");
+    line.width = total > 0 ? (int)(line.width * MIN(done, total) / total) : 0;
+    draw_fill(line, STYLE_GOOD, "█");
+
+    draw_format(&figures, STYLE_BOLD, "  %" G_GINT64_FORMAT "/", done);
+    draw_format(&figures, STYLE_BOLD, total < 0 ? "?" : "%" G_GINT64_FORMAT, total);
+    draw_format(&figures, STYLE_DIM, "  %s", note);
+}
+
+static void draw_progress(const Run *run, Rect *area)
+{
+    const Progress *progress = &run->progress;
+    g_autoptr(GString) note = g_string_new(NULL);
+    if (progress->builds_cached)
+        g_string_printf(note, "%" G_GINT64_FORMAT " cached", progress->builds_cached);
+    if (progress->builds)
+        draw_gauge(rect_inset(rect_take_top(area, 1)), "build", progress->builds_done,
+                   progress->builds, note->str);
+    g_string_truncate(note, 0);
+    if (progress->finished && progress->elapsed > 0) {
+        format_number(note, (double)progress->finished / progress->elapsed);
+        g_string_append(note, " a second");
+    }
+    draw_gauge(rect_inset(rect_take_top(area, 1)), "measure", progress->finished, progress->total,
+               note->str);
+    if (progress->note) {
+        Rect line = rect_inset(rect_take_top(area, 1));
+        draw_text(&line, STYLE_BAD, progress->note);
+    }
+}
+
+static void draw_worker(const Worker *worker, Rect line)
+{
+    Rect name = rect_take_left(&line, LABEL_WIDTH);
+    draw_text(&name, STYLE_GOOD, worker->name);
+    if (!worker->activity) {
+        draw_text(&line, STYLE_DIM, "idle");
+        return;
+    }
+    g_autoptr(GString) time = g_string_new("  ");
+    number_append_fixed(time, fmax(clock_calendar() - worker->since, 0), 1);
+    draw_right(&line, STYLE_DIM, g_string_append(time, " s")->str);
+    draw_text(&line, STYLE_PLAIN, worker->activity);
+}
+
+static void draw_workers(Rect area)
+{
+    draw_rule(rect_take_top(&area, 1), "Workers");
+    for (guint i = 0; self.workers && i < self.workers->len; i++)
+        draw_worker(self.workers->pdata[i], rect_inset(rect_take_top(&area, 1)));
+}
+
+static void draw_failures(Rect area)
+{
+    draw_rule(rect_take_top(&area, 1), "Failures");
+    for (guint i = 0; i < self.failures->len && area.height > 0; i++) {
+        const Failure *failure = &g_array_index(self.failures, Failure, i);
+        Rect line = rect_inset(rect_take_top(&area, 1));
+        draw_format(&line, STYLE_BAD, "%3zu %s  ", failure->count, status_name(failure->status));
+        draw_text(&line, STYLE_PLAIN, failure->error ? failure->error : "");
+    }
+}
+
+/* How the best of the row's problem fell as its results came in. */
+static void format_trend(GString *out, const Ranking *ranking, guint32 of_row)
+{
+    g_autoptr(GArray) bests = g_array_new(false, false, sizeof(double));
+    double best = INFINITY;
+    for (size_t row = 0; row < ranking->size; row++) {
+        if (ranking->problem[row] != ranking->problem[of_row] || !ranking->rank[row])
+            continue;
+        best = fmin(best, ranking_slowdown(ranking, row));
+        g_array_append_val(bests, best);
+    }
+    guint cells = bests->len > 1 ? MIN(bests->len, TREND_CELLS) : 0;
+    for (guint cell = 0; cell < cells; cell++) {
+        double then = g_array_index(bests, double, (size_t)cell *(bests->len - 1) / (cells - 1));
+        format_level(out, (then - best) / (g_array_index(bests, double, 0) - best));
+    }
+}
+
+static void draw_best(App *app, Rect area)
+{
+    const Ranking *ranking = self.best.ranking;
+    guint32 row = listing_current(&self.best);
+    Rect rule = rect_take_top(&area, 1);
+    const char *title = watch_is_live(app->run) ? "Best so far" : "Best";
+    draw_rule(rule, ranking->split->plain ? "Results" : title);
+    if (row == NO_ROW) {
+        draw_empty(area,
+                   *app->terms && ranking->size ? "No good result matches the filter"
+                                                : "No good result yet",
+                   "");
+        return;
+    }
+    size_t room = self.best.grid.scroll.page;
+    listing_draw(&self.best, area);
+    app->stale |= room != self.best.grid.scroll.page;
+    if (ranking->split->plain)
+        return;
+    g_autoptr(GString) trend = g_string_new(NULL);
+    listing_format_problem(trend, ranking, row);
+    g_string_append_c(g_string_prepend_c(trend, ' '), ' ');
+    format_trend(trend, ranking, row);
+    rect_take_left(&rule, draw_width(title) + 4);
+    rect_take_right(&rule, 1);
+    draw_right(&rule, STYLE_GOOD, g_string_append_c(trend, ' ')->str);
+}
+
+/* The height of a titled list, which gets at most a third of `area`. */
+static int pane_height(guint lines, Rect area)
+{
+    return lines ? MIN((int)lines + 1, area.height / 3) : 0;
+}
+
+static void draw(App *app, Rect area)
+{
+    if (!app->run) {
+        action_draw_no_run(app, area);
+        return;
+    }
+    draw_title(watch_run(app->run), rect_inset(rect_take_top(&area, 1)));
+    draw_progress(watch_run(app->run), &area);
+    guint workers = self.workers ? self.workers->len : 0;
+    if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
+        Rect side = rect_take_left(&area, area.width * 2 / 5);
+        draw_fill(rect_take_left(&area, 1), STYLE_DIM, "│");
+        draw_workers(
+            rect_take_top(&side, workers ? MIN((int)workers + 2, side.height * 2 / 3) : 0));
+        draw_failures(rect_take_top(&side, self.failures->len ? side.height : 0));
+    } else {
+        draw_workers(rect_take_top(&area, pane_height(workers, area)));
+        draw_failures(rect_take_bottom(&area, pane_height(self.failures->len, area)));
+    }
+    draw_best(app, area);
+}
+
+static void move(Motion motion)
+{
+    grid_move(&self.best.grid, motion);
+}
+
+static bool command(const App *app, GStrvBuilder *words)
+{
+    if (!app->run)
+        return false;
+    g_strv_builder_add(words, "show");
+    action_add_run_word(words, app->run);
+    return true;
+}
+
+static void close_view(void)
+{
+    listing_clear(&self.best);
+    g_clear_pointer(&self.workers, g_ptr_array_unref);
+    g_clear_pointer(&self.failures, g_array_unref);
+}
+
+static bool is_live(const App *app)
+{
+    return watch_is_live(app->run);
+}
+
+static bool is_paused(const App *app)
+{
+    return is_live(app) && watch_run(app->run)->state == RUN_PAUSED;
+}
+
+static bool is_running(const App *app)
+{
+    return is_live(app) && !is_paused(app);
+}
+
+static bool has_ended(const App *app)
+{
+    return app->run && !is_live(app);
+}
+
+static bool has_best(const App *app)
+{
+    return app->run && listing_current(&self.best) != NO_ROW;
+}
+
+static void toggle_pause(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_request(app, self.best.run, is_paused(app) ? REQUEST_RUN : REQUEST_PAUSE);
+}
+
+static void stop(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_request(app, self.best.run, REQUEST_STOP);
+}
+
+static void inspect(App *app, const char *key G_GNUC_UNUSED)
+{
+    details_show_result(app, self.best.ranking, listing_current(&self.best));
+}
+
+static void show_results(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_show(app, &results_view);
+}
+
+static void compare(App *app, const char *key G_GNUC_UNUSED)
+{
+    action_compare_with_previous(app, self.best.run);
+}
+
+static const Key keys[] = {
+    {"p", "pause", "pause the run, once the work in hand is done", toggle_pause, is_running},
+    {"p", "go on", "let a paused run go on", toggle_pause, is_paused},
+    {"s", "stop", "stop the run; its results are kept", stop, is_live},
+    {"3", "all results", "show every result", show_results, has_best},
+    {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
+    FILTER_KEY,
+    {"c", "compare", "compare this run with the one before", compare, has_ended},
+    {0},
+};
+
+const View live_view = {"Live", keys, load, NULL, draw, move, command, close_view};

@@ -1,0 +1,356 @@
+/* Mesh: what a spec would measure. Here the user narrows it, and starts it. */
+#include <math.h>
+
+#include "base/text.h"
+#include "db/evidence.h"
+#include "ui/format.h"
+#include "ui/frame.h"
+#include "ui/grid.h"
+#include "ui/picker.h"
+#include "ui/terminal.h"
+
+enum { COLUMN_POSITION, COLUMN_PARAM, COLUMN_LAST_TIME };
+enum { LOOK_AHEAD = 2000, SIDE_BY_SIDE = 70, COMMAND_LINES = 5, LABEL_WIDTH = 7, TIME_WIDTH = 9 };
+
+static struct {
+    Survey *survey;         /* NULL without a spec that can be read */
+    GHashTable *last_times; /* see history_last_times; or NULL */
+    uint64_t times_changes; /* the app's `changes` when they were read */
+    Picker picker;
+    Grid grid;
+    bool in_points; /* the keys go to the list of points, not to the picker */
+    bool to_end;    /* the cursor follows the list as it grows */
+} self;
+
+static const Point *point_at(size_t row)
+{
+    return self.survey->points->pdata[row];
+}
+
+static void add_param_columns(bool problem)
+{
+    int count, values;
+    const Param *params = mesh_params(self.survey->mesh, &count);
+    for (int i = 0; i < count; i++) {
+        mesh_param_values(self.survey->mesh, i, &values);
+        if (values != 1 && split_is_problem(self.survey->split, params[i].name) == problem)
+            grid_add(&self.grid, (Column){params[i].name, FIT_SCROLLS, .kind = COLUMN_PARAM});
+    }
+}
+
+static void set_columns(void)
+{
+    grid_reset(&self.grid, self.survey->points->len);
+    grid_add(&self.grid, (Column){"#", FIT_PINNED, .kind = COLUMN_POSITION, .width = 2});
+    add_param_columns(true);
+    add_param_columns(false);
+    if (self.last_times && g_hash_table_size(self.last_times))
+        grid_add(&self.grid,
+                 (Column){"last time", FIT_PINNED, .kind = COLUMN_LAST_TIME, .width = TIME_WIDTH});
+}
+
+static void read_last_times(App *app)
+{
+    if (self.last_times && (self.times_changes == app->changes || watch_is_live(app->run)))
+        return;
+    g_clear_pointer(&self.last_times, g_hash_table_unref);
+    self.last_times = history_last_times(app->history, app->source->spec->name, NULL);
+    self.times_changes = app->changes;
+}
+
+static bool surveys(GStrv terms)
+{
+    return self.survey && g_strv_equal((const char *const *)self.survey->terms,
+                                       terms ? (const char *const *)terms : (const char *[]){NULL});
+}
+
+static bool load(App *app, GStrv terms, GError **error)
+{
+    if (!app->source || !app->source->spec)
+        return true;
+    if (!surveys(terms)) {
+        Survey *survey = survey_new(app->source, terms, error);
+        if (!survey)
+            return false;
+        g_clear_pointer(&self.survey, survey_free);
+        self.survey = survey;
+        self.grid.scroll.cursor = 0;
+        self.to_end = false;
+    }
+    read_last_times(app);
+    set_columns();
+    return true;
+}
+
+static bool work(App *app G_GNUC_UNUSED)
+{
+    Scroll *scroll = &self.grid.scroll;
+    if (!self.survey ||
+        !survey_step(self.survey, self.to_end ? SURVEY_LIMIT : scroll->cursor + LOOK_AHEAD))
+        return false;
+    scroll->count = self.survey->points->len;
+    if (self.to_end)
+        scroll_move(scroll, MOVE_LAST);
+    return true;
+}
+
+static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const Column *column, Cell *cell)
+{
+    if (column->kind == COLUMN_POSITION) {
+        g_string_printf(cell->text, "%zu", row);
+        cell->style = STYLE_DIM;
+    } else if (column->kind == COLUMN_PARAM) {
+        format_value(cell->text, point_get(point_at(row), column->title));
+    } else {
+        guint64 key = point_key(point_at(row));
+        const double *ms = g_hash_table_lookup(self.last_times, &key);
+        format_time(cell->text, ms ? *ms : NAN);
+        cell->style = ms ? STYLE_PLAIN : STYLE_DIM;
+    }
+}
+
+static void format_size(GString *out, const Survey *survey)
+{
+    const MeshCount *count = survey->count;
+    if (survey->counted != MESH_END) {
+        g_string_append(out, "at least ");
+        format_count(out, (double)MAX(count->points, survey->points->len), "point");
+        if (survey->counted == MESH_BUSY)
+            format_part(out, survey_is_counting(survey) ? "counting…" : "too many to count here");
+        return;
+    }
+    if (count->possible > (double)count->points) {
+        format_count(out, (double)count->points, NULL);
+        g_string_append(out, " of ");
+    }
+    format_count(out, MAX(count->possible, (double)count->points), "point");
+}
+
+static void draw_summary(const App *app, Rect line)
+{
+    const Survey *survey = self.survey;
+    g_autoptr(GString) text = g_string_new(NULL);
+    format_part(text, "%s" SEPARATOR, app->source->spec->name);
+    format_size(text, survey);
+    if (!survey->cursor && g_hash_table_size(survey->builds)) {
+        g_string_append(text, SEPARATOR);
+        format_count(text, g_hash_table_size(survey->builds), "build");
+    }
+    draw_text(&line, STYLE_BOLD, text->str);
+    if (survey->cursor && survey->points->len == SURVEY_LIMIT)
+        draw_text(&line, STYLE_DIM, SEPARATOR "the list ends here; filter for more");
+}
+
+static void draw_commands(const App *app, Rect *area)
+{
+    const Source *source = app->source;
+    size_t row = self.grid.scroll.cursor;
+    g_autoptr(Page) page = page_new(NULL, LABEL_WIDTH);
+    page_add(page, "error", STYLE_BAD, self.survey->error ? self.survey->error : source->error);
+    if (source->plan && row < self.survey->points->len) {
+        g_autofree char *build = plan_show_build(source->plan, point_at(row));
+        g_autofree char *run = plan_show_run(source->plan, point_at(row), (int64_t)row);
+        page_add(page, "build", STYLE_PLAIN, build);
+        page_add(page, "run", STYLE_PLAIN, run);
+    }
+    for (guint i = 0; i < source->spec->warnings->len; i++)
+        page_add(page, "note", STYLE_BAD, source->spec->warnings->pdata[i]);
+
+    Rect pane = rect_take_bottom(area, MIN(COMMAND_LINES + 1, area->height / 3));
+    draw_rule(rect_take_top(&pane, 1), NULL);
+    page_draw(page, pane);
+}
+
+static void draw_picker(Rect *area)
+{
+    Rect size = picker_size(self.survey), pane;
+    if (size.height == 0)
+        return;
+    if (area->width >= SIDE_BY_SIDE) {
+        pane = rect_take_left(area, CLAMP(size.width, area->width / 4, area->width * 9 / 20));
+        draw_fill(rect_take_left(area, 1), STYLE_DIM, "│");
+    } else {
+        pane = rect_take_top(area, MIN(size.height, area->height / 2));
+        draw_rule(rect_take_top(area, 1), NULL);
+    }
+    picker_draw(&self.picker, self.survey, pane, !self.in_points);
+}
+
+static void draw_broken_spec(const App *app, Rect area)
+{
+    g_autoptr(Page) page = page_new("The spec has an error", 0);
+    page_add(page, NULL, STYLE_PLAIN, "");
+    page_add(page, NULL, STYLE_BAD, app->source->error);
+    page_add(page, NULL, STYLE_PLAIN, "\nPress e to mend it.");
+    page_draw(page, area);
+}
+
+static void draw(App *app, Rect area)
+{
+    if (!app->source) {
+        draw_empty(area, "No spec is open", "To browse one and run it: kbench-tui SPEC.yaml");
+        return;
+    }
+    if (!self.survey) {
+        draw_broken_spec(app, area);
+        return;
+    }
+    draw_summary(app, rect_inset(rect_take_top(&area, 1)));
+    draw_commands(app, &area);
+    draw_picker(&area);
+    self.grid.inactive = !self.in_points;
+    if (self.survey->points->len)
+        grid_draw(&self.grid, area, fill_cell, NULL);
+    else if (self.survey->cursor)
+        draw_empty(area, "Looking for the first point…", "");
+    else if (*self.survey->terms)
+        draw_empty(area, "No point matches the filter", "Press esc to clear it.");
+    else
+        draw_empty(area, "The spec has no points", "Press e to edit it.");
+}
+
+static void move(Motion motion)
+{
+    self.to_end = self.in_points && motion == MOVE_LAST;
+    if (self.in_points)
+        grid_move(&self.grid, motion);
+    else if (self.survey)
+        picker_move(&self.picker, self.survey, motion);
+}
+
+static bool command(const App *app, GStrvBuilder *words)
+{
+    if (!self.survey)
+        return false;
+    g_strv_builder_add(words, "run");
+    source_add_words(app->source, self.survey->terms, words);
+    return true;
+}
+
+static void forget_spec(void)
+{
+    g_clear_pointer(&self.survey, survey_free);
+    g_clear_pointer(&self.last_times, g_hash_table_unref);
+}
+
+static void close_view(void)
+{
+    forget_spec();
+    grid_clear(&self.grid);
+}
+
+static void run_with(App *app, const char *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = text_split_words(options, &error);
+    if (!words || !app_start_run(app, words, &error))
+        app_complain(app, error);
+}
+
+static void run(App *app, const char *key)
+{
+    if (key_is(key, "R"))
+        app_ask(app, "Run with options (--tag NAME, --repeat N, …):", "", run_with);
+    else
+        run_with(app, "");
+}
+
+static void pick(App *app, const char *key)
+{
+    Pick how = PICK_TOGGLE;
+    if (!key_is(key, "space"))
+        how = key_is(key, "o") ? PICK_ONLY : PICK_ALL;
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) terms = picker_pick(&self.picker, self.survey, how, &error);
+    if (terms)
+        app_set_terms(app, terms);
+    else
+        app_complain(app, error);
+}
+
+static void switch_pane(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+{
+    self.in_points = !self.in_points;
+}
+
+static void add_values(App *app, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    forget_spec();
+    if (!source_add_values(app->source, text, &error))
+        app_complain(app, error);
+    app->stale = true;
+}
+
+static void ask_values(App *app, const char *key G_GNUC_UNUSED)
+{
+    int param = picker_param(&self.picker, self.survey), count;
+    const Param *params = mesh_params(self.survey->mesh, &count);
+    g_autofree char *offer = param < 0 ? g_strdup("") : g_strconcat(params[param].name, ":", NULL);
+    app_ask(app, "Add NAME:VALUES", offer, add_values);
+    app->prompt->selected = false;
+}
+
+static const char *editor(void)
+{
+    const char *visual = g_getenv("VISUAL"), *plain = g_getenv("EDITOR");
+    if (visual && *visual)
+        return visual;
+    return plain && *plain ? plain : "vi";
+}
+
+static void edit(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autofree char *paths = text_join_words((const char *const *)app->source->paths);
+    g_autofree char *line = g_strconcat(editor(), " ", paths, NULL);
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) argv = text_split_words(line, &error);
+    if (!argv || !terminal_run(argv, &error)) {
+        g_prefix_error(&error, "$EDITOR: ");
+        app_complain(app, error);
+    }
+    forget_spec();
+    source_read(app->source, NULL);
+    app->stale = true;
+}
+
+static bool has_source(const App *app)
+{
+    return app->source != NULL;
+}
+
+static bool has_mesh(const App *app G_GNUC_UNUSED)
+{
+    return self.survey != NULL;
+}
+
+static bool in_picker(const App *app)
+{
+    return has_mesh(app) && !self.in_points;
+}
+
+static bool in_points(const App *app)
+{
+    return has_mesh(app) && self.in_points;
+}
+
+static bool on_value(const App *app)
+{
+    return in_picker(app) && picker_param(&self.picker, self.survey) >= 0;
+}
+
+static const Key keys[] = {
+    {"r", "run", "run the points that are listed", run, has_mesh},
+    FILTER_KEY,
+    {"space", "toggle", "take or drop the value under the cursor", pick, on_value},
+    {"enter", "points", "move to the points, to see each one's commands", switch_pane, in_picker},
+    {"enter", "values", "move back to the values", switch_pane, in_points},
+    {"e", "edit spec", "edit the spec in $EDITOR, and read it again", edit, has_source},
+    {"R", "run with…", "run, with more options of kbench run", run, has_mesh},
+    {"+", "add values", "add values to a parameter, as --param does", ask_values, has_mesh},
+    {"o", "only", "take this value only", pick, on_value},
+    {"a", "all", "take all of this parameter's values", pick, on_value},
+    {0},
+};
+
+const View mesh_view = {"Mesh", keys, load, work, draw, move, command, close_view};

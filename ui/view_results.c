@@ -1,0 +1,335 @@
+/* Results: a run's ranking, to filter, sort and step through. */
+#include "mesh/filter.h"
+#include "ui/actions.h"
+#include "ui/details.h"
+#include "ui/format.h"
+#include "ui/frame.h"
+#include "ui/listing.h"
+
+/* With more results than this, in several problems, a run opens on its winners. */
+enum { MANY_RESULTS = 20 };
+
+typedef enum { SHOW_FITTING, SHOW_ALL, SHOW_WINNERS } Show;
+
+typedef struct {
+    Show show;
+    bool one_problem; /* that of `problem_row` */
+    guint32 problem_row;
+    SortBy by;
+    int column;
+    bool descending;
+} Choices;
+
+static struct {
+    Listing listing;
+    Choices chosen;
+    bool winners;
+    GArray *problems; /* a row of each problem that the filter lets through */
+    int problem;      /* the index there of the one that is shown, or -1 */
+} self;
+
+static void find_problems(const Ranking *ranking, const GArray *rows)
+{
+    g_clear_pointer(&self.problems, g_array_unref);
+    self.problems = g_array_new(false, false, sizeof(guint32));
+    self.problem = -1;
+    g_autofree bool *seen = g_new0(bool, ranking->problem_count + 1);
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = g_array_index(rows, guint32, i), problem = ranking->problem[row];
+        if (seen[problem])
+            continue;
+        seen[problem] = true;
+        if (self.chosen.one_problem && problem == ranking->problem[self.chosen.problem_row])
+            self.problem = (int)self.problems->len;
+        g_array_append_val(self.problems, row);
+    }
+}
+
+static void keep_problem(const Ranking *ranking, GArray *rows, guint32 problem)
+{
+    guint kept = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = g_array_index(rows, guint32, i);
+        if (ranking->problem[row] == problem)
+            g_array_index(rows, guint32, kept++) = row;
+    }
+    g_array_set_size(rows, kept);
+}
+
+static void narrow(const Ranking *ranking, GArray *rows, bool filtered)
+{
+    find_problems(ranking, rows);
+    bool many = !filtered && self.problems->len > 1 && rows->len > MANY_RESULTS &&
+                ranking->table->run->ok > 0;
+    self.winners = self.problem < 0 && !ranking->split->plain &&
+                   (self.chosen.show == SHOW_FITTING ? many : self.chosen.show == SHOW_WINNERS);
+    if (self.winners)
+        select_top(ranking, rows, 1);
+    if (self.problem >= 0)
+        keep_problem(ranking, rows, ranking->problem[self.chosen.problem_row]);
+}
+
+/* The index of the column that the rows are sorted by; the first, if that one has left. */
+static guint sorted_column(void)
+{
+    const Grid *grid = &self.listing.grid;
+    for (guint i = 0; i < grid->columns->len; i++) {
+        const Column *column = grid_column(grid, i);
+        if (column->kind == (int)self.chosen.by && column->index == self.chosen.column)
+            return i;
+    }
+    return 0;
+}
+
+static bool load(App *app, GStrv terms, GError **error)
+{
+    if (!app->run)
+        return true;
+    if (self.listing.run != watch_run(app->run)->id)
+        self.chosen = (Choices){0};
+    const Ranking *ranking = app_rank(app, app->run);
+    GArray *rows = select_rows(ranking, ranking->size ? (const char *const *)terms : NULL, error);
+    if (!rows)
+        return false;
+    narrow(ranking, rows, terms && *terms);
+    if (self.chosen.by != SORT_RANK || self.chosen.descending)
+        select_sort(ranking, rows, self.chosen.by, self.chosen.column, self.chosen.descending);
+    listing_set(&self.listing, ranking, rows);
+
+    Column *column = grid_column(&self.listing.grid, sorted_column());
+    if (column->kind == (int)self.chosen.by) {
+        column->sorted = self.chosen.descending ? -1 : 1;
+        column->fit = FIT_PINNED;
+    }
+    return true;
+}
+
+static void format_title(GString *out, const App *app)
+{
+    const Ranking *ranking = self.listing.ranking;
+    g_autoptr(GString) problem = g_string_new(NULL);
+    format_run(out, watch_run(app->run));
+    if (self.problem >= 0 || self.problems->len == 1)
+        listing_format_problem(problem, ranking,
+                               g_array_index(self.problems, guint32, MAX(self.problem, 0)));
+    if (self.problem >= 0)
+        g_string_append_printf(problem, " (%d of %u)", self.problem + 1, self.problems->len);
+    if (problem->len || self.winners)
+        format_part(out, "%s", self.winners ? "winners" : problem->str);
+    g_string_append(out, SEPARATOR);
+    if (self.listing.rows->len != ranking->size) {
+        format_count(out, self.listing.rows->len, NULL);
+        g_string_append(out, " of ");
+    }
+    format_count(out, (double)ranking->size, "result");
+    if (app->run->loading)
+        format_part(out, "loading…");
+}
+
+static void draw_title(const App *app, Rect line)
+{
+    const Split *split = self.listing.ranking->split;
+    g_autoptr(GString) text = g_string_new(NULL);
+    format_title(text, app);
+    draw_text(&line, STYLE_BOLD, text->str);
+    g_autofree char *names = g_strjoinv(",", split->problem);
+    g_string_printf(text, "  problem%s: %s", split->guessed ? " (guessed)" : "",
+                    *names ? names : "one");
+    draw_right(&line, STYLE_DIM, split->plain ? "  nothing is tuned" : text->str);
+}
+
+static void draw_current(Rect area)
+{
+    const Table *table = self.listing.ranking->table;
+    guint32 index = listing_current(&self.listing);
+    const Row *row = table_row(table, index);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (row->status == STATUS_OK)
+        format_samples(text, table, index);
+    else
+        g_string_assign(text, row->error ? row->error : status_name(row->status));
+    if (row->verified == VERIFIED_YES)
+        format_part(text, "checked against the reference");
+    if (row->flags)
+        format_part(text, "%s", row->flags);
+
+    draw_rule(rect_take_top(&area, 1),
+              self.listing.constant->len ? self.listing.constant->str : NULL);
+    area = rect_inset(area);
+    draw_text(&area, status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text->str);
+}
+
+static void draw(App *app, Rect area)
+{
+    if (!app->run) {
+        action_draw_no_run(app, area);
+        return;
+    }
+    draw_title(app, rect_inset(rect_take_top(&area, 1)));
+    if (self.listing.rows->len) {
+        draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
+        listing_draw(&self.listing, area);
+    } else if (self.problems->len) {
+        draw_empty(area, "None of these results succeeded", "Press b to see them all.");
+    } else if (self.listing.ranking->size) {
+        draw_empty(area, "No result matches the filter",
+                   "Press / to change it, or esc to clear it.");
+    } else {
+        draw_empty(area, "This run has no results yet", "Press 2 to see how it is going.");
+    }
+}
+
+static void move(Motion motion)
+{
+    grid_move(&self.listing.grid, motion);
+}
+
+static bool command(const App *app, GStrvBuilder *words)
+{
+    if (!app->run)
+        return false;
+    g_strv_builder_add(words, "show");
+    action_add_run_word(words, app->run);
+    if (self.winners)
+        g_strv_builder_add_many(words, "--top", "1", NULL);
+    if (app->problem) {
+        g_autofree char *names = g_strjoinv(",", app->problem);
+        g_strv_builder_add_many(words, "--problem", names, NULL);
+    }
+    g_autoptr(GString) problem = g_string_new(NULL);
+    if (self.problem >= 0)
+        listing_format_problem(problem, self.listing.ranking, self.chosen.problem_row);
+    g_auto(GStrv) terms = filter_split_line(problem->str, NULL);
+    if (terms)
+        g_strv_builder_addv(words, (const char **)terms);
+    return true;
+}
+
+static void close_view(void)
+{
+    listing_clear(&self.listing);
+    g_clear_pointer(&self.problems, g_array_unref);
+}
+
+/* After a new choice, the top of the list is what the user wants to see. */
+static void show_from_top(App *app)
+{
+    self.listing.grid.scroll.moved = false;
+    app->stale = true;
+}
+
+static void step_problem(App *app, const char *key)
+{
+    /* All problems together are one more stop on the way round. */
+    int stops = (int)self.problems->len + 1;
+    int next = (self.problem + 1 + (key_is(key, "]") ? 1 : stops - 1)) % stops - 1;
+    self.chosen.one_problem = next >= 0;
+    self.chosen.problem_row = g_array_index(self.problems, guint32, MAX(next, 0));
+    show_from_top(app);
+}
+
+static void step_sort(App *app, const char *key)
+{
+    const Grid *grid = &self.listing.grid;
+    guint count = grid->columns->len, at = sorted_column();
+    do
+        at = (at + (key_is(key, ">") ? 1 : count - 1)) % count;
+    while (grid_column(grid, at)->kind == LISTING_BAR);
+    self.chosen.by = (SortBy)grid_column(grid, at)->kind;
+    self.chosen.column = grid_column(grid, at)->index;
+    self.chosen.descending = self.chosen.by == SORT_METRIC;
+    show_from_top(app);
+}
+
+static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
+{
+    self.chosen.descending = !self.chosen.descending;
+    show_from_top(app);
+}
+
+static void toggle_winners(App *app, const char *key G_GNUC_UNUSED)
+{
+    self.chosen.show = self.winners ? SHOW_ALL : SHOW_WINNERS;
+    self.chosen.one_problem = false;
+    app->stale = true;
+}
+
+static void open_details(App *app, const char *key G_GNUC_UNUSED)
+{
+    details_show_result(app, self.listing.ranking, listing_current(&self.listing));
+}
+
+static void set_problem(App *app, const char *text)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
+    for (GStrv word = words; *word; word++) {
+        if (**word)
+            g_strv_builder_add(builder, *word);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Ranking) trial =
+        ranking_new(app->run->table, &(RankOptions){.problem = names}, &error);
+    if (trial)
+        app_set_problem(app, g_steal_pointer(&names));
+    else
+        app_complain(app, error);
+}
+
+static void ask_problem(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autofree char *names = g_strjoinv(",", self.listing.ranking->split->problem);
+    app_ask(app, "The problem's parameters:", names, set_problem);
+}
+
+static void tag(App *app, const char *key G_GNUC_UNUSED)
+{
+    action_tag(app, self.listing.run);
+}
+
+static void compare(App *app, const char *key G_GNUC_UNUSED)
+{
+    action_compare_with_previous(app, self.listing.run);
+}
+
+static bool has_run(const App *app)
+{
+    return app->run != NULL;
+}
+
+static bool has_rows(const App *app)
+{
+    return has_run(app) && self.listing.rows->len;
+}
+
+static bool has_problems(const App *app)
+{
+    return has_run(app) && self.problems->len > 1;
+}
+
+static bool shows_winners(const App *app)
+{
+    return has_run(app) && self.winners;
+}
+
+static bool hides_winners(const App *app)
+{
+    return has_rows(app) && !self.winners && !self.listing.ranking->split->plain;
+}
+
+static const Key keys[] = {
+    FILTER_KEY,
+    {"[ ]", "problem", "step through the problems", step_problem, has_problems},
+    {"< >", "sort", "sort by the column to the left, or to the right", step_sort, has_rows},
+    {"b", "winners", "show only the winner of each problem", toggle_winners, hides_winners},
+    {"b", "all", "show all results again", toggle_winners, shows_winners},
+    {"enter", "details", "show the result's samples, commands and logs", open_details, has_rows},
+    {"c", "compare", "compare this run with the one before", compare, has_run},
+    {"t", "tag", "tag this run", tag, has_run},
+    {"i", "invert", "invert the sort", invert_sort, has_rows},
+    {"P", "split", "choose which parameters are the problem", ask_problem, has_rows},
+    {0},
+};
+
+const View results_view = {"Results", keys, load, NULL, draw, move, command, close_view};
