@@ -7,7 +7,6 @@
 #include "analysis/order.h"
 #include "analysis/ties.h"
 #include "base/error.h"
-#include "base/stats.h"
 #include "base/text.h"
 
 /* Within a problem, the ranked stages come first and then these. */
@@ -212,8 +211,6 @@ double ranking_slowdown(const Ranking *ranking, size_t row)
 
 double table_spread(const Table *table, size_t row)
 {
-    const Row *result = table_row(table, row);
-    if (result->sample_count < NOISE_MIN_SAMPLES)
-        return NAN;
-    return stats_deviation(table_samples(table, row), result->sample_count) / result->time_ms;
+    Noise noise = noise_of_samples(table, row);
+    return noise.freedom > 0 ? sqrt(noise.variance) : NAN;
 }

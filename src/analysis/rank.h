@@ -43,5 +43,6 @@ bool ranking_lacks_objective(const Ranking *ranking);
 
 /* How many times worse than its problem's best the row is (1.16), or NAN. */
 double ranking_slowdown(const Ranking *ranking, size_t row);
-/* The spread of the row's samples as a share of its time, or NAN with too few. */
+/* The deviation of the row's samples as a share of its time, or NAN with too few. A rare spike
+ * counts for little, as it does in the time. */
 double table_spread(const Table *table, size_t row);

@@ -100,6 +100,7 @@ static void test_a_clear_winner_is_not_tied_despite_a_spike(G_GNUC_UNUSED void *
     add_time(table, "X=2", 1.001);
     g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
     assert_memory_equal(ranking->tied, ((guint8[]){TIED_NO, TIED_NO, TIED_UNKNOWN}), 3);
+    assert_true(table_spread(table, 0) > 0.01 && table_spread(table, 0) < 0.05);
 }
 
 static void test_selects_and_sorts(G_GNUC_UNUSED void **state)
