@@ -1,0 +1,149 @@
+"""Building with real compilers, and the cache."""
+
+import pytest
+
+SOURCE = """
+#include <stdio.h>
+#include "base.h"
+#if A == 3
+#error three will not do
+#endif
+int main(void) { printf("Time: %d ms\\n", BASE + A); return 0; }
+"""
+COUNTING_CC = '#!/bin/sh\ntest "$1" = --version || echo x >>"$COUNT"\nexec cc "$@"\n'
+
+
+class Project:
+    def __init__(self, kb, keys="", params="{A: [1, 2], $n: [1, 2]}", file="k.c"):
+        self.kb = kb
+        kb.write(file, SOURCE)
+        kb.write("base.h", "#define BASE 10\n")
+        kb.write("s.yaml", f"file: {file}\nparams: [{params}]\nmeasure: lines\n{keys}")
+        kb.env.update(CC=str(kb.write("tools/mycc", COUNTING_CC)), COUNT=str(kb.db) + ".count")
+
+    def run(self, *args, **options):
+        """The times in mesh order, and how often the compiler ran."""
+        count = self.kb.write(self.kb.env["COUNT"], "")
+        self.rows = sorted(self.kb.rows("s.yaml", *args, **options), key=lambda r: r["point"])
+        return [r["time_ms"] for r in self.rows], count.read_text().count("x")
+
+
+@pytest.mark.threads
+def test_each_distinct_build_happens_once(kb):
+    project = Project(kb)
+    assert project.run() == ([11, 11, 12, 12], 2)
+    assert project.run() == ([11, 11, 12, 12], 0)
+
+
+@pytest.mark.parametrize("keys", ["", "build: tools/mycc {defines} {file} -o {out}"])
+def test_what_rebuilds(kb, keys):
+    project = Project(kb, keys, "{A: 1}")
+    assert project.run() == ([11], 1)
+    kb.write("base.h", "#define BASE 20\n")
+    assert project.run() == ([21], 1)
+    kb.write("k.c", SOURCE.replace("BASE + A", "BASE - A"))
+    assert project.run() == ([19], 1)
+    assert project.run(env={"CFLAGS": "-O1"}) == ([19], 1)
+    assert project.run("--build-opts", "-O0") == ([19], 1)
+    kb.write("tools/mycc", COUNTING_CC + "# a newer one\n")
+    assert project.run() == ([19], 1)
+
+
+@pytest.mark.parametrize("keys", ["", "build: tools/mycc {defines} {file} -o {out}"])
+def test_what_does_not_rebuild(kb, keys):
+    project = Project(kb, keys, "{A: 1}")
+    project.run()
+    kb.write("base.h", "#define BASE 20\n")
+    project.run()
+    kb.write("base.h", "#define BASE 10\n")
+    kb.write("other.h", "unrelated")
+    (kb.dir / "k.c").touch()
+    assert project.run("--param", "$n:5", env={"UNRELATED": "1"}) == ([11], 0)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_specs_own_command_follows_headers(kb, need, compiler):
+    need(compiler)
+    project = Project(kb, f"build: {compiler} {{defines}} k.c -o {{out}}", "{A: 1}")
+    assert project.run()[0] == [11]
+    assert "k.c" not in kb("s.yaml", "-v").stderr
+    kb.write("base.h", "#define BASE 20\n")
+    assert project.run()[0] == [21]
+
+
+def test_a_failed_build_is_a_result_and_is_remembered(kb):
+    project = Project(kb, params="{A: [3, 4]}")
+    for compilations in (2, 0):
+        assert project.run() == ([None, 14], compilations)
+        assert project.rows[0]["status"] == "build-failed"
+        assert project.rows[0]["error"].startswith("k.c:5:2: error: #error three will not do")
+        assert "#error three" in kb("show", "A=3", "--logs").stdout
+
+
+def test_a_missing_header_is_not_remembered(kb):
+    project = Project(kb, params="{A: 1}")
+    (kb.dir / "base.h").unlink()
+    assert project.run(status=1) == ([None], 1)
+    kb.write("base.h", "#define BASE 10\n")
+    assert project.run() == ([11], 1)
+
+
+def test_a_damaged_binary_is_built_again(kb):
+    project = Project(kb, params="{A: 1}")
+    project.run()
+    (binary,) = (kb.db.parent / "cache").glob("kbench/builds/*/*/bin/k")
+    binary.write_bytes(b"")
+    assert project.run() == ([11], 1)
+
+
+def test_cxx_and_booleans(kb):
+    assert Project(kb, params="{A: [false, true]}", file="k.cpp").run()[0] == [10, 11]
+
+
+def test_make_builds_in_copies_of_the_folder(kb):
+    project = Project(kb, "build: make A={A}\noutput: prog", "{A: [1, 2]}")
+    kb.write("Makefile", "prog: k.c\n\t$(CC) -DA=$(A) k.c -o prog\n")
+    kb.write("prog", "#!/bin/sh\necho 'Time: 99 ms'\n")
+    assert project.run() == ([11, 12], 2)
+    assert project.run() == ([11, 12], 0)
+    kb.write("base.h", "#define BASE 20\n")
+    assert project.run() == ([21, 22], 2)
+
+
+def test_equal_binaries_are_warned_of(kb):
+    Project(kb, "build: make B={A}\noutput: prog", "{A: [1, 2]}")
+    kb.write("Makefile", "prog: k.c\n\t$(CC) -DA=1 k.c -o prog\n")
+    assert "gave the same binary" in kb("s.yaml").stderr
+
+
+def test_a_build_that_lists_nothing_outlives_its_run_only_with_depends(kb):
+    project = Project(kb, "build: sh make.sh {out}", "{A: 1}")
+    kb.write("make.sh", 'echo x >>"$COUNT"; cp part "$1"')
+    kb.write("part", "#!/bin/sh\necho 'Time: 1 ms'\n")
+    assert [project.run(), project.run()] == [([1], 1), ([1], 1)]
+    project = Project(kb, "build: sh make.sh {out}\ndepends: [part]", "{A: 1}")
+    assert [project.run(), project.run()] == [([1], 1), ([1], 0)]
+    kb.write("part", "#!/bin/sh\necho 'Time: 2 ms'\n")
+    assert project.run() == ([2], 1)
+
+
+def test_a_build_that_makes_nothing_fails(kb):
+    project = Project(kb, "build: echo {out}", "{A: 1}")
+    project.run(status=1)
+    assert "did not make" in project.rows[0]["error"]
+
+
+@pytest.mark.threads
+def test_builds_never_overlap_a_cpu_measurement(kb):
+    kb.write("bench", '#!/bin/sh\necho run >>"$LOG"; sleep 0.02; echo ran >>"$LOG"\n')
+    kb.write("make.sh", 'echo make >>"$LOG"; sleep 0.0$2; cp bench "$1"; echo made >>"$LOG"')
+    kb.write("s.yaml", "params: [{A: 'range(1, 9)'}]\nbuild: sh make.sh {out} {A}\nmeasure: wall")
+    kb("s.yaml", "--num-cpu", "3", "--repeat", "1", env={"LOG": kb.dir / "log"})
+    building, most, events = 0, 0, (kb.dir / "log").read_text().split()
+    for event, following in zip(events, [*events[1:], None], strict=True):
+        building += {"make": 1, "made": -1}.get(event, 0)
+        most = max(most, building)
+        assert event != "run" or (building, following) == (0, "ran")
+    assert events.count("ran") == 8
+    assert 1 < most <= 3
+    assert "make" in events[events.index("run") :]

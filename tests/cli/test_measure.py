@@ -1,0 +1,116 @@
+"""The readers: what a benchmark leaves behind, and the results that come of it."""
+
+import pytest
+
+
+def from_csv(kb, content, **options):
+    kb.write("given.csv", content)
+    kb.write("s.yaml", "params: [{A: 1}]\nrun: cp given.csv {csv}")
+    return kb.rows("s.yaml", **options)
+
+
+def from_lines(kb, output, measure="lines", **options):
+    kb.write("given.txt", output)
+    kb.write("s.yaml", f"params: [{{A: 1}}]\nrun: cat given.txt\nmeasure: {measure}")
+    (row,) = kb.rows("s.yaml", **options)
+    return row
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'name,met (ms),iters\n"copy",1.5,10\n',
+        "name,met (s),iters\r\ncopy,0.0015,10\r\n",
+        '\ufeff"name", "met (ms)", "iters"\n"copy/input_id:4", 1.5e0, 10',
+        "name;met (ms);iters\ncopy;1,5;10\n\n",
+        "name,met (us),iters\n'\"a,b\"',1500,10\n",
+        'name,met (ms),iters\n"a "quoted", name",1.5,10\n',
+        "name,met (ms),iters\ncopy,1.5,10\n".encode("utf-16"),
+    ],
+)
+def test_forms_of_one_row(kb, content):
+    (row,) = from_csv(kb, content)
+    assert (row["params"], row["time_ms"], row["metrics"]) == ({"A": 1}, 1.5, {})
+
+
+def test_metrics_and_samples(kb):
+    header = "name,met (ms),iters,samples (ms),DataMovement (GB/s),Arithmetic (GFLOPS/s)"
+    (row,) = from_csv(kb, f"{header}\nk,2,3,1 2 6,83.25,N/A\n")
+    assert (row["samples_ms"], row["metrics"]) == ([1, 2, 6], {"DataMovement (GB/s)": 83.25})
+
+
+def test_rows_of_one_name_are_samples(kb):
+    (row,) = from_csv(kb, "name,met (ms),iters\nk,1,1\nk,5,1\nk,2,1\n")
+    assert (row["samples_ms"], row["time_ms"]) == ([1, 5, 2], 2)
+
+
+def test_rows_of_several_inputs_are_results(kb):
+    rows = from_csv(kb, "name,met (ms),iters\nk/input_id:8,1,1\nk/input_id:16,0,1\nother,3,1\n")
+    assert [(r["point"], r["status"], r["rank"]) for r in rows] == [
+        ("s/A=1/input_id=8", "ok", 1),
+        ("s/A=1/input_id=16", "no-result", None),
+        ("s/A=1/input_id=other", "ok", 1),
+    ]
+
+
+def test_two_functions_of_one_input_stay_apart(kb):
+    rows = from_csv(kb, "name,met (ms),iters\na/input_id:8,1,1\nb/input_id:8,2,1\n")
+    assert [r["params"]["input_id"] for r in rows] == ["a/input_id:8", "b/input_id:8"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("name,met (ms),iters\n", "no row"),
+        ("name,time\nk,1\n", "met (ms)"),
+        ("name,met (ms)\nk,0.0\n", "is 0 ms"),
+        ("name,met (ms)\nk,-1\n", "is -1.00 ms"),
+        ("name,met (ms)\nk,nan\n", "not a number"),
+        ("name,met (ms)\nk,inf\n", "inf"),
+        (b"\x7fELF\x02\x00\x00\x81", "not a text file"),
+    ],
+)
+def test_an_unusable_csv_is_no_result(kb, content, cause):
+    (row,) = from_csv(kb, content, status=1)
+    assert (row["status"], row["time_ms"], row["rank"]) == ("no-result", None, None)
+    assert cause in row["error"]
+
+
+def test_an_old_csv_is_never_read(kb):
+    from_csv(kb, "name,met (ms)\nk,1\n")
+    kb.write("s.yaml", "params: [{A: 1}]\nrun: echo done")
+    (row,) = kb.rows("s.yaml", status=1)
+    assert 'its last line was "done"' in row["error"]
+
+
+@pytest.mark.parametrize(
+    ("output", "samples", "metrics"),
+    [
+        ("Time: 1.5 ms\n", [1.5], {}),
+        ("noise\r\nTime:1.5e3us", [1.5], {}),
+        ("Kernel: 2 s\nCopy: 500 µs\nKernel: 3 s\n", [2000, 3000], {"Copy (ms)": 0.5}),
+        ("Setup: 9 ms\ntime: 1 ms\nRate: 3 GB/s\n", [1], {"Setup (ms)": 9, "Rate (GB/s)": 3}),
+        ("12:30:01 starting\nSize: 4 M\nTime: 2 ms.\n", [2], {"Size (M)": 4}),
+        (b"\xff\x00\xfe\nTime: 1 ms\n", [1], {}),
+        ("x" * 300_000 + "\nTime: 1 ms\n" + "y\n" * 300_000, [1], {}),
+    ],
+    ids=range(7),
+)
+def test_stat_lines(kb, output, samples, metrics):
+    row = from_lines(kb, output)
+    assert (row["samples_ms"], row["metrics"]) == (samples, metrics)
+
+
+def test_a_decimal_comma_is_not_misread(kb):
+    assert from_lines(kb, "Time: 1,5 ms\n", status=1)["status"] == "no-result"
+
+
+def test_a_regex(kb):
+    measure = r"{from: lines, regex: 'elapsed (\S+) s', unit: s}"
+    assert from_lines(kb, "elapsed 0.25 s\nelapsed 1 s\n", measure)["samples_ms"] == [250, 1000]
+
+
+def test_wall_time(kb):
+    kb.write("s.yaml", "params: [{S: 0.2}]\nrun: sleep {S}\nmeasure: wall")
+    assert kb.rows("s.yaml", "--repeat", "1")[0]["time_ms"] >= 200
