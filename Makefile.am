@@ -14,7 +14,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md bootstrap pytest.ini
 include_HEADERS = include/kbench.h
-dist_man_MANS = man/kbench-spec.5
+dist_man_MANS = man/kbench.1 man/kbench-tui.1 man/kbench-spec.5
 
 include src/base/files.am
 include src/expr/files.am

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from harness import BUILD_DIR, Kbench
 
-CASE = re.compile(r"cmocka_unit_test\w*\(\s*(\w+)")
+TABLE = re.compile(r"struct CMUnitTest \w+\[\] = \{(.*?)\};", re.DOTALL)
+CASE = re.compile(r"\w\(\s*(\w+)[^()]*\)")
 VERDICT = re.compile(r"\[ RUN +\] (\w+)\n((?:(?!\[ RUN +\]).)*?)\[ +(\w+) +\] \1\n", re.DOTALL)
 USES_THREADS = re.compile(r'pthread|#include "engine/')
 
@@ -19,9 +20,9 @@ class Program(pytest.File):
 
     def collect(self):
         source = self.path.read_text()
-        self.names = list(dict.fromkeys(CASE.findall(source)))
+        self.names = list(dict.fromkeys(CASE.findall("".join(TABLE.findall(source)))))
         if not self.names:
-            raise self.CollectError(f"{self.path} has no cmocka_unit_test(NAME)")
+            raise self.CollectError(f"{self.path} has no table of struct CMUnitTest")
         self.add_marker(pytest.mark.xdist_group(self.path.stem))
         if USES_THREADS.search(source):
             self.add_marker(pytest.mark.threads)
