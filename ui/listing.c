@@ -59,8 +59,9 @@ static void add_params(Listing *listing, bool problem)
         if (split_is_problem(listing->ranking->split, column->param.name) != problem)
             continue;
         /* A winner is shown with all that was tuned, even what the winners have in common. */
-        bool varies = is_shortlist(listing) ? column->values->len > 2
-                                            : select_varies(table, listing->rows, i);
+        bool varies = listing->in_full || is_shortlist(listing)
+                          ? column->values->len > 2
+                          : select_varies(table, listing->rows, i);
         if (varies)
             grid_add(&listing->grid,
                      (Column){column->param.name, FIT_SCROLLS, .kind = SORT_PARAM, .index = i});

@@ -13,6 +13,7 @@ typedef struct {
     GArray *rows;      /* a selection */
     GString *constant; /* the parameters that have left the table: "N=256 K=256" */
     double worst;      /* the slowdown that gets the longest bar */
+    bool in_full; /* set by the owner: every parameter that varies in the run keeps its column */
     Grid grid;
 } Listing;
 

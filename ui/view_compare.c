@@ -241,6 +241,8 @@ static void draw_side(Rect *line, const char *name, const Watch *watch)
     format_run(text, watch_run(watch));
     draw_text(line, STYLE_KEY, name);
     draw_text(line, STYLE_BOLD, text->str);
+    if (watch_run(watch)->state != RUN_DONE)
+        draw_format(line, STYLE_BAD, " %s", run_state_name(watch_run(watch)->state));
     draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
 }
 

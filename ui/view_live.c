@@ -72,6 +72,7 @@ static bool load(App *app, GStrv terms, GError **error)
     self.failures = group_failures(ranking->table, rows);
     if (!ranking->split->plain)
         select_top(ranking, rows, places_a_problem(ranking, rows));
+    self.best.in_full = true;
     listing_set(&self.best, ranking, rows);
     g_clear_pointer(&self.workers, g_ptr_array_unref);
     if (watch_is_live(app->run))

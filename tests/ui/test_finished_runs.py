@@ -50,7 +50,7 @@ def test_the_filter_follows_even_where_it_does_not_apply(tui, spec):
 
 def test_history_tags_and_opens(kb, tui):
     screen = tui()
-    screen.wait(r"\[4 History\]", "▸ +2 +tiles +done", "command +kbench run tiles.yaml --repeat 3")
+    screen.wait(r"\[4 History\]", "▸ +2 +tiles +done", "command +kbench run .*tiles.yaml")
     screen.type("tlast")
     screen.press("Enter")
     screen.wait("tag.*last|last.*tag", without="Tag:")

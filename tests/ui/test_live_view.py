@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 
@@ -61,3 +63,12 @@ def test_a_killed_engine_shows_as_died(kb, tui, spec):
     engine.kill()
     screen.wait("1 +tiles +died")
     screen.quit()
+
+
+def test_a_lost_terminal_leaves_the_run_going(kb, running, wait_until):
+    process = Path(f"/proc/{running.pid}/exe")
+    running.tmux("new-window", "cat", ";", "kill-window", "-a")
+    wait_until(lambda: not process.exists())
+    assert state(kb) == "running"
+    (kb.dir / "hold").unlink()
+    wait_until(lambda: state(kb) == "done")

@@ -54,13 +54,13 @@ def test_a_mesh_of_a_trillion_points_with_no_source(kb, tui):
     axes = ", ".join(f"P{i}: range(10)" for i in range(12))
     kb.write("huge.yaml", f"file: gone.c\nparams:\n- {{{axes}}}\n")
     screen = tui("huge.yaml")
-    screen.wait("1,000,000,000,000 points", "error .*gone.c", "P0 +P1", without="P10 +P11")
+    screen.wait("1,000,000,000,000 points", "error .*no such file", "P0 +P1", without="P10 +P11")
     screen.press("Enter", "NPage", *["Right"] * 12)
     screen.wait("‹.*P10 +P11")
     screen.press("G")
     screen.wait("▸ 99999 ", "the list ends here")
     screen.press("r")
-    screen.wait(r"\[1 Mesh\]", r"gone\.c(.|\n)*gone\.c")
+    screen.wait(r"\[1 Mesh\]", r"^ huge.yaml:1: file: no such file")
     screen.quit()
 
 
