@@ -1,44 +1,10 @@
-#include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/query.h"
+#include "cli/run_filter.h"
 #include "formats/export.h"
-
-/* Sets `holds`. `mistake` is set instead where the filter does not fit the run. */
-static bool test_run(History *history, const Run *run, const Options *options, bool *holds,
-                     GError **mistake, GError **error)
-{
-    g_auto(GStrv) filters = query_filters(options, 0);
-    g_autoptr(Ranked) ranked = query_rank_run(history, run->id, options, error);
-    if (!ranked)
-        return false;
-    g_autoptr(GArray) rows = select_rows(ranked->ranking, (const char *const *)filters, mistake);
-    *holds = rows && rows->len;
-    return true;
-}
-
-/* Keeps the runs that hold a matching point. A filter is refused only if it fits no run. */
-static bool filter_runs(History *history, GPtrArray *runs, const Options *options, GError **error)
-{
-    g_autoptr(GError) newest_mistake = NULL;
-    bool fits_any = !runs->len;
-    for (guint i = runs->len; i--;) {
-        g_autoptr(GError) mistake = NULL;
-        bool holds;
-        if (!test_run(history, runs->pdata[i], options, &holds, &mistake, error))
-            return false;
-        fits_any |= !mistake;
-        if (!newest_mistake)
-            newest_mistake = g_steal_pointer(&mistake);
-        if (!holds)
-            g_ptr_array_remove_index(runs, i);
-    }
-    if (!fits_any)
-        g_propagate_error(error, g_steal_pointer(&newest_mistake));
-    return fits_any;
-}
 
 static char *format_start(const Run *run, Format format)
 {
@@ -91,7 +57,7 @@ static bool list(History *history, const Options *options, Format format, GError
     if (!runs)
         return false;
     bool any = runs->len, filtered = options->operands[0] || options->run.filters;
-    if (filtered && !filter_runs(history, runs, options, error))
+    if (filtered && !run_filter_apply(history, runs, options, error))
         return false;
     g_autoptr(Output) output = output_new(options->output, error);
     if (!output)
@@ -99,7 +65,7 @@ static bool list(History *history, const Options *options, Format format, GError
     if (!any)
         command_note("no runs yet in %s; make one with: kbench run SPEC", history_path(history));
     else if (!runs->len)
-        command_note("no run holds a point that matches the filter");
+        command_note("no run matches the filter");
     print_runs(output->stream, format, runs);
     return output_commit(output, error);
 }

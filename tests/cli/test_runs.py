@@ -46,3 +46,15 @@ def test_a_tag_moves(kb):
     assert kb.rows("show", "main")[0]["run"] == 2
     kb("tag", 1, "last", status=2)
     assert "a run and a name" in kb("tag", 1, status=2).stderr
+
+
+def test_runs_are_filtered_by_their_own_fields(kb):
+    for name, tags in (("one", ["--tag", "a", "--tag", "b"]), ("two", [])):
+        kb.write("s.yaml", f"name: {name}\nparams: [{{M: 1}}]\nrun: echo Time:1ms\nmeasure: lines")
+        kb("s.yaml", *tags)
+
+    def ids(*terms):
+        return sorted(run["id"] for run in kb.rows("runs", *terms))
+
+    assert (ids("name=t*"), ids("tag=b"), ids("state=done", "M=1")) == ([2], [1], [1, 2])
+    assert ids("state=died") == ids("name=one", "M=2") == []
