@@ -34,9 +34,10 @@ include ui/files.am
 # Folders that are distributed whole, less what a build or a run leaves in them.
 DIST_FOLDERS = docs examples tests
 dist-hook:
-	cd $(srcdir) && find $(DIST_FOLDERS) \( -name '.*' -o -name __pycache__ -o -name kbench-output \) \
-		-prune -o -type f ! -name '*.$(OBJEXT)' \( ! -perm -u+x -o -name '*.py' -o -name '*.sh' \) -print | \
-		tar -cf - -T - | (cd '$(abs_builddir)' && cd '$(distdir)' && tar -xf -)
+	to=`cd $(distdir) && pwd` && cd $(srcdir) && find $(DIST_FOLDERS) \
+		\( -name '.*' -o -name __pycache__ -o -name kbench-output \) -prune -o \
+		-type f ! -name '*.$(OBJEXT)' \( ! -perm -u+x -o -name '*.py' -o -name '*.sh' \) \
+		-exec cp -fp --parents -t "$$to" {} +
 
 # pytest runs every test, the unit tests' cases too. Paths in PYTEST_FLAGS start at the source tree.
 PYTEST_JOBS = auto
