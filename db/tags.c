@@ -75,6 +75,8 @@ bool history_check_tag(const char *tag, GError **error)
         return fail_input(error, "%s cannot be a tag: it already names a run", shown);
     if (*tag == '-')
         return fail_input(error, "%s cannot be a tag: it would be read as an option", shown);
+    if (strpbrk(tag, "=<>"))
+        return fail_input(error, "%s cannot be a tag: it would be read as a filter", shown);
     if (!g_str_equal(tag, shown))
         return fail_input(error, "%s cannot be a tag: it is not printable", shown);
     return true;

@@ -69,6 +69,21 @@ static void plan_attributes(posix_spawnattr_t *attributes, bool new_session)
                                  (new_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP));
 }
 
+/* posix_spawnp would search our PATH, not one that is set for the child. */
+static char *find_program(const Spawn *spawn)
+{
+    const char *name = spawn->program ? spawn->program : spawn->argv[0];
+    const char *path = spawn->env ? g_environ_getenv((char **)spawn->env, "PATH") : NULL;
+    g_auto(GStrv) folders = path && !strchr(name, '/') ? g_strsplit(path, ":", -1) : NULL;
+    for (char **folder = folders; folder && *folder; folder++) {
+        const char *base = **folder == '/' ? "/" : spawn->dir ? spawn->dir : ".";
+        g_autofree char *program = g_build_filename(base, *folder, name, NULL);
+        if (access(program, X_OK) == 0 && !g_file_test(program, G_FILE_TEST_IS_DIR))
+            return g_steal_pointer(&program);
+    }
+    return g_strdup(name);
+}
+
 pid_t spawn_start(const Spawn *spawn, GError **error)
 {
     posix_spawn_file_actions_t actions;
@@ -81,14 +96,15 @@ pid_t spawn_start(const Spawn *spawn, GError **error)
     plan_attributes(&attributes, spawn->new_session);
     g_autoptr(GPtrArray) env = merge_environment(spawn->env);
 
+    g_autofree char *program = find_program(spawn);
     pid_t pid = -1;
     int failure = ETXTBSY;
     /* A program that we have just written may still be open in a child of another thread. */
     for (int tries = 0; failure == ETXTBSY && tries < 50; tries++) {
         if (tries)
             g_usleep(2000);
-        failure = posix_spawnp(&pid, spawn->program ? spawn->program : spawn->argv[0], &actions,
-                               &attributes, (char **)spawn->argv, (char **)env->pdata);
+        failure = posix_spawnp(&pid, program, &actions, &attributes, (char **)spawn->argv,
+                               (char **)env->pdata);
     }
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

@@ -40,6 +40,7 @@ SharedBuild *builds_find(Builds *builds, const Point *point)
 void builds_finish(Builds *builds, SharedBuild *shared, Build *build, int64_t id)
 {
     g_clear_pointer(&build->log, g_free);
+    g_clear_pointer(&build->inputs, g_strfreev);
     g_clear_pointer(&build->command, g_free);
     shared->build = build;
     shared->id = id;

@@ -40,6 +40,10 @@ static void work_on_build(void *context, void *item)
         return;
     task->build = builder_build(&crew->builder, task->shared->point, &task->error);
     lock_release(task->hand->lock);
+    Pins *pins = crew->plan->pins;
+    if (task->build && !(pins_hold(pins, (const char **)crew->plan->sources, &task->error) &&
+                         pins_hold(pins, (const char **)task->build->inputs, &task->error)))
+        g_clear_pointer(&task->build, build_free);
 }
 
 static void work_on_job(void *context, void *item)
@@ -54,6 +58,10 @@ static void work_on_job(void *context, void *item)
         return;
     task->attempt = crew->plan->sampler->take(crew->plan, &trial, &task->error);
     lock_release(task->hand->lock);
+    /* A binary is past changing; a script is read anew each time. */
+    if (task->attempt && !trial.binary &&
+        !pins_hold(crew->plan->pins, (const char **)crew->plan->sources, &task->error))
+        g_clear_pointer(&task->attempt, attempt_free);
     if (task->attempt) {
         task->attempt->phase = trial.phase;
         task->attempt->device = trial.device->name;
@@ -66,9 +74,10 @@ Crew *crew_new(const Plan *plan, const char *run_uuid, const char *output_dir, c
     int builders = plan->recipe ? plan->build_jobs : 0, slots = (int)plan->devices->len;
     Crew *crew = g_malloc0(sizeof(Crew) + (builders + slots) * sizeof(Hand));
     CacheQuery query = {run_uuid, plan->spec->depends != NULL};
-    *crew = (Crew){plan,          output_dir,  {plan->recipe, query, plan->build_timeout, cancel},
-                   device_cpu(),  queue_new(), .builders = builders,
-                   .slots = slots};
+    *crew = (Crew){
+        plan,          output_dir,  {plan->recipe, query, plan->build_timeout, cancel, plan->pins},
+        device_cpu(),  queue_new(), .builders = builders,
+        .slots = slots};
     crew->build_pool = pool_new(builders, work_on_build, crew, crew->done);
     crew->exec_pool = pool_new(slots, work_on_job, crew, crew->done);
     for (int i = 0; i < builders + slots; i++) {

@@ -49,7 +49,7 @@ static bool prepare(Engine *engine, GError **error)
     const Plan *plan = engine->parts.plan;
     if (!check_tags(plan, error) || !plan_survey(plan, &engine->run->progress.total, error) ||
         (plan->recipe && !cache_prepare(plan->cache, error)) || !claim_output_dir(engine, error) ||
-        !reaper_start(error))
+        !pins_hold(plan->pins, (const char **)plan->sources, error) || !reaper_start(error))
         return false;
     engine->parts.feed = feed_new(plan);
     engine->parts.crew =

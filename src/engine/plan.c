@@ -61,6 +61,13 @@ static bool settle_files(Plan *plan, GError **error)
     GPtrArray *depends = words_new();
     bool found = inputs_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
     plan->depends = words_finish(depends);
+
+    GPtrArray *sources = words_new();
+    words_add(sources, plan->source);
+    words_add_all(sources, (const char **)plan->depends);
+    if (spec->run.words)
+        inputs_of_script(sources, (const char **)spec->run.words, spec->dir);
+    plan->sources = words_finish(sources);
     return found || fail_within(error, "%s", spec->depends_where);
 }
 
@@ -113,6 +120,7 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
     plan->options = options;
     plan->cache = cache_default_path(options->cache_dir);
     plan->digests = digests_new();
+    plan->pins = pins_new(plan->digests);
     plan->devices = g_array_new(false, false, sizeof(Device));
     plan->output_dir =
         g_canonicalize_filename(options->output_dir ? options->output_dir : "kbench-output", NULL);
@@ -132,7 +140,9 @@ void plan_free(Plan *plan)
     if (!plan)
         return;
     recipe_free(plan->recipe);
+    pins_free(plan->pins);
     digests_free(plan->digests);
+    g_strfreev(plan->sources);
     g_array_unref(plan->devices);
     g_strfreev(plan->depends);
     g_free(plan->source);
@@ -154,7 +164,7 @@ static bool try_formula(const Formula *formula, const Point *point, GError **err
     if (outcome == EXPR_OK)
         fail_input(error, "the result is not a number");
     g_autofree char *description = point_describe(point);
-    return fail_within(error, "%s: at %s", formula->where, description);
+    return fail_within(error, "%s%s%s", formula->where, *description ? ": at " : "", description);
 }
 
 bool plan_survey(const Plan *plan, int64_t *total, GError **error)

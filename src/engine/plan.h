@@ -4,6 +4,7 @@
 #include "device/device.h"
 #include "engine/options.h"
 #include "mesh/mesh.h"
+#include "toolchain/pins.h"
 #include "toolchain/recipe.h"
 
 typedef struct Plan {
@@ -15,8 +16,11 @@ typedef struct Plan {
 
     char *source; /* absolute; NULL if the spec has no file */
     GStrv depends;
+    GStrv sources; /* what is known to matter before compiling: those, and the run command's scripts
+                    */
     char *cache;
     Digests *digests;
+    Pins *pins;
     Recipe *recipe; /* NULL if nothing is built */
     int build_jobs;
     double build_timeout;

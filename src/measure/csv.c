@@ -20,8 +20,11 @@ typedef struct {
 
 static double read_number(const char *cell)
 {
-    /* A benchmark that has called setlocale may write a decimal comma. */
-    g_autofree char *dotted = strchr(cell, ',') ? g_strdelimit(g_strdup(cell), ",", '.') : NULL;
+    /* A benchmark that has called setlocale may write a decimal comma, but 1,234 could be either.
+     */
+    bool has_comma =
+        strchr(cell, ',') && !g_regex_match_simple("^[1-9][0-9]{0,2},[0-9]{3}$", cell, 0, 0);
+    g_autofree char *dotted = has_comma ? g_strdelimit(g_strdup(cell), ",", '.') : NULL;
     double number;
     return number_parse(dotted ? dotted : cell, &number) ? number : NAN;
 }

@@ -58,6 +58,12 @@ static char *read_unit(const char *after)
     return g_ascii_isdigit(*after) ? NULL : g_strndup(after, length);
 }
 
+/* A single letter other than s is more often millions or a dimension than a time. */
+static double time_scale(const char *unit)
+{
+    return strlen(unit) > 1 || *unit == 's' ? units_time_scale(unit) : 0;
+}
+
 static void take_stat_line(Meter *meter, const char *line)
 {
     const char *colon = strchr(line, ':'), *after;
@@ -69,8 +75,7 @@ static void take_stat_line(Meter *meter, const char *line)
     g_autofree char *label = g_strstrip(g_strndup(line, colon - line));
     if (!unit || !*label)
         return;
-    /* A single letter other than s is more often millions or a dimension than a time. */
-    double scale = strlen(unit) > 1 || *unit == 's' ? units_time_scale(unit) : 0;
+    double scale = time_scale(unit);
     if (scale > 0)
         take_time(meter, label, number * scale);
     else
@@ -86,20 +91,38 @@ static void take_matching_line(Meter *meter, const char *line)
         return;
     g_autofree char *group = g_strstrip(g_strndup(line + start, end - start));
     g_autofree char *unit = read_unit(line + end);
-    double ms = NAN, number;
-    if (number_parse(group, &number) && meter->measure->unit_ms > 0)
-        ms = number * meter->measure->unit_ms;
-    else if (!units_parse_time(group, unit && units_time_scale(unit) > 0 ? unit : "ms", &ms))
+    double ms, number, scale = unit ? time_scale(unit) : 0;
+    if (!(scale > 0))
+        scale = meter->measure->unit_ms > 0 ? meter->measure->unit_ms : 1;
+    if (number_parse(group, &number))
+        ms = number * scale;
+    else if (!units_parse_time(group, "ms", &ms))
         ms = NAN;
     add_sample(meter, ms);
 }
 
+static char *drop_colours(const char *line)
+{
+    char *plain = g_strdup(line), *end = plain;
+    while (*line) {
+        if (line[0] != '\033' || line[1] != '[') {
+            *end++ = *line++;
+            continue;
+        }
+        line += 2 + strspn(line + 2, "0123456789;");
+        line += *line != '\0';
+    }
+    *end = '\0';
+    return plain;
+}
+
 static void take_line(Meter *meter, const char *line)
 {
+    g_autofree char *plain = strchr(line, '\033') ? drop_colours(line) : NULL;
     if (meter->measure->regex)
-        take_matching_line(meter, line);
+        take_matching_line(meter, plain ? plain : line);
     else
-        take_stat_line(meter, line);
+        take_stat_line(meter, plain ? plain : line);
 }
 
 static bool finish(Meter *meter, Attempt *attempt, GError **error)

@@ -1,6 +1,7 @@
 #include "measure/meter.h"
 
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -87,7 +88,12 @@ void meter_finish(Meter *meter, Attempt *attempt)
 
 bool meter_is_report(const char *name)
 {
-    return g_str_has_prefix(name, "output") && g_str_has_suffix(name, ".csv");
+    if (!g_str_has_prefix(name, "output"))
+        return false;
+    const char *rest = name + strlen("output");
+    if (*rest == '_' && g_ascii_isdigit(rest[1]))
+        rest += 1 + strspn(rest + 1, "0123456789");
+    return g_str_equal(rest, ".csv");
 }
 
 void meter_clear_folder(const char *dir)

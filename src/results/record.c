@@ -109,6 +109,7 @@ void build_free(Build *build)
     g_free(build->command);
     g_free(build->error);
     g_free(build->log);
+    g_strfreev(build->inputs);
     g_free(build->path);
     g_array_unref(build->metrics);
     g_free(build);

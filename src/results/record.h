@@ -59,7 +59,8 @@ typedef struct {
     Status status; /* built, build-failed or timeout */
     char *error;   /* one line; NULL if it built */
     char *log;
-    char *path; /* of the binary */
+    char *path;   /* of the binary */
+    GStrv inputs; /* the files that the compiler read; they are not stored here */
     bool cached;
     double wall_ms;  /* what compiling took, whenever that was */
     GArray *metrics; /* of Metric */

@@ -27,11 +27,11 @@ static int line_of_offset(const char *text, size_t offset)
     return line;
 }
 
-static bool is_indented_with_tab(const char *text, int line)
+static char *copy_line(const char *text, int line)
 {
     for (; line > 1 && strchr(text, '\n'); line--)
         text = strchr(text, '\n') + 1;
-    return text[strspn(text, " -")] == '\t';
+    return g_strndup(text, strcspn(text, "\n"));
 }
 
 static bool fail_syntax(const Loader *loader, GError **error)
@@ -40,7 +40,12 @@ static bool fail_syntax(const Loader *loader, GError **error)
     int line = parser->error == YAML_READER_ERROR
                    ? line_of_offset(loader->text, parser->problem_offset)
                    : (int)parser->problem_mark.line + 1;
-    if (is_indented_with_tab(loader->text, line))
+    g_autofree char *text = copy_line(loader->text, line);
+    g_autofree char *before = copy_line(loader->text, line - 1);
+    if (strstr(text, "\u00a0") || strstr(before, "\u00a0"))
+        return fail_at(loader, strstr(text, "\u00a0") ? line : line - 1, error,
+                       "not valid YAML: it has a no-break space (use a plain space)");
+    if (text[strspn(text, " -")] == '\t')
         return fail_at(loader, line, error,
                        "YAML does not allow tabs for indentation (use spaces)");
     g_autofree char *context = parser->context

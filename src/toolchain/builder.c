@@ -18,6 +18,7 @@ typedef struct {
     const char *folder;
     const char *dir;           /* where it runs */
     const char *rules, *lines; /* the two kinds of listing that a compiler may leave */
+    const char *const *words;
 } Site;
 
 static bool prepare_folder(const Site *site, GError **error)
@@ -115,7 +116,9 @@ static bool is_lasting_failure(const Child *child)
         if (strcasestr(child->out, *sign))
             return false;
     }
-    return child->end == CHILD_EXITED && child->status < 126;
+    /* A script may fail for reasons of its own, so there must be a compiler's complaint. */
+    return child->end == CHILD_EXITED && child->status < 126 &&
+           g_regex_match_simple("[0-9)]: (fatal )?error", child->out, 0, 0);
 }
 
 static bool changed_since(const char *path, double time)
@@ -125,7 +128,7 @@ static bool changed_since(const char *path, double time)
            (double)info.st_ctim.tv_sec + (double)info.st_ctim.tv_nsec * 1e-9 >= time;
 }
 
-static bool remember(const Site *site, const Build *build, double started, GError **error)
+static bool remember(const Site *site, Build *build, double started, GError **error)
 {
     g_autoptr(GPtrArray) listed = words_new();
     g_autoptr(GPtrArray) paths = words_new();
@@ -137,18 +140,21 @@ static bool remember(const Site *site, const Build *build, double started, GErro
             continue;
         /* Edited meanwhile, its digest might not be of what the compiler saw. */
         if (changed_since(path, started))
-            return true;
+            return pins_check(site->builder->pins, path, error);
         words_add(paths, path);
     }
+    inputs_of_shadows(paths, site->words, site->dir, site->recipe->request.source);
+    build->inputs = g_strdupv((char **)words_lend(paths));
     CacheInputs inputs = {paths, has_rules || has_lines, site->builder->query.run};
     return cache_store(site->folder, build, &inputs, site->recipe->request.digests, error);
 }
 
-static Build *compile(const Site *site, const Point *point, GError **error)
+static Build *compile(Site *site, const Point *point, GError **error)
 {
     if (!prepare_folder(site, error))
         return NULL;
     g_auto(GStrv) words = recipe_command(site->recipe, point, site->folder, site->rules);
+    site->words = (const char **)words;
     g_auto(GStrv) env = custom_environment(site);
     double started = clock_calendar();
     g_autoptr(Child) child = child_run(&(ChildRequest){
@@ -180,7 +186,7 @@ static Build *build_anew(const Builder *builder, const Point *point, const char 
     g_autofree char *dir = recipe_work_dir(builder->recipe, folder);
     g_autofree char *rules = g_build_filename(folder, "inputs.d", NULL);
     g_autofree char *lines = g_build_filename(folder, "inputs.txt", NULL);
-    Site site = {builder, builder->recipe, folder, dir, rules, lines};
+    Site site = {builder, builder->recipe, folder, dir, rules, lines, NULL};
     Build *build = compile(&site, point, error);
     if (!build)
         file_remove_tree(folder);

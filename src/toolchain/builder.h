@@ -2,6 +2,7 @@
 #pragma once
 
 #include "toolchain/cache.h"
+#include "toolchain/pins.h"
 #include "toolchain/recipe.h"
 
 typedef struct {
@@ -9,8 +10,9 @@ typedef struct {
     CacheQuery query;
     double timeout; /* seconds */
     const Cancel *cancel;
+    Pins *pins;
 } Builder;
 
 /* A build that fails is a Build like any other. NULL means that it was cancelled or, with
- * `error`, that the cache cannot be written. Any thread may call it. */
+ * `error`, that the cache cannot be written or a source has changed. Any thread may call it. */
 Build *builder_build(const Builder *builder, const Point *point, GError **error);

@@ -114,6 +114,16 @@ static bool inputs_are_unchanged(GKeyFile *record, Digests *digests)
     return text != NULL;
 }
 
+static GStrv get_inputs(GKeyFile *record)
+{
+    g_autofree char *text = get_bytes(record, "inputs");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    GPtrArray *paths = words_new();
+    for (char **line = lines; *line && strchr(*line, ' '); line++)
+        words_add(paths, strchr(*line, ' ') + 1);
+    return words_finish(paths);
+}
+
 /* NULL if the record or the binary is damaged, as after a power cut. */
 static Build *read_build(GKeyFile *record, const char *folder, Digests *digests)
 {
@@ -130,6 +140,7 @@ static Build *read_build(GKeyFile *record, const char *folder, Digests *digests)
     build->command = get_bytes(record, "command");
     build->error = get_bytes(record, "error");
     build->log = get_bytes(record, "log");
+    build->inputs = get_inputs(record);
     build->wall_ms = g_key_file_get_double(record, "build", "wall_ms", NULL);
     build->cached = true;
     return g_steal_pointer(&build);

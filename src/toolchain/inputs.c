@@ -34,25 +34,81 @@ char *inputs_find_program(const char *name, const char *dir)
     return g_find_program_in_path(path);
 }
 
-static void add_libraries(GPtrArray *paths, const char *const *words, const char *folder,
-                          const char *dir)
+/* The folders that `option` (-I or -L) gives, absolute. */
+static GPtrArray *folders_of_option(const char *const *words, const char *option, const char *dir)
 {
+    GPtrArray *folders = words_new();
     for (; *words; words++) {
-        for (int shared = 0; shared < 2 && g_str_has_prefix(*words, "-l"); shared++) {
-            g_autofree char *name =
-                g_strdup_printf("%s/lib%s.%s", folder, *words + 2, shared ? "so" : "a");
+        if (g_str_has_prefix(*words, option) && ((*words)[2] || words[1]))
+            g_ptr_array_add(folders, absolute_path((*words)[2] ? *words + 2 : words[1], dir));
+    }
+    return folders;
+}
+
+static void add_libraries(GPtrArray *paths, const char *const *words, const char *dir)
+{
+    g_autoptr(GPtrArray) folders = folders_of_option(words, "-L", dir);
+    const char *variable = g_getenv("LIBRARY_PATH");
+    g_auto(GStrv) more = g_strsplit(variable ? variable : "", ":", -1);
+    words_add_all(folders, (const char **)more);
+    for (; *words; words++) {
+        for (guint i = 0; i < 2 * folders->len && g_str_has_prefix(*words, "-l"); i++) {
+            g_autofree char *name = g_strdup_printf("%s/lib%s.%s", (char *)folders->pdata[i / 2],
+                                                    *words + 2, i % 2 ? "so" : "a");
             add_if_file(paths, name, dir);
         }
     }
 }
 
+/* Roughly as a shell would, for a word that is a whole command, as after `sh -c`. */
+static GStrv split_command(const char *text)
+{
+    return g_strsplit_set(text, " \t\n;&|()'\"", -1);
+}
+
+void inputs_of_linking(GPtrArray *paths, const char *text, const char *dir)
+{
+    g_auto(GStrv) words = split_command(text);
+    add_libraries(paths, (const char **)words, dir);
+    for (char **word = words; *word; word++) {
+        bool is_made = word > words && g_str_equal(word[-1], "-o");
+        if (!is_made && g_regex_match_simple("[^/]\\.(o|a|so)$", *word, 0, 0))
+            add_if_file(paths, *word, dir);
+    }
+}
+
 void inputs_of_command(GPtrArray *paths, const char *const *words, const char *dir)
 {
+    add_libraries(paths, words, dir);
     for (const char *const *word = words + 1; *word; word++) {
-        if (g_str_has_prefix(*word, "-L") && ((*word)[2] || word[1]))
-            add_libraries(paths, words, (*word)[2] ? *word + 2 : word[1], dir);
-        else if (**word != '-' && !g_str_equal(word[-1], "-o"))
-            add_if_file(paths, *word + (**word == '@'), dir);
+        if (**word != '-' && !g_str_equal(word[-1], "-o") &&
+            !add_if_file(paths, *word + (**word == '@'), dir))
+            inputs_of_linking(paths, *word, dir);
+    }
+}
+
+static void add_shadows(GPtrArray *paths, const GPtrArray *folders, guint found_in,
+                        const char *name)
+{
+    for (guint i = 0; i < found_in; i++) {
+        g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            words_add(paths, path);
+    }
+}
+
+void inputs_of_shadows(GPtrArray *paths, const char *const *words, const char *dir,
+                       const char *source)
+{
+    g_autoptr(GPtrArray) folders = folders_of_option(words, "-I", dir);
+    if (source)
+        g_ptr_array_insert(folders, 0, g_path_get_dirname(source));
+    for (guint i = 0, count = paths->len; i < count; i++) {
+        for (guint f = 1; f < folders->len; f++) {
+            const char *path = paths->pdata[i], *folder = folders->pdata[f];
+            if (g_str_has_prefix(path, folder) && path[strlen(folder)] == '/')
+                add_shadows(paths, folders, f, path + strlen(folder));
+        }
     }
 }
 
@@ -74,8 +130,7 @@ static bool is_script(const char *path)
 void inputs_of_script(GPtrArray *paths, const char *const *words, const char *dir)
 {
     for (; *words; words++) {
-        /* A word may be a whole command, as after `sh -c`. */
-        g_auto(GStrv) parts = g_strsplit_set(*words, " \t\n;&|()'\"", -1);
+        g_auto(GStrv) parts = split_command(*words);
         g_autoptr(GPtrArray) files = words_new();
         if (!add_if_file(files, *words, dir)) {
             for (char **part = parts; *part; part++)

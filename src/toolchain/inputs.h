@@ -7,8 +7,14 @@
 /* Where the program `name` is, from the folder `dir` (NULL for ours); NULL if nowhere. */
 char *inputs_find_program(const char *name, const char *dir);
 
-/* The files that the words of a build command name, as they are or by -L and -l. */
+/* The files that the words of a build command name, as they are or by -l. */
 void inputs_of_command(GPtrArray *paths, const char *const *words, const char *dir);
+/* The objects and libraries that the text of a script or a makefile names. */
+void inputs_of_linking(GPtrArray *paths, const char *text, const char *dir);
+/* Adds to `paths`, the headers that a command read, the places where a new file would be found
+ * in their stead. */
+void inputs_of_shadows(GPtrArray *paths, const char *const *words, const char *dir,
+                       const char *source);
 /* The scripts and programs that the words of a run command name. Other files are left out, since
  * the benchmark may write them. */
 void inputs_of_script(GPtrArray *paths, const char *const *words, const char *dir);

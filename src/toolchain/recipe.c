@@ -158,6 +158,43 @@ static void add_environment(const Recipe *recipe, GChecksum *key)
         digest_add(key, g_getenv(*name));
 }
 
+/* The value of each $NAME, ${NAME} and $(NAME) in `text`. Those of the shell itself vary by
+ * themselves. */
+static void add_variables_in(GChecksum *key, const char *text)
+{
+    static const char *const own[] = {"PWD", "OLDPWD", "SHLVL", "_", "TMPDIR", NULL};
+    for (const char *at = strchr(text, '$'); at; at = strchr(at + 1, '$')) {
+        const char *start = at + 1 + (at[1] == '{' || at[1] == '('), *end = start;
+        while (g_ascii_isalnum(*end) || *end == '_')
+            end++;
+        g_autofree char *name = g_strndup(start, end - start);
+        digest_add(key, g_strv_contains(own, name) ? NULL : g_getenv(name));
+    }
+}
+
+/* A compiler lists the headers that it read, but not what a script or a makefile passed on to it.
+ */
+static void add_scripts(const Recipe *recipe, GChecksum *key, char **words)
+{
+    const char *dir = recipe->request.spec->dir;
+    g_autoptr(GPtrArray) scripts = words_new();
+    g_autoptr(GPtrArray) linked = words_new();
+    inputs_of_script(scripts, (const char **)words, dir);
+    if (recipe->files)
+        words_add_printf(scripts, "%s/Makefile", dir);
+    for (guint i = 0; i < scripts->len; i++) {
+        g_autofree char *text = file_read_text(scripts->pdata[i], 1 << 20, NULL);
+        digest_add_file(key, recipe->request.digests, scripts->pdata[i]);
+        add_variables_in(key, text ? text : "");
+        if (text && !recipe->files)
+            inputs_of_linking(linked, text, dir);
+    }
+    for (guint i = 0; i < linked->len; i++)
+        digest_add_file(key, recipe->request.digests, linked->pdata[i]);
+    for (; *words; words++)
+        add_variables_in(key, *words);
+}
+
 static bool is_spec_file(const Spec *spec, const char *path)
 {
     for (guint i = 0; i < spec->files->len; i++) {
@@ -245,6 +282,8 @@ Recipe *recipe_new(const RecipeRequest *request, GError **error)
     digest_add(key, recipe->custom ? spec->dir : here);
     add_compilers(recipe, key, *words);
     add_environment(recipe, key);
+    if (!recipe->direct)
+        add_scripts(recipe, key, words);
     if (recipe->files)
         add_folder(recipe, key);
     recipe->identity = digest_finish(key);

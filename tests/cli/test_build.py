@@ -147,3 +147,46 @@ def test_builds_never_overlap_a_cpu_measurement(kb):
     assert events.count("ran") == 8
     assert 1 < most <= 3
     assert "make" in events[events.index("run") :]
+
+
+def test_a_new_header_that_hides_another_rebuilds(kb):
+    project = Project(kb, params="{A: 1}")
+    (kb.dir / "base.h").rename(kb.write("inc/base.h", ""))
+    assert project.run("--build-opts=-Iinc") == ([11], 1)
+    kb.write("base.h", "#define BASE 20\n")
+    assert project.run("--build-opts=-Iinc") == ([21], 1)
+
+
+@pytest.mark.parametrize(
+    "keys", ["", """build: sh -c 'cc $0 {file} f.o -o {out}' {defines}""", "build: sh b.sh {out}"]
+)
+def test_what_is_linked_counts(kb, keys):
+    project = Project(kb, keys, "{A: 1}")
+    kb.write("base.h", "extern int BASE;")
+    kb.write("b.sh", 'cc -DA=1 k.c -lf -o "$1"')
+    for base in (10, 20):
+        kb.write("f.c", f"int BASE = {base};")
+        kb.run("sh", "-c", "cc -c f.c && ar rcs libf.a f.o")
+        assert project.run(env={"LIBRARY_PATH": kb.dir, "LDLIBS": "-lf"})[0] == [base + 1]
+
+
+def test_a_scripts_variables_count(kb):
+    project = Project(kb, "build: sh b.sh {out}", "{B: 1}")
+    kb.write("b.sh", '"$CC" -DA=$WANTED k.c -o "$1"')
+    runs = [project.run(env={"WANTED": a}) for a in (1, 2, 2)]
+    assert runs == [([11], 1), ([12], 1), ([12], 0)]
+
+
+def test_a_scripts_own_failure_is_not_remembered(kb):
+    project = Project(kb, "build: sh b.sh {out}", "{B: 1}")
+    kb.write("b.sh", 'cc -DA=1 k.c -o "$1"; test -e up || { echo licence server down; exit 1; }')
+    project.run(status=1)
+    kb.write("up", "")
+    assert project.run()[0] == [11]
+
+
+@pytest.mark.parametrize("edited", ["k.c", "base.h"])
+def test_an_edit_during_a_run_stops_it(kb, edited):
+    Project(kb, f"""run: sh -c 'echo >>{edited}; exec "$0"' {{bin}}""", "{A: [1, 2]}")
+    assert f"{edited} has changed" in kb("s.yaml", "--num-cpu", "1", status=1).stderr
+    assert [row["time_ms"] for row in kb.rows("show")] == [11]

@@ -114,3 +114,23 @@ def test_a_regex(kb):
 def test_wall_time(kb):
     kb.write("s.yaml", "params: [{S: 0.2}]\nrun: sleep {S}\nmeasure: wall")
     assert kb.rows("s.yaml", "--repeat", "1")[0]["time_ms"] >= 200
+
+
+def test_a_lines_own_unit_wins(kb):
+    measure = r"{from: lines, regex: 'elapsed (\S+)', unit: s}"
+    row = from_lines(kb, "elapsed 500 us\nelapsed 2\nelapsed 3ms\n", measure)
+    assert row["samples_ms"] == [0.5, 2000, 3]
+
+
+def test_colours_do_not_hide_a_time(kb):
+    assert from_lines(kb, "\033[1;32mTime: 1.5 ms\033[0m\n")["time_ms"] == 1.5
+
+
+def test_an_ambiguous_comma_is_no_time(kb):
+    assert from_csv(kb, 'name,met (ms)\nk,"1,234"\n', status=1)[0]["status"] == "no-result"
+
+
+def test_other_files_are_left_alone(kb):
+    other = kb.write("kbench-output/out_0/output_matrix.csv", "1,2\n")
+    assert from_csv(kb, "name,met (ms)\nk,1\n")[0]["time_ms"] == 1
+    assert other.exists()

@@ -140,6 +140,8 @@ def test_a_spec_runs_from_any_folder(kb):
         ("run: echo", ["--repeat"], "--repeat needs a value"),
         ("run: echo", ["--format", "xml"], "xml"),
         ("run: echo", ["--tag", "last"], "last"),
+        ("run: echo", ["--tag", "T=1"], "read as a filter"),
+        ("run:\u00a0echo\nmeasure: wall", [], "s.yaml:3: not valid YAML: it has a no-break space"),
         ("run: echo", ["--metric", "x", "--tune", "T", "--problem", "T"], "not both"),
     ],
 )
@@ -192,3 +194,9 @@ def test_the_history_can_be_read_with_sql(kb):
     with sqlite3.connect(kb.db) as db:
         query = "SELECT json_extract(params, '$.T'), time_ms FROM result_rows ORDER BY 2"
         assert db.execute(query).fetchall() == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_a_path_in_env_finds_the_program(kb):
+    kb.write("bin/mine", "#!/bin/sh\necho 'Time: 2 ms'")
+    name = spec(kb, "run: mine\nenv: {PATH: 'bin:${PATH}'}\nmeasure: lines", "{T: 1}")
+    assert kb.rows(name)[0]["time_ms"] == 2
