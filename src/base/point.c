@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -71,6 +72,18 @@ char *point_label(const Point *point, const char *stem)
     GString *out = g_string_new(NULL);
     point_append_label(out, point, stem);
     return g_string_free(out, false);
+}
+
+char *point_file_name(const Point *point, const char *stem, unsigned mask, unsigned flags)
+{
+    g_autoptr(GString) name = g_string_new(stem);
+    for (int i = 0; i < point->count; i++) {
+        if ((point->bindings[i].param.flags & mask) != flags)
+            continue;
+        g_string_append_printf(name, "_%s-", point->bindings[i].param.name);
+        value_append(name, point->bindings[i].value);
+    }
+    return file_safe_name(name->str);
 }
 
 char *point_describe(const Point *point)

@@ -43,6 +43,9 @@ Value point_get(const Point *point, const char *name);
 /* gemm/BM=32/$M=256 */
 void point_append_label(GString *out, const Point *point, const char *stem);
 char *point_label(const Point *point, const char *stem);
+/* gemm_BM-32_M-256, safe as a file's name: of the parameters whose flags, under `mask`, are
+ * `flags`. */
+char *point_file_name(const Point *point, const char *stem, unsigned mask, unsigned flags);
 /* BM=32 M=256 */
 char *point_describe(const Point *point);
 

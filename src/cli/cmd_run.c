@@ -9,6 +9,8 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "engine/engine.h"
+#include "engine/rehearsal.h"
+#include "toolchain/cache.h"
 
 static Cancel *interrupt;
 
@@ -68,20 +70,52 @@ static int execute(const Options *options, const Plan *plan, History *history, G
     return exit_status(options, run, state, &totals);
 }
 
+static void print_warnings(const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++)
+        command_note("%s", (char *)warnings->pdata[i]);
+}
+
+static bool clear_cache(const Options *options, GError **error)
+{
+    if (options->run.run_only && !options->run.build_only)
+        return fail_input(error, "--run-only needs the cache, so it takes no --clear-cache");
+    g_autofree char *cache = cache_default_path(options->run.cache_dir);
+    return options->run.dry_run || cache_clear(cache, error);
+}
+
+static int run_spec(const Options *options, const Spec *spec, const RunOptions *settings,
+                    GError **error)
+{
+    g_autoptr(Plan) plan = plan_new(spec, settings, error);
+    if (!plan)
+        return EXIT_INPUT;
+    print_warnings(plan->warnings);
+    if (settings->dry_run)
+        return rehearsal_print(stdout, plan, error) ? EXIT_DONE : EXIT_INPUT;
+    g_autofree char *path = history_default_path(options->db);
+    g_autoptr(History) history = history_open(path, HISTORY_WRITE, error);
+    return history ? execute(options, plan, history, error) : EXIT_WORK;
+}
+
 static int run(const Options *options, GError **error)
 {
+    bool only_clears = options->clear_cache && !options->run.spec.shapes;
+    if (!*options->operands && only_clears)
+        return clear_cache(options, error) ? EXIT_DONE : EXIT_WORK;
     if (!*options->operands)
         return fail_input(error, "run: give a spec (see --help)");
+    if (g_strv_contains((const char **)options->words, "-f") ||
+        g_strv_contains((const char **)options->words, "--force"))
+        command_note("--force is deprecated: use --skip-clock-check");
     RunOptions settings = options->run;
     settings.spec.paths = options->operands;
     g_autoptr(Spec) spec =
         report_check_format(options, error) ? spec_load(&settings.spec, error) : NULL;
-    for (guint i = 0; spec && i < spec->warnings->len; i++)
-        command_note("%s", (char *)spec->warnings->pdata[i]);
-    g_autoptr(Plan) plan = spec ? plan_new(spec, &settings, error) : NULL;
-    g_autofree char *path = history_default_path(options->db);
-    g_autoptr(History) history = plan ? history_open(path, HISTORY_WRITE, error) : NULL;
-    return history ? execute(options, plan, history, error) : EXIT_INPUT;
+    if (!spec || (options->clear_cache && !clear_cache(options, error)))
+        return EXIT_INPUT;
+    print_warnings(spec->warnings);
+    return run_spec(options, spec, &settings, error);
 }
 
 const Command command_run = {

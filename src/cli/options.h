@@ -28,7 +28,8 @@ typedef struct {
     char *output;
 
     RunOptions run; /* its filters, problem and tune serve every command */
-    bool start, strict;
+    bool start, strict, clear_cache;
+    char *plot;
 
     bool count;
     int top;

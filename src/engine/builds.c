@@ -4,6 +4,7 @@ static void shared_build_free(void *self)
 {
     SharedBuild *shared = self;
     point_free(shared->point);
+    g_free(shared->dir);
     g_queue_clear(&shared->waiting);
     g_clear_pointer(&shared->build, build_free);
     g_free(shared);
@@ -24,14 +25,15 @@ void builds_free(Builds *builds)
     g_free(builds);
 }
 
-SharedBuild *builds_find(Builds *builds, const Point *point)
+SharedBuild *builds_find(Builds *builds, const Candidate *candidate)
 {
-    g_autofree char *command = plan_show_build(builds->plan, point);
+    g_autofree char *command = plan_show_build(builds->plan, candidate->point);
     SharedBuild *shared = g_hash_table_lookup(builds->by_command, command);
     if (shared)
         return shared;
     shared = g_new0(SharedBuild, 1);
-    shared->point = point_copy(point);
+    shared->point = point_copy(candidate->point);
+    shared->dir = g_strdup(candidate->dir);
     g_hash_table_insert(builds->by_command, g_steal_pointer(&command), shared);
     g_queue_push_tail(&builds->unstarted, shared);
     return shared;

@@ -5,6 +5,7 @@
 #include "engine/plan.h"
 
 typedef struct {
+    char *dir;      /* the output folder of `point` */
     Point *point;   /* the first that needed it */
     GQueue waiting; /* of Candidate, lent */
     Build *build;   /* NULL until it is done; then without its log */
@@ -22,8 +23,8 @@ typedef struct {
 Builds *builds_new(const Plan *plan);
 void builds_free(Builds *builds);
 
-/* The build that `point` needs. A new one joins `unstarted`. */
-SharedBuild *builds_find(Builds *builds, const Point *point);
+/* The build that `candidate` needs. A new one joins `unstarted`. */
+SharedBuild *builds_find(Builds *builds, const Candidate *candidate);
 /* Takes `build`. */
 void builds_finish(Builds *builds, SharedBuild *shared, Build *build, int64_t id);
 

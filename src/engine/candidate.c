@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/stats.h"
+#include "base/text.h"
 
 Candidate *candidate_new(const Point *point, PointRef ref, int64_t position)
 {
@@ -19,6 +20,7 @@ void candidate_free(Candidate *candidate)
     point_free(candidate->point);
     g_ptr_array_unref(candidate->readings);
     g_free(candidate->error);
+    g_free(candidate->dir);
     g_free(candidate);
 }
 
@@ -131,6 +133,13 @@ bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultF
         .device = candidate->device,
         .build_id = candidate->build_id,
     };
+    if (candidate->status == STATUS_BUILT && candidate->build) {
+        Metric compiling = {text_intern("build (ms)"), candidate->build->wall_ms};
+        Result built = whole;
+        built.metrics = &compiling;
+        built.metric_count = 1;
+        return take(context, &built, error);
+    }
     if (candidate->status != STATUS_OK)
         return take(context, &whole, error);
 

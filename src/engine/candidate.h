@@ -8,9 +8,10 @@ typedef struct {
     Point *point;
     PointRef ref;
     int64_t position;
+    char *dir; /* its output folder */
 
     int64_t build_id;   /* 0 until it is built, or if nothing is */
-    const char *binary; /* lent */
+    const Build *build; /* lent */
 
     int attempts;
     GPtrArray *readings; /* of Reading: those of all its attempts, in order */

@@ -1,5 +1,8 @@
 #include "engine/crew.h"
 
+#include <unistd.h>
+
+#include "base/file.h"
 #include "base/units.h"
 #include "engine/pool.h"
 #include "toolchain/builder.h"
@@ -14,7 +17,6 @@ typedef struct Hand {
 
 struct Crew {
     const Plan *plan;
-    const char *output_dir;
     Builder builder;
     Device cpu;
     Queue *done;
@@ -32,6 +34,15 @@ void task_free(Task *task)
     g_free(task);
 }
 
+/* It is only for people and their scripts, so a folder that takes no links is no error. */
+static void link_binary(const Plan *plan, const SharedBuild *shared, const char *binary)
+{
+    g_autofree char *link = plan_binary_link(plan, shared->dir, shared->point);
+    unlink(link);
+    if (folder_make(shared->dir, NULL) && symlink(binary, link) != 0)
+        file_copy(binary, link, NULL);
+}
+
 static void work_on_build(void *context, void *item)
 {
     const Crew *crew = context;
@@ -44,6 +55,8 @@ static void work_on_build(void *context, void *item)
     if (task->build && !(pins_hold(pins, (const char **)crew->plan->sources, &task->error) &&
                          pins_hold(pins, (const char **)task->build->inputs, &task->error)))
         g_clear_pointer(&task->build, build_free);
+    if (task->build && task->build->path)
+        link_binary(crew->plan, task->shared, task->build->path);
 }
 
 static void work_on_job(void *context, void *item)
@@ -51,9 +64,9 @@ static void work_on_job(void *context, void *item)
     const Crew *crew = context;
     Task *task = item;
     const Candidate *candidate = task->job.candidate;
-    g_autofree char *dir = plan_point_dir(crew->output_dir, candidate->position);
-    Trial trial = {candidate->point,   candidate->binary, dir,
-                   task->hand->device, task->job.phase,   crew->builder.cancel};
+    Trial trial = {candidate->point, candidate->build ? candidate->build->path : NULL,
+                   candidate->dir,   task->hand->device,
+                   task->job.phase,  crew->builder.cancel};
     if (!lock_take(task->hand->lock, LOCK_EXCLUSIVE, trial.cancel))
         return;
     task->attempt = crew->plan->sampler->take(crew->plan, &trial, &task->error);
@@ -68,16 +81,18 @@ static void work_on_job(void *context, void *item)
     }
 }
 
-Crew *crew_new(const Plan *plan, const char *run_uuid, const char *output_dir, const Cancel *cancel,
-               GError **error)
+Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GError **error)
 {
     int builders = plan->recipe ? plan->build_jobs : 0, slots = (int)plan->devices->len;
     Crew *crew = g_malloc0(sizeof(Crew) + (builders + slots) * sizeof(Hand));
-    CacheQuery query = {run_uuid, plan->spec->depends != NULL};
-    *crew = (Crew){
-        plan,          output_dir,  {plan->recipe, query, plan->build_timeout, cancel, plan->pins},
-        device_cpu(),  queue_new(), .builders = builders,
-        .slots = slots};
+    CacheQuery query = {run_uuid,
+                        plan->spec->depends || plan->options->cached || plan->options->cache_dir};
+    *crew = (Crew){plan,
+                   {plan->recipe, query, plan->build_timeout, cancel, plan->pins},
+                   device_cpu(),
+                   queue_new(),
+                   .builders = builders,
+                   .slots = slots};
     crew->build_pool = pool_new(builders, work_on_build, crew, crew->done);
     crew->exec_pool = pool_new(slots, work_on_job, crew, crew->done);
     for (int i = 0; i < builders + slots; i++) {

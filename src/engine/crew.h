@@ -27,9 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
 
 typedef struct Crew Crew;
 
-/* All is lent. Points write below `output_dir`. */
-Crew *crew_new(const Plan *plan, const char *run_uuid, const char *output_dir, const Cancel *cancel,
-               GError **error);
+/* All is lent. */
+Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GError **error);
 /* No task may be under way. */
 void crew_free(Crew *crew);
 

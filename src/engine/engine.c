@@ -4,8 +4,10 @@
 
 #include "base/file.h"
 #include "base/reaper.h"
+#include "device/smi.h"
 #include "engine/facts.h"
 #include "engine/scheduler.h"
+#include "engine/survey.h"
 #include "toolchain/cache.h"
 #include "toolchain/inputs.h"
 
@@ -44,16 +46,32 @@ static bool check_tags(const Plan *plan, GError **error)
     return true;
 }
 
+static bool check_machine(const Plan *plan, GError **error)
+{
+    const RunOptions *options = plan->options;
+    const Toolchain *toolchain = toolchain_for(plan->source);
+    bool surely_cpu = plan_device(plan, 0)->is_cpu && toolchain && toolchain->device;
+    return options->skip_clock_check || options->build_only || surely_cpu ||
+           smi_check_persistence(error);
+}
+
+static bool prepare_cache(const Plan *plan, GError **error)
+{
+    if (!plan->recipe)
+        return true;
+    return plan_runs_only(plan) ? survey_prebuilt(plan, error) : cache_prepare(plan->cache, error);
+}
+
 static bool prepare(Engine *engine, GError **error)
 {
     const Plan *plan = engine->parts.plan;
-    if (!check_tags(plan, error) || !plan_survey(plan, &engine->run->progress.total, error) ||
-        (plan->recipe && !cache_prepare(plan->cache, error)) || !claim_output_dir(engine, error) ||
+    if (!check_tags(plan, error) || !survey_mesh(plan, &engine->run->progress.total, error) ||
+        !check_machine(plan, error) || !prepare_cache(plan, error) ||
+        !claim_output_dir(engine, error) ||
         !pins_hold(plan->pins, (const char **)plan->sources, error) || !reaper_start(error))
         return false;
-    engine->parts.feed = feed_new(plan);
-    engine->parts.crew =
-        crew_new(plan, engine->run->uuid, engine->output_dir, engine->parts.cancel, error);
+    engine->parts.feed = feed_new(plan, engine->output_dir);
+    engine->parts.crew = crew_new(plan, engine->run->uuid, engine->parts.cancel, error);
     return engine->parts.crew != NULL;
 }
 
@@ -103,6 +121,11 @@ void engine_free(Engine *engine)
 const Run *engine_run(const Engine *engine)
 {
     return engine->run;
+}
+
+const char *engine_output_dir(const Engine *engine)
+{
+    return engine->output_dir;
 }
 
 static void *schedule(void *self)

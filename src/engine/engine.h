@@ -22,6 +22,8 @@ void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
 const Run *engine_run(const Engine *engine);
+/* The plan's, unless another run was using that. */
+const char *engine_output_dir(const Engine *engine);
 
 void engine_start(Engine *engine);
 /* Returns done or stopped. What was recorded before an `error` is safe. */

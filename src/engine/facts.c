@@ -29,6 +29,7 @@ static void add_facts(Run *run, const Plan *plan)
     run_set_fact(run, FACT_COMPILER, plan->recipe ? plan->recipe->compiler : NULL);
     run_set_fact(run, FACT_FLAGS, flags);
     run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
+    run_set_fact(run, FACT_DRIVER, plan_device(plan, 0)->driver);
     run_set_fact(run, FACT_MEASURE, reader_for(&plan->spec->measure)->name);
     run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
 }

@@ -1,14 +1,20 @@
 #include "engine/feed.h"
 
 struct Feed {
+    const Plan *plan;
+    const char *output_dir;
+    GHashTable *shapes; /* name to the number of its points so far */
     MeshCursor *cursor;
     int64_t count;
     GHashTable *seen; /* a set of PointRef: the last occurrence of each key */
 };
 
-Feed *feed_new(const Plan *plan)
+Feed *feed_new(const Plan *plan, const char *output_dir)
 {
     Feed *feed = g_new0(Feed, 1);
+    feed->plan = plan;
+    feed->output_dir = output_dir;
+    feed->shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     feed->cursor = mesh_cursor_new(plan->mesh);
     feed->seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     return feed;
@@ -18,6 +24,7 @@ void feed_free(Feed *feed)
 {
     mesh_cursor_free(feed->cursor);
     g_hash_table_unref(feed->seen);
+    g_hash_table_unref(feed->shapes);
     g_free(feed);
 }
 
@@ -31,12 +38,25 @@ static PointRef identify(Feed *feed, const Point *point)
     return ref;
 }
 
+static Candidate *make_candidate(Feed *feed, const Point *point)
+{
+    Candidate *candidate = candidate_new(point, identify(feed, point), feed->count++);
+    int64_t index = candidate->position;
+    char *shape = plan_shape_name(feed->plan, point);
+    if (shape) {
+        index = GPOINTER_TO_UINT(g_hash_table_lookup(feed->shapes, shape));
+        g_hash_table_insert(feed->shapes, shape, GUINT_TO_POINTER(index + 1));
+    }
+    candidate->dir = plan_point_dir(feed->plan, feed->output_dir, point, index);
+    return candidate;
+}
+
 MeshStep feed_next(Feed *feed, Candidate **candidate, GError **error)
 {
     const Point *point;
     MeshStep step = mesh_cursor_next(feed->cursor, &point, error);
     if (step == MESH_POINT)
-        *candidate = candidate_new(point, identify(feed, point), feed->count++);
+        *candidate = make_candidate(feed, point);
     return step;
 }
 

@@ -6,7 +6,8 @@
 
 typedef struct Feed Feed;
 
-Feed *feed_new(const Plan *plan);
+/* The candidates' folders are below `output_dir`, which is lent. */
+Feed *feed_new(const Plan *plan, const char *output_dir);
 void feed_free(Feed *feed);
 
 /* With MESH_POINT, the caller owns `*candidate`. */

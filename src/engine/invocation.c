@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "device/slots.h"
+#include "engine/wrappers.h"
 #include "toolchain/inputs.h"
 #include "toolchain/template.h"
 
@@ -52,6 +54,8 @@ static Blanks blanks_for(const Plan *plan, const Trial *trial)
     blanks.csv = g_strconcat(trial->dir, "/output.csv", NULL);
     if (plan->spec->run.words)
         blanks.defines = toolchain_defines(toolchain_for(plan->source), trial->point);
+    if (plan->confines)
+        slots_confine(blanks.env, &trial->device, 1);
     blanks.filling = (Filling){
         .point = trial->point,
         .defines = (const char **)blanks.defines,
@@ -79,13 +83,33 @@ static const char *const *command_template(const Plan *plan)
     return plan->spec->run.words ? (const char **)plan->spec->run.words : usual;
 }
 
+/* A script that is the whole program needs one, unless it is a shell script that names its own. */
+static const Toolchain *find_interpreter(const Plan *plan)
+{
+    const Toolchain *toolchain = toolchain_for(plan->source);
+    if (plan->recipe || !toolchain || toolchain->add_arguments ||
+        !g_str_equal(command_template(plan)[0], "{bin}"))
+        return NULL;
+    return toolchain == &toolchain_shell && inputs_is_program(plan->source) ? NULL : toolchain;
+}
+
+static void add_interpreter(GPtrArray *words, const Plan *plan)
+{
+    const Toolchain *toolchain = find_interpreter(plan);
+    if (toolchain)
+        toolchain_add_program(toolchain, words);
+}
+
 Invocation *invocation_new(const Plan *plan, const Trial *trial)
 {
     g_auto(Blanks) blanks = blanks_for(plan, trial);
     for (guint i = 0; i < plan->spec->env->len; i++)
         add_variable(&blanks, plan->spec->env->pdata[i]);
     GPtrArray *words = words_new();
+    wrappers_add_before(words, plan, trial);
+    add_interpreter(words, plan);
     template_fill_words(words, command_template(plan), &blanks.filling);
+    wrappers_add_after(words, plan);
 
     Invocation *invocation = g_new(Invocation, 1);
     invocation->words = words_finish(words);
@@ -116,6 +140,17 @@ static bool check_program(const Plan *plan, GError **error)
                                  run->where, run->words[0]);
 }
 
+static bool check_interpreter(const Plan *plan, GError **error)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    add_interpreter(words, plan);
+    g_autofree char *program = words->len ? inputs_find_program(words->pdata[0], NULL) : NULL;
+    return !words->len || program ||
+           fail_input(error, "%s: cannot find the interpreter %s (install it, or set %s)",
+                      plan->spec->file_where, (char *)words->pdata[0],
+                      find_interpreter(plan)->variable);
+}
+
 bool invocation_check(const Plan *plan, GError **error)
 {
     Trial trial = {.point = plan->names, .binary = "", .dir = "", .device = plan_device(plan, 0)};
@@ -128,7 +163,9 @@ bool invocation_check(const Plan *plan, GError **error)
     }
     if (plan->spec->run.words && !template_check(command_template(plan), &blanks.filling, error))
         return fail_within(error, "%s", plan->spec->run.where);
-    return check_program(plan, error);
+    return plan->options->dry_run || plan->options->build_only ||
+           (check_program(plan, error) && check_interpreter(plan, error) &&
+            wrappers_check(plan, error));
 }
 
 char *invocation_show(const Invocation *invocation)

@@ -11,10 +11,18 @@ typedef struct {
     int part, parts; /* --partition */
     GStrv tags;
 
+    bool build_only, run_only, dry_run;
+
     char *cache_dir;
-    char *output_dir;
+    bool cached; /* trust builds whose compiler cannot list what it read */
     CompilerFlags flags;
     int build_jobs;
+
+    char *output_dir;
+    int gpus, ranks;
     int repeat;
     double timeout, build_timeout; /* seconds; INFINITY for none */
+    GStrv prefix, suffix;
+    char *profile;
+    bool skip_clock_check;
 } RunOptions;

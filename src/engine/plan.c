@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "base/words.h"
+#include "device/slots.h"
 #include "engine/sampler.h"
 #include "toolchain/cache.h"
 #include "toolchain/inputs.h"
@@ -56,8 +56,13 @@ static bool check_formula(const Plan *plan, const Formula *formula, GError **err
 static bool settle_files(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
-    if (spec->file && !(plan->source = spec_find_source(spec, error)))
-        return false;
+    bool dry = plan->options->dry_run;
+    if (spec->file && !(plan->source = spec_find_source(spec, dry ? NULL : error))) {
+        if (!dry)
+            return false;
+        words_add_printf(plan->warnings, "%s: %s is not there", spec->file_where, spec->file);
+        plan->source = g_strdup(spec->file);
+    }
     GPtrArray *depends = words_new();
     bool found = inputs_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
     plan->depends = words_finish(depends);
@@ -95,22 +100,57 @@ static bool settle_recipe(Plan *plan, GError **error)
     }
     if (!spec->build.words && !toolchain->add_arguments)
         return true;
-    RecipeRequest request = {spec,         plan->source,
-                             plan->names,  &plan->options->flags,
-                             plan->cache,  (const char **)plan->depends,
-                             plan->digests};
+    RecipeRequest request = {spec,          plan->source,
+                             plan->names,   &plan->options->flags,
+                             plan->cache,   (const char **)plan->depends,
+                             plan->digests, plan->options->dry_run || plan_runs_only(plan)};
     plan->recipe = recipe_new(&request, error);
     return plan->recipe != NULL;
 }
 
-static void settle_pools(Plan *plan)
+/* A flag that would be lost on the way to the compiler must not be lost in silence. */
+static void warn_of_idle_flags(Plan *plan)
 {
-    Device cpu = device_cpu();
-    g_array_append_val(plan->devices, cpu);
+    const CompilerFlags *flags = &plan->options->flags;
+    bool any = flags->optimization || flags->debug_level || flags->march || flags->experimental;
+    const CommandLine *build = &plan->spec->build;
+    if (any && build->words && !toolchain_of_compiler(build->words[0]))
+        words_add_printf(plan->warnings,
+                         "%s: %s is no compiler that kbench knows, so of the compiler flags it "
+                         "gets only --build-opts",
+                         build->where, build->words[0]);
+}
+
+static bool settle_pools(Plan *plan, GError **error)
+{
+    const RunOptions *options = plan->options;
+    const Toolchain *toolchain = toolchain_for(plan->source);
+    SlotRequest request = {device_target_kind(options->flags.target), options->flags.target,
+                           options->gpus};
+    if (!request.kind && toolchain &&
+        (options->gpus < 2 || g_strcmp0(toolchain->device, DEVICE_CPU)))
+        request.kind = toolchain->device;
+    if (options->build_only)
+        request = (SlotRequest){.kind = DEVICE_CPU};
+    if (!(plan->devices = slots_choose(&request, error)))
+        return false;
+    /* With one slot a benchmark sees every GPU, as one that spans several expects. */
+    plan->confines = plan->devices->len > 1;
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
-    plan->build_jobs = MIN(plan->options->build_jobs ? plan->options->build_jobs : jobs, 256);
+    plan->build_jobs = MIN(options->build_jobs ? options->build_jobs : jobs, 256);
+    return true;
+}
+
+static bool check_options(const Plan *plan, GError **error)
+{
+    const RunOptions *options = plan->options;
+    if (plan_runs_only(plan) && options->flags.words && *options->flags.words)
+        return fail_input(error, "--run-only compiles nothing, so it takes no --build-opts");
+    if (options->ranks > 1 && options->gpus > 1)
+        return fail_input(error, "give --mpirun-np or --num-gpu, not both");
+    return options->gpus <= 1024 || fail_input(error, "--num-gpu: at most 1024");
 }
 
 Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
@@ -121,17 +161,17 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
     plan->cache = cache_default_path(options->cache_dir);
     plan->digests = digests_new();
     plan->pins = pins_new(plan->digests);
-    plan->devices = g_array_new(false, false, sizeof(Device));
+    plan->warnings = words_new();
     plan->output_dir =
         g_canonicalize_filename(options->output_dir ? options->output_dir : "kbench-output", NULL);
     plan->timeout = options->timeout > 0 ? options->timeout : 120;
     plan->build_timeout = options->build_timeout > 0 ? options->build_timeout : 1800;
     plan->sampler = &sampler_program;
-    if (!settle_mesh(plan, error) || !check_formula(plan, &spec->flops, error) ||
-        !check_formula(plan, &spec->bytes, error) || !settle_files(plan, error) ||
-        !settle_recipe(plan, error))
+    if (!check_options(plan, error) || !settle_mesh(plan, error) ||
+        !check_formula(plan, &spec->flops, error) || !check_formula(plan, &spec->bytes, error) ||
+        !settle_files(plan, error) || !settle_recipe(plan, error) || !settle_pools(plan, error))
         return NULL;
-    settle_pools(plan);
+    warn_of_idle_flags(plan);
     return plan->sampler->check(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
@@ -143,7 +183,8 @@ void plan_free(Plan *plan)
     pins_free(plan->pins);
     digests_free(plan->digests);
     g_strfreev(plan->sources);
-    g_array_unref(plan->devices);
+    g_clear_pointer(&plan->devices, g_array_unref);
+    g_ptr_array_unref(plan->warnings);
     g_strfreev(plan->depends);
     g_free(plan->source);
     g_free(plan->cache);
@@ -154,62 +195,37 @@ void plan_free(Plan *plan)
     g_free(plan);
 }
 
-static bool try_formula(const Formula *formula, const Point *point, GError **error)
+char *plan_shape_name(const Plan *plan, const Point *point)
 {
-    Value value = value_int(0);
-    ExprOutcome outcome =
-        formula->expr ? expr_eval_point(formula->expr, point, &value, error) : EXPR_OK;
-    if (outcome == EXPR_MISSING || (outcome == EXPR_OK && value_is_number(value)))
-        return true;
-    if (outcome == EXPR_OK)
-        fail_input(error, "the result is not a number");
-    g_autofree char *description = point_describe(point);
-    return fail_within(error, "%s%s%s", formula->where, *description ? ": at " : "", description);
+    const char *stem = plan->spec->shape_stem;
+    return stem ? point_file_name(point, stem, PARAM_SHAPE, PARAM_SHAPE) : NULL;
 }
 
-bool plan_survey(const Plan *plan, int64_t *total, GError **error)
+char *plan_point_dir(const Plan *plan, const char *root, const Point *point, int64_t index)
 {
-    g_autoptr(MeshCursor) cursor = mesh_cursor_new(plan->mesh);
-    double deadline = clock_now() + 0.08;
-    int64_t count = 0;
-    for (*total = -1; count < 1000 || clock_now() < deadline;) {
-        const Point *point;
-        MeshStep step = mesh_cursor_next(cursor, &point, error);
-        if (step == MESH_END) {
-            *total = count;
-            break;
-        }
-        if (step == MESH_BUSY && clock_now() > deadline)
-            break;
-        if (step == MESH_FAILED ||
-            (step == MESH_POINT && (!try_formula(&plan->spec->flops, point, error) ||
-                                    !try_formula(&plan->spec->bytes, point, error))))
-            return false;
-        count += step == MESH_POINT;
-    }
-    const SpecFile *first = plan->spec->files->pdata[0];
-    /* A late part of a partition may well be empty. */
-    return *total != 0 || plan->options->parts > 1 ||
-           fail_input(error, "%s: the mesh has no point%s", first->path,
-                      plan->options->filters ? " that matches the filter" : "");
+    g_autofree char *shape = plan_shape_name(plan, point);
+    return g_strdup_printf("%s/%s%sout_%" PRId64, root, shape ? shape : "", shape ? "/" : "",
+                           index);
 }
 
-char *plan_point_dir(const char *root, int64_t position)
+char *plan_binary_link(const Plan *plan, const char *dir, const Point *point)
 {
-    return g_strdup_printf("%s/out_%" PRId64, root, position);
+    g_autofree char *name = point_file_name(point, plan->spec->stem, PARAM_RUNTIME, 0);
+    return g_build_filename(dir, name, NULL);
 }
 
 char *plan_show_build(const Plan *plan, const Point *point)
 {
-    g_auto(GStrv) words = plan->recipe ? recipe_command(plan->recipe, point, NULL, NULL) : NULL;
+    g_auto(GStrv) words =
+        plan->recipe ? recipe_command(plan->recipe, point, plan->spec->stem, NULL) : NULL;
     return words ? text_join_words((const char **)words) : NULL;
 }
 
 char *plan_show_run(const Plan *plan, const Point *point, int64_t position)
 {
     const char *root = plan->options->output_dir;
-    g_autofree char *dir = plan_point_dir(root ? root : "kbench-output", position);
-    g_autofree char *binary = plan->recipe ? recipe_binary(plan->recipe, NULL) : NULL;
-    Trial trial = {.point = point, .binary = binary, .dir = dir};
+    g_autofree char *dir = plan_point_dir(plan, root ? root : "kbench-output", point, position);
+    Trial trial = {
+        .point = point, .binary = plan->spec->stem, .dir = dir, .device = plan_device(plan, 0)};
     return plan->sampler->show(plan, &trial);
 }

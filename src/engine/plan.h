@@ -14,6 +14,8 @@ typedef struct Plan {
     Split *split;
     Point *names; /* has every parameter of the mesh, each with a value that it may take */
 
+    GPtrArray *warnings; /* of char * */
+
     char *source; /* absolute; NULL if the spec has no file */
     GStrv depends;
     GStrv sources; /* what is known to matter before compiling: those, and the run command's scripts
@@ -27,6 +29,7 @@ typedef struct Plan {
 
     const struct Sampler *sampler;
     GArray *devices; /* of Device: a slot each */
+    bool confines;   /* a benchmark is shown only its own slot's device */
     char *output_dir;
     double timeout;
 } Plan;
@@ -36,17 +39,23 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
+/* --build wins over --run-only. */
+static inline bool plan_runs_only(const Plan *plan)
+{
+    return plan->options->run_only && !plan->options->build_only;
+}
+
 static inline const Device *plan_device(const Plan *plan, int slot)
 {
     return &g_array_index(plan->devices, Device, slot);
 }
 
-/* Walks the mesh for a moment, so that its errors show before anything is built. `*total` is the
- * number of points, or -1 if the moment was too short. An empty mesh is an error. */
-bool plan_survey(const Plan *plan, int64_t *total, GError **error);
-
-/* The folder that the point at `position` writes to, below `root`. */
-char *plan_point_dir(const char *root, int64_t position);
+/* The name of the point's shape, or NULL if there are no shapes. */
+char *plan_shape_name(const Plan *plan, const Point *point);
+/* The point's output folder below `root`; `index` counts the points of its shape. */
+char *plan_point_dir(const Plan *plan, const char *root, const Point *point, int64_t index);
+/* Where its binary is to be seen: in that folder, named after what is compiled in. */
+char *plan_binary_link(const Plan *plan, const char *dir, const Point *point);
 
 /* The commands for a point, as a shell would need them typed. Points with equal build commands
  * share a build; it is NULL if nothing is built. */

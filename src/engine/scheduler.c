@@ -33,6 +33,8 @@ static void finish(Scheduler *self, Candidate *candidate)
 /* Whatever has just happened to a candidate, this decides what comes next. */
 static void advance(Scheduler *self, Candidate *candidate)
 {
+    if (candidate->status == STATUS_OK && self->plan->options->build_only)
+        candidate->status = STATUS_BUILT;
     if (candidate->status != STATUS_OK ||
         candidate->attempts >= MAX(self->plan->options->repeat, 1)) {
         finish(self, candidate);
@@ -49,7 +51,7 @@ static void advance(Scheduler *self, Candidate *candidate)
 static void give_build(Scheduler *self, Candidate *candidate, const SharedBuild *shared)
 {
     candidate->build_id = shared->id;
-    candidate->binary = shared->build->path;
+    candidate->build = shared->build;
     if (shared->build->status != STATUS_BUILT)
         candidate_fail(candidate, shared->build->status, shared->build->error);
     advance(self, candidate);
@@ -58,7 +60,7 @@ static void give_build(Scheduler *self, Candidate *candidate, const SharedBuild 
 static void admit(Scheduler *self, Candidate *candidate)
 {
     g_hash_table_add(self->candidates, candidate);
-    SharedBuild *shared = self->plan->recipe ? builds_find(self->builds, candidate->point) : NULL;
+    SharedBuild *shared = self->plan->recipe ? builds_find(self->builds, candidate) : NULL;
     if (!shared)
         advance(self, candidate);
     else if (shared->build)

@@ -111,6 +111,7 @@ void build_free(Build *build)
     g_free(build->log);
     g_strfreev(build->inputs);
     g_free(build->path);
+    g_free(build->folder);
     g_array_unref(build->metrics);
     g_free(build);
 }

@@ -61,6 +61,7 @@ typedef struct {
     char *log;
     char *path;   /* of the binary */
     GStrv inputs; /* the files that the compiler read; they are not stored here */
+    char *folder; /* in the cache; it is not stored */
     bool cached;
     double wall_ms;  /* what compiling took, whenever that was */
     GArray *metrics; /* of Metric */

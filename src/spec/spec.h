@@ -56,6 +56,8 @@ typedef struct {
     char *dir;        /* the first spec's folder, absolute */
     char *file;       /* as written; NULL if there is none. See spec_find_source */
     char *file_where;
+    const char *shape_stem; /* as `stem`, of the first --shapes file; NULL if there is none */
+    bool sweep;             /* each group is one process, and its $ values are comma lists */
 
     GStrv problem, tune; /* without $; NULL if not given. Every name is a parameter */
     char *split_where;

@@ -74,8 +74,8 @@ static char *first_error(const Site *site, const char *log)
 static Build *judge(const Site *site, const Point *point, const Child *child)
 {
     Build *build = build_new();
-    g_auto(GStrv) words = recipe_command(site->recipe, point, site->folder, NULL);
     g_autofree char *binary = recipe_binary(site->recipe, site->folder);
+    g_auto(GStrv) words = recipe_command(site->recipe, point, binary, NULL);
     g_autofree char *line = first_error(site, child->out);
     build->command = text_join_words((const char **)words);
     build->log = g_strdup(child->out);
@@ -128,7 +128,13 @@ static bool changed_since(const char *path, double time)
            (double)info.st_ctim.tv_sec + (double)info.st_ctim.tv_nsec * 1e-9 >= time;
 }
 
-static bool remember(const Site *site, Build *build, double started, GError **error)
+static char *source_folder(const Recipe *recipe)
+{
+    const RecipeRequest *request = &recipe->request;
+    return request->source ? g_path_get_dirname(request->source) : g_strdup(request->spec->dir);
+}
+
+static bool remember(const Site *site, Build *build, bool lasting, double started, GError **error)
 {
     g_autoptr(GPtrArray) listed = words_new();
     g_autoptr(GPtrArray) paths = words_new();
@@ -145,7 +151,9 @@ static bool remember(const Site *site, Build *build, double started, GError **er
     }
     inputs_of_shadows(paths, site->words, site->dir, site->recipe->request.source);
     build->inputs = g_strdupv((char **)words_lend(paths));
-    CacheInputs inputs = {paths, has_rules || has_lines, site->builder->query.run};
+    g_autofree char *base = source_folder(site->recipe);
+    CacheInputs inputs = {paths, lasting && (has_rules || has_lines), site->builder->query.run,
+                          base};
     return cache_store(site->folder, build, &inputs, site->recipe->request.digests, error);
 }
 
@@ -153,7 +161,8 @@ static Build *compile(Site *site, const Point *point, GError **error)
 {
     if (!prepare_folder(site, error))
         return NULL;
-    g_auto(GStrv) words = recipe_command(site->recipe, point, site->folder, site->rules);
+    g_autofree char *binary = recipe_binary(site->recipe, site->folder);
+    g_auto(GStrv) words = recipe_command(site->recipe, point, binary, site->rules);
     site->words = (const char **)words;
     g_auto(GStrv) env = custom_environment(site);
     double started = clock_calendar();
@@ -170,9 +179,8 @@ static Build *compile(Site *site, const Point *point, GError **error)
     g_autoptr(Build) build = judge(site, point, child);
     if (!build->path && !folder_check_space(site->folder, error))
         return NULL;
-    if (!build->path && !is_lasting_failure(child))
-        file_remove_tree(site->folder);
-    else if (!remember(site, build, started, error))
+    build->folder = g_strdup(site->folder);
+    if (!remember(site, build, build->path || is_lasting_failure(child), started, error))
         return NULL;
     return g_steal_pointer(&build);
 }
@@ -193,17 +201,47 @@ static Build *build_anew(const Builder *builder, const Point *point, const char 
     return build;
 }
 
+static bool leave_signposts(const Recipe *recipe, const Point *point, const Build *build,
+                            GError **error)
+{
+    g_autofree char *exact = recipe_portable_key(recipe, point, true);
+    g_autofree char *any_target = recipe_portable_key(recipe, point, false);
+    return cache_put_signpost(recipe->request.cache, exact, build, error) &&
+           cache_put_signpost(recipe->request.cache, any_target, build, error);
+}
+
+Build *builder_find_prebuilt(const Recipe *recipe, const Point *point, GError **error)
+{
+    const RecipeRequest *request = &recipe->request;
+    g_autofree char *key = recipe_portable_key(recipe, point, true);
+    g_autofree char *base = source_folder(recipe);
+    Build *build = cache_follow_signpost(request->cache, key, base, request->digests);
+    if (build) {
+        g_clear_pointer(&build->inputs, g_strfreev); /* they may be another machine's */
+        return build;
+    }
+    g_autofree char *label = point_label(point, request->spec->stem);
+    fail_input(
+        error,
+        "--run-only: %s has no build of %s from the source as it is now%s (make it with --build)",
+        request->cache, label, request->flags->target ? ", for this accelerator" : "");
+    return NULL;
+}
+
 Build *builder_build(const Builder *builder, const Point *point, GError **error)
 {
+    if (builder->recipe->request.no_compiler)
+        return builder_find_prebuilt(builder->recipe, point, error);
     const RecipeRequest *request = &builder->recipe->request;
     g_autofree char *key = recipe_key(builder->recipe, point);
     g_autoptr(Lock) lock = cache_lock_key(request->cache, key, error);
     if (!lock || !lock_take(lock, LOCK_EXCLUSIVE, builder->cancel))
         return NULL;
-    Build *build = cache_find(request->cache, key, &builder->query, request->digests);
+    g_autoptr(Build) build = cache_find(request->cache, key, &builder->query, request->digests);
     if (!build)
         build = build_anew(builder, point, key, error);
-    if (build)
-        build->key = g_steal_pointer(&key);
-    return build;
+    if (!build || !leave_signposts(builder->recipe, point, build, error))
+        return NULL;
+    build->key = g_steal_pointer(&key);
+    return g_steal_pointer(&build);
 }

@@ -41,6 +41,25 @@ bool cache_prepare(const char *cache, GError **error)
            write_unless_there(include, "kbench.h", kbench_header, error);
 }
 
+static char *read_small_file(const char *cache, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(cache, folder, name, NULL);
+    return file_read(path, 4096, NULL, NULL);
+}
+
+char *cache_generation(const char *cache)
+{
+    return read_small_file(cache, "", "generation");
+}
+
+bool cache_clear(const char *cache, GError **error)
+{
+    g_autofree char *signposts = g_build_filename(cache, "signposts", NULL);
+    g_autofree char *generation = g_uuid_string_random();
+    file_remove_tree(signposts);
+    return write_unless_there(cache, "generation", generation, error);
+}
+
 Lock *cache_lock_key(const char *cache, const char *key, GError **error)
 {
     g_autofree char *folder = g_build_filename(cache, "builds", key, NULL);
@@ -79,6 +98,8 @@ static void set_inputs(GKeyFile *record, const CacheInputs *inputs, Digests *dig
     }
     set_bytes(record, "inputs", lines->str);
     set_bytes(record, "run", inputs->run);
+    set_bytes(record, "base", inputs->base);
+    set_bytes(record, "host", g_get_host_name());
     g_key_file_set_boolean(record, "build", "complete", inputs->complete);
 }
 
@@ -102,13 +123,22 @@ bool cache_store(const char *folder, const Build *build, const CacheInputs *inpu
     return file_write(path, text, size, error);
 }
 
-static bool inputs_are_unchanged(GKeyFile *record, Digests *digests)
+/* With `base`, the sources have moved there. */
+static bool inputs_are_unchanged(GKeyFile *record, const char *base, Digests *digests)
 {
     g_autofree char *text = get_bytes(record, "inputs");
+    g_autofree char *old_base = get_bytes(record, "base");
+    g_autofree char *host = get_bytes(record, "host");
+    bool is_local =
+        !base || (g_strcmp0(host, g_get_host_name()) == 0 && g_strcmp0(base, old_base) == 0);
+    size_t length = old_base ? strlen(old_base) : 0;
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-    for (char **line = lines; *line && **line; line++) {
-        const char *space = strchr(*line, ' ');
-        if (!space || !g_str_has_prefix(*line, digests_of(digests, space + 1)))
+    for (char **line = lines; *line && strchr(*line, ' '); line++) {
+        const char *path = strchr(*line, ' ') + 1;
+        bool moved = !is_local && length && g_str_has_prefix(path, old_base) && path[length] == '/';
+        g_autofree char *here = moved ? g_strconcat(base, path + length, NULL) : NULL;
+        if ((is_local || moved) &&
+            !g_str_has_prefix(*line, digests_of(digests, moved ? here : path)))
             return false;
     }
     return text != NULL;
@@ -143,26 +173,48 @@ static Build *read_build(GKeyFile *record, const char *folder, Digests *digests)
     build->inputs = get_inputs(record);
     build->wall_ms = g_key_file_get_double(record, "build", "wall_ms", NULL);
     build->cached = true;
+    build->folder = g_strdup(folder);
     return g_steal_pointer(&build);
+}
+
+static char *record_path(const char *folder)
+{
+    return g_build_filename(folder, "record", NULL);
+}
+
+static GKeyFile *load_record(const char *folder)
+{
+    g_autoptr(GKeyFile) record = g_key_file_new();
+    g_autofree char *path = record_path(folder);
+    return g_key_file_load_from_file(record, path, G_KEY_FILE_NONE, NULL) ? g_steal_pointer(&record)
+                                                                          : NULL;
+}
+
+/* A record's date is when it was last used. */
+static Build *mark_used(Build *build)
+{
+    g_autofree char *path = build ? record_path(build->folder) : NULL;
+    if (path)
+        utimensat(AT_FDCWD, path, NULL, 0);
+    return build;
 }
 
 static Build *try_folder(const char *folder, const CacheQuery *query, Digests *digests)
 {
-    g_autoptr(GKeyFile) record = g_key_file_new();
-    g_autofree char *path = g_build_filename(folder, "record", NULL);
-    if (!g_key_file_load_from_file(record, path, G_KEY_FILE_NONE, NULL))
+    g_autoptr(GKeyFile) record = load_record(folder);
+    if (!record)
         return NULL;
     g_autofree char *run = get_bytes(record, "run");
     bool complete = g_key_file_get_boolean(record, "build", "complete", NULL);
     bool own = g_strcmp0(run, query->run) == 0;
-    if (!(complete || own || query->trust_incomplete) || !inputs_are_unchanged(record, digests))
+    if (!(complete || own || query->trust_incomplete) ||
+        !inputs_are_unchanged(record, NULL, digests))
         return NULL;
     g_autoptr(Build) build = read_build(record, folder, digests);
     /* A failure may be for want of a file, which no list of inputs would show. */
     if (!build || (build->status != STATUS_BUILT && !complete))
         return NULL;
-    utimensat(AT_FDCWD, path, NULL, 0); /* its date is when it was last used */
-    return g_steal_pointer(&build);
+    return mark_used(g_steal_pointer(&build));
 }
 
 Build *cache_find(const char *cache, const char *key, const CacheQuery *query, Digests *digests)
@@ -175,4 +227,20 @@ Build *cache_find(const char *cache, const char *key, const CacheQuery *query, D
         build = try_folder(folder, query, digests);
     }
     return build;
+}
+
+bool cache_put_signpost(const char *cache, const char *key, const Build *build, GError **error)
+{
+    g_autofree char *signposts = g_build_filename(cache, "signposts", NULL);
+    return write_unless_there(signposts, key, build->folder + strlen(cache) + 1, error);
+}
+
+Build *cache_follow_signpost(const char *cache, const char *key, const char *base, Digests *digests)
+{
+    g_autofree char *way = read_small_file(cache, "signposts", key);
+    g_autofree char *folder = way ? g_build_filename(cache, way, NULL) : NULL;
+    g_autoptr(GKeyFile) record = folder ? load_record(folder) : NULL;
+    if (!record || !inputs_are_unchanged(record, base, digests))
+        return NULL;
+    return mark_used(read_build(record, folder, digests));
 }

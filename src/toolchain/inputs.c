@@ -112,19 +112,28 @@ void inputs_of_shadows(GPtrArray *paths, const char *const *words, const char *d
     }
 }
 
+static bool names_interpreter(const char *path)
+{
+    char start[2] = "";
+    FILE *file = fopen(path, "re");
+    bool names = file && fread(start, 1, 2, file) == 2 && memcmp(start, "#!", 2) == 0;
+    if (file)
+        fclose(file);
+    return names;
+}
+
+bool inputs_is_program(const char *script)
+{
+    return access(script, X_OK) == 0 && names_interpreter(script);
+}
+
 static bool is_script(const char *path)
 {
     static const char *const extensions[] = {".sh", ".bash", ".py",  ".pl",   ".rb", ".js",
                                              ".jl", ".lua",  ".awk", ".mojo", ".R",  NULL};
     const char *extension = strrchr(path, '.');
-    if (access(path, X_OK) == 0 || (extension && g_strv_contains(extensions, extension)))
-        return true;
-    char start[2] = "";
-    FILE *file = fopen(path, "re");
-    bool has_interpreter = file && fread(start, 1, 2, file) == 2 && memcmp(start, "#!", 2) == 0;
-    if (file)
-        fclose(file);
-    return has_interpreter;
+    return access(path, X_OK) == 0 || (extension && g_strv_contains(extensions, extension)) ||
+           names_interpreter(path);
 }
 
 void inputs_of_script(GPtrArray *paths, const char *const *words, const char *dir)

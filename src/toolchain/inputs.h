@@ -7,6 +7,9 @@
 /* Where the program `name` is, from the folder `dir` (NULL for ours); NULL if nowhere. */
 char *inputs_find_program(const char *name, const char *dir);
 
+/* Whether a script can be executed as it is. */
+bool inputs_is_program(const char *script);
+
 /* The files that the words of a build command name, as they are or by -l. */
 void inputs_of_command(GPtrArray *paths, const char *const *words, const char *dir);
 /* The objects and libraries that the text of a script or a makefile names. */

@@ -22,35 +22,41 @@ char *recipe_binary(const Recipe *recipe, const char *folder)
 {
     const Spec *spec = recipe->request.spec;
     g_autofree char *name = file_safe_name(spec->stem);
-    if (!folder)
-        return g_strdup(recipe->files ? spec->output : name);
     return g_build_filename(folder, recipe->files ? "tree" : "bin",
                             recipe->files ? spec->output : name, NULL);
 }
 
-static void add_default_command(GPtrArray *words, const Recipe *recipe, const char *const *defines,
-                                const char *out, const char *listing)
+static void add_default_command(GPtrArray *words, const Recipe *recipe, Compilation compilation)
 {
-    const RecipeRequest *request = &recipe->request;
-    Compilation compilation = {request->flags,  defines, request->source, out,
-                               recipe->include, listing};
+    compilation.flags = recipe->request.flags;
+    compilation.sweep = recipe->request.spec->sweep;
     toolchain_add_program(recipe->toolchain, words);
     recipe->toolchain->add_arguments(words, &compilation);
 }
 
-GStrv recipe_command(const Recipe *recipe, const Point *point, const char *folder,
-                     const char *listing)
+/* What the command line adds to a spec's own command. */
+static void add_flags(GPtrArray *words, const Recipe *recipe)
 {
-    g_auto(GStrv) defines = toolchain_defines(recipe->toolchain, point);
-    g_autofree char *out = recipe_binary(recipe, folder);
-    GPtrArray *words = words_new();
-    if (!recipe->custom) {
-        add_default_command(words, recipe, (const char **)defines, out, listing);
-        return words_finish(words);
-    }
-    Filling filling = {point, (const char **)defines, .file = recipe->request.source, .out = out};
-    template_fill_words(words, (const char **)recipe->request.spec->build.words, &filling);
+    const Toolchain *compiler = toolchain_of_compiler(words->len ? words->pdata[0] : "");
+    if (compiler)
+        compiler->add_flags(words, recipe->request.flags);
     words_add_all(words, (const char **)recipe->request.flags->words);
+}
+
+GStrv recipe_command(const Recipe *recipe, const Point *point, const char *out, const char *listing)
+{
+    const char *source = recipe->request.source;
+    g_auto(GStrv) defines = toolchain_defines(recipe->toolchain, point);
+    GPtrArray *words = words_new();
+    if (recipe->custom) {
+        Filling filling = {point, (const char **)defines, .file = source, .out = out};
+        template_fill_words(words, (const char **)recipe->request.spec->build.words, &filling);
+        add_flags(words, recipe);
+    } else {
+        add_default_command(words, recipe,
+                            (Compilation){NULL, (const char **)defines, source, out,
+                                          recipe->include, listing, false});
+    }
     return words_finish(words);
 }
 
@@ -59,18 +65,35 @@ char *recipe_describe(const Recipe *recipe)
     g_autoptr(GPtrArray) words = words_new();
     if (recipe->custom) {
         words_add_all(words, (const char **)recipe->request.spec->build.words);
-        words_add_all(words, (const char **)recipe->request.flags->words);
+        add_flags(words, recipe);
     } else {
-        Compilation compilation = {recipe->request.flags,
-                                   (const char *[]){"{defines}", NULL},
-                                   "{file}",
-                                   "{out}",
-                                   "{kbench.h}",
-                                   NULL};
-        toolchain_add_program(recipe->toolchain, words);
-        recipe->toolchain->add_arguments(words, &compilation);
+        add_default_command(words, recipe,
+                            (Compilation){NULL, (const char *[]){"{defines}", NULL}, "{file}",
+                                          "{out}", "{kbench.h}", NULL, false});
     }
     return g_strjoinv(" ", (char **)words_lend(words));
+}
+
+char *recipe_portable_key(const Recipe *recipe, const Point *point, bool with_target)
+{
+    const RecipeRequest *request = &recipe->request;
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    g_auto(GStrv) defines = toolchain_defines(recipe->toolchain, point);
+    g_autoptr(GPtrArray) words = words_new();
+    Filling filling = {point, (const char **)defines, .file = "", .out = ""};
+    template_fill_words(words,
+                        recipe->custom ? (const char **)request->spec->build.words
+                                       : (const char *[]){"{defines}", NULL},
+                        &filling);
+    words_add(words, request->spec->stem, with_target ? request->flags->target : NULL);
+    if (request->source)
+        words_add(words, digests_of(request->digests, request->source));
+    for (const char *const *path = request->depends; *path; path++)
+        words_add(words, digests_of(request->digests, *path));
+    words_add(words, recipe->folder_digest);
+    for (guint i = 0; i < words->len; i++)
+        digest_add(key, words->pdata[i]);
+    return digest_finish(key);
 }
 
 char *recipe_key(const Recipe *recipe, const Point *point)
@@ -78,7 +101,7 @@ char *recipe_key(const Recipe *recipe, const Point *point)
     const RecipeRequest *request = &recipe->request;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     digest_add(key, recipe->identity);
-    g_auto(GStrv) words = recipe_command(recipe, point, NULL, NULL);
+    g_auto(GStrv) words = recipe_command(recipe, point, "{out}", NULL);
     g_autofree char *dir = recipe_work_dir(recipe, NULL);
     g_autoptr(GPtrArray) paths = words_new();
     for (char **word = words; *word; word++)
@@ -94,12 +117,6 @@ char *recipe_key(const Recipe *recipe, const Point *point)
     for (guint i = 0; i < paths->len; i++)
         digest_add_file(key, request->digests, paths->pdata[i]);
     return digest_finish(key);
-}
-
-static bool is_c_compiler(const char *program)
-{
-    return g_regex_match_simple("(^|[/-])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[0-9.]+)?$",
-                                program, 0, 0);
 }
 
 /* What `program` says of itself, which also tells of the compiler behind a wrapper. */
@@ -119,18 +136,13 @@ static void add_compiler(Recipe *recipe, GChecksum *key, GPtrArray *program)
         recipe->compiler = g_strndup(line, strcspn(line, "\n"));
 }
 
-static bool is_known_compiler(const char *program)
-{
-    return is_c_compiler(program) || g_regex_match_simple("(^|/)(nvcc|hipcc|mojo)$", program, 0, 0);
-}
-
 /* A script of the user's is never asked for its version: it might build instead. Behind it, or
  * behind make, is most likely the language's usual compiler. */
 static void add_compilers(Recipe *recipe, GChecksum *key, const char *first_word)
 {
     g_autoptr(GPtrArray) program = words_new();
     const Toolchain *usual = recipe->toolchain;
-    if (recipe->custom && is_known_compiler(first_word))
+    if (recipe->custom && toolchain_of_compiler(first_word))
         words_add(program, first_word);
     else
         toolchain_add_program(usual && usual->add_arguments ? usual : &toolchain_c, program);
@@ -218,8 +230,9 @@ static bool is_compiled_object(const char *path)
 }
 
 /* What make once left in the spec's folder would count as up to date, so it is not copied. */
-static void add_folder(Recipe *recipe, GChecksum *key)
+static void list_folder(Recipe *recipe)
 {
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     const Spec *spec = recipe->request.spec;
     g_autoptr(GPtrArray) all = words_new();
     g_autofree char *output = g_canonicalize_filename(spec->output, spec->dir);
@@ -229,9 +242,12 @@ static void add_folder(Recipe *recipe, GChecksum *key)
         if (g_str_equal(path, output) || is_compiled_object(path))
             continue;
         words_add(recipe->files, path);
-        if (!is_spec_file(spec, path) && !g_str_has_suffix(path, ".log"))
-            digest_add_file(key, recipe->request.digests, path);
+        if (is_spec_file(spec, path) || g_str_has_suffix(path, ".log"))
+            continue;
+        digest_add(key, path + strlen(spec->dir));
+        digest_add(key, digests_of(recipe->request.digests, path));
     }
+    recipe->folder_digest = digest_finish(key);
 }
 
 static bool check_command(const Recipe *recipe, GError **error)
@@ -241,10 +257,11 @@ static bool check_command(const Recipe *recipe, GError **error)
                        .file = recipe->request.source, .out = ""};
     if (recipe->custom && !template_check((const char **)spec->build.words, &filling, error))
         return fail_within(error, "%s", spec->build.where);
-    g_auto(GStrv) words = recipe_command(recipe, recipe->request.names, NULL, NULL);
+    g_auto(GStrv) words = recipe_command(recipe, recipe->request.names, "{out}", NULL);
     g_autofree char *dir = recipe_work_dir(recipe, NULL);
     g_autofree char *program = *words ? inputs_find_program(*words, dir) : NULL;
-    if (program || (recipe->custom && *words && strchr(spec->build.words[0], '{')))
+    if (program || recipe->request.no_compiler ||
+        (recipe->custom && *words && strchr(spec->build.words[0], '{')))
         return true;
     if (recipe->custom)
         return fail_input(error, "%s: cannot find the program %s", spec->build.where,
@@ -274,8 +291,13 @@ Recipe *recipe_new(const RecipeRequest *request, GError **error)
     if (!check_command(recipe, error))
         return NULL;
 
-    g_auto(GStrv) words = recipe_command(recipe, request->names, NULL, NULL);
-    recipe->direct = is_c_compiler(*words);
+    if (recipe->files)
+        list_folder(recipe);
+    if (request->no_compiler)
+        return g_steal_pointer(&recipe);
+
+    g_auto(GStrv) words = recipe_command(recipe, request->names, "{out}", NULL);
+    recipe->direct = toolchain_of_compiler(*words) == &toolchain_c;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     /* The folder that the command runs in counts only where a relative path could depend on it. */
     g_autofree char *here = has_relative_path(words) ? g_get_current_dir() : NULL;
@@ -284,8 +306,9 @@ Recipe *recipe_new(const RecipeRequest *request, GError **error)
     add_environment(recipe, key);
     if (!recipe->direct)
         add_scripts(recipe, key, words);
-    if (recipe->files)
-        add_folder(recipe, key);
+    digest_add(key, recipe->folder_digest);
+    g_autofree char *generation = cache_generation(request->cache);
+    digest_add(key, generation);
     recipe->identity = digest_finish(key);
     return g_steal_pointer(&recipe);
 }
@@ -298,5 +321,6 @@ void recipe_free(Recipe *recipe)
     g_free(recipe->include);
     g_free(recipe->compiler);
     g_free(recipe->identity);
+    g_free(recipe->folder_digest);
     g_free(recipe);
 }

@@ -14,6 +14,7 @@ typedef struct {
     const char *cache;
     const char *const *depends; /* paths */
     Digests *digests;
+    bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
 } RecipeRequest;
 
 /* It does not change, so threads may share it. */
@@ -23,23 +24,27 @@ typedef struct {
     bool custom;                /* the spec's own `build` */
     bool direct;                /* its first word is a C compiler, not a script or make */
     char *include;
-    char *compiler;   /* the first line of its --version; NULL if it has none */
-    char *identity;   /* the digest of all that every point shares */
-    GPtrArray *files; /* with `output`: the paths to copy into each build's folder */
+    char *compiler;      /* the first line of its --version; NULL if it has none */
+    char *identity;      /* the digest of all that every point shares */
+    GPtrArray *files;    /* with `output`: the paths to copy into each build's folder */
+    char *folder_digest; /* of those */
 } Recipe;
 
 Recipe *recipe_new(const RecipeRequest *request, GError **error);
 void recipe_free(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
 
-/* The words that build `point` in the cache folder `folder`, or for display if that is NULL.
- * `listing` is as in a Compilation. */
-GStrv recipe_command(const Recipe *recipe, const Point *point, const char *folder,
+/* The words that build `point` as `out`. `listing` is as in a Compilation. */
+GStrv recipe_command(const Recipe *recipe, const Point *point, const char *out,
                      const char *listing);
-/* Where that command runs (NULL for our own folder), and where it leaves the binary. */
+/* Where that command runs, for a build in the cache folder `folder`; NULL for our own folder. */
 char *recipe_work_dir(const Recipe *recipe, const char *folder);
+/* Where it leaves the binary. */
 char *recipe_binary(const Recipe *recipe, const char *folder);
 /* The command, with {defines} in place of any point's. */
 char *recipe_describe(const Recipe *recipe);
 
 char *recipe_key(const Recipe *recipe, const Point *point);
+/* A key that another machine would make too: of the sources and the parameters, but not of paths,
+ * the compiler or its flags. */
+char *recipe_portable_key(const Recipe *recipe, const Point *point, bool with_target);

@@ -2,7 +2,10 @@
 
 #include "base/words.h"
 
-static const Toolchain *const toolchains[] = {&toolchain_c, &toolchain_cxx, NULL};
+static const Toolchain *const toolchains[] = {
+    &toolchain_c,    &toolchain_cxx,    &toolchain_cuda,  &toolchain_hip,
+    &toolchain_mojo, &toolchain_python, &toolchain_shell, NULL,
+};
 
 const Toolchain *toolchain_for(const char *path)
 {
@@ -11,6 +14,19 @@ const Toolchain *toolchain_for(const char *path)
             if (g_str_has_suffix(path, *extension))
                 return *toolchain;
         }
+    }
+    return NULL;
+}
+
+const Toolchain *toolchain_of_compiler(const char *program)
+{
+    if (g_regex_match_simple("(^|[/-])(cc|c\\+\\+|gcc|g\\+\\+|clang|clang\\+\\+)(-[0-9.]+)?$",
+                             program, 0, 0))
+        return &toolchain_c;
+    g_autofree char *name = g_path_get_basename(program);
+    for (const Toolchain *const *toolchain = toolchains; *toolchain; toolchain++) {
+        if ((*toolchain)->add_arguments && g_str_equal((*toolchain)->program, name))
+            return *toolchain;
     }
     return NULL;
 }

@@ -6,6 +6,8 @@
 /* The compiler options of the command line. All may be zero. */
 typedef struct {
     GStrv words; /* --build-opts */
+    char *optimization, *debug_level, *target, *march;
+    bool experimental, no_warnings;
 } CompilerFlags;
 
 typedef struct {
@@ -14,21 +16,30 @@ typedef struct {
     const char *source, *out;
     const char *include; /* the folder that holds kbench.h */
     const char *listing; /* where to list the files that it reads, as make rules; or NULL */
+    bool sweep;
 } Compilation;
 
 typedef struct {
     const char *extensions[6];
     /* The compiler or the interpreter: the words of this variable, or else this program. */
     const char *variable, *program;
-    /* Appends the words that follow the compiler's own. NULL if the source runs as it is. */
+    const char *device; /* the kind that its programs run on; NULL if there is no telling */
+
+    /* Appends the words that follow the compiler's own. NULL if the source is interpreted. */
     void (*add_arguments)(GPtrArray *words, const Compilation *compilation);
+    /* Appends all the flags but their `words`, as this compiler spells them. */
+    void (*add_flags)(GPtrArray *words, const CompilerFlags *flags);
+    /* NULL for toolchain_add_c_define. */
     void (*add_define)(GPtrArray *words, const Binding *binding);
 } Toolchain;
 
-extern const Toolchain toolchain_c, toolchain_cxx;
+extern const Toolchain toolchain_c, toolchain_cxx, toolchain_cuda, toolchain_hip, toolchain_mojo,
+    toolchain_python, toolchain_shell;
 
 /* By the extension of `path`; NULL if it has none that we know. */
 const Toolchain *toolchain_for(const char *path);
+/* The one whose compiler is called `program`, or NULL. */
+const Toolchain *toolchain_of_compiler(const char *program);
 /* ".c .cpp ..." */
 char *toolchain_list_extensions(void);
 

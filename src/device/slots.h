@@ -1,0 +1,17 @@
+/* Chooses the devices that a run measures on. */
+#pragma once
+
+#include "device/device.h"
+
+/* All may be zero. */
+typedef struct {
+    const char *kind;   /* NULL for GPUs if the machine has any, and else the CPU */
+    const char *target; /* --target-accelerator: the model, where no tool names it */
+    int count;          /* --num-gpu */
+} SlotRequest;
+
+/* Of Device. Only those that the user's variable of visible devices lets through are chosen. */
+GArray *slots_choose(const SlotRequest *request, GError **error);
+
+/* Adds NAME=VALUE to `env`, so that a child sees these devices and no others. */
+void slots_confine(GPtrArray *env, const Device *const *devices, int count);

@@ -1,0 +1,10 @@
+/* Walks over the mesh that find its errors before anything is built. */
+#pragma once
+
+#include "engine/plan.h"
+
+/* Walks for a moment. `*total` is the number of points, or -1 if the moment was too short. An
+ * empty mesh is an error. */
+bool survey_mesh(const Plan *plan, int64_t *total, GError **error);
+/* For --run-only: refuses a point whose build the cache lacks. */
+bool survey_prebuilt(const Plan *plan, GError **error);
