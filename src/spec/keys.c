@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "spec/block.h"
 #include "spec/source.h"
+#include "spec/sweep.h"
 
 static bool read_name(const Reading *reading, const Node *node, GError **error)
 {
@@ -203,6 +204,7 @@ static const Key keys[] = {
     {"params", block_read_params, true},
     {"rules", block_read_rules, true},
     {"derived", block_read_derived, true},
+    {"sweep", sweep_read, true},
     {"problem", read_problem, false},
     {"tune", read_tune, false},
     {"build", read_build, false},
@@ -218,7 +220,7 @@ static const Key keys[] = {
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
     "artifacts", "constants", "custom", "devices", "groups", "kernel",
-    "objective", "pool",      "race",   "search",  "sweep",  NULL,
+    "objective", "pool",      "race",   "search",  NULL,
 };
 
 static const Key *find_key(const char *name)

@@ -57,7 +57,7 @@ static void derived_clear(void *derived)
 
 Block *space_add_block(GPtrArray *blocks)
 {
-    Block *block = g_new(Block, 1);
+    Block *block = g_new0(Block, 1);
     block->groups = group_list_new();
     block->rules = array_new(sizeof(Formula), (GDestroyNotify)formula_clear);
     block->derived = array_new(sizeof(Derived), derived_clear);
@@ -71,6 +71,7 @@ static void block_free(void *data)
     g_ptr_array_unref(block->groups);
     g_array_unref(block->rules);
     g_array_unref(block->derived);
+    g_free(block->sweep_where);
     g_free(block);
 }
 

@@ -26,8 +26,9 @@ typedef struct {
 /* What one file gives. Its rules and derived values are for its own groups. */
 typedef struct {
     GPtrArray *groups;
-    GArray *rules;   /* of Formula */
-    GArray *derived; /* of Derived, each after those that it reads */
+    GArray *rules;     /* of Formula */
+    GArray *derived;   /* of Derived, each after those that it reads */
+    char *sweep_where; /* NULL unless the file says `sweep: true` */
 } Block;
 
 /* One --param or --set. */

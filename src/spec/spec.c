@@ -10,6 +10,7 @@
 #include "spec/keys.h"
 #include "spec/names.h"
 #include "spec/source.h"
+#include "spec/sweep.h"
 
 SpecFile *spec_file_new(const char *path, const char *text)
 {
@@ -72,13 +73,23 @@ static bool read_specs(Spec *spec, const SpecRequest *request, GError **error)
     return true;
 }
 
-static bool read_shape_file(Spec *spec, const SpecFile *file, GError **error)
+static const char *stem_of_source(const char *file)
+{
+    g_autofree char *filled = source_fill_variables(file, NULL);
+    return source_stem(filled ? filled : file);
+}
+
+/* `*stem` is left as it is unless the file names a source. */
+static bool read_shape_file(Spec *spec, const SpecFile *file, const char **stem, GError **error)
 {
     Block *block = space_add_block(spec->space->shapes);
     g_autofree char *lower = g_ascii_strdown(file->path, -1);
     if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
         return block_read_csv(block, file, error);
     g_autoptr(NodeTree) tree = node_tree_new(file->text, file->path, error);
+    const Node *source = tree ? node_get(tree->root, "file") : NULL;
+    if (source && source->text && *source->text && !node_is_null(source))
+        *stem = stem_of_source(source->text);
     return tree && keys_read((Reading){spec, block, file->path, NULL}, tree->root, NULL, error);
 }
 
@@ -86,8 +97,11 @@ static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)
 {
     for (char **path = request->shapes; path && *path; path++) {
         const SpecFile *file = open_file(spec, request, *path, error);
-        if (!file || !read_shape_file(spec, file, error))
+        const char *stem = source_stem(*path);
+        if (!file || !read_shape_file(spec, file, &stem, error))
             return false;
+        if (!spec->shape_stem)
+            spec->shape_stem = stem;
     }
     return true;
 }
@@ -134,8 +148,7 @@ static const char *choose_stem(const Spec *spec, const char *path)
 {
     if (!spec->file)
         return spec->name ? text_intern(spec->name) : source_stem(path);
-    g_autofree char *filled = source_fill_variables(spec->file, NULL);
-    return source_stem(filled ? filled : spec->file);
+    return stem_of_source(spec->file);
 }
 
 static void env_entry_free(void *data)
@@ -160,8 +173,8 @@ Spec *spec_load(const SpecRequest *request, GError **error)
     spec->warnings = g_ptr_array_new_with_free_func(g_free);
     spec->space = space_new();
     if (!read_specs(spec, request, error) || !read_shapes(spec, request, error) ||
-        !apply_overrides(spec->space, request, error) || !check_build(spec, error) ||
-        !names_check(spec, error))
+        !apply_overrides(spec->space, request, error) || !sweep_collapse(spec, error) ||
+        !check_build(spec, error) || !names_check(spec, error))
         return NULL;
     spec->stem = choose_stem(spec, *request->paths);
     if (!spec->name)

@@ -56,7 +56,7 @@ typedef struct {
     char *dir;        /* the first spec's folder, absolute */
     char *file;       /* as written; NULL if there is none. See spec_find_source */
     char *file_where;
-    const char *shape_stem; /* as `stem`, of the first --shapes file; NULL if there is none */
+    const char *shape_stem; /* of the first --shapes file's `file`, else of its path; or NULL */
     bool sweep;             /* each group is one process, and its $ values are comma lists */
 
     GStrv problem, tune; /* without $; NULL if not given. Every name is a parameter */
