@@ -45,6 +45,14 @@ check-local: $(check_PROGRAMS)
 	$(AM_V_at)cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest -q -n $(PYTEST_JOBS) --dist loadgroup $(PYTEST_FLAGS)
 
+# Speed, as ratios to peers. BENCH names some of tests/bench/bench_*.py; the default is all.
+.PHONY: bench
+bench: all
+	$(AM_V_at)KBENCH_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/peers.py $(BENCH)
+
+clean-local:
+	rm -rf bench-venv
+
 if !CAN_CHECK
 unit_objects = $(check_PROGRAMS:=.$(OBJEXT))
 $(unit_objects) check-local: missing-for-check

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "formats/sheet.h"
-#include "mesh/mesh.h"
+#include "mesh/export.h"
 
 /* A mesh that is counted within this many slices of time shows an error before any point. */
 enum { LOOK_AHEAD_SLICES = 8 };
@@ -83,24 +83,31 @@ static bool print_points(const Printer *printer, GError **error)
     return true;
 }
 
-static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Options *options,
-                       GError **error)
+static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Split *split,
+                       const Options *options, GError **error)
 {
-    Format format;
-    if (!format_parse(options->format, &format, error))
-        return false;
+    Format format = FORMAT_TABLE;
+    bool as_spec = options->format && !g_ascii_strcasecmp(options->format, "yaml");
+    if (!as_spec && !format_parse(options->format, &format, NULL))
+        return fail_input(error,
+                          "--format: %s is not one of table, csv, json, jsonl, markdown and yaml",
+                          options->format);
     g_autoptr(MeshCount) count = mesh_count_new(mesh, false);
     MeshStep step = MESH_BUSY;
     for (int64_t i = 0; step == MESH_BUSY && (options->count || i < LOOK_AHEAD_SLICES); i++)
         step = mesh_count_step(count, error);
     if (step == MESH_FAILED)
         return false;
+    if (spec->sweep && options->run.filters && step == MESH_END && !count->points)
+        command_note("in a sweep a filter sees a whole list (to shorten one, use --set)");
     if (options->count && count->points == UINT64_MAX)
         return fail_input(error, "the mesh has too many points to count in 64 bits");
     if (options->count) {
         fprintf(out, "%" PRIu64 "\n", count->points);
         return true;
     }
+    if (as_spec)
+        return export_mesh(out, mesh, split, error);
     g_autoptr(Sheet) sheet = options->format ? start_sheet(out, mesh, format) : NULL;
     g_autoptr(GString) label = g_string_new(NULL);
     return print_points(&(Printer){out, spec->stem, mesh, sheet, label}, error);
@@ -124,7 +131,7 @@ static int run_mesh(const Options *options, GError **error)
     if (!split)
         return EXIT_INPUT;
     g_autoptr(Output) output = output_new(options->output, error);
-    bool ok = output && print_mesh(output->stream, spec, mesh, options, error) &&
+    bool ok = output && print_mesh(output->stream, spec, mesh, split, options, error) &&
               output_commit(output, error);
     return ok ? EXIT_DONE : EXIT_WORK;
 }

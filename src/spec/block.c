@@ -162,10 +162,13 @@ bool block_read_derived(const Reading *reading, const Node *node, GError **error
 }
 
 typedef struct {
+    Spec *spec;
+    const char *path;
     Block *block;
     char separator;
-    GArray *header; /* of Param; empty before the first row */
-    int line;       /* of the row that failed; 0 if the text is no CSV */
+    GArray *header;  /* of Param; empty before the first row */
+    int line;        /* of the row that failed; 0 if the text is no CSV */
+    GRegex *grouped; /* matches 1,024 and the like; NULL once a cell has had the warning */
 } CsvTable;
 
 static bool read_header(CsvTable *table, char **cells, int count, GError **error)
@@ -191,17 +194,32 @@ static Value read_cell(const char *cell, char separator)
     return separator != ',' && value_is_number(number) ? number : values_read_word(cell);
 }
 
+/* 1,024 may be a thousand, a fraction or a list, and so may 1.024 where semicolons part cells. */
+static void warn_of_grouping(CsvTable *table, const char *cell, Value value)
+{
+    if (!table->grouped || (table->separator != ';' && value_is_number(value_from_cell(cell))) ||
+        !g_regex_match(table->grouped, cell, 0, NULL))
+        return;
+    g_autofree char *read = value_to_string(value);
+    spec_warn(table->spec, "%s:%d: %s is read as the %s %s (write thousands with no separator)",
+              table->path, table->line, cell, value_is_number(value) ? "number" : "text", read);
+    table->grouped = NULL;
+}
+
 static bool read_cells(CsvTable *table, char **cells, int count, GError **error)
 {
     GArray *group = group_new();
     g_ptr_array_add(table->block->groups, group);
     if (count > (int)table->header->len)
-        return fail_input(error, "%d cells, but the header has %u", count, table->header->len);
+        return fail_input(error,
+                          "%d cells, but the header has %u (the names must be in the first row)",
+                          count, table->header->len);
     for (int i = 0; i < count; i++) {
         g_autofree char *cell = g_strstrip(g_strdup(cells[i]));
         if (!*cell)
             continue;
         Value value = read_cell(cell, table->separator);
+        warn_of_grouping(table, cell, value);
         g_autoptr(GArray) values = values_of_one(value);
         group_add(group, g_array_index(table->header, Param, i), values);
     }
@@ -211,6 +229,9 @@ static bool read_cells(CsvTable *table, char **cells, int count, GError **error)
 static bool read_row(void *context, char **cells, int count, int line, GError **error)
 {
     CsvTable *table = context;
+    if (line == 1 && count && g_str_has_prefix(cells[0], "sep=")) /* Excel's hint */
+        return true;
+    table->line = line;
     bool ok = count >= (int)table->header->len ||
               fail_input(error, "only %d of the header's %u cells", count, table->header->len);
     while (count && !*cells[count - 1])
@@ -221,10 +242,12 @@ static bool read_row(void *context, char **cells, int count, int line, GError **
     return ok;
 }
 
-bool block_read_csv(Block *block, const SpecFile *file, GError **error)
+bool block_read_csv(Spec *spec, Block *block, const SpecFile *file, GError **error)
 {
     g_autoptr(GArray) header = g_array_new(false, false, sizeof(Param));
-    CsvTable table = {block, csv_find_separator(file->text), header, 0};
+    g_autoptr(GRegex) grouped =
+        g_regex_new("^-?[1-9]\\d{0,2}([,.' \u00a0\u202f]\\d{3})+([.,]\\d+)?$", 0, 0, NULL);
+    CsvTable table = {spec, file->path, block, csv_find_separator(file->text), header, 0, grouped};
     if (!csv_each_row(file->text, table.separator, read_row, &table, error))
         return table.line ? fail_within(error, "%s:%d", file->path, table.line)
                           : fail_within(error, "%s", file->path);

@@ -6,4 +6,4 @@
 KeyReader block_read_params, block_read_rules, block_read_derived;
 
 /* A header of names, then a group a row. An empty cell leaves its parameter out. */
-bool block_read_csv(Block *block, const SpecFile *file, GError **error);
+bool block_read_csv(Spec *spec, Block *block, const SpecFile *file, GError **error);

@@ -85,7 +85,7 @@ static bool read_shape_file(Spec *spec, const SpecFile *file, const char **stem,
     Block *block = space_add_block(spec->space->shapes);
     g_autofree char *lower = g_ascii_strdown(file->path, -1);
     if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
-        return block_read_csv(block, file, error);
+        return block_read_csv(spec, block, file, error);
     g_autoptr(NodeTree) tree = node_tree_new(file->text, file->path, error);
     const Node *source = tree ? node_get(tree->root, "file") : NULL;
     if (source && source->text && *source->text && !node_is_null(source))

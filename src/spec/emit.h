@@ -1,0 +1,16 @@
+/* Appends parts of a spec, spelled so that they are read back as they were. */
+#pragma once
+
+#include "spec/space.h"
+
+/* For keys that take text as it is. Bytes that are not UTF-8 stay as they are. */
+void emit_text(GString *out, const char *text);
+/* NAME or $NAME. */
+void emit_param(GString *out, Param param);
+/* For `params`, where text would otherwise be evaluated. */
+void emit_value(GString *out, Value value);
+/* `key: [a, b]` and a line end; nothing if `texts` is NULL. */
+void emit_list(GString *out, const char *key, char *const *texts);
+void emit_derived(GString *out, const Block *block);
+/* The keys that say what is built, run and measured. */
+void emit_settings(GString *out, const Spec *spec);
