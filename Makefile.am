@@ -36,7 +36,7 @@ DIST_FOLDERS = docs examples tests
 dist-hook:
 	to=`cd $(distdir) && pwd` && cd $(srcdir) && find $(DIST_FOLDERS) \
 		\( -name '.*' -o -name __pycache__ -o -name kbench-output \) -prune -o \
-		-type f ! -name '*.$(OBJEXT)' \( ! -perm -u+x -o -name '*.py' -o -name '*.sh' \) \
+		-type f ! -name '*.$(OBJEXT)' \( ! -perm -u+x -o -name '*.py' -o -name '*.sh' -o -path '*/standins/*' \) \
 		-exec cp -fp --parents -t "$$to" {} +
 
 # pytest runs every test, the unit tests' cases too. Paths in PYTEST_FLAGS start at the source tree.

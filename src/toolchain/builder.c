@@ -204,27 +204,33 @@ static Build *build_anew(const Builder *builder, const Point *point, const char 
 static bool leave_signposts(const Recipe *recipe, const Point *point, const Build *build,
                             GError **error)
 {
-    g_autofree char *exact = recipe_portable_key(recipe, point, true);
-    g_autofree char *any_target = recipe_portable_key(recipe, point, false);
-    return cache_put_signpost(recipe->request.cache, exact, build, error) &&
-           cache_put_signpost(recipe->request.cache, any_target, build, error);
+    /* --run-only may repeat any of the build's flags, or none. */
+    for (unsigned choice = 0; choice <= RECIPE_ALL_FLAGS; choice++) {
+        if (!recipe_has_flags(recipe, choice))
+            continue;
+        g_autofree char *key = recipe_portable_key(recipe, point, choice);
+        if (!cache_put_signpost(recipe->request.cache, key, build, error))
+            return false;
+    }
+    return true;
 }
 
 Build *builder_find_prebuilt(const Recipe *recipe, const Point *point, GError **error)
 {
     const RecipeRequest *request = &recipe->request;
-    g_autofree char *key = recipe_portable_key(recipe, point, true);
+    g_autofree char *key = recipe_portable_key(recipe, point, RECIPE_ALL_FLAGS);
     g_autofree char *base = source_folder(recipe);
     Build *build = cache_follow_signpost(request->cache, key, base, request->digests);
     if (build) {
         g_clear_pointer(&build->inputs, g_strfreev); /* they may be another machine's */
         return build;
     }
+    g_autofree char *plain = recipe_portable_key(recipe, point, 0);
     g_autofree char *label = point_label(point, request->spec->stem);
     fail_input(
         error,
         "--run-only: %s has no build of %s from the source as it is now%s (make it with --build)",
-        request->cache, label, request->flags->target ? ", for this accelerator" : "");
+        request->cache, label, g_str_equal(key, plain) ? "" : ", with these flags");
     return NULL;
 }
 

@@ -74,7 +74,25 @@ char *recipe_describe(const Recipe *recipe)
     return g_strjoinv(" ", (char **)words_lend(words));
 }
 
-char *recipe_portable_key(const Recipe *recipe, const Point *point, bool with_target)
+/* Those of the flags that were given, and whose bit is in `choice`. */
+static void add_chosen_flags(GPtrArray *words, const CompilerFlags *flags, unsigned choice)
+{
+    const char *values[RECIPE_FLAG_COUNT] = {flags->target, flags->optimization, flags->debug_level,
+                                             flags->march, flags->experimental ? "1" : NULL};
+    for (unsigned i = 0; i < RECIPE_FLAG_COUNT; i++) {
+        if (values[i] && choice >> i & 1)
+            words_add_printf(words, "%u=%s", i, values[i]);
+    }
+}
+
+bool recipe_has_flags(const Recipe *recipe, unsigned choice)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    add_chosen_flags(words, recipe->request.flags, choice);
+    return (int)words->len == __builtin_popcount(choice);
+}
+
+char *recipe_portable_key(const Recipe *recipe, const Point *point, unsigned choice)
 {
     const RecipeRequest *request = &recipe->request;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
@@ -85,7 +103,8 @@ char *recipe_portable_key(const Recipe *recipe, const Point *point, bool with_ta
                         recipe->custom ? (const char **)request->spec->build.words
                                        : (const char *[]){"{defines}", NULL},
                         &filling);
-    words_add(words, request->spec->stem, with_target ? request->flags->target : NULL);
+    words_add(words, request->spec->stem);
+    add_chosen_flags(words, request->flags, choice);
     if (request->source)
         words_add(words, digests_of(request->digests, request->source));
     for (const char *const *path = request->depends; *path; path++)

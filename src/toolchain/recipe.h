@@ -45,6 +45,9 @@ char *recipe_binary(const Recipe *recipe, const char *folder);
 char *recipe_describe(const Recipe *recipe);
 
 char *recipe_key(const Recipe *recipe, const Point *point);
-/* A key that another machine would make too: of the sources and the parameters, but not of paths,
- * the compiler or its flags. */
-char *recipe_portable_key(const Recipe *recipe, const Point *point, bool with_target);
+/* A choice among the flags that shape a binary has a bit for each. */
+enum { RECIPE_FLAG_COUNT = 5, RECIPE_ALL_FLAGS = (1 << RECIPE_FLAG_COUNT) - 1 };
+/* Whether every flag of the choice was given. */
+bool recipe_has_flags(const Recipe *recipe, unsigned choice);
+/* A key that is the same on any machine: of the sources, the defines and the chosen flags. */
+char *recipe_portable_key(const Recipe *recipe, const Point *point, unsigned choice);
