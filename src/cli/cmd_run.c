@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "cli/epilogue.h"
 #include "cli/launch.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -63,9 +64,14 @@ static int execute(const Options *options, const Plan *plan, History *history, G
     Totals totals;
     RunState state = engine_wait(engine, &totals, error);
     progress_clear();
-    if (*error ||
-        (!launch_is_detached() && !report_run(stdout, history, run, options, NULL, error)))
+    g_autoptr(GError) unwritten = NULL;
+    epilogue_write(options, plan, history, run, engine_output_dir(engine), &unwritten);
+    if (*error || (!launch_is_detached() && !epilogue_print(options, history, run, error)))
         return EXIT_WORK;
+    if (unwritten) {
+        fail_work(error, "%s (the results are safe, as run %" PRId64 ")", unwritten->message, run);
+        return EXIT_WORK;
+    }
     fflush(stdout);
     return exit_status(options, run, state, &totals);
 }
@@ -88,7 +94,7 @@ static int run_spec(const Options *options, const Spec *spec, const RunOptions *
                     GError **error)
 {
     g_autoptr(Plan) plan = plan_new(spec, settings, error);
-    if (!plan)
+    if (!plan || !epilogue_check(options, plan, error))
         return EXIT_INPUT;
     print_warnings(plan->warnings);
     if (settings->dry_run)
