@@ -59,7 +59,7 @@ const Option option_table[] = {
     {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
     {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF},
     {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI, .local = true},
-    {"--format", NULL, "FORMAT", "table, csv, json, jsonl or markdown", AT(format, TEXT), .users = PRINTERS | FOR_RUN},
+    {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_RUN},
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS},
 
     {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
