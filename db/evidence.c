@@ -52,7 +52,7 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     return attempt;
 }
 
-static void read_attempts(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts)
+void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts)
 {
     sqlite3_stmt *row =
         sql_query(sql,
@@ -74,7 +74,7 @@ Evidence *history_get_evidence(History *history, int64_t run, size_t row, GError
                   value_int(run), value_int((int64_t)row));
     if (sql_next(sql, result)) {
         evidence->build = read_build(sql, sqlite3_column_int64(result, 0));
-        read_attempts(sql, run, sqlite3_column_int64(result, 1), sqlite3_column_int(result, 2),
+        attempts_read(sql, run, sqlite3_column_int64(result, 1), sqlite3_column_int(result, 2),
                       evidence->attempts);
     } else {
         fail_input(sql_error(sql), "%s: run %" PRId64 " has no result %zu", sql->path, run, row);

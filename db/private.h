@@ -25,3 +25,5 @@ void runs_check_alive(History *history, Run *run, int64_t change);
 bool runs_require(Sql *sql, int64_t id);
 
 Request request_read(Sql *sql, int64_t run);
+/* Adds a point's attempts, oldest first. */
+void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts);

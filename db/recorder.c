@@ -262,17 +262,19 @@ static void write_result(Recorder *recorder, const Result *result, int64_t seq, 
     Value verified = result->verified == VERIFIED_UNKNOWN
                          ? value_none()
                          : value_bool(result->verified == VERIFIED_YES);
-    sql_run(recorder->sql,
-            "REPLACE INTO results (run, seq, change, point_key, occurrence, part, position, point, "
-            "status, stage, verified, time_ms, samples, metrics, error, device, flags, build, "
-            "reuse_key) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            value_int(recorder->run), value_int(seq), sql_id(change),
-            value_int((int64_t)result->ref.key), value_int(result->ref.occurrence),
-            value_int(result->part), value_int(result->position), point,
-            sql_text(status_name(result->status)), sql_text(stage_name(result->stage)), verified,
-            value_float(result->time_ms), samples, metrics, sql_text(result->error),
-            sql_text(result->device), sql_text(result->flags), sql_id(result->build_id),
-            sql_text(result->reuse_key));
+    sql_run(
+        recorder->sql,
+        "REPLACE INTO results (run, seq, change, point_key, occurrence, part, position, point, "
+        "status, stage, verified, time_ms, samples, metrics, error, device, flags, build, "
+        "reuse_key, reused_from) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "(SELECT uuid FROM runs WHERE id = ?))",
+        value_int(recorder->run), value_int(seq), sql_id(change),
+        value_int((int64_t)result->ref.key), value_int(result->ref.occurrence),
+        value_int(result->part), value_int(result->position), point,
+        sql_text(status_name(result->status)), sql_text(stage_name(result->stage)), verified,
+        value_float(result->time_ms), samples, metrics, sql_text(result->error),
+        sql_text(result->device), sql_text(result->flags), sql_id(result->build_id),
+        sql_text(result->reuse_key), sql_id(result->reused_from));
 }
 
 bool recorder_put_result(Recorder *recorder, const Result *result, GError **error)
@@ -289,6 +291,14 @@ bool recorder_put_result(Recorder *recorder, const Result *result, GError **erro
         write_result(recorder, result, recorder->results, 0);
         remember(recorder, wanted);
     }
+    return end_call(recorder, error);
+}
+
+bool recorder_add_input(Recorder *recorder, const char *path, const char *digest, GError **error)
+{
+    sql_run(begin_call(recorder),
+            "INSERT OR IGNORE INTO inputs (run, path, sha256) VALUES (?, ?, ?)",
+            value_int(recorder->run), sql_text(path), sql_text(digest));
     return end_call(recorder, error);
 }
 

@@ -26,6 +26,8 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
 /* Adds the result, or revises the one with the same `ref` and `part`. */
 bool recorder_put_result(Recorder *recorder, const Result *result, GError **error);
 
+/* A file that the results depend on. */
+bool recorder_add_input(Recorder *recorder, const char *path, const char *digest, GError **error);
 bool recorder_set_fact(Recorder *recorder, const char *name, const char *text, GError **error);
 /* `workers` holds Worker. A state that is not live also ends the run, and clears its workers and
  * its request. */

@@ -12,8 +12,8 @@ typedef struct {
     int (*run)(const Options *options, GError **error);
 } Command;
 
-extern const Command command_run, command_mesh, command_runs, command_show, command_diff,
-    command_tag;
+extern const Command command_run, command_resume, command_mesh, command_runs, command_show,
+    command_diff, command_tag;
 
 /* Runs the command that `args` names. Returns as a Command's `run` does. */
 int command_dispatch(const char **args, GError **error);

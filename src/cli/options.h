@@ -15,6 +15,7 @@ typedef enum {
     FOR_DIFF = 1 << 4,
     FOR_TAG = 1 << 5,
     FOR_TUI = 1 << 6,
+    FOR_RESUME = 1 << 7,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -28,7 +29,7 @@ typedef struct {
     char *output;
 
     RunOptions run; /* its filters, problem and tune serve every command */
-    bool start, strict, clear_cache;
+    bool start, strict, clear_cache, detach;
     char *plot;
 
     bool count;

@@ -31,7 +31,7 @@ static const char *guess_kind(const SlotRequest *request)
         if (listed->len && (!mask || (*mask && *mask != '-')))
             return *kind;
     }
-    for (const char *const *kind = kinds; request->count > 1 && *kind; kind++) {
+    for (const char *const *kind = kinds; (request->count > 1 || request->names) && *kind; kind++) {
         if (is_set(mask_variable(*kind)))
             return *kind;
     }
@@ -84,28 +84,99 @@ static bool refuse_count(const char *kind, int wanted, int visible, GError **err
                       visible);
 }
 
+/* A number is first taken for what the mask calls a device, and else for a place in the mask. */
+static const char *find_token(char **tokens, const char *name)
+{
+    const char *wanted = strchr(name, ':') ? strchr(name, ':') + 1 : name;
+    for (char **token = tokens; *token; token++) {
+        if (g_str_equal(*token, wanted))
+            return *token;
+    }
+    guint64 place;
+    return *tokens && g_ascii_string_to_unsigned(wanted, 10, 0, g_strv_length(tokens) - 1, &place,
+                                                 NULL)
+               ? tokens[place]
+               : NULL;
+}
+
+static bool wants_all(const SlotRequest *request)
+{
+    return request->names && g_strv_contains(request->names, "all");
+}
+
+static bool pick_named(GPtrArray *picked, char **tokens, const char *const *names, GError **error)
+{
+    for (; *names; names++) {
+        const char *token = find_token(tokens, *names);
+        g_autofree char *visible = g_strjoinv(", ", tokens);
+        if (!token)
+            return fail_input(error, "--device: %s is not among the visible devices (%s)", *names,
+                              visible);
+        if (!g_strv_contains(words_lend(picked), token))
+            words_add(picked, token);
+    }
+    return true;
+}
+
+/* How many there must be for the request to make sense, where nothing says how many there are. */
+static int implied_count(const SlotRequest *request)
+{
+    int count = MAX(request->count, 1);
+    for (const char *const *name = request->names; name && *name; name++) {
+        const char *digits = strchr(*name, ':') ? strchr(*name, ':') + 1 : *name;
+        count = MAX(count, (int)MIN(g_ascii_strtoull(digits, NULL, 10), 1023) + 1);
+    }
+    return count;
+}
+
+static bool pick_tokens(GPtrArray *picked, const char *kind, const GArray *listed,
+                        const SlotRequest *request, GError **error)
+{
+    g_auto(GStrv) tokens = visible_tokens(kind, listed, implied_count(request));
+    int visible = (int)g_strv_length(tokens), count = MAX(request->count, 1);
+    if (visible < count)
+        return refuse_count(kind, count, visible, error);
+    if (request->names && *request->names && !wants_all(request))
+        return pick_named(picked, tokens, request->names, error);
+    for (int i = 0; i < (wants_all(request) ? visible : count); i++)
+        words_add(picked, tokens[i]);
+    return true;
+}
+
+static const char *choose_kind(const SlotRequest *request)
+{
+    static const char *const kinds[] = {DEVICE_CPU, DEVICE_CUDA, DEVICE_HIP, DEVICE_METAL, NULL};
+    for (const char *const *kind = kinds; request->names && *request->names && *kind; kind++) {
+        if (g_str_has_prefix(*request->names, *kind))
+            return *kind;
+    }
+    return request->kind ? request->kind : guess_kind(request);
+}
+
+static bool add_cpu(GArray *slots, const SlotRequest *request, GError **error)
+{
+    Device cpu = device_cpu();
+    g_array_append_val(slots, cpu);
+    bool names_gpu = request->names && *request->names && !wants_all(request) &&
+                     !g_str_equal(*request->names, DEVICE_CPU);
+    return (request->count < 2 && !names_gpu) ||
+           fail_input(error, "%s: no GPU was found; say which kind with --target-accelerator",
+                      names_gpu ? "--device" : "--num-gpu");
+}
+
 GArray *slots_choose(const SlotRequest *request, GError **error)
 {
-    const char *kind = request->kind ? request->kind : guess_kind(request);
-    int count = MAX(request->count, 1);
+    const char *kind = choose_kind(request);
     g_autoptr(GArray) slots = g_array_new(false, false, sizeof(Device));
-    if (g_str_equal(kind, DEVICE_CPU)) {
-        Device cpu = device_cpu();
-        g_array_append_val(slots, cpu);
-        if (count == 1)
-            return g_steal_pointer(&slots);
-        fail_input(error, "--num-gpu: say which GPUs, with --target-accelerator");
-        return NULL;
-    }
+    if (g_str_equal(kind, DEVICE_CPU))
+        return add_cpu(slots, request, error) ? g_steal_pointer(&slots) : NULL;
     g_autoptr(GArray) listed = g_array_new(false, false, sizeof(Device));
+    g_autoptr(GPtrArray) tokens = words_new();
     smi_list(kind, listed);
-    g_auto(GStrv) tokens = visible_tokens(kind, listed, count);
-    if ((int)g_strv_length(tokens) < count) {
-        refuse_count(kind, count, (int)g_strv_length(tokens), error);
+    if (!pick_tokens(tokens, kind, listed, request, error))
         return NULL;
-    }
-    for (int i = 0; i < count; i++) {
-        Device device = describe(kind, tokens[i], listed, request->target);
+    for (guint i = 0; i < tokens->len; i++) {
+        Device device = describe(kind, tokens->pdata[i], listed, request->target);
         g_array_append_val(slots, device);
     }
     return g_steal_pointer(&slots);

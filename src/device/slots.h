@@ -5,9 +5,10 @@
 
 /* All may be zero. */
 typedef struct {
-    const char *kind;   /* NULL for GPUs if the machine has any, and else the CPU */
-    const char *target; /* --target-accelerator: the model, where no tool names it */
-    int count;          /* --num-gpu */
+    const char *kind;         /* NULL for GPUs if the machine has any, and else the CPU */
+    const char *target;       /* --target-accelerator: the model, where no tool names it */
+    int count;                /* --num-gpu */
+    const char *const *names; /* --device: each an index or a name such as cuda:1; or `all` */
 } SlotRequest;
 
 /* Of Device. Only those that the user's variable of visible devices lets through are chosen. */

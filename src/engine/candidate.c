@@ -10,6 +10,7 @@ Candidate *candidate_new(const Point *point, PointRef ref, int64_t position)
     Candidate *candidate = g_new0(Candidate, 1);
     candidate->point = point_copy(point);
     candidate->ref = ref;
+    candidate->width = 1;
     candidate->position = position;
     candidate->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
     return candidate;
@@ -21,6 +22,7 @@ void candidate_free(Candidate *candidate)
     g_ptr_array_unref(candidate->readings);
     g_free(candidate->error);
     g_free(candidate->dir);
+    g_free(candidate->reuse_key);
     g_free(candidate);
 }
 
@@ -39,6 +41,13 @@ void candidate_absorb(Candidate *candidate, Attempt *attempt)
         candidate_fail(candidate, attempt->status, attempt->error);
     while (attempt->readings->len)
         g_ptr_array_add(candidate->readings, g_ptr_array_steal_index(attempt->readings, 0));
+}
+
+void candidate_reset(Candidate *candidate)
+{
+    candidate_fail(candidate, STATUS_OK, NULL);
+    candidate->attempts = 0;
+    g_ptr_array_set_size(candidate->readings, 0);
 }
 
 static double median_of(const GArray *values)
@@ -131,7 +140,10 @@ bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultF
         .time_ms = NAN,
         .error = candidate->error,
         .device = candidate->device,
+        .flags = candidate->reused_from ? "reused" : NULL,
         .build_id = candidate->build_id,
+        .reuse_key = candidate->reuse_key,
+        .reused_from = candidate->reused_from,
     };
     if (candidate->status == STATUS_BUILT && candidate->build) {
         Metric compiling = {text_intern("build (ms)"), candidate->build->wall_ms};

@@ -8,16 +8,20 @@ typedef struct {
     Point *point;
     PointRef ref;
     int64_t position;
-    char *dir; /* its output folder */
+    uint64_t problem; /* split_problem_key */
+    int width;        /* how many devices it holds */
+    char *dir;        /* its output folder */
 
     int64_t build_id;   /* 0 until it is built, or if nothing is */
     const Build *build; /* lent */
 
     int attempts;
-    GPtrArray *readings; /* of Reading: those of all its attempts, in order */
-    const char *device;  /* of its last attempt */
-    Status status;       /* ok until something fails */
+    GPtrArray *readings;        /* of Reading: those of all its attempts, in order */
+    const char *device, *model; /* of its last attempt */
+    Status status;              /* ok until something fails */
     char *error;
+    char *reuse_key;
+    int64_t reused_from; /* the run that made its attempts, if another did */
 } Candidate;
 
 Candidate *candidate_new(const Point *point, PointRef ref, int64_t position);
@@ -26,6 +30,15 @@ void candidate_free(Candidate *candidate);
 void candidate_fail(Candidate *candidate, Status status, const char *error);
 /* Takes the attempt's readings, or its failure. */
 void candidate_absorb(Candidate *candidate, Attempt *attempt);
+
+/* Forgets its attempts, so that it can be measured afresh. */
+void candidate_reset(Candidate *candidate);
+
+/* One attempt that is to be made at a candidate. */
+typedef struct {
+    Candidate *candidate;
+    Phase phase;
+} Job;
 
 typedef bool ResultFunc(void *context, const Result *result, GError **error);
 

@@ -1,8 +1,11 @@
 #include "engine/crew.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "engine/pool.h"
 #include "toolchain/builder.h"
@@ -59,26 +62,69 @@ static void work_on_build(void *context, void *item)
         link_binary(crew->plan, task->shared, task->build->path);
 }
 
+static Hand *slot_hand(Crew *crew, int slot)
+{
+    return &crew->hands[crew->builders + slot];
+}
+
+static int compare_hands(const void *a, const void *b)
+{
+    return strcmp((*(Hand *const *)a)->device->identity, (*(Hand *const *)b)->device->identity);
+}
+
+/* Every process takes its locks in one order, so that none waits for another in a ring. */
+static Attempt *take_with_locks(Crew *crew, Task *task, const Trial *trial)
+{
+    g_autofree Hand **hands = g_new(Hand *, trial->device_count);
+    for (int i = 0; i < trial->device_count; i++)
+        hands[i] = slot_hand(crew, task->slots[i]);
+    qsort(hands, trial->device_count, sizeof(Hand *), compare_hands);
+    int held = 0;
+    while (held < trial->device_count &&
+           lock_take(hands[held]->lock, LOCK_EXCLUSIVE, trial->cancel))
+        held++;
+    Attempt *attempt = held == trial->device_count
+                           ? crew->plan->sampler->take(crew->plan, trial, &task->error)
+                           : NULL;
+    while (held)
+        lock_release(hands[--held]->lock);
+    return attempt;
+}
+
+/* cuda:0, or cuda:0+cuda:1 */
+static const char *name_devices(const Trial *trial)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int i = 0; i < trial->device_count; i++)
+        g_string_append(i ? g_string_append_c(names, '+') : names, trial->devices[i]->name);
+    return text_intern(names->str);
+}
+
 static void work_on_job(void *context, void *item)
 {
-    const Crew *crew = context;
+    Crew *crew = context;
     Task *task = item;
     const Candidate *candidate = task->job.candidate;
-    Trial trial = {candidate->point, candidate->build ? candidate->build->path : NULL,
-                   candidate->dir,   task->hand->device,
-                   task->job.phase,  crew->builder.cancel};
-    if (!lock_take(task->hand->lock, LOCK_EXCLUSIVE, trial.cancel))
-        return;
-    task->attempt = crew->plan->sampler->take(crew->plan, &trial, &task->error);
-    lock_release(task->hand->lock);
+    g_autofree const Device **devices = g_new(const Device *, candidate->width);
+    for (int i = 0; i < candidate->width; i++)
+        devices[i] = plan_device(crew->plan, task->slots[i]);
+    Trial trial = {
+        .point = candidate->point,
+        .binary = candidate->build ? candidate->build->path : NULL,
+        .dir = candidate->dir,
+        .devices = devices,
+        .device_count = candidate->width,
+        .phase = task->job.phase,
+        .cancel = crew->builder.cancel,
+    };
+    g_autoptr(Attempt) attempt = take_with_locks(crew, task, &trial);
     /* A binary is past changing; a script is read anew each time. */
-    if (task->attempt && !trial.binary &&
-        !pins_hold(crew->plan->pins, (const char **)crew->plan->sources, &task->error))
-        g_clear_pointer(&task->attempt, attempt_free);
-    if (task->attempt) {
-        task->attempt->phase = trial.phase;
-        task->attempt->device = trial.device->name;
-    }
+    if (!attempt || (!trial.binary && !pins_hold(crew->plan->pins,
+                                                 (const char **)crew->plan->sources, &task->error)))
+        return;
+    attempt->phase = trial.phase;
+    attempt->device = name_devices(&trial);
+    task->attempt = g_steal_pointer(&attempt);
 }
 
 Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GError **error)
@@ -86,7 +132,8 @@ Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GEr
     int builders = plan->recipe ? plan->build_jobs : 0, slots = (int)plan->devices->len;
     Crew *crew = g_malloc0(sizeof(Crew) + (builders + slots) * sizeof(Hand));
     CacheQuery query = {run_uuid,
-                        plan->spec->depends || plan->options->cached || plan->options->cache_dir};
+                        plan->spec->depends || plan->options->cached || plan->options->cache_dir,
+                        plan->options->retry_failed};
     *crew = (Crew){plan,
                    {plan->recipe, query, plan->build_timeout, cancel, plan->pins},
                    device_cpu(),
@@ -126,18 +173,10 @@ int crew_jobs_running(const Crew *crew)
     return crew->jobs_running;
 }
 
-bool crew_slot_is_idle(const Crew *crew, int slot)
+static void occupy(Hand *hand, const Point *point)
 {
-    return !crew->hands[crew->builders + slot].point;
-}
-
-static Task *task_for(Hand *hand, const Point *point)
-{
-    Task *task = g_new0(Task, 1);
-    task->hand = hand;
     hand->point = point;
     hand->since = clock_calendar();
-    return task;
 }
 
 void crew_start_build(Crew *crew, SharedBuild *shared)
@@ -145,18 +184,23 @@ void crew_start_build(Crew *crew, SharedBuild *shared)
     int member = 0;
     while (crew->hands[member].point)
         member++;
-    Task *task = task_for(&crew->hands[member], shared->point);
+    Task *task = g_new0(Task, 1);
+    task->hand = &crew->hands[member];
+    occupy(task->hand, shared->point);
     task->shared = shared;
     crew->builds_running++;
     pool_submit(crew->build_pool, member, task);
 }
 
-void crew_start_job(Crew *crew, int slot, Job job)
+void crew_start_job(Crew *crew, Job job, const int *slots)
 {
-    Task *task = task_for(&crew->hands[crew->builders + slot], job.candidate->point);
+    Task *task = g_malloc0(sizeof(Task) + job.candidate->width * sizeof(int));
     task->job = job;
+    task->hand = slot_hand(crew, slots[0]);
+    for (int i = 0; i < job.candidate->width; i++)
+        occupy(slot_hand(crew, task->slots[i] = slots[i]), job.candidate->point);
     crew->jobs_running++;
-    pool_submit(crew->exec_pool, slot, task);
+    pool_submit(crew->exec_pool, slots[0], task);
 }
 
 Task *crew_collect(Crew *crew, double seconds)
@@ -165,6 +209,8 @@ Task *crew_collect(Crew *crew, double seconds)
     if (!task)
         return NULL;
     task->hand->point = NULL;
+    for (int i = 0; !task->shared && i < task->job.candidate->width; i++)
+        slot_hand(crew, task->slots[i])->point = NULL;
     if (task->shared)
         crew->builds_running--;
     else

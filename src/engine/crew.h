@@ -5,12 +5,6 @@
 #include "engine/sampler.h"
 #include "results/run.h"
 
-/* One attempt at one candidate. */
-typedef struct {
-    Candidate *candidate;
-    Phase phase;
-} Job;
-
 /* It is a build if it has `shared`, and else a job. The pool fills in what came of it: neither a
  * build nor an attempt means that it was cancelled, or that there is an `error`. */
 typedef struct {
@@ -20,6 +14,7 @@ typedef struct {
     Attempt *attempt;
     GError *error;
     struct Hand *hand;
+    int slots[]; /* those that a job holds: its candidate's `width` */
 } Task;
 
 void task_free(Task *task);
@@ -34,11 +29,10 @@ void crew_free(Crew *crew);
 
 int crew_builds_running(const Crew *crew);
 int crew_jobs_running(const Crew *crew);
-bool crew_slot_is_idle(const Crew *crew, int slot);
 
 /* Fewer than the plan's build_jobs must be running. */
 void crew_start_build(Crew *crew, SharedBuild *shared);
-void crew_start_job(Crew *crew, int slot, Job job);
+void crew_start_job(Crew *crew, Job job, const int *slots);
 /* The next task that is done, or NULL if none is within `seconds`. */
 Task *crew_collect(Crew *crew, double seconds);
 

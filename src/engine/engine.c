@@ -1,7 +1,9 @@
 #include "engine/engine.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/reaper.h"
 #include "device/smi.h"
@@ -81,6 +83,7 @@ static void open_journal(Engine *engine, const Listener *listener)
     Journal *journal = journal_new(engine->recorder, plan->spec, listener);
     engine->parts.journal = journal;
     journal->progress.total = engine->run->progress.total;
+    journal->progress.elapsed = engine->run->progress.elapsed;
     if (!g_str_equal(engine->output_dir, plan->output_dir)) {
         g_autofree char *note = g_strdup_printf(
             "another run is using the output folder, so this one writes to %s", engine->output_dir);
@@ -88,16 +91,48 @@ static void open_journal(Engine *engine, const Listener *listener)
     }
 }
 
+/* Puts the stored run in place of the one that was described afresh, if they can be one. */
+static bool take_over(Engine *engine, const EngineRequest *request, GError **error)
+{
+    g_autoptr(Run) now = g_steal_pointer(&engine->run);
+    engine->run = history_get_run(request->history, request->resume, error);
+    g_autoptr(GHashTable) inputs =
+        engine->run ? history_get_inputs(request->history, request->resume, error) : NULL;
+    if (!inputs)
+        return false;
+    g_autoptr(GError) difference = NULL;
+    if (pins_restore(request->plan->pins, inputs, &difference) &&
+        facts_check_same(engine->run, now, &difference))
+        return true;
+    return fail_input(error,
+                      "run %" PRId64 " cannot be resumed: %s (undo that, or start a new run)",
+                      request->resume, difference->message);
+}
+
+static bool open_recorder(Engine *engine, const EngineRequest *request, GError **error)
+{
+    engine->recorder = request->resume ? recorder_reopen(request->history, request->resume, error)
+                                       : recorder_new(request->history, engine->run,
+                                                      request->plan->spec->files, error);
+    if (!engine->recorder)
+        return false;
+    /* With the run itself, so that no crash can leave it without them. */
+    for (const char *path, *digest; (path = pins_take_new(request->plan->pins, &digest));)
+        recorder_add_input(engine->recorder, path, digest, NULL);
+    return recorder_commit(engine->recorder, error);
+}
+
 Engine *engine_new(const EngineRequest *request, GError **error)
 {
     g_autoptr(Engine) engine = g_new0(Engine, 1);
     engine->parts = (SchedulerParts){.plan = request->plan, .cancel = request->cancel};
     engine->run = facts_describe_run(request->plan, request->args);
-    if (!prepare(engine, error))
+    if ((request->resume && !take_over(engine, request, error)) || !prepare(engine, error) ||
+        !open_recorder(engine, request, error))
         return NULL;
-    engine->recorder =
-        recorder_new(request->history, engine->run, request->plan->spec->files, error);
-    if (!engine->recorder || !recorder_commit(engine->recorder, error))
+    engine->parts.past =
+        past_new(request->plan, request->history, engine->run->id, request->resume, error);
+    if (!engine->parts.past)
         return NULL;
     open_journal(engine, request->listener);
     return g_steal_pointer(&engine);
@@ -110,11 +145,12 @@ void engine_free(Engine *engine)
     g_clear_pointer(&engine->parts.crew, crew_free);
     reaper_stop();
     g_clear_pointer(&engine->parts.feed, feed_free);
+    g_clear_pointer(&engine->parts.past, past_free);
     g_clear_pointer(&engine->parts.journal, journal_free);
     g_clear_pointer(&engine->recorder, recorder_free);
     lock_free(engine->output_lock);
     g_free(engine->output_dir);
-    run_free(engine->run);
+    g_clear_pointer(&engine->run, run_free);
     g_free(engine);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const Plan *plan;
     History *history;
     const char *const *args; /* the command line after `kbench run` */
+    int64_t resume;          /* the run to go on with, in place of a new one; or 0 */
     const Listener *listener;
     Cancel *cancel; /* stops the run. The engine fires it too, when it stops by itself */
 } EngineRequest;

@@ -3,6 +3,7 @@
 #include "engine/facts.h"
 
 #include "base/child.h"
+#include "base/error.h"
 #include "measure/meter.h"
 
 /* Of the repository that holds the source, or else the spec. */
@@ -53,4 +54,16 @@ Run *facts_describe_run(const Plan *plan, const char *const *args)
     replace_words(&run->tags, (const char **)plan->options->tags);
     add_facts(run, plan);
     return run;
+}
+
+bool facts_check_same(const Run *earlier, const Run *now, GError **error)
+{
+    static const char *const names[] = {FACT_COMPILER, FACT_FLAGS, FACT_DEVICE, NULL};
+    for (const char *const *name = names; *name; name++) {
+        const char *before = run_fact(earlier, *name), *after = run_fact(now, *name);
+        if (g_strcmp0(before, after) != 0)
+            return fail_input(error, "its %s changed from `%s` to `%s`", *name,
+                              before ? before : "", after ? after : "");
+    }
+    return true;
 }

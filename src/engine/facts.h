@@ -6,3 +6,6 @@
 
 /* `args` is the command line after `kbench run`. */
 Run *facts_describe_run(const Plan *plan, const char *const *args);
+
+/* Fails if results made `now` could not be ranked with those of `earlier`. */
+bool facts_check_same(const Run *earlier, const Run *now, GError **error);

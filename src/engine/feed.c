@@ -1,5 +1,7 @@
 #include "engine/feed.h"
 
+#include <math.h>
+
 struct Feed {
     const Plan *plan;
     const char *output_dir;
@@ -38,9 +40,20 @@ static PointRef identify(Feed *feed, const Point *point)
     return ref;
 }
 
+static int count_devices(const Spec *spec, const Point *point)
+{
+    Value count;
+    bool given = spec->devices.expr &&
+                 expr_eval_point(spec->devices.expr, point, &count, NULL) == EXPR_OK &&
+                 value_is_number(count);
+    return given && value_as_double(count) > 1 ? (int)ceil(MIN(value_as_double(count), 1e6)) : 1;
+}
+
 static Candidate *make_candidate(Feed *feed, const Point *point)
 {
     Candidate *candidate = candidate_new(point, identify(feed, point), feed->count++);
+    candidate->problem = split_problem_key(feed->plan->split, point);
+    candidate->width = count_devices(feed->plan->spec, point);
     int64_t index = candidate->position;
     char *shape = plan_shape_name(feed->plan, point);
     if (shape) {

@@ -54,8 +54,8 @@ static Blanks blanks_for(const Plan *plan, const Trial *trial)
     blanks.csv = g_strconcat(trial->dir, "/output.csv", NULL);
     if (plan->spec->run.words)
         blanks.defines = toolchain_defines(toolchain_for(plan->source), trial->point);
-    if (plan->confines)
-        slots_confine(blanks.env, &trial->device, 1);
+    if (plan->confines && trial->device_count)
+        slots_confine(blanks.env, trial->devices, trial->device_count);
     blanks.filling = (Filling){
         .point = trial->point,
         .defines = (const char **)blanks.defines,
@@ -153,7 +153,11 @@ static bool check_interpreter(const Plan *plan, GError **error)
 
 bool invocation_check(const Plan *plan, GError **error)
 {
-    Trial trial = {.point = plan->names, .binary = "", .dir = "", .device = plan_device(plan, 0)};
+    Trial trial = {.point = plan->names,
+                   .binary = "",
+                   .dir = "",
+                   .devices = (const Device *[]){plan_device(plan, 0)},
+                   .device_count = 1};
     g_auto(Blanks) blanks = blanks_for(plan, &trial);
     for (guint i = 0; i < plan->spec->env->len; i++) {
         const EnvEntry *entry = plan->spec->env->pdata[i];

@@ -79,13 +79,17 @@ static void announce(Journal *journal, const Result *result)
     add_notice(journal, NOTICE_RESULT, line);
 }
 
+static void add_to_totals(Totals *totals, Status status)
+{
+    totals->failed += status_is_failure(status);
+    totals->skipped += status == STATUS_SKIPPED;
+    totals->ok += status == STATUS_OK || status == STATUS_BUILT;
+}
+
 static bool put_result(void *self, const Result *result, GError **error)
 {
     Journal *journal = self;
-    if (status_is_failure(result->status))
-        journal->totals.failed++;
-    else
-        journal->totals.ok++;
+    add_to_totals(&journal->totals, result->status);
     if (journal->listener->wants_results)
         announce(journal, result);
     return recorder_put_result(journal->recorder, result, error);
@@ -96,6 +100,28 @@ void journal_add_results(Journal *journal, const Candidate *candidate)
     journal->progress.finished++;
     if (begin(journal))
         candidate_each_result(candidate, journal->spec, put_result, journal, &journal->error);
+}
+
+void journal_count_outcome(Journal *journal, const Outcome *outcome)
+{
+    journal->progress.finished++;
+    for (int i = 0; i < outcome->results; i++)
+        add_to_totals(&journal->totals, i < outcome->ok ? STATUS_OK : outcome->status);
+}
+
+void journal_add_inputs(Journal *journal, Pins *pins)
+{
+    for (const char *path, *digest; (path = pins_take_new(pins, &digest));) {
+        if (begin(journal))
+            recorder_add_input(journal->recorder, path, digest, &journal->error);
+    }
+}
+
+void journal_add_event(Journal *journal, const char *name, const char *text)
+{
+    add_notice(journal, NOTICE_NOTE, text);
+    if (begin(journal))
+        recorder_set_fact(journal->recorder, name, text, &journal->error);
 }
 
 void journal_set_note(Journal *journal, const char *note)

@@ -1,9 +1,11 @@
 /* All that a run writes down, and tells its listener once it is committed. */
 #pragma once
 
+#include "db/past.h"
 #include "db/recorder.h"
 #include "engine/candidate.h"
 #include "engine/listener.h"
+#include "toolchain/pins.h"
 
 /* After its first error it does nothing more, so its callers need not check each step. */
 typedef struct {
@@ -24,6 +26,12 @@ void journal_free(Journal *journal);
 int64_t journal_add_build(Journal *journal, const Build *build);
 void journal_add_attempt(Journal *journal, const Candidate *candidate, const Attempt *attempt);
 void journal_add_results(Journal *journal, const Candidate *candidate);
+/* Counts a point that was finished before the run was resumed. */
+void journal_count_outcome(Journal *journal, const Outcome *outcome);
+/* Stores the sources that have been pinned since the last call. */
+void journal_add_inputs(Journal *journal, Pins *pins);
+/* Tells of something that has happened, and keeps it as a fact of the run. */
+void journal_add_event(Journal *journal, const char *name, const char *text);
 /* Shows `note` with the run until it is replaced; NULL clears it. */
 void journal_set_note(Journal *journal, const char *note);
 void journal_set_progress(Journal *journal, RunState state, const GPtrArray *workers);

@@ -3,10 +3,10 @@
 
 #include "results/run.h"
 
-/* What this process has recorded. */
+/* Of the whole run. */
 typedef struct {
-    int64_t ok, failed; /* results; one that is only built counts as ok */
-    int first_failure;  /* the exit status of the first benchmark that failed with one, or 0 */
+    int64_t ok, failed, skipped; /* results; one that is only built counts as ok */
+    int first_failure; /* the exit status of the first benchmark that failed with one, or 0 */
 } Totals;
 
 typedef enum {

@@ -20,6 +20,8 @@ typedef struct {
 
     char *output_dir;
     int gpus, ranks;
+    GStrv devices;
+    bool reuse, retry_failed;
     int repeat;
     double timeout, build_timeout; /* seconds; INFINITY for none */
     GStrv prefix, suffix;

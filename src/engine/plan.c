@@ -8,6 +8,7 @@
 #include "device/slots.h"
 #include "engine/sampler.h"
 #include "toolchain/cache.h"
+#include "toolchain/imports.h"
 #include "toolchain/inputs.h"
 #include "toolchain/template.h"
 
@@ -69,9 +70,10 @@ static bool settle_files(Plan *plan, GError **error)
 
     GPtrArray *sources = words_new();
     words_add(sources, plan->source);
-    words_add_all(sources, (const char **)plan->depends);
     if (spec->run.words)
         inputs_of_script(sources, (const char **)spec->run.words, spec->dir);
+    imports_add(sources, spec->run.words ? spec->dir : NULL);
+    words_add_all(sources, (const char **)plan->depends);
     plan->sources = words_finish(sources);
     return found || fail_within(error, "%s", spec->depends_where);
 }
@@ -126,16 +128,19 @@ static bool settle_pools(Plan *plan, GError **error)
     const RunOptions *options = plan->options;
     const Toolchain *toolchain = toolchain_for(plan->source);
     SlotRequest request = {device_target_kind(options->flags.target), options->flags.target,
-                           options->gpus};
-    if (!request.kind && toolchain &&
-        (options->gpus < 2 || g_strcmp0(toolchain->device, DEVICE_CPU)))
+                           options->gpus, (const char **)options->devices};
+    const char *all[] = {"all", NULL};
+    if (plan->spec->devices.expr && !options->gpus && !options->devices)
+        request.names = all;
+    bool asks_for_gpus = options->gpus > 1 || request.names;
+    if (!request.kind && toolchain && (!asks_for_gpus || g_strcmp0(toolchain->device, DEVICE_CPU)))
         request.kind = toolchain->device;
     if (options->build_only)
         request = (SlotRequest){.kind = DEVICE_CPU};
     if (!(plan->devices = slots_choose(&request, error)))
         return false;
-    /* With one slot a benchmark sees every GPU, as one that spans several expects. */
-    plan->confines = plan->devices->len > 1;
+    /* Otherwise a benchmark sees every GPU, as one that spans several expects. */
+    plan->confines = asks_for_gpus;
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
@@ -169,7 +174,8 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
     plan->sampler = &sampler_program;
     if (!check_options(plan, error) || !settle_mesh(plan, error) ||
         !check_formula(plan, &spec->flops, error) || !check_formula(plan, &spec->bytes, error) ||
-        !settle_files(plan, error) || !settle_recipe(plan, error) || !settle_pools(plan, error))
+        !check_formula(plan, &spec->devices, error) || !settle_files(plan, error) ||
+        !settle_recipe(plan, error) || !settle_pools(plan, error))
         return NULL;
     warn_of_idle_flags(plan);
     return plan->sampler->check(plan, error) ? g_steal_pointer(&plan) : NULL;
@@ -226,6 +232,9 @@ char *plan_show_run(const Plan *plan, const Point *point, int64_t position)
     const char *root = plan->options->output_dir;
     g_autofree char *dir = plan_point_dir(plan, root ? root : "kbench-output", point, position);
     Trial trial = {
-        .point = point, .binary = plan->spec->stem, .dir = dir, .device = plan_device(plan, 0)};
+        .point = point,
+        .binary = plan->spec->stem,
+        .dir = dir,
+    };
     return plan->sampler->show(plan, &trial);
 }

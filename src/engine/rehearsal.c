@@ -34,7 +34,9 @@ static void rehearse(FILE *out, const Plan *plan, const Candidate *candidate, GH
         .point = candidate->point,
         .binary = rehearse_build(out, plan, candidate, binaries),
         .dir = candidate->dir,
-        .device = plan_device(plan, (int)(candidate->position % plan->devices->len)),
+        .devices =
+            (const Device *[]){plan_device(plan, (int)(candidate->position % plan->devices->len))},
+        .device_count = 1,
     };
     g_autofree char *command = plan->options->build_only ? NULL : plan->sampler->show(plan, &trial);
     if (command)

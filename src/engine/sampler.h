@@ -7,9 +7,10 @@
 /* One attempt that is to be made. All is lent. */
 typedef struct {
     const Point *point;
-    const char *binary; /* NULL if nothing is built */
-    const char *dir;    /* the point's output folder; it may not exist yet */
-    const Device *device;
+    const char *binary;           /* NULL if nothing is built */
+    const char *dir;              /* the point's output folder; it may not exist yet */
+    const Device *const *devices; /* those that it holds, if any are chosen yet */
+    int device_count;
     Phase phase;
     const Cancel *cancel;
 } Trial;

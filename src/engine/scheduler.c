@@ -1,11 +1,13 @@
 #include "engine/scheduler.h"
 
 #include "base/units.h"
+#include "engine/pipeline.h"
 #include "engine/turns.h"
 
 /* How often it looks for a request and reports its progress, in seconds. */
 static const double tick = 0.1;
-/* How many candidates may be under way. The mesh is never held whole. */
+/* How many candidates may be under way, for each slot up to eight. The mesh is never held whole,
+ * but several slots must see far enough to find a problem each. */
 enum { WINDOW = 4096 };
 
 typedef struct {
@@ -15,79 +17,33 @@ typedef struct {
     Journal *journal;
     Cancel *cancel;
 
-    GHashTable *candidates; /* the set of those under way; it owns them */
-    Builds *builds;
-    GQueue jobs; /* of Job: built, and waiting for a slot */
+    Pipeline *pipeline;
     Turns turns;
+    guint window;
+    int *slots; /* room for those of one job */
     bool feed_ended, paused;
     double last_tick;
-    GError *error;
 } Scheduler;
-
-static void finish(Scheduler *self, Candidate *candidate)
-{
-    journal_add_results(self->journal, candidate);
-    g_hash_table_remove(self->candidates, candidate);
-}
-
-/* Whatever has just happened to a candidate, this decides what comes next. */
-static void advance(Scheduler *self, Candidate *candidate)
-{
-    if (candidate->status == STATUS_OK && self->plan->options->build_only)
-        candidate->status = STATUS_BUILT;
-    if (candidate->status != STATUS_OK ||
-        candidate->attempts >= MAX(self->plan->options->repeat, 1)) {
-        finish(self, candidate);
-        return;
-    }
-    Job *job = g_memdup2(&(Job){candidate, PHASE_SAMPLE}, sizeof(Job));
-    /* Jobs wait in mesh order, whichever build was done first. */
-    GList *before = candidate->attempts ? NULL : self->jobs.tail;
-    while (before && ((Job *)before->data)->candidate->position > candidate->position)
-        before = before->prev;
-    g_queue_insert_after(&self->jobs, before, job);
-}
-
-static void give_build(Scheduler *self, Candidate *candidate, const SharedBuild *shared)
-{
-    candidate->build_id = shared->id;
-    candidate->build = shared->build;
-    if (shared->build->status != STATUS_BUILT)
-        candidate_fail(candidate, shared->build->status, shared->build->error);
-    advance(self, candidate);
-}
-
-static void admit(Scheduler *self, Candidate *candidate)
-{
-    g_hash_table_add(self->candidates, candidate);
-    SharedBuild *shared = self->plan->recipe ? builds_find(self->builds, candidate) : NULL;
-    if (!shared)
-        advance(self, candidate);
-    else if (shared->build)
-        give_build(self, candidate, shared);
-    else
-        g_queue_push_tail(&shared->waiting, candidate);
-}
 
 static bool is_ending(const Scheduler *self)
 {
-    return self->error || self->journal->error || cancel_fired(self->cancel);
+    return self->pipeline->error || self->journal->error || cancel_fired(self->cancel);
 }
 
 static bool is_hungry(const Scheduler *self)
 {
     return !self->feed_ended && !self->paused && !is_ending(self) &&
-           g_hash_table_size(self->candidates) < WINDOW;
+           g_hash_table_size(self->pipeline->candidates) < self->window;
 }
 
 static void draw_candidates(Scheduler *self)
 {
     MeshStep step = MESH_POINT;
-    for (int drawn = 0; drawn < WINDOW && step == MESH_POINT && is_hungry(self); drawn++) {
+    for (guint drawn = 0; drawn < self->window && step == MESH_POINT && is_hungry(self); drawn++) {
         Candidate *candidate;
-        step = feed_next(self->feed, &candidate, &self->error);
+        step = feed_next(self->feed, &candidate, &self->pipeline->error);
         if (step == MESH_POINT)
-            admit(self, candidate);
+            pipeline_admit(self->pipeline, candidate);
     }
     if (step == MESH_END) {
         self->feed_ended = true;
@@ -95,10 +51,15 @@ static void draw_candidates(Scheduler *self)
     }
 }
 
+static bool is_busy(const Scheduler *self)
+{
+    return crew_builds_running(self->crew) || crew_jobs_running(self->crew);
+}
+
 static Load current_load(const Scheduler *self)
 {
-    return (Load){(int)self->builds->unstarted.length, crew_builds_running(self->crew),
-                  (int)self->jobs.length, crew_jobs_running(self->crew)};
+    return (Load){(int)self->pipeline->builds->unstarted.length, crew_builds_running(self->crew),
+                  dispatch_waiting(self->pipeline->dispatch), crew_jobs_running(self->crew)};
 }
 
 static void start_tasks(Scheduler *self)
@@ -106,35 +67,17 @@ static void start_tasks(Scheduler *self)
     bool take_turns = plan_device(self->plan, 0)->is_cpu;
     Load load = current_load(self);
     bool may_build = !take_turns || turns_allow_builds(&self->turns, &load, clock_now());
-    while (may_build && self->builds->unstarted.length &&
+    while (may_build && self->pipeline->builds->unstarted.length &&
            crew_builds_running(self->crew) < self->plan->build_jobs)
-        crew_start_build(self->crew, g_queue_pop_head(&self->builds->unstarted));
+        crew_start_build(self->crew, g_queue_pop_head(&self->pipeline->builds->unstarted));
 
     load = current_load(self);
     if (take_turns && !turns_allow_jobs(&load))
         return;
-    for (guint slot = 0; slot < self->plan->devices->len && self->jobs.length; slot++) {
-        if (!crew_slot_is_idle(self->crew, (int)slot))
-            continue;
-        g_autofree Job *job = g_queue_pop_head(&self->jobs);
-        crew_start_job(self->crew, (int)slot, *job);
-    }
-}
-
-static void take_task(Scheduler *self, Task *task)
-{
-    if (task->error && !self->error) {
-        self->error = g_steal_pointer(&task->error);
-    } else if (task->build) {
-        int64_t id = journal_add_build(self->journal, task->build);
-        builds_finish(self->builds, task->shared, g_steal_pointer(&task->build), id);
-        for (Candidate *candidate; (candidate = g_queue_pop_head(&task->shared->waiting));)
-            give_build(self, candidate, task->shared);
-    } else if (task->attempt) {
-        journal_add_attempt(self->journal, task->job.candidate, task->attempt);
-        candidate_absorb(task->job.candidate, task->attempt);
-        advance(self, task->job.candidate);
-    }
+    bool last_call = !is_hungry(self) && !load.builds_waiting && !is_busy(self);
+    for (Job job; pipeline_next_job(self->pipeline, last_call, &job, self->slots);
+         last_call = false)
+        crew_start_job(self->crew, job, self->slots);
 }
 
 /* Tasks that are done together share a commit. */
@@ -142,7 +85,7 @@ static void take_tasks(Scheduler *self)
 {
     double wait = is_hungry(self) ? 0 : self->last_tick + tick - clock_now();
     for (Task *task; (task = crew_collect(self->crew, wait)); wait = 0) {
-        take_task(self, task);
+        pipeline_take_task(self->pipeline, task);
         task_free(task);
     }
 }
@@ -152,7 +95,7 @@ static void report(Scheduler *self, RunState state)
     Progress *progress = &self->journal->progress;
     double now = clock_now();
     progress->elapsed += self->paused ? 0 : now - self->last_tick;
-    progress->builds = g_hash_table_size(self->builds->by_command);
+    progress->builds = g_hash_table_size(self->pipeline->builds->by_command);
     self->last_tick = now;
     g_autoptr(GPtrArray) workers = crew_list_workers(self->crew);
     journal_set_progress(self->journal, state, workers);
@@ -173,12 +116,7 @@ static void look_around(Scheduler *self)
 
 static bool is_complete(const Scheduler *self)
 {
-    return self->feed_ended && g_hash_table_size(self->candidates) == 0;
-}
-
-static bool is_busy(const Scheduler *self)
-{
-    return crew_builds_running(self->crew) || crew_jobs_running(self->crew);
+    return self->feed_ended && g_hash_table_size(self->pipeline->candidates) == 0;
 }
 
 static void loop(Scheduler *self)
@@ -203,12 +141,13 @@ static void leave_note(Scheduler *self)
 {
     /* The error itself is told by whoever gets it. */
     g_free(self->journal->progress.note);
-    self->journal->progress.note = self->error ? g_strdup(self->error->message) : NULL;
-    if (!self->error && builds_are_all_equal(self->builds)) {
+    self->journal->progress.note =
+        self->pipeline->error ? g_strdup(self->pipeline->error->message) : NULL;
+    if (!self->pipeline->error && builds_are_all_equal(self->pipeline->builds)) {
         g_autofree char *note =
             g_strdup_printf("all %d builds gave the same binary, so the parameters do not seem to "
                             "reach the compiler or the code",
-                            self->builds->binaries);
+                            self->pipeline->builds->binaries);
         journal_set_note(self->journal, note);
     }
 }
@@ -217,20 +156,18 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
 {
     Scheduler self = {parts->plan,    parts->feed,   parts->crew,
                       parts->journal, parts->cancel, .last_tick = clock_now()};
-    self.candidates = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)candidate_free, NULL);
-    self.builds = builds_new(self.plan);
+    self.pipeline = pipeline_new(self.plan, self.journal, parts->past);
+    self.window = WINDOW * MIN(self.plan->devices->len, 8);
+    self.slots = g_new(int, self.plan->devices->len);
     loop(&self);
 
     RunState state = is_complete(&self) && !self.journal->error ? RUN_DONE : RUN_STOPPED;
     leave_note(&self);
     report(&self, state);
-    if (self.journal->error)
-        g_propagate_error(error, g_error_copy(self.journal->error));
-    else if (self.error)
-        g_propagate_error(error, g_steal_pointer(&self.error));
-    g_clear_error(&self.error);
-    g_queue_clear_full(&self.jobs, g_free);
-    builds_free(self.builds);
-    g_hash_table_unref(self.candidates);
+    const GError *failure = self.journal->error ? self.journal->error : self.pipeline->error;
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    pipeline_free(self.pipeline);
+    g_free(self.slots);
     return state;
 }

@@ -1,15 +1,17 @@
-/* Owns a run: takes candidates from the feed, through the pools, to the journal. */
+/* Owns a run: keeps the pipeline fed and the pools busy, and answers requests. */
 #pragma once
 
 #include "engine/crew.h"
 #include "engine/feed.h"
 #include "engine/journal.h"
+#include "engine/past.h"
 
 typedef struct {
     const Plan *plan;
     Feed *feed;
     Crew *crew;
     Journal *journal;
+    Past *past;
     Cancel *cancel; /* the crew's too */
 } SchedulerParts;
 

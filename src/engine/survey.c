@@ -33,7 +33,8 @@ bool survey_mesh(const Plan *plan, int64_t *total, GError **error)
             break;
         if (step == MESH_FAILED ||
             (step == MESH_POINT && (!try_formula(&plan->spec->flops, point, error) ||
-                                    !try_formula(&plan->spec->bytes, point, error))))
+                                    !try_formula(&plan->spec->bytes, point, error) ||
+                                    !try_formula(&plan->spec->devices, point, error))))
             return false;
         count += step == MESH_POINT;
     }

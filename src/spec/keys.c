@@ -121,6 +121,11 @@ static bool read_flops(const Reading *reading, const Node *node, GError **error)
     return reading_formula(reading, node, &reading->spec->flops, error);
 }
 
+static bool read_devices(const Reading *reading, const Node *node, GError **error)
+{
+    return reading_formula(reading, node, &reading->spec->devices, error);
+}
+
 static bool read_bytes(const Reading *reading, const Node *node, GError **error)
 {
     return reading_formula(reading, node, &reading->spec->bytes, error);
@@ -214,13 +219,14 @@ static const Key keys[] = {
     {"depends", read_depends, false},
     {"flops", read_flops, false},
     {"bytes", read_bytes, false},
+    {"devices", read_devices, false},
     {"measure", read_measure, false},
 };
 
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
-    "artifacts", "constants", "custom", "devices", "groups", "kernel",
-    "objective", "pool",      "race",   "search",  NULL,
+    "artifacts", "constants", "custom", "groups", "kernel",
+    "objective", "pool",      "race",   "search", NULL,
 };
 
 static const Key *find_key(const char *name)

@@ -210,6 +210,7 @@ void spec_free(Spec *spec)
     g_free(spec->measure.where);
     formula_clear(&spec->flops);
     formula_clear(&spec->bytes);
+    formula_clear(&spec->devices);
     g_ptr_array_unref(spec->files);
     g_ptr_array_unref(spec->warnings);
     space_free(spec->space);

@@ -69,6 +69,7 @@ typedef struct {
     char *depends_where;
     Measure measure;
     Formula flops, bytes;
+    Formula devices; /* how many a point holds */
 
     GPtrArray *files;    /* of SpecFile: all that was read */
     GPtrArray *warnings; /* of char *, for the front end to show */

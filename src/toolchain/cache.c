@@ -212,7 +212,7 @@ static Build *try_folder(const char *folder, const CacheQuery *query, Digests *d
         return NULL;
     g_autoptr(Build) build = read_build(record, folder, digests);
     /* A failure may be for want of a file, which no list of inputs would show. */
-    if (!build || (build->status != STATUS_BUILT && !complete))
+    if (!build || (build->status != STATUS_BUILT && (!complete || query->skip_failures)))
         return NULL;
     return mark_used(g_steal_pointer(&build));
 }

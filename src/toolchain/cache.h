@@ -38,6 +38,7 @@ bool cache_store(const char *folder, const Build *build, const CacheInputs *inpu
 typedef struct {
     const char *run;       /* its own builds need no complete list of inputs */
     bool trust_incomplete; /* nor do any others */
+    bool skip_failures;
 } CacheQuery;
 
 /* A build of `key` whose inputs are all as they were, or NULL. */

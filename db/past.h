@@ -1,0 +1,24 @@
+/* What an engine needs to know of earlier work, to resume a run or to reuse a result. */
+#pragma once
+
+#include "db/history.h"
+#include "results/record.h"
+
+/* How a point of a run ended. Of several results, a failure counts. */
+typedef struct {
+    PointRef ref;
+    Status status;
+    double time_ms;
+    int results, ok;
+} Outcome;
+
+/* Of Outcome, one a point. */
+GArray *history_get_outcomes(History *history, int64_t run, GError **error);
+/* The files that the run depends on: path to digest. */
+GHashTable *history_get_inputs(History *history, int64_t run, GError **error);
+/* Of Attempt, oldest first. */
+GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, GError **error);
+
+/* The newest run but `except` with an ok result of this key and occurrence, or 0. */
+int64_t history_find_reusable(History *history, const char *reuse_key, int occurrence,
+                              int64_t except, GError **error);
