@@ -1,0 +1,107 @@
+"""Compilers and benchmarks that hang, linger, flood or print what they should not."""
+
+import os
+from pathlib import Path
+
+import pytest
+from ledger import executed, sweep, times
+
+# Itself, a child, and a child in a session of its own.
+FAMILY = """\
+sleep 60 & child=$!
+setsid sleep 60 &
+echo $$ $child $! >>"$LEDGER"
+: >held
+"""
+ROLES = {"benchmark": {}, "compiler": {"file": "bench.sh", "build": "sh {file} {out}", "run": None}}
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@pytest.fixture
+def expect_no_survivor(kb, wait_until):
+    def check():
+        pids = executed(kb)
+        assert len(pids) == 3
+        wait_until(lambda: not any(map(is_alive, pids)), timeout=2)
+
+    return check
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_nothing_outlives_a_killed_kbench(kb, wait_until, expect_no_survivor, role):
+    run = kb.start(sweep(kb, [1], FAMILY + "wait\n", **ROLES[role]))
+    wait_until((kb.dir / "held").exists)
+    run.kill()
+    expect_no_survivor()
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("role", ROLES)
+def test_a_timeout_ends_the_whole_family(kb, expect_no_survivor, role):
+    spec = sweep(kb, [1], f"trap '' TERM\n{FAMILY}wait\n", **ROLES[role])
+    option = "--timeout-secs" if role == "benchmark" else "--build-timeout-secs"
+    assert [row["status"] for row in kb.rows(spec, option, 1, status=1)] == ["timeout"]
+    expect_no_survivor()
+
+
+def test_a_grandchild_with_the_pipe_holds_nothing_up(kb, expect_no_survivor):
+    kb(sweep(kb, [1], FAMILY + "echo Time: 1 ms\n"), timeout=30)
+    assert times(kb) == [1]
+    expect_no_survivor()
+
+
+@pytest.mark.parametrize("flood", ["head -c 1G /dev/zero", "head -c 20M /dev/urandom"])
+def test_a_flood_costs_little_memory_and_keeps_its_ends(kb, flood):
+    def peak_kb(middle):
+        spec = sweep(kb, [1], f"echo first words; {middle}; echo; echo Time: 7 ms\n")
+        return os.wait4(kb.start(spec).pid, 0)[2].ru_maxrss
+
+    quiet = peak_kb("true")
+    assert peak_kb(flood) < quiet + 15_000
+    logs = kb("show", "--logs").stdout
+    assert "first words" in logs
+    assert "Time: 7 ms" in logs
+    assert (times(kb), kb.db.stat().st_size < 2_000_000) == ([7], True)
+
+
+@pytest.mark.parametrize("end", ["sleep 60", "kill -9 $$"])
+def test_a_timed_out_or_killed_build_is_not_remembered(kb, end):
+    kb.write("k.c", '#include <stdio.h>\nint main(void) { puts("Time: 1 ms"); }\n')
+    script = f'#!/bin/sh\ncc "$@"\ntest "$1" = --version || test ! -e "{kb.dir}/sick" && exit\n'
+    kb.env["CC"] = str(kb.write("mycc", f"{script}echo k.c:1: error: cut short\n{end}\n"))
+    sick = kb.write("sick", "")
+    kb(sweep(kb, [1], file="k.c", run=None), "--build-timeout-secs", 1, status=1)
+    sick.unlink()
+    kb("s.yaml")
+    assert times(kb) == [1]
+
+
+@pytest.mark.threads
+def test_two_processes_share_a_cache(kb):
+    kb.write("k.c", '#include <stdio.h>\nint main(void) { printf("Time: %d ms", T); }\n')
+    script = '#!/bin/sh\ntest "$1" = --version || echo 0 >>"$LEDGER"\nexec cc "$@"\n'
+    kb.env["CC"] = str(kb.write("mycc", script))
+    spec = sweep(kb, [1, 2, 3], file="k.c", run=None)
+    runs = [kb.start(spec), kb.start(spec)]
+    assert [run.wait(60) for run in runs] == [0, 0]
+    assert times(kb, 1) == times(kb, 2) == [1, 2, 3]
+    assert len(executed(kb)) == 3
+
+
+def test_text_stays_text(kb):
+    values = ["../../up", "/top", "a'); DROP TABLE runs;--", "$(touch made) b", "\x1b[2Jc"]
+    script = 'printf "%s\\n" "$1" | tee -a "$LEDGER"; echo Time: 1 ms\n'
+    spec = sweep(kb, values, script, name="../\x1b[2Jname")
+    before = set(kb.dir.iterdir())
+    ran = kb(spec, "--output-dir", "a/b/out", "--verbose")
+    assert kb.db.with_name("ledger").read_text().splitlines() == values
+    assert sorted(row["params"]["T"] for row in kb.rows("show")) == sorted(values)
+    assert set(kb.dir.iterdir()) - before == {kb.dir / "a"}
+    assert (os.listdir(kb.dir / "a"), os.listdir(kb.dir / "a/b")) == (["b"], ["out"])
+    assert "\x1b" not in ran.stdout + ran.stderr + kb("show", "--logs").stdout + kb("runs").stdout
