@@ -5,6 +5,7 @@
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/grid.h"
+#include "ui/upkeep.h"
 
 enum {
     COLUMN_MARK,
@@ -113,6 +114,19 @@ static void forget_search(void)
     self.terms_fit = false;
 }
 
+/* A deleted run loses its mark. */
+static void check_marks(void)
+{
+    int64_t kept[2] = {0};
+    for (guint i = 0; i < self.runs->len; i++) {
+        int64_t id = ((Run *)self.runs->pdata[i])->id;
+        if (id == self.marks[0] || id == self.marks[1])
+            kept[id == self.marks[1]] = id;
+    }
+    self.marks[0] = kept[1] ? kept[0] : 0;
+    self.marks[1] = kept[1] ? kept[1] : kept[0];
+}
+
 static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
 {
     if (!self.terms || !terms ||
@@ -123,6 +137,7 @@ static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
     }
     int64_t current = current_id();
     read_runs(app);
+    check_marks();
     choose_runs(current);
     return true;
 }
@@ -342,12 +357,34 @@ static bool on_run(const App *app G_GNUC_UNUSED)
     return current_id() != 0;
 }
 
+static void resume(App *app, const char *key G_GNUC_UNUSED)
+{
+    upkeep_resume(app, current_id());
+}
+
+static void delete_run(App *app, const char *key G_GNUC_UNUSED)
+{
+    upkeep_delete(app, run_at(self.grid.scroll.cursor));
+}
+
+static bool on_ended_run(const App *app)
+{
+    return on_run(app) && !run_state_is_live(run_at(self.grid.scroll.cursor)->state);
+}
+
+static bool on_unfinished_run(const App *app)
+{
+    return on_ended_run(app) && run_at(self.grid.scroll.cursor)->state != RUN_DONE;
+}
+
 static const Key keys[] = {
     {"enter", "open", "open the run", open_run, on_run},
+    {"r", "resume", "measure what a stopped run lacks", resume, on_unfinished_run},
     {"space", "mark", "mark the run, or unmark it", mark, on_run},
     {"c", "compare", "compare the marked runs, or this one with the one before", compare, on_run},
     {"t", "tag", "tag the run", tag, on_run},
     FILTER_KEY,
+    {"d", "delete", "delete a run that has ended, after asking", delete_run, on_ended_run},
     {0},
 };
 

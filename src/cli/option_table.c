@@ -46,7 +46,7 @@ const Option option_table[] = {
     {"--disable-warnings", NULL, NULL, "silence the compiler", AT(run.flags.no_warnings, FLAG), .users = RUNNERS},
     {"--cached", "-c", NULL, "use old builds even where their inputs are unknown", AT(run.cached, FLAG), .users = RUNNERS},
     {"--clear-cache", "-cc", NULL, "forget all builds first", AT(clear_cache, FLAG), .users = FOR_RUN, .local = true},
-    {"--cache-dir", NULL, "DIR", "where builds are kept", AT(run.cache_dir, TEXT), .users = RUNNERS},
+    {"--cache-dir", NULL, "DIR", "where builds are kept", AT(run.cache_dir, TEXT), .users = RUNNERS | FOR_GC},
     {"--output-dir", NULL, "DIR", "where benchmarks write (kbench-output)", AT(run.output_dir, TEXT), .users = RUNNERS},
     {"--output", "-o", "NAME", "base name of the merged files there (output)", AT(output, TEXT), .users = RUNNERS},
     {"--num-gpu", NULL, "N", "measure on N GPUs at a time (1)", AT(run.gpus, COUNT), .users = RUNNERS | FOR_RESUME},
@@ -65,6 +65,10 @@ const Option option_table[] = {
     {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI, .local = true},
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_RUN | FOR_RESUME},
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS},
+
+    {"--max-size", NULL, "SIZE", "the most to keep (10G)", AT(max_size, TEXT), .users = FOR_GC},
+    {"--max-age", NULL, "TIME", "remove builds unused for this long (30d)", AT(max_age, TEXT), .users = FOR_GC},
+    {"--dryrun", "-dryrun", NULL, "only say what would be freed", AT(run.dry_run, FLAG), .users = FOR_GC},
 
     {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
     {"--verbose", "-v", NULL, "also print commands and their output", AT(verbose, FLAG), .users = FOR_RUN | FOR_RESUME},

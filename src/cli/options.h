@@ -16,6 +16,9 @@ typedef enum {
     FOR_TAG = 1 << 5,
     FOR_TUI = 1 << 6,
     FOR_RESUME = 1 << 7,
+    FOR_STOP = 1 << 8,
+    FOR_RM = 1 << 9,
+    FOR_GC = 1 << 10,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -38,6 +41,7 @@ typedef struct {
     bool logs;
     bool best;
     double threshold;
+    char *max_size, *max_age;
 } Options;
 
 /* `args` is NULL-terminated, without the program's or the command's name. */

@@ -1,0 +1,9 @@
+/* Resuming and deleting runs. Each says on the status line if it fails. */
+#pragma once
+
+#include "ui/app.h"
+
+/* Starts an engine for what the run lacks, and shows it live. */
+void upkeep_resume(App *app, int64_t run);
+/* Asks first. */
+void upkeep_delete(App *app, const Run *run);
