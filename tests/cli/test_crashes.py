@@ -14,7 +14,7 @@ POINTS = list(range(1, 61))
 
 
 def finish_despite_kills(kb, chance, span):
-    """Kills a run, and each resumption, within `span` seconds until it is done. Counts the kills."""
+    """Kills a run, and each resumption, within `span` seconds, until done. Counts the kills."""
     kills, stored = 0, []
     while not (runs := kb.rows("runs")) or runs[0]["state"] != "done":
         # A benchmark may outlive its kbench by a moment, and must not write in the next one's book.
