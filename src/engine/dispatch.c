@@ -106,7 +106,7 @@ static bool suits(const Dispatch *dispatch, const Home *home, int slot)
 static void settle(Dispatch *dispatch, Home *home, int slot, bool owns)
 {
     if (home)
-        *home = (Home){home->problem, owns ? slot : -1, dispatch->slots[slot].model};
+        *home = (Home){home->problem, owns ? slot : home->owner, dispatch->slots[slot].model};
 }
 
 /* On the way, jobs whose problem has found an owner go to it. */

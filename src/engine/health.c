@@ -5,7 +5,7 @@ enum { SUSPICIOUS_STREAK = 3 };
 
 typedef struct {
     GQueue suspects; /* of Candidate */
-    bool hung, has_worked;
+    bool hung;
     guint patience; /* the streak that calls for a probe; it doubles with each that passes */
     Candidate *canary;
 } Record;
@@ -47,7 +47,6 @@ static void adopt_canary(Health *health, const Candidate *good)
 void health_note_success(Health *health, int slot, const Candidate *candidate)
 {
     Record *record = &health->slots[slot];
-    record->has_worked = true;
     bool probed = candidate == record->canary;
     record->patience = probed ? MIN(record->patience * 2, 64) : SUSPICIOUS_STREAK;
     if (health->count > 1 && !record->canary && candidate->width == 1)
@@ -71,8 +70,7 @@ HealthAdvice health_advise(const Health *health, int slot, bool last_call)
     const Record *record = &health->slots[slot];
     if (!record->suspects.length)
         return HEALTH_WAIT;
-    bool doubtful = record->hung || record->suspects.length >= record->patience ||
-                    (last_call && !record->has_worked);
+    bool doubtful = record->hung || record->suspects.length >= record->patience || last_call;
     if (doubtful && record->canary)
         return HEALTH_PROBE;
     return last_call ? HEALTH_BLAME : HEALTH_WAIT;
