@@ -178,8 +178,13 @@ bool folder_make(const char *path, GError **error)
     return fail_work(error, "%s: cannot make this folder: %s", path, g_strerror(errno));
 }
 
-bool folder_check_space(const char *path, GError **error)
+bool folder_check_space(const char *path, const char *log, GError **error)
 {
+    static const char *const signs[] = {"no space left on device", "disk quota exceeded", NULL};
+    for (const char *const *sign = signs; *sign; sign++) {
+        if (strcasestr(log, *sign))
+            return fail_work(error, "%s: cannot write here or in $TMPDIR: %s", path, *sign);
+    }
     struct statvfs disk;
     if (statvfs(path, &disk) != 0 || disk.f_blocks == 0)
         return true;

@@ -32,8 +32,9 @@ bool file_copy(const char *from, const char *to, GError **error);
 
 /* With its parents. */
 bool folder_make(const char *path, GError **error);
-/* Fails if its disk is full, which would explain why a child failed. */
-bool folder_check_space(const char *path, GError **error);
+/* Fails if its disk is full, or if the `log` of a child that failed says that one was: the child
+ * may have deleted what it could not finish. */
+bool folder_check_space(const char *path, const char *log, GError **error);
 /* A file, or a folder and all in it. Links are not followed. */
 void file_remove_tree(const char *path);
 /* The names in a folder, sorted; none if it cannot be read. */

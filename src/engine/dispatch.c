@@ -129,7 +129,7 @@ static Job *claim(Dispatch *dispatch, int slot)
     return NULL;
 }
 
-/* Finalists are compared with each other, so they stay where they are. */
+/* A point that has begun stays where it is, so that all its samples are of one device. */
 static Job *steal(Dispatch *dispatch, int slot)
 {
     GQueue *longest = NULL;
@@ -137,7 +137,7 @@ static Job *steal(Dispatch *dispatch, int slot)
         return NULL;
     for (Slot *other = dispatch->slots; other < dispatch->slots + dispatch->count; other++) {
         const Job *first = g_queue_peek_head(&other->jobs);
-        if (first && first->phase != PHASE_FINAL && other->model == dispatch->slots[slot].model &&
+        if (first && !first->candidate->attempts && other->model == dispatch->slots[slot].model &&
             (!longest || other->jobs.length > longest->length))
             longest = &other->jobs;
     }

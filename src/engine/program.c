@@ -59,7 +59,7 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
     attempt->dir = g_strdup(trial->dir);
     judge(attempt, child, meter);
     /* A full disk is not the point's fault. */
-    if (attempt->status != STATUS_OK && !folder_check_space(trial->dir, error))
+    if (attempt->status != STATUS_OK && !folder_check_space(trial->dir, attempt->err, error))
         return NULL;
     return g_steal_pointer(&attempt);
 }

@@ -113,18 +113,6 @@ static bool is_lasting_failure(const Child *child)
            g_regex_match_simple("[0-9)]: (fatal )?error", child->out, 0, 0);
 }
 
-/* A compiler deletes what it could not finish, so the disk may no longer look full. */
-static bool check_space(const Site *site, const Child *child, GError **error)
-{
-    static const char *const signs[] = {"no space left on device", "disk quota exceeded", NULL};
-    for (const char *const *sign = signs; *sign; sign++) {
-        if (strcasestr(child->out, *sign))
-            return fail_work(error, "%s: the build cannot write here or in $TMPDIR: %s",
-                             site->folder, *sign);
-    }
-    return folder_check_space(site->folder, error);
-}
-
 static bool changed_since(const char *path, double time)
 {
     struct stat info;
@@ -181,7 +169,7 @@ static Build *compile(Site *site, const Point *point, GError **error)
     if (child_was_interrupted(child, site->builder->cancel))
         return NULL;
     g_autoptr(Build) build = judge(site, point, child);
-    if (!build->path && !check_space(site, child, error))
+    if (!build->path && !folder_check_space(site->folder, child->out, error))
         return NULL;
     build->folder = g_strdup(site->folder);
     if (!remember(site, build, build->path || is_lasting_failure(child), started, error))

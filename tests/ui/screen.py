@@ -1,10 +1,14 @@
 """A real terminal for the tests: tmux, on a socket of its own."""
 
+import contextlib
+import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 PATIENCE_SECS = 30
 # It outlives the program, to say how that ended and what state it left the terminal in.
@@ -76,5 +80,9 @@ class Screen:
         self.wait("^exit 0$")
 
     def close(self):
+        # Killed outright: a hang-up during its exit can leave a sanitizer's leak check spinning.
+        with contextlib.suppress(OSError, ValueError):
+            if self._folder.name in Path(f"/proc/{self.pid}/environ").read_text(errors="replace"):
+                os.kill(self.pid, signal.SIGKILL)
         self.tmux("kill-server")
         self._folder.cleanup()
