@@ -6,6 +6,8 @@ CORE_LIBS = libkbench.a $(DEPS_LIBS) -lcsv -lm
 # The default is for the unit tests.
 LDADD = $(CORE_LIBS) $(CMOCKA_LIBS)
 
+EMBED = $(SHELL) $(srcdir)/src/embed.sh
+
 noinst_LIBRARIES = libkbench.a
 libkbench_a_SOURCES =
 bin_PROGRAMS =
@@ -15,6 +17,8 @@ CLEANFILES =
 EXTRA_DIST = README.md bootstrap pytest.ini
 include_HEADERS = include/kbench.h
 dist_man_MANS = man/kbench.1 man/kbench-tui.1 man/kbench-spec.5
+
+EXTRA_DIST += src/embed.sh
 
 include src/base/files.am
 include src/expr/files.am

@@ -42,6 +42,9 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     attempt->exit_status = sqlite3_column_int(row, 6);
     attempt->started = column_number(row, 7);
     attempt->wall_ms = column_number(row, 8);
+    if (column_text(row, 13))
+        attempt->verified = sqlite3_column_int(row, 13) ? VERIFIED_YES : VERIFIED_NO;
+    attempt->flags = column_copy(row, 14);
     g_auto(GStrv) reports = json_parse_texts(column_word(row, 9));
     for (GStrv report = reports; report && *report; report++)
         g_ptr_array_add(attempt->reports, g_strdup(*report));
@@ -57,7 +60,7 @@ void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray
     sqlite3_stmt *row =
         sql_query(sql,
                   "SELECT error, command, dir, out, err, device, exit_status, started, wall_ms, "
-                  "ifnull(reports, '[]'), phase, status, readings FROM attempts "
+                  "ifnull(reports, '[]'), phase, status, readings, verified, flags FROM attempts "
                   "WHERE run = ? AND point_key = ? AND occurrence = ? ORDER BY id",
                   value_int(run), value_int(key), value_int(occurrence));
     while (sql_next(sql, row))

@@ -232,6 +232,11 @@ int64_t recorder_add_build(Recorder *recorder, const Build *build, GError **erro
     return end_call(recorder, error) ? sqlite3_last_insert_rowid(sql->db) : 0;
 }
 
+static Value pack_verified(Verified verified)
+{
+    return verified == VERIFIED_UNKNOWN ? value_none() : value_bool(verified == VERIFIED_YES);
+}
+
 bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
                           const Attempt *attempt, GError **error)
 {
@@ -239,8 +244,9 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
     sql_run(
         sql,
         "INSERT INTO attempts (run, point_key, occurrence, build, phase, status, error, "
-        "command, dir, device, exit_status, started, wall_ms, readings, reports, out, err) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "command, dir, device, exit_status, started, wall_ms, readings, reports, out, err, "
+        "verified, flags) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         value_int(recorder->run), value_int((int64_t)point.key), value_int(point.occurrence),
         sql_id(build_id), sql_text(phase_name(attempt->phase)),
         sql_text(status_name(attempt->status)), sql_text(attempt->error),
@@ -248,7 +254,8 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
         value_int(attempt->exit_status), value_float(attempt->started),
         value_float(attempt->wall_ms), pack_readings(recorder->packed[0], attempt->readings),
         pack_texts(recorder->packed[1], (char **)attempt->reports->pdata, attempt->reports->len),
-        sql_text(attempt->out), sql_text(attempt->err));
+        sql_text(attempt->out), sql_text(attempt->err), pack_verified(attempt->verified),
+        sql_text(attempt->flags));
     return end_call(recorder, error);
 }
 
@@ -259,9 +266,7 @@ static void write_result(Recorder *recorder, const Result *result, int64_t seq, 
     Value metrics = names_pack_metrics(recorder->names, recorder->packed[1], result->metrics,
                                        result->metric_count);
     Value samples = pack_numbers(recorder->packed[2], result->samples, result->sample_count);
-    Value verified = result->verified == VERIFIED_UNKNOWN
-                         ? value_none()
-                         : value_bool(result->verified == VERIFIED_YES);
+    Value verified = pack_verified(result->verified);
     sql_run(
         recorder->sql,
         "REPLACE INTO results (run, seq, change, point_key, occurrence, part, position, point, "

@@ -184,6 +184,8 @@ CREATE TABLE attempts (
     exit_status INTEGER NOT NULL, -- 128 + N after signal N
     started     REAL,
     wall_ms     REAL,
+    verified    INTEGER,          -- NULL if that is unknown
+    flags       TEXT,
     readings    TEXT,             -- list of {"input_id", "samples", "metrics"}
     reports     TEXT,             -- list: the CSV files that it wrote, one a rank
     artifacts   TEXT,             -- list: the paths of the files that were kept

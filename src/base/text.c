@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/spawn.h"
 
 const char *text_intern(const char *text)
 {
@@ -155,6 +156,10 @@ char *text_join_words(const char *const *words)
 {
     GString *out = g_string_new(NULL);
     for (; *words; words++) {
+        if (!out->len && g_str_equal(*words, SPAWN_SELF)) {
+            g_string_append(out, "kbench");
+            continue;
+        }
         g_autofree char *quoted = is_plain_word(*words) ? NULL : g_shell_quote(*words);
         if (out->len)
             g_string_append_c(out, ' ');

@@ -13,6 +13,7 @@
 #include "base/spawn.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "device/helpers.h"
 
 /* A detached engine answers on this descriptor, once: "0 RUN", or "STATUS MESSAGE". */
 enum { ANSWER_FD = 3 };
@@ -54,6 +55,14 @@ static int serve_as_engine(char **args)
     return status;
 }
 
+static const struct {
+    const char *argument;
+    int (*serve)(char **args);
+} helpers[] = {
+    {ENGINE_ARGUMENT, serve_as_engine},
+    {PROBE_ARGUMENT, probe_serve},
+};
+
 void launch_serve_helper(char **argv)
 {
     if (!argv[0] || !argv[1] || !argv[2])
@@ -62,8 +71,10 @@ void launch_serve_helper(char **argv)
         reaper_serve(argv[2]);
         _exit(0);
     }
-    if (g_str_equal(argv[1], ENGINE_ARGUMENT))
-        exit(serve_as_engine(argv + 2));
+    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
+        if (g_str_equal(argv[1], helpers[i].argument))
+            exit(helpers[i].serve(argv + 2));
+    }
 }
 
 static int64_t read_answer(int fd, GError **error)

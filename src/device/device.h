@@ -7,7 +7,14 @@
 #define DEVICE_CPU "cpu"
 #define DEVICE_CUDA "cuda"
 #define DEVICE_HIP "hip"
+#define DEVICE_OPENCL "opencl"
 #define DEVICE_METAL "metal"
+
+/* What rules know as device.max_threads and so on. Zero and NULL are unknown. */
+typedef struct {
+    int64_t max_threads, max_shared, warp, cores, l2;
+    const char *arch; /* interned */
+} Limits;
 
 /* Its text is interned. */
 typedef struct {
@@ -18,6 +25,8 @@ typedef struct {
     const char *kind;
     const char *token; /* what stands for it in its kind's variable of visible devices; or NULL */
     bool is_cpu;       /* builds would disturb it */
+    int ordinal;       /* among those that its worker sees */
+    Limits limits;
 } Device;
 
 Device device_cpu(void);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "device/helpers.h"
 #include "device/smi.h"
 
 static bool is_set(const char *variable)
@@ -76,7 +77,7 @@ static GStrv visible_tokens(const char *kind, const GArray *listed, int count)
 
 static bool refuse_count(const char *kind, int wanted, int visible, GError **error)
 {
-    const char *variable = mask_variable(kind), *mask = g_getenv(variable);
+    const char *variable = mask_variable(kind), *mask = variable ? g_getenv(variable) : NULL;
     if (mask)
         return fail_input(error, "%d GPU%s needed, but %s=%s shows %d", wanted,
                           wanted > 1 ? "s are" : " is", variable, mask, visible);
@@ -145,7 +146,10 @@ static bool pick_tokens(GPtrArray *picked, const char *kind, const GArray *liste
 
 static const char *choose_kind(const SlotRequest *request)
 {
-    static const char *const kinds[] = {DEVICE_CPU, DEVICE_CUDA, DEVICE_HIP, DEVICE_METAL, NULL};
+    if (request->asks_driver)
+        return request->kind;
+    static const char *const kinds[] = {DEVICE_CPU,    DEVICE_CUDA,  DEVICE_HIP,
+                                        DEVICE_OPENCL, DEVICE_METAL, NULL};
     for (const char *const *kind = kinds; request->names && *request->names && *kind; kind++) {
         if (g_str_has_prefix(*request->names, *kind))
             return *kind;
@@ -164,6 +168,37 @@ static bool add_cpu(GArray *slots, const SlotRequest *request, GError **error)
                       names_gpu ? "--device" : "--num-gpu");
 }
 
+/* A driver lists only what the mask shows, in the mask's order. */
+static bool ask_driver(const char *kind, GArray *listed, GError **error)
+{
+    if (!probe_list(kind, listed, error))
+        return fail_within(error, "no %s device can be used", kind);
+    g_auto(GStrv) tokens = visible_tokens(kind, listed, 0);
+    g_array_set_size(listed, MIN(listed->len, g_strv_length(tokens)));
+    for (guint i = 0; i < listed->len; i++) {
+        Device *device = &g_array_index(listed, Device, i);
+        device->kind = text_intern(kind);
+        device->token = text_intern(tokens[i]);
+        device->ordinal = (int)i;
+        if (device->is_cpu)
+            device->identity = device_cpu().identity;
+    }
+    return true;
+}
+
+static bool check_alike(const GArray *slots, GError **error)
+{
+    const Device *first = &g_array_index(slots, Device, 0);
+    for (const Device *other = first + 1; other < first + slots->len; other++) {
+        if (other->model != first->model)
+            return fail_input(error,
+                              "a kernel is compiled for one model, but %s is %s and %s is %s "
+                              "(choose with --device)",
+                              first->name, first->model, other->name, other->model);
+    }
+    return true;
+}
+
 GArray *slots_choose(const SlotRequest *request, GError **error)
 {
     const char *kind = choose_kind(request);
@@ -172,14 +207,16 @@ GArray *slots_choose(const SlotRequest *request, GError **error)
         return add_cpu(slots, request, error) ? g_steal_pointer(&slots) : NULL;
     g_autoptr(GArray) listed = g_array_new(false, false, sizeof(Device));
     g_autoptr(GPtrArray) tokens = words_new();
-    smi_list(kind, listed);
-    if (!pick_tokens(tokens, kind, listed, request, error))
+    if (!request->asks_driver)
+        smi_list(kind, listed);
+    if ((request->asks_driver && !ask_driver(kind, listed, error)) ||
+        !pick_tokens(tokens, kind, listed, request, error))
         return NULL;
     for (guint i = 0; i < tokens->len; i++) {
         Device device = describe(kind, tokens->pdata[i], listed, request->target);
         g_array_append_val(slots, device);
     }
-    return g_steal_pointer(&slots);
+    return !request->asks_driver || check_alike(slots, error) ? g_steal_pointer(&slots) : NULL;
 }
 
 void slots_confine(GPtrArray *env, const Device *const *devices, int count)

@@ -9,6 +9,7 @@ typedef struct {
     const char *target;       /* --target-accelerator: the model, where no tool names it */
     int count;                /* --num-gpu */
     const char *const *names; /* --device: each an index or a name such as cuda:1; or `all` */
+    bool asks_driver;         /* for a kernel: what its back end finds, all of one model */
 } SlotRequest;
 
 /* Of Device. Only those that the user's variable of visible devices lets through are chosen. */

@@ -1,9 +1,9 @@
 #include "engine/candidate.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/stats.h"
-#include "base/text.h"
 
 Candidate *candidate_new(const Point *point, PointRef ref, int64_t position)
 {
@@ -22,6 +22,7 @@ void candidate_free(Candidate *candidate)
     g_ptr_array_unref(candidate->readings);
     g_free(candidate->error);
     g_free(candidate->dir);
+    g_free(candidate->flags);
     g_free(candidate->reuse_key);
     g_free(candidate);
 }
@@ -33,9 +34,23 @@ void candidate_fail(Candidate *candidate, Status status, const char *error)
     candidate->error = g_strdup(error);
 }
 
-void candidate_absorb(Candidate *candidate, Attempt *attempt)
+static void add_flags(Candidate *candidate, const char *flags)
 {
-    candidate->attempts++;
+    if (!flags || (candidate->flags && strstr(candidate->flags, flags)))
+        return;
+    g_autofree char *old = candidate->flags;
+    candidate->flags = old ? g_strjoin(" ", old, flags, NULL) : g_strdup(flags);
+}
+
+void candidate_absorb(Candidate *candidate, Attempt *attempt, bool count_samples)
+{
+    const Reading *first = attempt->readings->len ? attempt->readings->pdata[0] : NULL;
+    candidate->count += count_samples && first ? (int)first->samples->len : 1;
+    if (attempt->verified != VERIFIED_UNKNOWN)
+        candidate->verified = attempt->verified;
+    add_flags(candidate, attempt->flags);
+    if (candidate->reused_from)
+        add_flags(candidate, "reused");
     candidate->device = attempt->device;
     if (attempt->status != STATUS_OK)
         candidate_fail(candidate, attempt->status, attempt->error);
@@ -46,7 +61,8 @@ void candidate_absorb(Candidate *candidate, Attempt *attempt)
 void candidate_reset(Candidate *candidate)
 {
     candidate_fail(candidate, STATUS_OK, NULL);
-    candidate->attempts = 0;
+    candidate->count = 0;
+    g_clear_pointer(&candidate->flags, g_free);
     g_ptr_array_set_size(candidate->readings, 0);
 }
 
@@ -92,6 +108,14 @@ static void add_rate(GArray *metrics, const char *name, const Formula *amount, c
     if (amount->expr && expr_eval_point(amount->expr, result->point, &value, NULL) == EXPR_OK &&
         value_is_number(value))
         metrics_set(metrics, name, value_as_double(value) / result->time_ms / 1e6);
+}
+
+static void add_build_metrics(GArray *metrics, const Build *build)
+{
+    for (guint i = 0; build && i < build->metrics->len; i++) {
+        const Metric *metric = &g_array_index(build->metrics, Metric, i);
+        metrics_set(metrics, metric->name, metric->value);
+    }
 }
 
 static void fill_in(Result *result, Reading *merged, const Spec *spec)
@@ -140,16 +164,18 @@ bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultF
         .time_ms = NAN,
         .error = candidate->error,
         .device = candidate->device,
-        .flags = candidate->reused_from ? "reused" : NULL,
+        .flags = candidate->flags,
+        .verified = candidate->verified,
         .build_id = candidate->build_id,
         .reuse_key = candidate->reuse_key,
         .reused_from = candidate->reused_from,
     };
     if (candidate->status == STATUS_BUILT && candidate->build) {
-        Metric compiling = {text_intern("build (ms)"), candidate->build->wall_ms};
+        g_autoptr(GArray) metrics = g_array_copy(candidate->build->metrics);
+        metrics_set(metrics, "build (ms)", candidate->build->wall_ms);
         Result built = whole;
-        built.metrics = &compiling;
-        built.metric_count = 1;
+        built.metrics = (const Metric *)metrics->data;
+        built.metric_count = (int)metrics->len;
         return take(context, &built, error);
     }
     if (candidate->status != STATUS_OK)
@@ -166,6 +192,7 @@ bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultF
         result.part = (int)i;
         result.point = point ? point : candidate->point;
         Reading *merged = merge_readings(group);
+        add_build_metrics(merged->metrics, candidate->build);
         fill_in(&result, merged, spec);
         ok = take(context, &result, error);
         reading_free(merged);

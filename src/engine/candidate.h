@@ -15,7 +15,9 @@ typedef struct {
     int64_t build_id;   /* 0 until it is built, or if nothing is */
     const Build *build; /* lent */
 
-    int attempts;
+    int count; /* of its attempts, or of their samples where the sampler takes a count */
+    Verified verified;
+    char *flags;
     GPtrArray *readings;        /* of Reading: those of all its attempts, in order */
     const char *device, *model; /* of its last attempt */
     Status status;              /* ok until something fails */
@@ -29,7 +31,7 @@ void candidate_free(Candidate *candidate);
 
 void candidate_fail(Candidate *candidate, Status status, const char *error);
 /* Takes the attempt's readings, or its failure. */
-void candidate_absorb(Candidate *candidate, Attempt *attempt);
+void candidate_absorb(Candidate *candidate, Attempt *attempt, bool count_samples);
 
 /* Forgets its attempts, so that it can be measured afresh. */
 void candidate_reset(Candidate *candidate);
@@ -38,6 +40,7 @@ void candidate_reset(Candidate *candidate);
 typedef struct {
     Candidate *candidate;
     Phase phase;
+    int samples; /* as in a Trial */
 } Job;
 
 typedef bool ResultFunc(void *context, const Result *result, GError **error);

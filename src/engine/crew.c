@@ -16,6 +16,7 @@ typedef struct Hand {
     Lock *lock;
     const Point *point; /* what it is at; NULL when idle */
     double since;
+    void *state; /* the sampler's */
 } Hand;
 
 struct Crew {
@@ -115,7 +116,10 @@ static void work_on_job(void *context, void *item)
         .devices = devices,
         .device_count = candidate->width,
         .phase = task->job.phase,
+        .samples = task->job.samples,
         .cancel = crew->builder.cancel,
+        .builder = &crew->builder,
+        .state = &task->hand->state,
     };
     g_autoptr(Attempt) attempt = take_with_locks(crew, task, &trial);
     /* A binary is past changing; a script is read anew each time. */
@@ -158,8 +162,11 @@ void crew_free(Crew *crew)
     pool_free(crew->build_pool);
     pool_free(crew->exec_pool);
     queue_free(crew->done);
-    for (int i = 0; i < crew->builders + crew->slots; i++)
+    for (int i = 0; i < crew->builders + crew->slots; i++) {
+        if (crew->hands[i].state)
+            crew->plan->sampler->close(crew->hands[i].state);
         lock_free(crew->hands[i].lock);
+    }
     g_free(crew);
 }
 

@@ -70,7 +70,7 @@ int dispatch_widest(const Dispatch *dispatch)
  * done first, as far as a short look back can tell. */
 static void enqueue(GQueue *queue, Job *job)
 {
-    GList *before = job->candidate->attempts && job->phase == PHASE_SAMPLE ? NULL : queue->tail;
+    GList *before = job->candidate->count && job->phase == PHASE_SAMPLE ? NULL : queue->tail;
     for (int looks = 0; before && looks < 256 &&
                         ((Job *)before->data)->candidate->position > job->candidate->position;
          looks++)
@@ -137,7 +137,7 @@ static Job *steal(Dispatch *dispatch, int slot)
         return NULL;
     for (Slot *other = dispatch->slots; other < dispatch->slots + dispatch->count; other++) {
         const Job *first = g_queue_peek_head(&other->jobs);
-        if (first && !first->candidate->attempts && other->model == dispatch->slots[slot].model &&
+        if (first && !first->candidate->count && other->model == dispatch->slots[slot].model &&
             (!longest || other->jobs.length > longest->length))
             longest = &other->jobs;
     }

@@ -59,9 +59,9 @@ static bool check_machine(const Plan *plan, GError **error)
 
 static bool prepare_cache(const Plan *plan, GError **error)
 {
-    if (!plan->recipe)
-        return true;
-    return plan_runs_only(plan) ? survey_prebuilt(plan, error) : cache_prepare(plan->cache, error);
+    bool compiles = plan->spec->kernel || (plan->recipe && !plan_runs_only(plan));
+    return (!compiles || cache_prepare(plan->cache, error)) &&
+           (!plan->recipe || !plan_runs_only(plan) || survey_prebuilt(plan, error));
 }
 
 static bool prepare(Engine *engine, GError **error)

@@ -31,7 +31,9 @@ static void add_facts(Run *run, const Plan *plan)
     run_set_fact(run, FACT_FLAGS, flags);
     run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
     run_set_fact(run, FACT_DRIVER, plan_device(plan, 0)->driver);
-    run_set_fact(run, FACT_MEASURE, reader_for(&plan->spec->measure)->name);
+    const Kernel *kernel = plan->spec->kernel;
+    run_set_fact(run, FACT_MEASURE, kernel ? "kernel" : reader_for(&plan->spec->measure)->name);
+    run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
     run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
 }
 

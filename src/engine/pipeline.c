@@ -42,11 +42,12 @@ static void finish(Pipeline *self, Candidate *candidate)
 /* Whatever has just happened to a candidate, this decides what comes next. */
 static void advance(Pipeline *self, Candidate *candidate)
 {
-    if (candidate->status != STATUS_OK ||
-        candidate->attempts >= MAX(self->plan->options->repeat, 1))
+    int repeat = self->plan->options->repeat;
+    int lacking = (repeat ? repeat : self->plan->sampler->usual_count) - candidate->count;
+    if (candidate->status != STATUS_OK || lacking <= 0)
         finish(self, candidate);
     else
-        dispatch_add(self->dispatch, (Job){candidate, PHASE_SAMPLE});
+        dispatch_add(self->dispatch, (Job){candidate, PHASE_SAMPLE, lacking});
 }
 
 static void skip_too_wide(Pipeline *self, Candidate *candidate)
@@ -64,7 +65,7 @@ static void recall_attempts(Pipeline *self, Candidate *candidate)
     for (guint i = 0; attempts && i < attempts->len; i++) {
         if (candidate->reused_from)
             journal_add_attempt(self->journal, candidate, attempts->pdata[i]);
-        candidate_absorb(candidate, attempts->pdata[i]);
+        candidate_absorb(candidate, attempts->pdata[i], self->plan->sampler->takes_count);
     }
 }
 
@@ -151,9 +152,9 @@ static void take_attempt(Pipeline *self, Task *task)
         return;
 
     journal_add_attempt(self->journal, candidate, task->attempt);
-    candidate_absorb(candidate, task->attempt);
+    candidate_absorb(candidate, task->attempt, self->plan->sampler->takes_count);
     candidate->model = plan_device(self->plan, slot)->model;
-    if (!worked && has_others && candidate->width == 1)
+    if (!worked && candidate->status != STATUS_WRONG && has_others && candidate->width == 1)
         health_suspect(self->health, slot, candidate);
     else
         advance(self, candidate);
@@ -180,7 +181,7 @@ static bool next_probe(Pipeline *self, bool last_call, Job *job, int *slots)
         if (advice == HEALTH_BLAME)
             blame_suspects(self, slot);
         if (advice == HEALTH_PROBE) {
-            *job = (Job){health_canary(self->health, slot), PHASE_WARM_UP};
+            *job = (Job){health_canary(self->health, slot), PHASE_WARM_UP, 1};
             dispatch_set_busy(self->dispatch, slots[0] = slot, true);
             return true;
         }

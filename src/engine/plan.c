@@ -37,7 +37,7 @@ static bool settle_mesh(Plan *plan, GError **error)
     return plan->split != NULL;
 }
 
-static bool check_formula(const Plan *plan, const Formula *formula, GError **error)
+bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error)
 {
     g_autoptr(GPtrArray) known = words_new();
     for (int i = 0; i < plan->names->count; i++)
@@ -52,6 +52,13 @@ static bool check_formula(const Plan *plan, const Formula *formula, GError **err
                           suggestion);
     }
     return true;
+}
+
+static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
+{
+    words_add(paths, kernel->reference ? kernel->reference->file : NULL);
+    for (guint i = 0; i < kernel->args->len; i++)
+        words_add(paths, ((KernelArg *)kernel->args->pdata[i])->file);
 }
 
 static bool settle_files(Plan *plan, GError **error)
@@ -72,15 +79,61 @@ static bool settle_files(Plan *plan, GError **error)
     words_add(sources, plan->source);
     if (spec->run.words)
         inputs_of_script(sources, (const char **)spec->run.words, spec->dir);
+    if (spec->kernel)
+        add_kernel_files(sources, spec->kernel);
     imports_add(sources, spec->run.words ? spec->dir : NULL);
     words_add_all(sources, (const char **)plan->depends);
     plan->sources = words_finish(sources);
     return found || fail_within(error, "%s", spec->depends_where);
 }
 
+static Recipe *make_recipe(const Plan *plan, const char *source, const KernelTarget *kernel,
+                           GError **error)
+{
+    static const CompilerFlags no_flags;
+    bool is_reference = kernel && kernel->is_reference;
+    RecipeRequest request = {
+        .spec = plan->spec,
+        .source = source,
+        .names = plan->names,
+        .flags = is_reference ? &no_flags : &plan->options->flags,
+        .cache = plan->cache,
+        .depends = (const char **)plan->depends,
+        .digests = plan->digests,
+        .no_compiler = plan->options->dry_run || (plan_runs_only(plan) && !is_reference),
+        .kernel = kernel,
+    };
+    return recipe_new(&request, error);
+}
+
+static bool settle_kernel(Plan *plan, GError **error)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    const Device *device = plan_device(plan, 0);
+    const char *target = plan->options->flags.target;
+    if (kernel_is_for(kernel, "python"))
+        return true;
+    const char *arch = kernel_is_for(kernel, DEVICE_OPENCL) ? NULL
+                       : target                             ? device_target_arch(target)
+                                                            : device->limits.arch;
+    plan->target =
+        (KernelTarget){kernel, kernel->backend, kernel->name, false, arch, device->ordinal};
+    if (!(plan->recipe = make_recipe(plan, plan->source, &plan->target, error)))
+        return false;
+    const KernelReference *reference = kernel->reference;
+    if (!reference || !reference->name || plan->options->build_only)
+        return true;
+    plan->reference_target = (KernelTarget){kernel, DEVICE_CPU, reference->name, true, NULL, 0};
+    plan->reference_recipe = make_recipe(plan, reference->file ? reference->file : plan->source,
+                                         &plan->reference_target, error);
+    return plan->reference_recipe != NULL;
+}
+
 static bool settle_recipe(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
+    if (spec->kernel)
+        return settle_kernel(plan, error);
     const Toolchain *toolchain = toolchain_for(plan->source);
     bool wants_binary = !spec->run.words || template_uses((const char **)spec->run.words, "bin");
     if (!spec->build.words && !wants_binary)
@@ -102,11 +155,7 @@ static bool settle_recipe(Plan *plan, GError **error)
     }
     if (!spec->build.words && !toolchain->add_arguments)
         return true;
-    RecipeRequest request = {spec,          plan->source,
-                             plan->names,   &plan->options->flags,
-                             plan->cache,   (const char **)plan->depends,
-                             plan->digests, plan->options->dry_run || plan_runs_only(plan)};
-    plan->recipe = recipe_new(&request, error);
+    plan->recipe = make_recipe(plan, plan->source, NULL, error);
     return plan->recipe != NULL;
 }
 
@@ -128,19 +177,25 @@ static bool settle_pools(Plan *plan, GError **error)
     const RunOptions *options = plan->options;
     const Toolchain *toolchain = toolchain_for(plan->source);
     SlotRequest request = {device_target_kind(options->flags.target), options->flags.target,
-                           options->gpus, (const char **)options->devices};
+                           options->gpus, (const char **)options->devices, false};
     const char *all[] = {"all", NULL};
     if (plan->spec->devices.expr && !options->gpus && !options->devices)
         request.names = all;
     bool asks_for_gpus = options->gpus > 1 || request.names;
     if (!request.kind && toolchain && (!asks_for_gpus || g_strcmp0(toolchain->device, DEVICE_CPU)))
         request.kind = toolchain->device;
-    if (options->build_only)
+    const Kernel *kernel = plan->spec->kernel;
+    if (kernel && !kernel_is_for(kernel, "python")) {
+        request.kind = kernel->backend;
+        request.asks_driver = !options->dry_run;
+    }
+    /* A kernel is compiled for the device at hand, unless a target is named. */
+    if (options->build_only && (!request.asks_driver || options->flags.target))
         request = (SlotRequest){.kind = DEVICE_CPU};
     if (!(plan->devices = slots_choose(&request, error)))
         return false;
     /* Otherwise a benchmark sees every GPU, as one that spans several expects. */
-    plan->confines = asks_for_gpus;
+    plan->confines = asks_for_gpus && !request.asks_driver;
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
@@ -171,11 +226,12 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
         g_canonicalize_filename(options->output_dir ? options->output_dir : "kbench-output", NULL);
     plan->timeout = options->timeout > 0 ? options->timeout : 120;
     plan->build_timeout = options->build_timeout > 0 ? options->build_timeout : 1800;
-    plan->sampler = &sampler_program;
+    plan->sampler = spec->kernel ? &sampler_kernel : &sampler_program;
     if (!check_options(plan, error) || !settle_mesh(plan, error) ||
-        !check_formula(plan, &spec->flops, error) || !check_formula(plan, &spec->bytes, error) ||
-        !check_formula(plan, &spec->devices, error) || !settle_files(plan, error) ||
-        !settle_recipe(plan, error) || !settle_pools(plan, error))
+        !plan_check_formula(plan, &spec->flops, error) ||
+        !plan_check_formula(plan, &spec->bytes, error) ||
+        !plan_check_formula(plan, &spec->devices, error) || !settle_files(plan, error) ||
+        !settle_pools(plan, error) || !settle_recipe(plan, error))
         return NULL;
     warn_of_idle_flags(plan);
     return plan->sampler->check(plan, error) ? g_steal_pointer(&plan) : NULL;
@@ -186,6 +242,7 @@ void plan_free(Plan *plan)
     if (!plan)
         return;
     recipe_free(plan->recipe);
+    recipe_free(plan->reference_recipe);
     pins_free(plan->pins);
     digests_free(plan->digests);
     g_strfreev(plan->sources);

@@ -23,7 +23,9 @@ typedef struct Plan {
     char *cache;
     Digests *digests;
     Pins *pins;
-    Recipe *recipe; /* NULL if nothing is built */
+    Recipe *recipe;                        /* NULL if nothing is built */
+    KernelTarget target, reference_target; /* of a kernel */
+    Recipe *reference_recipe;              /* of a reference that is a C function; else NULL */
     int build_jobs;
     double build_timeout;
 
@@ -49,6 +51,9 @@ static inline const Device *plan_device(const Plan *plan, int slot)
 {
     return &g_array_index(plan->devices, Device, slot);
 }
+
+/* Refuses a formula that reads a name which no point has. */
+bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error);
 
 /* The name of the point's shape, or NULL if there are no shapes. */
 char *plan_shape_name(const Plan *plan, const Point *point);

@@ -64,4 +64,5 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
     return g_steal_pointer(&attempt);
 }
 
-const Sampler sampler_program = {.check = invocation_check, .show = show, .take = take};
+const Sampler sampler_program = {
+    .check = invocation_check, .show = show, .take = take, .usual_count = 1};

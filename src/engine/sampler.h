@@ -3,6 +3,7 @@
 
 #include "engine/plan.h"
 #include "results/record.h"
+#include "toolchain/builder.h"
 
 /* One attempt that is to be made. All is lent. */
 typedef struct {
@@ -12,7 +13,10 @@ typedef struct {
     const Device *const *devices; /* those that it holds, if any are chosen yet */
     int device_count;
     Phase phase;
+    int samples; /* how many to take, if the sampler takes several at once */
     const Cancel *cancel;
+    const Builder *builder; /* for anything else that it must build */
+    void **state;           /* what the slot keeps from one trial to the next; NULL at first */
 } Trial;
 
 typedef struct Sampler {
@@ -23,6 +27,12 @@ typedef struct Sampler {
     /* Called on the slot's thread, with its device held. A point that fails is an Attempt like any
      * other. NULL means that it was cancelled or, with `error`, that the run cannot go on. */
     Attempt *(*take)(const Plan *plan, const Trial *trial, GError **error);
+    /* Frees a slot's state. NULL if it keeps none. */
+    void (*close)(void *state);
+    /* An attempt gives as many samples as it is asked for, rather than as the benchmark sees fit.
+     */
+    bool takes_count;
+    int usual_count; /* of attempts or of samples, without --repeat */
 } Sampler;
 
-extern const Sampler sampler_program;
+extern const Sampler sampler_program, sampler_kernel;

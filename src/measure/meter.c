@@ -70,6 +70,16 @@ static bool has_usable_reading(Attempt *attempt, GError **error)
     return any;
 }
 
+void meter_check_readings(Attempt *attempt)
+{
+    g_autoptr(GError) error = NULL;
+    if (has_usable_reading(attempt, &error))
+        return;
+    attempt->status = STATUS_NO_RESULT;
+    attempt->error = g_strdup(error->message);
+    g_ptr_array_set_size(attempt->readings, 0);
+}
+
 void meter_finish(Meter *meter, Attempt *attempt)
 {
     g_autoptr(GError) error = NULL;

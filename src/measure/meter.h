@@ -37,6 +37,9 @@ void meter_take_line(void *meter, const char *line);
  * with no samples is an input that had no usable time. */
 void meter_finish(Meter *meter, Attempt *attempt);
 
+/* Makes an ok attempt no-result if its readings, which came from elsewhere, hold no usable time. */
+void meter_check_readings(Attempt *attempt);
+
 /* Deletes the CSV files of an earlier execution, which would be taken for fresh ones. */
 void meter_clear_folder(const char *dir);
 /* output.csv, or output_<rank>.csv under MPI. */

@@ -91,7 +91,9 @@ typedef struct {
     int exit_status;    /* 128 + N after signal N */
     double started;     /* seconds since 1970 */
     double wall_ms;
-    char *out, *err;     /* the head and tail of its standard output and error */
+    char *out, *err; /* the head and tail of its standard output and error */
+    Verified verified;
+    char *flags;         /* warnings, with a space between */
     GPtrArray *readings; /* of Reading */
     GPtrArray *reports;  /* of char *: the CSV files that it wrote, one a rank */
 } Attempt;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "spec/block.h"
+#include "spec/kernel_key.h"
 #include "spec/source.h"
 #include "spec/sweep.h"
 
@@ -131,27 +132,11 @@ static bool read_bytes(const Reading *reading, const Node *node, GError **error)
     return reading_formula(reading, node, &reading->spec->bytes, error);
 }
 
-/* The index of a scalar's text in `choices`, or -1 with `error` set. */
-static int choose(const Reading *reading, const Node *node, const char *const *choices,
-                  GError **error)
-{
-    if (!reading_expect(reading, node, NODE_SCALAR, "a name", error))
-        return -1;
-    for (int i = 0; choices[i]; i++) {
-        if (g_str_equal(choices[i], node->text))
-            return i;
-    }
-    g_autofree char *all = g_strjoinv(", ", (GStrv)choices);
-    g_autofree char *suggestion = text_suggestion(node->text, choices);
-    reading_fail(reading, node, error, "%s is not one of %s%s", node->text, all, suggestion);
-    return -1;
-}
-
 static bool read_measure_from(const Reading *reading, const Node *node, GError **error)
 {
     static const char *const kinds[] = {
         [MEASURE_CSV] = "csv", [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", NULL};
-    int kind = choose(reading, node, kinds, error);
+    int kind = reading_choose(reading, node, kinds, error);
     if (kind >= 0)
         reading->spec->measure.from = kind;
     return kind >= 0;
@@ -189,7 +174,7 @@ static bool read_measure(const Reading *reading, const Node *node, GError **erro
     if (node->kind != NODE_MAP)
         return read_measure_from(reading, node, error);
     for (int i = 0; i < node->count; i++) {
-        int setting = choose(reading, node->keys[i], settings, error);
+        int setting = reading_choose(reading, node->keys[i], settings, error);
         if (setting < 0 || !readers[setting](reading, node->items[i], error))
             return false;
     }
@@ -220,13 +205,13 @@ static const Key keys[] = {
     {"flops", read_flops, false},
     {"bytes", read_bytes, false},
     {"devices", read_devices, false},
+    {"kernel", kernel_read, false},
     {"measure", read_measure, false},
 };
 
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
-    "artifacts", "constants", "custom", "groups", "kernel",
-    "objective", "pool",      "race",   "search", NULL,
+    "artifacts", "constants", "custom", "groups", "objective", "pool", "race", "search", NULL,
 };
 
 static const Key *find_key(const char *name)

@@ -1,8 +1,11 @@
 #include "spec/reading.h"
 
+#include <math.h>
 #include <stdarg.h>
 
 #include "base/error.h"
+#include "base/number.h"
+#include "base/text.h"
 
 char *reading_where(const Reading *reading, const Node *node)
 {
@@ -86,4 +89,49 @@ bool reading_formula(const Reading *reading, const Node *node, Formula *formula,
         return reading_blame(reading, node, error);
     formula->where = reading_where(reading, node);
     return true;
+}
+
+int reading_choose(const Reading *reading, const Node *node, const char *const *choices,
+                   GError **error)
+{
+    if (!reading_expect(reading, node, NODE_SCALAR, "a name", error))
+        return -1;
+    for (int i = 0; choices[i]; i++) {
+        if (g_str_equal(choices[i], node->text))
+            return i;
+    }
+    g_autofree char *all = g_strjoinv(", ", (GStrv)choices);
+    g_autofree char *suggestion = text_suggestion(node->text, choices);
+    reading_fail(reading, node, error, "%s is not one of %s%s", node->text, all, suggestion);
+    return -1;
+}
+
+bool reading_check_map(const Reading *reading, const Node *node, const char *const *keys,
+                       GError **error)
+{
+    if (!reading_expect(reading, node, NODE_MAP, "a map", error))
+        return false;
+    for (int i = 0; i < node->count; i++) {
+        if (reading_choose(reading, node->keys[i], keys, error) < 0)
+            return false;
+    }
+    return true;
+}
+
+bool reading_number(const Reading *reading, const Node *node, double least, double *number,
+                    GError **error)
+{
+    if (!reading_expect(reading, node, NODE_SCALAR, "a number", error))
+        return false;
+    return (number_parse(node->text, number) && isfinite(*number) && *number >= least) ||
+           reading_fail(reading, node, error, "expected a number from %g up, found %s", least,
+                        node->text);
+}
+
+char *reading_path(const Reading *reading, const Node *node, GError **error)
+{
+    g_autofree char *path = reading_text(reading, node, error);
+    g_autofree char *spec = g_canonicalize_filename(reading->path, NULL);
+    g_autofree char *dir = g_path_get_dirname(spec);
+    return path ? g_canonicalize_filename(path, dir) : NULL;
 }

@@ -36,3 +36,14 @@ char *reading_text(const Reading *reading, const Node *node, GError **error);
 /* A list of scalars, as written. */
 GStrv reading_texts(const Reading *reading, const Node *node, GError **error);
 bool reading_formula(const Reading *reading, const Node *node, Formula *formula, GError **error);
+/* The index of a scalar's text in `choices`, or -1 with `error` set. */
+int reading_choose(const Reading *reading, const Node *node, const char *const *choices,
+                   GError **error);
+/* Refuses anything but a map whose keys are all among `keys`. */
+bool reading_check_map(const Reading *reading, const Node *node, const char *const *keys,
+                       GError **error);
+/* A finite number from `least` up. */
+bool reading_number(const Reading *reading, const Node *node, double least, double *number,
+                    GError **error);
+/* A path, made absolute from the folder of the spec that is being read. */
+char *reading_path(const Reading *reading, const Node *node, GError **error);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "spec/block.h"
+#include "spec/kernel.h"
 #include "spec/keys.h"
 #include "spec/names.h"
 #include "spec/source.h"
@@ -174,7 +175,8 @@ Spec *spec_load(const SpecRequest *request, GError **error)
     spec->space = space_new();
     if (!read_specs(spec, request, error) || !read_shapes(spec, request, error) ||
         !apply_overrides(spec->space, request, error) || !sweep_collapse(spec, error) ||
-        !check_build(spec, error) || !names_check(spec, error))
+        !check_build(spec, error) || !names_check(spec, error) ||
+        (spec->kernel && !kernel_settle(spec, error)))
         return NULL;
     spec->stem = choose_stem(spec, *request->paths);
     if (!spec->name)
@@ -210,6 +212,7 @@ void spec_free(Spec *spec)
     g_free(spec->measure.where);
     formula_clear(&spec->flops);
     formula_clear(&spec->bytes);
+    g_clear_pointer(&spec->kernel, kernel_free);
     formula_clear(&spec->devices);
     g_ptr_array_unref(spec->files);
     g_ptr_array_unref(spec->warnings);

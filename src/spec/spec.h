@@ -68,6 +68,7 @@ typedef struct {
     GStrv depends;  /* patterns, relative to `dir`; NULL if not given */
     char *depends_where;
     Measure measure;
+    struct Kernel *kernel; /* NULL for a program: see spec/kernel.h */
     Formula flops, bytes;
     Formula devices; /* how many a point holds */
 

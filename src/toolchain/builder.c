@@ -241,5 +241,6 @@ Build *builder_build(const Builder *builder, const Point *point, GError **error)
     if (!build || !leave_signposts(builder->recipe, point, build, error))
         return NULL;
     build->key = g_steal_pointer(&key);
+    kernel_read_metrics(build->log, build->metrics);
     return g_steal_pointer(&build);
 }

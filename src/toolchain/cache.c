@@ -8,9 +8,10 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "toolchain/inputs.h"
+#include "toolchain/kernel.h"
 
-/* include/kbench.h, which the build turns into this string. */
-extern const char kbench_header[];
+/* include/kbench.h and python/kbench.py, which the build turns into these strings. */
+extern const char kbench_header[], kbench_python[];
 
 char *cache_default_path(const char *given)
 {
@@ -38,7 +39,10 @@ bool cache_prepare(const char *cache, GError **error)
 {
     g_autofree char *include = cache_include_path(cache);
     return write_unless_there(cache, INPUTS_OWN_FOLDER, "", error) &&
-           write_unless_there(include, "kbench.h", kbench_header, error);
+           write_unless_there(include, "kbench.h", kbench_header, error) &&
+           write_unless_there(include, "kbench.py", kbench_python, error) &&
+           write_unless_there(include, KERNEL_ENTRY_FILE ".c", kernel_entry_source, error) &&
+           write_unless_there(include, KERNEL_ENTRY_FILE ".cpp", kernel_entry_source, error);
 }
 
 static char *read_small_file(const char *cache, const char *folder, const char *name)

@@ -10,7 +10,7 @@
 
 /* `given`, else $XDG_CACHE_HOME/kbench; absolute. */
 char *cache_default_path(const char *given);
-/* Makes the folders, and puts kbench.h into cache_include_path. */
+/* Makes the folders, and puts kbench.h and our other sources into cache_include_path. */
 bool cache_prepare(const char *cache, GError **error);
 char *cache_include_path(const char *cache);
 

@@ -26,10 +26,15 @@ char *recipe_binary(const Recipe *recipe, const char *folder)
                             recipe->files ? spec->output : name, NULL);
 }
 
-static void add_default_command(GPtrArray *words, const Recipe *recipe, Compilation compilation)
+static void add_default_command(GPtrArray *words, const Recipe *recipe, const Point *point,
+                                Compilation compilation)
 {
     compilation.flags = recipe->request.flags;
     compilation.sweep = recipe->request.spec->sweep;
+    if (recipe->request.kernel) {
+        kernel_add_command(words, recipe->request.kernel, point, compilation);
+        return;
+    }
     toolchain_add_program(recipe->toolchain, words);
     recipe->toolchain->add_arguments(words, &compilation);
 }
@@ -53,7 +58,7 @@ GStrv recipe_command(const Recipe *recipe, const Point *point, const char *out, 
         template_fill_words(words, (const char **)recipe->request.spec->build.words, &filling);
         add_flags(words, recipe);
     } else {
-        add_default_command(words, recipe,
+        add_default_command(words, recipe, point,
                             (Compilation){NULL, (const char **)defines, source, out,
                                           recipe->include, listing, false});
     }
@@ -67,7 +72,7 @@ char *recipe_describe(const Recipe *recipe)
         words_add_all(words, (const char **)recipe->request.spec->build.words);
         add_flags(words, recipe);
     } else {
-        add_default_command(words, recipe,
+        add_default_command(words, recipe, recipe->request.names,
                             (Compilation){NULL, (const char *[]){"{defines}", NULL}, "{file}",
                                           "{out}", "{kbench.h}", NULL, false});
     }
@@ -105,6 +110,8 @@ char *recipe_portable_key(const Recipe *recipe, const Point *point, unsigned cho
                         &filling);
     words_add(words, request->spec->stem);
     add_chosen_flags(words, request->flags, choice);
+    if (request->kernel)
+        words_add(words, request->kernel->name, request->kernel->arch);
     if (request->source)
         words_add(words, digests_of(request->digests, request->source));
     for (const char *const *path = request->depends; *path; path++)
@@ -127,7 +134,8 @@ char *recipe_key(const Recipe *recipe, const Point *point)
         digest_add(key, *word);
     /* A parameter may choose the compiler. */
     g_autofree char *program = *words ? inputs_find_program(*words, dir) : NULL;
-    digest_add_program(key, program);
+    if (!kernel_needs_helper(request->kernel))
+        digest_add_program(key, program);
     if (*words)
         inputs_of_command(paths, (const char **)words, dir);
     if (request->source)
@@ -166,6 +174,22 @@ static void add_compilers(Recipe *recipe, GChecksum *key, const char *first_word
     else
         toolchain_add_program(usual && usual->add_arguments ? usual : &toolchain_c, program);
     add_compiler(recipe, key, program);
+}
+
+static bool add_helper(Recipe *recipe, GChecksum *key, GError **error)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    kernel_add_helper(words, recipe->request.kernel);
+    words_add(words, "--version");
+    g_autoptr(Child) child = child_run(&(ChildRequest){.argv = words_lend(words), .timeout = 120});
+    if (!child_succeeded(child)) {
+        g_autofree char *why = child_explain(child);
+        return fail_work(error, "%s: cannot compile for %s: %s",
+                         recipe->request.spec->kernel->where, recipe->request.kernel->backend, why);
+    }
+    recipe->compiler = text_last_line(child->out);
+    digest_add(key, child->out);
+    return true;
 }
 
 /* The variables that compilers, or makefiles, read by themselves. */
@@ -304,6 +328,8 @@ Recipe *recipe_new(const RecipeRequest *request, GError **error)
     const Spec *spec = request->spec;
     recipe->request = *request;
     recipe->toolchain = toolchain_for(request->source);
+    if (request->kernel && recipe->toolchain != &toolchain_cxx)
+        recipe->toolchain = &toolchain_c; /* for the form of its defines */
     recipe->custom = spec->build.words != NULL;
     recipe->include = cache_include_path(request->cache);
     recipe->files = recipe->custom && spec->output ? words_new() : NULL;
@@ -316,12 +342,16 @@ Recipe *recipe_new(const RecipeRequest *request, GError **error)
         return g_steal_pointer(&recipe);
 
     g_auto(GStrv) words = recipe_command(recipe, request->names, "{out}", NULL);
-    recipe->direct = toolchain_of_compiler(*words) == &toolchain_c;
+    recipe->direct =
+        kernel_needs_helper(request->kernel) || toolchain_of_compiler(*words) == &toolchain_c;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     /* The folder that the command runs in counts only where a relative path could depend on it. */
     g_autofree char *here = has_relative_path(words) ? g_get_current_dir() : NULL;
     digest_add(key, recipe->custom ? spec->dir : here);
-    add_compilers(recipe, key, *words);
+    if (!kernel_needs_helper(request->kernel))
+        add_compilers(recipe, key, *words);
+    else if (!add_helper(recipe, key, error))
+        return NULL;
     add_environment(recipe, key);
     if (!recipe->direct)
         add_scripts(recipe, key, words);

@@ -3,6 +3,7 @@
 
 #include "spec/spec.h"
 #include "toolchain/digest.h"
+#include "toolchain/kernel.h"
 #include "toolchain/toolchain.h"
 
 /* All is lent, and must outlive the recipe. */
@@ -15,6 +16,7 @@ typedef struct {
     const char *const *depends; /* paths */
     Digests *digests;
     bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
+    const KernelTarget *kernel; /* NULL for a program */
 } RecipeRequest;
 
 /* It does not change, so threads may share it. */

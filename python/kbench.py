@@ -1,0 +1,1 @@
+"""Times and checks Python kernels for kbench."""

@@ -1,0 +1,13 @@
+#include "device/backend.h"
+
+const Backend *const backends[] = {
+    NULL,
+};
+
+const Backend *backend_find(const char *name)
+{
+    const Backend *const *backend = backends;
+    while (*backend && !g_str_equal((*backend)->name, name))
+        backend++;
+    return *backend;
+}

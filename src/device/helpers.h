@@ -1,0 +1,21 @@
+/* The helper processes that load vendors' libraries. Either program becomes one when its first
+ * argument is one of these; `args` are the rest, and the result is the exit status. */
+#pragma once
+
+#include "device/device.h"
+
+/* BACKEND ORDINAL: answers launches until its descriptor is closed. */
+#define WORKER_ARGUMENT "--serve-as-worker"
+int worker_serve(char **args);
+
+/* BACKEND [--device N] --version
+ * BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--listing FILE] -- OPTION...
+ * The listing names the files that SOURCE includes, as make rules. */
+#define COMPILER_ARGUMENT "--compile-kernel"
+int compiler_serve(char **args);
+
+/* BACKEND: prints its devices for probe_list. */
+#define PROBE_ARGUMENT "--serve-as-probe"
+int probe_serve(char **args);
+/* A back end's `list`, made in such a process. */
+bool probe_list(const char *kind, GArray *devices, GError **error);

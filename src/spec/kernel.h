@@ -1,0 +1,50 @@
+/* A spec's `kernel` section: a function that kbench launches and times itself. */
+#pragma once
+
+#include "base/element.h"
+#include "spec/spec.h"
+
+typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT } Role;
+
+typedef struct {
+    char *name;
+    Element type;
+    Role role;
+    Formula value; /* of a scalar */
+    Formula size;  /* of an array, in elements. Exactly one of the two is given */
+    Formula fill;  /* one number for all of an array */
+    char *file;    /* or a .npy file, absolute. With neither, it is random */
+    bool symbol;   /* a __constant__ array, which the kernel does not get as an argument */
+} KernelArg;
+
+/* A function in a file, or the kernel itself with other parameters. */
+typedef struct {
+    char *name;    /* NULL for the kernel itself */
+    char *file;    /* absolute; NULL for the spec's own file */
+    Point *params; /* what the kernel itself is given otherwise; or NULL */
+    char *where;
+} KernelReference;
+
+typedef struct Kernel {
+    const char *backend;       /* interned: cpu, opencl, cuda, hip or python */
+    char *name;                /* it may be a template: gemm<float, TS> */
+    Formula grid[3], block[3]; /* a dimension that is not given has no expr */
+    Formula shared;
+    GPtrArray *args;            /* of KernelArg: the arguments in order, then the symbols */
+    KernelReference *reference; /* or NULL */
+    double rtol, atol;          /* NAN for the type's own */
+    bool cold;
+    CommandLine options;
+    GStrv include; /* absolute; never NULL */
+    char *where;
+} Kernel;
+
+void kernel_free(Kernel *kernel);
+
+/* Once all keys are read: finds the back end, and refuses what does not go together. */
+bool kernel_settle(Spec *spec, GError **error);
+
+static inline bool kernel_is_for(const Kernel *kernel, const char *backend)
+{
+    return kernel && g_str_equal(kernel->backend, backend);
+}

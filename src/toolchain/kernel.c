@@ -1,0 +1,131 @@
+#include "toolchain/kernel.h"
+
+#include <string.h>
+
+#include "base/number.h"
+#include "base/spawn.h"
+#include "base/words.h"
+#include "device/backend.h"
+#include "device/helpers.h"
+#include "toolchain/template.h"
+
+const char kernel_entry_source[] =
+    "#include <stdint.h>\n"
+    "#ifdef __cplusplus\n"
+    "struct kbench_any {\n"
+    "    void *kbench_p;\n"
+    "    template <class kbench_t> operator kbench_t *() const { return (kbench_t *)kbench_p; }\n"
+    "};\n"
+    "#define KBENCH_ANY(p) kbench_any{p}\n"
+    "extern \"C\"\n"
+    "#else\n"
+    "#define KBENCH_ANY(p) (p)\n"
+    "#endif\n"
+    "__attribute__((visibility(\"default\"))) void kbench_entry(void **kbench_v)\n"
+    "{\n"
+    "    (void)kbench_v;\n"
+    "    KBENCH_CALL;\n"
+    "}\n";
+
+bool kernel_needs_helper(const KernelTarget *target)
+{
+    return target && !g_str_equal(target->backend, DEVICE_CPU);
+}
+
+void kernel_add_helper(GPtrArray *words, const KernelTarget *target)
+{
+    words_add(words, SPAWN_SELF, COMPILER_ARGUMENT, target->backend);
+    if (target->device && !target->arch) {
+        words_add(words, "--device");
+        words_add_printf(words, "%d", target->device);
+    }
+}
+
+/* Several C types may stand for those of 8 and 64 bits and for the halves, so a pointer to one of
+ * these is not checked. */
+static void append_argument(GString *call, const KernelArg *arg, guint index)
+{
+    static const char *const types[ELEMENT_COUNT] = {"int8_t",   "int16_t",  "int32_t",  "int64_t",
+                                                     "uint8_t",  "uint16_t", "uint32_t", "uint64_t",
+                                                     "_Float16", "uint16_t", "float",    "double"};
+    size_t size = element_size(arg->type);
+    bool unchecked = element_is_float(arg->type) ? size == 2 : size == 1 || size == 8;
+    if (arg->size.expr && unchecked)
+        g_string_append_printf(call, "KBENCH_ANY(*(void**)kbench_v[%u])", index);
+    else
+        g_string_append_printf(call, "*(%s%s)kbench_v[%u]", types[arg->type],
+                               arg->size.expr ? "**" : "*", index);
+}
+
+static void add_call(GPtrArray *words, const Kernel *kernel, const char *name)
+{
+    GString *call = g_string_new(NULL);
+    g_string_printf(call, "-DKBENCH_CALL=%s(", name);
+    for (guint i = 0; i < kernel->args->len; i++)
+        append_argument(i ? g_string_append_c(call, ',') : call, kernel->args->pdata[i], i);
+    g_ptr_array_add(words, g_string_free(g_string_append_c(call, ')'), false));
+}
+
+static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *name,
+                            Compilation compilation)
+{
+    const char *source = compilation.source;
+    const Toolchain *toolchain =
+        toolchain_for(source) == &toolchain_cxx ? &toolchain_cxx : &toolchain_c;
+    g_autofree char *entry =
+        g_strconcat(compilation.include, "/" KERNEL_ENTRY_FILE, toolchain->extensions[0], NULL);
+    compilation.source = entry;
+    toolchain_add_program(toolchain, words);
+    toolchain->add_arguments(words, &compilation);
+    words_add(words, "-shared", "-fPIC", "-include", source);
+    if (toolchain == &toolchain_c)
+        words_add(words, "-Werror=implicit-function-declaration", "-Werror=int-conversion",
+                  "-Werror=incompatible-pointer-types");
+    add_call(words, kernel, name);
+}
+
+static void add_helper_command(GPtrArray *words, const KernelTarget *target, const char *name,
+                               const Compilation *compilation)
+{
+    kernel_add_helper(words, target);
+    words_add(words, compilation->source, "-o", compilation->out, "--name", name);
+    if (target->arch)
+        words_add(words, "--arch", target->arch);
+    if (compilation->listing)
+        words_add(words, "--listing", compilation->listing);
+    g_autofree char *folder = g_path_get_dirname(compilation->source);
+    words_add(words, "--");
+    words_add_all(words, compilation->defines);
+    words_add_printf(words, "-I%s", folder);
+    if (compilation->flags->experimental)
+        words_add(words, "-DUSE_EXPERIMENTAL_KERNELS=1");
+    words_add_all(words, (const char **)compilation->flags->words);
+}
+
+void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
+                        Compilation compilation)
+{
+    Filling filling = {.point = point, .file = compilation.source};
+    g_autofree char *name = template_fill_text(target->name, &filling);
+    if (kernel_needs_helper(target))
+        add_helper_command(words, target, name, &compilation);
+    else
+        add_cpu_command(words, target->kernel, name, compilation);
+    for (char **folder = target->kernel->include; *folder; folder++)
+        words_add_printf(words, "-I%s", *folder);
+    if (!target->is_reference)
+        template_fill_words(words, (const char **)target->kernel->options.words, &filling);
+}
+
+void kernel_read_metrics(const char *log, GArray *metrics)
+{
+    for (const char *at = log; at && (at = strstr(at, BACKEND_METRIC));) {
+        at += strlen(BACKEND_METRIC);
+        size_t length = strcspn(at, "=\n");
+        const char *end;
+        double value = at[length] == '=' ? number_scan(at + length + 1, &end) : 0;
+        g_autofree char *name = g_strndup(at, length);
+        if (at[length] == '=' && end != at + length + 1)
+            metrics_set(metrics, name, value);
+    }
+}
