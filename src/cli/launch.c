@@ -60,6 +60,7 @@ static const struct {
     int (*serve)(char **args);
 } helpers[] = {
     {ENGINE_ARGUMENT, serve_as_engine},
+    {COMPILER_ARGUMENT, compiler_serve},
     {PROBE_ARGUMENT, probe_serve},
 };
 

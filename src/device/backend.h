@@ -16,6 +16,9 @@ typedef struct {
 /* A compiler prints `kbench-metric NAME=NUMBER` lines, which become metrics of the build. */
 #define BACKEND_METRIC "kbench-metric "
 
+/* For `compile`: prints all `size` bytes of a log, printably. A NUL ends a line, not the log. */
+void backend_print_log(const char *log, size_t size);
+
 /* What is known of the device over a sample. NAN is unknown. */
 typedef struct {
     double clock_mhz, celsius;

@@ -1,0 +1,19 @@
+/* A vendor's library, loaded at run time, so that kbench builds and runs without it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* One pointer in a struct of function pointers. */
+typedef struct {
+    const char *name;
+    size_t offset;
+    const char *fallback; /* an older name with the same signature; or NULL */
+    bool optional;        /* the pointer is NULL if the library lacks it */
+} LibrarySymbol;
+
+/* Loads the first of the NULL-terminated `files` that can be loaded, and fills `functions` from
+ * `symbols`, which ends with a NULL name. The result is dlopen's handle, which is never closed. */
+void *library_load(const char *const *files, const LibrarySymbol *symbols, void *functions,
+                   GError **error);
