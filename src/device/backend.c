@@ -1,6 +1,9 @@
 #include "device/backend.h"
 
+#include "device/opencl.h"
+
 const Backend *const backends[] = {
+    &backend_opencl,
     NULL,
 };
 

@@ -9,7 +9,8 @@
 int worker_serve(char **args);
 
 /* BACKEND [--device N] --version
- * BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--listing FILE] -- OPTION...
+ * BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--block XxYxZ] [--listing FILE]
+ *         -- OPTION...
  * The listing names the files that SOURCE includes, as make rules. */
 #define COMPILER_ARGUMENT "--compile-kernel"
 int compiler_serve(char **args);

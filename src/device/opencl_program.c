@@ -1,0 +1,151 @@
+/* OpenCL source to a program binary, in the build pool; and that to a kernel, in the worker. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "device/opencl.h"
+
+#define ARG_INFO "-cl-kernel-arg-info"
+
+static void append_define(GString *text, const char *define)
+{
+    int length = (int)strcspn(define, "=");
+    g_string_append_printf(text, "#define %.*s %s\n", length, define,
+                           define[length] ? define + length + 1 : "1");
+}
+
+/* OpenCL takes its options as one string, which each driver splits in its own way. So defines,
+ * which may hold blanks and quotes, go before the source instead. */
+static void sort_options(const char *const *option, GString *text, GString *options)
+{
+    for (; *option; option++) {
+        bool is_define = g_str_has_prefix(*option, "-D");
+        if (!(is_define || g_str_has_prefix(*option, "-I")) || !((*option)[2] || option[1])) {
+            g_string_append_printf(options, " %s", *option);
+            continue;
+        }
+        const char *value = (*option)[2] ? *option + 2 : *++option;
+        if (is_define)
+            append_define(text, value);
+        else
+            g_string_append_printf(options, strchr(value, ' ') ? " -I \"%s\"" : " -I %s", value);
+    }
+}
+
+static void print_log(const OpenclDevice *device, ClProgram program)
+{
+    size_t size = 0;
+    cl.GetProgramBuildInfo(program, device->id, OPENCL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    g_autofree char *log = g_malloc0(size + 1);
+    cl.GetProgramBuildInfo(program, device->id, OPENCL_PROGRAM_BUILD_LOG, size, log, NULL);
+    backend_print_log(log, size);
+}
+
+static ClKernel find_kernel(ClProgram program, const char *name, GError **error)
+{
+    int code = 0;
+    ClKernel kernel = cl.CreateKernel(program, name, &code);
+    if (code == OPENCL_INVALID_KERNEL_NAME)
+        fail_work(error, "there is no kernel named %s", name);
+    else
+        opencl_check(code, "get the kernel", error);
+    return kernel;
+}
+
+int64_t opencl_local_memory(const OpenclDevice *device, ClKernel kernel)
+{
+    int64_t bytes = 0;
+    cl.GetKernelWorkGroupInfo(kernel, device->id, OPENCL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+                              &bytes, NULL);
+    return bytes;
+}
+
+static bool print_metrics(const OpenclDevice *device, ClProgram program, const char *name,
+                          GError **error)
+{
+    ClKernel kernel = find_kernel(program, name, error);
+    if (!kernel)
+        return false;
+    printf(BACKEND_METRIC "shared_bytes=%" PRId64 "\n", opencl_local_memory(device, kernel));
+    cl.ReleaseKernel(kernel);
+    return true;
+}
+
+static bool save_binary(ClProgram program, const char *path, GError **error)
+{
+    size_t size = 0;
+    int code = cl.GetProgramInfo(program, OPENCL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    g_autofree char *binary = g_malloc0(size + 1);
+    if (!code)
+        code = cl.GetProgramInfo(program, OPENCL_PROGRAM_BINARIES, sizeof binary, (void *)&binary,
+                                 NULL);
+    return opencl_check(code, "get the binary", error) && file_write(path, binary, size, error);
+}
+
+/* PoCL compiles a kernel anew for each size of block, within its first launch, unless the binary
+ * holds that variant. Its suffixes mean no global offset, and fewer than 65,536 work-items a side.
+ */
+static void specialise(const char *block)
+{
+    g_autofree char *variant =
+        g_strdelimit(g_strconcat(block, "-goffs0-smallgrid", NULL), "x", '-');
+    g_setenv("POCL_BINARY_SPECIALIZE_WG", variant, false);
+}
+
+static ClProgram make_program(const OpenclDevice *device, const char *path, GString *text,
+                              GError **error)
+{
+    g_autofree char *source = file_read_text(path, G_MAXINT, error);
+    if (!source)
+        return NULL;
+    g_autofree char *name = g_strescape(path, NULL);
+    g_string_append_printf(text, "#line 1 \"%s\"\n%s\n", name, source);
+    int code = 0;
+    ClProgram program =
+        cl.CreateProgramWithSource(device->context, 1, (const char **)&text->str, NULL, &code);
+    return opencl_check(code, "read the source", error) ? program : NULL;
+}
+
+bool opencl_compile(const KernelCompilation *compilation, GError **error)
+{
+    static OpenclDevice device;
+    if (compilation->block)
+        specialise(compilation->block);
+    if (!opencl_connect(compilation->device, &device, error))
+        return false;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) options = g_string_new(ARG_INFO);
+    sort_options(compilation->options, text, options);
+    ClProgram program = make_program(&device, compilation->source, text, error);
+    if (!program)
+        return false;
+    int code = cl.BuildProgram(program, 1, &device.id, options->str, NULL, NULL);
+    print_log(&device, program);
+    bool done = opencl_check(code, "compile", error) &&
+                print_metrics(&device, program, compilation->name, error) &&
+                save_binary(program, compilation->out, error);
+    cl.ReleaseProgram(program);
+    return done;
+}
+
+ClKernel opencl_load_kernel(const OpenclDevice *device, const Entry *entry, GError **error)
+{
+    size_t size = 0;
+    g_autofree char *binary = file_read(entry->binary, G_MAXINT, &size, error);
+    if (!binary)
+        return NULL;
+    int code = 0;
+    ClProgram program = cl.CreateProgramWithBinary(device->context, 1, &device->id, &size,
+                                                   (const unsigned char **)&binary, NULL, &code);
+    if (!code)
+        code = cl.BuildProgram(program, 1, &device->id, ARG_INFO, NULL, NULL);
+    ClKernel kernel = opencl_check(code, "load the binary", error)
+                          ? find_kernel(program, entry->name, error)
+                          : NULL;
+    /* The kernel keeps it alive. */
+    if (program)
+        cl.ReleaseProgram(program);
+    return kernel;
+}
