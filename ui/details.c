@@ -62,8 +62,10 @@ static void add_outcome(Page *page, const Ranking *ranking, size_t index)
         format_part(text, "rank %u", ranking->rank[index]);
     if (ranking->rank[index] > 1 && ranking->tied[index] == TIED_YES)
         format_part(text, "tied with the best");
-    if (row->verified == VERIFIED_YES)
+    if (row->status == STATUS_OK && row->verified == VERIFIED_YES)
         format_part(text, "checked against the reference");
+    if (row_is_unchecked(row))
+        format_part(text, ROW_UNCHECKED);
     if (row->device)
         format_part(text, "on %s", row->device);
     add_text(page, "status", status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text);

@@ -152,8 +152,10 @@ static void fill_rank(const Ranking *ranking, size_t row, Cell *cell)
 static void fill_time(const Row *row, Cell *cell)
 {
     if (row->status == STATUS_OK) {
+        /* The line below the grid, and the details, say what the flags are. */
+        g_string_assign(cell->text, row->flags ? "! " : "");
         format_time(cell->text, row->time_ms);
-        cell->style = STYLE_BOLD;
+        cell->style = row->flags ? STYLE_BAD : STYLE_BOLD;
         return;
     }
     g_string_printf(cell->text, "%s%s%s", status_name(row->status), row->error ? ": " : "",

@@ -1,5 +1,7 @@
 #include "ui/source.h"
 
+#include "engine/limits.h"
+
 static void forget(Source *source)
 {
     g_clear_pointer(&source->plan, plan_free);
@@ -38,6 +40,8 @@ bool source_read(Source *source, GError **error)
 
     g_autoptr(GError) failure = NULL;
     source->spec = spec_load(&source->run.spec, &failure);
+    if (source->spec)
+        limits_find(source->spec, &source->run, source->limits, source->spec->warnings);
     g_autoptr(Mesh) mesh = source->spec ? source_mesh(source, NULL, &failure) : NULL;
     g_autoptr(Split) split = mesh ? source_split(source, mesh, &failure) : NULL;
     if (split)
@@ -66,7 +70,7 @@ bool source_add_values(Source *source, const char *values, GError **error)
 
 Mesh *source_mesh(const Source *source, GStrv terms, GError **error)
 {
-    MeshOptions options = {.filters = terms, .part = source->run.part, .parts = source->run.parts};
+    MeshOptions options = {terms, source->run.part, source->run.parts, source->limits};
     return mesh_new(source->spec, &options, error);
 }
 

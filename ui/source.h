@@ -10,7 +10,8 @@ typedef struct {
     GStrv params;   /* --param: those of the options, then those added here */
     RunOptions run; /* the options, with those two in them */
 
-    Spec *spec;  /* NULL while it is broken */
+    Spec *spec; /* NULL while it is broken */
+    Value limits[LIMIT_COUNT];
     Plan *plan;  /* NULL if it cannot be run as it is */
     char *error; /* why either is NULL */
 } Source;

@@ -148,8 +148,10 @@ static void draw_current(Rect area)
         format_samples(text, table, index);
     else
         g_string_assign(text, row->error ? row->error : status_name(row->status));
-    if (row->verified == VERIFIED_YES)
+    if (row->status == STATUS_OK && row->verified == VERIFIED_YES)
         format_part(text, "checked against the reference");
+    if (row_is_unchecked(row))
+        format_part(text, ROW_UNCHECKED);
     if (row->flags)
         format_part(text, "%s", row->flags);
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "engine/limits.h"
 #include "formats/sheet.h"
 #include "mesh/export.h"
 
@@ -120,11 +121,13 @@ static int run_mesh(const Options *options, GError **error)
     g_autoptr(Spec) spec = spec_load(&request, error);
     if (!spec)
         return EXIT_INPUT;
+    const RunOptions *run = &options->run;
+    Value limits[LIMIT_COUNT];
+    limits_find(spec, run, limits, spec->warnings);
     for (unsigned i = 0; i < spec->warnings->len; i++)
         command_note("%s", (const char *)spec->warnings->pdata[i]);
-    const RunOptions *run = &options->run;
     g_autoptr(Mesh) mesh =
-        mesh_new(spec, &(MeshOptions){run->filters, run->part, run->parts}, error);
+        mesh_new(spec, &(MeshOptions){run->filters, run->part, run->parts, limits}, error);
     g_autoptr(Split) split = mesh ? mesh_split(mesh, (const char *const *)run->problem,
                                                (const char *const *)run->tune, error)
                                   : NULL;

@@ -19,6 +19,8 @@ typedef enum {
     FOR_STOP = 1 << 8,
     FOR_RM = 1 << 9,
     FOR_GC = 1 << 10,
+    FOR_DEVICES = 1 << 11,
+    FOR_NEW = 1 << 12,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -42,6 +44,7 @@ typedef struct {
     bool best;
     double threshold;
     char *max_size, *max_age;
+    char *language;
 } Options;
 
 /* `args` is NULL-terminated, without the program's or the command's name. */

@@ -169,7 +169,7 @@ static bool add_cpu(GArray *slots, const SlotRequest *request, GError **error)
 }
 
 /* A driver lists only what the mask shows, in the mask's order. */
-static bool ask_driver(const char *kind, GArray *listed, GError **error)
+bool slots_ask_driver(const char *kind, GArray *listed, GError **error)
 {
     if (!probe_list(kind, listed, error))
         return fail_within(error, "no %s device can be used", kind);
@@ -209,7 +209,7 @@ GArray *slots_choose(const SlotRequest *request, GError **error)
     g_autoptr(GPtrArray) tokens = words_new();
     if (!request->asks_driver)
         smi_list(kind, listed);
-    if ((request->asks_driver && !ask_driver(kind, listed, error)) ||
+    if ((request->asks_driver && !slots_ask_driver(kind, listed, error)) ||
         !pick_tokens(tokens, kind, listed, request, error))
         return NULL;
     for (guint i = 0; i < tokens->len; i++) {

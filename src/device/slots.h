@@ -15,5 +15,8 @@ typedef struct {
 /* Of Device. Only those that the user's variable of visible devices lets through are chosen. */
 GArray *slots_choose(const SlotRequest *request, GError **error);
 
+/* Adds all that a back end finds to `listed`, each with its kind and token. */
+bool slots_ask_driver(const char *kind, GArray *listed, GError **error);
+
 /* Adds NAME=VALUE to `env`, so that a child sees these devices and no others. */
 void slots_confine(GPtrArray *env, const Device *const *devices, int count);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "device/slots.h"
+#include "engine/limits.h"
 #include "engine/sampler.h"
 #include "toolchain/cache.h"
 #include "toolchain/imports.h"
@@ -27,7 +28,9 @@ static Point *name_every_param(const Mesh *mesh)
 static bool settle_mesh(Plan *plan, GError **error)
 {
     const RunOptions *options = plan->options;
-    MeshOptions narrowing = {options->filters, options->part, options->parts};
+    Value limits[LIMIT_COUNT];
+    limits_find(plan->spec, options, limits, plan->warnings);
+    MeshOptions narrowing = {options->filters, options->part, options->parts, limits};
     plan->mesh = mesh_new(plan->spec, &narrowing, error);
     if (!plan->mesh)
         return false;

@@ -110,6 +110,24 @@ static char *describe_counts(const Listing *listing, guint shown)
     return g_string_free(out, false);
 }
 
+/* Says whether a kernel's outputs were checked. A program checks its own. */
+static void print_checks(const Listing *listing)
+{
+    size_t checked = 0, unchecked = 0, wrong = 0;
+    for (size_t i = 0; i < table_size(listing->table); i++) {
+        const Row *row = table_row(listing->table, i);
+        checked += row->status == STATUS_OK && row->verified == VERIFIED_YES;
+        unchecked += row_is_unchecked(row);
+        wrong += row->status == STATUS_WRONG;
+    }
+    g_autofree char *counts =
+        g_strdup_printf("checked against the reference: %zu right, %zu wrong", checked, wrong);
+    if (checked)
+        format_print_line(listing->out, listing->format, wrong ? STYLE_BAD : STYLE_PLAIN, counts);
+    if (unchecked)
+        format_print_line(listing->out, listing->format, STYLE_BAD, ROW_UNCHECKED);
+}
+
 static void print_heading(const Listing *listing, guint shown)
 {
     g_autofree char *title = listing_title(listing->table->run);
@@ -117,6 +135,7 @@ static void print_heading(const Listing *listing, guint shown)
     g_autofree char *guess = listing_guess(listing->ranking);
     format_print_line(listing->out, listing->format, STYLE_STRONG, title);
     format_print_line(listing->out, listing->format, STYLE_PLAIN, counts);
+    print_checks(listing);
     if (guess)
         format_print_line(listing->out, listing->format, STYLE_PLAIN, guess);
     print_bindings(listing, 0, true);

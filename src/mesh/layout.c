@@ -173,8 +173,11 @@ static Check make_check(const Mesh *mesh, const Formula *formula, int column)
     const char *const *names = expr_names(formula->expr);
     int count = (int)g_strv_length((GStrv)names);
     Check check = {formula, g_new(int, count), count, column, 0};
-    for (int i = 0; i < count; i++)
-        check.inputs[i] = find_column(mesh, names[i]);
+    for (int i = 0; i < count; i++) {
+        Limit limit = limit_find(names[i]);
+        check.inputs[i] =
+            limit < LIMIT_COUNT ? layout_limit_column(mesh, limit) : find_column(mesh, names[i]);
+    }
     return check;
 }
 
@@ -265,6 +268,8 @@ Mesh *layout_new(const GPtrArray *blocks, const GPtrArray *shapes, const MeshOpt
                  GError **error)
 {
     g_autoptr(Mesh) mesh = mesh_new_empty();
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        mesh->limits[i] = options->limits ? options->limits[i] : value_missing();
     add_columns(mesh, blocks, shapes);
     g_autoptr(Filter) filter = sort_terms(mesh, options->filters, error);
     if (!filter)

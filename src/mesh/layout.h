@@ -44,6 +44,8 @@ struct Mesh {
     GHashTable *index; /* name to 1 + column */
     GPtrArray *values; /* for each column, a GArray of Value */
 
+    Value limits[LIMIT_COUNT]; /* their columns follow that one */
+
     GArray *ranges;          /* of Range */
     GArray *groups, *shapes; /* of Box. Without --shapes there is one empty shape */
     GPtrArray *held;         /* the GArrays that the ranges point into */
@@ -54,6 +56,12 @@ struct Mesh {
     GStrv late_terms; /* the filters that cannot narrow an axis, and are tried on points */
     int part, parts;  /* the points are dealt out in turn to `parts`, which is at least 1 */
 };
+
+/* The column of a Limit. That of LIMIT_COUNT is the number of all columns. */
+static inline int layout_limit_column(const Mesh *mesh, Limit limit)
+{
+    return (int)mesh->params->len + 1 + (int)limit;
+}
 
 /* The points of `blocks`, joined to each of `shapes` (groups) if that is not NULL. */
 Mesh *layout_new(const GPtrArray *blocks, const GPtrArray *shapes, const MeshOptions *options,

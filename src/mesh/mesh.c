@@ -37,9 +37,9 @@ static bool add_shape(GPtrArray *shapes, const Point *point, GError **error)
 }
 
 /* Each point of the shapes files, as a group. */
-static GPtrArray *list_shapes(const Space *space, GError **error)
+static GPtrArray *list_shapes(const Space *space, const Value *limits, GError **error)
 {
-    g_autoptr(Mesh) mesh = layout_new(space->shapes, NULL, &no_options, error);
+    g_autoptr(Mesh) mesh = layout_new(space->shapes, NULL, &(MeshOptions){.limits = limits}, error);
     if (!mesh)
         return NULL;
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(mesh);
@@ -54,10 +54,11 @@ static GPtrArray *list_shapes(const Space *space, GError **error)
 
 Mesh *mesh_new(const Spec *spec, const MeshOptions *options, GError **error)
 {
+    options = options ? options : &no_options;
     g_autoptr(GPtrArray) shapes = NULL;
-    if (spec->space->shapes->len && !(shapes = list_shapes(spec->space, error)))
+    if (spec->space->shapes->len && !(shapes = list_shapes(spec->space, options->limits, error)))
         return NULL;
-    Mesh *mesh = layout_new(spec->space->blocks, shapes, options ? options : &no_options, error);
+    Mesh *mesh = layout_new(spec->space->blocks, shapes, options, error);
     if (mesh)
         mesh->spec = spec;
     return mesh;

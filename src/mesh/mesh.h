@@ -10,7 +10,8 @@ typedef struct Mesh Mesh;
 /* All is lent for the call, and all may be zero. */
 typedef struct {
     GStrv filters;
-    int part, parts; /* --partition m:n */
+    int part, parts;     /* --partition m:n */
+    const Value *limits; /* by Limit; one that is missing is not known */
 } MeshOptions;
 
 /* `spec` must outlive the mesh. A mesh does not change, so threads may share it. */

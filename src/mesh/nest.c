@@ -13,7 +13,7 @@ void nest_init(Nest *nest, const Mesh *mesh)
         for (int check = 0; check < logic->count; check++)
             inputs = MAX(inputs, logic->checks[check].input_count);
     }
-    size_t room = mesh->params->len + 1;
+    size_t room = layout_limit_column(mesh, LIMIT_COUNT);
     *nest = (Nest){
         .mesh = mesh,
         .axes = g_new(Range, room),
@@ -24,6 +24,8 @@ void nest_init(Nest *nest, const Mesh *mesh)
         .first_check = g_new(int, room),
         .arguments = g_new(Value, inputs + 1),
     };
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+        nest->values[layout_limit_column(mesh, limit)] = mesh->limits[limit];
 }
 
 void nest_clear(Nest *nest)
@@ -180,7 +182,7 @@ static bool fails_on_trial(Nest *nest, int rule, const bool *read, unsigned tria
 
 static Risk assess(const Nest *nest, int rule)
 {
-    size_t room = nest->mesh->params->len + 1;
+    size_t room = layout_limit_column(nest->mesh, LIMIT_COUNT);
     g_autofree bool *read = g_new0(bool, room);
     mark_inputs(nest->logic, rule, read);
     uint64_t trials = 1;

@@ -27,6 +27,13 @@ typedef struct {
     bool roomy; /* its samples have room to grow */
 } Row;
 
+/* Whether it is a kernel's time that no reference vouches for, and what is said of that. */
+static inline bool row_is_unchecked(const Row *row)
+{
+    return row->status == STATUS_OK && row->verified == VERIFIED_NO;
+}
+#define ROW_UNCHECKED "unchecked: the kernel has no reference"
+
 typedef struct {
     Run *run;
     GArray *rows;       /* of Row */

@@ -69,26 +69,48 @@ static void warn_of_overrides(Spec *spec)
     }
 }
 
-static void warn_of_unknown(Spec *spec, const Formula *formula, GHashTable *names,
-                            const char *effect)
+static bool note_limit(Spec *spec, const Formula *formula, const char *name, GError **error)
+{
+    Limit limit = limit_find(name);
+    if (limit == LIMIT_COUNT) {
+        g_autofree char *suggestion = text_suggestion(name, limit_names);
+        g_autofree char *all = g_strjoinv(", ", (char **)limit_names);
+        return fail_input(error, "%s: there is no %s%s; the limits are %s", formula->where, name,
+                          suggestion, all);
+    }
+    if (!spec->limits[limit])
+        spec->limits[limit] = formula->where;
+    return true;
+}
+
+static bool check_formula(Spec *spec, const Formula *formula, GHashTable *names, const char *effect,
+                          GError **error)
 {
     for (const char *const *name = expr_names(formula->expr); *name; name++) {
         if (g_hash_table_contains(names, *name))
             continue;
+        if (g_str_has_prefix(*name, LIMIT_PREFIX)) {
+            if (!note_limit(spec, formula, *name, error))
+                return false;
+            continue;
+        }
         g_autofree char *suggestion = suggest(*name, names);
         spec_warn(spec, "%s: no parameter is named %s, so %s%s", formula->where, *name, effect,
                   *suggestion ? suggestion : " (if it is text, put it in quotes)");
     }
+    return true;
 }
 
-static void warn_of_block(Spec *spec, const Block *block, GHashTable *names)
+static bool check_formulas(Spec *spec, const Block *block, GHashTable *names, GError **error)
 {
-    for (unsigned i = 0; i < block->derived->len; i++)
-        warn_of_unknown(spec, &g_array_index(block->derived, Derived, i).formula, names,
-                        "this value is left out where it needs it");
-    for (unsigned i = 0; i < block->rules->len; i++)
-        warn_of_unknown(spec, &g_array_index(block->rules, Formula, i), names,
-                        "this rule passes where it needs it");
+    bool ok = true;
+    for (unsigned i = 0; ok && i < block->derived->len; i++)
+        ok = check_formula(spec, &g_array_index(block->derived, Derived, i).formula, names,
+                           "this value is left out where it needs it", error);
+    for (unsigned i = 0; ok && i < block->rules->len; i++)
+        ok = check_formula(spec, &g_array_index(block->rules, Formula, i), names,
+                           "this rule passes where it needs it", error);
+    return ok;
 }
 
 static bool check_not_axes(const Block *block, GHashTable *axes, GError **error)
@@ -112,8 +134,10 @@ static bool check_blocks(Spec *spec, Block *const *blocks, unsigned count, GHash
     }
     for (unsigned i = 0; i < count; i++)
         add_derived(names, blocks[i]);
-    for (unsigned i = 0; i < count; i++)
-        warn_of_block(spec, blocks[i], names);
+    for (unsigned i = 0; i < count; i++) {
+        if (!check_formulas(spec, blocks[i], names, error))
+            return false;
+    }
     return true;
 }
 

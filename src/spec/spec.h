@@ -3,6 +3,7 @@
 
 #include "base/point.h"
 #include "expr/expr.h"
+#include "spec/limits.h"
 
 /* A file that a spec was read from. A run keeps these, and resumes from them. */
 typedef struct {
@@ -71,6 +72,8 @@ typedef struct {
     struct Kernel *kernel; /* NULL for a program: see spec/kernel.h */
     Formula flops, bytes;
     Formula devices; /* how many a point holds */
+    /* Where a rule or a derived value first names each limit, lent; NULL if none does. */
+    const char *limits[LIMIT_COUNT];
 
     GPtrArray *files;    /* of SpecFile: all that was read */
     GPtrArray *warnings; /* of char *, for the front end to show */

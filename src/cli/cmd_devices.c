@@ -1,0 +1,124 @@
+/* kbench devices: what this machine can measure on, and compile for. */
+#include <string.h>
+
+#include "base/child.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/spawn.h"
+#include "base/words.h"
+#include "cli/command.h"
+#include "device/backend.h"
+#include "device/helpers.h"
+#include "device/slots.h"
+#include "device/targets.h"
+#include "engine/limits.h"
+#include "formats/sheet.h"
+
+/* Programs get a row for a back end with no device too. People get that as a line below. */
+typedef struct {
+    Sheet *sheet;
+    bool for_people;
+    GPtrArray *lines;
+} Survey;
+
+static void add_columns(const Survey *survey)
+{
+    static const char *const first[] = {"device", "backend", "model", "driver"};
+    for (size_t i = 0; i < G_N_ELEMENTS(first); i++)
+        sheet_add_column(survey->sheet, first[i]);
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        sheet_add_column(survey->sheet, limit_names[i] + strlen(LIMIT_PREFIX));
+    if (!survey->for_people) {
+        sheet_add_column(survey->sheet, "compiler");
+        sheet_add_column(survey->sheet, "error");
+    }
+}
+
+static void put_device(const Survey *survey, const Device *device, const char *compiler,
+                       const char *why)
+{
+    Sheet *sheet = survey->sheet;
+    g_autofree char *name =
+        device->token ? g_strjoin(":", device->kind, device->token, NULL) : g_strdup(device->name);
+    const char *texts[] = {name, device->kind, device->model, device->driver};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        sheet_put_text(sheet, texts[i]);
+    Value limits[LIMIT_COUNT];
+    limits_to_values(&device->limits, limits);
+    for (int i = 0; i < LIMIT_COUNT; i++)
+        sheet_put_value(sheet, limits[i]);
+    if (!survey->for_people) {
+        sheet_put_text(sheet, compiler);
+        sheet_put_text(sheet, why);
+    }
+    sheet_end_row(sheet);
+}
+
+/* Its version, or NULL. Either way, it adds a line. */
+static char *find_compiler(const Survey *survey, const char *kind, bool has_device)
+{
+    const char *argv[] = {SPAWN_SELF, COMPILER_ARGUMENT, kind, "--version", NULL};
+    g_autoptr(Child) child = child_run(&(ChildRequest){.argv = argv, .timeout = 120});
+    if (!child_succeeded(child)) {
+        g_autofree char *why = child_explain(child);
+        words_add_printf(survey->lines, "%s: no compiler: %s", kind, why);
+        return NULL;
+    }
+    char *version = g_strdelimit(g_strdup(g_strstrip(child->out)), "\n", ' ');
+    words_add_printf(survey->lines, "%s: compiles with %s%s", kind, version,
+                     has_device ? "" : ", given --build and --target-accelerator");
+    return version;
+}
+
+static void put_backend(const Survey *survey, const char *kind)
+{
+    g_autoptr(GArray) devices = g_array_new(false, true, sizeof(Device));
+    g_autoptr(GError) why = NULL;
+    if (!slots_ask_driver(kind, devices, &why))
+        words_add(survey->lines, why->message);
+    g_autofree char *compiler = find_compiler(survey, kind, !why);
+    if (why && !survey->for_people)
+        put_device(survey, &(Device){.kind = kind}, compiler, why->message);
+    for (guint i = 0; !why && i < devices->len; i++)
+        put_device(survey, &g_array_index(devices, Device, i), compiler, NULL);
+}
+
+static void print_devices(FILE *out, Format format)
+{
+    g_autoptr(Sheet) sheet = sheet_new(out, format);
+    g_autoptr(GPtrArray) lines = words_new();
+    Survey survey = {sheet, format_is_for_people(format), lines};
+    add_columns(&survey);
+    Device cpu = device_cpu();
+    cpu.limits = targets_host_limits();
+    put_device(&survey, &cpu, NULL, NULL);
+    for (const Backend *const *backend = backends; *backend; backend++) {
+        if (!g_str_equal((*backend)->name, DEVICE_CPU))
+            put_backend(&survey, (*backend)->name);
+    }
+    sheet_finish(sheet);
+    if (!survey.for_people)
+        return;
+    format_print_line(out, format, STYLE_PLAIN, "");
+    for (guint i = 0; i < lines->len; i++)
+        format_print_line(out, format, STYLE_PLAIN, lines->pdata[i]);
+}
+
+static int run_devices(const Options *options, GError **error)
+{
+    Format format;
+    if (*options->operands) {
+        fail_input(error, "devices takes no operand, but was given %s", *options->operands);
+        return EXIT_INPUT;
+    }
+    if (!format_parse(options->format, &format, error))
+        return EXIT_INPUT;
+    g_autoptr(Output) output = output_new(options->output, error);
+    if (output)
+        print_devices(output->stream, format);
+    return output && output_commit(output, error) ? EXIT_DONE : EXIT_WORK;
+}
+
+const Command command_devices = {
+    "devices", "", "list the devices and compilers that were found", FOR_DEVICES, run_devices,
+};
