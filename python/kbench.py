@@ -17,6 +17,7 @@ import importlib.machinery
 import importlib.util
 import inspect
 import json
+import math
 import os
 import random
 import re
@@ -33,14 +34,14 @@ __all__ = ["main"]
 _WORKER_FD = 3
 _KEPT = 8  # callables, and answers of the reference
 _GROWTH = 1 << 30  # bytes, beyond twice the size after the first request
-# rtol and atol. Other types must match exactly.
-_TOLERANCES = {
-    "bfloat16": (5e-2, 5e-2),
-    "float16": (1e-2, 1e-2),
-    "float32": (1e-4, 1e-5),
-    "complex64": (1e-4, 1e-5),
-    "float64": (1e-9, 1e-12),
-    "complex128": (1e-9, 1e-12),
+# As in src/device/verify.c. Other types must match exactly.
+_RTOL = {
+    "bfloat16": 2e-2,
+    "float16": 1e-2,
+    "float32": 1e-4,
+    "complex64": 1e-4,
+    "float64": 1e-10,
+    "complex128": 1e-10,
 }
 # After one of these, every later call to the device fails too.
 _STICKY = re.compile(
@@ -136,6 +137,16 @@ def _pairs(name: str, got: Any, want: Any) -> Iterator[tuple[str, _Array, _Array
         raise _Failure("wrong", error, verified=False)
 
 
+def _typical(flat: Any) -> float:
+    """Near the geometric mean of the sizes, which a few huge elements cannot inflate."""
+    if isinstance(flat, list):
+        powers = [math.frexp(abs(x))[1] for x in flat if x and cmath.isfinite(x)]
+        return float(2 ** (sum(powers) / len(powers) - 1)) if powers else 0.0
+    numpy = sys.modules["numpy"]
+    sizes = abs(flat[(flat != 0) & numpy.isfinite(flat)])
+    return float(2 ** (numpy.frexp(sizes)[1].mean() - 1)) if len(sizes) else 0.0
+
+
 def _mismatches(got: Any, want: Any, rtol: float, atol: float) -> Any:
     """Indices. What is not finite matches only itself."""
     if isinstance(got, list) and isinstance(want, list):
@@ -156,15 +167,16 @@ def _mismatches(got: Any, want: Any, rtol: float, atol: float) -> Any:
 def _check(outputs: Any, expected: Any, request: dict[str, Any]) -> None:
     first, wrong, total = "", 0, 0
     for name, got, want in _pairs("output", outputs, expected):
-        rtol, atol = max(_TOLERANCES.get(side.dtype, (0, 0)) for side in (got, want))
-        bad = _mismatches(got.flat, want.flat, request.get("rtol", rtol), request.get("atol", atol))
+        rtol = request.get("rtol", max(_RTOL.get(side.dtype, 0) for side in (got, want)))
+        atol = request["atol"] if "atol" in request else rtol and rtol * _typical(want.flat)
+        bad = _mismatches(got.flat, want.flat, rtol, atol)
         if len(bad) and not first:
             at = f"{name}[{bad[0]}]" if want.shape else name
             first = f"{at} is {got.flat[bad[0]]!s}, expected {want.flat[bad[0]]!s}"
         wrong += len(bad)
         total += len(want.flat)
     if wrong:
-        raise _Failure("wrong", f"{first} ({wrong} of {total} differ)", verified=False)
+        raise _Failure("wrong", f"{first}; {wrong} of {total} elements differ", verified=False)
     if not total and not expected:
         error = "the callables return no outputs, so there is nothing to check"
         raise _Failure("run-failed", error, general=True)

@@ -105,12 +105,20 @@ def test_wrong_answers(kb):
         def ref():
             return make("right")
     """
-    rows = tune(kb, source, "[off, right, close, nan, short, none]".replace("off", "'off'"))
+    rows = tune(kb, source, ["off", "right", "close", "nan", "short", "none"])
     assert {v for v, row in rows.items() if row["status"] != "wrong"} == {"right", "close"}
-    assert rows["off"]["error"] == "output[1] is 2.5, expected 2.0 (2 of 3 differ)"
+    assert rows["off"]["error"] == "output[1] is 2.5, expected 2.0; 2 of 3 elements differ"
     assert "of shape (1,)" in rows["short"]["error"]
     rows = tune(kb, source, "['off']", kernel=CHECKED + ", tolerance: {atol: 1}")
     assert statuses(rows) == {"off": "ok"}
+
+
+def test_the_default_tolerance_scales_with_the_answer(kb):
+    source = """
+        make = lambda V: lambda: [1e-20, 1e-20, V * 1e-32]
+        ref = lambda: make(0)
+    """
+    assert statuses(tune(kb, source, "[1, 1000]")) == {1: "ok", 1000: "wrong"}
 
 
 @pytest.mark.parametrize(
