@@ -1,9 +1,12 @@
 #include "device/backend.h"
 
+#include "device/gpu.h"
 #include "device/opencl.h"
 
 const Backend *const backends[] = {
     &backend_opencl,
+    &backend_cuda,
+    &backend_hip,
     NULL,
 };
 
