@@ -62,6 +62,7 @@ static const struct {
     {ENGINE_ARGUMENT, serve_as_engine},
     {COMPILER_ARGUMENT, compiler_serve},
     {PROBE_ARGUMENT, probe_serve},
+    {WORKER_ARGUMENT, worker_serve},
 };
 
 void launch_serve_helper(char **argv)

@@ -1,13 +1,11 @@
 #include "device/backend.h"
 
+#include "device/cpu.h"
 #include "device/gpu.h"
 #include "device/opencl.h"
 
 const Backend *const backends[] = {
-    &backend_opencl,
-    &backend_cuda,
-    &backend_hip,
-    NULL,
+    &backend_cpu, &backend_opencl, &backend_cuda, &backend_hip, NULL,
 };
 
 const Backend *backend_find(const char *name)

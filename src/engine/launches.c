@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "device/elements.h"
+#include "device/npy.h"
 #include "engine/reference.h"
 #include "toolchain/template.h"
 
@@ -35,14 +37,6 @@ static bool evaluate_count(const Formula *formula, const Point *point, int64_t l
     return true;
 }
 
-static bool fits(Element type, Value value)
-{
-    double number = value_as_double(value), span = ldexp(1, 8 * (int)element_size(type));
-    double least = type >= ELEMENT_U8 ? 0 : -span / 2;
-    return element_is_float(type) ||
-           (number == floor(number) && number >= least && (number < least + span || span > 0x1p63));
-}
-
 static bool fill_arg(LaunchArg *arg, const KernelArg *given, const Point *point, GError **error)
 {
     *arg = (LaunchArg){g_strdup(given->name),    given->type,   given->role,
@@ -51,7 +45,7 @@ static bool fill_arg(LaunchArg *arg, const KernelArg *given, const Point *point,
     if (!evaluate_count(&given->size, point, 1, &arg->count, error) ||
         (number->expr && !evaluate(number, point, &arg->value, error)))
         return false;
-    return !number->expr || fits(arg->type, arg->value) ||
+    return !number->expr || elements_can_hold(arg->type, arg->value) ||
            fail_input(error, "%s: %s is %g, which %s cannot hold", number->where, arg->name,
                       value_as_double(arg->value), element_name(arg->type));
 }
@@ -119,6 +113,13 @@ static bool check_file(const char *path, const char *where, GError **error)
            fail_input(error, "%s: no such file: %s", where, path);
 }
 
+static bool check_input(const KernelArg *arg, GError **error)
+{
+    size_t count;
+    g_autofree void *array = arg->file ? npy_read(arg->file, arg->type, &count, error) : NULL;
+    return !arg->file || array || fail_within(error, "%s", arg->size.where);
+}
+
 static bool check_reference(const Plan *plan, const KernelReference *reference, GError **error)
 {
     for (int i = 0; reference->params && i < reference->params->count; i++) {
@@ -141,8 +142,7 @@ bool launches_check(const Plan *plan, GError **error)
         const KernelArg *arg = kernel->args->pdata[i];
         if (!plan_check_formula(plan, &arg->value, error) ||
             !plan_check_formula(plan, &arg->size, error) ||
-            !plan_check_formula(plan, &arg->fill, error) ||
-            !check_file(arg->file, kernel->where, error))
+            !plan_check_formula(plan, &arg->fill, error) || !check_input(arg, error))
             return false;
     }
     Filling filling = {.point = plan->names, .file = plan->source};

@@ -77,7 +77,9 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     compilation.source = entry;
     toolchain_add_program(toolchain, words);
     toolchain->add_arguments(words, &compilation);
-    words_add(words, "-shared", "-fPIC", "-include", source);
+    /* Hidden, so that configs in one worker share no static data, and no name is taken for libc's.
+     */
+    words_add(words, "-shared", "-fPIC", "-fvisibility=hidden", "-include", source);
     if (toolchain == &toolchain_c)
         words_add(words, "-Werror=implicit-function-declaration", "-Werror=int-conversion",
                   "-Werror=incompatible-pointer-types");

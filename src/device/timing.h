@@ -1,0 +1,24 @@
+/* Takes the samples of a kernel that is loaded, on a problem that is ready. */
+#pragma once
+
+#include "device/problem.h"
+
+/* What is remembered of a kernel on a problem, from one request to the next. */
+typedef struct {
+    int batch; /* launches a sample */
+    double ms; /* of the latest launch */
+} Pace;
+
+typedef struct {
+    const Launch *launch;
+    Problem *problem;
+    void *module;
+    Pace *pace;
+    void (*on_progress)(void); /* called after every sample, kept or not */
+} Timing;
+
+/* Launches it `pace->batch` times, and sets `pace->ms`. */
+bool timing_launch(const Timing *timing, GError **error);
+
+/* Adds the launch's samples to the answer, with what the sensors say of them. */
+bool timing_sample(const Timing *timing, Answer *answer, GError **error);
