@@ -1,4 +1,5 @@
 /* OpenCL source to a program binary, in the build pool; and that to a kernel, in the worker. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +17,19 @@ static void append_define(GString *text, const char *define)
                            define[length] ? define + length + 1 : "1");
 }
 
+/* Not every driver understands quotes, so a folder whose name would need them goes by a
+ * descriptor, which stays open until the compiler exits. */
+static void append_folder(GString *options, const char *folder)
+{
+    if (!strpbrk(folder, " \t\n\"'\\")) {
+        g_string_append_printf(options, " -I %s", folder);
+        return;
+    }
+    int fd = open(folder, O_PATH | O_DIRECTORY);
+    if (fd >= 0)
+        g_string_append_printf(options, " -I /proc/self/fd/%d", fd);
+}
+
 /* OpenCL takes its options as one string, which each driver splits in its own way. So defines,
  * which may hold blanks and quotes, go before the source instead. */
 static void sort_options(const char *const *option, GString *text, GString *options)
@@ -30,7 +44,7 @@ static void sort_options(const char *const *option, GString *text, GString *opti
         if (is_define)
             append_define(text, value);
         else
-            g_string_append_printf(options, strchr(value, ' ') ? " -I \"%s\"" : " -I %s", value);
+            append_folder(options, value);
     }
 }
 
@@ -68,7 +82,7 @@ static bool print_metrics(const OpenclDevice *device, ClProgram program, const c
     ClKernel kernel = find_kernel(program, name, error);
     if (!kernel)
         return false;
-    printf(BACKEND_METRIC "shared_bytes=%" PRId64 "\n", opencl_local_memory(device, kernel));
+    printf(BACKEND_METRIC "shared (B)=%" PRId64 "\n", opencl_local_memory(device, kernel));
     cl.ReleaseKernel(kernel);
     return true;
 }
@@ -85,13 +99,12 @@ static bool save_binary(ClProgram program, const char *path, GError **error)
 }
 
 /* PoCL compiles a kernel anew for each size of block, within its first launch, unless the binary
- * holds that variant. Its suffixes mean no global offset, and fewer than 65,536 work-items a side.
- */
+ * holds that variant. The suffixes mean no global offset and under 65,536 work-items a side; a
+ * larger grid still compiles in its first launch, which is never a sample. */
 static void specialise(const char *block)
 {
-    g_autofree char *variant =
-        g_strdelimit(g_strconcat(block, "-goffs0-smallgrid", NULL), "x", '-');
-    g_setenv("POCL_BINARY_SPECIALIZE_WG", variant, false);
+    g_autofree char *variant = g_strconcat(block, "-goffs0-smallgrid", NULL);
+    g_setenv("POCL_BINARY_SPECIALIZE_WG", g_strdelimit(variant, "x", '-'), false);
 }
 
 static ClProgram make_program(const OpenclDevice *device, const char *path, GString *text,

@@ -86,13 +86,38 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     add_call(words, kernel, name);
 }
 
+/* Not where it depends on a run-time parameter, since points that differ in those share a build. */
+static void add_block(GPtrArray *words, const Kernel *kernel, const Point *point)
+{
+    g_autoptr(Point) compiled = point_copy(point);
+    compiled->count = 0;
+    for (int i = 0; i < point->count; i++) {
+        if (!(point->bindings[i].param.flags & PARAM_RUNTIME))
+            compiled->bindings[compiled->count++] = point->bindings[i];
+    }
+    double sides[3];
+    for (int i = 0; i < 3; i++) {
+        Value value = value_int(1);
+        const Expr *expr = kernel->block[i].expr;
+        if (expr && expr_eval_point(expr, compiled, &value, NULL) != EXPR_OK)
+            return;
+        sides[i] = value_is_number(value) ? value_as_double(value) : 0;
+        if (!(sides[i] >= 1 && sides[i] <= G_MAXINT))
+            return;
+    }
+    words_add(words, "--block");
+    words_add_printf(words, "%dx%dx%d", (int)sides[0], (int)sides[1], (int)sides[2]);
+}
+
 static void add_helper_command(GPtrArray *words, const KernelTarget *target, const char *name,
-                               const Compilation *compilation)
+                               const Point *point, const Compilation *compilation)
 {
     kernel_add_helper(words, target);
     words_add(words, compilation->source, "-o", compilation->out, "--name", name);
     if (target->arch)
         words_add(words, "--arch", target->arch);
+    if (g_str_equal(target->backend, DEVICE_OPENCL))
+        add_block(words, target->kernel, point);
     if (compilation->listing)
         words_add(words, "--listing", compilation->listing);
     g_autofree char *folder = g_path_get_dirname(compilation->source);
@@ -110,7 +135,7 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
     Filling filling = {.point = point, .file = compilation.source};
     g_autofree char *name = template_fill_text(target->name, &filling);
     if (kernel_needs_helper(target))
-        add_helper_command(words, target, name, &compilation);
+        add_helper_command(words, target, name, point, &compilation);
     else
         add_cpu_command(words, target->kernel, name, compilation);
     for (char **folder = target->kernel->include; *folder; folder++)
