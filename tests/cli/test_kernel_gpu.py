@@ -1,0 +1,257 @@
+"""The CUDA and HIP launch paths, on the stand-ins of tests/standins/gpu.
+
+With KBENCH_REAL_GPU=cuda or hip (`make check-gpu`), those tests that need no script run on the
+machine's own driver instead.
+"""
+
+import json
+import os
+from collections import namedtuple
+from itertools import accumulate
+
+import gpu_standins
+import pytest
+
+pytestmark = pytest.mark.compilers
+
+REAL = os.environ.get("KBENCH_REAL_GPU")
+both = pytest.mark.parametrize("gpu", [REAL] if REAL else ["cuda", "hip"], indirect=True)
+Call = namedtuple("Call", "process gpu name number")
+
+# Reverses each run of 8 numbers. On the scripted clock it takes TS / 8 ms.
+KERNEL = """\
+enum { NONE, NO_BARRIER, OVERRUN, TRAP, HANG };
+
+extern "C" __global__ void flip(int n, const float *in, float *out)
+{
+    __shared__ float tile[TS];
+    int t = threadIdx.x, i = blockIdx.x * TS + t;
+    tile[t] = in[i];
+    if (BUG != NO_BARRIER)
+        __syncthreads();
+    out[BUG == OVERRUN ? i + 64 * n : i] = tile[t ^ 7];
+#ifdef STANDIN
+    standin_ms = TS / 8.0;
+    if (BUG == TRAP)
+        __trap();
+    while (BUG == HANG) {
+    }
+#endif
+}
+"""
+TEMPLATE = """\
+__constant__ float weights[8];
+
+template <class T, int BLOCK> __global__ void flip(int n, const T *in, T *out)
+{
+    extern __shared__ float tile[];
+    int t = threadIdx.x, i = blockIdx.x * BLOCK + t;
+    tile[t] = in[i];
+    __syncthreads();
+    out[i] = tile[t ^ 7] * weights[t % 8];
+}
+"""
+REFERENCES = """\
+void plain(int n, const float *in, float *out)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = in[i ^ 7];
+}
+
+void weighted(int n, const float *in, float *out, const float *weights)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = in[i ^ 7] * weights[i % 8];
+}
+"""
+NONE, NO_BARRIER, OVERRUN, TRAP, HANG = range(5)
+ARGS = [
+    {"name": "n", "type": "i32", "value": "N"},
+    {"name": "in", "type": "f32", "size": "N"},
+    {"name": "out", "type": "f32", "size": "N", "role": "out"},
+]
+
+
+class Gpu:
+    def __init__(self, kb, backend):
+        self.kb, self.backend = kb, backend
+
+    def spec(self, source=KERNEL, params=(), **keys):
+        file = "flip.cu" if self.backend == "cuda" else "flip.hip"
+        self.kb.write(file, source)
+        self.kb.write("references.c", REFERENCES)
+        kernel = {"name": "flip", "grid": ["N // TS"], "block": ["TS"], "args": ARGS}
+        kernel["reference"] = {"file": "references.c", "name": "plain"}
+        mesh = {"TS": 8, "BUG": NONE, "$N": 64, **dict(params)}
+        spec = {"name": "flip", "file": file, "params": [mesh], "kernel": {**kernel, **keys}}
+        return self.kb.write("flip.yaml", json.dumps(spec))
+
+    def calls(self, *names):
+        """What the driver was asked, if it is among `names`."""
+        lines = (self.kb.dir / "calls").read_text().splitlines()
+        calls = [Call(int(p), int(g), name, int(n)) for p, g, name, n in map(str.split, lines)]
+        return [call for call in calls if call.name in names]
+
+
+@pytest.fixture(scope="session")
+def standins(tmp_path_factory):
+    """standins("cuda") gives their environment. All of xdist's workers share one folder."""
+    top = tmp_path_factory.getbasetemp()
+    top = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
+    return lambda backend: gpu_standins.environment(top / "standins", backend)
+
+
+@pytest.fixture
+def gpu(request, kb, standins):
+    backend = getattr(request, "param", REAL or "cuda")
+    if not REAL:
+        kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
+        kb.env.update(standins(backend), STANDIN_LOG=str(kb.dir / "calls"))
+    return Gpu(kb, backend)
+
+
+def by(name, rows):
+    return {row["params"][name]: row for row in rows}
+
+
+@both
+def test_a_right_kernel_is_timed_and_verified(kb, gpu):
+    (row,) = kb.rows(gpu.spec())
+    assert (row["status"], row["verified"], row["error"]) == ("ok", True, None)
+    assert row["device"].startswith(gpu.backend)
+    assert row["metrics"]["registers"] > 0
+    assert min(row["samples_ms"]) > 0
+    assert REAL or row["samples_ms"] == [1] * 10
+
+
+@both
+def test_template_with_constant_and_dynamic_shared_memory(kb, gpu):
+    spec = gpu.spec(
+        TEMPLATE,
+        name="flip<float, TS>",
+        shared="4 * TS",
+        symbols=[{"name": "weights", "type": "f32", "size": 8}],
+        reference={"file": "references.c", "name": "weighted"},
+    )
+    (row,) = kb.rows(spec)
+    assert (row["status"], row["verified"]) == ("ok", True)
+
+
+def test_a_wrong_answer_is_not_ranked(kb, gpu):
+    (row,) = kb.rows(gpu.spec(KERNEL.replace("t ^ 7", "t ^ 3")), status=1)
+    assert (row["status"], row["rank"]) == ("wrong", None)
+
+
+@both
+def test_scripted_a_missing_barrier_is_wrong(kb, gpu):
+    rows = by("BUG", kb.rows(gpu.spec(params={"BUG": [NONE, NO_BARRIER]})))
+    assert (rows[NONE]["status"], rows[NONE]["rank"]) == ("ok", 1)
+    assert (rows[NO_BARRIER]["status"], rows[NO_BARRIER]["rank"]) == ("wrong", None)
+    assert "out[0]" in rows[NO_BARRIER]["error"]
+
+
+@both
+def test_scripted_a_sticky_error_blames_only_its_config(kb, gpu):
+    bugs = [OVERRUN, NONE, TRAP] if gpu.backend == "cuda" else [OVERRUN, NONE]
+    rows = by("BUG", kb.rows(gpu.spec(params={"BUG": bugs}), "--num-cpu", 1))
+    assert {bug: row["status"] for bug, row in rows.items()} == {
+        bug: "ok" if bug == NONE else "run-failed" for bug in bugs
+    }
+    assert "ILLEGAL" in rows[OVERRUN]["error"].upper()
+    assert rows[NONE]["samples_ms"] == [1] * 10
+
+
+def test_scripted_a_hang_blames_only_its_config(kb, gpu):
+    spec = gpu.spec(params={"BUG": [HANG, NONE]})
+    rows = by("BUG", kb.rows(spec, "--timeout-secs", 3, "--num-cpu", 1))
+    assert (rows[HANG]["status"], rows[NONE]["status"]) == ("timeout", "ok")
+
+
+@both
+def test_scripted_a_cold_cache_is_flushed_outside_each_span(kb, gpu):
+    (row,) = kb.rows(gpu.spec(cache="cold"))
+    assert row["samples_ms"] == [1] * 10
+    calls = gpu.calls("set", "record", "launch")[-40:]
+    assert [call.name for call in calls] == ["set", "record", "launch", "record"] * 10
+    assert all(call.number >= 1 << 20 for call in calls[::4])
+
+
+def test_scripted_throttled_samples_are_taken_again(kb, gpu):
+    (row,) = kb.rows(gpu.spec(), env={"STANDIN_THROTTLED": "4-5"})
+    assert (row["samples_ms"], row["flags"]) == ([1] * 10, [])
+    assert len(gpu.calls("launch")) >= 1 + 10 + 2
+
+
+def test_scripted_lasting_throttling_is_flagged(kb, gpu):
+    (row,) = kb.rows(gpu.spec(), env={"STANDIN_THROTTLED": "1-1000000"})
+    assert (row["status"], row["samples_ms"], row["flags"]) == ("ok", [2] * 10, ["throttled"])
+    assert all(value is not None and value >= 0 for value in row["metrics"].values())
+    assert len(gpu.calls("launch")) < 100
+
+
+def test_scripted_drift_shows_in_the_samples(kb, gpu):
+    (row,) = kb.rows(gpu.spec(), env={"STANDIN_DRIFT": 0.25})
+    first = row["samples_ms"][0]
+    assert first > 1, "the launch that is checked is no sample"
+    assert row["samples_ms"] == [first + 0.25 * i for i in range(10)]
+
+
+def test_scripted_sensors_are_metrics(kb, gpu):
+    spec = gpu.spec(params={"TS": 1024, "$N": 1024})
+    (row,) = kb.rows(spec, env={"CUDA_VISIBLE_DEVICES": 1})
+    metrics = row["metrics"]
+    assert (row["time_ms"], metrics["clock_mhz"], metrics["temperature_c"]) == (128, 1500, 56)
+    assert metrics["energy_j"] == pytest.approx(200 * 0.128)
+
+
+def test_scripted_configs_are_ranked_by_the_device_s_clock(kb, gpu):
+    rows = by("TS", kb.rows(gpu.spec(params={"TS": [32, 16, 8]})))
+    assert {size: (row["time_ms"], row["rank"]) for size, row in rows.items()} == {
+        8: (1, 1),
+        16: (2, 2),
+        32: (4, 3),
+    }
+
+
+def test_scripted_modules_are_unloaded(kb, gpu):
+    """Each size of shared memory is a module of its own, from one build."""
+    rows = kb.rows(gpu.spec(params={"$N": [8 * n for n in range(1, 61)]}, shared="N"))
+    assert [row["status"] for row in rows] == ["ok"] * 60
+    calls = gpu.calls("load", "unload")
+    held = list(accumulate(1 if call.name == "load" else -1 for call in calls))
+    assert len(gpu.calls("load")) >= 60
+    assert max(held) <= 48
+
+
+@both
+def test_arguments_that_do_not_fit(kb, gpu):
+    for args, cause in [
+        (ARGS[1:], "flip takes 3 arguments, but the spec gives 2"),
+        ([{**ARGS[0], "type": "i64"}, *ARGS[1:]], "has 4 bytes, but n (i64) has 8"),
+    ]:
+        (row,) = kb.rows(gpu.spec(args=args, reference={"params": {"TS": 8}}), status=1)
+        assert row["status"] == "run-failed"
+        assert cause in row["error"]
+
+
+@both
+def test_scripted_two_devices_under_a_mask(kb, gpu):
+    mask = "CUDA_VISIBLE_DEVICES" if gpu.backend == "cuda" else "ROCR_VISIBLE_DEVICES"
+    spec = gpu.spec(params={"$N": [64 * n for n in range(1, 41)]})
+    rows = kb.rows(spec, "--device", "all", env={"STANDIN_GPUS": 4, mask: "3,1"})
+    assert [(row["status"], row["time_ms"]) for row in rows] == [("ok", 1)] * 40
+    assert {row["device"] for row in rows} == {f"{gpu.backend}:1", f"{gpu.backend}:3"}
+    assert {call.gpu for call in gpu.calls("launch")} == {1, 3}
+
+
+def test_scripted_no_device(kb, gpu):
+    done = kb(gpu.spec(), env={"STANDIN_GPUS": 0}, status=1)
+    assert "no cuda device" in done.stderr
+
+
+def test_scripted_launches_at_the_device_s_limits(kb, gpu):
+    """Over 48 KiB of shared memory must be asked for. A refused launch spoils nothing."""
+    rows = by("S", kb.rows(gpu.spec(params={"$S": [128, 64]}, shared="S * 1024")))
+    assert (rows[64]["status"], rows[128]["status"]) == ("ok", "run-failed")
+    assert "the device allows 98304" in rows[128]["error"]
+    assert len({call.process for call in gpu.calls("load")}) == 1

@@ -1,0 +1,282 @@
+#include "machine.h"
+
+#include <dlfcn.h>
+#include <glib.h>
+#include <link.h>
+#include <math.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_GPUS = 8, GUARD = 1 << 20, ALIGNMENT = 256 };
+
+static int visible[MOST_GPUS], visible_count, current = -1, fault;
+static Meters meters[MOST_GPUS];
+static GHashTable *buffers; /* from an address to its size */
+static sigjmp_buf escape;
+
+static const char *setting(const char *name, const char *usual)
+{
+    return g_getenv(name) ? g_getenv(name) : usual;
+}
+
+int machine_gpus(void)
+{
+    return (int)MIN(strtol(setting("STANDIN_GPUS", "2"), NULL, 10), MOST_GPUS);
+}
+
+/* An index, or a UUID as the stand-in for nvidia-smi prints it. */
+static int gpu_of_token(const char *token)
+{
+    const char *digits = g_str_has_prefix(token, "GPU-") ? token + 4 : token;
+    long gpu = g_ascii_isdigit(*digits) ? strtol(digits, NULL, 10) : -1;
+    return gpu < machine_gpus() ? (int)gpu : -1;
+}
+
+int machine_init(const char *mask)
+{
+    g_auto(GStrv) tokens = g_strsplit(mask ? mask : "0,1,2,3,4,5,6,7", ",", MOST_GPUS);
+    visible_count = 0;
+    for (char **token = tokens; *token && gpu_of_token(*token) >= 0; token++)
+        visible[visible_count++] = gpu_of_token(*token);
+    return visible_count ? 0 : FAULT_NO_DEVICE;
+}
+
+int machine_count(int *count)
+{
+    *count = visible_count;
+    return visible_count ? 0 : FAULT_NO_DEVICE;
+}
+
+int machine_gpu(int ordinal)
+{
+    return ordinal >= 0 && ordinal < visible_count ? visible[ordinal] : -1;
+}
+
+int machine_describe(int ordinal, char *name, int size, char *uuid)
+{
+    if (machine_gpu(ordinal) < 0)
+        return FAULT_DEVICE;
+    if (name)
+        g_strlcpy(name, "Stand-in GPU", size);
+    if (uuid) {
+        memcpy(uuid, (char[16]){"\0\0\0\0\xaa\xaa\xbb\xbb\xcc\xcc\xdd\xdd\xdd\xdd\xdd\xdd"}, 16);
+        uuid[3] = (char)machine_gpu(ordinal);
+    }
+    return 0;
+}
+
+int machine_bus(int ordinal, char *bus, int size)
+{
+    g_snprintf(bus, size, "0000:%02x:00.0", machine_gpu(ordinal));
+    return machine_describe(ordinal, NULL, 0, NULL);
+}
+
+int machine_select(int ordinal)
+{
+    current = machine_gpu(ordinal);
+    return current < 0 ? FAULT_DEVICE : 0;
+}
+
+int machine_call(const char *name, size_t number)
+{
+    FILE *log = fopen(setting("STANDIN_LOG", "/dev/null"), "ae");
+    if (log) {
+        (void)fprintf(log, "%d %d %s %zu\n", getpid(), current, name, number);
+        (void)fclose(log);
+    }
+    return current < 0 ? FAULT_CONTEXT : fault;
+}
+
+Meters machine_meters(int gpu)
+{
+    return meters[gpu];
+}
+
+static size_t round_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
+/* A buffer ends where a guard begins, but for its alignment. */
+int machine_allocate(void **buffer, size_t bytes)
+{
+    int status = machine_call("allocate", bytes);
+    if (status || !bytes || bytes > MACHINE_MEMORY)
+        return status ? status : bytes ? FAULT_MEMORY : FAULT_VALUE;
+    size_t room = round_up(bytes, GUARD);
+    char *start = mmap(NULL, room + GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED || mprotect(start, room, PROT_READ | PROT_WRITE) != 0)
+        return FAULT_MEMORY;
+    *buffer = start + room - round_up(bytes, ALIGNMENT);
+    buffers = buffers ? buffers : g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(buffers, *buffer, GSIZE_TO_POINTER(bytes));
+    return 0;
+}
+
+int machine_free(void *buffer)
+{
+    size_t bytes = buffers ? GPOINTER_TO_SIZE(g_hash_table_lookup(buffers, buffer)) : 0;
+    int status = machine_call("free", bytes);
+    if (status || !bytes)
+        return status ? status : FAULT_VALUE;
+    size_t room = round_up(bytes, GUARD);
+    g_hash_table_remove(buffers, buffer);
+    munmap((char *)buffer + round_up(bytes, ALIGNMENT) - room, room + GUARD);
+    return 0;
+}
+
+int machine_copy(void *to, const void *from, size_t bytes)
+{
+    int status = machine_call("copy", bytes);
+    if (!status)
+        memcpy(to, from, bytes);
+    return status;
+}
+
+/* It takes a second, so that it shows in any span that holds it. */
+int machine_set(void *buffer, int byte, size_t bytes)
+{
+    int status = machine_call("set", bytes);
+    if (!status) {
+        memset(buffer, byte, bytes);
+        meters[current].ms += 1000;
+    }
+    return status;
+}
+
+int machine_load(Module **module, const char *image)
+{
+    int status = machine_call("load", 0);
+    if (status)
+        return status;
+    while (strncmp(image, MACHINE_MARK, strlen(MACHINE_MARK)) != 0)
+        image++;
+    const char *name = image + strlen(MACHINE_MARK), *rest = name + strlen(name) + 1;
+    size_t size;
+    memcpy(&size, rest, sizeof size);
+    int fd = memfd_create("kernel", MFD_CLOEXEC);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    bool written = write(fd, rest + sizeof size, size) == (ssize_t)size;
+    void *library = written ? dlopen(path, RTLD_NOW) : NULL;
+    if (!library) {
+        close(fd);
+        return FAULT_IMAGE;
+    }
+    *module = g_new(Module, 1);
+    **module = (Module){library, fd, g_strdup(name), MACHINE_SHARED};
+    return 0;
+}
+
+int machine_unload(Module *module)
+{
+    dlclose(module->library);
+    close(module->fd);
+    g_free(module->name);
+    g_free(module);
+    return machine_call("unload", 0);
+}
+
+int machine_function(Module **function, Module *module, const char *name)
+{
+    *function = module;
+    return !*module->name || g_str_equal(name, module->name) ? 0 : FAULT_NOT_FOUND;
+}
+
+int machine_symbol(void **address, size_t *bytes, const Module *module, const char *name)
+{
+    Dl_info info;
+    ElfW(Sym) *symbol = NULL;
+    *address = dlsym(module->library, name);
+    if (!*address || !dladdr1(*address, &info, (void **)&symbol, RTLD_DL_SYMENT))
+        return FAULT_NOT_FOUND;
+    *bytes = symbol->st_size;
+    return 0;
+}
+
+int machine_parameter(const Module *module, size_t index, size_t *offset, size_t *bytes)
+{
+    size_t (*size_of)(size_t) = dlsym(module->library, "standin_parameter");
+    size_t end = 0;
+    for (size_t i = 0; i <= index; i++) {
+        if (!size_of(i))
+            return FAULT_VALUE;
+        end = round_up(end, size_of(i)) + size_of(i);
+    }
+    if (offset)
+        *offset = end - size_of(index);
+    if (bytes)
+        *bytes = size_of(index);
+    return 0;
+}
+
+static void on_fault(int number)
+{
+    fault = number == SIGSEGV ? FAULT_ADDRESS : FAULT_LAUNCH;
+    siglongjmp(escape, 1);
+}
+
+static void pass_time(double ms)
+{
+    Meters *gpu = &meters[current];
+    char *dash;
+    long first = strtol(setting("STANDIN_THROTTLED", "0-0"), &dash, 10);
+    ms += gpu->launches++ * g_ascii_strtod(setting("STANDIN_DRIFT", "0"), NULL);
+    gpu->throttled = gpu->launches >= first && gpu->launches <= strtol(dash + 1, NULL, 10);
+    gpu->ms += gpu->throttled ? 2 * ms : ms;
+}
+
+int machine_launch(const Module *module, const unsigned shape[6], unsigned shared, void **values)
+{
+    int status = machine_call("launch", shared);
+    if (status)
+        return status;
+    size_t threads = (size_t)shape[3] * shape[4] * shape[5];
+    if (!threads || threads > MACHINE_THREADS || shared > module->shared_limit || !shape[0] ||
+        !shape[1] || !shape[2])
+        return FAULT_VALUE;
+    double (*run)(const unsigned *, unsigned, void **) = dlsym(module->library, "standin_run");
+    struct sigaction ours = {.sa_handler = on_fault}, segv, ill;
+    sigaction(SIGSEGV, &ours, &segv);
+    sigaction(SIGILL, &ours, &ill);
+    if (!sigsetjmp(escape, 1))
+        pass_time(run(shape, shared, values));
+    sigaction(SIGSEGV, &segv, NULL);
+    sigaction(SIGILL, &ill, NULL);
+    return 0;
+}
+
+int machine_event(double **event)
+{
+    *event = g_new(double, 1);
+    **event = NAN;
+    return machine_call("event", 0);
+}
+
+int machine_record(double *event)
+{
+    int status = machine_call("record", 0);
+    if (!status)
+        *event = meters[current].ms;
+    return status;
+}
+
+int machine_elapsed(float *ms, const double *start, const double *end)
+{
+    *ms = (float)(*end - *start);
+    return isnan(*ms) ? FAULT_HANDLE : machine_call("elapsed", 0);
+}
+
+int machine_look_up(const int (*pairs)[2], size_t count, unsigned attribute, int *value)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (pairs[i][0] == (int)attribute) {
+            *value = pairs[i][1];
+            return 0;
+        }
+    }
+    return FAULT_VALUE;
+}

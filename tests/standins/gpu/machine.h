@@ -1,0 +1,89 @@
+/* The GPUs behind the stand-ins for CUDA, HIP and NVML. They run kernels on the CPU, by a clock
+ * that only a script moves. Their errors are programmed, and are no evidence about a real driver.
+ *
+ *   STANDIN_GPUS       how many there are (2)
+ *   STANDIN_LOG        a file that gets a line a call: process, GPU, call, number
+ *   STANDIN_DRIFT      ms that each launch of a process takes more than the one before
+ *   STANDIN_THROTTLED  FIRST-LAST: these launches of a process, from 1, run at half the clock
+ *
+ * A kernel scripts its own time: see kernel.hpp. One that traps, or runs off the end of a buffer,
+ * spoils all later calls. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* CUDA and HIP number these alike. */
+enum {
+    FAULT_VALUE = 1,
+    FAULT_MEMORY = 2,
+    FAULT_NO_DEVICE = 100,
+    FAULT_DEVICE = 101,
+    FAULT_IMAGE = 200,
+    FAULT_CONTEXT = 201,
+    FAULT_HANDLE = 400,
+    FAULT_NOT_FOUND = 500,
+    FAULT_ADDRESS = 700,
+    FAULT_LAUNCH = 719,
+};
+
+enum {
+    MACHINE_THREADS = 1024,
+    MACHINE_SHARED = 48 << 10,
+    MACHINE_SHARED_OPT_IN = 96 << 10,
+    MACHINE_L2 = 1 << 20,
+    MACHINE_CORES = 4,
+    MACHINE_MEMORY = 1 << 30,
+    MACHINE_MHZ = 1500,
+    MACHINE_WATTS = 200,
+};
+
+/* In an image, this follows the real compiler's code. Then come the kernel's lowered name, a NUL,
+ * a size_t, and a shared object of that size. */
+#define MACHINE_MARK "\n--stand-in--\n"
+
+typedef struct {
+    void *library;
+    int fd;
+    char *name;
+    unsigned shared_limit; /* dynamic bytes */
+} Module;
+
+typedef struct {
+    double ms;
+    int launches;
+    bool throttled; /* in the last launch */
+} Meters;
+
+/* All that return int give 0 or a FAULT. */
+int machine_gpus(void);
+int machine_init(const char *mask);
+int machine_count(int *count);
+/* The GPU that an ordinal stands for under the mask, or -1. */
+int machine_gpu(int ordinal);
+int machine_describe(int ordinal, char *name, int size, char *uuid);
+int machine_bus(int ordinal, char *bus, int size);
+/* In pairs of an attribute and its value. */
+int machine_look_up(const int (*pairs)[2], size_t count, unsigned attribute, int *value);
+int machine_select(int ordinal);
+/* Logs a call, and gives what would stop it: no device selected, or an earlier fault. */
+int machine_call(const char *name, size_t number);
+Meters machine_meters(int gpu);
+
+int machine_allocate(void **buffer, size_t bytes);
+int machine_free(void *buffer);
+int machine_copy(void *to, const void *from, size_t bytes);
+int machine_set(void *buffer, int byte, size_t bytes);
+
+int machine_load(Module **module, const char *image);
+int machine_unload(Module *module);
+/* A module has one function, and is its handle too. */
+int machine_function(Module **function, Module *module, const char *name);
+int machine_symbol(void **address, size_t *bytes, const Module *module, const char *name);
+int machine_parameter(const Module *module, size_t index, size_t *offset, size_t *bytes);
+/* `shape` is the grid, then the block. A kernel's fault shows only in later calls. */
+int machine_launch(const Module *module, const unsigned shape[6], unsigned shared, void **values);
+
+int machine_event(double **event);
+int machine_record(double *event);
+int machine_elapsed(float *ms, const double *start, const double *end);
