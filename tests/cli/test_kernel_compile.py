@@ -1,0 +1,145 @@
+"""CUDA and HIP kernels, compiled by the real NVRTC and hiprtc with no GPU."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import SOURCE_DIR
+
+pytestmark = pytest.mark.compilers
+
+TARGETS = {"cu": "nvidia:sm_90", "hip": "amdgpu:gfx90a"}
+both = pytest.mark.parametrize("language", TARGETS)
+
+ROTATE = """
+template <typename T, int N> __global__ void rotate(T *data, int by)
+{
+    __shared__ T staged[N];
+    staged[threadIdx.x] = data[threadIdx.x];
+    __syncthreads();
+    data[threadIdx.x] = staged[by];
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def _toolkits(need):
+    need("nvcc")
+    need("hipcc")
+
+
+def write(kb, language, source, sizes=(64,), name="rotate<float, SIZE>", **more):
+    kb.write(f"k.{language}", source)
+    args = [
+        {"name": "data", "type": "f32", "size": 64, "role": "inout"},
+        {"name": "by", "type": "i32", "value": 1},
+    ]
+    kernel = {"name": name, "grid": [1], "block": [64], "args": args, **more}
+    spec = {"name": "k", "file": f"k.{language}", "params": [{"SIZE": sizes}], "kernel": kernel}
+    kb.write("k.yaml", json.dumps(spec))
+
+
+def build(kb, language, status=0):
+    done = kb("k.yaml", "--build", "--target-accelerator", TARGETS[language], status=status)
+    return done.stdout + done.stderr
+
+
+def metric(kb, name):
+    return {row["params"]["SIZE"]: row["metrics"].get(name) for row in kb.rows("show")}
+
+
+@both
+def test_a_template_reports_its_resources(kb, language):
+    write(kb, language, ROTATE, [64, 300], "rotate<float, SIZE * 2>")
+    printed = build(kb, language)
+    assert metric(kb, "shared (B)") == {64: 512, 300: 2400}
+    assert metric(kb, "spills (B)") == {64: 0, 300: 0}
+    assert all(0 < count < 32 for count in metric(kb, "registers").values())
+    assert "registers" in printed
+    assert "2400" in printed
+
+
+@both
+def test_too_much_shared_memory_fails_that_config_alone(kb, language):
+    write(kb, language, ROTATE, [64, 100000])
+    build(kb, language, status=None)
+    small, large = sorted(kb.rows("show"), key=lambda row: row["params"]["SIZE"])
+    assert small["metrics"]["shared (B)"] == 256
+    assert large["status"] == "build-failed"
+    assert {"cu": "too much shared data", "hip": "local memory"}[language] in large["error"]
+
+
+@both
+def test_an_error_names_its_file_and_line(kb, language):
+    write(kb, language, ROTATE.replace("[by]", "[nowhere]"))
+    build(kb, language, status=1)
+    (row,) = kb.rows("show")
+    assert "nowhere" in row["error"]
+    assert {"cu": "k.cu(7)", "hip": "k.hip:7:"}[language] in row["error"]
+
+
+@both
+def test_an_edited_header_is_compiled_again(kb, language):
+    write(kb, language, '#include "extra.h"' + ROTATE.replace("[N]", "[N + EXTRA]"))
+    for extra in (1, 20):
+        kb.write("extra.h", f"#define EXTRA {extra}\n")
+        build(kb, language)
+        assert metric(kb, "shared (B)") == {64: 4 * (64 + extra)}
+
+
+def test_spills_are_those_of_the_named_kernel(kb):
+    source = """#include <cuda_fp16.h>
+    __global__ void before(float *data) { *data = __float2half(1); }
+    __global__ void hungry(float *data, int by)
+    {
+        float held[SIZE];
+        _Pragma("unroll") for (int i = 0; i < SIZE; i++) held[i] = data[i * by];
+        __syncthreads();
+        _Pragma("unroll") for (int i = 0; i < SIZE; i++) data[i] = held[i] * held[SIZE - 1 - i];
+    }
+    __global__ void after(float *data) { *data = 2; }
+    """
+    write(kb, "cu", source, [2, 128], "hungry", options="--maxrregcount=32")
+    build(kb, "cu")
+    spills = metric(kb, "spills (B)")
+    assert spills[2] == 0 < spills[128]
+    assert metric(kb, "stack (B)")[128] > 0
+
+
+def test_an_unknown_amd_architecture_is_named(kb):
+    write(kb, "hip", ROTATE)
+    kb("k.yaml", "--build", "--target-accelerator", "amdgpu:gfx9999", status=1)
+    assert "gfx9999" in kb.rows("show")[0]["error"]
+
+
+@both
+def test_no_gpu_is_a_clear_error(kb, language):
+    write(kb, language, ROTATE)
+    hidden = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
+    done = kb("run", "k.yaml", status=None, env=hidden)
+    assert done.returncode in (1, 2)
+    assert {"cu": "cuda", "hip": "hip"}[language] in done.stderr.lower()
+    assert len(done.stderr.splitlines()) <= 3
+
+
+@pytest.mark.parametrize(
+    ("spec", "language", "terms", "shared"),
+    [
+        ("cuda/gemm.yaml", "cu", ("M=100", "TS=32", "RPT=4"), 2 * 32 * 32 * 4),
+        ("hip/stencil.yaml", "hip", ("N=10000", "THREADS=64", "ITEMS=4"), (256 + 8) * 4),
+    ],
+)
+def test_the_examples_compile(kb, spec, language, terms, shared):
+    filters = [f"--filter={term}" for term in terms]
+    kb(SOURCE_DIR / "examples" / spec, "--build", "--target-accelerator", TARGETS[language], *filters)
+    assert [row["metrics"]["shared (B)"] for row in kb.rows("show")] == [shared]
+
+
+def test_our_declarations_agree_with_the_vendors(kb):
+    """nvml.h is in the toolkit, or on $CPATH."""
+    include = Path(shutil.which("nvcc")).parent.parent / "include"
+    compiler = ("c++", "-std=c++17", "-fsyntax-only", "-w", f"-I{include}")
+    if kb.run(*compiler, "-xc++", "-", input="#include <nvml.h>", status=None).returncode:
+        pytest.skip("nvml.h is not installed")
+    kb.run(*compiler, f"-I{SOURCE_DIR}/src/device", SOURCE_DIR / "tests/cli/gpu_api_check.cpp")
