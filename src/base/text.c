@@ -198,10 +198,15 @@ char *text_last_line(const char *text)
 
 char *text_telling_line(const char *log)
 {
-    /* A linker's own complaint comes before the compiler's "error: ld returned 1". */
-    static const char *const signs[] = {
-        "undefined reference", "cannot find -l", "error:", "error #",
-        "error   :",           "assertion",      NULL};
+    /* A linker's own complaint, like that of ptxas, comes before the compiler's "error: ld returned
+     * 1". */
+    static const char *const signs[] = {"undefined reference",
+                                        "cannot find -l",
+                                        "error   :",
+                                        "error:",
+                                        "error #",
+                                        "assertion",
+                                        NULL};
     if (strstr(log, "Traceback (most recent call last)"))
         return text_last_line(log);
     for (const char *const *sign = signs; *sign; sign++) {

@@ -240,6 +240,23 @@ static char *format_standing(const Ranking *ranking, size_t row)
     return format_fixed(ranking_slowdown(ranking, row), 2, "x");
 }
 
+static void put_metrics(Sheet *sheet, const Table *table, const Block *block, size_t row)
+{
+    for (guint i = 0; i < block->metrics->len; i++) {
+        int metric = g_array_index(block->metrics, int, i);
+        sheet_take_figure(sheet, format_metric(table_metric_value(table, row, metric)));
+    }
+}
+
+/* What the compiler told of a config that was not run. */
+static void put_build(Sheet *sheet, const Table *table, const Block *block, size_t row)
+{
+    sheet_take_figure(sheet, g_strdup(status_name(STATUS_BUILT)));
+    if (block->has_spread)
+        sheet_take_figure(sheet, g_strdup(""));
+    put_metrics(sheet, table, block, row);
+}
+
 static void put_measurements(Sheet *sheet, const Ranking *ranking, const Block *block, size_t row)
 {
     const Table *table = ranking->table;
@@ -247,10 +264,7 @@ static void put_measurements(Sheet *sheet, const Ranking *ranking, const Block *
     sheet_take_figure(sheet, units_format_time(result->time_ms));
     if (block->has_spread)
         sheet_take_figure(sheet, format_fixed(100 * table_spread(table, row), 1, "%"));
-    for (guint i = 0; i < block->metrics->len; i++) {
-        int metric = g_array_index(block->metrics, int, i);
-        sheet_take_figure(sheet, format_metric(table_metric_value(table, row, metric)));
-    }
+    put_metrics(sheet, table, block, row);
     if (block->compete)
         sheet_take_figure(sheet, format_standing(ranking, row));
     if (has_notes(result)) {
@@ -271,6 +285,8 @@ static void put_row(Sheet *sheet, const Ranking *ranking, const Block *block, si
                         table_value(ranking->table, row, g_array_index(block->params, int, i)));
     if (result->status == STATUS_OK) {
         put_measurements(sheet, ranking, block, row);
+    } else if (result->status == STATUS_BUILT && block->metrics->len) {
+        put_build(sheet, ranking->table, block, row);
     } else {
         g_autofree char *outcome = listing_outcome(result);
         sheet_put_remark(sheet, outcome);

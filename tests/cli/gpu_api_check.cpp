@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "gpu_api.h"
+#include "device/gpu_api.h"
 
 /* Whether a value of our type is passed as one of theirs, and points to the like. */
 template <class Ours, class Theirs> constexpr bool alike()

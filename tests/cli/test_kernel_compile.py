@@ -119,7 +119,7 @@ def test_no_gpu_is_a_clear_error(kb, language):
     hidden = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
     done = kb("run", "k.yaml", status=None, env=hidden)
     assert done.returncode in (1, 2)
-    assert {"cu": "cuda", "hip": "hip"}[language] in done.stderr.lower()
+    assert f"no {language.replace('cu', 'cuda')} device can be used: " in done.stderr
     assert len(done.stderr.splitlines()) <= 3
 
 
@@ -132,7 +132,8 @@ def test_no_gpu_is_a_clear_error(kb, language):
 )
 def test_the_examples_compile(kb, spec, language, terms, shared):
     filters = [f"--filter={term}" for term in terms]
-    kb(SOURCE_DIR / "examples" / spec, "--build", "--target-accelerator", TARGETS[language], *filters)
+    path = SOURCE_DIR / "examples" / spec
+    kb(path, "--build", "--target-accelerator", TARGETS[language], *filters)
     assert [row["metrics"]["shared (B)"] for row in kb.rows("show")] == [shared]
 
 
@@ -142,4 +143,4 @@ def test_our_declarations_agree_with_the_vendors(kb):
     compiler = ("c++", "-std=c++17", "-fsyntax-only", "-w", f"-I{include}")
     if kb.run(*compiler, "-xc++", "-", input="#include <nvml.h>", status=None).returncode:
         pytest.skip("nvml.h is not installed")
-    kb.run(*compiler, f"-I{SOURCE_DIR}/src/device", SOURCE_DIR / "tests/cli/gpu_api_check.cpp")
+    kb.run(*compiler, f"-I{SOURCE_DIR}/src", SOURCE_DIR / "tests/cli/gpu_api_check.cpp")
