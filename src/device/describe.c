@@ -47,6 +47,10 @@ char *launch_describe(const Launch *launch)
     g_string_append(out, launch->cold ? "), cache cold" : ")");
     if (launch->reference)
         append_entry(g_string_append(out, ", against "), launch->reference);
+    if (launch->reference && launch->reference->params) {
+        g_autofree char *params = point_describe(launch->reference->params);
+        g_string_append_printf(out, " with %s", params);
+    }
     if (!isnan(launch->rtol))
         number_append(g_string_append(out, ", rtol "), launch->rtol);
     if (!isnan(launch->atol))

@@ -25,7 +25,7 @@ typedef struct {
     int64_t grid[3], block[3]; /* the grid is in blocks; a dimension that is not used is 1 */
     int dimensions;
     int64_t shared;
-    Point *params; /* for Python, which takes them as keywords; else NULL */
+    Point *params; /* Python's keywords, or what makes a config the reference; else NULL */
 } Entry;
 
 typedef struct {

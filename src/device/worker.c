@@ -166,7 +166,7 @@ static bool has_grown(Worker *worker, const Answer *answer)
     double own = MAX(resident_bytes() - worker->problems.weight, 1);
     if (worker->baseline == 0 && answer->status != STATUS_RUN_FAILED)
         worker->baseline = own;
-    return worker->baseline > 0 && own > 2 * worker->baseline + GROWTH_BYTES;
+    return worker->baseline > 0 && own - worker->baseline > MAX(worker->baseline, GROWTH_BYTES);
 }
 
 static void serve(Worker *worker, const char *line)

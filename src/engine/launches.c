@@ -102,6 +102,8 @@ Launch *launches_make(const Plan *plan, const Point *point, Point **reference, G
         launch->reference_on_host = name != NULL;
         if (!fill_entry(launch->reference, kernel, name ? name : kernel->name, *reference, error))
             return NULL;
+        if (!launch->reference->params && kernel->reference->params)
+            launch->reference->params = point_copy(kernel->reference->params);
     }
     launch->problem = identify_problem(plan, launch, point, *reference);
     return g_steal_pointer(&launch);

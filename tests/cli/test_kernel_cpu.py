@@ -160,8 +160,9 @@ def test_the_reference_runs_once_a_problem(kb):
 
 
 def test_a_config_can_be_the_reference(kb):
-    rows = variants(kb, DOUBLE + "y[0]++;", DOUBLE, reference={"params": {"V": 1}})
-    assert statuses(rows) == ["wrong", "ok"]
+    for v, expected in enumerate((["ok", "wrong"], ["wrong", "ok"])):
+        options = {"reference": {"params": {"V": v}}, "flags": ["--reuse"]}
+        assert statuses(variants(kb, DOUBLE + "y[0]++;", DOUBLE, **options)) == expected
 
 
 def test_a_template_is_instantiated(kb):
