@@ -16,7 +16,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/units.h"
+#include "device/targets.h"
 
 enum { LINE = 64, GUARD_BYTES = 1 << 20, CANARY = 0xa5, USUAL_CACHE_BYTES = 32 << 20 };
 
@@ -39,21 +39,10 @@ static void set_pinned(bool pinned)
         cores.is_pinned = pinned;
 }
 
-/* Of the first core's cache at that index; 0 if there is none. */
-static double cache_bytes(int index)
-{
-    g_autofree char *path =
-        g_strdup_printf("/sys/devices/system/cpu/cpu0/cache/index%d/size", index);
-    g_autofree char *text = file_read(path, 4096, NULL, NULL);
-    double bytes;
-    return text && units_parse_bytes(g_strstrip(text), &bytes) ? bytes : 0;
-}
-
 static Device describe(void)
 {
     Device device = device_cpu();
-    device.limits.cores = device_cpu_count();
-    device.limits.l2 = (int64_t)cache_bytes(2);
+    device.limits = targets_host_limits();
     return device;
 }
 
@@ -195,7 +184,7 @@ static bool flush_cache(GError **error)
     static volatile char *ballast;
     static size_t bytes;
     if (!ballast) {
-        double largest = MAX(cache_bytes(2), cache_bytes(3));
+        double largest = MAX(targets_host_cache(2), targets_host_cache(3));
         bytes = 2 * (size_t)(largest > 0 ? largest : USUAL_CACHE_BYTES);
         if (!(ballast = allocate(bytes, error)))
             return false;

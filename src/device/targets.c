@@ -2,9 +2,10 @@
 
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 
 enum { KIB = 1024, MOST_THREADS = 1024 };
 
@@ -41,13 +42,18 @@ Limits targets_limits(const char *target)
     return limits;
 }
 
+double targets_host_cache(int index)
+{
+    g_autofree char *path =
+        g_strdup_printf("/sys/devices/system/cpu/cpu0/cache/index%d/size", index);
+    g_autofree char *text = file_read(path, 4096, NULL, NULL);
+    double bytes;
+    return text && units_parse_bytes(g_strstrip(text), &bytes) ? bytes : 0;
+}
+
 Limits targets_host_limits(void)
 {
-    Limits limits = {.cores = device_cpu_count()};
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    long l2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    limits.l2 = MAX(l2, 0);
-#endif
+    Limits limits = {.cores = device_cpu_count(), .l2 = (int64_t)targets_host_cache(2)};
     struct utsname system;
     if (uname(&system) == 0)
         limits.arch = text_intern(system.machine);

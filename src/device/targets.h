@@ -1,4 +1,4 @@
-/* What is known of accelerators without one at hand. */
+/* What is known of devices without asking a driver. */
 #pragma once
 
 #include "device/device.h"
@@ -7,3 +7,5 @@
 Limits targets_limits(const char *target);
 /* Of the CPU: the cores that this process may use, one core's L2, and its architecture. */
 Limits targets_host_limits(void);
+/* The bytes of the first core's cache at that index of Linux's list; 0 if there is none. */
+double targets_host_cache(int index);
