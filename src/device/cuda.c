@@ -130,10 +130,13 @@ static bool start_nvrtc(GError **error)
            fail_within(error, "no NVRTC (set CUDA_HOME to a CUDA toolkit)");
 }
 
-static void add_options(GPtrArray *options, const char *arch)
+static void prepare(GPtrArray *options, const char *arch)
 {
     int major = 0, minor = 0;
     nvrtc.version(&major, &minor);
+    /* NVRTC looks for this on the library path alone, unless it is already loaded. */
+    g_autofree char *builtins = g_strdup_printf("libnvrtc-builtins.so.%d.%d", major, minor);
+    toolkit_load(TOOLKIT_CUDA, (const char *[]){builtins, NULL}, &(LibrarySymbol){0}, NULL, NULL);
     words_add_printf(options, "--gpu-architecture=%s", arch);
     words_add(options, "--ptxas-options=-v");
     /* Its cache starts the driver, and a hit in it reports no registers. */
@@ -173,7 +176,7 @@ static void inspect(RtcBuild *build, G_GNUC_UNUSED const char *name)
     build->stack = number_before(report, " bytes stack frame");
 }
 
-static const Rtc compiler = {"NVRTC", &nvidia, &nvrtc, start_nvrtc, add_options, inspect};
+static const Rtc compiler = {"NVRTC", &nvidia, &nvrtc, start_nvrtc, prepare, inspect};
 
 static bool list(GArray *devices, GError **error)
 {

@@ -190,13 +190,13 @@ void *gpu_load(const Entry *entry, const GPtrArray *args, GError **error)
     return NULL;
 }
 
-void gpu_unload(void *self)
+void gpu_unload(void *module)
 {
-    Module *module = self;
-    if (module->handle)
-        gpu_check(calls->unload(module->handle), "unload a build", NULL);
-    g_free(module->image);
-    g_free(module);
+    Module *loaded = module;
+    if (loaded->handle)
+        gpu_check(calls->unload(loaded->handle), "unload a build", NULL);
+    g_free(loaded->image);
+    g_free(loaded);
 }
 
 /* A driver says only that some value is invalid, so this adds the limit that was passed. */
