@@ -17,34 +17,55 @@ typedef struct _cl_kernel *ClKernel;
 typedef struct _cl_event *ClEvent;
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-#define OPENCL_CONSTANTS(X)                                                                        \
-    X(DEVICE_TYPE_CPU, 2)                                                                          \
-    X(DEVICE_TYPE, 0x1000) X(DEVICE_MAX_COMPUTE_UNITS, 0x1002)                                     \
-        X(DEVICE_MAX_WORK_GROUP_SIZE, 0x1004) X(DEVICE_GLOBAL_MEM_CACHE_SIZE, 0x101E)              \
-            X(DEVICE_LOCAL_MEM_SIZE, 0x1023) X(DEVICE_NAME, 0x102B) X(DRIVER_VERSION, 0x102D)      \
-                X(DEVICE_VERSION, 0x102F) X(DEVICE_UUID_KHR, 0x106A)                               \
-                    X(DEVICE_WARP_SIZE_NV, 0x4003) X(DEVICE_WAVEFRONT_WIDTH_AMD, 0x4043)           \
-                        X(QUEUE_PROFILING_ENABLE, 2) X(MEM_READ_WRITE, 1)                          \
-                            X(PROGRAM_BINARY_SIZES, 0x1165) X(PROGRAM_BINARIES, 0x1166)            \
-                                X(PROGRAM_BUILD_LOG, 0x1183) X(KERNEL_NUM_ARGS, 0x1191)            \
-                                    X(KERNEL_ARG_ADDRESS_QUALIFIER, 0x1196)                        \
-                                        X(KERNEL_ARG_TYPE_NAME, 0x1198)                            \
-                                            X(KERNEL_ARG_ADDRESS_LOCAL, 0x119C)                    \
-                                                X(KERNEL_ARG_ADDRESS_PRIVATE, 0x119E)              \
-                                                    X(KERNEL_LOCAL_MEM_SIZE, 0x11B2)               \
-                                                        X(PROFILING_COMMAND_START, 0x1282)         \
-                                                            X(PROFILING_COMMAND_END, 0x1283)
+/* clang-format off */
+#define OPENCL_CONSTANTS(X) \
+    X(DEVICE_TYPE_CPU, 2) \
+    X(DEVICE_TYPE, 0x1000) \
+    X(DEVICE_MAX_COMPUTE_UNITS, 0x1002) \
+    X(DEVICE_MAX_WORK_GROUP_SIZE, 0x1004) \
+    X(DEVICE_GLOBAL_MEM_CACHE_SIZE, 0x101E) \
+    X(DEVICE_LOCAL_MEM_SIZE, 0x1023) \
+    X(DEVICE_NAME, 0x102B) \
+    X(DRIVER_VERSION, 0x102D) \
+    X(DEVICE_VERSION, 0x102F) \
+    X(DEVICE_UUID_KHR, 0x106A) \
+    X(DEVICE_WARP_SIZE_NV, 0x4003) \
+    X(DEVICE_WAVEFRONT_WIDTH_AMD, 0x4043) \
+    X(QUEUE_PROFILING_ENABLE, 2) \
+    X(MEM_READ_WRITE, 1) \
+    X(PROGRAM_BINARY_SIZES, 0x1165) \
+    X(PROGRAM_BINARIES, 0x1166) \
+    X(PROGRAM_BUILD_LOG, 0x1183) \
+    X(KERNEL_NUM_ARGS, 0x1191) \
+    X(KERNEL_ARG_ADDRESS_QUALIFIER, 0x1196) \
+    X(KERNEL_ARG_TYPE_NAME, 0x1198) \
+    X(KERNEL_ARG_ADDRESS_LOCAL, 0x119C) \
+    X(KERNEL_ARG_ADDRESS_PRIVATE, 0x119E) \
+    X(KERNEL_LOCAL_MEM_SIZE, 0x11B2) \
+    X(PROFILING_COMMAND_START, 0x1282) \
+    X(PROFILING_COMMAND_END, 0x1283)
 
-#define OPENCL_ERRORS(X)                                                                           \
-    X(DEVICE_NOT_AVAILABLE, -2)                                                                    \
-    X(COMPILER_NOT_AVAILABLE, -3) X(MEM_OBJECT_ALLOCATION_FAILURE, -4) X(OUT_OF_RESOURCES, -5)     \
-        X(OUT_OF_HOST_MEMORY, -6) X(BUILD_PROGRAM_FAILURE, -11)                                    \
-            X(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, -14) X(INVALID_VALUE, -30)                \
-                X(INVALID_COMMAND_QUEUE, -36) X(INVALID_BINARY, -42) X(INVALID_BUILD_OPTIONS, -43) \
-                    X(INVALID_KERNEL_NAME, -46) X(INVALID_ARG_VALUE, -50) X(INVALID_ARG_SIZE, -51) \
-                        X(INVALID_KERNEL_ARGS, -52) X(INVALID_WORK_GROUP_SIZE, -54)                \
-                            X(INVALID_WORK_ITEM_SIZE, -55) X(INVALID_BUFFER_SIZE, -61)             \
-                                X(INVALID_GLOBAL_WORK_SIZE, -63)
+#define OPENCL_ERRORS(X) \
+    X(DEVICE_NOT_AVAILABLE, -2) \
+    X(COMPILER_NOT_AVAILABLE, -3) \
+    X(MEM_OBJECT_ALLOCATION_FAILURE, -4) \
+    X(OUT_OF_RESOURCES, -5) \
+    X(OUT_OF_HOST_MEMORY, -6) \
+    X(BUILD_PROGRAM_FAILURE, -11) \
+    X(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, -14) \
+    X(INVALID_VALUE, -30) \
+    X(INVALID_COMMAND_QUEUE, -36) \
+    X(INVALID_BINARY, -42) \
+    X(INVALID_BUILD_OPTIONS, -43) \
+    X(INVALID_KERNEL_NAME, -46) \
+    X(INVALID_ARG_VALUE, -50) \
+    X(INVALID_ARG_SIZE, -51) \
+    X(INVALID_KERNEL_ARGS, -52) \
+    X(INVALID_WORK_GROUP_SIZE, -54) \
+    X(INVALID_WORK_ITEM_SIZE, -55) \
+    X(INVALID_BUFFER_SIZE, -61) \
+    X(INVALID_GLOBAL_WORK_SIZE, -63)
+/* clang-format on */
 
 #define OPENCL_ENUMERATOR(name, value) OPENCL_##name = (value),
 enum { OPENCL_CONSTANTS(OPENCL_ENUMERATOR) OPENCL_ERRORS(OPENCL_ENUMERATOR) };
