@@ -1,8 +1,6 @@
 /* A weighted sum of each element and its RADIUS neighbours on either side. A block stages its
  * stretch of the input in shared memory, so that each element comes from global memory once and
  * not 2 * RADIUS + 1 times. A longer stretch spends less on its halo, but leaves fewer blocks. */
-#include <hip/hip_runtime.h>
-
 constexpr int STRETCH = THREADS * ITEMS;
 
 __constant__ float weights[2 * RADIUS + 1];

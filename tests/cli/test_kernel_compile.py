@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import gpu_standins
 import pytest
 from harness import SOURCE_DIR
 
@@ -130,11 +131,14 @@ def test_no_gpu_is_a_clear_error(kb, language):
         ("hip/stencil.yaml", "hip", ("N=10000", "THREADS=64", "ITEMS=4"), (256 + 8) * 4),
     ],
 )
-def test_the_examples_compile(kb, spec, language, terms, shared):
+def test_the_examples_compile_and_are_right(kb, spec, language, terms, shared):
     filters = [f"--filter={term}" for term in terms]
     path = SOURCE_DIR / "examples" / spec
     kb(path, "--build", "--target-accelerator", TARGETS[language], *filters)
     assert [row["metrics"]["shared (B)"] for row in kb.rows("show")] == [shared]
+    standins = gpu_standins.environment(kb.dir / "standins", path.parent.name)
+    kb("run", path, *filters, env=standins)
+    assert [(row["status"], row["verified"]) for row in kb.rows("show")] == [("ok", True)]
 
 
 def test_our_declarations_agree_with_the_vendors(kb):
