@@ -54,7 +54,7 @@ GPU = cuda
 .PHONY: check-gpu
 check-gpu: all
 	$(AM_V_at)cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' KBENCH_REAL_GPU='$(GPU)' KBENCH_NO_SKIP=1 \
-		$(PYTHON) -B -m pytest -q tests/cli/test_kernel_gpu.py -k 'not scripted' $(PYTEST_FLAGS)
+		$(PYTHON) -B -m pytest -qx tests/cli/test_kernel_gpu.py -k 'not scripted' $(PYTEST_FLAGS)
 
 # Speed, as ratios to peers. BENCH names some of tests/bench/bench_*.py; the default is all.
 .PHONY: bench

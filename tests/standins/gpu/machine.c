@@ -63,7 +63,9 @@ int machine_describe(int ordinal, char *name, int size, char *uuid)
     if (name)
         g_strlcpy(name, "Stand-in GPU", size);
     if (uuid) {
-        memcpy(uuid, (char[16]){"\0\0\0\0\xaa\xaa\xbb\xbb\xcc\xcc\xdd\xdd\xdd\xdd\xdd\xdd"}, 16);
+        static const unsigned char bytes[] = {0,    0,    0,    0,    0xaa, 0xaa, 0xbb, 0xbb,
+                                              0xcc, 0xcc, 0xdd, 0xdd, 0xdd, 0xdd, 0xdd, 0xdd};
+        memcpy(uuid, bytes, sizeof bytes);
         uuid[3] = (char)machine_gpu(ordinal);
     }
     return 0;
