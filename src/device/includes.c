@@ -82,7 +82,7 @@ static void append_make_word(GString *rule, const char *path)
     }
 }
 
-char *includes_as_rule(const char *source, const char *const *options)
+bool includes_add(GPtrArray *paths, const char *source, const char *const *options)
 {
     g_autoptr(GRegex) directive =
         g_regex_new("(?:^|\\*/|\\xEF\\xBB\\xBF)[ \\t]*#[ \\t]*include(?:_next)?\\b[ \\t]*"
@@ -94,11 +94,20 @@ char *includes_as_rule(const char *source, const char *const *options)
     Scan scan = {folders, files, seen};
     add_file(&scan, ".", source);
     read_options(&scan, options);
+    bool complete = true;
+    for (guint i = 0; i < files->len; i++)
+        complete &= scan_file(&scan, directive, files->pdata[i]);
+    words_add_all(paths, words_lend(files));
+    return complete;
+}
+
+char *includes_as_rule(const char *source, const char *const *options)
+{
+    g_autoptr(GPtrArray) files = words_new();
+    if (!includes_add(files, source, options))
+        return NULL;
     g_autoptr(GString) rule = g_string_new("kernel:");
-    for (guint i = 0; i < files->len; i++) {
-        if (!scan_file(&scan, directive, files->pdata[i]))
-            return NULL;
+    for (guint i = 0; i < files->len; i++)
         append_make_word(rule, files->pdata[i]);
-    }
     return g_strconcat(rule->str, "\n", NULL);
 }

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
-/* A make rule that names `source` and each file that its #include lines could lead to, beside the
- * including file or in the -I folders of `options`. Conditions are not evaluated, so it may name
- * too many. NULL if it could name too few, as where a macro names a header. */
+/* Adds `source` and each file that its #include lines could lead to, beside the including file or
+ * in the -I folders of `options`. Conditions are not evaluated, so it may add too many. False if it
+ * could have added too few, as where a macro names a header. */
+bool includes_add(GPtrArray *paths, const char *source, const char *const *options);
+/* Those as a make rule; NULL if they could be too few. */
 char *includes_as_rule(const char *source, const char *const *options);

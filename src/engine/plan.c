@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "device/includes.h"
 #include "device/slots.h"
 #include "engine/limits.h"
 #include "engine/sampler.h"
@@ -59,7 +60,13 @@ bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error
 
 static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
 {
-    words_add(paths, kernel->reference ? kernel->reference->file : NULL);
+    const char *reference = kernel->reference ? kernel->reference->file : NULL;
+    g_autoptr(GPtrArray) options = words_new();
+    for (char **folder = kernel->include; *folder; folder++)
+        words_add_printf(options, "-I%s", *folder);
+    /* A result is reused by its own binary, which tells nothing of the reference's headers. */
+    if (reference)
+        includes_add(paths, reference, words_lend(options));
     for (guint i = 0; i < kernel->args->len; i++)
         words_add(paths, ((KernelArg *)kernel->args->pdata[i])->file);
 }

@@ -266,3 +266,10 @@ def test_a_run_resumes_where_it_was_stopped(kb, wait_until):
 def test_the_stencil_example_is_right(kb):
     kb("run", SOURCE_DIR / "examples/stencil/stencil.yaml", "--filter=N=250", "--filter=WIDTH=32")
     assert [(row["status"], row["verified"]) for row in kb.rows("show")] == [("ok", True)] * 3
+
+
+def test_reuse_sees_a_header_that_only_the_reference_includes(kb):
+    write(kb, DOUBLE, reference='\n#include "body.h"\n')
+    for body, status in (DOUBLE, "ok"), (DOUBLE.replace("2", "3"), "wrong"):
+        kb.write("body.h", body)
+        assert kb.rows("k.yaml", "--reuse", status=None)[0]["status"] == status
