@@ -13,7 +13,8 @@ N = {"name": "n", "type": "i32", "value": "N"}
 X = {"name": "x", "type": "f32", "size": "N"}
 Y = {"name": "y", "type": "f32", "size": "N", "role": "out"}
 HEADERS = "".join(
-    f"#include <{name}.h>\n" for name in ("math", "pthread", "stdint", "stdio", "stdlib", "string", "unistd")
+    f"#include <{name}.h>\n"
+    for name in ("math", "pthread", "stdint", "stdio", "stdlib", "string", "unistd")
 )
 SIGNATURE = "(int n, float *x, float *y)"
 DOUBLE = "for (int i = 0; i < n; i++) y[i] = 2 * x[i];"

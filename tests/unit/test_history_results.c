@@ -29,7 +29,7 @@ static void values_and_numbers_come_back_exactly(G_GNUC_UNUSED void **state)
                          metrics,     2,
                          "error",     "cuda:0",
                          "throttled", 0,
-                         "key"};
+                         "key",       0};
         assert_true(recorder_put_result(recorder, &result, NULL));
     }
     finish_run(recorder, RUN_DONE);
