@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "spec/block.h"
 #include "spec/kernel_key.h"
+#include "spec/measure.h"
 #include "spec/source.h"
 #include "spec/sweep.h"
 
@@ -132,56 +132,6 @@ static bool read_bytes(const Reading *reading, const Node *node, GError **error)
     return reading_formula(reading, node, &reading->spec->bytes, error);
 }
 
-static bool read_measure_from(const Reading *reading, const Node *node, GError **error)
-{
-    static const char *const kinds[] = {
-        [MEASURE_CSV] = "csv", [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", NULL};
-    int kind = reading_choose(reading, node, kinds, error);
-    if (kind >= 0)
-        reading->spec->measure.from = kind;
-    return kind >= 0;
-}
-
-static bool read_measure_regex(const Reading *reading, const Node *node, GError **error)
-{
-    g_autofree char *pattern = reading_text(reading, node, error);
-    if (!pattern)
-        return false;
-    g_autoptr(GError) cause = NULL;
-    GRegex *regex = reading->spec->measure.regex = g_regex_new(pattern, 0, 0, &cause);
-    if (!regex)
-        return reading_fail(reading, node, error, "%s", cause->message);
-    return g_regex_get_capture_count(regex) > 0 ||
-           reading_fail(reading, node, error, "regex has no group (put the time in parentheses)");
-}
-
-static bool read_measure_unit(const Reading *reading, const Node *node, GError **error)
-{
-    if (!reading_expect(reading, node, NODE_SCALAR, "a unit", error))
-        return false;
-    reading->spec->measure.unit_ms = units_time_scale(node->text);
-    return reading->spec->measure.unit_ms > 0 ||
-           reading_fail(reading, node, error, "%s is no unit of time (use ns, us, ms or s)",
-                        node->text);
-}
-
-static bool read_measure(const Reading *reading, const Node *node, GError **error)
-{
-    static const char *const settings[] = {"from", "regex", "unit", NULL};
-    static KeyReader *const readers[] = {read_measure_from, read_measure_regex, read_measure_unit};
-    Measure *measure = &reading->spec->measure;
-    measure->where = reading_where(reading, node);
-    if (node->kind != NODE_MAP)
-        return read_measure_from(reading, node, error);
-    for (int i = 0; i < node->count; i++) {
-        int setting = reading_choose(reading, node->keys[i], settings, error);
-        if (setting < 0 || !readers[setting](reading, node->items[i], error))
-            return false;
-    }
-    return measure->from == MEASURE_LINES || (!measure->regex && measure->unit_ms == 0) ||
-           reading_fail(reading, node, error, "regex and unit need from: lines");
-}
-
 typedef struct {
     const char *name;
     KeyReader *read;
@@ -206,7 +156,7 @@ static const Key keys[] = {
     {"bytes", read_bytes, false},
     {"devices", read_devices, false},
     {"kernel", kernel_read, false},
-    {"measure", read_measure, false},
+    {"measure", measure_read, false},
 };
 
 /* To ignore one of these would be to measure something other than what was asked for. */

@@ -1,0 +1,53 @@
+#include "spec/measure.h"
+
+#include "base/units.h"
+
+static bool read_from(const Reading *reading, const Node *node, GError **error)
+{
+    static const char *const kinds[] = {
+        [MEASURE_CSV] = "csv", [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", NULL};
+    int kind = reading_choose(reading, node, kinds, error);
+    if (kind >= 0)
+        reading->spec->measure.from = kind;
+    return kind >= 0;
+}
+
+static bool read_regex(const Reading *reading, const Node *node, GError **error)
+{
+    g_autofree char *pattern = reading_text(reading, node, error);
+    if (!pattern)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    GRegex *regex = reading->spec->measure.regex = g_regex_new(pattern, 0, 0, &cause);
+    if (!regex)
+        return reading_fail(reading, node, error, "%s", cause->message);
+    return g_regex_get_capture_count(regex) > 0 ||
+           reading_fail(reading, node, error, "regex has no group (put the time in parentheses)");
+}
+
+static bool read_unit(const Reading *reading, const Node *node, GError **error)
+{
+    if (!reading_expect(reading, node, NODE_SCALAR, "a unit", error))
+        return false;
+    reading->spec->measure.unit_ms = units_time_scale(node->text);
+    return reading->spec->measure.unit_ms > 0 ||
+           reading_fail(reading, node, error, "%s is no unit of time (use ns, us, ms or s)",
+                        node->text);
+}
+
+bool measure_read(const Reading *reading, const Node *node, GError **error)
+{
+    static const char *const settings[] = {"from", "regex", "unit", NULL};
+    static KeyReader *const readers[] = {read_from, read_regex, read_unit};
+    Measure *measure = &reading->spec->measure;
+    measure->where = reading_where(reading, node);
+    if (node->kind != NODE_MAP)
+        return read_from(reading, node, error);
+    for (int i = 0; i < node->count; i++) {
+        int setting = reading_choose(reading, node->keys[i], settings, error);
+        if (setting < 0 || !readers[setting](reading, node->items[i], error))
+            return false;
+    }
+    return measure->from == MEASURE_LINES || (!measure->regex && measure->unit_ms == 0) ||
+           reading_fail(reading, node, error, "regex and unit need from: lines");
+}
