@@ -188,6 +188,8 @@ static bool print_builds(const Options *options, History *history, int64_t id, G
 
 bool epilogue_print(const Options *options, History *history, int64_t run, GError **error)
 {
+    if (report_is_foreign(options))
+        return report_run(stdout, history, run, options, NULL, error);
     Format format;
     if (!format_parse(options->format, &format, error))
         return false;

@@ -14,14 +14,49 @@ typedef struct {
     History *history;
     const Ranking *ranking;
     const GArray *rows;
+    const Options *options;
 } Report;
+
+/* The formats of other tools, which only a run's results have. */
+typedef struct {
+    const char *name;
+    bool (*print)(const Report *report, GError **error);
+} ForeignFormat;
+
+static const ForeignFormat foreign_formats[] = {
+    {NULL, NULL},
+};
+
+static const ForeignFormat *find_foreign(const Options *options)
+{
+    for (const ForeignFormat *format = foreign_formats; options->format && format->name; format++) {
+        if (!g_ascii_strcasecmp(format->name, options->format))
+            return format;
+    }
+    return NULL;
+}
+
+bool report_is_foreign(const Options *options)
+{
+    return find_foreign(options);
+}
+
+static bool refuse_format(const char *name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new("table, csv, json, jsonl, markdown");
+    for (const ForeignFormat *format = foreign_formats; format->name; format++)
+        g_string_append_printf(names, ", %s", format->name);
+    return fail_input(error, "--format: %s is not one of %s", name, names->str);
+}
 
 static bool choose_format(const Options *options, Format *format, GError **error)
 {
-    if (!format_parse(options->format, format, error))
-        return false;
-    if (options->logs && *format == FORMAT_CSV)
-        return fail_input(error, "--logs: CSV has no place for them; use --format json");
+    bool foreign = report_is_foreign(options);
+    if (!format_parse(foreign ? "json" : options->format, format, NULL))
+        return refuse_format(options->format, error);
+    if (options->logs && (foreign || *format == FORMAT_CSV))
+        return fail_input(error, "--logs: %s has no place for them; use --format json",
+                          foreign ? options->format : "CSV");
     return true;
 }
 
@@ -57,6 +92,9 @@ static bool print_logs(const Report *report, GError **error)
 
 static bool print_report(Report *report, bool logs, GError **error)
 {
+    const ForeignFormat *foreign = find_foreign(report->options);
+    if (foreign)
+        return foreign->print(report, error);
     if (format_is_for_people(report->format)) {
         listing_print(report->out, report->format, report->ranking, report->rows);
         return !logs || print_logs(report, error);
@@ -97,5 +135,6 @@ bool report_run(FILE *out, History *history, int64_t run, const Options *options
     note_surprises(ranking, rows, options);
     if (options->top)
         select_top(ranking, rows, options->top);
-    return print_report(&(Report){out, format, history, ranking, rows}, options->logs, error);
+    return print_report(&(Report){out, format, history, ranking, rows, options}, options->logs,
+                        error);
 }

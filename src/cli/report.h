@@ -6,6 +6,8 @@
 
 /* Refuses a --format that report_run does not have. */
 bool report_check_format(const Options *options, GError **error);
+/* Whether --format names another tool's format, such as jax-metrics. */
+bool report_is_foreign(const Options *options);
 
 /* Prints a run's results that match `filters`, as --format, --top, --metric, --problem, --tune and
  * --logs ask. */
