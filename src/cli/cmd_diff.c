@@ -4,12 +4,6 @@
 #include "cli/query.h"
 #include "formats/changes.h"
 
-static Ranked *load(History *history, const char *name, const Options *options, GError **error)
-{
-    int64_t run = history_find_run(history, name, error);
-    return run ? query_rank_run(history, run, options, error) : NULL;
-}
-
 static void note_surprises(const Comparison *comparison, const Options *options)
 {
     if (options->best)
@@ -33,8 +27,8 @@ static bool diff(History *history, const Options *options, Format format, GError
     if (!names[0] || !names[1] || query_is_term(history, names[0]) ||
         query_is_term(history, names[1]))
         return fail_input(error, "diff needs two runs, the base first: kbench diff last~1 last");
-    g_autoptr(Ranked) base = load(history, names[0], options, error);
-    g_autoptr(Ranked) other = base ? load(history, names[1], options, error) : NULL;
+    g_autoptr(Ranked) base = query_rank(history, names[0], options, error);
+    g_autoptr(Ranked) other = base ? query_rank(history, names[1], options, error) : NULL;
     if (!other)
         return false;
     g_auto(GStrv) filters = query_filters(options, 2);

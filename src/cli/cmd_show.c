@@ -8,13 +8,14 @@ static bool show(History *history, const Options *options, GError **error)
 {
     const char *first = options->operands[0];
     bool names_run = first && !query_is_term(history, first);
-    int64_t run = history_find_run(history, names_run ? first : NULL, error);
-    if (!run)
+    g_autoptr(Ranked) ranked = query_rank(history, names_run ? first : NULL, options, error);
+    if (!ranked)
         return false;
     g_auto(GStrv) filters = query_filters(options, names_run);
     g_autoptr(Output) output = output_new(options->output, error);
     return output &&
-           report_run(output->stream, history, run, options, (const char *const *)filters, error) &&
+           report_ranking(output->stream, history, ranked->ranking, options,
+                          (const char *const *)filters, error) &&
            output_commit(output, error);
 }
 

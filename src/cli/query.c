@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "db/follower.h"
+#include "formats/import.h"
 #include "formats/listing.h"
 
 History *query_open_history(const Options *options, HistoryMode mode, GError **error)
@@ -14,7 +15,8 @@ History *query_open_history(const Options *options, HistoryMode mode, GError **e
 
 bool query_is_term(History *history, const char *operand)
 {
-    return strpbrk(operand, "=:<>( ") && !history_find_run(history, operand, NULL);
+    return strpbrk(operand, "=:<>( ") && !history_find_run(history, operand, NULL) &&
+           !query_is_file(history, operand);
 }
 
 GStrv query_filters(const Options *options, int first)
@@ -27,14 +29,37 @@ GStrv query_filters(const Options *options, int first)
     return g_strv_builder_end(terms);
 }
 
-Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error)
+/* Takes `table`, which is NULL after an error. */
+static Ranked *rank_table(Table *table, const Options *options, GError **error)
 {
     g_autoptr(Ranked) ranked = g_new0(Ranked, 1);
     RankOptions asked = options_for_ranking(options);
-    ranked->table = history_load_table(history, run, error);
-    if (ranked->table)
-        ranked->ranking = ranking_new(ranked->table, &asked, error);
+    ranked->table = table;
+    if (table)
+        ranked->ranking = ranking_new(table, &asked, error);
     return ranked->ranking ? g_steal_pointer(&ranked) : NULL;
+}
+
+bool query_is_file(History *history, const char *operand)
+{
+    if (!operand || history_find_run(history, operand, NULL))
+        return false;
+    /* A missing file is reported as one, rather than as an unknown tag. */
+    return g_file_test(operand, G_FILE_TEST_EXISTS) ||
+           g_regex_match_simple("^[^=<>]*\\.(csv|tsv|jsonl?|gz)$", operand, G_REGEX_RAW, 0);
+}
+
+Ranked *query_rank(History *history, const char *name, const Options *options, GError **error)
+{
+    if (query_is_file(history, name))
+        return rank_table(import_file(name, NULL, error), options, error);
+    int64_t run = history_find_run(history, name, error);
+    return run ? query_rank_run(history, run, options, error) : NULL;
+}
+
+Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error)
+{
+    return rank_table(history_load_table(history, run, error), options, error);
 }
 
 void ranked_free(Ranked *ranked)

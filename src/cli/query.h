@@ -17,6 +17,10 @@ typedef struct {
     Ranking *ranking;
 } Ranked;
 
+/* Whether an operand stands for a file of results. A run of that name comes first. */
+bool query_is_file(History *history, const char *operand);
+/* `name` is a run, a file that import reads, or NULL for the last run. A file's run has id 0. */
+Ranked *query_rank(History *history, const char *name, const Options *options, GError **error);
 Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error);
 void ranked_free(Ranked *ranked);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranked, ranked_free)

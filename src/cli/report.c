@@ -121,14 +121,19 @@ static void note_surprises(const Ranking *ranking, const GArray *rows, const Opt
 bool report_run(FILE *out, History *history, int64_t run, const Options *options,
                 const char *const *filters, GError **error)
 {
+    g_autoptr(Ranked) ranked = query_rank_run(history, run, options, error);
+    return ranked && report_ranking(out, history, ranked->ranking, options, filters, error);
+}
+
+bool report_ranking(FILE *out, History *history, const Ranking *ranking, const Options *options,
+                    const char *const *filters, GError **error)
+{
     Format format;
     if (!choose_format(options, &format, error))
         return false;
-    g_autoptr(Ranked) ranked = query_rank_run(history, run, options, error);
-    if (!ranked)
-        return false;
+    if (options->logs && !ranking->table->run->id)
+        return fail_input(error, "--logs: only a run in the history has them");
     /* Until a run has results it has no names to check a filter against. */
-    const Ranking *ranking = ranked->ranking;
     g_autoptr(GArray) rows = select_rows(ranking, ranking->size ? filters : NULL, error);
     if (!rows)
         return false;

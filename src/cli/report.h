@@ -13,3 +13,6 @@ bool report_is_foreign(const Options *options);
  * --logs ask. */
 bool report_run(FILE *out, History *history, int64_t run, const Options *options,
                 const char *const *filters, GError **error);
+/* The same, for a run that is already ranked. It may be a file's. */
+bool report_ranking(FILE *out, History *history, const Ranking *ranking, const Options *options,
+                    const char *const *filters, GError **error);

@@ -9,6 +9,7 @@ struct json_object;
 typedef struct {
     const char *text;         /* UTF-8, with LF line ends */
     struct json_object *json; /* NULL unless all of the text is one JSON value */
+    bool starts_as_json;      /* even if it is damaged or unfinished */
 } ImportSource;
 
 /* One format. The list is in import.c, and the first that recognises a file reads it. */

@@ -1,0 +1,202 @@
+#include "formats/import.h"
+
+#include <json.h>
+#include <math.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
+
+static const Importer *const importers[] = {
+    NULL,
+};
+
+bool import_parse_status(const char *spelling, Status *status)
+{
+    /* In lower case, and with only their letters and digits. */
+    static const char *const spellings[STATUS_COUNT] = {
+        [STATUS_OK] = " ok correct success passed pass valid ",
+        [STATUS_BUILT] = " built ",
+        [STATUS_BUILD_FAILED] = " buildfailed compile compilefailed compileerror compilationfailed "
+                                "compilationfailedconfig ",
+        [STATUS_RUN_FAILED] = " runfailed runtime runtimefailed runtimeerror runtimefailedconfig "
+                              "errorconfig error failed fail failure crashed ",
+        [STATUS_TIMEOUT] = " timeout timedout ",
+        [STATUS_WRONG] = " wrong incorrect correctness verificationfailed ",
+        [STATUS_NO_RESULT] = " noresult ",
+        [STATUS_SKIPPED] = " skipped skip constraints invalid invalidconfig ",
+    };
+    char word[32] = " ";
+    size_t size = 1;
+    for (; *spelling && size < sizeof word - 2; spelling++) {
+        if (!strchr("-_ ", *spelling))
+            word[size++] = g_ascii_tolower(*spelling);
+    }
+    word[size] = ' ';
+    for (int i = 0; i < STATUS_COUNT; i++) {
+        if (strstr(spellings[i], word)) {
+            *status = (Status)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void settle(const Table *table, Result *result)
+{
+    result->position = (int64_t)table_size(table);
+    if (result->status == STATUS_OK && !(isfinite(result->time_ms) && result->time_ms > 0)) {
+        result->status = STATUS_NO_RESULT;
+        result->error = result->error ? result->error : "the file gives no usable time";
+    }
+    if (result->status != STATUS_OK)
+        result->time_ms = NAN;
+}
+
+void import_put(Table *table, Result result)
+{
+    settle(table, &result);
+    table_put(table, table_size(table), &result);
+}
+
+void import_put_cells(Table *table, Result result, const TableCell *cells, int count)
+{
+    settle(table, &result);
+    table_put_cells(table, table_size(table), &result, cells, count);
+}
+
+static char *gunzip(const char *bytes, size_t *size, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)*size};
+    int state = inflateInit2(&stream, MAX_WBITS + 16);
+    while (state == Z_OK && out->len <= LARGEST_FILE) {
+        Bytef block[1 << 16];
+        stream.next_out = block;
+        stream.avail_out = sizeof block;
+        state = inflate(&stream, Z_NO_FLUSH);
+        g_string_append_len(out, (const char *)block, stream.next_out - block);
+        if (state == Z_STREAM_END && stream.avail_in)
+            state = inflateReset(&stream);
+    }
+    inflateEnd(&stream);
+    *size = out->len;
+    if (state == Z_STREAM_END && out->len <= LARGEST_FILE)
+        return g_string_free(g_steal_pointer(&out), false);
+    fail_input(error, out->len > LARGEST_FILE ? "it unpacks to more than 2 GB"
+                                              : "its gzip data is damaged or cut short");
+    return NULL;
+}
+
+static char *decode(const char *bytes, size_t size, GError **error)
+{
+    g_autofree char *unpacked = NULL;
+    if (g_str_has_prefix(bytes, "\x1f\x8b")) {
+        unpacked = gunzip(bytes, &size, error);
+        if (!unpacked)
+            return NULL;
+        bytes = unpacked;
+    }
+    if (g_str_equal(bytes, "SQLite format 3"))
+        fail_input(error, "a history or other SQLite file cannot be imported; export a run from "
+                          "it with kbench show --db FILE --format json");
+    else if (g_str_has_prefix(bytes, "PK\3\4"))
+        fail_input(error, "it is a workbook or a zip archive; save the table as CSV");
+    else
+        return text_decode(bytes, size, error);
+    return NULL;
+}
+
+static bool looks_like_json(const char *text)
+{
+    return g_regex_match_simple("\\s*(\\{|\\[\\s*[\\[\\]{\"0-9])", text,
+                                G_REGEX_ANCHORED | G_REGEX_RAW, 0);
+}
+
+/* The error is only reported if no importer can do without the tree. */
+static json_object *parse_json(const char *text, GError **error)
+{
+    json_tokener *tokener = json_tokener_new_ex(DEEPEST_JSON);
+    json_object *json = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
+    enum json_tokener_error cause = json_tokener_get_error(tokener);
+    size_t end = MIN(json_tokener_get_parse_end(tokener), strlen(text));
+    json_tokener_free(tokener);
+    if (json && !text[end + strspn(text + end, " \t\n")])
+        return json;
+    int line = 1;
+    for (size_t i = 0; i < end; i++)
+        line += text[i] == '\n';
+    fail_input(error, "line %d: the JSON is damaged: %s", line,
+               json ? "more follows its end" : json_tokener_error_desc(cause));
+    json_object_put(json);
+    return NULL;
+}
+
+static bool read_source(const ImportSource *source, const GError *damage, Table *table,
+                        GError **error)
+{
+    for (const Importer *const *importer = importers; *importer; importer++) {
+        if ((*importer)->recognises(source)) {
+            bool read = (*importer)->read(source, table, error);
+            run_set_fact(table->run, FACT_IMPORTED, (*importer)->name);
+            return read && (table_size(table) || fail_input(error, "it holds no results"));
+        }
+    }
+    return fail_input(error, "%s",
+                      damage ? damage->message
+                             : "it is in no format that kbench imports (man kbench lists them)");
+}
+
+static bool read_text(const char *text, Table *table, GError **error)
+{
+    g_autoptr(GError) damage = NULL;
+    ImportSource source = {text, NULL, looks_like_json(text)};
+    if (source.starts_as_json)
+        source.json = parse_json(text, &damage);
+    bool read = read_source(&source, damage, table, error);
+    json_object_put(source.json);
+    return read;
+}
+
+static void complete_run(Table *table, const char *path)
+{
+    Run *run = table->run;
+    if (!run->name)
+        run->name = g_path_get_basename(path);
+    if (!run->stem)
+        run->stem = g_strndup(run->name, strcspn(run->name, "."));
+    if (run_state_is_live(run->state))
+        run->state = RUN_DONE;
+    run->results = (int64_t)table_size(table);
+    run->ok = run->failed = 0;
+    for (size_t row = 0; row < table_size(table); row++) {
+        run->ok += table_row(table, row)->status == STATUS_OK;
+        run->failed += status_is_failure(table_row(table, row)->status);
+    }
+    run->progress.finished = run->results;
+    run->progress.total = MAX(run->progress.total, run->results);
+}
+
+Table *import_file(const char *path, char **digest, GError **error)
+{
+    size_t size;
+    g_autofree char *bytes = file_read(path, LARGEST_FILE, &size, error);
+    if (!bytes)
+        return NULL;
+    g_autofree char *text = decode(bytes, size, error);
+    g_clear_pointer(&bytes, g_free);
+    g_autoptr(Table) table = table_new(run_new());
+    if (!text || !read_text(text, table, error)) {
+        fail_within(error, "%s", path);
+        return NULL;
+    }
+    complete_run(table, path);
+    if (digest)
+        *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_steal_pointer(&table);
+}
