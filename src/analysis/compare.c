@@ -242,6 +242,40 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
+bool comparison_has_match(const Comparison *comparison)
+{
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        if (pair->base_row != NO_ROW && pair->new_row != NO_ROW)
+            return true;
+    }
+    return false;
+}
+
+static const char *warning_of(const Difference *difference)
+{
+    if (g_str_equal(difference->name, FACT_CACHE))
+        return "one run had a cold cache and the other a warm one";
+    if (g_str_equal(difference->name, FACT_MEASURE) &&
+        (strstr(difference->base, "wall") != NULL) != (strstr(difference->other, "wall") != NULL))
+        return "one run has wall time, and the other the device's or the benchmark's own time";
+    return NULL;
+}
+
+GStrv comparison_warnings(const Comparison *comparison)
+{
+    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+    for (guint i = 0; i < comparison->differences->len; i++) {
+        const char *warning = warning_of(comparison->differences->pdata[i]);
+        if (warning)
+            g_strv_builder_add(warnings, warning);
+    }
+    if (comparison->restless)
+        g_strv_builder_add(warnings, "the points scatter both ways, as on a busy machine; "
+                                     "--rerun measures the two runs in turns");
+    return g_strv_builder_end(warnings);
+}
+
 static void append_overall(GString *out, double ratio)
 {
     double factor = ratio < 1 ? 1 / ratio : ratio;

@@ -44,12 +44,18 @@ typedef struct {
     size_t counts[VERDICT_COUNT];
     double mean_ratio;      /* geometric, over the pairs that have a ratio; or NAN */
     GPtrArray *differences; /* of Difference: the facts that both runs have, and that differ */
+    bool restless;          /* the points scatter both ways, as they do on a busy machine */
 } Comparison;
 
 Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,
                            GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* Whether any point is in both runs. */
+bool comparison_has_match(const Comparison *comparison);
+/* Sentences on why the verdicts may mislead; often none. */
+GStrv comparison_warnings(const Comparison *comparison);
 
 /* "B is 1.04x faster overall, 9 faster, 2 slower, 38 same", with `separator` between the parts. */
 char *comparison_summary(const Comparison *comparison, const char *separator);

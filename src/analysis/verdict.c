@@ -1,12 +1,14 @@
 /* A point has changed if its median moved by more than the threshold, and by more than chance
  * would move any one of the points. Chance has two parts: the noise that the samples show, and
  * the drift between runs (heat, memory layout, neighbours), which they cannot show. Drift is read
- * from how the points scatter about their common change. */
+ * from how the points scatter, and from how widely the samples spread. docs/comparisons.md gives
+ * the method and its limits. */
 #include "analysis/verdict.h"
 
 #include <math.h>
 
 #include "analysis/noise.h"
+#include "analysis/scatter.h"
 #include "base/stats.h"
 
 /* The chance of any alarm in a comparison of the same code, shared out among its points. */
@@ -14,7 +16,7 @@ static const double false_alarm_chance = 0.05;
 /* Drift is presumed to be 1% in each run, a belief that weighs as much as so many points. Whoever
  * sets a finer threshold vouches for a quieter machine, and the presumption shrinks with it. */
 static const double presumed_drift = 0.0141, presumption_weight = 20;
-/* Scatter beyond this is taken for the work of the change, not of the machine. */
+/* On a steady machine, scatter beyond this is the work of the change. */
 static const double most_drift = 0.05;
 /* A point so many deviations from the common change has changed, and says nothing of drift. */
 static const double outlier_deviations = 3;
@@ -24,6 +26,7 @@ typedef struct {
     Pair *pair;
     double change; /* the log of its ratio */
     Noise noise;   /* of that, from the samples alone */
+    double spread; /* the variance of one sample, averaged over the two runs */
 } Trial;
 
 static Status status_of(const Ranking *ranking, guint32 row)
@@ -83,9 +86,14 @@ static GArray *gather_trials(const Comparison *comparison)
     }
     Noise usual_base = noise_typical(base, trials->len);
     Noise usual_other = noise_typical(other, trials->len);
-    for (guint i = 0; i < trials->len; i++)
-        g_array_index(trials, Trial, i).noise =
+    for (guint i = 0; i < trials->len; i++) {
+        Trial *trial = &g_array_index(trials, Trial, i);
+        trial->noise =
             noise_add(noise_of_median(base[i], usual_base), noise_of_median(other[i], usual_other));
+        trial->spread = (MAX(base[i].variance, usual_base.variance) +
+                         MAX(other[i].variance, usual_other.variance)) /
+                        2;
+    }
     return trials;
 }
 
@@ -99,9 +107,8 @@ static double common_change(const GArray *trials)
 
 /* The scatter that the samples' noise leaves unexplained. Each round weighs the points by the
  * last round's answer, so that noisy and changed ones count for little or nothing. */
-static Noise estimate_drift(const GArray *trials, double threshold)
+static Noise steady_drift(const GArray *trials, double presumed)
 {
-    double presumed = pow(presumed_drift * CLAMP(threshold / DEFAULT_THRESHOLD, 0.01, 1), 2);
     double common = common_change(trials);
     Noise drift = {.variance = presumed};
     for (int round = 0; round < 12; round++) {
@@ -121,17 +128,41 @@ static Noise estimate_drift(const GArray *trials, double threshold)
     return drift;
 }
 
+/* Samples that repeat exactly are counts or a model's figures, which no load disturbs. */
+static Noise restless_drift(const GArray *trials, double presumed, double threshold)
+{
+    g_autofree Move *moves = g_new(Move, trials->len);
+    bool exact = true;
+    for (guint i = 0; i < trials->len; i++) {
+        const Trial *trial = &g_array_index(trials, Trial, i);
+        moves[i] = (Move){trial->change, trial->noise.variance + presumed};
+        exact &= trial->spread < 1e-20;
+    }
+    return exact ? (Noise){0} : scatter_drift(moves, trials->len, log1p(threshold));
+}
+
+/* Whatever moves single samples may as well move a whole execution. */
+static Noise noise_with_drift(const Trial *trial, Noise drift)
+{
+    drift.variance = MAX(drift.variance, trial->spread);
+    return noise_add(trial->noise, drift);
+}
+
 /* The threshold's verdict stands if the evidence bears it out: a change must be beyond chance,
  * and sameness needs samples that are fine enough to have shown a change. */
-static void test_trials(const GArray *trials, double threshold)
+static void test_trials(Comparison *comparison, const GArray *trials, double threshold)
 {
-    Noise drift = estimate_drift(trials, threshold);
+    double presumed = pow(presumed_drift * CLAMP(threshold / DEFAULT_THRESHOLD, 0.01, 1), 2);
+    Noise steady = steady_drift(trials, presumed);
+    Noise restless = restless_drift(trials, presumed, threshold);
+    comparison->restless = restless.variance > steady.variance;
+    Noise drift = comparison->restless ? restless : steady;
     NoiseLevel all = {.tail = false_alarm_chance / 2 / trials->len};
     NoiseLevel one = {.tail = false_alarm_chance};
     for (guint i = 0; i < trials->len; i++) {
         const Trial *trial = &g_array_index(trials, Trial, i);
         Pair *pair = trial->pair;
-        double margin = noise_margin(noise_add(trial->noise, drift), &all);
+        double margin = noise_margin(noise_with_drift(trial, drift), &all);
         pair->low = pair->ratio * exp(-margin);
         pair->high = pair->ratio * exp(margin);
         if (pair->verdict == VERDICT_SAME ? noise_margin(trial->noise, &one) > log1p(threshold)
@@ -146,5 +177,5 @@ void verdicts_decide(Comparison *comparison, double threshold)
         judge_untested(comparison, &g_array_index(comparison->pairs, Pair, i), threshold);
     g_autoptr(GArray) trials = gather_trials(comparison);
     if (trials->len)
-        test_trials(trials, threshold);
+        test_trials(comparison, trials, threshold);
 }

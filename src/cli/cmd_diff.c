@@ -1,3 +1,4 @@
+#include "analysis/gate.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/command.h"
@@ -8,17 +9,31 @@ static void note_surprises(const Comparison *comparison, const Options *options)
 {
     if (options->best)
         query_note_guess(comparison->other);
-    for (guint i = 0; i < comparison->pairs->len; i++) {
-        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
-        if (pair->base_row != NO_ROW && pair->new_row != NO_ROW)
-            return;
-    }
+    g_auto(GStrv) warnings = comparison_warnings(comparison);
+    for (char **warning = warnings; *warning; warning++)
+        command_note("warning: %s", *warning);
+    if (comparison_has_match(comparison))
+        return;
     if (!comparison->pairs->len)
         command_note("no result matches");
     else if (options->best)
         command_note("the runs have no problem in common");
     else
         command_note("the runs have no point in common; --best compares each problem's winners");
+}
+
+static bool report(const Comparison *comparison, const Options *options, Format format,
+                   GError **error)
+{
+    g_autoptr(Output) output = output_new(options->output, error);
+    if (!output)
+        return false;
+    note_surprises(comparison, options);
+    changes_print(output->stream, format, comparison, options->best);
+    if (!output_commit(output, error))
+        return false;
+    return !options->check || gate_check(comparison, options->allow, error) ||
+           fail_within(error, "the check failed");
 }
 
 static bool diff(History *history, const Options *options, Format format, GError **error)
@@ -34,18 +49,13 @@ static bool diff(History *history, const Options *options, Format format, GError
     g_auto(GStrv) filters = query_filters(options, 2);
     CompareOptions asked = {filters, options->best, options->threshold};
     g_autoptr(Comparison) comparison = comparison_new(base->ranking, other->ranking, &asked, error);
-    g_autoptr(Output) output = comparison ? output_new(options->output, error) : NULL;
-    if (!output)
-        return false;
-    note_surprises(comparison, options);
-    changes_print(output->stream, format, comparison, options->best);
-    return output_commit(output, error);
+    return comparison && report(comparison, options, format, error);
 }
 
 static int run_diff(const Options *options, GError **error)
 {
     Format format;
-    if (!format_parse(options->format, &format, error))
+    if (!format_parse(options->format, &format, error) || !gate_knows(options->allow, error))
         return EXIT_INPUT;
     g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
     return history && diff(history, options, format, error) ? EXIT_DONE : EXIT_WORK;

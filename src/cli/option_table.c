@@ -62,6 +62,8 @@ const Option option_table[] = {
     {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS},
     {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
     {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF},
+    {"--check", NULL, NULL, "fail if a point is slower, broke or is gone", AT(check, FLAG), .users = FOR_DIFF},
+    {"--allow", NULL, "removed,device", "what --check lets pass", AT(allow, NAMES), .users = FOR_DIFF},
     {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI, .local = true},
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_RUN | FOR_RESUME | FOR_DEVICES},
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS | FOR_DEVICES},

@@ -43,6 +43,8 @@ typedef struct {
     bool logs;
     bool best;
     double threshold;
+    bool check;
+    GStrv allow;
     char *max_size, *max_age;
     char *language;
 } Options;

@@ -223,12 +223,11 @@ static void say(const Changes *changes, Style style, const char *format, ...)
     format_print_line(changes->out, changes->format, style, line);
 }
 
-static void print_heading(const Changes *changes)
+static void print_circumstances(const Changes *changes)
 {
     const Comparison *comparison = changes->comparison;
     g_autofree char *base = listing_title(comparison->base->table->run);
     g_autofree char *other = listing_title(comparison->other->table->run);
-    g_autofree char *summary = comparison_summary(comparison, ", ");
     say(changes, STYLE_PLAIN, "A is %s", base);
     say(changes, STYLE_PLAIN, "B is %s", other);
     for (guint i = 0; i < comparison->differences->len; i++) {
@@ -239,15 +238,29 @@ static void print_heading(const Changes *changes)
     if (changes->fixed->len)
         say(changes, STYLE_PLAIN, "all with%s", changes->fixed->str);
     format_print_line(changes->out, changes->format, STYLE_PLAIN, "");
+}
+
+/* Markdown leads with the summary, and carries the warnings, which its reader would not see. */
+static void print_heading(const Changes *changes)
+{
+    bool markdown = changes->format == FORMAT_MARKDOWN;
+    g_autofree char *summary = comparison_summary(changes->comparison, ", ");
+    g_auto(GStrv) warnings = markdown ? comparison_warnings(changes->comparison) : NULL;
+    if (!markdown)
+        print_circumstances(changes);
     say(changes, STYLE_STRONG, "%s", summary);
     format_print_line(changes->out, changes->format, STYLE_PLAIN, "");
+    for (char **warning = warnings; warning && *warning; warning++)
+        say(changes, STYLE_PLAIN, "Warning: %s", *warning);
+    if (markdown)
+        print_circumstances(changes);
 }
 
 static int worst_first(const void *first, const void *second)
 {
     static const int urgency[VERDICT_COUNT] = {
-        [VERDICT_BROKE] = 7,  [VERDICT_SLOWER] = 6, [VERDICT_FASTER] = 5, [VERDICT_FIXED] = 4,
-        [VERDICT_UNSURE] = 3, [VERDICT_SAME] = 2,   [VERDICT_REMOVED] = 1};
+        [VERDICT_BROKE] = 7, [VERDICT_SLOWER] = 6, [VERDICT_REMOVED] = 5, [VERDICT_FASTER] = 4,
+        [VERDICT_FIXED] = 3, [VERDICT_ADDED] = 2,  [VERDICT_UNSURE] = 1};
     const Pair *a = first, *b = second;
     if (a->verdict != b->verdict || (a->verdict != VERDICT_SLOWER && a->verdict != VERDICT_FASTER))
         return urgency[b->verdict] - urgency[a->verdict];
@@ -255,13 +268,39 @@ static int worst_first(const void *first, const void *second)
     return a->verdict == VERDICT_FASTER ? order : -order;
 }
 
+static void print_rows(Changes *changes, const GArray *pairs, guint first, guint end)
+{
+    changes->sheet = sheet_new(changes->out, changes->format);
+    add_columns(changes);
+    for (guint i = first; i < end && !ferror(changes->out); i++)
+        put_pair(changes, &g_array_index(pairs, Pair, i));
+    sheet_finish(changes->sheet);
+    g_clear_pointer(&changes->sheet, sheet_free);
+}
+
+/* A long table shows its first changes, and folds the rest away. */
+static void print_markdown_rows(Changes *changes, const GArray *pairs)
+{
+    enum { MOST_IN_SIGHT = 20 };
+    const size_t *counts = changes->comparison->counts;
+    guint changed = pairs->len - (guint)(counts[VERDICT_SAME] + counts[VERDICT_UNSURE]);
+    guint shown = pairs->len <= MOST_IN_SIGHT ? pairs->len : MIN(changed, MOST_IN_SIGHT);
+    if (shown)
+        print_rows(changes, pairs, 0, shown);
+    if (shown == pairs->len)
+        return;
+    fprintf(changes->out, "\n<details><summary>%s %u %s</summary>\n\n", shown ? "The other" : "All",
+            pairs->len - shown, pairs->len - shown == 1 ? "point" : "points");
+    print_rows(changes, pairs, shown, pairs->len);
+    fputs("\n</details>\n", changes->out);
+}
+
 void changes_print(FILE *out, Format format, const Comparison *comparison, bool best)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) fixed = g_string_new(NULL);
-    g_autoptr(Sheet) sheet = sheet_new(out, format);
     g_autoptr(GArray) pairs = g_array_copy(comparison->pairs);
-    Changes changes = {out, format, comparison, best, names, fixed, .sheet = sheet};
+    Changes changes = {out, format, comparison, best, names, .fixed = fixed};
     choose_names(&changes);
     bool any_untested = false;
     for (guint i = 0; i < pairs->len; i++) {
@@ -272,10 +311,10 @@ void changes_print(FILE *out, Format format, const Comparison *comparison, bool 
         print_heading(&changes);
         g_array_sort(pairs, worst_first);
     }
-    add_columns(&changes);
-    for (guint i = 0; i < pairs->len && !ferror(out); i++)
-        put_pair(&changes, &g_array_index(pairs, Pair, i));
-    sheet_finish(sheet);
+    if (format == FORMAT_MARKDOWN)
+        print_markdown_rows(&changes, pairs);
+    else
+        print_rows(&changes, pairs, 0, pairs->len);
     if (any_untested && format_is_for_people(format)) {
         format_print_line(out, format, STYLE_PLAIN, "");
         say(&changes, STYLE_FAINT,

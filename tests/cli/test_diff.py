@@ -53,7 +53,39 @@ def test_the_table_leads_with_the_worst_news(kb):
 def test_it_says_what_differs(kb):
     record(kb, {(1, 1): 1})
     record(kb, {(1, 1): 1}, "--repeat", 1, measure="wall")
-    assert "measure differs: lines -> wall" in kb("diff", "last~1", "last").stdout
+    done = kb("diff", "last~1", "last")
+    assert "measure differs: lines -> wall" in done.stdout
+    assert "warning: one run has wall time" in done.stderr
+    assert "Warning: one run has wall time" in kb("diff", 1, 2, "--format", "markdown").stdout
+
+
+def test_check_fails_closed(kb):
+    record_both(kb)
+
+    def check(*args, status=0):
+        return kb("diff", 1, 2, "--check", *args, status=status)
+
+    done = check(status=3)
+    assert "the check failed: 1 slower, 1 broke, 1 removed" in done.stderr
+    assert "+100%" in done.stdout
+    check("M=1", "X<3")
+    check("X>1", "time<25ms", status=3)
+    check("X>1", "time<25ms", "--allow", "removed,device")
+    check("--allow", "removed", status=3)
+    assert "nothing matched" in check("M=9", status=2).stderr
+    assert "nothing matched" in check("M=2", "X=3", "--allow", "removed", status=2).stderr
+    assert "no point has a time in both" in check("M=2", "X=2", status=2).stderr
+    assert "not 'slower'" in check("--allow", "slower", status=2).stderr
+
+
+def test_markdown_folds_a_long_table(kb):
+    times = {(1, x): 10 for x in range(22)}
+    record(kb, times)
+    record(kb, {**times, (1, 21): 20})
+    seen, folded = kb("diff", 1, 2, "--format", "markdown").stdout.split("<details>")
+    assert seen.startswith("**B is 1.03x slower overall, 1 slower, 21 same")
+    assert "+100%" in seen and "+0.0%" not in seen
+    assert folded.count("+0.0%") == 21 and "\n</details>\n" in folded
 
 
 def test_winners(kb):

@@ -6,6 +6,8 @@
 #include <cmocka.h>
 
 #include "analysis/compare.h"
+#include "analysis/gate.h"
+#include "base/error.h"
 #include "tables.h"
 
 typedef struct {
@@ -114,9 +116,10 @@ typedef struct {
     double noise;
     double base_drift, new_drift;
     double first_ratio; /* the true change of the first point */
+    int points;
 } Simulation;
 
-/* Of 1000 comparisons of 30 points with 10 samples: how many raise any alarm or, if the first
+/* Of 1000 comparisons of points with 10 samples: how many raise any alarm or, if the first
  * point has changed, find that it is slower. */
 static int simulate(Simulation simulation)
 {
@@ -124,7 +127,7 @@ static int simulate(Simulation simulation)
     int count = 0;
     for (int trial = 0; trial < 1000; trial++) {
         g_auto(Runs) runs = runs_start();
-        for (int i = 0; i < 30; i++) {
+        for (int i = 0; i < simulation.points; i++) {
             double ms = (i + 1) * jitter(random, simulation.new_drift);
             add_noisy(runs.other, random, i ? ms : ms * simulation.first_ratio, simulation.noise,
                       10);
@@ -141,15 +144,80 @@ static int simulate(Simulation simulation)
 
 static void test_false_alarms_are_rare(G_GNUC_UNUSED void **state)
 {
-    assert_in_range(simulate((Simulation){0.01, 0, 0.01, 1}), 0, 50);
-    assert_in_range(simulate((Simulation){0.01, 0.01, 0.01, 1}), 0, 50);
-    assert_in_range(simulate((Simulation){0.08, 0.01, 0.01, 1}), 0, 50);
+    assert_in_range(simulate((Simulation){0.01, 0, 0.01, 1, 30}), 0, 50);
+    assert_in_range(simulate((Simulation){0.01, 0.01, 0.01, 1, 30}), 0, 50);
+    assert_in_range(simulate((Simulation){0.08, 0.01, 0.01, 1, 30}), 0, 50);
 }
 
 static void test_a_slowdown_of_8_percent_is_caught(G_GNUC_UNUSED void **state)
 {
-    assert_in_range(simulate((Simulation){0.01, 0, 0.01, 1.08}), 950, 1000);
-    assert_in_range(simulate((Simulation){0.01, 0.01, 0.01, 1.08}), 950, 1000);
+    assert_in_range(simulate((Simulation){0.01, 0, 0.01, 1.08, 30}), 950, 1000);
+    assert_in_range(simulate((Simulation){0.01, 0.01, 0.01, 1.08, 30}), 950, 1000);
+}
+
+static void test_a_busy_machine_raises_few_alarms(G_GNUC_UNUSED void **state)
+{
+    assert_in_range(simulate((Simulation){0.01, 0.15, 0.15, 1, 30}), 0, 50);
+    assert_in_range(simulate((Simulation){0.01, 0.15, 0.15, 1, 10}), 0, 50);
+    assert_in_range(simulate((Simulation){0.08, 0.08, 0.08, 1, 6}), 0, 50);
+    assert_in_range(simulate((Simulation){0.01, 0.15, 0.15, 1, 6}), 0, 120);
+}
+
+/* Each ratio is one point's, up to a 0. */
+static void assert_judged(const double *ratios, double noise, const char *expected)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_auto(Runs) runs = runs_start();
+    for (; *ratios > 0; ratios++) {
+        add_noisy(runs.base, random, 1, noise, 10);
+        add_noisy(runs.other, random, *ratios, noise, 10);
+    }
+    runs_compare(&runs, (CompareOptions){0});
+    assert_verdicts(&runs, expected);
+}
+
+static void test_real_changes_are_not_taken_for_drift(G_GNUC_UNUSED void **state)
+{
+    assert_judged((double[]){1.08, 0}, 0.01, "slower");
+    assert_judged((double[]){1.1, 1.1, 1.1, 1.1, 0}, 0.01, "slower slower slower slower");
+    assert_judged((double[]){1.2, 1.4, 1.3, 2, 0}, 0.01, "slower slower slower slower");
+    assert_judged((double[]){1.2, 0.8, 1.4, 0.9, 1, 0}, 0, "slower faster slower faster same");
+    assert_judged((double[]){1.2, 0.8, 1, 1, 0}, 0.005, "slower faster same same");
+}
+
+static void test_scatter_both_ways_is_drift(G_GNUC_UNUSED void **state)
+{
+    assert_judged((double[]){1.39, 0.85, 1.1, 0.93, 1.06, 20, 0}, 0.01,
+                  "unsure unsure unsure unsure unsure slower");
+}
+
+static void assert_refused(const Runs *runs, GStrv allowed, const char *cause)
+{
+    g_autoptr(GError) error = NULL;
+    assert_false(gate_check(runs->comparison, allowed, &error));
+    assert_int_equal(error_exit_status(error), EXIT_INPUT);
+    assert_non_null(strstr(error->message, cause));
+}
+
+static void test_the_gate_wants_like_devices_and_whole_runs(G_GNUC_UNUSED void **state)
+{
+    g_auto(Runs) runs = runs_start();
+    add_time(runs.base, "X=1", 1);
+    add_time(runs.other, "X=1", 1);
+    run_set_fact(runs.base->run, FACT_DEVICE, "A100");
+    run_set_fact(runs.other->run, FACT_DEVICE, "H100");
+    run_set_fact(runs.base->run, FACT_CACHE, "cold");
+    run_set_fact(runs.other->run, FACT_CACHE, "warm");
+    runs.base->run->state = RUN_DONE;
+    runs.other->run->state = RUN_DIED;
+    runs_compare(&runs, (CompareOptions){0});
+    char *device[] = {"device", NULL};
+    assert_refused(&runs, NULL, "A100 and H100");
+    assert_refused(&runs, device, "the new run is unfinished (died)");
+    runs.other->run->state = RUN_DONE;
+    assert_true(gate_check(runs.comparison, device, NULL));
+    g_auto(GStrv) warnings = comparison_warnings(runs.comparison);
+    assert_string_equal(warnings[0], "one run had a cold cache and the other a warm one");
 }
 
 int main(void)
@@ -161,6 +229,10 @@ int main(void)
         cmocka_unit_test(test_the_finest_threshold_on_exact_samples),
         cmocka_unit_test(test_false_alarms_are_rare),
         cmocka_unit_test(test_a_slowdown_of_8_percent_is_caught),
+        cmocka_unit_test(test_a_busy_machine_raises_few_alarms),
+        cmocka_unit_test(test_real_changes_are_not_taken_for_drift),
+        cmocka_unit_test(test_scatter_both_ways_is_drift),
+        cmocka_unit_test(test_the_gate_wants_like_devices_and_whole_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
