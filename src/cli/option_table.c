@@ -8,7 +8,7 @@ enum {
     READERS = FOR_RUN | FOR_MESH | FOR_TUI,
     RUNNERS = FOR_RUN | FOR_TUI,
     RANKERS = FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
-    PRINTERS = FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
+    PRINTERS = FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
 };
 
 #define AT(member, kind) .offset = offsetof(Options, member), .type = OPTION_##kind
@@ -71,6 +71,9 @@ const Option option_table[] = {
     {"--max-size", NULL, "SIZE", "the most to keep (10G)", AT(max_size, TEXT), .users = FOR_GC},
     {"--max-age", NULL, "TIME", "remove builds unused for this long (30d)", AT(max_age, TEXT), .users = FOR_GC},
     {"--dryrun", "-dryrun", NULL, "only say what would be freed", AT(run.dry_run, FLAG), .users = FOR_GC},
+
+    {"--event", NULL, "REGEX", "the events whose names begin so", AT(event, TEXT), .users = FOR_TRACE},
+    {"--per", NULL, "run|event|device", "what gives one duration (run)", AT(per, TEXT), .users = FOR_TRACE},
 
     {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
 

@@ -21,6 +21,7 @@ typedef enum {
     FOR_GC = 1 << 10,
     FOR_DEVICES = 1 << 11,
     FOR_NEW = 1 << 12,
+    FOR_TRACE = 1 << 20,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -47,6 +48,7 @@ typedef struct {
     GStrv allow;
     char *max_size, *max_age;
     char *language;
+    char *event, *per;
 } Options;
 
 /* `args` is NULL-terminated, without the program's or the command's name. */
