@@ -271,7 +271,7 @@ GStrv comparison_warnings(const Comparison *comparison)
             g_strv_builder_add(warnings, warning);
     }
     if (comparison->restless)
-        g_strv_builder_add(warnings, "the points scatter both ways, as on a busy machine; "
+        g_strv_builder_add(warnings, "the points scatter as on a busy machine; "
                                      "--rerun measures the two runs in turns");
     return g_strv_builder_end(warnings);
 }

@@ -44,7 +44,7 @@ typedef struct {
     size_t counts[VERDICT_COUNT];
     double mean_ratio;      /* geometric, over the pairs that have a ratio; or NAN */
     GPtrArray *differences; /* of Difference: the facts that both runs have, and that differ */
-    bool restless;          /* the points scatter both ways, as they do on a busy machine */
+    bool restless;          /* the points scatter as they do on a busy machine */
 } Comparison;
 
 Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,

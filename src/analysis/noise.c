@@ -10,6 +10,8 @@ static const double spike_deviations = 5, least_spike_bound = 0.05;
 enum { SAMPLES_TO_SEE_SPIKES = 5 };
 /* A variance this many times the typical one is the row's own, not bad luck. */
 static const double unusual_variance = 4;
+/* A smaller shift of level is no sign of a busy machine. */
+static const double least_shift = 0.05;
 
 static void clip_spikes(double *logs, size_t count, double *scratch)
 {
@@ -41,6 +43,33 @@ Noise noise_of_samples(const Table *table, size_t row)
         clip_spikes(logs, count, logs + count);
     double deviation = stats_deviation(logs, count);
     return (Noise){deviation * deviation, (double)count - 1};
+}
+
+/* The deviation of a sample, from the steps between neighbours, which a shift hardly touches. */
+static double step_deviation(const double *samples, size_t count)
+{
+    g_autofree double *steps = g_new(double, count - 1);
+    for (size_t i = 1; i < count; i++)
+        steps[i - 1] = fabs(log(samples[i] / samples[i - 1]));
+    return 1.048 * stats_median(steps, count - 1);
+}
+
+bool noise_wanders(const Table *table, size_t row)
+{
+    enum { BLOCKS = 5, LEAST_BLOCK = 4, DEVIATIONS = 5 };
+    size_t count = table_row(table, row)->sample_count, block = count / BLOCKS;
+    if (block < LEAST_BLOCK)
+        return false;
+    const double *samples = table_samples(table, row);
+    double lowest = INFINITY, highest = 0;
+    for (size_t i = 0; i < BLOCKS; i++) {
+        double level = stats_median(samples + i * block, block);
+        lowest = MIN(lowest, level);
+        highest = MAX(highest, level);
+    }
+    double shift = log(highest / lowest);
+    return shift > least_shift &&
+           shift > DEVIATIONS * step_deviation(samples, count) * sqrt(G_PI_2 / (double)block);
 }
 
 /* The median, so that one wild row does not blur the rest. That costs about half the freedom. */

@@ -14,6 +14,9 @@ typedef struct {
 
 /* Of one of the row's samples. A spike barely moves the median, so it counts for little here. */
 Noise noise_of_samples(const Table *table, size_t row);
+/* Whether the level of the row's samples shifted as they were taken, beyond what their noise
+ * explains. */
+bool noise_wanders(const Table *table, size_t row);
 /* What is usual among several results of noise_of_samples. */
 Noise noise_typical(const Noise *noises, size_t count);
 /* Of the median of a row's samples, whose noise is `own`. A few samples may agree by luck, so no

@@ -57,3 +57,16 @@ Noise scatter_drift(const Move *moves, size_t count, double least)
         return (Noise){0};
     return (Noise){squares / (double)count, (double)count};
 }
+
+/* The machine needs no more proof, so this has freedom to spare. Its bound lets a point that takes
+ * twice as long stand out. */
+Noise scatter_about(const Move *moves, size_t count, double common)
+{
+    static const double most_drift = 0.23, freedom = 100;
+    if (count < POINTS_TO_SEE_SCATTER)
+        return (Noise){0};
+    double squares = 0;
+    for (const Move *move = moves; move < moves + count; move++)
+        squares += pow(MIN(fabs(move->change - common), usual_change), 2);
+    return (Noise){MIN(squares / (double)(count - 1), most_drift * most_drift), freedom};
+}

@@ -12,3 +12,5 @@ typedef struct {
 /* The drift, if the points went both ways by more than `least`, and a restless machine explains
  * that better than changes to some of them do. Otherwise zero. */
 Noise scatter_drift(const Move *moves, size_t count, double least);
+/* The drift of a machine that is known to be restless: all the scatter about the common change. */
+Noise scatter_about(const Move *moves, size_t count, double common);

@@ -27,6 +27,7 @@ typedef struct {
     double change; /* the log of its ratio */
     Noise noise;   /* of that, from the samples alone */
     double spread; /* the variance of one sample, averaged over the two runs */
+    bool wanders;  /* in either run */
 } Trial;
 
 static Status status_of(const Ranking *ranking, guint32 row)
@@ -90,6 +91,8 @@ static GArray *gather_trials(const Comparison *comparison)
         Trial *trial = &g_array_index(trials, Trial, i);
         trial->noise =
             noise_add(noise_of_median(base[i], usual_base), noise_of_median(other[i], usual_other));
+        trial->wanders = noise_wanders(comparison->base->table, trial->pair->base_row) ||
+                         noise_wanders(comparison->other->table, trial->pair->new_row);
         trial->spread = (MAX(base[i].variance, usual_base.variance) +
                          MAX(other[i].variance, usual_other.variance)) /
                         2;
@@ -128,17 +131,23 @@ static Noise steady_drift(const GArray *trials, double presumed)
     return drift;
 }
 
-/* Samples that repeat exactly are counts or a model's figures, which no load disturbs. */
+/* Samples that repeat exactly are counts or a model's figures, which no load disturbs.
+ * Samples that wander, at a tenth of the points, show a restless machine outright. */
 static Noise restless_drift(const GArray *trials, double presumed, double threshold)
 {
     g_autofree Move *moves = g_new(Move, trials->len);
     bool exact = true;
+    guint wandering = 0;
     for (guint i = 0; i < trials->len; i++) {
         const Trial *trial = &g_array_index(trials, Trial, i);
         moves[i] = (Move){trial->change, trial->noise.variance + presumed};
         exact &= trial->spread < 1e-20;
+        wandering += trial->wanders;
     }
-    return exact ? (Noise){0} : scatter_drift(moves, trials->len, log1p(threshold));
+    Noise drift = exact ? (Noise){0} : scatter_drift(moves, trials->len, log1p(threshold));
+    if (drift.variance == 0 && wandering * 10 >= trials->len)
+        return scatter_about(moves, trials->len, common_change(trials));
+    return drift;
 }
 
 /* Whatever moves single samples may as well move a whole execution. */

@@ -191,6 +191,32 @@ static void test_scatter_both_ways_is_drift(G_GNUC_UNUSED void **state)
                   "unsure unsure unsure unsure unsure slower");
 }
 
+/* Six points, of which the last moves by `last` and all by `all`. The first may wander. */
+static void assert_wandering(double shift, double all, double last, const char *expected)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_auto(Runs) runs = runs_start();
+    for (int point = 0; point < 6; point++) {
+        double base[40], other[40];
+        for (int i = 0; i < 40; i++) {
+            base[i] = jitter(random, 0.01) * (point == 0 && i < 8 ? shift : 1);
+            other[i] = jitter(random, 0.01) * all * (point == 5 ? last : 1);
+        }
+        add_samples(runs.base, "X=1", base, 40);
+        add_samples(runs.other, "X=1", other, 40);
+    }
+    runs_compare(&runs, (CompareOptions){0});
+    assert_verdicts(&runs, expected);
+}
+
+static void test_samples_that_wander_show_a_busy_machine(G_GNUC_UNUSED void **state)
+{
+    assert_wandering(1, 1, 1.39, "same same same same same slower");
+    assert_wandering(1.2, 1, 1.39, "same same same same same unsure");
+    assert_wandering(1.2, 1, 2, "same same same same same slower");
+    assert_wandering(1.2, 1.15, 1, "slower slower slower slower slower slower");
+}
+
 static void assert_refused(const Runs *runs, GStrv allowed, const char *cause)
 {
     g_autoptr(GError) error = NULL;
@@ -232,6 +258,7 @@ int main(void)
         cmocka_unit_test(test_a_busy_machine_raises_few_alarms),
         cmocka_unit_test(test_real_changes_are_not_taken_for_drift),
         cmocka_unit_test(test_scatter_both_ways_is_drift),
+        cmocka_unit_test(test_samples_that_wander_show_a_busy_machine),
         cmocka_unit_test(test_the_gate_wants_like_devices_and_whole_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
