@@ -128,6 +128,9 @@ static void insert_run(Recorder *recorder, const Run *run)
             pack_strv(recorder->packed[1], split->problem), value_bool(split->guessed),
             value_bool(split->plain), sql_text(run->objective), value_bool(run->maximise));
     recorder->run = sqlite3_last_insert_rowid(recorder->sql->db);
+    if (run->rerun_of)
+        sql_run(recorder->sql, "UPDATE runs SET rerun_of = ? WHERE id = ?", sql_text(run->rerun_of),
+                value_int(recorder->run));
 }
 
 static void put_fact(void *name, void *text, void *data)

@@ -27,7 +27,7 @@ static void read_settings(Sql *sql, Run *run)
 {
     sqlite3_stmt *row = sql_query(sql,
                                   "SELECT uuid, name, stem, started, dir, args, problem, guessed, "
-                                  "plain, objective, maximise FROM runs WHERE id = ?",
+                                  "plain, objective, maximise, rerun_of FROM runs WHERE id = ?",
                                   value_int(run->id));
     if (!sql_next(sql, row))
         return;
@@ -45,6 +45,7 @@ static void read_settings(Sql *sql, Run *run)
     run->split->plain = sqlite3_column_int(row, 8);
     run->objective = column_copy(row, 9);
     run->maximise = sqlite3_column_int(row, 10);
+    run->rerun_of = column_copy(row, 11);
 }
 
 /* Returns the change number. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/words.h"
 #include "cli/launch.h"
 #include "db/housekeeping.h"
 
@@ -19,6 +20,57 @@ void upkeep_resume(App *app, int64_t run)
     }
     app->started = run;
     app_show(app, &live_view);
+}
+
+static void add_names(GPtrArray *args, const char *option, GStrv names)
+{
+    g_autofree char *list = names ? g_strjoinv(",", names) : NULL;
+    if (list)
+        words_add(args, option, list);
+}
+
+static int64_t launch_rerun(const App *app, bool winners, GError **error)
+{
+    const Options *options = app->options;
+    g_autoptr(GPtrArray) args = words_new();
+    words_add(args, "diff", "--rerun", "--db", history_path(app->history),
+              winners ? "--best" : NULL);
+    add_names(args, "--problem", app->problem ? app->problem : options->run.problem);
+    add_names(args, "--tune", app->problem ? NULL : options->run.tune);
+    add_names(args, "--device", options->run.devices);
+    if (options->metric)
+        words_add(args, "--metric", options->metric);
+    if (options->run.repeat)
+        words_add_printf(args, "--repeat=%d", options->run.repeat);
+    words_add(args, "--");
+    words_add_printf(args, "%" PRId64, watch_run(app->base)->id);
+    words_add_printf(args, "%" PRId64, watch_run(app->other)->id);
+    words_add_all(args, (const char **)app->terms);
+    return launch_detached(words_lend(args), error);
+}
+
+/* The base's new run is made just before the other's, but a third may have come between. */
+static int64_t find_new_base(const App *app, int64_t other)
+{
+    for (int64_t id = other - 1; id > 0; id--) {
+        g_autoptr(Run) run = history_get_run(app->history, id, NULL);
+        if (run && g_strcmp0(run->rerun_of, watch_run(app->base)->uuid) == 0)
+            return id;
+    }
+    return 0;
+}
+
+void upkeep_rerun(App *app, bool winners)
+{
+    g_autoptr(GError) error = NULL;
+    int64_t other = launch_rerun(app, winners, &error);
+    if (!other || !app_compare(app, find_new_base(app, other), other, &error)) {
+        app_complain(app, error);
+        return;
+    }
+    app->started = other;
+    app->stale = true;
+    app_set_filter(app, ""); /* the new runs hold only what it showed */
 }
 
 static bool watches(const Watch *watch, int64_t run)

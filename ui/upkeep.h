@@ -7,3 +7,5 @@
 void upkeep_resume(App *app, int64_t run);
 /* Asks first. */
 void upkeep_delete(App *app, const Run *run);
+/* Measures the compared runs again, as filtered, and compares the two new runs as they grow. */
+void upkeep_rerun(App *app, bool winners);

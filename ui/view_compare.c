@@ -8,6 +8,7 @@
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/grid.h"
+#include "ui/upkeep.h"
 
 enum { COLUMN_PARAM, COLUMN_BASE, COLUMN_OTHER, COLUMN_CHANGE, COLUMN_VERDICT, COLUMN_BAR };
 enum { TIME_WIDTH = 8, BAR_WIDTH = 41 };
@@ -332,12 +333,19 @@ static void open_pair(App *app, const char *key G_GNUC_UNUSED)
     details_show_pair(app, self.comparison, pair_at(self.grid.scroll.cursor));
 }
 
+static void measure_again(App *app, const char *key G_GNUC_UNUSED)
+{
+    upkeep_rerun(app, self.winners);
+}
+
 static const Key keys[] = {
     FILTER_KEY,
     {"b", "winners", "compare each problem's winners, or all points again", rearrange, has_runs},
     {"s", "swap", "swap A and B", swap, has_runs},
     {"< >", "sort", "sort by change, worst first, or in mesh order again", rearrange, has_pairs},
     {"enter", "both samples", "show the samples of both runs", open_pair, has_pairs},
+    {"m", "measure again", "measure the rows shown again, A and B interleaved", measure_again,
+     has_pairs},
     {0},
 };
 

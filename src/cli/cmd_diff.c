@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/query.h"
+#include "cli/remeasure.h"
 #include "formats/changes.h"
 
 static void note_surprises(const Comparison *comparison, const Options *options)
@@ -57,6 +58,10 @@ static int run_diff(const Options *options, GError **error)
     Format format;
     if (!format_parse(options->format, &format, error) || !gate_knows(options->allow, error))
         return EXIT_INPUT;
+    if (options->rerun)
+        return remeasure(options, run_diff, error);
+    if (options->run.repeat || options->run.devices)
+        return fail_input(error, "diff takes --repeat and --device only with --rerun");
     g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
     return history && diff(history, options, format, error) ? EXIT_DONE : EXIT_WORK;
 }

@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/words.h"
@@ -28,39 +26,19 @@ static int detach(const Options *options, const Run *run, GError **error)
     return session_detach(words_lend(args), error);
 }
 
-/* The run's own command line, with ours after its options, so that ours win. */
-static Options *merge_options(const Run *run, const Options *ours, GError **error)
-{
-    g_autoptr(Options) own = options_parse((const char **)run->args, FOR_RUN | FOR_RESUME, error);
-    if (!own)
-        return NULL;
-    g_autoptr(GPtrArray) args = words_new();
-    words_add_all(args, (const char **)own->words);
-    words_add_all(args, (const char **)ours->words);
-    words_add(args, "--");
-    words_add_all(args, (const char **)own->operands);
-    Options *merged = options_parse(words_lend(args), FOR_RUN | FOR_RESUME, error);
-    if (merged && (ours->run.devices || ours->run.gpus)) {
-        g_strfreev(merged->run.devices);
-        merged->run.devices = g_strdupv(ours->run.devices);
-        merged->run.gpus = ours->run.gpus;
-    }
-    return merged;
-}
-
 static int take_over(const Options *options, History *history, const Run *run, GError **error)
 {
-    g_autoptr(GPtrArray) files = history_get_spec_files(history, run->id, error);
-    if (!files)
-        return EXIT_WORK;
-    if (!files->len || !run->dir)
-        return fail_input(error, "run %" PRId64 " has no spec to resume from", run->id);
-    if (chdir(run->dir) != 0)
-        return fail_input(error, "run %" PRId64 " was made in %s: %s", run->id, run->dir,
-                          g_strerror(errno));
-    g_autoptr(Options) merged = merge_options(run, options, error);
-    return merged ? session_run(&(Session){merged, history_path(history), run->id, files}, error)
-                  : EXIT_INPUT;
+    if (run->rerun_of)
+        return fail_input(
+            error,
+            "run %" PRId64
+            " is half of a `diff --rerun`, and cannot be resumed; repeat that command",
+            run->id);
+    g_autoptr(GPtrArray) files = NULL;
+    g_autoptr(Options) merged = session_recall(history, run, options, &files, error);
+    if (!merged || !session_enter(run, error))
+        return EXIT_INPUT;
+    return session_run(&(Session){merged, history_path(history), run->id, files}, error);
 }
 
 static int resume(const Options *options, GError **error)

@@ -43,6 +43,7 @@ typedef struct {
     char *metric;
     bool logs;
     bool best;
+    bool rerun;
     double threshold;
     bool check;
     GStrv allow;

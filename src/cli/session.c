@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/words.h"
@@ -23,9 +24,7 @@ static void on_interrupt(G_GNUC_UNUSED int signal)
     errno = saved;
 }
 
-/* Ctrl-C stops the run in good order. A lost terminal or reader does not stop it, and a file that
- * may not grow is an error like any other. */
-static void catch_signals(void)
+Cancel *session_catch_signals(void)
 {
     interrupt = cancel_new();
     struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
@@ -34,6 +33,7 @@ static void catch_signals(void)
     signal(SIGHUP, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    return interrupt;
 }
 
 static void print_summary(int64_t run, RunState state, const Totals *totals)
@@ -102,7 +102,7 @@ static int run_plan(const Session *session, const Plan *plan, GError **error)
     print_warnings(plan->warnings);
     if (plan->options->dry_run)
         return rehearsal_print(stdout, plan, error) ? EXIT_DONE : EXIT_INPUT;
-    catch_signals();
+    session_catch_signals();
     g_autoptr(History) history = history_open(session->history, HISTORY_WRITE, error);
     return history ? execute(session, plan, history, error) : EXIT_WORK;
 }
@@ -133,4 +133,41 @@ int session_detach(const char *const *args, GError **error)
                  "`, end it with `kbench stop %" PRId64 "`",
                  run, run, run);
     return EXIT_DONE;
+}
+
+/* The run's own command line, with ours after its options, so that ours win. */
+static Options *merge_options(const Run *run, const Options *ours, GError **error)
+{
+    g_autoptr(Options) own = options_parse((const char **)run->args, FOR_RUN | FOR_RESUME, error);
+    if (!own)
+        return NULL;
+    g_autoptr(GPtrArray) args = words_new();
+    words_add_all(args, (const char **)own->words);
+    words_add_all(args, (const char **)ours->words);
+    words_add(args, "--");
+    words_add_all(args, (const char **)own->operands);
+    Options *merged = options_parse(words_lend(args), FOR_RUN | FOR_RESUME, error);
+    if (merged && (ours->run.devices || ours->run.gpus)) {
+        g_strfreev(merged->run.devices);
+        merged->run.devices = g_strdupv(ours->run.devices);
+        merged->run.gpus = ours->run.gpus;
+    }
+    return merged;
+}
+
+Options *session_recall(History *history, const Run *run, const Options *ours, GPtrArray **files,
+                        GError **error)
+{
+    if (!(*files = history_get_spec_files(history, run->id, error)))
+        return NULL;
+    if ((*files)->len && run->dir)
+        return merge_options(run, ours, error);
+    fail_input(error, "run %" PRId64 " has no spec to measure from: it was imported", run->id);
+    return NULL;
+}
+
+bool session_enter(const Run *run, GError **error)
+{
+    return chdir(run->dir) == 0 || fail_input(error, "run %" PRId64 " was made in %s: %s", run->id,
+                                              run->dir, g_strerror(errno));
 }

@@ -1,7 +1,9 @@
 /* What `run` and `resume` share: a run in this process, from its spec to its exit status. */
 #pragma once
 
+#include "base/cancel.h"
 #include "cli/options.h"
+#include "db/history.h"
 
 typedef struct {
     const Options *options; /* of `kbench run` */
@@ -15,3 +17,14 @@ int session_run(const Session *session, GError **error);
 
 /* Starts `kbench ARGS` detached, and says how to follow it. */
 int session_detach(const char *const *args, GError **error);
+
+/* Ctrl-C then fires the switch that is returned. A lost terminal or reader stops nothing, and a
+ * file that may not grow is an error like any other. */
+Cancel *session_catch_signals(void);
+
+/* The options that a stored run was made with, overridden by `ours`. The caller frees `*files`,
+ * the run's copy of its specs, even after an error. */
+Options *session_recall(History *history, const Run *run, const Options *ours, GPtrArray **files,
+                        GError **error);
+/* Changes to the folder that such a run was made in. */
+bool session_enter(const Run *run, GError **error);

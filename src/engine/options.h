@@ -12,6 +12,7 @@ typedef struct {
     GStrv tags;
 
     bool build_only, run_only, dry_run;
+    bool kept_builds; /* the binaries are an earlier run's: no compiler or source is needed */
 
     char *cache_dir;
     bool cached; /* trust builds whose compiler cannot list what it read */

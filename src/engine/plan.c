@@ -74,7 +74,7 @@ static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
 static bool settle_files(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
-    bool dry = plan->options->dry_run;
+    bool dry = plan->options->dry_run || plan->options->kept_builds;
     if (spec->file && !(plan->source = spec_find_source(spec, dry ? NULL : error))) {
         if (!dry)
             return false;
@@ -82,7 +82,8 @@ static bool settle_files(Plan *plan, GError **error)
         plan->source = g_strdup(spec->file);
     }
     GPtrArray *depends = words_new();
-    bool found = inputs_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
+    bool found = plan->options->kept_builds ||
+                 inputs_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
     plan->depends = words_finish(depends);
 
     GPtrArray *sources = words_new();
@@ -110,7 +111,8 @@ static Recipe *make_recipe(const Plan *plan, const char *source, const KernelTar
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
-        .no_compiler = plan->options->dry_run || (plan_runs_only(plan) && !is_reference),
+        .no_compiler = plan->options->dry_run || plan->options->kept_builds ||
+                       (plan_runs_only(plan) && !is_reference),
         .kernel = kernel,
     };
     return recipe_new(&request, error);

@@ -64,6 +64,7 @@ void run_free(Run *run)
     if (!run)
         return;
     g_free(run->uuid);
+    g_free(run->rerun_of);
     g_free(run->name);
     g_free(run->stem);
     g_strfreev(run->tags);

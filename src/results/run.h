@@ -44,6 +44,7 @@ void worker_free(Worker *worker);
 typedef struct {
     int64_t id; /* 0 if it is in no history */
     char *uuid;
+    char *rerun_of; /* the uuid of the run whose builds it measured again; or NULL */
     char *name;
     char *stem; /* begins its points' labels */
     RunState state;

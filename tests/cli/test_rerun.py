@@ -1,0 +1,97 @@
+"""diff --rerun: two runs' kept builds, measured again turn about."""
+
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+import test_kernel_cpu as kernels
+
+# Each execution notes its side in `clock`, and is slower than the last by $DRIFT.
+SOURCE = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+    FILE *clock = fopen("clock", "a");
+    long ticks = ftell(clock);
+    fputc('%s', clock);
+    fclose(clock);
+    while (getenv("HOLD") && ticks >= atoi(getenv("HOLD")))
+        usleep(10000);
+    printf("Time: %%f ms\n", %s * atoi(argv[1]) * (1 + ticks * atof(getenv("DRIFT"))));
+}
+"""
+SPEC = 'file: b.c\nrun: "{bin} {N}"\nmeasure: lines\nparams:\n- {$N: [1, 2, 3]}\n'
+
+
+def two_runs(kb, factor):
+    kb.env["DRIFT"] = "0"
+    kb.write("b.yaml", SPEC)
+    for side, time, level in (("A", 1, 1), ("B", factor, 2)):
+        kb.write("b.c", SOURCE % (side, time))
+        kb("run", "b.yaml", "-O", level)
+    (kb.dir / "clock").unlink()
+
+
+def query(kb, sql):
+    with closing(sqlite3.connect(kb.db)) as db:
+        return db.execute(sql).fetchall()
+
+
+def test_drift_cancels(kb):
+    two_runs(kb, 1)
+    rows = kb.rows("diff", 1, 2, "--rerun", env={"DRIFT": 0.1 / 66})
+    assert [row["verdict"] for row in rows] == ["same"] * 3
+    assert [row["ratio"] for row in rows] == pytest.approx([1] * 3, abs=0.002)
+    assert (kb.dir / "clock").read_text() == ("BA" + "ABBA" * 5) * 3
+
+
+def test_a_difference_needs_no_source_or_compiler(kb):
+    two_runs(kb, 1.5)
+    kb.write("b.c", "#error edited")
+    rows = kb.rows("diff", 1, 2, "N=2", "--rerun", "--repeat", 4, env={"CC": "absent"}, cwd="/")
+    assert [(row["new_ms"], row["verdict"]) for row in rows] == [(3, "slower")]
+    assert len(kb.rows("show", 4)[0]["samples_ms"]) == 4
+    links = "SELECT a.id, b.id FROM runs a JOIN runs b ON b.rerun_of = a.uuid ORDER BY 1"
+    assert query(kb, links) == [(1, 3), (2, 4)]
+    flags = query(kb, "SELECT value FROM facts WHERE name = 'flags' ORDER BY run")
+    assert flags[0] != flags[1] and flags[2:] == flags[:2]
+    (kb.dir / "b.c").unlink()
+    assert kb.rows("diff", 3, 4, "--rerun", "--repeat", 2)[0]["ratio"] == 1.5
+
+    shutil.rmtree(kb.env["XDG_CACHE_HOME"])
+    assert "no longer in the cache" in kb("diff", 1, 2, "--rerun", status=2).stderr
+    assert len(kb.rows("runs")) == 6
+
+
+def test_an_interrupt_keeps_what_there_is(kb, wait_until):
+    two_runs(kb, 2)
+    child = kb.start("diff", 1, 2, "--rerun", "--repeat", 2, env={"HOLD": 10})
+    clock = kb.dir / "clock"
+    wait_until(lambda: clock.exists() and len(clock.read_text()) == 11)
+    child.send_signal(signal.SIGINT)
+    assert child.wait() == 130
+    assert [row["samples_ms"] for row in kb.rows("show", 4)] == [[2, 2], [4]]
+    assert "cannot be resumed" in kb("resume", 4, status=2).stderr
+
+
+def test_a_changed_script_is_refused(kb):
+    kb.write("s.yaml", "file: s.sh\nmeasure: lines\nparams:\n- {N: 1}\n")
+    for time in (1, 2):
+        kb.write("s.sh", f"#!/bin/sh\necho 'Time: {time} ms'\n")
+        kb("run", "s.yaml")
+    assert "s.sh has changed" in kb("diff", 1, 2, "--rerun", status=2).stderr
+    assert kb.rows("diff", 2, 2, "--rerun", "--repeat", 2)[0]["new_ms"] == 2
+
+
+def test_kernels_keep_their_checks(kb):
+    kernels.variants(kb, kernels.DOUBLE, kernels.DOUBLE)
+    kernels.variants(kb, kernels.DOUBLE + "usleep(500);", "y[0] = 1;")
+    for name in ("k.c", "ref.c"):
+        kb.write(name, "#error edited")
+    slowed, broken = kb.rows("diff", 1, 2, "--rerun", "--repeat", 2)
+    assert slowed["ratio"] > 2 and broken["verdict"] == "broke"
+    assert kb.rows("show", 4)[0]["verified"] is True
