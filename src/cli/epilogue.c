@@ -5,11 +5,13 @@
 
 #include "analysis/select.h"
 #include "base/error.h"
+#include "cli/command.h"
 #include "cli/report.h"
 #include "db/follower.h"
 #include "formats/glance.h"
 #include "formats/merged.h"
 #include "formats/sheet.h"
+#include "measure/meter.h"
 
 static char *base_path(const Options *options, const char *dir)
 {
@@ -143,12 +145,26 @@ static bool write_shapes(MergedRequest request, const Plan *plan, const char *di
     return true;
 }
 
+static void warn_of_wall_times(const Table *table)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table_size(table); i++) {
+        const char *flags = g_array_index(table->rows, Row, i).flags;
+        count += flags && strstr(flags, FLAG_WALL_TIME);
+    }
+    if (count)
+        command_note("warning: no usable trace, so the wall time stands in, for %zu of %zu results "
+                     "(`kbench show --logs` says why)",
+                     count, table_size(table));
+}
+
 bool epilogue_write(const Options *options, const Plan *plan, History *history, int64_t run,
                     const char *dir, GError **error)
 {
     g_autoptr(Table) table = history_load_table(history, run, error);
     if (!table)
         return false;
+    warn_of_wall_times(table);
     g_autoptr(GArray) rows = in_mesh_order(table);
     MergedRequest request = {history,
                              table,

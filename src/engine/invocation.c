@@ -100,6 +100,19 @@ static void add_interpreter(GPtrArray *words, const Plan *plan)
         toolchain_add_program(toolchain, words);
 }
 
+static const char *trace_template(const Plan *plan)
+{
+    return plan->spec->measure.trace.path ? plan->spec->measure.trace.path : "{dir}/trace";
+}
+
+static char *locate_trace(const Plan *plan, const Filling *filling, const char *dir)
+{
+    if (plan->spec->measure.from != MEASURE_TRACE)
+        return NULL;
+    g_autofree char *path = template_fill_text(trace_template(plan), filling);
+    return g_canonicalize_filename(path, dir);
+}
+
 Invocation *invocation_new(const Plan *plan, const Trial *trial)
 {
     g_auto(Blanks) blanks = blanks_for(plan, trial);
@@ -115,6 +128,7 @@ Invocation *invocation_new(const Plan *plan, const Trial *trial)
     invocation->words = words_finish(words);
     invocation->env = words_finish(g_steal_pointer(&blanks.env));
     invocation->dir = plan->spec->run.words ? plan->spec->dir : NULL;
+    invocation->trace = locate_trace(plan, &blanks.filling, invocation->dir);
     return invocation;
 }
 
@@ -122,6 +136,7 @@ void invocation_free(Invocation *invocation)
 {
     g_strfreev(invocation->words);
     g_strfreev(invocation->env);
+    g_free(invocation->trace);
     g_free(invocation);
 }
 
@@ -167,6 +182,8 @@ bool invocation_check(const Plan *plan, GError **error)
     }
     if (plan->spec->run.words && !template_check(command_template(plan), &blanks.filling, error))
         return fail_within(error, "%s", plan->spec->run.where);
+    if (!template_check((const char *[]){trace_template(plan), NULL}, &blanks.filling, error))
+        return fail_within(error, "%s", plan->spec->measure.where);
     return plan->options->dry_run || plan->options->build_only ||
            (check_program(plan, error) && check_interpreter(plan, error) &&
             wrappers_check(plan, error));

@@ -7,6 +7,7 @@ typedef struct {
     GStrv words;
     GStrv env;       /* NAME=VALUE, over our own environment */
     const char *dir; /* where it runs: the spec's folder for its own `run`, or else NULL for ours */
+    char *trace;     /* where it will write one; NULL unless that is what is measured */
 } Invocation;
 
 /* Refuses unknown placeholders, and a program that is not there. */

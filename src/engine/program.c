@@ -42,6 +42,8 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
         return NULL;
     g_autoptr(Invocation) invocation = invocation_new(plan, trial);
     g_autoptr(Meter) meter = meter_new(&plan->spec->measure, trial->dir);
+    if (invocation->trace)
+        meter_expect_trace(meter, invocation->trace, plan->spec->name);
     g_autoptr(Attempt) attempt = attempt_new();
     attempt->started = clock_calendar();
     g_autoptr(Child) child = child_run(&(ChildRequest){

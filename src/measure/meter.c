@@ -25,6 +25,7 @@ const Reader *reader_for(const Measure *measure)
         [MEASURE_CSV] = &reader_csv,
         [MEASURE_LINES] = &reader_lines,
         [MEASURE_WALL] = &reader_wall,
+        [MEASURE_TRACE] = &reader_trace,
     };
     return readers[measure->from];
 }
@@ -32,7 +33,7 @@ const Reader *reader_for(const Measure *measure)
 Meter *meter_new(const Measure *measure, const char *dir)
 {
     Meter *meter = g_new(Meter, 1);
-    *meter = (Meter){reader_for(measure), measure, dir, reading_new(NULL), NULL};
+    *meter = (Meter){reader_for(measure), measure, dir, reading_new(NULL), NULL, {0}};
     return meter;
 }
 

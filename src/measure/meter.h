@@ -15,9 +15,17 @@ typedef struct {
     bool (*finish)(Meter *meter, Attempt *attempt, GError **error);
 } Reader;
 
-extern const Reader reader_csv, reader_lines, reader_wall;
+extern const Reader reader_csv, reader_lines, reader_wall, reader_trace;
 
 const Reader *reader_for(const Measure *measure);
+
+typedef struct {
+    const char *path, *name;
+    int64_t earlier; /* when the trace that was already there last changed; 0 if none was */
+} TraceWatch;
+
+/* Marks an attempt whose trace could not be used. */
+#define FLAG_WALL_TIME "wall-time"
 
 struct Meter {
     const Reader *reader;
@@ -25,11 +33,16 @@ struct Meter {
     const char *dir;   /* the point's output folder */
     Reading *reading;  /* what take_line has found */
     const char *label; /* of the lines that hold the time */
+    TraceWatch trace;
 };
 
 Meter *meter_new(const Measure *measure, const char *dir);
 void meter_free(Meter *meter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
+
+/* Before the execution: where it will write a trace, and the spec's name, which is the default
+ * event. Both are lent. */
+void meter_expect_trace(Meter *meter, const char *path, const char *name);
 
 /* A LineFunc. */
 void meter_take_line(void *meter, const char *line);

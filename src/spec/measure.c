@@ -1,11 +1,15 @@
 #include "spec/measure.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 static bool read_from(const Reading *reading, const Node *node, GError **error)
 {
-    static const char *const kinds[] = {
-        [MEASURE_CSV] = "csv", [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", NULL};
+    static const char *const kinds[] = {[MEASURE_CSV] = "csv",
+                                        [MEASURE_LINES] = "lines",
+                                        [MEASURE_WALL] = "wall",
+                                        [MEASURE_TRACE] = "trace",
+                                        NULL};
     int kind = reading_choose(reading, node, kinds, error);
     if (kind >= 0)
         reading->spec->measure.from = kind;
@@ -35,10 +39,39 @@ static bool read_unit(const Reading *reading, const Node *node, GError **error)
                         node->text);
 }
 
+static bool read_path(const Reading *reading, const Node *node, GError **error)
+{
+    g_autofree char *path = reading_text(reading, node, error);
+    if (path)
+        reading->spec->measure.trace.path = text_intern(path);
+    return path != NULL;
+}
+
+static bool read_event(const Reading *reading, const Node *node, GError **error)
+{
+    g_autofree char *pattern = reading_text(reading, node, error);
+    if (!pattern)
+        return false;
+    reading->spec->measure.trace.event = text_intern(pattern);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, &cause);
+    return regex || reading_fail(reading, node, error, "%s", cause->message);
+}
+
+static bool read_per(const Reading *reading, const Node *node, GError **error)
+{
+    static const char *const rules[] = {"run", "event", "device", NULL};
+    int rule = reading_choose(reading, node, rules, error);
+    if (rule >= 0)
+        reading->spec->measure.trace.per = text_intern(rules[rule]);
+    return rule >= 0;
+}
+
 bool measure_read(const Reading *reading, const Node *node, GError **error)
 {
-    static const char *const settings[] = {"from", "regex", "unit", NULL};
-    static KeyReader *const readers[] = {read_from, read_regex, read_unit};
+    static const char *const settings[] = {"from", "path", "event", "per", "regex", "unit", NULL};
+    static KeyReader *const readers[] = {read_from, read_path,  read_event,
+                                         read_per,  read_regex, read_unit};
     Measure *measure = &reading->spec->measure;
     measure->where = reading_where(reading, node);
     if (node->kind != NODE_MAP)
@@ -48,6 +81,9 @@ bool measure_read(const Reading *reading, const Node *node, GError **error)
         if (setting < 0 || !readers[setting](reading, node->items[i], error))
             return false;
     }
+    if (measure->from != MEASURE_TRACE &&
+        (measure->trace.path || measure->trace.event || measure->trace.per))
+        return reading_fail(reading, node, error, "path, event and per need from: trace");
     return measure->from == MEASURE_LINES || (!measure->regex && measure->unit_ms == 0) ||
            reading_fail(reading, node, error, "regex and unit need from: lines");
 }

@@ -42,12 +42,15 @@ typedef struct {
     char *where;
 } EnvEntry;
 
-typedef enum { MEASURE_CSV, MEASURE_LINES, MEASURE_WALL } MeasureKind;
+typedef enum { MEASURE_CSV, MEASURE_LINES, MEASURE_WALL, MEASURE_TRACE } MeasureKind;
 
 typedef struct {
     MeasureKind from;
     GRegex *regex;  /* lines: its first group is the time; NULL for `Label: 1.5 ms` */
     double unit_ms; /* lines: the unit of that group, in ms; 0 if the line itself says */
+    struct {
+        const char *path, *event, *per; /* interned; each is NULL if not given */
+    } trace;
     char *where;
 } Measure;
 
