@@ -97,7 +97,7 @@ static Sql *begin_call(Recorder *recorder)
     if (recorder->failure) {
         g_propagate_error(sql_error(recorder->sql), g_error_copy(recorder->failure));
     } else if (!recorder->writing) {
-        g_assert(recorder->sql->depth == 0);
+        g_assert(recorder->sql->depth == (recorder->sql->batch ? 1 : 0));
         sql_begin(recorder->sql, SQL_WRITE);
         recorder->writing = true;
     }

@@ -13,7 +13,8 @@ typedef struct {
     char *path;             /* for messages */
     GHashTable *statements; /* prepared, by the address of their text */
     GError *error;
-    int depth; /* of sql_begin */
+    int depth;  /* of sql_begin */
+    bool batch; /* recorders commit into an outer transaction */
 } Sql;
 
 /* `name` and `flags` are sqlite3_open_v2's. Never NULL: a failure sticks like any other. */

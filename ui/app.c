@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/launch.h"
+#include "formats/import.h"
 #include "ui/terms.h"
 
 /* In seconds. An engine that dies commits nothing, so runs are also read again by the clock. */
@@ -17,7 +18,17 @@ static bool names_a_spec(const char *operand)
     return g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml");
 }
 
-/* Sorts the operands into `specs` and at most two `runs`. */
+static bool holds_results(const char *path)
+{
+    if (import_is_named_like_results(path))
+        return true;
+    g_autoptr(Table) table =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? import_file(path, NULL, NULL) : NULL;
+    return table != NULL;
+}
+
+/* Sorts the operands into `specs` and at most two `runs`. A file of results is run -1 if it is the
+ * first operand, and so on. */
 static bool read_operands(App *app, GStrvBuilder *specs, int64_t runs[2], GError **error)
 {
     int count = 0;
@@ -25,6 +36,8 @@ static bool read_operands(App *app, GStrvBuilder *specs, int64_t runs[2], GError
         g_autoptr(GError) unknown = NULL;
         int64_t run =
             names_a_spec(*operand) ? 0 : history_find_run(app->history, *operand, &unknown);
+        if (unknown && holds_results(*operand))
+            run = app->options->operands - operand - 1;
         if (run && count == 2)
             return fail_input(error, "%s: at most two runs can be opened at once", *operand);
         if (run)
@@ -97,7 +110,8 @@ static bool open_watch(App *app, Watch **watch, int64_t run, GError **error)
 {
     if (*watch && watch_run(*watch)->id == run)
         return true;
-    Watch *opened = watch_new(app->history, run, error);
+    Watch *opened = run < 0 ? watch_new_file(app->options->operands[-run - 1], run, error)
+                            : watch_new(app->history, run, error);
     if (!opened)
         return false;
     g_clear_pointer(watch, watch_free);

@@ -63,7 +63,10 @@ void format_clock(GString *out, double seconds)
 
 void format_run(GString *out, const Run *run)
 {
-    g_string_append_printf(out, "run %" G_GINT64_FORMAT, run->id);
+    if (run->id > 0)
+        g_string_append_printf(out, "run %" G_GINT64_FORMAT, run->id);
+    else
+        g_string_append(out, run->name);
     for (GStrv tag = run->tags; *tag; tag++)
         g_string_append_printf(out, " \"%s\"", *tag);
     format_part(out, "%s", run->name);

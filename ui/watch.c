@@ -1,5 +1,7 @@
 #include "ui/watch.h"
 
+#include "formats/import.h"
+
 enum { SLICE_ROWS = 10000 };
 
 Watch *watch_new(History *history, int64_t run, GError **error)
@@ -13,17 +15,31 @@ Watch *watch_new(History *history, int64_t run, GError **error)
     return watch_read(watch, error) ? g_steal_pointer(&watch) : NULL;
 }
 
+Watch *watch_new_file(const char *path, int64_t id, GError **error)
+{
+    Table *table = import_file(path, NULL, error);
+    if (!table)
+        return NULL;
+    table->run->id = id;
+    Watch *watch = g_new0(Watch, 1);
+    watch->table = table;
+    return watch;
+}
+
 void watch_free(Watch *watch)
 {
     g_clear_pointer(&watch->ranking, ranking_free);
-    follower_free(watch->follower);
+    if (watch->follower)
+        follower_free(watch->follower);
+    else
+        table_free(watch->table);
     g_free(watch);
 }
 
 bool watch_read(Watch *watch, GError **error)
 {
     bool more = false;
-    bool read = follower_update(watch->follower, SLICE_ROWS, &more, error);
+    bool read = !watch->follower || follower_update(watch->follower, SLICE_ROWS, &more, error);
     watch->loading = read && more;
     return read;
 }

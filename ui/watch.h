@@ -5,7 +5,7 @@
 #include "db/follower.h"
 
 typedef struct {
-    Follower *follower;
+    Follower *follower; /* NULL for a file, whose table the watch owns */
     Table *table;
     Ranking *ranking; /* NULL until watch_rank */
     uint64_t ranked_revision;
@@ -14,6 +14,8 @@ typedef struct {
 
 /* With its first results. */
 Watch *watch_new(History *history, int64_t run, GError **error);
+/* A file that import reads. `id` is negative, and tells it from other files and from runs. */
+Watch *watch_new_file(const char *path, int64_t id, GError **error);
 void watch_free(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
 

@@ -12,7 +12,7 @@
 /* Within a problem, the ranked stages come first and then these. */
 enum { CLASS_UNRANKED = STAGE_COUNT, CLASS_FAILED, CLASS_COUNT };
 
-static Split *choose_split(const Table *table, const RankOptions *options, GError **error)
+Split *ranking_choose_split(const Table *table, const RankOptions *options, GError **error)
 {
     bool given = (options->problem || options->tune) && table_size(table);
     if (!given && table->run->split)
@@ -153,7 +153,7 @@ Ranking *ranking_new(const Table *table, const RankOptions *options, GError **er
     RankOptions asked = options ? *options : (RankOptions){0};
     size_t size = table_size(table);
     g_autoptr(Ranking) ranking = g_new(Ranking, 1);
-    *ranking = (Ranking){table, size, .split = choose_split(table, &asked, error)};
+    *ranking = (Ranking){table, size, .split = ranking_choose_split(table, &asked, error)};
     if (!ranking->split || !choose_objective(ranking, asked.metric, error))
         return NULL;
 

@@ -46,3 +46,6 @@ double ranking_slowdown(const Ranking *ranking, size_t row);
 /* The deviation of the row's samples as a share of its time, or NAN with too few. A rare spike
  * counts for little, as it does in the time. */
 double table_spread(const Table *table, size_t row);
+
+/* The split that a ranking with these options has. The caller frees it. */
+Split *ranking_choose_split(const Table *table, const RankOptions *options, GError **error);

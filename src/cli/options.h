@@ -22,6 +22,7 @@ typedef enum {
     FOR_DEVICES = 1 << 11,
     FOR_NEW = 1 << 12,
     FOR_TRACE = 1 << 20,
+    FOR_IMPORT = 1 << 21,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 

@@ -45,14 +45,21 @@ bool query_is_file(History *history, const char *operand)
     if (!operand || history_find_run(history, operand, NULL))
         return false;
     /* A missing file is reported as one, rather than as an unknown tag. */
-    return g_file_test(operand, G_FILE_TEST_EXISTS) ||
-           g_regex_match_simple("^[^=<>]*\\.(csv|tsv|jsonl?|gz)$", operand, G_REGEX_RAW, 0);
+    return g_file_test(operand, G_FILE_TEST_EXISTS) || import_is_named_like_results(operand);
+}
+
+Table *query_read_file(const char *path, char **digest, GError **error)
+{
+    Table *table = import_file(path, digest, error);
+    if (table && run_fact(table->run, FACT_ASSUMED))
+        command_note("%s: %s", path, run_fact(table->run, FACT_ASSUMED));
+    return table;
 }
 
 Ranked *query_rank(History *history, const char *name, const Options *options, GError **error)
 {
     if (query_is_file(history, name))
-        return rank_table(import_file(name, NULL, error), options, error);
+        return rank_table(query_read_file(name, NULL, error), options, error);
     int64_t run = history_find_run(history, name, error);
     return run ? query_rank_run(history, run, options, error) : NULL;
 }

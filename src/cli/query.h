@@ -19,6 +19,8 @@ typedef struct {
 
 /* Whether an operand stands for a file of results. A run of that name comes first. */
 bool query_is_file(History *history, const char *operand);
+/* As import_file, and says on standard error what had to be assumed. */
+Table *query_read_file(const char *path, char **digest, GError **error);
 /* `name` is a run, a file that import reads, or NULL for the last run. A file's run has id 0. */
 Ranked *query_rank(History *history, const char *name, const Options *options, GError **error);
 Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error);

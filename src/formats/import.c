@@ -13,6 +13,7 @@
 enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
 
 static const Importer *const importers[] = {
+    &importer_csv,
     NULL,
 };
 
@@ -47,9 +48,9 @@ bool import_parse_status(const char *spelling, Status *status)
     return false;
 }
 
-static void settle(const Table *table, Result *result)
+void import_settle(Result *result, size_t position)
 {
-    result->position = (int64_t)table_size(table);
+    result->position = (int64_t)position;
     if (result->status == STATUS_OK && !(isfinite(result->time_ms) && result->time_ms > 0)) {
         result->status = STATUS_NO_RESULT;
         result->error = result->error ? result->error : "the file gives no usable time";
@@ -60,13 +61,13 @@ static void settle(const Table *table, Result *result)
 
 void import_put(Table *table, Result result)
 {
-    settle(table, &result);
+    import_settle(&result, table_size(table));
     table_put(table, table_size(table), &result);
 }
 
 void import_put_cells(Table *table, Result result, const TableCell *cells, int count)
 {
-    settle(table, &result);
+    import_settle(&result, table_size(table));
     table_put_cells(table, table_size(table), &result, cells, count);
 }
 
@@ -180,6 +181,12 @@ static void complete_run(Table *table, const char *path)
     }
     run->progress.finished = run->results;
     run->progress.total = MAX(run->progress.total, run->results);
+}
+
+bool import_is_named_like_results(const char *path)
+{
+    return g_regex_match_simple("^[^=<>]*\\.(csv|tsv|jsonl?|gz)$", path,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 Table *import_file(const char *path, char **digest, GError **error)

@@ -21,7 +21,13 @@ typedef struct {
     bool (*read)(const ImportSource *source, Table *table, GError **error);
 } Importer;
 
+extern const Importer importer_csv;
+
 #define FACT_IMPORTED "imported"
+#define FACT_ASSUMED "assumed" /* what the file left open, for the user to be told */
+
+/* By its suffix alone. It only chooses between error messages, never between formats. */
+bool import_is_named_like_results(const char *path);
 
 /* The file as a run that is in no history. It may be gzipped. If `digest` is not NULL it gets the
  * SHA-256 of the decoded text, to be freed. */
@@ -32,5 +38,7 @@ bool import_parse_status(const char *spelling, Status *status);
 /* Appends a result at the next position. One that is ok without a usable time becomes no-result,
  * and only one that is ok keeps its time. Note that a zeroed `stage` means finalist. */
 void import_put(Table *table, Result result);
+/* What import_put does to a result, for one that revises a row. */
+void import_settle(Result *result, size_t position);
 /* As import_put, with `cells` in place of the result's point. */
 void import_put_cells(Table *table, Result result, const TableCell *cells, int count);

@@ -29,7 +29,10 @@ typedef struct {
 char *listing_title(const Run *run)
 {
     GString *out = g_string_new(NULL);
-    g_string_append_printf(out, "run %" G_GINT64_FORMAT, run->id);
+    if (run->id > 0)
+        g_string_append_printf(out, "run %" G_GINT64_FORMAT, run->id);
+    else
+        g_string_append(out, "file");
     if (*run->tags) {
         g_autofree char *tags = g_strjoinv(", ", run->tags);
         g_string_append_printf(out, " (%s)", tags);
