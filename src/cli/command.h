@@ -14,7 +14,8 @@ typedef struct {
 
 extern const Command command_import;
 extern const Command command_run, command_resume, command_mesh, command_runs, command_show,
-    command_diff, command_tag, command_stop, command_rm, command_gc, command_devices, command_new;
+    command_diff, command_check, command_tag, command_stop, command_rm, command_gc, command_devices,
+    command_new;
 extern const Command command_trace;
 
 /* Runs the command that `args` names. Returns as a Command's `run` does. */

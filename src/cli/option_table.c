@@ -71,6 +71,9 @@ const Option option_table[] = {
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_RUN | FOR_RESUME | FOR_DEVICES},
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS | FOR_DEVICES},
 
+    {"--baseline", NULL, "FILE", "the limits, in OpenXLA's format", AT(baseline, TEXT), .users = FOR_CHECK},
+    {"--config-id", NULL, "ID", "the entry of that file (the result's config_id)", AT(config_id, TEXT), .users = FOR_CHECK},
+
     {"--max-size", NULL, "SIZE", "the most to keep (10G)", AT(max_size, TEXT), .users = FOR_GC},
     {"--max-age", NULL, "TIME", "remove builds unused for this long (30d)", AT(max_age, TEXT), .users = FOR_GC},
     {"--dryrun", "-dryrun", NULL, "only say what would be freed", AT(run.dry_run, FLAG), .users = FOR_GC},

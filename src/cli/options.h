@@ -23,6 +23,7 @@ typedef enum {
     FOR_NEW = 1 << 12,
     FOR_TRACE = 1 << 20,
     FOR_IMPORT = 1 << 21,
+    FOR_CHECK = 1 << 22,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -48,6 +49,7 @@ typedef struct {
     double threshold;
     bool check;
     GStrv allow;
+    char *baseline, *config_id;
     char *max_size, *max_age;
     char *language;
     char *event, *per;

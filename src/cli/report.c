@@ -7,6 +7,7 @@
 #include "formats/export.h"
 #include "formats/listing.h"
 #include "formats/logs.h"
+#include "formats/xla.h"
 
 typedef struct {
     FILE *out;
@@ -23,7 +24,28 @@ typedef struct {
     bool (*print)(const Report *report, GError **error);
 } ForeignFormat;
 
+static bool print_xla(const Report *report, GError **error)
+{
+    const Table *table = report->ranking->table;
+    if (report->rows->len != 1)
+        return fail_input(error, "--format xla holds one result, not %u: choose it with a filter",
+                          report->rows->len);
+    guint32 row = select_at(report->rows, 0);
+    int status = 0;
+    if (table->run->id && table_row(table, row)->status == STATUS_RUN_FAILED) {
+        g_autoptr(Evidence) evidence =
+            history_get_evidence(report->history, table->run->id, row, error);
+        if (!evidence)
+            return false;
+        for (guint i = 0; i < evidence->attempts->len; i++)
+            status = ((Attempt *)evidence->attempts->pdata[i])->exit_status;
+    }
+    xla_print(report->out, table, row, status);
+    return true;
+}
+
 static const ForeignFormat foreign_formats[] = {
+    {"xla", print_xla},
     {NULL, NULL},
 };
 

@@ -113,6 +113,29 @@ static char *locate_trace(const Plan *plan, const Filling *filling, const char *
     return g_canonicalize_filename(path, dir);
 }
 
+static void add_stats(Invocation *invocation, const Spec *spec, const Filling *filling)
+{
+    if (!spec->measure.stats.words)
+        return;
+    GPtrArray *words = words_new();
+    template_fill_words(words, (const char **)spec->measure.stats.words, filling);
+    if (!words->len)
+        words_add(words, "");
+    invocation->stats = words_finish(words);
+    if (spec->measure.profile) {
+        g_autofree char *path = template_fill_text(spec->measure.profile, filling);
+        invocation->profile = g_canonicalize_filename(path, spec->dir);
+    }
+}
+
+static bool check_stats(const Measure *measure, const Filling *filling, GError **error)
+{
+    return !measure->stats.words ||
+           (template_check((const char **)measure->stats.words, filling, error) &&
+            template_check((const char *[]){measure->profile, NULL}, filling, error)) ||
+           fail_within(error, "%s", measure->stats.where);
+}
+
 Invocation *invocation_new(const Plan *plan, const Trial *trial)
 {
     g_auto(Blanks) blanks = blanks_for(plan, trial);
@@ -124,7 +147,8 @@ Invocation *invocation_new(const Plan *plan, const Trial *trial)
     template_fill_words(words, command_template(plan), &blanks.filling);
     wrappers_add_after(words, plan);
 
-    Invocation *invocation = g_new(Invocation, 1);
+    Invocation *invocation = g_new0(Invocation, 1);
+    add_stats(invocation, plan->spec, &blanks.filling);
     invocation->words = words_finish(words);
     invocation->env = words_finish(g_steal_pointer(&blanks.env));
     invocation->dir = plan->spec->run.words ? plan->spec->dir : NULL;
@@ -137,12 +161,13 @@ void invocation_free(Invocation *invocation)
     g_strfreev(invocation->words);
     g_strfreev(invocation->env);
     g_free(invocation->trace);
+    g_strfreev(invocation->stats);
+    g_free(invocation->profile);
     g_free(invocation);
 }
 
-static bool check_program(const Plan *plan, GError **error)
+static bool check_program(const Plan *plan, const CommandLine *run, GError **error)
 {
-    const CommandLine *run = &plan->spec->run;
     if (!run->words || strchr(run->words[0], '{'))
         return true;
     /* The spec's `env` may be what puts it on the path. */
@@ -184,9 +209,12 @@ bool invocation_check(const Plan *plan, GError **error)
         return fail_within(error, "%s", plan->spec->run.where);
     if (!template_check((const char *[]){trace_template(plan), NULL}, &blanks.filling, error))
         return fail_within(error, "%s", plan->spec->measure.where);
+    if (!check_stats(&plan->spec->measure, &blanks.filling, error))
+        return false;
     return plan->options->dry_run || plan->options->build_only ||
-           (check_program(plan, error) && check_interpreter(plan, error) &&
-            wrappers_check(plan, error));
+           (check_program(plan, &plan->spec->run, error) &&
+            check_program(plan, &plan->spec->measure.stats, error) &&
+            check_interpreter(plan, error) && wrappers_check(plan, error));
 }
 
 char *invocation_show(const Invocation *invocation)
@@ -201,5 +229,10 @@ char *invocation_show(const Invocation *invocation)
         g_string_append_printf(line, "env %s ", settings);
     }
     g_autofree char *command = text_join_words((const char **)invocation->words);
-    return g_string_free(g_string_append(line, command), false);
+    g_string_append(line, command);
+    if (invocation->stats) {
+        g_autofree char *stats = text_join_words((const char **)invocation->stats);
+        g_string_append_printf(line, " && %s", stats);
+    }
+    return g_string_free(line, false);
 }

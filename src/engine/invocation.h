@@ -8,6 +8,8 @@ typedef struct {
     GStrv env;       /* NAME=VALUE, over our own environment */
     const char *dir; /* where it runs: the spec's folder for its own `run`, or else NULL for ours */
     char *trace;     /* where it will write one; NULL unless that is what is measured */
+    GStrv stats;     /* the command that prints the stat lines, in the spec's folder; or NULL */
+    char *profile;   /* the file that it needs, absolute; or NULL */
 } Invocation;
 
 /* Refuses unknown placeholders, and a program that is not there. */

@@ -1,17 +1,41 @@
 /* Samples by executing a benchmark program, which times itself unless `measure` is wall. */
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/child.h"
+#include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "engine/invocation.h"
 #include "measure/meter.h"
+#include "results/xla.h"
+
+/* The settings that decide what a line means, as a shell's comment; "" if there are none. */
+static char *show_settings(const Measure *measure)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    if (measure->xla)
+        words_add(words, "dialect=xla");
+    if (measure->profile)
+        words_add_printf(words, "profile=%s", measure->profile);
+    if (measure->regex)
+        words_add_printf(words, "regex=%s", g_regex_get_pattern(measure->regex));
+    if (measure->unit_ms > 0)
+        words_add_printf(words, "unit=%.0fns", measure->unit_ms * 1e6);
+    g_autofree char *settings = text_join_words(words_lend(words));
+    return g_strconcat(words->len ? " # " : "", settings, NULL);
+}
 
 static char *show(const Plan *plan, const Trial *trial)
 {
     g_autoptr(Invocation) invocation = invocation_new(plan, trial);
     invocation->dir = NULL;
-    return invocation_show(invocation);
+    g_autofree char *command = invocation_show(invocation);
+    g_autofree char *settings = show_settings(&plan->spec->measure);
+    return g_strconcat(command, settings, NULL);
 }
 
 static bool prepare_folder(const char *dir, GError **error)
@@ -22,7 +46,43 @@ static bool prepare_folder(const char *dir, GError **error)
     return folder_make(dir, error);
 }
 
-static void judge(Attempt *attempt, Child *child, Meter *meter)
+/* One that an earlier execution left would be taken for fresh. */
+static bool delete_profile(const char *path, GError **error)
+{
+    return !path || unlink(path) == 0 || errno == ENOENT ||
+           fail_work(error, "cannot delete the old profile %s: %s", path, g_strerror(errno));
+}
+
+/* Feeds the meter from the stats command. False if that was interrupted. */
+static bool run_stats(const Plan *plan, const Trial *trial, const Invocation *invocation,
+                      Meter *meter, Attempt *attempt)
+{
+    if (invocation->profile && access(invocation->profile, F_OK) != 0) {
+        attempt->status = STATUS_NO_RESULT;
+        attempt->error = g_strconcat(XLA_NO_PROFILE " at ", invocation->profile, NULL);
+        return true;
+    }
+    g_autoptr(Child) child = child_run(&(ChildRequest){
+        .argv = (const char **)invocation->stats,
+        .env = (const char **)invocation->env,
+        .dir = plan->spec->dir,
+        .timeout = plan->timeout,
+        .cancel = trial->cancel,
+        .merge_output = true,
+        .on_line = meter_take_line,
+        .context = meter,
+    });
+    g_autofree char *before = attempt->out;
+    attempt->out = g_strconcat(before, "\n--- stats ---\n", child->out, NULL);
+    if (!child_succeeded(child)) {
+        g_autofree char *cause = child_explain(child);
+        attempt->status = STATUS_NO_RESULT;
+        attempt->error = g_strdup_printf(XLA_STATS_FAILED "%d (%s)", child->status, cause);
+    }
+    return !child_was_interrupted(child, trial->cancel);
+}
+
+static void judge(Attempt *attempt, Child *child)
 {
     attempt->exit_status = child->status;
     attempt->wall_ms = child->wall_ms;
@@ -32,8 +92,6 @@ static void judge(Attempt *attempt, Child *child, Meter *meter)
     }
     attempt->out = g_steal_pointer(&child->out);
     attempt->err = g_steal_pointer(&child->err);
-    if (child_succeeded(child))
-        meter_finish(meter, attempt);
 }
 
 static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
@@ -41,6 +99,8 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
     if (!prepare_folder(trial->dir, error))
         return NULL;
     g_autoptr(Invocation) invocation = invocation_new(plan, trial);
+    if (!delete_profile(invocation->profile, error))
+        return NULL;
     g_autoptr(Meter) meter = meter_new(&plan->spec->measure, trial->dir);
     if (invocation->trace)
         meter_expect_trace(meter, invocation->trace, plan->spec->name);
@@ -52,14 +112,18 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
         .dir = invocation->dir,
         .timeout = plan->timeout,
         .cancel = trial->cancel,
-        .on_line = meter->reader->take_line ? meter_take_line : NULL,
+        .on_line = meter->reader->take_line && !invocation->stats ? meter_take_line : NULL,
         .context = meter,
     });
     if (child_was_interrupted(child, trial->cancel))
         return NULL;
     attempt->command = invocation_show(invocation);
     attempt->dir = g_strdup(trial->dir);
-    judge(attempt, child, meter);
+    judge(attempt, child);
+    if (!attempt->error && invocation->stats && !run_stats(plan, trial, invocation, meter, attempt))
+        return NULL;
+    if (!attempt->error)
+        meter_finish(meter, attempt);
     /* A full disk is not the point's fault. */
     if (attempt->status != STATUS_OK && !folder_check_space(trial->dir, attempt->err, error))
         return NULL;

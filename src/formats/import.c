@@ -9,10 +9,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/xla.h"
 
 enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
 
 static const Importer *const importers[] = {
+    &importer_xla,
     &importer_csv,
     NULL,
 };

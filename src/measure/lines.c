@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/stats.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "measure/meter.h"
+#include "results/xla.h"
 
 /* Bounds on what a chatty benchmark can cost. */
 enum { MOST_SAMPLES = 100000, MOST_METRICS = 64, LONGEST_LABEL = 80 };
@@ -78,8 +80,29 @@ static void take_stat_line(Meter *meter, const char *line)
     double scale = time_scale(unit);
     if (scale > 0)
         take_time(meter, label, number * scale);
+    else if (strpbrk(unit, "bB") && units_byte_scale(unit) > 0)
+        add_metric(meter, label, "bytes", number * units_byte_scale(unit));
     else
         add_metric(meter, label, unit, number);
+}
+
+/* OpenXLA knows two units and no exponent, and a repeated label keeps its last value. */
+static void take_xla_line(Meter *meter, const char *line)
+{
+    const char *colon = strchr(line, ':'), *after;
+    if (!colon)
+        return;
+    const char *start = colon + 1 + strspn(colon + 1, " \t");
+    double number = number_scan(start, &after);
+    if (after == start || start + strspn(start, "+-.0123456789") < after)
+        return;
+    after += strspn(after, " \t");
+    g_autofree char *unit = g_strndup(after, strspn(after, G_CSET_A_2_Z G_CSET_a_2_z));
+    g_autofree char *key = xla_key(line, colon - line);
+    if (*key && g_str_equal(unit, "us"))
+        add_metric(meter, key, "ms", number / 1000);
+    else if (*key && g_str_equal(unit, "bytes"))
+        add_metric(meter, key, "bytes", number);
 }
 
 static void take_matching_line(Meter *meter, const char *line)
@@ -119,18 +142,41 @@ static char *drop_colours(const char *line)
 static void take_line(Meter *meter, const char *line)
 {
     g_autofree char *plain = strchr(line, '\033') ? drop_colours(line) : NULL;
-    if (meter->measure->regex)
+    if (meter->measure->xla)
+        take_xla_line(meter, plain ? plain : line);
+    else if (meter->measure->regex)
         take_matching_line(meter, plain ? plain : line);
     else
         take_stat_line(meter, plain ? plain : line);
 }
 
+static void choose_xla_time(Meter *meter, Attempt *attempt)
+{
+    double ms = xla_main_time(meter->reading->metrics);
+    if (isnan(ms))
+        attempt->flags = g_strdup(FLAG_WALL_TIME);
+    add_sample(meter, isnan(ms) ? attempt->wall_ms : ms);
+}
+
+/* So that a baseline can find the time by its label. */
+static void name_the_time(Meter *meter)
+{
+    g_autoptr(GArray) samples = g_array_copy(meter->reading->samples);
+    add_metric(meter, meter->label, "ms", stats_median((double *)samples->data, samples->len));
+}
+
 static bool finish(Meter *meter, Attempt *attempt, GError **error)
 {
+    if (meter->measure->xla && meter->reading->metrics->len)
+        choose_xla_time(meter, attempt);
+    if (meter->label && !is_time_label(meter->label))
+        name_the_time(meter);
     if (meter->reading->samples->len) {
         g_ptr_array_add(attempt->readings, g_steal_pointer(&meter->reading));
         return true;
     }
+    if (meter->measure->xla)
+        return fail_input(error, "it printed no line like \"Device Time: 1.5 us\"");
     if (meter->measure->regex)
         return fail_input(error, "no line matches the regex of measure");
     return fail_input(error, "it printed no line like \"Time: 1.5 ms\" (try a regex under measure, "

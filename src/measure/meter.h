@@ -24,9 +24,6 @@ typedef struct {
     int64_t earlier; /* when the trace that was already there last changed; 0 if none was */
 } TraceWatch;
 
-/* Marks an attempt whose trace could not be used. */
-#define FLAG_WALL_TIME "wall-time"
-
 struct Meter {
     const Reader *reader;
     const Measure *measure;

@@ -32,6 +32,9 @@ typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
 const char *phase_name(Phase phase);
 bool phase_parse(const char *name, Phase *phase);
 
+/* The flag of a result whose wall time stands in for one that could not be read. */
+#define FLAG_WALL_TIME "wall-time"
+
 typedef enum { VERIFIED_UNKNOWN, VERIFIED_NO, VERIFIED_YES } Verified;
 
 typedef struct {

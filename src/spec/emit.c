@@ -127,6 +127,9 @@ static void emit_measure(GString *out, const Measure *measure)
     if (measure->from == MEASURE_CSV)
         return;
     emit_entry(out, "measure:\n  from", measure->from == MEASURE_WALL ? "wall" : "lines");
+    emit_entry(out, "  dialect", measure->xla ? "xla" : NULL);
+    emit_entry(out, "  profile", measure->profile);
+    emit_list(out, "  stats", measure->stats.words);
     emit_entry(out, "  regex", measure->regex ? g_regex_get_pattern(measure->regex) : NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         if (units_time_scale(units[i]) == measure->unit_ms)

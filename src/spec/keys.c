@@ -47,37 +47,14 @@ static bool read_tune(const Reading *reading, const Node *node, GError **error)
     return read_split(reading, node, &reading->spec->tune, error);
 }
 
-static void warn_of_shell_syntax(const Reading *reading, const Node *node, GStrv words)
-{
-    static const char *const operators[] = {"&&", "||", "|", ";", ">", ">>", "<", "2>&1", NULL};
-    while (*words && !g_strv_contains(operators, *words))
-        words++;
-    if (*words)
-        reading_warn(reading, node, "no shell runs, so %s is a plain argument (use sh -c '...')",
-                     *words);
-}
-
-/* One text, which is split as a shell would, or a list of words. */
-static bool read_command(const Reading *reading, const Node *node, CommandLine *command,
-                         GError **error)
-{
-    command->where = reading_where(reading, node);
-    command->words =
-        node->text ? text_split_words(node->text, error) : reading_texts(reading, node, error);
-    if (!command->words)
-        return node->text && reading_blame(reading, node, error);
-    warn_of_shell_syntax(reading, node, command->words);
-    return *command->words || reading_fail(reading, node, error, "the command is empty");
-}
-
 static bool read_build(const Reading *reading, const Node *node, GError **error)
 {
-    return read_command(reading, node, &reading->spec->build, error);
+    return reading_command(reading, node, &reading->spec->build, error);
 }
 
 static bool read_run(const Reading *reading, const Node *node, GError **error)
 {
-    return read_command(reading, node, &reading->spec->run, error);
+    return reading_command(reading, node, &reading->spec->run, error);
 }
 
 static bool read_output(const Reading *reading, const Node *node, GError **error)

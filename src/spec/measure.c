@@ -67,11 +67,43 @@ static bool read_per(const Reading *reading, const Node *node, GError **error)
     return rule >= 0;
 }
 
+static bool read_dialect(const Reading *reading, const Node *node, GError **error)
+{
+    reading->spec->measure.xla =
+        reading_choose(reading, node, (const char *[]){"xla", NULL}, error) == 0;
+    return reading->spec->measure.xla;
+}
+
+static bool read_profile(const Reading *reading, const Node *node, GError **error)
+{
+    reading->spec->measure.profile = reading_text(reading, node, error);
+    return reading->spec->measure.profile;
+}
+
+static bool read_stats(const Reading *reading, const Node *node, GError **error)
+{
+    return reading_command(reading, node, &reading->spec->measure.stats, error);
+}
+
+/* What is wrong with the settings of stat lines, or NULL. */
+static const char *find_stats_fault(const Measure *measure)
+{
+    if (measure->from != MEASURE_LINES && (measure->xla || measure->stats.words))
+        return "dialect and stats need from: lines";
+    if (measure->profile && !measure->stats.words)
+        return "profile needs stats, the command that turns it into lines";
+    return measure->xla && (measure->regex || measure->unit_ms > 0)
+               ? "dialect: xla takes no regex or unit"
+               : NULL;
+}
+
 bool measure_read(const Reading *reading, const Node *node, GError **error)
 {
-    static const char *const settings[] = {"from", "path", "event", "per", "regex", "unit", NULL};
-    static KeyReader *const readers[] = {read_from, read_path,  read_event,
-                                         read_per,  read_regex, read_unit};
+    static const char *const settings[] = {"from", "path",    "event",   "per",   "regex",
+                                           "unit", "dialect", "profile", "stats", NULL};
+    static KeyReader *const readers[] = {read_from,    read_path,    read_event,
+                                         read_per,     read_regex,   read_unit,
+                                         read_dialect, read_profile, read_stats};
     Measure *measure = &reading->spec->measure;
     measure->where = reading_where(reading, node);
     if (node->kind != NODE_MAP)
@@ -84,6 +116,9 @@ bool measure_read(const Reading *reading, const Node *node, GError **error)
     if (measure->from != MEASURE_TRACE &&
         (measure->trace.path || measure->trace.event || measure->trace.per))
         return reading_fail(reading, node, error, "path, event and per need from: trace");
+    const char *fault = find_stats_fault(measure);
+    if (fault)
+        return reading_fail(reading, node, error, "%s", fault);
     return measure->from == MEASURE_LINES || (!measure->regex && measure->unit_ms == 0) ||
            reading_fail(reading, node, error, "regex and unit need from: lines");
 }

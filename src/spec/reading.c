@@ -135,3 +135,24 @@ char *reading_path(const Reading *reading, const Node *node, GError **error)
     g_autofree char *dir = g_path_get_dirname(spec);
     return path ? g_canonicalize_filename(path, dir) : NULL;
 }
+
+static void warn_of_shell_syntax(const Reading *reading, const Node *node, GStrv words)
+{
+    static const char *const operators[] = {"&&", "||", "|", ";", ">", ">>", "<", "2>&1", NULL};
+    while (*words && !g_strv_contains(operators, *words))
+        words++;
+    if (*words)
+        reading_warn(reading, node, "no shell runs, so %s is a plain argument (use sh -c '...')",
+                     *words);
+}
+
+bool reading_command(const Reading *reading, const Node *node, CommandLine *command, GError **error)
+{
+    command->where = reading_where(reading, node);
+    command->words =
+        node->text ? text_split_words(node->text, error) : reading_texts(reading, node, error);
+    if (!command->words)
+        return node->text && reading_blame(reading, node, error);
+    warn_of_shell_syntax(reading, node, command->words);
+    return *command->words || reading_fail(reading, node, error, "the command is empty");
+}

@@ -47,3 +47,6 @@ bool reading_number(const Reading *reading, const Node *node, double least, doub
                     GError **error);
 /* A path, made absolute from the folder of the spec that is being read. */
 char *reading_path(const Reading *reading, const Node *node, GError **error);
+/* A command, as one line or as a list of words. */
+bool reading_command(const Reading *reading, const Node *node, CommandLine *command,
+                     GError **error);

@@ -210,6 +210,9 @@ void spec_free(Spec *spec)
     g_free(spec->depends_where);
     g_clear_pointer(&spec->measure.regex, g_regex_unref);
     g_free(spec->measure.where);
+    g_strfreev(spec->measure.stats.words);
+    g_free(spec->measure.stats.where);
+    g_free(spec->measure.profile);
     formula_clear(&spec->flops);
     formula_clear(&spec->bytes);
     g_clear_pointer(&spec->kernel, kernel_free);

@@ -46,8 +46,11 @@ typedef enum { MEASURE_CSV, MEASURE_LINES, MEASURE_WALL, MEASURE_TRACE } Measure
 
 typedef struct {
     MeasureKind from;
-    GRegex *regex;  /* lines: its first group is the time; NULL for `Label: 1.5 ms` */
-    double unit_ms; /* lines: the unit of that group, in ms; 0 if the line itself says */
+    GRegex *regex;     /* lines: its first group is the time; NULL for `Label: 1.5 ms` */
+    double unit_ms;    /* lines: the unit of that group, in ms; 0 if the line itself says */
+    bool xla;          /* lines: they are read by OpenXLA's rules */
+    CommandLine stats; /* lines: prints them, once the benchmark has succeeded */
+    char *profile;     /* lines: the file that `stats` needs, with its {placeholders} still in */
     struct {
         const char *path, *event, *per; /* interned; each is NULL if not given */
     } trace;
