@@ -12,7 +12,15 @@ MEGABYTES = 500
 def event(i):
     name = "gemm" if i % 100 == 0 else f"fusion.{i % 977}"
     args = {"run_id": str(i), "long_name": f"%{name} = bf16[8,{i}]{{1,0}} fusion(%p.{i})"}
-    return {"ph": "X", "pid": 1, "tid": i % 8, "ts": i * 1.25, "dur": 3.5, "name": name, "args": args}
+    return {
+        "ph": "X",
+        "pid": 1,
+        "tid": i % 8,
+        "ts": i * 1.25,
+        "dur": 3.5,
+        "name": name,
+        "args": args,
+    }
 
 
 def measure(folder):

@@ -95,7 +95,9 @@ def test_a_broken_trace_is_refused(kb, content, cause):
 
 def test_a_run_reads_only_a_fresh_trace(kb):
     kb.write("given.json", trace(gemm(1000), gemm(3000)))
-    spec = "params: [{A: 1}]\nmeasure: {from: trace, path: 't{A}.json', event: %s, per: event}\nrun: "
+    spec = (
+        "params: [{A: 1}]\nmeasure: {from: trace, path: 't{A}.json', event: %s, per: event}\nrun: "
+    )
     kb.write("s.yaml", spec % "gemm" + "cp given.json t{A}.json")
     assert [(row["status"], row["time_ms"]) for row in kb.rows("s.yaml")] == [("ok", 2)]
     kb.write("s.yaml", spec % "other" + "cp given.json t{A}.json")
