@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "db/pack.h"
 #include "db/private.h"
 
@@ -48,7 +49,9 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     g_auto(GStrv) reports = json_parse_texts(column_word(row, 9));
     for (GStrv report = reports; report && *report; report++)
         g_ptr_array_add(attempt->reports, g_strdup(*report));
-    if (!reports || !phase_parse(column_word(row, 10), &attempt->phase) ||
+    g_auto(GStrv) artifacts = json_parse_texts(column_word(row, 15));
+    words_add_all(attempt->artifacts, (const char **)artifacts);
+    if (!reports || !artifacts || !phase_parse(column_word(row, 10), &attempt->phase) ||
         !status_parse(column_word(row, 11), &attempt->status) ||
         !unpack_readings(column_text(row, 12), attempt->readings))
         sql_fail_damaged(sql, "an attempt cannot be read");
@@ -60,7 +63,8 @@ void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray
     sqlite3_stmt *row =
         sql_query(sql,
                   "SELECT error, command, dir, out, err, device, exit_status, started, wall_ms, "
-                  "ifnull(reports, '[]'), phase, status, readings, verified, flags FROM attempts "
+                  "ifnull(reports, '[]'), phase, status, readings, verified, flags, "
+                  "ifnull(artifacts, '[]') FROM attempts "
                   "WHERE run = ? AND point_key = ? AND occurrence = ? ORDER BY id",
                   value_int(run), value_int(key), value_int(occurrence));
     while (sql_next(sql, row))

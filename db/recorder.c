@@ -248,8 +248,8 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
         sql,
         "INSERT INTO attempts (run, point_key, occurrence, build, phase, status, error, "
         "command, dir, device, exit_status, started, wall_ms, readings, reports, out, err, "
-        "verified, flags) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "verified, flags, artifacts) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         value_int(recorder->run), value_int((int64_t)point.key), value_int(point.occurrence),
         sql_id(build_id), sql_text(phase_name(attempt->phase)),
         sql_text(status_name(attempt->status)), sql_text(attempt->error),
@@ -258,7 +258,9 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
         value_float(attempt->wall_ms), pack_readings(recorder->packed[0], attempt->readings),
         pack_texts(recorder->packed[1], (char **)attempt->reports->pdata, attempt->reports->len),
         sql_text(attempt->out), sql_text(attempt->err), pack_verified(attempt->verified),
-        sql_text(attempt->flags));
+        sql_text(attempt->flags),
+        pack_texts(recorder->packed[2], (char **)attempt->artifacts->pdata,
+                   attempt->artifacts->len));
     return end_call(recorder, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/summary.h"
 #include "base/stats.h"
 #include "db/evidence.h"
 #include "ui/format.h"
@@ -76,10 +77,27 @@ static void add_outcome(Page *page, const Ranking *ranking, size_t index)
     add_text(page, "time", STYLE_BOLD, text);
 }
 
+static void add_summaries(Page *page, const Table *table, size_t row)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int metric = -1; metric < (int)table->metrics->len; metric++) {
+        Summary summary;
+        if (!summary_of(table, row, metric, &summary))
+            continue;
+        for (int i = 0; i < SUMMARY_COUNT; i++) {
+            format_part(text, "%s ", summary_labels[i]);
+            format_number(text, summary.values[i]);
+        }
+        g_string_append_printf(text, " %s", metric < 0 ? "ms" : table_metric(table, metric)->name);
+        add_text(page, metric < 0 ? "statistics" : "rate", STYLE_PLAIN, text);
+    }
+}
+
 static void add_result(Page *page, const Ranking *ranking, size_t row, Span span)
 {
     const Table *table = ranking->table;
     add_outcome(page, ranking, row);
+    add_summaries(page, table, row);
     add_samples(page, table, row, span);
     g_autoptr(GString) text = g_string_new(NULL);
     for (int i = 0; i < (int)table->metrics->len; i++) {
@@ -124,6 +142,8 @@ static void add_attempt(Page *page, const Attempt *attempt, guint number, guint 
     format_part(text, "exit %d" SEPARATOR "took ", attempt->exit_status);
     format_time(text, attempt->wall_ms);
     add_text(page, "status", STYLE_PLAIN, text);
+    for (guint i = 0; i < attempt->artifacts->len; i++)
+        page_add(page, "artifact", STYLE_PLAIN, attempt->artifacts->pdata[i]);
     add_log(page, "Standard output", attempt->out);
     add_log(page, "Standard error", attempt->err);
     page_set_command(page, attempt->command);

@@ -3,14 +3,26 @@
 #include <math.h>
 
 #include "analysis/order.h"
+#include "analysis/summary.h"
 #include "mesh/filter.h"
 
 /* A filter's columns are the parameters, then these, then the metrics. */
-enum { BY_STATUS, BY_TIME, BY_TIME_MS, BY_RANK, BY_STAGE, BY_DEVICE, BUILTIN_COUNT };
+enum {
+    BY_STATUS,
+    BY_TIME,
+    BY_TIME_MS,
+    BY_RANK,
+    BY_STAGE,
+    BY_DEVICE,
+    BY_SUMMARY,
+    BUILTIN_COUNT = BY_SUMMARY + SUMMARY_COUNT
+};
 
 static const FilterColumn builtins[BUILTIN_COUNT] = {
-    {"status", true, false}, {"time", true, true},   {"time_ms", true, true},
-    {"rank", true, false},   {"stage", true, false}, {"device", true, false},
+    {"status", true, false},     {"time", true, true},        {"time_ms", true, true},
+    {"rank", true, false},       {"stage", true, false},      {"device", true, false},
+    {"time_ms_p50", true, true}, {"time_ms_p90", true, true}, {"time_ms_p95", true, true},
+    {"time_ms_p99", true, true}, {"time_ms_avg", true, true},
 };
 
 static Value lasting_text(const char *text)
@@ -30,6 +42,11 @@ static Value look_up(const void *context, size_t row, int column)
     int builtin = column - (int)table->params->len;
     if (builtin < 0)
         return table_value(table, row, column);
+    if (builtin >= BY_SUMMARY && builtin < BUILTIN_COUNT) {
+        Summary summary;
+        return known_number(
+            summary_of(table, row, -1, &summary) ? summary.values[builtin - BY_SUMMARY] : NAN);
+    }
     switch (builtin) {
     case BY_STATUS:
         return lasting_text(status_name(table_row(table, row)->status));

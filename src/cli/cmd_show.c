@@ -12,6 +12,9 @@ static bool show(History *history, const Options *options, GError **error)
     if (!ranked)
         return false;
     g_auto(GStrv) filters = query_filters(options, names_run);
+    if (report_appends(options) && options->output && !g_str_equal(options->output, "-"))
+        return report_ranking(NULL, history, ranked->ranking, options, (const char *const *)filters,
+                              error);
     g_autoptr(Output) output = output_new(options->output, error);
     return output &&
            report_ranking(output->stream, history, ranked->ranking, options,

@@ -15,7 +15,7 @@
 
 static char *base_path(const Options *options, const char *dir)
 {
-    const char *name = options->output ? options->output : "output";
+    const char *name = options->output && !report_appends(options) ? options->output : "output";
     char *base = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(dir, name, NULL);
     if (g_str_has_suffix(base, ".csv") || g_str_has_suffix(base, ".pkl") ||
         g_str_has_suffix(base, ".txt"))
@@ -29,7 +29,8 @@ bool epilogue_check(const Options *options, const Plan *plan, GError **error)
     if (options->run.dry_run || plan->spec->shape_stem ||
         (!options->output && !g_file_test(plan->output_dir, G_FILE_TEST_IS_DIR)))
         return true;
-    if (options->output && (!*options->output || g_str_has_suffix(options->output, "/")))
+    if (options->output && !report_appends(options) &&
+        (!*options->output || g_str_has_suffix(options->output, "/")))
         return fail_input(error, "-o: give a file's name; the folder is --output-dir");
     g_autofree char *base = base_path(options, plan->output_dir);
     return merged_check(base, error);
@@ -173,8 +174,13 @@ bool epilogue_write(const Options *options, const Plan *plan, History *history, 
                              .sweep = plan->spec->sweep,
                              .build_only = plan->options->build_only};
     g_autofree char *base = base_path(options, dir);
-    return plan->spec->shape_stem ? write_shapes(request, plan, dir, error)
-                                  : write_whole(request, base, error);
+    if (!(plan->spec->shape_stem ? write_shapes(request, plan, dir, error)
+                                 : write_whole(request, base, error)))
+        return false;
+    /* A stopped run is reported when it is finished, so that no line comes twice. */
+    return !report_appends(options) || table->run->state != RUN_DONE ||
+           !g_strcmp0(options->output, "-") ||
+           report_append(options->output ? options->output : dir, table, rows, error);
 }
 
 static bool print_glance(const char *name, History *history, int64_t run, GError **error)

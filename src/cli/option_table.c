@@ -56,6 +56,7 @@ const Option option_table[] = {
     {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS},
     {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS},
     {"--skip-clock-check", "--force -f", NULL, "go on if a GPU is not in persistence mode", AT(run.skip_clock_check, FLAG), .users = RUNNERS | FOR_RESUME},
+    {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(upload, TEXT), .users = FOR_RUN | FOR_RESUME},
     {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(plot, TEXT), .users = FOR_RUN | FOR_RESUME},
 
     {"--top", NULL, "N", "only the best N of each problem", AT(top, COUNT), .users = FOR_RUN | FOR_SHOW | FOR_RESUME},

@@ -39,6 +39,7 @@ typedef struct {
     RunOptions run; /* its filters, problem and tune serve every command */
     bool start, strict, clear_cache, detach;
     char *plot;
+    char *upload;
 
     bool count;
     int top;

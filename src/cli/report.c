@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/query.h"
 #include "formats/export.h"
+#include "formats/jax.h"
 #include "formats/listing.h"
 #include "formats/logs.h"
 #include "formats/xla.h"
@@ -17,6 +18,28 @@ typedef struct {
     const GArray *rows;
     const Options *options;
 } Report;
+
+bool report_appends(const Options *options)
+{
+    return options->format && !g_ascii_strcasecmp(options->format, JAX_FORMAT);
+}
+
+bool report_append(const char *place, const Table *table, const GArray *rows, GError **error)
+{
+    g_autofree char *path = jax_append(place, table, rows, error);
+    if (path)
+        command_note("appended to %s", path);
+    return path != NULL;
+}
+
+static bool print_jax(const Report *report, GError **error)
+{
+    if (!report->out)
+        return report_append(report->options->output, report->ranking->table, report->rows, error);
+    g_autoptr(GString) lines = jax_report(report->ranking->table, report->rows);
+    fputs(lines->str, report->out);
+    return true;
+}
 
 /* The formats of other tools, which only a run's results have. */
 typedef struct {
@@ -46,6 +69,7 @@ static bool print_xla(const Report *report, GError **error)
 
 static const ForeignFormat foreign_formats[] = {
     {"xla", print_xla},
+    {JAX_FORMAT, print_jax},
     {NULL, NULL},
 };
 

@@ -12,6 +12,7 @@
 #include "cli/launch.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cli/upload.h"
 #include "engine/engine.h"
 #include "engine/rehearsal.h"
 
@@ -87,6 +88,8 @@ static int execute(const Session *session, const Plan *plan, History *history, G
         return EXIT_WORK;
     }
     fflush(stdout);
+    if (state == RUN_DONE)
+        upload_folder(options, engine_output_dir(engine), interrupt);
     print_summary(run, state, &totals);
     return exit_status(options, state, &totals);
 }
@@ -113,8 +116,9 @@ int session_run(const Session *session, GError **error)
     RunOptions settings = options->run;
     settings.spec.paths = options->operands;
     settings.spec.kept_files = session->kept_files;
-    g_autoptr(Spec) spec =
-        report_check_format(options, error) ? spec_load(&settings.spec, error) : NULL;
+    g_autoptr(Spec) spec = report_check_format(options, error) && upload_check(options, error)
+                               ? spec_load(&settings.spec, error)
+                               : NULL;
     if (!spec)
         return EXIT_INPUT;
     print_warnings(spec->warnings);

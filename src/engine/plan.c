@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "device/includes.h"
 #include "device/slots.h"
+#include "engine/artifacts.h"
 #include "engine/limits.h"
 #include "engine/sampler.h"
 #include "toolchain/cache.h"
@@ -246,7 +247,9 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
         !settle_pools(plan, error) || !settle_recipe(plan, error))
         return NULL;
     warn_of_idle_flags(plan);
-    return plan->sampler->check(plan, error) ? g_steal_pointer(&plan) : NULL;
+    return artifacts_check(plan, error) && plan->sampler->check(plan, error)
+               ? g_steal_pointer(&plan)
+               : NULL;
 }
 
 void plan_free(Plan *plan)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "engine/artifacts.h"
 #include "engine/invocation.h"
 #include "measure/meter.h"
 #include "results/xla.h"
@@ -105,6 +106,7 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
     if (invocation->trace)
         meter_expect_trace(meter, invocation->trace, plan->spec->name);
     g_autoptr(Attempt) attempt = attempt_new();
+    int64_t since = artifacts_clock();
     attempt->started = clock_calendar();
     g_autoptr(Child) child = child_run(&(ChildRequest){
         .argv = *invocation->words ? (const char **)invocation->words : (const char *[]){"", NULL},
@@ -124,6 +126,7 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
         return NULL;
     if (!attempt->error)
         meter_finish(meter, attempt);
+    artifacts_keep(plan, trial, invocation, since, attempt);
     /* A full disk is not the point's fault. */
     if (attempt->status != STATUS_OK && !folder_check_space(trial->dir, attempt->err, error))
         return NULL;

@@ -15,6 +15,8 @@ void export_csv(FILE *out, const Ranking *ranking, const GArray *rows);
 
 /* {"BM": 32, "M": 256} */
 void export_append_params(GString *out, const Point *point);
+/* {"time_ms_p50": 2.5, ...}: the summaries of the time and of each rate. */
+void export_append_stats(GString *out, const Table *table, size_t row);
 /* ISO 8601 in UTC, from seconds since 1970. NULL for 0. */
 char *export_timestamp(double seconds);
 /* How many results a run has; or, if it is unfinished, is known to be due. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/select.h"
+#include "analysis/summary.h"
 #include "base/number.h"
 #include "formats/json_put.h"
 
@@ -33,6 +34,22 @@ void export_append_params(GString *out, const Point *point)
     g_string_append_c(out, '{');
     for (int i = 0; i < point->count; i++)
         json_put_value(out, point->bindings[i].param.name, point->bindings[i].value);
+    g_string_append_c(out, '}');
+}
+
+void export_append_stats(GString *out, const Table *table, size_t row)
+{
+    g_string_append_c(out, '{');
+    for (int metric = -1; metric < (int)table->metrics->len; metric++) {
+        Summary summary;
+        if (!summary_of(table, row, metric, &summary))
+            continue;
+        for (int i = 0; i < SUMMARY_COUNT; i++) {
+            g_autofree char *key =
+                g_strconcat(summary_name(table, metric), "_", summary_labels[i], NULL);
+            json_put_value(out, key, value_float(summary.values[i]));
+        }
+    }
     g_string_append_c(out, '}');
 }
 
@@ -87,6 +104,8 @@ static void append_row(GString *out, const Ranking *ranking, size_t row)
     json_append_key(out, "samples_ms");
     json_append_numbers(out, table_samples(table, row), result->sample_count);
     put_metrics(out, table, row);
+    json_append_key(out, "stats");
+    export_append_stats(out, table, row);
     json_put_text(out, "error", result->error);
     put_problem(out, ranking);
     json_put_text(out, "stage", stage_name(result->stage));

@@ -1,6 +1,7 @@
 #include "formats/logs.h"
 
 #include "base/units.h"
+#include "base/words.h"
 #include "formats/json_put.h"
 #include "formats/listing.h"
 
@@ -34,6 +35,8 @@ static void print_attempt(FILE *out, Format format, const Attempt *attempt, guin
     append_section(text, "$ ", attempt->command);
     append_section(text, "", attempt->out);
     append_section(text, "[standard error]\n", attempt->err);
+    for (guint i = 0; i < attempt->artifacts->len; i++)
+        append_section(text, "[artifact] ", attempt->artifacts->pdata[i]);
     format_print_line(out, format, STYLE_FAINT, title);
     format_print_block(out, format, text->str);
 }
@@ -60,6 +63,8 @@ static void append_attempt(GString *out, const Attempt *attempt)
     json_put_text(out, "dir", attempt->dir);
     json_put_value(out, "exit_status", value_int(attempt->exit_status));
     json_put_value(out, "wall_ms", value_float(attempt->wall_ms));
+    json_append_key(out, "artifacts");
+    json_append_texts(out, words_lend(attempt->artifacts));
     json_put_text(out, "stdout", attempt->out);
     json_put_text(out, "stderr", attempt->err);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/words.h"
 
 static const char *const STATUS_NAMES[STATUS_COUNT] = {
     "ok", "built", "build-failed", "run-failed", "timeout", "wrong", "no-result", "skipped",
@@ -140,6 +141,7 @@ Attempt *attempt_new(void)
     Attempt *attempt = g_new0(Attempt, 1);
     attempt->phase = PHASE_SAMPLE;
     attempt->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+    attempt->artifacts = words_new();
     attempt->reports = g_ptr_array_new_with_free_func(g_free);
     return attempt;
 }
@@ -155,6 +157,7 @@ void attempt_free(Attempt *attempt)
     g_free(attempt->out);
     g_free(attempt->err);
     g_ptr_array_unref(attempt->readings);
+    g_ptr_array_unref(attempt->artifacts);
     g_ptr_array_unref(attempt->reports);
     g_free(attempt);
 }

@@ -96,9 +96,10 @@ typedef struct {
     double wall_ms;
     char *out, *err; /* the head and tail of its standard output and error */
     Verified verified;
-    char *flags;         /* warnings, with a space between */
-    GPtrArray *readings; /* of Reading */
-    GPtrArray *reports;  /* of char *: the CSV files that it wrote, one a rank */
+    char *flags;          /* warnings, with a space between */
+    GPtrArray *readings;  /* of Reading */
+    GPtrArray *reports;   /* of char *: the CSV files that it wrote, one a rank */
+    GPtrArray *artifacts; /* words: the paths of the files that were kept */
 } Attempt;
 
 Attempt *attempt_new(void);

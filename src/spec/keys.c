@@ -94,6 +94,26 @@ static bool read_depends(const Reading *reading, const Node *node, GError **erro
     return (reading->spec->depends = reading_texts(reading, node, error));
 }
 
+static bool read_artifacts(const Reading *reading, const Node *node, GError **error)
+{
+    static const char *const settings[] = {"files", "naming", NULL};
+    static const char *const namings[] = {"point", "xla", NULL};
+    const Node *files = node;
+    if (node->kind == NODE_MAP) {
+        if (!reading_check_map(reading, node, settings, error))
+            return false;
+        if (!(files = node_get(node, "files")) || node_is_null(files))
+            return reading_fail(reading, node, error, "files is missing (give a list of patterns)");
+        const Node *naming = node_get(node, "naming");
+        int choice = naming ? reading_choose(reading, naming, namings, error) : 0;
+        if (choice < 0)
+            return false;
+        reading->spec->xla_naming = choice == 1;
+    }
+    reading->spec->artifacts.where = reading_where(reading, files);
+    return (reading->spec->artifacts.words = reading_texts(reading, files, error));
+}
+
 static bool read_flops(const Reading *reading, const Node *node, GError **error)
 {
     return reading_formula(reading, node, &reading->spec->flops, error);
@@ -129,6 +149,7 @@ static const Key keys[] = {
     {"run", read_run, false},
     {"env", read_env, false},
     {"depends", read_depends, false},
+    {"artifacts", read_artifacts, false},
     {"flops", read_flops, false},
     {"bytes", read_bytes, false},
     {"devices", read_devices, false},
@@ -138,7 +159,7 @@ static const Key keys[] = {
 
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
-    "artifacts", "constants", "custom", "groups", "objective", "pool", "race", "search", NULL,
+    "constants", "custom", "groups", "objective", "pool", "race", "search", NULL,
 };
 
 static const Key *find_key(const char *name)

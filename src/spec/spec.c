@@ -206,6 +206,8 @@ void spec_free(Spec *spec)
     g_free(spec->output);
     g_free(spec->output_where);
     g_ptr_array_unref(spec->env);
+    g_strfreev(spec->artifacts.words);
+    g_free(spec->artifacts.where);
     g_strfreev(spec->depends);
     g_free(spec->depends_where);
     g_clear_pointer(&spec->measure.regex, g_regex_unref);

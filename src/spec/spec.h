@@ -74,6 +74,8 @@ typedef struct {
     GPtrArray *env; /* of EnvEntry */
     GStrv depends;  /* patterns, relative to `dir`; NULL if not given */
     char *depends_where;
+    CommandLine artifacts; /* its words are patterns */
+    bool xla_naming;       /* of the artifacts */
     Measure measure;
     struct Kernel *kernel; /* NULL for a program: see spec/kernel.h */
     Formula flops, bytes;
