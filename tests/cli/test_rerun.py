@@ -76,6 +76,17 @@ def test_an_interrupt_keeps_what_there_is(kb, wait_until):
     assert child.wait() == 130
     assert [row["samples_ms"] for row in kb.rows("show", 4)] == [[2, 2], [4]]
     assert "cannot be resumed" in kb("resume", 4, status=2).stderr
+    assert "unfinished" in kb("diff", 3, 4, "--rerun", "--check", status=2).stderr
+
+
+def test_winners_are_checked_and_imports_refused(kb):
+    two_runs(kb, 2)
+    flags = ("--rerun", "--repeat", 4, "--best", "--tune", "N", "--device", "cpu", "--check")
+    assert [row["ratio"] for row in kb.rows("diff", 1, 2, *flags, status=3)] == [2]
+    kb.write("t.csv", "N,time_ms\n1,1\n")
+    assert "file of results" in kb("diff", "t.csv", 2, "--rerun", status=2).stderr
+    kb("import", "t.csv")
+    assert "imported" in kb("diff", "last", 2, "--rerun", status=2).stderr
 
 
 def test_a_changed_script_is_refused(kb):
