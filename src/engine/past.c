@@ -36,8 +36,8 @@ static char *make_shared_key(const Plan *plan)
     for (char **path = plan->sources; *path; path++)
         digest_add(key, digests_of(plan->digests, *path));
     digest_add(key, reader_for(measure)->name);
-    digest_add(key, measure->regex ? g_regex_get_pattern(measure->regex) : NULL);
-    g_checksum_update(key, (const guchar *)&measure->unit_ms, sizeof measure->unit_ms);
+    /* It is the event that a trace is searched for, unless another is given. */
+    digest_add(key, measure->from == MEASURE_TRACE ? plan->spec->name : NULL);
     return digest_finish(key);
 }
 

@@ -26,6 +26,13 @@ static char *show_settings(const Measure *measure)
         words_add_printf(words, "regex=%s", g_regex_get_pattern(measure->regex));
     if (measure->unit_ms > 0)
         words_add_printf(words, "unit=%.0fns", measure->unit_ms * 1e6);
+    const char *trace[][2] = {{"path", measure->trace.path},
+                              {"event", measure->trace.event},
+                              {"per", measure->trace.per}};
+    for (size_t i = 0; i < G_N_ELEMENTS(trace); i++) {
+        if (trace[i][1])
+            words_add_printf(words, "%s=%s", trace[i][0], trace[i][1]);
+    }
     g_autofree char *settings = text_join_words(words_lend(words));
     return g_strconcat(words->len ? " # " : "", settings, NULL);
 }

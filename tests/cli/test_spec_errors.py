@@ -45,7 +45,7 @@ ERRORS = [
     (HEAD + "measure: {from: lines, regex: '('}\n", "4: measure: "),
     (HEAD + "measure: {from: lines, unit: GB}\n", "4: measure: GB is no unit of time"),
     (HEAD + "measure: {from: wall, unit: s}\n", "4: measure: regex and unit need from: lines"),
-    (HEAD + "kernel: {name: k}\n", "4: kernel: this version does not support it"),
+    (HEAD + "kernel: {nmae: k}\n", "4: kernel: nmae is not one of name,"),
 ]
 
 
