@@ -56,7 +56,7 @@ void action_compare_with_previous(App *app, int64_t run)
 void action_add_run_word(GStrvBuilder *words, const Watch *watch)
 {
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, watch_run(watch)->id);
-    g_strv_builder_add(words, id);
+    g_strv_builder_add(words, watch->path ? watch->path : id);
 }
 
 void action_draw_no_run(const App *app, Rect area)

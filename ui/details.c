@@ -165,6 +165,8 @@ void details_show_result(App *app, const Ranking *ranking, size_t row)
     Page *page = page_for(table, row);
     add_result(page, ranking, row, span_of(table, row));
     app_show_page(app, page);
+    if (table->run->id < 0)
+        return;
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Evidence) evidence = history_get_evidence(app->history, table->run->id, row, &error);

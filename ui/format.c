@@ -66,7 +66,7 @@ void format_run(GString *out, const Run *run)
     if (run->id > 0)
         g_string_append_printf(out, "run %" G_GINT64_FORMAT, run->id);
     else
-        g_string_append(out, run->name);
+        g_string_append(out, "file");
     for (GStrv tag = run->tags; *tag; tag++)
         g_string_append_printf(out, " \"%s\"", *tag);
     format_part(out, "%s", run->name);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/error.h"
 #include "base/words.h"
 #include "cli/launch.h"
 #include "db/housekeeping.h"
@@ -31,6 +32,8 @@ static void add_names(GPtrArray *args, const char *option, GStrv names)
 
 static int64_t launch_rerun(const App *app, bool winners, GError **error)
 {
+    if (app->base->path || app->other->path)
+        return fail_input(error, "a file of results has no builds to measure again");
     const Options *options = app->options;
     g_autoptr(GPtrArray) args = words_new();
     words_add(args, "diff", "--rerun", "--db", history_path(app->history),

@@ -22,6 +22,7 @@ Watch *watch_new_file(const char *path, int64_t id, GError **error)
         return NULL;
     table->run->id = id;
     Watch *watch = g_new0(Watch, 1);
+    watch->path = path;
     watch->table = table;
     return watch;
 }

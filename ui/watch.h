@@ -6,6 +6,7 @@
 
 typedef struct {
     Follower *follower; /* NULL for a file, whose table the watch owns */
+    const char *path;   /* of that file; lent */
     Table *table;
     Ranking *ranking; /* NULL until watch_rank */
     uint64_t ranked_revision;

@@ -90,6 +90,11 @@ static bool name_columns(Heading *heading, char **cells, GError **error)
     return true;
 }
 
+static bool is_for_remarks(const char *name)
+{
+    return g_regex_match_simple("^(remark|comment|note)s?$", name, G_REGEX_CASELESS, 0);
+}
+
 /* Parameters stand before the time and metrics after it, unless nothing stands before it. */
 static void assign_the_rest(Heading *heading)
 {
@@ -98,7 +103,7 @@ static void assign_the_rest(Heading *heading)
     for (int i = 0; i < heading->count; i++) {
         Column *column = &heading->columns[i];
         const char *name = column->param.name;
-        if (column->role != ROLE_NONE || !*name ||
+        if (column->role != ROLE_NONE || !*name || (i > time && is_for_remarks(name)) ||
             (is_modular &&
              (!g_ascii_strcasecmp(name, "iters") || !g_ascii_strcasecmp(name, "kbench_filter"))))
             continue;

@@ -16,7 +16,8 @@ SAVED = {
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "title": "Results of May,,,\n,,,\n" + CLEAN.replace("\n", "\n\n"),
     "case": CLEAN.replace("time_ms,status", "Time_MS,STATUS").replace("ok", "OK"),
-    "unit": CLEAN.replace("time_ms", "Time (s)").replace("1.5,ok", "0.0015,ok").replace("1250", "1.25"),
+    "unit": CLEAN.replace("_ms", " (s)").replace("1.5,ok", "0.0015,ok").replace("1250", "1.25"),
+    "remarks": CLEAN.replace("status", "status,Remarks").replace("ok", "ok,checked"),
     "grouped": CLEAN.replace("1250", '"1,250.0"'),
     "gzip": gzip.compress(CLEAN.encode()),
 }
@@ -44,7 +45,7 @@ def test_a_table_reads_the_same_however_it_was_saved(kb, form):
         ("M,time (us),latency_ns\n1,2,3\n", "keep or rename one"),
         ("M,time_ms\n1,2\nTotal,2\n", "sums up"),
         ("M,time_ms\n", "no results"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (b"SQLite format 3\0", "a history"),
     ],
 )
@@ -76,7 +77,7 @@ def test_our_csv_comes_back_whole(kb):
 
 
 def test_modular_ranks_give_the_slowest_and_zero_is_no_result(kb):
-    rows = ["0,g,2,9,g/f=a/b/$M=1", "0,g,3,9,g/f=a/b/$M=1", "0,g,1,9,g/f=a/b/$M=1", "1,-,0,0,g/f=c/$M=2"]
+    rows = [f"0,g,{ms},9,g/f=a/b/$M=1" for ms in (2, 3, 1)] + ["1,-,0,0,g/f=c/$M=2"]
     kb.write("out.csv", "\n".join(["mesh_idx,name,met (ms),iters,spec", *rows]))
     assert results(kb, "out.csv") == [
         ({"f": "a/b", "M": 1}, 3, "ok"),
