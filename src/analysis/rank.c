@@ -62,7 +62,7 @@ static bool fail_metric(const Table *table, const char *name, GError **error)
     return fail_input(error, "--metric: %s is not one of %s%s", name, all, suggestion);
 }
 
-static bool more_is_better(const char *metric)
+bool ranking_more_is_better(const char *metric)
 {
     return g_regex_match_simple("/s(ec(ond)?)?\\b|flops|per.?sec|throughput|bandwidth|[gtm]bps|"
                                 "speed|occupancy|efficiency|accuracy|score",
@@ -84,8 +84,8 @@ static bool choose_objective(Ranking *ranking, const char *asked, GError **error
     if (ranking->metric < 0 && !means_time(asked))
         return fail_metric(table, asked, error);
     if (ranking->metric != own)
-        ranking->maximise =
-            ranking->metric >= 0 && more_is_better(table_metric(table, ranking->metric)->name);
+        ranking->maximise = ranking->metric >= 0 &&
+                            ranking_more_is_better(table_metric(table, ranking->metric)->name);
     return true;
 }
 

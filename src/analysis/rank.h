@@ -38,6 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
 /* "time", or the metric's name. */
 const char *ranking_objective(const Ranking *ranking);
+/* Judged by its name. */
+bool ranking_more_is_better(const char *metric);
 /* True while no result has the metric that the run is to be ranked by. */
 bool ranking_lacks_objective(const Ranking *ranking);
 

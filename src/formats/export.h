@@ -21,3 +21,6 @@ void export_append_stats(GString *out, const Table *table, size_t row);
 char *export_timestamp(double seconds);
 /* How many results a run has; or, if it is unfinished, is known to be due. */
 int64_t export_point_count(const Run *run);
+
+/* Of our JSON. It grows when a reader of the older layout would misread the newer. */
+enum { JSON_LAYOUT = 1 };

@@ -8,9 +8,6 @@
 #include "base/number.h"
 #include "formats/json_put.h"
 
-/* It grows when a reader of the older layout would misread the newer. */
-enum { JSON_LAYOUT = 1 };
-
 static void put_texts(GString *out, const char *key, GStrv texts)
 {
     json_append_key(out, key);
@@ -65,6 +62,32 @@ static void put_metrics(GString *out, const Table *table, size_t row)
     g_string_append_c(out, '}');
 }
 
+static void spell_if_non_finite(GString *members, const char *name, double number)
+{
+    if (isfinite(number))
+        return;
+    g_autofree char *text = value_to_string(value_float(number));
+    json_put_text(members, name, text);
+}
+
+/* Only in a row where a null stands for inf or nan. */
+static void put_non_finite(GString *out, const Table *table, size_t row, const Point *point)
+{
+    g_autoptr(GString) params = g_string_new(NULL), metrics = g_string_new(NULL);
+    for (int i = 0; i < point->count; i++) {
+        if (point->bindings[i].value.type == VALUE_FLOAT)
+            spell_if_non_finite(params, point->bindings[i].param.name, point->bindings[i].value.f);
+    }
+    for (int i = 0; i < (int)table->metrics->len; i++) {
+        if (!isnan(table_metric_value(table, row, i)))
+            spell_if_non_finite(metrics, table_metric(table, i)->name,
+                                table_metric_value(table, row, i));
+    }
+    if (params->len || metrics->len)
+        g_string_append_printf(out, ", \"non_finite\": {\"params\": {%s}, \"metrics\": {%s}}",
+                               params->str, metrics->str);
+}
+
 static void put_problem(GString *out, const Ranking *ranking)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -114,6 +137,7 @@ static void append_row(GString *out, const Ranking *ranking, size_t row)
         yes_no_or_null(result->verified != VERIFIED_UNKNOWN, result->verified == VERIFIED_YES));
     json_put_text(out, "device", result->device);
     put_texts(out, "flags", flags);
+    put_non_finite(out, table, row, point);
 }
 
 static void put_facts(GString *out, const Run *run)

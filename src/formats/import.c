@@ -9,14 +9,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/entry.h"
 #include "formats/xla.h"
 
 enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
 
 static const Importer *const importers[] = {
-    &importer_xla,
-    &importer_csv,
-    NULL,
+    &import_own_json, &import_own_lines, &import_kernel_tuner, &import_t4,    &import_nvbench,
+    &import_google,   &import_hyperfine, &importer_xla,        &importer_csv, NULL,
 };
 
 bool import_parse_status(const char *spelling, Status *status)
