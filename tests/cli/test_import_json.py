@@ -132,8 +132,8 @@ params:
 
 @pytest.mark.parametrize("form", ["json", "jsonl"])
 def test_our_own_export_reads_back(kb, form):
-    kb.write("b.sh", "#!/bin/sh\ntest $1 != --M=1\n")
-    kb("run", kb.write("s.yaml", SPEC + "run: ./b.sh {args}\nmeasure: wall\n"), status=None)
+    kb.write("b.sh", "#!/bin/sh\ntest $1 != 1\n")
+    kb("run", kb.write("s.yaml", SPEC + "run: ./b.sh {M}\nmeasure: wall\n"), status=None)
     before = strict(kb("show", "--format", "json").stdout)
     assert {"ok", "run-failed"} == set(column(before["results"], "status"))
     before["results"][0] |= {"flags": ["throttled", "noisy"], "verified": True}
