@@ -81,13 +81,11 @@ static bool parse_new_param(const char *written, GHashTable *seen, Param *param,
                        param->name));
 }
 
-static bool read_group(Expansion *expansion, const Node *node, GError **error)
+static bool read_group(Expansion *expansion, const Node *node, GArray *group, GError **error)
 {
     const Reading *reading = expansion->reading;
     if (!reading_expect(reading, node, NODE_MAP, "a group such as {M: [256, 512]}", error))
         return false;
-    GArray *group = group_new();
-    g_ptr_array_add(reading->block->groups, group);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < node->count; i++) {
         const Node *key = node->keys[i];
@@ -106,13 +104,86 @@ static bool read_group(Expansion *expansion, const Node *node, GError **error)
     return true;
 }
 
+static Expansion expansion_start(const Reading *reading)
+{
+    return (Expansion){reading,
+                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref), 0};
+}
+
+static void expansion_clear(Expansion *expansion)
+{
+    g_hash_table_unref(expansion->values);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Expansion, expansion_clear)
+
+/* Lends the group, which joins `groups`. */
+static GArray *add_group(Expansion *expansion, const Node *node, GPtrArray *groups, GError **error)
+{
+    GArray *group = group_new();
+    g_ptr_array_add(groups, group);
+    return read_group(expansion, node, group, error) ? group : NULL;
+}
+
 bool block_read_params(const Reading *reading, const Node *node, GError **error)
 {
-    g_autoptr(GHashTable) values =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    Expansion expansion = {.reading = reading, .values = values};
+    g_auto(Expansion) expansion = expansion_start(reading);
     for (int i = 0; i < reading_count(node); i++) {
-        if (!read_group(&expansion, reading_item(node, i), error))
+        if (!add_group(&expansion, reading_item(node, i), reading->block->groups, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_counts(const Reading *reading, const Node *node, const GArray *group, bool single,
+                         GError **error)
+{
+    for (unsigned i = 0; i < group->len; i++) {
+        const Axis *axis = &g_array_index(group, Axis, i);
+        if (!axis->values->len)
+            return reading_fail(reading, node, error, "%s has no values", axis->param.name);
+        if (single && axis->values->len > 1)
+            return reading_fail(reading, node, error, "%s has %u values (move it to params)",
+                                axis->param.name, axis->values->len);
+    }
+    return true;
+}
+
+bool block_read_constants(const Reading *reading, const Node *node, GError **error)
+{
+    Block *block = reading->block;
+    if (!block->cross_where)
+        block->cross_where = reading_where(reading, node);
+    g_auto(Expansion) expansion = expansion_start(reading);
+    return reading_expect(reading, node, NODE_MAP, "a map such as {DTYPE: float}", error) &&
+           read_group(&expansion, node, block->constants, error) &&
+           check_counts(reading, node, block->constants, true, error);
+}
+
+static bool read_entries(Expansion *expansion, const Node *node, GError **error)
+{
+    const Reading *reading = expansion->reading;
+    if (!reading_expect(reading, node, NODE_LIST,
+                        "a list of entries such as [{A: 1, B: 2}, {A: 2, B: 1}]", error))
+        return false;
+    GPtrArray *entries = group_list_new();
+    g_ptr_array_add(reading->block->tied, entries);
+    for (int i = 0; i < node->count; i++) {
+        const GArray *entry = add_group(expansion, node->items[i], entries, error);
+        if (!entry || !check_counts(reading, node->items[i], entry, false, error))
+            return false;
+    }
+    if (!node->count)
+        reading_warn(reading, node, "a group has no entries, so there are no points");
+    return true;
+}
+
+bool block_read_groups(const Reading *reading, const Node *node, GError **error)
+{
+    g_free(reading->block->cross_where);
+    reading->block->cross_where = reading_where(reading, node);
+    g_auto(Expansion) expansion = expansion_start(reading);
+    for (int i = 0; i < reading_count(node); i++) {
+        if (!read_entries(&expansion, reading_item(node, i), error))
             return false;
     }
     return true;

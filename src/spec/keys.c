@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/block.h"
+#include "spec/cross.h"
 #include "spec/kernel_key.h"
 #include "spec/measure.h"
 #include "spec/source.h"
@@ -139,6 +140,8 @@ static const Key keys[] = {
     {"name", read_name, false},
     {"file", read_file, false},
     {"params", block_read_params, true},
+    {"constants", block_read_constants, true},
+    {"groups", block_read_groups, true},
     {"rules", block_read_rules, true},
     {"derived", block_read_derived, true},
     {"sweep", sweep_read, true},
@@ -159,7 +162,7 @@ static const Key keys[] = {
 
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
-    "constants", "custom", "groups", "objective", "pool", "race", "search", NULL,
+    "custom", "objective", "pool", "race", "search", NULL,
 };
 
 static const Key *find_key(const char *name)
@@ -248,5 +251,5 @@ bool keys_read(Reading reading, const Node *root, const GPtrArray *earlier, GErr
     }
     if (!reading.block->groups->len)
         g_ptr_array_add(reading.block->groups, group_new());
-    return true;
+    return cross_block(reading.block, error);
 }

@@ -59,6 +59,8 @@ Block *space_add_block(GPtrArray *blocks)
 {
     Block *block = g_new0(Block, 1);
     block->groups = group_list_new();
+    block->constants = group_new();
+    block->tied = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     block->rules = array_new(sizeof(Formula), (GDestroyNotify)formula_clear);
     block->derived = array_new(sizeof(Derived), derived_clear);
     g_ptr_array_add(blocks, block);
@@ -72,6 +74,12 @@ static void block_free(void *data)
     g_array_unref(block->rules);
     g_array_unref(block->derived);
     g_free(block->sweep_where);
+    g_array_unref(block->constants);
+    g_ptr_array_unref(block->tied);
+    g_free(block->cross_where);
+    g_free(block->pool.where);
+    g_free(block->pool.path);
+    g_free(block->pool.run);
     g_free(block);
 }
 

@@ -29,6 +29,15 @@ typedef struct {
     GArray *rules;     /* of Formula */
     GArray *derived;   /* of Derived, each after those that it reads */
     char *sweep_where; /* NULL unless the file says `sweep: true` */
+    GArray *constants; /* a group. `groups` has them too, where no parameter has their name */
+    GPtrArray *tied;   /* the `groups` key, a list of groups each, until cross_block folds it in */
+    char *cross_where; /* of that key, or else of `constants` */
+    struct {
+        char *where; /* NULL if the file has no `pool` */
+        char *path;  /* of a CSV file, absolute; or NULL */
+        char *run;
+        int top;
+    } pool;
 } Block;
 
 /* One --param or --set. */

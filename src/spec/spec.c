@@ -123,7 +123,10 @@ static bool apply_overrides(Space *space, const SpecRequest *request, GError **e
         return false;
     for (unsigned i = 0; i < space->blocks->len; i++) {
         const Block *block = space->blocks->pdata[i];
-        if (!space_override(space, block->groups, true, error))
+        g_autoptr(GPtrArray) constants = g_ptr_array_new();
+        g_ptr_array_add(constants, block->constants);
+        if (!space_override(space, block->groups, true, error) ||
+            !space_override(space, constants, false, error))
             return false;
     }
     return true;
