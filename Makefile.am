@@ -34,6 +34,7 @@ include src/toolchain/files.am
 include src/engine/files.am
 include src/cli/files.am
 include ui/files.am
+include tests/fuzz/files.am
 
 # Folders that are distributed whole, less what a build or a run leaves in them.
 DIST_FOLDERS = docs examples tests
@@ -62,7 +63,7 @@ bench: all
 	$(AM_V_at)KBENCH_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/peers.py $(BENCH)
 
 clean-local:
-	rm -rf bench-venv
+	rm -rf bench-venv fuzz
 
 if !CAN_CHECK
 unit_objects = $(check_PROGRAMS:=.$(OBJEXT))

@@ -280,6 +280,10 @@ Filter *filter_new(const char *const *terms, const FilterColumn *columns, int co
     g_autoptr(Filter) filter = g_new(Filter, 1);
     filter->terms = g_ptr_array_new_with_free_func(term_free);
     for (; terms && *terms; terms++) {
+        if (!g_utf8_validate(*terms, -1, NULL)) {
+            fail_input(error, "a filter is not valid UTF-8");
+            return NULL;
+        }
         g_autofree char *source = g_strstrip(g_strdup(*terms));
         if (!add_term(filter, (Scope){columns, count}, source, error)) {
             fail_within(error, "filter '%s'", source);

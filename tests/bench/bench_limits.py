@@ -1,0 +1,27 @@
+"""The worst CPU time and peak memory with which input past the limits is refused."""
+
+import os
+import runpy
+import subprocess
+
+from peers import HERE, KBENCH, Figure
+
+CASES = runpy.run_path(str(HERE.parent / "past_limits.py"))["CASES"]
+
+
+def refuse(folder, name):
+    (folder / "s.yaml").write_text(CASES[name].spec)
+    command = [KBENCH, "mesh", "s.yaml", *CASES[name].options]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if os.waitstatus_to_exitcode(status) != 2:
+        raise RuntimeError(f"{name} was not refused")
+    return usage
+
+
+def measure(folder):
+    usages = {name: refuse(folder, name) for name in CASES}
+    ms, name = max((1000 * (u.ru_utime + u.ru_stime), name) for name, u in usages.items())
+    yield Figure(f"the slowest refusal ({name})", ms, "allowed", 1000, limit=1)
+    mb, name = max((u.ru_maxrss * 1024 / 1e6, name) for name, u in usages.items())
+    yield Figure(f"the largest refusal ({name})", mb, "allowed", 256, limit=1, unit="MB")

@@ -1,0 +1,29 @@
+# Read after the build's Makefile by `make fuzz`. All that it makes is under fuzz/.
+
+FUZZ_CFLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all \
+	-fsanitize=fuzzer,address,undefined,float-cast-overflow
+# Only the readers, and what they call.
+fuzz_patterns = $(addprefix src/,base/% expr/% spec/% mesh/% results/% analysis/% measure/% \
+	$(addprefix formats/,import% baseline.c cells.c entry.c heading.c member.c xla.c))
+fuzz_objects = $(patsubst %.c,fuzz/%.o,$(filter $(fuzz_patterns),$(filter %.c,$(libkbench_a_SOURCES))))
+
+.PRECIOUS: fuzz/%.o fuzz/%.fuzzer
+-include $(fuzz_objects:.o=.d) $(FUZZ_TARGETS:%=fuzz/tests/fuzz/%.d)
+
+fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	$(AM_V_CC)$(FUZZ_CC) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) $(FUZZ_CFLAGS) -MMD -MP -c -o $@ $<
+
+fuzz/readers.a: $(fuzz_objects)
+	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
+
+fuzz/%.fuzzer: fuzz/tests/fuzz/%.o fuzz/readers.a
+	$(AM_V_CCLD)$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $(filter-out libkbench.a,$(CORE_LIBS))
+
+# setarch: the sanitizers cannot lay out their memory under the randomization of newer kernels.
+fuzz-%: fuzz/%.fuzzer
+	@mkdir -p fuzz/$*/corpus
+	@cd fuzz/$* && G_SLICE=always-malloc G_DEBUG=fatal-warnings UBSAN_OPTIONS=print_stacktrace=1 \
+		$$(setarch -R true && echo setarch -R) ../$*.fuzzer -max_total_time=$(FUZZ_SECONDS) \
+		-timeout=20 -max_len=2048 corpus '$(abs_srcdir)/tests/fuzz/inputs/$*' 2>log; \
+		status=$$?; echo "fuzz/$*/log: $$(tail -n 1 log)"; exit $$status
