@@ -343,6 +343,12 @@ bool recorder_set_progress(Recorder *recorder, RunState state, const Progress *p
             value_int(progress->finished), value_int(progress->builds),
             value_int(progress->builds_done), value_int(progress->builds_cached),
             value_float(progress->elapsed), sql_text(progress->note), value_int(recorder->run));
+    for (Spent spent = 0; spent < SPENT_COUNT; spent++) {
+        if (progress->spent[spent] > 0)
+            sql_run(sql, "REPLACE INTO timings (run, name, seconds) VALUES (?, ?, ?)",
+                    value_int(recorder->run), sql_text(spent_name(spent)),
+                    value_float(progress->spent[spent]));
+    }
     put_workers(recorder, run_state_is_live(state) ? workers : NULL);
     if (!run_state_is_live(state))
         sql_run(sql, "UPDATE runs SET request = 'run', ended = ifnull(ended, ?) WHERE id = ?",

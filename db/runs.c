@@ -76,6 +76,18 @@ static int64_t read_progress(Sql *sql, Run *run)
     return sqlite3_column_int64(row, 12);
 }
 
+static void read_timings(Sql *sql, Run *run)
+{
+    sqlite3_stmt *row =
+        sql_query(sql, "SELECT name, seconds FROM timings WHERE run = ?", value_int(run->id));
+    while (sql_next(sql, row)) {
+        for (Spent spent = 0; spent < SPENT_COUNT; spent++) {
+            if (g_str_equal(column_word(row, 0), spent_name(spent)))
+                run->progress.spent[spent] = sqlite3_column_double(row, 1);
+        }
+    }
+}
+
 static void read_tags_and_facts(Sql *sql, Run *run)
 {
     g_strfreev(run->tags);
@@ -94,6 +106,7 @@ Run *runs_read(Sql *sql, int64_t id, int64_t *change)
     runs_require(sql, id);
     read_settings(sql, run);
     *change = read_progress(sql, run);
+    read_timings(sql, run);
     read_tags_and_facts(sql, run);
     return sql->error ? NULL : g_steal_pointer(&run);
 }

@@ -215,6 +215,7 @@ Task *crew_collect(Crew *crew, double seconds)
     Task *task = queue_pop(crew->done, seconds);
     if (!task)
         return NULL;
+    task->seconds = clock_calendar() - task->hand->since;
     task->hand->point = NULL;
     for (int i = 0; !task->shared && i < task->job.candidate->width; i++)
         slot_hand(crew, task->slots[i])->point = NULL;

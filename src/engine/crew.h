@@ -13,6 +13,7 @@ typedef struct {
     Build *build;
     Attempt *attempt;
     GError *error;
+    double seconds; /* that it took */
     struct Hand *hand;
     int slots[]; /* those that a job holds: its candidate's `width` */
 } Task;

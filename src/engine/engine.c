@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -84,6 +85,7 @@ static void open_journal(Engine *engine, const Listener *listener)
     engine->parts.journal = journal;
     journal->progress.total = engine->run->progress.total;
     journal->progress.elapsed = engine->run->progress.elapsed;
+    memcpy(journal->progress.spent, engine->run->progress.spent, sizeof journal->progress.spent);
     if (!g_str_equal(engine->output_dir, plan->output_dir)) {
         g_autofree char *note = g_strdup_printf(
             "another run is using the output folder, so this one writes to %s", engine->output_dir);

@@ -86,6 +86,8 @@ static void take_tasks(Scheduler *self)
     double wait = is_hungry(self) ? 0 : self->last_tick + tick - clock_now();
     for (Task *task; (task = crew_collect(self->crew, wait)); wait = 0) {
         pipeline_take_task(self->pipeline, task);
+        self->journal->progress.spent[task->shared ? SPENT_BUILDING : SPENT_MEASURING] +=
+            task->seconds;
         task_free(task);
     }
 }
@@ -122,7 +124,9 @@ static bool is_complete(const Scheduler *self)
 static void loop(Scheduler *self)
 {
     for (;;) {
+        double before = clock_now();
         draw_candidates(self);
+        self->journal->progress.spent[SPENT_ENUMERATING] += clock_now() - before;
         /* Before the next task starts, so that a crash can cost no more than what is under way. */
         journal_commit(self->journal);
         if (is_ending(self))

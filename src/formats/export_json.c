@@ -150,6 +150,15 @@ static void put_facts(GString *out, const Run *run)
     g_string_append_c(out, '}');
 }
 
+static void put_spent(GString *out, const Run *run)
+{
+    json_append_key(out, "spent_s");
+    g_string_append_c(out, '{');
+    for (Spent spent = 0; spent < SPENT_COUNT; spent++)
+        json_put_value(out, spent_name(spent), value_float(run->progress.spent[spent]));
+    g_string_append_c(out, '}');
+}
+
 /* What the rows leave unsaid: each parameter's kind, and each row's place in the mesh. */
 static void put_mesh(GString *out, const Table *table, const GArray *rows)
 {
@@ -203,6 +212,7 @@ static void append_run(GString *out, const Ranking *ranking, const GArray *rows)
         json_put_text(out, headline_facts[i], run_fact(run, headline_facts[i]));
     json_put_text(out, "dir", run->dir);
     put_texts(out, "args", run->args);
+    put_spent(out, run);
     put_facts(out, run);
     put_ranking(out, ranking);
     put_mesh(out, ranking->table, rows);

@@ -126,6 +126,10 @@ static void read_circumstances(Run *run, json_object *json)
     run->ended = member_date(json, "ended");
     double elapsed = member_number(json, "elapsed_s");
     run->progress.elapsed = elapsed > 0 && elapsed < G_MAXINT ? elapsed : 0;
+    for (Spent spent = 0; spent < SPENT_COUNT; spent++) {
+        double seconds = member_number(member_any(json, "spent_s"), spent_name(spent));
+        run->progress.spent[spent] = seconds > 0 && seconds < G_MAXINT ? seconds : 0;
+    }
 }
 
 /* Rows are written in order of rank; these put them back in the mesh's. */

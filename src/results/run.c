@@ -88,3 +88,10 @@ void run_set_fact(Run *run, const char *name, const char *text)
     if (text)
         g_hash_table_replace(run->facts, g_strdup(name), g_strdup(text));
 }
+
+const char *spent_name(Spent spent)
+{
+    static const char *const names[SPENT_COUNT] = {"enumerating", "building", "measuring",
+                                                   "searching"};
+    return names[spent];
+}

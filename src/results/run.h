@@ -22,14 +22,26 @@ bool run_state_is_live(RunState state);
 #define FACT_MEASURE "measure" /* csv, lines, wall, ... */
 #define FACT_VERSION "kbench"
 
+/* What a run spends its time on. Builds and measurements are summed over their pools. */
+typedef enum {
+    SPENT_ENUMERATING,
+    SPENT_BUILDING,
+    SPENT_MEASURING,
+    SPENT_SEARCHING,
+    SPENT_COUNT
+} Spent;
+
+const char *spent_name(Spent spent);
+
 /* How far a run has come. Its engine keeps this up to date. */
 typedef struct {
     int64_t total;    /* points in the mesh; -1 while that is unknown */
     int64_t finished; /* points that have their results */
     int64_t builds;   /* distinct builds that are known to be needed */
     int64_t builds_done, builds_cached;
-    double elapsed; /* seconds that it has run, over all its resumptions */
-    char *note;     /* what it is waiting for, or why it stopped; or NULL */
+    double elapsed;            /* seconds that it has run, over all its resumptions */
+    char *note;                /* what it is waiting for, or why it stopped; or NULL */
+    double spent[SPENT_COUNT]; /* seconds */
 } Progress;
 
 /* What a member of a pool is doing. */

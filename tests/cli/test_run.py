@@ -200,3 +200,13 @@ def test_a_path_in_env_finds_the_program(kb):
     kb.write("bin/mine", "#!/bin/sh\necho 'Time: 2 ms'")
     name = spec(kb, "run: mine\nenv: {PATH: 'bin:${PATH}'}\nmeasure: lines", "{T: 1}")
     assert kb.rows(name)[0]["time_ms"] == 2
+
+
+def test_a_run_records_where_its_time_went(kb):
+    kb.write("b.sh", "#!/bin/sh\nsleep 0.2; echo 'Time: 1 ms'")
+    keys = """build: sh -c 'sleep 0.1; cp b.sh "$0"' {out}\nmeasure: lines"""
+    kb(spec(kb, keys, "{T: 1}"))
+    spent = json.loads(kb("show", "--format", "json").stdout)["run"]["spent_s"]
+    assert spent["building"] >= 0.1
+    assert spent["measuring"] >= 0.2
+    assert spent["enumerating"] > 0
