@@ -8,7 +8,7 @@ DEEP = 30_000
 
 class Case(NamedTuple):
     spec: str
-    cause: str  # a pattern for the message
+    cause: str  # a part of the message
     options: tuple = ()
 
 
@@ -33,14 +33,14 @@ CASES = {
     "alias bomb": Case(bomb("[x, y]", "[%s]"), "64 MiB"),
     "alias bomb of empty lists": Case(bomb("[]", "[%s]"), "64 MiB"),
     "merge bomb": Case(bomb("{x: 1}", "{<<: [%s]}"), "64 MiB"),
-    "long range": Case(values("range(10**12)"), "values"),
-    "long comprehension": Case(values("[i for i in range(10**6) for j in range(10**6)]"), "."),
+    "long range": Case(values("range(10**12)"), "limit is 1000000"),
+    "long comprehension": Case(values("[i for i in range(10**6) for j in range(10**6)]"), "128 MiB"),
     "huge power": Case(values("9**9**9"), "64 bits"),
-    "huge text": Case(values("'a'*10**10"), "."),
-    "huge list": Case(values("[0]*10**10"), "."),
+    "huge text": Case(values("'a'*10**10"), "1 MiB"),
+    "huge list": Case(values("[0]*10**10"), "128 MiB"),
     "huge power in a rule": Case(rule("M < 9**9**9"), "64 bits"),
-    "huge text in a rule": Case(rule("M != 'a'*10**10"), "."),
-    "long sum in a rule": Case(rule("M < sum(range(10**12))"), "."),
+    "huge text in a rule": Case(rule("M != 'a'*10**10"), "1 MiB"),
+    "long sum in a rule": Case(rule("M < sum(range(10**12))"), "steps"),
     "deep lists": Case(f"params:\n- M: {nested('1', '[', ']')}\n", "200"),
     "deep maps": Case(f"params:\n- M: {nested('1', '{a: ', '}')}\n", "200"),
     "deep values": Case(values(nested("1", "[", "]")), "200"),
@@ -48,6 +48,6 @@ CASES = {
     "deep signs in a rule": Case(rule(nested("M", "-", "")), "200"),
     "deep filter": Case(PLAIN, "200", ("--filter", nested("M") + " > 1")),
     "huge power in a filter": Case(PLAIN, "64 bits", ("--filter", "M*2 < 9**9**9")),
-    "huge text in a filter": Case(PLAIN, ".", ("--filter", "M*2 != 'a'*10**10")),
-    "long range in an option": Case(PLAIN, "values", ("--param", "N:range(10**12)")),
+    "huge text in a filter": Case(PLAIN, "1 MiB", ("--filter", "M*2 != 'a'*10**10")),
+    "long range in an option": Case(PLAIN, "limit is 1000000", ("--param", "N:range(10**12)")),
 }

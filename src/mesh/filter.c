@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "expr/expr.h"
+#include "expr/constant.h"
 
 /* An operator is the set of outcomes that it accepts. */
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4, UNEQUAL = BELOW | ABOVE };
@@ -123,7 +123,7 @@ static bool is_word(const char *text)
 static bool term_compile(Term *term, Scope scope, const char *source, GError **error)
 {
     g_autoptr(Expr) expr = expr_new(source, error);
-    if (!expr)
+    if (!expr || !constant_check_limits(expr, error))
         return false;
     const char *const *names = expr_names(expr);
     int count = (int)g_strv_length((char **)names);
@@ -286,7 +286,8 @@ Filter *filter_new(const char *const *terms, const FilterColumn *columns, int co
         }
         g_autofree char *source = g_strstrip(g_strdup(*terms));
         if (!add_term(filter, (Scope){columns, count}, source, error)) {
-            fail_within(error, "filter '%s'", source);
+            g_autofree char *shown = text_last_line(source);
+            fail_within(error, "filter '%s'", shown);
             return NULL;
         }
     }

@@ -19,6 +19,8 @@ static void read_report(void)
     const Measure measure = {.from = MEASURE_CSV};
     g_autoptr(Meter) meter = meter_new(&measure, ".");
     g_autoptr(Attempt) attempt = attempt_new();
+    attempt->out = g_strdup("");
+    attempt->err = g_strdup("");
     meter_finish(meter, attempt);
     g_assert(attempt->status == STATUS_OK || attempt->error);
 }
