@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/words.h"
+#include "spec/custom.h"
 #include "toolchain/template.h"
 
 enum { LONGEST_NAME = 230 };
@@ -87,11 +88,12 @@ static char *fill_pattern(const Keeper *keeper, const Invocation *invocation, co
         if (value->type == VALUE_TEXT)
             *value = value_text(literal(texts, value->text));
     }
-    Filling filling = {.point = point,
-                       .dir = literal(texts, keeper->trial->dir),
-                       .file = literal(texts, plan->source),
-                       .bin = literal(texts, plan->recipe ? keeper->trial->binary : plan->source),
-                       .env = words_lend(env)};
+    Filling filling = {
+        .point = point,
+        .dir = literal(texts, keeper->trial->dir),
+        .file = literal(texts, custom_source(plan->spec, keeper->trial->point, plan->source)),
+        .bin = literal(texts, plan->recipe ? keeper->trial->binary : plan->source),
+        .env = words_lend(env)};
     g_autofree char *pattern = template_fill_text(template, &filling);
     return invocation->dir && !g_path_is_absolute(pattern)
                ? g_build_filename(literal(texts, invocation->dir), pattern, NULL)

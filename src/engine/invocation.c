@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "device/slots.h"
 #include "engine/wrappers.h"
+#include "spec/custom.h"
 #include "toolchain/inputs.h"
 #include "toolchain/template.h"
 
@@ -25,8 +26,9 @@ static void add_arguments(GPtrArray *words, const Point *point, unsigned runtime
 static GStrv make_arguments(const Plan *plan, const Point *point)
 {
     GPtrArray *words = words_new();
-    if (!plan->recipe)
-        add_arguments(words, point, 0);
+    g_autoptr(Point) stripped = plan->recipe ? NULL : custom_strip(plan->spec, point);
+    if (stripped)
+        add_arguments(words, stripped, 0);
     add_arguments(words, point, PARAM_RUNTIME);
     return words_finish(words);
 }
@@ -56,12 +58,13 @@ static Blanks blanks_for(const Plan *plan, const Trial *trial)
         blanks.defines = toolchain_defines(toolchain_for(plan->source), trial->point);
     if (plan->confines && trial->device_count)
         slots_confine(blanks.env, trial->devices, trial->device_count);
+    const char *source = custom_source(plan->spec, trial->point, plan->source);
     blanks.filling = (Filling){
         .point = trial->point,
         .defines = (const char **)blanks.defines,
         .args = (const char **)blanks.args,
-        .file = plan->source,
-        .bin = plan->recipe ? trial->binary : plan->source,
+        .file = source,
+        .bin = plan->recipe ? trial->binary : source,
         .csv = blanks.csv,
         .dir = trial->dir,
         .env = words_lend(blanks.env),

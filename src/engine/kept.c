@@ -39,7 +39,7 @@ static GPtrArray *list_scripts(const Kept *kept)
     } else if (spec->run.words) {
         inputs_of_script(paths, (const char **)spec->run.words, spec->dir);
         if (template_uses((const char **)spec->run.words, "file"))
-            words_add(paths, kept->plan->source);
+            plan_add_files(kept->plan, paths);
         imports_add(paths, spec->dir);
     }
     return paths;

@@ -10,6 +10,7 @@
 #include "engine/launches.h"
 #include "engine/sampler.h"
 #include "measure/meter.h"
+#include "spec/custom.h"
 #include "toolchain/inputs.h"
 #include "toolchain/template.h"
 
@@ -111,7 +112,8 @@ static const char *build_reference(Station *station, const Plan *plan, const Tri
 static bool find_binaries(Launch *launch, const Plan *plan, const Trial *trial,
                           const Point *reference, GError **error)
 {
-    launch->kernel.binary = g_strdup(is_python(plan) ? plan->source : trial->binary);
+    launch->kernel.binary = g_strdup(
+        is_python(plan) ? custom_source(plan->spec, trial->point, plan->source) : trial->binary);
     if (!reference)
         return true;
     const char *file = plan->spec->kernel->reference->file;

@@ -10,6 +10,7 @@
 #include "engine/artifacts.h"
 #include "engine/limits.h"
 #include "engine/sampler.h"
+#include "spec/custom.h"
 #include "toolchain/cache.h"
 #include "toolchain/imports.h"
 #include "toolchain/inputs.h"
@@ -72,6 +73,35 @@ static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
         words_add(paths, ((KernelArg *)kernel->args->pdata[i])->file);
 }
 
+void plan_add_files(const Plan *plan, GPtrArray *paths)
+{
+    words_add(paths, plan->source);
+    const Custom *custom;
+    for (unsigned i = 0; (custom = custom_at(plan->spec, i)); i++) {
+        if (g_strcmp0(custom->path, plan->source))
+            words_add(paths, custom->path);
+    }
+}
+
+static bool check_customs(Plan *plan, bool dry, GError **error)
+{
+    const Spec *spec = plan->spec;
+    const Custom *custom;
+    for (unsigned i = 0; (custom = custom_at(spec, i)); i++) {
+        bool there = g_file_test(custom->path, G_FILE_TEST_IS_REGULAR);
+        if (!there && !dry)
+            return fail_input(error, "%s: no such file: %s", custom->where, custom->path);
+        if (!there)
+            words_add_printf(plan->warnings, "%s: %s is not there", custom->where, custom->path);
+        if (!plan->source)
+            return fail_input(error, "%s: the spec's own configs need a `file` too", custom->where);
+        if (!spec->build.words && toolchain_for(custom->path) != toolchain_for(plan->source))
+            return fail_input(error, "%s: %s is not in the language of %s (give `build`)",
+                              custom->where, custom->path, spec->file);
+    }
+    return true;
+}
+
 static bool settle_files(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
@@ -82,13 +112,15 @@ static bool settle_files(Plan *plan, GError **error)
         words_add_printf(plan->warnings, "%s: %s is not there", spec->file_where, spec->file);
         plan->source = g_strdup(spec->file);
     }
+    if (!check_customs(plan, dry, error))
+        return false;
     GPtrArray *depends = words_new();
     bool found = plan->options->kept_builds ||
                  inputs_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
     plan->depends = words_finish(depends);
 
     GPtrArray *sources = words_new();
-    words_add(sources, plan->source);
+    plan_add_files(plan, sources);
     if (spec->run.words)
         inputs_of_script(sources, (const char **)spec->run.words, spec->dir);
     if (spec->kernel)

@@ -52,6 +52,9 @@ static inline const Device *plan_device(const Plan *plan, int slot)
     return &g_array_index(plan->devices, Device, slot);
 }
 
+/* Adds the spec's file and those of its custom kernels to a list of words. */
+void plan_add_files(const Plan *plan, GPtrArray *paths);
+
 /* Refuses a formula that reads a name which no point has. */
 bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error);
 

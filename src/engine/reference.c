@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/space.h"
 
@@ -57,12 +58,30 @@ static void derive_again(const Plan *plan, Point *point)
     }
 }
 
+/* A custom kernel is checked against the spec's own, which needs the config that it lacks. */
+static Point *complete_point(const Plan *plan, const Point *point)
+{
+    if (!custom_source(plan->spec, point, NULL))
+        return point_copy(point);
+    g_autoptr(Point) whole = point_copy(plan->names);
+    whole->count = 0;
+    for (int i = 0; i < plan->names->count; i++) {
+        Binding binding = plan->names->bindings[i];
+        Value own = point_get(point, binding.param.name);
+        if (own.type != VALUE_MISSING)
+            binding.value = own;
+        if (own.type != VALUE_MISSING || !split_is_problem(plan->split, binding.param.name))
+            whole->bindings[whole->count++] = binding;
+    }
+    return custom_strip(plan->spec, whole);
+}
+
 Point *reference_point(const Plan *plan, const Point *point)
 {
     const KernelReference *reference = plan->spec->kernel->reference;
     bool has_own_file = reference->file && !g_str_equal(reference->file, plan->source);
     g_autofree char *text = has_own_file ? file_read(reference->file, G_MAXINT, NULL, NULL) : NULL;
-    Point *reduced = point_copy(point);
+    Point *reduced = complete_point(plan, point);
     for (int i = 0; i < reduced->count; i++) {
         Binding *binding = &reduced->bindings[i];
         Value given =

@@ -2,19 +2,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "spec/problem.h"
 
 static const char *without_dollar(const char *name)
 {
     return name + (*name == '$');
-}
-
-static bool is_listed(const char *const *names, const char *name)
-{
-    for (; names && *names; names++) {
-        if (g_str_equal(without_dollar(*names), name))
-            return true;
-    }
-    return false;
 }
 
 static bool check_name(const Param *params, int count, const char *name, GError **error)
@@ -46,40 +38,10 @@ static bool check_names(const Param *params, int count, const char *key, const c
 static bool check_apart(const char *const *problem, const char *const *tune, GError **error)
 {
     for (; tune && *tune; tune++) {
-        if (is_listed(problem, without_dollar(*tune)))
+        if (problem_lists(problem, without_dollar(*tune)))
             return fail_input(error, "%s is in both problem and tune", *tune);
     }
     return true;
-}
-
-static bool is_marked_for_tuning(const Param *param)
-{
-    return g_str_has_prefix(param->name, "TUNE_") && !(param->flags & PARAM_DERIVED);
-}
-
-static bool looks_like_problem(const Param *param)
-{
-    static const char *const patterns[] = {"m",       "n",       "k",       "b",    "h",
-                                           "w",       "batch*",  "*shape*", "dim*", "*_len",
-                                           "*_heads", "*dtype*", "num_gpus"};
-    g_autofree char *name = g_ascii_strdown(param->name, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
-        if (g_pattern_match_simple(patterns[i], name))
-            return true;
-    }
-    return param->flags & (PARAM_RUNTIME | PARAM_SHAPE);
-}
-
-static bool belongs_to_problem(const Param *param, const char *const *problem,
-                               const char *const *tune, bool any_marked)
-{
-    if (g_str_equal(param->name, PARAM_INPUT_ID))
-        return true;
-    if (problem)
-        return is_listed(problem, param->name);
-    if (tune)
-        return !is_listed(tune, param->name);
-    return any_marked ? !is_marked_for_tuning(param) : looks_like_problem(param);
 }
 
 Split *split_new(const Param *params, int count, const char *const *problem,
@@ -90,14 +52,14 @@ Split *split_new(const Param *params, int count, const char *const *problem,
         return NULL;
     bool any_marked = false;
     for (int i = 0; i < count; i++)
-        any_marked |= is_marked_for_tuning(&params[i]);
+        any_marked |= problem_is_marked(&params[i]);
 
     Split *split = g_new(Split, 1);
     *split = (Split){g_new0(char *, count + 1), .guessed = !problem && !tune, .plain = true};
     for (int i = 0, taken = 0; i < count; i++) {
         if (params[i].flags & PARAM_DERIVED)
             continue;
-        if (belongs_to_problem(&params[i], problem, tune, any_marked))
+        if (problem_has(&params[i], problem, tune, any_marked))
             split->problem[taken++] = g_strdup(params[i].name);
         else
             split->plain = false;
@@ -122,7 +84,7 @@ void split_free(Split *split)
 bool split_is_problem(const Split *split, const char *name)
 {
     return g_str_equal(name, PARAM_INPUT_ID) ||
-           is_listed((const char *const *)split->problem, name);
+           problem_lists((const char *const *)split->problem, name);
 }
 
 uint64_t split_problem_key(const Split *split, const Point *point)

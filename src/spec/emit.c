@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "spec/custom.h"
 #include "spec/scalar.h"
 #include "spec/source.h"
 #include "spec/values.h"
@@ -149,11 +150,21 @@ static void emit_file(GString *out, const Spec *spec)
     emit_entry(out, "file", file->str);
 }
 
+static void emit_customs(GString *out, const Spec *spec)
+{
+    for (unsigned i = 0; custom_at(spec, i); i++) {
+        g_string_append(out, i ? "- " : "custom:\n- ");
+        emit_text(out, custom_at(spec, i)->path);
+        g_string_append_c(out, '\n');
+    }
+}
+
 void emit_settings(GString *out, const Spec *spec)
 {
     emit_entry(out, "name", spec->name);
     if (spec->file)
         emit_file(out, spec);
+    emit_customs(out, spec);
     emit_list(out, "build", spec->build.words);
     emit_entry(out, "output", spec->output);
     emit_list(out, "run", spec->run.words);

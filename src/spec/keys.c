@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "spec/block.h"
 #include "spec/cross.h"
+#include "spec/custom_key.h"
 #include "spec/kernel_key.h"
 #include "spec/measure.h"
 #include "spec/source.h"
@@ -145,6 +146,7 @@ static const Key keys[] = {
     {"rules", block_read_rules, true},
     {"derived", block_read_derived, true},
     {"sweep", sweep_read, true},
+    {"custom", custom_read, false},
     {"problem", read_problem, false},
     {"tune", read_tune, false},
     {"build", read_build, false},
@@ -162,7 +164,7 @@ static const Key keys[] = {
 
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
-    "custom", "objective", "pool", "race", "search", NULL,
+    "objective", "pool", "race", "search", NULL,
 };
 
 static const Key *find_key(const char *name)

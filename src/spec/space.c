@@ -90,7 +90,7 @@ static void override_clear(void *override)
 
 Space *space_new(void)
 {
-    Space *space = g_new(Space, 1);
+    Space *space = g_new0(Space, 1);
     space->blocks = g_ptr_array_new_with_free_func(block_free);
     space->shapes = g_ptr_array_new_with_free_func(block_free);
     space->overrides = array_new(sizeof(Override), override_clear);
@@ -102,6 +102,7 @@ void space_free(Space *space)
     g_ptr_array_unref(space->blocks);
     g_ptr_array_unref(space->shapes);
     g_array_unref(space->overrides);
+    g_clear_pointer(&space->customs, g_ptr_array_unref);
     g_free(space);
 }
 

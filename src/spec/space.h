@@ -48,9 +48,10 @@ typedef struct {
 } Override;
 
 typedef struct Space {
-    GPtrArray *blocks; /* of Block: the specs, with the overrides already applied */
-    GPtrArray *shapes; /* of Block: the --shapes files, whose points are the shapes */
-    GArray *overrides; /* of Override */
+    GPtrArray *blocks;  /* of Block: the specs, with the overrides already applied */
+    GPtrArray *shapes;  /* of Block: the --shapes files, whose points are the shapes */
+    GArray *overrides;  /* of Override */
+    GPtrArray *customs; /* of Custom (spec/custom.h); NULL without that key */
 } Space;
 
 Space *space_new(void);

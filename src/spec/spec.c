@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "spec/block.h"
+#include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/keys.h"
 #include "spec/names.h"
@@ -177,11 +178,12 @@ Spec *spec_load(const SpecRequest *request, GError **error)
     spec->warnings = g_ptr_array_new_with_free_func(g_free);
     spec->space = space_new();
     if (!read_specs(spec, request, error) || !read_shapes(spec, request, error) ||
-        !apply_overrides(spec->space, request, error) || !sweep_collapse(spec, error) ||
-        !check_build(spec, error) || !names_check(spec, error) ||
-        (spec->kernel && !kernel_settle(spec, error)))
+        !apply_overrides(spec->space, request, error))
         return NULL;
     spec->stem = choose_stem(spec, *request->paths);
+    if (!custom_settle(spec, error) || !sweep_collapse(spec, error) || !check_build(spec, error) ||
+        !names_check(spec, error) || (spec->kernel && !kernel_settle(spec, error)))
+        return NULL;
     if (!spec->name)
         spec->name = g_strdup(spec->stem);
     return g_steal_pointer(&spec);

@@ -18,6 +18,7 @@ typedef struct {
     const char *folder;
     const char *dir;           /* where it runs */
     const char *rules, *lines; /* the two kinds of listing that a compiler may leave */
+    const char *source;
     const char *const *words;
 } Site;
 
@@ -62,7 +63,7 @@ static GStrv custom_environment(const Site *site)
 static char *first_error(const Site *site, const char *log)
 {
     GString *text = g_string_new(log);
-    const char *source = site->recipe->request.source;
+    const char *source = site->source;
     if (source && strrchr(source, '/') != source) {
         g_autofree char *folder = g_strndup(source, strrchr(source, '/') + 1 - source);
         g_string_replace(text, folder, "", 0);
@@ -141,7 +142,7 @@ static bool remember(const Site *site, Build *build, bool lasting, double starte
             return pins_check(site->builder->pins, path, error);
         words_add(paths, path);
     }
-    inputs_of_shadows(paths, site->words, site->dir, site->recipe->request.source);
+    inputs_of_shadows(paths, site->words, site->dir, site->source);
     build->inputs = g_strdupv((char **)words_lend(paths));
     g_autofree char *base = source_folder(site->recipe);
     CacheInputs inputs = {paths, lasting && (has_rules || has_lines), site->builder->query.run,
@@ -186,7 +187,9 @@ static Build *build_anew(const Builder *builder, const Point *point, const char 
     g_autofree char *dir = recipe_work_dir(builder->recipe, folder);
     g_autofree char *rules = g_build_filename(folder, "inputs.d", NULL);
     g_autofree char *lines = g_build_filename(folder, "inputs.txt", NULL);
-    Site site = {builder, builder->recipe, folder, dir, rules, lines, NULL};
+    Site site = {
+        builder, builder->recipe, folder, dir, rules, lines, recipe_source(builder->recipe, point),
+        NULL};
     Build *build = compile(&site, point, error);
     if (!build)
         file_remove_tree(folder);

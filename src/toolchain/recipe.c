@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "spec/custom.h"
 #include "toolchain/cache.h"
 #include "toolchain/inputs.h"
 #include "toolchain/template.h"
@@ -48,10 +49,21 @@ static void add_flags(GPtrArray *words, const Recipe *recipe)
     words_add_all(words, (const char **)recipe->request.flags->words);
 }
 
+const char *recipe_source(const Recipe *recipe, const Point *point)
+{
+    return custom_source(recipe->request.spec, point, recipe->request.source);
+}
+
+static GStrv list_defines(const Recipe *recipe, const Point *point)
+{
+    g_autoptr(Point) stripped = custom_strip(recipe->request.spec, point);
+    return toolchain_defines(recipe->toolchain, stripped);
+}
+
 GStrv recipe_command(const Recipe *recipe, const Point *point, const char *out, const char *listing)
 {
-    const char *source = recipe->request.source;
-    g_auto(GStrv) defines = toolchain_defines(recipe->toolchain, point);
+    const char *source = recipe_source(recipe, point);
+    g_auto(GStrv) defines = list_defines(recipe, point);
     GPtrArray *words = words_new();
     if (recipe->custom) {
         Filling filling = {point, (const char **)defines, .file = source, .out = out};
@@ -101,7 +113,7 @@ char *recipe_portable_key(const Recipe *recipe, const Point *point, unsigned cho
 {
     const RecipeRequest *request = &recipe->request;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
-    g_auto(GStrv) defines = toolchain_defines(recipe->toolchain, point);
+    g_auto(GStrv) defines = list_defines(recipe, point);
     g_autoptr(GPtrArray) words = words_new();
     Filling filling = {point, (const char **)defines, .file = "", .out = ""};
     template_fill_words(words,
@@ -112,8 +124,9 @@ char *recipe_portable_key(const Recipe *recipe, const Point *point, unsigned cho
     add_chosen_flags(words, request->flags, choice);
     if (request->kernel)
         words_add(words, request->kernel->name, request->kernel->arch);
-    if (request->source)
-        words_add(words, digests_of(request->digests, request->source));
+    const char *source = recipe_source(recipe, point);
+    if (source)
+        words_add(words, digests_of(request->digests, source));
     for (const char *const *path = request->depends; *path; path++)
         words_add(words, digests_of(request->digests, *path));
     words_add(words, recipe->folder_digest);
@@ -138,8 +151,7 @@ char *recipe_key(const Recipe *recipe, const Point *point)
         digest_add_program(key, program);
     if (*words)
         inputs_of_command(paths, (const char **)words, dir);
-    if (request->source)
-        words_add(paths, request->source);
+    words_add(paths, recipe_source(recipe, point));
     words_add_all(paths, request->depends);
     for (guint i = 0; i < paths->len; i++)
         digest_add_file(key, request->digests, paths->pdata[i]);

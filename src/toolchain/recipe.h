@@ -36,6 +36,8 @@ Recipe *recipe_new(const RecipeRequest *request, GError **error);
 void recipe_free(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
 
+/* The file that `point` is built from; NULL if there is none. */
+const char *recipe_source(const Recipe *recipe, const Point *point);
 /* The words that build `point` as `out`. `listing` is as in a Compilation. */
 GStrv recipe_command(const Recipe *recipe, const Point *point, const char *out,
                      const char *listing);

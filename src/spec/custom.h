@@ -1,0 +1,22 @@
+/* The `custom` key: ready-made kernels, each of which is one more config of every problem. */
+#pragma once
+
+#include "spec/problem.h"
+#include "spec/space.h"
+
+typedef struct {
+    const char *name; /* the file's stem, interned: the value of PARAM_CUSTOM */
+    char *path;       /* absolute */
+    char *where;      /* of the entry that led to it */
+    bool named;       /* and not only matched by a pattern */
+} Custom;
+
+/* Adds the kernels' points to the space, and takes out the kernels that do not fit. */
+bool custom_settle(Spec *spec, GError **error);
+
+/* Those of the spec, in order; NULL past the last. */
+const Custom *custom_at(const Spec *spec, unsigned index);
+/* The file of the point's custom kernel, or else `usual`. */
+const char *custom_source(const Spec *spec, const Point *point, const char *usual);
+/* A copy of the point without the name of its custom kernel. */
+Point *custom_strip(const Spec *spec, const Point *point);
