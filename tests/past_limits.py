@@ -34,7 +34,7 @@ CASES = {
     "alias bomb of empty lists": Case(bomb("[]", "[%s]"), "64 MiB"),
     "merge bomb": Case(bomb("{x: 1}", "{<<: [%s]}"), "64 MiB"),
     "long range": Case(values("range(10**12)"), "limit is 1000000"),
-    "long comprehension": Case(values("[i for i in range(10**6) for j in range(10**6)]"), "128 MiB"),
+    "many long texts": Case(values("['a' * 10**6] * 10**6"), "limit"),
     "huge power": Case(values("9**9**9"), "64 bits"),
     "huge text": Case(values("'a'*10**10"), "1 MiB"),
     "huge list": Case(values("[0]*10**10"), "128 MiB"),
@@ -50,4 +50,13 @@ CASES = {
     "huge power in a filter": Case(PLAIN, "64 bits", ("--filter", "M*2 < 9**9**9")),
     "huge text in a filter": Case(PLAIN, "1 MiB", ("--filter", "M*2 != 'a'*10**10")),
     "long range in an option": Case(PLAIN, "limit is 1000000", ("--param", "N:range(10**12)")),
+}
+
+# These are refused only once a whole budget is spent, which is slow under a sanitizer.
+COSTLY = {
+    "long comprehension": Case(values("[0 for i in range(9**9) for j in range(9**9)]"), "128 MiB"),
+    "long loop": Case(values("[0 for i in range(10**12) if i < 0]"), "steps"),
+    "long loop of text": Case(values("[0 for i in range(10**12) if not str(i / 7)]"), "limit"),
+    "many long ranges": Case(f"params:\n- M: [{'range(999999), ' * 1000}]\n", "limit"),
+    "long list": Case(f"params:\n- M: [{'1,' * 10**6}1]\n", "limit"),
 }

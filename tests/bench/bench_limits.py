@@ -6,16 +6,18 @@ import subprocess
 
 from peers import HERE, KBENCH, Figure
 
-CASES = runpy.run_path(str(HERE.parent / "past_limits.py"))["CASES"]
+INPUTS = runpy.run_path(str(HERE.parent / "past_limits.py"))
+CASES = INPUTS["CASES"] | INPUTS["COSTLY"]
 
 
 def refuse(folder, name):
     (folder / "s.yaml").write_text(CASES[name].spec)
     command = [KBENCH, "mesh", "s.yaml", *CASES[name].options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+        message = child.stderr.read()
         _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) != 2:
-        raise RuntimeError(f"{name} was not refused")
+    if os.waitstatus_to_exitcode(status) != 2 or CASES[name].cause not in message:
+        raise RuntimeError(f"{name} was not refused for its cause: {message}")
     return usage
 
 

@@ -21,9 +21,10 @@ fuzz/%.fuzzer: fuzz/tests/fuzz/%.o fuzz/readers.a
 	$(AM_V_CCLD)$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $(filter-out libkbench.a,$(CORE_LIBS))
 
 # setarch: the sanitizers cannot lay out their memory under the randomization of newer kernels.
+# The timeout is long, since using up the steps of an expression is slow under instrumentation.
 fuzz-%: fuzz/%.fuzzer
 	@mkdir -p fuzz/$*/corpus
 	@cd fuzz/$* && G_SLICE=always-malloc G_DEBUG=fatal-warnings UBSAN_OPTIONS=print_stacktrace=1 \
 		$$(setarch -R true && echo setarch -R) ../$*.fuzzer -max_total_time=$(FUZZ_SECONDS) \
-		-timeout=20 -max_len=2048 corpus '$(abs_srcdir)/tests/fuzz/inputs/$*' 2>log; \
+		-timeout=120 -max_len=2048 corpus '$(abs_srcdir)/tests/fuzz/inputs/$*' 2>log; \
 		status=$$?; echo "fuzz/$*/log: $$(tail -n 1 log)"; exit $$status
