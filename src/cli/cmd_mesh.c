@@ -8,36 +8,22 @@
 #include "engine/limits.h"
 #include "formats/sheet.h"
 #include "mesh/export.h"
+#include "mesh/labeler.h"
 
 /* A mesh that is counted within this many slices of time shows an error before any point. */
 enum { LOOK_AHEAD_SLICES = 8 };
 
 typedef struct {
     FILE *out;
-    const char *stem;
     const Mesh *mesh;
     Sheet *sheet; /* NULL to print labels */
-    GString *label;
+    Labeler *labeler;
 } Printer;
-
-static bool is_plain_ascii(const GString *text)
-{
-    bool plain = true;
-    for (size_t i = 0; i < text->len; i++)
-        plain &= text->str[i] >= ' ' && text->str[i] <= '~';
-    return plain;
-}
 
 static void print_label(const Printer *printer, const Point *point)
 {
-    GString *label = g_string_truncate(printer->label, 0);
-    point_append_label(label, point, printer->stem);
-    if (!is_plain_ascii(label)) {
-        g_autofree char *printable = text_printable(label->str, false);
-        g_string_assign(label, printable);
-    }
-    g_string_append_c(label, '\n');
-    fwrite(label->str, 1, label->len, printer->out);
+    const GString *line = labeler_line(printer->labeler, point);
+    fwrite(line->str, 1, line->len, printer->out);
 }
 
 static void print_row(const Printer *printer, const Point *point)
@@ -110,8 +96,10 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
     if (as_spec)
         return export_mesh(out, mesh, split, error);
     g_autoptr(Sheet) sheet = options->format ? start_sheet(out, mesh, format) : NULL;
-    g_autoptr(GString) label = g_string_new(NULL);
-    return print_points(&(Printer){out, spec->stem, mesh, sheet, label}, error);
+    int most;
+    mesh_params(mesh, &most);
+    g_autoptr(Labeler) labeler = labeler_new(spec->stem, most);
+    return print_points(&(Printer){out, mesh, sheet, labeler}, error);
 }
 
 static int run_mesh(const Options *options, GError **error)

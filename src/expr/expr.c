@@ -1,6 +1,6 @@
 #include "expr/expr.h"
 
-#include "expr/tree.h"
+#include "expr/integer.h"
 
 static void compile(Expr *expr, const char *source)
 {
@@ -78,6 +78,10 @@ ExprOutcome expr_eval(const Expr *expr, const Value *values, Value *result, GErr
 
 ExprOutcome expr_test(const Expr *expr, const Value *values, bool *truth, GError **error)
 {
+    int64_t quick = integer_eval(expr->root, values);
+    *truth = quick != 0;
+    if (quick != INTEGER_UNKNOWN)
+        return EXPR_OK;
     Machine machine;
     machine_start(&machine);
     Value value = tree_eval(&machine, expr, expr->root, values);

@@ -1,7 +1,9 @@
 #include "mesh/nest.h"
 
-/* A rule is proved free of errors by trying it on all that it can read, if that is no more than
- * this: some tens of ms. */
+#include "expr/bounds.h"
+
+/* Where bounds do not prove a rule free of errors, it is tried on all that it can read, if that is
+ * no more than this: some tens of ms. */
 enum { MAX_TRIALS = 1 << 18 };
 
 void nest_init(Nest *nest, const Mesh *mesh)
@@ -151,15 +153,42 @@ ExprOutcome nest_evaluate(Nest *nest, int check, bool *passes, GError **error)
     return outcome;
 }
 
-/* Sets `read` for each column that the rule reads, itself or through derived values. */
-static void mark_inputs(const Logic *logic, int rule, bool *read)
+bool *nest_columns_read(const Nest *nest, int rule)
 {
+    const Logic *logic = nest->logic;
+    bool *read = g_new0(bool, layout_limit_column(nest->mesh, LIMIT_COUNT));
     for (int i = rule; i >= 0; i--) {
         const Check *check = &logic->checks[i];
         bool needed = i == rule || (check->column >= 0 && read[check->column]);
         for (int input = 0; needed && input < check->input_count; input++)
             read[check->inputs[input]] = true;
     }
+    return read;
+}
+
+static Bounds bound_check(const Check *check, const Bounds *columns)
+{
+    g_autofree Bounds *inputs = g_new(Bounds, check->input_count);
+    for (int i = 0; i < check->input_count; i++)
+        inputs[i] = columns[check->inputs[i]];
+    return bounds_of_expr(check->formula->expr, inputs);
+}
+
+static bool is_safe_by_bounds(const Nest *nest, int rule, const bool *read)
+{
+    int room = layout_limit_column(nest->mesh, LIMIT_COUNT);
+    g_autofree Bounds *columns = g_new0(Bounds, room);
+    for (int column = 0; column < room; column++) {
+        const Range *axis = read[column] ? find_axis(nest, nest->axis_count, column) : NULL;
+        columns[column] = axis ? bounds_of_values(axis->values, axis->count)
+                               : bounds_of_values(&nest->values[column], 1);
+    }
+    const Check *checks = nest->logic->checks;
+    for (int i = 0; i < nest->logic->derived_count; i++) {
+        if (read[checks[i].column])
+            columns[checks[i].column] = bound_check(&checks[i], columns);
+    }
+    return bound_check(&checks[rule], columns).kind != BOUNDS_UNKNOWN;
 }
 
 /* `trial` numbers the combinations of the loops that are `read`. */
@@ -183,8 +212,9 @@ static bool fails_on_trial(Nest *nest, int rule, const bool *read, unsigned tria
 static Risk assess(const Nest *nest, int rule)
 {
     size_t room = layout_limit_column(nest->mesh, LIMIT_COUNT);
-    g_autofree bool *read = g_new0(bool, room);
-    mark_inputs(nest->logic, rule, read);
+    g_autofree bool *read = nest_columns_read(nest, rule);
+    if (is_safe_by_bounds(nest, rule, read))
+        return RISK_NONE;
     uint64_t trials = 1;
     for (int i = 0; i < nest->depth && trials <= MAX_TRIALS; i++)
         trials *= read[nest->loops[i]->column] ? nest->loops[i]->count : 1;

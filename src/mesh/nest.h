@@ -42,6 +42,8 @@ bool nest_enter(Nest *nest, Box group, Box shape);
 /* Computes a derived value into its column, which is missing unless the outcome is EXPR_OK.
  * For a rule, sets `*passes` if that is the outcome. */
 ExprOutcome nest_evaluate(Nest *nest, int check, bool *passes, GError **error);
+/* By column, whether a rule reads it, itself or through derived values. The caller frees it. */
+bool *nest_columns_read(const Nest *nest, int rule);
 /* False only if the rule `check` has no error on any point of the nest. */
 bool nest_may_fail(Nest *nest, int check);
 

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "mesh/nest.h"
+#include "mesh/memo.h"
 
 #define SLICE_SECONDS 0.004
 enum { STEPS_PER_CLOCK_READING = 64 };
@@ -24,14 +24,20 @@ typedef struct {
 
 typedef struct {
     Verdict verdict; /* with this level's checks made */
-    unsigned index;  /* of the value that leads to this level */
-    double size;     /* the raw points below */
+    unsigned end;    /* how many values are taken by the loop that leads to this level */
+    double size;     /* the raw points that a place at this level stands for */
+    int cut_turn;    /* a rejection up to this turn is known to be final here */
 } Frame;
 
 typedef struct {
     Nest nest;
     uint64_t nests_entered, nest_count;
-    Frame *frames; /* by level */
+    Frame *frames;     /* by level */
+    unsigned *indices; /* by loop: of its value */
+    GArray *memos;     /* of Memo, by check */
+    int bottom;        /* the level at which a step gives points */
+    uint64_t weight;   /* how many it gives, or UINT64_MAX */
+    int kept; /* how many loops, from the outermost, still have the values in `point`; or -1 */
     int level;
     bool descend; /* the next step goes down, not on */
 
@@ -39,7 +45,7 @@ typedef struct {
     int filter_level;
     Point *point;
 
-    MeshCount *count; /* if set, a step stops above the loops that no check reads */
+    MeshCount *count; /* if set, the loops that nothing reads are multiplied, not run */
     unsigned steps;
     double deadline; /* 0 until a slice of time begins */
 } Walk;
@@ -49,6 +55,7 @@ static void walk_init(Walk *walk, const Mesh *mesh, MeshCount *count)
     *walk = (Walk){
         .nest_count = (uint64_t)mesh->shapes->len * mesh->groups->len,
         .frames = g_new0(Frame, mesh->params->len + 1),
+        .indices = g_new0(unsigned, mesh->params->len + 1),
         .filter = *mesh->late_terms ? layout_filter(mesh, mesh->late_terms, NULL) : NULL,
         .point = point_new((int)mesh->params->len),
         .count = count,
@@ -60,6 +67,8 @@ static void walk_clear(Walk *walk)
 {
     nest_clear(&walk->nest);
     g_free(walk->frames);
+    g_free(walk->indices);
+    g_clear_pointer(&walk->memos, g_array_unref);
     g_clear_pointer(&walk->filter, filter_free);
     point_free(walk->point);
 }
@@ -74,6 +83,40 @@ static bool out_of_time(Walk *walk)
     return now > walk->deadline;
 }
 
+static bool is_read(const Walk *walk, int column)
+{
+    const Logic *logic = walk->nest.logic;
+    for (int i = 0; i < logic->count; i++) {
+        for (int input = 0; input < logic->checks[i].input_count; input++) {
+            if (logic->checks[i].inputs[input] == column)
+                return true;
+        }
+    }
+    return walk->filter && filter_reads_column(walk->filter, column);
+}
+
+/* In a count, a loop that nothing reads takes its first value alone, which stands for all. */
+static void plan_frames(Walk *walk)
+{
+    const Nest *nest = &walk->nest;
+    double size = 1;
+    walk->weight = 1;
+    walk->bottom = walk->count ? MAX(nest->last_level, walk->filter_level) : nest->depth;
+    for (int i = 0; i < nest->depth; i++) {
+        const Range *loop = nest->loops[i];
+        bool runs = !walk->count || is_read(walk, loop->column);
+        walk->frames[i + 1] = (Frame){.end = runs ? loop->count : 1, .cut_turn = TURN_FILTER - 1};
+        size *= runs ? 1 : loop->count;
+        if (!runs && __builtin_mul_overflow(walk->weight, loop->count, &walk->weight))
+            walk->weight = UINT64_MAX;
+    }
+    walk->frames[0] = (Frame){.end = 1, .cut_turn = TURN_FILTER - 1};
+    for (int level = nest->depth; level >= 0; level--) {
+        walk->frames[level].size = size;
+        size *= walk->frames[level].end;
+    }
+}
+
 static bool enter_next_nest(Walk *walk)
 {
     Nest *nest = &walk->nest;
@@ -83,13 +126,14 @@ static bool enter_next_nest(Walk *walk)
                     g_array_index(mesh->shapes, Box, at / mesh->groups->len)))
         return false;
     walk->filter_level = 0;
-    walk->frames[nest->depth].size = 1;
-    for (int level = nest->depth - 1; level >= 0; level--)
-        walk->frames[level].size = walk->frames[level + 1].size * nest->loops[level]->count;
     for (int column = 0; walk->filter && column < (int)mesh->params->len; column++) {
         if (filter_reads_column(walk->filter, column))
             walk->filter_level = MAX(walk->filter_level, nest->levels[column]);
     }
+    plan_frames(walk);
+    g_clear_pointer(&walk->memos, g_array_unref);
+    walk->memos = memo_list_new(nest);
+    walk->kept = -1;
     if (walk->count)
         walk->count->possible += walk->frames[0].size;
     return true;
@@ -99,15 +143,17 @@ static bool enter_next_nest(Walk *walk)
 static bool move(Walk *walk)
 {
     Nest *nest = &walk->nest;
+    int level = walk->level;
     if (walk->descend)
-        walk->frames[++walk->level].index = 0;
-    while (!walk->descend && walk->level > 0 &&
-           ++walk->frames[walk->level].index == nest->loops[walk->level - 1]->count)
-        walk->level--;
-    if (walk->level == 0)
+        walk->indices[level++] = 0;
+    while (!walk->descend && level > 0 && ++walk->indices[level - 1] == walk->frames[level].end)
+        level--;
+    walk->level = level;
+    if (level == 0)
         return false;
-    const Range *loop = nest->loops[walk->level - 1];
-    nest->values[loop->column] = loop->values[walk->frames[walk->level].index];
+    const Range *loop = nest->loops[level - 1];
+    nest->values[loop->column] = loop->values[walk->indices[level - 1]];
+    walk->kept = MIN(walk->kept, level - 1);
     return true;
 }
 
@@ -124,13 +170,13 @@ static Verdict judge(Walk *walk)
     int level = walk->level;
     Verdict verdict = level ? walk->frames[level - 1].verdict : (Verdict){TURN_NOBODY, false};
     for (int i = nest->first_check[level]; i >= 0; i = nest->placements[i].next) {
-        bool derived = i < logic->derived_count, passes = true;
+        bool derived = i < logic->derived_count;
         int turn = derived ? logic->count + i : i;
         if (!derived && turn > verdict.turn)
             break;
-        ExprOutcome outcome = nest_evaluate(nest, i, &passes, NULL);
-        if (turn < verdict.turn && (outcome == EXPR_FAILED || (outcome == EXPR_OK && !passes)))
-            verdict = (Verdict){turn, outcome == EXPR_FAILED};
+        Answer answer = memo_answer(&g_array_index(walk->memos, Memo, i), nest, i, walk->indices);
+        if (turn < verdict.turn && answer != ANSWER_PASS)
+            verdict = (Verdict){turn, answer == ANSWER_FAIL};
     }
     if (walk->filter && level == walk->filter_level &&
         !filter_matches(walk->filter, look_up, nest->values, 0))
@@ -143,6 +189,9 @@ static Verdict judge(Walk *walk)
 static bool is_final(Walk *walk, int turn)
 {
     Nest *nest = &walk->nest;
+    Frame *frame = &walk->frames[walk->level];
+    if (turn <= frame->cut_turn)
+        return true;
     bool by_rule = walk->count && walk->count->removed;
     if (by_rule && walk->filter_level > walk->level)
         return false;
@@ -150,6 +199,7 @@ static bool is_final(Walk *walk, int turn)
         if (nest->placements[i].level > walk->level && (by_rule || nest_may_fail(nest, i)))
             return false;
     }
+    frame->cut_turn = turn;
     return true;
 }
 
@@ -187,8 +237,7 @@ static MeshStep visit(Walk *walk, GError **error)
         return walk->descend ? MESH_BUSY : report_failure(walk, verdict.turn, error);
     }
     if (verdict.turn == TURN_NOBODY) {
-        int bottom = walk->count ? MAX(nest->last_level, walk->filter_level) : nest->depth;
-        walk->descend = walk->level < bottom;
+        walk->descend = walk->level < walk->bottom;
         return walk->descend ? MESH_BUSY : MESH_POINT;
     }
     walk->descend = !is_final(walk, verdict.turn);
@@ -197,7 +246,7 @@ static MeshStep visit(Walk *walk, GError **error)
     return MESH_BUSY;
 }
 
-/* MESH_POINT means that all points below the walk's level are in the mesh. */
+/* MESH_POINT means that all the points that this place stands for are in the mesh. */
 static MeshStep walk_next(Walk *walk, GError **error)
 {
     while (!out_of_time(walk)) {
@@ -218,10 +267,25 @@ static double walk_progress(const Walk *walk)
 {
     double done = 0, share = 1;
     for (int level = 1; level <= walk->level; level++) {
-        share /= walk->nest.loops[level - 1]->count;
-        done += share * walk->frames[level].index;
+        share /= walk->frames[level].end;
+        done += share * walk->indices[level - 1];
     }
     return ((double)walk->nests_entered - 1 + done) / (double)walk->nest_count;
+}
+
+/* Brings `point` up to date, which mostly takes the innermost loop's value alone. */
+static void update_point(Walk *walk)
+{
+    const Nest *nest = &walk->nest;
+    if (walk->kept < 0 || nest->logic->derived_count) {
+        nest_fill_point(nest, walk->point);
+    } else {
+        for (int i = walk->kept; i < nest->depth; i++) {
+            const Range *loop = nest->loops[i];
+            walk->point->bindings[loop - nest->axes].value = nest->values[loop->column];
+        }
+    }
+    walk->kept = nest->depth;
 }
 
 struct MeshCursor {
@@ -253,7 +317,7 @@ MeshStep mesh_cursor_next(MeshCursor *cursor, const Point **point, GError **erro
         cursor->skip--;
     if (step == MESH_POINT) {
         cursor->skip = walk->nest.mesh->parts - 1;
-        nest_fill_point(&walk->nest, walk->point);
+        update_point(walk);
         *point = walk->point;
     }
     return step;
@@ -273,13 +337,8 @@ MeshCount *mesh_count_new(const Mesh *mesh, bool by_rule)
     return count;
 }
 
-static uint64_t add_points_below(uint64_t total, const Walk *walk)
+static uint64_t add_or_saturate(uint64_t total, uint64_t points)
 {
-    uint64_t points = 1;
-    for (int i = walk->level; i < walk->nest.depth; i++) {
-        if (__builtin_mul_overflow(points, walk->nest.loops[i]->count, &points))
-            return UINT64_MAX;
-    }
     return __builtin_add_overflow(total, points, &total) ? UINT64_MAX : total;
 }
 
@@ -296,7 +355,7 @@ MeshStep mesh_count_step(MeshCount *count, GError **error)
     walk->deadline = 0;
     MeshStep step;
     while ((step = walk_next(walk, error)) == MESH_POINT)
-        count->state->total = add_points_below(count->state->total, walk);
+        count->state->total = add_or_saturate(count->state->total, walk->weight);
     count->points = partition_share(walk->nest.mesh, count->state->total);
     count->progress = step == MESH_END ? 1 : walk_progress(walk);
     return step;

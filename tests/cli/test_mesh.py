@@ -169,7 +169,7 @@ def attempt(source, point):
         return eval(source, {}, point)
     except NameError:
         return None
-    except ZeroDivisionError as error:
+    except (ZeroDivisionError, TypeError, ValueError) as error:
         return error
 
 
@@ -180,7 +180,7 @@ def plain_loops(groups, derived, rules, wanted):
         for values in itertools.product(*group.values()):
             point = dict(zip(group, values, strict=True))
             value = attempt(derived, point)
-            if isinstance(value, int):
+            if isinstance(value, int | float):
                 point["t"] = value
             if attempt(wanted, point) is not True:
                 continue
@@ -197,11 +197,16 @@ def plain_loops(groups, derived, rules, wanted):
 def test_random_specs_give_what_plain_loops_give(kb):
     rng = random.Random(1)
     tests = ["{} < {}", "{} != 0", "{} > 1", "{} % {} == 0", "{} + {} > 2", "{} > 1 or {} < 3"]
+    tests += ["{} // {} < 1", "7 % ({} - {}) < 2", "{} / ({} + 1) >= 1", "0 < {} <= {}", "not {}"]
+    tests += ["{} != 0 and 5 // {} > 1", "1 << {} > 2", "1 / min({}, {}) < 1", "{} in (1, 2, 4)"]
+    tests += ["5 % ({} // 2) == 0", "3 / (-{} * {} + 4) > 0", "1 // ({} % 3) == 0"]
+    pools = [range(5), range(1, 6), range(1, 6), range(-2, 3), [0.5, 1.5, 2, 3, 4]]
     outcomes = set()
-    for _ in range(80):
+    for _ in range(120):
+        pool = rng.choice(pools)
         groups = [
-            {n: rng.sample(range(5), rng.randint(1, 4)) for n in rng.sample("abcd", size)}
-            for size in (4, 3)
+            {n: rng.sample(pool, rng.randint(1, 4)) for n in rng.sample(names, size)}
+            for names, size in (("abcdu", 5), ("abcd", 3))
         ]
         derived = rng.choice(["{} + {}", "{} * {}", "{} // {}"]).format(*rng.sample("abcd", 2))
         rules = [rng.choice(tests).format(*rng.sample("abcdt", 2)) for _ in range(3)]
@@ -215,5 +220,23 @@ def test_random_specs_give_what_plain_loops_give(kb):
             assert f": {expected} fails at " in done.stderr, (spec, wanted)
         else:
             assert (done.returncode, done.stdout.splitlines()) == (0, expected), (spec, wanted)
+        counted = kb("mesh", "k.yaml", "--filter", wanted, "--count", status=done.returncode)
+        assert counted.stdout == ("" if done.returncode else f"{len(expected)}\n"), (spec, wanted)
         outcomes.add(done.returncode)
     assert outcomes == {0, 2}
+
+
+def test_a_later_rule_prunes_a_huge_mesh_if_bounds_show_the_earlier_safe(kb):
+    rules = "rules: ['(a * b + c * d + e) % (f + 1) >= 0', a + b < 1, c + d < 1]"
+    assert mesh(kb, HUGE + rules, "--count") == ["10000"]
+
+
+@pytest.mark.parametrize("rule", ["b * b * b > 0", "b * b + b * b > 0", "1 << b > 0", "c < 1"])
+def test_a_later_rule_hides_no_overflow_or_wrong_type(kb, rule):
+    kb.write("k.yaml", f"params: {{a: [1, 2], b: [1, 3000000000], c: [0, x]}}\nrules: [{rule}, a > 2]")
+    assert f"{rule} fails at a=1 " in kb("mesh", "k.yaml", status=2).stderr
+
+
+def test_labels_tell_apart_equal_values_of_neighbouring_points(kb):
+    spec = "params: [{a: 1, b: 2}, {a: 1}, {a: true}, {a: 1.0}, {$a: 1.0}]"
+    assert mesh(kb, spec) == ["k/a=1/b=2", "k/a=1", "k/a=True", "k/a=1.0", "k/$a=1.0"]

@@ -1,0 +1,35 @@
+/* What each rule of a nest has answered, by the values of the loops that it reads, so that the
+ * loops that it does not read cost it no evaluation. Only for src/mesh. */
+#pragma once
+
+#include "mesh/nest.h"
+
+typedef enum { ANSWER_NONE, ANSWER_PASS, ANSWER_REJECT, ANSWER_FAIL } Answer;
+
+typedef struct {
+    uint8_t *answers; /* of Answer; NULL if none are kept */
+    struct MemoTerm {
+        int loop;
+        unsigned stride;
+    } * terms;
+    int term_count;
+} Memo;
+
+/* One for each check of the nest as it is now entered. Together they take at most 1 MB. */
+GArray *memo_list_new(const Nest *nest);
+
+/* Evaluates a check, in which a missing name is a pass. */
+Answer memo_evaluate(Nest *nest, int check);
+
+/* The same, if it is not yet known. `indices` has the index of each loop's value. */
+static inline Answer memo_answer(const Memo *memo, Nest *nest, int check, const unsigned *indices)
+{
+    if (!memo->answers)
+        return memo_evaluate(nest, check);
+    uint8_t *answer = memo->answers;
+    for (int i = 0; i < memo->term_count; i++)
+        answer += (size_t)indices[memo->terms[i].loop] * memo->terms[i].stride;
+    if (*answer == ANSWER_NONE)
+        *answer = memo_evaluate(nest, check);
+    return *answer;
+}
