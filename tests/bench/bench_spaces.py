@@ -83,7 +83,9 @@ def cost_of_lines(count, *args):
                 raise SystemExit(f"kbench mesh {' '.join(args)} is {left} lines short")
         child.stdout.close()
         usage = os.wait4(child.pid, 0)[2]
-    return 1000 * (usage.ru_utime + usage.ru_stime), int(re.search(r"HWM:\s*(\d+)", status)[1]) / 1e3
+    return 1000 * (usage.ru_utime + usage.ru_stime), int(
+        re.search(r"HWM:\s*(\d+)", status)[1]
+    ) / 1e3
 
 
 def measure(folder):

@@ -233,7 +233,9 @@ def test_a_later_rule_prunes_a_huge_mesh_if_bounds_show_the_earlier_safe(kb):
 
 @pytest.mark.parametrize("rule", ["b * b * b > 0", "b * b + b * b > 0", "1 << b > 0", "c < 1"])
 def test_a_later_rule_hides_no_overflow_or_wrong_type(kb, rule):
-    kb.write("k.yaml", f"params: {{a: [1, 2], b: [1, 3000000000], c: [0, x]}}\nrules: [{rule}, a > 2]")
+    kb.write(
+        "k.yaml", f"params: {{a: [1, 2], b: [1, 3000000000], c: [0, x]}}\nrules: [{rule}, a > 2]"
+    )
     assert f"{rule} fails at a=1 " in kb("mesh", "k.yaml", status=2).stderr
 
 
