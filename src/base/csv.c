@@ -139,3 +139,9 @@ void csv_append_text(GString *out, const char *text)
     else
         g_string_append(out, text);
 }
+
+const char *csv_unguarded(const char *cell)
+{
+    char first = cell[strspn(cell, "' ")];
+    return cell + (*cell == '\'' && first && strchr("=+-@\t\r", first));
+}

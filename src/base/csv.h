@@ -20,3 +20,5 @@ GPtrArray *csv_read_rows(const char *text, GError **error);
 void csv_append_text(GString *out, const char *text);
 /* A cell in quotes, whatever it holds, and otherwise unchanged. */
 void csv_append_quoted(GString *out, const char *text);
+/* Without the apostrophe that csv_append_text puts before a formula. Lent from `cell`. */
+const char *csv_unguarded(const char *cell);

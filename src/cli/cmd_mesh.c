@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/load.h"
 #include "engine/limits.h"
 #include "formats/sheet.h"
 #include "mesh/export.h"
@@ -104,9 +105,7 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
 
 static int run_mesh(const Options *options, GError **error)
 {
-    SpecRequest request = options->run.spec;
-    request.paths = options->operands;
-    g_autoptr(Spec) spec = spec_load(&request, error);
+    g_autoptr(Spec) spec = load_spec(options, NULL, NULL, error);
     if (!spec)
         return EXIT_INPUT;
     const RunOptions *run = &options->run;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/launch.h"
+#include "cli/load.h"
 #include "cli/progress.h"
 #include "cli/query.h"
 #include "cli/session.h"
@@ -57,15 +58,13 @@ static bool make_plan(Original *original, const RunOptions *place, GError **erro
 {
     RunOptions *settings = &original->settings;
     *settings = original->options->run;
-    settings->spec.paths = original->options->operands;
-    settings->spec.kept_files = original->files;
     settings->devices = place->devices;
     settings->gpus = MIN(place->gpus, 1);
     settings->tags = NULL;
     settings->build_only = settings->run_only = false;
     settings->kept_builds = true;
     if (!session_enter(original->ranked->table->run, error) ||
-        !(original->spec = spec_load(&settings->spec, error)))
+        !(original->spec = load_spec(original->options, NULL, original->files, error)))
         return false;
     if (original->spec->kernel)
         original->reference = g_steal_pointer(&original->spec->kernel->reference);

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/epilogue.h"
 #include "cli/launch.h"
+#include "cli/load.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/upload.h"
@@ -114,10 +115,8 @@ int session_run(const Session *session, GError **error)
 {
     const Options *options = session->options;
     RunOptions settings = options->run;
-    settings.spec.paths = options->operands;
-    settings.spec.kept_files = session->kept_files;
     g_autoptr(Spec) spec = report_check_format(options, error) && upload_check(options, error)
-                               ? spec_load(&settings.spec, error)
+                               ? load_spec(options, session->history, session->kept_files, error)
                                : NULL;
     if (!spec)
         return EXIT_INPUT;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/csv.h"
 #include "base/number.h"
 #include "base/units.h"
 
@@ -69,18 +70,12 @@ bool cell_time(const char *cell, char mark, double scale, double *ms)
     return scale > 0;
 }
 
-const char *cell_unguarded(const char *cell)
-{
-    char first = cell[strspn(cell, "' ")];
-    return cell + (*cell == '\'' && first && strchr("=+-@\t\r", first));
-}
-
 Value cell_value(const char *cell, char mark)
 {
     double number;
     if (!*cell)
         return value_missing();
-    if (cell_unguarded(cell) != cell)
+    if (csv_unguarded(cell) != cell)
         return value_text(cell + 1);
     if (g_str_equal(cell, "TRUE") || g_str_equal(cell, "FALSE"))
         return value_bool(*cell == 'T');

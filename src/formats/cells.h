@@ -12,7 +12,5 @@ bool cell_number(const char *cell, char mark, double *number);
 /* As cell_number, with an optional unit. A bare number is in units of `scale` ms, unless that is 0.
  */
 bool cell_time(const char *cell, char mark, double scale, double *ms);
-/* Without the apostrophe that csv_append_text puts before a formula. Lent from `cell`. */
-const char *cell_unguarded(const char *cell);
 /* A parameter's value; VALUE_MISSING for an empty cell. */
 Value cell_value(const char *cell, char mark);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/csv.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -81,7 +82,7 @@ static bool name_columns(Heading *heading, char **cells, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < heading->count; i++) {
-        const char *name = cell_unguarded(cells[i]);
+        const char *name = csv_unguarded(cells[i]);
         Param param = {text_intern(name + (*name == '$')), *name == '$' ? PARAM_RUNTIME : 0};
         heading->columns[i] = (Column){param, ROLE_NONE, 0};
         if (*param.name && !g_hash_table_add(seen, (char *)param.name))

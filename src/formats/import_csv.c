@@ -174,7 +174,7 @@ static bool read_cell(Loader *loader, int column, char *cell, Result *result, GE
                fail_input(error, "\"%s\" is no status, such as ok, build-failed or run-failed",
                           cell);
     case ROLE_ERROR:
-        result->error = cell_unguarded(cell);
+        result->error = csv_unguarded(cell);
         return true;
     default: /* A first column without a name numbers the rows. */
         return !column || *loader->heading->columns[column].param.name ||

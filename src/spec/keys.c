@@ -9,6 +9,7 @@
 #include "spec/custom_key.h"
 #include "spec/kernel_key.h"
 #include "spec/measure.h"
+#include "spec/pool.h"
 #include "spec/source.h"
 #include "spec/sweep.h"
 
@@ -143,6 +144,7 @@ static const Key keys[] = {
     {"params", block_read_params, true},
     {"constants", block_read_constants, true},
     {"groups", block_read_groups, true},
+    {"pool", pool_read, true},
     {"rules", block_read_rules, true},
     {"derived", block_read_derived, true},
     {"sweep", sweep_read, true},
@@ -164,7 +166,10 @@ static const Key keys[] = {
 
 /* To ignore one of these would be to measure something other than what was asked for. */
 static const char *const reserved_keys[] = {
-    "objective", "pool", "race", "search", NULL,
+    "objective",
+    "race",
+    "search",
+    NULL,
 };
 
 static const Key *find_key(const char *name)

@@ -11,6 +11,7 @@
 #include "spec/kernel.h"
 #include "spec/keys.h"
 #include "spec/names.h"
+#include "spec/pool.h"
 #include "spec/source.h"
 #include "spec/sweep.h"
 
@@ -117,16 +118,48 @@ static bool read_overrides(Space *space, GStrv texts, bool replaces, GError **er
     return true;
 }
 
-static bool apply_overrides(Space *space, const SpecRequest *request, GError **error)
+/* A run's candidates join the spec's files, so that a resumed run has the same ones. */
+static const SpecFile *open_pool(Spec *spec, const SpecRequest *request, const Block *block,
+                                 GError **error)
 {
+    if (block->pool.path)
+        return open_file(spec, request, block->pool.path, error);
+    g_autofree char *name =
+        g_strdup_printf("the top %d of run %s", block->pool.top, block->pool.run);
+    if (!find_file(spec->files, name) && !find_file(request->kept_files, name)) {
+        const PoolHost *host = request->pool_host;
+        g_autofree char *text = host->read_run(host, block->pool.run, block->pool.top, error);
+        if (!text)
+            return NULL;
+        g_ptr_array_add(spec->files, spec_file_new(name, text));
+    }
+    return open_file(spec, request, name, error);
+}
+
+static bool apply_pool(Spec *spec, const SpecRequest *request, Block *block, GError **error)
+{
+    if (!block->pool.where)
+        return true;
+    if (!request->pool_host)
+        return fail_input(error, "%s: this command takes no pool", block->pool.where);
+    const SpecFile *table = open_pool(spec, request, block, error);
+    return (table && pool_apply(spec, block, table, request->pool_host, error)) ||
+           fail_within(error, "%s", block->pool.where);
+}
+
+/* Pools come in between: they need the overrides' names, and their candidates are overridden. */
+static bool apply_overrides(Spec *spec, const SpecRequest *request, GError **error)
+{
+    Space *space = spec->space;
     if (!read_overrides(space, request->sets, true, error) ||
         !read_overrides(space, request->params, false, error))
         return false;
     for (unsigned i = 0; i < space->blocks->len; i++) {
-        const Block *block = space->blocks->pdata[i];
+        Block *block = space->blocks->pdata[i];
         g_autoptr(GPtrArray) constants = g_ptr_array_new();
         g_ptr_array_add(constants, block->constants);
-        if (!space_override(space, block->groups, true, error) ||
+        if (!apply_pool(spec, request, block, error) ||
+            !space_override(space, block->groups, true, error) ||
             !space_override(space, constants, false, error))
             return false;
     }
@@ -178,7 +211,7 @@ Spec *spec_load(const SpecRequest *request, GError **error)
     spec->warnings = g_ptr_array_new_with_free_func(g_free);
     spec->space = space_new();
     if (!read_specs(spec, request, error) || !read_shapes(spec, request, error) ||
-        !apply_overrides(spec->space, request, error))
+        !apply_overrides(spec, request, error))
         return NULL;
     spec->stem = choose_stem(spec, *request->paths);
     if (!custom_settle(spec, error) || !sweep_collapse(spec, error) || !check_build(spec, error) ||

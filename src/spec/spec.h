@@ -14,13 +14,25 @@ typedef struct {
 SpecFile *spec_file_new(const char *path, const char *text);
 void spec_file_free(SpecFile *file);
 
+struct Spec;
+
+/* What a `pool` needs from the layers above this one. */
+typedef struct PoolHost {
+    /* As CSV, the configs of the best `top` results of each problem of `run`. */
+    char *(*read_run)(const struct PoolHost *host, const char *run, int top, GError **error);
+    /* The names of those `params`, a GArray of Param, that make up the problem. */
+    GStrv (*find_problem)(const struct PoolHost *host, const struct Spec *spec,
+                          const GArray *params, GError **error);
+} PoolHost;
+
 /* All is lent, and any member may be NULL. */
 typedef struct {
-    GStrv paths;           /* specs, joined in this order */
-    GStrv shapes;          /* --shapes */
-    GStrv params;          /* --param NAME:VALUES */
-    GStrv sets;            /* --set NAME:VALUES */
-    GPtrArray *kept_files; /* of SpecFile: read in place of the files of those paths */
+    GStrv paths;               /* specs, joined in this order */
+    GStrv shapes;              /* --shapes */
+    GStrv params;              /* --param NAME:VALUES */
+    GStrv sets;                /* --set NAME:VALUES */
+    GPtrArray *kept_files;     /* of SpecFile: read in place of the files of those paths */
+    const PoolHost *pool_host; /* without it, a `pool` is refused */
 } SpecRequest;
 
 /* A `where` begins a message about that part of the spec: "gemm.yaml:4: rules". */
@@ -57,7 +69,7 @@ typedef struct {
     char *where;
 } Measure;
 
-typedef struct {
+typedef struct Spec {
     char *name;       /* the `name` key, or else the stem */
     const char *stem; /* begins a point's label: of `file`, else `name`, else of the spec's path */
     char *dir;        /* the first spec's folder, absolute */
