@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "spec/block.h"
 #include "spec/cross.h"
+#include "spec/problem.h"
 #include "spec/values.h"
 
 static bool read_top(const Reading *reading, const Node *node, GError **error)
@@ -187,7 +188,7 @@ static GArray *config_of(const Pool *pool, const GArray *row)
     for (unsigned i = 0; i < row->len; i++) {
         const Axis *axis = &g_array_index(row, Axis, i);
         const char *name = axis->param.name;
-        if (g_str_equal(name, "custom") && !is_own(pool, name))
+        if (g_str_equal(name, PARAM_CUSTOM) && !is_own(pool, name))
             return NULL;
         if (!is_problem(pool, name))
             group_add(config, axis->param, is_set(pool, name) ? replaced : axis->values);
