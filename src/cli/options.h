@@ -24,6 +24,7 @@ typedef enum {
     FOR_TRACE = 1 << 20,
     FOR_IMPORT = 1 << 21,
     FOR_CHECK = 1 << 22,
+    FOR_CONVERT = 1 << 27,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
