@@ -110,6 +110,10 @@ static void emit_sizes(GString *out, const Sizes *sizes, const char *first, cons
 static void emit_custom(Draft *draft, const Node *custom)
 {
     for (int i = 0; i < custom->count; i++) {
+        for (int earlier = 0; earlier < i; earlier++) {
+            if (node_equal(custom->items[earlier], custom->items[i]))
+                draft_note(draft, "left out: the repeats of %s", custom->items[i]->text);
+        }
         g_autofree char *path = g_strdup_printf("CustomKernels/%s.s", custom->items[i]->text);
         g_string_append(draft->text, i ? "- " : "custom:\n- ");
         emit_text(draft->text, path);
@@ -131,6 +135,8 @@ static void emit_step(Draft *draft, const Node *type, Forks *forks, Sizes *sizes
         g_array_set_size(forks->axes, 0);
         g_ptr_array_set_size(forks->groups, 0);
     }
+    if (custom) /* such a kernel comes once for each distinct problem */
+        sizes_number_repeats(sizes);
     sizes_emit_problem(sizes, out);
     emit_constants(out, type, forks, custom);
     if (forks->any) {
@@ -193,8 +199,11 @@ static bool convert_step(Draft *draft, const Step *step, GError **error)
         return false;
     g_autoptr(GArray) all = g_array_new(false, true, sizeof(Size));
     Sizes sizes = {3 + is_set(step->type, "Batched", false),
-                   is_set(step->type, "TransposeA", false), is_set(step->type, "TransposeB", true),
-                   is_set(draft_get(step->root, "GlobalParameters"), "CEqualD", false), all};
+                   is_set(step->type, "TransposeA", false),
+                   is_set(step->type, "TransposeB", true),
+                   is_set(draft_get(step->root, "GlobalParameters"), "CEqualD", false),
+                   all,
+                   false};
     Draft of_sizes = *draft;
     of_sizes.path = step->sizes_path;
     if (step->default_sizes)

@@ -21,7 +21,7 @@ void sizes_emit_problem(const Sizes *sizes, GString *out)
 {
     for (int i = 0; i < sizes->dimensions + SIZES_LEADING; i++)
         g_string_append_printf(out, "%s%s", i ? ", " : "problem: [", name_of(sizes, i));
-    g_string_append(out, "]\n");
+    g_string_append(out, sizes->numbered ? ", repeat]\n" : "]\n");
 }
 
 void sizes_emit(const Sizes *sizes, const Size *size, GString *out)
@@ -29,7 +29,23 @@ void sizes_emit(const Sizes *sizes, const Size *size, GString *out)
     for (int i = 0; i < sizes->dimensions + SIZES_LEADING; i++)
         g_string_append_printf(out, "%s$%s: %" PRId64, i ? ", " : "{", name_of(sizes, i),
                                size->at[i]);
+    if (sizes->numbered)
+        g_string_append_printf(out, ", $repeat: %u", size->repeat);
     g_string_append_c(out, '}');
+}
+
+void sizes_number_repeats(Sizes *sizes)
+{
+    g_autoptr(GHashTable) latest =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    for (unsigned i = 0; i < sizes->all->len; i++) {
+        Size *size = &g_array_index(sizes->all, Size, i);
+        GBytes *key = g_bytes_new(size->at, sizeof size->at);
+        const Size *earlier = g_hash_table_lookup(latest, key);
+        size->repeat = earlier ? earlier->repeat + 1 : 0;
+        sizes->numbered |= earlier != NULL;
+        g_hash_table_insert(latest, key, size);
+    }
 }
 
 static Size raise_leading(const Sizes *sizes, Size size)
@@ -46,7 +62,7 @@ void sizes_add_default(Sizes *sizes)
 {
     static const int sides[] = {64, 128, 256, 448};
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
-        Size size = {{sides[i], sides[i], 1}};
+        Size size = {.at = {sides[i], sides[i], 1}};
         size.at[sizes->dimensions - 1] = sides[i];
         size = raise_leading(sizes, size);
         g_array_append_val(sizes->all, size);

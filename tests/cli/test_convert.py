@@ -1,6 +1,7 @@
 """kbench convert: Tensile configs and T1 files."""
 
 import json
+from itertools import zip_longest
 
 import pytest
 
@@ -30,6 +31,14 @@ def convert(kb, *lines):
     return kb("convert", kb.write("t.yaml", config(*lines)), "-o", "out")
 
 
+def holds(kb, spec, point):
+    filters = [
+        f"--filter={name}={'x'.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in point.items()
+    ]
+    return int(kb("mesh", spec, "--count", *filters).stdout) > 0
+
+
 def test_real_configs_have_their_counts_and_samples(kb, corpus):
     folder = corpus / "tensile"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
@@ -38,18 +47,11 @@ def test_real_configs_have_their_counts_and_samples(kb, corpus):
         for spec, step in zip(specs, expected["steps"], strict=True):
             count = (step["permutations"] + step["custom_kernels"]) * step["problem_sizes"]
             assert int(kb("mesh", spec, "--count").stdout) == count, spec
-            lines = kb("mesh", spec).stdout.replace("$", "").splitlines()
             samples = list(step.get("sample_permutations", {}).values())
-            for size in step["sample_sizes_with_ld"].values():
-                samples.append(dict(zip(SIZE_NAMES, size, strict=True)))
-            lines = [line + "/" for line in lines]
-            for sample in samples:
-                found = lines
-                for key, value in sample.items():
-                    text = "x".join(map(str, value)) if isinstance(value, list) else value
-                    part = f"/{key}={text}/"
-                    found = [line for line in found if part in line]
-                assert found, (spec, sample)
+            sampled = step["sample_sizes_with_ld"].values()
+            problems = [dict(zip(SIZE_NAMES, size, strict=True)) for size in sampled]
+            for sample, problem in zip_longest(samples, problems, fillvalue={}):
+                assert holds(kb, spec, sample | problem), (spec, sample, problem)
 
 
 @pytest.mark.parametrize(
