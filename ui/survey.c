@@ -1,5 +1,7 @@
 #include "ui/survey.h"
 
+#include <math.h>
+
 #include "base/units.h"
 #include "ui/terms.h"
 
@@ -12,7 +14,7 @@ Survey *survey_new(const Source *source, GStrv terms, GError **error)
     survey->source = source;
     survey->terms = terms ? g_strdupv(terms) : g_new0(char *, 1);
     survey->points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    survey->builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    survey->count_time = count_budget;
     survey->mesh = source_mesh(source, terms, error);
     survey->split = survey->mesh ? source_split(source, survey->mesh, error) : NULL;
     survey->filter = survey->split ? terms_compile(survey->mesh, terms, error) : NULL;
@@ -20,18 +22,19 @@ Survey *survey_new(const Source *source, GStrv terms, GError **error)
         return NULL;
     survey->cursor = mesh_cursor_new(survey->mesh);
     survey->count = mesh_count_new(survey->mesh, true);
+    survey->census = census_new(survey->mesh, survey->split);
     survey->counted = MESH_BUSY;
     return g_steal_pointer(&survey);
 }
 
 void survey_free(Survey *survey)
 {
+    g_clear_pointer(&survey->census, census_free);
     g_clear_pointer(&survey->count, mesh_count_free);
     g_clear_pointer(&survey->cursor, mesh_cursor_free);
     g_clear_pointer(&survey->filter, filter_free);
     g_clear_pointer(&survey->split, split_free);
     g_clear_pointer(&survey->mesh, mesh_free);
-    g_hash_table_unref(survey->builds);
     g_ptr_array_unref(survey->points);
     g_strfreev(survey->terms);
     g_free(survey->error);
@@ -44,12 +47,8 @@ static void list_next(Survey *survey, GError **error)
     MeshStep step = mesh_cursor_next(survey->cursor, &point, error);
     if (step == MESH_END || step == MESH_FAILED)
         g_clear_pointer(&survey->cursor, mesh_cursor_free);
-    if (step != MESH_POINT)
-        return;
-    g_ptr_array_add(survey->points, point_copy(point));
-    char *build = survey->source->plan ? plan_show_build(survey->source->plan, point) : NULL;
-    if (build)
-        g_hash_table_add(survey->builds, build);
+    if (step == MESH_POINT)
+        g_ptr_array_add(survey->points, point_copy(point));
 }
 
 static bool is_listing(const Survey *survey, size_t wanted)
@@ -59,7 +58,12 @@ static bool is_listing(const Survey *survey, size_t wanted)
 
 bool survey_is_counting(const Survey *survey)
 {
-    return survey->counted == MESH_BUSY && survey->count_time < count_budget;
+    return survey->counted == MESH_BUSY && survey->count_time > 0;
+}
+
+void survey_toggle_count(Survey *survey)
+{
+    survey->count_time = survey_is_counting(survey) ? 0 : INFINITY;
 }
 
 bool survey_step(Survey *survey, size_t wanted)
@@ -73,9 +77,9 @@ bool survey_step(Survey *survey, size_t wanted)
     if (!error && survey_is_counting(survey)) {
         start = clock_now();
         survey->counted = mesh_count_step(survey->count, &error);
-        survey->count_time += clock_now() - start;
+        survey->count_time -= clock_now() - start;
     }
     if (error && !survey->error)
         survey->error = g_strdup(error->message);
-    return has_work;
+    return census_step(survey->census) || has_work;
 }

@@ -2,6 +2,7 @@
  * count. Both are made in slices. */
 #pragma once
 
+#include "mesh/census.h"
 #include "mesh/filter.h"
 #include "ui/source.h"
 
@@ -17,11 +18,11 @@ typedef struct {
 
     GPtrArray *points;  /* of Point */
     MeshCursor *cursor; /* NULL once there are no more */
-    GHashTable *builds; /* the distinct build commands of those points */
+    Census *census;
 
     MeshCount *count;
     MeshStep counted;  /* MESH_BUSY also if the count was given up */
-    double count_time; /* seconds spent on it */
+    double count_time; /* seconds left for it */
     char *error;       /* from a rule or a derived value; or NULL */
 } Survey;
 
@@ -33,3 +34,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 /* A slice of listing `wanted` points, or else of counting. False if there was nothing to do. */
 bool survey_step(Survey *survey, size_t wanted);
 bool survey_is_counting(const Survey *survey);
+/* Gives up the count, or takes it up again with no limit on its time. */
+void survey_toggle_count(Survey *survey);

@@ -115,8 +115,10 @@ static void format_size(GString *out, const Survey *survey)
     if (survey->counted != MESH_END) {
         g_string_append(out, "at least ");
         format_count(out, (double)MAX(count->points, survey->points->len), "point");
-        if (survey->counted == MESH_BUSY)
-            format_part(out, survey_is_counting(survey) ? "counting…" : "too many to count here");
+        if (survey_is_counting(survey))
+            format_part(out, "counting… %d%%", (int)(100 * count->progress));
+        else if (survey->counted == MESH_BUSY)
+            format_part(out, "count stopped");
         return;
     }
     if (count->possible > (double)count->points) {
@@ -126,18 +128,27 @@ static void format_size(GString *out, const Survey *survey)
     format_count(out, MAX(count->possible, (double)count->points), "point");
 }
 
+static void format_tally(GString *out, Tally tally, const char *noun)
+{
+    if (!tally.count)
+        return;
+    g_string_append(out, tally.exact ? SEPARATOR : SEPARATOR "at least ");
+    format_count(out, (double)tally.count, noun);
+}
+
 static void draw_summary(const App *app, Rect line)
 {
     const Survey *survey = self.survey;
     g_autoptr(GString) text = g_string_new(NULL);
     format_part(text, "%s" SEPARATOR, app->source->spec->name);
     format_size(text, survey);
-    if (!survey->cursor && g_hash_table_size(survey->builds)) {
-        g_string_append(text, SEPARATOR);
-        format_count(text, g_hash_table_size(survey->builds), "build");
+    bool cut = survey->cursor && survey->points->len == SURVEY_LIMIT;
+    if (!cut) {
+        format_tally(text, survey->census->builds, "build");
+        format_tally(text, survey->census->problems, "problem");
     }
     draw_text(&line, STYLE_BOLD, text->str);
-    if (survey->cursor && survey->points->len == SURVEY_LIMIT)
+    if (cut)
         draw_text(&line, STYLE_DIM, SEPARATOR "the list ends here; filter for more");
 }
 
@@ -185,6 +196,18 @@ static void draw_broken_spec(const App *app, Rect area)
     page_draw(page, area);
 }
 
+static void draw_no_points(Rect area)
+{
+    const Survey *survey = self.survey;
+    g_autofree char *why = survey->error ? NULL : census_blame(survey->mesh, survey->count);
+    g_autoptr(Page) page =
+        page_new(*survey->terms ? "No point matches the filter" : "The spec has no points", 0);
+    page_add(page, NULL, STYLE_BAD, why);
+    page_add(page, NULL, STYLE_DIM,
+             *survey->terms ? "Press esc to clear it." : "Press e to edit it.");
+    page_draw(page, area);
+}
+
 static void draw(App *app, Rect area)
 {
     if (!app->source) {
@@ -203,10 +226,8 @@ static void draw(App *app, Rect area)
         grid_draw(&self.grid, area, fill_cell, NULL);
     else if (self.survey->cursor)
         draw_empty(area, "Looking for the first point…", "");
-    else if (*self.survey->terms)
-        draw_empty(area, "No point matches the filter", "Press esc to clear it.");
     else
-        draw_empty(area, "The spec has no points", "Press e to edit it.");
+        draw_no_points(area);
 }
 
 static void move(Motion motion)
@@ -339,9 +360,20 @@ static bool on_value(const App *app)
     return in_picker(app) && picker_param(&self.picker, self.survey) >= 0;
 }
 
+static bool count_is_open(const App *app)
+{
+    return has_mesh(app) && self.survey->counted == MESH_BUSY;
+}
+
+static void toggle_count(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+{
+    survey_toggle_count(self.survey);
+}
+
 static const Key keys[] = {
     {"r", "run", "run the points that are listed", run, has_mesh},
     FILTER_KEY,
+    {"c", "count", "stop counting the points, or go on", toggle_count, count_is_open},
     {"space", "toggle", "take or drop the value under the cursor", pick, on_value},
     {"enter", "points", "move to the points, to see each one's commands", switch_pane, in_picker},
     {"enter", "values", "move back to the values", switch_pane, in_points},

@@ -5,14 +5,19 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/explain.h"
 #include "cli/load.h"
 #include "engine/limits.h"
 #include "formats/sheet.h"
+#include "mesh/census.h"
 #include "mesh/export.h"
 #include "mesh/labeler.h"
+#include "mesh/sample.h"
 
 /* A mesh that is counted within this many slices of time shows an error before any point. */
 enum { LOOK_AHEAD_SLICES = 8 };
+/* With this many repeats in a row for each point found, the chance of one more is e^-30. */
+enum { REPEATS_PER_POINT = 30 };
 
 typedef struct {
     FILE *out;
@@ -52,7 +57,7 @@ static Sheet *start_sheet(FILE *out, const Mesh *mesh, Format format)
 }
 
 /* Stops early, as no error of its own, once the output cannot be written. */
-static bool print_points(const Printer *printer, GError **error)
+static bool print_points(const Printer *printer, bool *any, GError **error)
 {
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(printer->mesh);
     MeshStep step = MESH_BUSY;
@@ -61,6 +66,7 @@ static bool print_points(const Printer *printer, GError **error)
         step = mesh_cursor_next(cursor, &point, error);
         if (step == MESH_FAILED)
             return false;
+        *any |= step == MESH_POINT;
         if (step == MESH_POINT)
             (printer->sheet ? print_row : print_label)(printer, point);
         else
@@ -69,6 +75,73 @@ static bool print_points(const Printer *printer, GError **error)
     if (printer->sheet)
         sheet_finish(printer->sheet);
     return true;
+}
+
+static bool print_sample(const Printer *printer, const Options *options, GError **error)
+{
+    guint64 seed = g_random_int();
+    if (options->seed && !g_ascii_string_to_unsigned(options->seed, 10, 0, UINT64_MAX, &seed, NULL))
+        return fail_input(error, "--seed: %s is not a whole number from 0 up", options->seed);
+    g_autoptr(MeshProbe) probe = mesh_probe_new(printer->mesh, seed);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    int64_t found = 0, repeats = 0;
+    while (found < options->sample && repeats <= REPEATS_PER_POINT * found &&
+           !ferror(printer->out)) {
+        const Point *point;
+        MeshStep step = mesh_probe_draw(probe, &point, error);
+        if (step == MESH_FAILED)
+            return false;
+        if (step == MESH_END)
+            return fail_input(error, "--sample: gave up, since the mesh is empty or too few of its "
+                                     "raw points are valid (see --explain)");
+        if (step == MESH_BUSY)
+            continue;
+        repeats = g_hash_table_add(seen, GSIZE_TO_POINTER(point_key(point))) ? 0 : repeats + 1;
+        found += !repeats;
+        if (!repeats)
+            (printer->sheet ? print_row : print_label)(printer, point);
+    }
+    if (repeats)
+        command_note("the mesh has only %" PRId64 " distinct point%s", found,
+                     found == 1 ? "" : "s");
+    if (printer->sheet)
+        sheet_finish(printer->sheet);
+    return true;
+}
+
+static bool check_modes(const Options *options, bool as_spec, GError **error)
+{
+    if (options->count + options->explain + (options->sample > 0) > 1)
+        return fail_input(error, "give only one of --count, --explain and --sample");
+    if (as_spec && (options->explain || options->sample))
+        return fail_input(error, "--format yaml is for the whole mesh, not --explain or --sample");
+    if (options->sample && options->run.parts > 1 && !options->run.spec.shapes)
+        return fail_input(error, "--sample takes a --partition only of --shapes");
+    return !options->seed || options->sample || fail_input(error, "--seed needs --sample");
+}
+
+/* An empty mesh is an error only where a point must be drawn from it. */
+static bool tell_why_empty(const Spec *spec, const Mesh *mesh, const Options *options,
+                           GError **error)
+{
+    g_autofree char *why = census_why_empty(mesh);
+    if (options->sample)
+        return fail_input(error, "the mesh has no point: %s", why);
+    command_note("the mesh has no point: %s", why);
+    if (spec->sweep && options->run.filters)
+        command_note("in a sweep a filter sees a whole list (to shorten one, use --set)");
+    return true;
+}
+
+/* Finishes the count only if that is what was asked for. */
+static MeshStep look_ahead(MeshCount *count, const Options *options, GError **error)
+{
+    if (options->count || options->explain)
+        return explain_finish_count(count, error) ? MESH_END : MESH_FAILED;
+    MeshStep step = MESH_BUSY;
+    for (int i = 0; step == MESH_BUSY && i < (options->sample ? 1 : LOOK_AHEAD_SLICES); i++)
+        step = mesh_count_step(count, error);
+    return step;
 }
 
 static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Split *split,
@@ -80,27 +153,33 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
         return fail_input(error,
                           "--format: %s is not one of table, csv, json, jsonl, markdown and yaml",
                           options->format);
-    g_autoptr(MeshCount) count = mesh_count_new(mesh, false);
-    MeshStep step = MESH_BUSY;
-    for (int64_t i = 0; step == MESH_BUSY && (options->count || i < LOOK_AHEAD_SLICES); i++)
-        step = mesh_count_step(count, error);
-    if (step == MESH_FAILED)
+    if (!check_modes(options, as_spec, error))
         return false;
-    if (spec->sweep && options->run.filters && step == MESH_END && !count->points)
-        command_note("in a sweep a filter sees a whole list (to shorten one, use --set)");
+    g_autoptr(MeshCount) count = mesh_count_new(mesh, options->explain);
+    MeshStep step = look_ahead(count, options, error);
+    bool empty = step == MESH_END && !count->points;
+    if (step == MESH_FAILED || (empty && !tell_why_empty(spec, mesh, options, error)))
+        return false;
     if (options->count && count->points == UINT64_MAX)
         return fail_input(error, "the mesh has too many points to count in 64 bits");
-    if (options->count) {
+    if (options->count)
         fprintf(out, "%" PRIu64 "\n", count->points);
+    if (options->explain)
+        explain_print(out, format, mesh, split, count);
+    if (options->count || options->explain)
         return true;
-    }
     if (as_spec)
         return export_mesh(out, mesh, split, error);
     g_autoptr(Sheet) sheet = options->format ? start_sheet(out, mesh, format) : NULL;
     int most;
     mesh_params(mesh, &most);
     g_autoptr(Labeler) labeler = labeler_new(spec->stem, most);
-    return print_points(&(Printer){out, mesh, sheet, labeler}, error);
+    Printer printer = {out, mesh, sheet, labeler};
+    if (options->sample)
+        return print_sample(&printer, options, error);
+    bool any = false;
+    return print_points(&printer, &any, error) &&
+           (any || empty || tell_why_empty(spec, mesh, options, error));
 }
 
 static int run_mesh(const Options *options, GError **error)

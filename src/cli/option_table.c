@@ -23,6 +23,9 @@ const Option option_table[] = {
     {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
     {"--tune", NULL, "NAMES", "the parameters that are the config", AT(run.tune, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
     {"--count", NULL, NULL, "print only the number of points", AT(count, FLAG), .users = FOR_MESH},
+    {"--explain", NULL, NULL, "count the points, the builds, and what each rule removes", AT(explain, FLAG), .users = FOR_MESH},
+    {"--sample", NULL, "N", "print N points, drawn at random", AT(sample, COUNT), .users = FOR_MESH},
+    {"--seed", NULL, "N", "make the same random choices again", AT(seed, TEXT), .users = FOR_MESH},
 
     {"--start", NULL, NULL, "start the run at once", AT(start, FLAG), .users = FOR_TUI, .local = true},
     {"--tag", NULL, "NAME", "tag the run", AT(run.tags, LIST), .users = RUNNERS | FOR_IMPORT},

@@ -42,7 +42,9 @@ typedef struct {
     char *plot;
     char *upload;
 
-    bool count;
+    bool count, explain;
+    int sample;
+    char *seed;
     int top;
     char *metric;
     bool logs;

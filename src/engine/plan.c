@@ -10,6 +10,7 @@
 #include "engine/artifacts.h"
 #include "engine/limits.h"
 #include "engine/sampler.h"
+#include "engine/survey.h"
 #include "spec/custom.h"
 #include "toolchain/cache.h"
 #include "toolchain/imports.h"
@@ -279,6 +280,7 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
         !settle_pools(plan, error) || !settle_recipe(plan, error))
         return NULL;
     warn_of_idle_flags(plan);
+    survey_warn_of_size(plan);
     return artifacts_check(plan, error) && plan->sampler->check(plan, error)
                ? g_steal_pointer(&plan)
                : NULL;

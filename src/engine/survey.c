@@ -2,7 +2,12 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "base/words.h"
+#include "mesh/census.h"
+#include "mesh/sample.h"
 #include "toolchain/builder.h"
+
+enum { LARGE_GRID = 1000000 };
 
 static bool try_formula(const Formula *formula, const Point *point, GError **error)
 {
@@ -40,9 +45,38 @@ bool survey_mesh(const Plan *plan, int64_t *total, GError **error)
     }
     const SpecFile *first = plan->spec->files->pdata[0];
     /* A late part of a partition may well be empty. */
-    return *total != 0 || plan->options->parts > 1 ||
-           fail_input(error, "%s: the mesh has no point%s", first->path,
-                      plan->options->filters ? " that matches the filter" : "");
+    if (*total != 0 || plan->options->parts > 1)
+        return true;
+    g_autofree char *why = census_why_empty(plan->mesh);
+    return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
+}
+
+/* Exact if the count is quick, and else by a few draws. 0 if the mesh cannot be large. */
+static double estimate_size(const Plan *plan, bool *exact)
+{
+    g_autoptr(MeshProbe) probe = mesh_probe_new(plan->mesh, 0);
+    if (mesh_probe_estimate(probe) <= LARGE_GRID)
+        return 0;
+    g_autoptr(MeshCount) count = mesh_count_new(plan->mesh, false);
+    *exact = mesh_count_step(count, NULL) == MESH_END && count->points < UINT64_MAX;
+    if (*exact)
+        return (double)count->points;
+    const Point *point;
+    for (double deadline = clock_now() + 0.02; clock_now() < deadline;)
+        mesh_probe_draw(probe, &point, NULL);
+    int parts = plan->options->spec.shapes ? 1 : MAX(plan->options->parts, 1);
+    return MAX((double)count->points, mesh_probe_estimate(probe) / parts);
+}
+
+void survey_warn_of_size(const Plan *plan)
+{
+    bool exact = false;
+    double size = estimate_size(plan, &exact);
+    if (size > LARGE_GRID)
+        words_add_printf(plan->warnings,
+                         "the mesh has over a million points (%s%.0f), and a grid run measures "
+                         "them all; --budget N searches it instead",
+                         exact ? "" : "about ", size);
 }
 
 bool survey_prebuilt(const Plan *plan, GError **error)

@@ -160,6 +160,23 @@ static void add_range(Builder *builder, const Axis *axis)
     g_hash_table_insert(builder->sources, axis->values, GUINT_TO_POINTER(mesh->ranges->len));
 }
 
+const Value *layout_range_find(const Range *range, Value value)
+{
+    /* A long range is mostly of integers that rise, so halving is tried first. */
+    unsigned low = 0;
+    for (unsigned high = range->count; value.type == VALUE_INT && high - low > 1;) {
+        unsigned middle = low + (high - low) / 2;
+        *(range->values[middle].i <= value.i ? &low : &high) = middle;
+    }
+    if (low && value_equal(range->values[low], value))
+        return &range->values[low];
+    for (unsigned i = 0; i < range->count; i++) {
+        if (value_equal(range->values[i], value))
+            return &range->values[i];
+    }
+    return NULL;
+}
+
 static Box make_box(Builder *builder, const GArray *group, int logic)
 {
     Box box = {builder->mesh->ranges->len, group->len, logic};
@@ -287,16 +304,20 @@ void mesh_free(Mesh *mesh)
 {
     if (!mesh)
         return;
-    g_array_unref(mesh->params);
-    g_hash_table_unref(mesh->index);
-    g_ptr_array_unref(mesh->values);
     g_array_unref(mesh->ranges);
     g_array_unref(mesh->groups);
     g_array_unref(mesh->shapes);
+    g_array_unref(mesh->required);
+    if (mesh->borrows) {
+        g_free(mesh);
+        return;
+    }
+    g_array_unref(mesh->params);
+    g_hash_table_unref(mesh->index);
+    g_ptr_array_unref(mesh->values);
     g_ptr_array_unref(mesh->held);
     g_array_unref(mesh->logics);
     g_ptr_array_unref(mesh->rules);
-    g_array_unref(mesh->required);
     g_strfreev(mesh->late_terms);
     g_free(mesh);
 }

@@ -55,6 +55,7 @@ struct Mesh {
     GArray *required; /* of int: the columns without which no point matches the filters */
     GStrv late_terms; /* the filters that cannot narrow an axis, and are tried on points */
     int part, parts;  /* the points are dealt out in turn to `parts`, which is at least 1 */
+    bool borrows;     /* all but its ranges, groups, shapes and `required` is another mesh's */
 };
 
 /* The column of a Limit. That of LIMIT_COUNT is the number of all columns. */
@@ -62,6 +63,9 @@ static inline int layout_limit_column(const Mesh *mesh, Limit limit)
 {
     return (int)mesh->params->len + 1 + (int)limit;
 }
+
+/* The range's value that equals `value`, or NULL. */
+const Value *layout_range_find(const Range *range, Value value);
 
 /* The points of `blocks`, joined to each of `shapes` (groups) if that is not NULL. */
 Mesh *layout_new(const GPtrArray *blocks, const GPtrArray *shapes, const MeshOptions *options,

@@ -75,3 +75,19 @@ def test_editing_reloads_and_shows_errors_in_place(kb, tui, spec):
     screen.press("e")
     screen.wait("4 of 8 points", "BM < 64 +4")
     screen.quit()
+
+
+def test_an_empty_mesh_names_its_rule(tui, spec):
+    screen = tui(spec, "--filter", "BM=128")
+    screen.wait("the rule BM < 128 removes the last 2")
+    screen.quit()
+
+
+def test_a_long_count_can_be_stopped(kb, tui):
+    axes = ", ".join(f"{name}: range(100)" for name in "abcdef")
+    kb.write("slow.yaml", f"run: echo\nparams: {{{axes}}}\nrules: [(a*b + c*d + e*f) % 7]\n")
+    screen = tui("slow.yaml")
+    screen.wait(r"counting… \d+%")
+    screen.press("c")
+    screen.wait("count stopped")
+    screen.quit()

@@ -1,0 +1,125 @@
+#include "cli/explain.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "mesh/census.h"
+
+/* In seconds. */
+static const double first_progress = 0.3, next_progress = 0.1;
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number G_GNUC_UNUSED)
+{
+    interrupted = true;
+}
+
+bool explain_finish_count(MeshCount *count, GError **error)
+{
+    bool on_terminal = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"), shown = false;
+    double due = clock_now() + first_progress;
+    struct sigaction before;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, &before);
+    MeshStep step;
+    while ((step = mesh_count_step(count, error)) == MESH_BUSY && !interrupted) {
+        if (!on_terminal || clock_now() < due)
+            continue;
+        fprintf(stderr, "\rcounting: %d%%, %" PRIu64 " points so far (Ctrl-C stops)\033[K",
+                (int)(100 * count->progress), count->points);
+        due = clock_now() + next_progress;
+        shown = true;
+    }
+    sigaction(SIGINT, &before, NULL);
+    if (shown)
+        fputs("\r\033[K", stderr);
+    if (step != MESH_BUSY)
+        return step == MESH_END;
+    fail_work(error, "stopped counting: there are at least %" PRIu64 " points", count->points);
+    (*error)->code = EXIT_INTERRUPTED;
+    return false;
+}
+
+/* Counts past 2^53 are rounded. */
+static Value count_value(double count)
+{
+    return count < 0x1p63 ? value_int((int64_t)count) : value_float(count);
+}
+
+static Value tally_value(uint64_t count)
+{
+    return count <= INT64_MAX ? value_int((int64_t)count) : value_float((double)count);
+}
+
+static void put_row(Sheet *sheet, const char *what, Value count, bool exact, const char *rule)
+{
+    sheet_put_text(sheet, what);
+    sheet_put_value(sheet, count);
+    sheet_put_value(sheet, value_bool(exact));
+    sheet_put_text(sheet, rule);
+    sheet_end_row(sheet);
+}
+
+static void print_rows(Sheet *sheet, const Mesh *mesh, const MeshCount *count, const Census *census)
+{
+    static const char *const columns[] = {"what", "count", "exact", "rule"};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        sheet_add_column(sheet, columns[i]);
+    put_row(sheet, "points", tally_value(count->points), count->points < UINT64_MAX, NULL);
+    put_row(sheet, "possible", count_value(count->possible), count->possible <= 0x1p53, NULL);
+    for (int i = 0; i < mesh_rule_count(mesh); i++)
+        put_row(sheet, "removed", count_value(count->removed[i]), count->removed[i] <= 0x1p53,
+                mesh_rule_source(mesh, i));
+    put_row(sheet, "problems", tally_value(census->problems.count), census->problems.exact, NULL);
+    put_row(sheet, "builds", tally_value(census->builds.count), census->builds.exact, NULL);
+}
+
+static void print_rules(Sheet *sheet, const Mesh *mesh, const MeshCount *count)
+{
+    sheet_add_column(sheet, "rule");
+    sheet_add_column(sheet, "removes");
+    for (int i = 0; i < mesh_rule_count(mesh); i++) {
+        sheet_put_text(sheet, mesh_rule_source(mesh, i));
+        sheet_put_value(sheet, count_value(count->removed[i]));
+        sheet_end_row(sheet);
+    }
+}
+
+static char *describe(Tally tally, const char *noun)
+{
+    return g_strdup_printf("%s%" PRIu64 " %s%s", tally.exact ? "" : "at least ", tally.count, noun,
+                           tally.count == 1 ? "" : "s");
+}
+
+static void print_summary(FILE *out, Format format, const MeshCount *count, const Census *census)
+{
+    g_autofree char *problems = describe(census->problems, "problem");
+    g_autofree char *builds = describe(census->builds, "distinct build");
+    g_autofree char *line =
+        g_strdup_printf("%s%" PRIu64 " / %.0f points (actual / max possible), %s, %s",
+                        count->points < UINT64_MAX ? "" : "at least ", count->points,
+                        count->possible, problems, builds);
+    format_print_line(out, format, STYLE_STRONG, line);
+}
+
+void explain_print(FILE *out, Format format, const Mesh *mesh, const Split *split,
+                   const MeshCount *count)
+{
+    g_autoptr(Census) census = census_new(mesh, split);
+    while (census_step(census))
+        continue;
+    if (format_is_for_people(format)) {
+        print_summary(out, format, count, census);
+        if (!mesh_rule_count(mesh))
+            return;
+    }
+    g_autoptr(Sheet) sheet = sheet_new(out, format);
+    if (format_is_for_people(format))
+        print_rules(sheet, mesh, count);
+    else
+        print_rows(sheet, mesh, count, census);
+    sheet_finish(sheet);
+}

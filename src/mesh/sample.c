@@ -1,0 +1,272 @@
+/* A draw picks a shape and a group by their sizes, then a value for each axis, and starts again if
+ * that is no point. No raw point is ever numbered, so there may be more than 64 bits hold. */
+#include "mesh/sample.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "mesh/nest.h"
+
+/* Misses in a row before giving up. In a small mesh fewer do: after 40 for each raw point, the
+ * chance of having missed a valid one is e^-40. */
+enum { MAX_MISSES = 4000000, MISSES_PER_RAW_POINT = 40, TRIES_PER_SLICE = 4096 };
+
+struct MeshProbe {
+    Nest nest;
+    int64_t entered; /* the nest's number, or -1 */
+    bool has_points; /* as far as that nest's axes tell */
+    Filter *filter;  /* of the late terms; NULL if there are none */
+    Point *point;
+    Value *wanted; /* by column */
+
+    double *group_ends, *shape_ends; /* running sums of the weights */
+    uint64_t random;
+    double tries, hits, misses;
+};
+
+static const Range *box_range(const Mesh *mesh, Box box, unsigned i)
+{
+    return &g_array_index(mesh->ranges, Range, box.first + i);
+}
+
+/* At least what each box adds to the size of any nest. `in_shapes` counts, by column, the shapes
+ * that replace a box's values. */
+static double *sum_weights(const Mesh *mesh, const GArray *boxes, const unsigned *in_shapes)
+{
+    double *ends = g_new0(double, boxes->len + 1);
+    for (unsigned b = 0; b < boxes->len; b++) {
+        Box box = g_array_index(boxes, Box, b);
+        double weight = 1;
+        for (unsigned i = 0; i < box.count; i++) {
+            const Range *range = box_range(mesh, box, i);
+            unsigned replaced = in_shapes ? in_shapes[range->column] : 0;
+            if (replaced < mesh->shapes->len)
+                weight *= replaced ? MAX(range->count, 1) : range->count;
+        }
+        ends[b + 1] = ends[b] + weight;
+    }
+    return ends;
+}
+
+MeshProbe *mesh_probe_new(const Mesh *mesh, uint64_t seed)
+{
+    g_autofree unsigned *in_shapes = g_new0(unsigned, mesh->params->len + 1);
+    for (unsigned s = 0; s < mesh->shapes->len; s++) {
+        Box shape = g_array_index(mesh->shapes, Box, s);
+        for (unsigned i = 0; i < shape.count; i++)
+            in_shapes[box_range(mesh, shape, i)->column]++;
+    }
+    MeshProbe *probe = g_new(MeshProbe, 1);
+    *probe = (MeshProbe){
+        .entered = -1,
+        .filter = *mesh->late_terms ? layout_filter(mesh, mesh->late_terms, NULL) : NULL,
+        .point = point_new((int)mesh->params->len),
+        .wanted = g_new(Value, mesh->params->len + 1),
+        .group_ends = sum_weights(mesh, mesh->groups, in_shapes),
+        .shape_ends = sum_weights(mesh, mesh->shapes, NULL),
+        .random = hash_scramble(seed),
+    };
+    nest_init(&probe->nest, mesh);
+    return probe;
+}
+
+void mesh_probe_free(MeshProbe *probe)
+{
+    if (!probe)
+        return;
+    nest_clear(&probe->nest);
+    g_clear_pointer(&probe->filter, filter_free);
+    point_free(probe->point);
+    g_free(probe->wanted);
+    g_free(probe->group_ends);
+    g_free(probe->shape_ends);
+    g_free(probe);
+}
+
+static bool enter(MeshProbe *probe, unsigned group, unsigned shape)
+{
+    const Mesh *mesh = probe->nest.mesh;
+    int64_t number = (int64_t)shape * mesh->groups->len + group;
+    if (number != probe->entered)
+        probe->has_points = nest_enter(&probe->nest, g_array_index(mesh->groups, Box, group),
+                                       g_array_index(mesh->shapes, Box, shape));
+    probe->entered = number;
+    return probe->has_points;
+}
+
+static Value read_column(const void *nest, size_t row G_GNUC_UNUSED, int column)
+{
+    return ((const Nest *)nest)->values[column];
+}
+
+static void report(MeshProbe *probe, int check, GError **error)
+{
+    const Formula *formula = probe->nest.logic->checks[check].formula;
+    g_autofree char *at = point_describe(probe->point);
+    bool passes;
+    nest_evaluate(&probe->nest, check, &passes, error);
+    fail_within(error, "%s: %s fails at %s", formula->where, expr_source(formula->expr), at);
+}
+
+/* Of the values that the nest's axes have now, in the order of plain loops: the filters, the rules,
+ * then errors of derived values. MESH_BUSY if they are no point. */
+static MeshStep judge(MeshProbe *probe, GError **error)
+{
+    Nest *nest = &probe->nest;
+    int failed = -1;
+    bool passes = true;
+    for (int i = 0; i < nest->logic->derived_count; i++) {
+        if (nest_evaluate(nest, i, &passes, NULL) == EXPR_FAILED && failed < 0)
+            failed = i;
+    }
+    if (probe->filter && !filter_matches(probe->filter, read_column, nest, 0))
+        return MESH_BUSY;
+    for (int i = nest->logic->derived_count; i < nest->logic->count; i++) {
+        ExprOutcome outcome = nest_evaluate(nest, i, &passes, NULL);
+        if (outcome == EXPR_OK && !passes)
+            return MESH_BUSY;
+        if (outcome == EXPR_FAILED) {
+            failed = i;
+            break;
+        }
+    }
+    nest_fill_point(nest, probe->point);
+    if (failed >= 0 && error)
+        report(probe, failed, error);
+    return failed >= 0 ? MESH_FAILED : MESH_POINT;
+}
+
+/* From 0 up to, but not, 1. */
+static double draw_share(MeshProbe *probe)
+{
+    return (double)(hash_scramble(probe->random += 0x9e3779b97f4a7c15U) >> 11) * 0x1p-53;
+}
+
+/* Multiplies `*weight` by that of the box that is drawn. */
+static unsigned draw_box(MeshProbe *probe, const double *ends, unsigned count, double *weight)
+{
+    double at = draw_share(probe) * ends[count];
+    unsigned low = 0;
+    for (unsigned high = count; high - low > 1;) {
+        unsigned middle = low + (high - low) / 2;
+        *(ends[middle] <= at ? &low : &high) = middle;
+    }
+    *weight *= ends[low + 1] - ends[low];
+    return low;
+}
+
+static MeshStep try_once(MeshProbe *probe, GError **error)
+{
+    Nest *nest = &probe->nest;
+    double weight = 1, size = 1;
+    unsigned group = draw_box(probe, probe->group_ends, nest->mesh->groups->len, &weight);
+    if (!enter(probe, group, draw_box(probe, probe->shape_ends, nest->mesh->shapes->len, &weight)))
+        return MESH_BUSY;
+    for (int i = 0; i < nest->axis_count; i++) {
+        const Range *axis = &nest->axes[i];
+        nest->values[axis->column] = axis->values[(unsigned)(draw_share(probe) * axis->count)];
+        size *= axis->count;
+    }
+    /* A nest that is smaller than its weight would else be drawn too often. */
+    return draw_share(probe) * weight > size ? MESH_BUSY : judge(probe, error);
+}
+
+static double total_weight(const MeshProbe *probe)
+{
+    const Mesh *mesh = probe->nest.mesh;
+    return probe->group_ends[mesh->groups->len] * probe->shape_ends[mesh->shapes->len];
+}
+
+MeshStep mesh_probe_draw(MeshProbe *probe, const Point **point, GError **error)
+{
+    double most_misses = MIN(MAX_MISSES, MISSES_PER_RAW_POINT * total_weight(probe));
+    for (int i = 0; i < TRIES_PER_SLICE; i++) {
+        if (probe->misses >= most_misses)
+            return MESH_END;
+        MeshStep step = try_once(probe, error);
+        probe->tries++;
+        probe->misses = step == MESH_BUSY ? probe->misses + 1 : 0;
+        if (step != MESH_BUSY) {
+            probe->hits++;
+            *point = probe->point;
+            return step;
+        }
+    }
+    return MESH_BUSY;
+}
+
+double mesh_probe_estimate(const MeshProbe *probe)
+{
+    return total_weight(probe) * (probe->tries > 0 ? probe->hits / probe->tries : 1);
+}
+
+/* Returns how many axes are given, or -1 if the mesh lacks one. */
+static int note_wanted(MeshProbe *probe, const Point *values)
+{
+    const Mesh *mesh = probe->nest.mesh;
+    memset(probe->wanted, 0, mesh->params->len * sizeof(Value));
+    int given = 0;
+    for (int i = 0; i < values->count; i++) {
+        const Binding *binding = &values->bindings[i];
+        if (binding->param.flags & PARAM_DERIVED)
+            continue;
+        int found = GPOINTER_TO_INT(g_hash_table_lookup(mesh->index, binding->param.name));
+        if (!found)
+            return -1;
+        probe->wanted[found - 1] = binding->value;
+        given++;
+    }
+    return given;
+}
+
+static bool has_column(const Mesh *mesh, Box box, int column)
+{
+    for (unsigned i = 0; i < box.count; i++) {
+        if (box_range(mesh, box, i)->column == column)
+            return true;
+    }
+    return false;
+}
+
+/* Whether each axis of `box` that `shape` does not replace has the value wanted. If so, that value
+ * is now as the axis spells it: 1 for 1.0. */
+static bool offers_wanted(MeshProbe *probe, Box box, Box shape)
+{
+    const Mesh *mesh = probe->nest.mesh;
+    for (unsigned i = 0; i < box.count; i++) {
+        const Range *range = box_range(mesh, box, i);
+        if (has_column(mesh, shape, range->column))
+            continue;
+        const Value *value = layout_range_find(range, probe->wanted[range->column]);
+        if (!value)
+            return false;
+        probe->wanted[range->column] = *value;
+    }
+    return true;
+}
+
+static bool accepts_wanted(MeshProbe *probe)
+{
+    Nest *nest = &probe->nest;
+    for (int i = 0; i < nest->axis_count; i++)
+        nest->values[nest->axes[i].column] = probe->wanted[nest->axes[i].column];
+    return judge(probe, NULL) == MESH_POINT;
+}
+
+const Point *mesh_probe_find(MeshProbe *probe, const Point *values)
+{
+    const Mesh *mesh = probe->nest.mesh;
+    int given = note_wanted(probe, values);
+    for (unsigned s = 0; given >= 0 && s < mesh->shapes->len; s++) {
+        Box shape = g_array_index(mesh->shapes, Box, s);
+        if (!offers_wanted(probe, shape, (Box){0}))
+            continue;
+        for (unsigned g = 0; g < mesh->groups->len; g++) {
+            if (offers_wanted(probe, g_array_index(mesh->groups, Box, g), shape) &&
+                enter(probe, g, s) && probe->nest.axis_count == given && accepts_wanted(probe))
+                return probe->point;
+        }
+    }
+    return NULL;
+}
