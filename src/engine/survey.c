@@ -52,14 +52,13 @@ bool survey_mesh(const Plan *plan, int64_t *total, GError **error)
 }
 
 /* Exact if the count is quick, and else by a few draws. 0 if the mesh cannot be large. */
-static double estimate_size(const Plan *plan, bool *exact)
+static double estimate_size(const Plan *plan)
 {
     g_autoptr(MeshProbe) probe = mesh_probe_new(plan->mesh, 0);
     if (mesh_probe_estimate(probe) <= LARGE_GRID)
         return 0;
     g_autoptr(MeshCount) count = mesh_count_new(plan->mesh, false);
-    *exact = mesh_count_step(count, NULL) == MESH_END && count->points < UINT64_MAX;
-    if (*exact)
+    if (mesh_count_step(count, NULL) == MESH_END)
         return (double)count->points;
     const Point *point;
     for (double deadline = clock_now() + 0.02; clock_now() < deadline;)
@@ -70,13 +69,9 @@ static double estimate_size(const Plan *plan, bool *exact)
 
 void survey_warn_of_size(const Plan *plan)
 {
-    bool exact = false;
-    double size = estimate_size(plan, &exact);
-    if (size > LARGE_GRID)
-        words_add_printf(plan->warnings,
-                         "the mesh has over a million points (%s%.0f), and a grid run measures "
-                         "them all; --budget N searches it instead",
-                         exact ? "" : "about ", size);
+    if (estimate_size(plan) > LARGE_GRID)
+        words_add(plan->warnings, "the mesh has over a million points, and a grid run measures "
+                                  "them all; --budget N searches it instead");
 }
 
 bool survey_prebuilt(const Plan *plan, GError **error)

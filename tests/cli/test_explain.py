@@ -43,3 +43,8 @@ def test_a_sample_of_a_small_mesh_is_all_of_it(kb):
     assert sorted(done.stdout.split()) == sorted(kb("mesh", "k.yaml").stdout.split())
     assert "only 6" in done.stderr
     assert "BM < 64" in kb("mesh", "k.yaml", "--sample", 1, "--filter", "BM=64", status=2).stderr
+
+
+def test_a_huge_grid_suggests_a_budget(kb):
+    kb.write("k.yaml", "run: echo\nflops: 1 // a\nparams: {a: range(2000), b: range(2000)}\n")
+    assert "--budget" in kb("run", "k.yaml", status=2).stderr  # the bad formula ends it early
