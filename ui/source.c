@@ -1,5 +1,6 @@
 #include "ui/source.h"
 
+#include "cli/load.h"
 #include "engine/limits.h"
 
 static void forget(Source *source)
@@ -39,7 +40,8 @@ bool source_read(Source *source, GError **error)
     source->run.spec.params = source->params;
 
     g_autoptr(GError) failure = NULL;
-    source->spec = spec_load(&source->run.spec, &failure);
+    Options asked = {.operands = source->paths, .db = source->options->db, .run = source->run};
+    source->spec = load_spec(&asked, NULL, NULL, &failure);
     if (source->spec)
         limits_find(source->spec, &source->run, source->limits, source->spec->warnings);
     g_autoptr(Mesh) mesh = source->spec ? source_mesh(source, NULL, &failure) : NULL;

@@ -91,3 +91,11 @@ def test_a_long_count_can_be_stopped(kb, tui):
     screen.press("c")
     screen.wait("count stopped")
     screen.quit()
+
+
+def test_a_pool_takes_the_place_of_the_configs(kb, tui):
+    kb.write("pool.csv", "BM,time_ms\n48,1\n96,2\n")
+    kb.write("p.yaml", "run: echo\nparams: [{BM: 1, $M: 8}]\nproblem: [M]\npool: pool.csv")
+    screen = tui("p.yaml")
+    screen.wait("2 points", " 48 ", " 96 ")
+    screen.quit()
