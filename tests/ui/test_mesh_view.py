@@ -97,5 +97,5 @@ def test_a_pool_takes_the_place_of_the_configs(kb, tui):
     kb.write("pool.csv", "BM,time_ms\n48,1\n96,2\n")
     kb.write("p.yaml", "run: echo\nparams: [{BM: 1, $M: 8}]\nproblem: [M]\npool: pool.csv")
     screen = tui("p.yaml")
-    screen.wait("2 points", " 48 ", " 96 ")
+    screen.wait("2 points", "0 +48", "1 +96")
     screen.quit()
