@@ -62,7 +62,7 @@ static void progress_workers_and_requests_last_until_the_end(G_GNUC_UNUSED void 
     Recorder *recorder = start_run(history, NULL);
     g_autoptr(GPtrArray) workers = g_ptr_array_new();
     g_ptr_array_add(workers, &(Worker){"cc 1", "BM=8", 12.5});
-    Progress progress = {9, 8, 7, 6, 5, 4.5, "waiting"};
+    Progress progress = {9, 8, 7, 6, 5, 4.5, "waiting", {0}};
     assert_true(recorder_set_progress(recorder, RUN_PAUSED, &progress, workers, NULL));
     assert_true(recorder_commit(recorder, NULL));
     g_autoptr(Run) run = history_get_run(other, 1, NULL);
