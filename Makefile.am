@@ -26,6 +26,7 @@ include src/spec/files.am
 include src/mesh/files.am
 include src/results/files.am
 include db/files.am
+include src/search/files.am
 include src/analysis/files.am
 include src/measure/files.am
 include src/formats/files.am

@@ -1,5 +1,7 @@
 #include "db/past.h"
 
+#include <string.h>
+
 #include "db/private.h"
 
 GArray *history_get_outcomes(History *history, int64_t run, GError **error)
@@ -9,13 +11,15 @@ GArray *history_get_outcomes(History *history, int64_t run, GError **error)
     /* Beside max(), SQLite takes the other columns from the row that has it. */
     sqlite3_stmt *row =
         sql_query(sql,
-                  "SELECT point_key, occurrence, status, time_ms, max(status <> 'ok'), "
-                  "count(*), sum(status = 'ok') "
+                  "SELECT point_key, occurrence, status, (SELECT cost FROM proposals AS p WHERE "
+                  "p.run = results.run AND p.point_key = results.point_key), max(status <> 'ok'), "
+                  "count(*), sum(status = 'ok'), flags "
                   "FROM results WHERE run = ? GROUP BY point_key, occurrence",
                   value_int(run));
     while (sql_next(sql, row)) {
         Outcome outcome = {{sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1)},
                            STATUS_OK,
+                           strstr(column_word(row, 7), FLAG_RACING) != NULL,
                            column_number(row, 3),
                            sqlite3_column_int(row, 5),
                            sqlite3_column_int(row, 6)};
@@ -46,13 +50,16 @@ GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, G
 }
 
 int64_t history_find_reusable(History *history, const char *reuse_key, int occurrence,
-                              int64_t except, GError **error)
+                              int64_t except, Stage *stage, GError **error)
 {
     Sql *sql = history_begin(history, SQL_READ);
-    int64_t run =
-        sql_integer(sql,
-                    "SELECT max(run) FROM results INDEXED BY results_to_reuse "
-                    "WHERE reuse_key = ? AND occurrence = ? AND run <> ? AND status = 'ok'",
-                    sql_text(reuse_key), value_int(occurrence), value_int(except));
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT max(run), stage FROM results INDEXED BY results_to_reuse "
+                  "WHERE reuse_key = ? AND occurrence = ? AND run <> ? AND status = 'ok'",
+                  sql_text(reuse_key), value_int(occurrence), value_int(except));
+    int64_t run = sql_next(sql, row) ? sqlite3_column_int64(row, 0) : 0;
+    if (run && !stage_parse(column_word(row, 1), stage))
+        sql_fail_damaged(sql, "a result cannot be read");
     return sql_end(sql, error) ? run : 0;
 }

@@ -8,7 +8,8 @@
 typedef struct {
     PointRef ref;
     Status status;
-    double time_ms;
+    bool racing; /* it has FLAG_RACING */
+    double cost; /* as its search was told; else NAN */
     int results, ok;
 } Outcome;
 
@@ -19,6 +20,7 @@ GHashTable *history_get_inputs(History *history, int64_t run, GError **error);
 /* Of Attempt, oldest first. */
 GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, GError **error);
 
-/* The newest run but `except` with an ok result of this key and occurrence, or 0. */
+/* The newest run but `except` with an ok result of this key and occurrence, or 0. It sets that
+ * result's `stage`. */
 int64_t history_find_reusable(History *history, const char *reuse_key, int occurrence,
-                              int64_t except, GError **error);
+                              int64_t except, Stage *stage, GError **error);

@@ -304,6 +304,16 @@ bool recorder_put_result(Recorder *recorder, const Result *result, GError **erro
     return end_call(recorder, error);
 }
 
+bool recorder_add_proposal(Recorder *recorder, uint64_t point_key, int64_t position, double cost,
+                           GError **error)
+{
+    sql_run(begin_call(recorder),
+            "REPLACE INTO proposals (run, point_key, position, cost) VALUES (?, ?, ?, ?)",
+            value_int(recorder->run), value_int((int64_t)point_key), value_int(position),
+            value_float(cost));
+    return end_call(recorder, error);
+}
+
 bool recorder_add_input(Recorder *recorder, const char *path, const char *digest, GError **error)
 {
     sql_run(begin_call(recorder),

@@ -194,16 +194,14 @@ CREATE TABLE attempts (
 );
 CREATE INDEX attempts_by_point ON attempts (run, point_key, occurrence);
 
--- The points that a search asked for, in order, so that it can be replayed and resumed.
+-- What a search was told of each point that it asked for. A result may be revised after that, so
+-- these are what a resumed search is replayed from.
 CREATE TABLE proposals (
-    run         INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    seq         INTEGER NOT NULL,
-    problem_key INTEGER NOT NULL,
-    point_key   INTEGER NOT NULL,
-    occurrence  INTEGER NOT NULL,
-    point       TEXT NOT NULL,    -- list of bindings.id
-    observed    INTEGER NOT NULL, -- results of that problem which the search had seen by then
-    PRIMARY KEY (run, seq)
+    run       INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    point_key INTEGER NOT NULL,
+    position  INTEGER NOT NULL, -- the order in which it was asked for
+    cost      REAL,             -- the objective, made so that lower is better; NULL if it failed
+    PRIMARY KEY (run, point_key)
 ) WITHOUT ROWID;
 
 -- A row a result:  SELECT time_ms FROM result_rows WHERE json_extract(params, '$.M') = 256

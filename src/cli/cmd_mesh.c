@@ -80,8 +80,10 @@ static bool print_points(const Printer *printer, bool *any, GError **error)
 static bool print_sample(const Printer *printer, const Options *options, GError **error)
 {
     guint64 seed = g_random_int();
-    if (options->seed && !g_ascii_string_to_unsigned(options->seed, 10, 0, UINT64_MAX, &seed, NULL))
-        return fail_input(error, "--seed: %s is not a whole number from 0 up", options->seed);
+    if (options->run.search.seed &&
+        !g_ascii_string_to_unsigned(options->run.search.seed, 10, 0, UINT64_MAX, &seed, NULL))
+        return fail_input(error, "--seed: %s is not a whole number from 0 up",
+                          options->run.search.seed);
     g_autoptr(MeshProbe) probe = mesh_probe_new(printer->mesh, seed);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     int64_t found = 0, repeats = 0;
@@ -117,7 +119,8 @@ static bool check_modes(const Options *options, bool as_spec, GError **error)
         return fail_input(error, "--format yaml is for the whole mesh, not --explain or --sample");
     if (options->sample && options->run.parts > 1 && !options->run.spec.shapes)
         return fail_input(error, "--sample takes a --partition only of --shapes");
-    return !options->seed || options->sample || fail_input(error, "--seed needs --sample");
+    return !options->run.search.seed || options->sample ||
+           fail_input(error, "--seed needs --sample");
 }
 
 /* An empty mesh is an error only where a point must be drawn from it. */

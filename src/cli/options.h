@@ -44,7 +44,6 @@ typedef struct {
 
     bool count, explain;
     int sample;
-    char *seed;
     int top;
     char *metric;
     bool logs;

@@ -39,6 +39,12 @@ SharedBuild *builds_find(Builds *builds, const Candidate *candidate)
     return shared;
 }
 
+void builds_forget(Builds *builds, SharedBuild *shared)
+{
+    g_autofree char *command = plan_show_build(builds->plan, shared->point);
+    g_hash_table_remove(builds->by_command, command);
+}
+
 void builds_finish(Builds *builds, SharedBuild *shared, Build *build, int64_t id)
 {
     g_clear_pointer(&build->log, g_free);

@@ -25,6 +25,8 @@ void builds_free(Builds *builds);
 
 /* The build that `candidate` needs. A new one joins `unstarted`. */
 SharedBuild *builds_find(Builds *builds, const Candidate *candidate);
+/* Frees one that was never started. */
+void builds_forget(Builds *builds, SharedBuild *shared);
 /* Takes `build`. */
 void builds_finish(Builds *builds, SharedBuild *shared, Build *build, int64_t id);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/stats.h"
+#include "engine/method.h"
 
 Candidate *candidate_new(const Point *point, PointRef ref, int64_t position)
 {
@@ -11,6 +12,9 @@ Candidate *candidate_new(const Point *point, PointRef ref, int64_t position)
     candidate->point = point_copy(point);
     candidate->ref = ref;
     candidate->width = 1;
+    candidate->slot = -1;
+    candidate->stage = STAGE_MEASURED;
+    candidate->costs = g_array_new(false, false, sizeof(double));
     candidate->position = position;
     candidate->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
     return candidate;
@@ -22,6 +26,7 @@ void candidate_free(Candidate *candidate)
     g_ptr_array_unref(candidate->readings);
     g_free(candidate->error);
     g_free(candidate->dir);
+    g_array_unref(candidate->costs);
     g_free(candidate->flags);
     g_free(candidate->reuse_key);
     g_free(candidate);
@@ -45,7 +50,8 @@ static void add_flags(Candidate *candidate, const char *flags)
 void candidate_absorb(Candidate *candidate, Attempt *attempt, bool count_samples)
 {
     const Reading *first = attempt->readings->len ? attempt->readings->pdata[0] : NULL;
-    candidate->count += count_samples && first ? (int)first->samples->len : 1;
+    if (attempt->phase != PHASE_WARM_UP)
+        candidate->count += count_samples && first ? (int)first->samples->len : 1;
     if (attempt->verified != VERIFIED_UNKNOWN)
         candidate->verified = attempt->verified;
     add_flags(candidate, attempt->flags);
@@ -54,7 +60,10 @@ void candidate_absorb(Candidate *candidate, Attempt *attempt, bool count_samples
     candidate->device = attempt->device;
     if (attempt->status != STATUS_OK)
         candidate_fail(candidate, attempt->status, attempt->error);
-    while (attempt->readings->len)
+    if (attempt->phase == PHASE_FINAL && !candidate->in_final)
+        g_ptr_array_set_size(candidate->readings, 0);
+    candidate->in_final |= attempt->phase == PHASE_FINAL;
+    while (attempt->readings->len && attempt->phase != PHASE_WARM_UP)
         g_ptr_array_add(candidate->readings, g_ptr_array_steal_index(attempt->readings, 0));
 }
 
@@ -62,6 +71,8 @@ void candidate_reset(Candidate *candidate)
 {
     candidate_fail(candidate, STATUS_OK, NULL);
     candidate->count = 0;
+    candidate->slot = -1;
+    g_array_set_size(candidate->costs, 0);
     g_clear_pointer(&candidate->flags, g_free);
     g_ptr_array_set_size(candidate->readings, 0);
 }
@@ -155,16 +166,18 @@ static GPtrArray *group_by_input(const GPtrArray *readings)
 bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultFunc *take,
                            void *context, GError **error)
 {
+    g_autofree char *flags = candidate->leads ? g_strjoin(" ", FLAG_RACING, candidate->flags, NULL)
+                                              : g_strdup(candidate->flags);
     const Result whole = {
         .point = candidate->point,
         .ref = candidate->ref,
         .position = candidate->position,
         .status = candidate->status,
-        .stage = STAGE_MEASURED,
+        .stage = candidate->stage,
         .time_ms = NAN,
         .error = candidate->error,
         .device = candidate->device,
-        .flags = candidate->flags,
+        .flags = flags,
         .verified = candidate->verified,
         .build_id = candidate->build_id,
         .reuse_key = candidate->reuse_key,
@@ -198,4 +211,19 @@ bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultF
         reading_free(merged);
     }
     return ok;
+}
+
+double candidate_cost(const Candidate *candidate, const Spec *spec, const GPtrArray *readings)
+{
+    g_autoptr(GPtrArray) groups = group_by_input(readings);
+    double sum = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        Reading *merged = merge_readings(groups->pdata[i]);
+        add_build_metrics(merged->metrics, candidate->build);
+        double cost =
+            method_cost(spec, candidate->point, median_of(merged->samples), merged->metrics);
+        sum += isnan(cost) ? 0 : cost;
+        reading_free(merged);
+    }
+    return sum > 0 ? sum : NAN;
 }

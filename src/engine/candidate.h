@@ -23,6 +23,16 @@ typedef struct {
     Status status;              /* ok until something fails */
     char *error;
     char *reuse_key;
+
+    int slot;    /* the one that began it, or -1 */
+    Phase phase; /* of its last job */
+    Stage stage;
+    bool entered;  /* in a race, which may give it jobs */
+    bool leads;    /* its results have FLAG_RACING */
+    bool in_final; /* its readings are the final's */
+    GArray *costs; /* of double: of each of its samples in a race */
+    bool recorded; /* it has results already, `recorded_ok` of them ok; a race may revise them */
+    int recorded_ok;
     int64_t reused_from; /* the run that made its attempts, if another did */
 } Candidate;
 
@@ -33,6 +43,8 @@ void candidate_fail(Candidate *candidate, Status status, const char *error);
 /* Takes the attempt's readings, or its failure. */
 void candidate_absorb(Candidate *candidate, Attempt *attempt, bool count_samples);
 
+/* The objective of these readings, as method_cost has it; of several inputs, the sum. */
+double candidate_cost(const Candidate *candidate, const Spec *spec, const GPtrArray *readings);
 /* Forgets its attempts, so that it can be measured afresh. */
 void candidate_reset(Candidate *candidate);
 
@@ -40,7 +52,9 @@ void candidate_reset(Candidate *candidate);
 typedef struct {
     Candidate *candidate;
     Phase phase;
-    int samples; /* as in a Trial */
+    int samples;  /* as in a Trial */
+    bool in_race; /* it is a step that a tournament asked for */
+    bool heats;   /* for now it only warms the device up */
 } Job;
 
 typedef bool ResultFunc(void *context, const Result *result, GError **error);

@@ -66,11 +66,15 @@ int dispatch_widest(const Dispatch *dispatch)
     return widest;
 }
 
-/* A candidate that has begun goes on first. The others wait in mesh order, whichever build was
- * done first, as far as a short look back can tell. */
+/* A race sets its own order. Otherwise a candidate that has begun goes on first. The others wait in
+ * mesh order, whichever build was done first, as far as a short look back can tell. */
 static void enqueue(GQueue *queue, Job *job)
 {
-    GList *before = job->candidate->count && job->phase == PHASE_SAMPLE ? NULL : queue->tail;
+    if (job->in_race) {
+        g_queue_push_tail(queue, job);
+        return;
+    }
+    GList *before = job->candidate->count ? NULL : queue->tail;
     for (int looks = 0; before && looks < 256 &&
                         ((Job *)before->data)->candidate->position > job->candidate->position;
          looks++)
@@ -83,6 +87,11 @@ void dispatch_add(Dispatch *dispatch, Job job)
     const Home *home = home_of(dispatch, &job);
     GQueue *queue =
         home && home->owner >= 0 ? &dispatch->slots[home->owner].jobs : &dispatch->unowned;
+    /* A point stays where it began, but finalists meet on their problem's own slot. */
+    int began = job.candidate->slot;
+    if (began >= 0 && job.phase != PHASE_FINAL && !dispatch->slots[began].retired &&
+        dispatch->count > 1)
+        queue = &dispatch->slots[began].jobs;
     enqueue(job.candidate->width > 1 ? &dispatch->wide : queue, g_memdup2(&job, sizeof job));
     dispatch->waiting++;
 }
@@ -137,7 +146,8 @@ static Job *steal(Dispatch *dispatch, int slot)
         return NULL;
     for (Slot *other = dispatch->slots; other < dispatch->slots + dispatch->count; other++) {
         const Job *first = g_queue_peek_head(&other->jobs);
-        if (first && !first->candidate->count && other->model == dispatch->slots[slot].model &&
+        if (first && first->candidate->slot < 0 && first->phase != PHASE_FINAL &&
+            other->model == dispatch->slots[slot].model &&
             (!longest || other->jobs.length > longest->length))
             longest = &other->jobs;
     }

@@ -73,7 +73,6 @@ static bool prepare(Engine *engine, GError **error)
         !claim_output_dir(engine, error) ||
         !pins_hold(plan->pins, (const char **)plan->sources, error) || !reaper_start(error))
         return false;
-    engine->parts.feed = feed_new(plan, engine->output_dir);
     engine->parts.crew = crew_new(plan, engine->run->uuid, engine->parts.cancel, error);
     return engine->parts.crew != NULL;
 }
@@ -124,6 +123,22 @@ static bool open_recorder(Engine *engine, const EngineRequest *request, GError *
     return recorder_commit(engine->recorder, error);
 }
 
+static bool open_feed(Engine *engine, History *history, GError **error)
+{
+    const Plan *plan = engine->parts.plan;
+    Proposer *proposer =
+        plan->method.by_problem ? proposer_new(plan, engine->run, history, error) : NULL;
+    if (plan->method.by_problem && !proposer)
+        return false;
+    int64_t most = proposer ? proposer_most_points(proposer) : -1,
+            *total = &engine->run->progress.total;
+    if (most >= 0 && (*total < 0 || most < *total))
+        *total = most;
+    engine->parts.feed = feed_new(plan, engine->output_dir, proposer);
+    engine->parts.seed = facts_number(engine->run, FACT_SEED);
+    return true;
+}
+
 Engine *engine_new(const EngineRequest *request, GError **error)
 {
     g_autoptr(Engine) engine = g_new0(Engine, 1);
@@ -134,7 +149,7 @@ Engine *engine_new(const EngineRequest *request, GError **error)
         return NULL;
     engine->parts.past =
         past_new(request->plan, request->history, engine->run->id, request->resume, error);
-    if (!engine->parts.past)
+    if (!engine->parts.past || !open_feed(engine, request->history, error))
         return NULL;
     open_journal(engine, request->listener);
     return g_steal_pointer(&engine);

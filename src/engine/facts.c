@@ -37,6 +37,24 @@ static void add_facts(Run *run, const Plan *plan)
     run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
 }
 
+/* A resumed run reads these back, so that its search takes the same way. */
+static void add_method(Run *run, const Plan *plan)
+{
+    const Method *method = &plan->method;
+    g_autofree char *seed =
+        method->seed ? g_strdup(method->seed) : g_strdup_printf("%u", g_random_int());
+    if (method->races || method->by_problem)
+        run_set_fact(run, FACT_SEED, seed);
+    if (!method->by_problem)
+        return;
+    /* Enough to keep the pools busy; each one more is proposed knowing less. */
+    int busy = MAX((int)plan->devices->len, plan->recipe ? MIN(plan->build_jobs, 8) : 1);
+    g_autofree char *lag =
+        g_strdup_printf("%d", busy + (plan->recipe && !plan_device(plan, 0)->is_cpu));
+    run_set_fact(run, FACT_SEARCH, method->strategy);
+    run_set_fact(run, FACT_LAG, lag);
+}
+
 static void replace_words(GStrv *words, const char *const *others)
 {
     if (!others)
@@ -54,7 +72,10 @@ Run *facts_describe_run(const Plan *plan, const char *const *args)
     run->split = split_copy(plan->split);
     replace_words(&run->args, args);
     replace_words(&run->tags, (const char **)plan->options->tags);
+    run->objective = g_strdup(plan->spec->tuning->objective);
+    run->maximise = plan->spec->tuning->maximise;
     add_facts(run, plan);
+    add_method(run, plan);
     return run;
 }
 
@@ -68,4 +89,9 @@ bool facts_check_same(const Run *earlier, const Run *now, GError **error)
                               before ? before : "", after ? after : "");
     }
     return true;
+}
+
+uint64_t facts_number(const Run *run, const char *name)
+{
+    return run_fact(run, name) ? g_ascii_strtoull(run_fact(run, name), NULL, 10) : 0;
 }

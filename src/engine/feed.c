@@ -6,14 +6,16 @@ struct Feed {
     const Plan *plan;
     const char *output_dir;
     GHashTable *shapes; /* name to the number of its points so far */
+    Proposer *proposer;
     MeshCursor *cursor;
     int64_t count;
     GHashTable *seen; /* a set of PointRef: the last occurrence of each key */
 };
 
-Feed *feed_new(const Plan *plan, const char *output_dir)
+Feed *feed_new(const Plan *plan, const char *output_dir, Proposer *proposer)
 {
     Feed *feed = g_new0(Feed, 1);
+    feed->proposer = proposer;
     feed->plan = plan;
     feed->output_dir = output_dir;
     feed->shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -24,6 +26,7 @@ Feed *feed_new(const Plan *plan, const char *output_dir)
 
 void feed_free(Feed *feed)
 {
+    g_clear_pointer(&feed->proposer, proposer_free);
     mesh_cursor_free(feed->cursor);
     g_hash_table_unref(feed->seen);
     g_hash_table_unref(feed->shapes);
@@ -64,13 +67,47 @@ static Candidate *make_candidate(Feed *feed, const Point *point)
     return candidate;
 }
 
-MeshStep feed_next(Feed *feed, Candidate **candidate, GError **error)
+static FeedStep next_in_mesh(Feed *feed, GError **error)
 {
+    static const FeedKind kinds[] = {[MESH_POINT] = FEED_CANDIDATE,
+                                     [MESH_BUSY] = FEED_BUSY,
+                                     [MESH_END] = FEED_END,
+                                     [MESH_FAILED] = FEED_FAILED};
     const Point *point;
     MeshStep step = mesh_cursor_next(feed->cursor, &point, error);
-    if (step == MESH_POINT)
-        *candidate = make_candidate(feed, point);
-    return step;
+    return (FeedStep){kinds[step], step == MESH_POINT ? make_candidate(feed, point) : NULL, 0};
+}
+
+FeedStep feed_next(Feed *feed, double elapsed, GError **error)
+{
+    static const FeedKind kinds[] = {
+        [PROPOSAL_POINT] = FEED_CANDIDATE,
+        [PROPOSAL_PASSED_OVER] = FEED_CANDIDATE,
+        [PROPOSAL_PROBLEM_END] = FEED_PROBLEM_END,
+        [PROPOSAL_WAIT] = FEED_WAIT,
+        [PROPOSAL_END] = FEED_END,
+        [PROPOSAL_FAILED] = FEED_FAILED,
+    };
+    if (!feed->proposer)
+        return next_in_mesh(feed, error);
+    Proposal proposal = proposer_next(feed->proposer, elapsed, error);
+    g_autoptr(Point) point = proposal.point;
+    Candidate *candidate = point ? make_candidate(feed, point) : NULL;
+    if (candidate && proposal.kind == PROPOSAL_PASSED_OVER)
+        candidate_fail(candidate, STATUS_SKIPPED, "it was not needed, by its priority");
+    return (FeedStep){kinds[proposal.kind], candidate, proposal.problem};
+}
+
+void feed_observe(Feed *feed, const Candidate *candidate, double cost, bool replayed)
+{
+    if (feed->proposer)
+        proposer_observe(feed->proposer, candidate->ref.key, cost, replayed);
+}
+
+void feed_satisfy(Feed *feed, uint64_t problem)
+{
+    if (feed->proposer)
+        proposer_satisfy(feed->proposer, problem);
 }
 
 int64_t feed_count(const Feed *feed)

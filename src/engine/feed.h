@@ -2,15 +2,35 @@
 #pragma once
 
 #include "engine/candidate.h"
-#include "engine/plan.h"
+#include "engine/proposer.h"
 
 typedef struct Feed Feed;
 
-/* The candidates' folders are below `output_dir`, which is lent. */
-Feed *feed_new(const Plan *plan, const char *output_dir);
+/* The candidates' folders are below `output_dir`, which is lent. It takes `proposer`; with none,
+ * it walks the mesh. */
+Feed *feed_new(const Plan *plan, const char *output_dir, Proposer *proposer);
 void feed_free(Feed *feed);
 
-/* With MESH_POINT, the caller owns `*candidate`. */
-MeshStep feed_next(Feed *feed, Candidate **candidate, GError **error);
-/* How many points the mesh has given so far. */
+typedef enum {
+    FEED_CANDIDATE,
+    FEED_PROBLEM_END, /* no more will come of `problem` */
+    FEED_BUSY,        /* call again */
+    FEED_WAIT,        /* nothing, until more is observed */
+    FEED_END,
+    FEED_FAILED,
+} FeedKind;
+
+typedef struct {
+    FeedKind kind;
+    Candidate *candidate; /* the caller's */
+    uint64_t problem;
+} FeedStep;
+
+/* `elapsed` is the run's time so far, in seconds. */
+FeedStep feed_next(Feed *feed, double elapsed, GError **error);
+/* As the proposer's functions. */
+void feed_observe(Feed *feed, const Candidate *candidate, double cost, bool replayed);
+void feed_satisfy(Feed *feed, uint64_t problem);
+
+/* How many points it has given so far. */
 int64_t feed_count(const Feed *feed);

@@ -90,16 +90,27 @@ static bool put_result(void *self, const Result *result, GError **error)
 {
     Journal *journal = self;
     add_to_totals(&journal->totals, result->status);
-    if (journal->listener->wants_results)
+    if (journal->listener->wants_results && !journal->revising)
         announce(journal, result);
     return recorder_put_result(journal->recorder, result, error);
 }
 
-void journal_add_results(Journal *journal, const Candidate *candidate)
+void journal_add_results(Journal *journal, Candidate *candidate)
 {
-    journal->progress.finished++;
+    journal->progress.finished += !candidate->recorded;
+    journal->revising = candidate->recorded && candidate->status == STATUS_OK;
+    int64_t others = journal->totals.ok -= candidate->recorded_ok;
     if (begin(journal))
         candidate_each_result(candidate, journal->spec, put_result, journal, &journal->error);
+    candidate->recorded = true;
+    candidate->recorded_ok = (int)(journal->totals.ok - others);
+}
+
+void journal_add_proposal(Journal *journal, const Candidate *candidate, double cost)
+{
+    if (begin(journal))
+        recorder_add_proposal(journal->recorder, candidate->ref.key, candidate->position, cost,
+                              &journal->error);
 }
 
 void journal_count_outcome(Journal *journal, const Outcome *outcome)

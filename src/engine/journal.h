@@ -15,7 +15,7 @@ typedef struct {
     Progress progress;
     Totals totals;
     GPtrArray *unheard; /* of Notice: what waits for the commit */
-    bool dirty;
+    bool dirty, revising;
     GError *error;
 } Journal;
 
@@ -25,7 +25,9 @@ void journal_free(Journal *journal);
 /* Returns the build's id. */
 int64_t journal_add_build(Journal *journal, const Build *build);
 void journal_add_attempt(Journal *journal, const Candidate *candidate, const Attempt *attempt);
-void journal_add_results(Journal *journal, const Candidate *candidate);
+/* Stores its results, or revises them. */
+void journal_add_results(Journal *journal, Candidate *candidate);
+void journal_add_proposal(Journal *journal, const Candidate *candidate, double cost);
 /* Counts a point that was finished before the run was resumed. */
 void journal_count_outcome(Journal *journal, const Outcome *outcome);
 /* Stores the sources that have been pinned since the last call. */

@@ -1,7 +1,7 @@
 /* What the command line asks of a run. Zero is always the default. */
 #pragma once
 
-#include "spec/spec.h"
+#include "spec/tuning.h"
 #include "toolchain/toolchain.h"
 
 typedef struct {
@@ -24,6 +24,8 @@ typedef struct {
     GStrv devices;
     bool reuse, retry_failed;
     int repeat;
+    bool race, cold;
+    SearchSettings search;
     double timeout, build_timeout; /* seconds; INFINITY for none */
     GStrv prefix, suffix;
     char *profile;

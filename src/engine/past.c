@@ -51,7 +51,8 @@ Past *past_new(const Plan *plan, History *history, int64_t run, bool resumed, GE
         plan, history, run, outcomes, g_hash_table_new(hash_ref, same_ref), make_shared_key(plan)};
     for (guint i = 0; outcomes && i < outcomes->len; i++) {
         Outcome *outcome = &g_array_index(outcomes, Outcome, i);
-        bool again = outcome->status == STATUS_SKIPPED ||
+        /* A race or a priority skips for good; a want of devices may have passed. */
+        bool again = (outcome->status == STATUS_SKIPPED && plan->spec->devices.expr) ||
                      (plan->options->retry_failed && status_is_failure(outcome->status));
         if (!again)
             g_hash_table_add(past->by_ref, outcome);
@@ -113,7 +114,8 @@ GPtrArray *past_attempts(const Past *past, Candidate *candidate, GError **error)
         return g_steal_pointer(&own);
     g_autofree char *key = past_reuse_key(past, candidate, model);
     candidate->reused_from =
-        history_find_reusable(past->history, key, candidate->ref.occurrence, past->run, NULL);
+        history_find_reusable(past->history, key, candidate->ref.occurrence, past->run,
+                              past->plan->method.races ? &candidate->stage : &(Stage){0}, NULL);
     return candidate->reused_from
                ? sound_attempts(past, candidate->reused_from, candidate->ref, error)
                : g_steal_pointer(&own);

@@ -1,6 +1,11 @@
 #include "engine/pipeline.h"
 
-Pipeline *pipeline_new(const Plan *plan, Journal *journal, const Past *past)
+#include <math.h>
+
+static void hear_standing(void *context, Candidate *candidate, Standing standing);
+
+Pipeline *pipeline_new(const Plan *plan, Feed *feed, Journal *journal, const Past *past,
+                       uint64_t seed)
 {
     int slots = (int)plan->devices->len;
     g_autofree const char **models = g_new(const char *, slots);
@@ -9,18 +14,24 @@ Pipeline *pipeline_new(const Plan *plan, Journal *journal, const Past *past)
     Pipeline *self = g_new(Pipeline, 1);
     *self = (Pipeline){
         .plan = plan,
+        .feed = feed,
         .journal = journal,
         .past = past,
         .candidates = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)candidate_free, NULL),
         .builds = builds_new(plan),
         .dispatch = dispatch_new(models, slots),
         .health = health_new(slots),
+        .heating = heating_new(plan),
     };
+    if (plan->method.races)
+        self->races = races_new(plan, seed, self->dispatch, hear_standing, self);
     return self;
 }
 
 void pipeline_free(Pipeline *self)
 {
+    g_clear_pointer(&self->races, races_free);
+    heating_free(self->heating);
     health_free(self->health);
     dispatch_free(self->dispatch);
     builds_free(self->builds);
@@ -29,43 +40,140 @@ void pipeline_free(Pipeline *self)
     g_free(self);
 }
 
-static void finish(Pipeline *self, Candidate *candidate)
+/* A search hears of a point once, with its first results. */
+static void record(Pipeline *self, Candidate *candidate)
 {
-    if (candidate->status == STATUS_OK)
-        candidate->reuse_key =
-            past_reuse_key(self->past, candidate,
-                           candidate->model ? candidate->model : plan_device(self->plan, 0)->model);
+    bool ok = candidate->status == STATUS_OK;
+    const char *model = candidate->model ? candidate->model : plan_device(self->plan, 0)->model;
+    if (ok && !candidate->reuse_key)
+        candidate->reuse_key = past_reuse_key(self->past, candidate, model);
+    if (!candidate->recorded && self->plan->method.by_problem) {
+        double cost = ok ? candidate_cost(candidate, self->plan->spec, candidate->readings) : NAN;
+        journal_add_proposal(self->journal, candidate, cost);
+        feed_observe(self->feed, candidate, cost, false);
+    }
+    self->parked += !candidate->recorded;
     journal_add_results(self->journal, candidate);
+}
+
+static void forget(Pipeline *self, Candidate *candidate)
+{
+    self->parked -= candidate->recorded;
     g_hash_table_remove(self->candidates, candidate);
 }
 
-/* Whatever has just happened to a candidate, this decides what comes next. */
-static void advance(Pipeline *self, Candidate *candidate)
+static void finish(Pipeline *self, Candidate *candidate)
+{
+    candidate->leads = false;
+    record(self, candidate);
+    forget(self, candidate);
+}
+
+static void leave_out(Pipeline *self, Candidate *candidate)
+{
+    if (self->out_of_time) {
+        forget(self, candidate);
+        return;
+    }
+    candidate_fail(candidate, STATUS_SKIPPED, "another config was already good enough");
+    finish(self, candidate);
+}
+
+static void hear_standing(void *context, Candidate *candidate, Standing standing)
+{
+    Pipeline *self = context;
+    if (races_is_satisfied(self->races, candidate->problem))
+        feed_satisfy(self->feed, candidate->problem);
+    if (standing == STANDING_ELIMINATED || standing == STANDING_FINALIST)
+        candidate->stage = standing == STANDING_FINALIST ? STAGE_FINALIST : STAGE_ELIMINATED;
+    candidate->leads = standing == STANDING_LEADS;
+    if (standing == STANDING_LEADS)
+        record(self, candidate);
+    else if (standing == STANDING_LEFT_OUT)
+        leave_out(self, candidate);
+    else
+        finish(self, candidate);
+}
+
+static void advance_in_race(Pipeline *self, Candidate *candidate)
+{
+    bool ok = candidate->status == STATUS_OK;
+    if (candidate->entered) {
+        /* A warm-up has no cost of its own, but must not look like a failure. */
+        const GArray *costs = candidate->costs;
+        double last = costs->len ? g_array_index(costs, double, costs->len - 1) : 1;
+        races_observe(self->races, candidate, ok ? last : NAN);
+    } else if (ok) {
+        candidate->entered = true;
+        if (candidate->reused_from)
+            record(self, candidate);
+        races_enter(self->races, candidate);
+    } else {
+        races_withdraw(self->races, candidate);
+    }
+    if (!ok)
+        finish(self, candidate);
+}
+
+void pipeline_advance(Pipeline *self, Candidate *candidate)
 {
     int repeat = self->plan->options->repeat;
     int lacking = (repeat ? repeat : self->plan->sampler->usual_count) - candidate->count;
-    if (candidate->status != STATUS_OK || lacking <= 0)
+    if (self->races)
+        advance_in_race(self, candidate);
+    else if (candidate->status != STATUS_OK || lacking <= 0)
         finish(self, candidate);
     else
-        dispatch_add(self->dispatch, (Job){candidate, PHASE_SAMPLE, lacking});
+        dispatch_add(self->dispatch,
+                     (Job){.candidate = candidate, .phase = PHASE_SAMPLE, .samples = lacking});
 }
 
-static void skip_too_wide(Pipeline *self, Candidate *candidate)
+void pipeline_absorb(Pipeline *self, Candidate *candidate, Attempt *attempt)
+{
+    const Spec *spec = self->plan->spec;
+    bool counts = attempt->status == STATUS_OK && attempt->phase != PHASE_WARM_UP && self->races;
+    double cost = counts ? candidate_cost(candidate, spec, attempt->readings) : 0;
+    candidate_absorb(candidate, attempt, self->plan->sampler->takes_count);
+    if (counts && !isnan(cost))
+        g_array_append_val(candidate->costs, cost);
+    if (counts && isnan(cost)) {
+        g_autofree char *why = g_strdup_printf(
+            "it gave no %s to race by", spec->tuning->objective ? spec->tuning->objective : "time");
+        candidate_fail(candidate, STATUS_NO_RESULT, why);
+    }
+}
+
+void pipeline_skip_too_wide(Pipeline *self, Candidate *candidate)
 {
     g_autofree char *why = g_strdup_printf("it needs %d devices of one model, and the run has %d",
                                            candidate->width, dispatch_widest(self->dispatch));
     candidate_fail(candidate, STATUS_SKIPPED, why);
-    advance(self, candidate);
+    pipeline_advance(self, candidate);
 }
 
+bool pipeline_drop_if_unwanted(Pipeline *self, Candidate *candidate)
+{
+    bool satisfied = self->races && races_is_satisfied(self->races, candidate->problem);
+    if (!(self->out_of_time || satisfied) || candidate->count || candidate->entered ||
+        candidate->recorded)
+        return false;
+    if (self->races)
+        races_withdraw(self->races, candidate);
+    leave_out(self, candidate);
+    return true;
+}
+
+/* A final that was cut short is held afresh. */
 static void recall_attempts(Pipeline *self, Candidate *candidate)
 {
     g_autoptr(GPtrArray) attempts =
         past_attempts(self->past, candidate, self->error ? NULL : &self->error);
     for (guint i = 0; attempts && i < attempts->len; i++) {
+        Attempt *attempt = attempts->pdata[i];
         if (candidate->reused_from)
-            journal_add_attempt(self->journal, candidate, attempts->pdata[i]);
-        candidate_absorb(candidate, attempts->pdata[i], self->plan->sampler->takes_count);
+            journal_add_attempt(self->journal, candidate, attempt);
+        if (candidate->reused_from || attempt->phase != PHASE_FINAL)
+            pipeline_absorb(self, candidate, attempt);
     }
 }
 
@@ -80,120 +188,89 @@ static void make_ready(Pipeline *self, Candidate *candidate, const SharedBuild *
         candidate->status = STATUS_BUILT;
     else
         recall_attempts(self, candidate);
-    advance(self, candidate);
+    if (candidate->status != STATUS_OK || !pipeline_drop_if_unwanted(self, candidate))
+        pipeline_advance(self, candidate);
 }
 
-void pipeline_admit(Pipeline *self, Candidate *candidate)
+/* True if it was finished before the run was resumed. One that was still racing goes on. */
+static bool is_finished(Pipeline *self, Candidate *candidate)
+{
+    const Outcome *outcome = past_outcome(self->past, candidate);
+    if (!outcome)
+        return false;
+    journal_count_outcome(self->journal, outcome);
+    feed_observe(self->feed, candidate, outcome->cost, true);
+    candidate->recorded = outcome->racing && self->races;
+    candidate->recorded_ok = outcome->ok;
+    self->parked += candidate->recorded;
+    return !candidate->recorded;
+}
+
+static void admit_candidate(Pipeline *self, Candidate *candidate)
 {
     dispatch_expect(self->dispatch, candidate->problem);
-    const Outcome *outcome = past_outcome(self->past, candidate);
-    if (outcome) {
-        journal_count_outcome(self->journal, outcome);
+    if (is_finished(self, candidate)) {
         candidate_free(candidate);
         return;
     }
     g_hash_table_add(self->candidates, candidate);
-    if (candidate->width > 1 && !self->plan->options->build_only &&
-        candidate->width > dispatch_widest(self->dispatch)) {
-        skip_too_wide(self, candidate);
-        return;
-    }
-    SharedBuild *shared = self->plan->recipe ? builds_find(self->builds, candidate) : NULL;
-    if (shared && !shared->build)
+    if (self->races)
+        races_expect(self->races, candidate);
+    bool too_wide = !self->plan->options->build_only && candidate->width > 1 &&
+                    candidate->width > dispatch_widest(self->dispatch);
+    SharedBuild *shared = NULL;
+    if (candidate->status != STATUS_OK)
+        pipeline_advance(self, candidate);
+    else if (too_wide)
+        pipeline_skip_too_wide(self, candidate);
+    else if (self->plan->recipe && !(shared = builds_find(self->builds, candidate))->build)
         g_queue_push_tail(&shared->waiting, candidate);
     else
         make_ready(self, candidate, shared);
 }
 
-static void take_build(Pipeline *self, Task *task)
+void pipeline_admit(Pipeline *self, FeedStep step)
+{
+    if (step.kind == FEED_CANDIDATE)
+        admit_candidate(self, step.candidate);
+    else if (step.kind == FEED_PROBLEM_END && self->races)
+        races_close(self->races, step.problem);
+    else if (step.kind == FEED_END && self->races)
+        races_close_all(self->races);
+}
+
+void pipeline_run_out_of_time(Pipeline *self)
+{
+    self->out_of_time = true;
+    if (self->races)
+        races_cut_short(self->races);
+}
+
+void pipeline_proceed(Pipeline *self)
+{
+    if (self->races)
+        races_proceed(self->races);
+}
+
+SharedBuild *pipeline_next_build(Pipeline *self)
+{
+    for (SharedBuild *shared; (shared = g_queue_pop_head(&self->builds->unstarted));) {
+        for (guint left = shared->waiting.length; left; left--) {
+            Candidate *candidate = g_queue_pop_head(&shared->waiting);
+            if (!pipeline_drop_if_unwanted(self, candidate))
+                g_queue_push_tail(&shared->waiting, candidate);
+        }
+        if (shared->waiting.length)
+            return shared;
+        builds_forget(self->builds, shared);
+    }
+    return NULL;
+}
+
+void pipeline_take_build(Pipeline *self, SharedBuild *shared, Build *build)
 {
     journal_add_inputs(self->journal, self->plan->pins);
-    int64_t id = journal_add_build(self->journal, task->build);
-    builds_finish(self->builds, task->shared, g_steal_pointer(&task->build), id);
-    for (Candidate *candidate; (candidate = g_queue_pop_head(&task->shared->waiting));)
-        make_ready(self, candidate, task->shared);
-}
-
-static void blame_suspects(Pipeline *self, int slot)
-{
-    for (Candidate *candidate; (candidate = health_take_suspect(self->health, slot));)
-        advance(self, candidate);
-}
-
-static void retire(Pipeline *self, int slot, const Attempt *probe)
-{
-    const char *name = plan_device(self->plan, slot)->name;
-    g_autofree char *fact = g_strconcat("retired ", name, NULL);
-    g_autofree char *text = g_strdup_printf(
-        "%s is retired, and its work moves: a point that ran before now fails on it (%s)", name,
-        probe->error);
-    journal_add_event(self->journal, fact, text);
-    dispatch_retire(self->dispatch, slot);
-    for (Candidate *candidate; (candidate = health_take_suspect(self->health, slot));) {
-        candidate_reset(candidate);
-        advance(self, candidate);
-    }
-}
-
-static void take_attempt(Pipeline *self, Task *task)
-{
-    Candidate *candidate = task->job.candidate;
-    int slot = task->slots[0];
-    bool probed = candidate == health_canary(self->health, slot);
-    bool worked = task->attempt->status == STATUS_OK;
-    bool has_others = dispatch_live_slots(self->dispatch) > 1;
-    if (worked)
-        health_note_success(self->health, slot, candidate);
-    if (probed && !worked && has_others)
-        retire(self, slot, task->attempt);
-    if (probed || worked)
-        blame_suspects(self, slot);
-    if (probed)
-        return;
-
-    journal_add_attempt(self->journal, candidate, task->attempt);
-    candidate_absorb(candidate, task->attempt, self->plan->sampler->takes_count);
-    candidate->model = plan_device(self->plan, slot)->model;
-    if (!worked && candidate->status != STATUS_WRONG && has_others && candidate->width == 1)
-        health_suspect(self->health, slot, candidate);
-    else
-        advance(self, candidate);
-}
-
-void pipeline_take_task(Pipeline *self, Task *task)
-{
-    for (int i = 0; !task->shared && i < task->job.candidate->width; i++)
-        dispatch_set_busy(self->dispatch, task->slots[i], false);
-    if (task->error && !self->error)
-        self->error = g_steal_pointer(&task->error);
-    else if (task->build)
-        take_build(self, task);
-    else if (task->attempt)
-        take_attempt(self, task);
-}
-
-static bool next_probe(Pipeline *self, bool last_call, Job *job, int *slots)
-{
-    for (int slot = 0; slot < (int)self->plan->devices->len; slot++) {
-        HealthAdvice advice = dispatch_is_free(self->dispatch, slot)
-                                  ? health_advise(self->health, slot, last_call)
-                                  : HEALTH_WAIT;
-        if (advice == HEALTH_BLAME)
-            blame_suspects(self, slot);
-        if (advice == HEALTH_PROBE) {
-            *job = (Job){health_canary(self->health, slot), PHASE_WARM_UP, 1};
-            dispatch_set_busy(self->dispatch, slots[0] = slot, true);
-            return true;
-        }
-    }
-    return false;
-}
-
-bool pipeline_next_job(Pipeline *self, bool last_call, Job *job, int *slots)
-{
-    if (next_probe(self, false, job, slots) || dispatch_next(self->dispatch, job, slots))
-        return true;
-    while (last_call && dispatch_next_hopeless(self->dispatch, job))
-        skip_too_wide(self, job->candidate);
-    return last_call && next_probe(self, true, job, slots);
+    builds_finish(self->builds, shared, build, journal_add_build(self->journal, build));
+    for (Candidate *candidate; (candidate = g_queue_pop_head(&shared->waiting));)
+        make_ready(self, candidate, shared);
 }

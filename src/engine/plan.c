@@ -41,7 +41,7 @@ static bool settle_mesh(Plan *plan, GError **error)
     plan->names = name_every_param(plan->mesh);
     plan->split = mesh_split(plan->mesh, (const char **)options->problem,
                              (const char **)options->tune, error);
-    return plan->split != NULL;
+    return plan->split && method_settle(&plan->method, plan->spec, options, plan->split, error);
 }
 
 bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error)
@@ -276,8 +276,10 @@ Plan *plan_new(const Spec *spec, const RunOptions *options, GError **error)
     if (!check_options(plan, error) || !settle_mesh(plan, error) ||
         !plan_check_formula(plan, &spec->flops, error) ||
         !plan_check_formula(plan, &spec->bytes, error) ||
-        !plan_check_formula(plan, &spec->devices, error) || !settle_files(plan, error) ||
-        !settle_pools(plan, error) || !settle_recipe(plan, error))
+        !plan_check_formula(plan, &spec->devices, error) ||
+        !plan_check_formula(plan, &spec->tuning->priority, error) ||
+        !plan_check_formula(plan, &spec->tuning->group_priority, error) ||
+        !settle_files(plan, error) || !settle_pools(plan, error) || !settle_recipe(plan, error))
         return NULL;
     warn_of_idle_flags(plan);
     survey_warn_of_size(plan);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "engine/options.h"
+#include "engine/method.h"
 #include "mesh/mesh.h"
 #include "toolchain/pins.h"
 #include "toolchain/recipe.h"
@@ -12,6 +12,7 @@ typedef struct Plan {
     const RunOptions *options;
     Mesh *mesh;
     Split *split;
+    Method method;
     Point *names; /* has every parameter of the mesh, each with a value that it may take */
 
     GPtrArray *warnings; /* of char * */

@@ -49,15 +49,13 @@ bool rehearsal_print(FILE *out, const Plan *plan, GError **error)
     if (!survey_mesh(plan, &total, error))
         return false;
     g_autoptr(GHashTable) binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Feed *feed = feed_new(plan, plan->output_dir);
-    MeshStep step;
-    for (Candidate *candidate;
-         (step = feed_next(feed, &candidate, error)) == MESH_POINT || step == MESH_BUSY;) {
-        if (step == MESH_BUSY)
-            continue;
-        rehearse(out, plan, candidate, binaries);
-        candidate_free(candidate);
+    Feed *feed = feed_new(plan, plan->output_dir, NULL);
+    FeedStep step;
+    while ((step = feed_next(feed, 0, error)).kind == FEED_CANDIDATE || step.kind == FEED_BUSY) {
+        if (step.candidate)
+            rehearse(out, plan, step.candidate, binaries);
+        g_clear_pointer(&step.candidate, candidate_free);
     }
     feed_free(feed);
-    return step == MESH_END;
+    return step.kind == FEED_END;
 }

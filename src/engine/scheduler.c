@@ -1,7 +1,7 @@
 #include "engine/scheduler.h"
 
 #include "base/units.h"
-#include "engine/pipeline.h"
+#include "engine/jobs.h"
 #include "engine/turns.h"
 
 /* How often it looks for a request and reports its progress, in seconds. */
@@ -21,7 +21,7 @@ typedef struct {
     Turns turns;
     guint window;
     int *slots; /* room for those of one job */
-    bool feed_ended, paused;
+    bool feed_ended, feed_waits, paused;
     double last_tick;
 } Scheduler;
 
@@ -32,23 +32,45 @@ static bool is_ending(const Scheduler *self)
 
 static bool is_hungry(const Scheduler *self)
 {
-    return !self->feed_ended && !self->paused && !is_ending(self) &&
-           g_hash_table_size(self->pipeline->candidates) < self->window;
+    guint active = g_hash_table_size(self->pipeline->candidates) - self->pipeline->parked;
+    return !self->feed_ended && !self->feed_waits && !self->paused && !is_ending(self) &&
+           active < self->window;
+}
+
+static double elapsed(const Scheduler *self)
+{
+    return self->journal->progress.elapsed + (self->paused ? 0 : clock_now() - self->last_tick);
+}
+
+/* A run that goes by problem shares its time among them itself. */
+static void watch_clock(Scheduler *self)
+{
+    const Method *method = &self->plan->method;
+    if (method->by_problem || !(method->time_budget > 0) || elapsed(self) < method->time_budget ||
+        self->pipeline->out_of_time)
+        return;
+    self->feed_ended = true;
+    pipeline_run_out_of_time(self->pipeline);
+    journal_add_event(self->journal, "time budget",
+                      "the time budget is spent, so the rest of the mesh is left out");
 }
 
 static void draw_candidates(Scheduler *self)
 {
-    MeshStep step = MESH_POINT;
-    for (guint drawn = 0; drawn < self->window && step == MESH_POINT && is_hungry(self); drawn++) {
-        Candidate *candidate;
-        step = feed_next(self->feed, &candidate, &self->pipeline->error);
-        if (step == MESH_POINT)
-            pipeline_admit(self->pipeline, candidate);
+    watch_clock(self);
+    pipeline_proceed(self->pipeline);
+    self->feed_waits = false;
+    for (guint drawn = 0; drawn < self->window && is_hungry(self); drawn++) {
+        FeedStep step = feed_next(self->feed, elapsed(self), &self->pipeline->error);
+        pipeline_admit(self->pipeline, step);
+        self->feed_waits = step.kind == FEED_WAIT;
+        self->feed_ended = step.kind == FEED_END;
+        if (step.kind == FEED_BUSY)
+            break;
     }
-    if (step == MESH_END) {
-        self->feed_ended = true;
+    if (self->feed_ended && !self->pipeline->out_of_time)
         self->journal->progress.total = feed_count(self->feed);
-    }
+    pipeline_proceed(self->pipeline);
 }
 
 static bool is_busy(const Scheduler *self)
@@ -67,25 +89,33 @@ static void start_tasks(Scheduler *self)
     bool take_turns = plan_device(self->plan, 0)->is_cpu;
     Load load = current_load(self);
     bool may_build = !take_turns || turns_allow_builds(&self->turns, &load, clock_now());
-    while (may_build && self->pipeline->builds->unstarted.length &&
-           crew_builds_running(self->crew) < self->plan->build_jobs)
-        crew_start_build(self->crew, g_queue_pop_head(&self->pipeline->builds->unstarted));
+    for (SharedBuild *shared; may_build &&
+                              crew_builds_running(self->crew) < self->plan->build_jobs &&
+                              (shared = pipeline_next_build(self->pipeline));)
+        crew_start_build(self->crew, shared);
 
     load = current_load(self);
     if (take_turns && !turns_allow_jobs(&load))
         return;
     bool last_call = !is_hungry(self) && !load.builds_waiting && !is_busy(self);
-    for (Job job; pipeline_next_job(self->pipeline, last_call, &job, self->slots);
-         last_call = false)
+    for (Job job; jobs_next(self->pipeline, last_call, &job, self->slots); last_call = false)
         crew_start_job(self->crew, job, self->slots);
 }
 
 /* Tasks that are done together share a commit. */
 static void take_tasks(Scheduler *self)
 {
-    double wait = is_hungry(self) ? 0 : self->last_tick + tick - clock_now();
+    /* With nothing running, what has just been decided may have made more work. */
+    bool idles = !is_busy(self) && !self->paused;
+    double wait = is_hungry(self) || idles ? 0 : self->last_tick + tick - clock_now();
     for (Task *task; (task = crew_collect(self->crew, wait)); wait = 0) {
-        pipeline_take_task(self->pipeline, task);
+        Pipeline *pipeline = self->pipeline;
+        if (task->error && !pipeline->error)
+            pipeline->error = g_steal_pointer(&task->error);
+        if (task->build)
+            pipeline_take_build(pipeline, task->shared, g_steal_pointer(&task->build));
+        else if (!task->shared)
+            jobs_take(pipeline, task);
         self->journal->progress.spent[task->shared ? SPENT_BUILDING : SPENT_MEASURING] +=
             task->seconds;
         task_free(task);
@@ -126,7 +156,9 @@ static void loop(Scheduler *self)
     for (;;) {
         double before = clock_now();
         draw_candidates(self);
-        self->journal->progress.spent[SPENT_ENUMERATING] += clock_now() - before;
+        self->journal->progress
+            .spent[self->plan->method.by_problem ? SPENT_SEARCHING : SPENT_ENUMERATING] +=
+            clock_now() - before;
         /* Before the next task starts, so that a crash can cost no more than what is under way. */
         journal_commit(self->journal);
         if (is_ending(self))
@@ -160,12 +192,14 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
 {
     Scheduler self = {parts->plan,    parts->feed,   parts->crew,
                       parts->journal, parts->cancel, .last_tick = clock_now()};
-    self.pipeline = pipeline_new(self.plan, self.journal, parts->past);
+    self.pipeline = pipeline_new(self.plan, self.feed, self.journal, parts->past, parts->seed);
     self.window = WINDOW * MIN(self.plan->devices->len, 8);
     self.slots = g_new(int, self.plan->devices->len);
     loop(&self);
 
     RunState state = is_complete(&self) && !self.journal->error ? RUN_DONE : RUN_STOPPED;
+    if (state == RUN_DONE)
+        self.journal->progress.total = self.journal->progress.finished;
     leave_note(&self);
     report(&self, state);
     const GError *failure = self.journal->error ? self.journal->error : self.pipeline->error;

@@ -12,6 +12,7 @@ typedef struct {
     Crew *crew;
     Journal *journal;
     Past *past;
+    uint64_t seed;
     Cancel *cancel; /* the crew's too */
 } SchedulerParts;
 

@@ -69,7 +69,7 @@ static double estimate_size(const Plan *plan)
 
 void survey_warn_of_size(const Plan *plan)
 {
-    if (estimate_size(plan) > LARGE_GRID)
+    if (!plan->method.budget && !(plan->method.time_budget > 0) && estimate_size(plan) > LARGE_GRID)
         words_add(plan->warnings, "the mesh has over a million points, and a grid run measures "
                                   "them all; --budget N searches it instead");
 }

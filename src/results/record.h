@@ -27,6 +27,9 @@ typedef enum { STAGE_FINALIST, STAGE_MEASURED, STAGE_ELIMINATED, STAGE_COUNT } S
 const char *stage_name(Stage stage);
 bool stage_parse(const char *name, Stage *stage);
 
+/* The flag of a result that is still in its race, and may yet be revised. */
+#define FLAG_RACING "racing"
+
 typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
 
 const char *phase_name(Phase phase);

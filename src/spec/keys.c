@@ -12,6 +12,7 @@
 #include "spec/pool.h"
 #include "spec/source.h"
 #include "spec/sweep.h"
+#include "spec/tuning_keys.h"
 
 static bool read_name(const Reading *reading, const Node *node, GError **error)
 {
@@ -157,19 +158,14 @@ static const Key keys[] = {
     {"env", read_env, false},
     {"depends", read_depends, false},
     {"artifacts", read_artifacts, false},
+    {"objective", tuning_read_objective, false},
+    {"search", tuning_read_search, false},
+    {"race", tuning_read_race, false},
     {"flops", read_flops, false},
     {"bytes", read_bytes, false},
     {"devices", read_devices, false},
     {"kernel", kernel_read, false},
     {"measure", measure_read, false},
-};
-
-/* To ignore one of these would be to measure something other than what was asked for. */
-static const char *const reserved_keys[] = {
-    "objective",
-    "race",
-    "search",
-    NULL,
 };
 
 static const Key *find_key(const char *name)
@@ -236,11 +232,6 @@ static bool read_entry(const Reading *reading, const Node *name, const Node *nod
         return key->read(reading, node, error);
     if (key)
         return !earlier || read_shared(reading, key, node, earlier, error);
-    if (g_strv_contains(reserved_keys, name->text))
-        return reading_fail(reading, name, error,
-                            "this version does not support it (if it only holds anchors, name it "
-                            "x-%s)",
-                            name->text);
     if (!node->anchored && !g_str_has_prefix(name->text, "x-"))
         warn_of_typo(reading, name);
     return true;

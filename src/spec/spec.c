@@ -14,6 +14,7 @@
 #include "spec/pool.h"
 #include "spec/source.h"
 #include "spec/sweep.h"
+#include "spec/tuning.h"
 
 SpecFile *spec_file_new(const char *path, const char *text)
 {
@@ -210,6 +211,7 @@ Spec *spec_load(const SpecRequest *request, GError **error)
     spec->files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
     spec->warnings = g_ptr_array_new_with_free_func(g_free);
     spec->space = space_new();
+    spec->tuning = g_new0(Tuning, 1);
     if (!read_specs(spec, request, error) || !read_shapes(spec, request, error) ||
         !apply_overrides(spec, request, error))
         return NULL;
@@ -255,6 +257,7 @@ void spec_free(Spec *spec)
     g_free(spec->measure.profile);
     formula_clear(&spec->flops);
     formula_clear(&spec->bytes);
+    tuning_free(spec->tuning);
     g_clear_pointer(&spec->kernel, kernel_free);
     formula_clear(&spec->devices);
     g_ptr_array_unref(spec->files);

@@ -90,6 +90,7 @@ typedef struct Spec {
     bool xla_naming;       /* of the artifacts */
     Measure measure;
     struct Kernel *kernel; /* NULL for a program: see spec/kernel.h */
+    struct Tuning *tuning; /* see spec/tuning.h */
     Formula flops, bytes;
     Formula devices; /* how many a point holds */
     /* Where a rule or a derived value first names each limit, lent; NULL if none does. */

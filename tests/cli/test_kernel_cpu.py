@@ -253,7 +253,7 @@ def test_a_run_resumes_where_it_was_stopped(kb, wait_until):
     write(kb, body + DOUBLE, params={"V": [0, 1]})
     kb.env["GATE"] = str(kb.dir / "gate")
     kb.write("notes", "")
-    engine = kb.start("run", "k.yaml", "--num-cpu=1")
+    engine = kb.start("run", "k.yaml", "--num-cpu=1", "--repeat=3")
     wait_until(lambda: "1" in notes(kb))
     engine.send_signal(signal.SIGINT)
     assert engine.wait(30) == 130

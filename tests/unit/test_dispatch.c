@@ -74,8 +74,8 @@ static void step(Runner *runner, GRand *random)
 {
     int slot = g_rand_int_range(random, 0, SLOTS);
     for (int n = g_rand_int_range(random, 0, 3); n && runner->added < JOBS; n--)
-        dispatch_add(runner->dispatch,
-                     (Job){&runner->candidates[runner->added++], PHASE_SAMPLE, 1});
+        dispatch_add(runner->dispatch, (Job){.candidate = &runner->candidates[runner->added++],
+                                             .phase = PHASE_SAMPLE});
     if (runner->running[slot]) {
         end_job(runner, runner->running[slot]);
         if (runner->scenario.loses_slots && slot && !g_rand_int_range(random, 0, 30)) {

@@ -1,0 +1,16 @@
+/* Before a device's first step of a race, that step is repeated as a warm-up until times settle. */
+#pragma once
+
+#include "engine/candidate.h"
+#include "engine/plan.h"
+
+typedef struct Heating Heating;
+
+Heating *heating_new(const Plan *plan);
+void heating_free(Heating *heating);
+
+/* Sets the job's `heats`, if its slot is still cold. */
+void heating_consider(const Heating *heating, int slot, Job *job);
+/* After a job that heated. It stays with its slot until heating_take_job gives it back. */
+void heating_observe(Heating *heating, int slot, Job job, const Attempt *attempt);
+bool heating_take_job(Heating *heating, Job *job, int *slot);

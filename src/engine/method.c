@@ -1,0 +1,109 @@
+#include "engine/method.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "search/roofline.h"
+
+static bool check(const Method *method, const Spec *spec, const RunOptions *options,
+                  const Split *split, GError **error)
+{
+    const Tuning *tuning = spec->tuning;
+    if (method->seed && !g_ascii_string_to_unsigned(method->seed, 10, 0, G_MAXUINT64, NULL, NULL))
+        return fail_input(error, "--seed: wants a whole number from 0 up, not '%s'", method->seed);
+    if (options->race && options->repeat)
+        return fail_input(error, "give --race or --repeat, not both");
+    if (method->budget && split->plain)
+        return fail_input(error,
+                          "--budget: no parameter is known to be tunable; name them with --tune");
+    if (tuning->priority.expr && method->races && !g_str_equal(method->strategy, "grid"))
+        return fail_input(error,
+                          "%s: priorities order a grid, so they do not go with the %s search",
+                          tuning->priority.where, method->strategy);
+    if ((tuning->enough_ms > 0 || tuning->share > 0) && tuning->objective &&
+        !g_str_has_suffix(tuning->objective, "/s"))
+        return fail_input(error, "%s: good_enough is a time, but the objective is %s",
+                          tuning->race_where, tuning->objective);
+    bool has_roof =
+        (tuning->gflops > 0 && spec->flops.expr) || (tuning->gbps > 0 && spec->bytes.expr);
+    return !(tuning->share > 0) || has_roof ||
+           fail_input(error,
+                      "%s: good_enough needs gflops and the spec's flops, or gbps and its bytes",
+                      tuning->race_where);
+}
+
+bool method_settle(Method *method, const Spec *spec, const RunOptions *options, const Split *split,
+                   GError **error)
+{
+    const Tuning *tuning = spec->tuning;
+    const SearchSettings *given = &options->search, *usual = &tuning->search;
+    *method = (Method){
+        .strategy = given->strategy ? given->strategy : usual->strategy,
+        .budget = given->budget ? given->budget : usual->budget,
+        .time_budget = given->time_budget > 0 ? given->time_budget : usual->time_budget,
+        .seed = given->seed ? given->seed : usual->seed,
+    };
+    if (isinf(method->time_budget))
+        method->time_budget = 0;
+    if (!method->strategy)
+        method->strategy =
+            (method->budget || method->time_budget > 0) && !split->plain ? "auto" : "grid";
+    bool usually = tuning->races ||
+                   ((spec->kernel || spec->measure.from == MEASURE_WALL) && !tuning->never_races);
+    method->races = (options->race || usually) && !options->repeat && !options->build_only;
+    method->by_problem = method->budget || !g_str_equal(method->strategy, "grid") ||
+                         (method->races && tuning->priority.expr);
+    return check(method, spec, options, split, error);
+}
+
+static double amount_of(const Formula *formula, const Point *point)
+{
+    Value value;
+    bool known = formula->expr && expr_eval_point(formula->expr, point, &value, NULL) == EXPR_OK &&
+                 value_is_number(value);
+    return known ? value_as_double(value) : NAN;
+}
+
+/* As on the command line, a name may be in any letter case and may leave out its unit. */
+static double find_metric(const GArray *metrics, const char *name)
+{
+    size_t length = strlen(name);
+    for (guint i = 0; metrics && i < metrics->len; i++) {
+        const Metric *metric = &g_array_index(metrics, Metric, i);
+        if (g_ascii_strncasecmp(metric->name, name, length) == 0 &&
+            (!metric->name[length] || metric->name[length] == ' '))
+            return metric->value;
+    }
+    return NAN;
+}
+
+double method_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics)
+{
+    const Tuning *tuning = spec->tuning;
+    if (!tuning->objective)
+        return time_ms;
+    double value = find_metric(metrics, tuning->objective);
+    if (spec->flops.expr && g_ascii_strcasecmp(tuning->objective, "GFLOP/s") == 0)
+        value = amount_of(&spec->flops, point) / time_ms / 1e6;
+    if (spec->bytes.expr && g_ascii_strcasecmp(tuning->objective, "GB/s") == 0)
+        value = amount_of(&spec->bytes, point) / time_ms / 1e6;
+    if (isnan(value))
+        return NAN;
+    /* Races go by ratios, which mean nothing at zero or below; there only the order is kept. */
+    double positive = value > 0 ? value : 1e-30 / (1 - value);
+    return tuning->maximise ? 1 / positive : positive;
+}
+
+double method_limit(const Spec *spec, const Point *point)
+{
+    const Tuning *tuning = spec->tuning;
+    Bound bounds[] = {
+        {amount_of(&spec->flops, point), spec->flops.expr ? tuning->gflops * 1e9 : 0,
+         tuning->share},
+        {amount_of(&spec->bytes, point), spec->bytes.expr ? tuning->gbps * 1e9 : 0, tuning->share},
+    };
+    double ms = tuning->enough_ms > 0 ? tuning->enough_ms : roofline_limit(bounds, 2, 0) * 1e3;
+    double cost = ms > 0 ? method_cost(spec, point, ms, NULL) : 0;
+    return cost > 0 ? cost : 0;
+}

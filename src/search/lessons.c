@@ -1,0 +1,127 @@
+#include "search/lessons.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+
+enum { KEPT = 10, NEAREST = 2 };
+
+/* The best of one problem in one run. */
+typedef struct {
+    uint64_t key;
+    int64_t source;
+    int count;
+    Point *points[KEPT];
+    double costs[KEPT];
+} Podium;
+
+struct Lessons {
+    const Split *split;
+    GHashTable *by_key;
+    GPtrArray *podiums; /* in order of arrival; it owns them */
+};
+
+static void podium_free(void *self)
+{
+    Podium *podium = self;
+    for (int i = 0; i < podium->count; i++)
+        point_free(podium->points[i]);
+    g_free(podium);
+}
+
+Lessons *lessons_new(const Split *split)
+{
+    Lessons *lessons = g_new(Lessons, 1);
+    *lessons = (Lessons){split, g_hash_table_new(g_int64_hash, g_int64_equal),
+                         g_ptr_array_new_with_free_func(podium_free)};
+    return lessons;
+}
+
+void lessons_free(Lessons *lessons)
+{
+    g_hash_table_unref(lessons->by_key);
+    g_ptr_array_unref(lessons->podiums);
+    g_free(lessons);
+}
+
+void lessons_add(Lessons *lessons, int64_t source, const Point *point, double cost)
+{
+    uint64_t key = hash_mix(split_problem_key(lessons->split, point), (uint64_t)source);
+    Podium *podium = g_hash_table_lookup(lessons->by_key, &key);
+    if (!podium) {
+        podium = g_memdup2(&(Podium){.key = key, .source = source}, sizeof(Podium));
+        g_hash_table_add(lessons->by_key, podium);
+        g_ptr_array_add(lessons->podiums, podium);
+    }
+    if (podium->count == KEPT && cost >= podium->costs[KEPT - 1])
+        return;
+    if (podium->count == KEPT)
+        point_free(podium->points[--podium->count]);
+    int place = podium->count++;
+    for (; place && cost < podium->costs[place - 1]; place--) {
+        podium->points[place] = podium->points[place - 1];
+        podium->costs[place] = podium->costs[place - 1];
+    }
+    podium->points[place] = point_copy(point);
+    podium->costs[place] = cost;
+}
+
+/* Sizes are apart by their ratio; anything else that differs counts as a factor of 16. */
+static double distance(const Point *problem, const Point *other)
+{
+    double sum = 0;
+    for (int i = 0; i < problem->count; i++) {
+        Value a = problem->bindings[i].value, b = point_get(other, problem->bindings[i].param.name);
+        bool sizes = value_is_number(a) && value_is_number(b) && value_as_double(a) > 0 &&
+                     value_as_double(b) > 0;
+        if (!value_equal(a, b))
+            sum += sizes ? fabs(log2(value_as_double(a) / value_as_double(b))) : 4;
+    }
+    return sum;
+}
+
+/* Of two as near, the newer. */
+static const Podium *find_nearest(const Lessons *lessons, const Point *problem,
+                                  const Podium *except)
+{
+    const Podium *nearest = NULL;
+    double least = INFINITY;
+    for (guint i = 0; i < lessons->podiums->len; i++) {
+        const Podium *podium = lessons->podiums->pdata[i];
+        double apart = distance(problem, podium->points[0]);
+        if (podium != except &&
+            (!nearest || apart < least || (apart == least && podium->source > nearest->source))) {
+            nearest = podium;
+            least = apart;
+        }
+    }
+    return nearest;
+}
+
+static Point *transplant(const Split *split, const Point *point, const Point *problem)
+{
+    Point *hint = point_new(point->count + problem->count);
+    hint->count = 0;
+    for (int i = 0; i < problem->count; i++)
+        hint->bindings[hint->count++] = problem->bindings[i];
+    for (int i = 0; i < point->count; i++) {
+        if (!split_is_problem(split, point->bindings[i].param.name))
+            hint->bindings[hint->count++] = point->bindings[i];
+    }
+    return hint;
+}
+
+GPtrArray *lessons_hints(const Lessons *lessons, const Point *problem)
+{
+    GPtrArray *hints = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    const Podium *podiums[NEAREST] = {find_nearest(lessons, problem, NULL)};
+    podiums[1] = find_nearest(lessons, problem, podiums[0]);
+    for (int place = 0; place < KEPT; place++) {
+        for (int i = 0; i < NEAREST; i++) {
+            if (podiums[i] && place < podiums[i]->count)
+                g_ptr_array_add(hints,
+                                transplant(lessons->split, podiums[i]->points[place], problem));
+        }
+    }
+    return hints;
+}

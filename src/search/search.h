@@ -1,0 +1,28 @@
+/* Chooses which configs of one problem to try. A cost is positive, and lower is better. */
+#pragma once
+
+#include "mesh/mesh.h"
+#include "search/lessons.h"
+
+/* Of Point: the mesh's distinct problems in mesh order, each with just the problem's parameters. */
+GPtrArray *search_list_problems(const Mesh *mesh, const Split *split, GError **error);
+
+typedef struct Search Search;
+
+typedef struct {
+    const Mesh *mesh; /* lent for as long as the search lasts, as is the split */
+    const Split *split;
+    const Point *problem;
+    const char *strategy; /* grid, random or auto */
+    uint64_t seed;
+    const Lessons *lessons; /* where `auto` starts from; may be NULL. Read only in this call */
+} SearchRequest;
+
+Search *search_new(const SearchRequest *request, GError **error);
+void search_free(Search *search);
+
+/* A whole point of the mesh that it has not given before, for the caller to free. NULL once
+ * nothing is left, or with an `error`. The same calls in the same order give the same points. */
+Point *search_next(Search *search, GError **error);
+/* NAN for a point that failed. Others may still be in flight. */
+void search_observe(Search *search, const Point *point, double cost);

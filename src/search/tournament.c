@@ -1,0 +1,241 @@
+#include "search/tournament.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+#include "search/race.h"
+
+/* A batch is small enough for a worker to keep all its kernels loaded. The leaders are the
+ * finalists to be, and the final has as many rounds as a race may have. */
+enum { BATCH = 24, MOST_LEADERS = 5, LEAST_LEADERS = 2 };
+/* One that is this much behind is no contender, however the final might go. */
+static const double contention = 1.15;
+
+typedef struct {
+    void *entrant;
+    Standing standing;
+} News;
+
+typedef struct {
+    Runner runner; /* first, so that a Runner is an Entrant */
+    bool told;     /* that it leads */
+    int final_samples;
+} Entrant;
+
+struct Tournament {
+    RaceRules rules;
+    uint64_t random;
+    GHashTable *entrants;                  /* the caller's pointer to its Entrant */
+    GPtrArray *waiting, *leaders, *failed; /* of Entrant; only `entrants` and `failed` own any */
+    Race *race;                            /* or NULL */
+    GQueue news;
+    int final_round;
+    bool closed, cut_short, satisfied;
+};
+
+static void entrant_free(void *self)
+{
+    samples_clear(&((Entrant *)self)->runner.samples);
+    g_free(self);
+}
+
+Tournament *tournament_new(const TournamentRules *rules)
+{
+    Tournament *self = g_new0(Tournament, 1);
+    self->rules =
+        (RaceRules){race_repair_settings(rules->settings), rules->limit, rules->warms_up, true};
+    self->random = rules->seed;
+    self->entrants = g_hash_table_new_full(NULL, NULL, NULL, entrant_free);
+    self->waiting = g_ptr_array_new();
+    self->leaders = g_ptr_array_new();
+    self->failed = g_ptr_array_new_with_free_func(entrant_free);
+    return self;
+}
+
+void tournament_free(Tournament *self)
+{
+    g_clear_pointer(&self->race, race_free);
+    g_queue_clear_full(&self->news, g_free);
+    g_ptr_array_unref(self->waiting);
+    g_ptr_array_unref(self->leaders);
+    g_ptr_array_unref(self->failed);
+    g_hash_table_unref(self->entrants);
+    g_free(self);
+}
+
+static void tell(Tournament *self, Entrant *entrant, Standing standing)
+{
+    News news = {entrant->runner.entrant, standing};
+    g_queue_push_tail(&self->news, g_memdup2(&news, sizeof news));
+    entrant->told = true;
+    if (standing != STANDING_LEADS)
+        g_hash_table_remove(self->entrants, news.entrant);
+}
+
+void tournament_enter(Tournament *self, void *pointer, const double *earlier, int count)
+{
+    Entrant *entrant = g_new0(Entrant, 1);
+    entrant->runner = (Runner){.entrant = pointer, .samples = samples_new()};
+    for (int i = 0; i < count; i++)
+        samples_add(&entrant->runner.samples, earlier[i]);
+    g_hash_table_insert(self->entrants, pointer, entrant);
+    g_ptr_array_add(self->waiting, entrant);
+}
+
+void tournament_close(Tournament *self)
+{
+    self->closed = true;
+}
+
+void tournament_cut_short(Tournament *self)
+{
+    self->closed = self->cut_short = true;
+    if (self->race)
+        race_stop(self->race);
+}
+
+bool tournament_is_satisfied(const Tournament *self)
+{
+    return self->satisfied;
+}
+
+static double score_of(const Entrant *entrant)
+{
+    return samples_score(&entrant->runner.samples);
+}
+
+static int compare_scores(const void *a, const void *b)
+{
+    double x = score_of(*(Entrant *const *)a), y = score_of(*(Entrant *const *)b);
+    return (x > y) - (x < y);
+}
+
+static void choose_leaders(Tournament *self)
+{
+    GPtrArray *leaders = self->leaders;
+    g_ptr_array_sort(leaders, compare_scores);
+    while (leaders->len > LEAST_LEADERS &&
+           (leaders->len > MOST_LEADERS ||
+            score_of(leaders->pdata[leaders->len - 1]) > contention * score_of(leaders->pdata[0])))
+        tell(self, g_ptr_array_steal_index(leaders, leaders->len - 1), STANDING_SURVIVED);
+    for (guint i = 0; i < leaders->len; i++) {
+        if (!((Entrant *)leaders->pdata[i])->told)
+            tell(self, leaders->pdata[i], STANDING_LEADS);
+    }
+}
+
+/* Where every survivor has failed late, the best of the eliminated comes back. */
+static void end_batch(Tournament *self)
+{
+    Race *race = g_steal_pointer(&self->race);
+    const Runner *winner = race_winner(race);
+    self->satisfied |= race->good_enough != NULL;
+    for (guint i = 0; i < race->runners->len; i++) {
+        Entrant *entrant = race->runners->pdata[i];
+        Runner *runner = &entrant->runner;
+        runner->eliminated &= runner != winner;
+        if (runner->failed)
+            continue;
+        if (!samples_count(&runner->samples))
+            tell(self, entrant, STANDING_LEFT_OUT);
+        else if (runner->eliminated)
+            tell(self, entrant, STANDING_ELIMINATED);
+        else
+            g_ptr_array_add(self->leaders, entrant);
+    }
+    race_free(race);
+    g_ptr_array_set_size(self->failed, 0);
+    choose_leaders(self);
+}
+
+/* The leaders come first, so that the newcomers are judged against them from their first sample. */
+static void begin_batch(Tournament *self)
+{
+    GPtrArray *runners = g_steal_pointer(&self->leaders);
+    self->leaders = g_ptr_array_new();
+    for (int i = 0; i < BATCH && self->waiting->len; i++) {
+        self->random = hash_scramble(self->random);
+        g_ptr_array_add(runners, g_ptr_array_steal_index_fast(self->waiting,
+                                                              self->random % self->waiting->len));
+    }
+    self->race = race_new(&self->rules, runners);
+    if (self->satisfied || self->cut_short)
+        race_stop(self->race);
+}
+
+static bool is_any_under_way(const GPtrArray *entrants)
+{
+    for (guint i = 0; i < entrants->len; i++) {
+        if (((Entrant *)entrants->pdata[i])->runner.under_way)
+            return true;
+    }
+    return false;
+}
+
+/* Every other round goes backwards, so that a drift falls on all alike. */
+static Runner *next_in_final(Tournament *self)
+{
+    GPtrArray *finalists = self->leaders;
+    for (; self->final_round < self->rules.settings.max_samples; self->final_round++) {
+        for (guint i = 0; i < finalists->len; i++) {
+            Entrant *entrant = finalists->pdata[self->final_round % 2 ? finalists->len - 1 - i : i];
+            if (entrant->final_samples <= self->final_round && !entrant->runner.under_way) {
+                entrant->runner.under_way = true;
+                entrant->runner.phase = PHASE_FINAL;
+                return &entrant->runner;
+            }
+        }
+        if (is_any_under_way(finalists))
+            return NULL;
+    }
+    while (finalists->len)
+        tell(self, g_ptr_array_steal_index(finalists, 0), STANDING_FINALIST);
+    return NULL;
+}
+
+static Runner *next_runner(Tournament *self)
+{
+    while (self->race || (self->waiting->len && !is_any_under_way(self->leaders))) {
+        if (!self->race)
+            begin_batch(self);
+        Runner *runner = race_next(self->race);
+        if (runner || !self->race->over)
+            return runner;
+        end_batch(self);
+    }
+    return self->closed ? next_in_final(self) : NULL;
+}
+
+bool tournament_next(Tournament *self, void **entrant, Phase *phase)
+{
+    const Runner *runner = next_runner(self);
+    if (runner) {
+        *entrant = runner->entrant;
+        *phase = runner->phase;
+    }
+    return runner != NULL;
+}
+
+void tournament_observe(Tournament *self, void *pointer, double cost)
+{
+    Entrant *entrant = g_hash_table_lookup(self->entrants, pointer);
+    bool in_final = entrant->runner.phase == PHASE_FINAL;
+    entrant->final_samples += in_final;
+    race_observe(&entrant->runner, cost);
+    if (!isnan(cost))
+        return;
+    g_hash_table_steal(self->entrants, pointer);
+    g_ptr_array_add(self->failed, entrant);
+    if (in_final)
+        g_ptr_array_remove(self->leaders, entrant);
+}
+
+bool tournament_take_news(Tournament *self, void **entrant, Standing *standing)
+{
+    g_autofree News *news = g_queue_pop_head(&self->news);
+    if (news) {
+        *entrant = news->entrant;
+        *standing = news->standing;
+    }
+    return news != NULL;
+}

@@ -1,0 +1,46 @@
+/* All the racing of one problem: batches as entrants arrive, with the leaders carried along, and
+ * then a final on fresh samples. A cost is positive, and lower is better. */
+#pragma once
+
+#include "results/record.h"
+#include "spec/tuning.h"
+
+typedef struct Tournament Tournament;
+
+typedef struct {
+    RaceSettings settings; /* with zero for each default */
+    double limit;          /* a cost that is good enough to stop at; 0 for none */
+    bool warms_up;         /* an entrant needs a warm-up step before its first sample */
+    uint64_t seed;         /* of the order within a batch */
+} TournamentRules;
+
+Tournament *tournament_new(const TournamentRules *rules);
+void tournament_free(Tournament *tournament);
+
+/* `entrant` is the caller's. `earlier` are the costs of samples that it has from before a resume
+ * or from another run: they count as if they had been taken here. */
+void tournament_enter(Tournament *tournament, void *entrant, const double *earlier, int count);
+/* No more will enter, so the final may begin once the batches are done. */
+void tournament_close(Tournament *tournament);
+/* Closes it, and leaves out all who have no sample yet. */
+void tournament_cut_short(Tournament *tournament);
+/* True once a config is known to be good enough. Later entrants are left out. */
+bool tournament_is_satisfied(const Tournament *tournament);
+
+/* One warm-up or one sample to take; false if there is none until more is observed or entered.
+ * Steps of different entrants may be under way at once, and are taken in the order given. */
+bool tournament_next(Tournament *tournament, void **entrant, Phase *phase);
+/* Ends that step. NAN is a failure, and the entrant is forgotten at once. */
+void tournament_observe(Tournament *tournament, void *entrant, double cost);
+
+typedef enum {
+    STANDING_LEADS,      /* it has survived its first batch, and stays in; told at most once */
+    STANDING_ELIMINATED, /* with this and the rest, the entrant is forgotten */
+    STANDING_SURVIVED,   /* it was not eliminated, but is not among the finalists */
+    STANDING_FINALIST,   /* all finalists are told together, when the final is over */
+    STANDING_LEFT_OUT,   /* it has no sample, and gets none */
+} Standing;
+
+/* The next piece of news; false if there is none. Take it all after each
+ * call of tournament_next that gave nothing, before observing more. */
+bool tournament_take_news(Tournament *tournament, void **entrant, Standing *standing);

@@ -1,0 +1,34 @@
+/* A spec's `objective`, `search` and `race`. Zero is always the default. */
+#pragma once
+
+#include "spec/spec.h"
+
+typedef struct {
+    char *strategy;
+    int budget;
+    double time_budget; /* seconds */
+    char *seed;         /* digits */
+} SearchSettings;
+
+typedef struct {
+    int min_samples, max_samples, short_circuit_samples;
+    double speed_factor;
+    double cutoff; /* one sample so many times the leader's is the last; INFINITY for never */
+    bool fixed;    /* adaptive: false */
+} RaceSettings;
+
+typedef struct Tuning {
+    char *objective; /* a metric; NULL for time */
+    bool maximise;
+    SearchSettings search;
+
+    bool races;       /* the spec has a `race` */
+    bool never_races; /* race: false */
+    RaceSettings race;
+    Formula group_priority, priority;
+    /* Good enough: a time, or a share of what these peaks allow. */
+    double enough_ms, share, gflops, gbps;
+    char *race_where;
+} Tuning;
+
+void tuning_free(Tuning *tuning);
