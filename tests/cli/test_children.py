@@ -62,6 +62,7 @@ def test_a_flood_costs_little_memory_and_keeps_its_ends(kb, flood):
         spec = sweep(kb, [1], f"echo first words; {middle}; echo; echo Time: 7 ms\n")
         return os.wait4(kb.start(spec).pid, 0)[2].ru_maxrss
 
+    kb.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"  # or it holds on to what was freed
     quiet = peak_kb("true")
     assert peak_kb(flood) < quiet + 15_000
     logs = kb("show", "--logs").stdout

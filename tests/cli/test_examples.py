@@ -38,7 +38,7 @@ def test_gemm_checks_its_answer(kb, operator, status):
 
 
 def test_the_readme_example_runs(kb):
-    section = (SOURCE_DIR / "README").read_text().split("Tune your own kernel")[1]
+    section = (SOURCE_DIR / "README").read_text().split("Tune a program")[1]
     source, spec, commands = map(textwrap.dedent, re.findall(r"(?m)(?:^    .*\n+)+", section)[:3])
     kb.write("sum.c", source)
     kb.write("sum.yaml", spec)

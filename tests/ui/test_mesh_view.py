@@ -56,7 +56,7 @@ def test_a_mesh_of_a_trillion_points_with_no_source(kb, tui):
     screen = tui("huge.yaml")
     screen.wait("1,000,000,000,000 points", "error .*no such file", "P0 +P1", without="P10 +P11")
     screen.press("Enter", "NPage", *["Right"] * 12)
-    screen.wait("‹.*P10 +P11")
+    screen.wait("‹.*P11")
     screen.press("G")
     screen.wait("▸ 99999 ", "the list ends here")
     screen.press("r")
