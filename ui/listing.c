@@ -149,13 +149,31 @@ static void fill_rank(const Ranking *ranking, size_t row, Cell *cell)
     cell->style = ranking->rank[row] == 1 ? STYLE_KEY : STYLE_DIM;
 }
 
+bool listing_is_racing(const Row *row)
+{
+    return row->flags && g_str_has_prefix(row->flags, FLAG_RACING);
+}
+
+static bool has_warning(const Row *row)
+{
+    return row->flags && !g_str_equal(row->flags, FLAG_RACING);
+}
+
+/* The line below the grid, and the details, say what the flags are. */
+static const char *mark_of(const Row *row)
+{
+    static const char *const marks[2][STAGE_COUNT] = {{"* ", "", "x "}, {"* ! ", "! ", "x ! "}};
+    if (listing_is_racing(row))
+        return has_warning(row) ? "» ! " : "» ";
+    return marks[has_warning(row)][row->stage];
+}
+
 static void fill_time(const Row *row, Cell *cell)
 {
     if (row->status == STATUS_OK) {
-        /* The line below the grid, and the details, say what the flags are. */
-        g_string_assign(cell->text, row->flags ? "! " : "");
+        g_string_assign(cell->text, mark_of(row));
         format_time(cell->text, row->time_ms);
-        cell->style = row->flags ? STYLE_BAD : STYLE_BOLD;
+        cell->style = has_warning(row) ? STYLE_BAD : STYLE_BOLD;
         return;
     }
     g_string_printf(cell->text, "%s%s%s", status_name(row->status), row->error ? ": " : "",

@@ -27,3 +27,5 @@ void listing_draw(Listing *listing, Rect area);
 
 /* "M=256 N=64", of the row's problem. */
 void listing_format_problem(GString *out, const Ranking *ranking, size_t row);
+/* Whether the result is of a config that is still in its race. */
+bool listing_is_racing(const Row *row);

@@ -188,6 +188,17 @@ static void format_trend(GString *out, const Ranking *ranking, guint32 of_row)
     }
 }
 
+/* How many of the row's problem are still in the race; the listing marks which. */
+static void format_racers(GString *out, const Ranking *ranking, guint32 of_row)
+{
+    size_t racers = 0;
+    for (size_t row = 0; row < ranking->size; row++)
+        racers += ranking->problem[row] == ranking->problem[of_row] &&
+                  listing_is_racing(table_row(ranking->table, row));
+    if (racers)
+        g_string_append_printf(out, " » %zu in the race", racers);
+}
+
 static void draw_best(App *app, Rect area)
 {
     const Ranking *ranking = self.best.ranking;
@@ -211,6 +222,7 @@ static void draw_best(App *app, Rect area)
     listing_format_problem(trend, ranking, row);
     g_string_append_c(g_string_prepend_c(trend, ' '), ' ');
     format_trend(trend, ranking, row);
+    format_racers(trend, ranking, row);
     rect_take_left(&rule, draw_width(title) + 4);
     rect_take_right(&rule, 1);
     draw_right(&rule, STYLE_GOOD, g_string_append_c(trend, ' ')->str);

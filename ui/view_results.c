@@ -152,6 +152,8 @@ static void draw_current(Rect area)
         format_part(text, "checked against the reference");
     if (row_is_unchecked(row))
         format_part(text, ROW_UNCHECKED);
+    if (row->status == STATUS_OK && row->stage != STAGE_MEASURED)
+        format_part(text, "%s", stage_name(row->stage));
     if (row->flags)
         format_part(text, "%s", row->flags);
 

@@ -57,10 +57,11 @@ void candidate_absorb(Candidate *candidate, Attempt *attempt, bool count_samples
     add_flags(candidate, attempt->flags);
     if (candidate->reused_from)
         add_flags(candidate, "reused");
+    bool moved = g_strcmp0(candidate->device, attempt->device) != 0;
     candidate->device = attempt->device;
     if (attempt->status != STATUS_OK)
         candidate_fail(candidate, attempt->status, attempt->error);
-    if (attempt->phase == PHASE_FINAL && !candidate->in_final)
+    if (attempt->phase == PHASE_FINAL && (!candidate->in_final || moved))
         g_ptr_array_set_size(candidate->readings, 0);
     candidate->in_final |= attempt->phase == PHASE_FINAL;
     while (attempt->readings->len && attempt->phase != PHASE_WARM_UP)

@@ -24,6 +24,8 @@ static void retire(Pipeline *self, int slot, const Attempt *probe)
         }
         candidate_fail(candidate, STATUS_OK, NULL);
         candidate->slot = -1;
+        if (candidate->phase == PHASE_FINAL)
+            races_restart_final(self->races, candidate->problem);
         dispatch_add(self->dispatch, (Job){candidate, candidate->phase, 1, true, false});
     }
 }

@@ -73,6 +73,14 @@ const Outcome *past_outcome(const Past *past, const Candidate *candidate)
     return g_hash_table_lookup(past->by_ref, &candidate->ref);
 }
 
+int past_count_racing(const Past *past)
+{
+    int count = 0;
+    for (guint i = 0; past->outcomes && i < past->outcomes->len; i++)
+        count += g_array_index(past->outcomes, Outcome, i).racing;
+    return count;
+}
+
 static bool is_sound(const Attempt *attempt)
 {
     for (guint i = 0; i < attempt->readings->len; i++) {

@@ -20,3 +20,5 @@ GPtrArray *past_attempts(const Past *past, Candidate *candidate, GError **error)
 
 /* Equal where the binary or the scripts, the command and the device's model are. */
 char *past_reuse_key(const Past *past, const Candidate *candidate, const char *model);
+/* How many were still in a race when the run was stopped. */
+int past_count_racing(const Past *past);

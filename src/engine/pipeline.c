@@ -22,6 +22,7 @@ Pipeline *pipeline_new(const Plan *plan, Feed *feed, Journal *journal, const Pas
         .dispatch = dispatch_new(models, slots),
         .health = health_new(slots),
         .heating = heating_new(plan),
+        .returning = plan->method.races ? past_count_racing(past) : 0,
     };
     if (plan->method.races)
         self->races = races_new(plan, seed, self->dispatch, hear_standing, self);
@@ -98,6 +99,7 @@ static void hear_standing(void *context, Candidate *candidate, Standing standing
 static void advance_in_race(Pipeline *self, Candidate *candidate)
 {
     bool ok = candidate->status == STATUS_OK;
+    self->returning -= candidate->recorded && !candidate->entered;
     if (candidate->entered) {
         /* A warm-up has no cost of its own, but must not look like a failure. */
         const GArray *costs = candidate->costs;

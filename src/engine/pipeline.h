@@ -17,6 +17,7 @@ typedef struct {
     const Past *past;
     GHashTable *candidates; /* the set of those under way; it owns them */
     guint parked;           /* those of them that have results, and only wait for their race */
+    int returning;          /* leaders from before a resume that are not yet back in their race */
     Builds *builds;
     Dispatch *dispatch;
     Health *health;

@@ -96,6 +96,11 @@ void races_observe(Races *races, Candidate *candidate, double cost)
     tournament_observe(stir(races, candidate->problem)->tournament, candidate, cost);
 }
 
+void races_restart_final(Races *races, uint64_t problem)
+{
+    tournament_restart_final(stir(races, problem)->tournament);
+}
+
 void races_close(Races *races, uint64_t problem)
 {
     Contest *contest = stir(races, problem);

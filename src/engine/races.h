@@ -22,6 +22,8 @@ void races_withdraw(Races *races, const Candidate *candidate);
 void races_enter(Races *races, Candidate *candidate);
 /* The outcome of its job; NAN is a failure, after which the races have forgotten it. */
 void races_observe(Races *races, Candidate *candidate, double cost);
+/* Its device is lost, and finalists are only compared on one. */
+void races_restart_final(Races *races, uint64_t problem);
 
 /* No more are expected of that problem, or of any. */
 void races_close(Races *races, uint64_t problem);

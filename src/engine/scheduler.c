@@ -42,12 +42,13 @@ static double elapsed(const Scheduler *self)
     return self->journal->progress.elapsed + (self->paused ? 0 : clock_now() - self->last_tick);
 }
 
-/* A run that goes by problem shares its time among them itself. */
+/* A run that goes by problem shares its time among them itself. Leaders from before a resume
+ * get their final, however late it is. */
 static void watch_clock(Scheduler *self)
 {
     const Method *method = &self->plan->method;
     if (method->by_problem || !(method->time_budget > 0) || elapsed(self) < method->time_budget ||
-        self->pipeline->out_of_time)
+        self->pipeline->out_of_time || self->pipeline->returning)
         return;
     self->feed_ended = true;
     pipeline_run_out_of_time(self->pipeline);

@@ -94,6 +94,13 @@ void tournament_cut_short(Tournament *self)
         race_stop(self->race);
 }
 
+void tournament_restart_final(Tournament *self)
+{
+    self->final_round = 0;
+    for (guint i = 0; i < self->leaders->len; i++)
+        ((Entrant *)self->leaders->pdata[i])->final_samples = 0;
+}
+
 bool tournament_is_satisfied(const Tournament *self)
 {
     return self->satisfied;

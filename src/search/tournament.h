@@ -24,6 +24,8 @@ void tournament_enter(Tournament *tournament, void *entrant, const double *earli
 void tournament_close(Tournament *tournament);
 /* Closes it, and leaves out all who have no sample yet. */
 void tournament_cut_short(Tournament *tournament);
+/* The final begins again; steps that are under way count toward its first round. */
+void tournament_restart_final(Tournament *tournament);
 /* True once a config is known to be good enough. Later entrants are left out. */
 bool tournament_is_satisfied(const Tournament *tournament);
 

@@ -72,3 +72,19 @@ def test_a_lost_terminal_leaves_the_run_going(kb, running, wait_until):
     assert state(kb) == "running"
     (kb.dir / "hold").unlink()
     wait_until(lambda: state(kb) == "done")
+
+
+def test_a_race_shows_who_is_in_it_and_how_it_ended(kb, tui):
+    final = "kbench show --format jsonl | grep -q racing"
+    wait = f"while test -e hold && {final}; do sleep 0.05; done"
+    kb.write("bench.sh", f'[ $1 = 11 ] && {wait}; echo "Time: $1 ms"')
+    keys = "run: sh bench.sh {T}\nmeasure: lines\nproblem: []\nrace: {max_samples: 3}\n"
+    kb.write("race.yaml", keys + "params: [{T: [10, 11, 90]}]")
+    hold = kb.write("hold", "")
+    screen = tui("race.yaml", "--start")
+    screen.wait("» 2 in the race", r"» 10\.0 ms", r"» 11\.0 ms", r"x 90\.0 ms")
+    hold.unlink()
+    screen.wait("· done", without="in the race")
+    screen.press("3")
+    screen.wait(r"\* 10\.0 ms", r"x 90\.0 ms", "finalist")
+    screen.quit()

@@ -102,6 +102,7 @@ static void play(Scenario scenario, int seed)
     for (int i = 0; i < JOBS; i++) {
         runner.candidates[i] =
             (Candidate){.position = i,
+                        .slot = -1,
                         .problem = seed % 2 ? i % scenario.problems : i * scenario.problems / JOBS,
                         .width = g_rand_int_range(random, 1, scenario.max_width + 1)};
         dispatch_expect(runner.dispatch, runner.candidates[i].problem);

@@ -1,0 +1,198 @@
+"""Races, with a benchmark whose every answer a test dictates."""
+
+import json
+import signal
+from collections import Counter
+
+import pytest
+from ledger import executed, state, sweep
+
+# Point T takes T ms. Each execution, its nth, first runs the hook in the file `any`.
+BENCH = """\
+T=$1 time=$1 n=0 D=$CUDA_VISIBLE_DEVICES
+echo $T >>"$LEDGER"
+test -e count.$T && read n <count.$T
+echo $((n += 1)) >count.$T
+test -e any && . ./any
+echo "Time: $time ms"
+"""
+HOLD = ": >held; sleep 30"
+# Conditions for a hook. Warming a device takes no fixed number of executions, so they ask how far
+# the run has come. The last holds at the third sample of the final.
+IN_RACE = "[ $T$n = 1303 ]"
+LEADERS_KNOWN = "kbench show --format jsonl | grep -q racing"
+IN_FINAL = f"[ $T = 101 ] && {LEADERS_KNOWN} && echo >>late && [ $(wc -l <late) = 2 ]"
+FIELD = [100, 101, 130, 400]
+STAGES = [(100, "finalist"), (101, "finalist"), (130, "measured"), (400, "eliminated")]
+SHORT = {"max_samples": 4}
+
+
+def race(kb, values=FIELD, race=SHORT, **keys):
+    return sweep(kb, values, BENCH, **{"race": race, "problem": [], **keys})
+
+
+def stages(kb):
+    rows = kb.rows("show")
+    assert not any("racing" in row["flags"] for row in rows)
+    return [(row["params"]["T"], row["stage"]) for row in rows if row["status"] == "ok"]
+
+
+def with_status(kb, status):
+    return sorted(row["params"]["T"] for row in kb.rows("show") if row["status"] == status)
+
+
+@pytest.fixture
+def interrupt(kb, wait_until):
+    """interrupt(sign, *args) runs kbench, and ends it once a benchmark holds."""
+
+    def run(sign, *args):
+        child = kb.start("run", *args)
+        wait_until((kb.dir / "held").exists)
+        child.send_signal(sign)
+        child.communicate(timeout=30)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("keys", "args", "races"),
+    [
+        ({"race": None}, [], False),
+        ({"race": None}, ["--race"], True),
+        ({}, ["--repeat", 2], False),
+        ({"race": None, "measure": "wall"}, [], True),
+        ({"race": False, "measure": "wall"}, [], False),
+    ],
+)
+def test_what_races(kb, keys, args, races):
+    kb("run", race(kb, [1, 2], **keys), *args)
+    assert {stage for _, stage in stages(kb)} == {"finalist" if races else "measured"}
+
+
+def test_finalists_are_ranked_on_fresh_samples(kb):
+    kb.write("any", f"[ $T = 100 ] && {LEADERS_KNOWN} && time=150")
+    kb("run", race(kb, race={"min_samples": 4, "max_samples": 4}))
+    rows = [(r["params"]["T"], r["rank"], r["stage"], r["samples_ms"]) for r in kb.rows("show")]
+    assert rows[0] == (101, 1, "finalist", [101] * 4)
+    assert rows[1] == (100, 2, "finalist", [150] * 4)
+    assert rows[2:] == [(130, 3, "measured", [130] * 4), (400, 4, "eliminated", [400])]
+    assert executed(kb)[-8:] == [100, 101, 101, 100] * 2
+
+
+@pytest.mark.parametrize("when", ["[ $n = 3 ]", LEADERS_KNOWN])
+def test_a_late_failure_disqualifies(kb, when):
+    kb.write("any", f"[ $T = 99 ] && {when} && exit 1")
+    kb("run", race(kb, [99, 100, 101]), status=None)
+    assert (with_status(kb, "run-failed"), stages(kb)) == ([99], STAGES[:2])
+
+
+def test_the_recorded_seed_gives_the_same_order(kb):
+    spec = race(kb, [1, 2, *range(10, 20)], {"min_samples": 1, "max_samples": 1})
+    orders = []
+    kb("run", spec)
+    seed = json.loads(kb("show", "--format", "json").stdout)["run"]["facts"]["seed"]
+    first = list(dict.fromkeys(executed(kb)))
+    for given in (seed, int(seed) ^ 1):
+        kb("run", spec, "--seed", given)
+        orders.append(list(dict.fromkeys(executed(kb))))
+    assert orders[0] == first != orders[1]
+
+
+@pytest.mark.parametrize("limit", ["50ms", {"share": 0.5, "gflops": 1}])
+def test_good_enough_skips_the_rest_unbuilt(kb, limit):
+    kb.write("x.c", "")
+    keys = {"file": "x.c", "build": "echo {T} >>built; echo {T} >{bin}", "flops": 25e6}
+    kb("run", race(kb, range(10, 50), {**SHORT, "good_enough": limit, "priority": "99 - T"}, **keys))
+    assert set(executed(kb)) == {10}
+    assert with_status(kb, "skipped") == list(range(11, 50))
+    assert (kb.dir / "built").read_text() == "10\n"
+
+
+def test_good_enough_ends_a_grid(kb):
+    kb("run", race(kb, range(10, 20), {**SHORT, "good_enough": "50ms"}))
+    assert (len(set(executed(kb))), len(with_status(kb, "skipped"))) == (1, 9)
+
+
+def test_a_priority_falls_back_when_its_batch_fails(kb):
+    kb.write("any", "[ $T -lt 10 ] && exit 1")
+    kb("run", race(kb, [1, 2, 10, 11, 20], {**SHORT, "priority": "5 - T // 10"}), status=None)
+    assert stages(kb) == [(10, "finalist"), (11, "finalist")]
+    assert (with_status(kb, "run-failed"), with_status(kb, "skipped")) == ([1, 2], [20])
+
+
+def test_the_objective_decides_the_race(kb):
+    kb("run", race(kb, flops="T * T", objective={"max": "GFLOP/s"}))
+    assert stages(kb) == [(400, "finalist"), (130, "finalist"), (101, "eliminated"),
+                          (100, "eliminated")]  # fmt: skip
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("in_final", [False, True])
+def test_an_interrupted_race_resumes(kb, interrupt, sign, in_final):
+    when = IN_FINAL if in_final else IN_RACE
+    hook = kb.write("any", f"{when} && {{ {HOLD}; }}")
+    interrupt(sign, race(kb))
+    assert sum("racing" in row["flags"] for row in kb.rows("show")) == (2 if in_final else 0)
+    hook.unlink()
+    executed(kb)
+    kb("resume")
+    assert not in_final or Counter(executed(kb)) == {100: 4, 101: 4}
+    assert (stages(kb), state(kb)) == (STAGES, "done")
+    assert kb.rows("show")[0]["samples_ms"] == [100] * 4
+    executed(kb)
+    kb("resume")
+    assert (executed(kb), stages(kb)) == ([], STAGES)
+
+
+def test_reuse_races_only_when_there_is_a_newcomer(kb):
+    kb("run", race(kb))
+    executed(kb)
+    kb("run", race(kb), "--reuse")
+    assert (executed(kb), stages(kb)) == ([], STAGES)
+    kb("run", race(kb, [99, *FIELD]), "--reuse")
+    assert stages(kb) == [(99, "finalist"), *STAGES]
+    assert 400 not in executed(kb)
+    assert kb.rows("show")[1]["samples_ms"] == [100] * 4
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("dies_when", ["false", IN_RACE, IN_FINAL])
+def test_finalists_meet_on_one_device(kb, dies_when):
+    """A time's last digit names its device, which may die in the race or in the final."""
+    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
+    kb.env.update(PATH=f"{kb.source_dir}/tests/standins:{kb.env['PATH']}", STANDIN_GPUS="2")
+    dies = f"{dies_when} && mkdir once && : >dead.$D"
+    kb.write("any", f"{dies}; test -e dead.$D && exit 1; time=$T.$D")
+    kb("run", race(kb), "--num-gpu", 2)
+    assert stages(kb) == STAGES
+    first, second = (row["samples_ms"] for row in kb.rows("show")[:2])
+    assert [ms + 1 for ms in first] == second == second[:1] * 4
+    assert len(list(kb.dir.glob("dead.*"))) == (dies_when != "false")
+
+
+def test_a_time_budget_still_holds_the_final(kb):
+    kb.write("any", "[ $n = 2 ] && sleep 0.02")
+    kb("run", race(kb, range(100, 400)), "--search", "grid", "--time-budget", "0.2s")
+    assert stages(kb)[0][1] == "finalist"
+    assert (len(set(executed(kb))) < 300, state(kb)) == (True, "done")
+    kb("resume")
+    assert executed(kb) == []
+
+
+def test_a_final_resumes_after_the_time_is_spent(kb, interrupt):
+    hook = kb.write("any", f"{IN_FINAL} && {{ sleep 0.8; {HOLD}; }}")
+    interrupt(signal.SIGINT, race(kb, [100, 101]), "--search", "grid", "--time-budget", "0.5s")
+    hook.unlink()
+    kb("resume")
+    assert stages(kb) == STAGES[:2]
+
+
+def test_the_merged_file_holds_no_warm_up(kb):
+    script = BENCH + 'printf "name,met (ms),iters\\nx,$time,1\\n" >"$2"'
+    kb.write("any", "[ $n = 1 ] && time=999")
+    keys = {"run": "sh bench.sh {T} {csv}", "measure": "csv", "race": SHORT, "problem": []}
+    kb("run", sweep(kb, FIELD, script, **keys), "-o", "out.csv")
+    merged = (kb.dir / "out.csv").read_text()
+    assert "999" not in merged
+    assert all(f",{ms}" in merged for ms in FIELD)
