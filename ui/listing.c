@@ -164,7 +164,7 @@ static const char *mark_of(const Row *row)
 {
     static const char *const marks[2][STAGE_COUNT] = {{"* ", "", "x "}, {"* ! ", "! ", "x ! "}};
     if (listing_is_racing(row))
-        return has_warning(row) ? "» ! " : "» ";
+        return has_warning(row) ? "› ! " : "› ";
     return marks[has_warning(row)][row->stage];
 }
 

@@ -196,7 +196,7 @@ static void format_racers(GString *out, const Ranking *ranking, guint32 of_row)
         racers += ranking->problem[row] == ranking->problem[of_row] &&
                   listing_is_racing(table_row(ranking->table, row));
     if (racers)
-        g_string_append_printf(out, " » %zu in the race", racers);
+        g_string_append_printf(out, " › %zu in the race", racers);
 }
 
 static void draw_best(App *app, Rect area)

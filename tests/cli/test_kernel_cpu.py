@@ -274,3 +274,11 @@ def test_reuse_sees_a_header_that_only_the_reference_includes(kb):
     for body, status in (DOUBLE, "ok"), (DOUBLE.replace("2", "3"), "wrong"):
         kb.write("body.h", body)
         assert kb.rows("k.yaml", "--reuse", status=None)[0]["status"] == status
+
+
+def test_a_kernel_races_unless_its_samples_are_counted(kb):
+    rows = variants(kb, DOUBLE, DOUBLE, DOUBLE + "usleep(2000);")
+    assert [row["stage"] for row in rows] == ["finalist", "finalist", "eliminated"]
+    assert all(row["verified"] for row in rows)
+    counted = run(kb, "--repeat", 2)
+    assert [(row["stage"], len(row["samples_ms"])) for row in counted] == [("measured", 2)] * 3

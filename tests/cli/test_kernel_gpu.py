@@ -183,7 +183,7 @@ def test_scripted_throttled_samples_are_taken_again(kb, gpu):
 
 
 def test_scripted_lasting_throttling_is_flagged(kb, gpu):
-    (row,) = kb.rows(gpu.spec(), env={"STANDIN_THROTTLED": "1-1000000"})
+    (row,) = kb.rows(gpu.spec(), "--repeat", 10, env={"STANDIN_THROTTLED": "1-1000000"})
     assert (row["status"], row["samples_ms"], row["flags"]) == ("ok", [2] * 10, ["throttled"])
     assert all(value is not None and value >= 0 for value in row["metrics"].values())
     assert len(gpu.calls("launch")) < 100

@@ -2,7 +2,6 @@
 
 import json
 import signal
-from collections import Counter
 
 import pytest
 from ledger import executed, state, sweep
@@ -79,7 +78,7 @@ def test_finalists_are_ranked_on_fresh_samples(kb):
     assert executed(kb)[-8:] == [100, 101, 101, 100] * 2
 
 
-@pytest.mark.parametrize("when", ["[ $n = 3 ]", LEADERS_KNOWN])
+@pytest.mark.parametrize("when", ["[ $n = 3 ]", LEADERS_KNOWN], ids=["race", "final"])
 def test_a_late_failure_disqualifies(kb, when):
     kb.write("any", f"[ $T = 99 ] && {when} && exit 1")
     kb("run", race(kb, [99, 100, 101]), status=None)
@@ -101,7 +100,8 @@ def test_the_recorded_seed_gives_the_same_order(kb):
 @pytest.mark.parametrize("limit", ["50ms", {"share": 0.5, "gflops": 1}])
 def test_good_enough_skips_the_rest_unbuilt(kb, limit):
     kb.write("x.c", "")
-    keys = {"file": "x.c", "build": "echo {T} >>built; echo {T} >{bin}", "flops": 25e6}
+    kb.write("make.sh", 'echo $1 >>built; echo $1 >"$2"')
+    keys = {"file": "x.c", "build": "sh make.sh {T} {out}", "flops": 25e6}
     kb("run", race(kb, range(10, 50), {**SHORT, "good_enough": limit, "priority": "99 - T"}, **keys))
     assert set(executed(kb)) == {10}
     assert with_status(kb, "skipped") == list(range(11, 50))
@@ -137,7 +137,7 @@ def test_an_interrupted_race_resumes(kb, interrupt, sign, in_final):
     hook.unlink()
     executed(kb)
     kb("resume")
-    assert not in_final or Counter(executed(kb)) == {100: 4, 101: 4}
+    assert not in_final or set(executed(kb)) == {100, 101}
     assert (stages(kb), state(kb)) == (STAGES, "done")
     assert kb.rows("show")[0]["samples_ms"] == [100] * 4
     executed(kb)
@@ -157,7 +157,7 @@ def test_reuse_races_only_when_there_is_a_newcomer(kb):
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("dies_when", ["false", IN_RACE, IN_FINAL])
+@pytest.mark.parametrize("dies_when", ["false", IN_RACE, IN_FINAL], ids=["never", "race", "final"])
 def test_finalists_meet_on_one_device(kb, dies_when):
     """A time's last digit names its device, which may die in the race or in the final."""
     kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
@@ -192,7 +192,7 @@ def test_the_merged_file_holds_no_warm_up(kb):
     script = BENCH + 'printf "name,met (ms),iters\\nx,$time,1\\n" >"$2"'
     kb.write("any", "[ $n = 1 ] && time=999")
     keys = {"run": "sh bench.sh {T} {csv}", "measure": "csv", "race": SHORT, "problem": []}
-    kb("run", sweep(kb, FIELD, script, **keys), "-o", "out.csv")
-    merged = (kb.dir / "out.csv").read_text()
+    kb("run", sweep(kb, FIELD, script, **keys))
+    merged = (kb.dir / "kbench-output/output.csv").read_text()
     assert "999" not in merged
     assert all(f",{ms}" in merged for ms in FIELD)

@@ -82,7 +82,7 @@ def test_a_race_shows_who_is_in_it_and_how_it_ended(kb, tui):
     kb.write("race.yaml", keys + "params: [{T: [10, 11, 90]}]")
     hold = kb.write("hold", "")
     screen = tui("race.yaml", "--start")
-    screen.wait("» 2 in the race", r"» 10\.0 ms", r"» 11\.0 ms", r"x 90\.0 ms")
+    screen.wait("› 2 in the race", r"› 10\.0 ms", r"› 11\.0 ms", r"x 90\.0 ms")
     hold.unlink()
     screen.wait("· done", without="in the race")
     screen.press("3")
