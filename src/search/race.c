@@ -3,6 +3,8 @@
 #include <math.h>
 
 enum { SURVIVOR_FLOOR = 2, FIXED_WARM_UPS = 3 };
+/* The floor does not save one that has twice been so many times the leader, and over the cutoff. */
+static const double hopeless = 10;
 
 RaceSettings race_repair_settings(RaceSettings settings)
 {
@@ -20,6 +22,8 @@ Race *race_new(const RaceRules *rules, GPtrArray *runners)
 {
     Race *race = g_new(Race, 1);
     *race = (Race){.rules = *rules, .runners = runners};
+    for (guint i = 0; i < runners->len; i++)
+        ((Runner *)runners->pdata[i])->samples.keeps_first = rules->settings.fixed;
     return race;
 }
 
@@ -103,15 +107,21 @@ static int count_live(const Race *race)
     return live;
 }
 
-/* Of those with `least` samples, it retires any whose best is over `factor` times the leader's. */
-static void retire_slow(Race *race, int least, double factor)
+static double best_of_live(const Race *race)
 {
     double leader = NAN;
     for (guint i = 0; i < race->runners->len; i++) {
         if (race_is_live(runner_at(race, i)))
             leader = fmin(leader, samples_best(&runner_at(race, i)->samples));
     }
-    for (int room = count_live(race) - SURVIVOR_FLOOR; room > 0; room--) {
+    return leader;
+}
+
+/* Of those with `least` samples, it retires any whose best is over `factor` times the leader's. */
+static void retire_slow(Race *race, int least, double factor, int survivors)
+{
+    double leader = best_of_live(race);
+    for (int room = count_live(race) - survivors; room > 0; room--) {
         Runner *slowest = NULL;
         double worst = leader * factor;
         for (guint i = 0; i < race->runners->len; i++) {
@@ -130,7 +140,8 @@ static void retire_slow(Race *race, int least, double factor)
 
 void race_eliminate(Race *race)
 {
-    retire_slow(race, race->rules.settings.min_samples, race->rules.settings.speed_factor);
+    retire_slow(race, race->rules.settings.min_samples, race->rules.settings.speed_factor,
+                SURVIVOR_FLOOR);
 }
 
 /* Whether the round that has just ended was the last. */
@@ -143,7 +154,8 @@ static bool judge_round(Race *race)
     }
     if (race->good_enough || settings->fixed)
         return true;
-    retire_slow(race, 1, settings->cutoff);
+    retire_slow(race, 1, settings->cutoff, SURVIVOR_FLOOR);
+    retire_slow(race, 2, fmax(settings->cutoff, hopeless), 1);
     if (race->round == 0 || race->round + 1 < settings->min_samples)
         return false;
     race_eliminate(race);
@@ -154,6 +166,12 @@ static bool judge_round(Race *race)
     return true;
 }
 
+static bool may_rest(const Race *race, const Samples *samples, double leader)
+{
+    return race->rules.rests && samples_count(samples) >= race->rules.settings.min_samples &&
+           (samples_converged(samples) || samples_best(samples) > leader * RACE_CONTENTION);
+}
+
 /* False if there is nothing left to run. */
 static bool begin_round(Race *race)
 {
@@ -162,13 +180,13 @@ static bool begin_round(Race *race)
     if (race->round >= settings->max_samples ||
         (count_live(race) == 1 && race->round >= settings->min_samples))
         return false;
+    double leader = best_of_live(race);
     bool any = false;
     for (guint i = 0; i < race->runners->len; i++) {
         Runner *runner = runner_at(race, i);
         int count = samples_count(&runner->samples);
-        bool rests = race->rules.rests && samples_converged(&runner->samples) &&
-                     count >= settings->min_samples;
-        runner->owed = race_is_live(runner) && count < settings->max_samples && !rests;
+        runner->owed = race_is_live(runner) && count < settings->max_samples &&
+                       !may_rest(race, &runner->samples, leader);
         any |= runner->owed;
     }
     return any;

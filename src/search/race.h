@@ -9,11 +9,14 @@
 /* The defaults filled in, and what is out of range repaired. */
 RaceSettings race_repair_settings(RaceSettings settings);
 
+/* One that costs so many times the leader is no contender, however a final might go. */
+#define RACE_CONTENTION 1.15
+
 typedef struct {
     RaceSettings settings; /* repaired */
     double limit;          /* a cost that is good enough to stop at; 0 for none */
     bool warms_up;
-    bool rests; /* a runner that has converged waits for the others; in CubeCL it runs on */
+    bool rests; /* one that has converged or is no contender waits; in CubeCL it runs on */
 } RaceRules;
 
 /* All zero but for `samples` is one that has yet to start. */

@@ -10,7 +10,7 @@ static const double progress = 0.98, weight_of_best = 0.8;
 
 Samples samples_new(void)
 {
-    return (Samples){g_array_new(false, false, sizeof(double)), 0};
+    return (Samples){.costs = g_array_new(false, false, sizeof(double))};
 }
 
 void samples_clear(Samples *samples)
@@ -35,7 +35,7 @@ int samples_count(const Samples *samples)
 const double *samples_trusted(const Samples *samples, int *count)
 {
     const double *costs = (const double *)samples->costs->data;
-    bool drops = samples_count(samples) >= DROP_FIRST_FROM;
+    bool drops = !samples->keeps_first && samples_count(samples) >= DROP_FIRST_FROM;
     *count = samples_count(samples) - drops;
     return drops ? costs + 1 : costs;
 }
@@ -48,6 +48,13 @@ double samples_best(const Samples *samples)
     for (int i = 0; i < count; i++)
         best = fmin(best, costs[i]);
     return best;
+}
+
+double samples_median(const Samples *samples)
+{
+    int count;
+    const double *costs = samples_trusted(samples, &count);
+    return stats_median(costs, count);
 }
 
 bool samples_converged(const Samples *samples)

@@ -7,6 +7,7 @@
 typedef struct {
     GArray *costs; /* of double, in order of arrival */
     int stalls;    /* samples in a row that have not bettered its best by 2% */
+    bool keeps_first;
 } Samples;
 
 Samples samples_new(void);
@@ -14,10 +15,12 @@ void samples_clear(Samples *samples);
 void samples_add(Samples *samples, double cost);
 
 int samples_count(const Samples *samples);
-/* From three samples on, the first is not trusted. */
+/* From three samples on, the first is not trusted, unless it `keeps_first`. */
 const double *samples_trusted(const Samples *samples, int *count);
 /* The least of those; NAN if there is none. */
 double samples_best(const Samples *samples);
+/* Their median, which a spike does not move. */
+double samples_median(const Samples *samples);
 bool samples_converged(const Samples *samples);
 /* How many are at or under `limit`, the first included. */
 int samples_under(const Samples *samples, double limit);

@@ -3,13 +3,18 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "base/stats.h"
 #include "search/race.h"
 
 /* A batch is small enough for a worker to keep all its kernels loaded. The leaders are the
  * finalists to be, and the final has as many rounds as a race may have. */
 enum { BATCH = 24, MOST_LEADERS = 5, LEAST_LEADERS = 2 };
-/* One that is this much behind is no contender, however the final might go. */
-static const double contention = 1.15;
+/* The first few to arrive may all be hopeless, so they get only this many samples for a start. */
+enum { TENTATIVE_SAMPLES = 2 };
+/* Beside a large field a final costs little, so it has more finalists and, under noise, a round for
+ * every so many entrants. */
+enum { LARGE_FIELD = 1000, LARGE_FINAL = 8, ENTRANTS_A_ROUND = 50, MOST_ROUNDS = 80 };
+static const double quiet = 0.01; /* a deviation, as a share */
 
 typedef struct {
     void *entrant;
@@ -29,7 +34,9 @@ struct Tournament {
     GPtrArray *waiting, *leaders, *failed; /* of Entrant; only `entrants` and `failed` own any */
     Race *race;                            /* or NULL */
     GQueue news;
-    int final_round;
+    int entered, final_round;
+    bool tentative; /* the last batch was, so its leaders have yet to be raced in full */
+    bool in_round;  /* of the final; one that has begun is finished */
     bool closed, cut_short, satisfied;
 };
 
@@ -80,6 +87,7 @@ void tournament_enter(Tournament *self, void *pointer, const double *earlier, in
         samples_add(&entrant->runner.samples, earlier[i]);
     g_hash_table_insert(self->entrants, pointer, entrant);
     g_ptr_array_add(self->waiting, entrant);
+    self->entered++;
 }
 
 void tournament_close(Tournament *self)
@@ -106,25 +114,28 @@ bool tournament_is_satisfied(const Tournament *self)
     return self->satisfied;
 }
 
-static double score_of(const Entrant *entrant)
+static double median_of(const Entrant *entrant)
 {
-    return samples_score(&entrant->runner.samples);
+    return samples_median(&entrant->runner.samples);
 }
 
-static int compare_scores(const void *a, const void *b)
+static int compare_medians(const void *a, const void *b)
 {
-    double x = score_of(*(Entrant *const *)a), y = score_of(*(Entrant *const *)b);
+    double x = median_of(*(Entrant *const *)a), y = median_of(*(Entrant *const *)b);
     return (x > y) - (x < y);
 }
 
-static void choose_leaders(Tournament *self)
+/* The winner stays. The rest go by their medians, since one spike ruins a score. */
+static void choose_leaders(Tournament *self, const Runner *winner)
 {
     GPtrArray *leaders = self->leaders;
-    g_ptr_array_sort(leaders, compare_scores);
-    while (leaders->len > LEAST_LEADERS &&
-           (leaders->len > MOST_LEADERS ||
-            score_of(leaders->pdata[leaders->len - 1]) > contention * score_of(leaders->pdata[0])))
-        tell(self, g_ptr_array_steal_index(leaders, leaders->len - 1), STANDING_SURVIVED);
+    guint most = self->entered >= LARGE_FIELD ? LARGE_FINAL : MOST_LEADERS;
+    g_ptr_array_sort(leaders, compare_medians);
+    for (guint i = leaders->len; !self->tentative && leaders->len > LEAST_LEADERS && --i > 0;) {
+        bool behind = median_of(leaders->pdata[i]) > RACE_CONTENTION * median_of(leaders->pdata[0]);
+        if (leaders->pdata[i] != winner && (behind || leaders->len > most))
+            tell(self, g_ptr_array_steal_index(leaders, i), STANDING_SURVIVED);
+    }
     for (guint i = 0; i < leaders->len; i++) {
         if (!((Entrant *)leaders->pdata[i])->told)
             tell(self, leaders->pdata[i], STANDING_LEADS);
@@ -152,7 +163,7 @@ static void end_batch(Tournament *self)
     }
     race_free(race);
     g_ptr_array_set_size(self->failed, 0);
-    choose_leaders(self);
+    choose_leaders(self, winner);
 }
 
 /* The leaders come first, so that the newcomers are judged against them from their first sample. */
@@ -165,7 +176,11 @@ static void begin_batch(Tournament *self)
         g_ptr_array_add(runners, g_ptr_array_steal_index_fast(self->waiting,
                                                               self->random % self->waiting->len));
     }
-    self->race = race_new(&self->rules, runners);
+    RaceRules rules = self->rules;
+    self->tentative = !self->closed && !rules.settings.fixed && self->entered <= MOST_LEADERS;
+    if (self->tentative)
+        rules.settings.max_samples = MIN(rules.settings.max_samples, TENTATIVE_SAMPLES);
+    self->race = race_new(&rules, runners);
     if (self->satisfied || self->cut_short)
         race_stop(self->race);
 }
@@ -179,11 +194,28 @@ static bool is_any_under_way(const GPtrArray *entrants)
     return false;
 }
 
+static bool is_noisy(const Entrant *entrant)
+{
+    int count;
+    const double *costs = samples_trusted(&entrant->runner.samples, &count);
+    return stats_deviation(costs, count) > quiet * median_of(entrant);
+}
+
+static bool final_goes_on(const Tournament *self)
+{
+    if (self->final_round < self->rules.settings.max_samples)
+        return true;
+    return !self->cut_short && !self->rules.settings.fixed && self->entered >= LARGE_FIELD &&
+           self->final_round < MIN(self->entered / ENTRANTS_A_ROUND, MOST_ROUNDS) &&
+           self->leaders->len > 1 && is_noisy(self->leaders->pdata[0]);
+}
+
 /* Every other round goes backwards, so that a drift falls on all alike. */
 static Runner *next_in_final(Tournament *self)
 {
     GPtrArray *finalists = self->leaders;
-    for (; self->final_round < self->rules.settings.max_samples; self->final_round++) {
+    while (self->in_round || final_goes_on(self)) {
+        self->in_round = true;
         for (guint i = 0; i < finalists->len; i++) {
             Entrant *entrant = finalists->pdata[self->final_round % 2 ? finalists->len - 1 - i : i];
             if (entrant->final_samples <= self->final_round && !entrant->runner.under_way) {
@@ -194,15 +226,23 @@ static Runner *next_in_final(Tournament *self)
         }
         if (is_any_under_way(finalists))
             return NULL;
+        self->in_round = false;
+        self->final_round++;
     }
     while (finalists->len)
         tell(self, g_ptr_array_steal_index(finalists, 0), STANDING_FINALIST);
     return NULL;
 }
 
+static bool needs_batch(const Tournament *self)
+{
+    return (self->waiting->len || (self->tentative && self->closed)) &&
+           !is_any_under_way(self->leaders);
+}
+
 static Runner *next_runner(Tournament *self)
 {
-    while (self->race || (self->waiting->len && !is_any_under_way(self->leaders))) {
+    while (self->race || needs_batch(self)) {
         if (!self->race)
             begin_batch(self);
         Runner *runner = race_next(self->race);

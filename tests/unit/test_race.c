@@ -1,0 +1,273 @@
+/* The schedule of one batch, held to CubeCL's scenarios. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "search/batches.h"
+#include "search/race.h"
+#include "search/roofline.h"
+
+enum { MOST = 4 };
+
+/* The next cost of a list such as "10,20,X", whose last repeats. X is a failure. */
+static double take(const char **list)
+{
+    double cost = **list == 'X' ? NAN : g_ascii_strtod(*list, NULL);
+    const char *comma = strchr(*list, ',');
+    if (comma)
+        *list = comma + 1;
+    return cost;
+}
+
+static Runner runner_with(const char *list)
+{
+    Runner runner = {.samples = samples_new(), .phase = PHASE_SAMPLE};
+    for (bool more = *list; more;) {
+        more = strchr(list, ',');
+        race_observe(&runner, take(&list));
+    }
+    return runner;
+}
+
+static void runner_free(void *runner)
+{
+    samples_clear(&((Runner *)runner)->samples);
+    g_free(runner);
+}
+
+static Runner *at(const Race *race, guint index)
+{
+    return race->runners->pdata[index];
+}
+
+/* Its runners come with these lists of samples, up to a NULL. */
+static Race *race_with(const char *const *lists, double limit, bool fixed)
+{
+    RaceRules rules = {race_repair_settings((RaceSettings){.cutoff = INFINITY, .fixed = fixed}),
+                       limit, true, false};
+    GPtrArray *runners = g_ptr_array_new_with_free_func(runner_free);
+    for (int i = 0; i < MOST && lists[i]; i++) {
+        Runner runner = runner_with(lists[i]);
+        g_ptr_array_add(runners, g_memdup2(&runner, sizeof runner));
+    }
+    return race_new(&rules, runners);
+}
+
+static int index_of(const Race *race, const Runner *runner)
+{
+    guint index;
+    return g_ptr_array_find(race->runners, runner, &index) ? (int)index : -1;
+}
+
+/* Each runner's count, with "e" if it is eliminated and "x" if it failed. */
+static void assert_field(const Race *race, const char *expected)
+{
+    g_autoptr(GString) found = g_string_new("");
+    for (guint i = 0; i < race->runners->len; i++) {
+        const Runner *runner = at(race, i);
+        g_string_append_printf(found, " %d%s%s", samples_count(&runner->samples),
+                               runner->eliminated ? "e" : "", runner->failed ? "x" : "");
+    }
+    assert_string_equal(found->str + 1, expected);
+}
+
+static void test_elimination_and_winner(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *lists[MOST], *field;
+        int winner;
+    } cases[] = {
+        {{"100,100,100", "105,105,105", "900,900,900"}, "3 3 3e", 0}, /* U1 */
+        {{"100,100,100", "105,105,105", "140,140,140"}, "3 3 3", 0},  /* U2 */
+        {{"100,100,100", "100,100,100", "110,900,120"}, "3 3 3", 0},  /* U3 */
+        {{"100,100,100", "900,900,900", "950,950,950"}, "3 3 3e", 0}, /* U4 */
+        {{"100,100,100", "100,100,100", "900"}, "3 3 1", 0},          /* U5 */
+        {{""}, "0", -1},                                              /* U8 */
+        {{"10,10,10,X"}, "3x", -1},                                   /* U9 */
+        {{"100,100,100", "40,40,40", "70,70,70"}, "3e 3 3", 1},       /* U11 */
+        {{"10,10,10,X", ""}, "3x 0", -1},                             /* U12 */
+        {{"", "50,60,70"}, "0 3", 1},                                 /* U13 */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Race *race = race_with(cases[i].lists, 0, false);
+        assert_int_equal(index_of(race, race_winner(race)), cases[i].winner);
+        race_eliminate(race);
+        assert_field(race, cases[i].field);
+        race_free(race);
+    }
+}
+
+static void test_only_a_survivor_wins(G_GNUC_UNUSED void **state) /* U10 */
+{
+    Race *race = race_with((const char *[]){"50,900,60,800,55", "10,10,10", NULL}, 0, false);
+    at(race, 1)->eliminated = true;
+    assert_ptr_equal(race_winner(race), at(race, 0));
+    race_free(race);
+}
+
+static void test_short_circuit(G_GNUC_UNUSED void **state) /* U6, U7 */
+{
+    static const struct {
+        const char *lists[MOST];
+        double limit;
+        int hit;
+    } cases[] = {{{"100,900"}, 200, -1},
+                 {{"100,900,150"}, 200, 0},
+                 {{"1,1,1"}, 0, -1},
+                 {{"5,50"}, 10, -1},
+                 {{"5,50,6"}, 10, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Race *race = race_with(cases[i].lists, cases[i].limit, false);
+        race_next(race);
+        assert_int_equal(index_of(race, race->good_enough), cases[i].hit);
+        race_free(race);
+    }
+}
+
+static void test_sample_sets_and_scores(G_GNUC_UNUSED void **state)
+{
+    /* A score of 0 is not checked. CubeCL's are in whole ns, and add 1 ns to the mean. */
+    static const struct {
+        const char *list;
+        double best, score;
+        int trusted;
+        bool converged;
+    } cases[] = {{"10,20", 10, 0, 2, false},
+                 {"5,20,21", 20, 0, 2, false},
+                 {"1,20,30", 20, 26.4, 2, false},
+                 {"100,20,20", 20, 20, 2, false},
+                 {"100,20,20,20", 20, 20, 3, false},
+                 {"100,20,20,20,20", 20, 20, 4, true},
+                 {"5,20,21,20", 20, 0, 3, false},
+                 {"5,20,21,20,20", 20, 0, 4, true},
+                 {"20,20,20,20,20", 20, 20, 4, true},
+                 {"20,20,20,20,20,5", 5, 0, 5, false},
+                 {"10,10,10", 10, 10, 2, false},
+                 {"5,7", 5, 6.299, 2, false},
+                 {"50,60,70", 60, 66.769, 2, false},
+                 {"50,900,60,800,55", 55, 382.857, 4, false},
+                 {"9000,10000,30000,20000", 10000, 16898.979, 3, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Samples samples = runner_with(cases[i].list).samples;
+        int trusted;
+        samples_trusted(&samples, &trusted);
+        assert_int_equal(trusted, cases[i].trusted);
+        assert_true(samples_best(&samples) == cases[i].best);
+        assert_int_equal(samples_converged(&samples), cases[i].converged);
+        assert_true(!cases[i].score || fabs(samples_score(&samples) - cases[i].score) < 0.002);
+        samples_clear(&samples);
+    }
+    Samples none = samples_new();
+    assert_true(isnan(samples_best(&none)));
+    samples_clear(&none);
+}
+
+static void test_whole_races(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *lists[MOST], *field;
+        double limit;
+        int hit, winner;
+        bool fixed;
+    } cases[] = {
+        {{"100", "105", "900"}, "5 5 3e", 0, -1, 0, false}, /* E1 */
+        {{"100", "900", "950", "800"}, "5 3e 3e 5", 0, -1, 0, false},
+        {{"100"}, "3", 0, -1, 0, false},
+        {{"500", "150", "90"}, "1 2 0", 200, 1, 1, false},
+        /* E5. By its true deviation the first scores 505, where CubeCL has 292 and lets it win. */
+        {{"150,900,140", "300"}, "3 2", 200, 0, 1, false},
+        {{"200,190,180,170,160,150,140,130,120,110", "100"}, "10 10", 0, -1, 1, false},
+        {{"10,10,10,X", "50", "60"}, "3x 4 3e", 0, -1, 1, false},
+        {{"10,10,10,X", "12,12,12,X", "900"}, "3x 3x 3e", 0, -1, 2, false},
+        {{"250,150", "260,100"}, "3 3", 200, 0, 1, false},
+        {{"50,250", "190"}, "2 2", 200, 1, 0, false},
+        {{"10,500", "100", "110"}, "3e 5 5", 0, -1, 1, false}, /* E11 */
+        {{"100", "900", "10,X", "950"}, "10 10 1x 10", 0, -1, 0, true},
+        {{"100,100,500", "210,150", "90"}, "10 10 0", 200, 1, 1, true},
+        {{"900,100", "105"}, "10 10", 0, -1, 1, true}, /* the first sample counts */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *lists[MOST], *empty[MOST];
+        for (int k = 0; k < MOST; k++) {
+            lists[k] = cases[i].lists[k];
+            empty[k] = lists[k] ? "" : NULL;
+        }
+        Race *race = race_with(empty, cases[i].limit, cases[i].fixed);
+        for (Runner *runner; (runner = race_next(race));)
+            race_observe(runner,
+                         runner->phase == PHASE_WARM_UP ? 1 : take(&lists[index_of(race, runner)]));
+        assert_field(race, cases[i].field);
+        assert_int_equal(at(race, 0)->warm_ups, cases[i].fixed ? 3 : 1);
+        assert_int_equal(index_of(race, race->good_enough), cases[i].hit);
+        assert_int_equal(index_of(race, race_winner(race)), cases[i].winner);
+        race_free(race);
+    }
+}
+
+/* A word a candidate: "-" for no group, else "group/member", joined by "+". */
+static void assert_plan(const char *candidates, const char *expected)
+{
+    g_auto(GStrv) words = g_strsplit(candidates, " ", -1);
+    Membership memberships[8];
+    guint count = 0;
+    for (guint i = 0; words[i]; i++) {
+        for (char *rest = words[i]; strchr(rest, '/');) {
+            int group = (int)strtol(rest, &rest, 10);
+            memberships[count++] = (Membership){i, group, (int)strtol(rest + 1, &rest, 10)};
+        }
+    }
+    g_autoptr(GPtrArray) batches = batches_plan(g_strv_length(words), memberships, count);
+    g_autoptr(GString) found = g_string_new("");
+    for (guint i = 0; i < batches->len; i++) {
+        const GArray *batch = batches->pdata[i];
+        for (guint k = 0; k < batch->len; k++)
+            g_string_append_printf(found, k ? "%u" : " %u", g_array_index(batch, guint, k));
+    }
+    assert_string_equal(found->str + 1, expected);
+}
+
+static void test_plans(G_GNUC_UNUSED void **state)
+{
+    assert_plan("- 2/1 2/2 1/2", "02 1 3");
+    assert_plan("- 2/1 2/2 1/2 1/2", "02 1 34");
+    assert_plan("- 1/1+2/2 1/2 2/3", "03 1 2");
+    assert_plan("- 2/-1 2/2 1/2", "02 3");
+    assert_plan("- -", "01");
+    assert_plan("2/1 2/2 1/1 1/2", "1 0 3 2");
+    assert_plan("0/1 0/2 0/3", "2 1 0");
+    assert_plan("2/-1 2/-2 1/1", "2");
+    assert_plan("- 2/1 1/1", "01 2");
+    assert_plan("1/1+2/1 1/2", "0 1");
+    assert_plan("2/1+1/2 1/1", "0 1");
+}
+
+static void test_roofline(G_GNUC_UNUSED void **state)
+{
+    assert_true(roofline_limit(&(Bound){8, 4, 0.5}, 1, 0) == 4);
+    assert_true(roofline_limit((Bound[]){{8, 4, 1}, {8, 8, 1}}, 2, 0) == 2);
+    assert_true(roofline_limit((Bound[]){{8, 0, 1}, {8, 4, 1}}, 2, 0) == 2);
+    assert_true(roofline_limit(&(Bound){8, 4, 1}, 1, 0.5) == 2.5);
+    const Bound useless[] = {{8, NAN, 0.5}, {8, INFINITY, 0.5}, {8, 4, 0}, {8, -4, -1}};
+    assert_true(roofline_limit(useless, 4, 0) == 0);
+    assert_true(roofline_limit(useless, 0, 0.5) == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_elimination_and_winner),
+        cmocka_unit_test(test_only_a_survivor_wins),
+        cmocka_unit_test(test_short_circuit),
+        cmocka_unit_test(test_sample_sets_and_scores),
+        cmocka_unit_test(test_whole_races),
+        cmocka_unit_test(test_plans),
+        cmocka_unit_test(test_roofline),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

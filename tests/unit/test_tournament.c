@@ -1,0 +1,298 @@
+/* The tournament, driven by simulated and by recorded devices. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "analysis/rank.h"
+#include "search/tournament.h"
+#include "search/warmth.h"
+#include "tables.h"
+
+enum { MOST_RECORDED = 32, MOST_FRESH = 80, FIXED_RUNS = 7 };
+
+typedef struct {
+    double ms, recorded[MOST_RECORDED], fresh[MOST_FRESH];
+    int recorded_count, runs, samples, fresh_count, leads, verdicts;
+    Standing standing;
+} Config;
+
+typedef struct {
+    double noise, spikes;    /* a deviation, and the chance of a run three times as long */
+    double cold_ms, busy_ms; /* it is 30% slow until it has been busy for so long */
+    GRand *random;
+} Device;
+
+static double run(Device *device, Config *config)
+{
+    double ms = config->recorded_count ? config->recorded[config->runs % config->recorded_count]
+                                       : config->ms;
+    config->runs++;
+    if (device->noise)
+        ms *= jitter(device->random, device->noise) *
+              (g_rand_double(device->random) < device->spikes ? 3 : 1);
+    ms *= device->busy_ms < device->cold_ms ? 1.3 : 1;
+    device->busy_ms += ms;
+    return ms;
+}
+
+static void take_news(Tournament *tournament)
+{
+    void *entrant;
+    for (Standing standing; tournament_take_news(tournament, &entrant, &standing);) {
+        Config *config = entrant;
+        assert_int_equal(config->verdicts, 0);
+        config->standing = standing;
+        config->leads += standing == STANDING_LEADS;
+        config->verdicts += standing != STANDING_LEADS;
+    }
+}
+
+static void drain(Tournament *tournament, Device *device, Warmth *warmth)
+{
+    void *entrant;
+    for (Phase phase; tournament_next(tournament, &entrant, &phase);) {
+        Config *config = entrant;
+        while (device->cold_ms && !warmth_is_enough(warmth)) {
+            double ms = run(device, config);
+            warmth_observe(warmth, ms, ms);
+        }
+        double ms = run(device, config);
+        config->samples += phase != PHASE_WARM_UP;
+        if (phase == PHASE_FINAL)
+            config->fresh[config->fresh_count++] = ms;
+        tournament_observe(tournament, config, ms);
+    }
+    take_news(tournament);
+}
+
+/* They arrive in order, `at_once` at a time. Returns the finalist with the least median. */
+static const Config *play(Config *configs, int count, int at_once, Device *device, guint32 seed)
+{
+    Tournament *tournament = tournament_new(&(TournamentRules){.warms_up = true, .seed = seed});
+    Warmth *warmth = warmth_new(250);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    device->random = random;
+    for (int i = 0; i < count; i++) {
+        tournament_enter(tournament, &configs[i], NULL, 0);
+        if ((i + 1) % at_once == 0)
+            drain(tournament, device, warmth);
+    }
+    tournament_close(tournament);
+    drain(tournament, device, warmth);
+    tournament_free(tournament);
+    warmth_free(warmth);
+    const Config *winner = NULL;
+    double least = INFINITY;
+    for (const Config *config = configs; config < configs + count; config++) {
+        double median = stats_median(config->fresh, config->fresh_count);
+        if (median < least) {
+            least = median;
+            winner = config;
+        }
+    }
+    assert_non_null(winner);
+    return winner;
+}
+
+/* Its last three columns are time_ms, status and samples_ms. */
+static GArray *read_space(const char *name)
+{
+    g_autofree char *path = g_strdup_printf("%s/replay/%s.csv", g_getenv("KBENCH_CORPUS"), name);
+    g_autofree char *text = NULL;
+    assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    GArray *configs = g_array_new(false, false, sizeof(Config));
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        char *status = strstr(line, ",ok,");
+        if (!status)
+            continue;
+        *status = '\0';
+        Config config = {.ms = g_ascii_strtod(strrchr(line, ',') + 1, NULL)};
+        for (char *next = status + 4; *next && config.recorded_count < MOST_RECORDED;)
+            config.recorded[config.recorded_count++] = g_ascii_strtod(next, &next);
+        g_array_append_val(configs, config);
+    }
+    return configs;
+}
+
+typedef struct {
+    double share, loss; /* of the time of fixed runs, and of the winner to the best */
+} Outcome;
+
+static Outcome replay(const GArray *space, Device device, guint32 seed)
+{
+    g_autofree Config *configs = g_memdup2(space->data, space->len * sizeof(Config));
+    double best = INFINITY, fixed = 0;
+    for (guint i = 0; i < space->len; i++) {
+        best = fmin(best, configs[i].ms);
+        fixed += FIXED_RUNS * configs[i].ms;
+    }
+    const Config *winner = play(configs, (int)space->len, seed % 2 ? 8 : G_MAXINT, &device, seed);
+    return (Outcome){device.busy_ms / fixed, winner->ms / best - 1};
+}
+
+static void hold_space(const char *name, double most_share)
+{
+    enum { SEEDS = 20 };
+    g_autoptr(GArray) space = read_space(name);
+    for (guint32 seed = 0; seed < 2; seed++) {
+        Outcome clean = replay(space, (Device){0}, seed);
+        print_message("%s: %.3f of the time, %.2f%% lost\n", name, clean.share, 100 * clean.loss);
+        assert_true(clean.share <= most_share && clean.loss <= 0.01);
+    }
+    double loss = 0;
+    int close = 0;
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        Outcome noisy = replay(space, (Device){.noise = 0.05, .spikes = 0.01}, seed);
+        loss += noisy.loss / SEEDS;
+        close += noisy.loss <= 0.02;
+    }
+    print_message("with noise: %.2f%% lost, %d of %d within 2%%\n", 100 * loss, close, SEEDS);
+    assert_true(loss <= 0.01);
+    assert_in_range(close, SEEDS * 9 / 10, SEEDS);
+}
+
+static void test_recorded_spaces(G_GNUC_UNUSED void **state)
+{
+    if (!g_getenv("KBENCH_CORPUS"))
+        skip();
+    hold_space("convolution_A100", 0.35);
+    hold_space("convolution_MI250X", 0.35);
+    hold_space("pnpoly_RTX3090", 0.6);
+}
+
+static Config *equal_configs(int count, double ms)
+{
+    Config *configs = g_new0(Config, count);
+    for (int i = 0; i < count; i++)
+        configs[i].ms = ms;
+    return configs;
+}
+
+static void test_equal_configs_tie(G_GNUC_UNUSED void **state)
+{
+    int claims = 0;
+    for (guint32 seed = 0; seed < 40; seed++) {
+        g_autofree Config *configs = equal_configs(200, 1);
+        play(configs, 200, 8, &(Device){.noise = 0.05}, seed);
+        g_autoptr(Table) table = table_new(run_new());
+        for (int i = 0; i < 200; i++) {
+            g_autofree char *params = g_strdup_printf("BM=%d", i);
+            if (configs[i].standing == STANDING_FINALIST)
+                add_result(table, params,
+                           (Result){.stage = STAGE_FINALIST,
+                                    .samples = configs[i].fresh,
+                                    .sample_count = configs[i].fresh_count});
+        }
+        g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
+        assert_true(ranking->size >= 2);
+        bool claimed = false;
+        for (size_t i = 1; i < ranking->size; i++)
+            claimed |= ranking->tied[ranking->order[i]] != TIED_YES;
+        claims += claimed;
+    }
+    print_message("%d of 40 have a finalist that is not tied\n", claims);
+    assert_in_range(claims, 0, 2);
+}
+
+static void test_hopeless_is_dropped_and_close_is_kept(G_GNUC_UNUSED void **state)
+{
+    for (int count = 2; count < 9; count++) {
+        for (int at_once = 1; at_once <= count + 1; at_once++) {
+            g_autofree Config *configs = equal_configs(count, 1.3);
+            configs[count - 2].ms = 1.02;
+            configs[count - 1].ms = 1;
+            configs[0].ms = 100;
+            assert_ptr_equal(play(configs, count, at_once, &(Device){0}, 1), &configs[count - 1]);
+            assert_in_range(configs[0].samples, 1, 2);
+            assert_int_equal(configs[0].standing, STANDING_ELIMINATED);
+            assert_true(count == 2 || configs[count - 2].standing == STANDING_FINALIST);
+        }
+    }
+}
+
+static void test_cold_device_does_not_cost_the_win(G_GNUC_UNUSED void **state)
+{
+    g_autofree Config *configs = equal_configs(60, 1.05);
+    configs[0].ms = 1;
+    assert_ptr_equal(play(configs, 60, 1, &(Device){.cold_ms = 150}, 1), configs);
+}
+
+static void test_leaders_rest_while_others_trickle_in(G_GNUC_UNUSED void **state)
+{
+    g_autofree Config *configs = equal_configs(100, 1.3);
+    configs[0].ms = 1;
+    play(configs, 100, 1, &(Device){0}, 1);
+    for (int i = 0; i < 100; i++)
+        assert_in_range(configs[i].samples - configs[i].fresh_count, 3, i ? 3 : 5);
+}
+
+/* Ends one of the steps under way, now and then with a failure, which stands for a verdict. */
+static void end_a_step(Tournament *tournament, GPtrArray *flying, GRand *random)
+{
+    Config *config = g_ptr_array_steal_index(flying, g_rand_int(random) % flying->len);
+    bool fails = g_rand_double(random) < 0.04;
+    assert_int_equal(config->verdicts, 0);
+    config->verdicts += fails;
+    tournament_observe(tournament, config, fails ? NAN : config->ms * jitter(random, 0.1));
+}
+
+static void drive_at_random(Tournament *tournament, Config *configs, int count, GRand *random)
+{
+    g_autoptr(GPtrArray) flying = g_ptr_array_new();
+    for (int entered = 0; entered <= count || flying->len;) {
+        int dice = g_rand_int_range(random, 0, 600);
+        if (dice == 0)
+            tournament_cut_short(tournament);
+        else if (dice > 200 && flying->len)
+            end_a_step(tournament, flying, random);
+        else if (entered < count) {
+            configs[entered].ms = jitter(random, 1);
+            tournament_enter(tournament, &configs[entered++], (double[]){1, 2, 1},
+                             dice % 8 > 3 ? 0 : dice % 8);
+        } else {
+            tournament_close(tournament);
+            entered++;
+        }
+        void *entrant;
+        for (Phase phase; tournament_next(tournament, &entrant, &phase);) {
+            assert_false(g_ptr_array_find(flying, entrant, NULL));
+            g_ptr_array_add(flying, entrant);
+        }
+        take_news(tournament);
+    }
+}
+
+static void test_every_entrant_is_told_once(G_GNUC_UNUSED void **state)
+{
+    for (guint32 seed = 0; seed < 1000; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        int count = 1 + (int)seed % 41;
+        g_autofree Config *configs = equal_configs(count, 1);
+        RaceSettings settings = {
+            .min_samples = (int)seed % 4, .max_samples = (int)seed % 7, .fixed = seed % 11 == 0};
+        Tournament *tournament =
+            tournament_new(&(TournamentRules){settings, seed % 5 ? 0 : 0.3, seed % 3, seed});
+        drive_at_random(tournament, configs, count, random);
+        for (int i = 0; i < count; i++) {
+            assert_int_equal(configs[i].verdicts, 1);
+            assert_in_range(configs[i].leads, 0, 1);
+        }
+        tournament_free(tournament);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_recorded_spaces),
+        cmocka_unit_test(test_equal_configs_tie),
+        cmocka_unit_test(test_hopeless_is_dropped_and_close_is_kept),
+        cmocka_unit_test(test_cold_device_does_not_cost_the_win),
+        cmocka_unit_test(test_leaders_rest_while_others_trickle_in),
+        cmocka_unit_test(test_every_entrant_is_told_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
