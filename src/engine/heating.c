@@ -45,6 +45,14 @@ void heating_observe(Heating *heating, int slot, Job job, const Attempt *attempt
     heating->slots[slot].held = job;
 }
 
+int heating_waiting(const Heating *heating)
+{
+    int waiting = 0;
+    for (int slot = 0; slot < heating->count; slot++)
+        waiting += heating->slots[slot].held.candidate != NULL;
+    return waiting;
+}
+
 bool heating_take_job(Heating *heating, Job *job, int *slot)
 {
     for (*slot = 0; *slot < heating->count; ++*slot) {

@@ -14,3 +14,5 @@ void heating_consider(const Heating *heating, int slot, Job *job);
 /* After a job that heated. It stays with its slot until heating_take_job gives it back. */
 void heating_observe(Heating *heating, int slot, Job job, const Attempt *attempt);
 bool heating_take_job(Heating *heating, Job *job, int *slot);
+/* How many jobs heating_take_job has to give. */
+int heating_waiting(const Heating *heating);

@@ -82,7 +82,9 @@ static bool is_busy(const Scheduler *self)
 static Load current_load(const Scheduler *self)
 {
     return (Load){(int)self->pipeline->builds->unstarted.length, crew_builds_running(self->crew),
-                  dispatch_waiting(self->pipeline->dispatch), crew_jobs_running(self->crew)};
+                  dispatch_waiting(self->pipeline->dispatch) +
+                      heating_waiting(self->pipeline->heating),
+                  crew_jobs_running(self->crew)};
 }
 
 static void start_tasks(Scheduler *self)

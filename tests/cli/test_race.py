@@ -30,6 +30,11 @@ def race(kb, values=FIELD, race=SHORT, **keys):
     return sweep(kb, values, BENCH, **{"race": race, "problem": [], **keys})
 
 
+def add_gpus(kb):
+    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
+    kb.env.update(PATH=f"{kb.source_dir}/tests/standins:{kb.env['PATH']}", STANDIN_GPUS="2")
+
+
 def stages(kb):
     rows = kb.rows("show")
     assert not any("racing" in row["flags"] for row in rows)
@@ -102,15 +107,24 @@ def test_good_enough_skips_the_rest_unbuilt(kb, limit):
     kb.write("x.c", "")
     kb.write("make.sh", 'echo $1 >>built; echo $1 >"$2"')
     keys = {"file": "x.c", "build": "sh make.sh {T} {out}", "flops": 25e6}
-    kb("run", race(kb, range(10, 50), {**SHORT, "good_enough": limit, "priority": "99 - T"}, **keys))
+    settings = {**SHORT, "good_enough": limit, "priority": "99 - T"}
+    kb("run", race(kb, range(10, 50), settings, **keys))
     assert set(executed(kb)) == {10}
     assert with_status(kb, "skipped") == list(range(11, 50))
     assert (kb.dir / "built").read_text() == "10\n"
 
 
 def test_good_enough_ends_a_grid(kb):
-    kb("run", race(kb, range(10, 20), {**SHORT, "good_enough": "50ms"}))
-    assert (len(set(executed(kb))), len(with_status(kb, "skipped"))) == (1, 9)
+    """Builds after the first wait for the race to be won."""
+    add_gpus(kb)
+    kb.write("x.c", "")
+    wait = f"[ $1 = 10 ] || until {LEADERS_KNOWN}; do sleep 0.02; done"
+    kb.write("make.sh", f'{wait}; echo $1 >>built; echo $1 >"$2"')
+    keys = {"file": "x.c", "build": "sh make.sh {T} {out}"}
+    spec = race(kb, range(10, 20), {**SHORT, "good_enough": "50ms"}, **keys)
+    kb("run", spec, "--device", 0, "--num-cpu", 1, timeout=15)
+    assert (set(executed(kb)), with_status(kb, "skipped")) == ({10}, list(range(11, 20)))
+    assert (kb.dir / "built").read_text().split() == ["10", "11"]
 
 
 def test_a_priority_falls_back_when_its_batch_fails(kb):
@@ -160,8 +174,7 @@ def test_reuse_races_only_when_there_is_a_newcomer(kb):
 @pytest.mark.parametrize("dies_when", ["false", IN_RACE, IN_FINAL], ids=["never", "race", "final"])
 def test_finalists_meet_on_one_device(kb, dies_when):
     """A time's last digit names its device, which may die in the race or in the final."""
-    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
-    kb.env.update(PATH=f"{kb.source_dir}/tests/standins:{kb.env['PATH']}", STANDIN_GPUS="2")
+    add_gpus(kb)
     dies = f"{dies_when} && mkdir once && : >dead.$D"
     kb.write("any", f"{dies}; test -e dead.$D && exit 1; time=$T.$D")
     kb("run", race(kb), "--num-gpu", 2)
