@@ -79,14 +79,14 @@ static void tell(Tournament *self, Entrant *entrant, Standing standing)
         g_hash_table_remove(self->entrants, news.entrant);
 }
 
-void tournament_enter(Tournament *self, void *pointer, const double *earlier, int count)
+void tournament_enter(Tournament *self, void *entrant, const double *earlier, int count)
 {
-    Entrant *entrant = g_new0(Entrant, 1);
-    entrant->runner = (Runner){.entrant = pointer, .samples = samples_new()};
+    Entrant *own = g_new0(Entrant, 1);
+    own->runner = (Runner){.entrant = entrant, .samples = samples_new()};
     for (int i = 0; i < count; i++)
-        samples_add(&entrant->runner.samples, earlier[i]);
-    g_hash_table_insert(self->entrants, pointer, entrant);
-    g_ptr_array_add(self->waiting, entrant);
+        samples_add(&own->runner.samples, earlier[i]);
+    g_hash_table_insert(self->entrants, entrant, own);
+    g_ptr_array_add(self->waiting, own);
     self->entered++;
 }
 
@@ -263,18 +263,18 @@ bool tournament_next(Tournament *self, void **entrant, Phase *phase)
     return runner != NULL;
 }
 
-void tournament_observe(Tournament *self, void *pointer, double cost)
+void tournament_observe(Tournament *self, void *entrant, double cost)
 {
-    Entrant *entrant = g_hash_table_lookup(self->entrants, pointer);
-    bool in_final = entrant->runner.phase == PHASE_FINAL;
-    entrant->final_samples += in_final;
-    race_observe(&entrant->runner, cost);
+    Entrant *own = g_hash_table_lookup(self->entrants, entrant);
+    bool in_final = own->runner.phase == PHASE_FINAL;
+    own->final_samples += in_final;
+    race_observe(&own->runner, cost);
     if (!isnan(cost))
         return;
-    g_hash_table_steal(self->entrants, pointer);
-    g_ptr_array_add(self->failed, entrant);
+    g_hash_table_steal(self->entrants, entrant);
+    g_ptr_array_add(self->failed, own);
     if (in_final)
-        g_ptr_array_remove(self->leaders, entrant);
+        g_ptr_array_remove(self->leaders, own);
 }
 
 bool tournament_take_news(Tournament *self, void **entrant, Standing *standing)

@@ -15,25 +15,25 @@ typedef struct {
 } TournamentRules;
 
 Tournament *tournament_new(const TournamentRules *rules);
-void tournament_free(Tournament *tournament);
+void tournament_free(Tournament *self);
 
 /* `entrant` is the caller's. `earlier` are the costs of samples that it has from before a resume
  * or from another run: they count as if they had been taken here. */
-void tournament_enter(Tournament *tournament, void *entrant, const double *earlier, int count);
+void tournament_enter(Tournament *self, void *entrant, const double *earlier, int count);
 /* No more will enter, so the final may begin once the batches are done. */
-void tournament_close(Tournament *tournament);
+void tournament_close(Tournament *self);
 /* Closes it, and leaves out all who have no sample yet. */
-void tournament_cut_short(Tournament *tournament);
+void tournament_cut_short(Tournament *self);
 /* The final begins again; steps that are under way count toward its first round. */
-void tournament_restart_final(Tournament *tournament);
+void tournament_restart_final(Tournament *self);
 /* True once a config is known to be good enough. Later entrants are left out. */
-bool tournament_is_satisfied(const Tournament *tournament);
+bool tournament_is_satisfied(const Tournament *self);
 
 /* One warm-up or one sample to take; false if there is none until more is observed or entered.
  * Steps of different entrants may be under way at once, and are taken in the order given. */
-bool tournament_next(Tournament *tournament, void **entrant, Phase *phase);
+bool tournament_next(Tournament *self, void **entrant, Phase *phase);
 /* Ends that step. NAN is a failure, and the entrant is forgotten at once. */
-void tournament_observe(Tournament *tournament, void *entrant, double cost);
+void tournament_observe(Tournament *self, void *entrant, double cost);
 
 typedef enum {
     STANDING_LEADS,      /* it has survived its first batch, and stays in; told at most once */
@@ -45,4 +45,4 @@ typedef enum {
 
 /* The next piece of news; false if there is none. Take it all after each
  * call of tournament_next that gave nothing, before observing more. */
-bool tournament_take_news(Tournament *tournament, void **entrant, Standing *standing);
+bool tournament_take_news(Tournament *self, void **entrant, Standing *standing);
