@@ -14,4 +14,4 @@ typedef struct {
     void (*stop)(void *self);
 } Strategy;
 
-extern const Strategy strategy_grid, strategy_random;
+extern const Strategy strategy_grid, strategy_random, strategy_auto;

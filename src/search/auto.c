@@ -1,0 +1,194 @@
+/* The strategy that learns: hints and a few random configs, then those of which a Gaussian process
+ * expects the most improvement. */
+#include <math.h>
+
+#include "base/hash.h"
+#include "search/candidates.h"
+#include "search/process.h"
+#include "search/strategy.h"
+#include "search/trials.h"
+
+enum {
+    OPENING = 10, /* proposals before the model is asked */
+    MOST_HINTS = 5,
+    LOCAL_FROM = 20,
+    LOCAL_EVERY = 3, /* such a proposal is a neighbour of the leader */
+    REFRESH_EVERY = 32,
+    MOST_FITTED = 128,
+};
+
+typedef struct {
+    Coding *coding;
+    Likeness *likeness;
+    Process *process; /* its rows are the trials */
+    Candidates *candidates;
+    Trials trials;
+    GPtrArray *hints; /* those not yet looked at; may be NULL */
+    uint64_t seed;
+    int proposed, observed, next_fit;
+} Auto;
+
+static void stop(void *state)
+{
+    Auto *self = state;
+    trials_clear(&self->trials);
+    g_clear_pointer(&self->hints, g_ptr_array_unref);
+    g_clear_pointer(&self->candidates, candidates_free);
+    process_free(self->process);
+    g_free(self->likeness);
+    coding_free(self->coding);
+    g_free(self);
+}
+
+static void *start(const Mesh *mesh, const SearchRequest *request, GError **error)
+{
+    Auto *self = g_new0(Auto, 1);
+    self->coding = coding_new(mesh, request->split);
+    self->likeness = likeness_new(self->coding);
+    self->process = process_new(self->likeness);
+    self->candidates = candidates_new(mesh, self->coding, request->seed, error);
+    self->hints = request->lessons ? lessons_hints(request->lessons, request->problem) : NULL;
+    self->seed = request->seed;
+    self->next_fit = OPENING;
+    if (!self->candidates)
+        g_clear_pointer(&self, stop);
+    return self;
+}
+
+static void restate_rows(Auto *self)
+{
+    process_clear_rows(self->process);
+    for (int i = 0; i < self->trials.count; i++)
+        process_add_row(self->process, &self->trials.all[i].code);
+}
+
+static void refit(Auto *self, const double *scores)
+{
+    Code codes[MOST_FITTED];
+    double known[MOST_FITTED];
+    int count = 0, most = MIN(self->trials.count, MOST_FITTED);
+    for (int i = 0; i < most; i++) {
+        int row = i * self->trials.count / most;
+        codes[count] = self->trials.all[row].code;
+        known[count] = scores[row];
+        count += !isnan(scores[row]);
+    }
+    likeness_fit(self->likeness, codes, known, count);
+    restate_rows(self);
+    self->next_fit = self->observed + self->observed * 3 / 10;
+}
+
+/* The index of the most promising candidate, among the neighbours of `near` if given; or -1. */
+static int find_best(const Auto *self, const Trial *near)
+{
+    const Candidates *candidates = self->candidates;
+    const Code *codes = (const Code *)candidates->codes->data;
+    int best = -1;
+    double most = 0;
+    for (int i = 0; i < (int)candidates->points->len; i++) {
+        if (!candidates->points->pdata[i] ||
+            (near && !coding_adjacent(self->coding, &near->code, &codes[i])))
+            continue;
+        double promise = process_promise(self->process, i, most);
+        if (best < 0 || promise > most) {
+            best = i;
+            most = promise;
+        }
+    }
+    return best;
+}
+
+static int choose_by_model(Auto *self)
+{
+    double scores[MOST_ROWS];
+    trials_score(&self->trials, scores);
+    if (self->observed >= self->next_fit)
+        refit(self, scores);
+    bool local = self->proposed >= LOCAL_FROM && self->proposed % LOCAL_EVERY == 0;
+    for (bool first = true;; first = false) {
+        Trial *leader = trials_leader(&self->trials);
+        bool grows = leader && !leader->surrounded && !self->candidates->whole;
+        if (grows) {
+            candidates_surround(self->candidates, leader->point);
+            leader->surrounded = true;
+        }
+        const GArray *codes = self->candidates->codes;
+        if (first || grows)
+            process_update(self->process, scores, (const Code *)codes->data, (int)codes->len);
+        int best = find_best(self, local ? leader : NULL);
+        if (best >= 0 || !leader)
+            return best;
+        leader->spent = true;
+    }
+}
+
+static int choose_hint(Auto *self)
+{
+    int index = -1;
+    while (index < 0 && self->proposed < MOST_HINTS && self->hints && self->hints->len) {
+        index = candidates_admit(self->candidates, self->hints->pdata[0]);
+        g_ptr_array_remove_index(self->hints, 0);
+    }
+    return index;
+}
+
+static int choose_at_random(const Auto *self)
+{
+    const GPtrArray *points = self->candidates->points;
+    guint index = hash_mix(self->seed, self->proposed) % points->len;
+    while (!points->pdata[index])
+        index = (index + 1) % points->len;
+    return (int)index;
+}
+
+static bool refresh_if_due(Auto *self, GError **error)
+{
+    if (self->candidates->whole || (self->candidates->open && self->proposed % REFRESH_EVERY))
+        return true;
+    process_forget_candidates(self->process);
+    for (int i = 0; i < self->trials.count; i++)
+        self->trials.all[i].surrounded = false;
+    return candidates_refresh(self->candidates, error);
+}
+
+static Point *propose(Auto *self, int index)
+{
+    if (self->trials.count == MOST_ROWS) {
+        trials_thin(&self->trials);
+        restate_rows(self);
+    }
+    Point *point = candidates_take(self->candidates, index);
+    Code code = g_array_index(self->candidates->codes, Code, index);
+    self->trials.all[self->trials.count++] =
+        (Trial){.point = point, .key = point_key(point), .code = code, .cost = NAN};
+    process_add_row(self->process, &code);
+    self->proposed++;
+    return point_copy(point);
+}
+
+static Point *next(void *state, GError **error)
+{
+    Auto *self = state;
+    if (!refresh_if_due(self, error) || !self->candidates->open)
+        return NULL;
+    int index = choose_hint(self);
+    /* With one left there is no choice, and a refresh counts on its being taken. */
+    bool blind = self->proposed < OPENING || self->observed < 2 || self->candidates->open == 1;
+    if (index < 0)
+        index = blind ? choose_at_random(self) : choose_by_model(self);
+    return propose(self, index);
+}
+
+static void observe(void *state, const Point *point, double cost)
+{
+    Auto *self = state;
+    uint64_t key = point_key(point);
+    for (int i = 0; i < self->trials.count; i++) {
+        if (self->trials.all[i].key == key) {
+            self->trials.all[i].cost = isnan(cost) ? INFINITY : cost;
+            self->observed++;
+        }
+    }
+}
+
+const Strategy strategy_auto = {"auto", start, next, observe, stop};

@@ -1,0 +1,105 @@
+/* The strategy `auto`, on spaces whose best config is known. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <math.h>
+
+#include "search/search.h"
+
+static const char bowl[] = "params: {A: range(12), B: range(12), C: [x, y, z]}\n";
+
+/* 1 at A=7 B=3 C=y, and more everywhere else. */
+static double cost_of(const Point *point)
+{
+    double a = value_as_double(point_get(point, "A")), b = value_as_double(point_get(point, "B"));
+    bool wrong = !value_equal(point_get(point, "C"), value_text("y"));
+    return a == 0 ? NAN : 1 + fabs(a - 7) + fabs(b - 3) + 3 * wrong;
+}
+
+typedef struct {
+    int proposed;
+    double best;
+    uint64_t trail; /* tells the order of the points */
+} Outcome;
+
+/* Fails on a repeat. */
+static Outcome follow(Search *search, int budget)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Outcome outcome = {0, INFINITY, 0};
+    for (Point *point; outcome.proposed < budget && (point = search_next(search, NULL));) {
+        assert_true(g_hash_table_add(seen, point_describe(point)));
+        search_observe(search, point, cost_of(point));
+        outcome = (Outcome){outcome.proposed + 1, fmin(outcome.best, cost_of(point)),
+                            outcome.trail * 31 + point_key(point)};
+        point_free(point);
+    }
+    search_free(search);
+    return outcome;
+}
+
+static Outcome run(const char *text, uint64_t seed, int budget, const Point *hint)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
+    g_ptr_array_add(files, spec_file_new("a.yaml", text));
+    g_autoptr(Spec) spec =
+        spec_load(&(SpecRequest){(char *[]){"a.yaml", NULL}, .kept_files = files}, NULL);
+    g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
+    g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
+    g_autoptr(Point) problem = point_new(0);
+    Lessons *lessons = lessons_new(split);
+    if (hint)
+        lessons_add(lessons, 1, hint, 1);
+    Search *search = search_new(&(SearchRequest){mesh, split, problem, "auto", seed, lessons}, NULL);
+    lessons_free(lessons);
+    return follow(search, budget);
+}
+
+static void finds_the_best_of_432_in_40(G_GNUC_UNUSED void **state)
+{
+    for (int seed = 0; seed < 3; seed++)
+        assert_true(run(bowl, seed, 40, NULL).best == 1);
+}
+
+static void the_seed_fixes_the_order(G_GNUC_UNUSED void **state)
+{
+    assert_true(run(bowl, 1, 25, NULL).trail == run(bowl, 1, 25, NULL).trail);
+    assert_true(run(bowl, 1, 25, NULL).trail != run(bowl, 2, 25, NULL).trail);
+}
+
+static void uses_up_groups_that_differ(G_GNUC_UNUSED void **state)
+{
+    const char *text = "params: [{A: range(16), B: range(16)}, {A: range(4), B: 1, C: [x, y]}]\n";
+    assert_int_equal(run(text, 1, 999, NULL).proposed, 264);
+}
+
+static void searches_a_mesh_too_large_to_list(G_GNUC_UNUSED void **state)
+{
+    const char *text = "params: {A: range(1000), B: range(1000), C: [x, y, z]}\n";
+    assert_true(run(text, 1, 60, NULL).best < 20);
+}
+
+static void starts_from_a_hint_that_is_in_the_mesh(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Point) hint = point_new(3);
+    hint->bindings[0] = (Binding){{g_intern_string("A"), 0}, value_int(7)};
+    hint->bindings[1] = (Binding){{g_intern_string("B"), 0}, value_int(3)};
+    hint->bindings[2] = (Binding){{g_intern_string("C"), 0}, value_text("y")};
+    assert_true(run(bowl, 1, 1, hint).best == 1);
+    hint->bindings[0].value = value_int(99);
+    assert_true(run(bowl, 1, 5, hint).trail == run(bowl, 1, 5, NULL).trail);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_the_best_of_432_in_40),
+        cmocka_unit_test(the_seed_fixes_the_order),
+        cmocka_unit_test(uses_up_groups_that_differ),
+        cmocka_unit_test(searches_a_mesh_too_large_to_list),
+        cmocka_unit_test(starts_from_a_hint_that_is_in_the_mesh),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
