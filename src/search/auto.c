@@ -143,7 +143,8 @@ static int choose_at_random(const Auto *self)
 
 static bool refresh_if_due(Auto *self, GError **error)
 {
-    if (self->candidates->whole || (self->candidates->open && self->proposed % REFRESH_EVERY))
+    const Candidates *now = self->candidates;
+    if (now->whole || (now->open && (now->in_order || self->proposed % REFRESH_EVERY)))
         return true;
     process_forget_candidates(self->process);
     for (int i = 0; i < self->trials.count; i++)
@@ -172,8 +173,7 @@ static Point *next(void *state, GError **error)
     if (!refresh_if_due(self, error) || !self->candidates->open)
         return NULL;
     int index = choose_hint(self);
-    /* With one left there is no choice, and a refresh counts on its being taken. */
-    bool blind = self->proposed < OPENING || self->observed < 2 || self->candidates->open == 1;
+    bool blind = self->proposed < OPENING || self->observed < 2;
     if (index < 0)
         index = blind ? choose_at_random(self) : choose_by_model(self);
     return propose(self, index);

@@ -5,9 +5,10 @@ enum {
     MOST_BINDINGS = 1000000, /* in all the points of a list */
     DRAWS = 2048,
     MOST_SAMPLED = 4096, /* with the neighbours */
-    LIST_PAUSES = 40,    /* MESH_BUSY comes by work done, not by the clock, so these repeat */
-    DRAW_PAUSES = 4,
-    NEAR = 16, /* places; farther values are tried at doubling distances */
+    DRAW_PAUSES = 4,     /* a draw pauses by its tries, not by the clock, so this is repeatable */
+    MOST_WALKED = 20000000, /* raw points */
+    PAGE = 256,             /* points that are taken in order at a time */
+    NEAR = 16,              /* places; farther values are tried at doubling distances */
 };
 
 static void *boxed(uint64_t key)
@@ -43,11 +44,10 @@ static bool list_if_small(Candidates *self, const Mesh *mesh, GError **error)
 {
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(mesh);
     MeshStep step = MESH_BUSY;
-    for (int pauses = 0, bindings = 0; step < MESH_END && pauses < LIST_PAUSES &&
-                                       self->open <= MOST_LISTED && bindings < MOST_BINDINGS;) {
+    for (int bindings = 0;
+         step < MESH_END && self->open <= MOST_LISTED && bindings < MOST_BINDINGS;) {
         const Point *point;
         step = mesh_cursor_next(cursor, &point, error);
-        pauses += step == MESH_BUSY;
         if (step == MESH_POINT && add(self, point) >= 0)
             bindings += point->count;
     }
@@ -69,7 +69,7 @@ Candidates *candidates_new(const Mesh *mesh, const Coding *coding, uint64_t seed
         .places = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
-    if (!list_if_small(self, mesh, error))
+    if (mesh_probe_estimate(self->probe) <= MOST_WALKED && !list_if_small(self, mesh, error))
         g_clear_pointer(&self, candidates_free);
     return self;
 }
@@ -98,8 +98,8 @@ bool candidates_refresh(Candidates *self, GError **error)
         if (step == MESH_POINT)
             add(self, point);
     }
-    /* Just one, so that it is taken before the next refresh could drop it. */
-    while (step != MESH_FAILED && !self->open &&
+    self->in_order = !self->open;
+    while (step != MESH_FAILED && self->in_order && self->open < PAGE &&
            (step = mesh_cursor_next(self->rest, &point, error)) != MESH_END) {
         if (step == MESH_POINT)
             add(self, point);

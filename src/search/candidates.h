@@ -1,4 +1,5 @@
-/* The configs that a model chooses among: all of a small mesh, or a changing part of a large one. */
+/* The configs that a model chooses among: all of a small mesh, or a changing part of a large one.
+ */
 #pragma once
 
 #include "mesh/sample.h"
@@ -9,6 +10,7 @@ typedef struct {
     GArray *codes;     /* of Code, in the same order */
     int open;          /* how many are not taken */
     bool whole;        /* the mesh has no others */
+    bool in_order; /* draws found nothing new; these come only once, so take all before a refresh */
 
     const Coding *coding;
     MeshProbe *probe;

@@ -16,8 +16,8 @@ static bool is_power_of_two(Value value)
 
 static void measure_gaps(Axis *axis, int a, int b, float *gaps)
 {
-    bool ordered =
-        a && b && value_is_number(axis->values[0]) && value_is_number(axis->values[axis->count - 1]);
+    bool ordered = a && b && value_is_number(axis->values[0]) &&
+                   value_is_number(axis->values[axis->count - 1]);
     if (ordered)
         gaps[0] = (float)abs(a - b) / (float)(axis->levels - 2);
     if (!ordered || axis->count >= 3)

@@ -131,7 +131,8 @@ static void climb(Fit *fit, Likeness *likeness)
             double *log_weight = &likeness->log_weights[a][kind], *stride = &fit->strides[a][kind];
             double slope =
                 fit->slopes[a][kind] * weight(likeness, a, kind) - *log_weight / prior_variance;
-            *stride = copysign(*stride == 0 ? 0.3 : *stride * (slope * *stride < 0 ? 0.5 : 1), slope);
+            *stride =
+                copysign(*stride == 0 ? 0.3 : *stride * (slope * *stride < 0 ? 0.5 : 1), slope);
             *log_weight += *stride;
         }
     }

@@ -4,7 +4,8 @@
 #include "mesh/problems.h"
 #include "search/strategy.h"
 
-static const Strategy *const strategies[] = {&strategy_grid, &strategy_random, &strategy_auto, NULL};
+static const Strategy *const strategies[] = {&strategy_grid, &strategy_random, &strategy_auto,
+                                             NULL};
 
 struct Search {
     const Strategy *strategy;

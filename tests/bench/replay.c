@@ -1,8 +1,8 @@
 /* For bench_search.py: replay SPEC TIMES SEEDS BUDGET IN_FLIGHT [EARLIER_TIMES]
  *
  * Runs `auto` on a spec of one problem. TIMES has a number or nan for each point, in mesh order; if
- * it is "-", the costs are a bowl. EARLIER_TIMES are those of an earlier run to learn from. Prints a
- * line a seed: mean and longest CPU ms of a proposal, then each cost in the order proposed. */
+ * it is "-", the costs are a bowl. EARLIER_TIMES are those of an earlier run to learn from. Prints
+ * a line a seed: mean and longest CPU ms of a proposal, then each cost in the order proposed. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
 #include <cmocka.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "search/search.h"
 
 static const char bowl[] = "params: {A: range(12), B: range(12), C: [x, y, z]}\n";
@@ -52,7 +53,8 @@ static Outcome run(const char *text, uint64_t seed, int budget, const Point *hin
     Lessons *lessons = lessons_new(split);
     if (hint)
         lessons_add(lessons, 1, hint, 1);
-    Search *search = search_new(&(SearchRequest){mesh, split, problem, "auto", seed, lessons}, NULL);
+    Search *search =
+        search_new(&(SearchRequest){mesh, split, problem, "auto", seed, lessons}, NULL);
     lessons_free(lessons);
     return follow(search, budget);
 }
@@ -84,9 +86,9 @@ static void searches_a_mesh_too_large_to_list(G_GNUC_UNUSED void **state)
 static void starts_from_a_hint_that_is_in_the_mesh(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Point) hint = point_new(3);
-    hint->bindings[0] = (Binding){{g_intern_string("A"), 0}, value_int(7)};
-    hint->bindings[1] = (Binding){{g_intern_string("B"), 0}, value_int(3)};
-    hint->bindings[2] = (Binding){{g_intern_string("C"), 0}, value_text("y")};
+    hint->bindings[0] = (Binding){{text_intern("A"), 0}, value_int(7)};
+    hint->bindings[1] = (Binding){{text_intern("B"), 0}, value_int(3)};
+    hint->bindings[2] = (Binding){{text_intern("C"), 0}, value_text("y")};
     assert_true(run(bowl, 1, 1, hint).best == 1);
     hint->bindings[0].value = value_int(99);
     assert_true(run(bowl, 1, 5, hint).trail == run(bowl, 1, 5, NULL).trail);
