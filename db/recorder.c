@@ -308,7 +308,7 @@ bool recorder_add_proposal(Recorder *recorder, uint64_t point_key, int64_t posit
                            GError **error)
 {
     sql_run(begin_call(recorder),
-            "REPLACE INTO proposals (run, point_key, position, cost) VALUES (?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO proposals (run, point_key, position, cost) VALUES (?, ?, ?, ?)",
             value_int(recorder->run), value_int((int64_t)point_key), value_int(position),
             value_float(cost));
     return end_call(recorder, error);

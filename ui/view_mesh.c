@@ -271,7 +271,7 @@ static void run_with(App *app, const char *options)
 static void run(App *app, const char *key)
 {
     if (key_is(key, "R"))
-        app_ask(app, "Run with options (--tag NAME, --repeat N, …):", "", run_with);
+        app_ask(app, "Run with options (--search, --budget N, --race, …):", "", run_with);
     else
         run_with(app, "");
 }

@@ -98,10 +98,10 @@ FeedStep feed_next(Feed *feed, double elapsed, GError **error)
     return (FeedStep){kinds[proposal.kind], candidate, proposal.problem};
 }
 
-void feed_observe(Feed *feed, const Candidate *candidate, double cost, bool replayed)
+void feed_observe(Feed *feed, const Candidate *candidate, double cost)
 {
     if (feed->proposer)
-        proposer_observe(feed->proposer, candidate->ref.key, cost, replayed);
+        proposer_observe(feed->proposer, candidate->ref.key, cost);
 }
 
 void feed_satisfy(Feed *feed, uint64_t problem)

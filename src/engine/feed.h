@@ -29,7 +29,7 @@ typedef struct {
 /* `elapsed` is the run's time so far, in seconds. */
 FeedStep feed_next(Feed *feed, double elapsed, GError **error);
 /* As the proposer's functions. */
-void feed_observe(Feed *feed, const Candidate *candidate, double cost, bool replayed);
+void feed_observe(Feed *feed, const Candidate *candidate, double cost);
 void feed_satisfy(Feed *feed, uint64_t problem);
 
 /* How many points it has given so far. */

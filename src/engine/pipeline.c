@@ -51,7 +51,7 @@ static void record(Pipeline *self, Candidate *candidate)
     if (!candidate->recorded && self->plan->method.by_problem) {
         double cost = ok ? candidate_cost(candidate, self->plan->spec, candidate->readings) : NAN;
         journal_add_proposal(self->journal, candidate, cost);
-        feed_observe(self->feed, candidate, cost, false);
+        feed_observe(self->feed, candidate, cost);
     }
     self->parked += !candidate->recorded;
     journal_add_results(self->journal, candidate);
@@ -201,7 +201,6 @@ static bool is_finished(Pipeline *self, Candidate *candidate)
     if (!outcome)
         return false;
     journal_count_outcome(self->journal, outcome);
-    feed_observe(self->feed, candidate, outcome->cost, true);
     candidate->recorded = outcome->racing && self->races;
     candidate->recorded_ok = outcome->ok;
     self->parked += candidate->recorded;

@@ -2,11 +2,15 @@
 
 #include <math.h>
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "engine/facts.h"
 #include "engine/priorities.h"
 #include "engine/recall.h"
 #include "search/search.h"
+
+/* How many configs a problem a rehearsal shows of a search that only time limits. */
+enum { REHEARSED = 20 };
 
 typedef struct {
     Point *point;
@@ -21,9 +25,10 @@ typedef struct {
     Search *search;
     Priorities *priorities; /* in place of the search's own order; or NULL */
     GQueue flights;         /* of Flight: proposed and not yet told to the search, oldest first */
+    GQueue *tried; /* of Tried: from before a resume, and not yet proposed again; or NULL */
     int proposed;
     double deadline;
-    bool exhausted, any_ok, replaying;
+    bool exhausted, any_ok;
 } Quest;
 
 struct Proposer {
@@ -31,6 +36,8 @@ struct Proposer {
     int64_t run;
     uint64_t seed;
     guint lag;
+    int budget;
+    GHashTable *tried; /* see recall_tried; NULL in a rehearsal */
     Lessons *lessons;
     GPtrArray *problems; /* of Point */
     guint begun;
@@ -52,23 +59,70 @@ static void quest_free(void *self)
     g_free(quest);
 }
 
-Proposer *proposer_new(const Plan *plan, const Run *run, History *history, GError **error)
+/* A search needs all of a problem's configs, so a partition deals out problems, not points. */
+static GPtrArray *list_problems(const Plan *plan, GError **error)
 {
-    GPtrArray *problems = search_list_problems(plan->mesh, plan->split, error);
+    const RunOptions *options = plan->options;
+    g_autoptr(GPtrArray) all = search_list_problems(plan->mesh, plan->split, error);
+    if (!all || options->parts <= 1 || options->spec.shapes)
+        return g_steal_pointer(&all);
+    if (all->len < (guint)options->parts) {
+        fail_input(error,
+                   "--partition: a search deals out whole problems, and has only %u for %d parts",
+                   all->len, options->parts);
+        return NULL;
+    }
+    GPtrArray *ours = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    for (guint i = options->part; i < all->len; i += options->parts)
+        g_ptr_array_add(ours, point_copy(all->pdata[i]));
+    return ours;
+}
+
+bool proposer_check_partition(const Plan *plan, GError **error)
+{
+    if (!plan->method.by_problem || plan->options->parts <= 1)
+        return true;
+    g_autoptr(GPtrArray) problems = list_problems(plan, error);
+    return problems != NULL;
+}
+
+static Proposer *make_proposer(const Plan *plan, GError **error)
+{
+    GPtrArray *problems = list_problems(plan, error);
     if (!problems)
         return NULL;
     Proposer *self = g_new(Proposer, 1);
-    guint lag = (guint)MAX(facts_number(run, FACT_LAG), 1);
-    *self = (Proposer){plan,
-                       run->id,
-                       facts_number(run, FACT_SEED),
-                       lag,
-                       lessons_new(plan->split),
-                       problems,
-                       0,
-                       g_ptr_array_new_with_free_func(quest_free)};
+    *self = (Proposer){.plan = plan,
+                       .lag = 1,
+                       .budget = plan->method.budget,
+                       .lessons = lessons_new(plan->split),
+                       .problems = problems,
+                       .quests = g_ptr_array_new_with_free_func(quest_free)};
+    return self;
+}
+
+Proposer *proposer_new(const Plan *plan, const Run *run, History *history, GError **error)
+{
+    Proposer *self = make_proposer(plan, error);
+    if (!self)
+        return NULL;
+    self->run = run->id;
+    self->seed = facts_number(run, FACT_SEED);
+    self->lag = (guint)MAX(facts_number(run, FACT_LAG), 1);
     if (history && !plan->options->cold && g_str_equal(plan->method.strategy, "auto"))
         recall_lessons(self->lessons, plan, history, run);
+    if (history && !(self->tried = recall_tried(plan, history, run->id, error)))
+        g_clear_pointer(&self, proposer_free);
+    return self;
+}
+
+Proposer *proposer_new_rehearsal(const Plan *plan, GError **error)
+{
+    Proposer *self = make_proposer(plan, error);
+    if (self && plan->method.seed)
+        self->seed = g_ascii_strtoull(plan->method.seed, NULL, 10);
+    if (self && !self->budget && plan->method.time_budget > 0)
+        self->budget = REHEARSED;
     return self;
 }
 
@@ -77,15 +131,20 @@ void proposer_free(Proposer *self)
     g_ptr_array_unref(self->quests);
     g_ptr_array_unref(self->problems);
     lessons_free(self->lessons);
+    g_clear_pointer(&self->tried, g_hash_table_unref);
     g_free(self);
 }
 
-/* Each problem gets an equal share of the time that is left when it begins. */
-static double find_deadline(const Proposer *self, double elapsed)
+/* Each problem gets an equal share of the time that is left when it begins. One that began before
+ * a resume ends when it would have, had all taken their share. */
+static double find_deadline(const Proposer *self, double elapsed, bool resumed)
 {
-    double budget = self->plan->method.time_budget;
-    double waves = ceil((double)(self->problems->len - self->begun) / self->plan->devices->len);
-    return budget > 0 ? elapsed + (budget - elapsed) / waves : INFINITY;
+    double budget = self->plan->method.time_budget, slots = self->plan->devices->len;
+    if (!(budget > 0))
+        return INFINITY;
+    if (resumed)
+        return budget * ceil((self->begun + 1) / slots) / ceil(self->problems->len / slots);
+    return elapsed + (budget - elapsed) / ceil((self->problems->len - self->begun) / slots);
 }
 
 static bool begin_quest(Proposer *self, double elapsed, GError **error)
@@ -93,9 +152,11 @@ static bool begin_quest(Proposer *self, double elapsed, GError **error)
     const Plan *plan = self->plan;
     Quest *quest = g_new0(Quest, 1);
     g_ptr_array_add(self->quests, quest);
-    quest->deadline = find_deadline(self, elapsed);
-    const Point *problem = self->problems->pdata[self->begun++];
+    const Point *problem = self->problems->pdata[self->begun];
     quest->problem = split_problem_key(plan->split, problem);
+    quest->tried = self->tried ? g_hash_table_lookup(self->tried, &quest->problem) : NULL;
+    quest->deadline = find_deadline(self, elapsed, quest->tried != NULL);
+    self->begun++;
     SearchRequest request = {plan->mesh,
                              plan->split,
                              problem,
@@ -125,12 +186,31 @@ static bool land_flights(Proposer *self, Quest *quest, guint keep)
     return true;
 }
 
+/* The caller's; NULL if the point is new. */
+static Tried *take_tried(Quest *quest, uint64_t key)
+{
+    for (GList *link = quest->tried ? quest->tried->head : NULL; link; link = link->next) {
+        Tried *tried = link->data;
+        if (tried->key == key) {
+            g_queue_delete_link(quest->tried, link);
+            return tried;
+        }
+    }
+    return NULL;
+}
+
+/* What was tried before keeps its first cost, so that a retry does not turn the search aside. */
 static Proposal launch(Quest *quest, Point *point)
 {
     Flight flight = {point_copy(point), point_key(point), NAN, false};
+    Tried *tried = take_tried(quest, flight.key);
+    if (tried) {
+        flight.cost = tried->cost;
+        flight.known = true;
+        tried_free(tried);
+    }
     g_queue_push_tail(&quest->flights, g_memdup2(&flight, sizeof flight));
     quest->proposed++;
-    quest->replaying = false;
     return (Proposal){PROPOSAL_POINT, point, quest->problem};
 }
 
@@ -149,17 +229,43 @@ static Proposal next_by_priority(Proposer *self, Quest *quest)
     return (Proposal){point ? PROPOSAL_PASSED_OVER : PROPOSAL_PROBLEM_END, point, quest->problem};
 }
 
+static int count_tried(const Quest *quest)
+{
+    return quest->tried ? (int)quest->tried->length : 0;
+}
+
+/* A resumed search may stray from its old way, as when the run that it learnt from is gone.
+ * What it had tried still counts against the budget, and comes last. */
+static bool is_spent(const Proposer *self, const Quest *quest, double elapsed)
+{
+    int left = count_tried(quest), spent = quest->proposed + left;
+    /* Priorities give one order whatever happens, so they come upon all that was tried. */
+    if (quest->priorities && left)
+        return self->budget && quest->proposed >= self->budget;
+    return (self->budget && spent >= self->budget) || (spent && elapsed >= quest->deadline);
+}
+
+static Proposal next_left_over(Proposer *self, Quest *quest)
+{
+    Tried *tried = g_queue_pop_head(quest->tried);
+    Point *point = g_steal_pointer(&tried->point);
+    if (!isnan(tried->cost))
+        lessons_add(self->lessons, self->run, point, tried->cost);
+    tried_free(tried);
+    return (Proposal){PROPOSAL_POINT, point, quest->problem};
+}
+
 static Proposal next_of_quest(Proposer *self, Quest *quest, double elapsed, GError **error)
 {
-    int budget = self->plan->method.budget;
-    quest->exhausted |= (budget && quest->proposed >= budget) ||
-                        (quest->proposed && !quest->replaying && elapsed >= quest->deadline);
+    quest->exhausted |= is_spent(self, quest, elapsed);
     if (quest->priorities)
         return next_by_priority(self, quest);
     /* The slots are shared among the problems under way. */
     guint lag = MAX(self->lag / MIN(self->problems->len, self->plan->devices->len), 1);
     if (!land_flights(self, quest, quest->exhausted ? 0 : lag - 1))
         return (Proposal){.kind = PROPOSAL_WAIT};
+    if (quest->exhausted && count_tried(quest))
+        return next_left_over(self, quest);
     if (quest->exhausted)
         return (Proposal){PROPOSAL_PROBLEM_END, NULL, quest->problem};
     g_autoptr(GError) fault = NULL;
@@ -188,7 +294,7 @@ Proposal proposer_next(Proposer *self, double elapsed, GError **error)
     return (Proposal){.kind = self->quests->len ? PROPOSAL_WAIT : PROPOSAL_END};
 }
 
-void proposer_observe(Proposer *self, uint64_t point_key, double cost, bool replayed)
+void proposer_observe(Proposer *self, uint64_t point_key, double cost)
 {
     for (guint i = 0; i < self->quests->len; i++) {
         Quest *quest = self->quests->pdata[i];
@@ -197,7 +303,6 @@ void proposer_observe(Proposer *self, uint64_t point_key, double cost, bool repl
             if (flight->key == point_key && !flight->known) {
                 flight->cost = cost;
                 flight->known = true;
-                quest->replaying = replayed;
                 return;
             }
         }
@@ -214,6 +319,5 @@ void proposer_satisfy(Proposer *self, uint64_t problem)
 
 int64_t proposer_most_points(const Proposer *self)
 {
-    int budget = self->plan->method.budget;
-    return budget ? (int64_t)budget * self->problems->len : -1;
+    return self->budget ? (int64_t)self->budget * self->problems->len : -1;
 }

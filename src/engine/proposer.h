@@ -10,8 +10,13 @@
 
 typedef struct Proposer Proposer;
 
-/* `history` is only read here, for the winners of earlier runs; it may be NULL. */
+/* Fails if a search has fewer problems than parts to deal them to. */
+bool proposer_check_partition(const Plan *plan, GError **error);
+
+/* `history` is only read here, for earlier winners and for what `run` has tried; it may be NULL. */
 Proposer *proposer_new(const Plan *plan, const Run *run, History *history, GError **error);
+/* For --dryrun: it knows no history, and cuts short a search that only time limits. */
+Proposer *proposer_new_rehearsal(const Plan *plan, GError **error);
 void proposer_free(Proposer *proposer);
 
 typedef enum {
@@ -31,8 +36,8 @@ typedef struct {
 
 /* `elapsed` is the run's time so far, in seconds. */
 Proposal proposer_next(Proposer *proposer, double elapsed, GError **error);
-/* NAN for a failure. What is `replayed`, from before a resume, takes none of the time budget. */
-void proposer_observe(Proposer *proposer, uint64_t point_key, double cost, bool replayed);
+/* NAN for a failure. Only the first word of a point counts, even across a resume. */
+void proposer_observe(Proposer *proposer, uint64_t point_key, double cost);
 /* Nothing more of that problem is needed. */
 void proposer_satisfy(Proposer *proposer, uint64_t problem);
 /* At most so many points will come; -1 if there is no telling. */

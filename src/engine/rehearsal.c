@@ -49,11 +49,16 @@ bool rehearsal_print(FILE *out, const Plan *plan, GError **error)
     if (!survey_mesh(plan, &total, error))
         return false;
     g_autoptr(GHashTable) binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Feed *feed = feed_new(plan, plan->output_dir, NULL);
+    Proposer *proposer = NULL;
+    if (plan->method.by_problem && !(proposer = proposer_new_rehearsal(plan, error)))
+        return false;
+    Feed *feed = feed_new(plan, plan->output_dir, proposer);
     FeedStep step;
-    while ((step = feed_next(feed, 0, error)).kind == FEED_CANDIDATE || step.kind == FEED_BUSY) {
-        if (step.candidate)
+    while ((step = feed_next(feed, 0, error)).kind != FEED_END && step.kind != FEED_FAILED) {
+        if (step.candidate && step.candidate->status == STATUS_OK) {
             rehearse(out, plan, step.candidate, binaries);
+            feed_observe(feed, step.candidate, 1);
+        }
         g_clear_pointer(&step.candidate, candidate_free);
     }
     feed_free(feed);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "engine/proposer.h"
 #include "mesh/census.h"
 #include "mesh/sample.h"
 #include "toolchain/builder.h"
@@ -46,7 +47,7 @@ bool survey_mesh(const Plan *plan, int64_t *total, GError **error)
     const SpecFile *first = plan->spec->files->pdata[0];
     /* A late part of a partition may well be empty. */
     if (*total != 0 || plan->options->parts > 1)
-        return true;
+        return proposer_check_partition(plan, error);
     g_autofree char *why = census_why_empty(plan->mesh);
     return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
 }
