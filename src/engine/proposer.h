@@ -17,7 +17,7 @@ bool proposer_check_partition(const Plan *plan, GError **error);
 Proposer *proposer_new(const Plan *plan, const Run *run, History *history, GError **error);
 /* For --dryrun: it knows no history, and cuts short a search that only time limits. */
 Proposer *proposer_new_rehearsal(const Plan *plan, GError **error);
-void proposer_free(Proposer *proposer);
+void proposer_free(Proposer *self);
 
 typedef enum {
     PROPOSAL_POINT,
@@ -35,10 +35,10 @@ typedef struct {
 } Proposal;
 
 /* `elapsed` is the run's time so far, in seconds. */
-Proposal proposer_next(Proposer *proposer, double elapsed, GError **error);
+Proposal proposer_next(Proposer *self, double elapsed, GError **error);
 /* NAN for a failure. Only the first word of a point counts, even across a resume. */
-void proposer_observe(Proposer *proposer, uint64_t point_key, double cost);
+void proposer_observe(Proposer *self, uint64_t point_key, double cost);
 /* Nothing more of that problem is needed. */
-void proposer_satisfy(Proposer *proposer, uint64_t problem);
+void proposer_satisfy(Proposer *self, uint64_t problem);
 /* At most so many points will come; -1 if there is no telling. */
-int64_t proposer_most_points(const Proposer *proposer);
+int64_t proposer_most_points(const Proposer *self);

@@ -1,7 +1,9 @@
 """Searches on a budget, through `kbench run`."""
 
+import contextlib
 import json
 import signal
+import sqlite3
 
 import pytest
 
@@ -54,7 +56,7 @@ def test_no_budget_goes_to_a_repeat_a_broken_rule_or_a_filter(kb, strategy):
 
 
 def test_a_plain_benchmark_asks_for_tune(kb):
-    spec(kb, params=[{"M": 1, "X": [1, 2, 3], "Y": 1}])
+    spec(kb, params=[{"$M": 1, "$X": [1, 2, 3], "$Y": 1}])
     assert "--tune" in kb("run", "s.yaml", "--budget", 2, status=2).stderr
     assert len(search(kb, "--budget", 2, "--tune", "X")) == 2
 
@@ -96,6 +98,30 @@ def test_a_retry_takes_the_failed_points_and_no_others(kb):
     kb("resume")
     assert executed(kb) == []
     assert [row["status"] for row in kb.rows("show")] == ["ok"] * 20
+
+
+def test_a_resume_keeps_to_the_budget_without_the_run_that_it_learnt_from(kb):
+    spec(kb)
+    search(kb, "--budget", 3, "--search", "grid")
+    search(kb, "--budget", 5)
+    kb("rm", 1)
+    kb("resume", 2)
+    assert (executed(kb), len(kb.rows("show", 2))) == ([], 5)
+
+
+def test_the_order_holds_while_builds_overlap_and_a_custom_kernel_is_a_config(kb):
+    program = '#include <stdio.h>\nint main(void) { printf("Time: %%d ms\\n", %s); }\n'
+    kb.write("k.c", program % "X")
+    kb.write("a.c", program % "1")
+    kb.write("s.yaml", "file: k.c\nparams: {X: [2, 3, 4], $M: 1}\ncustom: a.c\nmeasure: lines")
+    orders = []
+    for _ in range(2):  # the second finds its builds in the cache
+        kb("run", "s.yaml", "--budget", 9, "--seed", 1, "--cold", "--num-cpu", 2)
+        with contextlib.closing(sqlite3.connect(kb.db)) as db:
+            newest = "SELECT point_key FROM proposals WHERE run = (SELECT max(id) FROM runs)"
+            orders.append(db.execute(newest + " ORDER BY position").fetchall())
+    assert orders[0] == orders[1]
+    assert sorted(row["time_ms"] for row in kb.rows("show")) == [1, 2, 3, 4]
 
 
 def test_auto_climbs_the_objective(kb):
@@ -143,7 +169,7 @@ def test_several_devices_share_the_problems(kb):
 
 
 def test_a_vast_mesh_is_searched_and_rehearsed_within_the_budget(kb):
-    spec(kb, params=[{"$M": 1, **{name: list(range(100)) for name in "XYABCD"}}])
+    spec(kb, params=[{"$M": 1, **{name: list(range(100)) for name in "XYUVPQ"}}], problem=["M"])
     rehearsed = kb("run", "s.yaml", "--search=random", "--budget=3", "--seed=1", "--dryrun").stdout
     points = search(kb, "--search=random", "--budget=3", "--seed=1")
     assert [tuple(map(int, line.split()[-3:])) for line in rehearsed.splitlines()] == points
