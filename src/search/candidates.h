@@ -21,14 +21,14 @@ typedef struct {
 
 /* `mesh` and `coding` are lent. Unless it is whole, it is empty until the first refresh. */
 Candidates *candidates_new(const Mesh *mesh, const Coding *coding, uint64_t seed, GError **error);
-void candidates_free(Candidates *candidates);
+void candidates_free(Candidates *self);
 
 /* Replaces them with a new sample, which is empty only if the mesh is used up. */
-bool candidates_refresh(Candidates *candidates, GError **error);
+bool candidates_refresh(Candidates *self, GError **error);
 /* The index of the point that has these values, added if need be; -1 if it is taken, is no point
  * of the mesh, or finds no room. */
-int candidates_admit(Candidates *candidates, const Point *values);
+int candidates_admit(Candidates *self, const Point *values);
 /* Admits points that differ from `point` in one parameter. */
-void candidates_surround(Candidates *candidates, const Point *point);
+void candidates_surround(Candidates *self, const Point *point);
 /* For the caller to free. It is never a candidate again. */
-Point *candidates_take(Candidates *candidates, int index);
+Point *candidates_take(Candidates *self, int index);

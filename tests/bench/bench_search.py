@@ -74,7 +74,10 @@ def eight_at_a_time(optima):
 
 
 def lessons(optima):
-    for earlier, space in ("gemm_RTX3090", "gemm_RTXTitan"), ("convolution_A100", "convolution_MI250X"):
+    for earlier, space in (
+        ("gemm_RTX3090", "gemm_RTXTitan"),
+        ("convolution_A100", "convolution_MI250X"),
+    ):
         for source in None, earlier:
             runs = search(space, 100, earlier=source)
             fractions = [fraction(runs, optima[space], budget) for budget in (10, 50, 100)]
