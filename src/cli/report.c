@@ -67,9 +67,16 @@ static bool print_xla(const Report *report, GError **error)
     return true;
 }
 
+static bool print_t4(const Report *report, G_GNUC_UNUSED GError **error)
+{
+    export_t4(report->out, report->ranking, report->rows);
+    return true;
+}
+
 static const ForeignFormat foreign_formats[] = {
     {"xla", print_xla},
     {JAX_FORMAT, print_jax},
+    {"t4", print_t4},
     {NULL, NULL},
 };
 
