@@ -30,6 +30,7 @@ include src/search/files.am
 include src/analysis/files.am
 include src/measure/files.am
 include src/formats/files.am
+include src/plot/files.am
 include src/device/files.am
 include src/toolchain/files.am
 include src/engine/files.am

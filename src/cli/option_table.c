@@ -7,7 +7,7 @@
 enum {
     READERS = FOR_RUN | FOR_MESH | FOR_TUI,
     RUNNERS = FOR_RUN | FOR_TUI,
-    RANKERS = FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
+    RANKERS = FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
     PRINTERS = FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
 };
 
@@ -17,7 +17,7 @@ enum {
 const Option option_table[] = {
     {"--param", NULL, "NAME:VALUES", "add values to a parameter, or add it", AT(run.spec.params, LIST), .users = READERS},
     {"--set", NULL, "NAME:VALUES", "replace a parameter's values", AT(run.spec.sets, LIST), .users = READERS},
-    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = READERS | PRINTERS},
+    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | READERS | PRINTERS},
     {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, LIST), .users = READERS},
     {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS},
     {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
@@ -90,6 +90,13 @@ const Option option_table[] = {
 
     {"--event", NULL, "REGEX", "the events whose names begin so", AT(event, TEXT), .users = FOR_TRACE},
     {"--per", NULL, "run|event|device", "what gives one duration (run)", AT(per, TEXT), .users = FOR_TRACE},
+
+    {"--x", NULL, "NAME", "draw lines against this parameter", AT(x, TEXT), .users = FOR_PLOT},
+    {"--y", NULL, "NAME", "with --x: draw a heat map of the two", AT(y, TEXT), .users = FOR_PLOT},
+    {"--progress", NULL, NULL, "draw the best so far against the configs tried", AT(progress, FLAG), .users = FOR_PLOT},
+    {"--best", NULL, NULL, "draw bars of each problem's winners", AT(best, FLAG), .users = FOR_PLOT},
+    {"--top", NULL, "N", "at most N groups of bars in a panel (200)", AT(top, COUNT), .users = FOR_PLOT},
+    {"--output", "-o", "FILE.svg", "write to this file", AT(output, TEXT), .users = FOR_PLOT},
 
     {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
 

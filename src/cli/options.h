@@ -21,6 +21,7 @@ typedef enum {
     FOR_GC = 1 << 10,
     FOR_DEVICES = 1 << 11,
     FOR_NEW = 1 << 12,
+    FOR_PLOT = 1 << 19,
     FOR_TRACE = 1 << 20,
     FOR_IMPORT = 1 << 21,
     FOR_CHECK = 1 << 22,
@@ -56,6 +57,8 @@ typedef struct {
     char *max_size, *max_age;
     char *language;
     char *event, *per;
+    char *x, *y;
+    bool progress;
 } Options;
 
 /* `args` is NULL-terminated, without the program's or the command's name. */

@@ -1,0 +1,91 @@
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/query.h"
+#include "plot/draw.h"
+
+static const char *without_dollar(const char *name)
+{
+    return name && *name == '$' ? name + 1 : name;
+}
+
+static bool choose_chart(const Options *options, ChartOptions *asked, GError **error)
+{
+    const char *x = without_dollar(options->x), *y = without_dollar(options->y);
+    ChartKind kind = options->progress ? CHART_PROGRESS
+                     : y               ? CHART_HEAT
+                     : x               ? CHART_LINE
+                                       : CHART_BARS;
+    *asked =
+        (ChartOptions){.kind = kind, .x = x, .y = y, .best = options->best, .top = options->top};
+    if (options->progress && (x || y))
+        return fail_input(error, "--progress takes no --x or --y");
+    if (y && (!x || g_str_equal(x, y)))
+        return fail_input(error, "a heat map needs two parameters: --x NAME --y NAME");
+    if (kind != CHART_BARS && (options->best || options->top))
+        return fail_input(error, "--best and --top are for bars, not for --x or --progress");
+    const char *ending = options->output ? strrchr(options->output, '.') : NULL;
+    if (ending && !strchr(ending, '/') && g_ascii_strcasecmp(ending, ".svg") != 0)
+        return fail_input(error, "%s: plot writes SVG, so name the file .svg", options->output);
+    return true;
+}
+
+/* As the user named it, unless that name will not last: `last` becomes a tag or a number. */
+static const char *name_run(const char *operand, const Run *run)
+{
+    if (!run->id || (operand && g_strv_contains((const char **)run->tags, operand)))
+        return operand;
+    g_autofree char *number = g_strdup_printf("run %" G_GINT64_FORMAT, run->id);
+    return text_intern(run->tags[0] ? run->tags[0] : number);
+}
+
+static bool write_chart(const Chart *chart, const char *path, GError **error)
+{
+    g_autoptr(Output) output = output_new(path, error);
+    if (!output)
+        return false;
+    for (guint i = 0; i < chart->notes->len; i++)
+        command_note("%s", (char *)chart->notes->pdata[i]);
+    g_autofree char *svg = draw_chart(chart);
+    fputs(svg, output->stream);
+    return output_commit(output, error);
+}
+
+static bool plot(History *history, const Options *options, ChartOptions asked, GError **error)
+{
+    int named = 0;
+    while (options->operands[named] && !query_is_term(history, options->operands[named]))
+        named++;
+    if (named > CHART_MAX_SERIES)
+        return fail_input(error, "plot takes at most %d runs", CHART_MAX_SERIES);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)ranked_free);
+    ChartRun runs[CHART_MAX_SERIES];
+    for (int i = 0; i < MAX(named, 1); i++) {
+        const char *operand = named ? options->operands[i] : NULL;
+        Ranked *ranked = query_rank(history, operand, options, error);
+        if (!ranked)
+            return false;
+        g_ptr_array_add(kept, ranked);
+        runs[i] = (ChartRun){name_run(operand, ranked->table->run), ranked->ranking};
+    }
+    query_note_guess(runs[0].ranking);
+    g_auto(GStrv) filters = query_filters(options, named);
+    asked.filters = filters;
+    g_autoptr(Chart) chart = chart_new(runs, kept->len, &asked, error);
+    return chart && write_chart(chart, options->output, error);
+}
+
+static int run_plot(const Options *options, GError **error)
+{
+    ChartOptions asked;
+    if (!choose_chart(options, &asked, error))
+        return EXIT_INPUT;
+    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    return history && plot(history, options, asked, error) ? EXIT_DONE : EXIT_WORK;
+}
+
+const Command command_plot = {"plot", "[RUN...] [FILTER...]", "draw a chart, in SVG", FOR_PLOT,
+                              run_plot};
