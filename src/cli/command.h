@@ -12,7 +12,7 @@ typedef struct {
     int (*run)(const Options *options, GError **error);
 } Command;
 
-extern const Command command_import, command_convert, command_plot;
+extern const Command command_import, command_convert, command_best, command_plot;
 extern const Command command_run, command_resume, command_mesh, command_runs, command_show,
     command_diff, command_check, command_tag, command_stop, command_rm, command_gc, command_devices,
     command_new;

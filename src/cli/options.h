@@ -21,6 +21,7 @@ typedef enum {
     FOR_GC = 1 << 10,
     FOR_DEVICES = 1 << 11,
     FOR_NEW = 1 << 12,
+    FOR_BEST = 1 << 25,
     FOR_PLOT = 1 << 19,
     FOR_TRACE = 1 << 20,
     FOR_IMPORT = 1 << 21,
@@ -49,6 +50,10 @@ typedef struct {
     char *metric;
     bool logs;
     bool best;
+    int cover;
+    double within;
+    bool fill;
+    char *template;
     bool rerun;
     double threshold;
     bool check;

@@ -1,0 +1,247 @@
+#include "analysis/cover.h"
+
+#include <math.h>
+
+#include "analysis/order.h"
+#include "analysis/select.h"
+#include "analysis/setcover.h"
+
+static bool is_part(const Ranking *ranking, Param param, bool of_problem)
+{
+    return !(param.flags & PARAM_DERIVED) &&
+           split_is_problem(ranking->split, param.name) == of_problem;
+}
+
+static Point *part_of(const Ranking *ranking, size_t row, bool of_problem)
+{
+    Point *point = table_point(ranking->table, row);
+    int kept = 0;
+    for (int i = 0; i < point->count; i++) {
+        if (is_part(ranking, point->bindings[i].param, of_problem))
+            point->bindings[kept++] = point->bindings[i];
+    }
+    point->count = kept;
+    return point;
+}
+
+Point *cover_problem_point(const Ranking *ranking, size_t row)
+{
+    return part_of(ranking, row, true);
+}
+
+Point *cover_config_point(const Ranking *ranking, size_t row)
+{
+    return part_of(ranking, row, false);
+}
+
+/* By row. */
+static uint64_t *config_keys(const Ranking *ranking)
+{
+    uint64_t *keys = g_new0(uint64_t, ranking->size);
+    for (int i = 0; i < (int)ranking->table->params->len; i++) {
+        if (is_part(ranking, table_param(ranking->table, i)->param, false))
+            order_add_bindings(ranking->table, i, keys, ranking->size);
+    }
+    return keys;
+}
+
+/* By row: its config's number, from 0, if it is a ranked one of `rows`. */
+static guint32 *number_configs(const Ranking *ranking, const GArray *rows, size_t *count)
+{
+    g_autofree uint64_t *keys = config_keys(ranking);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    guint32 *numbers = g_new0(guint32, ranking->size);
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = select_at(rows, i);
+        if (!ranking->rank[row])
+            continue;
+        const uint64_t *first = g_hash_table_lookup(firsts, &keys[row]);
+        if (!first)
+            g_hash_table_add(firsts, &keys[row]);
+        numbers[row] = first ? numbers[first - keys] : (*count)++;
+    }
+    return numbers;
+}
+
+/* By problem: its least slowdown. That is under 1 where a gap that was filled after a race beats
+ * the finalists, which still outrank it. */
+static double *find_floors(const Ranking *ranking)
+{
+    double *floors = g_new0(double, ranking->problem_count);
+    for (size_t i = 0; i < ranking->problem_count; i++)
+        floors[i] = 1;
+    for (size_t row = 0; row < ranking->size; row++) {
+        double *least = &floors[ranking->problem[row]];
+        if (table_row(ranking->table, row)->stage != STAGE_ELIMINATED)
+            *least = fmin(*least, ranking_slowdown(ranking, row));
+    }
+    return floors;
+}
+
+/* A config that lost a race on a few lucky samples is still no better than the winner. */
+static double cost_of(const Cover *cover, size_t row)
+{
+    const Ranking *ranking = cover->ranking;
+    double slowdown = ranking_slowdown(ranking, row) / cover->floors[ranking->problem[row]];
+    return isnan(slowdown) ? INFINITY : MAX(slowdown, 1);
+}
+
+static bool starts_problem(const Ranking *ranking, const GArray *rows, guint index)
+{
+    return !index ||
+           ranking->problem[select_at(rows, index)] != ranking->problem[select_at(rows, index - 1)];
+}
+
+/* Gives each problem its winner. */
+static void list_problems(Cover *cover, const GArray *rows)
+{
+    const Ranking *ranking = cover->ranking;
+    for (guint i = 0; i < rows->len; i++) {
+        if (!starts_problem(ranking, rows, i))
+            continue;
+        guint32 row = select_at(rows, i);
+        bool solvable = isfinite(cost_of(cover, row));
+        CoverProblem problem = {row, solvable ? row : NO_ROW, .solvable = solvable};
+        g_array_append_val(cover->problems, problem);
+    }
+}
+
+/* By config, then by problem: the best-ranked row, or NO_ROW. */
+static guint32 *lay_out(const Cover *cover, const GArray *rows, const guint32 *numbers,
+                        size_t cell_count)
+{
+    guint32 *cells = g_new(guint32, cell_count);
+    for (size_t i = 0; i < cell_count; i++)
+        cells[i] = NO_ROW;
+    size_t problem = cover->problems->len - 1;
+    for (guint i = rows->len; i-- > 0;) {
+        guint32 row = select_at(rows, i);
+        if (cover->ranking->rank[row])
+            cells[(size_t)numbers[row] * cover->problems->len + problem] = row;
+        problem -= starts_problem(cover->ranking, rows, i);
+    }
+    return cells;
+}
+
+static void choose(Cover *cover, const GArray *rows, const guint32 *numbers, size_t configs)
+{
+    size_t problems = cover->problems->len, size = problems * configs;
+    g_autofree guint32 *cells = lay_out(cover, rows, numbers, size);
+    g_autofree double *costs = g_new(double, size);
+    for (size_t i = 0; i < size; i++)
+        costs[i] = cells[i] == NO_ROW ? INFINITY : cost_of(cover, cells[i]);
+    g_autoptr(GArray) chosen = setcover_choose(&(Costs){problems, configs, costs},
+                                               cover->goal.most ? cover->goal.most : problems,
+                                               cover->goal.within, &cover->exact);
+    for (size_t problem = 0; problem < problems; problem++) {
+        guint32 *row = &g_array_index(cover->problems, CoverProblem, problem).row;
+        double least = INFINITY;
+        *row = NO_ROW;
+        for (guint i = 0; i < chosen->len; i++) {
+            size_t cell = select_at(chosen, i) * problems + problem;
+            if (costs[cell] < least) {
+                least = costs[cell];
+                *row = cells[cell];
+            }
+        }
+    }
+}
+
+/* Lists the configs that are in use, in the order of their first problems. */
+static void sum_up(Cover *cover, const guint32 *numbers, size_t configs)
+{
+    g_autofree guint32 *places = g_new0(guint32, configs);
+    for (guint i = 0; i < cover->problems->len; i++) {
+        CoverProblem *problem = &g_array_index(cover->problems, CoverProblem, i);
+        if (problem->row == NO_ROW) {
+            problem->slowdown = NAN;
+            cover->worst = problem->solvable ? INFINITY : cover->worst;
+            continue;
+        }
+        guint32 *place = &places[numbers[problem->row]];
+        if (!*place)
+            *place = g_array_append_val(cover->configs, problem->row)->len;
+        problem->config = *place - 1;
+        problem->slowdown = cost_of(cover, problem->row);
+        cover->worst = MAX(cover->worst, problem->slowdown);
+    }
+}
+
+Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal)
+{
+    Cover *cover = g_new(Cover, 1);
+    *cover = (Cover){ranking,
+                     goal,
+                     g_array_new(false, false, sizeof(guint32)),
+                     g_array_new(false, false, sizeof(CoverProblem)),
+                     .floors = find_floors(ranking),
+                     .worst = 1,
+                     .exact = true};
+    /* 1.03 ms against 1 ms is within 3%, however the division rounds. */
+    cover->goal.within *= 1 + 1e-12;
+    size_t configs = 0;
+    g_autofree guint32 *numbers = number_configs(ranking, rows, &configs);
+    list_problems(cover, rows);
+    if (configs && (goal.most || goal.within > 0))
+        choose(cover, rows, numbers, configs);
+    sum_up(cover, numbers, configs);
+    return cover;
+}
+
+void cover_free(Cover *cover)
+{
+    if (!cover)
+        return;
+    g_array_unref(cover->configs);
+    g_array_unref(cover->problems);
+    g_free(cover->floors);
+    g_free(cover);
+}
+
+bool cover_misses(const Cover *cover, const CoverProblem *problem)
+{
+    return problem->solvable &&
+           (problem->row == NO_ROW ||
+            (cover->goal.within > 0 && problem->slowdown > cover->goal.within));
+}
+
+static Point *join(const Ranking *ranking, size_t problem_row, size_t config_row)
+{
+    g_autoptr(Point) problem = cover_problem_point(ranking, problem_row);
+    g_autoptr(Point) config = cover_config_point(ranking, config_row);
+    Point *point = point_new(problem->count + config->count);
+    for (int i = 0; i < point->count; i++)
+        point->bindings[i] =
+            i < problem->count ? problem->bindings[i] : config->bindings[i - problem->count];
+    return point;
+}
+
+GPtrArray *cover_gaps(const Cover *cover, const GArray *rows)
+{
+    const Ranking *ranking = cover->ranking;
+    g_autoptr(Cover) winners = cover_new(ranking, rows, (CoverGoal){0});
+    GArray *wanted = winners->configs;
+    g_array_append_vals(wanted, cover->configs->data, cover->configs->len);
+    g_autofree uint64_t *configs = config_keys(ranking);
+    g_autofree uint64_t *points = order_problem_keys(ranking->table, ranking->split, ranking->size);
+    g_autofree uint64_t *problems = g_memdup2(points, ranking->size * sizeof *points);
+    g_autofree uint64_t *added = g_new(uint64_t, (size_t)wanted->len * cover->problems->len);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t row = 0; row < ranking->size; row++) {
+        points[row] += configs[row];
+        g_hash_table_add(known, &points[row]);
+    }
+    GPtrArray *gaps = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    for (guint i = 0; i < cover->problems->len; i++) {
+        guint32 sample = cover_problem(cover, i)->sample;
+        for (guint j = 0; j < wanted->len; j++) {
+            uint64_t *key = &added[gaps->len];
+            *key = problems[sample] + configs[select_at(wanted, j)];
+            if (g_hash_table_contains(known, key))
+                continue;
+            g_hash_table_add(known, key);
+            g_ptr_array_add(gaps, join(ranking, sample, select_at(wanted, j)));
+        }
+    }
+    return gaps;
+}

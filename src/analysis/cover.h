@@ -1,0 +1,49 @@
+/* Which config each problem is to use: its winner, or the best of a few that serve them all. */
+#pragma once
+
+#include "analysis/rank.h"
+
+/* With both zero, each problem gets its winner. */
+typedef struct {
+    size_t most;   /* configs; 0 for any number */
+    double within; /* the slowdown to reach with the fewest configs, such as 1.03; or 0 */
+} CoverGoal;
+
+typedef struct {
+    guint32 sample;  /* any row of the problem */
+    guint32 row;     /* of its config; NO_ROW if it has none */
+    guint32 config;  /* an index into the cover's `configs`, if it has a row */
+    double slowdown; /* against the problem's best result, from 1 up; NAN without a row */
+    bool solvable;   /* some selected config works for it */
+} CoverProblem;
+
+typedef struct {
+    const Ranking *ranking;
+    CoverGoal goal;
+    GArray *configs;  /* of guint32: a row of each */
+    GArray *problems; /* of CoverProblem, in mesh order */
+    double *floors;   /* private */
+    double worst;     /* over the solvable problems; INFINITY if one of them has no config */
+    bool exact;       /* no better choice exists among what was measured */
+} Cover;
+
+/* `rows` is a selection in the ranking's order. A config counts only where it has a rank. */
+Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal);
+void cover_free(Cover *cover);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cover, cover_free)
+
+static inline const CoverProblem *cover_problem(const Cover *cover, size_t index)
+{
+    return &g_array_index(cover->problems, CoverProblem, index);
+}
+
+/* Whether the problem is solvable, but has no config or one that is slower than the goal allows. */
+bool cover_misses(const Cover *cover, const CoverProblem *problem);
+
+/* A row's problem, or its config. Derived parameters are in neither. */
+Point *cover_problem_point(const Ranking *ranking, size_t row);
+Point *cover_config_point(const Ranking *ranking, size_t row);
+
+/* The points (Point *) that the table lacks and that matter: each config of the cover and each
+ * winner among `rows`, on each of the cover's problems. */
+GPtrArray *cover_gaps(const Cover *cover, const GArray *rows);

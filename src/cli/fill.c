@@ -1,0 +1,152 @@
+#include "cli/fill.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/words.h"
+#include "cli/command.h"
+#include "cli/load.h"
+#include "cli/progress.h"
+#include "cli/session.h"
+#include "db/recorder.h"
+#include "engine/engine.h"
+
+static void append_literal(GString *out, Value value)
+{
+    if (value.type == VALUE_TEXT)
+        json_append_text(out, value.text);
+    else
+        value_append(out, value);
+}
+
+/* An expression that is true of these points. Halving keeps it shallow. */
+static void append_any(GString *out, Point *const *points, size_t count)
+{
+    g_string_append_c(out, '(');
+    if (count > 1) {
+        append_any(out, points, count / 2);
+        g_string_append(out, " or ");
+        append_any(out, points + count / 2, count - count / 2);
+    } else {
+        g_string_append(out, "True");
+        for (int i = 0; i < points[0]->count; i++) {
+            const Binding *binding = &points[0]->bindings[i];
+            if (g_str_equal(binding->param.name, PARAM_INPUT_ID))
+                continue;
+            g_string_append_printf(out, " and %s == ", binding->param.name);
+            append_literal(out, binding->value);
+        }
+    }
+    g_string_append_c(out, ')');
+}
+
+/* A term on one parameter lets a vast mesh skip its other values unseen. */
+static void add_values_term(GPtrArray *terms, const GPtrArray *gaps, const char *name)
+{
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (guint i = 0; i < gaps->len; i++) {
+        Value value = point_get(gaps->pdata[i], name);
+        if (value.type == VALUE_MISSING || g_str_equal(name, PARAM_INPUT_ID))
+            return;
+        g_string_append(values, i ? ", " : "");
+        append_literal(values, value);
+    }
+    words_add_printf(terms, "(%s in [%s])", name, values->str);
+}
+
+static GStrv filters_for(const GPtrArray *gaps)
+{
+    GPtrArray *terms = words_new();
+    const Point *first = gaps->pdata[0];
+    for (int i = 0; i < first->count; i++)
+        add_values_term(terms, gaps, first->bindings[i].param.name);
+    g_autoptr(GString) any = g_string_new(NULL);
+    append_any(any, (Point *const *)gaps->pdata, gaps->len);
+    words_add(terms, any->str);
+    return words_finish(terms);
+}
+
+/* The engine has counted the gaps alone. The run is done, however many of them were filled. */
+static bool restore_counts(History *history, const Run *before, GError **error)
+{
+    g_autoptr(Run) after = history_get_run(history, before->id, error);
+    g_autoptr(Recorder) recorder = after ? recorder_reopen(history, before->id, error) : NULL;
+    if (!recorder)
+        return false;
+    Progress progress = after->progress;
+    command_note("added %" PRId64 " point%s to run %" PRId64, progress.finished,
+                 progress.finished == 1 ? "" : "s", before->id);
+    progress.finished += before->progress.finished;
+    progress.total = progress.finished;
+    return recorder_set_progress(recorder, RUN_DONE, &progress, NULL, error) &&
+           recorder_commit(recorder, error);
+}
+
+static int execute(History *history, const Run *run, const Plan *plan, GError **error)
+{
+    Listener listener = progress_listener(false);
+    EngineRequest request = {plan,    history,   (const char **)run->args,
+                             run->id, &listener, session_catch_signals()};
+    Engine *engine = engine_new(&request, error);
+    if (!engine)
+        return EXIT_WORK;
+    engine_start(engine);
+    Totals totals;
+    RunState state = engine_wait(engine, &totals, error);
+    engine_free(engine);
+    progress_clear();
+    if (!restore_counts(history, run, *error ? NULL : error) || *error)
+        return EXIT_WORK;
+    return state == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;
+}
+
+static int measure(History *history, const Run *run, const GPtrArray *gaps, GError **error)
+{
+    g_autoptr(GPtrArray) files = NULL;
+    g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, error);
+    g_autoptr(Spec) spec = own && session_enter(run, error)
+                               ? load_spec(own, history_path(history), files, error)
+                               : NULL;
+    if (!spec)
+        return EXIT_INPUT;
+    g_auto(GStrv) filters = filters_for(gaps);
+    RunOptions settings = own->run;
+    g_autofree char *folder =
+        g_build_filename(settings.output_dir ? settings.output_dir : "kbench-output", "fill", NULL);
+    settings.filters = filters;
+    settings.output_dir = folder;
+    settings.part = settings.parts = 0;
+    settings.retry_failed = false;
+    g_autoptr(Plan) plan = plan_new(spec, &settings, error);
+    if (!plan)
+        return EXIT_INPUT;
+    /* Every gap is wanted, with a time as good as a race would have given it. */
+    if (plan->method.races)
+        settings.repeat = 5;
+    plan->method = (Method){.strategy = "grid"};
+    g_autoptr(History) writable = history_open(history_path(history), HISTORY_WRITE, error);
+    return writable ? execute(writable, run, plan, error) : EXIT_WORK;
+}
+
+int fill_run(History *history, const Run *run, const GPtrArray *gaps, GError **error)
+{
+    if (!run->id)
+        return fail_input(error, "--fill: a file of results has no spec to measure from");
+    if (run->rerun_of)
+        return fail_input(error, "--fill: run %" PRId64 " is half of a `diff --rerun`", run->id);
+    if (run->state != RUN_DONE)
+        return fail_input(error, "--fill: run %" PRId64 " is unfinished (%s)", run->id,
+                          run_state_name(run->state));
+    if (!gaps->len) {
+        command_note("there are no gaps to fill");
+        return EXIT_DONE;
+    }
+    g_autofree char *here = g_get_current_dir();
+    int status = measure(history, run, gaps, error);
+    if (chdir(here) != 0 && !*error)
+        return fail_work(error, "%s: %s", here, g_strerror(errno));
+    return status;
+}
