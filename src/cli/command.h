@@ -16,7 +16,7 @@ extern const Command command_import, command_convert, command_best, command_plot
 extern const Command command_run, command_resume, command_mesh, command_runs, command_show,
     command_diff, command_check, command_tag, command_stop, command_rm, command_gc, command_devices,
     command_new;
-extern const Command command_trace;
+extern const Command command_trace, command_why;
 
 /* Runs the command that `args` names. Returns as a Command's `run` does. */
 int command_dispatch(const char **args, GError **error);

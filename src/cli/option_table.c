@@ -7,8 +7,13 @@
 enum {
     READERS = FOR_RUN | FOR_MESH | FOR_TUI,
     RUNNERS = FOR_RUN | FOR_TUI,
+<<<<<<< HEAD
     RANKERS = FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
     PRINTERS = FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
+=======
+    RANKERS = FOR_WHY | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
+    PRINTERS = FOR_WHY | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
+>>>>>>> 485396b (Add kbench why)
 };
 
 #define AT(member, kind) .offset = offsetof(Options, member), .type = OPTION_##kind

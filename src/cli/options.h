@@ -21,8 +21,12 @@ typedef enum {
     FOR_GC = 1 << 10,
     FOR_DEVICES = 1 << 11,
     FOR_NEW = 1 << 12,
+<<<<<<< HEAD
     FOR_BEST = 1 << 25,
     FOR_PLOT = 1 << 19,
+=======
+    FOR_WHY = 1 << 17,
+>>>>>>> 485396b (Add kbench why)
     FOR_TRACE = 1 << 20,
     FOR_IMPORT = 1 << 21,
     FOR_CHECK = 1 << 22,

@@ -1,0 +1,96 @@
+#include "analysis/failures.h"
+
+#include "analysis/select.h"
+
+static void group_free(void *data)
+{
+    FailureGroup *group = data;
+    g_free(group->cause);
+    g_array_unref(group->rows);
+    g_free(group->rule.text);
+    g_free(group->keep);
+    g_free(group);
+}
+
+/* Digits within a name (float16, sm_80) stay, and so does the number of an exit status or a
+ * signal, which is all that tells such causes apart. */
+#define PATH                                                                                       \
+    "(?<![\\w.])(?:[\\w.+~@=-]*/[\\w.+~@=$/-]*[A-Za-z][\\w.+~@=$/-]*|[\\w.-]+\\.\\w+(?=[:(]\\d))"
+#define NUMBER "(?<!\\w|status |signal )-?(?:0[xX][[:xdigit:]]+|\\d+(?:[.x]\\d+)*(?:e[-+]?\\d+)?)"
+
+static gboolean fold_match(const GMatchInfo *match, GString *out, G_GNUC_UNUSED void *unused)
+{
+    g_string_append(out, g_match_info_get_match_count(match) > 1 ? "PATH" : "N");
+    return false;
+}
+
+static char *fold(const GRegex *variable, const char *error)
+{
+    g_autofree char *valid = g_utf8_make_valid(error ? error : "", -1);
+    char *folded = g_regex_replace_eval(variable, valid, -1, 0, 0, fold_match, NULL, NULL);
+    return folded ? folded : g_steal_pointer(&valid);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const FailureGroup *a = *(FailureGroup *const *)left, *b = *(FailureGroup *const *)right;
+    return (a->rows->len < b->rows->len) - (a->rows->len > b->rows->len);
+}
+
+static GPtrArray *group_failures(const Table *table, const GArray *rows)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
+    g_autoptr(GRegex) variable = g_regex_new("(" PATH ")|" NUMBER, G_REGEX_OPTIMIZE, 0, NULL);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = select_at(rows, i);
+        const Row *result = table_row(table, row);
+        if (!status_is_failure(result->status))
+            continue;
+        g_autofree char *cause = fold(variable, result->error);
+        g_autofree char *key = g_strdup_printf("%d %s", result->status, cause);
+        FailureGroup *group = g_hash_table_lookup(known, key);
+        if (!group) {
+            group = g_new0(FailureGroup, 1);
+            group->status = result->status;
+            group->cause = g_steal_pointer(&cause);
+            group->rows = g_array_new(false, false, sizeof(guint32));
+            g_hash_table_insert(known, g_steal_pointer(&key), group);
+            g_ptr_array_add(groups, group);
+        }
+        g_array_append_val(group->rows, row);
+    }
+    g_ptr_array_sort(groups, by_size);
+    return groups;
+}
+
+/* A wrong answer was built and ran, so to the other causes it is a success. */
+static GArray *select_passed(const Table *table, const GArray *rows, bool with_wrong)
+{
+    GArray *passed = g_array_new(false, false, sizeof(guint32));
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = select_at(rows, i);
+        Status status = table_row(table, row)->status;
+        if (status == STATUS_OK || status == STATUS_BUILT || (with_wrong && status == STATUS_WRONG))
+            g_array_append_val(passed, row);
+    }
+    return passed;
+}
+
+GPtrArray *failures_explain(const Table *table, const GArray *rows)
+{
+    GPtrArray *groups = group_failures(table, rows);
+    if (!groups->len)
+        return groups;
+    g_autoptr(Terms) terms = terms_new(table);
+    g_autoptr(GArray) right = select_passed(table, rows, false);
+    g_autoptr(GArray) ran = select_passed(table, rows, true);
+    for (guint i = 0; i < groups->len; i++) {
+        FailureGroup *group = groups->pdata[i];
+        bool wrong = group->status == STATUS_WRONG;
+        group->rule = rule_find(table, terms, group->rows, wrong ? right : ran);
+        if (group->rule.text && !group->rule.successes && !wrong)
+            group->keep = g_strdup_printf("not (%s)", group->rule.text);
+    }
+    return groups;
+}

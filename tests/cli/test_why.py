@@ -1,0 +1,96 @@
+"""kbench why."""
+
+import csv
+import itertools
+import json
+import random
+
+import pytest
+from scripted import record
+
+SIZES = {"BM": [16, 32, 64, 128], "BN": [16, 32, 64, 128], "BK": [8, 12, 16, 32], "U": [1, 2, 3, 4]}
+MESH = [dict(zip(SIZES, values, strict=True)) for values in itertools.product(*SIZES.values())]
+
+
+def why(kb, *args):
+    return json.loads(kb("why", *args, "--format", "json").stdout)
+
+
+def explain(kb, fault, status="run-failed"):
+    """`fault` gives a point's error, or nothing."""
+    lines = ["BM,BN,BK,U,time_ms,status,error"]
+    for point in MESH:
+        error = fault(point)
+        outcome = f",{status},{error}" if error else f"{point['BM'] * point['U'] ** 0.5},ok,"
+        lines.append(",".join([*map(str, point.values()), outcome]))
+    kb.write("r.csv", "\n".join(lines) + "\n")
+    return why(kb, "r.csv", "--tune", "BM,BN,BK,U")
+
+
+def test_two_planted_rules_are_recovered(kb):
+    def fault(p):
+        if p["BM"] * p["BN"] > 4096:
+            return f"/tmp/b{p['U']}/k.c:{p['BK']}: error: {p['BM'] * p['BN']} threads"
+        return p["BK"] % p["U"] and f"cannot unroll {p['BK']} by {p['U']}"
+
+    assert {group["cause"]: group["rule"] for group in explain(kb, fault)["failures"]} == {
+        "PATH:N: error: N threads": "BM * BN > 4096",
+        "cannot unroll N by N": "BK % U != 0",
+    }
+
+
+@pytest.mark.parametrize(
+    "rule", ["(BM + BN) * BK > 2048", "BM > 32 and U == 3", "BM == BN", "BM < 32 or U > 3"]
+)
+def test_each_form_is_found(kb, rule):
+    (group,) = explain(kb, lambda point: eval(rule, {}, point) and "no")["failures"]
+    assert sorted(group["rule"].split()) == sorted(rule.split())
+    assert (group["matched_failures"], group["matched_successes"]) == (group["count"], 0)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.05, 0.4])
+def test_chance_has_no_rule(kb, share):
+    chance = random.Random(1)
+    (group,) = explain(kb, lambda _: chance.random() < share and "flaky")["failures"]
+    assert group["rule"] is None
+    assert "no rule fits" in kb("why", "r.csv").stdout
+
+
+def test_wrong_answers_are_never_pruned(kb):
+    (group,) = explain(kb, lambda point: point["U"] == 3 and "differs", "wrong")["failures"]
+    assert (group["rule"], group["keep"]) == ("U == 3", None)
+    assert "rules:" not in kb("why", "r.csv").stdout
+
+
+def test_shares_and_best_times(kb):
+    answer = explain(kb, lambda _: None)
+    expected = {"BM": 0.899, "U": 0.101, "BN": 0, "BK": 0}
+    assert answer["importance"] == pytest.approx(expected, abs=1e-3)
+    best = [(v["value"], v["best_ms"]) for v in answer["values"] if v["parameter"] == "BM"]
+    assert best == [(size, size) for size in SIZES["BM"]]
+
+
+def test_the_command_reproduces_and_the_line_prunes(kb):
+    times = {(m, x): "fail" if x > 2 else m * x for m in (1, 100) for x in (1, 2, 4, 8)}
+    record(kb, times)
+    answer = why(kb)
+    assert answer["importance"] == pytest.approx({"X": 1})
+    (group,) = answer["failures"]
+    assert "too large" in kb.run("sh", "-c", group["reproduce"], status=1).stderr
+    assert json.dumps(group["keep"]) in kb("why").stdout
+    record(kb, times, rules=[group["keep"]])
+    assert [row["status"] for row in kb.rows("show")] == ["ok"] * 4
+
+
+@pytest.mark.parametrize("name", ["convolution_A100", "pnpoly_RTX3090"])
+def test_rules_are_true_of_real_failures(kb, corpus, name):
+    path = corpus / "replay" / f"{name}.csv"
+    group = why(kb, path)["failures"][0]
+    rule = compile(group["rule"], "rule", "eval")
+    matched = [
+        row["status"]
+        for row in csv.DictReader(path.read_text().splitlines())
+        if eval(rule, {key: int(cell) for key, cell in row.items() if cell.isdigit()})
+    ]
+    assert matched.count("runtime_failed") == group["matched_failures"] >= group["count"] / 4
+    assert matched.count("ok") == group["matched_successes"]
