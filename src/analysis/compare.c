@@ -203,11 +203,13 @@ static void difference_free(void *data)
 /* A fact that only one run recorded is not known to differ. */
 static GPtrArray *list_differences(const Run *base, const Run *other)
 {
+    /* These change the order of measuring, and no time. */
+    static const char *const harmless[] = {FACT_SEED, FACT_LAG, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next) {
         const char *was = run_fact(base, name->data), *is = run_fact(other, name->data);
-        if (!is || g_str_equal(was, is))
+        if (!is || g_str_equal(was, is) || g_strv_contains(harmless, name->data))
             continue;
         Difference *difference = g_new(Difference, 1);
         *difference = (Difference){text_intern(name->data), g_strdup(was), g_strdup(is)};

@@ -209,3 +209,10 @@ def test_the_merged_file_holds_no_warm_up(kb):
     merged = (kb.dir / "kbench-output/output.csv").read_text()
     assert "999" not in merged
     assert all(f",{ms}" in merged for ms in FIELD)
+
+
+def test_two_seeds_are_no_difference_between_runs(kb):
+    kb.write("two.yaml", "run: 'echo Time: 1 ms'\nmeasure: lines\nparams: [{$A: [1, 2]}]\n")
+    for seed in (1, 2):
+        kb("two.yaml", "--race", "--tune", "A", "--seed", seed)
+    assert "differs" not in kb("diff", 1, 2).stdout
