@@ -12,11 +12,9 @@ typedef struct {
     int (*run)(const Options *options, GError **error);
 } Command;
 
-extern const Command command_import, command_convert, command_best, command_plot;
-extern const Command command_run, command_resume, command_mesh, command_runs, command_show,
-    command_diff, command_check, command_tag, command_stop, command_rm, command_gc, command_devices,
-    command_new;
-extern const Command command_trace, command_why;
+extern const Command command_best, command_check, command_convert, command_devices, command_diff,
+    command_gc, command_import, command_mesh, command_new, command_plot, command_resume, command_rm,
+    command_run, command_runs, command_show, command_stop, command_tag, command_trace, command_why;
 
 /* Runs the command that `args` names. Returns as a Command's `run` does. */
 int command_dispatch(const char **args, GError **error);

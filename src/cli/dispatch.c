@@ -8,17 +8,10 @@
 #include "cli/command.h"
 
 static const Command *const commands[] = {
-<<<<<<< HEAD
-    &command_run,   &command_resume,  &command_stop,    &command_mesh, &command_runs,
-    &command_show,  &command_diff,    &command_check,   &command_best, &command_plot,
-    &command_trace, &command_import,  &command_convert, &command_tag,  &command_rm,
-    &command_gc,    &command_devices, &command_new,     NULL,
-=======
-    &command_run,     &command_resume,  &command_stop, &command_mesh,  &command_runs,
-    &command_show,    &command_why,     &command_diff, &command_check, &command_trace,
-    &command_import,  &command_convert, &command_tag,  &command_rm,    &command_gc,
-    &command_devices, &command_new,     NULL,
->>>>>>> 485396b (Add kbench why)
+    &command_run,  &command_resume, &command_stop,    &command_mesh,    &command_runs,
+    &command_show, &command_diff,   &command_check,   &command_why,     &command_best,
+    &command_plot, &command_trace,  &command_import,  &command_convert, &command_tag,
+    &command_rm,   &command_gc,     &command_devices, &command_new,     NULL,
 };
 
 static void print_overview(void)

@@ -7,13 +7,8 @@
 enum {
     READERS = FOR_RUN | FOR_MESH | FOR_TUI,
     RUNNERS = FOR_RUN | FOR_TUI,
-<<<<<<< HEAD
-    RANKERS = FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
-    PRINTERS = FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
-=======
-    RANKERS = FOR_WHY | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
-    PRINTERS = FOR_WHY | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
->>>>>>> 485396b (Add kbench why)
+    RANKERS = FOR_WHY | FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
+    PRINTERS = FOR_WHY | FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
 };
 
 #define AT(member, kind) .offset = offsetof(Options, member), .type = OPTION_##kind

@@ -21,16 +21,13 @@ typedef enum {
     FOR_GC = 1 << 10,
     FOR_DEVICES = 1 << 11,
     FOR_NEW = 1 << 12,
-<<<<<<< HEAD
-    FOR_BEST = 1 << 25,
-    FOR_PLOT = 1 << 19,
-=======
-    FOR_WHY = 1 << 17,
->>>>>>> 485396b (Add kbench why)
-    FOR_TRACE = 1 << 20,
-    FOR_IMPORT = 1 << 21,
-    FOR_CHECK = 1 << 22,
-    FOR_CONVERT = 1 << 27,
+    FOR_BEST = 1 << 13,
+    FOR_PLOT = 1 << 14,
+    FOR_WHY = 1 << 15,
+    FOR_TRACE = 1 << 16,
+    FOR_IMPORT = 1 << 17,
+    FOR_CHECK = 1 << 18,
+    FOR_CONVERT = 1 << 19,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
