@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "ui/suggest.h"
+#include "ui/targets.h"
 #include "ui/terminal.h"
 
 static const View *const views[] = {&mesh_view, &live_view, &results_view, &history_view,
@@ -15,6 +17,8 @@ enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 62 };
 /* In seconds: how often the history is looked at, and the least time between frames of slow work.
  */
 static const double live_tick = 0.1, idle_tick = 0.5, frame_time = 0.05;
+
+enum { WHEEL_ROWS = 3 };
 
 static void show_help(App *app, const char *key);
 
@@ -60,6 +64,7 @@ static void keep_filter(App *app, const char *text G_GNUC_UNUSED)
 
 void frame_ask_filter(App *app, const char *key G_GNUC_UNUSED)
 {
+    suggest_remember(app->filter);
     app->filter_before = g_strdup(app->filter);
     app_ask(app, "/", app->filter, keep_filter);
 }
@@ -68,8 +73,10 @@ static void go_back(App *app, const char *key G_GNUC_UNUSED)
 {
     if (app->page)
         app_show_page(app, NULL);
-    else
+    else {
+        suggest_remember(app->filter);
         app_set_filter(app, "");
+    }
 }
 
 static char *view_command(const App *app)
@@ -140,6 +147,33 @@ static bool page_has_command(const App *app)
     return page_command(app->page) != NULL;
 }
 
+static void search_page(App *app, const char *text)
+{
+    if (app->page && !page_search(app->page, text) && *text)
+        app_say(app, "Not found: %s", text);
+}
+
+static void ask_search(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_ask(app, "Search:", "", search_page);
+}
+
+static void search_again(App *app, const char *key)
+{
+    if (!page_search_again(app->page, key_is(key, "N")))
+        app_say(app, "Not found");
+}
+
+static bool has_search(const App *app)
+{
+    return page_is_searched(app->page);
+}
+
+static bool types_filter(const App *app)
+{
+    return app->filter_before != NULL;
+}
+
 static void close_prompt(App *app, const char *key)
 {
     g_autoptr(Prompt) prompt = g_steal_pointer(&app->prompt);
@@ -167,6 +201,8 @@ static const Key common_keys[] = {
 static const Key page_keys[] = {
     {"esc", "back", NULL, go_back, NULL},
     {"q enter ?", NULL, NULL, go_back, NULL},
+    {"/", "search", NULL, ask_search, NULL},
+    {"N n", "match", NULL, search_again, has_search},
     {"up down", "scroll", NULL, move_cursor, NULL},
     {"space", "page", NULL, move_cursor, NULL},
     {"g G", "top, end", NULL, move_cursor, NULL},
@@ -177,6 +213,8 @@ static const Key page_keys[] = {
 static const Key prompt_keys[] = {
     {"enter", "accept", NULL, close_prompt, NULL},
     {"esc", "cancel", NULL, close_prompt, NULL},
+    {"tab", "complete", NULL, suggest_complete, types_filter},
+    {"up down", "recall", NULL, suggest_recall, types_filter},
     {0},
 };
 
@@ -220,17 +258,30 @@ static void press(App *app, const char *key)
     }
 }
 
+static void use_mouse(App *app, const Event *event)
+{
+    const Target wheel = {.key = event->key, .presses = is_asking(app) ? 0 : WHEEL_ROWS};
+    const Target *target = event->kind == EVENT_WHEEL ? &wheel : targets_find(event->x, event->y);
+    if (!target || (target->needs && !keys_have(app->view->keys, target->needs)))
+        return;
+    for (int i = 0; i < target->presses; i++)
+        press(app, target->key);
+}
+
 static void draw_tabs(const App *app, Rect line)
 {
     bool roomy = line.width >= ROOMY_TABS;
     draw_fill(line, STYLE_BAR, " ");
     draw_text(&line, STYLE_BAR, roomy ? " kbench " : "");
     for (int i = 0; i < VIEW_COUNT; i++) {
+        Rect tab = line;
         if (views[i] == app->view)
             draw_format(&line, STYLE_CURSOR, "[%d %s]", i + 1, views[i]->name);
         else
             draw_format(&line, STYLE_BAR, " %d %s%s", i + 1, roomy ? views[i]->name : "",
                         roomy ? " " : "");
+        tab.width -= line.width;
+        targets_add((Target){.area = tab, .key = (char[]){(char)('1' + i), 0}, .presses = 1});
     }
     line = rect_inset(line);
     if (watch_is_live(app->run) && app->view != &live_view) {
@@ -244,16 +295,19 @@ static void draw_tabs(const App *app, Rect line)
     }
 }
 
+static void draw_message(const App *app, Rect *area)
+{
+    g_autoptr(Page) page = page_new(NULL, 0);
+    page_add(page, NULL, app->message_style, app->message);
+    int height = MIN(page_height(page, area->width), area->height / 2 + 1);
+    page_draw(page, rect_take_bottom(area, height));
+}
+
 static void draw_status(const App *app, Rect *area)
 {
-    if (app->message && !app->prompt) {
-        g_autoptr(Page) page = page_new(NULL, 0);
-        page_add(page, NULL, app->message_style, app->message);
-        int height = MIN(page_height(page, area->width), area->height / 2 + 1);
-        page_draw(page, rect_take_bottom(area, height));
-        return;
-    }
-    Rect line = rect_inset(rect_take_bottom(area, 1));
+    Rect line = rect_inset(rect_take_bottom(area, app->prompt || !app->message));
+    if (app->message)
+        draw_message(app, area);
     if (app->prompt) {
         prompt_draw(app->prompt, &line);
     } else if (*app->filter && !app->page) {
@@ -271,14 +325,17 @@ static void draw_status(const App *app, Rect *area)
 static void draw(App *app)
 {
     Rect area = draw_begin();
+    targets_clear();
     draw_tabs(app, rect_take_top(&area, 1));
-    keys_draw_footer(keys_in_force(app), is_asking(app) ? &(Key){0} : common_keys, app,
-                     rect_take_bottom(&area, 1));
+    Rect footer = rect_take_bottom(&area, 1);
     draw_status(app, &area);
     if (app->page)
         page_draw(app->page, area);
     else
         app->view->draw(app, area);
+    if (is_asking(app))
+        targets_clear();
+    keys_draw_footer(keys_in_force(app), is_asking(app) ? &(Key){0} : common_keys, app, footer);
     draw_end();
 }
 
@@ -311,7 +368,14 @@ static int answer_events(App *app)
             return event.signal;
         if (event.kind == EVENT_KEY)
             press(app, event.key);
-        dirty |= event.kind != EVENT_NONE;
+        if (event.kind == EVENT_CLICK || event.kind == EVENT_WHEEL)
+            use_mouse(app, &event);
+        /* What a key or a click does depends on the layout, so each gets a frame before the next.
+         */
+        if (event.kind != EVENT_NONE) {
+            dirty = true;
+            next_frame = 0;
+        }
     }
     return 0;
 }
@@ -321,5 +385,7 @@ int frame_run(App *app)
     int signal = answer_events(app);
     for (int i = 0; i < VIEW_COUNT; i++)
         views[i]->close();
+    targets_clear();
+    suggest_close();
     return signal ? EXIT_INTERRUPTED - SIGINT + signal : EXIT_DONE;
 }

@@ -1,5 +1,7 @@
 #include "ui/keys.h"
 
+#include "ui/targets.h"
+
 bool key_is(const char *key, const char *names)
 {
     g_auto(GStrv) each = g_strsplit(names, " ", -1);
@@ -9,6 +11,13 @@ bool key_is(const char *key, const char *names)
 static bool applies(const Key *entry, const App *app)
 {
     return !entry->applies || entry->applies(app);
+}
+
+bool keys_have(const Key *keys, const char *key)
+{
+    while (keys->names && !key_is(key, keys->names))
+        keys++;
+    return keys->names != NULL;
 }
 
 bool keys_press(const Key *keys, App *app, const char *key)
@@ -30,15 +39,24 @@ static int footer_width(const Key *entry, const App *app)
     return draw_width(entry->names) + draw_width(entry->label) + 3;
 }
 
+/* A click on a name presses that key, and one on the label the last of them. */
+static void draw_entry(const Key *entry, Rect part)
+{
+    g_auto(GStrv) names = g_strsplit(entry->names, " ", -1);
+    for (GStrv name = names; *name; name++) {
+        targets_add((Target){.area = part, .key = *name, .presses = 1});
+        draw_format(&part, STYLE_KEY, " %s", *name);
+    }
+    draw_format(&part, STYLE_PLAIN, " %s", entry->label);
+}
+
 static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved)
 {
     for (; keys->names; keys++) {
         int width = footer_width(keys, app);
         if (width == 0 || width > line->width - reserved)
             continue;
-        Rect part = rect_take_left(line, width);
-        draw_format(&part, STYLE_KEY, " %s", keys->names);
-        draw_format(&part, STYLE_PLAIN, " %s", keys->label);
+        draw_entry(keys, rect_take_left(line, width));
     }
 }
 

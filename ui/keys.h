@@ -17,6 +17,7 @@ typedef struct {
 /* Whether `key` is one of `names`. */
 bool key_is(const char *key, const char *names);
 
+bool keys_have(const Key *keys, const char *key);
 /* False if no entry applies. */
 bool keys_press(const Key *keys, App *app, const char *key);
 /* The labelled keys that apply: all of `last`, and before them those of `keys` that fit. */

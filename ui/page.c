@@ -21,7 +21,9 @@ struct Page {
     GArray *lines; /* of Line, as they were added */
     GArray *rows;  /* of Line, wrapped to `width` */
     int width;
-    Scroll scroll; /* its cursor is the top row */
+    const char *sought; /* or NULL */
+    size_t found;       /* the row of the present match */
+    Scroll scroll;      /* its cursor is the top row */
 };
 
 static const char *keep(Page *page, const char *text)
@@ -134,6 +136,67 @@ void page_move(Page *page, Motion motion)
     scroll_move(&page->scroll, motion);
 }
 
+/* The offset of the first match that starts in `row`, at or after `from`; else the row's length.
+ * It may run on into the next row. */
+static size_t find_in_row(const Page *page, const Line *row, size_t from)
+{
+    size_t length = page->sought ? strlen(page->sought) : 0;
+    for (; length && from < row->length; from++) {
+        if (g_ascii_strncasecmp(row->text + from, page->sought, length) == 0)
+            return from;
+    }
+    return row->length;
+}
+
+static bool search_from(Page *page, size_t start, bool backwards)
+{
+    size_t count = page->rows->len;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = (backwards ? start + count - i : start + i) % count;
+        const Line *row = &g_array_index(page->rows, Line, at);
+        if (find_in_row(page, row, 0) < row->length) {
+            page->found = at;
+            page->scroll.cursor = at - MIN(at, page->scroll.page / 4);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool page_search(Page *page, const char *text)
+{
+    page->sought = *text ? keep(page, text) : NULL;
+    return search_from(page, page->scroll.cursor, false);
+}
+
+bool page_search_again(Page *page, bool backwards)
+{
+    return search_from(page, backwards ? page->found + page->rows->len - 1 : page->found + 1,
+                       backwards);
+}
+
+bool page_is_searched(const Page *page)
+{
+    return page->sought != NULL;
+}
+
+static void draw_part(Rect *line, Style style, const Line *row, size_t from, size_t to)
+{
+    g_autofree char *text = g_strndup(row->text + from, to - from);
+    draw_text(line, style, text);
+}
+
+static void draw_matches(const Page *page, const Line *row, Rect line)
+{
+    bool present = (size_t)(row - (const Line *)page->rows->data) == page->found;
+    for (size_t at = 0; at < row->length;) {
+        size_t match = find_in_row(page, row, at);
+        draw_part(&line, row->style, row, at, match);
+        at = match < row->length ? MIN(match + strlen(page->sought), row->length) : match;
+        draw_part(&line, present ? STYLE_CURSOR : STYLE_HEADING, row, match, at);
+    }
+}
+
 static void draw_row(const Page *page, const Line *row, Rect line)
 {
     if (row->heading) {
@@ -146,8 +209,7 @@ static void draw_row(const Page *page, const Line *row, Rect line)
         rect_take_right(&label, 1);
         draw_text(&label, STYLE_GOOD, row->label);
     }
-    g_autofree char *text = g_strndup(row->text, row->length);
-    draw_text(&line, row->style, text);
+    draw_matches(page, row, line);
 }
 
 static void draw_title(const Page *page, Rect line)

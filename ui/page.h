@@ -23,4 +23,9 @@ const char *page_command(const Page *page);
 /* The rows that its text takes at that width. */
 int page_height(Page *page, int width);
 void page_move(Page *page, Motion motion);
+/* Marks `text` wherever it occurs, whatever its case, and scrolls to the first match from the top
+ * row on. Each is false if there is no match; both go round the page's end. */
+bool page_search(Page *page, const char *text);
+bool page_search_again(Page *page, bool backwards);
+bool page_is_searched(const Page *page);
 void page_draw(Page *page, Rect area);

@@ -54,6 +54,13 @@ static void insert(Prompt *prompt, const char *text, bool replace)
     prompt->caret += strlen(text);
 }
 
+void prompt_replace(Prompt *prompt, size_t from, size_t to, const char *text)
+{
+    erase_between(prompt, from, to);
+    insert(prompt, text, false);
+    prompt->selected = false;
+}
+
 void prompt_edit(Prompt *prompt, const char *key)
 {
     if (key_is(key, "left ^B"))

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,7 +16,13 @@
 
 enum { ESCAPE = 27, DELETE = 127, ESCAPE_WAIT_MS = 25 };
 
+/* Mouse reports are read here, since curses drops some of those that arrive together. */
+enum { KEY_SGR_MOUSE = KEY_MAX + 1000, KEY_X10_MOUSE };
+enum { BUTTON_LEFT = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, X10_OFFSET = 32 };
+static const char mouse_on[] = "\033[?1000h\033[?1006h", mouse_off[] = "\033[?1006l\033[?1000l";
+
 static SCREEN *screen;
+static bool has_pointer;
 static int signal_pipe[2];
 
 /* A crash cannot call curses, so what undoes its work is made ready beforehand. */
@@ -52,7 +59,24 @@ static void prepare_for_crash(void)
         if (escape && !strstr(escape, "$<"))
             g_strlcat(shell_escapes, escape, sizeof shell_escapes);
     }
+    g_strlcat(shell_escapes, has_pointer ? mouse_off : "", sizeof shell_escapes);
     catch_signals((int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, 0}, restore_and_crash);
+}
+
+static void report_mouse(bool on)
+{
+    (void)fputs(!has_pointer ? "" : on ? mouse_on : mouse_off, stdout);
+    (void)fflush(stdout);
+}
+
+static void take_mouse(void)
+{
+    has_pointer = tigetstr("kmous") != NULL;
+    define_key(NULL, KEY_MOUSE);
+    define_key("\033[<", KEY_SGR_MOUSE);
+    if (has_pointer)
+        define_key("\033[M", KEY_X10_MOUSE);
+    report_mouse(true);
 }
 
 bool terminal_open(GError **error)
@@ -61,7 +85,7 @@ bool terminal_open(GError **error)
         return fail_input(error, "this needs a terminal; in a script or a pipe, use kbench");
     if (pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return fail_work(error, "cannot make a pipe: %s", g_strerror(errno));
-    catch_signals((int[]){SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, 0}, forward_signal);
+    catch_signals((int[]){SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, 0}, forward_signal);
 
     screen = newterm(NULL, stdout, stdin);
     if (!screen || !tigetstr("cup")) {
@@ -70,13 +94,14 @@ bool terminal_open(GError **error)
         return fail_input(error, "cannot draw on a terminal of type '%s' (try TERM=xterm)",
                           name ? name : "");
     }
-    prepare_for_crash();
     cbreak();
     noecho();
     nonl();
     keypad(stdscr, true);
     nodelay(stdscr, true);
     set_escdelay(ESCAPE_WAIT_MS);
+    take_mouse();
+    prepare_for_crash();
     return true;
 }
 
@@ -84,6 +109,12 @@ void terminal_close(void)
 {
     if (!screen)
         return;
+    /* A lost terminal hangs up more than once, and the exit should not be disturbed. */
+    sigset_t hang_up;
+    sigemptyset(&hang_up);
+    sigaddset(&hang_up, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &hang_up, NULL);
+    report_mouse(false);
     endwin();
     delscreen(g_steal_pointer(&screen));
 }
@@ -94,6 +125,21 @@ static void fit_to_window(void)
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
         resize_term(size.ws_row, size.ws_col);
     clearok(curscr, true);
+}
+
+static void lend_terminal(void)
+{
+    report_mouse(false);
+    endwin();
+    sigaction(SIGTSTP, &earlier_actions[SIGTSTP], NULL);
+}
+
+static void take_terminal_back(void)
+{
+    catch_signals((int[]){SIGTSTP, 0}, forward_signal);
+    refresh();
+    report_mouse(true);
+    fit_to_window();
 }
 
 static const char *name_of_key(bool is_function, wint_t code)
@@ -121,6 +167,50 @@ static const char *name_of_key(bool is_function, wint_t code)
     return is_function ? "unknown" : NULL;
 }
 
+/* `column` and `row` count from 1. */
+static Event mouse_event(int button, int column, int row)
+{
+    if (button == WHEEL_UP)
+        return (Event){.kind = EVENT_WHEEL, .key = "up"};
+    if (button == WHEEL_DOWN)
+        return (Event){.kind = EVENT_WHEEL, .key = "down"};
+    return (Event){
+        .kind = button == BUTTON_LEFT ? EVENT_CLICK : EVENT_NONE, .x = column - 1, .y = row - 1};
+}
+
+static int read_report_byte(void)
+{
+    timeout(ESCAPE_WAIT_MS);
+    int byte = getch();
+    nodelay(stdscr, true);
+    return byte;
+}
+
+/* BUTTON;COLUMN;ROW, and then M for a press or m for a release. */
+static Event read_sgr_mouse(void)
+{
+    int numbers[3] = {0};
+    size_t at = 0;
+    for (;;) {
+        int byte = read_report_byte();
+        if (byte >= '0' && byte <= '9')
+            numbers[at] = MIN(numbers[at] * 10 + byte - '0', G_MAXINT16);
+        else if (byte == 'M' && at == 2)
+            return mouse_event(numbers[0], numbers[1], numbers[2]);
+        else if (byte != ';' || ++at == G_N_ELEMENTS(numbers))
+            return (Event){.kind = EVENT_NONE};
+    }
+}
+
+/* The same three numbers, in a byte each. */
+static Event read_x10_mouse(void)
+{
+    int numbers[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        numbers[i] = read_report_byte() - X10_OFFSET;
+    return mouse_event(numbers[0], numbers[1], numbers[2]);
+}
+
 static Event read_key(void)
 {
     wint_t code;
@@ -129,6 +219,10 @@ static Event read_key(void)
         return (Event){.kind = EVENT_NONE};
     if (kind == KEY_CODE_YES && code == KEY_RESIZE)
         return (Event){.kind = EVENT_RESIZE};
+    if (kind == KEY_CODE_YES && code == KEY_SGR_MOUSE)
+        return read_sgr_mouse();
+    if (kind == KEY_CODE_YES && code == KEY_X10_MOUSE)
+        return read_x10_mouse();
 
     Event event = {.kind = EVENT_KEY};
     const char *name = name_of_key(kind == KEY_CODE_YES, code);
@@ -146,9 +240,15 @@ static Event read_signal(void)
     unsigned char number;
     if (read(signal_pipe[0], &number, 1) != 1)
         return (Event){.kind = EVENT_NONE};
-    if (number != SIGWINCH)
+    if (number == SIGTSTP) {
+        lend_terminal();
+        (void)raise(SIGTSTP);
+        take_terminal_back();
+    } else if (number == SIGWINCH) {
+        fit_to_window();
+    } else {
         return (Event){.kind = EVENT_END, .signal = number};
-    fit_to_window();
+    }
     return (Event){.kind = EVENT_RESIZE};
 }
 
@@ -181,12 +281,11 @@ static void forget_interrupts(void)
 
 bool terminal_run(char **argv, GError **error)
 {
-    endwin();
+    lend_terminal();
     bool ran = g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
                             NULL, NULL, NULL, NULL, NULL, error);
     forget_interrupts();
-    refresh();
-    fit_to_window();
+    take_terminal_back();
     return ran;
 }
 

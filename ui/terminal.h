@@ -4,11 +4,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef enum { EVENT_NONE, EVENT_KEY, EVENT_RESIZE, EVENT_END } EventKind;
+typedef enum { EVENT_NONE, EVENT_KEY, EVENT_CLICK, EVENT_WHEEL, EVENT_RESIZE, EVENT_END } EventKind;
 
 typedef struct {
     EventKind kind;
     char key[12]; /* one character in UTF-8, or a name: "enter", "space", "pgdn", "^U" */
+    int x, y;     /* the cell that was clicked; the wheel gives the key "up" or "down" */
     int signal;   /* that ended it */
 } Event;
 

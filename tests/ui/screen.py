@@ -60,6 +60,13 @@ class Screen:
     def type(self, text):
         self.tmux("send-keys", "-l", "--", text)
 
+    def click(self, pattern):
+        """On the first cell of the regex, once the screen has it."""
+        text = self.wait(pattern)
+        above = text[: re.search(pattern, text, re.MULTILINE).start()].split("\n")
+        place = f"{len(above[-1]) + 1};{len(above)}"
+        self.type(f"\033[<0;{place}M\033[<0;{place}m")
+
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)
 
@@ -80,7 +87,7 @@ class Screen:
         self.wait("^exit 0$")
 
     def close(self):
-        # Killed outright: a hang-up during its exit can leave a sanitizer's leak check spinning.
+        # Killed outright, so that it is gone before its files are.
         with contextlib.suppress(OSError, ValueError):
             if self._folder.name in Path(f"/proc/{self.pid}/environ").read_text(errors="replace"):
                 os.kill(self.pid, signal.SIGKILL)

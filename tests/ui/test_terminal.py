@@ -49,7 +49,8 @@ def test_the_terminal_is_restored_after_a_signal(tui, number):
     screen.wait("No runs yet")
     os.kill(screen.pid, number)
     screen.wait("modes restored", f"^exit {128 + number}$", without="No runs yet")
-    assert screen.tmux("display", "-p", "#{alternate_on} #{cursor_flag}") == "0 1\n"
+    modes = screen.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}")
+    assert modes == "0 1 0\n"
 
 
 def test_colour_and_plain_terminals(tui, two_runs):
