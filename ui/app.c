@@ -76,6 +76,7 @@ App *app_new(const Options *options, GError **error)
 {
     g_autoptr(App) app = g_new0(App, 1);
     app->options = options;
+    app->metric = options->metric;
     app->view = &history_view;
     app->terms = g_new0(char *, 1);
     app_set_terms(app, options->run.filters);
@@ -240,7 +241,8 @@ static void rank(App *app, Watch *watch, bool options_changed)
 {
     RankOptions options = options_for_ranking(app->options);
     if (app->problem)
-        options = (RankOptions){.problem = app->problem, .metric = options.metric};
+        options = (RankOptions){.problem = app->problem};
+    options.metric = app->metric;
     g_autoptr(GError) error = NULL;
     if (watch && !watch_rank(watch, &options, options_changed, &error))
         app_complain(app, error);
@@ -252,14 +254,25 @@ const Ranking *app_rank(App *app, Watch *watch)
     return watch->ranking;
 }
 
-void app_set_problem(App *app, GStrv problem)
+static void rank_anew(App *app)
 {
-    g_strfreev(app->problem);
-    app->problem = problem;
     rank(app, app->run, true);
     rank(app, app->base, true);
     rank(app, app->other, true);
     app->stale = true;
+}
+
+void app_set_problem(App *app, GStrv problem)
+{
+    g_strfreev(app->problem);
+    app->problem = problem;
+    rank_anew(app);
+}
+
+void app_set_metric(App *app, const char *metric)
+{
+    app->metric = metric;
+    rank_anew(app);
 }
 
 bool app_start_run(App *app, GStrv extra, GError **error)

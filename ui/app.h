@@ -36,6 +36,7 @@ struct App {
     Watch *base, *other; /* of Compare; or NULL */
     bool run_chosen;     /* by the user; else it is the last one */
     GStrv problem;       /* chosen with a key, in place of the options'; or NULL */
+    const char *metric;  /* to rank by; NULL for each run's own objective */
     int64_t started;     /* the last run that was started here, or 0 */
     uint64_t changes;    /* grows with every change of the history */
     double last_read;    /* when the runs were last read, on clock_now */
@@ -86,6 +87,8 @@ bool app_compare(App *app, int64_t base, int64_t other, GError **error);
 const Ranking *app_rank(App *app, Watch *watch);
 /* Splits every open run anew; NULL goes back to the runs' own split. Takes `problem`. */
 void app_set_problem(App *app, GStrv problem);
+/* Ranks every open run anew. `metric` is lent for good, or NULL. */
+void app_set_metric(App *app, const char *metric);
 
 /* Starts the spec, as filtered, with the `extra` options (may be NULL), and shows it live. */
 bool app_start_run(App *app, GStrv extra, GError **error);

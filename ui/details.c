@@ -5,9 +5,11 @@
 #include "analysis/summary.h"
 #include "base/stats.h"
 #include "db/evidence.h"
+#include "db/trend.h"
 #include "ui/format.h"
 
 enum { LABEL_WIDTH = 11, HISTOGRAM_BINS = 40, MOST_SAMPLES = 200 };
+enum { TREND_RUNS = 12, TREND_BAR = 30 };
 
 /* The times that a histogram spans, in ms. */
 typedef struct {
@@ -149,6 +151,35 @@ static void add_attempt(Page *page, const Attempt *attempt, guint number, guint 
     page_set_command(page, attempt->command);
 }
 
+static void add_step(Page *page, const TrendStep *step, double slowest, bool own)
+{
+    g_autofree char *label = g_strdup_printf("run %" G_GINT64_FORMAT, step->run);
+    if (step->status != STATUS_OK) {
+        page_add(page, label, status_is_failure(step->status) ? STYLE_BAD : STYLE_DIM,
+                 status_name(step->status));
+        return;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    format_time(text, step->time_ms);
+    g_autofree char *time = g_strdup(text->str);
+    g_string_printf(text, "%9s  ", time);
+    if (slowest > 0 && isfinite(slowest))
+        format_bar(text, step->time_ms / slowest * TREND_BAR);
+    page_add(page, label, own ? STYLE_GOOD : STYLE_PLAIN, text->str);
+}
+
+static void add_trend(Page *page, const GArray *steps)
+{
+    if (steps->len < 2)
+        return;
+    double slowest = 0;
+    for (guint i = 0; i < steps->len; i++)
+        slowest = fmax(slowest, g_array_index(steps, TrendStep, i).time_ms);
+    page_add_heading(page, "This point, run by run");
+    for (guint i = 0; i < steps->len; i++)
+        add_step(page, &g_array_index(steps, TrendStep, i), slowest, i + 1 == steps->len);
+}
+
 static Page *page_for(const Table *table, size_t row)
 {
     g_autoptr(Point) point = table_point(table, row);
@@ -170,10 +201,13 @@ void details_show_result(App *app, const Ranking *ranking, size_t row)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Evidence) evidence = history_get_evidence(app->history, table->run->id, row, &error);
-    if (!evidence) {
+    g_autoptr(GArray) trend =
+        evidence ? history_get_trend(app->history, table->run->id, row, TREND_RUNS, &error) : NULL;
+    if (!trend) {
         app_complain(app, error);
         return;
     }
+    add_trend(page, trend);
     if (evidence->build)
         add_build(page, evidence->build);
     for (guint i = 0; i < evidence->attempts->len; i++)

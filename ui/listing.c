@@ -21,6 +21,55 @@ guint32 listing_current(const Listing *listing)
     return listing->rows && cursor < listing->rows->len ? row_at(listing, cursor) : NO_ROW;
 }
 
+static void toggle(GHashTable *set, const void *member)
+{
+    if (!g_hash_table_remove(set, member))
+        g_hash_table_add(set, (void *)member);
+}
+
+void listing_toggle_column(Listing *listing, const char *title)
+{
+    if (!listing->hidden)
+        listing->hidden = g_hash_table_new(g_str_hash, g_str_equal);
+    toggle(listing->hidden, title);
+}
+
+bool listing_hides(const Listing *listing, const char *title)
+{
+    return listing->hidden && g_hash_table_contains(listing->hidden, title);
+}
+
+void listing_toggle_mark(Listing *listing)
+{
+    if (!listing->marks)
+        listing->marks = g_hash_table_new(NULL, NULL);
+    toggle(listing->marks, GUINT_TO_POINTER(listing_current(listing)));
+}
+
+static bool is_marked(const Listing *listing, size_t row)
+{
+    return listing->marks && g_hash_table_contains(listing->marks, GUINT_TO_POINTER(row));
+}
+
+GPtrArray *listing_chosen_points(const Listing *listing)
+{
+    const Table *table = listing->ranking->table;
+    GPtrArray *points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    for (size_t row = 0; listing->marks && row < listing->ranking->size; row++) {
+        if (is_marked(listing, row))
+            g_ptr_array_add(points, table_point(table, row));
+    }
+    if (!points->len)
+        g_ptr_array_add(points, table_point(table, listing_current(listing)));
+    return points;
+}
+
+static void add_unless_hidden(Listing *listing, Column column)
+{
+    if (!listing_hides(listing, column.title))
+        grid_add(&listing->grid, column);
+}
+
 static void format_binding(GString *out, const Table *table, size_t row, int param)
 {
     Value value = table_value(table, row, param);
@@ -63,8 +112,8 @@ static void add_params(Listing *listing, bool problem)
                           ? column->values->len > 2
                           : select_varies(table, listing->rows, i);
         if (varies)
-            grid_add(&listing->grid,
-                     (Column){column->param.name, FIT_SCROLLS, .kind = SORT_PARAM, .index = i});
+            add_unless_hidden(
+                listing, (Column){column->param.name, FIT_SCROLLS, .kind = SORT_PARAM, .index = i});
         else if (listing->rows->len)
             format_binding(listing->constant, table, row_at(listing, 0), i);
     }
@@ -75,8 +124,8 @@ static void add_metrics(Listing *listing)
     const Table *table = listing->ranking->table;
     for (int i = 0; i < (int)table->metrics->len; i++) {
         Fit fit = i == listing->ranking->metric ? FIT_PINNED : FIT_SPARE;
-        grid_add(&listing->grid,
-                 (Column){table_metric(table, i)->name, fit, .kind = SORT_METRIC, .index = i});
+        add_unless_hidden(
+            listing, (Column){table_metric(table, i)->name, fit, .kind = SORT_METRIC, .index = i});
     }
 }
 
@@ -91,11 +140,11 @@ static void set_columns(Listing *listing)
     add_params(listing, false);
     grid_add(grid, (Column){"time", FIT_PINNED, .kind = SORT_TIME, .width = TIME_WIDTH});
     if (table->samples->len > (guint64)table->run->ok)
-        grid_add(grid, (Column){"±", FIT_SPARE, .kind = SORT_SPREAD});
+        add_unless_hidden(listing, (Column){LISTING_SPREAD, FIT_SPARE, .kind = SORT_SPREAD});
     if (ranked)
-        grid_add(grid, (Column){"vs best", FIT_SPARE, .kind = SORT_SLOWDOWN});
+        add_unless_hidden(listing, (Column){LISTING_SLOWDOWN, FIT_SPARE, .kind = SORT_SLOWDOWN});
     add_metrics(listing);
-    if (ranked && listing->worst > 1)
+    if (ranked && listing->worst > 1 && !listing_hides(listing, LISTING_SLOWDOWN))
         grid_add(grid, (Column){"", FIT_FILL, .kind = LISTING_BAR, .width = BAR_WIDTH});
 }
 
@@ -105,6 +154,8 @@ void listing_set(Listing *listing, const Ranking *ranking, GArray *rows)
     int64_t run = ranking->table->run->id;
     guint32 current = scroll->moved && run == listing->run ? listing_current(listing) : NO_ROW;
     g_clear_pointer(&listing->rows, g_array_unref);
+    if (run != listing->run)
+        g_clear_pointer(&listing->marks, g_hash_table_unref);
     listing->ranking = ranking;
     listing->run = run;
     listing->rows = rows;
@@ -129,6 +180,8 @@ void listing_clear(Listing *listing)
     g_clear_pointer(&listing->rows, g_array_unref);
     if (listing->constant)
         g_string_free(listing->constant, true);
+    g_clear_pointer(&listing->hidden, g_hash_table_unref);
+    g_clear_pointer(&listing->marks, g_hash_table_unref);
     grid_clear(&listing->grid);
     *listing = (Listing){0};
 }
@@ -220,6 +273,8 @@ static void fill_cell(const void *owner, size_t index, const Column *column, Cel
     switch (column->kind) {
     case SORT_RANK:
         fill_rank(listing->ranking, row, cell);
+        if (is_marked(listing, row))
+            g_string_prepend(cell->text, "● ");
         break;
     case SORT_PARAM:
         format_value(cell->text, table_value(table, row, column->index));

@@ -1,15 +1,20 @@
 /* Results: a run's ranking, to filter, sort and step through. */
+#include "cli/again.h"
 #include "mesh/filter.h"
 #include "ui/actions.h"
+#include "ui/columns.h"
+#include "ui/covering.h"
 #include "ui/details.h"
+#include "ui/export.h"
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/listing.h"
+#include "ui/menu.h"
 
 /* With more results than this, in several problems, a run opens on its winners. */
 enum { MANY_RESULTS = 20 };
 
-typedef enum { SHOW_FITTING, SHOW_ALL, SHOW_WINNERS } Show;
+typedef enum { SHOW_FITTING, SHOW_ALL, SHOW_WINNERS, SHOW_COVER } Show;
 
 typedef struct {
     Show show;
@@ -23,7 +28,8 @@ typedef struct {
 static struct {
     Listing listing;
     Choices chosen;
-    bool winners;
+    bool winners; /* or a cover: one row a problem */
+    Covering covering;
     GArray *problems; /* a row of each problem that the filter lets through */
     int problem;      /* the index there of the one that is shown, or -1 */
 } self;
@@ -56,14 +62,21 @@ static void keep_problem(const Ranking *ranking, GArray *rows, guint32 problem)
     g_array_set_size(rows, kept);
 }
 
+static bool shows_cover(void)
+{
+    return self.winners && self.chosen.show == SHOW_COVER;
+}
+
 static void narrow(const Ranking *ranking, GArray *rows, bool filtered)
 {
     find_problems(ranking, rows);
     bool many = !filtered && self.problems->len > 1 && rows->len > MANY_RESULTS &&
                 ranking->table->run->ok > 0;
     self.winners = self.problem < 0 && !ranking->split->plain &&
-                   (self.chosen.show == SHOW_FITTING ? many : self.chosen.show == SHOW_WINNERS);
-    if (self.winners)
+                   (self.chosen.show == SHOW_FITTING ? many : self.chosen.show != SHOW_ALL);
+    if (shows_cover())
+        covering_apply(&self.covering, ranking, rows);
+    else if (self.winners)
         select_top(ranking, rows, 1);
     if (self.problem >= 0)
         keep_problem(ranking, rows, ranking->problem[self.chosen.problem_row]);
@@ -114,7 +127,9 @@ static void format_title(GString *out, const App *app)
                                g_array_index(self.problems, guint32, MAX(self.problem, 0)));
     if (self.problem >= 0)
         g_string_append_printf(problem, " (%d of %u)", self.problem + 1, self.problems->len);
-    if (problem->len || self.winners)
+    if (shows_cover())
+        covering_format(out, &self.covering);
+    else if (problem->len || self.winners)
         format_part(out, "%s", self.winners ? "winners" : problem->str);
     g_string_append(out, SEPARATOR);
     if (self.listing.rows->len != ranking->size) {
@@ -122,6 +137,8 @@ static void format_title(GString *out, const App *app)
         g_string_append(out, " of ");
     }
     format_count(out, (double)ranking->size, "result");
+    if (app->metric)
+        format_part(out, "by %s", ranking_objective(ranking));
     if (app->run->loading)
         format_part(out, "loading…");
 }
@@ -170,6 +187,8 @@ static void draw(App *app, Rect area)
         return;
     }
     draw_title(app, rect_inset(rect_take_top(&area, 1)));
+    if (menu_draw(app, area))
+        return;
     if (self.listing.rows->len) {
         draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
         listing_draw(&self.listing, area);
@@ -192,10 +211,14 @@ static bool command(const App *app, GStrvBuilder *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, "show");
+    g_strv_builder_add(words, shows_cover() ? "best" : "show");
     action_add_run_word(words, app->run);
-    if (self.winners)
+    if (shows_cover())
+        covering_add_words(&self.covering, words);
+    else if (self.winners)
         g_strv_builder_add_many(words, "--top", "1", NULL);
+    if (app->metric)
+        g_strv_builder_add_many(words, "--metric", app->metric, NULL);
     if (app->problem) {
         g_autofree char *names = g_strjoinv(",", app->problem);
         g_strv_builder_add_many(words, "--problem", names, NULL);
@@ -212,6 +235,7 @@ static bool command(const App *app, GStrvBuilder *words)
 static void close_view(void)
 {
     listing_clear(&self.listing);
+    menu_clear();
     g_clear_pointer(&self.problems, g_array_unref);
 }
 
@@ -287,6 +311,51 @@ static void ask_problem(App *app, const char *key G_GNUC_UNUSED)
     app_ask(app, "The problem's parameters:", names, set_problem);
 }
 
+static void set_cover(App *app, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    if (!covering_parse(&self.covering, text, &error)) {
+        app_complain(app, error);
+        return;
+    }
+    self.chosen = (Choices){.show = SHOW_COVER};
+    show_from_top(app);
+}
+
+static void ask_cover(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_ask(app, "Cover with this many configs, or within a share such as 3%:", "2", set_cover);
+}
+
+static void choose(App *app, const char *key)
+{
+    if (key_is(key, "C"))
+        columns_choose(app, &self.listing);
+    else if (key_is(key, "M"))
+        columns_choose_metric(app, self.listing.ranking);
+    else
+        export_ask(app, &self.listing, self.winners);
+}
+
+static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+{
+    listing_toggle_mark(&self.listing);
+    move(MOVE_DOWN);
+}
+
+static void measure_again(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) points = listing_chosen_points(&self.listing);
+    int64_t run = again_launch(app->history, watch_run(app->run), points, &error);
+    if (!run || !app_open_run(app, run, &error)) {
+        app_complain(app, error);
+        return;
+    }
+    app->started = run;
+    app_show(app, &live_view);
+}
+
 static void tag(App *app, const char *key G_GNUC_UNUSED)
 {
     action_tag(app, self.listing.run);
@@ -322,6 +391,11 @@ static bool hides_winners(const App *app)
     return has_rows(app) && !self.winners && !self.listing.ranking->split->plain;
 }
 
+static bool can_cover(const App *app)
+{
+    return has_problems(app) && !self.listing.ranking->split->plain;
+}
+
 static const Key keys[] = {
     FILTER_KEY,
     {"[ ]", "problem", "step through the problems", step_problem, has_problems},
@@ -329,6 +403,13 @@ static const Key keys[] = {
     {"b", "winners", "show only the winner of each problem", toggle_winners, hides_winners},
     {"b", "all", "show all results again", toggle_winners, shows_winners},
     {"enter", "details", "show the result's samples, commands and logs", open_details, has_rows},
+    {"x", "export", "write the rows that are shown to a file", choose, has_rows},
+    {"C", "columns", "choose the columns", choose, has_rows},
+    {"M", "metric", "choose what to rank by", choose, has_rows},
+    {"v", "cover", "find a few configs that serve every problem", ask_cover, can_cover},
+    {"space", "mark", "mark the result, or unmark it", mark, has_rows},
+    {"m", "measure again", "measure the marked results, or this one, again", measure_again,
+     has_rows},
     {"c", "compare", "compare this run with the one before", compare, has_run},
     {"t", "tag", "tag this run", tag, has_run},
     {"i", "invert", "invert the sort", invert_sort, has_rows},

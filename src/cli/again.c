@@ -1,0 +1,58 @@
+#include "cli/again.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/words.h"
+#include "cli/launch.h"
+#include "cli/pinpoint.h"
+#include "cli/session.h"
+
+/* The options that would keep a point from being measured, or take the place of the first run. */
+static const char *const dropped_flags[] = {"--reuse", "--build", "--run-only", NULL};
+static const char *const dropped_pairs[] = {"--tag",    "--upload",      "--partition", "--search",
+                                            "--budget", "--time-budget", "--filter",    NULL};
+
+static void add_kept_words(GPtrArray *args, GStrv words)
+{
+    for (; *words; words++) {
+        g_autofree char *name = g_strndup(*words, strcspn(*words, "="));
+        if (g_strv_contains(dropped_pairs, name))
+            words += g_str_equal(name, *words) && words[1];
+        else if (!g_strv_contains(dropped_flags, name))
+            words_add(args, *words);
+    }
+}
+
+static GPtrArray *arguments(History *history, const Options *own, const GPtrArray *points)
+{
+    GPtrArray *args = words_new();
+    words_add(args, "run");
+    add_kept_words(args, own->words);
+    g_auto(GStrv) terms = pinpoint_terms(points);
+    for (GStrv term = terms; *term; term++)
+        words_add(args, "--filter", *term);
+    g_autofree char *folder = g_build_filename(
+        own->run.output_dir ? own->run.output_dir : "kbench-output", "again", NULL);
+    words_add(args, "--search=grid", "--output-dir", folder, "--db", history_path(history), "--");
+    words_add_all(args, (const char **)own->operands);
+    return args;
+}
+
+int64_t again_launch(History *history, const Run *run, const GPtrArray *points, GError **error)
+{
+    if (run->id <= 0)
+        return fail_input(error, "a file of results has no spec to measure from");
+    g_autoptr(GPtrArray) files = NULL;
+    g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, error);
+    g_autofree char *here = g_get_current_dir();
+    if (!own || !session_enter(run, error))
+        return 0;
+    g_autoptr(GPtrArray) args = arguments(history, own, points);
+    int64_t started = launch_detached(words_lend(args), error);
+    if (chdir(here) != 0 && started)
+        return fail_work(error, "%s: %s", here, g_strerror(errno));
+    return started;
+}

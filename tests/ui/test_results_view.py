@@ -1,0 +1,79 @@
+"""What can be done with a run's results: columns, metric, cover, export, measuring again."""
+
+import csv
+
+# BM=1 wins at M=1 and BM=3 at M=3; BM=2 is 1.5 times slower at both. The rate is BM.
+SOURCE = r"""
+#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    int away = abs(atoi(argv[argc - 1]) - BM);
+    printf("Time: %g ms\nGFLOPS: %d\n", 2.0 + away * away, BM);
+    return 0;
+}
+"""
+SPEC = """
+name: near
+file: near.c
+run: "{bin} {M}"
+measure: lines
+problem: [M]
+params:
+- {$M: [1, 3], BM: [1, 2, 3]}
+"""
+
+
+def open_run(kb, tui, *options):
+    kb.write("near.c", SOURCE)
+    kb("run", kb.write("near.yaml", SPEC).name, *options)
+    screen = tui("1")
+    screen.wait("6 results")
+    return screen
+
+
+def test_columns_metric_cover_and_export(kb, tui):
+    screen = open_run(kb, tui)
+    screen.press("C", "Down", "Space")
+    screen.wait(r"\[x\] M +problem", r"\[ \] BM +config")
+    screen.press("Enter")
+    screen.wait("rank. +M +time")
+    screen.press("C", "Down", "Space", "Enter", "M", "Down", "Down", "Enter")
+    screen.wait("by GFLOPS", r"▸ +1 +1 +3 +6\.00 ms")
+    screen.press("M", "Up", "Up", "Enter", "v", "x", "Enter")
+    screen.wait("'x' is neither", without="by GFLOPS")
+    screen.press("v", "1", "Enter", "y")
+    screen.wait(r"cover of 1 config, worst 1\.50", "kbench best 1 --cover=1")
+
+    target = kb.write("near-results.csv", "precious")
+    screen.press("x", "Enter", "Enter", "n")
+    screen.wait("Kept near-results.csv")
+    assert target.read_text() == "precious"
+    screen.press("x", "Enter", "Enter", "y")
+    screen.wait("Wrote 2 results")
+    rows = csv.DictReader(target.read_text().splitlines())
+    assert [(row["M"], row["BM"]) for row in rows] == [("1", "2"), ("3", "2")]
+    screen.press("x", "Enter", "-", "Enter")
+    screen.wait("not the name of a plain file")
+
+    screen.press("v", "3", "%", "Enter", "x", *["Down"] * 4, "Enter", "Enter")
+    screen.wait("cover of 2 configs", r"Wrote 2 results to near-results\.h")
+    header = kb("best", "--within=3%", "--format", "c-header").stdout
+    assert (kb.dir / "near-results.h").read_text() == header
+    screen.quit()
+
+
+def test_marked_results_are_measured_again_and_show_a_trend(kb, tui):
+    screen = open_run(kb, tui, "--tag", "main", "--reuse", "--repeat", 2)
+    screen.press("Space", "G", "Space")
+    screen.wait("● 1 +1 +1 ", "● 3 +3 +1 ")
+    screen.press("m")
+    screen.wait("run 2 .*done")
+    rows = kb.rows("show", 2)
+    assert [row["params"] for row in rows] == [{"M": 1, "BM": 1}, {"M": 3, "BM": 1}]
+    assert {run["id"]: run["tags"] for run in kb.rows("runs")} == {1: ["main"], 2: []}
+    screen.press("3", "G", "Enter")
+    screen.wait("2 samples", r"run 1 +6\.00 ms +█", r"run 2 +6\.00 ms +█")
+    screen.press("Escape")
+    screen.wait("2 results")
+    screen.quit()
