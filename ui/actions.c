@@ -63,5 +63,5 @@ void action_draw_no_run(const App *app, Rect area)
 {
     draw_empty(area, "No runs yet",
                app->source ? "Press 1 for the mesh, then r to run it."
-                           : "Open a spec with kbench-tui SPEC.yaml, then press r.");
+                           : "Press 1 to choose a spec, then r to run it.");
 }

@@ -12,12 +12,6 @@ static const double reread_interval = 1;
  * and is not ranked again after each slice that is read. */
 static const double rest_factor = 5;
 
-static bool names_a_spec(const char *operand)
-{
-    g_autofree char *lower = g_ascii_strdown(operand, -1);
-    return g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml");
-}
-
 static bool holds_results(const char *path)
 {
     if (import_is_named_like_results(path))
@@ -34,8 +28,9 @@ static bool read_operands(App *app, GStrvBuilder *specs, int64_t runs[2], GError
     int count = 0;
     for (GStrv operand = app->options->operands; *operand; operand++) {
         g_autoptr(GError) unknown = NULL;
-        int64_t run =
-            names_a_spec(*operand) ? 0 : history_find_run(app->history, *operand, &unknown);
+        int64_t run = source_is_named_like_spec(*operand)
+                          ? 0
+                          : history_find_run(app->history, *operand, &unknown);
         if (unknown && holds_results(*operand))
             run = app->options->operands - operand - 1;
         if (run && count == 2)
@@ -72,11 +67,17 @@ static bool open_operands(App *app, GError **error)
            (!runs[1] || app_compare(app, runs[0], runs[1], error));
 }
 
+static void free_watch(void *watch)
+{
+    watch_free(watch);
+}
+
 App *app_new(const Options *options, GError **error)
 {
     g_autoptr(App) app = g_new0(App, 1);
     app->options = options;
     app->metric = options->metric;
+    app->further = g_ptr_array_new_with_free_func(free_watch);
     app->view = &history_view;
     app->terms = g_new0(char *, 1);
     app_set_terms(app, options->run.filters);
@@ -95,6 +96,7 @@ void app_free(App *app)
     g_clear_pointer(&app->run, watch_free);
     g_clear_pointer(&app->base, watch_free);
     g_clear_pointer(&app->other, watch_free);
+    g_ptr_array_unref(app->further);
     g_clear_pointer(&app->history, history_free);
     g_clear_pointer(&app->page, page_free);
     g_clear_pointer(&app->prompt, prompt_free);
@@ -152,6 +154,8 @@ void app_follow(App *app)
     follow_run(app, app->run, changed, due);
     follow_run(app, app->base, changed, due);
     follow_run(app, app->other, changed, due);
+    for (guint i = 0; i < app->further->len; i++)
+        follow_run(app, app->further->pdata[i], changed, due);
     if (changed)
         follow_last_run(app);
 }
@@ -234,7 +238,18 @@ bool app_open_run(App *app, int64_t run, GError **error)
 
 bool app_compare(App *app, int64_t base, int64_t other, GError **error)
 {
+    g_ptr_array_set_size(app->further, 0);
+    app->stale = true;
     return open_watch(app, &app->base, base, error) && open_watch(app, &app->other, other, error);
+}
+
+bool app_compare_also(App *app, int64_t run, GError **error)
+{
+    Watch *watch = NULL;
+    if (!open_watch(app, &watch, run, error))
+        return false;
+    g_ptr_array_add(app->further, watch);
+    return true;
 }
 
 static void rank(App *app, Watch *watch, bool options_changed)
@@ -259,6 +274,8 @@ static void rank_anew(App *app)
     rank(app, app->run, true);
     rank(app, app->base, true);
     rank(app, app->other, true);
+    for (guint i = 0; i < app->further->len; i++)
+        rank(app, app->further->pdata[i], true);
     app->stale = true;
 }
 

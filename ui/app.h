@@ -34,6 +34,7 @@ struct App {
     Source *source;      /* the spec; NULL if none was given */
     Watch *run;          /* of Live and Results; NULL while the history is empty */
     Watch *base, *other; /* of Compare; or NULL */
+    GPtrArray *further;  /* of Watch: Compare's runs after those two */
     bool run_chosen;     /* by the user; else it is the last one */
     GStrv problem;       /* chosen with a key, in place of the options'; or NULL */
     const char *metric;  /* to rank by; NULL for each run's own objective */
@@ -83,6 +84,8 @@ void app_set_terms(App *app, GStrv terms);
 
 bool app_open_run(App *app, int64_t run, GError **error);
 bool app_compare(App *app, int64_t base, int64_t other, GError **error);
+/* Adds a run to those of the last app_compare. */
+bool app_compare_also(App *app, int64_t run, GError **error);
 /* For a view's load. It frees the watch's earlier ranking. */
 const Ranking *app_rank(App *app, Watch *watch);
 /* Splits every open run anew; NULL goes back to the runs' own split. Takes `problem`. */

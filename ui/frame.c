@@ -341,6 +341,9 @@ static void draw(App *app)
 
 static bool is_loading(const App *app)
 {
+    for (guint i = 0; i < app->further->len; i++)
+        if (((const Watch *)app->further->pdata[i])->loading)
+            return true;
     return (app->run && app->run->loading) || (app->base && app->base->loading) ||
            (app->other && app->other->loading);
 }

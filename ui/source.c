@@ -3,6 +3,12 @@
 #include "cli/load.h"
 #include "engine/limits.h"
 
+bool source_is_named_like_spec(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml");
+}
+
 static void forget(Source *source)
 {
     g_clear_pointer(&source->plan, plan_free);

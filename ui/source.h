@@ -16,6 +16,8 @@ typedef struct {
     char *error; /* why either is NULL */
 } Source;
 
+bool source_is_named_like_spec(const char *path);
+
 /* A spec that cannot be read is an error, but one that cannot be run is not. */
 Source *source_new(GStrv paths, const Options *options, GError **error);
 void source_free(Source *source);

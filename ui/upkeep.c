@@ -91,6 +91,9 @@ static void forget_run(App *app, int64_t run)
         g_clear_pointer(&app->base, watch_free);
         g_clear_pointer(&app->other, watch_free);
     }
+    for (guint i = app->further->len; i-- > 0;)
+        if (!app->base || watches(app->further->pdata[i], run))
+            g_ptr_array_remove_index(app->further, i);
     if (app->started == run)
         app->started = 0;
     app->stale = true;

@@ -1,4 +1,4 @@
-/* Compare: two runs side by side, point by point. */
+/* Compare: runs side by side, point by point, each against the first. */
 #include <math.h>
 
 #include "analysis/select.h"
@@ -7,9 +7,11 @@
 #include "ui/details.h"
 #include "ui/format.h"
 #include "ui/frame.h"
+#include "ui/further.h"
 #include "ui/grid.h"
 #include "ui/upkeep.h"
 
+/* A column's index is 0 for run B, 1 for C, and so on. */
 enum { COLUMN_PARAM, COLUMN_BASE, COLUMN_OTHER, COLUMN_CHANGE, COLUMN_VERDICT, COLUMN_BAR };
 enum { TIME_WIDTH = 8, BAR_WIDTH = 41 };
 
@@ -20,6 +22,7 @@ static struct {
     Comparison *comparison;
     int64_t base, other; /* its runs */
     GArray *pairs;       /* its pairs, in the order shown */
+    GPtrArray *further;  /* of Further */
     double scale;
     Grid grid;
     bool winners, by_change;
@@ -28,6 +31,19 @@ static struct {
 static const Pair *pair_at(size_t row)
 {
     return &g_array_index(self.pairs, Pair, row);
+}
+
+/* Of the runs that are held against A. */
+static const char *const letters[] = {"B", "C", "D", "E", "F", "G", "H"};
+
+static int other_count(void)
+{
+    return (int)MIN(1 + self.further->len, G_N_ELEMENTS(letters));
+}
+
+static const Comparison *comparison_at(int index)
+{
+    return index ? ((Further *)self.further->pdata[index - 1])->comparison : self.comparison;
 }
 
 static Value value_in(const Ranking *side, guint32 row, const char *name)
@@ -70,6 +86,15 @@ static void add_params(const Ranking *side, const GArray *rows, bool problem)
     }
 }
 
+/* Two runs against A fit in 80 cells; any more scroll. */
+static void add_run_columns(int index)
+{
+    Fit fit = index < 2 ? FIT_PINNED : FIT_SCROLLS;
+    grid_add(&self.grid, (Column){letters[index], fit, COLUMN_OTHER, index, .width = TIME_WIDTH});
+    grid_add(&self.grid,
+             (Column){"change", fit, COLUMN_CHANGE, index, .sorted = index ? 0 : -self.by_change});
+}
+
 static void set_columns(void)
 {
     g_autoptr(GArray) base_rows = rows_of(true);
@@ -81,9 +106,10 @@ static void set_columns(void)
         add_params(self.comparison->base, base_rows, problem);
     }
     grid_add(grid, (Column){"A", FIT_PINNED, .kind = COLUMN_BASE, .width = TIME_WIDTH});
-    grid_add(grid, (Column){"B", FIT_PINNED, .kind = COLUMN_OTHER, .width = TIME_WIDTH});
-    grid_add(grid,
-             (Column){"change", FIT_PINNED, .kind = COLUMN_CHANGE, .sorted = -self.by_change});
+    for (int i = 0; i < other_count(); i++)
+        add_run_columns(i);
+    if (other_count() > 1)
+        return;
     grid_add(grid, (Column){"verdict", FIT_PINNED, .kind = COLUMN_VERDICT, .left = true});
     grid_add(grid, (Column){"", FIT_FILL, .kind = COLUMN_BAR, .width = BAR_WIDTH});
 }
@@ -129,6 +155,20 @@ static bool has_pairs(const App *app)
     return has_runs(app) && self.comparison && self.pairs && self.pairs->len;
 }
 
+static bool load_further(App *app, const CompareOptions *options, GError **error)
+{
+    g_clear_pointer(&self.further, g_ptr_array_unref);
+    self.further = g_ptr_array_new_with_free_func(further_free);
+    for (guint i = 0; i < app->further->len; i++) {
+        const Ranking *other = app_rank(app, app->further->pdata[i]);
+        Further *further = further_new(self.comparison->base, other, options, error);
+        if (!further)
+            return false;
+        g_ptr_array_add(self.further, further);
+    }
+    return true;
+}
+
 static bool load(App *app, GStrv terms, GError **error)
 {
     if (!has_runs(app))
@@ -138,7 +178,7 @@ static bool load(App *app, GStrv terms, GError **error)
         comparison_new(app_rank(app, app->base), app_rank(app, app->other), &options, error);
     g_clear_pointer(&self.comparison, comparison_free);
     self.comparison = comparison;
-    if (!comparison)
+    if (!comparison || !load_further(app, &options, error))
         return false;
 
     int64_t base = watch_run(app->base)->id, other = watch_run(app->other)->id;
@@ -181,7 +221,7 @@ static void fill_change(const Pair *pair, Cell *cell)
     if (isnan(pair->ratio))
         return;
     g_string_printf(cell->text, "%+.0f%%", round((pair->ratio - 1) * 100) + 0.0);
-    if (isnan(pair->low))
+    if (isnan(pair->low) || other_count() > 1)
         return;
     g_string_append(cell->text, " ±");
     gssize start = (gssize)cell->text->len;
@@ -216,23 +256,33 @@ static Style verdict_style(Verdict verdict)
     return verdict == VERDICT_SLOWER || verdict == VERDICT_BROKE ? STYLE_BAD : STYLE_DIM;
 }
 
+static void fill_verdict(const Pair *pair, Cell *cell)
+{
+    g_autofree char *word =
+        g_strconcat(verdict_name(pair->verdict), is_untested(pair) ? "?" : "", NULL);
+    g_string_append_printf(cell->text, other_count() > 1 ? " %-7s" : "%s", word);
+}
+
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const Column *column, Cell *cell)
 {
     const Pair *pair = pair_at(row);
+    if (column->index)
+        pair = further_pair(self.further->pdata[column->index - 1], pair->base_row);
+    if (!pair)
+        return;
     cell->style = column->kind == COLUMN_PARAM ? STYLE_PLAIN : verdict_style(pair->verdict);
     if (column->kind == COLUMN_PARAM)
         fill_param(pair, column->title, cell);
     else if (column->kind == COLUMN_BASE)
         fill_time(self.comparison->base, pair->base_row, cell);
     else if (column->kind == COLUMN_OTHER)
-        fill_time(self.comparison->other, pair->new_row, cell);
+        fill_time(comparison_at(column->index)->other, pair->new_row, cell);
     else if (column->kind == COLUMN_CHANGE)
         fill_change(pair, cell);
-    else if (column->kind == COLUMN_VERDICT)
-        g_string_printf(cell->text, "%s%s", verdict_name(pair->verdict),
-                        is_untested(pair) ? "?" : "");
-    else
+    else if (column->kind == COLUMN_BAR)
         fill_bar(pair, cell);
+    if (column->kind == (other_count() > 1 ? COLUMN_CHANGE : COLUMN_VERDICT))
+        fill_verdict(pair, cell);
 }
 
 static void draw_side(Rect *line, const char *name, const Watch *watch)
@@ -240,32 +290,52 @@ static void draw_side(Rect *line, const char *name, const Watch *watch)
     const char *commit = run_fact(watch_run(watch), FACT_COMMIT);
     g_autoptr(GString) text = g_string_new(NULL);
     format_run(text, watch_run(watch));
-    draw_text(line, STYLE_KEY, name);
+    draw_format(line, STYLE_KEY, "%s ", name);
     draw_text(line, STYLE_BOLD, text->str);
     if (watch_run(watch)->state != RUN_DONE)
         draw_format(line, STYLE_BAD, " %s", run_state_name(watch_run(watch)->state));
     draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
 }
 
-static void draw_heading(const App *app, Rect *area)
+static void add_findings(Page *page, int index)
 {
-    Rect line = rect_inset(rect_take_top(area, 1));
-    draw_side(&line, "A ", app->base);
-    draw_side(&line, "B ", app->other);
-    draw_right(&line, STYLE_DIM, self.winners ? "winners" : "");
+    const Comparison *comparison = comparison_at(index);
+    g_autofree char *summary = comparison_summary(comparison, SEPARATOR);
+    if (g_str_has_prefix(summary, "B "))
+        *summary = *letters[index];
+    page_add(page, NULL, STYLE_PLAIN, summary);
 
     g_autoptr(GString) differs = g_string_new(NULL);
-    for (guint i = 0; i < self.comparison->differences->len; i++) {
-        const Difference *difference = self.comparison->differences->pdata[i];
+    for (guint i = 0; i < comparison->differences->len; i++) {
+        const Difference *difference = comparison->differences->pdata[i];
         format_part(differs, "%s %s → %s", difference->name, difference->base, difference->other);
     }
-    line = rect_inset(rect_take_top(area, differs->len > 0));
-    draw_format(&line, STYLE_BAD, "differs: %s", differs->str);
+    if (differs->len)
+        page_add(page, NULL, STYLE_BAD, g_string_prepend(differs, "differs: ")->str);
+    g_auto(GStrv) warnings = comparison_warnings(comparison);
+    for (GStrv warning = warnings; *warning; warning++)
+        page_add(page, NULL, STYLE_BAD, *warning);
+}
 
-    g_autofree char *summary = comparison_summary(self.comparison, SEPARATOR);
+static void draw_findings(int index, Rect *area, int most)
+{
     g_autoptr(Page) page = page_new(NULL, 0);
-    page_add(page, NULL, STYLE_PLAIN, summary);
-    page_draw(page, rect_take_top(area, MIN(page_height(page, area->width), area->height / 4)));
+    add_findings(page, index);
+    page_draw(page, rect_take_top(area, MIN(page_height(page, area->width), most)));
+}
+
+static void draw_heading(const App *app, Rect *area)
+{
+    int most = area->height / (2 * other_count() + 1);
+    Rect line = rect_inset(rect_take_top(area, 1));
+    draw_right(&line, STYLE_DIM, self.winners ? "winners" : "");
+    draw_side(&line, "A", app->base);
+    for (int i = 0; i < other_count(); i++) {
+        if (other_count() > 1)
+            line = rect_inset(rect_take_top(area, 1));
+        draw_side(&line, letters[i], i ? app->further->pdata[i - 1] : app->other);
+        draw_findings(i, area, most);
+    }
 }
 
 static void draw(App *app, Rect area)
@@ -282,7 +352,7 @@ static void draw(App *app, Rect area)
         return;
     }
     Rect legend = rect_inset(rect_take_bottom(&area, area.height > 6));
-    draw_right(&legend, STYLE_DIM, "  slower ◄ ► faster");
+    draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "  slower ◄ ► faster");
     if (is_untested(pair_at(self.grid.scroll.cursor)))
         draw_text(&legend, STYLE_DIM, "? untested: too few samples to tell it from noise");
     grid_draw(&self.grid, area, fill_cell, NULL);
@@ -309,6 +379,7 @@ static void close_view(void)
 {
     g_clear_pointer(&self.comparison, comparison_free);
     g_clear_pointer(&self.pairs, g_array_unref);
+    g_clear_pointer(&self.further, g_ptr_array_unref);
     grid_clear(&self.grid);
 }
 
@@ -324,7 +395,8 @@ static void swap(App *app, const char *key G_GNUC_UNUSED)
 {
     Watch *base = app->base;
     app->base = app->other;
-    app->other = base;
+    g_ptr_array_add(app->further, base);
+    app->other = g_ptr_array_steal_index(app->further, 0);
     app->stale = true;
 }
 
@@ -341,7 +413,7 @@ static void measure_again(App *app, const char *key G_GNUC_UNUSED)
 static const Key keys[] = {
     FILTER_KEY,
     {"b", "winners", "compare each problem's winners, or all points again", rearrange, has_runs},
-    {"s", "swap", "swap A and B", swap, has_runs},
+    {"s", "swap", "swap A and B; of more runs, make the next one A", swap, has_runs},
     {"< >", "sort", "sort by change, worst first, or in mesh order again", rearrange, has_pairs},
     {"enter", "both samples", "show the samples of both runs", open_pair, has_pairs},
     {"m", "measure again", "measure the rows shown again, A and B interleaved", measure_again,

@@ -5,6 +5,7 @@
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/grid.h"
+#include "ui/shelf.h"
 #include "ui/upkeep.h"
 
 enum {
@@ -20,7 +21,7 @@ enum {
     COLUMN_FACT
 };
 
-enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
+enum { LABEL_WIDTH = 10, FACT_LINES = 5, MOST_MARKS = 8 };
 
 /* What the filter found in a run, when that run had `results` results. */
 typedef struct {
@@ -32,7 +33,8 @@ static struct {
     GPtrArray *runs;  /* of Run, oldest first */
     GPtrArray *shown; /* those of them that are in the grid */
     Grid grid;
-    int64_t marks[2]; /* the later mark last; 0 for none */
+    int64_t marks[MOST_MARKS]; /* rising */
+    int marked;
 
     GStrv terms;
     GHashTable *findings; /* run id to Finding */
@@ -114,17 +116,26 @@ static void forget_search(void)
     self.terms_fit = false;
 }
 
-/* A deleted run loses its mark. */
-static void check_marks(void)
+static bool is_marked(int64_t run)
 {
-    int64_t kept[2] = {0};
-    for (guint i = 0; i < self.runs->len; i++) {
+    for (int i = 0; i < self.marked; i++)
+        if (self.marks[i] == run)
+            return true;
+    return false;
+}
+
+/* Toggles the mark of the run `toggled`, unless that is 0. A deleted run loses its mark. */
+static void update_marks(int64_t toggled)
+{
+    int64_t kept[MOST_MARKS] = {0};
+    int count = 0;
+    for (guint i = 0; i < self.runs->len && count < MOST_MARKS; i++) {
         int64_t id = ((Run *)self.runs->pdata[i])->id;
-        if (id == self.marks[0] || id == self.marks[1])
-            kept[id == self.marks[1]] = id;
+        if (is_marked(id) != (id == toggled))
+            kept[count++] = id;
     }
-    self.marks[0] = kept[1] ? kept[0] : 0;
-    self.marks[1] = kept[1] ? kept[1] : kept[0];
+    for (self.marked = 0; self.marked < count; self.marked++)
+        self.marks[self.marked] = kept[self.marked];
 }
 
 static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
@@ -137,7 +148,9 @@ static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
     }
     int64_t current = current_id();
     read_runs(app);
-    check_marks();
+    update_marks(0);
+    if (!self.runs->len && !app->source)
+        shelf_load();
     choose_runs(current);
     return true;
 }
@@ -164,6 +177,8 @@ static bool holds_match(Watch *watch)
 
 static bool work(App *app)
 {
+    if (!self.runs->len)
+        return shelf_work(app);
     const Run *run = next_to_search();
     if (!run)
         return false;
@@ -181,11 +196,6 @@ static bool work(App *app)
     g_clear_pointer(&self.searched, watch_free);
     choose_runs(current_id());
     return true;
-}
-
-static bool is_marked(int64_t run)
-{
-    return run == self.marks[0] || run == self.marks[1];
 }
 
 static void fill_state(const Run *run, Cell *cell)
@@ -254,8 +264,8 @@ static void draw_title(const App *app, Rect line)
     if (self.shown->len != self.runs->len)
         g_string_printf(text, "%u of ", self.shown->len);
     format_count(text, self.runs->len, "run");
-    if (self.marks[1])
-        format_part(text, "%d marked", self.marks[0] ? 2 : 1);
+    if (self.marked)
+        format_part(text, "%d marked", self.marked);
     if (next_to_search())
         format_part(text, "searching…");
     else if (self.terms && *self.terms && !self.terms_fit)
@@ -283,7 +293,10 @@ static void draw_current(Rect area)
 static void draw(App *app, Rect area)
 {
     if (!self.runs->len) {
-        action_draw_no_run(app, area);
+        if (app->source)
+            action_draw_no_run(app, area);
+        else
+            shelf_draw(area, "No runs yet");
         return;
     }
     draw_title(app, rect_inset(rect_take_top(&area, 1)));
@@ -297,7 +310,10 @@ static void draw(App *app, Rect area)
 
 static void move(Motion motion)
 {
-    grid_move(&self.grid, motion);
+    if (self.runs->len)
+        grid_move(&self.grid, motion);
+    else
+        shelf_move(motion);
 }
 
 static bool command(const App *app G_GNUC_UNUSED, GStrvBuilder *words)
@@ -323,28 +339,38 @@ static void open_run(App *app, const char *key G_GNUC_UNUSED)
         app_complain(app, error);
 }
 
-/* A third mark takes the place of the first. */
-static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+static void mark(App *app, const char *key G_GNUC_UNUSED)
 {
-    int64_t run = current_id(), *marks = self.marks;
-    if (is_marked(run)) {
-        marks[1] = run == marks[1] ? marks[0] : marks[1];
-        marks[0] = 0;
-    } else {
-        marks[0] = marks[1];
-        marks[1] = run;
-    }
+    if (self.marked == MOST_MARKS && !is_marked(current_id()))
+        app_say(app, "At most %d runs can be compared; u clears the marks", MOST_MARKS);
+    else
+        update_marks(current_id());
     self.grid.scroll.moved = true;
 }
 
-/* With one mark, the run under the cursor is the other. The older run is the base. */
+static void unmark_all(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+{
+    self.marked = 0;
+}
+
+static bool has_marks(const App *app G_GNUC_UNUSED)
+{
+    return self.marked > 0;
+}
+
+/* With one mark, the run under the cursor is the other. The oldest run is the base. */
 static void compare(App *app, const char *key G_GNUC_UNUSED)
 {
-    int64_t a = self.marks[1], b = self.marks[0] ? self.marks[0] : current_id();
-    if (a && a != b)
+    int64_t a = self.marks[0], b = self.marked > 1 ? self.marks[1] : current_id();
+    if (self.marked && a != b)
         action_compare(app, MIN(a, b), MAX(a, b));
     else
         action_compare_with_previous(app, b);
+    for (int i = 2; i < self.marked && app->view == &compare_view; i++) {
+        g_autoptr(GError) error = NULL;
+        if (!app_compare_also(app, self.marks[i], &error))
+            app_complain(app, error);
+    }
 }
 
 static void tag(App *app, const char *key G_GNUC_UNUSED)
@@ -377,11 +403,18 @@ static bool on_unfinished_run(const App *app)
     return on_ended_run(app) && run_at(self.grid.scroll.cursor)->state != RUN_DONE;
 }
 
+static bool on_spec(const App *app)
+{
+    return !self.runs->len && shelf_has_choice(app);
+}
+
 static const Key keys[] = {
+    {"enter", "open spec", "with no runs yet, open the spec", shelf_open_choice, on_spec},
     {"enter", "open", "open the run", open_run, on_run},
     {"r", "resume", "measure what a stopped run lacks", resume, on_unfinished_run},
     {"space", "mark", "mark the run, or unmark it", mark, on_run},
     {"c", "compare", "compare the marked runs, or this one with the one before", compare, on_run},
+    {"u", "unmark all", "clear the marks", unmark_all, has_marks},
     {"t", "tag", "tag the run", tag, on_run},
     FILTER_KEY,
     {"d", "delete", "delete a run that has ended, after asking", delete_run, on_ended_run},

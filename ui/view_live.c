@@ -8,6 +8,7 @@
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/listing.h"
+#include "ui/upkeep.h"
 
 enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
 
@@ -327,7 +328,28 @@ static void compare(App *app, const char *key G_GNUC_UNUSED)
     action_compare_with_previous(app, self.best.run);
 }
 
+static bool is_recorded(const App *app)
+{
+    return app->run && !app->run->path;
+}
+
+static bool is_unfinished(const App *app)
+{
+    return is_recorded(app) && has_ended(app) && watch_run(app->run)->state != RUN_DONE;
+}
+
+static void resume(App *app, const char *key G_GNUC_UNUSED)
+{
+    upkeep_resume(app, self.best.run);
+}
+
+static void tag(App *app, const char *key G_GNUC_UNUSED)
+{
+    action_tag(app, self.best.run);
+}
+
 static const Key keys[] = {
+    {"r", "resume", "measure what a stopped run lacks", resume, is_unfinished},
     {"p", "pause", "pause the run, once the work in hand is done", toggle_pause, is_running},
     {"p", "go on", "let a paused run go on", toggle_pause, is_paused},
     {"s", "stop", "stop the run; its results are kept", stop, is_live},
@@ -335,6 +357,7 @@ static const Key keys[] = {
     {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
     FILTER_KEY,
     {"c", "compare", "compare this run with the one before", compare, has_ended},
+    {"t", "tag", "tag the run", tag, is_recorded},
     {0},
 };
 

@@ -7,6 +7,7 @@
 #include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/picker.h"
+#include "ui/shelf.h"
 #include "ui/terminal.h"
 
 enum { COLUMN_POSITION, COLUMN_PARAM, COLUMN_LAST_TIME };
@@ -16,6 +17,7 @@ static struct {
     Survey *survey;         /* NULL without a spec that can be read */
     GHashTable *last_times; /* see history_last_times; or NULL */
     uint64_t times_changes; /* the app's `changes` when they were read */
+    double pace;            /* seconds a point in that run; or 0 */
     Picker picker;
     Grid grid;
     bool in_points; /* the keys go to the list of points, not to the picker */
@@ -49,12 +51,25 @@ static void set_columns(void)
                  (Column){"last time", FIT_PINNED, .kind = COLUMN_LAST_TIME, .width = TIME_WIDTH});
 }
 
+static double last_pace(App *app)
+{
+    g_autoptr(GPtrArray) runs = history_list_runs(app->history, NULL);
+    for (guint i = runs ? runs->len : 0; i-- > 0;) {
+        const Run *run = runs->pdata[i];
+        if (run->state == RUN_DONE && run->progress.finished > 0 &&
+            g_str_equal(run->name, app->source->spec->name))
+            return run->progress.elapsed / (double)run->progress.finished;
+    }
+    return 0;
+}
+
 static void read_last_times(App *app)
 {
     if (self.last_times && (self.times_changes == app->changes || watch_is_live(app->run)))
         return;
     g_clear_pointer(&self.last_times, g_hash_table_unref);
     self.last_times = history_last_times(app->history, app->source->spec->name, NULL);
+    self.pace = last_pace(app);
     self.times_changes = app->changes;
 }
 
@@ -66,6 +81,8 @@ static bool surveys(GStrv terms)
 
 static bool load(App *app, GStrv terms, GError **error)
 {
+    if (!app->source)
+        shelf_load();
     if (!app->source || !app->source->spec)
         return true;
     if (!surveys(terms)) {
@@ -82,8 +99,10 @@ static bool load(App *app, GStrv terms, GError **error)
     return true;
 }
 
-static bool work(App *app G_GNUC_UNUSED)
+static bool work(App *app)
 {
+    if (!app->source)
+        return shelf_work(app);
     Scroll *scroll = &self.grid.scroll;
     if (!self.survey ||
         !survey_step(self.survey, self.to_end ? SURVEY_LIMIT : scroll->cursor + LOOK_AHEAD))
@@ -148,6 +167,11 @@ static void draw_summary(const App *app, Rect line)
         format_tally(text, survey->census->problems, "problem");
     }
     draw_text(&line, STYLE_BOLD, text->str);
+    double seconds = self.pace * (double)survey->count->points;
+    if (!cut && survey->counted == MESH_END && seconds >= 1) {
+        format_clock(g_string_truncate(text, 0), seconds);
+        draw_format(&line, STYLE_DIM, SEPARATOR "about %s at the last pace", text->str);
+    }
     if (cut)
         draw_text(&line, STYLE_DIM, SEPARATOR "the list ends here; filter for more");
 }
@@ -211,7 +235,7 @@ static void draw_no_points(Rect area)
 static void draw(App *app, Rect area)
 {
     if (!app->source) {
-        draw_empty(area, "No spec is open", "To browse one and run it: kbench-tui SPEC.yaml");
+        shelf_draw(area, "No spec is open");
         return;
     }
     if (!self.survey) {
@@ -237,6 +261,8 @@ static void move(Motion motion)
         grid_move(&self.grid, motion);
     else if (self.survey)
         picker_move(&self.picker, self.survey, motion);
+    else
+        shelf_move(motion);
 }
 
 static bool command(const App *app, GStrvBuilder *words)
@@ -258,6 +284,16 @@ static void close_view(void)
 {
     forget_spec();
     grid_clear(&self.grid);
+    shelf_close();
+}
+
+static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
+{
+    forget_spec();
+    g_clear_pointer(&app->source, source_free);
+    self.picker = (Picker){0};
+    self.in_points = false;
+    app_set_filter(app, "");
 }
 
 static void run_with(App *app, const char *options)
@@ -371,6 +407,7 @@ static void toggle_count(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
 }
 
 static const Key keys[] = {
+    {"enter", "open spec", "with no spec open, open this one", shelf_open_choice, shelf_has_choice},
     {"r", "run", "run the points that are listed", run, has_mesh},
     FILTER_KEY,
     {"c", "count", "stop counting the points, or go on", toggle_count, count_is_open},
@@ -382,6 +419,7 @@ static const Key keys[] = {
     {"+", "add values", "add values to a parameter, as --param does", ask_values, has_mesh},
     {"o", "only", "take this value only", pick, on_value},
     {"a", "all", "take all of this parameter's values", pick, on_value},
+    {"O", "other spec", "close the spec, and list those in this folder", choose_spec, has_source},
     {0},
 };
 

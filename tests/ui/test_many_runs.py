@@ -1,0 +1,65 @@
+"""The first start, more than two runs in Compare, and going from one run to the next."""
+
+import pytest
+
+
+def test_a_first_start_offers_the_specs_of_the_folder(kb, tui, spec):
+    kb.write("notes.yml", "[unclosed\n")
+    screen = tui()
+    screen.wait("No runs yet", r"▸ notes\.yml +.*notes\.yml:\d", r"tiles\.yaml +tiles")
+    screen.press("Enter")
+    screen.wait(r"^ \S*notes\.yml:\d", r"\[4 History\]")
+    screen.press("Down", "Enter")
+    screen.wait(r"\[1 Mesh\]", "6 of 8 points")
+    (kb.dir / spec).unlink()
+    (kb.dir / "notes.yml").unlink()
+    screen.press("O")
+    screen.wait("No spec is open", "kbench new")
+    screen.quit()
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_three_runs_are_each_held_against_the_first(kb, tui, spec):
+    kb("run", spec, "--repeat", 3, "--filter", "M=256", env={"SLOWER": 2})
+    screen = tui()
+    screen.wait("3 runs")
+    screen.press("Space", "Down", "Space", "Down", "Space", "c")
+    screen.wait(
+        "C run 3",
+        r"C is 1\.41. slower",
+        r"256 +32 +3\.20 ms +800 us +-75% faster +6\.40 ms +\+100% slower",
+        r"512 +32 .*-75% faster +· +removed",
+    )
+    screen.press("s")
+    screen.wait("A run 2", "C run 1", r"256 +32 +800 us +6\.40 ms +\+700% slower +3\.20 ms")
+    screen.press("4", "d", "y")
+    screen.wait("Deleted run 1", "2 marked")
+    screen.press("u")
+    screen.wait("2 runs", without="marked")
+    screen.press("5")
+    screen.wait("A run 2.*B run 3", "verdict", without="C run")
+    screen.quit()
+
+
+def test_a_stopped_run_is_tagged_and_resumed_where_it_is_watched(kb, tui, spec):
+    kb.write("hold", "")
+    screen = tui(spec, "--start")
+    screen.wait("ok 2", without="r resume")
+    screen.press("s")
+    screen.wait("· stopped", "r resume")
+    screen.type("tnight")
+    screen.press("Enter")
+    screen.wait('run 1 "night"')
+    (kb.dir / "hold").unlink()
+    screen.press("r")
+    screen.wait("· done", "6/6")
+    screen.quit()
+
+
+def test_the_mesh_tells_the_time_from_the_last_run(kb, tui):
+    kb.write("nap.sh", "sleep 0.1; echo Time: 1 ms")
+    kb.write("nap.yaml", "name: nap\nrun: sh nap.sh\nmeasure: lines\nparams:\n- {$N: [1]}\n")
+    kb("run", "nap.yaml", "--repeat", 1)
+    screen = tui("nap.yaml", "--param", "N:" + str(list(range(1, 101))))
+    screen.wait(r"100 points.*about \d+:\d\d at the last pace")
+    screen.quit()
