@@ -9,10 +9,10 @@
 #include "ui/targets.h"
 #include "ui/terminal.h"
 
-static const View *const views[] = {&mesh_view, &live_view, &results_view, &history_view,
-                                    &compare_view};
+static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
+                                    &history_view, &compare_view, &insight_view};
 
-enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 62 };
+enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 70 };
 
 /* In seconds: how often the history is looked at, and the least time between frames of slow work.
  */
@@ -185,7 +185,7 @@ static void close_prompt(App *app, const char *key)
 }
 
 static const Key common_keys[] = {
-    {"1 2 3 4 5", NULL, "go to that view", choose_view, NULL},
+    {"1 2 3 4 5 6", NULL, "go to that view", choose_view, NULL},
     {"tab backtab", NULL, "go to the next view, or the one before", cycle_view, NULL},
     {"up down k j", NULL, "move by a row", move_cursor, NULL},
     {"left right h l", NULL, "move sideways", move_cursor, NULL},
