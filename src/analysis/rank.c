@@ -148,6 +148,27 @@ static void assign_ranks(Ranking *ranking)
     }
 }
 
+static double slowdown_of(const Ranking *ranking, size_t row)
+{
+    if (!ranking->rank[row])
+        return NAN;
+    double own = objective_of(ranking, row);
+    double best = objective_of(ranking, ranking->best[ranking->problem[row]]);
+    if (own == best)
+        return 1;
+    if (own <= 0 || best <= 0)
+        return NAN;
+    return ranking->maximise ? best / own : own / best;
+}
+
+/* Worked out in the table's order: in any other, each row is a cache miss. */
+static void find_slowdowns(Ranking *ranking)
+{
+    ranking->slowdown = g_new(double, ranking->size);
+    for (size_t row = 0; row < ranking->size; row++)
+        ranking->slowdown[row] = slowdown_of(ranking, row);
+}
+
 Ranking *ranking_new(const Table *table, const RankOptions *options, GError **error)
 {
     RankOptions asked = options ? *options : (RankOptions){0};
@@ -165,10 +186,11 @@ Ranking *ranking_new(const Table *table, const RankOptions *options, GError **er
         ranking->order[row] = row;
     order_by_position(table, ranking->order, size);
     number_problems(ranking);
-    if (!ranking->split->plain) {
+    if (!ranking->split->plain)
         assign_ranks(ranking);
+    find_slowdowns(ranking);
+    if (!ranking->split->plain)
         ties_mark(ranking);
-    }
     return g_steal_pointer(&ranking);
 }
 
@@ -181,6 +203,7 @@ void ranking_free(Ranking *ranking)
     g_free(ranking->problem);
     g_free(ranking->rank);
     g_free(ranking->tied);
+    g_free(ranking->slowdown);
     g_free(ranking->best);
     g_free(ranking);
 }
@@ -198,15 +221,7 @@ bool ranking_lacks_objective(const Ranking *ranking)
 
 double ranking_slowdown(const Ranking *ranking, size_t row)
 {
-    if (!ranking->rank[row])
-        return NAN;
-    double own = objective_of(ranking, row);
-    double best = objective_of(ranking, ranking->best[ranking->problem[row]]);
-    if (own == best)
-        return 1;
-    if (own <= 0 || best <= 0)
-        return NAN;
-    return ranking->maximise ? best / own : own / best;
+    return ranking->slowdown[row];
 }
 
 double table_spread(const Table *table, size_t row)

@@ -27,6 +27,7 @@ typedef struct {
     guint32 *problem; /* from 0, in mesh order */
     guint32 *rank;    /* from 1; 0 if it has none */
     guint8 *tied;     /* whether it cannot be told from its problem's best */
+    double *slowdown; /* see ranking_slowdown */
 
     size_t problem_count;
     guint32 *best; /* by problem: its winner, or NO_ROW */

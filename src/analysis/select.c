@@ -78,18 +78,45 @@ static Filter *make_filter(const Table *table, const char *const *terms, GError 
     return filter_new(terms, columns, count, error);
 }
 
+/* A comparison is tested once for each of a parameter's values, and not for each row. */
+static void rule_out_by_value(const Ranking *ranking, Filter *filter, int param, bool *matches)
+{
+    const ParamColumn *column = table_param(ranking->table, param);
+    g_autofree bool *allowed = g_new(bool, column->values->len);
+    for (guint i = 0; i < column->values->len; i++)
+        allowed[i] = filter_allows(filter, param, g_array_index(column->values, Value, i));
+    const guint32 *cells = (const guint32 *)column->cells->data;
+    for (size_t row = 0, size = ranking->size; row < size; row++)
+        matches[row] &= allowed[cells[row]];
+}
+
+/* Sets `matches` for each row, and returns how many do. */
+static guint find_matches(const Ranking *ranking, Filter *filter, bool *matches)
+{
+    for (size_t row = 0, size = ranking->size; row < size; row++)
+        matches[row] = true;
+    if (filter_is_empty(filter))
+        return ranking->size;
+    for (int i = 0; i < (int)ranking->table->params->len; i++) {
+        if (filter_reads_column(filter, i))
+            rule_out_by_value(ranking, filter, i, matches);
+    }
+    /* Testing in the table's own order reads each column straight through. */
+    guint count = 0;
+    for (size_t row = 0; row < ranking->size; row++) {
+        matches[row] = matches[row] && filter_matches(filter, look_up, ranking, row);
+        count += matches[row];
+    }
+    return count;
+}
+
 GArray *select_rows(const Ranking *ranking, const char *const *terms, GError **error)
 {
     g_autoptr(Filter) filter = make_filter(ranking->table, terms, error);
     if (!filter)
         return NULL;
-    /* Testing in the table's own order reads each column straight through. */
-    g_autofree bool *matches = g_new(bool, ranking->size);
-    guint count = 0;
-    for (size_t row = 0; row < ranking->size; row++) {
-        matches[row] = filter_matches(filter, look_up, ranking, row);
-        count += matches[row];
-    }
+    g_autofree bool *matches = g_new0(bool, ranking->size);
+    guint count = find_matches(ranking, filter, matches);
     GArray *rows = g_array_sized_new(false, false, sizeof(guint32), count);
     g_array_set_size(rows, count);
     for (guint i = 0, taken = 0; taken < count; i++) {

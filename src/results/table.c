@@ -163,14 +163,21 @@ static guint32 need_layout(struct TableIndex *index, const TableCell *cells, int
     return index->last_layout;
 }
 
+/* A column has spare cells past its last row: growing it for each row is slow. */
+static void make_room(GArray *cells, guint size)
+{
+    if (cells->len < size)
+        g_array_set_size(cells, size | 0xff);
+}
+
 static void append_row(Table *table)
 {
     guint size = table->rows->len + 1;
     g_array_set_size(table->rows, size);
     for (int i = 0; i < (int)table->params->len; i++)
-        g_array_set_size(table_param(table, i)->cells, size);
+        make_room(table_param(table, i)->cells, size);
     for (int i = 0; i < (int)table->metrics->len; i++)
-        g_array_set_size(table_metric(table, i)->cells, size);
+        make_room(table_metric(table, i)->cells, size);
 }
 
 static void put_params(Table *table, size_t row, const TableCell *cells, int count)
