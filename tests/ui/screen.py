@@ -21,12 +21,13 @@ WRAPPER = (
 class Screen:
     """kbench-tui ARGS in a window of that size."""
 
-    def __init__(self, kb, args, size=(80, 24), env=None):
+    def __init__(self, kb, args, size=(80, 24), env=None, program=None):
         self._folder = tempfile.TemporaryDirectory(prefix="tmux")  # a socket needs a short path
         self._pid_file = f"{self._folder.name}/pid"
         self._kb = kb
         settings = {"LC_ALL": "C.UTF-8", "TERM": "screen-256color", "NO_COLOR": "", **(env or {})}
-        program = ["env", *(f"{k}={v}" for k, v in settings.items()), kb.build_dir / "kbench-tui"]
+        program = program or kb.build_dir / "kbench-tui"
+        program = ["env", *(f"{k}={v}" for k, v in settings.items()), program]
         command = shlex.join(map(str, ["sh", "-c", WRAPPER, self._pid_file, *program, *args]))
         self.tmux(
             *("start-server", ";", "set", "-g", "status", "off", ";"),
