@@ -64,6 +64,11 @@ check-gpu: all
 bench: all
 	$(AM_V_at)KBENCH_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/peers.py $(BENCH)
 
+# The pictures in docs/screens.
+.PHONY: screenshots
+screenshots: all
+	$(AM_V_at)KBENCH_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/docs/screenshots.py
+
 clean-local:
 	rm -rf bench-venv fuzz
 
