@@ -41,8 +41,8 @@ static int64_t launch_rerun(const App *app, bool winners, GError **error)
     add_names(args, "--problem", app->problem ? app->problem : options->run.problem);
     add_names(args, "--tune", app->problem ? NULL : options->run.tune);
     add_names(args, "--device", options->run.devices);
-    if (options->metric)
-        words_add(args, "--metric", options->metric);
+    if (app->metric)
+        words_add(args, "--metric", app->metric);
     if (options->run.repeat)
         words_add_printf(args, "--repeat=%d", options->run.repeat);
     words_add(args, "--");

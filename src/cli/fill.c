@@ -5,69 +5,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/json.h"
-#include "base/words.h"
 #include "cli/command.h"
 #include "cli/load.h"
+#include "cli/pinpoint.h"
 #include "cli/progress.h"
 #include "cli/session.h"
 #include "db/recorder.h"
 #include "engine/engine.h"
-
-static void append_literal(GString *out, Value value)
-{
-    if (value.type == VALUE_TEXT)
-        json_append_text(out, value.text);
-    else
-        value_append(out, value);
-}
-
-/* An expression that is true of these points. Halving keeps it shallow. */
-static void append_any(GString *out, Point *const *points, size_t count)
-{
-    g_string_append_c(out, '(');
-    if (count > 1) {
-        append_any(out, points, count / 2);
-        g_string_append(out, " or ");
-        append_any(out, points + count / 2, count - count / 2);
-    } else {
-        g_string_append(out, "True");
-        for (int i = 0; i < points[0]->count; i++) {
-            const Binding *binding = &points[0]->bindings[i];
-            if (g_str_equal(binding->param.name, PARAM_INPUT_ID))
-                continue;
-            g_string_append_printf(out, " and %s == ", binding->param.name);
-            append_literal(out, binding->value);
-        }
-    }
-    g_string_append_c(out, ')');
-}
-
-/* A term on one parameter lets a vast mesh skip its other values unseen. */
-static void add_values_term(GPtrArray *terms, const GPtrArray *gaps, const char *name)
-{
-    g_autoptr(GString) values = g_string_new(NULL);
-    for (guint i = 0; i < gaps->len; i++) {
-        Value value = point_get(gaps->pdata[i], name);
-        if (value.type == VALUE_MISSING || g_str_equal(name, PARAM_INPUT_ID))
-            return;
-        g_string_append(values, i ? ", " : "");
-        append_literal(values, value);
-    }
-    words_add_printf(terms, "(%s in [%s])", name, values->str);
-}
-
-static GStrv filters_for(const GPtrArray *gaps)
-{
-    GPtrArray *terms = words_new();
-    const Point *first = gaps->pdata[0];
-    for (int i = 0; i < first->count; i++)
-        add_values_term(terms, gaps, first->bindings[i].param.name);
-    g_autoptr(GString) any = g_string_new(NULL);
-    append_any(any, (Point *const *)gaps->pdata, gaps->len);
-    words_add(terms, any->str);
-    return words_finish(terms);
-}
 
 /* The engine has counted the gaps alone. The run is done, however many of them were filled. */
 static bool restore_counts(History *history, const Run *before, GError **error)
@@ -112,7 +56,7 @@ static int measure(History *history, const Run *run, const GPtrArray *gaps, GErr
                                : NULL;
     if (!spec)
         return EXIT_INPUT;
-    g_auto(GStrv) filters = filters_for(gaps);
+    g_auto(GStrv) filters = pinpoint_terms(gaps);
     RunOptions settings = own->run;
     g_autofree char *folder =
         g_build_filename(settings.output_dir ? settings.output_dir : "kbench-output", "fill", NULL);

@@ -171,6 +171,8 @@ static bool ship_tuning_yaml(Shipment *shipment, G_GNUC_UNUSED GError **error)
     g_string_append_printf(out, "# Written by kbench: an entry for each problem.\n# %s\n",
                            shipment->rule);
     if (shipment->request->spec) {
+        if (shipment->request->spec->kernel)
+            g_string_append(out, "# To run it, copy in the `kernel` section of your spec.\n");
         emit_settings(out, shipment->request->spec);
     } else {
         emit_text(g_string_append(out, "name: "), shipment->table->run->name);
