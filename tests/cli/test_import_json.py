@@ -25,7 +25,9 @@ def column(rows, key):
 
 def cache(*lines):
     head = '{"device_name": "", "kernel_name": "k", "tune_params_keys": ["x"],\n"cache": {\n'
-    return head + ",\n".join(f'"{x}": {json.dumps({"x": x} | rest)}' for x, rest in enumerate(lines))
+    return head + ",\n".join(
+        f'"{x}": {json.dumps({"x": x} | rest)}' for x, rest in enumerate(lines)
+    )
 
 
 @pytest.mark.parametrize("name", ["kernel_tuner_cache", "t4_results"])

@@ -89,7 +89,11 @@ def test_an_old_csv_is_never_read(kb):
     [
         ("Time: 1.5 ms\n", [1.5], {}),
         ("noise\r\nTime:1.5e3us", [1.5], {}),
-        ("Kernel: 2 s\nCopy: 500 µs\nKernel: 3 s\n", [2000, 3000], {"Copy (ms)": 0.5, "Kernel (ms)": 2500}),
+        (
+            "Kernel: 2 s\nCopy: 500 µs\nKernel: 3 s\n",
+            [2000, 3000],
+            {"Copy (ms)": 0.5, "Kernel (ms)": 2500},
+        ),
         ("Setup: 9 ms\ntime: 1 ms\nRate: 3 GB/s\n", [1], {"Setup (ms)": 9, "Rate (GB/s)": 3}),
         ("12:30:01 starting\nSize: 4 M\nTime: 2 ms.\n", [2], {"Size (M)": 4}),
         (b"\xff\x00\xfe\nTime: 1 ms\n", [1], {}),

@@ -39,7 +39,10 @@ ERRORS = [
     (HEAD + "env: [A=1]\n", "4: env: expected a map"),
     (HEAD + "env: {T: {M}}\n", "4: env: expected text, found a map"),
     (HEAD + "flops: 2 M\n", "4: flops: "),
-    (HEAD + "measure: line\n", "4: measure: line is not one of csv, lines, wall, trace (did you mean"),
+    (
+        HEAD + "measure: line\n",
+        "4: measure: line is not one of csv, lines, wall, trace (did you mean",
+    ),
     (HEAD + "measure:\n  from: lines\n  units: s\n", "6: measure: units is not one of"),
     (HEAD + "measure: {from: lines, regex: 'took .*'}\n", "4: measure: regex has no group"),
     (HEAD + "measure: {from: lines, regex: '('}\n", "4: measure: "),
