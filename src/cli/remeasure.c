@@ -39,15 +39,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, original_clear)
 static bool recall(Original *original, History *history, const char *name, const Options *options,
                    GError **error)
 {
-    if (query_is_file(history, name))
-        return fail_input(error, "%s is a file of results, and has no builds to measure", name);
+    if (query_is_file(history, name)) {
+        fail_input(error, "%s is a file of results, and has no builds to measure", name);
+        return false;
+    }
     if (!(original->ranked = query_rank(history, name, options, error)))
         return false;
     const Run *run = original->ranked->table->run;
     /* Its rerun would be done, and so hide from the check that points are missing. */
-    if (options->check && run->state != RUN_DONE)
-        return fail_input(error, "the check failed: run %" PRId64 " is unfinished (%s)", run->id,
-                          run_state_name(run->state));
+    if (options->check && run->state != RUN_DONE) {
+        fail_input(error, "the check failed: run %" PRId64 " is unfinished (%s)", run->id,
+                   run_state_name(run->state));
+        return false;
+    }
     original->options = session_recall(history, run, &(Options){0}, &original->files, error);
     return original->options != NULL;
 }

@@ -29,24 +29,24 @@ typedef struct {
 
 Pipeline *pipeline_new(const Plan *plan, Feed *feed, Journal *journal, const Past *past,
                        uint64_t seed);
-void pipeline_free(Pipeline *pipeline);
+void pipeline_free(Pipeline *self);
 
 /* Takes what the feed gave. */
-void pipeline_admit(Pipeline *pipeline, FeedStep step);
+void pipeline_admit(Pipeline *self, FeedStep step);
 /* Drops every candidate that has not begun. */
-void pipeline_run_out_of_time(Pipeline *pipeline);
+void pipeline_run_out_of_time(Pipeline *self);
 /* Call it after these, before asking what is next. */
-void pipeline_proceed(Pipeline *pipeline);
+void pipeline_proceed(Pipeline *self);
 
 /* The next build that is still wanted, or NULL. */
-SharedBuild *pipeline_next_build(Pipeline *pipeline);
+SharedBuild *pipeline_next_build(Pipeline *self);
 /* Takes `build`. */
-void pipeline_take_build(Pipeline *pipeline, SharedBuild *shared, Build *build);
+void pipeline_take_build(Pipeline *self, SharedBuild *shared, Build *build);
 
 /* Whatever has just happened to a candidate, this decides what comes next. */
-void pipeline_advance(Pipeline *pipeline, Candidate *candidate);
+void pipeline_advance(Pipeline *self, Candidate *candidate);
 /* As candidate_absorb, and notes the cost of a sample. */
-void pipeline_absorb(Pipeline *pipeline, Candidate *candidate, Attempt *attempt);
+void pipeline_absorb(Pipeline *self, Candidate *candidate, Attempt *attempt);
 /* True if it has not begun and now never will. It is then gone. */
-bool pipeline_drop_if_unwanted(Pipeline *pipeline, Candidate *candidate);
-void pipeline_skip_too_wide(Pipeline *pipeline, Candidate *candidate);
+bool pipeline_drop_if_unwanted(Pipeline *self, Candidate *candidate);
+void pipeline_skip_too_wide(Pipeline *self, Candidate *candidate);

@@ -8,10 +8,10 @@ typedef struct Priorities Priorities;
 
 /* Draws every point of `search`. */
 Priorities *priorities_new(const Tuning *tuning, Search *search, GError **error);
-void priorities_free(Priorities *priorities);
+void priorities_free(Priorities *self);
 
 /* False if none is left. */
-bool priorities_begin_batch(Priorities *priorities);
+bool priorities_begin_batch(Priorities *self);
 /* These give each point once, to the caller, and NULL when there are no more. */
-Point *priorities_next_in_batch(Priorities *priorities);
-Point *priorities_next_unused(Priorities *priorities);
+Point *priorities_next_in_batch(Priorities *self);
+Point *priorities_next_unused(Priorities *self);

@@ -30,7 +30,8 @@ bool member_require(json_object *object, const char *key, json_type type, GError
 bool member_allow(json_object *object, const char *key, json_type type, GError **error);
 
 /* Loops over an object's `it.key` and `it.val`; over nothing if `object` is anything else. */
-#define FOR_MEMBERS(object, it) for (Member it = member_first(object); it.key; it = member_next(it))
+#define FOR_MEMBERS(object, it)                                                                    \
+    for (Member it = member_first(object); (it).key; (it) = member_next(it))
 
 typedef struct {
     const char *key;
