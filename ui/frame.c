@@ -288,7 +288,8 @@ static void draw_tabs(const App *app, Rect line)
         const Run *run = watch_run(app->run);
         g_autofree char *state =
             g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
-        draw_right(&line, STYLE_BAR, state);
+        g_autofree char *brief = g_strdup_printf("● %s", run_state_name(run->state));
+        draw_right(&line, STYLE_BAR, text_width(state) <= line.width ? state : brief);
     } else if (app->source) {
         g_autofree char *name = g_path_get_basename(app->source->paths[0]);
         draw_right(&line, STYLE_BAR, name);

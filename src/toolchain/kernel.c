@@ -149,10 +149,12 @@ void kernel_read_metrics(const char *log, GArray *metrics)
     for (const char *at = log; at && (at = strstr(at, BACKEND_METRIC));) {
         at += strlen(BACKEND_METRIC);
         size_t length = strcspn(at, "=\n");
+        if (at[length] != '=')
+            continue;
         const char *end;
-        double value = at[length] == '=' ? number_scan(at + length + 1, &end) : 0;
+        double value = number_scan(at + length + 1, &end);
         g_autofree char *name = g_strndup(at, length);
-        if (at[length] == '=' && end != at + length + 1)
+        if (end != at + length + 1)
             metrics_set(metrics, name, value);
     }
 }
