@@ -1,12 +1,13 @@
 #include "ui/findings.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "ui/format.h"
 #include "ui/page.h"
 
-enum { BAR_WIDTH = 40 };
+enum { BAR_WIDTH = 40, LEAST_LIST_ROWS = 2 };
 enum { NAME, FIGURE, SLOWDOWN, BAR, COUNT, RULE, CAUSE };
 
 const Importance *findings_param(const Findings *findings)
@@ -119,6 +120,18 @@ static void fill_value(const void *owner, size_t row, const Column *column, Cell
     }
 }
 
+/* Without the compiler's "file:line:column: error: ", of which folding has left nothing to read. */
+static const char *message_of(const FailureGroup *group)
+{
+    static const char *const preambles[] = {"PATH:N:N: ", "PATH:N: ", "PATH(N): ", "error: "};
+    const char *message = group->cause;
+    for (size_t i = 0; i < G_N_ELEMENTS(preambles); i++) {
+        if (g_str_has_prefix(message, preambles[i]))
+            message += strlen(preambles[i]);
+    }
+    return message;
+}
+
 static void fill_failure(const void *owner, size_t row, const Column *column, Cell *cell)
 {
     const FailureGroup *group = ((const Findings *)owner)->groups->pdata[row];
@@ -128,7 +141,7 @@ static void fill_failure(const void *owner, size_t row, const Column *column, Ce
         g_string_append(cell->text, group->rule.text ? group->rule.text : "no rule fits");
     } else {
         g_string_printf(cell->text, "%s%s%s", status_name(group->status), *group->cause ? ": " : "",
-                        group->cause);
+                        message_of(group));
         cell->style = STYLE_BAD;
         cell->spans = true;
     }
@@ -158,14 +171,18 @@ static void draw_advice(const FailureGroup *group, Rect area)
                                group->keep ? ". To leave them out, add the rule:\n" : ": ",
                                group->keep ? group->keep : group->rule.text);
     g_autoptr(Page) page = page_new(NULL, 0);
-    page_add(page, NULL, STYLE_PLAIN, text->str);
+    if (text->len)
+        page_add(page, NULL, STYLE_PLAIN, text->str);
+    if (*group->cause)
+        page_add(page, NULL, STYLE_BAD, message_of(group));
     page_draw(page, area);
 }
 
 void findings_draw_failures(Findings *findings, Rect area)
 {
     draw_rule(rect_take_top(&area, 1), "Failures");
-    if (!findings->failures.inactive && area.height > ADVICE_ROWS + 1)
-        draw_advice(findings_group(findings), rect_take_bottom(&area, ADVICE_ROWS));
+    if (!findings->failures.inactive && area.height > LEAST_LIST_ROWS)
+        draw_advice(findings_group(findings),
+                    rect_take_bottom(&area, MIN(ADVICE_ROWS, area.height - LEAST_LIST_ROWS)));
     grid_draw(&findings->failures, area, fill_failure, findings);
 }

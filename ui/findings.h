@@ -6,7 +6,7 @@
 #include "ui/grid.h"
 
 /* Below the failures, while they have the keys. */
-enum { ADVICE_ROWS = 3 };
+enum { ADVICE_ROWS = 5 };
 
 /* All zero is empty. */
 typedef struct {

@@ -75,7 +75,10 @@ void format_run(GString *out, const Run *run)
 void format_samples(GString *out, const Table *table, size_t row)
 {
     size_t count = table_row(table, row)->sample_count;
-    format_count(out, (double)count, "sample");
+    if (count == 0)
+        g_string_append(out, "no samples were recorded");
+    else
+        format_count(out, (double)count, "sample");
     if (count < 2)
         return;
     const double *samples = table_samples(table, row);

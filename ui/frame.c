@@ -12,7 +12,8 @@
 static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
                                     &history_view, &compare_view, &insight_view};
 
-enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 70 };
+enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 70, ROOMY_HEIGHT = 20 };
+enum { STATE_WIDTH = 20 }; /* of " ● run 1234 running" */
 
 /* In seconds: how often the history is looked at, and the least time between frames of slow work.
  */
@@ -271,8 +272,10 @@ static void use_mouse(App *app, const Event *event)
 static void draw_tabs(const App *app, Rect line)
 {
     bool roomy = line.width >= ROOMY_TABS;
+    bool shows_state = watch_is_live(app->run) && app->view != &live_view;
+    bool named = roomy && (!shows_state || line.width >= ROOMY_TABS + STATE_WIDTH);
     draw_fill(line, STYLE_BAR, " ");
-    draw_text(&line, STYLE_BAR, roomy ? " kbench " : "");
+    draw_text(&line, STYLE_BAR, named ? " kbench " : "");
     for (int i = 0; i < VIEW_COUNT; i++) {
         Rect tab = line;
         if (views[i] == app->view)
@@ -284,7 +287,7 @@ static void draw_tabs(const App *app, Rect line)
         targets_add((Target){.area = tab, .key = (char[]){(char)('1' + i), 0}, .presses = 1});
     }
     line = rect_inset(line);
-    if (watch_is_live(app->run) && app->view != &live_view) {
+    if (shows_state) {
         const Run *run = watch_run(app->run);
         g_autofree char *state =
             g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
@@ -323,12 +326,20 @@ static void draw_status(const App *app, Rect *area)
         draw_format(&line, STYLE_BAD, "   not applied here: %s", app->filter_error);
 }
 
+/* Results has more keys than a narrow line holds. */
+static int footer_height(const App *app, Rect area)
+{
+    if (app->view != &results_view || app->page || area.height < ROOMY_HEIGHT)
+        return 1;
+    return keys_fit(results_view.keys, common_keys, app, area.width) ? 1 : 2;
+}
+
 static void draw(App *app)
 {
     Rect area = draw_begin();
     targets_clear();
     draw_tabs(app, rect_take_top(&area, 1));
-    Rect footer = rect_take_bottom(&area, 1);
+    Rect footer = rect_take_bottom(&area, footer_height(app, area));
     draw_status(app, &area);
     if (app->page)
         page_draw(app->page, area);

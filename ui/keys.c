@@ -50,23 +50,37 @@ static void draw_entry(const Key *entry, Rect part)
     draw_format(&part, STYLE_PLAIN, " %s", entry->label);
 }
 
-static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved)
+static int total_width(const Key *keys, const App *app)
+{
+    int width = 0;
+    for (; keys->names; keys++)
+        width += footer_width(keys, app);
+    return width;
+}
+
+static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved, Rect *spill)
 {
     for (; keys->names; keys++) {
         int width = footer_width(keys, app);
-        if (width == 0 || width > line->width - reserved)
+        if (width == 0)
             continue;
-        draw_entry(keys, rect_take_left(line, width));
+        if (width <= line->width - reserved)
+            draw_entry(keys, rect_take_left(line, width));
+        else if (spill->height && width <= spill->width)
+            draw_entry(keys, rect_take_left(spill, width));
     }
 }
 
-void keys_draw_footer(const Key *keys, const Key *last, const App *app, Rect line)
+bool keys_fit(const Key *keys, const Key *last, const App *app, int width)
 {
-    int reserved = 0;
-    for (const Key *entry = last; entry->names; entry++)
-        reserved += footer_width(entry, app);
-    draw_entries(keys, app, &line, reserved);
-    draw_entries(last, app, &line, 0);
+    return total_width(keys, app) + total_width(last, app) <= width;
+}
+
+void keys_draw_footer(const Key *keys, const Key *last, const App *app, Rect area)
+{
+    Rect line = rect_take_bottom(&area, 1);
+    draw_entries(keys, app, &line, total_width(last, app), &area);
+    draw_entries(last, app, &line, 0, &area);
 }
 
 void keys_add_help(const Key *keys, Page *page)

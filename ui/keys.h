@@ -20,6 +20,9 @@ bool key_is(const char *key, const char *names);
 bool keys_have(const Key *keys, const char *key);
 /* False if no entry applies. */
 bool keys_press(const Key *keys, App *app, const char *key);
-/* The labelled keys that apply: all of `last`, and before them those of `keys` that fit. */
-void keys_draw_footer(const Key *keys, const Key *last, const App *app, Rect line);
+/* Whether one line of `width` cells holds the whole footer. */
+bool keys_fit(const Key *keys, const Key *last, const App *app, int width);
+/* The labelled keys that apply: all of `last`, and before them those of `keys` that fit. If `area`
+ * has two rows, the upper one takes keys that are left over. */
+void keys_draw_footer(const Key *keys, const Key *last, const App *app, Rect area);
 void keys_add_help(const Key *keys, Page *page);

@@ -11,6 +11,7 @@
 #include "ui/grid.h"
 #include "ui/upkeep.h"
 
+enum { MOST_WHOLE_WORDS = 4 };
 /* A column's index is 0 for run B, 1 for C, and so on. */
 enum { COLUMN_PARAM, COLUMN_BASE, COLUMN_OTHER, COLUMN_CHANGE, COLUMN_VERDICT, COLUMN_BAR };
 enum { TIME_WIDTH = 8, BAR_WIDTH = 41 };
@@ -297,6 +298,35 @@ static void draw_side(Rect *line, const char *name, const Watch *watch)
     draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
 }
 
+static void append_words(GString *out, GStrv words, guint start, guint end)
+{
+    if (start == end)
+        g_string_append(out, " (none)");
+    for (guint i = start; i < end; i++)
+        g_string_append_printf(out, " %s", words[i]);
+}
+
+/* Long values, such as commands, lose the words that both start or end with. */
+static void format_difference(GString *out, const Difference *difference)
+{
+    g_auto(GStrv) base = g_strsplit(difference->base, " ", -1);
+    g_auto(GStrv) other = g_strsplit(difference->other, " ", -1);
+    guint start = 0, base_end = g_strv_length(base), other_end = g_strv_length(other);
+    if (MAX(base_end, other_end) > MOST_WHOLE_WORDS) {
+        while (base[start] && other[start] && g_str_equal(base[start], other[start]))
+            start++;
+        while (MIN(base_end, other_end) > start &&
+               g_str_equal(base[base_end - 1], other[other_end - 1])) {
+            base_end--;
+            other_end--;
+        }
+    }
+    format_part(out, "%s", difference->name);
+    append_words(out, base, start, base_end);
+    g_string_append(out, " →");
+    append_words(out, other, start, other_end);
+}
+
 static void add_findings(Page *page, int index)
 {
     const Comparison *comparison = comparison_at(index);
@@ -306,10 +336,8 @@ static void add_findings(Page *page, int index)
     page_add(page, NULL, STYLE_PLAIN, summary);
 
     g_autoptr(GString) differs = g_string_new(NULL);
-    for (guint i = 0; i < comparison->differences->len; i++) {
-        const Difference *difference = comparison->differences->pdata[i];
-        format_part(differs, "%s %s → %s", difference->name, difference->base, difference->other);
-    }
+    for (guint i = 0; i < comparison->differences->len; i++)
+        format_difference(differs, comparison->differences->pdata[i]);
     if (differs->len)
         page_add(page, NULL, STYLE_BAD, g_string_prepend(differs, "differs: ")->str);
     g_auto(GStrv) warnings = comparison_warnings(comparison);
