@@ -26,3 +26,5 @@ def test_a_cause_is_the_compilers_message(tui):
     screen.wait("6 results")
     screen.press("6")
     screen.wait("build-failed: #error tile exceeds the buffer", without="PATH")
+    screen.press("Space", "Space", "Space")
+    screen.wait("^ *#error tile exceeds the buffer$")
