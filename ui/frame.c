@@ -13,7 +13,6 @@ static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
                                     &history_view, &compare_view, &insight_view};
 
 enum { VIEW_COUNT = G_N_ELEMENTS(views), HELP_KEY_WIDTH = 20, ROOMY_TABS = 70, ROOMY_HEIGHT = 20 };
-enum { STATE_WIDTH = 20 }; /* of " ● run 1234 running" */
 
 /* In seconds: how often the history is looked at, and the least time between frames of slow work.
  */
@@ -272,10 +271,8 @@ static void use_mouse(App *app, const Event *event)
 static void draw_tabs(const App *app, Rect line)
 {
     bool roomy = line.width >= ROOMY_TABS;
-    bool shows_state = watch_is_live(app->run) && app->view != &live_view;
-    bool named = roomy && (!shows_state || line.width >= ROOMY_TABS + STATE_WIDTH);
     draw_fill(line, STYLE_BAR, " ");
-    draw_text(&line, STYLE_BAR, named ? " kbench " : "");
+    draw_text(&line, STYLE_BAR, roomy ? " kbench " : "");
     for (int i = 0; i < VIEW_COUNT; i++) {
         Rect tab = line;
         if (views[i] == app->view)
@@ -287,7 +284,7 @@ static void draw_tabs(const App *app, Rect line)
         targets_add((Target){.area = tab, .key = (char[]){(char)('1' + i), 0}, .presses = 1});
     }
     line = rect_inset(line);
-    if (shows_state) {
+    if (watch_is_live(app->run) && app->view != &live_view) {
         const Run *run = watch_run(app->run);
         g_autofree char *state =
             g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
