@@ -151,7 +151,7 @@ static void draw_title(const App *app, Rect line)
     draw_text(&line, STYLE_BOLD, text->str);
     g_autofree char *names = g_strjoinv(",", split->problem);
     g_string_printf(text, "  problem%s: %s", split->guessed ? " (guessed)" : "",
-                    *names ? names : "one");
+                    *names ? names : "all results");
     draw_right(&line, STYLE_DIM, split->plain ? "  nothing is tuned" : text->str);
 }
 
