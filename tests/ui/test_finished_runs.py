@@ -18,7 +18,7 @@ def test_problems_winners_and_sorting(tui):
     screen.press("b", ">", ">", ">", "i")
     screen.wait("time▼", r"▸ +2 +512 +32 +6\.40 ms")
     screen.press("P", "C-u", "Enter")
-    screen.wait("problem: one", r"▸ +4 +512 +32 +6\.40 ms .*4\.00×")
+    screen.wait("problem: all results", r"▸ +4 +512 +32 +6\.40 ms .*4\.00×")
     screen.type("/M=1")
     screen.wait("No result matches the filter")
     screen.press("Enter")
