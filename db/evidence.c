@@ -9,7 +9,7 @@
 #include "db/pack.h"
 #include "db/private.h"
 
-static Build *read_build(Sql *sql, int64_t id)
+Build *builds_read(Sql *sql, int64_t id)
 {
     sqlite3_stmt *row = sql_query(sql,
                                   "SELECT key, command, error, path, log, cached, wall_ms, status, "
@@ -58,17 +58,24 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     return attempt;
 }
 
+#define SELECT_ATTEMPTS                                                                            \
+    "SELECT error, command, dir, out, err, device, exit_status, started, wall_ms, "                \
+    "ifnull(reports, '[]'), phase, status, readings, verified, flags, ifnull(artifacts, '[]') "    \
+    "FROM attempts "
+
 void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts)
 {
-    sqlite3_stmt *row =
-        sql_query(sql,
-                  "SELECT error, command, dir, out, err, device, exit_status, started, wall_ms, "
-                  "ifnull(reports, '[]'), phase, status, readings, verified, flags, "
-                  "ifnull(artifacts, '[]') FROM attempts "
-                  "WHERE run = ? AND point_key = ? AND occurrence = ? ORDER BY id",
-                  value_int(run), value_int(key), value_int(occurrence));
+    sqlite3_stmt *row = sql_query(
+        sql, SELECT_ATTEMPTS "WHERE run = ? AND point_key = ? AND occurrence = ? ORDER BY id",
+        value_int(run), value_int(key), value_int(occurrence));
     while (sql_next(sql, row))
         g_ptr_array_add(attempts, read_attempt(sql, row));
+}
+
+Attempt *attempts_read_one(Sql *sql, int64_t id)
+{
+    sqlite3_stmt *row = sql_query(sql, SELECT_ATTEMPTS "WHERE id = ?", value_int(id));
+    return sql_next(sql, row) ? read_attempt(sql, row) : NULL;
 }
 
 Evidence *history_get_evidence(History *history, int64_t run, size_t row, GError **error)
@@ -80,7 +87,7 @@ Evidence *history_get_evidence(History *history, int64_t run, size_t row, GError
         sql_query(sql, "SELECT build, point_key, occurrence FROM results WHERE run = ? AND seq = ?",
                   value_int(run), value_int((int64_t)row));
     if (sql_next(sql, result)) {
-        evidence->build = read_build(sql, sqlite3_column_int64(result, 0));
+        evidence->build = builds_read(sql, sqlite3_column_int64(result, 0));
         attempts_read(sql, run, sqlite3_column_int64(result, 1), sqlite3_column_int(result, 2),
                       evidence->attempts);
     } else {

@@ -97,7 +97,7 @@ static void upgrade(Sql *sql)
 }
 
 /* A new file gets its schema before it turns to WAL, so its header always bears our mark. */
-static Sql *connect_writer(const char *path)
+static Sql *connect_writer(const char *path, bool shared)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     int cause = g_mkdir_with_parents(folder, 0777) == 0 ? 0 : errno;
@@ -119,7 +119,7 @@ static Sql *connect_writer(const char *path)
     if (format_version(sql, &HISTORY_FORMAT) < format_newest(&HISTORY_FORMAT))
         upgrade(sql);
     sql_ask(sql, "SELECT max(id) FROM runs");
-    sql_script_patiently(sql, is_on_network(path) ? NETWORK_SETTINGS : LOCAL_SETTINGS);
+    sql_script_patiently(sql, shared || is_on_network(path) ? NETWORK_SETTINGS : LOCAL_SETTINGS);
     return sql;
 }
 
@@ -184,8 +184,9 @@ static bool history_connect(History *history, GError **error)
 {
     g_autofree char *stamp = make_stamp(history->path);
     bool blind = false;
-    Sql *sql = history->mode == HISTORY_WRITE ? connect_writer(history->path)
-                                              : connect_reader(history->path, &blind);
+    Sql *sql = history->mode != HISTORY_READ
+                   ? connect_writer(history->path, history->mode == HISTORY_SHARE)
+                   : connect_reader(history->path, &blind);
     if (history->mode == HISTORY_READ)
         sql_script(sql, "PRAGMA query_only = ON");
     if (!sql_check(sql, error)) {
@@ -215,7 +216,7 @@ History *history_open(const char *path, HistoryMode mode, GError **error)
     history->mode = mode;
     history->alive = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        (mode == HISTORY_WRITE ? fail_work : fail_input)(
+        (mode != HISTORY_READ ? fail_work : fail_input)(
             error, "%s: a history must be a regular file (name another with --db)", history->path);
         return NULL;
     }

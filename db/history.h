@@ -8,6 +8,7 @@ typedef struct History History;
 typedef enum {
     HISTORY_READ,  /* a file that does not exist is an empty history until it does; none is made */
     HISTORY_WRITE, /* makes the file and its folder, and fails at once if they cannot be written */
+    HISTORY_SHARE, /* as that, for a file that another machine reads: never in WAL mode */
 } HistoryMode;
 
 /* `given`, else $KBENCH_DB, else $XDG_DATA_HOME/kbench/history.db; absolute. */

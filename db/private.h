@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/history.h"
+#include "db/recorder.h"
 #include "db/sql.h"
 
 struct History {
@@ -27,3 +28,10 @@ bool runs_require(Sql *sql, int64_t id);
 Request request_read(Sql *sql, int64_t run);
 /* Adds a point's attempts, oldest first. */
 void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts);
+/* NULL if there is none of that id. */
+Attempt *attempts_read_one(Sql *sql, int64_t id);
+Build *builds_read(Sql *sql, int64_t id);
+
+/* For statements of one's own within a recorder's transaction. It also gives the run's id. */
+Sql *recorder_begin(Recorder *recorder, int64_t *run);
+bool recorder_end(Recorder *recorder, GError **error);

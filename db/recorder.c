@@ -53,7 +53,7 @@ static gboolean same_stored(const void *left, const void *right)
 
 static Recorder *recorder_alloc(History *history)
 {
-    g_assert(history->mode == HISTORY_WRITE);
+    g_assert(history->mode != HISTORY_READ);
     Recorder *recorder = g_new0(Recorder, 1);
     recorder->sql = history->sql;
     recorder->lock = -1;
@@ -112,6 +112,17 @@ static bool end_call(Recorder *recorder, GError **error)
     if (!recorder->failure)
         recorder->failure = g_error_copy(recorder->sql->error);
     return sql_check(recorder->sql, error);
+}
+
+Sql *recorder_begin(Recorder *recorder, int64_t *run)
+{
+    *run = recorder->run;
+    return begin_call(recorder);
+}
+
+bool recorder_end(Recorder *recorder, GError **error)
+{
+    return end_call(recorder, error);
 }
 
 static void insert_run(Recorder *recorder, const Run *run)

@@ -93,14 +93,11 @@ CREATE TABLE tasks (
     run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     number   INTEGER NOT NULL,           -- m and n of its partition m:n
     count    INTEGER NOT NULL,
-    job      TEXT,                       -- Slurm's id for it
-    path     TEXT,
     host     TEXT,
     state    TEXT NOT NULL,
-    change   INTEGER NOT NULL DEFAULT 0, -- these four say how much of that file has been merged,
-    results  INTEGER NOT NULL DEFAULT 0, -- so that merging twice adds nothing
-    builds   INTEGER NOT NULL DEFAULT 0,
-    attempts INTEGER NOT NULL DEFAULT 0
+    change   INTEGER NOT NULL,           -- these three say how much of that file has been merged,
+    results  INTEGER NOT NULL,           -- so that merging twice adds nothing
+    attempts INTEGER NOT NULL            -- the id of the last
 );
 CREATE INDEX tasks_by_run ON tasks (run);
 
@@ -162,7 +159,6 @@ CREATE TABLE results (
     build       INTEGER,          -- builds.id
     reuse_key   TEXT,             -- equal where build, arguments and device model are
     reused_from TEXT,             -- the uuid of the run that measured it, if another did
-    task        TEXT,             -- tasks.uuid, if it was merged
     PRIMARY KEY (run, seq)
 ) WITHOUT ROWID;
 CREATE INDEX results_revised ON results (run, change) WHERE change IS NOT NULL;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/histories.h"
 #include "cli/query.h"
 #include "db/imports.h"
 
@@ -18,7 +19,7 @@ static bool check_request(const Options *options, GError **error)
     if (!*options->operands)
         return fail_input(error, "import needs a file of results: kbench import FILE...");
     for (GStrv tag = options->run.tags; tag && *tag; tag++) {
-        if (options->operands[1])
+        if (options->operands[1] && !histories_is_one(*options->operands))
             return fail_input(error, "--tag names one run, so import one file with it");
         if (!history_check_tag(*tag, error))
             return false;
@@ -63,6 +64,8 @@ static int run_import(const Options *options, GError **error)
 {
     if (!check_request(options, error))
         return EXIT_INPUT;
+    if (histories_is_one(*options->operands))
+        return histories_import(options, error) ? EXIT_DONE : EXIT_WORK;
     g_autoptr(GArray) list = g_array_new(false, true, sizeof(Import));
     g_array_set_clear_func(list, import_clear);
     Import *imports = (Import *)g_array_set_size(list, g_strv_length(options->operands))->data;

@@ -38,7 +38,7 @@ static int take_over(const Options *options, History *history, const Run *run, G
     g_autoptr(Options) merged = session_recall(history, run, options, &files, error);
     if (!merged || !session_enter(run, error))
         return EXIT_INPUT;
-    return session_run(&(Session){merged, history_path(history), run->id, files}, error);
+    return session_run(&(Session){merged, history_path(history), run->id, files, NULL}, error);
 }
 
 static int resume(const Options *options, GError **error)

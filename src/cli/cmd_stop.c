@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/query.h"
+#include "engine/slurm.h"
 
 enum { POLL_US = 20000, POLLS_BEFORE_NOTE = 150 };
 
@@ -52,6 +53,12 @@ static int run_stop(const Options *options, GError **error)
     g_autoptr(Run) run = id ? history_get_run(reader, id, error) : NULL;
     if (!run)
         return EXIT_INPUT;
+    if (!run_state_is_live(run->state) && run->state != RUN_DONE && run_fact(run, FACT_SLURM)) {
+        if (!slurm_cancel(run, error))
+            return EXIT_WORK;
+        report(run, "has had its Slurm job cancelled");
+        return EXIT_DONE;
+    }
     if (!run_state_is_live(run->state)) {
         report(run, "is not running");
         return EXIT_DONE;

@@ -13,7 +13,9 @@
 #include "base/spawn.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "cli/task.h"
 #include "device/helpers.h"
+#include "engine/job_file.h"
 
 /* A detached engine answers on this descriptor, once: "0 RUN", or "STATUS MESSAGE". */
 enum { ANSWER_FD = 3 };
@@ -59,9 +61,8 @@ static const struct {
     const char *argument;
     int (*serve)(char **args);
 } helpers[] = {
-    {ENGINE_ARGUMENT, serve_as_engine},
-    {COMPILER_ARGUMENT, compiler_serve},
-    {PROBE_ARGUMENT, probe_serve},
+    {ENGINE_ARGUMENT, serve_as_engine}, {COMPILER_ARGUMENT, compiler_serve},
+    {TASK_ARGUMENT, task_serve},        {PROBE_ARGUMENT, probe_serve},
     {WORKER_ARGUMENT, worker_serve},
 };
 

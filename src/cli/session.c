@@ -14,14 +14,20 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/upload.h"
+#include "engine/cluster.h"
 #include "engine/engine.h"
 #include "engine/rehearsal.h"
+#include "engine/slurm.h"
 
 static Cancel *interrupt;
 
-static void on_interrupt(G_GNUC_UNUSED int signal)
+/* Ctrl-C cancels a Slurm job, but the end of a login session must not. */
+static volatile sig_atomic_t terminated;
+
+static void on_interrupt(int signal)
 {
     int saved = errno;
+    terminated = signal == SIGTERM;
     cancel_fire(interrupt);
     errno = saved;
 }
@@ -59,6 +65,62 @@ static int exit_status(const Options *options, RunState state, const Totals *tot
     return (totals->failed || totals->skipped) && !totals->ok ? EXIT_WORK : EXIT_DONE;
 }
 
+/* How a run has ended. */
+typedef struct {
+    int64_t run;
+    RunState state;
+    Totals totals;
+    char *output_dir; /* NULL if it did not even begin */
+} Ending;
+
+static Ending run_here(const EngineRequest *request, GError **error)
+{
+    g_autoptr(Engine) engine = engine_new(request, error);
+    if (!engine)
+        return (Ending){0};
+    Ending ending = {.run = engine_run(engine)->id,
+                     .output_dir = g_strdup(engine_output_dir(engine))};
+    launch_announce(ending.run);
+    engine_start(engine);
+    ending.state = engine_wait(engine, &ending.totals, error);
+    return ending;
+}
+
+static Ending run_on_slurm(const EngineRequest *request, GError **error)
+{
+    g_autoptr(Cluster) cluster = cluster_new(request, error);
+    if (!cluster)
+        return (Ending){0};
+    const Run *run = cluster_run(cluster);
+    Ending ending = {.run = run->id, .output_dir = g_strdup(request->plan->output_dir)};
+    launch_announce(ending.run);
+    command_note("run %" PRId64 " is with Slurm; its tasks write to %s", run->id,
+                 run_fact(run, FACT_SLURM));
+    ending.state = cluster_follow(cluster, &terminated, &ending.totals, error);
+    return ending;
+}
+
+static int conclude(const Options *options, const Plan *plan, History *history,
+                    const Ending *ending, GError **error)
+{
+    g_autoptr(GError) unwritten = NULL;
+    epilogue_write(options, plan, history, ending->run, ending->output_dir, &unwritten);
+    if (*error)
+        fail_within(error, "run %" PRId64 " stopped, and can be resumed", ending->run);
+    if (*error || (!launch_is_detached() && !epilogue_print(options, history, ending->run, error)))
+        return EXIT_WORK;
+    if (unwritten) {
+        fail_work(error, "%s (the results are safe, as run %" PRId64 ")", unwritten->message,
+                  ending->run);
+        return EXIT_WORK;
+    }
+    fflush(stdout);
+    if (ending->state == RUN_DONE)
+        upload_folder(options, ending->output_dir, interrupt);
+    print_summary(ending->run, ending->state, &ending->totals);
+    return exit_status(options, ending->state, &ending->totals);
+}
+
 static int execute(const Session *session, const Plan *plan, History *history, GError **error)
 {
     const Options *options = session->options;
@@ -67,32 +129,17 @@ static int execute(const Session *session, const Plan *plan, History *history, G
     words_add(args, "--");
     words_add_all(args, (const char **)options->operands);
     Listener listener = progress_listener(options->verbose);
-    g_autoptr(Engine) engine = engine_new(
-        &(EngineRequest){plan, history, words_lend(args), session->resume, &listener, interrupt},
-        error);
-    if (!engine)
-        return EXIT_WORK;
-    int64_t run = engine_run(engine)->id;
-    launch_announce(run);
-    engine_start(engine);
-    Totals totals;
-    RunState state = engine_wait(engine, &totals, error);
+    EngineRequest request = {plan,      history,  words_lend(args), session->resume,
+                             &listener, interrupt};
+    Ending ending = options->run.slurm ? run_on_slurm(&request, error) : run_here(&request, error);
+    g_autofree char *output_dir = ending.output_dir;
     progress_clear();
-    g_autoptr(GError) unwritten = NULL;
-    epilogue_write(options, plan, history, run, engine_output_dir(engine), &unwritten);
-    if (*error)
-        fail_within(error, "run %" PRId64 " stopped, and can be resumed", run);
-    if (*error || (!launch_is_detached() && !epilogue_print(options, history, run, error)))
+    if (!output_dir)
         return EXIT_WORK;
-    if (unwritten) {
-        fail_work(error, "%s (the results are safe, as run %" PRId64 ")", unwritten->message, run);
-        return EXIT_WORK;
-    }
-    fflush(stdout);
-    if (state == RUN_DONE)
-        upload_folder(options, engine_output_dir(engine), interrupt);
-    print_summary(run, state, &totals);
-    return exit_status(options, state, &totals);
+    /* A task's results are reported with those of the whole run. */
+    if (options->run.share.tasks)
+        return ending.state == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;
+    return conclude(options, plan, history, &ending, error);
 }
 
 static void print_warnings(const GPtrArray *warnings)
@@ -107,7 +154,8 @@ static int run_plan(const Session *session, const Plan *plan, GError **error)
     if (plan->options->dry_run)
         return rehearsal_print(stdout, plan, error) ? EXIT_DONE : EXIT_INPUT;
     session_catch_signals();
-    g_autoptr(History) history = history_open(session->history, HISTORY_WRITE, error);
+    g_autoptr(History) history = history_open(
+        session->history, plan->options->share.tasks ? HISTORY_SHARE : HISTORY_WRITE, error);
     return history ? execute(session, plan, history, error) : EXIT_WORK;
 }
 
@@ -115,15 +163,18 @@ int session_run(const Session *session, GError **error)
 {
     const Options *options = session->options;
     RunOptions settings = options->run;
-    g_autoptr(Spec) spec = report_check_format(options, error) && upload_check(options, error)
+    g_autoptr(Spec) spec = report_check_format(options, error) &&
+                                   (settings.share.tasks || upload_check(options, error))
                                ? load_spec(options, session->history, session->kept_files, error)
                                : NULL;
     if (!spec)
         return EXIT_INPUT;
     print_warnings(spec->warnings);
     g_autoptr(Plan) plan = plan_new(spec, &settings, error);
-    return plan && epilogue_check(options, plan, error) ? run_plan(session, plan, error)
-                                                        : EXIT_INPUT;
+    return plan && epilogue_check(options, plan, error) &&
+                   (!session->inputs || pins_restore(plan->pins, session->inputs, error))
+               ? run_plan(session, plan, error)
+               : EXIT_INPUT;
 }
 
 int session_detach(const char *const *args, GError **error)

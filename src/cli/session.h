@@ -10,6 +10,7 @@ typedef struct {
     const char *history;    /* its path */
     int64_t resume;         /* the run to go on with, or 0 */
     GPtrArray *kept_files;  /* that run's copy of its specs */
+    GHashTable *inputs;     /* for a Slurm task: the digest that each source must still have */
 } Session;
 
 /* Returns as a Command's `run` does. */

@@ -8,14 +8,16 @@ struct Feed {
     GHashTable *shapes; /* name to the number of its points so far */
     Proposer *proposer;
     MeshCursor *cursor;
-    int64_t count;
-    GHashTable *seen; /* a set of PointRef: the last occurrence of each key */
+    int64_t count, given; /* of the mesh's points, and of those that are ours */
+    GHashTable *turns;    /* for a share: each problem's key to its place among them, from 1 */
+    GHashTable *seen;     /* a set of PointRef: the last occurrence of each key */
 };
 
 Feed *feed_new(const Plan *plan, const char *output_dir, Proposer *proposer)
 {
     Feed *feed = g_new0(Feed, 1);
     feed->proposer = proposer;
+    feed->turns = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     feed->plan = plan;
     feed->output_dir = output_dir;
     feed->shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -29,6 +31,7 @@ void feed_free(Feed *feed)
     g_clear_pointer(&feed->proposer, proposer_free);
     mesh_cursor_free(feed->cursor);
     g_hash_table_unref(feed->seen);
+    g_hash_table_unref(feed->turns);
     g_hash_table_unref(feed->shapes);
     g_free(feed);
 }
@@ -67,6 +70,20 @@ static Candidate *make_candidate(Feed *feed, const Point *point)
     return candidate;
 }
 
+static bool is_ours(Feed *feed, const Candidate *candidate)
+{
+    const Share *share = &feed->plan->options->share;
+    if (!share->tasks || share->by_point)
+        return !share->tasks || candidate->position % share->tasks == share->task;
+    guint turn = GPOINTER_TO_UINT(g_hash_table_lookup(feed->turns, &candidate->problem));
+    if (!turn) {
+        turn = g_hash_table_size(feed->turns) + 1;
+        g_hash_table_insert(feed->turns, g_memdup2(&candidate->problem, sizeof candidate->problem),
+                            GUINT_TO_POINTER(turn));
+    }
+    return (int)((turn - 1) % share->tasks) == share->task;
+}
+
 static FeedStep next_in_mesh(Feed *feed, GError **error)
 {
     static const FeedKind kinds[] = {[MESH_POINT] = FEED_CANDIDATE,
@@ -75,7 +92,13 @@ static FeedStep next_in_mesh(Feed *feed, GError **error)
                                      [MESH_FAILED] = FEED_FAILED};
     const Point *point;
     MeshStep step = mesh_cursor_next(feed->cursor, &point, error);
-    return (FeedStep){kinds[step], step == MESH_POINT ? make_candidate(feed, point) : NULL, 0};
+    Candidate *candidate = step == MESH_POINT ? make_candidate(feed, point) : NULL;
+    if (candidate && !is_ours(feed, candidate)) {
+        candidate_free(candidate);
+        return (FeedStep){.kind = FEED_OTHERS};
+    }
+    feed->given += candidate != NULL;
+    return (FeedStep){kinds[step], candidate, 0};
 }
 
 FeedStep feed_next(Feed *feed, double elapsed, GError **error)
@@ -93,6 +116,7 @@ FeedStep feed_next(Feed *feed, double elapsed, GError **error)
     Proposal proposal = proposer_next(feed->proposer, elapsed, error);
     g_autoptr(Point) point = proposal.point;
     Candidate *candidate = point ? make_candidate(feed, point) : NULL;
+    feed->given += candidate != NULL;
     if (candidate && proposal.kind == PROPOSAL_PASSED_OVER)
         candidate_fail(candidate, STATUS_SKIPPED, "it was not needed, by its priority");
     return (FeedStep){kinds[proposal.kind], candidate, proposal.problem};
@@ -112,5 +136,5 @@ void feed_satisfy(Feed *feed, uint64_t problem)
 
 int64_t feed_count(const Feed *feed)
 {
-    return feed->count;
+    return feed->given;
 }

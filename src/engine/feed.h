@@ -14,6 +14,7 @@ void feed_free(Feed *feed);
 typedef enum {
     FEED_CANDIDATE,
     FEED_PROBLEM_END, /* no more will come of `problem` */
+    FEED_OTHERS,      /* a point of another task's share */
     FEED_BUSY,        /* call again */
     FEED_WAIT,        /* nothing, until more is observed */
     FEED_END,

@@ -214,7 +214,7 @@ bool invocation_check(const Plan *plan, GError **error)
         return fail_within(error, "%s", plan->spec->measure.where);
     if (!check_stats(&plan->spec->measure, &blanks.filling, error))
         return false;
-    return plan->options->dry_run || plan->options->build_only ||
+    return plan_is_hands_off(plan) || plan->options->build_only ||
            (check_program(plan, &plan->spec->run, error) &&
             check_program(plan, &plan->spec->measure.stats, error) &&
             check_interpreter(plan, error) && wrappers_check(plan, error));

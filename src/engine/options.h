@@ -4,12 +4,21 @@
 #include "spec/tuning.h"
 #include "toolchain/toolchain.h"
 
+/* The part of a run that falls to one Slurm task. With no `tasks`, it is all. */
+typedef struct {
+    int task, tasks;
+    bool by_point; /* points are dealt out, rather than whole problems */
+} Share;
+
 typedef struct {
     SpecRequest spec;
     GStrv filters;
     GStrv problem, tune;
     int part, parts; /* --partition */
     GStrv tags;
+    Share share;
+    int slurm; /* how many tasks */
+    GStrv slurm_options;
 
     bool build_only, run_only, dry_run;
     bool kept_builds; /* the binaries are an earlier run's: no compiler or source is needed */

@@ -145,7 +145,7 @@ static Recipe *make_recipe(const Plan *plan, const char *source, const KernelTar
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
-        .no_compiler = plan->options->dry_run || plan->options->kept_builds ||
+        .no_compiler = plan_is_hands_off(plan) || plan->options->kept_builds ||
                        (plan_runs_only(plan) && !is_reference),
         .kernel = kernel,
     };
@@ -236,7 +236,7 @@ static bool settle_pools(Plan *plan, GError **error)
         request.asks_driver = !options->dry_run;
     }
     /* A kernel is compiled for the device at hand, unless a target is named. */
-    if (options->build_only && (!request.asks_driver || options->flags.target))
+    if (options->slurm || (options->build_only && (!request.asks_driver || options->flags.target)))
         request = (SlotRequest){.kind = DEVICE_CPU};
     if (!(plan->devices = slots_choose(&request, error)))
         return false;
@@ -254,6 +254,10 @@ static bool check_options(const Plan *plan, GError **error)
     const RunOptions *options = plan->options;
     if (plan_runs_only(plan) && options->flags.words && *options->flags.words)
         return fail_input(error, "--run-only compiles nothing, so it takes no --build-opts");
+    if (options->slurm && options->reuse)
+        return fail_input(error, "--reuse: the tasks of --slurm cannot read this history");
+    if (options->slurm_options && !options->slurm)
+        return fail_input(error, "--slurm-opts needs --slurm");
     if (options->ranks > 1 && options->gpus > 1)
         return fail_input(error, "give --mpirun-np or --num-gpu, not both");
     return options->gpus <= 1024 || fail_input(error, "--num-gpu: at most 1024");

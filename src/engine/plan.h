@@ -48,6 +48,12 @@ static inline bool plan_runs_only(const Plan *plan)
     return plan->options->run_only && !plan->options->build_only;
 }
 
+/* Nothing is built or executed here, so this machine needs no compiler and no device. */
+static inline bool plan_is_hands_off(const Plan *plan)
+{
+    return plan->options->dry_run || plan->options->slurm;
+}
+
 static inline const Device *plan_device(const Plan *plan, int slot)
 {
     return &g_array_index(plan->devices, Device, slot);

@@ -91,6 +91,11 @@ static Proposer *make_proposer(const Plan *plan, GError **error)
     GPtrArray *problems = list_problems(plan, error);
     if (!problems)
         return NULL;
+    const Share *share = &plan->options->share;
+    for (guint i = problems->len; share->tasks && i-- > 0;) {
+        if ((int)(i % share->tasks) != share->task)
+            g_ptr_array_remove_index(problems, i);
+    }
     Proposer *self = g_new(Proposer, 1);
     *self = (Proposer){.plan = plan,
                        .lag = 1,

@@ -106,8 +106,8 @@ static char *decode(const char *bytes, size_t size, GError **error)
         bytes = unpacked;
     }
     if (g_str_equal(bytes, "SQLite format 3"))
-        fail_input(error, "a history or other SQLite file cannot be imported; export a run from "
-                          "it with kbench show --db FILE --format json");
+        fail_input(error, "a history holds many runs: read it with --db FILE, or import it "
+                          "uncompressed and apart from other files");
     else if (g_str_has_prefix(bytes, "PK\3\4"))
         fail_input(error, "it is a workbook or a zip archive; save the table as CSV");
     else

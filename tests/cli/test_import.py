@@ -46,7 +46,7 @@ def test_a_table_reads_the_same_however_it_was_saved(kb, form):
         ("M,time_ms\n1,2\nTotal,2\n", "sums up"),
         ("M,time_ms\n", "no results"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
-        (b"SQLite format 3\0", "a history"),
+        (b"SQLite format 3\0", "history"),
     ],
 )
 def test_one_bad_file_stops_the_whole_import(kb, content, cause):

@@ -1,0 +1,21 @@
+/* Copies runs from other histories. The partitions of one sweep become one run. */
+#pragma once
+
+#include "db/merge.h"
+
+typedef struct {
+    History *source;
+    Run *run;        /* as `source` has it */
+    char *sweep_key; /* equal in all partitions of one sweep; NULL if it is not a partition */
+    MergePart part;
+} Arrival;
+
+typedef enum { JOIN_NEW_RUN, JOIN_NEW_PART, JOIN_KNOWN } Joined;
+
+/* Adds what the history lacks of the arrival, and gives the id of the run that holds it, or 0. A
+ * partition goes to the latest run of its sweep that lacks that part. A tag is brought along unless
+ * a run here has it. Needs HISTORY_WRITE. */
+int64_t history_join(History *history, const Arrival *arrival, Joined *joined, GError **error);
+
+/* Whether history_join would add this partition to a run that is already there. */
+bool history_awaits(History *history, const Arrival *arrival);

@@ -1,0 +1,68 @@
+"""`kbench import` of other machines' histories."""
+
+import sqlite3
+
+import pytest
+
+SPEC = """name: s
+run: "sh -c 'echo Time: {M}{T} ms'"
+measure: lines
+params:
+- {$M: [1, 2], $T: [1, 2, 3]}
+problem: [M]
+"""
+TIMES = [11, 12, 13, 21, 22, 23]
+
+
+@pytest.fixture
+def run(kb):
+    kb.write("s.yaml", SPEC)
+    return lambda *args: kb("run", "s.yaml", "--repeat", 1, *args)
+
+
+def runs(kb):
+    return [(run["state"], run["tags"]) for run in kb.rows("runs")]
+
+
+def test_partitions_become_one_run(kb, run):
+    for part in range(3):
+        run("--partition", f"{part}:3", "--db", f"{part}.db")
+    kb("import", "2.db")
+    assert runs(kb) == [("stopped", [])]
+    kb("import", "0.db", "1.db", "--tag", "all")
+    assert kb("import", "0.db", "1.db", "2.db").stdout.count("already imported") == 3
+    assert runs(kb) == [("done", ["all"])]
+    assert [row["time_ms"] for row in kb.rows("show")] == TIMES
+    assert "Time: 22 ms" in kb("show", "M=2", "T=2", "--logs").stdout
+
+
+def test_this_machines_own_part_joins_too(kb, run):
+    run("--partition", "0:2")
+    run("--partition", "1:2", "--db", "b.db")
+    kb("import", "b.db")
+    assert [row["time_ms"] for row in kb.rows("show", "last")] == TIMES
+
+
+def test_other_sweeps_and_repeats_stay_apart(kb, run):
+    run("--partition", "0:2", "--db", "a.db")
+    run("--partition", "0:2", "--db", "a.db")
+    run("--partition", "1:2", "--db", "a.db", "--set", "$T:[7,8]")
+    kb("import", "a.db")
+    assert runs(kb) == [("stopped", [])] * 3
+
+
+def test_a_whole_run_is_copied_once_and_never_comes_back(kb, run):
+    run("--db", "a.db", "--tag", "theirs")
+    kb("import", "a.db")
+    assert kb.rows("show", "theirs") == kb.rows("show", "--db", "a.db")
+    assert "already imported" in kb("import", kb.db, "--db", "a.db").stdout
+    assert "it was imported" in kb("resume", status=2).stderr
+
+
+def test_another_programs_database_is_refused(kb, run):
+    run("--db", "a.db")
+    other = sqlite3.connect(kb.dir / "other.db")
+    other.execute("CREATE TABLE t (x)")
+    other.close()
+    assert "not a kbench history" in kb("import", "a.db", "other.db", status=2).stderr
+    assert runs(kb) == []

@@ -1,0 +1,128 @@
+"""`--slurm`, on a real controller and real nodes."""
+
+import shutil
+from collections import Counter
+
+import pytest
+from slurm_cluster import ADMIN_PATH, Cluster, can_isolate
+
+pytestmark = pytest.mark.xdist_group("slurm")
+
+# While the file `hold` exists, the point M=2 T=3 waits.
+SCRIPT = """#!/bin/sh
+cd "$(dirname "$0")"
+while test -e hold && test "$1 $2" = "2 3"; do touch held; sleep 0.05; done
+echo "$1 $2 $SLURM_ARRAY_TASK_ID $SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES" >> ledger
+echo "Time: $(($1 * 10 + $2)) ms"
+"""
+SPEC = """name: s
+run: ./b.sh {M} {T}
+measure: lines
+params:
+- {$M: [1, 2, 3], $T: [1, 2, 3, 4]}
+problem: [M]
+"""
+TIMES = [m * 10 + t for m in (1, 2, 3) for t in (1, 2, 3, 4)]
+RUN = ("run", "s.yaml", "--repeat", 1, "--slurm", 3, "--slurm-opts", "--gres=gpu:1")
+RUN += ("--target-accelerator", "nvidia:sm_90")
+
+
+@pytest.fixture(scope="module")
+def cluster(wait_until):
+    if not shutil.which("slurmctld", path=ADMIN_PATH) or not can_isolate():
+        pytest.skip("Slurm's daemons need to be installed, and root with a network namespace")
+    cluster = Cluster()
+    try:
+        cluster.start(wait_until)
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.fixture(autouse=True)
+def slurm(kb, cluster, wait_until):
+    kb.env["PATH"] = f"{cluster.bin}:{kb.source_dir}/tests/standins:{kb.env['PATH']}"
+    kb.write("b.sh", SCRIPT)
+    kb.write("s.yaml", SPEC)
+    yield
+    (kb.dir / "hold").unlink(missing_ok=True)
+    wait_until(lambda: not cluster("squeue", "-h"))
+
+
+@pytest.fixture
+def held(kb, wait_until):
+    """The submitter of a run that has all but the last two points of its second task."""
+    kb.write("hold", "")
+    submitter = kb.start(*RUN)
+    wait_until(lambda: (kb.dir / "held").exists() and len(times(kb)) == 10)
+    return submitter
+
+
+def ledger(kb):
+    return [line.split() for line in (kb.dir / "ledger").read_text().splitlines()]
+
+
+def times(kb):
+    return sorted(row["time_ms"] for row in kb.rows("show", status=None))
+
+
+def expect_each_point_once(kb):
+    assert times(kb) == TIMES
+    assert len(ledger(kb)) == len(TIMES)
+    assert [run["state"] for run in kb.rows("runs")] == ["done"]
+
+
+def test_problems_stay_whole_within_a_task(kb):
+    kb(*RUN)
+    expect_each_point_once(kb)
+    assert len({(m, task) for m, _, task, _ in ledger(kb)}) == 3
+    assert {gpu for *_, gpu in ledger(kb)} <= {"n1:0", "n1:1", "n2:0", "n2:1"}
+    assert "Time: 23 ms" in kb("show", "M=2", "T=3", "--logs").stdout
+
+
+def test_a_grid_with_one_problem_is_dealt_out_by_point(kb):
+    kb("run", "s.yaml", "--repeat", 1, "--slurm", 2, "--filter", "M=1")
+    assert times(kb) == TIMES[:4]
+    assert Counter(task for _, _, task, _ in ledger(kb)) == {"0": 2, "1": 2}
+
+
+def test_a_search_keeps_its_budget(kb):
+    kb("run", "s.yaml", "--slurm", 2, "--search", "random", "--budget", 2, "--seed", 1)
+    assert Counter(row["params"]["M"] for row in kb.rows("show")) == {1: 2, 2: 2, 3: 2}
+
+
+def test_a_killed_task_loses_nothing_and_is_alone_submitted_again(kb, cluster, held):
+    jobs = dict(line.split() for line in cluster("squeue", "-h", "-r", "-o", "%K %i").splitlines())
+    cluster("scancel", "--full", "--signal=KILL", jobs["1"])
+    assert "1 of 3 tasks did not finish" in held.communicate(timeout=60)[1]
+    assert (held.returncode, len(times(kb))) == (1, 10)
+    before = cluster("squeue", "-h", "-r", "-t", "all").count("\n")
+    (kb.dir / "hold").unlink()
+    kb("resume")
+    assert cluster("squeue", "-h", "-r", "-t", "all").count("\n") == before + 1
+    assert times(kb) == TIMES
+    assert len([line for line in ledger(kb) if line[:2] != ["2", "3"]]) == len(TIMES) - 1
+
+
+def test_the_job_outlives_its_submitter(kb, held):
+    held.kill()
+    held.wait()
+    (kb.dir / "hold").unlink()
+    kb("resume")
+    expect_each_point_once(kb)
+
+
+@pytest.mark.parametrize("submitter_lives", [True, False])
+def test_stop_cancels_the_job(kb, cluster, held, wait_until, submitter_lives):
+    if not submitter_lives:
+        held.kill()
+        held.wait()
+    kb("stop", 1)
+    wait_until(lambda: not cluster("squeue", "-h"))
+    held.wait(60)
+    assert len(times(kb)) == 10
+
+
+def test_a_refusal_is_shown_as_it_is(kb):
+    done = kb("run", "s.yaml", "--slurm", 2, "--slurm-opts", "-p nowhere", status=1)
+    assert "sbatch: error: invalid partition specified: nowhere" in done.stderr
