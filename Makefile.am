@@ -16,7 +16,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md bootstrap pytest.ini
 include_HEADERS = include/kbench.h
-dist_man_MANS = man/kbench.1 man/kbench-tui.1 man/kbench-spec.5
+dist_man_MANS = man/kbench.1 man/kbench-tui.1 man/kbench-spec.5 man/kbench-history.5
 
 EXTRA_DIST += src/embed.sh
 
@@ -38,13 +38,31 @@ include src/cli/files.am
 include ui/files.am
 include tests/fuzz/files.am
 
-# Folders that are distributed whole, less what a build or a run leaves in them.
-DIST_FOLDERS = docs examples tests
-dist-hook:
-	to=`cd $(distdir) && pwd` && cd $(srcdir) && find $(DIST_FOLDERS) \
+# Copies $$folders whole into $$to, less what a build or a run leaves in them.
+COPY_FOLDERS = to=`cd "$$to" && pwd` && cd $(srcdir) && find $$folders \
 		\( -name '.*' -o -name __pycache__ -o -name kbench-output \) -prune -o \
 		-type f ! -name '*.$(OBJEXT)' \( ! -perm -u+x -o -name '*.py' -o -name '*.sh' -o -path '*/standins/*' \) \
 		-exec cp -fp --parents -t "$$to" {} +
+
+dist-hook:
+	folders='docs examples tests' to='$(distdir)'; $(COPY_FOLDERS)
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)'
+	folders='docs examples' to='$(DESTDIR)$(docdir)'; $(COPY_FOLDERS)
+	chmod -R u+w,a+rX '$(DESTDIR)$(docdir)'
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(docdir)/docs' '$(DESTDIR)$(docdir)/examples'
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+bashcompletion_DATA = completion/kbench completion/kbench-tui
+zshcompletion_DATA = completion/_kbench
+CLEANFILES += $(bashcompletion_DATA) $(zshcompletion_DATA)
+$(bashcompletion_DATA) $(zshcompletion_DATA): kbench$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) completion && case $@ in */_*) shell=zsh ;; *) shell=bash ;; esac && \
+		./kbench --completion $$shell >$@.new && mv $@.new $@
 
 # pytest runs every test, the unit tests' cases too. Paths in PYTEST_FLAGS start at the source tree.
 PYTEST_JOBS = auto

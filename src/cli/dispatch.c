@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/completion.h"
 
 static const Command *const commands[] = {
     &command_run,  &command_resume, &command_stop,    &command_mesh,    &command_runs,
@@ -71,6 +72,8 @@ int command_dispatch(const char **args, GError **error)
         return EXIT_INPUT;
     if (options->version)
         puts(PACKAGE_STRING);
+    else if (options->completion)
+        completion_print(options->completion, commands);
     else if (options->help && named)
         print_help(command);
     else if (options->help)

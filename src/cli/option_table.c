@@ -110,6 +110,7 @@ const Option option_table[] = {
     {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
     {"--verbose", "-v", NULL, "also print commands and their output", AT(verbose, FLAG), .users = FOR_RUN | FOR_RESUME},
     {"--help", "-h -help", NULL, "print this help", AT(help, FLAG), .users = FOR_ALL},
+    {"--completion", NULL, "bash|zsh", "print that shell's completion script", AT(completion, TEXT), .users = FOR_RUN, .local = true},
     {"--version", NULL, NULL, "print the version", AT(version, FLAG), .users = FOR_ALL},
     {0},
 };

@@ -36,6 +36,7 @@ typedef struct {
     GStrv operands; /* the words that are not options; never NULL */
     GStrv words;    /* the others, as typed; never NULL */
     bool help, version, verbose;
+    char *completion;
     char *db;
     char *format;
     char *output;
