@@ -203,8 +203,8 @@ static void difference_free(void *data)
 /* A fact that only one run recorded is not known to differ. */
 static GPtrArray *list_differences(const Run *base, const Run *other)
 {
-    /* These change the order of measuring, and no time. */
-    static const char *const harmless[] = {FACT_SEED, FACT_LAG, NULL};
+    /* These change the order or the bookkeeping, and no time. */
+    static const char *const harmless[] = {FACT_SEED, FACT_LAG, FACT_SLURM, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next) {

@@ -4,7 +4,6 @@
 #include "results/run.h"
 
 /* The folder of a run's tasks; only a Slurm run has this fact. */
-#define FACT_SLURM "slurm folder"
 
 /* Submits DIR/job.sh as an array of `tasks`, such as "0,2,3". A refusal is given as Slurm put it.
  */

@@ -22,7 +22,8 @@ bool run_state_is_live(RunState state);
 #define FACT_MEASURE "measure" /* csv, lines, wall, ... */
 #define FACT_SEARCH "search"   /* its strategy, unless it just walks the mesh */
 #define FACT_SEED "seed"
-#define FACT_LAG "search lag" /* how many proposals are in flight */
+#define FACT_LAG "search lag"     /* how many proposals are in flight */
+#define FACT_SLURM "slurm folder" /* where its tasks write */
 #define FACT_VERSION "kbench"
 
 /* What a run spends its time on. Builds and measurements are summed over their pools. */
