@@ -3,8 +3,6 @@
 
 #include "results/run.h"
 
-/* The folder of a run's tasks; only a Slurm run has this fact. */
-
 /* Submits DIR/job.sh as an array of `tasks`, such as "0,2,3". A refusal is given as Slurm put it.
  */
 bool slurm_submit(const Run *run, const char *tasks, const char *const *options, GError **error);
