@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/query.h"
 #include "db/join.h"
 #include "spec/spec.h"
@@ -76,6 +77,19 @@ static GArray *arrivals_new(void)
     return arrivals;
 }
 
+/* A joined run has the facts of its first part. */
+static void note_differences(History *history, int64_t id, const Arrival *arrival)
+{
+    static const char *const names[] = {FACT_COMMIT, FACT_COMPILER, FACT_DEVICE, FACT_DRIVER, NULL};
+    g_autoptr(Run) run = history_get_run(history, id, NULL);
+    for (const char *const *name = names; run && *name; name++) {
+        const char *ours = run_fact(run, *name), *theirs = run_fact(arrival->run, *name);
+        if (ours && theirs && !g_str_equal(ours, theirs))
+            command_note("warning: the %s of part %d:%d is %s, but that of run %" PRId64 " is %s",
+                         *name, arrival->part.number, arrival->part.count, theirs, id, ours);
+    }
+}
+
 static int64_t join(History *history, const Arrival *arrival, GError **error)
 {
     static const char *const outcomes[] = {[JOIN_NEW_RUN] = "is imported",
@@ -90,6 +104,8 @@ static int64_t join(History *history, const Arrival *arrival, GError **error)
     if (arrival->sweep_key)
         printf(", part %d:%d,", arrival->part.number, arrival->part.count);
     printf(" %s\n", outcomes[joined]);
+    if (joined == JOIN_NEW_PART)
+        note_differences(history, id, arrival);
     return id;
 }
 

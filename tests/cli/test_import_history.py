@@ -43,6 +43,15 @@ def test_this_machines_own_part_joins_too(kb, run):
     assert [row["time_ms"] for row in kb.rows("show", "last")] == TIMES
 
 
+def test_a_part_from_another_commit_is_pointed_out(kb, run, need):
+    git = [need("git"), "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    kb.run(*git, "init")
+    for part in range(2):
+        kb.run(*git, "commit", "--allow-empty", "-m", part)
+        run("--partition", f"{part}:2", "--db", "a.db")
+    assert "the commit of part 1:2 is " in kb("import", "a.db").stderr
+
+
 def test_other_sweeps_and_repeats_stay_apart(kb, run):
     run("--partition", "0:2", "--db", "a.db")
     run("--partition", "0:2", "--db", "a.db")
