@@ -4,12 +4,11 @@ import csv
 import json
 import math
 import os
-import resource
 import subprocess
 from pathlib import Path
 from statistics import mean
 
-from peers import BUILD_DIR, HERE, Figure, python_with
+from peers import BUILD_DIR, HERE, Figure, peak_mb, python_with
 
 SEEDS = int(os.environ.get("SEARCH_SEEDS", "30"))
 PEER_SEEDS = 5
@@ -87,7 +86,7 @@ def lessons(optima):
 def huge():
     Path("huge.yaml").write_text(HUGE + "tune: [a, b, c, d, e, f]\n")
     usual, longest, *_ = replay("huge.yaml", "-", 1, 5000, 1)[0]
-    megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3
+    megabytes = peak_mb([BUILD_DIR / "tests/bench/replay", "huge.yaml", "-", "1", "5000", "1"])
     yield Figure("a proposal, of 5,000 in 10^12 points", usual, "allowed", 50, limit=1)
     yield Figure("the longest of them", longest, "allowed", 50, limit=1)
     yield Figure("memory for them, at most", megabytes, "allowed", 200, limit=1, unit="MB")

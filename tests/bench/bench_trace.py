@@ -1,10 +1,9 @@
 """`kbench trace` on 500 MB, against Python's json.load, which needs about 3 GB for it."""
 
 import json
-import subprocess
 import sys
 
-from peers import KBENCH, Figure, median_ms
+from peers import KBENCH, Figure, median_ms, peak_mb
 
 MEGABYTES = 500
 
@@ -34,11 +33,5 @@ def measure(folder):
     peer = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", path]
     ours, theirs = median_ms(command, peer, rounds=1)
     yield Figure("kbench trace, 500 MB", ours, "json.load", theirs, limit=0.5)
-    # A child's peak counts its parent's memory at the fork, so a fresh Python is the parent.
-    watcher = (
-        "import resource as r, subprocess as s, sys;"
-        "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
-        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = int(subprocess.check_output([sys.executable, "-c", watcher, *command])) / 1000
+    peak = peak_mb(command)
     yield Figure("its peak memory", peak, "the file", MEGABYTES, limit=0.1, unit="MB")

@@ -56,6 +56,16 @@ def median_ms(*commands, rounds):
     return [statistics.median(own) for own in times]
 
 
+def peak_mb(command):
+    """A child's peak memory counts its parent's at the fork, so a fresh Python is the parent."""
+    watcher = (
+        "import resource as r, subprocess as s, sys;"
+        "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", watcher, *command])) / 1000
+
+
 def python_with(*requirements):
     """The interpreter of a venv under the build folder that has these packages from PyPI."""
     python = BUILD_DIR / "bench-venv" / "bin" / "python"
