@@ -43,8 +43,7 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     attempt->exit_status = sqlite3_column_int(row, 6);
     attempt->started = column_number(row, 7);
     attempt->wall_ms = column_number(row, 8);
-    if (column_text(row, 13))
-        attempt->verified = sqlite3_column_int(row, 13) ? VERIFIED_YES : VERIFIED_NO;
+    attempt->verified = unpack_verified(row, 13);
     attempt->flags = column_copy(row, 14);
     g_auto(GStrv) reports = json_parse_texts(column_word(row, 9));
     for (GStrv report = reports; report && *report; report++)

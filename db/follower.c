@@ -114,18 +114,11 @@ static bool read_metrics(Follower *follower, Sql *sql, const char *at)
     return !*at;
 }
 
-static Verified read_verified(sqlite3_stmt *row)
-{
-    if (sqlite3_column_type(row, VERIFIED) == SQLITE_NULL)
-        return VERIFIED_UNKNOWN;
-    return sqlite3_column_int(row, VERIFIED) ? VERIFIED_YES : VERIFIED_NO;
-}
-
 static void put_row(Follower *follower, Sql *sql, sqlite3_stmt *row, size_t seq)
 {
     Result result = {
         .position = sqlite3_column_int64(row, POSITION),
-        .verified = read_verified(row),
+        .verified = unpack_verified(row, VERIFIED),
         .time_ms = column_number(row, TIME),
         .error = column_text(row, ERROR),
         .device = column_text(row, DEVICE),

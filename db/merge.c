@@ -137,8 +137,7 @@ static void merge_result(Merge *merge, sqlite3_stmt *row)
     result.position = sqlite3_column_int64(row, POSITION);
     if (merge->part.numbers_alone)
         result.position = result.position * merge->part.count + merge->part.number;
-    if (column_text(row, VERIFIED))
-        result.verified = sqlite3_column_int(row, VERIFIED) ? VERIFIED_YES : VERIFIED_NO;
+    result.verified = unpack_verified(row, VERIFIED);
     result.time_ms = column_number(row, TIME);
     result.samples = (const double *)samples->data;
     result.sample_count = (int)samples->len;

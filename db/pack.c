@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "db/sql.h"
 
 void pack_append_number(GString *out, double number)
 {
@@ -200,4 +199,11 @@ bool unpack_readings(const char *text, GPtrArray *readings)
         whole = add_reading(json_object_array_get_idx(list, i), readings);
     json_object_put(list);
     return whole;
+}
+
+Verified unpack_verified(sqlite3_stmt *row, int column)
+{
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        return VERIFIED_UNKNOWN;
+    return sqlite3_column_int(row, column) ? VERIFIED_YES : VERIFIED_NO;
 }

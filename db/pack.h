@@ -4,6 +4,7 @@
  * Each pack_ function fills `out` afresh and returns it, lent, as an argument for a statement. */
 #pragma once
 
+#include "db/sql.h"
 #include "results/record.h"
 
 /* These three give NULL for an empty list. */
@@ -26,3 +27,6 @@ bool unpack_readings(const char *text, GPtrArray *readings);
 bool unpack_next_number(const char **at, double *number);
 /* Quicker, for an array of ids. */
 bool unpack_next_id(const char **at, guint32 *id);
+
+/* A `verified` column, where NULL is unknown. */
+Verified unpack_verified(sqlite3_stmt *row, int column);
