@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/cancel.h"
 #include "base/error.h"
 
 /* A writer's turn takes microseconds, and an import's takes seconds. Ten minutes of waiting is
@@ -10,10 +11,17 @@ enum { NAP_US = 2000, PATIENCE_NAPS = 600 * 1000 };
 
 static int wait_for_turn(G_GNUC_UNUSED void *context, int naps)
 {
-    if (naps >= PATIENCE_NAPS)
+    if (naps >= PATIENCE_NAPS || cancel_asked())
         return false;
     g_usleep(g_random_int_range(1, naps < 10 ? NAP_US / 10 : NAP_US));
     return true;
+}
+
+enum { STEPS_BETWEEN_LOOKS = 10000 };
+
+static int is_cancelled(G_GNUC_UNUSED void *context)
+{
+    return cancel_asked();
 }
 
 GError **sql_error(Sql *sql)
@@ -52,10 +60,12 @@ Sql *sql_new(const char *path, const char *name, int flags)
     Sql *sql = g_new0(Sql, 1);
     sql->path = g_strdup(path);
     sql->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    if (sqlite3_open_v2(name, &sql->db, flags | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK)
-        sqlite3_busy_handler(sql->db, wait_for_turn, NULL);
-    else
+    if (sqlite3_open_v2(name, &sql->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         note_failure(sql);
+        return sql;
+    }
+    sqlite3_busy_handler(sql->db, wait_for_turn, NULL);
+    sqlite3_progress_handler(sql->db, STEPS_BETWEEN_LOOKS, is_cancelled, NULL);
     return sql;
 }
 

@@ -33,7 +33,9 @@ static void write_file(App *app, const char *key G_GNUC_UNUSED)
     g_autoptr(GError) error = NULL;
     g_autofree char *note = NULL;
     const Listing *listing = self.listing;
-    if (!save_results(self.path, self.format, listing->ranking, listing->rows, &note, &error)) {
+    if (!save_results(self.path,
+                      (ShipRequest){listing->ranking, listing->rows, .format = self.format}, &note,
+                      &error)) {
         app_complain(app, error);
         return;
     }

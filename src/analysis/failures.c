@@ -1,6 +1,7 @@
 #include "analysis/failures.h"
 
 #include "analysis/select.h"
+#include "base/cancel.h"
 
 static void group_free(void *data)
 {
@@ -42,7 +43,7 @@ static GPtrArray *group_failures(const Table *table, const GArray *rows)
     GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
     g_autoptr(GRegex) variable = g_regex_new("(" PATH ")|" NUMBER, G_REGEX_OPTIMIZE, 0, NULL);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < rows->len; i++) {
+    for (guint i = 0; i < rows->len && !cancel_asked(); i++) {
         guint32 row = select_at(rows, i);
         const Row *result = table_row(table, row);
         if (!status_is_failure(result->status))
@@ -85,7 +86,7 @@ GPtrArray *failures_explain(const Table *table, const GArray *rows)
     g_autoptr(Terms) terms = terms_new(table);
     g_autoptr(GArray) right = select_passed(table, rows, false);
     g_autoptr(GArray) ran = select_passed(table, rows, true);
-    for (guint i = 0; i < groups->len; i++) {
+    for (guint i = 0; i < groups->len && !cancel_asked(); i++) {
         FailureGroup *group = groups->pdata[i];
         bool wrong = group->status == STATUS_WRONG;
         group->rule = rule_find(table, terms, group->rows, wrong ? right : ran);

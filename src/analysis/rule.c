@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "analysis/select.h"
+#include "base/cancel.h"
 
 enum {
     MAX_TESTS = 4,
@@ -160,7 +161,7 @@ static Test best_test(const Search *search, Cases cases)
     } rounds[] = {{64, 1, 128}, {512, 6, 6}, {G_MAXUINT, 16, 1}};
     g_autoptr(GArray) tests = g_array_copy(search->tests);
     for (size_t round = 0; round < G_N_ELEMENTS(rounds); round++) {
-        for (guint i = 0; i < tests->len; i++)
+        for (guint i = 0; i < tests->len && !cancel_asked(); i++)
             fit_test(search, &g_array_index(tests, Test, i), cases, rounds[round].size,
                      rounds[round].between);
         g_array_sort(tests, by_gain);
@@ -193,7 +194,7 @@ static Clause grow_clause(const Search *search, Cases cases)
         if (!matched.passed->len || !matched.failed->len)
             break;
         Test test = best_test(search, matched);
-        if (test.gain < 1e-6)
+        if (test.gain < 1e-6 || cancel_asked())
             break;
         clause.tests[clause.count++] = test;
     }
@@ -320,7 +321,7 @@ FailureRule rule_find(const Table *table, const Terms *terms, const GArray *fail
     g_autofree double *values = g_new(double, failed->len + passed->len);
     Search search = {terms, tests, values};
     Draft best = {.count = 0};
-    for (int names = 1; names <= TERM_MAX_NAMES && passed->len; names++) {
+    for (int names = 1; names <= TERM_MAX_NAMES && passed->len && !cancel_asked(); names++) {
         bool settled = best.failures == failed->len && !best.successes && best.length <= names + 1;
         if (settled ||
             (names > 1 && surprise(failed->len, cases) < price(&search, 1, names, cases)))

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cancel.h"
+
 /* In words of bits read: for one question, and for all of them. */
 enum { QUESTION_EFFORT = 40000000, TOTAL_EFFORT = 200000000 };
 
@@ -171,6 +173,8 @@ static void make_sets(Solver *solver, double limit, uint64_t *open)
 /* Whether `slots` configs keep every problem within `limit`. If so, they become the choice. */
 static bool ask(Solver *solver, double limit, size_t slots)
 {
+    if (cancel_asked())
+        return false;
     size_t count = solver->costs->configs;
     g_autofree uint64_t *open = g_new0(uint64_t, solver->words);
     g_autofree Offer *offers = g_new(Offer, count);
@@ -290,7 +294,8 @@ static void polish(Solver *solver, size_t slots)
     bool moved = true;
     for (int round = 0; moved && round < 4; round++) {
         moved = false;
-        for (size_t slot = 0; slot < slots && slot <= solver->chosen->len; slot++)
+        for (size_t slot = 0; slot < slots && slot <= solver->chosen->len && !cancel_asked();
+             slot++)
             moved |= improve_slot(solver, slot);
     }
 }

@@ -47,3 +47,15 @@ bool cancel_sleep(const Cancel *cancel, double seconds)
     ppoll(&wait, 1, &time, NULL);
     return !cancel_fired(cancel);
 }
+
+static _Thread_local const Cancel *heeded;
+
+void cancel_heed(const Cancel *cancel)
+{
+    heeded = cancel;
+}
+
+bool cancel_asked(void)
+{
+    return cancel_fired(heeded);
+}

@@ -19,3 +19,9 @@ bool cancel_fired(const Cancel *cancel);
 int cancel_fd(const Cancel *cancel);
 /* False if it fired before the time was up. */
 bool cancel_sleep(const Cancel *cancel, double seconds);
+
+/* Gives this thread a switch, or NULL. Once that fires, the thread's long analyses end early, with
+ * results that are good only for freeing, and its queries and its writing of files fail. */
+void cancel_heed(const Cancel *cancel);
+/* Whether this thread's switch has fired. */
+bool cancel_asked(void);

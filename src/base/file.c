@@ -10,6 +10,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -107,6 +108,8 @@ Output *output_new(const char *path, GError **error)
 
 bool output_commit(Output *output, GError **error)
 {
+    if (cancel_asked())
+        return fail_work(error, "%s was not written: cancelled", output->path);
     if (fflush(output->stream) != 0 || ferror(output->stream))
         return errno == EPIPE || fail_to_write(output->path, error);
     if (!output->temporary)

@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "analysis/cover.h"
 #include "analysis/select.h"
@@ -8,9 +6,8 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/fill.h"
-#include "cli/load.h"
 #include "cli/query.h"
-#include "cli/session.h"
+#include "cli/save.h"
 #include "formats/choices.h"
 #include "formats/ship.h"
 
@@ -143,18 +140,10 @@ static bool write_export(const Cover *cover, const Spec *spec, const Options *op
 static bool export_choice(const Cover *cover, History *history, const Options *options,
                           GError **error)
 {
-    const Run *run = cover->ranking->table->run;
-    if (!check_goal(cover, error))
-        return false;
-    if (g_strcmp0(options->format, "tuning-yaml") != 0 || !run->id || !run->dir)
-        return write_export(cover, NULL, options, error);
-    g_autofree char *here = g_get_current_dir();
-    g_autoptr(GPtrArray) files = NULL;
-    g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, NULL);
-    g_autoptr(Spec) spec =
-        own && session_enter(run, NULL) ? load_spec(own, history_path(history), files, NULL) : NULL;
-    return chdir(here) == 0 ? write_export(cover, spec, options, error)
-                            : fail_work(error, "%s: %s", here, g_strerror(errno));
+    g_autoptr(Spec) spec = NULL;
+    return check_goal(cover, error) &&
+           save_find_spec(history, cover->ranking->table->run, options->format, &spec, error) &&
+           write_export(cover, spec, options, error);
 }
 
 static int run_best(const Options *options, GError **error)

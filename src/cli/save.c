@@ -1,10 +1,28 @@
 #include "cli/save.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "analysis/select.h"
+#include "base/error.h"
 #include "base/file.h"
+#include "cli/load.h"
+#include "cli/session.h"
 #include "formats/export.h"
 #include "formats/listing.h"
-#include "formats/ship.h"
+
+bool save_find_spec(History *history, const Run *run, const char *format, Spec **spec,
+                    GError **error)
+{
+    if (!format || g_ascii_strcasecmp(format, "tuning-yaml") != 0 || run->id <= 0 || !run->dir)
+        return true;
+    g_autofree char *here = g_get_current_dir();
+    g_autoptr(GPtrArray) files = NULL;
+    g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, NULL);
+    if (own && session_enter(run, NULL))
+        *spec = load_spec(own, history_path(history), files, NULL);
+    return chdir(here) == 0 || fail_work(error, "%s: %s", here, g_strerror(errno));
+}
 
 static GArray *in_rank_order(const Ranking *ranking, const GArray *rows)
 {
@@ -22,6 +40,10 @@ static GArray *in_rank_order(const Ranking *ranking, const GArray *rows)
 static bool print_sheet(FILE *out, const char *name, const Ranking *ranking, const GArray *rows,
                         GError **error)
 {
+    if (g_str_equal(name, "t4")) {
+        export_t4(out, ranking, rows);
+        return true;
+    }
     Format format;
     if (!format_parse(name, &format, error))
         return false;
@@ -34,17 +56,16 @@ static bool print_sheet(FILE *out, const char *name, const Ranking *ranking, con
     return true;
 }
 
-bool save_results(const char *path, const char *format, const Ranking *ranking, const GArray *rows,
-                  char **note, GError **error)
+bool save_results(const char *path, ShipRequest request, char **note, GError **error)
 {
-    g_autoptr(GArray) ordered = in_rank_order(ranking, rows);
+    g_autoptr(GArray) ordered = in_rank_order(request.ranking, request.rows);
     g_autoptr(Output) output = output_new(path, error);
     if (!output)
         return false;
-    if (!ship_has_format(format))
-        return print_sheet(output->stream, format, ranking, ordered, error) &&
+    if (!request.template && !ship_has_format(request.format))
+        return print_sheet(output->stream, request.format, request.ranking, ordered, error) &&
                output_commit(output, error);
-    ShipRequest request = {.ranking = ranking, .rows = ordered, .format = format};
+    request.rows = ordered;
     g_autofree char *text = ship_export(&request, note, error);
     if (text)
         fputs(text, output->stream);

@@ -1,6 +1,7 @@
 #include "formats/export.h"
 
 #include "analysis/select.h"
+#include "base/cancel.h"
 
 /* As in a filter, a parameter keeps its name and a built-in of the same name takes a dot. */
 static void add_builtin_column(Sheet *sheet, const Table *table, const char *name)
@@ -33,7 +34,7 @@ void export_csv(FILE *out, const Ranking *ranking, const GArray *rows)
     add_builtin_column(sheet, table, "samples_ms");
     for (int i = 0; i < (int)table->metrics->len; i++)
         add_builtin_column(sheet, table, table_metric(table, i)->name);
-    for (guint i = 0; i < rows->len && !ferror(out); i++)
+    for (guint i = 0; i < rows->len && !ferror(out) && !cancel_asked(); i++)
         put_row(sheet, table, select_at(rows, i));
     sheet_finish(sheet);
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/select.h"
 #include "analysis/summary.h"
+#include "base/cancel.h"
 #include "base/number.h"
 #include "formats/json_put.h"
 
@@ -233,7 +234,7 @@ bool export_json(FILE *out, Format format, const Ranking *ranking, const GArray 
         append_run(text, ranking, rows);
         fprintf(out, "{\"run\": %s,\n\"results\": [\n", text->str);
     }
-    for (guint i = 0; i < rows->len && !ferror(out); i++) {
+    for (guint i = 0; i < rows->len && !ferror(out) && !cancel_asked(); i++) {
         append_row(g_string_truncate(text, 0), ranking, select_at(rows, i));
         if (extra && !extra(context, text, select_at(rows, i), error))
             return false;
