@@ -3,37 +3,21 @@
 #include "db/follower.h"
 
 #include "db/names.h"
-#include "db/pack.h"
 #include "db/private.h"
+#include "db/rows.h"
 
 struct Follower {
     History *history;
     int64_t run;
     Table *table;
-    int64_t change;                    /* the table has every revision of its rows up to this one */
-    GArray *cells;                     /* of TableCell: binding 1 is at index 0 */
-    GPtrArray *metric_names;           /* likewise */
-    GArray *point, *samples, *metrics; /* of the row being read */
+    int64_t change; /* the table has every revision of its rows up to this one */
+    GArray *cells;  /* of TableCell: binding 1 is at index 0 */
+    GArray *point;  /* of TableCell: that of the row being read */
+    RowReader *reader;
 };
 
-#define SELECT_RESULTS                                                                             \
-    "SELECT seq, position, point, status, stage, verified, time_ms, samples, metrics, error, "     \
-    "device, flags, change FROM results "
-enum {
-    SEQ,
-    POSITION,
-    POINT,
-    STATUS,
-    STAGE,
-    VERIFIED,
-    TIME,
-    SAMPLES,
-    METRICS,
-    ERROR,
-    DEVICE,
-    FLAGS,
-    CHANGE
-};
+#define SELECT_RESULTS "SELECT " ROW_COLUMNS ", change FROM results "
+enum { CHANGE = ROW_COLUMN_COUNT };
 
 Follower *follower_new(History *history, int64_t run, GError **error)
 {
@@ -45,10 +29,8 @@ Follower *follower_new(History *history, int64_t run, GError **error)
     follower->run = run;
     follower->table = table_new(found);
     follower->cells = g_array_new(false, false, sizeof(TableCell));
-    follower->metric_names = g_ptr_array_new();
     follower->point = g_array_new(false, false, sizeof(TableCell));
-    follower->samples = g_array_new(false, false, sizeof(double));
-    follower->metrics = metrics_new();
+    follower->reader = row_reader_new(run);
     return follower;
 }
 
@@ -58,10 +40,8 @@ void follower_free(Follower *follower)
         return;
     table_free(follower->table);
     g_array_unref(follower->cells);
-    g_ptr_array_unref(follower->metric_names);
     g_array_unref(follower->point);
-    g_array_unref(follower->samples);
-    g_array_unref(follower->metrics);
+    row_reader_free(follower->reader);
     g_free(follower);
 }
 
@@ -81,63 +61,23 @@ static void learn_cells(Follower *follower, Sql *sql, guint32 last)
     }
 }
 
-static bool read_point(Follower *follower, Sql *sql, const char *at, int *count)
-{
-    guint32 id;
-    for (*count = 0; unpack_next_id(&at, &id); ++*count) {
-        if (id > follower->cells->len)
-            learn_cells(follower, sql, id);
-        if (!id || id > follower->cells->len)
-            return false;
-        if ((guint)*count == follower->point->len)
-            g_array_set_size(follower->point, *count + 1);
-        g_array_index(follower->point, TableCell, *count) =
-            g_array_index(follower->cells, TableCell, id - 1);
-    }
-    return !*at;
-}
-
-static bool read_metrics(Follower *follower, Sql *sql, const char *at)
-{
-    GPtrArray *names = follower->metric_names;
-    g_array_set_size(follower->metrics, 0);
-    guint32 id;
-    while (unpack_next_id(&at, &id)) {
-        if (id > names->len)
-            names_read_metrics(sql, follower->run, names);
-        Metric metric;
-        if (!id || id > names->len || !unpack_next_number(&at, &metric.value))
-            return false;
-        metric.name = names->pdata[id - 1];
-        g_array_append_val(follower->metrics, metric);
-    }
-    return !*at;
-}
-
 static void put_row(Follower *follower, Sql *sql, sqlite3_stmt *row, size_t seq)
 {
-    Result result = {
-        .position = sqlite3_column_int64(row, POSITION),
-        .verified = unpack_verified(row, VERIFIED),
-        .time_ms = column_number(row, TIME),
-        .error = column_text(row, ERROR),
-        .device = column_text(row, DEVICE),
-        .flags = column_text(row, FLAGS),
-    };
-    int count;
-    if (!status_parse(column_word(row, STATUS), &result.status) ||
-        !stage_parse(column_word(row, STAGE), &result.stage) ||
-        !read_point(follower, sql, column_word(row, POINT), &count) ||
-        !read_metrics(follower, sql, column_word(row, METRICS)) ||
-        !unpack_numbers(column_text(row, SAMPLES), g_array_set_size(follower->samples, 0))) {
-        sql_fail_damaged(sql, "a result cannot be read");
+    RowReader *reader = follower->reader;
+    Result result = {0};
+    if (!row_read(reader, sql, row, &result))
         return;
-    }
-    result.samples = (const double *)follower->samples->data;
-    result.sample_count = (int)follower->samples->len;
-    result.metrics = (const Metric *)follower->metrics->data;
-    result.metric_count = (int)follower->metrics->len;
-    table_put_cells(follower->table, seq, &result, (const TableCell *)follower->point->data, count);
+    if (reader->highest_id > follower->cells->len)
+        learn_cells(follower, sql, reader->highest_id);
+    if (!row_check_ids(reader, sql, follower->cells->len))
+        return;
+    if (follower->point->len < reader->ids->len)
+        g_array_set_size(follower->point, reader->ids->len);
+    TableCell *point = (TableCell *)follower->point->data;
+    for (int i = 0; i < reader->id_count; i++)
+        point[i] =
+            g_array_index(follower->cells, TableCell, g_array_index(reader->ids, guint32, i) - 1);
+    table_put_cells(follower->table, seq, &result, point, reader->id_count);
 }
 
 /* Each of these two takes what it reads from `*limit`, and says whether more is left. */
@@ -153,7 +93,7 @@ static bool read_revised(Follower *follower, Sql *sql, size_t *limit)
     for (; sql_next(sql, row); --*limit) {
         if (!*limit)
             return true;
-        size_t seq = sqlite3_column_int64(row, SEQ);
+        size_t seq = sqlite3_column_int64(row, ROW_SEQ);
         if (seq < table_size(follower->table))
             put_row(follower, sql, row, seq);
         if (!sql->error)
@@ -171,7 +111,7 @@ static bool read_new(Follower *follower, Sql *sql, size_t *limit)
         if (!*limit)
             return true;
         size_t seq = table_size(follower->table);
-        if (sqlite3_column_int64(row, SEQ) == (int64_t)seq)
+        if (sqlite3_column_int64(row, ROW_SEQ) == (int64_t)seq)
             put_row(follower, sql, row, seq);
         else
             sql_fail_damaged(sql, "a result is missing");

@@ -1,9 +1,11 @@
 #include "db/format.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "db/history.h"
 
 /* The text of schema.sql, from a rule in files.am. */
 extern const char SCHEMA_TEXT[];
@@ -17,6 +19,22 @@ enum { APPLICATION_ID = 0x6b626e63 }; /* "kbnc" */
 /* From SQLite's file format. */
 enum { HEADER_SIZE = 100, AT_WRITE_VERSION = 18, AT_USER_VERSION = 60, AT_APPLICATION_ID = 68 };
 static const char MAGIC[] = "SQLite format 3";
+
+bool history_has_magic(const void *bytes, size_t size)
+{
+    return size >= sizeof MAGIC && memcmp(bytes, MAGIC, sizeof MAGIC) == 0;
+}
+
+bool history_is_file(const char *path)
+{
+    char head[sizeof MAGIC];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    size_t size = fread(head, 1, sizeof head, file);
+    fclose(file);
+    return history_has_magic(head, size);
+}
 
 int format_newest(const Format *format)
 {
@@ -53,7 +71,7 @@ bool format_check_header(Sql *sql, const Format *format)
         return false;
     unsigned char header[HEADER_SIZE] = {0};
     bool is_sqlite = file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK &&
-                     memcmp(header, MAGIC, sizeof MAGIC) == 0;
+                     history_has_magic(header, sizeof header);
     check_marks(sql, format, is_sqlite ? header_field(header, AT_APPLICATION_ID) : 0,
                 header_field(header, AT_USER_VERSION));
     return header[AT_WRITE_VERSION] == 2;

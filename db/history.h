@@ -19,6 +19,10 @@ History *history_open(const char *path, HistoryMode mode, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
+/* Whether these are the first bytes of a SQLite file, or that is a regular file that has them. */
+bool history_has_magic(const void *bytes, size_t size);
+bool history_is_file(const char *path);
+
 const char *history_path(const History *history);
 /* True if anyone has committed since the last call, or a run that was read as live has died. It
  * costs microseconds. */

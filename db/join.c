@@ -35,8 +35,8 @@ static Recorder *start_run(History *history, const Arrival *arrival, GError **er
 
 static bool settle(Recorder *recorder, const Arrival *arrival, GError **error)
 {
-    int64_t id;
-    Sql *sql = recorder_begin(recorder, &id);
+    int64_t id = recorder_run(recorder);
+    Sql *sql = recorder_begin(recorder);
     int done = (int)sql_integer(sql, "SELECT count(*) FROM tasks WHERE run = ? AND state = 'done'",
                                 value_int(id));
     Progress progress = arrival->run->progress;
@@ -98,9 +98,7 @@ int64_t history_join(History *history, const Arrival *arrival, Joined *joined, G
         id ? recorder_reopen(history, id, error) : start_run(history, arrival, error);
     if (!recorder)
         return 0;
-    recorder_begin(recorder, &id);
-    bool stored = recorder_end(recorder, error) &&
-                  merge_run(recorder, arrival->source, arrival->run, arrival->part, error) &&
+    bool stored = merge_run(recorder, arrival->source, arrival->run, arrival->part, error) &&
                   settle(recorder, arrival, error) && recorder_commit(recorder, error);
-    return stored ? id : 0;
+    return stored ? recorder_run(recorder) : 0;
 }

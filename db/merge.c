@@ -1,8 +1,8 @@
 #include "db/merge.h"
 
 #include "db/names.h"
-#include "db/pack.h"
 #include "db/private.h"
+#include "db/rows.h"
 
 typedef struct {
     Recorder *recorder;
@@ -11,7 +11,7 @@ typedef struct {
     MergePart part;
     GHashTable *builds; /* their id to ours */
     GArray *bindings;   /* of Binding, by their id less 1 */
-    GPtrArray *metrics; /* their names, likewise */
+    RowReader *reader;
     /* How far it has been merged: */
     int64_t change, results, attempt;
 } Merge;
@@ -56,10 +56,18 @@ static int64_t merge_build(Merge *merge, int64_t theirs)
 }
 
 /* Two partitions may each hold a first occurrence of one point. */
-static PointRef read_ref(const Merge *merge, sqlite3_stmt *row)
+static PointRef read_ref(const Merge *merge, sqlite3_stmt *row, int key_column)
 {
-    int offset = merge->part.numbers_alone ? (merge->part.number + 1) << 16 : 0;
-    return (PointRef){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1) + offset};
+    int offset = merge->part.deal == DEAL_SHARED ? 0 : (merge->part.number + 1) << 16;
+    return (PointRef){sqlite3_column_int64(row, key_column),
+                      sqlite3_column_int(row, key_column + 1) + offset};
+}
+
+static int64_t place_in_whole(MergePart part, int64_t position)
+{
+    if (part.deal == DEAL_IN_BLOCKS)
+        return ((int64_t)part.number << 32) + position;
+    return part.deal == DEAL_IN_TURN ? position * part.count + part.number : position;
 }
 
 static void merge_attempts(Merge *merge)
@@ -72,100 +80,42 @@ static void merge_attempts(Merge *merge)
         merge->attempt = sqlite3_column_int64(row, 3);
         g_autoptr(Attempt) attempt = attempts_read_one(merge->theirs, merge->attempt);
         if (attempt)
-            recorder_add_attempt(merge->recorder, read_ref(merge, row),
+            recorder_add_attempt(merge->recorder, read_ref(merge, row, 0),
                                  merge_build(merge, sqlite3_column_int64(row, 2)), attempt, NULL);
     }
 }
 
-static Point *unpack_point(const Merge *merge, const char *text)
-{
-    g_autoptr(GArray) bindings = g_array_new(false, false, sizeof(Binding));
-    for (guint32 id; unpack_next_id(&text, &id);) {
-        if (!id || id > merge->bindings->len)
-            return NULL;
-        g_array_append_val(bindings, g_array_index(merge->bindings, Binding, id - 1));
-    }
-    Point *point = point_new((int)bindings->len);
-    for (guint i = 0; i < bindings->len; i++)
-        point->bindings[i] = g_array_index(bindings, Binding, i);
-    return point;
-}
-
-static bool unpack_metric_ids(const Merge *merge, const char *text, GArray *metrics)
-{
-    double value;
-    for (guint32 id; unpack_next_id(&text, &id);) {
-        if (!id || id > merge->metrics->len || !unpack_next_number(&text, &value))
-            return false;
-        metrics_set(metrics, merge->metrics->pdata[id - 1], value);
-    }
-    return true;
-}
-
-enum {
-    PART = 2,
-    POSITION,
-    POINT,
-    STATUS,
-    STAGE,
-    VERIFIED,
-    TIME,
-    SAMPLES,
-    METRICS,
-    ERROR,
-    DEVICE,
-    FLAGS,
-    BUILD,
-    REUSE_KEY,
-    SEQ
-};
+enum { KEY = ROW_COLUMN_COUNT, OCCURRENCE, PART, BUILD, REUSE_KEY };
 
 static void merge_result(Merge *merge, sqlite3_stmt *row)
 {
-    g_autoptr(Point) point = unpack_point(merge, column_word(row, POINT));
-    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
-    g_autoptr(GArray) metrics = metrics_new();
-    Result result = {
-        .point = point, .ref = read_ref(merge, row), .part = sqlite3_column_int(row, PART)};
-    if (!point || !status_parse(column_word(row, STATUS), &result.status) ||
-        !stage_parse(column_word(row, STAGE), &result.stage) ||
-        !unpack_numbers(column_text(row, SAMPLES), samples) ||
-        !unpack_metric_ids(merge, column_word(row, METRICS), metrics)) {
-        sql_fail_damaged(merge->theirs, "a result cannot be read");
+    RowReader *reader = merge->reader;
+    Result result = {.ref = read_ref(merge, row, KEY), .part = sqlite3_column_int(row, PART)};
+    if (!row_read(reader, merge->theirs, row, &result))
         return;
-    }
-    result.position = sqlite3_column_int64(row, POSITION);
-    if (merge->part.numbers_alone)
-        result.position = result.position * merge->part.count + merge->part.number;
-    result.verified = unpack_verified(row, VERIFIED);
-    result.time_ms = column_number(row, TIME);
-    result.samples = (const double *)samples->data;
-    result.sample_count = (int)samples->len;
-    result.metrics = (const Metric *)metrics->data;
-    result.metric_count = (int)metrics->len;
-    result.error = column_text(row, ERROR);
-    result.device = column_text(row, DEVICE);
-    result.flags = column_text(row, FLAGS);
+    if (reader->highest_id > merge->bindings->len)
+        names_read_bindings(merge->theirs, merge->from, merge->bindings->len, reader->highest_id,
+                            merge->bindings);
+    if (!row_check_ids(reader, merge->theirs, merge->bindings->len))
+        return;
+    g_autoptr(Point) point = point_new(reader->id_count);
+    for (int i = 0; i < point->count; i++)
+        point->bindings[i] =
+            g_array_index(merge->bindings, Binding, g_array_index(reader->ids, guint32, i) - 1);
+    result.point = point;
+    result.position = place_in_whole(merge->part, result.position);
     result.build_id = merge_build(merge, sqlite3_column_int64(row, BUILD));
     result.reuse_key = column_text(row, REUSE_KEY);
     recorder_put_result(merge->recorder, &result, NULL);
-    merge->results = MAX(merge->results, sqlite3_column_int64(row, SEQ) + 1);
+    merge->results = MAX(merge->results, sqlite3_column_int64(row, ROW_SEQ) + 1);
 }
 
 static void merge_results(Merge *merge)
 {
-    names_read_bindings(merge->theirs, merge->from, 0,
-                        (guint32)sql_integer(merge->theirs,
-                                             "SELECT max(id) FROM bindings WHERE run = ?",
-                                             value_int(merge->from)),
-                        merge->bindings);
-    names_read_metrics(merge->theirs, merge->from, merge->metrics);
     sqlite3_stmt *row =
         sql_query(merge->theirs,
-                  "SELECT point_key, occurrence, part, position, point, status, stage, verified, "
-                  "time_ms, samples, metrics, "
-                  "error, device, flags, build, reuse_key, seq FROM results WHERE run = ? AND (seq "
-                  ">= ? OR change > ?) ORDER BY seq",
+                  "SELECT " ROW_COLUMNS ", point_key, occurrence, part, build, reuse_key "
+                  "FROM results WHERE run = ? AND (seq >= ? OR change > ?) ORDER BY seq",
                   value_int(merge->from), value_int(merge->results), value_int(merge->change));
     while (sql_next(merge->theirs, row))
         merge_result(merge, row);
@@ -175,14 +125,15 @@ bool merge_run(Recorder *recorder, History *source, const Run *from, MergePart p
 {
     g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) bindings = g_array_new(false, false, sizeof(Binding));
-    g_autoptr(GPtrArray) metrics = g_ptr_array_new();
+    g_autoptr(RowReader) reader = row_reader_new(from->id);
     Merge merge = {.recorder = recorder,
                    .from = from->id,
                    .part = part,
                    .builds = builds,
                    .bindings = bindings,
-                   .metrics = metrics};
-    merge.ours = recorder_begin(recorder, &merge.run);
+                   .reader = reader};
+    merge.run = recorder_run(recorder);
+    merge.ours = recorder_begin(recorder);
     merge.theirs = history_begin(source, SQL_READ);
     read_cursor(&merge, from->uuid);
     int64_t change =

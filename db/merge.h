@@ -3,11 +3,14 @@
 
 #include "db/recorder.h"
 
+/* How the places of a part's points lie in the whole. Each part counts its own from 0, but for the
+ * first kind. */
+typedef enum { DEAL_SHARED, DEAL_IN_TURN, DEAL_IN_BLOCKS } Deal;
+
 /* Which part of a sweep the other run is. */
 typedef struct {
     int number, count;
-    /* It numbered its points by itself, as a --partition does, rather than over the whole mesh. */
-    bool numbers_alone;
+    Deal deal;
 } MergePart;
 
 /* Adds what `from` has gained since it was last merged, with its builds and attempts, so merging

@@ -32,6 +32,7 @@ void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray
 Attempt *attempts_read_one(Sql *sql, int64_t id);
 Build *builds_read(Sql *sql, int64_t id);
 
-/* For statements of one's own within a recorder's transaction. It also gives the run's id. */
-Sql *recorder_begin(Recorder *recorder, int64_t *run);
+/* For statements of one's own within a recorder's transaction. */
+Sql *recorder_begin(Recorder *recorder);
 bool recorder_end(Recorder *recorder, GError **error);
+int64_t recorder_run(const Recorder *recorder);

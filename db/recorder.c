@@ -92,7 +92,7 @@ void recorder_free(Recorder *recorder)
 }
 
 /* Opens a transaction if need be. After a failure, nothing will run on what it returns. */
-static Sql *begin_call(Recorder *recorder)
+Sql *recorder_begin(Recorder *recorder)
 {
     if (recorder->failure) {
         g_propagate_error(sql_error(recorder->sql), g_error_copy(recorder->failure));
@@ -104,7 +104,7 @@ static Sql *begin_call(Recorder *recorder)
     return recorder->sql;
 }
 
-static bool end_call(Recorder *recorder, GError **error)
+bool recorder_end(Recorder *recorder, GError **error)
 {
     if (!recorder->sql->error)
         return true;
@@ -114,15 +114,9 @@ static bool end_call(Recorder *recorder, GError **error)
     return sql_check(recorder->sql, error);
 }
 
-Sql *recorder_begin(Recorder *recorder, int64_t *run)
+int64_t recorder_run(const Recorder *recorder)
 {
-    *run = recorder->run;
-    return begin_call(recorder);
-}
-
-bool recorder_end(Recorder *recorder, GError **error)
-{
-    return end_call(recorder, error);
+    return recorder->run;
 }
 
 static void insert_run(Recorder *recorder, const Run *run)
@@ -163,7 +157,7 @@ static void insert_spec_files(Recorder *recorder, const GPtrArray *files)
 Recorder *recorder_new(History *history, Run *run, const GPtrArray *spec_files, GError **error)
 {
     g_autoptr(Recorder) recorder = recorder_alloc(history);
-    Sql *sql = begin_call(recorder);
+    Sql *sql = recorder_begin(recorder);
     insert_run(recorder, run);
     recorder->lock = liveness_take(sql, recorder->run, LOCK_WAIT_MS);
     recorder->names = names_new(sql, recorder->run);
@@ -221,7 +215,7 @@ Recorder *recorder_reopen(History *history, int64_t run, GError **error)
     recorder->run = run;
     recorder->lock =
         liveness_take(recorder->sql, run, run_state_is_live(found->state) ? 0 : LOCK_WAIT_MS);
-    Sql *sql = begin_call(recorder);
+    Sql *sql = recorder_begin(recorder);
     runs_require(sql, run);
     recorder->names = names_new(sql, run);
     read_stored(recorder);
@@ -235,7 +229,7 @@ Recorder *recorder_reopen(History *history, int64_t run, GError **error)
 
 int64_t recorder_add_build(Recorder *recorder, const Build *build, GError **error)
 {
-    Sql *sql = begin_call(recorder);
+    Sql *sql = recorder_begin(recorder);
     sql_run(sql,
             "INSERT INTO builds (run, key, command, status, error, path, cached, wall_ms, metrics, "
             "log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -243,7 +237,7 @@ int64_t recorder_add_build(Recorder *recorder, const Build *build, GError **erro
             sql_text(status_name(build->status)), sql_text(build->error), sql_text(build->path),
             value_bool(build->cached), value_float(build->wall_ms),
             pack_metrics(recorder->packed[0], build->metrics), sql_text(build->log));
-    return end_call(recorder, error) ? sqlite3_last_insert_rowid(sql->db) : 0;
+    return recorder_end(recorder, error) ? sqlite3_last_insert_rowid(sql->db) : 0;
 }
 
 static Value pack_verified(Verified verified)
@@ -254,7 +248,7 @@ static Value pack_verified(Verified verified)
 bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
                           const Attempt *attempt, GError **error)
 {
-    Sql *sql = begin_call(recorder);
+    Sql *sql = recorder_begin(recorder);
     sql_run(
         sql,
         "INSERT INTO attempts (run, point_key, occurrence, build, phase, status, error, "
@@ -272,7 +266,7 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
         sql_text(attempt->flags),
         pack_texts(recorder->packed[2], (char **)attempt->artifacts->pdata,
                    attempt->artifacts->len));
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 /* `change` is 0 unless it is a revision. */
@@ -300,7 +294,7 @@ static void write_result(Recorder *recorder, const Result *result, int64_t seq, 
 
 bool recorder_put_result(Recorder *recorder, const Result *result, GError **error)
 {
-    begin_call(recorder);
+    recorder_begin(recorder);
     Stored wanted = {result->ref.key, result->ref.occurrence, result->part, 0, result->status};
     Stored *stored = g_hash_table_lookup(recorder->stored, &wanted);
     if (stored) {
@@ -312,33 +306,33 @@ bool recorder_put_result(Recorder *recorder, const Result *result, GError **erro
         write_result(recorder, result, recorder->results, 0);
         remember(recorder, wanted);
     }
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 bool recorder_add_proposal(Recorder *recorder, uint64_t point_key, int64_t position, double cost,
                            GError **error)
 {
-    sql_run(begin_call(recorder),
+    sql_run(recorder_begin(recorder),
             "INSERT OR IGNORE INTO proposals (run, point_key, position, cost) VALUES (?, ?, ?, ?)",
             value_int(recorder->run), value_int((int64_t)point_key), value_int(position),
             value_float(cost));
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 bool recorder_add_input(Recorder *recorder, const char *path, const char *digest, GError **error)
 {
-    sql_run(begin_call(recorder),
+    sql_run(recorder_begin(recorder),
             "INSERT OR IGNORE INTO inputs (run, path, sha256) VALUES (?, ?, ?)",
             value_int(recorder->run), sql_text(path), sql_text(digest));
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 bool recorder_set_fact(Recorder *recorder, const char *name, const char *text, GError **error)
 {
-    begin_call(recorder);
+    recorder_begin(recorder);
     if (text)
         put_fact((void *)name, (void *)text, recorder);
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 static void put_workers(Recorder *recorder, const GPtrArray *workers)
@@ -356,7 +350,7 @@ static void put_workers(Recorder *recorder, const GPtrArray *workers)
 bool recorder_set_progress(Recorder *recorder, RunState state, const Progress *progress,
                            const GPtrArray *workers, GError **error)
 {
-    Sql *sql = begin_call(recorder);
+    Sql *sql = recorder_begin(recorder);
     sql_run(sql,
             "UPDATE runs SET state = ?, total = nullif(?, -1), finished = ?, builds = ?, "
             "builds_done = ?, builds_cached = ?, elapsed_s = ?, note = ? WHERE id = ?",
@@ -374,14 +368,14 @@ bool recorder_set_progress(Recorder *recorder, RunState state, const Progress *p
     if (!run_state_is_live(state))
         sql_run(sql, "UPDATE runs SET request = 'run', ended = ifnull(ended, ?) WHERE id = ?",
                 value_float(clock_calendar()), value_int(recorder->run));
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 bool recorder_commit(Recorder *recorder, GError **error)
 {
     if (!recorder->writing && !recorder->failure)
         return true;
-    Sql *sql = begin_call(recorder);
+    Sql *sql = recorder_begin(recorder);
     sql_run(sql, "UPDATE runs SET change = ?, results = ?, ok = ?, failed = ? WHERE id = ?",
             value_int(++recorder->change), value_int(recorder->results), value_int(recorder->ok),
             value_int(recorder->failed), value_int(recorder->run));
@@ -390,7 +384,7 @@ bool recorder_commit(Recorder *recorder, GError **error)
         recorder->writing = false;
         recorder->visible |= !sql->error;
     }
-    return end_call(recorder, error);
+    return recorder_end(recorder, error);
 }
 
 /* An error here is left for the next write to meet. */

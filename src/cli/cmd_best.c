@@ -86,8 +86,8 @@ static void note_limits(const Choice *choice, const Options *options)
     if (gaps->len)
         command_note("the leading configs were not measured at %u point%s%s", gaps->len,
                      gaps->len == 1 ? "" : "s",
-                     choice->ranked->table->run->dir ? "; --fill measures what the spec allows"
-                                                     : "");
+                     choice->ranked->table->run->id ? "; --fill measures what the spec allows"
+                                                    : "");
 }
 
 static bool check_goal(const Cover *cover, GError **error)

@@ -18,8 +18,14 @@ static bool check_request(const Options *options, GError **error)
 {
     if (!*options->operands)
         return fail_input(error, "import needs a file of results: kbench import FILE...");
+    guint count = g_strv_length(options->operands), histories = 0;
+    for (GStrv path = options->operands; *path; path++)
+        histories += history_is_file(*path);
+    if (histories && (options->run.problem || options->run.tune))
+        return fail_input(error,
+                          "a history's runs keep their split; show takes --problem and --tune");
     for (GStrv tag = options->run.tags; tag && *tag; tag++) {
-        if (options->operands[1] && !histories_is_one(*options->operands))
+        if (count > 1 && histories < count)
             return fail_input(error, "--tag names one run, so import one file with it");
         if (!history_check_tag(*tag, error))
             return false;
@@ -64,21 +70,27 @@ static int run_import(const Options *options, GError **error)
 {
     if (!check_request(options, error))
         return EXIT_INPUT;
-    if (histories_is_one(*options->operands))
-        return histories_import(options, error) ? EXIT_DONE : EXIT_WORK;
+    g_autoptr(Histories) histories = histories_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new(); /* of the other files */
     g_autoptr(GArray) list = g_array_new(false, true, sizeof(Import));
     g_array_set_clear_func(list, import_clear);
-    Import *imports = (Import *)g_array_set_size(list, g_strv_length(options->operands))->data;
+    for (GStrv path = options->operands; *path; path++) {
+        if (!history_is_file(*path))
+            g_ptr_array_add(paths, *path);
+        else if (!histories_add(histories, *path, error))
+            return EXIT_INPUT;
+    }
+    Import *imports = (Import *)g_array_set_size(list, paths->len)->data;
     for (guint i = 0; i < list->len; i++) {
-        if (!read_file(&imports[i], options->operands[i], options, error))
+        if (!read_file(&imports[i], paths->pdata[i], options, error))
             return EXIT_INPUT;
     }
     g_autoptr(History) history = query_open_history(options, HISTORY_WRITE, error);
-    if (!history || !history_import(history, imports, list->len, error))
+    if (!history || (list->len && !history_import(history, imports, list->len, error)))
         return EXIT_WORK;
     for (guint i = 0; i < list->len; i++)
-        report(&imports[i], options->operands[i], options);
-    return EXIT_DONE;
+        report(&imports[i], paths->pdata[i], options);
+    return histories_import(histories, history, options->run.tags, error) ? EXIT_DONE : EXIT_WORK;
 }
 
 const Command command_import = {"import", "FILE...", "record results made elsewhere, a run a file",

@@ -6,21 +6,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/query.h"
 #include "db/join.h"
 #include "spec/spec.h"
-
-bool histories_is_one(const char *path)
-{
-    static const char magic[] = "SQLite format 3";
-    char head[sizeof magic] = "";
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    bool whole = fread(head, sizeof head, 1, file) == 1;
-    fclose(file);
-    return whole && memcmp(head, magic, sizeof magic) == 0;
-}
 
 static void digest_words(GChecksum *sum, char *const *words)
 {
@@ -55,13 +42,15 @@ static bool list_arrivals(History *source, GArray *arrivals, GError **error)
 {
     g_autoptr(GPtrArray) runs = history_list_runs(source, error);
     while (runs && runs->len) {
-        Arrival arrival = {source, g_ptr_array_steal_index(runs, 0), NULL, {0, 1, false}};
+        Arrival arrival = {source, g_ptr_array_steal_index(runs, 0), NULL, {0, 1, DEAL_SHARED}};
         g_autoptr(GPtrArray) files = history_get_spec_files(source, arrival.run->id, error);
         g_autoptr(Options) asked =
             options_parse((const char **)arrival.run->args, FOR_RUN | FOR_RESUME, NULL);
         if (files && files->len && asked && asked->run.parts > 1 && !arrival.run->rerun_of) {
             arrival.sweep_key = make_sweep_key(&asked->run, files);
-            arrival.part = (MergePart){asked->run.part, asked->run.parts, true};
+            bool blocks = asked->run.spec.shapes && !run_fact(arrival.run, FACT_SEARCH);
+            arrival.part = (MergePart){asked->run.part, asked->run.parts,
+                                       blocks ? DEAL_IN_BLOCKS : DEAL_IN_TURN};
         }
         g_array_append_val(arrivals, arrival);
         if (!files)
@@ -124,21 +113,37 @@ static bool join_own_parts(History *history, GError **error)
     return true;
 }
 
-static bool open_all(const Options *options, GPtrArray *sources, GArray *arrivals, GError **error)
+struct Histories {
+    GPtrArray *sources; /* of History */
+    GArray *arrivals;
+};
+
+Histories *histories_new(void)
 {
-    if (options->run.problem || options->run.tune)
-        return fail_input(error,
-                          "a history's runs keep their split; show takes --problem and --tune");
-    for (GStrv path = options->operands; *path; path++) {
-        if (!histories_is_one(*path))
-            return fail_input(error, "%s is not a history: import it apart from those", *path);
-        History *source = history_open(*path, HISTORY_READ, error);
-        if (!source)
-            return false;
-        g_ptr_array_add(sources, source);
-        if (!list_arrivals(source, arrivals, error))
-            return false;
-    }
+    Histories *histories = g_new(Histories, 1);
+    histories->sources = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
+    histories->arrivals = arrivals_new();
+    return histories;
+}
+
+void histories_free(Histories *histories)
+{
+    g_array_unref(histories->arrivals);
+    g_ptr_array_unref(histories->sources);
+    g_free(histories);
+}
+
+bool histories_add(Histories *histories, const char *path, GError **error)
+{
+    History *source = history_open(path, HISTORY_READ, error);
+    if (!source)
+        return false;
+    g_ptr_array_add(histories->sources, source);
+    guint before = histories->arrivals->len;
+    if (!list_arrivals(source, histories->arrivals, error))
+        return false;
+    if (histories->arrivals->len == before)
+        command_note("%s holds no run", path);
     return true;
 }
 
@@ -154,20 +159,17 @@ static bool tag_the_one(History *history, int64_t run, GStrv tags, GError **erro
     return true;
 }
 
-bool histories_import(const Options *options, GError **error)
+bool histories_import(const Histories *histories, History *history, GStrv tags, GError **error)
 {
-    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
-    g_autoptr(GArray) arrivals = arrivals_new();
-    if (!open_all(options, sources, arrivals, error))
-        return false;
-    g_autoptr(History) history = query_open_history(options, HISTORY_WRITE, error);
+    const GArray *arrivals = histories->arrivals;
+    if (!histories->sources->len)
+        return true;
     int64_t only = 0; /* -1 once there are several */
-    for (guint i = 0; history && i < arrivals->len; i++) {
+    for (guint i = 0; i < arrivals->len; i++) {
         int64_t id = join(history, &g_array_index(arrivals, Arrival, i), error);
         if (!id)
             return false;
         only = !only || only == id ? id : -1;
     }
-    return history && join_own_parts(history, error) &&
-           tag_the_one(history, only, options->run.tags, error);
+    return join_own_parts(history, error) && tag_the_one(history, only, tags, error);
 }

@@ -108,8 +108,9 @@ static void collect_task(Cluster *self, int number)
         return;
     g_autoptr(Run) run = history_get_run(task->history, 1, NULL);
     g_clear_pointer(&task->run, run_free);
+    Deal deal = self->request.plan->method.by_problem ? DEAL_IN_TURN : DEAL_SHARED;
     if (!run || !merge_run(self->recorder, task->history, run,
-                           (MergePart){number, self->share.tasks, false}, NULL))
+                           (MergePart){number, self->share.tasks, deal}, NULL))
         return;
     adopt_facts(self, run);
     task->run = g_steal_pointer(&run);

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "db/follower.h"
 #include "formats/entry.h"
 #include "formats/xla.h"
 
@@ -105,9 +106,8 @@ static char *decode(const char *bytes, size_t size, GError **error)
             return NULL;
         bytes = unpacked;
     }
-    if (g_str_equal(bytes, "SQLite format 3"))
-        fail_input(error, "a history holds many runs: read it with --db FILE, or import it "
-                          "uncompressed and apart from other files");
+    if (history_has_magic(bytes, size))
+        fail_input(error, "a history is read only from a plain file: unpack it, or copy it to one");
     else if (g_str_has_prefix(bytes, "PK\3\4"))
         fail_input(error, "it is a workbook or a zip archive; save the table as CSV");
     else
@@ -187,12 +187,35 @@ static void complete_run(Table *table, const char *path)
 
 bool import_is_named_like_results(const char *path)
 {
-    return g_regex_match_simple("^[^=<>]*\\.(csv|tsv|jsonl?|gz)$", path,
+    return g_regex_match_simple("^[^=<>]*\\.(csv|tsv|jsonl?|gz|db)$", path,
                                 G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+static Table *read_history(const char *path, GError **error)
+{
+    g_autoptr(History) history = history_open(path, HISTORY_READ, error);
+    g_autoptr(GPtrArray) runs = history ? history_list_runs(history, error) : NULL;
+    if (runs && !runs->len)
+        fail_input(error, "%s: the history holds no run", path);
+    if (!runs || !runs->len)
+        return NULL;
+    Table *table = history_load_table(history, ((Run *)runs->pdata[runs->len - 1])->id, error);
+    if (!table)
+        return NULL;
+    Run *run = table->run;
+    g_autofree char *choice = g_strdup_printf(
+        "the newest of its %u runs is taken; with --db, any can be named", runs->len);
+    run_set_fact(run, FACT_ASSUMED, runs->len > 1 ? choice : NULL);
+    run->id = 0;
+    if (run_state_is_live(run->state))
+        run->state = RUN_STOPPED;
+    return table;
 }
 
 Table *import_file(const char *path, char **digest, GError **error)
 {
+    if (!digest && history_is_file(path))
+        return read_history(path, error);
     size_t size;
     g_autofree char *bytes = file_read(path, LARGEST_FILE, &size, error);
     if (!bytes)

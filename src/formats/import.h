@@ -30,7 +30,8 @@ extern const Importer importer_csv;
 bool import_is_named_like_results(const char *path);
 
 /* The file as a run that is in no history. It may be gzipped. If `digest` is not NULL it gets the
- * SHA-256 of the decoded text, to be freed. */
+ * SHA-256 of the decoded text, to be freed. If it is, the file may be a history, which gives its
+ * newest run. */
 Table *import_file(const char *path, char **digest, GError **error);
 
 /* A status as we or other tools spell it: build-failed, compile_failed, CompilationFailedConfig. */

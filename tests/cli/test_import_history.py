@@ -1,5 +1,6 @@
 """`kbench import` of other machines' histories."""
 
+import contextlib
 import sqlite3
 
 import pytest
@@ -74,4 +75,42 @@ def test_another_programs_database_is_refused(kb, run):
     other.execute("CREATE TABLE t (x)")
     other.close()
     assert "not a kbench history" in kb("import", "a.db", "other.db", status=2).stderr
+    assert runs(kb) == []
+
+
+def test_parts_cut_by_shape_come_back_in_mesh_order(kb, run):
+    kb.write("shapes.csv", "N\n1\n2\n3\n4\n")
+    args = ("--shapes", "shapes.csv", "--tune", "T", "--filter", "T=1")
+    run(*args, "--db", "whole.db")
+    for part in (1, 0):
+        run(*args, "--partition", f"{part}:2", "--db", "parts.db")
+    kb("import", "parts.db")
+    joined, whole = ([row["point"] for row in kb.rows("show", r)] for r in ("last", "whole.db"))
+    assert joined == whole
+
+
+def test_histories_and_other_files_go_in_together(kb, run):
+    run("--db", "a.db")
+    kb.write("r.csv", "T,time_ms\n1,5\n")
+    kb("import", "a.db", "r.csv", "absent.csv", status=2)
+    assert runs(kb) == []
+    kb("import", "a.db", "r.csv")
+    assert [row["ok"] for row in kb.rows("runs")] == [1, 6]
+
+
+def test_a_history_stands_for_its_newest_run(kb, run):
+    run("--db", "a.db")
+    run("--db", "b.db", "--filter", "M=1")
+    run("--db", "b.db", "--filter", "M=2")
+    assert "the newest of its 2 runs" in kb("show", "b.db").stderr
+    verdicts = {(row["params"]["M"], row["verdict"]) for row in kb.rows("diff", "a.db", "b.db")}
+    assert verdicts == {(1, "removed"), (2, "same")}
+
+
+@pytest.mark.parametrize("damage", ["point = point || 'x'", "point = '[99]'", "metrics = '{x'"])
+def test_a_damaged_result_is_not_merged(kb, run, damage):
+    run("--db", "a.db")
+    with contextlib.closing(sqlite3.connect(kb.dir / "a.db")) as other, other:
+        other.execute(f"UPDATE results SET {damage} WHERE seq = 3")
+    assert "a result cannot be read" in kb("import", "a.db", status=2).stderr
     assert runs(kb) == []
