@@ -39,6 +39,9 @@ typedef struct {
      * `arch`. `compile` prints its log and its metrics, and may write files beside `out`. */
     char *(*compiler_version)(int device, GError **error);
     bool (*compile)(const KernelCompilation *compilation, GError **error);
+    /* Optional. Loads what compilations like this one share, in a process that then forks for each.
+     */
+    void (*warm_compiler)(const KernelCompilation *compilation);
 
     /* Gets the ordinal's device ready, and describes it. */
     bool (*open)(int ordinal, Device *device, GError **error);

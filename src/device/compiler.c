@@ -1,9 +1,14 @@
 /* A back end's compiler as a command, so that it is pooled, cached and timed out like any other. */
+#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "device/backend.h"
 #include "device/helpers.h"
@@ -69,13 +74,10 @@ static bool write_listing(const Request *request, GError **error)
     return !rule || file_write(request->listing, rule, strlen(rule), error);
 }
 
-static bool serve(char **args, GError **error)
+static bool serve(const Backend *backend, char **args, GError **error)
 {
-    const Backend *backend = backend_find(args[0]);
-    if (!backend || !backend->compile)
-        return fail_input(error, "there is no compiler for %s", args[0]);
     Request request = {0};
-    if (!parse(&request, args + 1, error))
+    if (!parse(&request, args, error))
         return false;
     if (!request.version)
         return write_listing(&request, error) && backend->compile(&request.compilation, error);
@@ -83,12 +85,68 @@ static bool serve(char **args, GError **error)
     return version && puts(version) >= 0;
 }
 
-int compiler_serve(char **args)
+static int serve_once(const Backend *backend, char **args)
 {
     g_autoptr(GError) error = NULL;
-    if (serve(args, &error))
+    if (serve(backend, args, &error))
         return EXIT_DONE;
     g_autofree char *message = text_printable(error ? error->message : "it does not compile", true);
     fprintf(stderr, "error: %s\n", message);
     return error ? error_exit_status(error) : EXIT_WORK;
+}
+
+static GStrv split_words(char *line)
+{
+    line[strcspn(line, "\n")] = '\0';
+    GStrv words = g_strsplit(line, "\t", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *escaped = *word;
+        *word = g_strcompress(escaped);
+    }
+    return words;
+}
+
+/* Returns the wait status. */
+static int serve_in_child(const Backend *backend, char **args)
+{
+    fflush(stdout);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(WORKER_FD);
+        int status = serve_once(backend, args);
+        fflush(stdout);
+        _exit(status); /* a driver's exit handlers would wait for threads that are not here */
+    }
+    if (pid < 0)
+        fprintf(stderr, "error: cannot start the compiler: %s\n", g_strerror(errno));
+    return pid < 0 ? W_EXITCODE(EXIT_WORK, 0) : spawn_wait(pid);
+}
+
+static void stay(const Backend *backend, FILE *requests)
+{
+    char *line = NULL;
+    bool is_first = true;
+    for (size_t room = 0; getline(&line, &room, requests) > 0; is_first = false) {
+        g_auto(GStrv) args = split_words(line);
+        Request request = {0};
+        if (is_first && parse(&request, args, NULL) && !request.version)
+            backend->warm_compiler(&request.compilation);
+        dprintf(WORKER_FD, "%d\n", serve_in_child(backend, args));
+    }
+    free(line);
+}
+
+int compiler_serve(char **args)
+{
+    const Backend *backend = backend_find(args[0]);
+    if (!backend || !backend->compile) {
+        fprintf(stderr, "error: there is no compiler for %s\n", args[0]);
+        return EXIT_INPUT;
+    }
+    bool stays = backend->warm_compiler && g_strcmp0(args[1], COMPILER_STAY) == 0;
+    FILE *requests = stays ? fdopen(WORKER_FD, "r") : NULL;
+    if (!requests)
+        return serve_once(backend, args + 1);
+    stay(backend, requests);
+    _exit(EXIT_DONE);
 }

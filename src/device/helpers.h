@@ -11,8 +11,12 @@ int worker_serve(char **args);
 /* BACKEND [--device N] --version
  * BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--block XxYxZ] [--listing FILE]
  *         -- OPTION...
- * The listing names the files that SOURCE includes, as make rules. */
+ * BACKEND --stay
+ * The listing names the files that SOURCE includes, as make rules. One that stays reads lines of
+ * the second form as a worker does, each the words after BACKEND with C's escapes and tabs between.
+ * It forks for each, and answers with the wait status. */
 #define COMPILER_ARGUMENT "--compile-kernel"
+#define COMPILER_STAY "--stay"
 int compiler_serve(char **args);
 
 /* BACKEND: prints its devices for probe_list. */

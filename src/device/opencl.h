@@ -24,6 +24,7 @@ bool opencl_connect(int ordinal, OpenclDevice *device, GError **error);
 
 char *opencl_compiler_version(int ordinal, GError **error);
 bool opencl_compile(const KernelCompilation *compilation, GError **error);
+void opencl_warm_compiler(const KernelCompilation *compilation);
 /* From what opencl_compile wrote. */
 ClKernel opencl_load_kernel(const OpenclDevice *device, const Entry *entry, GError **error);
 /* In bytes, with what its __local arguments have been given. */

@@ -3,12 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "device/opencl.h"
+#include "device/pocl.h"
 
 #define ARG_INFO "-cl-kernel-arg-info"
+
+static OpenclDevice compiler;
+static bool is_warm;
 
 static void append_define(GString *text, const char *define)
 {
@@ -19,8 +24,10 @@ static void append_define(GString *text, const char *define)
 
 /* Not every driver understands quotes, so a folder whose name would need them goes by a
  * descriptor, which stays open until the compiler exits. */
-static void append_folder(GString *options, const char *folder)
+static void append_folder(GString *options, const char *given)
 {
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *folder = g_build_filename(g_path_is_absolute(given) ? "" : here, given, NULL);
     if (!strpbrk(folder, " \t\n\"'\\")) {
         g_string_append_printf(options, " -I %s", folder);
         return;
@@ -98,15 +105,6 @@ static bool save_binary(ClProgram program, const char *path, GError **error)
     return opencl_check(code, "get the binary", error) && file_write(path, binary, size, error);
 }
 
-/* PoCL compiles a kernel anew for each size of block, within its first launch, unless the binary
- * holds that variant. The suffixes mean no global offset and under 65,536 work-items a side; a
- * larger grid still compiles in its first launch, which is never a sample. */
-static void specialise(const char *block)
-{
-    g_autofree char *variant = g_strconcat(block, "-goffs0-smallgrid", NULL);
-    g_setenv("POCL_BINARY_SPECIALIZE_WG", g_strdelimit(variant, "x", '-'), false);
-}
-
 static ClProgram make_program(const OpenclDevice *device, const char *path, GString *text,
                               GError **error)
 {
@@ -121,26 +119,73 @@ static ClProgram make_program(const OpenclDevice *device, const char *path, GStr
     return opencl_check(code, "read the source", error) ? program : NULL;
 }
 
-bool opencl_compile(const KernelCompilation *compilation, GError **error)
+/* Drivers look for a header in the working folder first, where a C compiler looks beside the
+ * source.
+ */
+static int build_beside(ClProgram program, const char *source, const char *options)
 {
-    static OpenclDevice device;
-    if (compilation->block)
-        specialise(compilation->block);
-    if (!opencl_connect(compilation->device, &device, error))
-        return false;
+    g_autofree char *folder = g_path_get_dirname(source);
+    int here = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    bool has_moved = here >= 0 && chdir(folder) == 0;
+    int code = cl.BuildProgram(program, 1, &compiler.id, options, NULL, NULL);
+    if (has_moved && fchdir(here) != 0)
+        g_error("cannot return to the working folder");
+    if (here >= 0)
+        close(here);
+    return code;
+}
+
+static bool compile(const KernelCompilation *compilation, GError **error)
+{
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) options = g_string_new(ARG_INFO);
     sort_options(compilation->options, text, options);
-    ClProgram program = make_program(&device, compilation->source, text, error);
+    ClProgram program = make_program(&compiler, compilation->source, text, error);
     if (!program)
         return false;
-    int code = cl.BuildProgram(program, 1, &device.id, options->str, NULL, NULL);
-    print_log(&device, program);
+    int code = build_beside(program, compilation->source, options->str);
+    print_log(&compiler, program);
+    pocl_skip_generic(compilation->name);
     bool done = opencl_check(code, "compile", error) &&
-                print_metrics(&device, program, compilation->name, error) &&
+                print_metrics(&compiler, program, compilation->name, error) &&
                 save_binary(program, compilation->out, error);
     cl.ReleaseProgram(program);
     return done;
+}
+
+bool opencl_compile(const KernelCompilation *compilation, GError **error)
+{
+    if (compilation->block)
+        pocl_specialise(compilation->block);
+    g_autofree char *scratch = g_strconcat(compilation->out, ".pocl", NULL);
+    if (is_warm)
+        pocl_work_in(scratch);
+    bool is_open = compiler.context && compiler.device.ordinal == compilation->device;
+    bool done = (is_open || opencl_connect(compilation->device, &compiler, error)) &&
+                compile(compilation, error);
+    file_remove_tree(scratch);
+    return done;
+}
+
+/* PoCL parses its library of built-in functions for the first program, which takes longer than
+ * most kernels do. */
+void opencl_warm_compiler(const KernelCompilation *compilation)
+{
+    g_autofree char *scratch = g_strconcat(compilation->out, ".warm", NULL);
+    g_autofree char *source = g_strdup_printf("__kernel void %s(void) {}", compilation->name);
+    pocl_work_in(scratch);
+    is_warm = true;
+    ClProgram program =
+        opencl_connect(compilation->device, &compiler, NULL)
+            ? cl.CreateProgramWithSource(compiler.context, 1, (const char **)&source, NULL, NULL)
+            : NULL;
+    if (program && !cl.BuildProgram(program, 1, &compiler.id, ARG_INFO, NULL, NULL) &&
+        !cl.GetProgramInfo(program, OPENCL_PROGRAM_BINARY_SIZES, sizeof(size_t), &(size_t){0},
+                           NULL))
+        pocl_keep_decoy(compilation->name);
+    if (program)
+        cl.ReleaseProgram(program);
+    file_remove_tree(scratch);
 }
 
 ClKernel opencl_load_kernel(const OpenclDevice *device, const Entry *entry, GError **error)

@@ -139,7 +139,7 @@ Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GEr
                         plan->spec->depends || plan->options->cached || plan->options->cache_dir,
                         plan->options->retry_failed};
     *crew = (Crew){plan,
-                   {plan->recipe, query, plan->build_timeout, cancel, plan->pins},
+                   {plan->recipe, query, plan->build_timeout, cancel, plan->pins, standby_new()},
                    device_cpu(),
                    queue_new(),
                    .builders = builders,
@@ -162,6 +162,7 @@ void crew_free(Crew *crew)
     pool_free(crew->build_pool);
     pool_free(crew->exec_pool);
     queue_free(crew->done);
+    standby_free(crew->builder.standby);
     for (int i = 0; i < crew->builders + crew->slots; i++) {
         if (crew->hands[i].state)
             crew->plan->sampler->close(crew->hands[i].state);

@@ -111,7 +111,8 @@ static bool is_lasting_failure(const Child *child)
     }
     /* A script may fail for reasons of its own, so there must be a compiler's complaint. */
     return child->end == CHILD_EXITED && child->status < 126 &&
-           g_regex_match_simple("[0-9)]: (fatal )?error", child->out, 0, 0);
+           g_regex_match_simple("[0-9)]: (fatal )?error|^error: .*:[0-9]+:[0-9]+", child->out,
+                                G_REGEX_MULTILINE, 0);
 }
 
 static bool changed_since(const char *path, double time)
@@ -159,14 +160,17 @@ static Build *compile(Site *site, const Point *point, GError **error)
     site->words = (const char **)words;
     g_auto(GStrv) env = custom_environment(site);
     double started = clock_calendar();
-    g_autoptr(Child) child = child_run(&(ChildRequest){
+    ChildRequest request = {
         .argv = (const char **)words,
         .env = (const char **)env,
         .dir = site->dir,
         .timeout = site->builder->timeout,
         .cancel = site->builder->cancel,
         .merge_output = true,
-    });
+    };
+    g_autoptr(Child) child = site->recipe->compiler_stays
+                                 ? standby_run(site->builder->standby, &request)
+                                 : child_run(&request);
     if (child_was_interrupted(child, site->builder->cancel))
         return NULL;
     g_autoptr(Build) build = judge(site, point, child);

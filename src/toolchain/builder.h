@@ -4,6 +4,7 @@
 #include "toolchain/cache.h"
 #include "toolchain/pins.h"
 #include "toolchain/recipe.h"
+#include "toolchain/standby.h"
 
 typedef struct {
     const Recipe *recipe;
@@ -11,6 +12,7 @@ typedef struct {
     double timeout; /* seconds */
     const Cancel *cancel;
     Pins *pins;
+    Standby *standby;
 } Builder;
 
 /* A build that fails is a Build like any other. NULL means that it was cancelled or, with

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "device/pocl.h"
 #include "spec/custom.h"
 #include "toolchain/cache.h"
 #include "toolchain/inputs.h"
@@ -200,6 +201,7 @@ static bool add_helper(Recipe *recipe, GChecksum *key, GError **error)
                          recipe->request.spec->kernel->where, recipe->request.kernel->backend, why);
     }
     recipe->compiler = text_last_line(child->out);
+    recipe->compiler_stays = !recipe->custom && pocl_is_compiler(child->out);
     digest_add(key, child->out);
     return true;
 }
@@ -216,6 +218,11 @@ static void add_environment(const Recipe *recipe, GChecksum *key)
                                          "NVCC_PREPEND_FLAGS",
                                          "NVCC_APPEND_FLAGS",
                                          "HIPCC_COMPILE_FLAGS_APPEND",
+                                         "HIPRTC_COMPILE_OPTIONS_APPEND",
+                                         "AMD_OCL_BUILD_OPTIONS",
+                                         "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                         "POCL_EXTRA_BUILD_FLAGS",
+                                         "POCL_WORK_GROUP_METHOD",
                                          NULL};
     static const char *const indirect[] = {"CC",       "CXX",     "CFLAGS", "CXXFLAGS",
                                            "CPPFLAGS", "LDFLAGS", "LDLIBS", NULL};

@@ -27,6 +27,7 @@ typedef struct {
     bool direct;                /* its first word is a C compiler, not a script or make */
     char *include;
     char *compiler;      /* the first line of its --version; NULL if it has none */
+    bool compiler_stays; /* it is run through a Standby */
     char *identity;      /* the digest of all that every point shares */
     GPtrArray *files;    /* with `output`: the paths to copy into each build's folder */
     char *folder_digest; /* of those */

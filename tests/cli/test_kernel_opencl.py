@@ -1,9 +1,14 @@
-"""OpenCL kernels, on a real driver. A build takes over a second, so there are few."""
+"""OpenCL kernels, on PoCL. Its compiler takes a second to start, so there are few."""
 
+import contextlib
+import os
+import re
+import signal
 from pathlib import Path
 
 import pytest
 from harness import SOURCE_DIR
+from test_children import is_alive
 
 pytestmark = pytest.mark.compilers
 
@@ -56,12 +61,24 @@ kernel:
   - {name: out, type: f32, size: 8, role: out}
 """
 CHECKED = "  reference: {file: expected.c, name: expected}\n"
+MOODY = """\
+#define WAIT 1
+#define CRASH 2
+#if MOOD == WAIT
+#include "pipe"
+#elif MOOD == CRASH
+#pragma clang __debug crash
+#endif
+__kernel void k(__global int *out) { *out = 1; }
+"""
+ONE_ITEM = "kernel: {name: k, grid: [1], block: [1], args: [{name: o, type: i32, size: 1}]}\n"
 
 
 @pytest.fixture
 def cl(kb):
-    if not any(Path("/etc/OpenCL/vendors").glob("*.icd")):
-        pytest.skip("no OpenCL driver is installed")
+    if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
+        pytest.skip("PoCL is not installed")
+    kb.env.setdefault("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
     kb.write("reverse.cl", REVERSE)
     kb.write("expected.c", REFERENCE)
     kb.write("my headers/step.h", "#define STEP 0\n")
@@ -88,6 +105,9 @@ def test_the_example_is_right_and_its_builds_know_the_block(cl):
     assert [(row["status"], row["metrics"]["shared (B)"]) for row in rows] == [("ok", 2048)] * 2
     assert all(row["time_ms"] > 0 for row in rows)
     assert "--block 16x4x1" in cl("run", spec, "--dryrun").stdout
+    built = Path(cl.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/bin/*")
+    variants = re.findall(rb"/gemm/([^/]+)/gemm.so", b"".join(map(Path.read_bytes, built)))
+    assert variants == [b"16-4-1-goffs0-smallgrid"]
 
 
 def test_only_the_guilty_fail_and_a_changed_header_is_seen(cl):
@@ -121,3 +141,71 @@ def test_arguments_that_do_not_fit_are_named(cl):
     ]:
         (row,) = outcomes(cl, (SPEC % "").replace(old, new), 1)
         assert message in row["error"]
+
+
+def test_a_build_is_of_the_header_beside_it_and_of_the_drivers_flags(cl):
+    cl.write("src/k.cl", '#include "h.h"\n__kernel void k(__global int *out) { *out = V + W; }\n')
+    cl.write("src/h.h", "#define V 1\n")
+    cl.write("h.h", "#error not this one\n")
+    cl.write("src/s.yaml", f"file: k.cl\nparams: [{{N: 1}}]\n{ONE_ITEM}")
+    assert "undeclared identifier 'W'" in cl.rows("src/s.yaml", status=1)[0]["error"]
+    cl("src/s.yaml", status=1)
+    assert len(list(Path(cl.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/record"))) == 1
+    cl.env["POCL_EXTRA_BUILD_FLAGS"] = "-DW=2"
+    cl("src/s.yaml", "--build")
+    assert cl.rows("src/s.yaml", "--run-only")[0]["status"] == "ok"
+
+
+def moody(kb, moods):
+    """A sweep that one compiler builds in order. It waits for as long as `pipe` is open."""
+    os.mkfifo(kb.dir / "pipe")
+    kb.write("k.cl", MOODY)
+    kb.write("s.yaml", f"file: k.cl\nparams: [{{MOOD: {moods}}}]\n{ONE_ITEM}")
+    return "s.yaml", "--num-cpu", 1
+
+
+def family(pid):
+    """Its descendants, each with its command line."""
+    found = {}
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        for child in map(int, (task / "children").read_text().split()):
+            found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **family(child)}
+    return found
+
+
+def compilers(run):
+    """The one that stays, then the one that it has forked."""
+    return [pid for pid, command in family(run.pid).items() if b"--stay" in command]
+
+
+def hold_compiler(kb, wait_until):
+    """The pipe, once a compiler reads it."""
+
+    def writer():
+        with contextlib.suppress(OSError):
+            return open(os.open(kb.dir / "pipe", os.O_WRONLY | os.O_NONBLOCK), "w")
+
+    return wait_until(writer, timeout=120)
+
+
+def test_a_compiler_that_is_killed_or_crashes_blames_only_the_guilty(cl, wait_until):
+    run = cl.start(*moody(cl, "[0, WAIT, CRASH, 3]"))
+    with hold_compiler(cl, wait_until):
+        (cl.dir / "pipe").unlink()
+        cl.write("pipe", "")
+        os.kill(compilers(run)[0], signal.SIGKILL)
+        run.communicate(timeout=120)
+    rows = {row["params"]["MOOD"]: row for row in cl.rows("show")}
+    assert "killed by signal" in rows.pop("CRASH")["error"]
+    assert [row["status"] for row in rows.values()] == ["ok"] * 3
+
+
+def test_a_compiler_that_hangs_is_ended_by_a_timeout_or_with_kbench(cl, wait_until):
+    sweep = moody(cl, "[WAIT]")
+    assert cl.rows(*sweep, "--build-timeout-secs", 1, status=1)[0]["status"] == "timeout"
+    run = cl.start(*sweep)
+    with hold_compiler(cl, wait_until):
+        pids = compilers(run)
+        assert len(pids) == 2
+        run.kill()
+        wait_until(lambda: not any(map(is_alive, pids)), timeout=2)
