@@ -25,11 +25,16 @@ static gboolean fold_match(const GMatchInfo *match, GString *out, G_GNUC_UNUSED 
     return false;
 }
 
-static char *fold(const GRegex *variable, const char *error)
+/* A compiler's "file:line:column: error: ", of which folding leaves nothing to read. */
+#define PLACE "^error: (?=.)|(?:PATH|<\\w+>)(?::N(?::N)?|\\(N\\)): (?:error: )?(?=.)"
+
+static char *fold(const GRegex *variable, const GRegex *place, const char *error)
 {
     g_autofree char *valid = g_utf8_make_valid(error ? error : "", -1);
-    char *folded = g_regex_replace_eval(variable, valid, -1, 0, 0, fold_match, NULL, NULL);
-    return folded ? folded : g_steal_pointer(&valid);
+    g_autofree char *folded =
+        g_regex_replace_eval(variable, valid, -1, 0, 0, fold_match, NULL, NULL);
+    char *cause = folded ? g_regex_replace_literal(place, folded, -1, 0, "", 0, NULL) : NULL;
+    return cause ? cause : g_steal_pointer(&valid);
 }
 
 static int by_size(const void *left, const void *right)
@@ -42,13 +47,14 @@ static GPtrArray *group_failures(const Table *table, const GArray *rows)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
     g_autoptr(GRegex) variable = g_regex_new("(" PATH ")|" NUMBER, G_REGEX_OPTIMIZE, 0, NULL);
+    g_autoptr(GRegex) place = g_regex_new(PLACE, G_REGEX_OPTIMIZE, 0, NULL);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < rows->len && !cancel_asked(); i++) {
         guint32 row = select_at(rows, i);
         const Row *result = table_row(table, row);
         if (!status_is_failure(result->status))
             continue;
-        g_autofree char *cause = fold(variable, result->error);
+        g_autofree char *cause = fold(variable, place, result->error);
         g_autofree char *key = g_strdup_printf("%d %s", result->status, cause);
         FailureGroup *group = g_hash_table_lookup(known, key);
         if (!group) {
@@ -65,12 +71,12 @@ static GPtrArray *group_failures(const Table *table, const GArray *rows)
     return groups;
 }
 
-/* A wrong answer was built and ran, so to the other causes it is a success. */
-static GArray *select_passed(const Table *table, const GArray *rows, bool with_wrong)
+/* A wrong answer was built and ran, so to the other causes it is a success. The whole table
+ * counts, since a rule in the spec would prune beyond any selection. */
+static GArray *select_passed(const Table *table, bool with_wrong)
 {
     GArray *passed = g_array_new(false, false, sizeof(guint32));
-    for (guint i = 0; i < rows->len; i++) {
-        guint32 row = select_at(rows, i);
+    for (guint32 row = 0; row < table_size(table); row++) {
         Status status = table_row(table, row)->status;
         if (status == STATUS_OK || status == STATUS_BUILT || (with_wrong && status == STATUS_WRONG))
             g_array_append_val(passed, row);
@@ -84,8 +90,8 @@ GPtrArray *failures_explain(const Table *table, const GArray *rows)
     if (!groups->len)
         return groups;
     g_autoptr(Terms) terms = terms_new(table);
-    g_autoptr(GArray) right = select_passed(table, rows, false);
-    g_autoptr(GArray) ran = select_passed(table, rows, true);
+    g_autoptr(GArray) right = select_passed(table, false);
+    g_autoptr(GArray) ran = select_passed(table, true);
     for (guint i = 0; i < groups->len && !cancel_asked(); i++) {
         FailureGroup *group = groups->pdata[i];
         bool wrong = group->status == STATUS_WRONG;

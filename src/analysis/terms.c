@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/number.h"
+#include "expr/expr.h"
 
 enum { MAX_TERMS = 12000, MAX_NAMED_VALUES = 64 };
 
@@ -22,11 +23,7 @@ struct Terms {
 
 static bool is_nameable(const char *name)
 {
-    static const char *const reserved[] = {PARAM_INPUT_ID, "and",  "or",    "not", "in",
-                                           "is",           "if",   "else",  "for", "lambda",
-                                           "True",         "None", "False", NULL};
-    return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\z", name, 0, 0) &&
-           !g_strv_contains(reserved, name);
+    return expr_can_name(name) && !g_str_equal(name, PARAM_INPUT_ID);
 }
 
 static Column read_column(const Table *table, int param)

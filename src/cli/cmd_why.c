@@ -3,44 +3,49 @@
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "cli/again.h"
 #include "cli/command.h"
 #include "cli/query.h"
 #include "db/evidence.h"
 #include "formats/reasons.h"
 
-static char *command_in(const char *dir, const char *command)
+/* A program's own command, or NULL. A kernel's launch has none, and neither has a folder. */
+static const char *find_failing_program(const Evidence *evidence)
 {
-    if (!command || !*command)
-        return NULL;
-    g_autofree char *quoted = dir ? g_shell_quote(dir) : NULL;
-    return quoted ? g_strdup_printf("cd %s && %s", quoted, command) : g_strdup(command);
-}
-
-/* NULL if none was recorded. */
-static char *failing_command(const Run *run, const Evidence *evidence)
-{
-    if (evidence->build && status_is_failure(evidence->build->status))
-        return command_in(run->dir, evidence->build->command);
     for (guint i = 0; i < evidence->attempts->len; i++) {
         const Attempt *attempt = evidence->attempts->pdata[i];
-        if (status_is_failure(attempt->status))
-            return command_in(attempt->dir ? attempt->dir : run->dir, attempt->command);
+        if (status_is_failure(attempt->status) && attempt->dir)
+            return attempt->command;
     }
     return NULL;
 }
 
-static GPtrArray *find_commands(History *history, const Run *run, const GPtrArray *groups,
+/* NULL for a result that was not measured by kbench. */
+static char *failing_command(const Table *table, size_t row, const Evidence *evidence)
+{
+    const char *program = find_failing_program(evidence), *dir = table->run->dir;
+    if (!evidence->build && !evidence->attempts->len)
+        return NULL;
+    g_autoptr(Point) point = table_point(table, row);
+    g_autofree char *command = program ? g_strdup(program) : again_show(table->run, point);
+    if (!command || !dir || g_str_has_prefix(command, "cd "))
+        return g_steal_pointer(&command);
+    g_autofree char *enter = text_join_words((const char *[]){"cd", dir, NULL});
+    return g_strdup_printf("%s && %s", enter, command);
+}
+
+static GPtrArray *find_commands(History *history, const Table *table, const GPtrArray *groups,
                                 GError **error)
 {
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(commands, (int)groups->len);
-    for (guint i = 0; i < groups->len && run->id; i++) {
-        const FailureGroup *group = groups->pdata[i];
-        g_autoptr(Evidence) evidence =
-            history_get_evidence(history, run->id, select_at(group->rows, 0), error);
+    for (guint i = 0; i < groups->len && table->run->id; i++) {
+        guint32 row = select_at(((FailureGroup *)groups->pdata[i])->rows, 0);
+        g_autoptr(Evidence) evidence = history_get_evidence(history, table->run->id, row, error);
         if (!evidence)
             return NULL;
-        commands->pdata[i] = failing_command(run, evidence);
+        commands->pdata[i] = failing_command(table, row, evidence);
     }
     return g_steal_pointer(&commands);
 }
@@ -57,7 +62,7 @@ static bool explain(History *history, const Options *options, Format format, GEr
         return false;
     g_autoptr(GPtrArray) failures = failures_explain(ranked->table, rows);
     g_autoptr(GPtrArray) importance = importance_measure(ranked->ranking, rows);
-    g_autoptr(GPtrArray) commands = find_commands(history, ranked->table->run, failures, error);
+    g_autoptr(GPtrArray) commands = find_commands(history, ranked->table, failures, error);
     g_autoptr(Output) output = commands ? output_new(options->output, error) : NULL;
     if (!output)
         return false;

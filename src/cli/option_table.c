@@ -71,7 +71,7 @@ const Option option_table[] = {
     {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(plot, TEXT), .users = FOR_RUN | FOR_RESUME},
 
     {"--top", NULL, "N", "only the best N of each problem", AT(top, COUNT), .users = FOR_RUN | FOR_SHOW | FOR_RESUME},
-    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS},
+    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS & ~FOR_WHY},
     {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
     {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF},
     {"--check", NULL, NULL, "fail if a point is slower, broke or is gone", AT(check, FLAG), .users = FOR_DIFF},

@@ -10,6 +10,9 @@ Expr *expr_new(const char *source, GError **error);
 void expr_free(Expr *expr);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_free)
 
+/* Whether an expression can refer to a parameter of this name. */
+bool expr_can_name(const char *name);
+
 const char *expr_source(const Expr *expr);
 /* The names that it reads, interned and NULL-terminated, in order of first use. A dotted name
  * (device.warp, DType.float16) is one name, and so is one with a leading dot (.time). */

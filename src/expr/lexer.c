@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "expr/expr.h"
+
 static const char keywords[] =
     " False None True and as assert async await break class continue def del elif else except"
     " finally for from global if import in is lambda nonlocal not or pass raise return try while"
@@ -125,6 +127,12 @@ static void scan_word(Lexer *lexer, bool after_dollar)
     bool keyword = !after_dollar && lexer_is_among(keywords, start, size);
     lexer->token = (Token){keyword ? TOKEN_SYMBOL : TOKEN_NAME, start, .end = end};
     lexer->at = end;
+}
+
+bool expr_can_name(const char *name)
+{
+    size_t size = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+    return size && !name[size] && !g_ascii_isdigit(*name) && !lexer_is_among(keywords, name, size);
 }
 
 static void scan_symbol(Lexer *lexer)

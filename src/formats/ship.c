@@ -156,12 +156,17 @@ static bool ship_triton(Shipment *shipment, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static void append_yaml_entry(GString *out, const Point *point)
+static void append_yaml_entry(GString *out, const Point *point, bool with_derived)
 {
+    const char *lead = "- ";
     for (int i = 0; i < point->count; i++) {
-        emit_param(g_string_append(out, i ? "  " : "- "), point->bindings[i].param);
-        emit_value(g_string_append(out, ": "), point->bindings[i].value);
+        const Binding *binding = &point->bindings[i];
+        if (binding->param.flags & PARAM_DERIVED && !with_derived)
+            continue;
+        emit_param(g_string_append(out, lead), binding->param);
+        emit_value(g_string_append(out, ": "), binding->value);
         g_string_append_c(out, '\n');
+        lead = "  ";
     }
 }
 
@@ -170,14 +175,17 @@ static bool ship_tuning_yaml(Shipment *shipment, G_GNUC_UNUSED GError **error)
     GString *out = shipment->out;
     g_string_append_printf(out, "# Written by kbench: an entry for each problem.\n# %s\n",
                            shipment->rule);
-    if (shipment->request->spec) {
-        if (shipment->request->spec->kernel)
-            g_string_append(out, "# To run it, copy in the `kernel` section of your spec.\n");
-        emit_settings(out, shipment->request->spec);
-    } else {
-        emit_text(g_string_append(out, "name: "), shipment->table->run->name);
-        g_string_append_c(out, '\n');
-    }
+    const Spec *spec = shipment->request->spec;
+    /* Modular's tools want every value, but a kernel's reference may have to derive its own. */
+    bool derives = spec && spec->kernel && spec->space->blocks->len == 1;
+    if (spec)
+        emit_settings(out, spec);
+    else
+        emit_entry(
+            g_string_append(out, "# These results came with no spec: to run it, add a `file`.\n"),
+            "name", shipment->table->run->name);
+    if (derives)
+        emit_derived(out, spec->space->blocks->pdata[0]);
     g_string_append(out, "problem: [");
     for (guint i = 0; i < shipment->problem->len; i++)
         emit_text(g_string_append(out, i ? ", " : ""),
@@ -185,7 +193,7 @@ static bool ship_tuning_yaml(Shipment *shipment, G_GNUC_UNUSED GError **error)
     g_string_append(out, "]\nparams:\n");
     for (guint entry = 0; entry < shipment->rows->len; entry++) {
         g_autoptr(Point) point = table_point(shipment->table, select_at(shipment->rows, entry));
-        append_yaml_entry(out, point);
+        append_yaml_entry(out, point, !derives);
     }
     return true;
 }

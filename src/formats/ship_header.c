@@ -16,12 +16,14 @@ typedef struct {
 } Field;
 
 static const char reserved[] =
-    " NULL EOF INFINITY NAN alignas alignof and asm auto bool break case catch char class const"
-    " constexpr continue default delete do double else enum explicit export extern false float for"
-    " friend goto if inline int linux long mutable namespace new not operator or private protected"
-    " public register restrict return short signed sizeof static strcmp struct switch template this"
-    " throw true try typedef typename typeof union unix unsigned using virtual void volatile while"
-    " xor size_t kb_i kb_best kb_least kb_far ";
+    " NULL EOF INFINITY NAN alignas alignof and and_eq asm auto bitand bitor bool break case catch"
+    " char class compl complex concept const consteval constexpr constinit continue decltype "
+    "default"
+    " delete do double else enum errno explicit export extern false float for friend goto if inline"
+    " int linux long mutable namespace new noexcept not not_eq nullptr operator or or_eq private"
+    " protected public register requires restrict return short signed size_t sizeof static"
+    " static_assert struct switch template this thread_local throw true try typedef typeid typename"
+    " typeof union unix unsigned using virtual void volatile wchar_t while xor xor_eq ";
 
 static char *identifier(const char *name)
 {
@@ -58,18 +60,19 @@ static void field_clear(void *field)
     g_free(((Field *)field)->name);
 }
 
+/* Keys get a prefix, since the code around may well have macros named M or N. */
 static GArray *make_fields(const Shipment *shipment, const GArray *params)
 {
     GArray *fields = g_array_new(false, false, sizeof(Field));
     g_array_set_clear_func(fields, field_clear);
     for (guint i = 0; i < params->len; i++) {
         int param = shipment_param(params, i);
-        GString *name = g_string_new(NULL);
+        bool key = params == shipment->problem;
+        GString *name = g_string_new(key ? "at_" : "");
         g_autofree char *plain = identifier(shipment_name(shipment, param));
         for (g_string_append(name, plain); is_taken(fields, name->str);)
             g_string_append_c(name, '_');
-        Field field = {param, choose_kind(shipment, param, params == shipment->problem),
-                       g_string_free(name, false)};
+        Field field = {param, choose_kind(shipment, param, key), g_string_free(name, false)};
         g_array_append_val(fields, field);
     }
     return fields;
@@ -108,11 +111,11 @@ static void append_values(Shipment *shipment, const GArray *fields, guint entry,
     }
 }
 
-static void append_members(GString *out, const GArray *fields, const char *prefix)
+static void append_members(GString *out, const GArray *fields)
 {
     for (guint i = 0; i < fields->len; i++) {
         const Field *field = &g_array_index(fields, Field, i);
-        g_string_append_printf(out, "    %s%s%s;\n", c_types[field->kind], prefix, field->name);
+        g_string_append_printf(out, "    %s%s;\n", c_types[field->kind], field->name);
     }
 }
 
@@ -128,9 +131,9 @@ static void append_table(Shipment *shipment, const char *prefix, const GArray *k
 {
     g_autoptr(GArray) config = make_fields(shipment, shipment->config);
     GString *out = g_string_append(shipment->out, "typedef struct {\n");
-    append_members(out, config, "");
+    append_members(out, config);
     append_code(out, prefix, "} @_config;\n\nstatic const struct @_entry {\n");
-    append_members(out, keys, "at_");
+    append_members(out, keys);
     append_code(out, prefix, "    @_config config;\n} @_table[] = {\n");
     for (guint entry = 0; entry < shipment->rows->len; entry++) {
         g_string_append(out, "    {");
@@ -150,7 +153,7 @@ static void append_search(GString *code, const GArray *keys, bool nearest)
     g_string_append(code, nearest ? "        double kb_far = 1;\n" : "");
     for (guint i = 0; i < keys->len; i++) {
         const Field *key = &g_array_index(keys, Field, i);
-        g_autofree char *cell = g_strconcat("@_table[kb_i].at_", key->name, NULL);
+        g_autofree char *cell = g_strconcat("@_table[kb_i].", key->name, NULL);
         if (key->kind == KIND_TEXT)
             g_string_append_printf(code, "        if (strcmp(%s, %s) != 0)\n", cell, key->name);
         else if (nearest)

@@ -28,7 +28,7 @@ static bool refuse_name(const Filling *filling, const char *name, GError **error
                       filling->line, name, hint);
 }
 
-static bool fill_name(Filling *filling, const char *name, GError **error)
+static bool fill_name(Filling *filling, const char *name, bool apostrophes, GError **error)
 {
     Shipment *shipment = filling->shipment;
     int param = table_find_param(shipment->table, name + (*name == '$'));
@@ -41,8 +41,10 @@ static bool fill_name(Filling *filling, const char *name, GError **error)
     if (!filling->entry)
         g_array_append_val(filling->named, param);
     g_autoptr(GString) literal = g_string_new(NULL);
-    if (filling->quoted && value.type == VALUE_TEXT) {
+    if ((filling->quoted || apostrophes) && value.type == VALUE_TEXT) {
         json_append_text(literal, value.text);
+        if (!filling->quoted)
+            g_string_replace(literal, "'", "\\'", 0);
         g_string_append_len(shipment->out, literal->str + 1, (gssize)literal->len - 2);
     } else {
         value_append(shipment->out, value);
@@ -57,7 +59,8 @@ static bool fill(Filling *filling, const char *text, GError **error)
         size_t length = g_str_has_prefix(at, "[@") ? strcspn(at, "]\n") : 0;
         if (length > 2 && at[length] == ']') {
             g_autofree char *name = g_strndup(at + 2, length - 2);
-            if (!fill_name(filling, name, error))
+            bool apostrophes = at > text && at[-1] == '\'' && at[length + 1] == '\'';
+            if (!fill_name(filling, name, apostrophes, error))
                 return false;
             at += length;
             continue;

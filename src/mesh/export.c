@@ -91,6 +91,7 @@ bool export_mesh(FILE *out, const Mesh *mesh, const Split *split, GError **error
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     emit_settings(text, mesh->spec);
+    emit_method(text, mesh->spec);
     Export export = {text, append_derived(text, mesh->spec->space->blocks), names, false};
     if (!append_groups(&export, mesh, error))
         return false;

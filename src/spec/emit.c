@@ -3,10 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/units.h"
-#include "spec/custom.h"
 #include "spec/scalar.h"
-#include "spec/source.h"
 #include "spec/values.h"
 
 static bool needs_no_quotes(const char *text)
@@ -76,7 +73,7 @@ void emit_value(GString *out, Value value)
         value_append(out, value);
 }
 
-static void emit_entry(GString *out, const char *key, const char *text)
+void emit_entry(GString *out, const char *key, const char *text)
 {
     if (!text)
         return;
@@ -97,7 +94,7 @@ void emit_list(GString *out, const char *key, char *const *texts)
     g_string_append(out, "]\n");
 }
 
-static void emit_formula(GString *out, const char *key, const Formula *formula)
+void emit_formula(GString *out, const char *key, const Formula *formula)
 {
     emit_entry(out, key, formula->expr ? expr_source(formula->expr) : NULL);
 }
@@ -110,67 +107,4 @@ void emit_derived(GString *out, const Block *block)
         emit_param(out, derived->param);
         emit_formula(out, "", &derived->formula);
     }
-}
-
-static void emit_env(GString *out, const GPtrArray *env)
-{
-    for (unsigned i = 0; i < env->len; i++) {
-        const EnvEntry *entry = env->pdata[i];
-        g_string_append(out, i ? "  " : "env:\n  ");
-        emit_text(out, entry->name);
-        emit_entry(out, "", entry->value);
-    }
-}
-
-static void emit_measure(GString *out, const Measure *measure)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    if (measure->from == MEASURE_CSV)
-        return;
-    emit_entry(out, "measure:\n  from", measure->from == MEASURE_WALL ? "wall" : "lines");
-    emit_entry(out, "  dialect", measure->xla ? "xla" : NULL);
-    emit_entry(out, "  profile", measure->profile);
-    emit_list(out, "  stats", measure->stats.words);
-    emit_entry(out, "  regex", measure->regex ? g_regex_get_pattern(measure->regex) : NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if (units_time_scale(units[i]) == measure->unit_ms)
-            emit_entry(out, "  unit", units[i]);
-    }
-}
-
-/* A source that only the spec's folder leads to gets its whole path, as the copy may lie elsewhere.
- */
-static void emit_file(GString *out, const Spec *spec)
-{
-    g_autofree char *from_here = source_find(spec->file, NULL, NULL);
-    g_autofree char *path = from_here ? NULL : spec_find_source(spec, NULL);
-    g_autoptr(GString) file = g_string_new(path ? path : spec->file);
-    if (path)
-        g_string_replace(file, "$", "$$", 0);
-    emit_entry(out, "file", file->str);
-}
-
-static void emit_customs(GString *out, const Spec *spec)
-{
-    for (unsigned i = 0; custom_at(spec, i); i++) {
-        g_string_append(out, i ? "- " : "custom:\n- ");
-        emit_text(out, custom_at(spec, i)->path);
-        g_string_append_c(out, '\n');
-    }
-}
-
-void emit_settings(GString *out, const Spec *spec)
-{
-    emit_entry(out, "name", spec->name);
-    if (spec->file)
-        emit_file(out, spec);
-    emit_customs(out, spec);
-    emit_list(out, "build", spec->build.words);
-    emit_entry(out, "output", spec->output);
-    emit_list(out, "run", spec->run.words);
-    emit_env(out, spec->env);
-    emit_list(out, "depends", spec->depends);
-    emit_measure(out, &spec->measure);
-    emit_formula(out, "flops", &spec->flops);
-    emit_formula(out, "bytes", &spec->bytes);
 }

@@ -103,6 +103,66 @@ def test_yaml_keeps_unlike_derived_values_and_the_problem_of_shapes(kb):
     assert "problem: [rows]\n" in check_round_trip(kb, specs[0], "--shapes", shapes)
 
 
+SETTINGS = [
+    """measure:
+  from: trace
+  path: "{dir}/t"
+  event: "gemm.*"
+  per: event
+devices: a
+artifacts:
+  naming: xla
+  files: ["*.ptx"]
+objective:
+  min: energy
+search:
+  strategy: random
+  budget: 5
+  time_budget: 90
+  seed: "7"
+race:
+  adaptive: false
+  min_samples: 2
+  cutoff: false
+  priority: [a, "-a"]
+  good_enough:
+    share: 0.9
+    gbps: 100
+""",
+    """kernel:
+  name: "k<float, a>"
+  backend: cuda
+  grid: ["ceil_div(a, 2)", a]
+  block: [a]
+  shared: a
+  args:
+  - name: x
+    type: f16
+    size: a
+    fill: x.npy
+    role: inout
+  symbols:
+  - name: c
+    type: u8
+    size: a
+    fill: a
+  reference:
+    name: ref
+    file: ref.c
+  tolerance:
+    rtol: 1e-06
+  cache: cold
+race: false
+""",
+]
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_yaml_keeps_every_setting(kb, settings):
+    spec = kb.write("k.yaml", "file: k.cu\nparams: {a: 1}\n" + settings)
+    assert settings in check_round_trip(kb, spec)
+
+
 def test_a_mesh_from_yaml_runs_the_same(kb):
     kb.write("k.sh", 'test "$2" = "x y" && echo took=$(($1 * N))')
     copy = check_round_trip(kb, kb.write("k.yaml", COMMANDS))

@@ -1,5 +1,6 @@
 """The files that `best` exports, each read by what would consume it; and T4."""
 
+import ast
 import json
 import runpy
 import sys
@@ -39,7 +40,8 @@ int main(void) {
 }
 """,
     )
-    kb.run(need("cc"), "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "use.c", "-o", "use")
+    strict = ("-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror")
+    kb.run(need("cc"), *strict, "-DM=8", "use.c", "-o", "use")
     assert kb.run(kb.dir / "use").stdout == f"16 0.5 {ODD} 1 16 64 1"
 
 
@@ -74,6 +76,38 @@ def test_tuning_yaml_runs_as_a_spec(kb):
     kb("run", "tuned.yaml")
     found = [(row["params"], row["time_ms"]) for row in kb.rows("show")]
     assert found == [({"M": 1, "T": 3}, 3), ({"M": 2, "T": 3}, 3)]
+
+
+KERNEL_SPEC = """file: k.c
+params: {T: [1, 2], $M: [4, 8]}
+derived: {TWICE: 2 * T}
+problem: [M]
+bytes: 4 * M
+objective: {max: GB/s}
+kernel:
+  name: f
+  args: [{name: m, type: i32, value: M}, {name: out, type: f32, size: M, role: out}]
+  options: -DWORD='"a b"'
+  include: [inc]
+  reference: {params: {T: 3}}
+"""
+
+
+def test_tuning_yaml_of_a_kernel_runs_from_another_folder(kb):
+    kb.write("k/inc/k.h", "#define RIGHT (TWICE == 2 * T && sizeof WORD == 4)")
+    kb.write("k/k.c", "#include <k.h>\nvoid f(int m, float *out) { while (m--) out[m] = RIGHT; }")
+    kb("run", kb.write("k/k.yaml", KERNEL_SPEC), "--repeat", 1)
+    winners = [row["params"] for row in kb.rows("best")]
+    kb("best", "--format", "tuning-yaml", "-o", "tuned.yaml")
+    again = json.loads(kb("run", "tuned.yaml", "--repeat", 1, "--format", "json").stdout)
+    assert [(r["params"], r["verified"]) for r in again["results"]] == [(w, True) for w in winners]
+    assert (again["run"]["objective"], again["run"]["maximise"]) == ("GB/s", True)
+
+
+def test_a_template_may_use_single_quotes(kb, table):
+    kb.write("t", "'[@mode]', [@M]")
+    line = kb("best", table, *SPLIT, "--template", "t").stdout.splitlines()[0]
+    assert ast.literal_eval(line) == (ODD, 8)
 
 
 def test_template_is_filled_for_each_problem(kb, table):

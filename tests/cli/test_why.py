@@ -34,7 +34,7 @@ def test_two_planted_rules_are_recovered(kb):
         return p["BK"] % p["U"] and f"cannot unroll {p['BK']} by {p['U']}"
 
     assert {group["cause"]: group["rule"] for group in explain(kb, fault)["failures"]} == {
-        "PATH:N: error: N threads": "BM * BN > 4096",
+        "N threads": "BM * BN > 4096",
         "cannot unroll N by N": "BK % U != 0",
     }
 
@@ -80,6 +80,57 @@ def test_the_command_reproduces_and_the_line_prunes(kb):
     assert json.dumps(group["keep"]) in kb("why").stdout
     record(kb, times, rules=[group["keep"]])
     assert [row["status"] for row in kb.rows("show")] == ["ok"] * 4
+
+
+def test_a_filter_chooses_failures_but_a_rule_spares_every_success(kb):
+    explain(kb, lambda point: point["BM"] > 32 and point["U"] == 3 and "no")
+    for term in ("U=3", "status=run-failed"):
+        (group,) = why(kb, "r.csv", term)["failures"]
+        assert sorted(group["rule"].split(" and ")) == ["BM > 32", "U == 3"]
+
+
+@pytest.mark.parametrize(
+    "place", ["k.c:5:9: error: ", "/a/k.cu(12): error: ", "error: k.cl:1:2: ", "<source>:3:1: "]
+)
+def test_a_cause_leaves_out_its_place(kb, place):
+    (group,) = explain(kb, lambda point: point["U"] == 3 and f"{place}too big")["failures"]
+    assert group["cause"] == "too big"
+
+
+KERNEL = """void f(float *out) {
+#if T == 2
+#error no build
+#endif
+    *out = T == 3;
+}
+"""
+KERNEL_SPEC = """file: k.c
+params: {T: [1, 2, 3], $batch-size: [1, 2], $mode: "a, b"}
+kernel:
+  name: f
+  args: [{name: out, type: f32, size: 1, role: out}]
+  reference: {params: {T: 1}}
+"""
+
+
+def test_the_commands_for_a_kernel_reproduce(kb):
+    kb.write("my k/k.c", KERNEL)
+    kb("run", kb.write("my k/k.yaml", KERNEL_SPEC), "--repeat", 1, "--tag", "all")
+    groups = why(kb)["failures"]
+    assert [group["status"] for group in groups] == ["build-failed", "wrong"]
+    for group, value in zip(groups, (2, 3), strict=True):
+        kb.run("sh", "-c", group["reproduce"], status=1, cwd="/")
+        (row,) = kb.rows("show")
+        assert (row["status"], row["params"]["T"]) == (group["status"], value)
+    assert len(kb.rows("show", "all")) == 6
+
+
+def test_a_program_is_reproduced_where_it_ran(kb):
+    kb.write("b.sh", "#!/bin/sh\ncat message >&2; exit 4\n")
+    kb.write("message", "found it")
+    kb("run", kb.write("b.yaml", "file: b.sh\nparams: {$T: 1}"), status=1)
+    (group,) = why(kb)["failures"]
+    assert kb.run("sh", "-c", group["reproduce"], status=4, cwd="/").stderr == "found it"
 
 
 @pytest.mark.parametrize("name", ["convolution_A100", "pnpoly_RTX3090"])
