@@ -104,6 +104,16 @@ void evidence_free(Evidence *evidence)
     g_free(evidence);
 }
 
+int history_first_exit_status(History *history, int64_t run)
+{
+    Sql *sql = history_begin(history, SQL_READ);
+    int64_t status = sql_integer(sql,
+                                 "SELECT exit_status FROM attempts WHERE run = ? AND status = "
+                                 "'run-failed' AND exit_status <> 0 ORDER BY id LIMIT 1",
+                                 value_int(run));
+    return sql_end(sql, NULL) ? (int)status : 0;
+}
+
 GHashTable *history_last_times(History *history, const char *name, GError **error)
 {
     g_autoptr(GHashTable) times =

@@ -309,6 +309,16 @@ bool recorder_put_result(Recorder *recorder, const Result *result, GError **erro
     return recorder_end(recorder, error);
 }
 
+bool recorder_move_result(Recorder *recorder, size_t row, int64_t position, Stage stage,
+                          GError **error)
+{
+    sql_run(recorder_begin(recorder),
+            "UPDATE results SET position = ?, stage = ?, change = ? WHERE run = ? AND seq = ?",
+            value_int(position), sql_text(stage_name(stage)), value_int(++recorder->change),
+            value_int(recorder->run), value_int((int64_t)row));
+    return recorder_end(recorder, error);
+}
+
 bool recorder_add_proposal(Recorder *recorder, uint64_t point_key, int64_t position, double cost,
                            GError **error)
 {

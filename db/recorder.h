@@ -26,6 +26,10 @@ bool recorder_add_attempt(Recorder *recorder, PointRef point, int64_t build_id,
 /* Adds the result, or revises the one with the same `ref` and `part`. */
 bool recorder_put_result(Recorder *recorder, const Result *result, GError **error);
 
+/* Revises the place and the stage of the result that is `row` of the run's table. */
+bool recorder_move_result(Recorder *recorder, size_t row, int64_t position, Stage stage,
+                          GError **error);
+
 /* What a search is told of a point; NAN for a failure. The first word of a point stands. */
 bool recorder_add_proposal(Recorder *recorder, uint64_t point_key, int64_t position, double cost,
                            GError **error);

@@ -63,26 +63,10 @@ static guint32 *number_configs(const Ranking *ranking, const GArray *rows, size_
     return numbers;
 }
 
-/* By problem: its least slowdown. That is under 1 where a gap that was filled after a race beats
- * the finalists, which still outrank it. */
-static double *find_floors(const Ranking *ranking)
-{
-    double *floors = g_new0(double, ranking->problem_count);
-    for (size_t i = 0; i < ranking->problem_count; i++)
-        floors[i] = 1;
-    for (size_t row = 0; row < ranking->size; row++) {
-        double *least = &floors[ranking->problem[row]];
-        if (table_row(ranking->table, row)->stage != STAGE_ELIMINATED)
-            *least = fmin(*least, ranking_slowdown(ranking, row));
-    }
-    return floors;
-}
-
 /* A config that lost a race on a few lucky samples is still no better than the winner. */
 static double cost_of(const Cover *cover, size_t row)
 {
-    const Ranking *ranking = cover->ranking;
-    double slowdown = ranking_slowdown(ranking, row) / cover->floors[ranking->problem[row]];
+    double slowdown = ranking_slowdown(cover->ranking, row);
     return isnan(slowdown) ? INFINITY : MAX(slowdown, 1);
 }
 
@@ -174,7 +158,6 @@ Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal)
                      goal,
                      g_array_new(false, false, sizeof(guint32)),
                      g_array_new(false, false, sizeof(CoverProblem)),
-                     .floors = find_floors(ranking),
                      .worst = 1,
                      .exact = true};
     /* 1.03 ms against 1 ms is within 3%, however the division rounds. */
@@ -194,7 +177,6 @@ void cover_free(Cover *cover)
         return;
     g_array_unref(cover->configs);
     g_array_unref(cover->problems);
-    g_free(cover->floors);
     g_free(cover);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     guint32 sample;  /* any row of the problem */
     guint32 row;     /* of its config; NO_ROW if it has none */
     guint32 config;  /* an index into the cover's `configs`, if it has a row */
-    double slowdown; /* against the problem's best result, from 1 up; NAN without a row */
+    double slowdown; /* against the problem's winner, from 1 up; NAN without a row */
     bool solvable;   /* some selected config works for it */
 } CoverProblem;
 
@@ -22,7 +22,6 @@ typedef struct {
     CoverGoal goal;
     GArray *configs;  /* of guint32: a row of each */
     GArray *problems; /* of CoverProblem, in mesh order */
-    double *floors;   /* private */
     double worst;     /* over the solvable problems; INFINITY if one of them has no config */
     bool exact;       /* no better choice exists among what was measured */
 } Cover;

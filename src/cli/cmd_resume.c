@@ -52,6 +52,11 @@ static int resume(const Options *options, GError **error)
         return EXIT_INPUT;
     if (run_state_is_live(run->state))
         return unpause(options, run, error) ? EXIT_DONE : EXIT_INPUT;
+    /* Its tasks' files may be gone by now, and all would be submitted again. */
+    if (run->state == RUN_DONE && run_fact(run, FACT_SLURM) && !options->run.retry_failed) {
+        command_note("run %" PRId64 " is already done", run->id);
+        return EXIT_DONE;
+    }
     return options->detach ? detach(options, run, error) : take_over(options, history, run, error);
 }
 

@@ -127,11 +127,24 @@ static void deal_points(GHashTable *shapes, const Plan *plan, const MergedReques
     }
 }
 
+/* A search has its own order, and the rules of Slurm's nodes may give them another mesh. */
+static void deal_results(GHashTable *shapes, const Plan *plan, const MergedRequest *request)
+{
+    for (guint at = 0; at < request->rows->len;) {
+        g_autoptr(Point) point = table_point(request->table, select_at(request->rows, at));
+        Shape *shape = find_shape(shapes, plan, point);
+        at = add_point(shape->points, request, at, shape->total++);
+    }
+}
+
 static bool write_shapes(MergedRequest request, const Plan *plan, const char *dir, GError **error)
 {
     g_autoptr(GHashTable) shapes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shape_free);
-    deal_points(shapes, plan, &request);
+    if (plan->method.by_problem || plan->options->slurm)
+        deal_results(shapes, plan, &request);
+    else
+        deal_points(shapes, plan, &request);
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, shapes);
     for (void *name, *value; g_hash_table_iter_next(&iter, &name, &value);) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -9,18 +10,41 @@
 #include "cli/load.h"
 #include "cli/pinpoint.h"
 #include "cli/progress.h"
+#include "cli/query.h"
 #include "cli/session.h"
 #include "db/recorder.h"
 #include "engine/engine.h"
 
-/* The engine has counted the gaps alone. The run is done, however many of them were filled. */
-static bool restore_counts(History *history, const Run *before, GError **error)
+/* The engine numbered the gaps from 0, so they move past the run's own points. They were chosen
+ * before they were timed, as finalists are, so one that beats a finalist ranks among those. */
+static void place_gaps(Recorder *recorder, const Ranking *ranking, size_t first_gap)
 {
-    g_autoptr(Run) after = history_get_run(history, before->id, error);
-    g_autoptr(Recorder) recorder = after ? recorder_reopen(history, before->id, error) : NULL;
+    const Table *table = ranking->table;
+    g_autofree double *slowest = g_new0(double, ranking->problem_count);
+    int64_t end = 0;
+    for (size_t row = 0; row < first_gap; row++) {
+        end = MAX(end, table_row(table, row)->position + 1);
+        double *limit = &slowest[ranking->problem[row]];
+        if (table_row(table, row)->stage == STAGE_FINALIST)
+            *limit = fmax(*limit, ranking_slowdown(ranking, row));
+    }
+    for (size_t row = first_gap; row < ranking->size; row++) {
+        const Row *gap = table_row(table, row);
+        bool leads = ranking_slowdown(ranking, row) < slowest[ranking->problem[row]];
+        recorder_move_result(recorder, row, end + gap->position,
+                             leads ? STAGE_FINALIST : gap->stage, NULL);
+    }
+}
+
+/* The engine has counted the gaps alone. The run is done, however many of them were filled. */
+static bool settle_run(History *history, const Run *before, GError **error)
+{
+    g_autoptr(Ranked) ranked = query_rank_run(history, before->id, &(Options){0}, error);
+    g_autoptr(Recorder) recorder = ranked ? recorder_reopen(history, before->id, error) : NULL;
     if (!recorder)
         return false;
-    Progress progress = after->progress;
+    place_gaps(recorder, ranked->ranking, before->results);
+    Progress progress = ranked->table->run->progress;
     command_note("added %" PRId64 " point%s to run %" PRId64, progress.finished,
                  progress.finished == 1 ? "" : "s", before->id);
     progress.finished += before->progress.finished;
@@ -35,14 +59,16 @@ static int execute(History *history, const Run *run, const Plan *plan, GError **
     EngineRequest request = {plan,    history,   (const char **)run->args,
                              run->id, &listener, session_catch_signals()};
     Engine *engine = engine_new(&request, error);
-    if (!engine)
+    if (!engine) {
+        fail_within(error, "--fill measures on this machine");
         return EXIT_WORK;
+    }
     engine_start(engine);
     Totals totals;
     RunState state = engine_wait(engine, &totals, error);
     engine_free(engine);
     progress_clear();
-    if (!restore_counts(history, run, *error ? NULL : error) || *error)
+    if (!settle_run(history, run, *error ? NULL : error) || *error)
         return EXIT_WORK;
     return state == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;
 }
@@ -64,6 +90,8 @@ static int measure(History *history, const Run *run, const GPtrArray *gaps, GErr
     settings.output_dir = folder;
     settings.part = settings.parts = 0;
     settings.retry_failed = false;
+    settings.slurm = 0;
+    settings.slurm_options = NULL;
     g_autoptr(Plan) plan = plan_new(spec, &settings, error);
     if (!plan)
         return EXIT_INPUT;

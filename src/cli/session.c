@@ -14,6 +14,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/upload.h"
+#include "db/evidence.h"
 #include "engine/cluster.h"
 #include "engine/engine.h"
 #include "engine/rehearsal.h"
@@ -56,15 +57,6 @@ static void print_summary(int64_t run, RunState state, const Totals *totals)
     command_note("%s", line->str);
 }
 
-static int exit_status(const Options *options, RunState state, const Totals *totals)
-{
-    if (state != RUN_DONE)
-        return EXIT_INTERRUPTED;
-    if (totals->failed && options->strict)
-        return totals->first_failure ? totals->first_failure : EXIT_WORK;
-    return (totals->failed || totals->skipped) && !totals->ok ? EXIT_WORK : EXIT_DONE;
-}
-
 /* How a run has ended. */
 typedef struct {
     int64_t run;
@@ -72,6 +64,19 @@ typedef struct {
     Totals totals;
     char *output_dir; /* NULL if it did not even begin */
 } Ending;
+
+static int exit_status(const Options *options, History *history, const Ending *ending)
+{
+    const Totals *totals = &ending->totals;
+    if (ending->state != RUN_DONE)
+        return EXIT_INTERRUPTED;
+    if (!totals->failed || !options->strict)
+        return (totals->failed || totals->skipped) && !totals->ok ? EXIT_WORK : EXIT_DONE;
+    /* It may have failed in a Slurm task, or before a resume. */
+    int status = totals->first_failure ? totals->first_failure
+                                       : history_first_exit_status(history, ending->run);
+    return status ? status : EXIT_WORK;
+}
 
 static Ending run_here(const EngineRequest *request, GError **error)
 {
@@ -118,7 +123,7 @@ static int conclude(const Options *options, const Plan *plan, History *history,
     if (ending->state == RUN_DONE)
         upload_folder(options, ending->output_dir, interrupt);
     print_summary(ending->run, ending->state, &ending->totals);
-    return exit_status(options, ending->state, &ending->totals);
+    return exit_status(options, history, ending);
 }
 
 static int execute(const Session *session, const Plan *plan, History *history, GError **error)

@@ -144,12 +144,29 @@ static bool write_job(Cluster *self, GError **error)
     return inputs && job_file_write(run_fact(self->run, FACT_SLURM), &job, error);
 }
 
+static bool any_is_leaving(GStrv queue)
+{
+    while (*queue && !g_str_has_prefix(*queue, "completing"))
+        queue++;
+    return *queue != NULL;
+}
+
+/* A task that was just cancelled lingers, and would be taken for one that is at work. */
+static GStrv ask_settled_queue(const Cluster *self, GError **error)
+{
+    for (double deadline = clock_now() + 60;; cancel_sleep(self->request.cancel, 0.5)) {
+        g_auto(GStrv) queue = slurm_ask_queue(self->run, self->share.tasks, error);
+        if (!queue || !any_is_leaving(queue) || clock_now() > deadline ||
+            cancel_fired(self->request.cancel))
+            return g_steal_pointer(&queue);
+    }
+}
+
 /* The queue is asked first: a task that leaves it afterwards has by then written its all. */
 static bool submit_missing(Cluster *self, GError **error)
 {
     const RunOptions *options = self->request.plan->options;
-    if (!(self->queue = slurm_ask_queue(self->run, self->share.tasks, error)) ||
-        !collect(self, error))
+    if (!(self->queue = ask_settled_queue(self, error)) || !collect(self, error))
         return false;
     g_autoptr(GString) missing = g_string_new(NULL);
     int count = 0;
@@ -188,8 +205,11 @@ static bool report(Cluster *self, RunState state, const char *note, double elaps
         progress.builds += run->progress.builds;
         progress.builds_done += run->progress.builds_done;
         progress.builds_cached += run->progress.builds_cached;
-        totals->ok +=
-            self->request.plan->options->build_only ? run->results - run->failed : run->ok;
+        for (Spent spent = 0; spent < SPENT_COUNT; spent++)
+            progress.spent[spent] += run->progress.spent[spent];
+        int64_t ok = self->request.plan->options->build_only ? run->results - run->failed : run->ok;
+        totals->ok += ok;
+        totals->skipped += run->results - run->failed - ok;
         totals->failed += run->failed;
     }
     if (state == RUN_DONE)
@@ -260,7 +280,8 @@ static char *explain_unfinished(const Cluster *self)
     g_autofree char *path =
         g_strdup_printf("%s/task_%d.log", run_fact(self->run, FACT_SLURM), first);
     g_autofree char *log = count ? file_read(path, 1 << 26, NULL, NULL) : NULL;
-    g_autofree char *line = text_last_line(log ? log : "there is no such log");
+    g_autofree char *line = text_last_line(
+        log ? log : "no such log, so the task never began or its node cannot write there");
     return count ? g_strdup_printf("%d of %d tasks did not finish (%s: %s)", count,
                                    self->share.tasks, path, line)
                  : NULL;

@@ -1,11 +1,25 @@
 #include "engine/slurm.h"
 
+#include <string.h>
+
 #include "base/child.h"
 #include "base/error.h"
 #include "base/words.h"
 
-/* A user's own settings for squeue could hide our jobs. */
-static const char *const plain_environment[] = {"SQUEUE_STATES=all", "SQUEUE_SORT=i", NULL};
+/* A user's own settings for these commands could hide our jobs. */
+static GPtrArray *start_plainly(const char *command)
+{
+    GPtrArray *words = words_new();
+    g_auto(GStrv) names = g_listenv();
+    for (GStrv name = names; *name; name++) {
+        if (!g_str_has_prefix(*name, "SQUEUE_") && !g_str_has_prefix(*name, "SCANCEL_"))
+            continue;
+        words_add(words, words->len ? NULL : "env");
+        words_add(words, "-u", *name);
+    }
+    words_add(words, command);
+    return words;
+}
 
 static void add_name(GPtrArray *words, const char *option, const Run *run)
 {
@@ -14,8 +28,7 @@ static void add_name(GPtrArray *words, const char *option, const Run *run)
 
 static char *call(GPtrArray *words, GError **error)
 {
-    g_autoptr(Child) child = child_run(
-        &(ChildRequest){.argv = words_lend(words), .env = plain_environment, .timeout = 300});
+    g_autoptr(Child) child = child_run(&(ChildRequest){.argv = words_lend(words), .timeout = 300});
     if (child_succeeded(child))
         return g_steal_pointer(&child->out);
     g_autofree char *how = child_explain(child);
@@ -26,8 +39,17 @@ static char *call(GPtrArray *words, GError **error)
 bool slurm_submit(const Run *run, const char *tasks, const char *const *options, GError **error)
 {
     const char *dir = run_fact(run, FACT_SLURM);
+    if (strchr(dir, '\\'))
+        return fail_input(
+            error,
+            "%s: Slurm cannot write logs under a path with a backslash (give another --output-dir)",
+            dir);
+    /* Slurm takes the log's whole path for a pattern. */
+    g_autoptr(GString) folder = g_string_new(dir);
+    g_string_replace(folder, "%", "%%", 0);
     g_autoptr(GPtrArray) words = words_new();
-    words_add(words, "sbatch", "--parsable", "--output=task_%a.log", "--open-mode=append");
+    words_add(words, "sbatch", "--parsable", "--open-mode=append");
+    words_add_printf(words, "--output=%s/task_%%a.log", folder->str);
     words_add_all(words, options);
     /* After the user's, so that they cannot be overridden. */
     add_name(words, "--job-name", run);
@@ -48,8 +70,8 @@ static bool has_ended(const char *state)
 
 GStrv slurm_ask_queue(const Run *run, int count, GError **error)
 {
-    g_autoptr(GPtrArray) words = words_new();
-    words_add(words, "squeue", "--noheader", "--array", "--all", "--format=%K|%T|%N");
+    g_autoptr(GPtrArray) words = start_plainly("squeue");
+    words_add(words, "--noheader", "--states=all", "--array", "--all", "--format=%K|%T|%N");
     add_name(words, "--name", run);
     g_autofree char *text = call(words, error);
     if (!text)
@@ -75,8 +97,7 @@ GStrv slurm_ask_queue(const Run *run, int count, GError **error)
 
 bool slurm_cancel(const Run *run, GError **error)
 {
-    g_autoptr(GPtrArray) words = words_new();
-    words_add(words, "scancel");
+    g_autoptr(GPtrArray) words = start_plainly("scancel");
     add_name(words, "--name", run);
     g_autofree char *said = call(words, error);
     return said != NULL;

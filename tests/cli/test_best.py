@@ -82,3 +82,28 @@ def test_fill_adds_the_gaps_to_the_run(kb):
     assert "no gaps" in best(kb, "--cover", 1, "--fill")[1]
     assert sorted((kb.dir / "calls").read_text().split()) == ["a1", "a2", "b1", "b2"]
     assert [(run["state"], run["points"], run["ok"]) for run in kb.rows("runs")] == [("done", 4, 4)]
+
+
+def test_a_gap_that_beats_the_finalists_wins(kb):
+    kb.write("b.sh", 'case $1$2 in a3) t=2;; a*) t=5;; b*) t=3;; *) t=9;; esac; echo "Time: $t ms"')
+    kb.write(
+        "b.yaml",
+        'run: "sh b.sh {T} {M}"\nmeasure: lines\nproblem: [M]\n'
+        "params: {$M: [1, 2, 3], $T: [a, b, c], $block-size: 8}\n",
+    )
+    kb("run", "b.yaml", "--race", "--filter", "(M, T) not in [(1, 'a'), (3, 'a'), (2, 'b')]")
+    assert best(kb, "--fill")[0]["worst_slowdown"] == 1
+    ranked = [(r["params"]["M"], r["params"]["T"], r["rank"]) for r in kb.rows("show", "rank<=2")]
+    assert ranked == [(1, "b", 1), (1, "a", 2), (2, "b", 1), (2, "a", 2), (3, "a", 1), (3, "b", 2)]
+
+
+def test_a_search_that_is_cut_short_says_so(kb):
+    rng = random.Random(1)
+    times = [[rng.uniform(1, 2) for _ in range(100)] for _ in range(200)]
+    write(kb, times)
+    cover, notes = best(kb, "t.csv", "--cover", 10)
+    assert (cover["exact"], len(cover["configs"])) == (False, 10)
+    assert "cut short" in notes
+    chosen = [times[config["BM"]] for config in cover["configs"]]
+    worst = max(min(row[p] for row in chosen) / min(row[p] for row in times) for p in range(100))
+    assert cover["worst_slowdown"] == pytest.approx(worst)

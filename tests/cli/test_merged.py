@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import signal
 
 import pytest
@@ -94,6 +95,14 @@ def test_each_shape_has_its_files(kb, out):
         assert f"$M={m}" in (out / f"sh_M-{m}.csv").read_text()
         report = json.loads((out / f"sh_M-{m}.failures.json").read_text())
         assert (report["num_total"], report["failures"][0]["mesh_idx"]) == (2, 1)
+
+
+def test_a_search_files_each_result_under_its_own_shape(kb, out):
+    kb.write("sh.yaml", "params: {$M: [1, 2, 3]}")
+    kb.write("b.yaml", "run: echo Time {M} ms\nmeasure: {from: lines, regex: 'Time (.)', unit: ms}")
+    kb("run", "b.yaml", "--set", "$X:1,2,3", "--shapes", "sh.yaml", "--tune", "X", "--budget", 2)
+    for m in 1, 2, 3:
+        assert re.findall(r"\$M=(.)", (out / f"sh_M-{m}.csv").read_text()) == [str(m)] * 2
 
 
 def test_an_interrupted_run_keeps_what_it_has(kb, out, wait_until):

@@ -1,5 +1,7 @@
 """`--slurm`, on a real controller and real nodes."""
 
+import csv
+import json
 import shutil
 from collections import Counter
 
@@ -81,14 +83,44 @@ def test_problems_stay_whole_within_a_task(kb):
 
 
 def test_a_grid_with_one_problem_is_dealt_out_by_point(kb):
-    kb("run", "s.yaml", "--repeat", 1, "--slurm", 2, "--filter", "M=1")
+    kb.env["SQUEUE_PARTITION"] = "another"
+    kb("run", "s.yaml", "--slurm", 2, "--filter", "M=1", "--output-dir", "100%j of it's")
     assert times(kb) == TIMES[:4]
+    shutil.rmtree(kb.dir / "100%j of it's")
+    assert "already done" in kb("resume").stderr
     assert Counter(task for _, _, task, _ in ledger(kb)) == {"0": 2, "1": 2}
 
 
 def test_a_search_keeps_its_budget(kb):
     kb("run", "s.yaml", "--slurm", 2, "--search", "random", "--budget", 2, "--seed", 1)
     assert Counter(row["params"]["M"] for row in kb.rows("show")) == {1: 2, 2: 2, 3: 2}
+    with (kb.dir / "kbench-output/output.csv").open() as file:
+        written = {row["spec"]: float(row["met (ms)"]) for row in csv.DictReader(file)}
+    assert written == {row["point"]: row["time_ms"] for row in kb.rows("show")}
+    assert "added" in kb("best", "--cover", 1, "--fill").stderr
+
+
+KERNEL = """void f(float *out) {
+    if (T == 3) __builtin_trap();
+    *out = T == 2;
+}
+"""
+KERNEL_SPEC = """file: k.c
+params: {$M: [1, 2], T: [1, 2, 3]}
+problem: [M]
+kernel: {name: f, args: [{name: out, type: f32, size: 1, role: out}], reference: {params: {T: 1}}}
+"""
+
+
+def test_a_kernel_is_raced_and_checked_in_its_tasks(kb):
+    kb.write("k.c", KERNEL)
+    kb.write("k.yaml", KERNEL_SPEC)
+    done = kb("run", "k.yaml", "--slurm", 2, "--strict", "--format", "json", status=None)
+    whole = json.loads(done.stdout)
+    assert [row["status"] for row in whole["results"]] == ["ok", "wrong", "run-failed"] * 2
+    assert whole["results"][0]["verified"]
+    assert whole["run"]["spent_s"]["measuring"] > 0
+    assert done.returncode > 128
 
 
 def test_a_killed_task_loses_nothing_and_is_alone_submitted_again(kb, cluster, held):
