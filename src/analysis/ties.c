@@ -7,6 +7,9 @@
 /* The chance that any of a problem's equal configs is said to differ. It is shared out among
  * them, since the best of many noisy readings is mostly the luckiest. */
 static const double false_lead_chance = 0.05;
+/* The chance for those that a race kept out of its final. They were chosen for looking slow, and
+ * were not measured beside the best. */
+static const double false_lead_chance_over_beaten = 0.002;
 /* Two executions differ by this much for no reason, however well their own samples agree. */
 static const double resolution = 0.005;
 /* So many of the leaders show what noise is usual in a problem. */
@@ -57,7 +60,15 @@ static Tied judge(const Ranking *ranking, const Field *field, size_t row, NoiseL
     return gap <= MAX(noise_margin(both, level), resolution) ? TIED_YES : TIED_NO;
 }
 
-static void mark_field(Ranking *ranking, Field field, NoiseLevel *level)
+static void share_out(NoiseLevel *level, double chance, size_t count)
+{
+    double tail = chance / (double)MAX(count, 2);
+    if (level->tail != tail)
+        *level = (NoiseLevel){.tail = tail};
+}
+
+/* `levels` are for the rows of the best's own stage, and for the rest. */
+static void mark_field(Ranking *ranking, Field field, NoiseLevel levels[2])
 {
     guint32 best = field.rows[0];
     Noise leaders[LEADERS] = {noise_of_samples(ranking->table, best)};
@@ -70,12 +81,13 @@ static void mark_field(Ranking *ranking, Field field, NoiseLevel *level)
     field.best = noise_of_median(leaders[0], field.typical);
     field.slowest_of_best = extreme_sample(ranking->table, best, true);
 
-    double tail = false_lead_chance / (double)MAX(field.count, 2);
-    if (level->tail != tail)
-        *level = (NoiseLevel){.tail = tail};
+    share_out(&levels[0], false_lead_chance, field.count);
+    share_out(&levels[1], false_lead_chance_over_beaten, field.count);
+    Stage stage = table_row(ranking->table, best)->stage;
     ranking->tied[best] = TIED_NO;
     for (size_t i = 1; i < field.count; i++) {
-        ranking->tied[field.rows[i]] = judge(ranking, &field, field.rows[i], level);
+        bool beaten = table_row(ranking->table, field.rows[i])->stage != stage;
+        ranking->tied[field.rows[i]] = judge(ranking, &field, field.rows[i], &levels[beaten]);
         if (ranking->tied[field.rows[i]] == TIED_YES)
             ranking->tied[best] = TIED_YES;
     }
@@ -83,11 +95,11 @@ static void mark_field(Ranking *ranking, Field field, NoiseLevel *level)
 
 void ties_mark(Ranking *ranking)
 {
-    NoiseLevel level = {0};
+    NoiseLevel levels[2] = {0};
     for (size_t start = 0, end; start < ranking->size; start = end) {
         for (end = start + 1; end < ranking->size && ranking->rank[ranking->order[end]] > 1;)
             end++;
         if (ranking->rank[ranking->order[start]])
-            mark_field(ranking, (Field){ranking->order + start, .count = end - start}, &level);
+            mark_field(ranking, (Field){ranking->order + start, .count = end - start}, levels);
     }
 }

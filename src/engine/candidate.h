@@ -27,11 +27,12 @@ typedef struct {
     int slot;    /* the one that began it, or -1 */
     Phase phase; /* of its last job */
     Stage stage;
-    bool entered;  /* in a race, which may give it jobs */
-    bool leads;    /* its results have FLAG_RACING */
-    bool in_final; /* its readings are the final's */
-    GArray *costs; /* of double: of each of its samples in a race */
-    bool recorded; /* it has results already, `recorded_ok` of them ok; a race may revise them */
+    bool entered;     /* in a race, which may give it jobs */
+    bool leads;       /* its results have FLAG_RACING */
+    bool in_final;    /* its readings are the final's */
+    GArray *costs;    /* of double: of each of its samples in a race */
+    double last_cost; /* of its last step in a race, even a warm-up; INFINITY if that gave none */
+    bool recorded;    /* it has results already, `recorded_ok` of them ok; a race may revise them */
     int recorded_ok;
     int64_t reused_from; /* the run that made its attempts, if another did */
 } Candidate;

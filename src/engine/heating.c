@@ -1,15 +1,18 @@
 #include "engine/heating.h"
 
 #include "base/stats.h"
+#include "base/units.h"
 #include "search/warmth.h"
 
-/* A GPU's clocks take about this long to rise, in ms. */
-static const double gpu_ramp = 250;
+/* Clocks take about this long to rise, in ms. */
+static const double gpu_ramp = 250, cpu_ramp = 75;
 
 struct Heating {
     int count;
+    bool cools; /* builds keep a CPU warm, and a program lets its device idle at every start */
     struct {
         Warmth *warmth;
+        double idle_since;
         Job held; /* it has no candidate if there is none */
     } slots[];
 };
@@ -19,8 +22,10 @@ Heating *heating_new(const Plan *plan)
     int count = (int)plan->devices->len;
     Heating *heating = g_malloc0(sizeof(Heating) + count * sizeof heating->slots[0]);
     heating->count = count;
+    heating->cools = plan->spec->kernel && !plan_device(plan, 0)->is_cpu;
     for (int slot = 0; slot < count; slot++)
-        heating->slots[slot].warmth = warmth_new(plan_device(plan, slot)->is_cpu ? 0 : gpu_ramp);
+        heating->slots[slot].warmth =
+            warmth_new(plan_device(plan, slot)->is_cpu ? cpu_ramp : gpu_ramp);
     return heating;
 }
 
@@ -31,8 +36,16 @@ void heating_free(Heating *heating)
     g_free(heating);
 }
 
-void heating_consider(const Heating *heating, int slot, Job *job)
+void heating_note_idle(Heating *heating, int slot)
 {
+    heating->slots[slot].idle_since = clock_now();
+}
+
+void heating_consider(Heating *heating, int slot, Job *job)
+{
+    if (heating->cools)
+        warmth_idle(heating->slots[slot].warmth,
+                    1e3 * (clock_now() - heating->slots[slot].idle_since));
     job->heats = job->in_race && job->candidate->width == 1 &&
                  !warmth_is_enough(heating->slots[slot].warmth);
 }

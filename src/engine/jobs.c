@@ -63,6 +63,7 @@ void jobs_take(Pipeline *self, Task *task)
 {
     for (int i = 0; i < task->job.candidate->width; i++)
         dispatch_set_busy(self->dispatch, task->slots[i], false);
+    heating_note_idle(self->heating, task->slots[0]);
     if (task->attempt)
         take_attempt(self, task);
 }

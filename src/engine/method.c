@@ -6,6 +6,46 @@
 #include "base/error.h"
 #include "search/roofline.h"
 
+static double amount_of(const Formula *formula, const Point *point)
+{
+    Value value;
+    bool known = formula->expr && expr_eval_point(formula->expr, point, &value, NULL) == EXPR_OK &&
+                 value_is_number(value);
+    return known ? value_as_double(value) : NAN;
+}
+
+/* As the ranking does: the very name, else the only one that is it in any letter case, else the
+ * only one that begins so. */
+static double find_metric(const GArray *metrics, const char *name)
+{
+    double value = metrics_get(metrics, name);
+    for (int whole = 1; isnan(value) && whole >= 0; whole--) {
+        int matches = 0;
+        for (guint i = 0; i < metrics->len; i++) {
+            const Metric *metric = &g_array_index(metrics, Metric, i);
+            if (g_ascii_strncasecmp(metric->name, name, strlen(name) + whole) == 0)
+                value = matches++ ? NAN : metric->value;
+        }
+    }
+    return value;
+}
+
+/* Adds the rates that the spec's `flops` and `bytes` give. With no point, they are 1. */
+static void add_rates(GArray *metrics, const Spec *spec, const Point *point, double time_ms)
+{
+    if (spec->flops.expr)
+        metrics_set(metrics, "GFLOP/s", point ? amount_of(&spec->flops, point) / time_ms / 1e6 : 1);
+    if (spec->bytes.expr)
+        metrics_set(metrics, "GB/s", point ? amount_of(&spec->bytes, point) / time_ms / 1e6 : 1);
+}
+
+static bool objective_follows_from_time(const Spec *spec)
+{
+    g_autoptr(GArray) rates = metrics_new();
+    add_rates(rates, spec, NULL, 1);
+    return !spec->tuning->objective || !isnan(find_metric(rates, spec->tuning->objective));
+}
+
 static bool check(const Method *method, const Spec *spec, const RunOptions *options,
                   const Split *split, GError **error)
 {
@@ -21,8 +61,7 @@ static bool check(const Method *method, const Spec *spec, const RunOptions *opti
         return fail_input(error,
                           "%s: priorities order a grid, so they do not go with the %s search",
                           tuning->priority.where, method->strategy);
-    if ((tuning->enough_ms > 0 || tuning->share > 0) && tuning->objective &&
-        !g_str_has_suffix(tuning->objective, "/s"))
+    if ((tuning->enough_ms > 0 || tuning->share > 0) && !objective_follows_from_time(spec))
         return fail_input(error, "%s: good_enough is a time, but the objective is %s",
                           tuning->race_where, tuning->objective);
     bool has_roof =
@@ -57,37 +96,16 @@ bool method_settle(Method *method, const Spec *spec, const RunOptions *options, 
     return check(method, spec, options, split, error);
 }
 
-static double amount_of(const Formula *formula, const Point *point)
-{
-    Value value;
-    bool known = formula->expr && expr_eval_point(formula->expr, point, &value, NULL) == EXPR_OK &&
-                 value_is_number(value);
-    return known ? value_as_double(value) : NAN;
-}
-
-/* As on the command line, a name may be in any letter case and may leave out its unit. */
-static double find_metric(const GArray *metrics, const char *name)
-{
-    size_t length = strlen(name);
-    for (guint i = 0; metrics && i < metrics->len; i++) {
-        const Metric *metric = &g_array_index(metrics, Metric, i);
-        if (g_ascii_strncasecmp(metric->name, name, length) == 0 &&
-            (!metric->name[length] || metric->name[length] == ' '))
-            return metric->value;
-    }
-    return NAN;
-}
-
 double method_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics)
 {
     const Tuning *tuning = spec->tuning;
     if (!tuning->objective)
         return time_ms;
-    double value = find_metric(metrics, tuning->objective);
-    if (spec->flops.expr && g_ascii_strcasecmp(tuning->objective, "GFLOP/s") == 0)
-        value = amount_of(&spec->flops, point) / time_ms / 1e6;
-    if (spec->bytes.expr && g_ascii_strcasecmp(tuning->objective, "GB/s") == 0)
-        value = amount_of(&spec->bytes, point) / time_ms / 1e6;
+    g_autoptr(GArray) all = metrics_new();
+    if (metrics)
+        g_array_append_vals(all, metrics->data, metrics->len);
+    add_rates(all, spec, point, time_ms);
+    double value = find_metric(all, tuning->objective);
     if (isnan(value))
         return NAN;
     /* Races go by ratios, which mean nothing at zero or below; there only the order is kept. */

@@ -101,10 +101,7 @@ static void advance_in_race(Pipeline *self, Candidate *candidate)
     bool ok = candidate->status == STATUS_OK;
     self->returning -= candidate->recorded && !candidate->entered;
     if (candidate->entered) {
-        /* A warm-up has no cost of its own, but must not look like a failure. */
-        const GArray *costs = candidate->costs;
-        double last = costs->len ? g_array_index(costs, double, costs->len - 1) : 1;
-        races_observe(self->races, candidate, ok ? last : NAN);
+        races_observe(self->races, candidate, ok ? candidate->last_cost : NAN);
     } else if (ok) {
         candidate->entered = true;
         if (candidate->reused_from)
@@ -133,8 +130,10 @@ void pipeline_advance(Pipeline *self, Candidate *candidate)
 void pipeline_absorb(Pipeline *self, Candidate *candidate, Attempt *attempt)
 {
     const Spec *spec = self->plan->spec;
-    bool counts = attempt->status == STATUS_OK && attempt->phase != PHASE_WARM_UP && self->races;
-    double cost = counts ? candidate_cost(candidate, spec, attempt->readings) : 0;
+    bool raced = attempt->status == STATUS_OK && self->races;
+    bool counts = raced && attempt->phase != PHASE_WARM_UP;
+    double cost = raced ? candidate_cost(candidate, spec, attempt->readings) : NAN;
+    candidate->last_cost = isnan(cost) ? INFINITY : cost;
     candidate_absorb(candidate, attempt, self->plan->sampler->takes_count);
     if (counts && !isnan(cost))
         g_array_append_val(candidate->costs, cost);

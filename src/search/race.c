@@ -117,6 +117,14 @@ static double best_of_live(const Race *race)
     return leader;
 }
 
+/* A lone sample may be a spike, so there a faster warm-up earns a second. */
+static double best_hope(const Runner *runner)
+{
+    double best = samples_best(&runner->samples);
+    bool lone = runner->warm_ups && samples_count(&runner->samples) == 1;
+    return lone ? fmin(best, runner->warm_up_cost) : best;
+}
+
 /* Of those with `least` samples, it retires any whose best is over `factor` times the leader's. */
 static void retire_slow(Race *race, int least, double factor, int survivors)
 {
@@ -127,9 +135,9 @@ static void retire_slow(Race *race, int least, double factor, int survivors)
         for (guint i = 0; i < race->runners->len; i++) {
             Runner *runner = runner_at(race, i);
             if (race_is_live(runner) && samples_count(&runner->samples) >= least &&
-                samples_best(&runner->samples) > worst) {
+                best_hope(runner) > worst) {
                 slowest = runner;
-                worst = samples_best(&runner->samples);
+                worst = best_hope(runner);
             }
         }
         if (!slowest)
@@ -218,12 +226,14 @@ Runner *race_next(Race *race)
 void race_observe(Runner *runner, double cost)
 {
     runner->under_way = false;
-    if (isnan(cost))
+    if (isnan(cost)) {
         runner->failed = true;
-    else if (runner->phase == PHASE_WARM_UP)
+    } else if (runner->phase == PHASE_WARM_UP) {
         runner->warm_ups++;
-    else
+        runner->warm_up_cost = cost;
+    } else {
         samples_add(&runner->samples, cost);
+    }
 }
 
 void race_stop(Race *race)

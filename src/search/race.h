@@ -24,6 +24,7 @@ typedef struct {
     void *entrant; /* its owner's */
     Samples samples;
     int warm_ups;
+    double warm_up_cost; /* of the last */
     bool eliminated, failed;
     bool owed, under_way; /* a step that it is yet to be given, and one that it has been */
     Phase phase;          /* of the latter */
@@ -43,7 +44,7 @@ void race_free(Race *race);
 
 /* A runner to take its `phase` now; NULL if none until more is observed, or if the race is over. */
 Runner *race_next(Race *race);
-/* Ends its step. NAN is a failure. */
+/* Ends its step. NAN is a failure, and INFINITY a warm-up whose cost is not known. */
 void race_observe(Runner *runner, double cost);
 /* It is over as soon as no step is under way. */
 void race_stop(Race *race);

@@ -57,6 +57,17 @@ double samples_median(const Samples *samples)
     return stats_median(costs, count);
 }
 
+double samples_scatter(const Samples *samples)
+{
+    int count;
+    const double *costs = samples_trusted(samples, &count);
+    double median = stats_median(costs, count);
+    g_autofree double *gaps = g_new(double, count);
+    for (int i = 0; i < count; i++)
+        gaps[i] = fabs(costs[i] / median - 1);
+    return 1.4826 * stats_median(gaps, count);
+}
+
 bool samples_converged(const Samples *samples)
 {
     return samples->stalls >= STALLS_TO_CONVERGE;

@@ -21,6 +21,8 @@ const double *samples_trusted(const Samples *samples, int *count);
 double samples_best(const Samples *samples);
 /* Their median, which a spike does not move. */
 double samples_median(const Samples *samples);
+/* Their deviation as a share of their median, estimated so that spikes do not count. */
+double samples_scatter(const Samples *samples);
 bool samples_converged(const Samples *samples);
 /* How many are at or under `limit`, the first included. */
 int samples_under(const Samples *samples, double limit);

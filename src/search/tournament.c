@@ -11,10 +11,10 @@
 enum { BATCH = 24, MOST_LEADERS = 5, LEAST_LEADERS = 2 };
 /* The first few to arrive may all be hopeless, so they get only this many samples for a start. */
 enum { TENTATIVE_SAMPLES = 2 };
-/* Beside a large field a final costs little, so it has more finalists and, under noise, a round for
- * every so many entrants. */
-enum { LARGE_FIELD = 1000, LARGE_FINAL = 8, ENTRANTS_A_ROUND = 50, MOST_ROUNDS = 80 };
-static const double quiet = 0.01; /* a deviation, as a share */
+/* Beside a large field a final costs little, so it has more finalists and, under noise, up to a
+ * round for every so many entrants. */
+enum { LARGE_FIELD = 1000, LARGE_FINAL = 8, ENTRANTS_A_ROUND = 20, MOST_ROUNDS = 200 };
+static const double sharp_enough = 0.004; /* the standard error of a median, as a share */
 
 typedef struct {
     void *entrant;
@@ -194,11 +194,12 @@ static bool is_any_under_way(const GPtrArray *entrants)
     return false;
 }
 
-static bool is_noisy(const Entrant *entrant)
+/* Whether noise still blurs the median of the leader's fresh samples. */
+static bool is_blurred(const Tournament *self)
 {
-    int count;
-    const double *costs = samples_trusted(&entrant->runner.samples, &count);
-    return stats_deviation(costs, count) > quiet * median_of(entrant);
+    const Entrant *leader = self->leaders->pdata[0];
+    return samples_scatter(&leader->runner.samples) * sqrt(G_PI_2 / self->final_round) >
+           sharp_enough;
 }
 
 static bool final_goes_on(const Tournament *self)
@@ -207,7 +208,7 @@ static bool final_goes_on(const Tournament *self)
         return true;
     return !self->cut_short && !self->rules.settings.fixed && self->entered >= LARGE_FIELD &&
            self->final_round < MIN(self->entered / ENTRANTS_A_ROUND, MOST_ROUNDS) &&
-           self->leaders->len > 1 && is_noisy(self->leaders->pdata[0]);
+           self->leaders->len > 1 && is_blurred(self);
 }
 
 /* Every other round goes backwards, so that a drift falls on all alike. */

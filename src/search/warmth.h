@@ -11,5 +11,7 @@ void warmth_free(Warmth *warmth);
 
 /* A time of one and the same config, and the wall time that taking it kept the device. */
 void warmth_observe(Warmth *warmth, double ms, double wall_ms);
+/* The device has had nothing to do for so long. */
+void warmth_idle(Warmth *warmth, double ms);
 /* It becomes true within a bounded time and count, settled or not. */
 bool warmth_is_enough(const Warmth *warmth);

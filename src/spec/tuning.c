@@ -52,7 +52,8 @@ bool tuning_read_objective(const Reading *reading, const Node *node, GError **er
     }
     if (!(tuning->objective = reading_text(reading, node, error)))
         return false;
-    if (!g_str_equal(tuning->objective, "time") && !g_str_equal(tuning->objective, "time_ms"))
+    if (g_ascii_strcasecmp(tuning->objective, "time") &&
+        g_ascii_strcasecmp(tuning->objective, "time_ms"))
         return true;
     g_clear_pointer(&tuning->objective, g_free);
     return !tuning->maximise || reading_fail(reading, node, error, "time is always minimised");

@@ -134,10 +134,30 @@ def test_a_priority_falls_back_when_its_batch_fails(kb):
     assert (with_status(kb, "run-failed"), with_status(kb, "skipped")) == ([1, 2], [20])
 
 
-def test_the_objective_decides_the_race(kb):
-    kb("run", race(kb, flops="T * T", objective={"max": "GFLOP/s"}))
+@pytest.mark.parametrize("name", ["GFLOP/s", "gflop", "Scor"])
+def test_the_objective_decides_the_race(kb, name):
+    kb.write("any", 'echo "score: $T"; echo "scope: 1"')
+    kb("run", race(kb, flops="T * T", objective={"max": name}))
     assert stages(kb) == [(400, "finalist"), (130, "finalist"), (101, "eliminated"),
                           (100, "eliminated")]  # fmt: skip
+
+
+def test_time_is_the_objective_in_any_letter_case(kb):
+    kb("run", race(kb, objective={"min": "Time"}))
+    assert stages(kb) == STAGES
+
+
+def test_good_enough_refuses_a_rate_that_no_time_gives(kb):
+    spec = race(kb, race={"good_enough": "50ms"}, objective={"max": "items/s"})
+    assert "good_enough is a time" in kb("run", spec, status=2).stderr
+
+
+def test_a_spike_in_the_first_sample_does_not_eliminate(kb):
+    """Its second execution is its first sample, unless it is the one that warms the device."""
+    kb.write("any", "[ $T$n = 992 ] && time=900")
+    kb("run", race(kb, [99, 100, 101, 102]), "--seed", 1)
+    assert executed(kb)[0] != 99
+    assert stages(kb)[0] == (99, "finalist")
 
 
 @pytest.mark.threads

@@ -11,10 +11,10 @@
 #include "search/warmth.h"
 #include "tables.h"
 
-enum { MOST_RECORDED = 32, MOST_FRESH = 80, FIXED_RUNS = 7 };
+enum { MOST_RECORDED = 32, MOST_RACED = 10, MOST_FRESH = 200, FIXED_RUNS = 7 };
 
 typedef struct {
-    double ms, recorded[MOST_RECORDED], fresh[MOST_FRESH];
+    double ms, recorded[MOST_RECORDED], raced[MOST_RACED], fresh[MOST_FRESH];
     int recorded_count, runs, samples, fresh_count, leads, verdicts;
     Standing standing;
 } Config;
@@ -60,6 +60,8 @@ static void drain(Tournament *tournament, Device *device, Warmth *warmth)
             warmth_observe(warmth, ms, ms);
         }
         double ms = run(device, config);
+        if (phase == PHASE_SAMPLE)
+            config->raced[config->samples] = ms;
         config->samples += phase != PHASE_WARM_UP;
         if (phase == PHASE_FINAL)
             config->fresh[config->fresh_count++] = ms;
@@ -133,25 +135,34 @@ static Outcome replay(const GArray *space, Device device, guint32 seed)
     return (Outcome){device.busy_ms / fixed, winner->ms / best - 1};
 }
 
+/* The figures in the docs take more than a test has time for. */
+static guint32 count_seeds(guint32 usual)
+{
+    const char *asked = g_getenv("RACE_SEEDS");
+    return asked ? (guint32)g_ascii_strtoull(asked, NULL, 10) : usual;
+}
+
 static void hold_space(const char *name, double most_share)
 {
-    enum { SEEDS = 20 };
+    guint32 seeds = count_seeds(20);
     g_autoptr(GArray) space = read_space(name);
     for (guint32 seed = 0; seed < 2; seed++) {
         Outcome clean = replay(space, (Device){0}, seed);
         print_message("%s: %.3f of the time, %.2f%% lost\n", name, clean.share, 100 * clean.loss);
         assert_true(clean.share <= most_share && clean.loss <= 0.01);
     }
-    double loss = 0;
+    double loss = 0, share = 0;
     int close = 0;
-    for (guint32 seed = 0; seed < SEEDS; seed++) {
+    for (guint32 seed = 0; seed < seeds; seed++) {
         Outcome noisy = replay(space, (Device){.noise = 0.05, .spikes = 0.01}, seed);
-        loss += noisy.loss / SEEDS;
+        loss += noisy.loss / seeds;
+        share += noisy.share / seeds;
         close += noisy.loss <= 0.02;
     }
-    print_message("with noise: %.2f%% lost, %d of %d within 2%%\n", 100 * loss, close, SEEDS);
-    assert_true(loss <= 0.01);
-    assert_in_range(close, SEEDS * 9 / 10, SEEDS);
+    print_message("with noise: %.3f of the time, %.2f%% lost, %d of %u within 2%%\n", share,
+                  100 * loss, close, seeds);
+    assert_true(share <= most_share && loss <= 0.01);
+    assert_in_range(close, seeds - seeds / 200, seeds);
 }
 
 static void test_recorded_spaces(G_GNUC_UNUSED void **state)
@@ -171,20 +182,25 @@ static Config *equal_configs(int count, double ms)
     return configs;
 }
 
+static Result result_of(const Config *config)
+{
+    bool finalist = config->standing == STANDING_FINALIST;
+    return (Result){.stage = finalist ? STAGE_FINALIST : STAGE_MEASURED,
+                    .samples = finalist ? config->fresh : config->raced,
+                    .sample_count = finalist ? config->fresh_count : config->samples};
+}
+
 static void test_equal_configs_tie(G_GNUC_UNUSED void **state)
 {
     int claims = 0;
-    for (guint32 seed = 0; seed < 40; seed++) {
+    guint32 seeds = count_seeds(40);
+    for (guint32 seed = 0; seed < seeds; seed++) {
         g_autofree Config *configs = equal_configs(200, 1);
         play(configs, 200, 8, &(Device){.noise = 0.05}, seed);
         g_autoptr(Table) table = table_new(run_new());
         for (int i = 0; i < 200; i++) {
             g_autofree char *params = g_strdup_printf("BM=%d", i);
-            if (configs[i].standing == STANDING_FINALIST)
-                add_result(table, params,
-                           (Result){.stage = STAGE_FINALIST,
-                                    .samples = configs[i].fresh,
-                                    .sample_count = configs[i].fresh_count});
+            add_result(table, params, result_of(&configs[i]));
         }
         g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
         assert_true(ranking->size >= 2);
@@ -193,8 +209,55 @@ static void test_equal_configs_tie(G_GNUC_UNUSED void **state)
             claimed |= ranking->tied[ranking->order[i]] != TIED_YES;
         claims += claimed;
     }
-    print_message("%d of 40 have a finalist that is not tied\n", claims);
-    assert_in_range(claims, 0, 2);
+    print_message("%d of %u have a config that is not tied\n", claims, seeds);
+    assert_in_range(claims, 0, seeds / 200);
+}
+
+static void test_a_spike_does_not_cost_the_win(G_GNUC_UNUSED void **state)
+{
+    g_autofree Config *configs = equal_configs(30, 1.1);
+    configs[20] = (Config){.recorded = {1, 5}, .recorded_count = 2};
+    configs[21] = (Config){.recorded = {1, 5, 5, 5}, .recorded_count = 4};
+    configs[22].ms = 5;
+    for (int i = 2; i < MOST_RECORDED; i++)
+        configs[20].recorded[configs[20].recorded_count++] = 1;
+    assert_ptr_equal(play(configs, 30, 8, &(Device){0}, 1), &configs[20]);
+    assert_int_equal(configs[21].samples, 2);
+    assert_int_equal(configs[22].samples, 1);
+}
+
+static void test_a_large_final_lasts_as_long_as_noise_asks(G_GNUC_UNUSED void **state)
+{
+    int rounds[3];
+    for (int i = 0; i < 3; i++) {
+        g_autofree Config *configs = equal_configs(1200, 1);
+        Device device = {.noise = (double[]){0.002, 0.016, 0.1}[i], .spikes = 0.05};
+        rounds[i] = play(configs, 1200, 8, &device, 1)->fresh_count;
+    }
+    assert_int_equal(rounds[0], 10);
+    assert_in_range(rounds[1], 11, 59);
+    assert_int_equal(rounds[2], 60);
+}
+
+static int count_steps_to_warm(Warmth *warmth, double ms)
+{
+    int steps = 0;
+    for (; !warmth_is_enough(warmth); steps++)
+        warmth_observe(warmth, ms, ms);
+    return steps;
+}
+
+static void test_a_device_cools_when_it_idles(G_GNUC_UNUSED void **state)
+{
+    Warmth *warmth = warmth_new(250);
+    assert_int_equal(count_steps_to_warm(warmth, 400), 3);
+    warmth_idle(warmth, 100);
+    assert_int_equal(count_steps_to_warm(warmth, 50), 0);
+    warmth_idle(warmth, 5000);
+    assert_int_equal(count_steps_to_warm(warmth, 50), 5);
+    warmth_idle(warmth, 5000);
+    assert_int_equal(count_steps_to_warm(warmth, 400), 1);
+    warmth_free(warmth);
 }
 
 static void test_hopeless_is_dropped_and_close_is_kept(G_GNUC_UNUSED void **state)
@@ -290,6 +353,9 @@ int main(void)
         cmocka_unit_test(test_recorded_spaces),
         cmocka_unit_test(test_equal_configs_tie),
         cmocka_unit_test(test_hopeless_is_dropped_and_close_is_kept),
+        cmocka_unit_test(test_a_spike_does_not_cost_the_win),
+        cmocka_unit_test(test_a_large_final_lasts_as_long_as_noise_asks),
+        cmocka_unit_test(test_a_device_cools_when_it_idles),
         cmocka_unit_test(test_cold_device_does_not_cost_the_win),
         cmocka_unit_test(test_leaders_rest_while_others_trickle_in),
         cmocka_unit_test(test_every_entrant_is_told_once),
