@@ -14,12 +14,10 @@ void action_tag(App *app, int64_t run)
     app_ask(app, "Tag:", "", tag_run);
 }
 
-void action_compare(App *app, int64_t base, int64_t other)
+void action_compare(App *app, const int64_t *runs, int count)
 {
     g_autoptr(GError) error = NULL;
-    if (app_compare(app, base, other, &error))
-        app_show(app, &compare_view);
-    else
+    if (!app_compare(app, runs, count, &error))
         app_complain(app, error);
 }
 
@@ -46,7 +44,7 @@ void action_compare_with_previous(App *app, int64_t run)
     g_autoptr(GPtrArray) runs = history_list_runs(app->history, &error);
     int64_t base = runs ? previous_run(runs, run) : 0;
     if (base)
-        action_compare(app, base, run);
+        action_compare(app, (int64_t[]){base, run}, 2);
     else if (runs)
         app_say(app, "No run comes before run %" G_GINT64_FORMAT " to compare it with", run);
     else
@@ -57,6 +55,21 @@ void action_add_run_word(GStrvBuilder *words, const Watch *watch)
 {
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, watch_run(watch)->id);
     g_strv_builder_add(words, watch->path ? watch->path : id);
+}
+
+static void add_names(GStrvBuilder *words, const char *option, GStrv names)
+{
+    g_autofree char *list = names ? g_strjoinv(",", names) : NULL;
+    if (list)
+        g_strv_builder_add_many(words, option, list, NULL);
+}
+
+void action_add_ranking_words(GStrvBuilder *words, const App *app)
+{
+    if (app->metric)
+        g_strv_builder_add_many(words, "--metric", app->metric, NULL);
+    add_names(words, "--problem", app->problem ? app->problem : app->options->run.problem);
+    add_names(words, "--tune", app->problem ? NULL : app->options->run.tune);
 }
 
 void action_draw_no_run(const App *app, Rect area)

@@ -3,100 +3,30 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/launch.h"
-#include "formats/import.h"
 #include "ui/terms.h"
 
 /* In seconds. An engine that dies commits nothing, so runs are also read again by the clock. */
 static const double reread_interval = 1;
-/* After a load, new data waits this many times as long. So a large run leaves time for the keys,
- * and is not ranked again after each slice that is read. */
-static const double rest_factor = 5;
-
-static bool holds_results(const char *path)
-{
-    if (import_is_named_like_results(path))
-        return true;
-    g_autoptr(Table) table =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? import_file(path, NULL, NULL) : NULL;
-    return table != NULL;
-}
-
-/* Sorts the operands into `specs` and at most two `runs`. A file of results is run -1 if it is the
- * first operand, and so on. */
-static bool read_operands(App *app, GStrvBuilder *specs, int64_t runs[2], GError **error)
-{
-    int count = 0;
-    for (GStrv operand = app->options->operands; *operand; operand++) {
-        g_autoptr(GError) unknown = NULL;
-        int64_t run = source_is_named_like_spec(*operand)
-                          ? 0
-                          : history_find_run(app->history, *operand, &unknown);
-        if (unknown && holds_results(*operand))
-            run = app->options->operands - operand - 1;
-        if (run && count == 2)
-            return fail_input(error, "%s: at most two runs can be opened at once", *operand);
-        if (run)
-            runs[count++] = run;
-        else if (!unknown || g_file_test(*operand, G_FILE_TEST_EXISTS))
-            g_strv_builder_add(specs, *operand);
-        else
-            return fail_input(error, "%s", unknown->message);
-    }
-    return true;
-}
-
-static bool open_operands(App *app, GError **error)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    int64_t runs[2] = {0};
-    if (!read_operands(app, builder, runs, error))
-        return false;
-    g_auto(GStrv) specs = g_strv_builder_end(builder);
-    if (*specs) {
-        app->source = source_new(specs, app->options, error);
-        app->view = &mesh_view;
-        if (!app->source)
-            return false;
-    } else if (app->options->start) {
-        return fail_input(error, "--start needs a spec to run");
-    }
-    if (!runs[0])
-        return true;
-    app->view = runs[1] ? &compare_view : &results_view;
-    return app_open_run(app, runs[1] ? runs[1] : runs[0], error) &&
-           (!runs[1] || app_compare(app, runs[0], runs[1], error));
-}
-
-static void free_watch(void *watch)
-{
-    watch_free(watch);
-}
 
 App *app_new(const Options *options, GError **error)
 {
     g_autoptr(App) app = g_new0(App, 1);
     app->options = options;
     app->metric = options->metric;
-    app->further = g_ptr_array_new_with_free_func(free_watch);
+    app->compared = g_ptr_array_new_with_free_func(watch_unref);
     app->view = &history_view;
     app->terms = g_new0(char *, 1);
     app_set_terms(app, options->run.filters);
     g_autofree char *path = history_default_path(options->db);
     app->history = history_open(path, HISTORY_READ, error);
-    if (!app->history || !open_operands(app, error))
-        return NULL;
-    if (app->view == &results_view && watch_is_live(app->run))
-        app->view = &live_view;
-    return g_steal_pointer(&app);
+    return app->history ? g_steal_pointer(&app) : NULL;
 }
 
 void app_free(App *app)
 {
     g_clear_pointer(&app->source, source_free);
-    g_clear_pointer(&app->run, watch_free);
-    g_clear_pointer(&app->base, watch_free);
-    g_clear_pointer(&app->other, watch_free);
-    g_ptr_array_unref(app->further);
+    g_clear_pointer(&app->run, watch_unref);
+    g_ptr_array_unref(app->compared);
     g_clear_pointer(&app->history, history_free);
     g_clear_pointer(&app->page, page_free);
     g_clear_pointer(&app->prompt, prompt_free);
@@ -109,28 +39,43 @@ void app_free(App *app)
     g_free(app);
 }
 
-static bool open_watch(App *app, Watch **watch, int64_t run, GError **error)
+/* A run that is open already is shared. */
+static Watch *get_watch(App *app, int64_t run, GError **error)
 {
-    if (*watch && watch_run(*watch)->id == run)
-        return true;
-    Watch *opened = run < 0 ? watch_new_file(app->options->operands[-run - 1], run, error)
-                            : watch_new(app->history, run, error);
-    if (!opened)
+    if (app->run && watch_run(app->run)->id == run)
+        return watch_ref(app->run);
+    for (guint i = 0; i < app->compared->len; i++) {
+        if (watch_run(app->compared->pdata[i])->id == run)
+            return watch_ref(app->compared->pdata[i]);
+    }
+    return run < 0 ? watch_new_file(app->options->operands[-run - 1], run, error)
+                   : watch_new(app->history, run, error);
+}
+
+static bool open_run(App *app, int64_t run, GError **error)
+{
+    Watch *watch = get_watch(app, run, error);
+    if (!watch)
         return false;
-    g_clear_pointer(watch, watch_free);
-    *watch = opened;
-    app->stale = true;
+    g_clear_pointer(&app->run, watch_unref);
+    app->run = watch;
     return true;
 }
 
-static void follow_run(App *app, Watch *watch, bool changed, bool due)
+/* Says whether more can be read at once. */
+static bool follow_run(App *app, Watch *watch, bool changed, bool due)
 {
-    if (!watch || !(changed || watch->loading || (due && watch_is_live(watch))))
-        return;
+    watch->behind |= changed || (due && watch_is_live(watch));
+    if (watch->holds || !(watch->behind || watch->loading))
+        return false;
+    bool was_loading = watch->loading;
     g_autoptr(GError) error = NULL;
     if (!watch_read(watch, &error))
         app_complain(app, error);
     app->outdated = true;
+    if (was_loading && !watch->loading)
+        app->next_load = 0;
+    return watch->loading;
 }
 
 /* A newer run takes the place of one that nobody chose and nobody is looking at. */
@@ -140,10 +85,10 @@ static void follow_last_run(App *app)
         return;
     int64_t last = history_find_run(app->history, NULL, NULL);
     if (last)
-        open_watch(app, &app->run, last, NULL);
+        open_run(app, last, NULL);
 }
 
-void app_follow(App *app)
+bool app_follow(App *app)
 {
     bool changed = history_changed(app->history) || app->changes == 0;
     bool due = clock_now() - app->last_read >= reread_interval;
@@ -151,34 +96,12 @@ void app_follow(App *app)
         app->last_read = clock_now();
     app->changes += changed;
     app->outdated |= changed;
-    follow_run(app, app->run, changed, due);
-    follow_run(app, app->base, changed, due);
-    follow_run(app, app->other, changed, due);
-    for (guint i = 0; i < app->further->len; i++)
-        follow_run(app, app->further->pdata[i], changed, due);
     if (changed)
         follow_last_run(app);
-}
-
-bool app_load(App *app)
-{
-    double start = clock_now();
-    if (!app->stale && !(app->outdated && start >= app->next_load))
-        return false;
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) terms = filter_split_line(app->filter, &error);
-    g_clear_pointer(&app->filter_error, g_free);
-    if (terms && app->view->load(app, terms, &error)) {
-        g_strfreev(app->terms);
-        app->terms = g_steal_pointer(&terms);
-    } else {
-        app->filter_error = g_strdup(error->message);
-        if (!app->view->load(app, app->terms, NULL))
-            app->view->load(app, NULL, NULL);
-    }
-    app->stale = app->outdated = false;
-    app->next_load = clock_now() + (clock_now() - start) * rest_factor;
-    return true;
+    bool more = app->run && follow_run(app, app->run, changed, due);
+    for (guint i = 0; i < app->compared->len; i++)
+        more |= follow_run(app, app->compared->pdata[i], changed, due);
+    return more;
 }
 
 void app_show(App *app, const View *view)
@@ -190,6 +113,7 @@ void app_show(App *app, const View *view)
 
 void app_show_page(App *app, Page *page)
 {
+    errand_cancel(g_steal_pointer(&app->page_errand));
     g_clear_pointer(&app->page, page_free);
     app->page = page;
 }
@@ -221,6 +145,7 @@ void app_set_filter(App *app, const char *text)
     char *copy = g_strstrip(g_strdup(text));
     g_free(app->filter);
     app->filter = copy;
+    g_clear_pointer(&app->filter_error, g_free);
     app->stale = true;
 }
 
@@ -233,63 +158,35 @@ void app_set_terms(App *app, GStrv terms)
 bool app_open_run(App *app, int64_t run, GError **error)
 {
     app->run_chosen = true;
-    return open_watch(app, &app->run, run, error);
+    return open_run(app, run, error);
 }
 
-bool app_compare(App *app, int64_t base, int64_t other, GError **error)
+bool app_compare(App *app, const int64_t *runs, int count, GError **error)
 {
-    g_ptr_array_set_size(app->further, 0);
-    app->stale = true;
-    return open_watch(app, &app->base, base, error) && open_watch(app, &app->other, other, error);
-}
-
-bool app_compare_also(App *app, int64_t run, GError **error)
-{
-    Watch *watch = NULL;
-    if (!open_watch(app, &watch, run, error))
-        return false;
-    g_ptr_array_add(app->further, watch);
+    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(watch_unref);
+    for (int i = 0; i < count; i++) {
+        Watch *watch = get_watch(app, runs[i], error);
+        if (!watch)
+            return false;
+        g_ptr_array_add(watches, watch);
+    }
+    g_ptr_array_unref(app->compared);
+    app->compared = g_steal_pointer(&watches);
+    app_show(app, &compare_view);
     return true;
-}
-
-static void rank(App *app, Watch *watch, bool options_changed)
-{
-    RankOptions options = options_for_ranking(app->options);
-    if (app->problem)
-        options = (RankOptions){.problem = app->problem};
-    options.metric = app->metric;
-    g_autoptr(GError) error = NULL;
-    if (watch && !watch_rank(watch, &options, options_changed, &error))
-        app_complain(app, error);
-}
-
-const Ranking *app_rank(App *app, Watch *watch)
-{
-    rank(app, watch, false);
-    return watch->ranking;
-}
-
-static void rank_anew(App *app)
-{
-    rank(app, app->run, true);
-    rank(app, app->base, true);
-    rank(app, app->other, true);
-    for (guint i = 0; i < app->further->len; i++)
-        rank(app, app->further->pdata[i], true);
-    app->stale = true;
 }
 
 void app_set_problem(App *app, GStrv problem)
 {
     g_strfreev(app->problem);
     app->problem = problem;
-    rank_anew(app);
+    app->stale = true;
 }
 
 void app_set_metric(App *app, const char *metric)
 {
     app->metric = metric;
-    rank_anew(app);
+    app->stale = true;
 }
 
 bool app_start_run(App *app, GStrv extra, GError **error)

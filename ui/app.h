@@ -3,9 +3,12 @@
 
 #include "cli/options.h"
 #include "ui/keys.h"
+#include "ui/loader.h"
 #include "ui/prompt.h"
 #include "ui/source.h"
 #include "ui/watch.h"
+
+enum { MOST_COMPARED = 8 };
 
 /* A view keeps its state in its own file. To add one, write that file and list it in frame.c. */
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct {
      * the filter or the data has changed. It fails only if the terms do not fit, and is then
      * called again with others. */
     bool (*load)(App *app, GStrv terms, GError **error);
+    const Drafting *drafting; /* in place of that, for a view of runs */
     /* Optional. Does a few ms of slow work; false if there was none. */
     bool (*work)(App *app);
     void (*draw)(App *app, Rect area);
@@ -33,8 +37,7 @@ struct App {
     History *history;
     Source *source;      /* the spec; NULL if none was given */
     Watch *run;          /* of Live and Results; NULL while the history is empty */
-    Watch *base, *other; /* of Compare; or NULL */
-    GPtrArray *further;  /* of Watch: Compare's runs after those two */
+    GPtrArray *compared; /* of Watch: Compare's runs, the base first; none, or two and more */
     bool run_chosen;     /* by the user; else it is the last one */
     GStrv problem;       /* chosen with a key, in place of the options'; or NULL */
     const char *metric;  /* to rank by; NULL for each run's own objective */
@@ -46,7 +49,8 @@ struct App {
     bool stale;    /* the view must load again at once */
     bool outdated; /* its data has changed, so it loads again at `next_load` */
     double next_load;
-    Page *page; /* shown in place of the view; or NULL */
+    Page *page;          /* shown in place of the view; or NULL */
+    Errand *page_errand; /* that will add to it; or NULL */
 
     char *filter;        /* as typed */
     GStrv terms;         /* of the last filter that fitted; never NULL */
@@ -61,15 +65,13 @@ struct App {
     bool done;
 };
 
-/* Opens the history and what the operands name. `options` must outlive it. */
+/* Opens the history. `options` must outlive it. */
 App *app_new(const Options *options, GError **error);
 void app_free(App *app);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(App, app_free)
 
-/* Reads a slice of what has changed in the history. */
-void app_follow(App *app);
-/* Loads the view if that is due, and says whether it was. */
-bool app_load(App *app);
+/* Reads a slice of what has changed in the history. True if more can be read at once. */
+bool app_follow(App *app);
 void app_show(App *app, const View *view);
 /* Takes `page`, which may be NULL. */
 void app_show_page(App *app, Page *page);
@@ -83,11 +85,8 @@ void app_set_filter(App *app, const char *text);
 void app_set_terms(App *app, GStrv terms);
 
 bool app_open_run(App *app, int64_t run, GError **error);
-bool app_compare(App *app, int64_t base, int64_t other, GError **error);
-/* Adds a run to those of the last app_compare. */
-bool app_compare_also(App *app, int64_t run, GError **error);
-/* For a view's load. It frees the watch's earlier ranking. */
-const Ranking *app_rank(App *app, Watch *watch);
+/* Shows the runs in Compare, each against the first. */
+bool app_compare(App *app, const int64_t *runs, int count, GError **error);
 /* Splits every open run anew; NULL goes back to the runs' own split. Takes `problem`. */
 void app_set_problem(App *app, GStrv problem);
 /* Ranks every open run anew. `metric` is lent for good, or NULL. */

@@ -190,6 +190,47 @@ static Page *page_for(const Table *table, size_t row)
     return page;
 }
 
+/* What the history holds of a result. Its trend may take a search of whole runs. */
+typedef struct {
+    const char *path;
+    int64_t run;
+    size_t row;
+    Evidence *evidence;
+    GArray *trend;
+    GError *error;
+} Inquiry;
+
+static void inquire(void *data)
+{
+    Inquiry *inquiry = data;
+    GError **error = &inquiry->error;
+    g_autoptr(History) history = history_open(inquiry->path, HISTORY_READ, error);
+    if (history)
+        inquiry->evidence = history_get_evidence(history, inquiry->run, inquiry->row, error);
+    if (inquiry->evidence)
+        inquiry->trend = history_get_trend(history, inquiry->run, inquiry->row, TREND_RUNS, error);
+}
+
+static void end_inquiry(App *app, void *data, bool cancelled)
+{
+    g_autofree Inquiry *inquiry = data;
+    g_autoptr(Evidence) evidence = inquiry->evidence;
+    g_autoptr(GArray) trend = inquiry->trend;
+    g_autoptr(GError) error = inquiry->error;
+    if (cancelled)
+        return;
+    app->page_errand = NULL;
+    if (!trend) {
+        app_complain(app, error);
+        return;
+    }
+    add_trend(app->page, trend);
+    if (evidence->build)
+        add_build(app->page, evidence->build);
+    for (guint i = 0; i < evidence->attempts->len; i++)
+        add_attempt(app->page, evidence->attempts->pdata[i], i + 1, evidence->attempts->len);
+}
+
 void details_show_result(App *app, const Ranking *ranking, size_t row)
 {
     const Table *table = ranking->table;
@@ -198,26 +239,16 @@ void details_show_result(App *app, const Ranking *ranking, size_t row)
     app_show_page(app, page);
     if (table->run->id < 0)
         return;
-
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Evidence) evidence = history_get_evidence(app->history, table->run->id, row, &error);
-    g_autoptr(GArray) trend =
-        evidence ? history_get_trend(app->history, table->run->id, row, TREND_RUNS, &error) : NULL;
-    if (!trend) {
-        app_complain(app, error);
-        return;
-    }
-    add_trend(page, trend);
-    if (evidence->build)
-        add_build(page, evidence->build);
-    for (guint i = 0; i < evidence->attempts->len; i++)
-        add_attempt(page, evidence->attempts->pdata[i], i + 1, evidence->attempts->len);
+    Inquiry *inquiry = g_new(Inquiry, 1);
+    *inquiry = (Inquiry){history_path(app->history), table->run->id, .row = row};
+    app->page_errand = errand_start(inquire, end_inquiry, inquiry);
+    errand_await(app, app->page_errand);
 }
 
-static void add_side(Page *page, const char *name, const Ranking *ranking, guint32 row, Span span)
+static void add_side(Page *page, const char *letter, const Ranking *ranking, guint32 row, Span span)
 {
-    g_autoptr(GString) heading = g_string_new(name);
-    format_run(heading, ranking->table->run);
+    g_autoptr(GString) heading = g_string_new(letter);
+    format_run(g_string_append_c(heading, ' '), ranking->table->run);
     page_add_heading(page, heading->str);
     if (row == NO_ROW)
         page_add(page, NULL, STYLE_DIM, "This run does not have the point.");
@@ -225,23 +256,48 @@ static void add_side(Page *page, const char *name, const Ranking *ranking, guint
         add_result(page, ranking, row, span);
 }
 
-void details_show_pair(App *app, const Comparison *comparison, const Pair *pair)
+static void add_differences(Page *page, const Lineup *lineup, int other)
 {
-    const Table *base = comparison->base->table, *other = comparison->other->table;
-    Page *page =
-        pair->new_row != NO_ROW ? page_for(other, pair->new_row) : page_for(base, pair->base_row);
-    page_add(page, "verdict", STYLE_BOLD, verdict_name(pair->verdict));
-    Span a = span_of(base, pair->base_row), b = span_of(other, pair->new_row);
-    Span both = {fmin(a.low, b.low), fmax(a.high, b.high)};
-    add_side(page, "A ", comparison->base, pair->base_row, both);
-    add_side(page, "B ", comparison->other, pair->new_row, both);
-
-    if (comparison->differences->len)
-        page_add_heading(page, "How the runs differ");
-    for (guint i = 0; i < comparison->differences->len; i++) {
-        const Difference *difference = comparison->differences->pdata[i];
+    const GPtrArray *differences = lineup_comparison(lineup, other)->differences;
+    g_autofree char *heading = g_strdup_printf("How %s differs from A", lineup_letter(other));
+    if (differences->len)
+        page_add_heading(page, heading);
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
         g_autofree char *text = g_strdup_printf("%s → %s", difference->base, difference->other);
         page_add(page, difference->name, STYLE_PLAIN, text);
     }
+}
+
+static Span span_of_all(const Lineup *lineup, size_t row)
+{
+    Span all =
+        span_of(lineup_comparison(lineup, 0)->base->table, lineup_pair(lineup, row, 0)->base_row);
+    for (int i = 0; i < lineup_others(lineup); i++) {
+        const Pair *pair = lineup_pair(lineup, row, i);
+        Span one =
+            span_of(lineup_comparison(lineup, i)->other->table, pair ? pair->new_row : NO_ROW);
+        all = (Span){fmin(all.low, one.low), fmax(all.high, one.high)};
+    }
+    return all;
+}
+
+void details_show_pairs(App *app, const Lineup *lineup, size_t row)
+{
+    const Comparison *first = lineup_comparison(lineup, 0);
+    const Pair *pair = lineup_pair(lineup, row, 0);
+    Page *page = pair->new_row != NO_ROW ? page_for(first->other->table, pair->new_row)
+                                         : page_for(first->base->table, pair->base_row);
+    Span span = span_of_all(lineup, row);
+    add_side(page, "A", first->base, pair->base_row, span);
+    for (int i = 0; i < lineup_others(lineup); i++) {
+        pair = lineup_pair(lineup, row, i);
+        if (!pair)
+            continue;
+        add_side(page, lineup_letter(i), lineup_comparison(lineup, i)->other, pair->new_row, span);
+        page_add(page, "verdict", STYLE_BOLD, verdict_name(pair->verdict));
+    }
+    for (int i = 0; i < lineup_others(lineup); i++)
+        add_differences(page, lineup, i);
     app_show_page(app, page);
 }

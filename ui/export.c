@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/save.h"
+#include "ui/chore.h"
 #include "ui/format.h"
 #include "ui/menu.h"
 
@@ -17,31 +18,86 @@ static const struct {
     {"json", "json", "the results, and all that is known of the run", false},
     {"jsonl", "jsonl", "an object a line", false},
     {"markdown", "md", "a table to paste", false},
+    {"t4", "json", "the results, for other tuners", false},
     {"c-header", "h", "each problem's config, for C", true},
     {"triton", "py", "each problem's config, for Triton", true},
     {"vllm", "json", "each problem's config, for vLLM", true},
+    {"tuning-yaml", "yaml", "each problem's config, as a spec", true},
+    {"template", "txt", "each problem's config, in a file of yours that has [@NAME]", true},
 };
 
 static struct {
     const Listing *listing;
-    const char *format;
-    char path[PATH_MAX];
+    size_t format;
+    char path[PATH_MAX], template[PATH_MAX];
 } self;
+
+/* Its paths are absolute, since the working folder changes for moments. */
+typedef struct {
+    Watch *watch;
+    ShipRequest request;
+    GArray *rows;
+    Spec *spec;
+    char *path, *template, *name, *note;
+    GError *error;
+} Export;
+
+static void write_export(void *data)
+{
+    Export *export = data;
+    if (!export->error)
+        save_results(export->path, export->request, &export->note, &export->error);
+}
+
+static void report(App *app, const Export *export, bool cancelled)
+{
+    g_autoptr(GString) count = g_string_new(NULL);
+    format_count(count, export->rows->len, "result");
+    if (!export->error)
+        app_say(app, "Wrote %s to %s%s%s", count->str, export->name, export->note ? ": " : "",
+                export->note ? export->note : "");
+    else if (cancelled)
+        app_say(app, "Cancelled: %s was not written", export->name);
+    else
+        app_complain(app, export->error);
+}
+
+static void end_export(App *app, void *data, bool cancelled)
+{
+    g_autofree Export *export = data;
+    report(app, export, cancelled);
+    watch_release(export->watch);
+    g_array_unref(export->rows);
+    g_clear_pointer(&export->spec, spec_free);
+    g_free(export->path);
+    g_free(export->template);
+    g_free(export->name);
+    g_free(export->note);
+    g_clear_error(&export->error);
+}
+
+static char *absolute(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+}
 
 static void write_file(App *app, const char *key G_GNUC_UNUSED)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *note = NULL;
-    const Listing *listing = self.listing;
-    if (!save_results(self.path,
-                      (ShipRequest){listing->ranking, listing->rows, .format = self.format}, &note,
-                      &error)) {
-        app_complain(app, error);
+    if (!chore_can_start(app))
         return;
-    }
-    g_autoptr(GString) count = g_string_new(NULL);
-    format_count(count, listing->rows->len, "result");
-    app_say(app, "Wrote %s to %s%s%s", count->str, self.path, note ? ": " : "", note ? note : "");
+    const char *format = formats[self.format].name;
+    Export *export = g_new0(Export, 1);
+    export->watch = watch_hold(app->run);
+    export->rows = g_array_ref(self.listing->rows);
+    export->name = g_strdup(self.path);
+    export->path = absolute(self.path);
+    export->template = *self.template ? absolute(self.template) : NULL;
+    save_find_spec(app->history, watch_run(app->run), format, &export->spec, &export->error);
+    export->request =
+        (ShipRequest){self.listing->ranking, export->rows, format, export->template, export->spec};
+    g_autofree char *label = g_strconcat("Writing ", self.path, NULL);
+    chore_start(app, label, write_export, end_export, export);
 }
 
 static void keep_file(App *app, const char *key G_GNUC_UNUSED)
@@ -49,12 +105,12 @@ static void keep_file(App *app, const char *key G_GNUC_UNUSED)
     app_say(app, "Kept %s", self.path);
 }
 
-static bool set_path(const char *typed, GError **error)
+static bool set_path(char kept[PATH_MAX], const char *typed, GError **error)
 {
     g_autofree char *path = g_str_has_prefix(typed, "~/")
                                 ? g_build_filename(g_get_home_dir(), typed + 2, NULL)
                                 : g_strdup(typed);
-    if (g_strlcpy(self.path, path, sizeof self.path) >= sizeof self.path)
+    if (g_strlcpy(kept, path, PATH_MAX) >= PATH_MAX)
         return fail_input(error, "That name is too long for a file");
     /* Standard output is the screen, and a pipe might never take what is written. */
     struct stat found;
@@ -71,7 +127,7 @@ static void take_path(App *app, const char *typed)
         {0},
     };
     g_autoptr(GError) error = NULL;
-    if (!set_path(typed, &error)) {
+    if (!set_path(self.path, typed, &error)) {
         app_complain(app, error);
     } else if (g_file_test(self.path, G_FILE_TEST_EXISTS)) {
         app_say(app, "%s is there already. Replace it?", self.path);
@@ -81,15 +137,32 @@ static void take_path(App *app, const char *typed)
     }
 }
 
+static void ask_path(App *app)
+{
+    g_autofree char *stem = file_safe_name(watch_run(app->run)->name);
+    g_autofree char *offer = g_strconcat(stem, "-results.", formats[self.format].suffix, NULL);
+    app_ask(app, "Write to:", offer, take_path);
+}
+
+static void take_template(App *app, const char *typed)
+{
+    g_autoptr(GError) error = NULL;
+    if (set_path(self.template, typed, &error))
+        ask_path(app);
+    else
+        app_complain(app, error);
+}
+
 static void take_format(App *app, const char *name)
 {
-    size_t at = 0;
-    while (!g_str_equal(formats[at].name, name))
-        at++;
-    self.format = name;
-    g_autofree char *stem = file_safe_name(self.listing->ranking->table->run->name);
-    g_autofree char *offer = g_strconcat(stem, "-results.", formats[at].suffix, NULL);
-    app_ask(app, "Write to:", offer, take_path);
+    self.format = 0;
+    while (!g_str_equal(formats[self.format].name, name))
+        self.format++;
+    *self.template = 0;
+    if (g_str_equal(name, "template"))
+        app_ask(app, "The template's file:", "", take_template);
+    else
+        ask_path(app);
 }
 
 void export_ask(App *app, const Listing *listing, bool winners)

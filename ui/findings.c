@@ -33,6 +33,7 @@ const FailureGroup *findings_group(const Findings *findings)
 static void list_values(Findings *findings)
 {
     Grid *grid = &findings->values;
+    findings->listed = findings->params.scroll.cursor;
     grid_reset(grid, findings->importance->len ? findings_param(findings)->levels->len : 0);
     grid_add(grid, (Column){"value", FIT_PINNED, .kind = NAME});
     grid_add(grid, (Column){"time", FIT_PINNED, .kind = FIGURE});
@@ -58,12 +59,12 @@ static void set_params(Findings *findings, GPtrArray *importance)
     grid_add(grid, (Column){"", FIT_FILL, .kind = BAR, .width = BAR_WIDTH});
 }
 
-void findings_set(Findings *findings, const Ranking *ranking, const GArray *rows)
+void findings_set(Findings *findings, GPtrArray *importance, GPtrArray *groups)
 {
-    set_params(findings, importance_measure(ranking, rows));
+    set_params(findings, g_ptr_array_ref(importance));
     list_values(findings);
     g_clear_pointer(&findings->groups, g_ptr_array_unref);
-    findings->groups = failures_explain(ranking->table, rows);
+    findings->groups = g_ptr_array_ref(groups);
     Grid *grid = &findings->failures;
     grid_reset(grid, findings->groups->len);
     grid_add(grid, (Column){"failed", FIT_PINNED, .kind = COUNT});
@@ -80,9 +81,10 @@ void findings_clear(Findings *findings)
     grid_clear(&findings->failures);
 }
 
-void findings_move_param(Findings *findings, Motion motion)
+void findings_follow_param(Findings *findings)
 {
-    grid_move(&findings->params, motion);
+    if (findings->listed == findings->params.scroll.cursor)
+        return;
     findings->values.scroll = (Scroll){0};
     list_values(findings);
 }

@@ -12,10 +12,11 @@ enum { ADVICE_ROWS = 5 };
 typedef struct {
     GPtrArray *importance, *groups;
     Grid params, values, failures;
+    size_t listed; /* the parameter whose values are listed */
 } Findings;
 
-/* `rows` is a selection in the ranking's order. The cursor stays on its parameter. */
-void findings_set(Findings *findings, const Ranking *ranking, const GArray *rows);
+/* Shares both. The cursor stays on its parameter. */
+void findings_set(Findings *findings, GPtrArray *importance, GPtrArray *groups);
 void findings_clear(Findings *findings);
 
 /* What is under each list's cursor, if that list has rows. */
@@ -23,8 +24,8 @@ const Importance *findings_param(const Findings *findings);
 const Level *findings_level(const Findings *findings);
 const FailureGroup *findings_group(const Findings *findings);
 
-/* Moves among the parameters, and lists the values of the one that it comes to. */
-void findings_move_param(Findings *findings, Motion motion);
+/* Lists the values of the parameter under the cursor, if that has moved. */
+void findings_follow_param(Findings *findings);
 
 /* Each with its title. */
 void findings_draw_params(Findings *findings, Rect area);

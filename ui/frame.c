@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "ui/chore.h"
+#include "ui/menu.h"
 #include "ui/suggest.h"
 #include "ui/targets.h"
 #include "ui/terminal.h"
@@ -48,7 +50,7 @@ static void move_cursor(App *app, const char *key)
         motion++;
     if (app->page)
         page_move(app->page, motion);
-    else
+    else if (loader_is_ready(app))
         app->view->move(motion);
 }
 
@@ -71,9 +73,14 @@ void frame_ask_filter(App *app, const char *key G_GNUC_UNUSED)
 
 static void go_back(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (app->page)
+    if (app->page) {
         app_show_page(app, NULL);
-    else {
+    } else if (loader_is_awaited(app)) {
+        loader_cancel(app);
+        app_say(app, "Cancelled");
+    } else if (chore_label()) {
+        chore_cancel();
+    } else {
         suggest_remember(app->filter);
         app_set_filter(app, "");
     }
@@ -83,7 +90,7 @@ static char *view_command(const App *app)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, "kbench");
-    if (!app->view->command(app, builder))
+    if (!loader_is_ready(app) || !app->view->command(app, builder))
         return NULL;
     if (app->view != &mesh_view) {
         g_strv_builder_addv(builder, (const char **)app->terms);
@@ -123,6 +130,10 @@ static void answer_quit(App *app, const char *key)
 
 static void quit(App *app, const char *key G_GNUC_UNUSED)
 {
+    if (chore_label()) {
+        app_say(app, "%s is not done yet: wait, or press esc to cancel it", chore_label());
+        return;
+    }
     static const Key answers[] = {
         {"l", "leave it running", NULL, answer_quit, NULL},
         {"s", "stop it", NULL, answer_quit, NULL},
@@ -191,7 +202,7 @@ static const Key common_keys[] = {
     {"left right h l", NULL, "move sideways", move_cursor, NULL},
     {"pgup pgdn", NULL, "move by a screen", move_cursor, NULL},
     {"home end g G", NULL, "go to the first row, or the last", move_cursor, NULL},
-    {"esc", NULL, "go back, or clear the filter", go_back, NULL},
+    {"esc", NULL, "go back, cancel slow work, or clear the filter", go_back, NULL},
     {"y", NULL, "show and copy the kbench command that prints this view", copy_command, NULL},
     {"?", "help", "show this help", show_help, shows_view},
     {"q", "quit", "quit; during a run, it asks first", quit, shows_view},
@@ -207,6 +218,24 @@ static const Key page_keys[] = {
     {"space", "page", NULL, move_cursor, NULL},
     {"g G", "top, end", NULL, move_cursor, NULL},
     {"y", "copy command", NULL, copy_command, page_has_command},
+    {0},
+};
+
+static void try_again(App *app, const char *key G_GNUC_UNUSED)
+{
+    app->stale = true;
+}
+
+static bool is_halted(const App *app)
+{
+    return !loader_is_awaited(app);
+}
+
+/* While the view has nothing to show. */
+static const Key waiting_keys[] = {
+    {"enter", "try again", NULL, try_again, is_halted},
+    {"esc", "cancel", NULL, go_back, loader_is_awaited},
+    FILTER_KEY,
     {0},
 };
 
@@ -238,7 +267,9 @@ static const Key *keys_in_force(const App *app)
 {
     if (is_asking(app))
         return app->prompt ? prompt_keys : app->choices;
-    return app->page ? page_keys : app->view->keys;
+    if (app->page)
+        return page_keys;
+    return loader_is_ready(app) ? app->view->keys : waiting_keys;
 }
 
 static void press(App *app, const char *key)
@@ -260,12 +291,14 @@ static void press(App *app, const char *key)
 
 static void use_mouse(App *app, const Event *event)
 {
-    const Target wheel = {.key = event->key, .presses = is_asking(app) ? 0 : WHEEL_ROWS};
-    const Target *target = event->kind == EVENT_WHEEL ? &wheel : targets_find(event->x, event->y);
-    if (!target || (target->needs && !keys_have(app->view->keys, target->needs)))
+    if (event->kind == EVENT_WHEEL) {
+        for (int i = 0; i < WHEEL_ROWS && !app->prompt && (!app->choices || menu_is_open(app)); i++)
+            press(app, event->key);
         return;
-    for (int i = 0; i < target->presses; i++)
-        press(app, target->key);
+    }
+    const char *key = targets_hit(event->x, event->y);
+    if (key)
+        press(app, key);
 }
 
 static void draw_tabs(const App *app, Rect line)
@@ -281,7 +314,7 @@ static void draw_tabs(const App *app, Rect line)
             draw_format(&line, STYLE_BAR, " %d %s%s", i + 1, roomy ? views[i]->name : "",
                         roomy ? " " : "");
         tab.width -= line.width;
-        targets_add((Target){.area = tab, .key = (char[]){(char)('1' + i), 0}, .presses = 1});
+        targets_add((Target){.area = tab, .key = (char[]){(char)('1' + i), 0}});
     }
     line = rect_inset(line);
     if (watch_is_live(app->run) && app->view != &live_view) {
@@ -304,17 +337,30 @@ static void draw_message(const App *app, Rect *area)
     page_draw(page, rect_take_bottom(area, height));
 }
 
+/* At the right of the line. False if there is none to tell of. */
+static bool draw_work(const App *app, Rect *line)
+{
+    const char *label = loader_is_awaited(app) || app->page_errand ? "Working" : chore_label();
+    if (!label)
+        return false;
+    g_autofree char *text =
+        g_strconcat("  ", label, app->page || is_asking(app) ? "…" : "… esc cancels", NULL);
+    draw_right(line, STYLE_KEY, text);
+    return true;
+}
+
 static void draw_status(const App *app, Rect *area)
 {
     Rect line = rect_inset(rect_take_bottom(area, app->prompt || !app->message));
     if (app->message)
         draw_message(app, area);
+    bool working = draw_work(app, &line);
     if (app->prompt) {
         prompt_draw(app->prompt, &line);
     } else if (*app->filter && !app->page) {
         draw_text(&line, STYLE_KEY, "/ ");
         draw_text(&line, STYLE_BOLD, app->filter);
-        if (!app->filter_error)
+        if (!app->filter_error && !working)
             draw_text(&line, STYLE_DIM, "   esc clears");
     }
     if (app->filter_error && app->filter_before)
@@ -326,7 +372,8 @@ static void draw_status(const App *app, Rect *area)
 /* Results has more keys than a narrow line holds. */
 static int footer_height(const App *app, Rect area)
 {
-    if (app->view != &results_view || app->page || area.height < ROOMY_HEIGHT)
+    if (app->view != &results_view || app->page || !loader_is_ready(app) ||
+        area.height < ROOMY_HEIGHT)
         return 1;
     return keys_fit(results_view.keys, common_keys, app, area.width) ? 1 : 2;
 }
@@ -340,21 +387,17 @@ static void draw(App *app)
     draw_status(app, &area);
     if (app->page)
         page_draw(app->page, area);
-    else
+    else if (loader_is_ready(app))
         app->view->draw(app, area);
-    if (is_asking(app))
+    else if (is_halted(app))
+        draw_empty(area, "This view was cancelled",
+                   "Press enter to try again, or / to filter first.");
+    else
+        draw_empty(area, "Working it out…", "A filter makes it quicker.");
+    if (is_asking(app) && !menu_is_open(app))
         targets_clear();
     keys_draw_footer(keys_in_force(app), is_asking(app) ? &(Key){0} : common_keys, app, footer);
     draw_end();
-}
-
-static bool is_loading(const App *app)
-{
-    for (guint i = 0; i < app->further->len; i++)
-        if (((const Watch *)app->further->pdata[i])->loading)
-            return true;
-    return (app->run && app->run->loading) || (app->base && app->base->loading) ||
-           (app->other && app->other->loading);
 }
 
 /* Returns the signal that ended it, or 0. */
@@ -363,19 +406,20 @@ static int answer_events(App *app)
     bool dirty = true;
     double next_frame = 0;
     while (!app->done) {
-        app_follow(app);
-        dirty |= app_load(app);
+        bool changed = errands_collect(app);
+        bool reading = app_follow(app);
+        changed |= loader_step(app);
         bool worked = app->view->work && app->view->work(app);
-        bool busy = worked || is_loading(app);
+        bool busy = worked || reading;
         dirty |= worked;
-        if (dirty && (!busy || clock_now() >= next_frame)) {
+        if (changed || (dirty && (!busy || clock_now() >= next_frame))) {
             draw(app);
             dirty = false;
             next_frame = clock_now() + frame_time;
         }
 
         double tick = watch_is_live(app->run) || app->outdated ? live_tick : idle_tick;
-        Event event = terminal_wait(busy || app->stale ? 0 : tick);
+        Event event = terminal_wait(busy || (app->stale && !loader_is_awaited(app)) ? 0 : tick);
         if (event.kind == EVENT_END)
             return event.signal;
         if (event.kind == EVENT_KEY)
@@ -395,6 +439,8 @@ static int answer_events(App *app)
 int frame_run(App *app)
 {
     int signal = answer_events(app);
+    errands_close(app);
+    loader_close();
     for (int i = 0; i < VIEW_COUNT; i++)
         views[i]->close();
     targets_clear();

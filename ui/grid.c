@@ -109,42 +109,31 @@ static void draw_cell(Rect *line, int width, const Column *column, Style style, 
     rect_take_left(line, GAP);
 }
 
-/* Where a view has the keys for it, > sorts by the next column that is no chart, and i inverts. */
-static void add_title_target(const Grid *grid, guint index, Rect area)
+static void aim_at_title(void *grid, size_t row G_GNUC_UNUSED, size_t column)
 {
-    int steps = 0;
-    guint count = grid->columns->len;
-    for (guint back = 0; back < count && grid_column(grid, index)->fit != FIT_FILL; back++) {
-        const Column *column = grid_column(grid, (index + count - back) % count);
-        if (column->sorted) {
-            targets_add((Target){area, steps ? ">" : "i", MAX(steps, 1), "i"});
-            return;
-        }
-        steps += column->fit != FIT_FILL;
-    }
+    ((Grid *)grid)->clicked = (guint)column;
 }
 
-/* A click moves the cursor to the row. On the cursor's row, or from another pane, it is Enter. */
-static void add_row_target(const Grid *grid, size_t row, Rect line)
+static void aim_at_row(void *grid, size_t row, size_t column G_GNUC_UNUSED)
 {
-    int steps = grid->inactive ? 0 : (int)((gssize)row - (gssize)grid->scroll.cursor);
-    const char *key = steps < 0 ? "up" : "down";
-    targets_add(
-        (Target){.area = line, .key = steps ? key : "enter", .presses = MAX(ABS(steps), 1)});
+    ((Grid *)grid)->scroll.cursor = row;
+    ((Grid *)grid)->scroll.moved = true;
 }
 
 static void draw_titles(const Frame *frame, Rect line)
 {
     Rect gutter = rect_take_left(&line, GUTTER), edge = rect_take_right(&line, 1);
-    targets_add((Target){.area = gutter, .key = "left", .presses = frame->grid->skipped > 0});
-    targets_add((Target){.area = edge, .key = "right", .presses = frame->grid->continues});
+    targets_add((Target){.area = gutter, .key = frame->grid->skipped ? "left" : NULL});
+    targets_add((Target){.area = edge, .key = frame->grid->continues ? "right" : NULL});
     draw_text(&gutter, STYLE_KEY, frame->grid->skipped ? "‹" : "");
     draw_text(&edge, STYLE_KEY, frame->grid->continues ? "›" : "");
     for (guint i = 0; i < frame->grid->columns->len; i++) {
         static const char *const arrows[] = {"▼", "", "▲"};
         const Column *column = grid_column(frame->grid, i);
         g_string_printf(frame->text, "%s%s", column->title, arrows[column->sorted + 1]);
-        add_title_target(frame->grid, i, (Rect){line.x, line.y, frame->widths[i], line.height});
+        Rect title = {line.x, line.y, frame->widths[i], line.height};
+        if (column->fit != FIT_FILL)
+            targets_add((Target){title, GRID_TITLE_KEY, aim_at_title, frame->grid, .column = i});
         if (frame->widths[i])
             draw_cell(&line, frame->widths[i], column, column->sorted ? STYLE_KEY : STYLE_HEADING,
                       frame->text->str);
@@ -155,7 +144,7 @@ static void draw_row(const Frame *frame, size_t row, Rect line)
 {
     bool at_cursor = row == frame->grid->scroll.cursor;
     bool lit = at_cursor && !frame->grid->inactive;
-    add_row_target(frame->grid, row, line);
+    targets_add((Target){line, lit ? "enter" : NULL, aim_at_row, frame->grid, .row = row});
     if (lit)
         draw_fill(line, STYLE_CURSOR, " ");
     Rect gutter = rect_take_left(&line, GUTTER);

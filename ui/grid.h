@@ -31,6 +31,9 @@ typedef struct {
 
 typedef void CellFunc(const void *owner, size_t row, const Column *column, Cell *cell);
 
+/* What a click on a title presses. */
+#define GRID_TITLE_KEY "title"
+
 /* All zero is an empty grid. */
 typedef struct {
     Scroll scroll;
@@ -38,6 +41,7 @@ typedef struct {
     int skipped;    /* columns that are scrolled off to the left */
     bool continues; /* some are off to the right */
     bool inactive;  /* another pane has the keys */
+    guint clicked;  /* the column whose title was last clicked */
 } Grid;
 
 /* Starts a new list of columns, for `rows` rows. The cursor stays. */

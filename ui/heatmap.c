@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ui/format.h"
+#include "ui/targets.h"
 
 enum { HEADER_ROWS = 2, FIGURE_WIDTH = 9, SHADE_WIDTH = 2, WIDEST_LABEL = 16, GAP = 1 };
 
@@ -10,7 +11,7 @@ enum { HEADER_ROWS = 2, FIGURE_WIDTH = 9, SHADE_WIDTH = 2, WIDEST_LABEL = 16, GA
 static const double near_best = 0.9, far_from_best = 0.5;
 
 typedef struct {
-    const Heatmap *map;
+    Heatmap *map;
     double best;
     int label_width, cell_width;
     bool figures; /* there is room for them, beside the shades */
@@ -25,11 +26,16 @@ static void fit_cursor(Heatmap *map)
     scroll_fit(&map->down, (int)map->down.page);
 }
 
-void heatmap_set(Heatmap *map, const Ranking *ranking, GStrv terms, const char *x, const char *y)
+Chart *heatmap_chart(const Ranking *ranking, GStrv terms, const char *x, const char *y)
+{
+    ChartOptions options = {.kind = CHART_HEAT, .x = x, .y = y, .filters = terms};
+    return x && y ? chart_new(&(ChartRun){"", ranking}, 1, &options, NULL) : NULL;
+}
+
+void heatmap_set(Heatmap *map, Chart *chart)
 {
     heatmap_clear(map);
-    ChartOptions options = {.kind = CHART_HEAT, .x = x, .y = y, .filters = terms};
-    map->chart = x && y ? chart_new(&(ChartRun){"", ranking}, 1, &options, NULL) : NULL;
+    map->chart = chart;
     if (!map->chart)
         return;
     map->panel = MIN(map->panel, map->chart->panels->len - 1);
@@ -154,9 +160,15 @@ static void draw_header(const Layout *layout, Rect line)
     draw_text(&line, STYLE_KEY, shown_end(across) < across->count ? "›" : "");
 }
 
+static void aim_at_cell(void *map, size_t row, size_t column)
+{
+    ((Heatmap *)map)->down.cursor = row;
+    ((Heatmap *)map)->across.cursor = column;
+}
+
 static void draw_row(const Layout *layout, size_t y, Rect line)
 {
-    const Heatmap *map = layout->map;
+    Heatmap *map = layout->map;
     bool in_row = layout->active && y == map->down.cursor;
     bool continues = y + 1 == shown_end(&map->down) && y + 1 < map->down.count;
     draw_key(rect_take_left(&line, layout->label_width), heatmap_panel(map)->series, y, in_row);
@@ -165,6 +177,7 @@ static void draw_row(const Layout *layout, size_t y, Rect line)
         Style style = format_cell(text, layout, panel_mark(heatmap_panel(map), y, x));
         bool lit = in_row && x == map->across.cursor;
         Rect gap = rect_take_left(&line, GAP), cell = rect_take_left(&line, layout->cell_width);
+        targets_add((Target){cell, lit ? "enter" : NULL, aim_at_cell, map, y, x});
         draw_text(&gap, STYLE_KEY, lit ? "▸" : "");
         draw_fill(cell, lit ? STYLE_CURSOR : STYLE_PLAIN, " ");
         draw_right(&cell, lit ? STYLE_CURSOR : style, text->str);

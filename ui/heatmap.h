@@ -12,8 +12,10 @@ typedef struct {
     Scroll across, down;
 } Heatmap;
 
-/* `x` and `y` are lent. Without both, the map is empty. The cursor stays. */
-void heatmap_set(Heatmap *map, const Ranking *ranking, GStrv terms, const char *x, const char *y);
+/* It lends from all four. NULL without both `x` and `y`. */
+Chart *heatmap_chart(const Ranking *ranking, GStrv terms, const char *x, const char *y);
+/* Takes `chart`, which may be NULL. The cursor stays. */
+void heatmap_set(Heatmap *map, Chart *chart);
 void heatmap_clear(Heatmap *map);
 
 /* The rest are for a map that has a chart. */

@@ -13,13 +13,6 @@ static bool applies(const Key *entry, const App *app)
     return !entry->applies || entry->applies(app);
 }
 
-bool keys_have(const Key *keys, const char *key)
-{
-    while (keys->names && !key_is(key, keys->names))
-        keys++;
-    return keys->names != NULL;
-}
-
 bool keys_press(const Key *keys, App *app, const char *key)
 {
     for (; keys->names; keys++) {
@@ -44,7 +37,7 @@ static void draw_entry(const Key *entry, Rect part)
 {
     g_auto(GStrv) names = g_strsplit(entry->names, " ", -1);
     for (GStrv name = names; *name; name++) {
-        targets_add((Target){.area = part, .key = *name, .presses = 1});
+        targets_add((Target){.area = part, .key = *name});
         draw_format(&part, STYLE_KEY, " %s", *name);
     }
     draw_format(&part, STYLE_PLAIN, " %s", entry->label);

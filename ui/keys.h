@@ -1,9 +1,8 @@
 /* Key tables. One entry gives a key its action, its place in the footer and its line of help. */
 #pragma once
 
+#include "ui/errand.h"
 #include "ui/page.h"
-
-typedef struct App App;
 
 /* A table ends with an entry of zeros. */
 typedef struct {
@@ -17,7 +16,6 @@ typedef struct {
 /* Whether `key` is one of `names`. */
 bool key_is(const char *key, const char *names);
 
-bool keys_have(const Key *keys, const char *key);
 /* False if no entry applies. */
 bool keys_press(const Key *keys, App *app, const char *key);
 /* Whether one line of `width` cells holds the whole footer. */

@@ -148,6 +148,11 @@ static void set_columns(Listing *listing)
         grid_add(grid, (Column){"", FIT_FILL, .kind = LISTING_BAR, .width = BAR_WIDTH});
 }
 
+GArray *listing_select(const Ranking *ranking, GStrv terms, GError **error)
+{
+    return select_rows(ranking, ranking->size ? (const char *const *)terms : NULL, error);
+}
+
 void listing_set(Listing *listing, const Ranking *ranking, GArray *rows)
 {
     Scroll *scroll = &listing->grid.scroll;

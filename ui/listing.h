@@ -23,6 +23,9 @@ typedef struct {
     Grid grid;
 } Listing;
 
+/* As select_rows, but any filter fits a run that has no results, and so no names, yet. */
+GArray *listing_select(const Ranking *ranking, GStrv terms, GError **error);
+
 /* Takes `rows`. A cursor that the user has placed stays on its result. */
 void listing_set(Listing *listing, const Ranking *ranking, GArray *rows);
 void listing_clear(Listing *listing);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/launch.h"
 #include "ui/frame.h"
+#include "ui/operands.h"
 #include "ui/terminal.h"
 
 static int report(const GError *error)
@@ -17,8 +18,8 @@ static int report(const GError *error)
 
 static void print_help(void)
 {
-    puts("Usage: kbench-tui [SPEC...] [RUN [RUN]] [OPTION...]\n\n"
-         "Opens the mesh of a spec, a run's results, two runs compared, or the history.\n"
+    puts("Usage: kbench-tui [SPEC...] [RUN...] [OPTION...]\n\n"
+         "Opens the mesh of a spec, a run's results, several runs compared, or the history.\n"
          "Press ? there for the keys.\n");
     options_print_help(stdout, FOR_TUI);
 }
@@ -27,7 +28,7 @@ static int open_workbench(const Options *options)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(App) app = app_new(options, &error);
-    if (!app || !terminal_open(&error))
+    if (!app || !operands_open(app, &error) || !terminal_open(&error))
         return report(error);
     draw_init();
     bool ready = !options->start || app_start_run(app, NULL, &error);

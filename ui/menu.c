@@ -1,6 +1,7 @@
 #include "ui/menu.h"
 
 #include "ui/grid.h"
+#include "ui/targets.h"
 
 typedef struct {
     const char *name, *note;
@@ -84,11 +85,21 @@ static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const Column 
     g_string_append(cell->text, item->name);
 }
 
+bool menu_is_open(const App *app)
+{
+    return app->choices && app->choices == self.keys;
+}
+
 bool menu_draw(const App *app, Rect area)
 {
-    if (!app->choices || app->choices != self.keys)
+    if (!menu_is_open(app))
         return false;
+    targets_clear();
     grid_draw(&self.grid, area, fill_cell, NULL);
+    Rect titles = rect_take_top(&area, 1);
+    targets_add((Target){titles, .key = "esc"});
+    area.height = MIN(area.height, (int)(self.items->len - self.grid.scroll.top));
+    targets_add((Target){area, .key = self.menu->is_on ? "space" : "enter"});
     return true;
 }
 

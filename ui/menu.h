@@ -15,6 +15,7 @@ void menu_open(App *app, const Menu *menu);
 /* `note` may be NULL. The cursor starts on the item that is `current`. */
 void menu_add(const char *name, const char *note, bool current);
 
+bool menu_is_open(const App *app);
 /* For the view that opened it. False, with nothing drawn, if it is closed. */
 bool menu_draw(const App *app, Rect area);
 void menu_clear(void);

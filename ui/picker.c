@@ -2,9 +2,10 @@
 
 #include "base/error.h"
 #include "ui/format.h"
+#include "ui/targets.h"
 #include "ui/terms.h"
 
-enum { BOX_WIDTH = 3, WIDEST_NAME = 20, MORE_WIDTH = 2, MOST_MEASURED = 16, COUNT_WIDTH = 12 };
+enum { BOX_WIDTH = 3, WIDEST_NAME = 20, MORE_WIDTH = 4, MOST_MEASURED = 16, COUNT_WIDTH = 12 };
 
 typedef enum { LINE_PARAM, LINE_RULE, LINE_HEADING } LineKind;
 
@@ -160,37 +161,60 @@ static int first_shown(const Value *values, int cursor, int width)
     return first;
 }
 
-/* `cursor` is a value's index, or -1. */
-static void draw_values(const Survey *survey, int param, int cursor, Rect line)
+/* One line of the pane, as it is drawn. */
+typedef struct {
+    Picker *picker;
+    const Survey *survey;
+    size_t at; /* among the lines */
+    bool lit;
+} Strip;
+
+static void aim(void *picker, size_t line, size_t value)
 {
-    int count;
-    const Value *values = mesh_param_values(survey->mesh, param, &count);
-    int first = first_shown(values, MAX(cursor, 0), line.width - MORE_WIDTH);
-    draw_text(&line, STYLE_KEY, first ? "‹" : " ");
-    for (int i = first; i < count; i++) {
-        if (i > first && value_width(values[i]) > line.width - (i + 1 < count)) {
-            draw_text(&line, STYLE_KEY, "›");
-            return;
-        }
-        g_autofree char *text = value_to_string(values[i]);
-        bool on = filter_allows(survey->filter, param, values[i]);
-        draw_text(&line,
-                  i == cursor ? STYLE_CURSOR
-                  : on        ? STYLE_GOOD
-                              : STYLE_DIM,
-                  on ? "[x]" : "[ ]");
-        draw_text(&line, i == cursor ? STYLE_CURSOR : on ? STYLE_PLAIN : STYLE_DIM, text);
-        rect_take_left(&line, 1);
-    }
+    ((Picker *)picker)->scroll.cursor = line;
+    ((Picker *)picker)->value = (int)value;
 }
 
-static void draw_param(const Survey *survey, int index, int cursor, Rect line)
+static void add_target(const Strip *strip, Rect area, int value, const char *key)
+{
+    targets_add((Target){area, key, aim, strip->picker, strip->at, (size_t)value});
+}
+
+/* The end of the line says how many more there are. */
+static void draw_values(const Strip *strip, int param, Rect line)
+{
+    int count, cursor = strip->lit ? strip->picker->value : -1;
+    const Value *values = mesh_param_values(strip->survey->mesh, param, &count);
+    int first = first_shown(values, MAX(cursor, 0), line.width - MORE_WIDTH - 1), next = first;
+    add_target(strip, (Rect){line.x, line.y, 1, 1}, MAX(first - 1, 0), NULL);
+    draw_text(&line, STYLE_KEY, first ? "‹" : " ");
+    while (next < count) {
+        int width = value_width(values[next]), room = line.width - (next + 1 < count) * MORE_WIDTH;
+        if (width > room + 1 && next > first)
+            break;
+        Rect part = rect_take_left(&line, MIN(width, room + 1));
+        part.width--;
+        add_target(strip, part, next, "space");
+        g_autofree char *text = value_to_string(values[next]);
+        bool on = filter_allows(strip->survey->filter, param, values[next]), lit = next++ == cursor;
+        Style box = on ? STYLE_GOOD : STYLE_DIM, label = on ? STYLE_PLAIN : STYLE_DIM;
+        draw_text(&part, lit ? STYLE_CURSOR : box, on ? "[x]" : "[ ]");
+        draw_text(&part, lit ? STYLE_CURSOR : label, text);
+    }
+    if (next == count)
+        return;
+    add_target(strip, line, next, NULL);
+    draw_format(&line, STYLE_KEY, "›%d", count - next);
+}
+
+static void draw_param(const Strip *strip, int index, Rect line)
 {
     int count;
-    const Param *param = &mesh_params(survey->mesh, &count)[index];
-    Rect name = rect_take_left(&line, name_width(survey));
+    const Param *param = &mesh_params(strip->survey->mesh, &count)[index];
+    Rect name = rect_take_left(&line, name_width(strip->survey));
+    add_target(strip, name, 0, NULL);
     draw_format(&name, STYLE_PLAIN, "%s%s", param->flags & PARAM_RUNTIME ? "$" : "", param->name);
-    draw_values(survey, index, cursor, line);
+    draw_values(strip, index, line);
 }
 
 static void draw_mesh_rule(const Survey *survey, int index, bool lit, Rect line)
@@ -227,7 +251,7 @@ void picker_draw(Picker *picker, const Survey *survey, Rect area, bool active)
         }
         rect_take_left(&rect, 2);
         if (line.kind == LINE_PARAM)
-            draw_param(survey, line.index, lit ? picker->value : -1, rect);
+            draw_param(&(Strip){picker, survey, at, lit}, line.index, rect);
         else
             draw_mesh_rule(survey, line.index, lit, rect);
     }

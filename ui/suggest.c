@@ -119,7 +119,8 @@ void suggest_complete(App *app, const char *key G_GNUC_UNUSED)
 {
     Prompt *prompt = app->prompt;
     Word word = word_before(prompt->text->str, prompt->text->str + prompt->caret);
-    const Watch *watch = app->view == &compare_view && app->other ? app->other : app->run;
+    const Watch *watch =
+        app->view == &compare_view && app->compared->len ? app->compared->pdata[1] : app->run;
     if (app->view == &mesh_view || !watch)
         offer_mesh(&word, app->source);
     else

@@ -24,11 +24,13 @@ Survey *survey_new(const Source *source, GStrv terms, GError **error)
     survey->count = mesh_count_new(survey->mesh, true);
     survey->census = census_new(survey->mesh, survey->split);
     survey->counted = MESH_BUSY;
+    survey_restock(survey);
     return g_steal_pointer(&survey);
 }
 
 void survey_free(Survey *survey)
 {
+    g_clear_pointer(&survey->stock, stock_free);
     g_clear_pointer(&survey->census, census_free);
     g_clear_pointer(&survey->count, mesh_count_free);
     g_clear_pointer(&survey->cursor, mesh_cursor_free);
@@ -39,6 +41,12 @@ void survey_free(Survey *survey)
     g_strfreev(survey->terms);
     g_free(survey->error);
     g_free(survey);
+}
+
+void survey_restock(Survey *survey)
+{
+    g_clear_pointer(&survey->stock, stock_free);
+    survey->stock = stock_new(survey->source->plan, survey->mesh);
 }
 
 static void list_next(Survey *survey, GError **error)
@@ -81,5 +89,5 @@ bool survey_step(Survey *survey, size_t wanted)
     }
     if (error && !survey->error)
         survey->error = g_strdup(error->message);
-    return census_step(survey->census) || has_work;
+    return census_step(survey->census) || has_work || stock_step(survey->stock);
 }

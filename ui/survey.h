@@ -5,6 +5,7 @@
 #include "mesh/census.h"
 #include "mesh/filter.h"
 #include "ui/source.h"
+#include "ui/stock.h"
 
 /* The most points that are kept. */
 enum { SURVEY_LIMIT = 100000 };
@@ -19,6 +20,7 @@ typedef struct {
     GPtrArray *points;  /* of Point */
     MeshCursor *cursor; /* NULL once there are no more */
     Census *census;
+    Stock *stock;
 
     MeshCount *count;
     MeshStep counted;  /* MESH_BUSY also if the count was given up */
@@ -33,6 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
 /* A slice of listing `wanted` points, or else of counting. False if there was nothing to do. */
 bool survey_step(Survey *survey, size_t wanted);
+/* Counts the cached builds anew. */
+void survey_restock(Survey *survey);
 bool survey_is_counting(const Survey *survey);
 /* Gives up the count, or takes it up again with no limit on its time. */
 void survey_toggle_count(Survey *survey);

@@ -13,13 +13,17 @@ void targets_add(Target target)
     targets = g_slist_prepend(targets, g_memdup2(&target, sizeof target));
 }
 
-const Target *targets_find(int x, int y)
+const char *targets_hit(int x, int y)
 {
+    const char *key = NULL;
     for (const GSList *link = targets; link; link = link->next) {
         const Target *target = link->data;
         Rect area = target->area;
-        if (x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height)
-            return target;
+        if (x < area.x || x >= area.x + area.width || y < area.y || y >= area.y + area.height)
+            continue;
+        if (target->aim)
+            target->aim(target->owner, target->row, target->column);
+        key = key ? key : target->key;
     }
-    return NULL;
+    return key;
 }

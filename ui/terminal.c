@@ -238,7 +238,7 @@ static Event read_key(void)
 static Event read_signal(void)
 {
     unsigned char number;
-    if (read(signal_pipe[0], &number, 1) != 1)
+    if (read(signal_pipe[0], &number, 1) != 1 || !number)
         return (Event){.kind = EVENT_NONE};
     if (number == SIGTSTP) {
         lend_terminal();
@@ -266,6 +266,11 @@ Event terminal_wait(double seconds)
     if (sources[1].revents & (POLLHUP | POLLERR | POLLNVAL))
         return (Event){.kind = EVENT_END, .signal = SIGHUP};
     return read_key();
+}
+
+void terminal_wake(void)
+{
+    forward_signal(0);
 }
 
 /* A Ctrl-C that was typed at another program reached us too, and must not end us. */

@@ -18,6 +18,8 @@ void terminal_close(void);
 
 /* Sleeps until something happens, for at most `seconds`. */
 Event terminal_wait(double seconds);
+/* Ends that sleep, from any thread. */
+void terminal_wake(void);
 /* Lends the terminal to a program, and waits for it to end. */
 bool terminal_run(char **argv, GError **error);
 /* Through OSC 52, so it reaches the clipboard over ssh too. */

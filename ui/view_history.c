@@ -21,7 +21,7 @@ enum {
     COLUMN_FACT
 };
 
-enum { LABEL_WIDTH = 10, FACT_LINES = 5, MOST_MARKS = 8 };
+enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
 
 /* What the filter found in a run, when that run had `results` results. */
 typedef struct {
@@ -29,17 +29,25 @@ typedef struct {
     bool matches;
 } Finding;
 
+/* The errand that tries the filter on one run. */
+typedef struct {
+    const char *path;
+    GStrv terms;
+    Finding finding;
+    bool fits;
+} Search;
+
 static struct {
     GPtrArray *runs;  /* of Run, oldest first */
     GPtrArray *shown; /* those of them that are in the grid */
     Grid grid;
-    int64_t marks[MOST_MARKS]; /* rising */
+    int64_t marks[MOST_COMPARED]; /* rising */
     int marked;
 
     GStrv terms;
     GHashTable *findings; /* run id to Finding */
     bool terms_fit;       /* some run has the names that they use */
-    Watch *searched;      /* the run that is being read for them; or NULL */
+    Errand *searching;    /* or NULL */
 } self;
 
 static const Run *run_at(size_t row)
@@ -112,7 +120,7 @@ static void forget_search(void)
 {
     g_clear_pointer(&self.terms, g_strfreev);
     g_clear_pointer(&self.findings, g_hash_table_unref);
-    g_clear_pointer(&self.searched, watch_free);
+    errand_cancel(self.searching);
     self.terms_fit = false;
 }
 
@@ -127,9 +135,9 @@ static bool is_marked(int64_t run)
 /* Toggles the mark of the run `toggled`, unless that is 0. A deleted run loses its mark. */
 static void update_marks(int64_t toggled)
 {
-    int64_t kept[MOST_MARKS] = {0};
+    int64_t kept[MOST_COMPARED] = {0};
     int count = 0;
-    for (guint i = 0; i < self.runs->len && count < MOST_MARKS; i++) {
+    for (guint i = 0; i < self.runs->len && count < MOST_COMPARED; i++) {
         int64_t id = ((Run *)self.runs->pdata[i])->id;
         if (is_marked(id) != (id == toggled))
             kept[count++] = id;
@@ -167,34 +175,43 @@ static const Run *next_to_search(void)
     return NULL;
 }
 
-static bool holds_match(Watch *watch)
+static void search_run(void *data)
 {
-    watch_rank(watch, &(RankOptions){0}, false, NULL);
-    g_autoptr(GArray) rows = select_rows(watch->ranking, (const char *const *)self.terms, NULL);
-    self.terms_fit |= rows != NULL;
-    return rows && rows->len;
+    Search *search = data;
+    g_autoptr(History) history = history_open(search->path, HISTORY_READ, NULL);
+    g_autoptr(Table) table =
+        history ? history_load_table(history, search->finding.run, NULL) : NULL;
+    g_autoptr(Ranking) ranking = table ? ranking_new(table, &(RankOptions){0}, NULL) : NULL;
+    g_autoptr(GArray) rows =
+        ranking ? select_rows(ranking, (const char *const *)search->terms, NULL) : NULL;
+    search->fits = rows != NULL;
+    search->finding.matches = rows && rows->len;
+}
+
+static void end_search(App *app G_GNUC_UNUSED, void *data, bool cancelled)
+{
+    g_autofree Search *search = data;
+    g_strfreev(search->terms);
+    self.searching = NULL;
+    if (cancelled)
+        return;
+    self.terms_fit |= search->fits;
+    Finding *kept = g_memdup2(&search->finding, sizeof *kept);
+    g_hash_table_replace(self.findings, &kept->run, kept);
+    choose_runs(current_id());
 }
 
 static bool work(App *app)
 {
     if (!self.runs->len)
         return shelf_work(app);
-    const Run *run = next_to_search();
+    const Run *run = self.searching ? NULL : next_to_search();
     if (!run)
         return false;
-    if (self.searched &&
-        (watch_run(self.searched)->id != run->id || !watch_read(self.searched, NULL)))
-        g_clear_pointer(&self.searched, watch_free);
-    else if (!self.searched)
-        self.searched = watch_new(app->history, run->id, NULL);
-    if (self.searched && self.searched->loading)
-        return true;
-
-    Finding finding = {run->id, run->results, self.searched && holds_match(self.searched)};
-    Finding *kept = g_memdup2(&finding, sizeof finding);
-    g_hash_table_replace(self.findings, &kept->run, kept);
-    g_clear_pointer(&self.searched, watch_free);
-    choose_runs(current_id());
+    Search *search = g_new(Search, 1);
+    *search = (Search){history_path(app->history), g_strdupv(self.terms),
+                       .finding = {run->id, run->results, false}};
+    self.searching = errand_start(search_run, end_search, search);
     return true;
 }
 
@@ -341,8 +358,8 @@ static void open_run(App *app, const char *key G_GNUC_UNUSED)
 
 static void mark(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (self.marked == MOST_MARKS && !is_marked(current_id()))
-        app_say(app, "At most %d runs can be compared; u clears the marks", MOST_MARKS);
+    if (self.marked == MOST_COMPARED && !is_marked(current_id()))
+        app_say(app, "At most %d runs can be compared; u clears the marks", MOST_COMPARED);
     else
         update_marks(current_id());
     self.grid.scroll.moved = true;
@@ -361,16 +378,13 @@ static bool has_marks(const App *app G_GNUC_UNUSED)
 /* With one mark, the run under the cursor is the other. The oldest run is the base. */
 static void compare(App *app, const char *key G_GNUC_UNUSED)
 {
-    int64_t a = self.marks[0], b = self.marked > 1 ? self.marks[1] : current_id();
-    if (self.marked && a != b)
-        action_compare(app, MIN(a, b), MAX(a, b));
+    int64_t a = self.marks[0], b = current_id();
+    if (self.marked > 1)
+        action_compare(app, self.marks, self.marked);
+    else if (self.marked && a != b)
+        action_compare(app, (int64_t[]){MIN(a, b), MAX(a, b)}, 2);
     else
         action_compare_with_previous(app, b);
-    for (int i = 2; i < self.marked && app->view == &compare_view; i++) {
-        g_autoptr(GError) error = NULL;
-        if (!app_compare_also(app, self.marks[i], &error))
-            app_complain(app, error);
-    }
 }
 
 static void tag(App *app, const char *key G_GNUC_UNUSED)
@@ -421,4 +435,4 @@ static const Key keys[] = {
     {0},
 };
 
-const View history_view = {"History", keys, load, work, draw, move, command, close_view};
+const View history_view = {"History", keys, load, NULL, work, draw, move, command, close_view};

@@ -8,22 +8,32 @@
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/heatmap.h"
+#include "ui/study.h"
+#include "ui/targets.h"
 
 typedef enum { PANE_PARAMS, PANE_VALUES, PANE_HEAT, PANE_FAILURES, PANE_COUNT } Pane;
 
 enum { ACROSS, DOWN, AXES };
 enum { LIST_HEADER_ROWS = 2, LEAST_PANE_ROWS = 4, SIDE_BY_SIDE = 60 };
 
+typedef struct {
+    const char *chosen[AXES]; /* by the user; or NULL */
+    const char *used[AXES];
+} Axes;
+
+typedef struct {
+    Axes axes;
+    Study *earlier; /* or NULL */
+    Study *fresh;   /* NULL if the earlier one serves */
+    Chart *chart;
+} Draft;
+
 static struct {
-    const Ranking *ranking;
     int64_t run;
-    GStrv terms; /* of the filter that was applied; or NULL */
-    size_t matches;
+    Study *study;
     Findings findings;
     Heatmap heat;
-    GPtrArray *varying;       /* of names, those that matter most first */
-    const char *chosen[AXES]; /* by the user; or NULL */
-    const char *axes[AXES];
+    Axes axes, shown_axes;
     Pane pane;
 } self;
 
@@ -31,8 +41,7 @@ static void close_view(void)
 {
     findings_clear(&self.findings);
     heatmap_clear(&self.heat);
-    g_clear_pointer(&self.varying, g_ptr_array_unref);
-    g_strfreev(self.terms);
+    g_clear_pointer(&self.study, study_unref);
     memset(&self, 0, sizeof self);
 }
 
@@ -60,64 +69,79 @@ static void next_pane(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
     }
 }
 
-/* Among those that vary, or -1. */
-static int find_varying(const char *name)
+static void settle_axes(Axes *axes, const Study *study)
 {
-    guint at;
-    bool found = name && g_ptr_array_find_with_equal_func(self.varying, name, g_str_equal, &at);
-    return found ? (int)at : -1;
-}
-
-static void list_varying(const Table *table, const GArray *rows)
-{
-    const GPtrArray *importance = self.findings.importance;
-    g_clear_pointer(&self.varying, g_ptr_array_unref);
-    self.varying = g_ptr_array_new();
-    for (guint i = 0; i < importance->len; i++)
-        g_ptr_array_add(self.varying, (char *)((Importance *)importance->pdata[i])->name);
-    for (int i = 0; i < (int)table->params->len; i++) {
-        const char *name = table_param(table, i)->param.name;
-        if (find_varying(name) < 0 && select_varies(table, rows, i))
-            g_ptr_array_add(self.varying, (char *)name);
-    }
-}
-
-static void map_axes(void)
-{
-    for (int axis = 0; axis < AXES; axis++)
-        self.axes[axis] = find_varying(self.chosen[axis]) >= 0 ? self.chosen[axis] : NULL;
     for (int axis = 0; axis < AXES; axis++) {
-        for (guint i = 0; i < self.varying->len && !self.axes[axis]; i++) {
-            if (g_strcmp0(self.varying->pdata[i], self.axes[!axis]) != 0)
-                self.axes[axis] = self.varying->pdata[i];
+        bool varies = study_find_varying(study, axes->chosen[axis]) >= 0;
+        axes->used[axis] = varies ? axes->chosen[axis] : NULL;
+    }
+    for (int axis = 0; axis < AXES; axis++) {
+        for (guint i = 0; i < study->varying->len && !axes->used[axis]; i++) {
+            if (g_strcmp0(study->varying->pdata[i], axes->used[!axis]) != 0)
+                axes->used[axis] = study->varying->pdata[i];
         }
     }
-    heatmap_set(&self.heat, self.ranking, self.terms, self.axes[ACROSS], self.axes[DOWN]);
 }
 
-static bool load(App *app, GStrv terms, GError **error)
+static void *begin(const App *app)
 {
-    if (!app->run || self.run != watch_run(app->run)->id)
+    Draft *draft = g_new0(Draft, 1);
+    if (self.run == watch_run(app->run)->id)
+        draft->axes = self.axes;
+    if (loader_is_ready(app))
+        draft->earlier = study_ref(self.study);
+    return draft;
+}
+
+static Study *study_of(const Draft *draft)
+{
+    return draft->fresh ? draft->fresh : draft->earlier;
+}
+
+static bool work_out(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
+{
+    Draft *draft = data;
+    if (!draft->earlier || !study_is_of(draft->earlier, *rankings, terms)) {
+        draft->fresh = study_new(*rankings, terms, error);
+        if (!draft->fresh)
+            return false;
+    }
+    const Study *study = study_of(draft);
+    const char *const *used = draft->axes.used;
+    settle_axes(&draft->axes, study);
+    draft->chart = heatmap_chart(study->ranking, study->terms, used[ACROSS], used[DOWN]);
+    return true;
+}
+
+static void take(App *app, void *data)
+{
+    Draft *draft = data;
+    if (self.run != watch_run(app->run)->id)
         close_view();
-    if (!app->run)
-        return true;
     self.run = watch_run(app->run)->id;
-    self.ranking = app_rank(app, app->run);
-    g_autoptr(GArray) rows =
-        select_rows(self.ranking, self.ranking->size ? (const char *const *)terms : NULL, error);
-    if (!rows)
-        return false;
-    self.matches = rows->len;
-    findings_set(&self.findings, self.ranking, rows);
-    list_varying(self.ranking->table, rows);
-    g_strfreev(self.terms);
-    self.terms = g_strdupv(terms);
-    map_axes();
+    self.axes = self.shown_axes = draft->axes;
+    heatmap_set(&self.heat, g_steal_pointer(&draft->chart));
+    g_clear_pointer(&self.study, study_unref);
+    self.study = study_ref(study_of(draft));
+    findings_set(&self.findings, self.study->importance, self.study->groups);
     if (!pane_height(self.pane)) {
         self.pane = PANE_FAILURES;
         next_pane(app, NULL);
     }
-    return true;
+}
+
+static void draft_free(void *data)
+{
+    Draft *draft = data;
+    g_clear_pointer(&draft->chart, chart_free);
+    g_clear_pointer(&draft->earlier, study_unref);
+    g_clear_pointer(&draft->fresh, study_unref);
+    g_free(draft);
+}
+
+static void undo(void)
+{
+    self.axes = self.shown_axes;
 }
 
 /* Deals out the rows one by one. If they are too few for all, the pane with the keys gets them. */
@@ -148,6 +172,11 @@ static void share_rows(int *heights, int room, bool side_by_side)
     }
 }
 
+static void aim_at_pane(void *owner G_GNUC_UNUSED, size_t pane, size_t column G_GNUC_UNUSED)
+{
+    self.pane = (Pane)pane;
+}
+
 static void draw_panes(Rect area)
 {
     Findings *findings = &self.findings;
@@ -157,17 +186,23 @@ static void draw_panes(Rect area)
     bool side_by_side = area.width >= SIDE_BY_SIDE;
     int heights[PANE_COUNT];
     share_rows(heights, area.height, side_by_side);
-    Rect params = rect_take_top(&area, heights[PANE_PARAMS]);
-    Rect values = side_by_side ? rect_take_right(&params, params.width / 2)
-                               : rect_take_top(&area, heights[PANE_VALUES]);
-    if (params.height)
-        findings_draw_params(findings, params);
-    if (values.height)
-        findings_draw_values(findings, values);
-    if (heights[PANE_HEAT])
-        heatmap_draw(&self.heat, rect_take_top(&area, heights[PANE_HEAT]), self.pane == PANE_HEAT);
-    if (heights[PANE_FAILURES])
-        findings_draw_failures(findings, rect_take_top(&area, heights[PANE_FAILURES]));
+    Rect panes[PANE_COUNT];
+    for (Pane pane = 0; pane < PANE_COUNT; pane++) {
+        panes[pane] = side_by_side && pane == PANE_VALUES
+                          ? rect_take_right(&panes[PANE_PARAMS], area.width / 2)
+                          : rect_take_top(&area, heights[pane]);
+    }
+    for (Pane pane = 0; pane < PANE_COUNT; pane++)
+        targets_add((Target){panes[pane], .aim = aim_at_pane, .row = pane});
+    findings_follow_param(findings);
+    if (panes[PANE_PARAMS].height)
+        findings_draw_params(findings, panes[PANE_PARAMS]);
+    if (panes[PANE_VALUES].height)
+        findings_draw_values(findings, panes[PANE_VALUES]);
+    if (panes[PANE_HEAT].height)
+        heatmap_draw(&self.heat, panes[PANE_HEAT], self.pane == PANE_HEAT);
+    if (panes[PANE_FAILURES].height)
+        findings_draw_failures(findings, panes[PANE_FAILURES]);
 }
 
 static void draw_title(const App *app, Rect line)
@@ -177,7 +212,7 @@ static void draw_title(const App *app, Rect line)
         failed += ((FailureGroup *)self.findings.groups->pdata[i])->rows->len;
     g_autoptr(GString) text = g_string_new(NULL);
     format_run(text, watch_run(app->run));
-    format_count(g_string_append(text, SEPARATOR), (double)self.matches, "result");
+    format_count(g_string_append(text, SEPARATOR), (double)self.study->matches, "result");
     format_count(g_string_append(text, SEPARATOR), failed, NULL);
     g_string_append(text, app->run->loading ? " failed" SEPARATOR "loading…" : " failed");
     draw_text(&line, STYLE_BOLD, text->str);
@@ -194,7 +229,8 @@ static void draw(App *app, Rect area)
         draw_panes(area);
     else
         draw_empty(area,
-                   self.matches ? "Nothing tuned varies here, and nothing failed" : "No results",
+                   self.study->matches ? "Nothing tuned varies here, and nothing failed"
+                                       : "No results",
                    *app->terms ? "Press esc to clear the filter." : "Press 4 to open another run.");
 }
 
@@ -208,10 +244,9 @@ static void move(Motion motion)
         grid_move(&self.findings.failures, motion);
     else if (motion == MOVE_LEFT || motion == MOVE_RIGHT)
         self.pane = motion == MOVE_LEFT ? PANE_PARAMS : PANE_VALUES;
-    else if (self.pane == PANE_PARAMS)
-        findings_move_param(&self.findings, motion);
     else
-        grid_move(&self.findings.values, motion);
+        grid_move(self.pane == PANE_PARAMS ? &self.findings.params : &self.findings.values, motion);
+    findings_follow_param(&self.findings);
 }
 
 static bool command(const App *app, GStrvBuilder *words)
@@ -220,9 +255,7 @@ static bool command(const App *app, GStrvBuilder *words)
         return false;
     g_strv_builder_add(words, "why");
     action_add_run_word(words, app->run);
-    g_autofree char *names = app->problem ? g_strjoinv(",", app->problem) : NULL;
-    if (names)
-        g_strv_builder_add_many(words, "--problem", names, NULL);
+    action_add_ranking_words(words, app);
     return true;
 }
 
@@ -254,8 +287,9 @@ static void narrow_to_cell(App *app)
     g_auto(GStrv) problem = g_regex_split_simple(" (?=[^ =]+=)", panel->title, 0, 0);
     for (GStrv binding = problem; binding && *binding; binding++)
         narrow(app, *binding);
-    narrow_to(app, self.axes[ACROSS], chart_key(panel->columns, self.heat.across.cursor));
-    narrow_to(app, self.axes[DOWN], chart_key(panel->series, self.heat.down.cursor));
+    narrow_to(app, self.shown_axes.used[ACROSS],
+              chart_key(panel->columns, self.heat.across.cursor));
+    narrow_to(app, self.shown_axes.used[DOWN], chart_key(panel->series, self.heat.down.cursor));
 }
 
 static void show_results(App *app, const char *key G_GNUC_UNUSED)
@@ -270,19 +304,23 @@ static void show_results(App *app, const char *key G_GNUC_UNUSED)
 
 static void show_example(App *app, const char *key G_GNUC_UNUSED)
 {
-    details_show_result(app, self.ranking, select_at(findings_group(&self.findings)->rows, 0));
+    details_show_result(app, self.study->ranking,
+                        select_at(findings_group(&self.findings)->rows, 0));
 }
 
-static void step_axis(App *app G_GNUC_UNUSED, const char *key)
+static void step_axis(App *app, const char *key)
 {
-    int axis = key_is(key, "a A") ? ACROSS : DOWN, count = (int)self.varying->len;
-    int at = find_varying(self.axes[axis]), other = find_varying(self.axes[!axis]);
+    const GPtrArray *varying = self.study->varying;
+    int axis = key_is(key, "a A") ? ACROSS : DOWN, count = (int)varying->len;
+    int at = study_find_varying(self.study, self.axes.used[axis]);
+    int other = study_find_varying(self.study, self.axes.used[!axis]);
     int step = key_is(key, "a d") ? 1 : count - 1, next = (at + step) % count;
     if (next == other && count > AXES)
         next = (next + step) % count;
-    self.chosen[axis] = self.varying->pdata[next];
-    self.chosen[!axis] = self.varying->pdata[next == other ? at : other];
-    map_axes();
+    self.axes.chosen[axis] = varying->pdata[next];
+    self.axes.chosen[!axis] = varying->pdata[next == other ? at : other];
+    settle_axes(&self.axes, self.study);
+    app->stale = true;
 }
 
 static void step_problem(App *app G_GNUC_UNUSED, const char *key)
@@ -333,9 +371,11 @@ static const Key keys[] = {
     {0},
 };
 
+static const Drafting drafting = {false, begin, work_out, take, draft_free, undo};
+
 const View insight_view = {.name = "Insight",
                            .keys = keys,
-                           .load = load,
+                           .drafting = &drafting,
                            .draw = draw,
                            .move = move,
                            .command = command,

@@ -18,6 +18,12 @@ typedef struct {
     size_t count;
 } Failure;
 
+typedef struct {
+    size_t room; /* the rows of the pane of the best */
+    const Ranking *ranking;
+    GArray *rows, *failures;
+} Draft;
+
 static struct {
     Listing best;
     GPtrArray *workers; /* of Worker; or NULL */
@@ -52,33 +58,53 @@ static GArray *group_failures(const Table *table, const GArray *rows)
 }
 
 /* How many of each problem's best to show, so that the problems share the pane. */
-static size_t places_a_problem(const Ranking *ranking, const GArray *rows)
+static size_t places_a_problem(const Draft *draft)
 {
+    const guint32 *problem = draft->ranking->problem;
     size_t problems = 1;
-    for (guint i = 1; i < rows->len; i++)
-        problems += ranking->problem[g_array_index(rows, guint32, i)] !=
-                    ranking->problem[g_array_index(rows, guint32, i - 1)];
-    return problems == 1 ? rows->len : MAX(self.best.grid.scroll.page / problems, 1);
+    for (guint i = 1; i < draft->rows->len; i++)
+        problems += problem[select_at(draft->rows, i)] != problem[select_at(draft->rows, i - 1)];
+    return problems == 1 ? draft->rows->len : MAX(draft->room / problems, 1);
 }
 
-static bool load(App *app, GStrv terms, GError **error)
+static void *begin(const App *app G_GNUC_UNUSED)
 {
-    if (!app->run)
-        return true;
-    const Ranking *ranking = app_rank(app, app->run);
-    GArray *rows = select_rows(ranking, ranking->size ? (const char *const *)terms : NULL, error);
-    if (!rows)
+    Draft *draft = g_new0(Draft, 1);
+    draft->room = self.best.grid.scroll.page;
+    return draft;
+}
+
+static bool work_out(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
+{
+    Draft *draft = data;
+    draft->ranking = *rankings;
+    draft->rows = listing_select(draft->ranking, terms, error);
+    if (!draft->rows)
         return false;
+    draft->failures = group_failures(draft->ranking->table, draft->rows);
+    if (!draft->ranking->split->plain)
+        select_top(draft->ranking, draft->rows, places_a_problem(draft));
+    return true;
+}
+
+static void take(App *app, void *data)
+{
+    Draft *draft = data;
     g_clear_pointer(&self.failures, g_array_unref);
-    self.failures = group_failures(ranking->table, rows);
-    if (!ranking->split->plain)
-        select_top(ranking, rows, places_a_problem(ranking, rows));
+    self.failures = g_steal_pointer(&draft->failures);
     self.best.in_full = true;
-    listing_set(&self.best, ranking, rows);
+    listing_set(&self.best, draft->ranking, g_steal_pointer(&draft->rows));
     g_clear_pointer(&self.workers, g_ptr_array_unref);
     if (watch_is_live(app->run))
         self.workers = history_get_workers(app->history, self.best.run, NULL);
-    return true;
+}
+
+static void draft_free(void *data)
+{
+    Draft *draft = data;
+    g_clear_pointer(&draft->rows, g_array_unref);
+    g_clear_pointer(&draft->failures, g_array_unref);
+    g_free(draft);
 }
 
 static void draw_title(const Run *run, Rect line)
@@ -268,6 +294,7 @@ static bool command(const App *app, GStrvBuilder *words)
         return false;
     g_strv_builder_add(words, "show");
     action_add_run_word(words, app->run);
+    action_add_ranking_words(words, app);
     return true;
 }
 
@@ -361,4 +388,12 @@ static const Key keys[] = {
     {0},
 };
 
-const View live_view = {"Live", keys, load, NULL, draw, move, command, close_view};
+static const Drafting drafting = {false, begin, work_out, take, draft_free, NULL};
+
+const View live_view = {"Live",
+                        keys,
+                        .drafting = &drafting,
+                        .draw = draw,
+                        .move = move,
+                        .command = command,
+                        .close = close_view};

@@ -2,22 +2,20 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "db/evidence.h"
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/picker.h"
+#include "ui/precedent.h"
 #include "ui/shelf.h"
+#include "ui/targets.h"
 #include "ui/terminal.h"
 
 enum { COLUMN_POSITION, COLUMN_PARAM, COLUMN_LAST_TIME };
 enum { LOOK_AHEAD = 2000, SIDE_BY_SIDE = 70, COMMAND_LINES = 5, LABEL_WIDTH = 7, TIME_WIDTH = 9 };
 
 static struct {
-    Survey *survey;         /* NULL without a spec that can be read */
-    GHashTable *last_times; /* see history_last_times; or NULL */
-    uint64_t times_changes; /* the app's `changes` when they were read */
-    double pace;            /* seconds a point in that run; or 0 */
+    Survey *survey; /* NULL without a spec that can be read */
     Picker picker;
     Grid grid;
     bool in_points; /* the keys go to the list of points, not to the picker */
@@ -46,31 +44,9 @@ static void set_columns(void)
     grid_add(&self.grid, (Column){"#", FIT_PINNED, .kind = COLUMN_POSITION, .width = 2});
     add_param_columns(true);
     add_param_columns(false);
-    if (self.last_times && g_hash_table_size(self.last_times))
+    if (precedent_has_times())
         grid_add(&self.grid,
                  (Column){"last time", FIT_PINNED, .kind = COLUMN_LAST_TIME, .width = TIME_WIDTH});
-}
-
-static double last_pace(App *app)
-{
-    g_autoptr(GPtrArray) runs = history_list_runs(app->history, NULL);
-    for (guint i = runs ? runs->len : 0; i-- > 0;) {
-        const Run *run = runs->pdata[i];
-        if (run->state == RUN_DONE && run->progress.finished > 0 &&
-            g_str_equal(run->name, app->source->spec->name))
-            return run->progress.elapsed / (double)run->progress.finished;
-    }
-    return 0;
-}
-
-static void read_last_times(App *app)
-{
-    if (self.last_times && (self.times_changes == app->changes || watch_is_live(app->run)))
-        return;
-    g_clear_pointer(&self.last_times, g_hash_table_unref);
-    self.last_times = history_last_times(app->history, app->source->spec->name, NULL);
-    self.pace = last_pace(app);
-    self.times_changes = app->changes;
 }
 
 static bool surveys(GStrv terms)
@@ -94,7 +70,8 @@ static bool load(App *app, GStrv terms, GError **error)
         self.grid.scroll.cursor = 0;
         self.to_end = false;
     }
-    read_last_times(app);
+    if (precedent_refresh(app))
+        survey_restock(self.survey);
     set_columns();
     return true;
 }
@@ -121,10 +98,9 @@ static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const Column 
     } else if (column->kind == COLUMN_PARAM) {
         format_value(cell->text, point_get(point_at(row), column->title));
     } else {
-        guint64 key = point_key(point_at(row));
-        const double *ms = g_hash_table_lookup(self.last_times, &key);
-        format_time(cell->text, ms ? *ms : NAN);
-        cell->style = ms ? STYLE_PLAIN : STYLE_DIM;
+        double ms = precedent_time(point_at(row));
+        format_time(cell->text, ms);
+        cell->style = isnan(ms) ? STYLE_DIM : STYLE_PLAIN;
     }
 }
 
@@ -155,6 +131,15 @@ static void format_tally(GString *out, Tally tally, const char *noun)
     format_count(out, (double)tally.count, noun);
 }
 
+static void format_cached(GString *out, const Stock *stock)
+{
+    if (stock->cursor || !stock->cached.count)
+        return;
+    g_string_append(out, stock->cached.exact ? ", " : ", at least ");
+    format_count(out, (double)stock->cached.count, NULL);
+    g_string_append(out, " cached");
+}
+
 static void draw_summary(const App *app, Rect line)
 {
     const Survey *survey = self.survey;
@@ -164,13 +149,14 @@ static void draw_summary(const App *app, Rect line)
     bool cut = survey->cursor && survey->points->len == SURVEY_LIMIT;
     if (!cut) {
         format_tally(text, survey->census->builds, "build");
+        format_cached(text, survey->stock);
         format_tally(text, survey->census->problems, "problem");
     }
     draw_text(&line, STYLE_BOLD, text->str);
-    double seconds = self.pace * (double)survey->count->points;
+    double seconds = precedent_pace() * (double)survey->count->points;
     if (!cut && survey->counted == MESH_END && seconds >= 1) {
         format_clock(g_string_truncate(text, 0), seconds);
-        draw_format(&line, STYLE_DIM, SEPARATOR "about %s at the last pace", text->str);
+        draw_format(&line, STYLE_DIM, SEPARATOR "about %s", text->str);
     }
     if (cut)
         draw_text(&line, STYLE_DIM, SEPARATOR "the list ends here; filter for more");
@@ -196,6 +182,12 @@ static void draw_commands(const App *app, Rect *area)
     page_draw(page, pane);
 }
 
+static void aim_at_pane(void *owner G_GNUC_UNUSED, size_t points, size_t column G_GNUC_UNUSED)
+{
+    self.in_points = points;
+    self.to_end = false;
+}
+
 static void draw_picker(Rect *area)
 {
     Rect size = picker_size(self.survey), pane;
@@ -208,6 +200,7 @@ static void draw_picker(Rect *area)
         pane = rect_take_top(area, MIN(size.height, area->height / 2));
         draw_rule(rect_take_top(area, 1), NULL);
     }
+    targets_add((Target){pane, .aim = aim_at_pane, .row = false});
     picker_draw(&self.picker, self.survey, pane, !self.in_points);
 }
 
@@ -246,6 +239,7 @@ static void draw(App *app, Rect area)
     draw_commands(app, &area);
     draw_picker(&area);
     self.grid.inactive = !self.in_points;
+    targets_add((Target){area, .aim = aim_at_pane, .row = true});
     if (self.survey->points->len)
         grid_draw(&self.grid, area, fill_cell, NULL);
     else if (self.survey->cursor)
@@ -277,7 +271,7 @@ static bool command(const App *app, GStrvBuilder *words)
 static void forget_spec(void)
 {
     g_clear_pointer(&self.survey, survey_free);
-    g_clear_pointer(&self.last_times, g_hash_table_unref);
+    precedent_forget();
 }
 
 static void close_view(void)
@@ -423,4 +417,4 @@ static const Key keys[] = {
     {0},
 };
 
-const View mesh_view = {"Mesh", keys, load, work, draw, move, command, close_view};
+const View mesh_view = {"Mesh", keys, load, NULL, work, draw, move, command, close_view};

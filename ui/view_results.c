@@ -23,31 +23,39 @@ typedef struct {
     SortBy by;
     int column;
     bool descending;
+    Covering covering;
 } Choices;
+
+/* What the choices make of a ranking. */
+typedef struct {
+    Choices chosen;
+    const Ranking *ranking;
+    GArray *rows;     /* until the listing takes them */
+    bool winners;     /* or a cover: one row a problem */
+    GArray *problems; /* a row of each problem that the filter lets through */
+    int problem;      /* the index there of the one that is shown, or -1 */
+} Draft;
 
 static struct {
     Listing listing;
     Choices chosen;
-    bool winners; /* or a cover: one row a problem */
-    Covering covering;
-    GArray *problems; /* a row of each problem that the filter lets through */
-    int problem;      /* the index there of the one that is shown, or -1 */
+    Draft shown;
 } self;
 
-static void find_problems(const Ranking *ranking, const GArray *rows)
+static void find_problems(Draft *draft)
 {
-    g_clear_pointer(&self.problems, g_array_unref);
-    self.problems = g_array_new(false, false, sizeof(guint32));
-    self.problem = -1;
+    const Ranking *ranking = draft->ranking;
+    draft->problems = g_array_new(false, false, sizeof(guint32));
+    draft->problem = -1;
     g_autofree bool *seen = g_new0(bool, ranking->problem_count + 1);
-    for (guint i = 0; i < rows->len; i++) {
-        guint32 row = g_array_index(rows, guint32, i), problem = ranking->problem[row];
+    for (guint i = 0; i < draft->rows->len; i++) {
+        guint32 row = select_at(draft->rows, i), problem = ranking->problem[row];
         if (seen[problem])
             continue;
         seen[problem] = true;
-        if (self.chosen.one_problem && problem == ranking->problem[self.chosen.problem_row])
-            self.problem = (int)self.problems->len;
-        g_array_append_val(self.problems, row);
+        if (draft->chosen.one_problem && problem == ranking->problem[draft->chosen.problem_row])
+            draft->problem = (int)draft->problems->len;
+        g_array_append_val(draft->problems, row);
     }
 }
 
@@ -62,24 +70,26 @@ static void keep_problem(const Ranking *ranking, GArray *rows, guint32 problem)
     g_array_set_size(rows, kept);
 }
 
-static bool shows_cover(void)
+static bool shows_cover(const Draft *draft)
 {
-    return self.winners && self.chosen.show == SHOW_COVER;
+    return draft->winners && draft->chosen.show == SHOW_COVER;
 }
 
-static void narrow(const Ranking *ranking, GArray *rows, bool filtered)
+static void narrow(Draft *draft, bool filtered)
 {
-    find_problems(ranking, rows);
-    bool many = !filtered && self.problems->len > 1 && rows->len > MANY_RESULTS &&
+    const Ranking *ranking = draft->ranking;
+    Choices *chosen = &draft->chosen;
+    find_problems(draft);
+    bool many = !filtered && draft->problems->len > 1 && draft->rows->len > MANY_RESULTS &&
                 ranking->table->run->ok > 0;
-    self.winners = self.problem < 0 && !ranking->split->plain &&
-                   (self.chosen.show == SHOW_FITTING ? many : self.chosen.show != SHOW_ALL);
-    if (shows_cover())
-        covering_apply(&self.covering, ranking, rows);
-    else if (self.winners)
-        select_top(ranking, rows, 1);
-    if (self.problem >= 0)
-        keep_problem(ranking, rows, ranking->problem[self.chosen.problem_row]);
+    draft->winners = draft->problem < 0 && !ranking->split->plain &&
+                     (chosen->show == SHOW_FITTING ? many : chosen->show != SHOW_ALL);
+    if (shows_cover(draft))
+        covering_apply(&chosen->covering, ranking, draft->rows);
+    else if (draft->winners)
+        select_top(ranking, draft->rows, 1);
+    if (draft->problem >= 0)
+        keep_problem(ranking, draft->rows, ranking->problem[chosen->problem_row]);
 }
 
 /* The index of the column that the rows are sorted by; the first, if that one has left. */
@@ -94,27 +104,56 @@ static guint sorted_column(void)
     return 0;
 }
 
-static bool load(App *app, GStrv terms, GError **error)
+static void *begin(const App *app)
 {
-    if (!app->run)
-        return true;
-    if (self.listing.run != watch_run(app->run)->id)
-        self.chosen = (Choices){0};
-    const Ranking *ranking = app_rank(app, app->run);
-    GArray *rows = select_rows(ranking, ranking->size ? (const char *const *)terms : NULL, error);
-    if (!rows)
+    bool same_run = self.listing.run == watch_run(app->run)->id;
+    Draft *draft = g_new0(Draft, 1);
+    draft->chosen = same_run ? self.chosen : (Choices){0};
+    return draft;
+}
+
+static bool work_out(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
+{
+    Draft *draft = data;
+    const Choices *chosen = &draft->chosen;
+    draft->ranking = *rankings;
+    draft->chosen.one_problem &= chosen->problem_row < draft->ranking->size;
+    draft->rows = listing_select(draft->ranking, terms, error);
+    if (!draft->rows)
         return false;
-    narrow(ranking, rows, terms && *terms);
-    if (self.chosen.by != SORT_RANK || self.chosen.descending)
-        select_sort(ranking, rows, self.chosen.by, self.chosen.column, self.chosen.descending);
-    listing_set(&self.listing, ranking, rows);
+    narrow(draft, terms && *terms);
+    if (chosen->by != SORT_RANK || chosen->descending)
+        select_sort(draft->ranking, draft->rows, chosen->by, chosen->column, chosen->descending);
+    return true;
+}
+
+static void take(App *app G_GNUC_UNUSED, void *data)
+{
+    Draft *draft = data;
+    listing_set(&self.listing, draft->ranking, g_steal_pointer(&draft->rows));
+    g_clear_pointer(&self.shown.problems, g_array_unref);
+    self.shown = *draft;
+    self.chosen = draft->chosen;
+    draft->problems = NULL;
 
     Column *column = grid_column(&self.listing.grid, sorted_column());
     if (column->kind == (int)self.chosen.by) {
         column->sorted = self.chosen.descending ? -1 : 1;
         column->fit = FIT_PINNED;
     }
-    return true;
+}
+
+static void draft_free(void *data)
+{
+    Draft *draft = data;
+    g_clear_pointer(&draft->rows, g_array_unref);
+    g_clear_pointer(&draft->problems, g_array_unref);
+    g_free(draft);
+}
+
+static void undo(void)
+{
+    self.chosen = self.shown.chosen;
 }
 
 static void format_title(GString *out, const App *app)
@@ -122,15 +161,17 @@ static void format_title(GString *out, const App *app)
     const Ranking *ranking = self.listing.ranking;
     g_autoptr(GString) problem = g_string_new(NULL);
     format_run(out, watch_run(app->run));
-    if (self.problem >= 0 || self.problems->len == 1)
-        listing_format_problem(problem, ranking,
-                               g_array_index(self.problems, guint32, MAX(self.problem, 0)));
-    if (self.problem >= 0)
-        g_string_append_printf(problem, " (%d of %u)", self.problem + 1, self.problems->len);
-    if (shows_cover())
-        covering_format(out, &self.covering);
-    else if (problem->len || self.winners)
-        format_part(out, "%s", self.winners ? "winners" : problem->str);
+    if (self.shown.problem >= 0 || self.shown.problems->len == 1)
+        listing_format_problem(
+            problem, ranking,
+            g_array_index(self.shown.problems, guint32, MAX(self.shown.problem, 0)));
+    if (self.shown.problem >= 0)
+        g_string_append_printf(problem, " (%d of %u)", self.shown.problem + 1,
+                               self.shown.problems->len);
+    if (shows_cover(&self.shown))
+        covering_format(out, &self.shown.chosen.covering);
+    else if (problem->len || self.shown.winners)
+        format_part(out, "%s", self.shown.winners ? "winners" : problem->str);
     g_string_append(out, SEPARATOR);
     if (self.listing.rows->len != ranking->size) {
         format_count(out, self.listing.rows->len, NULL);
@@ -192,7 +233,7 @@ static void draw(App *app, Rect area)
     if (self.listing.rows->len) {
         draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
         listing_draw(&self.listing, area);
-    } else if (self.problems->len) {
+    } else if (self.shown.problems->len) {
         draw_empty(area, "None of these results succeeded", "Press b to see them all.");
     } else if (self.listing.ranking->size) {
         draw_empty(area, "No result matches the filter",
@@ -211,21 +252,16 @@ static bool command(const App *app, GStrvBuilder *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, shows_cover() ? "best" : "show");
+    g_strv_builder_add(words, shows_cover(&self.shown) ? "best" : "show");
     action_add_run_word(words, app->run);
-    if (shows_cover())
-        covering_add_words(&self.covering, words);
-    else if (self.winners)
+    if (shows_cover(&self.shown))
+        covering_add_words(&self.shown.chosen.covering, words);
+    else if (self.shown.winners)
         g_strv_builder_add_many(words, "--top", "1", NULL);
-    if (app->metric)
-        g_strv_builder_add_many(words, "--metric", app->metric, NULL);
-    if (app->problem) {
-        g_autofree char *names = g_strjoinv(",", app->problem);
-        g_strv_builder_add_many(words, "--problem", names, NULL);
-    }
+    action_add_ranking_words(words, app);
     g_autoptr(GString) problem = g_string_new(NULL);
-    if (self.problem >= 0)
-        listing_format_problem(problem, self.listing.ranking, self.chosen.problem_row);
+    if (self.shown.problem >= 0)
+        listing_format_problem(problem, self.listing.ranking, self.shown.chosen.problem_row);
     g_auto(GStrv) terms = filter_split_line(problem->str, NULL);
     if (terms)
         g_strv_builder_addv(words, (const char **)terms);
@@ -236,7 +272,7 @@ static void close_view(void)
 {
     listing_clear(&self.listing);
     menu_clear();
-    g_clear_pointer(&self.problems, g_array_unref);
+    g_clear_pointer(&self.shown.problems, g_array_unref);
 }
 
 /* After a new choice, the top of the list is what the user wants to see. */
@@ -249,10 +285,18 @@ static void show_from_top(App *app)
 static void step_problem(App *app, const char *key)
 {
     /* All problems together are one more stop on the way round. */
-    int stops = (int)self.problems->len + 1;
-    int next = (self.problem + 1 + (key_is(key, "]") ? 1 : stops - 1)) % stops - 1;
+    int stops = (int)self.shown.problems->len + 1;
+    int next = (self.shown.problem + 1 + (key_is(key, "]") ? 1 : stops - 1)) % stops - 1;
     self.chosen.one_problem = next >= 0;
-    self.chosen.problem_row = g_array_index(self.problems, guint32, MAX(next, 0));
+    self.chosen.problem_row = g_array_index(self.shown.problems, guint32, MAX(next, 0));
+    show_from_top(app);
+}
+
+static void sort_by(App *app, const Column *column)
+{
+    self.chosen.by = (SortBy)column->kind;
+    self.chosen.column = column->index;
+    self.chosen.descending = self.chosen.by == SORT_METRIC;
     show_from_top(app);
 }
 
@@ -263,10 +307,7 @@ static void step_sort(App *app, const char *key)
     do
         at = (at + (key_is(key, ">") ? 1 : count - 1)) % count;
     while (grid_column(grid, at)->kind == LISTING_BAR);
-    self.chosen.by = (SortBy)grid_column(grid, at)->kind;
-    self.chosen.column = grid_column(grid, at)->index;
-    self.chosen.descending = self.chosen.by == SORT_METRIC;
-    show_from_top(app);
+    sort_by(app, grid_column(grid, at));
 }
 
 static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
@@ -275,9 +316,18 @@ static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
     show_from_top(app);
 }
 
+static void click_title(App *app, const char *key)
+{
+    const Grid *grid = &self.listing.grid;
+    if (grid->clicked == sorted_column())
+        invert_sort(app, key);
+    else
+        sort_by(app, grid_column(grid, grid->clicked));
+}
+
 static void toggle_winners(App *app, const char *key G_GNUC_UNUSED)
 {
-    self.chosen.show = self.winners ? SHOW_ALL : SHOW_WINNERS;
+    self.chosen.show = self.shown.winners ? SHOW_ALL : SHOW_WINNERS;
     self.chosen.one_problem = false;
     app->stale = true;
 }
@@ -297,8 +347,8 @@ static void set_problem(App *app, const char *text)
     }
     g_auto(GStrv) names = g_strv_builder_end(builder);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Ranking) trial =
-        ranking_new(app->run->table, &(RankOptions){.problem = names}, &error);
+    g_autoptr(Split) trial =
+        ranking_choose_split(app->run->table, &(RankOptions){.problem = names}, &error);
     if (trial)
         app_set_problem(app, g_steal_pointer(&names));
     else
@@ -314,11 +364,12 @@ static void ask_problem(App *app, const char *key G_GNUC_UNUSED)
 static void set_cover(App *app, const char *text)
 {
     g_autoptr(GError) error = NULL;
-    if (!covering_parse(&self.covering, text, &error)) {
+    Choices chosen = {.show = SHOW_COVER};
+    if (!covering_parse(&chosen.covering, text, &error)) {
         app_complain(app, error);
         return;
     }
-    self.chosen = (Choices){.show = SHOW_COVER};
+    self.chosen = chosen;
     show_from_top(app);
 }
 
@@ -334,7 +385,7 @@ static void choose(App *app, const char *key)
     else if (key_is(key, "M"))
         columns_choose_metric(app, self.listing.ranking);
     else
-        export_ask(app, &self.listing, self.winners);
+        export_ask(app, &self.listing, self.shown.winners);
 }
 
 static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
@@ -378,17 +429,17 @@ static bool has_rows(const App *app)
 
 static bool has_problems(const App *app)
 {
-    return has_run(app) && self.problems->len > 1;
+    return has_run(app) && self.shown.problems->len > 1;
 }
 
 static bool shows_winners(const App *app)
 {
-    return has_run(app) && self.winners;
+    return has_run(app) && self.shown.winners;
 }
 
 static bool hides_winners(const App *app)
 {
-    return has_rows(app) && !self.winners && !self.listing.ranking->split->plain;
+    return has_rows(app) && !self.shown.winners && !self.listing.ranking->split->plain;
 }
 
 static bool can_cover(const App *app)
@@ -413,8 +464,13 @@ static const Key keys[] = {
     {"c", "compare", "compare this run with the one before", compare, has_run},
     {"t", "tag", "tag this run", tag, has_run},
     {"i", "invert", "invert the sort", invert_sort, has_rows},
+    {GRID_TITLE_KEY, NULL, NULL, click_title, has_rows},
     {"P", "split", "choose which parameters are the problem", ask_problem, has_rows},
     {0},
 };
 
-const View results_view = {"Results", keys, load, NULL, draw, move, command, close_view};
+static const Drafting drafting = {false, begin, work_out, take, draft_free, undo};
+
+const View results_view = {"Results",          keys,         .drafting = &drafting,
+                           .draw = draw,       .move = move, .command = command,
+                           .close = close_view};

@@ -8,23 +8,35 @@ typedef struct {
     Follower *follower; /* NULL for a file, whose table the watch owns */
     const char *path;   /* of that file; lent */
     Table *table;
-    Ranking *ranking; /* NULL until watch_rank */
-    uint64_t ranked_revision;
     bool loading; /* results are waiting to be read */
+    bool behind;  /* the history has changed since it was read */
+    int holds;
+
+    Ranking *ranking; /* NULL until watch_set_ranking */
+    uint64_t ranked_revision;
+    char *ranked_by;
+    GPtrArray *retired; /* earlier rankings, which those who hold it may still be reading */
 } Watch;
 
 /* With its first results. */
 Watch *watch_new(History *history, int64_t run, GError **error);
 /* A file that import reads. `id` is negative, and tells it from other files and from runs. */
 Watch *watch_new_file(const char *path, int64_t id, GError **error);
-void watch_free(Watch *watch);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
+Watch *watch_ref(Watch *watch);
+void watch_unref(void *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_unref)
 
-/* Reads one slice of what has changed. */
+/* For an errand: until the release, the table and its rankings stay, and stay as they are. */
+Watch *watch_hold(Watch *watch);
+void watch_release(void *watch);
+
+/* Reads one slice of what has changed. It must not be held. */
 bool watch_read(Watch *watch, GError **error);
-/* Replaces the ranking if the table has changed, or if `options_changed`. Options that do not fit
- * the run are an error, and the run is then ranked in its own way. */
-bool watch_rank(Watch *watch, const RankOptions *options, bool options_changed, GError **error);
+
+/* Its ranking, if that is of the table as it is now and was made with `options`; else NULL. */
+const Ranking *watch_ranking(const Watch *watch, const RankOptions *options);
+/* Takes a ranking of the table as it is now. */
+void watch_set_ranking(Watch *watch, Ranking *ranking, const RankOptions *options);
 
 /* Lent until the next watch_read. */
 static inline const Run *watch_run(const Watch *watch)

@@ -135,9 +135,7 @@ Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GEr
 {
     int builders = plan->recipe ? plan->build_jobs : 0, slots = (int)plan->devices->len;
     Crew *crew = g_malloc0(sizeof(Crew) + (builders + slots) * sizeof(Hand));
-    CacheQuery query = {run_uuid,
-                        plan->spec->depends || plan->options->cached || plan->options->cache_dir,
-                        plan->options->retry_failed};
+    CacheQuery query = plan_cache_query(plan, run_uuid);
     *crew = (Crew){plan,
                    {plan->recipe, query, plan->build_timeout, cancel, plan->pins, standby_new()},
                    device_cpu(),

@@ -4,6 +4,7 @@
 #include "device/device.h"
 #include "engine/method.h"
 #include "mesh/mesh.h"
+#include "toolchain/cache.h"
 #include "toolchain/pins.h"
 #include "toolchain/recipe.h"
 
@@ -52,6 +53,14 @@ static inline bool plan_runs_only(const Plan *plan)
 static inline bool plan_is_hands_off(const Plan *plan)
 {
     return plan->options->dry_run || plan->options->slurm;
+}
+
+/* Which cached builds serve the run that has this UUID. */
+static inline CacheQuery plan_cache_query(const Plan *plan, const char *run_uuid)
+{
+    const RunOptions *options = plan->options;
+    return (CacheQuery){run_uuid, plan->spec->depends || options->cached || options->cache_dir,
+                        options->retry_failed};
 }
 
 static inline const Device *plan_device(const Plan *plan, int slot)

@@ -106,6 +106,21 @@ def sort_ms(screen):
     return statistics.median(answer_ms(screen, "i", f"time{arrow}") for arrow in arrows)
 
 
+def slowest_in_twenty_ms(screen, view):
+    """Of the keys that open and close the help."""
+    keys = [("?", "Everywhere"), ("?", view)] * 50
+    return statistics.quantiles([answer_ms(screen, *key) for key in keys], n=20)[-1]
+
+
+def exporting_key_ms(screen):
+    screen.type("xj\r\r")
+    screen.wait("Writing")
+    ms = slowest_in_twenty_ms(screen, "time[▲▼]")
+    screen.press("Escape")
+    screen.wait("was not written")
+    return ms
+
+
 def measure_ours(matches):
     start = time.perf_counter()
     with open_screen("1") as screen:
@@ -116,6 +131,7 @@ def measure_ours(matches):
             sort=sort_ms(screen),
             idle=idle_percent(screen),
             mb=peak_mb(screen),
+            exporting=exporting_key_ms(screen),
         )
 
 
@@ -131,7 +147,6 @@ def measure_visidata(matches):
 
 
 def busy_key_ms(folder):
-    """The slowest in twenty of the keys that open and close the help during a run."""
     (folder / "quick.yaml").write_text(QUICK_SPEC)
     command = [KBENCH, "run", "quick.yaml", "--repeat", "1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
@@ -140,12 +155,11 @@ def busy_key_ms(folder):
                 screen.wait("quick.*running")
                 screen.press("2")
                 screen.wait(r"ok [\d,]{3}")
-                keys = [("?", "Everywhere"), ("?", "Workers")] * 50
-                times = [answer_ms(screen, *key) for key in keys]
+                ms = slowest_in_twenty_ms(screen, "Workers")
                 screen.wait("running")
         finally:
             run.terminate()
-    return statistics.quantiles(times, n=20)[-1]
+    return ms
 
 
 def measure(folder):
@@ -163,6 +177,7 @@ def measure(folder):
     yield Figure("memory", ours.mb, "allowed", 200, limit=1, unit="MB")
     yield Figure("an idle screen", ours.idle, "allowed", 0.5, limit=1, unit="% of a core")
     yield Figure("a key during a run", busy_key_ms(folder), "allowed", 50, limit=1)
+    yield Figure("a key during an export", ours.exporting, "allowed", 50, limit=1)
     theirs = measure_visidata(matches)
     yield Figure("all loaded", ours.load, "VisiData", theirs.load, limit=0.5)
     yield Figure("a filter key", ours.filter, "VisiData's selection", theirs.select, limit=0.01)

@@ -101,6 +101,7 @@ def test_wide_characters_take_two_cells(kb, tui):
     screen.quit()
 
 
+@pytest.mark.threads
 def test_ten_thousand_random_keys(tui, spec, two_runs):
     # None of them quits, runs, edits or writes, outside a prompt or in one.
     keys = [*"123456//[]<>bcioanN?gGhjkl=,B", "\r", "\r", " ", "\t", "\x7f", "\x15", "\033OA"]
@@ -113,4 +114,26 @@ def test_ten_thousand_random_keys(tui, spec, two_runs):
     screen.press("C-u", "Enter", "C-u", "Enter", "4", "/", "C-u", *"M=4242")
     screen.wait("/ M=4242")
     screen.press("Enter")
+    screen.quit()
+
+
+def test_the_mouse_in_the_mesh_a_menu_and_compare(tui, spec, two_runs):
+    screen = tui(spec, "1", "2")
+    screen.click("(?<= )B(?= +change)")
+    screen.wait("B▲", r"▸ +256 +32 .*\n +256 +16 ")
+    screen.click("B▲")
+    screen.wait("B▼", r"▸ +512 +16 ")
+    screen.click("3 Results")
+    screen.click("C columns")
+    screen.click(r"\[x\] BM")
+    screen.wait(r"\[ \] BM")
+    screen.click("esc done")
+    screen.wait("rank. +M +time")
+    screen.click("1 Mesh")
+    screen.click(r"\[x\]512")
+    screen.wait(r"\[ \]512", "/ M=256 ")
+    screen.click(r" 2 +256 +64")
+    screen.wait("-DBM=64", "enter values")
+    screen.click(r"\[ \]512")
+    screen.wait(r"\[x\]512", "enter points")
     screen.quit()

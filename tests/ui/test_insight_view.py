@@ -52,3 +52,22 @@ def test_axes_failures_and_a_tiny_screen(tui):
     screen.press("Space", "l", "j", "Enter")
     screen.wait("/ TILE=2")
     screen.quit()
+
+
+@pytest.mark.usefixtures("grid")
+def test_the_mouse_goes_from_pane_to_pane(tui):
+    screen = tui("last", size=(80, 30))
+    screen.wait("40 results")
+    screen.press("6")
+    screen.click(r"UNROLL +4%")
+    screen.wait("Best at each UNROLL")
+    screen.click("run-failed")
+    screen.wait("Fits 10 of 10")
+    screen.click("run-failed")
+    screen.wait("point +M=1.*TILE=8", "status +run-failed")
+    screen.press("q")
+    screen.click(r"4\.40 ms")
+    screen.wait(r"here: 4\.40 ms")
+    screen.click(r"4\.40 ms ▃")
+    screen.wait(r"\[3 Results\]", "/ M=1 TILE=4 UNROLL=1 ")
+    screen.quit()

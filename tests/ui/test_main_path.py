@@ -1,6 +1,9 @@
 """From a spec to a winner to a comparison, by keys alone."""
 
+import pytest
 
+
+@pytest.mark.threads
 def test_browse_run_filter_inspect_and_compare(kb, tui, spec):
     kb("run", spec, "--repeat", 3, "--tag", "main")
     hold = kb.write("hold", "")

@@ -61,5 +61,18 @@ def test_the_mesh_tells_the_time_from_the_last_run(kb, tui):
     kb.write("nap.yaml", "name: nap\nrun: sh nap.sh\nmeasure: lines\nparams:\n- {$N: [1]}\n")
     kb("run", "nap.yaml", "--repeat", 1)
     screen = tui("nap.yaml", "--param", "N:" + str(list(range(1, 101))))
-    screen.wait(r"100 points.*about \d+:\d\d at the last pace")
+    screen.wait(r"100 points.*about \d+:\d\d")
     screen.quit()
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_any_of_many_runs_can_be_b(kb, tui, spec):
+    kb("run", spec, "--repeat", 3, env={"SLOWER": 2})
+    screen = tui("main", "2", "3", "main", "--problem", "M", size=(120, 70))
+    screen.wait("B run 2", "C run 3", 'D run 1 "main"')
+    screen.press("Enter")
+    screen.wait(r"(?s)A run 1.*B run 2.*verdict +faster.*C run 3.*verdict +slower.*D run 1")
+    screen.press("q", "n", "y")
+    screen.wait("B run 3", "D run 2", "Copied: kbench diff 1 3 --problem M$")
+    screen.quit()
+    assert "at most 8 runs" in kb.run("kbench-tui", *["1"] * 9, status=2).stderr

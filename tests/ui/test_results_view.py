@@ -2,6 +2,8 @@
 
 import csv
 
+import pytest
+
 # BM=1 wins at M=1 and BM=3 at M=3; BM=2 is 1.5 times slower at both. The rate is BM.
 SOURCE = r"""
 #include <stdio.h>
@@ -56,10 +58,29 @@ def test_columns_metric_cover_and_export(kb, tui):
     screen.press("x", "Enter", "-", "Enter")
     screen.wait("not the name of a plain file")
 
-    screen.press("v", "3", "%", "Enter", "x", *["Down"] * 4, "Enter", "Enter")
+    screen.press("v", "3", "%", "Enter", "x", *["Down"] * 5, "Enter", "Enter")
     screen.wait("cover of 2 configs", r"Wrote 2 results to near-results\.h")
     header = kb("best", "--within=3%", "--format", "c-header").stdout
     assert (kb.dir / "near-results.h").read_text() == header
+    screen.quit()
+
+
+@pytest.mark.threads
+def test_each_export_is_that_of_kbench(kb, tui):
+    screen = open_run(kb, tui)
+    kb.write("entry.txt", "{[@M], [@BM]},\n")
+    screen.press("b")
+    screen.wait("winners")
+    for steps, typed, command in [
+        (3, "", ["show", "--top=1", "--format=markdown"]),
+        (4, "", ["show", "--top=1", "--format=t4"]),
+        (6, "", ["best", "--format=triton"]),
+        (8, "", ["best", "--format=tuning-yaml"]),
+        (9, "entry.txt\r", ["best", "--template=entry.txt"]),
+    ]:
+        screen.type(f"x{'j' * steps}\r{typed}out{steps}\r")
+        screen.wait(f"Wrote 2 results to out{steps}")
+        assert (kb.dir / f"out{steps}").read_text() == kb(*command).stdout
     screen.quit()
 
 

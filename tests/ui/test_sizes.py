@@ -1,0 +1,89 @@
+"""Every view, at the two sizes that it is designed for and at all the odd ones."""
+
+import itertools
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("two_runs")
+
+# The keys that lead to each screen from the one before, and its lines from the top.
+TOUR = [
+    (
+        "1",
+        r"tiles · 6 of 8 points · 3 builds, 3 cached · 2 problems",
+        r"Problem +│ +# +M +BM +last time",
+        r"\$M +\[x\]256 \[x\]512 +│. +0 +256 +32 +800 us",
+        r"BM < 128 +2 │",
+        r"build +\S*cc .*-DBM=32",
+        "r run",
+    ),
+    (
+        "2",
+        r"run 2 · tiles · done .* ok 4  failed 2",
+        r"build +█+ +3/3 +3 cached",
+        r"measure +█+ +6/6",
+        r"▸ +1 +256 +32 +800 us",
+        "enter inspect",
+    ),
+    (
+        "3",
+        r"run 2 · tiles · 6 results +problem: M",
+        r"rank▲ +M +BM +time +± +vs best",
+        r"▸ +1 +256 +32 +800 us +0\.0% +best +█",
+        r"2 +256 +16 +1\.60 ms +0\.0% +2\.00× +█",
+        r"· +256 +64 +build-failed: .*tile exceeds the",
+        "3 samples",
+        "enter details",
+    ),
+    ("\r", "point +.*M=256", "ok · rank 1", r"run 1 +3\.20 ms +█+", r"run 2 +800 us +█+", "back"),
+    (
+        "q4",
+        "2 runs",
+        r"run +name +state +tags +ok +failed",
+        r"▸ +2 +tiles +done +4 +2",
+        r"1 +tiles +done +main +4 +2",
+        "c compare",
+    ),
+    (
+        "5",
+        r'A run 1 "main" · tiles +B run 2 · tiles',
+        r"B is 2\.00. faster overall · 2 faster",
+        r"M +BM +A +B +change +verdict",
+        r"▸ +256 +32 +3\.20 ms +800 us +-75% ±\d+ +faster +│█+",
+        "s swap",
+    ),
+    (
+        "6",
+        "6 results · 2 failed",
+        "What the time depends on.*Best at each BM",
+        r"▸ BM +100% +█+",
+        "BM across, M down",
+        r"2 +BM \S+ \d+ +build-failed: .*tile exceeds the buffer",
+        "space pane",
+    ),
+    ("?", "Insight", r"a d +put the next parameter", "Everywhere", "esc back"),
+]
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+def test_every_view(tui, spec, size):
+    screen = tui(spec, "1", "2", size=size)
+    screen.wait("overall")
+    for keys, *lines in TOUR:
+        screen.type(keys)
+        screen.wait("(?s:.*)".join(lines))
+    screen.press("q")
+    screen.quit()
+
+
+def test_every_width_and_every_height(tui, spec):
+    screen = tui(spec, "1", "2")
+    screen.wait("overall")
+    widths = [*range(20, 126), *range(130, 201, 10)]
+    for width, height in zip(widths, itertools.cycle(range(5, 51))):
+        screen.resize(width, height)
+        screen.type(f"2?q3\r?6451/w{width}")
+        screen.wait(f"/ w{width}")
+        screen.type("\x15\r")
+    screen.quit()

@@ -1,0 +1,82 @@
+#include "ui/preamble.h"
+
+#include "ui/format.h"
+#include "ui/page.h"
+
+enum { MOST_WHOLE_WORDS = 4 };
+
+static void draw_side(Rect *line, const char *name, const Ranking *side)
+{
+    const Run *run = side->table->run;
+    const char *commit = run_fact(run, FACT_COMMIT);
+    g_autoptr(GString) text = g_string_new(NULL);
+    format_run(text, run);
+    draw_format(line, STYLE_KEY, "%s ", name);
+    draw_text(line, STYLE_BOLD, text->str);
+    if (run->state != RUN_DONE)
+        draw_format(line, STYLE_BAD, " %s", run_state_name(run->state));
+    draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
+}
+
+static void append_words(GString *out, GStrv words, guint start, guint end)
+{
+    if (start == end)
+        g_string_append(out, " (none)");
+    for (guint i = start; i < end; i++)
+        g_string_append_printf(out, " %s", words[i]);
+}
+
+/* Long values, such as commands, lose the words that both start or end with. */
+static void format_difference(GString *out, const Difference *difference)
+{
+    g_auto(GStrv) base = g_strsplit(difference->base, " ", -1);
+    g_auto(GStrv) other = g_strsplit(difference->other, " ", -1);
+    guint start = 0, base_end = g_strv_length(base), other_end = g_strv_length(other);
+    if (MAX(base_end, other_end) > MOST_WHOLE_WORDS) {
+        while (base[start] && other[start] && g_str_equal(base[start], other[start]))
+            start++;
+        while (MIN(base_end, other_end) > start &&
+               g_str_equal(base[base_end - 1], other[other_end - 1])) {
+            base_end--;
+            other_end--;
+        }
+    }
+    format_part(out, "%s", difference->name);
+    append_words(out, base, start, base_end);
+    g_string_append(out, " →");
+    append_words(out, other, start, other_end);
+}
+
+static void add_findings(Page *page, const Lineup *lineup, int other)
+{
+    const Comparison *comparison = lineup_comparison(lineup, other);
+    g_autofree char *summary = comparison_summary(comparison, SEPARATOR);
+    if (g_str_has_prefix(summary, "B "))
+        *summary = *lineup_letter(other);
+    page_add(page, NULL, STYLE_PLAIN, summary);
+
+    g_autoptr(GString) differs = g_string_new(NULL);
+    for (guint i = 0; i < comparison->differences->len; i++)
+        format_difference(differs, comparison->differences->pdata[i]);
+    if (differs->len)
+        page_add(page, NULL, STYLE_BAD, g_string_prepend(differs, "differs: ")->str);
+    g_auto(GStrv) warnings = comparison_warnings(comparison);
+    for (GStrv warning = warnings; *warning; warning++)
+        page_add(page, NULL, STYLE_BAD, *warning);
+}
+
+void preamble_draw(const Lineup *lineup, const char *note, Rect *area)
+{
+    int others = lineup_others(lineup), most = area->height / (2 * others + 1);
+    Rect line = rect_inset(rect_take_top(area, 1));
+    draw_right(&line, STYLE_DIM, note);
+    draw_side(&line, "A", lineup_comparison(lineup, 0)->base);
+    for (int i = 0; i < others; i++) {
+        if (others > 1)
+            line = rect_inset(rect_take_top(area, 1));
+        draw_side(&line, lineup_letter(i), lineup_comparison(lineup, i)->other);
+        g_autoptr(Page) page = page_new(NULL, 0);
+        add_findings(page, lineup, i);
+        page_draw(page, rect_take_top(area, MIN(page_height(page, area->width), most)));
+    }
+}
