@@ -254,6 +254,33 @@ bool comparison_has_match(const Comparison *comparison)
     return false;
 }
 
+static void append_words(GString *out, GStrv words, guint start, guint end)
+{
+    for (guint i = start; i < end; i++)
+        g_string_append_printf(out, "%s%s", i > start ? " " : "", words[i]);
+    g_string_append(out, start == end ? "(none)" : "");
+}
+
+char *difference_describe(const Difference *difference, const char *arrow)
+{
+    g_auto(GStrv) base = g_strsplit(difference->base, " ", -1);
+    g_auto(GStrv) other = g_strsplit(difference->other, " ", -1);
+    guint start = 0, base_end = g_strv_length(base), other_end = g_strv_length(other);
+    bool command = g_str_equal(difference->name, FACT_FLAGS);
+    while (command && start < MIN(base_end, other_end) && g_str_equal(base[start], other[start]))
+        start++;
+    while (command && start < MIN(base_end, other_end) &&
+           g_str_equal(base[base_end - 1], other[other_end - 1])) {
+        base_end--;
+        other_end--;
+    }
+    GString *out = g_string_new(NULL);
+    append_words(out, base, start, base_end);
+    g_string_append_printf(out, " %s ", arrow);
+    append_words(out, other, start, other_end);
+    return g_string_free(out, false);
+}
+
 static const char *warning_of(const Difference *difference)
 {
     if (g_str_equal(difference->name, FACT_CACHE))

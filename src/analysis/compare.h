@@ -57,5 +57,8 @@ bool comparison_has_match(const Comparison *comparison);
 /* Sentences on why the verdicts may mislead; often none. */
 GStrv comparison_warnings(const Comparison *comparison);
 
+/* "-O0 -> -O1", with `arrow` between. Commands lose the words that both begin or end with. */
+char *difference_describe(const Difference *difference, const char *arrow);
+
 /* "B is 1.04x faster overall, 9 faster, 2 slower, 38 same", with `separator` between the parts. */
 char *comparison_summary(const Comparison *comparison, const char *separator);

@@ -17,7 +17,7 @@ enum {
 const Option option_table[] = {
     {"--param", NULL, "NAME:VALUES", "add values to a parameter, or add it", AT(run.spec.params, LIST), .users = READERS},
     {"--set", NULL, "NAME:VALUES", "replace a parameter's values", AT(run.spec.sets, LIST), .users = READERS},
-    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | READERS | PRINTERS},
+    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | FOR_CHECK | READERS | (PRINTERS & ~FOR_TRACE)},
     {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, LIST), .users = READERS},
     {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS},
     {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT},

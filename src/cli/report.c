@@ -164,7 +164,7 @@ static void note_surprises(const Ranking *ranking, const GArray *rows, const Opt
 {
     const Run *run = ranking->table->run;
     if (!ranking->size)
-        command_note("run %" G_GINT64_FORMAT " has no results", run->id);
+        command_note("the run has no results");
     else if (!rows->len)
         command_note("no result matches the filter");
     else if (run->ok && !options->metric && ranking_lacks_objective(ranking))

@@ -1,3 +1,4 @@
+/* The grammar, a function a rule, from the tightest to the loosest. */
 #include "expr/parser.h"
 
 #include <string.h>
@@ -6,52 +7,6 @@ static Node *parse_expression(Parser *parser);
 static Node *parse_or(Parser *parser);
 static Node *parse_binary(Parser *parser, int least_level);
 static Node *parse_unary(Parser *parser);
-
-Node *parser_add(Parser *parser, Node *parent, Node *child)
-{
-    *(parent->last ? &parent->last->next : &parent->first) = child;
-    parent->last = child;
-    parent->count++;
-    /* A comprehension's clauses run one inside the other. */
-    parent->height = MAX(parent->height + (parent->kind == NODE_COMPREHENSION), child->height + 1);
-    if (parent->height > MAX_HEIGHT)
-        machine_refuse(parser->machine, "too long: the limit is a chain of %d operations",
-                       MAX_HEIGHT);
-    return parent;
-}
-
-Node *parser_node(Parser *parser, NodeKind kind, Node *child)
-{
-    Node *node = machine_alloc(parser->machine, sizeof *node);
-    *node = (Node){.kind = kind};
-    return child ? parser_add(parser, node, child) : node;
-}
-
-Node *parser_constant(Parser *parser, Value value)
-{
-    Node *node = parser_node(parser, NODE_CONSTANT, NULL);
-    node->value = value;
-    return node;
-}
-
-static Node *named_node(Parser *parser, NodeKind kind, const char *name, Node *child)
-{
-    Node *node = parser_node(parser, kind, child);
-    node->name = name;
-    return node;
-}
-
-Node *parser_unsupported(Parser *parser, const char *what, Node *child)
-{
-    return named_node(parser, NODE_UNSUPPORTED, what, child);
-}
-
-static Node *list_node(Parser *parser, NodeKind kind, ListKind list_kind, Node *child)
-{
-    Node *node = parser_node(parser, kind, child);
-    node->list_kind = list_kind;
-    return node;
-}
 
 static Node *unexpected(Parser *parser)
 {
@@ -121,7 +76,7 @@ static Node *parse_tuple(Parser *parser, Node *first, Node *(*parse)(Parser *))
 {
     if (!sees(parser, ","))
         return first->kind == NODE_STAR ? unexpected(parser) : first;
-    Node *tuple = list_node(parser, NODE_SEQUENCE, LIST_TUPLE, first);
+    Node *tuple = parser_list(parser, NODE_SEQUENCE, LIST_TUPLE, first);
     while (takes(parser, ",") && !sees_end(parser))
         parser_add(parser, tuple, parse(parser));
     return tuple;
@@ -133,10 +88,11 @@ static Node *parse_target(Parser *parser)
         return parser_unsupported(parser, "a starred target", descend(parser, parse_target));
     bool square = takes(parser, "[");
     if (!square && !takes(parser, "("))
-        return named_node(parser, NODE_NAME, take_name(parser), NULL);
+        return parser_named(parser, NODE_NAME, take_name(parser), NULL);
     Node *first = descend(parser, parse_target);
-    Node *target =
-        square && !sees(parser, ",") ? list_node(parser, NODE_SEQUENCE, LIST_TUPLE, first) : first;
+    Node *target = square && !sees(parser, ",")
+                       ? parser_list(parser, NODE_SEQUENCE, LIST_TUPLE, first)
+                       : first;
     if (sees(parser, ",")) {
         parser->depth++;
         target = parse_tuple(parser, first, parse_target);
@@ -150,7 +106,7 @@ static Node *parse_comprehension(Parser *parser, ListKind kind, Node *item)
 {
     if (item->kind == NODE_STAR)
         return unexpected(parser);
-    Node *node = list_node(parser, NODE_COMPREHENSION, kind, item);
+    Node *node = parser_list(parser, NODE_COMPREHENSION, kind, item);
     while (takes(parser, "for")) {
         Node *target = parse_tuple(parser, parse_target(parser), parse_target);
         Node *loop = parser_node(parser, NODE_FOR, target);
@@ -189,13 +145,13 @@ static Node *parse_display(Parser *parser, ListKind kind)
 {
     if (sees_end(parser))
         return kind == LIST_SET ? parser_unsupported(parser, "a dict", NULL)
-                                : list_node(parser, NODE_SEQUENCE, kind, NULL);
+                                : parser_list(parser, NODE_SEQUENCE, kind, NULL);
     Node *(*parse)(Parser *) = kind == LIST_SET ? parse_set_item : parse_item;
     Node *first = parse(parser);
     if (sees(parser, "for"))
         return parse_comprehension(parser, kind == LIST_TUPLE ? LIST_GENERATOR : kind, first);
     if (kind != LIST_TUPLE && !sees(parser, ","))
-        return list_node(parser, NODE_SEQUENCE, kind, first);
+        return parser_list(parser, NODE_SEQUENCE, kind, first);
     Node *node = parse_tuple(parser, first, parse);
     if (kind != LIST_TUPLE)
         node->list_kind = kind;
@@ -215,8 +171,8 @@ static Node *parse_name(Parser *parser)
     g_autoptr(GString) name = g_string_new(sees(parser, ".") ? "" : take_name(parser));
     while (takes(parser, "."))
         g_string_append(g_string_append_c(name, '.'), take_name(parser));
-    return named_node(parser, NODE_NAME, machine_text(parser->machine, name->str, name->len).text,
-                      NULL);
+    return parser_named(parser, NODE_NAME, machine_text(parser->machine, name->str, name->len).text,
+                        NULL);
 }
 
 static bool sees_lowest_integer(const Parser *parser)
@@ -256,7 +212,7 @@ static Node *parse_atom(Parser *parser)
     if (truth || takes(parser, "False"))
         return parser_constant(parser, value_bool(truth));
     if (takes(parser, "..."))
-        return named_node(parser, NODE_NAME, "Ellipsis", NULL);
+        return parser_named(parser, NODE_NAME, "Ellipsis", NULL);
     return unexpected(parser);
 }
 
@@ -266,7 +222,7 @@ static Node *parse_argument(Parser *parser, const Node *call, int arguments_befo
         return parser_unsupported(parser, "a ** argument", parse_expression(parser));
     Node *argument = parse_item(parser);
     if (argument->kind == NODE_NAME && takes(parser, "="))
-        return named_node(parser, NODE_KEYWORD, argument->name, parse_expression(parser));
+        return parser_named(parser, NODE_KEYWORD, argument->name, parse_expression(parser));
     if (arguments_before && call->last->kind == NODE_KEYWORD && argument->kind != NODE_STAR)
         machine_raise(parser->machine, "syntax error: a plain argument follows a keyword");
     if (arguments_before || !sees(parser, "for"))
@@ -277,8 +233,9 @@ static Node *parse_argument(Parser *parser, const Node *call, int arguments_befo
 
 static Node *parse_call(Parser *parser, Node *callee)
 {
-    Node *call = callee->kind == NODE_NAME ? named_node(parser, NODE_NAMED_CALL, callee->name, NULL)
-                                           : parser_node(parser, NODE_OTHER_CALL, callee);
+    Node *call = callee->kind == NODE_NAME
+                     ? parser_named(parser, NODE_NAMED_CALL, callee->name, NULL)
+                     : parser_node(parser, NODE_OTHER_CALL, callee);
     for (int count = 0; !sees_end(parser); count++) {
         parser_add(parser, call, parse_argument(parser, call, count));
         if (!takes(parser, ","))
@@ -318,18 +275,10 @@ static Node *parse_primary(Parser *parser)
         else if (takes(parser, "["))
             node = parse_subscript(parser, node);
         else if (takes(parser, "."))
-            node = named_node(parser, NODE_ATTRIBUTE, take_name(parser), node);
+            node = parser_named(parser, NODE_ATTRIBUTE, take_name(parser), node);
         else
             return node;
     }
-}
-
-/* `right` is NULL for a unary operator. */
-static Node *operator_node(Parser *parser, Operator op, Node *left, Node *right)
-{
-    Node *node = parser_node(parser, right ? NODE_BINARY : NODE_UNARY, left);
-    node->op = op;
-    return right ? parser_add(parser, node, right) : node;
 }
 
 static Node *parse_unary(Parser *parser)
@@ -340,12 +289,12 @@ static Node *parse_unary(Parser *parser)
             continue;
         if (signs[i] == OP_SUBTRACT && sees_lowest_integer(parser))
             return parse_number(parser);
-        return operator_node(parser, signs[i], descend(parser, parse_unary), NULL);
+        return parser_operator(parser, signs[i], descend(parser, parse_unary), NULL);
     }
     Node *base = parse_primary(parser);
     if (!takes(parser, "**"))
         return base;
-    return operator_node(parser, OP_POWER, base, descend(parser, parse_unary));
+    return parser_operator(parser, OP_POWER, base, descend(parser, parse_unary));
 }
 
 /* How tightly the operator at hand binds, from 1 up; 0 if there is none. */
@@ -367,7 +316,7 @@ static Node *parse_binary(Parser *parser, int least_level)
     Operator op;
     for (int level; (level = see_binary(parser, &op)) >= least_level;) {
         lexer_next(&parser->lexer);
-        left = operator_node(parser, op, left, parse_binary(parser, level + 1));
+        left = parser_operator(parser, op, left, parse_binary(parser, level + 1));
     }
     return left;
 }

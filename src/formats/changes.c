@@ -232,8 +232,9 @@ static void print_circumstances(const Changes *changes)
     say(changes, STYLE_PLAIN, "B is %s", other);
     for (guint i = 0; i < comparison->differences->len; i++) {
         const Difference *difference = comparison->differences->pdata[i];
-        say(changes, STYLE_PLAIN, "%s differs: %s -> %s", difference->name, difference->base,
-            difference->other);
+        g_autofree char *change = difference_describe(difference, "->");
+        say(changes, STYLE_PLAIN, "%s %s: %s", difference->name,
+            g_str_equal(difference->name, FACT_FLAGS) ? "differ" : "differs", change);
     }
     if (changes->fixed->len)
         say(changes, STYLE_PLAIN, "all with%s", changes->fixed->str);

@@ -163,9 +163,15 @@ static void add_results(Builder *builder, const ChartRun *run, const GArray *row
     }
 }
 
-static int compare_rows(const void *a, const void *b)
+/* A search numbers its points as it asks for them, while a race records its losers first. */
+static int64_t turn_of(const Table *table, guint32 row)
 {
-    guint32 left = *(const guint32 *)a, right = *(const guint32 *)b;
+    return run_fact(table->run, FACT_SEARCH) ? table_row(table, row)->position : row;
+}
+
+static int by_turn(const void *a, const void *b, void *table)
+{
+    int64_t left = turn_of(table, *(const guint32 *)a), right = turn_of(table, *(const guint32 *)b);
     return (left > right) - (left < right);
 }
 
@@ -175,7 +181,7 @@ static void add_progress(Builder *builder, const ChartRun *run, GArray *rows)
     const Ranking *ranking = run->ranking;
     g_autofree Place *places = g_new0(Place, ranking->problem_count);
     g_autofree Mark *bests = g_new0(Mark, ranking->problem_count);
-    g_array_sort(rows, compare_rows);
+    g_array_sort_with_data(rows, by_turn, (Table *)ranking->table);
     for (guint i = 0; i < rows->len; i++) {
         guint32 row = select_at(rows, i);
         Place *place = &places[ranking->problem[row]];
@@ -345,6 +351,7 @@ static bool build(Builder *builder, GError **error)
         else
             add_results(builder, &builder->runs[i], builder->selections->pdata[i]);
     }
+    builder->chart->groups_are_problems = builder->problems_share_panel;
     tidy(builder->chart, builder->options->top ? builder->options->top : DEFAULT_GROUPS);
     builder->chart->title = make_title(builder);
     return true;

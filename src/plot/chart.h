@@ -39,6 +39,7 @@ typedef struct {
     const char *x, *y;    /* what the columns, and a heat map's series, stand for */
     const char *quantity; /* "time", or a metric with its unit */
     bool is_time, maximise, has_intervals;
+    bool groups_are_problems; /* of bars, and not configs */
     char *title;
     GPtrArray *panels; /* of Panel; at least one */
     GPtrArray *notes;  /* of char *: what was left out */

@@ -20,6 +20,7 @@ typedef struct {
     const Panel *panel;
     double left, top; /* of the area that holds the marks */
     double low, high; /* of the values */
+    bool relative;    /* each group of bars is drawn as ratios to its first */
     Scale scale;
 } Frame;
 
@@ -61,17 +62,29 @@ static double widest_key(const GArray *keys)
     return widest;
 }
 
+/* What a column's values are divided by. */
+static double unit_of(const Frame *frame, size_t column)
+{
+    for (guint series = 0; frame->relative && series < frame->panel->series->len; series++) {
+        const Mark *mark = panel_mark(frame->panel, series, column);
+        if (mark && mark->value > 0)
+            return mark->value;
+    }
+    return 1;
+}
+
 static void find_range(Frame *frame)
 {
     double low = NAN, high = NAN, reach = NAN;
-    for (guint series = 0; series < frame->panel->series->len; series++) {
-        for (guint column = 0; column < frame->panel->columns->len; column++) {
+    for (guint column = 0; column < frame->panel->columns->len; column++) {
+        double unit = unit_of(frame, column);
+        for (guint series = 0; series < frame->panel->series->len; series++) {
             const Mark *mark = panel_mark(frame->panel, series, column);
             if (!mark)
                 continue;
-            low = fmin(low, mark->value);
-            high = fmax(high, mark->value);
-            reach = fmax(reach, mark->high);
+            low = fmin(low, mark->value / unit);
+            high = fmax(high, mark->value / unit);
+            reach = fmax(reach, mark->high / unit);
         }
     }
     frame->low = isnan(low) ? 0 : low;
@@ -83,12 +96,17 @@ static void find_range(Frame *frame)
 
 static char *axis_name(const Frame *frame)
 {
-    return g_strconcat(frame->chart->quantity, frame->scale.log ? " (log scale)" : "", NULL);
+    const char *how = frame->relative ? ", as a ratio to the first bar of each group" : "";
+    return g_strconcat(frame->chart->quantity, frame->scale.log ? " (log scale)" : how, NULL);
 }
 
 static char *format_tick(const Frame *frame, int tick)
 {
     double value = frame->scale.ticks[tick];
+    if (frame->relative) {
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        return g_strconcat(g_ascii_formatd(digits, sizeof digits, "%g", value), "x", NULL);
+    }
     return value == 0 ? g_strdup("0") : format_value(frame->chart, value);
 }
 
@@ -120,17 +138,17 @@ static double bar_x(const Frame *frame, double value)
 static void draw_bar(const Frame *frame, size_t series, size_t column, double y)
 {
     const Mark *mark = panel_mark(frame->panel, series, column);
-    double zero = bar_x(frame, 0), end = zero;
+    double zero = bar_x(frame, 0), end = zero, unit = unit_of(frame, column);
     if (mark && isfinite(mark->value)) {
         g_autofree char *tip = make_tip(frame, series, column);
-        double x = bar_x(frame, mark->value);
+        double x = bar_x(frame, mark->value / unit);
         svg_rect(frame->svg, MIN(x, zero), y - 6, fmax(fabs(x - zero), 1), 12, colours[series],
                  tip);
         end = MAX(x, zero);
     }
     if (mark && !isnan(mark->low)) {
-        double start = bar_x(frame, mark->low);
-        end = bar_x(frame, mark->high);
+        double start = bar_x(frame, mark->low / unit);
+        end = bar_x(frame, mark->high / unit);
         svg_line(frame->svg, start, y, end, y, INK, 1);
         svg_line(frame->svg, start, y - 3, start, y + 3, INK, 1);
         svg_line(frame->svg, end, y - 3, end, y + 3, INK, 1);
@@ -143,6 +161,11 @@ static void draw_bar(const Frame *frame, size_t series, size_t column, double y)
 static void draw_bars(Frame *frame)
 {
     const Panel *panel = frame->panel;
+    /* On one scale, the runs could be compared only at the largest problems. */
+    frame->relative = frame->chart->groups_are_problems && panel->series->len > 1 &&
+                      frame->low > 0 && frame->high > 30 * frame->low;
+    if (frame->relative)
+        find_range(frame);
     draw_legend(frame);
     frame->left = LEFT + widest_key(panel->columns) + 8;
     frame->top += LINE / 2.0;
@@ -162,8 +185,8 @@ static void draw_bars(Frame *frame)
         for (guint series = 0; series < panel->series->len; series++)
             draw_bar(frame, series, column, y + 3 + BAR * (series + 0.5));
     }
-    svg_text(frame->svg, frame->left + PLOT_WIDTH / 2.0, frame->svg->height, TEXT_MIDDLE,
-             frame->chart->quantity);
+    g_autofree char *name = axis_name(frame);
+    svg_text(frame->svg, frame->left + PLOT_WIDTH / 2.0, frame->svg->height, TEXT_MIDDLE, name);
 }
 
 static bool all_numbers(const GArray *keys)
@@ -327,7 +350,10 @@ static void draw_heat(Frame *frame)
     draw_heat_legend(frame);
     frame->left = LEFT + LINE + widest_key(panel->series) + 8;
     bool labelled = panel->columns->len <= 20;
-    double width = fmax(widest_key(panel->columns) + 8, labelled ? 76 : CELL_HEIGHT);
+    double room = widest_key(panel->columns) + 8, width = fmax(room, labelled ? 76 : CELL_HEIGHT);
+    /* Of many numbers, only some need a label. */
+    if (!labelled && all_numbers(panel->columns))
+        width = fmax(floor(2.0 * PLOT_WIDTH / panel->columns->len), 8);
     double height = CELL_HEIGHT * (double)panel->series->len, bottom = frame->top + height;
     for (guint series = 0; series < panel->series->len; series++) {
         draw_key(frame->svg, frame->left - 6, frame->top + CELL_HEIGHT * (series + 0.5), TEXT_END,
@@ -335,7 +361,7 @@ static void draw_heat(Frame *frame)
         for (guint column = 0; column < panel->columns->len; column++)
             draw_cell(frame, series, column, width, labelled);
     }
-    for (guint column = 0; column < panel->columns->len; column++)
+    for (guint column = 0; column < panel->columns->len; column += (guint)ceil(room / width))
         draw_key(frame->svg, frame->left + width * (column + 0.5), bottom + 10, TEXT_MIDDLE,
                  chart_key(panel->columns, column));
     svg_text(frame->svg, frame->left + width * panel->columns->len / 2, bottom + 30, TEXT_MIDDLE,

@@ -4,13 +4,14 @@ import os
 import runpy
 import subprocess
 
-from peers import HERE, KBENCH, Figure
+from peers import HERE, KBENCH, Figure, peak_mb
 
 INPUTS = runpy.run_path(str(HERE.parent / "past_limits.py"))
 CASES = INPUTS["CASES"] | INPUTS["COSTLY"]
 
 
 def refuse(folder, name):
+    """The ms of CPU and the MB that it takes."""
     (folder / "s.yaml").write_text(CASES[name].spec)
     command = [KBENCH, "mesh", "s.yaml", *CASES[name].options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
@@ -18,12 +19,12 @@ def refuse(folder, name):
         _, status, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(status) != 2 or CASES[name].cause not in message:
         raise RuntimeError(f"{name} was not refused for its cause: {message}")
-    return usage
+    return 1000 * (usage.ru_utime + usage.ru_stime), peak_mb(command, status=2)
 
 
 def measure(folder):
-    usages = {name: refuse(folder, name) for name in CASES}
-    ms, name = max((1000 * (u.ru_utime + u.ru_stime), name) for name, u in usages.items())
+    costs = {name: refuse(folder, name) for name in CASES}
+    ms, name = max((ms, name) for name, (ms, _) in costs.items())
     yield Figure(f"the slowest refusal ({name})", ms, "allowed", 1000, limit=1)
-    mb, name = max((u.ru_maxrss * 1024 / 1e6, name) for name, u in usages.items())
+    mb, name = max((mb, name) for name, (_, mb) in costs.items())
     yield Figure(f"the largest refusal ({name})", mb, "allowed", 256, limit=1, unit="MB")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from statistics import geometric_mean
 
-from peers import BUILD_DIR, KBENCH, Figure, python_with
+from peers import BUILD_DIR, KBENCH, Figure, peak_mb_so_far, python_with
 
 COUNTS = {
     "atf_prl_2x2": 1200,
@@ -78,14 +78,12 @@ def cost_of_lines(count, *args):
     with subprocess.Popen([KBENCH, "mesh", *args], stdout=subprocess.PIPE) as child:
         for left in range(count, 0, -1):
             if left == min(count, 10000):  # more than a pipe holds, so it is still running
-                status = Path(f"/proc/{child.pid}/status").read_text()
+                peak = peak_mb_so_far(child.pid)
             if not child.stdout.readline():
                 raise SystemExit(f"kbench mesh {' '.join(args)} is {left} lines short")
         child.stdout.close()
         usage = os.wait4(child.pid, 0)[2]
-    return 1000 * (usage.ru_utime + usage.ru_stime), int(
-        re.search(r"HWM:\s*(\d+)", status)[1]
-    ) / 1e3
+    return 1000 * (usage.ru_utime + usage.ru_stime), peak
 
 
 def measure(folder):

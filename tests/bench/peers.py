@@ -9,6 +9,7 @@ empty and is the working directory; the history, the cache and the locks are kep
 
 import importlib
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD_DIR = Path(os.environ.get("KBENCH_BUILD", HERE.parent.parent / "build")).resolve()
 KBENCH = BUILD_DIR / "kbench"
+KIB = 1024 / 1e6  # in MB
 
 
 @dataclass
@@ -56,14 +58,23 @@ def median_ms(*commands, rounds):
     return [statistics.median(own) for own in times]
 
 
-def peak_mb(command):
+def peak_mb_so_far(pid):
+    """Of a process that is still running."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * KIB
+
+
+def peak_mb(command, status=0):
     """A child's peak memory counts its parent's at the fork, so a fresh Python is the parent."""
     watcher = (
         "import resource as r, subprocess as s, sys;"
-        "s.run(sys.argv[1:], stdout=s.DEVNULL, check=True);"
-        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        "code = s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL).returncode;"
+        "print(code, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    return int(subprocess.check_output([sys.executable, "-c", watcher, *command])) / 1000
+    report = subprocess.check_output([sys.executable, "-c", watcher, *command])
+    code, peak = map(int, report.split())
+    if code != status:
+        raise subprocess.CalledProcessError(code, command)
+    return peak * KIB
 
 
 def python_with(*requirements):

@@ -50,6 +50,16 @@ def test_the_table_leads_with_the_worst_news(kb):
     assert "| M | X | A | B | change | verdict |" in markdown
 
 
+def test_of_two_commands_only_the_words_that_differ_are_shown(kb):
+    record(kb, {(1, 1): 1})
+    run = json.loads(kb("show", "--format", "json").stdout)
+    for name, flags in {"a": "cc -O3 k.c", "b": "cc -O0 -g k.c", "c": "cc -O3 k.c -lm"}.items():
+        run["run"]["facts"]["flags"] = flags
+        kb.write(f"{name}.json", json.dumps(run))
+    assert "flags differ: -O3 -> -O0 -g\n" in kb("diff", "a.json", "b.json").stdout
+    assert "flags differ: (none) -> -lm\n" in kb("diff", "a.json", "c.json").stdout
+
+
 def test_it_says_what_differs(kb):
     record(kb, {(1, 1): 1})
     record(kb, {(1, 1): 1}, "--repeat", 1, measure="wall")

@@ -1,6 +1,7 @@
 """kbench plot: what the SVG says, and where it puts it."""
 
 import itertools
+import json
 from xml.etree import ElementTree
 
 import pytest
@@ -51,6 +52,23 @@ def test_best_has_a_bar_for_each_problem(grid):
     assert list(marks(plot(grid, "--best"))) == ["old, M=1: 2.00 ms", "old, M=2: 10.0 ms"]
 
 
+def test_runs_can_be_compared_at_a_tiny_problem_beside_a_large_one(kb):
+    kb.write("a.csv", "M,A,time_ms\n1,1,0.001\n2,1,100\n")
+    kb.write("b.csv", "M,A,time_ms\n1,1,0.002\n2,1,50\n")
+    svg = plot(kb, "a.csv", "b.csv", "--best")
+    widths = [float(bar["width"]) for bar in marks(svg).values()]
+    assert [width / widths[0] for width in widths] == [1, 2, 1, 0.5]
+    assert {"2.00 us", "1x", "time, as a ratio to the first bar of each group"} <= set(texts(svg))
+
+
+def test_a_heat_map_of_200_values_fits_a_screen(kb):
+    kb.write("a.csv", "A,B,time_ms\n" + "".join(f"{1000 + i},1,{i}\n" for i in range(1, 201)))
+    svg = plot(kb, "a.csv", "--x", "A", "--y", "B", "--tune", "A,B")
+    xs = [float(e.get("x")) for e in svg.findall("{*}text") if e.text.isdigit() and e.text != "1"]
+    assert (len(marks(svg)), float(svg.get("width")) < 1800) == (200, True)
+    assert min(b - a for a, b in itertools.pairwise(xs)) > 32
+
+
 def test_a_line_takes_the_best_of_each_problem_alone(grid):
     assert list(marks(plot(grid, "--x", "A"))) == [
         "M=1, 1: 4.00 ms",
@@ -84,6 +102,15 @@ def test_progress_marks_each_gain_and_the_end(grid):
         "old, 5: 2.00 ms",
         "old, 6: 2.00 ms",
     ]
+
+
+def test_a_searchs_progress_goes_by_the_order_of_its_choices(grid):
+    run = json.loads(grid("show", "M=2", "--format", "json").stdout)
+    run["run"]["facts"]["search"] = "auto"
+    run["run"]["positions"] = [1, 0]
+    grid.write("s.json", json.dumps(run))
+    gains = list(marks(plot(grid, "s.json", "--progress")))
+    assert gains == ["s.json, 1: 20.0 ms", "s.json, 2: 10.0 ms"]
 
 
 def test_error_bars_are_wider_for_noisier_samples(kb):
