@@ -86,11 +86,40 @@ void reaper_forget(pid_t group)
     replace_group(group, 0);
 }
 
+static char *read_about(const char *pid, const char *name, size_t *size)
+{
+    g_autofree char *path = g_build_filename("/proc", pid, name, NULL);
+    return file_read(path, G_MAXINT, size, NULL);
+}
+
+/* It has memory, but no code in it yet. */
+static bool is_in_exec(const char *pid)
+{
+    enum { MEMORY = 21, CODE_START = 24 }; /* of the fields, counted from the name */
+    g_autofree char *stat = read_about(pid, "stat", NULL);
+    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", -1);
+    return g_strv_length(fields) > CODE_START && !g_str_equal(fields[MEMORY], "0") &&
+           g_str_equal(fields[CODE_START], "0");
+}
+
+/* An environment reads as empty while an exec is under way. */
+static char *read_environment(const char *pid, size_t *size)
+{
+    for (int naps = 0, looks = 0;; looks++) {
+        char *env = read_about(pid, "environ", size);
+        if (!env || *size || looks == 2)
+            return env;
+        g_free(env);
+        for (; naps < 5000 && is_in_exec(pid); naps++, looks = 0)
+            g_usleep(100);
+    }
+}
+
 static bool carries_mark(const char *pid, const char *mark)
 {
-    g_autofree char *path = g_strconcat("/proc/", pid, "/environ", NULL);
     size_t size;
-    g_autofree char *env = file_read(path, G_MAXINT, &size, NULL);
+    g_autofree char *env = read_environment(pid, &size);
     for (size_t at = 0; env && at < size; at += strlen(env + at) + 1) {
         if (g_str_has_prefix(env + at, mark))
             return true;

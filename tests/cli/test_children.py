@@ -56,6 +56,22 @@ def test_a_grandchild_with_the_pipe_holds_nothing_up(kb, expect_no_survivor):
     expect_no_survivor()
 
 
+def test_a_stray_is_found_even_as_it_starts_another_program(kb, wait_until):
+    """During an exec a process shows no environment, and these do little else."""
+    kb.write("stray.sh", ": >began.$1; test -e stop || exec sh stray.sh $1\n")
+    script = """\
+setsid sh stray.sh $1 & echo $! >>"$LEDGER"
+until test -e began.$1; do sleep 0.01; done; echo Time: 1 ms
+"""
+    try:
+        for point in range(8):
+            kb(sweep(kb, [point], script))
+        pids = executed(kb)
+        wait_until(lambda: not any(map(is_alive, pids)), timeout=2)
+    finally:
+        kb.write("stop", "")
+
+
 @pytest.mark.parametrize("flood", ["head -c 1G /dev/zero", "head -c 20M /dev/urandom"])
 def test_a_flood_costs_little_memory_and_keeps_its_ends(kb, flood):
     def peak_kb(middle):
