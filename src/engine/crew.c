@@ -23,7 +23,9 @@ struct Crew {
     const Plan *plan;
     Builder builder;
     Device cpu;
-    Queue *done;
+    Queue *done; /* the crew itself, as a task, only ends a wait */
+    TaskTaker *taker;
+    void *taker_context;
     Pool *build_pool, *exec_pool;
     int builders, slots;
     int builds_running, jobs_running;
@@ -47,10 +49,8 @@ static void link_binary(const Plan *plan, const SharedBuild *shared, const char 
         file_copy(binary, link, NULL);
 }
 
-static void work_on_build(void *context, void *item)
+static void do_build(const Crew *crew, Task *task)
 {
-    const Crew *crew = context;
-    Task *task = item;
     if (!lock_take(task->hand->lock, LOCK_SHARED, crew->builder.cancel))
         return;
     task->build = builder_build(&crew->builder, task->shared->point, &task->error);
@@ -101,10 +101,8 @@ static const char *name_devices(const Trial *trial)
     return text_intern(names->str);
 }
 
-static void work_on_job(void *context, void *item)
+static void do_job(Crew *crew, Task *task)
 {
-    Crew *crew = context;
-    Task *task = item;
     const Candidate *candidate = task->job.candidate;
     g_autofree const Device **devices = g_new(const Device *, candidate->width);
     for (int i = 0; i < candidate->width; i++)
@@ -131,6 +129,21 @@ static void work_on_job(void *context, void *item)
     task->attempt = g_steal_pointer(&attempt);
 }
 
+static void work_on_build(void *context, void *task)
+{
+    Crew *crew = context;
+    do_build(crew, task);
+    queue_push(crew->done, task);
+}
+
+static void work_on_job(void *context, void *task)
+{
+    Crew *crew = context;
+    do_job(crew, task);
+    if (!crew->taker(crew->taker_context, task))
+        queue_push(crew->done, task);
+}
+
 Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GError **error)
 {
     int builders = plan->recipe ? plan->build_jobs : 0, slots = (int)plan->devices->len;
@@ -142,8 +155,8 @@ Crew *crew_new(const Plan *plan, const char *run_uuid, const Cancel *cancel, GEr
                    queue_new(),
                    .builders = builders,
                    .slots = slots};
-    crew->build_pool = pool_new(builders, work_on_build, crew, crew->done);
-    crew->exec_pool = pool_new(slots, work_on_job, crew, crew->done);
+    crew->build_pool = pool_new(builders, work_on_build, crew);
+    crew->exec_pool = pool_new(slots, work_on_job, crew);
     for (int i = 0; i < builders + slots; i++) {
         Hand *hand = &crew->hands[i];
         hand->device = i < builders ? &crew->cpu : plan_device(plan, i - builders);
@@ -209,11 +222,25 @@ void crew_start_job(Crew *crew, Job job, const int *slots)
     pool_submit(crew->exec_pool, slots[0], task);
 }
 
-Task *crew_collect(Crew *crew, double seconds)
+Task *crew_await(Crew *crew, double seconds)
 {
-    Task *task = queue_pop(crew->done, seconds);
-    if (!task)
-        return NULL;
+    void *task = queue_pop(crew->done, seconds);
+    return task == crew ? NULL : task;
+}
+
+void crew_wake(Crew *crew)
+{
+    queue_push(crew->done, crew);
+}
+
+void crew_offer_jobs(Crew *crew, TaskTaker *taker, void *context)
+{
+    crew->taker = taker;
+    crew->taker_context = context;
+}
+
+void crew_release(Crew *crew, Task *task)
+{
     task->seconds = clock_calendar() - task->hand->since;
     task->hand->point = NULL;
     for (int i = 0; !task->shared && i < task->job.candidate->width; i++)
@@ -222,7 +249,6 @@ Task *crew_collect(Crew *crew, double seconds)
         crew->builds_running--;
     else
         crew->jobs_running--;
-    return task;
 }
 
 /* A build is of the parameters that are not given at run time. */

@@ -1,4 +1,4 @@
-/* The build pool and the exec pool of a run. Only the scheduler's thread calls these. */
+/* The build pool and the exec pool of a run. Only the scheduler calls these, one at a time. */
 #pragma once
 
 #include "engine/builds.h"
@@ -34,8 +34,17 @@ int crew_jobs_running(const Crew *crew);
 /* Fewer than the plan's build_jobs must be running. */
 void crew_start_build(Crew *crew, SharedBuild *shared);
 void crew_start_job(Crew *crew, Job job, const int *slots);
-/* The next task that is done, or NULL if none is within `seconds`. */
-Task *crew_collect(Crew *crew, double seconds);
+
+/* The next task that is done; NULL if none is within `seconds`, or after crew_wake. This one may be
+ * called during the others. */
+Task *crew_await(Crew *crew, double seconds);
+void crew_wake(Crew *crew);
+/* A slot first offers each job that is done to `taker`, on its own thread. One that is taken never
+ * comes to crew_await. */
+typedef bool TaskTaker(void *context, Task *task);
+void crew_offer_jobs(Crew *crew, TaskTaker *taker, void *context);
+/* A task that is done counts as running until this. */
+void crew_release(Crew *crew, Task *task);
 
 /* Of Worker. */
 GPtrArray *crew_list_workers(const Crew *crew);

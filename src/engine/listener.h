@@ -15,7 +15,8 @@ typedef enum {
     NOTICE_DETAIL, /* a command and its output */
 } NoticeKind;
 
-/* Called on the scheduler's thread. Text is as users gave it: not yet safe for a terminal. */
+/* Called on the engine's threads, one call at a time. Text is as users gave it: not yet safe for a
+ * terminal. */
 typedef struct {
     void (*notice)(void *context, NoticeKind kind, const char *text, const Progress *progress);
     void (*progress)(void *context, const Progress *progress, const Totals *totals);

@@ -61,7 +61,6 @@ typedef struct {
 struct Pool {
     PoolFunc *work;
     void *context;
-    Queue *done;
     int size;
     Member members[];
 };
@@ -70,18 +69,16 @@ static void *serve(void *self)
 {
     Member *member = self;
     for (void *task; (task = queue_pop(member->inbox, 3600)) != member;) {
-        if (!task)
-            continue;
-        member->pool->work(member->pool->context, task);
-        queue_push(member->pool->done, task);
+        if (task)
+            member->pool->work(member->pool->context, task);
     }
     return NULL;
 }
 
-Pool *pool_new(int size, PoolFunc *work, void *context, Queue *done)
+Pool *pool_new(int size, PoolFunc *work, void *context)
 {
     Pool *pool = g_malloc0(sizeof(Pool) + size * sizeof(Member));
-    *pool = (Pool){work, context, done, size};
+    *pool = (Pool){work, context, size};
     for (Member *member = pool->members; member < pool->members + size; member++) {
         *member = (Member){.pool = pool, .inbox = queue_new()};
         if (pthread_create(&member->thread, NULL, serve, member) != 0)

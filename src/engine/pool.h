@@ -1,4 +1,4 @@
-/* Threads that each take one task at a time, and hand it back over a queue when it is done. */
+/* Threads that each take one task at a time. */
 #pragma once
 
 #include <glib.h>
@@ -15,7 +15,7 @@ void *queue_pop(Queue *queue, double seconds);
 typedef struct Pool Pool;
 typedef void PoolFunc(void *context, void *task);
 
-Pool *pool_new(int size, PoolFunc *work, void *context, Queue *done);
+Pool *pool_new(int size, PoolFunc *work, void *context);
 /* Waits for the tasks that are under way. */
 void pool_free(Pool *pool);
 void pool_submit(Pool *pool, int member, void *task);

@@ -1,5 +1,7 @@
 #include "engine/scheduler.h"
 
+#include <pthread.h>
+
 #include "base/units.h"
 #include "engine/jobs.h"
 #include "engine/turns.h"
@@ -17,6 +19,7 @@ typedef struct {
     Journal *journal;
     Cancel *cancel;
 
+    pthread_mutex_t lock; /* whichever thread holds it is the scheduler */
     Pipeline *pipeline;
     Turns turns;
     guint window;
@@ -105,24 +108,35 @@ static void start_tasks(Scheduler *self)
         crew_start_job(self->crew, job, self->slots);
 }
 
+static void take_task(Scheduler *self, Task *task)
+{
+    Pipeline *pipeline = self->pipeline;
+    crew_release(self->crew, task);
+    if (task->error && !pipeline->error)
+        pipeline->error = g_steal_pointer(&task->error);
+    if (task->build)
+        pipeline_take_build(pipeline, task->shared, g_steal_pointer(&task->build));
+    else if (!task->shared)
+        jobs_take(pipeline, task);
+    self->journal->progress.spent[task->shared ? SPENT_BUILDING : SPENT_MEASURING] += task->seconds;
+    task_free(task);
+}
+
+/* With nothing running, what has just been decided may have made more work. */
+static bool may_wait(const Scheduler *self)
+{
+    return !is_hungry(self) && (is_busy(self) || self->paused);
+}
+
 /* Tasks that are done together share a commit. */
 static void take_tasks(Scheduler *self)
 {
-    /* With nothing running, what has just been decided may have made more work. */
-    bool idles = !is_busy(self) && !self->paused;
-    double wait = is_hungry(self) || idles ? 0 : self->last_tick + tick - clock_now();
-    for (Task *task; (task = crew_collect(self->crew, wait)); wait = 0) {
-        Pipeline *pipeline = self->pipeline;
-        if (task->error && !pipeline->error)
-            pipeline->error = g_steal_pointer(&task->error);
-        if (task->build)
-            pipeline_take_build(pipeline, task->shared, g_steal_pointer(&task->build));
-        else if (!task->shared)
-            jobs_take(pipeline, task);
-        self->journal->progress.spent[task->shared ? SPENT_BUILDING : SPENT_MEASURING] +=
-            task->seconds;
-        task_free(task);
-    }
+    double wait = may_wait(self) ? self->last_tick + tick - clock_now() : 0;
+    pthread_mutex_unlock(&self->lock);
+    Task *task = crew_await(self->crew, wait);
+    pthread_mutex_lock(&self->lock);
+    for (; task; task = crew_await(self->crew, 0))
+        take_task(self, task);
 }
 
 static void report(Scheduler *self, RunState state)
@@ -154,26 +168,49 @@ static bool is_complete(const Scheduler *self)
     return self->feed_ended && g_hash_table_size(self->pipeline->candidates) == 0;
 }
 
+/* False once the run is over. */
+static bool step(Scheduler *self)
+{
+    double before = clock_now();
+    draw_candidates(self);
+    self->journal->progress
+        .spent[self->plan->method.by_problem ? SPENT_SEARCHING : SPENT_ENUMERATING] +=
+        clock_now() - before;
+    /* Before the next task starts, so that a crash can cost no more than what is under way. */
+    journal_commit(self->journal);
+    if (is_ending(self))
+        cancel_fire(self->cancel);
+    else if (!self->paused)
+        start_tasks(self);
+    return is_busy(self) || !(is_ending(self) || is_complete(self));
+}
+
+/* On a slot's thread. To wake ours, and be woken for the next job, would take as long as the step.
+ */
+static bool step_in(void *context, Task *task)
+{
+    Scheduler *self = context;
+    if (pthread_mutex_trylock(&self->lock) != 0)
+        return false;
+    take_task(self, task);
+    if (!step(self) || !may_wait(self))
+        crew_wake(self->crew);
+    pthread_mutex_unlock(&self->lock);
+    return true;
+}
+
 static void loop(Scheduler *self)
 {
-    for (;;) {
-        double before = clock_now();
-        draw_candidates(self);
-        self->journal->progress
-            .spent[self->plan->method.by_problem ? SPENT_SEARCHING : SPENT_ENUMERATING] +=
-            clock_now() - before;
-        /* Before the next task starts, so that a crash can cost no more than what is under way. */
-        journal_commit(self->journal);
-        if (is_ending(self))
-            cancel_fire(self->cancel);
-        else if (!self->paused)
-            start_tasks(self);
-        if (!is_busy(self) && (is_ending(self) || is_complete(self)))
-            return;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_mutex_lock(&self->lock);
+    crew_offer_jobs(self->crew, step_in, self);
+    while (step(self)) {
         take_tasks(self);
         if (clock_now() >= self->last_tick + tick)
             look_around(self);
     }
+    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_destroy(&self->lock);
 }
 
 static void leave_note(Scheduler *self)
