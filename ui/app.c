@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "cli/launch.h"
 #include "ui/terms.h"
 
 /* In seconds. An engine that dies commits nothing, so runs are also read again by the clock. */
@@ -107,6 +106,7 @@ bool app_follow(App *app)
 void app_show(App *app, const View *view)
 {
     app_show_page(app, NULL);
+    app_drop_question(app);
     app->view = view;
     app->stale = true;
 }
@@ -138,6 +138,15 @@ void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answ
 {
     app->prompt = prompt_new(label, offer);
     app->on_answer = on_answer;
+}
+
+void app_drop_question(App *app)
+{
+    if (!app->filter_before)
+        g_clear_pointer(&app->prompt, prompt_free);
+    if (app->choices)
+        g_clear_pointer(&app->message, g_free);
+    app->choices = NULL;
 }
 
 void app_set_filter(App *app, const char *text)
@@ -187,26 +196,6 @@ void app_set_metric(App *app, const char *metric)
 {
     app->metric = metric;
     app->stale = true;
-}
-
-bool app_start_run(App *app, GStrv extra, GError **error)
-{
-    g_auto(GStrv) terms = filter_split_line(app->filter, error);
-    if (!terms)
-        return false;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, "run");
-    source_add_words(app->source, terms, builder);
-    if (extra)
-        g_strv_builder_addv(builder, (const char **)extra);
-    g_auto(GStrv) args = g_strv_builder_end(builder);
-
-    int64_t run = launch_detached((const char *const *)args, error);
-    if (!run || !app_open_run(app, run, error))
-        return false;
-    app->started = run;
-    app_show(app, &live_view);
-    return true;
 }
 
 /* The history is open only for reading, so that looking at one never makes or changes it. */

@@ -80,6 +80,8 @@ void app_say(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void app_complain(App *app, const GError *error);
 /* `label` is lent. `on_answer` is not called if the user backs out. */
 void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answer);
+/* Takes back a question or a menu whose subject has gone. A filter can still be typed. */
+void app_drop_question(App *app);
 
 void app_set_filter(App *app, const char *text);
 void app_set_terms(App *app, GStrv terms);
@@ -92,8 +94,6 @@ void app_set_problem(App *app, GStrv problem);
 /* Ranks every open run anew. `metric` is lent for good, or NULL. */
 void app_set_metric(App *app, const char *metric);
 
-/* Starts the spec, as filtered, with the `extra` options (may be NULL), and shows it live. */
-bool app_start_run(App *app, GStrv extra, GError **error);
 /* Each says on the status line if it fails. */
 bool app_request(App *app, int64_t run, Request request);
 void app_tag(App *app, int64_t run, const char *tag);

@@ -174,6 +174,17 @@ void draw_right(Rect *line, Style style, const char *text)
     draw_text(&part, style, text);
 }
 
+void draw_headline(Rect line, const char *name, const char *facts, const char *note)
+{
+    enum { LEAST_NAME = 12, GAP = 2 };
+    int spare = line.width - draw_width(facts) - (*note ? draw_width(note) + GAP : 0);
+    Rect part = rect_take_left(&line, MIN(draw_width(name), MAX(spare, LEAST_NAME)));
+    draw_text(&part, STYLE_BOLD, name);
+    draw_text(&line, STYLE_BOLD, facts);
+    rect_take_left(&line, GAP);
+    draw_right(&line, STYLE_DIM, note);
+}
+
 void draw_fill(Rect area, Style style, const char *character)
 {
     g_autoptr(GString) row = g_string_new(NULL);

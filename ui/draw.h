@@ -44,6 +44,10 @@ void draw_text(Rect *line, Style style, const char *text);
 void draw_format(Rect *line, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void draw_right(Rect *line, Style style, const char *text);
 
+/* A view's first line: `name` and `facts` in bold, and a dim `note` at the right. Where they do not
+ * fit, the name gives way first. */
+void draw_headline(Rect line, const char *name, const char *facts, const char *note);
+
 /* Covers `area` with a character that is one cell wide. */
 void draw_fill(Rect area, Style style, const char *character);
 /* A line across `line`, with a title in it unless that is NULL. */

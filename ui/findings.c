@@ -183,6 +183,7 @@ static void draw_advice(const FailureGroup *group, Rect area)
 void findings_draw_failures(Findings *findings, Rect area)
 {
     draw_rule(rect_take_top(&area, 1), "Failures");
+    grid_column(&findings->failures, 1)->widest = MAX(area.width / 2, 1);
     if (!findings->failures.inactive && area.height > LEAST_LIST_ROWS)
         draw_advice(findings_group(findings),
                     rect_take_bottom(&area, MIN(ADVICE_ROWS, area.height - LEAST_LIST_ROWS)));

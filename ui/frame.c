@@ -369,13 +369,13 @@ static void draw_status(const App *app, Rect *area)
         draw_format(&line, STYLE_BAD, "   not applied here: %s", app->filter_error);
 }
 
-/* Results has more keys than a narrow line holds. */
+/* Two views have more keys than a narrow line holds. */
 static int footer_height(const App *app, Rect area)
 {
-    if (app->view != &results_view || app->page || !loader_is_ready(app) ||
-        area.height < ROOMY_HEIGHT)
+    bool has_many = app->view == &results_view || app->view == &compare_view;
+    if (!has_many || app->page || !loader_is_ready(app) || area.height < ROOMY_HEIGHT)
         return 1;
-    return keys_fit(results_view.keys, common_keys, app, area.width) ? 1 : 2;
+    return keys_fit(app->view->keys, common_keys, app, area.width) ? 1 : 2;
 }
 
 static void draw(App *app)
@@ -439,6 +439,7 @@ static int answer_events(App *app)
 int frame_run(App *app)
 {
     int signal = answer_events(app);
+    app->done = true;
     errands_close(app);
     loader_close();
     for (int i = 0; i < VIEW_COUNT; i++)

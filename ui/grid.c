@@ -1,6 +1,7 @@
 #include "ui/grid.h"
 
 #include "ui/targets.h"
+#include "ui/title.h"
 
 enum { GUTTER = 2, GAP = 2, WIDEST_COLUMN = 32, NARROWEST_CHART = 7 };
 
@@ -12,6 +13,7 @@ typedef struct {
     size_t end;    /* the row after the last on the screen */
     int *widths;   /* by column; 0 if it is not shown */
     GString *text; /* of the cell in hand */
+    int title_rows;
 } Frame;
 
 void grid_reset(Grid *grid, size_t rows)
@@ -50,18 +52,25 @@ static Cell get_cell(const Frame *frame, size_t row, guint column)
     return cell;
 }
 
+static GStrv fold_title(const Frame *frame, const Column *column, int width)
+{
+    static const char *const arrows[] = {"▼", "", "▲"};
+    g_autofree char *title = g_strconcat(column->title, arrows[column->sorted + 1], NULL);
+    return title_fold(title, column->fit == FIT_FILL ? 1 : frame->title_rows, width);
+}
+
 static int measure(const Frame *frame, guint index)
 {
     Column *column = grid_column(frame->grid, index);
-    int width = MAX(column->width, draw_width(column->title) + (column->sorted != 0));
+    /* Remembered, so that columns do not jump about while the rows scroll. */
     for (size_t row = frame->grid->scroll.top; row < frame->end; row++) {
         Cell cell = get_cell(frame, row, index);
         int needed = cell.spans ? 0 : draw_width(cell.text->str);
-        width = MAX(width, needed);
+        column->width = MAX(column->width, needed);
     }
-    /* Remembered, so that columns do not jump about while the rows scroll. */
-    column->width = CLAMP(width, 1, WIDEST_COLUMN);
-    return column->width;
+    g_auto(GStrv) title = fold_title(frame, column, column->width);
+    int width = MAX(column->width, title_width(title));
+    return CLAMP(width, 1, column->widest ? column->widest : WIDEST_COLUMN);
 }
 
 /* Shows the columns of one fit, from the left and while `*room` lasts. False if it did not. */
@@ -120,23 +129,36 @@ static void aim_at_row(void *grid, size_t row, size_t column G_GNUC_UNUSED)
     ((Grid *)grid)->scroll.moved = true;
 }
 
-static void draw_titles(const Frame *frame, Rect line)
+/* A title ends on the last row of `area`. A chart's is in the middle, or left out. */
+static void draw_title(const Frame *frame, guint index, Rect area)
 {
-    Rect gutter = rect_take_left(&line, GUTTER), edge = rect_take_right(&line, 1);
+    const Column *column = grid_column(frame->grid, index);
+    if (column->fit != FIT_FILL)
+        targets_add((Target){area, GRID_TITLE_KEY, aim_at_title, frame->grid, .column = index});
+    g_auto(GStrv) lines = fold_title(frame, column, area.width);
+    int width = area.width, slack = width - title_width(lines);
+    if (column->fit == FIT_FILL)
+        rect_take_left(&area, slack >= 0 ? slack / 2 : width);
+    for (guint i = g_strv_length(lines); i-- > 0;) {
+        Rect line = rect_take_bottom(&area, 1);
+        draw_cell(&line, width, column, column->sorted ? STYLE_KEY : STYLE_HEADING, lines[i]);
+    }
+}
+
+static void draw_titles(const Frame *frame, Rect area)
+{
+    Rect gutter = rect_take_left(&area, GUTTER), edge = rect_take_right(&area, 1);
     targets_add((Target){.area = gutter, .key = frame->grid->skipped ? "left" : NULL});
     targets_add((Target){.area = edge, .key = frame->grid->continues ? "right" : NULL});
+    gutter = rect_take_bottom(&gutter, 1);
+    edge = rect_take_bottom(&edge, 1);
     draw_text(&gutter, STYLE_KEY, frame->grid->skipped ? "‹" : "");
     draw_text(&edge, STYLE_KEY, frame->grid->continues ? "›" : "");
     for (guint i = 0; i < frame->grid->columns->len; i++) {
-        static const char *const arrows[] = {"▼", "", "▲"};
-        const Column *column = grid_column(frame->grid, i);
-        g_string_printf(frame->text, "%s%s", column->title, arrows[column->sorted + 1]);
-        Rect title = {line.x, line.y, frame->widths[i], line.height};
-        if (column->fit != FIT_FILL)
-            targets_add((Target){title, GRID_TITLE_KEY, aim_at_title, frame->grid, .column = i});
-        if (frame->widths[i])
-            draw_cell(&line, frame->widths[i], column, column->sorted ? STYLE_KEY : STYLE_HEADING,
-                      frame->text->str);
+        if (!frame->widths[i])
+            continue;
+        draw_title(frame, i, rect_take_left(&area, frame->widths[i]));
+        rect_take_left(&area, GAP);
     }
 }
 
@@ -163,17 +185,51 @@ static void draw_row(const Frame *frame, size_t row, Rect line)
     }
 }
 
+/* Of the columns that are neither spare nor charts. */
+static int needed_width(Frame *frame, int title_rows)
+{
+    int width = 0;
+    frame->title_rows = title_rows;
+    for (guint i = 0; i < frame->grid->columns->len; i++) {
+        Fit fit = grid_column(frame->grid, i)->fit;
+        width += fit == FIT_PINNED || fit == FIT_SCROLLS ? measure(frame, i) + GAP : 0;
+    }
+    return width - GAP;
+}
+
+/* The fewest that let those columns fit, or else that make them narrowest. */
+static int choose_title_rows(Frame *frame, int room, int height)
+{
+    int best = 1, width = needed_width(frame, 1);
+    for (int rows = 2; rows <= MIN(MOST_TITLE_ROWS, height / 4) && width > room; rows++) {
+        int folded = needed_width(frame, rows);
+        best = folded < width ? rows : best;
+        width = MIN(folded, width);
+    }
+    return best;
+}
+
+static void find_rows(Frame *frame, int height)
+{
+    Scroll *scroll = &frame->grid->scroll;
+    scroll_fit(scroll, height);
+    frame->end = MIN(scroll->top + scroll->page, scroll->count);
+}
+
 void grid_draw(Grid *grid, Rect area, CellFunc *fill, const void *owner)
 {
-    Scroll *scroll = &grid->scroll;
-    Rect titles = rect_take_top(&area, area.height > 1);
-    scroll_fit(scroll, area.height);
     g_autofree int *widths = g_new0(int, grid->columns->len + 1);
     g_autoptr(GString) text = g_string_new(NULL);
-    Frame frame = {grid, fill, owner, MIN(scroll->top + scroll->page, scroll->count), widths, text};
+    Frame frame = {grid, fill, owner, .widths = widths, .text = text};
+    int room = area.width - GUTTER - 1;
+    grid->title_rows = MAX(grid->title_rows, 1);
+    find_rows(&frame, area.height - grid->title_rows);
+    frame.title_rows = grid->title_rows = choose_title_rows(&frame, room, area.height);
+    Rect titles = rect_take_top(&area, area.height > 1 ? grid->title_rows : 0);
+    find_rows(&frame, area.height);
 
-    lay_out(&frame, area.width - GUTTER - 1);
+    lay_out(&frame, room);
     draw_titles(&frame, titles);
-    for (size_t row = scroll->top; row < frame.end; row++)
+    for (size_t row = grid->scroll.top; row < frame.end; row++)
         draw_row(&frame, row, rect_take_top(&area, 1));
 }

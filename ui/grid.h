@@ -18,6 +18,7 @@ typedef struct {
     Fit fit;
     int kind, index; /* the owner's, to know it by */
     int width;       /* at least; it grows to hold its cells */
+    int widest;      /* 0 for the usual limit */
     bool left;       /* aligned to the left */
     int sorted;      /* 1 if the rows rise by it, -1 if they fall */
 } Column;
@@ -41,6 +42,7 @@ typedef struct {
     int skipped;    /* columns that are scrolled off to the left */
     bool continues; /* some are off to the right */
     bool inactive;  /* another pane has the keys */
+    int title_rows; /* in the last frame */
     guint clicked;  /* the column whose title was last clicked */
 } Grid;
 

@@ -7,6 +7,7 @@
 #include "cli/launch.h"
 #include "ui/frame.h"
 #include "ui/operands.h"
+#include "ui/starting.h"
 #include "ui/terminal.h"
 
 static int report(const GError *error)
@@ -31,7 +32,7 @@ static int open_workbench(const Options *options)
     if (!app || !operands_open(app, &error) || !terminal_open(&error))
         return report(error);
     draw_init();
-    bool ready = !options->start || app_start_run(app, NULL, &error);
+    bool ready = !options->start || starting_run_now(app, &error);
     int status = ready ? frame_run(app) : 0;
     terminal_close();
     return ready ? status : report(error);

@@ -5,7 +5,14 @@
 #include "ui/targets.h"
 #include "ui/terms.h"
 
-enum { BOX_WIDTH = 3, WIDEST_NAME = 20, MORE_WIDTH = 4, MOST_MEASURED = 16, COUNT_WIDTH = 12 };
+enum {
+    BOX_WIDTH = 3,
+    SHORT_NAME = 12,
+    WIDEST_NAME = 32,
+    MORE_WIDTH = 4,
+    MOST_MEASURED = 16,
+    COUNT_WIDTH = 12
+};
 
 typedef enum { LINE_PARAM, LINE_RULE, LINE_HEADING } LineKind;
 
@@ -109,13 +116,21 @@ GStrv picker_pick(const Picker *picker, const Survey *survey, Pick pick, GError 
     return NULL;
 }
 
-static int name_width(const Survey *survey)
+static int name_width(const Param *param)
 {
-    int count, width = 0;
+    return draw_width(param->name) + (param->flags & PARAM_RUNTIME ? 1 : 0);
+}
+
+/* The boxes line up, except after a long name that has only one value. */
+static int label_width(const Survey *survey, int index)
+{
+    int count, values, width = 0;
     const Param *params = mesh_params(survey->mesh, &count);
     for (int i = 0; i < count; i++) {
-        int needed = draw_width(params[i].name) + (params[i].flags & PARAM_RUNTIME ? 1 : 0);
-        width = MAX(width, needed);
+        int needed = name_width(&params[i]);
+        mesh_param_values(survey->mesh, i, &values);
+        if (values > 1 || i == index || needed <= SHORT_NAME)
+            width = MAX(width, needed);
     }
     return MIN(width, WIDEST_NAME);
 }
@@ -130,7 +145,7 @@ static int line_width(const Survey *survey, Line line)
 {
     if (line.kind == LINE_RULE)
         return draw_width(mesh_rule_source(survey->mesh, line.index)) + COUNT_WIDTH;
-    int count = 0, width = name_width(survey) + 3;
+    int count = 0, width = label_width(survey, line.index) + 3;
     const Value *values =
         line.kind == LINE_PARAM ? mesh_param_values(survey->mesh, line.index, &count) : NULL;
     for (int i = 0; i < MIN(count, MOST_MEASURED); i++)
@@ -211,7 +226,7 @@ static void draw_param(const Strip *strip, int index, Rect line)
 {
     int count;
     const Param *param = &mesh_params(strip->survey->mesh, &count)[index];
-    Rect name = rect_take_left(&line, name_width(strip->survey));
+    Rect name = rect_take_left(&line, MIN(label_width(strip->survey, index), line.width * 2 / 3));
     add_target(strip, name, 0, NULL);
     draw_format(&name, STYLE_PLAIN, "%s%s", param->flags & PARAM_RUNTIME ? "$" : "", param->name);
     draw_values(strip, index, line);
@@ -233,6 +248,13 @@ static void draw_heading(Line heading, Rect line)
     draw_right(&line, STYLE_DIM, heading.note);
 }
 
+static const char *more_mark(const Scroll *scroll, size_t at)
+{
+    if (at + 1 == scroll->top + scroll->page && at + 1 < scroll->count)
+        return "▼";
+    return at == scroll->top && at > 1 ? "▲" : "";
+}
+
 void picker_draw(Picker *picker, const Survey *survey, Rect area, bool active)
 {
     g_autoptr(GArray) lines = list_lines(survey);
@@ -249,7 +271,8 @@ void picker_draw(Picker *picker, const Survey *survey, Rect area, bool active)
             draw_heading(line, rect);
             continue;
         }
-        rect_take_left(&rect, 2);
+        Rect gutter = rect_take_left(&rect, 2);
+        draw_text(&gutter, STYLE_KEY, more_mark(scroll, at));
         if (line.kind == LINE_PARAM)
             draw_param(&(Strip){picker, survey, at, lit}, line.index, rect);
         else

@@ -3,7 +3,15 @@
 #include "ui/format.h"
 #include "ui/page.h"
 
-enum { MOST_WHOLE_WORDS = 4 };
+enum { MOST_WHOLE_WORDS = 4, SIDE_MARGIN = 6 };
+
+static int side_width(const Ranking *side)
+{
+    const char *commit = run_fact(side->table->run, FACT_COMMIT);
+    g_autoptr(GString) text = g_string_new(commit);
+    format_run(text, side->table->run);
+    return draw_width(text->str) + SIDE_MARGIN;
+}
 
 static void draw_side(Rect *line, const char *name, const Ranking *side)
 {
@@ -53,7 +61,9 @@ static void add_findings(Page *page, const Lineup *lineup, int other)
     g_autofree char *summary = comparison_summary(comparison, SEPARATOR);
     if (g_str_has_prefix(summary, "B "))
         *summary = *lineup_letter(other);
-    page_add(page, NULL, STYLE_PLAIN, summary);
+    g_autoptr(GString) text = g_string_new(summary);
+    g_string_replace(text, "x ", "× ", 1);
+    page_add(page, NULL, STYLE_PLAIN, text->str);
 
     g_autoptr(GString) differs = g_string_new(NULL);
     for (guint i = 0; i < comparison->differences->len; i++)
@@ -72,7 +82,8 @@ void preamble_draw(const Lineup *lineup, const char *note, Rect *area)
     draw_right(&line, STYLE_DIM, note);
     draw_side(&line, "A", lineup_comparison(lineup, 0)->base);
     for (int i = 0; i < others; i++) {
-        if (others > 1)
+        if (others > 1 ||
+            (most > 2 && side_width(lineup_comparison(lineup, i)->other) > line.width))
             line = rect_inset(rect_take_top(area, 1));
         draw_side(&line, lineup_letter(i), lineup_comparison(lineup, i)->other);
         g_autoptr(Page) page = page_new(NULL, 0);

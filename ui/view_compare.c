@@ -8,7 +8,7 @@
 #include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/preamble.h"
-#include "ui/upkeep.h"
+#include "ui/starting.h"
 
 /* A column's kind is the LineupKey that orders by it, or one of these. Its index is 0 for run B. */
 enum { COLUMN_VERDICT = -1, COLUMN_BAR = -2 };
@@ -79,7 +79,7 @@ static void set_columns(const Lineup *lineup)
     if (other_count() > 1)
         return;
     add_column((Column){"verdict", FIT_PINNED, .kind = COLUMN_VERDICT, .left = true});
-    add_column((Column){"", FIT_FILL, .kind = COLUMN_BAR, .width = BAR_WIDTH});
+    add_column((Column){"slower ◄│► faster", FIT_FILL, .kind = COLUMN_BAR, .width = BAR_WIDTH});
 }
 
 static bool has_runs(const App *app)
@@ -273,7 +273,7 @@ static void draw(App *app, Rect area)
         return;
     }
     Rect legend = rect_inset(rect_take_bottom(&area, area.height > 6));
-    draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "  slower ◄ ► faster");
+    draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "");
     if (is_untested(pair_at(self.grid.scroll.cursor)))
         draw_text(&legend, STYLE_DIM, "? untested: too few samples to tell it from noise");
     grid_draw(&self.grid, area, fill_cell, NULL);
@@ -361,7 +361,7 @@ static void open_pair(App *app, const char *key G_GNUC_UNUSED)
 
 static void measure_again(App *app, const char *key G_GNUC_UNUSED)
 {
-    upkeep_rerun(app, self.shown.chosen.winners);
+    starting_rerun(app, self.shown.chosen.winners);
 }
 
 static const Key keys[] = {

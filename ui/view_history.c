@@ -2,11 +2,12 @@
 #include "analysis/select.h"
 #include "base/text.h"
 #include "ui/actions.h"
+#include "ui/deletion.h"
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/shelf.h"
-#include "ui/upkeep.h"
+#include "ui/starting.h"
 
 enum {
     COLUMN_MARK,
@@ -399,12 +400,12 @@ static bool on_run(const App *app G_GNUC_UNUSED)
 
 static void resume(App *app, const char *key G_GNUC_UNUSED)
 {
-    upkeep_resume(app, current_id());
+    starting_resume(app, current_id());
 }
 
 static void delete_run(App *app, const char *key G_GNUC_UNUSED)
 {
-    upkeep_delete(app, run_at(self.grid.scroll.cursor));
+    deletion_ask(app, run_at(self.grid.scroll.cursor));
 }
 
 static bool on_ended_run(const App *app)

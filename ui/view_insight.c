@@ -211,11 +211,12 @@ static void draw_title(const App *app, Rect line)
     for (guint i = 0; i < self.findings.groups->len; i++)
         failed += ((FailureGroup *)self.findings.groups->pdata[i])->rows->len;
     g_autoptr(GString) text = g_string_new(NULL);
-    format_run(text, watch_run(app->run));
+    g_autoptr(GString) name = g_string_new(NULL);
+    format_run(name, watch_run(app->run));
     format_count(g_string_append(text, SEPARATOR), (double)self.study->matches, "result");
     format_count(g_string_append(text, SEPARATOR), failed, NULL);
     g_string_append(text, app->run->loading ? " failed" SEPARATOR "loading…" : " failed");
-    draw_text(&line, STYLE_BOLD, text->str);
+    draw_headline(line, name->str, text->str, "");
 }
 
 static void draw(App *app, Rect area)

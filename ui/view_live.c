@@ -8,7 +8,7 @@
 #include "ui/format.h"
 #include "ui/frame.h"
 #include "ui/listing.h"
-#include "ui/upkeep.h"
+#include "ui/starting.h"
 
 enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
 
@@ -367,7 +367,7 @@ static bool is_unfinished(const App *app)
 
 static void resume(App *app, const char *key G_GNUC_UNUSED)
 {
-    upkeep_resume(app, self.best.run);
+    starting_resume(app, self.best.run);
 }
 
 static void tag(App *app, const char *key G_GNUC_UNUSED)

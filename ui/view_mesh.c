@@ -8,9 +8,11 @@
 #include "ui/picker.h"
 #include "ui/precedent.h"
 #include "ui/shelf.h"
+#include "ui/starting.h"
 #include "ui/targets.h"
 #include "ui/terminal.h"
 
+enum { WIDEST_PICKER = 72 };
 enum { COLUMN_POSITION, COLUMN_PARAM, COLUMN_LAST_TIME };
 enum { LOOK_AHEAD = 2000, SIDE_BY_SIDE = 70, COMMAND_LINES = 5, LABEL_WIDTH = 7, TIME_WIDTH = 9 };
 
@@ -143,8 +145,7 @@ static void format_cached(GString *out, const Stock *stock)
 static void draw_summary(const App *app, Rect line)
 {
     const Survey *survey = self.survey;
-    g_autoptr(GString) text = g_string_new(NULL);
-    format_part(text, "%s" SEPARATOR, app->source->spec->name);
+    g_autoptr(GString) text = g_string_new(SEPARATOR);
     format_size(text, survey);
     bool cut = survey->cursor && survey->points->len == SURVEY_LIMIT;
     if (!cut) {
@@ -152,14 +153,11 @@ static void draw_summary(const App *app, Rect line)
         format_cached(text, survey->stock);
         format_tally(text, survey->census->problems, "problem");
     }
-    draw_text(&line, STYLE_BOLD, text->str);
     double seconds = precedent_pace() * (double)survey->count->points;
-    if (!cut && survey->counted == MESH_END && seconds >= 1) {
-        format_clock(g_string_truncate(text, 0), seconds);
-        draw_format(&line, STYLE_DIM, SEPARATOR "about %s", text->str);
-    }
-    if (cut)
-        draw_text(&line, STYLE_DIM, SEPARATOR "the list ends here; filter for more");
+    if (!cut && survey->counted == MESH_END && seconds >= 1)
+        format_clock(g_string_append(text, SEPARATOR "about "), seconds);
+    draw_headline(line, app->source->spec->name, text->str,
+                  cut ? "the list ends here; filter for more" : "");
 }
 
 static void draw_commands(const App *app, Rect *area)
@@ -177,7 +175,9 @@ static void draw_commands(const App *app, Rect *area)
     for (guint i = 0; i < source->spec->warnings->len; i++)
         page_add(page, "note", STYLE_BAD, source->spec->warnings->pdata[i]);
 
-    Rect pane = rect_take_bottom(area, MIN(COMMAND_LINES + 1, area->height / 3));
+    /* The commands differ in length, and the list should not jump with them. */
+    int lines = source->plan ? COMMAND_LINES : MIN(page_height(page, area->width), COMMAND_LINES);
+    Rect pane = rect_take_bottom(area, MIN(lines + 1, area->height / 3));
     draw_rule(rect_take_top(&pane, 1), NULL);
     page_draw(page, pane);
 }
@@ -194,7 +194,8 @@ static void draw_picker(Rect *area)
     if (size.height == 0)
         return;
     if (area->width >= SIDE_BY_SIDE) {
-        pane = rect_take_left(area, CLAMP(size.width, area->width / 4, area->width * 9 / 20));
+        int most = MIN(area->width * (self.in_points ? 2 : 3) / 5, WIDEST_PICKER);
+        pane = rect_take_left(area, MIN(MAX(size.width, area->width / 4), most));
         draw_fill(rect_take_left(area, 1), STYLE_DIM, "│");
     } else {
         pane = rect_take_top(area, MIN(size.height, area->height / 2));
@@ -290,20 +291,12 @@ static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
     app_set_filter(app, "");
 }
 
-static void run_with(App *app, const char *options)
-{
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) words = text_split_words(options, &error);
-    if (!words || !app_start_run(app, words, &error))
-        app_complain(app, error);
-}
-
 static void run(App *app, const char *key)
 {
     if (key_is(key, "R"))
-        app_ask(app, "Run with options (--search, --budget N, --race, …):", "", run_with);
+        app_ask(app, "Run with options (--search, --budget N, --race, …):", "", starting_run);
     else
-        run_with(app, "");
+        starting_run(app, "");
 }
 
 static void pick(App *app, const char *key)

@@ -1,5 +1,4 @@
 /* Results: a run's ranking, to filter, sort and step through. */
-#include "cli/again.h"
 #include "mesh/filter.h"
 #include "ui/actions.h"
 #include "ui/columns.h"
@@ -10,6 +9,7 @@
 #include "ui/frame.h"
 #include "ui/listing.h"
 #include "ui/menu.h"
+#include "ui/starting.h"
 
 /* With more results than this, in several problems, a run opens on its winners. */
 enum { MANY_RESULTS = 20 };
@@ -160,7 +160,6 @@ static void format_title(GString *out, const App *app)
 {
     const Ranking *ranking = self.listing.ranking;
     g_autoptr(GString) problem = g_string_new(NULL);
-    format_run(out, watch_run(app->run));
     if (self.shown.problem >= 0 || self.shown.problems->len == 1)
         listing_format_problem(
             problem, ranking,
@@ -187,13 +186,14 @@ static void format_title(GString *out, const App *app)
 static void draw_title(const App *app, Rect line)
 {
     const Split *split = self.listing.ranking->split;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    format_run(name, watch_run(app->run));
+    g_autoptr(GString) text = g_string_new(name->str);
     format_title(text, app);
-    draw_text(&line, STYLE_BOLD, text->str);
     g_autofree char *names = g_strjoinv(",", split->problem);
-    g_string_printf(text, "  problem%s: %s", split->guessed ? " (guessed)" : "",
-                    *names ? names : "all results");
-    draw_right(&line, STYLE_DIM, split->plain ? "  nothing is tuned" : text->str);
+    g_autofree char *note = g_strdup_printf("problem%s: %s", split->guessed ? " (guessed)" : "",
+                                            *names ? names : "all results");
+    draw_headline(line, name->str, text->str + name->len, split->plain ? "nothing is tuned" : note);
 }
 
 static void draw_current(Rect area)
@@ -396,15 +396,8 @@ static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
 
 static void measure_again(App *app, const char *key G_GNUC_UNUSED)
 {
-    g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) points = listing_chosen_points(&self.listing);
-    int64_t run = again_launch(app->history, watch_run(app->run), points, &error);
-    if (!run || !app_open_run(app, run, &error)) {
-        app_complain(app, error);
-        return;
-    }
-    app->started = run;
-    app_show(app, &live_view);
+    starting_again(app, points);
 }
 
 static void tag(App *app, const char *key G_GNUC_UNUSED)

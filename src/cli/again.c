@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "cli/launch.h"
 #include "cli/pinpoint.h"
 #include "cli/session.h"
 
@@ -53,7 +52,8 @@ char *again_show(const Run *run, const Point *point)
     return text_join_words(words_lend(args));
 }
 
-int64_t again_launch(History *history, const Run *run, const GPtrArray *points, GError **error)
+bool again_launch(Launch *launch, History *history, const Run *run, const GPtrArray *points,
+                  GError **error)
 {
     if (run->id <= 0)
         return fail_input(error, "a file of results has no spec to measure from");
@@ -61,13 +61,13 @@ int64_t again_launch(History *history, const Run *run, const GPtrArray *points, 
     g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, error);
     g_autofree char *here = g_get_current_dir();
     if (!own || !session_enter(run, error))
-        return 0;
+        return false;
     g_autoptr(GPtrArray) args = words_new();
     words_add(args, "run");
     add_options(args, own, points, (const char *[]){"--reuse", "--build", "--run-only", NULL});
     words_add(args, "--search=grid", "--db", history_path(history), "--");
     words_add_all(args, (const char **)own->operands);
-    int64_t started = launch_detached(words_lend(args), error);
+    bool started = launch_begin(launch, words_lend(args), error);
     if (chdir(here) != 0 && started)
         return fail_work(error, "%s: %s", here, g_strerror(errno));
     return started;

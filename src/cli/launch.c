@@ -3,10 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/reaper.h"
@@ -93,7 +96,7 @@ static int64_t read_answer(int fd, GError **error)
     return 0;
 }
 
-int64_t launch_detached(const char *const *args, GError **error)
+bool launch_begin(Launch *launch, const char *const *args, GError **error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -103,13 +106,34 @@ int64_t launch_detached(const char *const *args, GError **error)
     words_add_all(argv, args);
     Spawn spawn = {.program = SPAWN_SELF, .argv = words_lend(argv), .new_session = true};
     spawn.fds[ANSWER_FD] = ends[1];
-    pid_t pid = spawn_start(&spawn, error);
+    *launch = (Launch){spawn_start(&spawn, error), ends[0]};
     close(ends[1]);
-    int64_t run = 0;
-    if (pid > 0) {
-        spawn_wait(pid);
-        run = read_answer(ends[0], error);
-    }
-    close(ends[0]);
+    if (launch->group > 0)
+        spawn_wait(launch->group);
+    else
+        close(ends[0]);
+    return launch->group > 0;
+}
+
+int64_t launch_await(const Launch *launch, GError **error)
+{
+    enum { LOOK_MS = 20 };
+    struct pollfd answered_yet = {launch->answer, POLLIN, 0};
+    while (!cancel_asked() && poll(&answered_yet, 1, LOOK_MS) <= 0)
+        continue;
+    int64_t run = answered_yet.revents ? read_answer(launch->answer, error)
+                                       : fail_work(error, "the start of the run was cancelled");
+    close(launch->answer);
     return run;
+}
+
+void launch_stop(const Launch *launch)
+{
+    kill(-launch->group, SIGINT);
+}
+
+int64_t launch_detached(const char *const *args, GError **error)
+{
+    Launch launch = {0};
+    return launch_begin(&launch, args, error) ? launch_await(&launch, error) : 0;
 }

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Call it first in main. If this process is such a helper, it does that work and exits. */
 void launch_serve_helper(char **argv);
@@ -12,6 +13,18 @@ void launch_serve_helper(char **argv);
  * terminal and outlives the caller. Returns the run's id once it is in the history, or 0 with the
  * engine's own error. */
 int64_t launch_detached(const char *const *args, GError **error);
+
+/* The same in two halves, of which the second may be slow. */
+typedef struct {
+    pid_t group; /* the engine's */
+    int answer;
+} Launch;
+
+bool launch_begin(Launch *launch, const char *const *args, GError **error);
+/* Once. If its thread is cancelled it fails, and the engine goes on. */
+int64_t launch_await(const Launch *launch, GError **error);
+/* Stops an engine that has only just answered, or has not yet. */
+void launch_stop(const Launch *launch);
 
 /* For the engine's side of that. */
 bool launch_is_detached(void);

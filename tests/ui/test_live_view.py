@@ -65,7 +65,13 @@ def test_a_killed_engine_shows_as_died(kb, tui, spec):
     screen.quit()
 
 
-def test_a_lost_terminal_leaves_the_run_going(kb, running, wait_until):
+@pytest.fixture
+def no_leak_check(kb):
+    """That check stops the process as it exits, and hangs if a hang-up's SIGCONT comes between."""
+    kb.env["ASAN_OPTIONS"] += ":detect_leaks=0"
+
+
+def test_a_lost_terminal_leaves_the_run_going(kb, no_leak_check, running, wait_until):
     process = Path(f"/proc/{running.pid}/exe")
     running.tmux("new-window", "cat", ";", "kill-window", "-a")
     wait_until(lambda: not process.exists())

@@ -87,3 +87,14 @@ def test_every_width_and_every_height(tui, spec):
         screen.wait(f"/ w{width}")
         screen.type("\x15\r")
     screen.quit()
+
+
+def test_long_titles_fold_where_that_makes_room(kb, tui):
+    names = ["block_size_x", "block_size_y", "tileSizeRows", "use_shared_memory", "vector_width"]
+    rows = [",".join([*[str(n)] * 5, str(n), "ok"]) for n in (1, 2)]
+    kb("import", kb.write("long.csv", "\n".join([",".join([*names, "time_ms,status"]), *rows])))
+    screen = tui("last")
+    screen.wait(r"block_ +block_ +tileSize +use_shared_ +vector_.*\n.* size_x +size_y +Rows +memory")
+    screen.resize(200, 50)
+    screen.wait(" +".join(names))
+    screen.quit()

@@ -2,7 +2,8 @@
 
 import random
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
@@ -69,4 +70,35 @@ def test_a_deletion_that_waits_for_the_history(kb, tui):
         screen.wait("Export as")
     screen.wait("Deleted run 2", 'run 1 "main"', without="Export as")
     assert [run["id"] for run in kb.rows("runs")] == [1]
+    screen.quit()
+
+
+def read(path):
+    with suppress(OSError):
+        return path.read_bytes()
+    return b""
+
+
+def test_a_start_that_waits_for_the_history(kb, tui, spec, two_runs, wait_until):
+    def engines():
+        lines = (path / "cmdline" for path in Path("/proc").glob("[0-9]*"))
+        return [path for path in lines if f"--tag\0{kb.dir.name}".encode() in read(path)]
+
+    screen = tui(spec)
+    screen.wait("6 of 8 points")
+    with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        screen.type(f"R--tag {kb.dir.name}\r")
+        screen.wait("Starting the run… esc cancels")
+        assert engines()
+        screen.press("Escape")
+        screen.wait("Cancelled")
+    wait_until(lambda: not engines())
+    assert [run["ok"] for run in kb.rows("runs") if run["id"] > 2] in ([], [0])
+
+    with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        screen.press("r", "4", "t")
+        screen.wait("Tag:.*Starting the run")
+    screen.wait(r"\[2 Live\]", "· done", "ok 4", without="Tag:")
     screen.quit()
