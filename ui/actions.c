@@ -64,12 +64,17 @@ static void add_names(GStrvBuilder *words, const char *option, GStrv names)
         g_strv_builder_add_many(words, option, list, NULL);
 }
 
+void action_add_split_words(GStrvBuilder *words, const App *app)
+{
+    add_names(words, "--problem", app->problem ? app->problem : app->options->run.problem);
+    add_names(words, "--tune", app->problem ? NULL : app->options->run.tune);
+}
+
 void action_add_ranking_words(GStrvBuilder *words, const App *app)
 {
     if (app->metric)
         g_strv_builder_add_many(words, "--metric", app->metric, NULL);
-    add_names(words, "--problem", app->problem ? app->problem : app->options->run.problem);
-    add_names(words, "--tune", app->problem ? NULL : app->options->run.tune);
+    action_add_split_words(words, app);
 }
 
 void action_draw_no_run(const App *app, Rect area)

@@ -10,7 +10,8 @@ void action_compare_with_previous(App *app, int64_t run);
 void action_compare(App *app, const int64_t *runs, int count);
 
 void action_add_run_word(GStrvBuilder *words, const Watch *watch);
-/* --metric and --problem, where the user chose them. */
+/* --problem and --tune, where the user chose them; and with those, --metric. */
+void action_add_split_words(GStrvBuilder *words, const App *app);
 void action_add_ranking_words(GStrvBuilder *words, const App *app);
 /* Says that there is no run, and how to get one. */
 void action_draw_no_run(const App *app, Rect area);

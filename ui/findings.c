@@ -1,7 +1,6 @@
 #include "ui/findings.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/number.h"
 #include "ui/format.h"
@@ -122,18 +121,6 @@ static void fill_value(const void *owner, size_t row, const Column *column, Cell
     }
 }
 
-/* Without the compiler's "file:line:column: error: ", of which folding has left nothing to read. */
-static const char *message_of(const FailureGroup *group)
-{
-    static const char *const preambles[] = {"PATH:N:N: ", "PATH:N: ", "PATH(N): ", "error: "};
-    const char *message = group->cause;
-    for (size_t i = 0; i < G_N_ELEMENTS(preambles); i++) {
-        if (g_str_has_prefix(message, preambles[i]))
-            message += strlen(preambles[i]);
-    }
-    return message;
-}
-
 static void fill_failure(const void *owner, size_t row, const Column *column, Cell *cell)
 {
     const FailureGroup *group = ((const Findings *)owner)->groups->pdata[row];
@@ -143,7 +130,7 @@ static void fill_failure(const void *owner, size_t row, const Column *column, Ce
         g_string_append(cell->text, group->rule.text ? group->rule.text : "no rule fits");
     } else {
         g_string_printf(cell->text, "%s%s%s", status_name(group->status), *group->cause ? ": " : "",
-                        message_of(group));
+                        group->cause);
         cell->style = STYLE_BAD;
         cell->spans = true;
     }
@@ -176,7 +163,7 @@ static void draw_advice(const FailureGroup *group, Rect area)
     if (text->len)
         page_add(page, NULL, STYLE_PLAIN, text->str);
     if (*group->cause)
-        page_add(page, NULL, STYLE_BAD, message_of(group));
+        page_add(page, NULL, STYLE_BAD, group->cause);
     page_draw(page, area);
 }
 

@@ -3,7 +3,7 @@
 #include "ui/format.h"
 #include "ui/page.h"
 
-enum { MOST_WHOLE_WORDS = 4, SIDE_MARGIN = 6 };
+enum { SIDE_MARGIN = 6 };
 
 static int side_width(const Ranking *side)
 {
@@ -26,33 +26,10 @@ static void draw_side(Rect *line, const char *name, const Ranking *side)
     draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
 }
 
-static void append_words(GString *out, GStrv words, guint start, guint end)
-{
-    if (start == end)
-        g_string_append(out, " (none)");
-    for (guint i = start; i < end; i++)
-        g_string_append_printf(out, " %s", words[i]);
-}
-
-/* Long values, such as commands, lose the words that both start or end with. */
 static void format_difference(GString *out, const Difference *difference)
 {
-    g_auto(GStrv) base = g_strsplit(difference->base, " ", -1);
-    g_auto(GStrv) other = g_strsplit(difference->other, " ", -1);
-    guint start = 0, base_end = g_strv_length(base), other_end = g_strv_length(other);
-    if (MAX(base_end, other_end) > MOST_WHOLE_WORDS) {
-        while (base[start] && other[start] && g_str_equal(base[start], other[start]))
-            start++;
-        while (MIN(base_end, other_end) > start &&
-               g_str_equal(base[base_end - 1], other[other_end - 1])) {
-            base_end--;
-            other_end--;
-        }
-    }
-    format_part(out, "%s", difference->name);
-    append_words(out, base, start, base_end);
-    g_string_append(out, " →");
-    append_words(out, other, start, other_end);
+    g_autofree char *change = difference_describe(difference, "→");
+    format_part(out, "%s %s", difference->name, change);
 }
 
 static void add_findings(Page *page, const Lineup *lineup, int other)

@@ -256,7 +256,7 @@ static bool command(const App *app, GStrvBuilder *words)
         return false;
     g_strv_builder_add(words, "why");
     action_add_run_word(words, app->run);
-    action_add_ranking_words(words, app);
+    action_add_split_words(words, app);
     return true;
 }
 

@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-from peers import BUILD_DIR, HERE, KBENCH, Figure
+from peers import BUILD_DIR, HERE, KBENCH, Figure, peak_mb_so_far
 
 Screen = runpy.run_path(str(HERE.parent / "ui" / "screen.py"))["Screen"]
 
@@ -66,11 +66,6 @@ def answer_ms(screen, key, pattern, **options):
     start = time.perf_counter()
     screen.press(key)
     return ms_until(screen, pattern, start, **options)
-
-
-def peak_mb(screen):
-    status = Path(f"/proc/{screen.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 
 def cpu_secs(screen):
@@ -130,7 +125,7 @@ def measure_ours(matches):
             filter=filter_ms(screen, matches),
             sort=sort_ms(screen),
             idle=idle_percent(screen),
-            mb=peak_mb(screen),
+            mb=peak_mb_so_far(screen.pid),
             exporting=exporting_key_ms(screen),
         )
 
@@ -143,7 +138,7 @@ def measure_visidata(matches):
         screen.type("z|BM == '16'")
         screen.wait("BM == '16'")
         select = answer_ms(screen, "Enter", f"•{matches}", pause=0.05)
-        return SimpleNamespace(load=load, select=select, mb=peak_mb(screen))
+        return SimpleNamespace(load=load, select=select, mb=peak_mb_so_far(screen.pid))
 
 
 def busy_key_ms(folder):

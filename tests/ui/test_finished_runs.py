@@ -1,5 +1,7 @@
 """Results, History and Compare."""
 
+import shlex
+
 import pytest
 
 pytestmark = pytest.mark.usefixtures("two_runs")
@@ -76,4 +78,14 @@ def test_compare_swaps_sorts_and_shows_winners(tui):
     screen.wait("verdict +slower", r"0\.800 0\.800 0\.800", r"3\.20 3\.20 3\.20")
     screen.press("q", "b")
     screen.wait(r"256 +32→16 +800 us +1\.60 ms +\+100%")
+    screen.quit()
+
+
+def test_each_copied_command_runs(kb, tui, spec):
+    screen = tui(spec, "1", "2", "--metric=time", "--problem=M", "--filter=BM=16,32")
+    screen.wait("overall")
+    for view, command in enumerate(["run", "show", "show", "runs", "diff", "why"], 1):
+        screen.press(view, "y")
+        screen.wait(rf"\[{view} ", f"Copied: kbench {command}")
+        assert kb(*shlex.split(screen.tmux("show-buffer"))[1:]).stdout
     screen.quit()

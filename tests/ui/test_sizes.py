@@ -94,7 +94,7 @@ def test_long_titles_fold_where_that_makes_room(kb, tui):
     rows = [",".join([*[str(n)] * 5, str(n), "ok"]) for n in (1, 2)]
     kb("import", kb.write("long.csv", "\n".join([",".join([*names, "time_ms,status"]), *rows])))
     screen = tui("last")
-    screen.wait(r"block_ +block_ +tileSize +use_shared_ +vector_.*\n.* size_x +size_y +Rows +memory")
+    screen.wait(r"block_ +block_ +tileSize +use_shared_ +vector_.*\n.* size_y +Rows +memory")
     screen.resize(200, 50)
     screen.wait(" +".join(names))
     screen.quit()
