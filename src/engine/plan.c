@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <sys/resource.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -218,6 +220,20 @@ static void warn_of_idle_flags(Plan *plan)
                          build->where, build->words[0]);
 }
 
+/* The usual limit of 1,024 open files is too low for a machine of many cores. It is raised no
+ * further than need be, since children inherit it. */
+static int fit_to_open_files(int builders, int slots)
+{
+    enum { OWN = 48, EACH = 8 };
+    struct rlimit limit;
+    rlim_t wanted = OWN + (rlim_t)EACH * (builders + slots);
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
+        return builders;
+    limit.rlim_cur = MIN(wanted, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return MAX(((int)limit.rlim_cur - OWN) / EACH - slots, 1);
+}
+
 static bool settle_pools(Plan *plan, GError **error)
 {
     const RunOptions *options = plan->options;
@@ -245,7 +261,8 @@ static bool settle_pools(Plan *plan, GError **error)
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
-    plan->build_jobs = MIN(options->build_jobs ? options->build_jobs : jobs, 256);
+    plan->build_jobs = fit_to_open_files(MIN(options->build_jobs ? options->build_jobs : jobs, 256),
+                                         (int)plan->devices->len);
     return true;
 }
 

@@ -111,6 +111,15 @@ def test_two_processes_share_a_cache(kb):
     assert len(executed(kb)) == 3
 
 
+@pytest.mark.parametrize("limit", ["-Sn", "-n"])
+def test_many_builders_do_not_run_out_of_open_files(kb, limit):
+    script = "sleep 0.05; echo 'echo Time: 1 ms' >$1\n"
+    keys = {"file": "bench.sh", "build": "sh {file} {out} {T}", "run": "sh {bin}"}
+    spec = sweep(kb, range(40), script, **keys)
+    kb.run("sh", "-c", f"ulimit {limit} 120; exec kbench {spec} --num-cpu 40")
+    assert times(kb) == [1] * 40
+
+
 def test_text_stays_text(kb):
     values = ["../../up", "/top", "a'); DROP TABLE runs;--", "$(touch made) b", "\x1b[2Jc"]
     script = 'printf "%s\\n" "$1" | tee -a "$LEDGER"; echo Time: 1 ms\n'
