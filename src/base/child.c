@@ -24,20 +24,19 @@ typedef struct {
     pid_t pid;
     struct pollfd watched[WATCH_COUNT];
     Capture captures[2];
+    /* The ends that it writes to. Were it the last to close them, that would wake us just
+     * before its exit does. */
+    int its_ends[2];
 } Running;
 
 /* False once the stream has nothing more for now. */
 static bool read_stream(Running *running, int stream)
 {
     char buffer[65536];
-    int *fd = &running->watched[stream].fd;
-    ssize_t got = *fd < 0 ? -1 : read(*fd, buffer, sizeof buffer);
+    int fd = running->watched[stream].fd;
+    ssize_t got = fd < 0 ? -1 : read(fd, buffer, sizeof buffer);
     if (got > 0)
         capture_add(&running->captures[stream], buffer, got);
-    if (got == 0) {
-        close(*fd);
-        *fd = -1;
-    }
     return got > 0;
 }
 
@@ -101,8 +100,10 @@ static char *finish_stream(Running *running, int stream)
     /* What a pipe can hold, and no more: a writer outside the group may go on for ever. */
     for (int reads = 0; reads < 16 && read_stream(running, stream); reads++)
         continue;
-    if (running->watched[stream].fd >= 0)
+    if (running->watched[stream].fd >= 0) {
+        close(running->its_ends[stream]);
         close(running->watched[stream].fd);
+    }
     return capture_finish(&running->captures[stream]);
 }
 
@@ -115,7 +116,7 @@ static int open_stream(Running *running, int stream, const ChildRequest *request
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     running->watched[stream].fd = ends[0];
     running->captures[stream] = (Capture){.on_line = request->on_line, .context = request->context};
-    return ends[1];
+    return running->its_ends[stream] = ends[1];
 }
 
 static bool start(Running *running, const ChildRequest *request, const char *mark, GError **error)
@@ -133,10 +134,6 @@ static bool start(Running *running, const ChildRequest *request, const char *mar
                    .dir = request->dir,
                    .fds = {0, out, err}};
     running->pid = spawn_start(&spawn, error);
-    if (out)
-        close(out);
-    if (err && err != out)
-        close(err);
     return running->pid > 0;
 }
 

@@ -181,7 +181,7 @@ bool candidate_each_result(const Candidate *candidate, const Spec *spec, ResultF
         .flags = flags,
         .verified = candidate->verified,
         .build_id = candidate->build_id,
-        .reuse_key = candidate->reuse_key,
+        .reuse_key = candidate->status == STATUS_OK ? candidate->reuse_key : NULL,
         .reused_from = candidate->reused_from,
     };
     if (candidate->status == STATUS_BUILT && candidate->build) {

@@ -116,14 +116,14 @@ GPtrArray *past_attempts(const Past *past, Candidate *candidate, GError **error)
 {
     g_autoptr(GPtrArray) own =
         past->outcomes ? sound_attempts(past, past->run, candidate->ref, error) : g_ptr_array_new();
-    const char *model =
-        own && !own->len && past->plan->options->reuse ? only_model(past->plan) : NULL;
-    if (!model)
+    const char *model = only_model(past->plan);
+    if (model && !candidate->reuse_key)
+        candidate->reuse_key = past_reuse_key(past, candidate, model);
+    if (!model || !own || own->len || !past->plan->options->reuse)
         return g_steal_pointer(&own);
-    g_autofree char *key = past_reuse_key(past, candidate, model);
-    candidate->reused_from =
-        history_find_reusable(past->history, key, candidate->ref.occurrence, past->run,
-                              past->plan->method.races ? &candidate->stage : &(Stage){0}, NULL);
+    candidate->reused_from = history_find_reusable(
+        past->history, candidate->reuse_key, candidate->ref.occurrence, past->run,
+        past->plan->method.races ? &candidate->stage : &(Stage){0}, NULL);
     return candidate->reused_from
                ? sound_attempts(past, candidate->reused_from, candidate->ref, error)
                : g_steal_pointer(&own);

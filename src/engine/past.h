@@ -15,7 +15,8 @@ void past_free(Past *past);
 const Outcome *past_outcome(const Past *past, const Candidate *candidate);
 
 /* Of Attempt: earlier ones that count for a candidate which is built; or NULL with an `error`.
- * If they are another run's, it sets the candidate's `reused_from`. */
+ * If they are another run's, it sets the candidate's `reused_from`. It sets its `reuse_key` if the
+ * device's model is already known. */
 GPtrArray *past_attempts(const Past *past, Candidate *candidate, GError **error);
 
 /* Equal where the binary or the scripts, the command and the device's model are. */

@@ -11,6 +11,9 @@ static const double tick = 0.1;
 /* How many candidates may be under way, for each slot up to eight. The mesh is never held whole,
  * but several slots must see far enough to find a problem each. */
 enum { WINDOW = 4096 };
+/* The window is filled up once it has room for this many. One at a time, each after a benchmark has
+ * had the CPU's caches, would cost several times as much. */
+enum { REFILL = 64 };
 
 typedef struct {
     const Plan *plan;
@@ -33,11 +36,16 @@ static bool is_ending(const Scheduler *self)
     return self->pipeline->error || self->journal->error || cancel_fired(self->cancel);
 }
 
-static bool is_hungry(const Scheduler *self)
+static bool wants(const Scheduler *self, guint more)
 {
     guint active = g_hash_table_size(self->pipeline->candidates) - self->pipeline->parked;
     return !self->feed_ended && !self->feed_waits && !self->paused && !is_ending(self) &&
-           active < self->window;
+           active + more <= self->window;
+}
+
+static bool is_hungry(const Scheduler *self)
+{
+    return wants(self, REFILL);
 }
 
 static double elapsed(const Scheduler *self)
@@ -64,7 +72,7 @@ static void draw_candidates(Scheduler *self)
     watch_clock(self);
     pipeline_proceed(self->pipeline);
     self->feed_waits = false;
-    for (guint drawn = 0; drawn < self->window && is_hungry(self); drawn++) {
+    for (guint drawn = 0; drawn < self->window && wants(self, drawn ? 1 : REFILL); drawn++) {
         FeedStep step = feed_next(self->feed, elapsed(self), &self->pipeline->error);
         pipeline_admit(self->pipeline, step);
         self->feed_waits = step.kind == FEED_WAIT;
