@@ -203,6 +203,7 @@ char *text_telling_line(const char *log)
     static const char *const signs[] = {"undefined reference",
                                         "cannot find -l",
                                         "error   :",
+                                        "fatal   :",
                                         "error:",
                                         "error #",
                                         "assertion",

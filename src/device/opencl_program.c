@@ -146,9 +146,11 @@ static bool compile(const KernelCompilation *compilation, GError **error)
     int code = build_beside(program, compilation->source, options->str);
     print_log(&compiler, program);
     pocl_skip_generic(compilation->name);
-    bool done = opencl_check(code, "compile", error) &&
-                print_metrics(&compiler, program, compilation->name, error) &&
-                save_binary(program, compilation->out, error);
+    g_autofree char *with = g_strconcat("compile with ", options->str, NULL);
+    bool done =
+        opencl_check(code, code == OPENCL_INVALID_BUILD_OPTIONS ? with : "compile", error) &&
+        print_metrics(&compiler, program, compilation->name, error) &&
+        save_binary(program, compilation->out, error);
     cl.ReleaseProgram(program);
     return done;
 }

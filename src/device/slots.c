@@ -164,8 +164,10 @@ static bool add_cpu(GArray *slots, const SlotRequest *request, GError **error)
     bool names_gpu = request->names && *request->names && !wants_all(request) &&
                      !g_str_equal(*request->names, DEVICE_CPU);
     return (request->count < 2 && !names_gpu) ||
-           fail_input(error, "%s: no GPU was found; say which kind with --target-accelerator",
-                      names_gpu ? "--device" : "--num-gpu");
+           fail_input(error, "%s: %s", names_gpu ? "--device" : "--num-gpu",
+                      request->asks_driver
+                          ? "this kernel's back end is the CPU"
+                          : "no GPU was found; say which kind with --target-accelerator");
 }
 
 /* A driver lists only what the mask shows, in the mask's order. */

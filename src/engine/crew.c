@@ -53,7 +53,11 @@ static void do_build(const Crew *crew, Task *task)
 {
     if (!lock_take(task->hand->lock, LOCK_SHARED, crew->builder.cancel))
         return;
+    const Sampler *sampler = crew->plan->sampler;
     task->build = builder_build(&crew->builder, task->shared->point, &task->error);
+    if (task->build && task->build->path && sampler->build_more &&
+        !sampler->build_more(crew->plan, &crew->builder, task->shared->point, &task->error))
+        g_clear_pointer(&task->build, build_free);
     lock_release(task->hand->lock);
     Pins *pins = crew->plan->pins;
     if (task->build && !(pins_hold(pins, (const char **)crew->plan->sources, &task->error) &&

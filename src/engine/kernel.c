@@ -8,6 +8,7 @@
 #include "device/helpers.h"
 #include "device/slots.h"
 #include "engine/launches.h"
+#include "engine/reference.h"
 #include "engine/sampler.h"
 #include "measure/meter.h"
 #include "spec/custom.h"
@@ -88,24 +89,46 @@ static bool hire(Station *station, const Plan *plan, const Trial *trial, GError 
     return station->worker != NULL;
 }
 
-/* Without its reference no result could be trusted, so the run does not go on. */
-static const char *build_reference(Station *station, const Plan *plan, const Trial *trial,
-                                   const Point *point, GError **error)
+static const Recipe *reference_recipe(const Plan *plan)
 {
-    Builder builder = *trial->builder;
-    builder.recipe = plan->reference_recipe ? plan->reference_recipe : plan->recipe;
-    g_auto(GStrv) words = recipe_command(builder.recipe, point, "", NULL);
-    g_autofree char *command = text_join_words((const char **)words);
-    if (g_hash_table_contains(station->references, command))
-        return g_hash_table_lookup(station->references, command);
-    g_autoptr(Build) build = builder_build(&builder, point, error);
+    return plan->spec->kernel->reference->name ? plan->reference_recipe : plan->recipe;
+}
+
+/* Without its reference no result could be trusted, so the run does not go on. */
+static char *build_reference(const Plan *plan, const Builder *usual, const Point *point,
+                             GError **error)
+{
+    Builder builder = *usual;
+    builder.recipe = reference_recipe(plan);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Build) build = builder_build(&builder, point, &fault);
+    const char *where = plan->spec->kernel->reference->where;
     if (build && !build->path)
-        fail_input(error, "%s: the reference does not build: %s",
-                   plan->spec->kernel->reference->where, build->error);
-    if (!build || !build->path)
-        return NULL;
-    char *path = g_steal_pointer(&build->path);
-    g_hash_table_insert(station->references, g_steal_pointer(&command), path);
+        fail_input(error, "%s: the reference does not build: %s", where, build->error);
+    if (fault)
+        g_propagate_prefixed_error(error, g_steal_pointer(&fault), "%s: the reference: ", where);
+    return build ? g_steal_pointer(&build->path) : NULL;
+}
+
+/* So that --build leaves all that --run-only needs, and no device waits for a compiler. */
+static bool build_more(const Plan *plan, const Builder *builder, const Point *point, GError **error)
+{
+    if (!plan->spec->kernel->reference || !reference_recipe(plan))
+        return true;
+    g_autoptr(Point) reference = reference_point(plan, point);
+    g_autofree char *binary = build_reference(plan, builder, reference, error);
+    return binary != NULL;
+}
+
+static const char *find_reference(const Plan *plan, const Trial *trial, const Point *point,
+                                  GError **error)
+{
+    GHashTable *references = station_of(trial)->references;
+    g_auto(GStrv) words = recipe_command(reference_recipe(plan), point, "", NULL);
+    g_autofree char *command = text_join_words((const char **)words);
+    char *path = g_hash_table_lookup(references, command);
+    if (!path && (path = build_reference(plan, trial->builder, point, error)))
+        g_hash_table_insert(references, g_steal_pointer(&command), path);
     return path;
 }
 
@@ -117,9 +140,9 @@ static bool find_binaries(Launch *launch, const Plan *plan, const Trial *trial,
     if (!reference)
         return true;
     const char *file = plan->spec->kernel->reference->file;
-    launch->reference->binary = g_strdup(
-        is_python(plan) ? (file ? file : plan->source)
-                        : build_reference(station_of(trial), plan, trial, reference, error));
+    launch->reference->binary =
+        g_strdup(is_python(plan) ? (file ? file : plan->source)
+                                 : find_reference(plan, trial, reference, error));
     return launch->reference->binary != NULL;
 }
 
@@ -249,6 +272,7 @@ static bool check(const Plan *plan, GError **error)
 
 const Sampler sampler_kernel = {
     .check = check,
+    .build_more = build_more,
     .show = show,
     .take = take,
     .close = close_station,

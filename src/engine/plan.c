@@ -1,7 +1,6 @@
 #include "engine/plan.h"
 
 #include <inttypes.h>
-
 #include <sys/resource.h>
 
 #include "base/error.h"
@@ -135,7 +134,7 @@ static bool settle_files(Plan *plan, GError **error)
 }
 
 static Recipe *make_recipe(const Plan *plan, const char *source, const KernelTarget *kernel,
-                           GError **error)
+                           bool compiles, GError **error)
 {
     static const CompilerFlags no_flags;
     bool is_reference = kernel && kernel->is_reference;
@@ -147,11 +146,25 @@ static Recipe *make_recipe(const Plan *plan, const char *source, const KernelTar
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
-        .no_compiler = plan_is_hands_off(plan) || plan->options->kept_builds ||
-                       (plan_runs_only(plan) && !is_reference),
+        .no_compiler = plan_is_hands_off(plan) || plan->options->kept_builds || !compiles,
         .kernel = kernel,
     };
     return recipe_new(&request, error);
+}
+
+/* Neither --build nor --run-only needs a C compiler for it. The second prefers one, since the host
+ * that built the kernels may have another CPU. */
+static bool settle_reference(Plan *plan, GError **error)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    const char *source = kernel->reference->file ? kernel->reference->file : plan->source;
+    bool is_optional = plan->options->build_only || plan_runs_only(plan);
+    KernelTarget *target = &plan->reference_target;
+    *target = (KernelTarget){kernel, DEVICE_CPU, kernel->reference->name, true, NULL, 0};
+    plan->reference_recipe = make_recipe(plan, source, target, true, is_optional ? NULL : error);
+    if (!plan->reference_recipe && plan_runs_only(plan))
+        plan->reference_recipe = make_recipe(plan, source, target, false, error);
+    return plan->reference_recipe || plan->options->build_only;
 }
 
 static bool settle_kernel(Plan *plan, GError **error)
@@ -161,20 +174,20 @@ static bool settle_kernel(Plan *plan, GError **error)
     const char *target = plan->options->flags.target;
     if (kernel_is_for(kernel, "python"))
         return true;
+    const char *kind = device_target_kind(target);
+    if ((kernel_is_for(kernel, DEVICE_CUDA) || kernel_is_for(kernel, DEVICE_HIP)) && kind &&
+        !kernel_is_for(kernel, kind))
+        return fail_input(error, "%s: its back end is %s, but --target-accelerator %s is for %s",
+                          kernel->where, kernel->backend, target, kind);
     const char *arch = kernel_is_for(kernel, DEVICE_OPENCL) ? NULL
                        : target                             ? device_target_arch(target)
                                                             : device->limits.arch;
     plan->target =
         (KernelTarget){kernel, kernel->backend, kernel->name, false, arch, device->ordinal};
-    if (!(plan->recipe = make_recipe(plan, plan->source, &plan->target, error)))
+    if (!(plan->recipe =
+              make_recipe(plan, plan->source, &plan->target, !plan_runs_only(plan), error)))
         return false;
-    const KernelReference *reference = kernel->reference;
-    if (!reference || !reference->name || plan->options->build_only)
-        return true;
-    plan->reference_target = (KernelTarget){kernel, DEVICE_CPU, reference->name, true, NULL, 0};
-    plan->reference_recipe = make_recipe(plan, reference->file ? reference->file : plan->source,
-                                         &plan->reference_target, error);
-    return plan->reference_recipe != NULL;
+    return !kernel->reference || !kernel->reference->name || settle_reference(plan, error);
 }
 
 static bool settle_recipe(Plan *plan, GError **error)
@@ -203,7 +216,7 @@ static bool settle_recipe(Plan *plan, GError **error)
     }
     if (!spec->build.words && !toolchain->add_arguments)
         return true;
-    plan->recipe = make_recipe(plan, plan->source, NULL, error);
+    plan->recipe = make_recipe(plan, plan->source, NULL, !plan_runs_only(plan), error);
     return plan->recipe != NULL;
 }
 
@@ -218,6 +231,9 @@ static void warn_of_idle_flags(Plan *plan)
                          "%s: %s is no compiler that kbench knows, so of the compiler flags it "
                          "gets only --build-opts",
                          build->where, build->words[0]);
+    if (flags->march && plan->recipe && kernel_needs_helper(plan->recipe->request.kernel))
+        words_add_printf(plan->warnings, "%s: --march means nothing to the compiler for %s",
+                         plan->spec->kernel->where, plan->spec->kernel->backend);
 }
 
 /* The usual limit of 1,024 open files is too low for a machine of many cores. It is raised no

@@ -22,6 +22,10 @@ typedef struct {
 typedef struct Sampler {
     /* Refuses a plan that could not work. */
     bool (*check)(const Plan *plan, GError **error);
+    /* Builds what else a point needs, in the build pool after its own build. NULL if nothing. False
+     * as when `take` gives NULL. */
+    bool (*build_more)(const Plan *plan, const Builder *builder, const Point *point,
+                       GError **error);
     /* What `take` would do, for people. */
     char *(*show)(const Plan *plan, const Trial *trial);
     /* Called on the slot's thread, with its device held. A point that fails is an Attempt like any

@@ -109,6 +109,26 @@ static void add_block(GPtrArray *words, const Kernel *kernel, const Point *point
     words_add_printf(words, "%dx%dx%d", (int)sides[0], (int)sides[1], (int)sides[2]);
 }
 
+/* OpenCL optimises fully or not at all, and NVRTC has levels only for its last stage. */
+static void add_helper_flags(GPtrArray *words, const char *backend, const CompilerFlags *flags)
+{
+    bool is_cuda = g_str_equal(backend, DEVICE_CUDA), is_hip = g_str_equal(backend, DEVICE_HIP);
+    const char *level = flags->optimization;
+    if (level && (is_cuda || is_hip))
+        words_add_printf(words, "%s-O%s", is_cuda ? "--ptxas-options=" : "", level);
+    else if (level && g_str_equal(level, "0"))
+        words_add(words, "-cl-opt-disable");
+    if (g_strcmp0(flags->debug_level, "full") == 0)
+        words_add(words, is_cuda ? "--device-debug" : "-g");
+    if (g_strcmp0(flags->debug_level, "line-tables") == 0)
+        words_add(words, is_cuda ? "--generate-line-info" : is_hip ? "-gline-tables-only" : "-g");
+    if (flags->no_warnings)
+        words_add(words, "-w");
+    if (flags->experimental)
+        words_add(words, "-DUSE_EXPERIMENTAL_KERNELS=1");
+    words_add_all(words, (const char **)flags->words);
+}
+
 static void add_helper_command(GPtrArray *words, const KernelTarget *target, const char *name,
                                const Point *point, const Compilation *compilation)
 {
@@ -124,9 +144,7 @@ static void add_helper_command(GPtrArray *words, const KernelTarget *target, con
     words_add(words, "--");
     words_add_all(words, compilation->defines);
     words_add_printf(words, "-I%s", folder);
-    if (compilation->flags->experimental)
-        words_add(words, "-DUSE_EXPERIMENTAL_KERNELS=1");
-    words_add_all(words, (const char **)compilation->flags->words);
+    add_helper_flags(words, target->backend, compilation->flags);
 }
 
 void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
@@ -140,6 +158,17 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
         add_cpu_command(words, target->kernel, name, compilation);
     for (char **folder = target->kernel->include; *folder; folder++)
         words_add_printf(words, "-I%s", *folder);
+    if (!target->is_reference)
+        template_fill_words(words, (const char **)target->kernel->options.words, &filling);
+}
+
+void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Point *point)
+{
+    Filling filling = {.point = point, .file = ""};
+    g_autofree char *name = template_fill_text(target->name, &filling);
+    words_add(words, target->backend, name, target->arch);
+    if (!kernel_needs_helper(target))
+        add_call(words, target->kernel, name);
     if (!target->is_reference)
         template_fill_words(words, (const char **)target->kernel->options.words, &filling);
 }

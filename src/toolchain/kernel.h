@@ -26,6 +26,8 @@ bool kernel_needs_helper(const KernelTarget *target);
 void kernel_add_helper(GPtrArray *words, const KernelTarget *target);
 void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
                         Compilation compilation);
+/* What the spec puts into that command, without any path of this machine. */
+void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Point *point);
 
 /* Sets what the helper has printed as metrics. */
 void kernel_read_metrics(const char *log, GArray *metrics);

@@ -124,7 +124,7 @@ char *recipe_portable_key(const Recipe *recipe, const Point *point, unsigned cho
     words_add(words, request->spec->stem);
     add_chosen_flags(words, request->flags, choice);
     if (request->kernel)
-        words_add(words, request->kernel->name, request->kernel->arch);
+        kernel_add_identity(words, request->kernel, point);
     const char *source = recipe_source(recipe, point);
     if (source)
         words_add(words, digests_of(request->digests, source));

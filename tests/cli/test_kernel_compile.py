@@ -1,6 +1,7 @@
 """CUDA and HIP kernels, compiled by the real NVRTC and hiprtc with no GPU."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -148,3 +149,27 @@ def test_our_declarations_agree_with_the_vendors(kb):
     if kb.run(*compiler, "-xc++", "-", input="#include <nvml.h>", status=None).returncode:
         pytest.skip("nvml.h is not installed")
     kb.run(*compiler, f"-I{SOURCE_DIR}/src", SOURCE_DIR / "tests/cli/gpu_api_check.cpp")
+
+
+@both
+def test_the_compiler_flags_of_the_command_line_reach_the_compiler(kb, language):
+    write(kb, language, ROTATE)
+    flags = "-O1", "--debug-level", "line-tables", "--disable-warnings"
+    kb("k.yaml", "--build", "--target-accelerator", TARGETS[language], *flags)
+    (record,) = Path(kb.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/record")
+    assert re.search("command=.*-O1 .*line-.* -w", record.read_text())
+    assert "--march means nothing" in kb("k.yaml", "--dryrun", "--march", "znver3").stderr
+
+
+@both
+def test_a_target_of_the_other_vendor_is_refused(kb, language):
+    write(kb, language, ROTATE)
+    (other,) = set(TARGETS.values()) - {TARGETS[language]}
+    refused = kb("k.yaml", "--build", "--target-accelerator", other, status=2)
+    assert f"{other} is for" in refused.stderr
+
+
+def test_an_option_that_the_assembler_refuses_is_named(kb):
+    write(kb, "cu", ROTATE, options="--ptxas-options=--bogus")
+    build(kb, "cu", status=1)
+    assert "bogus" in kb.rows("show")[0]["error"]

@@ -282,3 +282,20 @@ def test_a_kernel_races_unless_its_samples_are_counted(kb):
     assert all(row["verified"] for row in rows)
     counted = run(kb, "--repeat", 2)
     assert [(row["stage"], len(row["samples_ms"])) for row in counted] == [("measured", 2)] * 3
+
+
+@pytest.mark.parametrize("reference", [DOUBLE, {"params": {"V": 9}}])
+def test_what_is_built_elsewhere_runs_and_is_checked_without_a_compiler(kb, reference):
+    body = DOUBLE + "y[0] += V == 1;"
+    write(kb, body, reference, {"V": [0, 1]})
+    kb("k.yaml", "--build", "--cache-dir", "built")
+    kb.env["CC"] = "no-such-compiler"
+    assert statuses(run(kb, "--run-only", "--cache-dir", "built")) == ["ok", "wrong"]
+    for change in {"options": "-DMORE"}, {"args": [N, X | {"type": "f64"}, Y]}:
+        write(kb, body, reference, {"V": [0, 1]}, **change)
+        assert "has no build" in kb("k.yaml", "--run-only", "--cache-dir", "built", status=2).stderr
+
+
+def test_a_kernel_for_the_cpu_takes_no_other_device(kb):
+    write(kb, DOUBLE)
+    assert "back end is the CPU" in kb("k.yaml", "--device", "opencl:0", status=2).stderr

@@ -152,7 +152,9 @@ def test_a_build_is_of_the_header_beside_it_and_of_the_drivers_flags(cl):
     cl("src/s.yaml", status=1)
     assert len(list(Path(cl.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/record"))) == 1
     cl.env["POCL_EXTRA_BUILD_FLAGS"] = "-DW=2"
-    cl("src/s.yaml", "--build")
+    refused = cl.rows("src/s.yaml", "--build-opts=-bogus", status=1)
+    assert "-bogus: CL_INVALID_BUILD_OPTIONS" in refused[0]["error"]
+    cl("src/s.yaml", "--build", "-O0", "--debug-level", "full", "--disable-warnings")
     assert cl.rows("src/s.yaml", "--run-only")[0]["status"] == "ok"
 
 
