@@ -38,7 +38,7 @@ typedef struct {
     double rtol, atol;      /* NAN for each type's own */
     bool cold;
     /* How many times to time it. A worker that has not met this kernel on this problem before
-     * first launches it once, untimed, and checks the answer. */
+     * first launches it once, untimed, and checks the answer; the C worker checks the next too. */
     int samples;
 } Launch;
 

@@ -47,7 +47,9 @@ static bool take_one(const Timing *timing, Sensors *sensors, GError **error)
     *sensors = sense(backend);
     sensors->joules -= joules;
     timing->on_progress();
-    return true;
+    bool checks = timing->pace->is_on_trial;
+    timing->pace->is_on_trial = false;
+    return !checks || problem_check(timing->problem, timing->launch, timing->mismatch, error);
 }
 
 static double shortest_span(const Launch *launch)
@@ -99,8 +101,11 @@ bool timing_sample(const Timing *timing, Answer *answer, GError **error)
     const Launch *launch = timing->launch;
     Reading *reading = answer->reading;
     bool warms_up = !launch->cold && timing->pace->ms < WARM_UP_BELOW_MS;
-    if (warms_up && !take_one(timing, &(Sensors){0}, error))
-        return false;
+    /* A check disturbs the next launch as much as another kernel does. */
+    for (int left = warms_up ? 1 + timing->pace->is_on_trial : 0; left; left--) {
+        if (!take_one(timing, &(Sensors){0}, error))
+            return false;
+    }
     Tally tally = {0};
     for (int i = 0; i < launch->samples; i++) {
         if (!take_sound_one(timing, &tally, error))

@@ -7,6 +7,9 @@
 typedef struct {
     int batch; /* launches a sample */
     double ms; /* of the latest launch */
+    /* Its next launch is checked too. What the first left behind, such as a counter in a global
+     * variable, may make all later ones wrong. */
+    bool is_on_trial;
 } Pace;
 
 typedef struct {
@@ -14,6 +17,7 @@ typedef struct {
     Problem *problem;
     void *module;
     Pace *pace;
+    char **mismatch;           /* set if the launch on trial is wrong */
     void (*on_progress)(void); /* called after every sample, kept or not */
 } Timing;
 

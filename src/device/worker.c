@@ -132,14 +132,17 @@ static bool admit(Worker *worker, Timing *timing, Answer *answer, GError **error
     uint64_t key = launch_key(timing->launch);
     timing->pace = g_steal_pointer(&pace);
     g_hash_table_insert(worker->paces, g_memdup2(&key, sizeof key), timing->pace);
-    return true;
+    timing->pace->is_on_trial = timing->launch->reference != NULL;
+    return !timing->pace->is_on_trial ||
+           problem_reset(timing->problem, timing->launch, timing->module, error);
 }
 
 static bool measure(Worker *worker, const Launch *launch, Answer *answer, GError **error)
 {
     uint64_t key = launch_key(launch);
+    g_autofree char *mismatch = NULL;
     Timing timing = {launch, .pace = g_hash_table_lookup(worker->paces, &key),
-                     .on_progress = show_progress};
+                     .mismatch = &mismatch, .on_progress = show_progress};
     if (!(timing.module = find_module(worker, launch, error)) ||
         !(timing.problem = find_problem(worker, launch, error)) ||
         !problem_reset(timing.problem, launch, timing.module, error) ||
@@ -150,7 +153,15 @@ static bool measure(Worker *worker, const Launch *launch, Answer *answer, GError
         return true;
     }
     answer->verified = launch->reference ? VERIFIED_YES : VERIFIED_NO;
-    return timing_sample(&timing, answer, error);
+    if (!timing_sample(&timing, answer, error))
+        return false;
+    if (mismatch) {
+        g_hash_table_remove(worker->paces, &key);
+        answer->status = STATUS_WRONG;
+        answer->verified = VERIFIED_UNKNOWN;
+        answer->error = g_strconcat("on its second launch, ", mismatch, NULL);
+    }
+    return true;
 }
 
 static double resident_bytes(void)

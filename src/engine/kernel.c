@@ -160,7 +160,8 @@ static Answer *hold_inquest(Station *station, const Trial *trial, const char *do
                      : building                    ? STATUS_BUILD_FAILED
                                                    : STATUS_RUN_FAILED;
     answer->error =
-        g_strconcat(g_str_equal(doing, DOING_REFERENCE) ? "the reference failed: " : "", how, NULL);
+        g_strconcat(g_str_equal(doing, DOING_REFERENCE) ? "the reference failed: " : "",
+                    child->end == CHILD_EXITED ? "it ended its worker with " : "", how, NULL);
     answer->spent = true;
     attempt->exit_status = child->status;
     attempt->out = g_steal_pointer(&child->err);

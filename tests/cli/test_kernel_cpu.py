@@ -299,3 +299,16 @@ def test_what_is_built_elsewhere_runs_and_is_checked_without_a_compiler(kb, refe
 def test_a_kernel_for_the_cpu_takes_no_other_device(kb):
     write(kb, DOUBLE)
     assert "back end is the CPU" in kb("k.yaml", "--device", "opencl:0", status=2).stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--repeat=1"]])
+def test_a_kernel_that_is_right_only_once_is_wrong(kb, flags):
+    once = "static int calls; if (calls++) return;" + DOUBLE
+    slow = "usleep(2000);"
+    rows = variants(kb, DOUBLE, once, slow + once, slow + DOUBLE + "x[0] = 9;", flags=flags)
+    assert statuses(rows) == ["ok", "wrong", "wrong", "ok"]
+    assert "on its second launch, y[0] is nan (never set)" in rows[1]["error"]
+
+
+def test_a_kernel_that_exits_is_said_to(kb):
+    assert variants(kb, "exit(0);")[0]["error"] == "it ended its worker with exit status 0"
