@@ -18,6 +18,9 @@
 /* From SIGTERM to SIGKILL, in seconds: enough for mpirun or a profiler to tidy up. */
 static const double grace = 0.5;
 
+/* A look at the child that is this late, in seconds, means that we were stopped, as by Ctrl-Z. */
+static const double nap = 0.25, overslept = 0.75;
+
 enum { WATCH_OUT, WATCH_ERR, WATCH_EXIT, WATCH_CANCEL, WATCH_COUNT };
 
 typedef struct {
@@ -27,6 +30,7 @@ typedef struct {
     /* The ends that it writes to. Were it the last to close them, that would wake us just
      * before its exit does. */
     int its_ends[2];
+    bool was_unwatched;
 } Running;
 
 /* False once the stream has nothing more for now. */
@@ -54,8 +58,10 @@ static ChildEnd watch(Running *running, double deadline)
     struct pollfd *watched = running->watched;
     bool must_ask = watched[WATCH_EXIT].fd < 0; /* kernels before 5.3 have no pidfd */
     for (;;) {
-        double left_ms = ceil((deadline - clock_now()) * 1e3);
-        if (poll(watched, WATCH_COUNT, (int)CLAMP(left_ms, 0, must_ask ? 1 : 60000)) < 0)
+        double before = clock_now(), left_ms = ceil((deadline - before) * 1e3);
+        int ready = poll(watched, WATCH_COUNT, (int)CLAMP(left_ms, 0, must_ask ? 1 : nap * 1e3));
+        running->was_unwatched |= clock_now() - before > overslept;
+        if (ready < 0)
             continue;
         if (watched[WATCH_EXIT].revents || (must_ask && has_exited(running->pid)))
             return CHILD_EXITED;
@@ -146,6 +152,7 @@ static void supervise(Running *running, const ChildRequest *request, const char 
     running->watched[WATCH_CANCEL].fd = cancel_fd(request->cancel);
     child->end = watch(running, request->timeout > 0 ? started + request->timeout : INFINITY);
     child->wall_ms = (clock_now() - started) * 1e3;
+    child->was_unwatched = running->was_unwatched;
     if (child->end != CHILD_EXITED)
         end_early(running, mark);
     collect(running, child);

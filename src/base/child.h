@@ -27,7 +27,8 @@ typedef struct {
     ChildEnd end;
     int status; /* as a shell has it: 128 + N after signal N, 127 if it did not start */
     double wall_ms;
-    char *out, *err; /* head and tail; never NULL */
+    char *out, *err;    /* head and tail; never NULL */
+    bool was_unwatched; /* we were stopped meanwhile, so it may have ended long before `wall_ms` */
 } Child;
 
 Child *child_run(const ChildRequest *request);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -84,8 +85,16 @@ static char *find_program(const Spawn *spawn)
     return g_strdup(name);
 }
 
+/* Ignored, as whoever started us may have left it, it would cost us every child's exit status. */
+static void heed_children(void)
+{
+    signal(SIGCHLD, SIG_DFL);
+}
+
 pid_t spawn_start(const Spawn *spawn, GError **error)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, heed_children);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     plan_descriptors(&actions, spawn->fds);

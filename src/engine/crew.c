@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -124,6 +125,11 @@ static void do_job(Crew *crew, Task *task)
         .state = &task->hand->state,
     };
     g_autoptr(Attempt) attempt = take_with_locks(crew, task, &trial);
+    if (attempt && attempt->status != STATUS_OK && trial.binary &&
+        access(trial.binary, F_OK) != 0) {
+        fail_work(&task->error, "%s was deleted during the run", trial.binary);
+        return;
+    }
     /* A binary is past changing; a script is read anew each time. */
     if (!attempt || (!trial.binary && !pins_hold(crew->plan->pins,
                                                  (const char **)crew->plan->sources, &task->error)))

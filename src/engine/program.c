@@ -102,6 +102,14 @@ static void judge(Attempt *attempt, Child *child)
     attempt->err = g_steal_pointer(&child->err);
 }
 
+/* Where ours is the only clock, the time that we spent stopped would count. */
+static Child *run_watched(const Plan *plan, const ChildRequest *request)
+{
+    g_autoptr(Child) child = child_run(request);
+    bool is_spoilt = child->was_unwatched && plan->spec->measure.from == MEASURE_WALL;
+    return is_spoilt && child_succeeded(child) ? child_run(request) : g_steal_pointer(&child);
+}
+
 static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
 {
     if (!prepare_folder(trial->dir, error))
@@ -115,15 +123,18 @@ static Attempt *take(const Plan *plan, const Trial *trial, GError **error)
     g_autoptr(Attempt) attempt = attempt_new();
     int64_t since = artifacts_clock();
     attempt->started = clock_calendar();
-    g_autoptr(Child) child = child_run(&(ChildRequest){
-        .argv = *invocation->words ? (const char **)invocation->words : (const char *[]){"", NULL},
-        .env = (const char **)invocation->env,
-        .dir = invocation->dir,
-        .timeout = plan->timeout,
-        .cancel = trial->cancel,
-        .on_line = meter->reader->take_line && !invocation->stats ? meter_take_line : NULL,
-        .context = meter,
-    });
+    g_autoptr(Child) child = run_watched(
+        plan,
+        &(ChildRequest){
+            .argv =
+                *invocation->words ? (const char **)invocation->words : (const char *[]){"", NULL},
+            .env = (const char **)invocation->env,
+            .dir = invocation->dir,
+            .timeout = plan->timeout,
+            .cancel = trial->cancel,
+            .on_line = meter->reader->take_line && !invocation->stats ? meter_take_line : NULL,
+            .context = meter,
+        });
     if (child_was_interrupted(child, trial->cancel))
         return NULL;
     attempt->command = invocation_show(invocation);

@@ -151,6 +151,17 @@ static bool remember(const Site *site, Build *build, bool lasting, double starte
     return cache_store(site->folder, build, &inputs, site->recipe->request.digests, error);
 }
 
+/* A cache that is full, or is gone, is not the point's fault. */
+static bool check_cache(const Site *site, const char *log, GError **error)
+{
+    const char *needed[] = {site->recipe->include, site->folder};
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
+        if (!g_file_test(needed[i], G_FILE_TEST_IS_DIR))
+            return fail_work(error, "%s was deleted during the run", needed[i]);
+    }
+    return folder_check_space(site->folder, log, error);
+}
+
 static Build *compile(Site *site, const Point *point, GError **error)
 {
     if (!prepare_folder(site, error))
@@ -174,7 +185,7 @@ static Build *compile(Site *site, const Point *point, GError **error)
     if (child_was_interrupted(child, site->builder->cancel))
         return NULL;
     g_autoptr(Build) build = judge(site, point, child);
-    if (!build->path && !folder_check_space(site->folder, child->out, error))
+    if (!build->path && !check_cache(site, child->out, error))
         return NULL;
     build->folder = g_strdup(site->folder);
     if (!remember(site, build, build->path || is_lasting_failure(child), started, error))

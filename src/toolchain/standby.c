@@ -79,9 +79,11 @@ static Child *ask(Standby *standby, Server *server, const ChildRequest *request,
     }
     int status = (int)g_ascii_strtoll(line, NULL, 10);
     Child *child = g_new(Child, 1);
-    *child = (Child){WIFSIGNALED(status) ? CHILD_SIGNALLED : CHILD_EXITED,
-                     WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-                     (clock_now() - started) * 1e3, server_take_output(server), g_strdup("")};
+    *child = (Child){.end = WIFSIGNALED(status) ? CHILD_SIGNALLED : CHILD_EXITED,
+                     .status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+                     .wall_ms = (clock_now() - started) * 1e3,
+                     .out = server_take_output(server),
+                     .err = g_strdup("")};
     /* A child that was killed may have left its linker running. */
     if (WIFSIGNALED(status))
         child_free(server_end(server));

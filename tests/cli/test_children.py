@@ -1,10 +1,13 @@
 """Compilers and benchmarks that hang, linger, flood or print what they should not."""
 
 import os
+import shutil
+import signal
+import time
 from pathlib import Path
 
 import pytest
-from ledger import executed, sweep, times
+from ledger import BENCH, executed, sweep, times
 
 # Itself, a child, and a child in a session of its own.
 FAMILY = """\
@@ -118,6 +121,40 @@ def test_many_builders_do_not_run_out_of_open_files(kb, limit):
     spec = sweep(kb, range(40), script, **keys)
     kb.run("sh", "-c", f"ulimit {limit} 120; exec kbench {spec} --num-cpu 40")
     assert times(kb) == [1] * 40
+
+
+def test_a_failure_is_seen_where_sigchld_was_left_ignored(kb):
+    spec = sweep(kb, [1], "echo Time: 1 ms; exit 3")
+    kb(spec, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN), status=None)
+    assert kb.rows("show")[0]["error"].startswith("exit status 3")
+
+
+def test_a_wall_time_is_taken_again_if_kbench_was_stopped(kb, wait_until):
+    hold = kb.write("hold.1", "")
+    run = kb.start(sweep(kb, [1], measure="wall", race=False))
+    wait_until((kb.dir / "held").exists)
+    time.sleep(0.1)
+    run.send_signal(signal.SIGSTOP)
+    time.sleep(1)
+    hold.unlink()
+    run.send_signal(signal.SIGCONT)
+    assert run.wait(60) == 0
+    assert (executed(kb), len(times(kb))) == ([1, 1], 1)
+
+
+@pytest.mark.parametrize("held", ["benchmark", "compiler"])
+def test_a_deleted_cache_stops_the_run_and_blames_no_point(kb, wait_until, held):
+    build = "sh {file} {T} {out}" if held == "compiler" else "cp {file} {out}"
+    script = BENCH + 'test -z "$2" || cp "$0" "$2"\n'
+    hold = kb.write("hold.1", "")
+    spec = sweep(kb, [1, 2], script, file="bench.sh", build=build, run="sh {bin} {T}")
+    run = kb.start(spec, "--num-cpu", 1)
+    wait_until((kb.dir / "held").exists)
+    shutil.rmtree(kb.env["XDG_CACHE_HOME"], ignore_errors=True)
+    hold.unlink()
+    assert "was deleted during the run" in run.communicate(timeout=60)[1]
+    kb("resume")
+    assert times(kb) == [1, 2]
 
 
 def test_text_stays_text(kb):
