@@ -1,11 +1,13 @@
 #include "ui/actions.h"
 
+#include "ui/orders.h"
+
 static int64_t run_to_tag;
 
 static void tag_run(App *app, const char *tag)
 {
     if (*tag)
-        app_tag(app, run_to_tag, tag);
+        order_tag(app, run_to_tag, tag);
 }
 
 void action_tag(App *app, int64_t run)

@@ -34,6 +34,7 @@ void app_free(App *app)
     g_free(app->filter);
     g_free(app->filter_error);
     g_free(app->filter_before);
+    g_free(app->question);
     g_free(app->message);
     g_free(app);
 }
@@ -61,6 +62,16 @@ static bool open_run(App *app, int64_t run, GError **error)
     return true;
 }
 
+static bool is_deleted(const App *app, int64_t id)
+{
+    g_autoptr(GPtrArray) runs = history_list_runs(app->history, NULL);
+    for (guint i = 0; runs && i < runs->len; i++) {
+        if (((const Run *)runs->pdata[i])->id == id)
+            return false;
+    }
+    return runs != NULL;
+}
+
 /* Says whether more can be read at once. */
 static bool follow_run(App *app, Watch *watch, bool changed, bool due)
 {
@@ -69,7 +80,14 @@ static bool follow_run(App *app, Watch *watch, bool changed, bool due)
         return false;
     bool was_loading = watch->loading;
     g_autoptr(GError) error = NULL;
-    if (!watch_read(watch, &error))
+    int64_t run = watch_run(watch)->id;
+    bool read = watch_read(watch, &error);
+    if (!read && is_deleted(app, run)) {
+        app_forget_run(app, run);
+        app_say(app, "Run %" G_GINT64_FORMAT " has been deleted", run);
+        return true;
+    }
+    if (!read)
         app_complain(app, error);
     app->outdated = true;
     if (was_loading && !watch->loading)
@@ -80,7 +98,8 @@ static bool follow_run(App *app, Watch *watch, bool changed, bool due)
 /* A newer run takes the place of one that nobody chose and nobody is looking at. */
 static void follow_last_run(App *app)
 {
-    if (app->run && (app->run_chosen || watch_is_live(app->run) || app->view == &results_view))
+    bool studied = app->view == &results_view || app->view == &insight_view;
+    if (app->run && (app->run_chosen || watch_is_live(app->run) || studied))
         return;
     int64_t last = history_find_run(app->history, NULL, NULL);
     if (last)
@@ -97,9 +116,17 @@ bool app_follow(App *app)
     app->outdated |= changed;
     if (changed)
         follow_last_run(app);
-    bool more = app->run && follow_run(app, app->run, changed, due);
-    for (guint i = 0; i < app->compared->len; i++)
-        more |= follow_run(app, app->compared->pdata[i], changed, due);
+    /* A copy, since a run that is gone leaves the app's. */
+    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(watch_unref);
+    if (app->run)
+        g_ptr_array_add(watches, watch_ref(app->run));
+    for (guint i = 0; i < app->compared->len; i++) {
+        if (app->compared->pdata[i] != app->run)
+            g_ptr_array_add(watches, watch_ref(app->compared->pdata[i]));
+    }
+    bool more = false;
+    for (guint i = 0; i < watches->len; i++)
+        more |= follow_run(app, watches->pdata[i], changed, due);
     return more;
 }
 
@@ -140,12 +167,26 @@ void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answ
     app->on_answer = on_answer;
 }
 
+void app_pose(App *app, const Key *answers, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_free(app->question);
+    app->question = g_strdup_vprintf(format, args);
+    app->choices = answers;
+    va_end(args);
+}
+
+bool app_is_asking(const App *app)
+{
+    return app->prompt || app->choices;
+}
+
 void app_drop_question(App *app)
 {
     if (!app->filter_before)
         g_clear_pointer(&app->prompt, prompt_free);
-    if (app->choices)
-        g_clear_pointer(&app->message, g_free);
+    g_clear_pointer(&app->question, g_free);
     app->choices = NULL;
 }
 
@@ -168,6 +209,26 @@ bool app_open_run(App *app, int64_t run, GError **error)
 {
     app->run_chosen = true;
     return open_run(app, run, error);
+}
+
+void app_forget_run(App *app, int64_t run)
+{
+    if (app->run && watch_run(app->run)->id == run) {
+        g_clear_pointer(&app->run, watch_unref);
+        app->run_chosen = false;
+        if (app->view == &results_view)
+            app_drop_question(app);
+        follow_last_run(app);
+    }
+    for (guint i = app->compared->len; i-- > 0;) {
+        if (watch_run(app->compared->pdata[i])->id == run)
+            g_ptr_array_remove_index(app->compared, i);
+    }
+    if (app->compared->len == 1)
+        g_ptr_array_set_size(app->compared, 0);
+    if (app->started == run)
+        app->started = 0;
+    app->stale = true;
 }
 
 bool app_compare(App *app, const int64_t *runs, int count, GError **error)
@@ -196,31 +257,4 @@ void app_set_metric(App *app, const char *metric)
 {
     app->metric = metric;
     app->stale = true;
-}
-
-/* The history is open only for reading, so that looking at one never makes or changes it. */
-static History *open_for_writing(const App *app, GError **error)
-{
-    return history_open(history_path(app->history), HISTORY_WRITE, error);
-}
-
-bool app_request(App *app, int64_t run, Request request)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(History) history = open_for_writing(app, &error);
-    if (history && history_request(history, run, request, &error))
-        return true;
-    app_complain(app, error);
-    return false;
-}
-
-void app_tag(App *app, int64_t run, const char *tag)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(History) history =
-        history_check_tag(tag, &error) ? open_for_writing(app, &error) : NULL;
-    if (history && history_tag_run(history, run, tag, &error))
-        app_say(app, "Run %" G_GINT64_FORMAT " is tagged %s", run, tag);
-    else
-        app_complain(app, error);
 }

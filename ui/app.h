@@ -10,7 +10,7 @@
 
 enum { MOST_COMPARED = 8 };
 
-/* A view keeps its state in its own file. To add one, write that file and list it in frame.c. */
+/* A view keeps its state in its own file. To add one, write that file and list it in tabs.c. */
 typedef struct {
     const char *name;
     const Key *keys;
@@ -59,7 +59,8 @@ struct App {
 
     Prompt *prompt; /* or NULL */
     AnswerFunc *on_answer;
-    const Key *choices; /* the answers to the question in `message`; or NULL */
+    const Key *choices; /* the answers to a question, or a menu's keys; or NULL */
+    char *question;     /* shown while either of those is open; or NULL */
     char *message;      /* until the next key; or NULL */
     Style message_style;
     bool done;
@@ -80,6 +81,10 @@ void app_say(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void app_complain(App *app, const GError *error);
 /* `label` is lent. `on_answer` is not called if the user backs out. */
 void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answer);
+/* A question that one of `answers` answers, and any other key puts away. */
+void app_pose(App *app, const Key *answers, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Whether a prompt or a question has the keyboard to itself. */
+bool app_is_asking(const App *app);
 /* Takes back a question or a menu whose subject has gone. A filter can still be typed. */
 void app_drop_question(App *app);
 
@@ -87,13 +92,11 @@ void app_set_filter(App *app, const char *text);
 void app_set_terms(App *app, GStrv terms);
 
 bool app_open_run(App *app, int64_t run, GError **error);
+/* Closes a run that has been deleted. */
+void app_forget_run(App *app, int64_t run);
 /* Shows the runs in Compare, each against the first. */
 bool app_compare(App *app, const int64_t *runs, int count, GError **error);
 /* Splits every open run anew; NULL goes back to the runs' own split. Takes `problem`. */
 void app_set_problem(App *app, GStrv problem);
 /* Ranks every open run anew. `metric` is lent for good, or NULL. */
 void app_set_metric(App *app, const char *metric);
-
-/* Each says on the status line if it fails. */
-bool app_request(App *app, int64_t run, Request request);
-void app_tag(App *app, int64_t run, const char *tag);

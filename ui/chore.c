@@ -2,41 +2,71 @@
 
 #include "ui/app.h"
 
-static struct {
-    Errand *errand;
+typedef struct {
+    ErrandWork *work;
     ErrandEnd *end;
+    void *data;
     char *label;
-} self;
+    Errand *errand;
+    bool cancelled;
+} Chore;
 
-bool chore_can_start(App *app)
+static GSList *chores; /* the newest first */
+
+bool chore_can_start(App *app, ErrandWork *work)
 {
-    if (self.errand)
-        app_say(app, "%s is not done yet", self.label ? self.label : "Cancelling");
-    return !self.errand;
+    for (const GSList *link = chores; link; link = link->next) {
+        const Chore *chore = link->data;
+        if (chore->work == work) {
+            app_say(app, "%s is not done yet", chore->cancelled ? "Cancelling" : chore->label);
+            return false;
+        }
+    }
+    return true;
 }
 
-static void end_chore(App *app, void *data, bool cancelled)
+static void do_chore(void *data)
 {
-    self.errand = NULL;
-    g_clear_pointer(&self.label, g_free);
-    self.end(app, data, cancelled);
+    const Chore *chore = data;
+    chore->work(chore->data);
+}
+
+static void end_chore(App *app, void *data, bool cut_short G_GNUC_UNUSED)
+{
+    g_autofree Chore *chore = data;
+    chores = g_slist_remove(chores, chore);
+    chore->end(app, chore->data, chore->cancelled);
+    g_free(chore->label);
 }
 
 void chore_start(App *app, const char *label, ErrandWork *work, ErrandEnd *end, void *data)
 {
-    self.end = end;
-    self.label = g_strdup(label);
-    self.errand = errand_start(work, end_chore, data);
-    errand_await(app, self.errand);
+    Chore *chore = g_new(Chore, 1);
+    *chore = (Chore){work, end, data, .label = g_strdup(label)};
+    chores = g_slist_prepend(chores, chore);
+    errand_start(&chore->errand, do_chore, end_chore, chore);
+    errand_await(app, chore->errand);
+}
+
+static Chore *newest(void)
+{
+    const GSList *link = chores;
+    while (link && ((Chore *)link->data)->cancelled)
+        link = link->next;
+    return link ? link->data : NULL;
 }
 
 const char *chore_label(void)
 {
-    return self.label;
+    const Chore *chore = newest();
+    return chore ? chore->label : NULL;
 }
 
 void chore_cancel(void)
 {
-    errand_cancel(self.errand);
-    g_clear_pointer(&self.label, g_free);
+    Chore *chore = newest();
+    if (!chore)
+        return;
+    chore->cancelled = true;
+    errand_cancel(chore->errand);
 }

@@ -8,24 +8,6 @@
 /* The run that the question names. The cursor may move to a newer one before the answer. */
 static int64_t doomed;
 
-static void forget_run(App *app, int64_t run)
-{
-    if (app->run && watch_run(app->run)->id == run) {
-        g_clear_pointer(&app->run, watch_unref);
-        app->run_chosen = false;
-        if (app->view == &results_view)
-            app_drop_question(app);
-    }
-    for (guint i = app->compared->len; i-- > 0;)
-        if (watch_run(app->compared->pdata[i])->id == run)
-            g_ptr_array_remove_index(app->compared, i);
-    if (app->compared->len == 1)
-        g_ptr_array_set_size(app->compared, 0);
-    if (app->started == run)
-        app->started = 0;
-    app->stale = true;
-}
-
 typedef struct {
     const char *path;
     int64_t run;
@@ -45,7 +27,7 @@ static void end_deletion(App *app, void *data, bool cancelled)
     g_autofree Deletion *deletion = data;
     g_autoptr(GError) error = deletion->error;
     if (!error)
-        forget_run(app, deletion->run);
+        app_forget_run(app, deletion->run);
     if (error && !cancelled)
         app_complain(app, error);
     else
@@ -54,7 +36,7 @@ static void end_deletion(App *app, void *data, bool cancelled)
 
 static void delete_doomed(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (!chore_can_start(app))
+    if (!chore_can_start(app, delete_run))
         return;
     Deletion *deletion = g_new(Deletion, 1);
     *deletion = (Deletion){history_path(app->history), .run = doomed};
@@ -75,6 +57,6 @@ void deletion_ask(App *app, const Run *run)
         {0},
     };
     doomed = run->id;
-    app_say(app, "Delete run %" PRId64 " (%s) and its results for good?", run->id, run->name);
-    app->choices = answers;
+    app_pose(app, answers, "Delete run %" PRId64 " (%s) and its results for good?", run->id,
+             run->name);
 }

@@ -219,7 +219,6 @@ static void end_inquiry(App *app, void *data, bool cancelled)
     g_autoptr(GError) error = inquiry->error;
     if (cancelled)
         return;
-    app->page_errand = NULL;
     if (!trend) {
         app_complain(app, error);
         return;
@@ -241,7 +240,7 @@ void details_show_result(App *app, const Ranking *ranking, size_t row)
         return;
     Inquiry *inquiry = g_new(Inquiry, 1);
     *inquiry = (Inquiry){history_path(app->history), table->run->id, .row = row};
-    app->page_errand = errand_start(inquire, end_inquiry, inquiry);
+    errand_start(&app->page_errand, inquire, end_inquiry, inquiry);
     errand_await(app, app->page_errand);
 }
 

@@ -12,6 +12,7 @@
 static const double frame_cpu = 0.025, frame_wall = 0.3, nap = 0.002;
 
 struct Errand {
+    Errand **place;
     ErrandWork *work;
     ErrandEnd *end;
     void *data;
@@ -34,15 +35,14 @@ static void *serve(void *data)
     return NULL;
 }
 
-Errand *errand_start(ErrandWork *work, ErrandEnd *end, void *data)
+void errand_start(Errand **place, ErrandWork *work, ErrandEnd *end, void *data)
 {
-    Errand *errand = g_new(Errand, 1);
-    *errand = (Errand){work, end, data, cancel_new(), cancel_new(), .started = clock_now()};
+    Errand *errand = *place = g_new(Errand, 1);
+    *errand = (Errand){place, work, end, data, cancel_new(), cancel_new(), .started = clock_now()};
     errands = g_list_append(errands, errand);
     errand->threaded = pthread_create(&errand->thread, NULL, serve, errand) == 0;
     if (!errand->threaded)
         serve(errand);
-    return errand;
 }
 
 static void finish(App *app, Errand *errand)
@@ -50,6 +50,8 @@ static void finish(App *app, Errand *errand)
     if (errand->threaded)
         pthread_join(errand->thread, NULL);
     errands = g_list_remove(errands, errand);
+    if (*errand->place == errand)
+        *errand->place = NULL;
     errand->end(app, errand->data, cancel_fired(errand->cancel));
     cancel_free(errand->cancel);
     cancel_free(errand->done);

@@ -13,8 +13,9 @@ typedef void ErrandWork(void *data);
  * cancel_heed. */
 typedef void ErrandEnd(App *app, void *data, bool cancelled);
 
-/* The errand lasts until its end is called. */
-Errand *errand_start(ErrandWork *work, ErrandEnd *end, void *data);
+/* `*place` holds the errand until just before its end is called, and then NULL, unless it has been
+ * given to another meanwhile. It must last that long. */
+void errand_start(Errand **place, ErrandWork *work, ErrandEnd *end, void *data);
 /* Gives it the time of one frame, and ends it if that was enough. So quick work is done before the
  * next key is read, and never shows as work. */
 void errand_await(App *app, Errand *errand);

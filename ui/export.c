@@ -84,7 +84,7 @@ static char *absolute(const char *path)
 
 static void write_file(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (!chore_can_start(app))
+    if (!chore_can_start(app, write_export))
         return;
     const char *format = formats[self.format].name;
     Export *export = g_new0(Export, 1);
@@ -130,8 +130,7 @@ static void take_path(App *app, const char *typed)
     if (!set_path(self.path, typed, &error)) {
         app_complain(app, error);
     } else if (g_file_test(self.path, G_FILE_TEST_EXISTS)) {
-        app_say(app, "%s is there already. Replace it?", self.path);
-        app->choices = answers;
+        app_pose(app, answers, "%s is there already. Replace it?", self.path);
     } else {
         write_file(app, NULL);
     }
@@ -168,6 +167,10 @@ static void take_format(App *app, const char *name)
 void export_ask(App *app, const Listing *listing, bool winners)
 {
     static const Menu menu = {"Export as", take_format, NULL};
+    if (loader_is_partial(app)) {
+        app_say(app, "The run is still loading");
+        return;
+    }
     self.listing = listing;
     menu_open(app, &menu);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {

@@ -8,6 +8,20 @@ bool key_is(const char *key, const char *names)
     return g_strv_contains((const char *const *)each, key);
 }
 
+Motion key_motion(const char *key)
+{
+    static const char *const names[] = {
+        [MOVE_UP] = "up k",      [MOVE_DOWN] = "down j",
+        [MOVE_PAGE_UP] = "pgup", [MOVE_PAGE_DOWN] = "pgdn space",
+        [MOVE_FIRST] = "home g", [MOVE_LAST] = "end G",
+        [MOVE_LEFT] = "left h",  [MOVE_RIGHT] = "right l",
+    };
+    Motion motion = MOVE_UP;
+    while (!key_is(key, names[motion]))
+        motion++;
+    return motion;
+}
+
 static bool applies(const Key *entry, const App *app)
 {
     return !entry->applies || entry->applies(app);

@@ -15,6 +15,8 @@ typedef struct {
 
 /* Whether `key` is one of `names`. */
 bool key_is(const char *key, const char *names);
+/* Of a key that moves the cursor. */
+Motion key_motion(const char *key);
 
 /* False if no entry applies. */
 bool keys_press(const Key *keys, App *app, const char *key);

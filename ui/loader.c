@@ -26,11 +26,13 @@ typedef struct {
     Trial filter;
     double started;
     bool has_news; /* the app was outdated */
+    bool partial;  /* a run was still loading */
 
     void *draft;
     const Ranking *rankings[MOST_COMPARED + 1];
     Ranking *made[MOST_COMPARED]; /* those that the watches lacked */
     GError *misfit;               /* why the options do not fit one of the runs */
+    const Table *unfit;           /* that run's */
 } Load;
 
 static struct {
@@ -106,6 +108,8 @@ static Load *load_new(const App *app)
     load->filter = trial_start(app);
     load->started = clock_now();
     load->has_news = app->outdated;
+    for (guint i = 0; i < load->watches->len; i++)
+        load->partial |= ((const Watch *)load->watches->pdata[i])->loading;
     return load;
 }
 
@@ -130,6 +134,7 @@ static void show(App *app, Load *load)
 static Ranking *rank(Load *load, const Table *table)
 {
     GError **error = load->misfit ? NULL : &load->misfit;
+    load->unfit = load->misfit ? load->unfit : table;
     Ranking *ranking = table_size(table) ? ranking_new(table, &load->options, error) : NULL;
     return ranking ? ranking : ranking_new(table, &(RankOptions){0}, NULL);
 }
@@ -155,11 +160,27 @@ static void work_out(void *data)
         trial_run(&load->filter, try_draft, load);
 }
 
+/* A split or a metric that was chosen for one run is given up at the first that it cannot fit. */
+static void report_misfit(App *app, const Load *load)
+{
+    app_complain(app, load->misfit);
+    if (load->partial || !load->unfit->run->ok)
+        return;
+    g_autoptr(Split) split = ranking_choose_split(load->unfit, &load->options, NULL);
+    if (split ? !app->metric : !app->problem)
+        return;
+    if (split)
+        app_set_metric(app, NULL);
+    else
+        app_set_problem(app, NULL);
+    app_say(app, "Back to each run's own %s: %s", split ? "metric" : "problem",
+            load->misfit->message);
+}
+
 static void end_load(App *app, void *data, bool cancelled)
 {
     Load *load = data;
     bool wanted = !cancelled && !app->stale && is_of_view(load, app);
-    self.errand = NULL;
     if (wanted)
         load->view->drafting->take(app, load->draft);
     g_clear_pointer(&load->draft, load->view->drafting->free);
@@ -176,7 +197,7 @@ static void end_load(App *app, void *data, bool cancelled)
         return;
     }
     if (load->misfit)
-        app_complain(app, load->misfit);
+        report_misfit(app, load);
     self.awaited = false;
     show(app, load);
 }
@@ -186,7 +207,7 @@ static void start_load(App *app, Load *load)
     load->draft = load->view->drafting->begin(app);
     for (guint i = 0; i < load->watches->len; i++)
         load->rankings[i] = watch_ranking(watch_hold(load->watches->pdata[i]), &load->options);
-    self.errand = errand_start(work_out, end_load, load);
+    errand_start(&self.errand, work_out, end_load, load);
     if (self.awaited)
         errand_await(app, self.errand);
 }
@@ -233,6 +254,11 @@ bool loader_step(App *app)
 bool loader_is_ready(const App *app)
 {
     return is_of_view(self.shown, app);
+}
+
+bool loader_is_partial(const App *app)
+{
+    return loader_is_ready(app) && self.shown->partial;
 }
 
 bool loader_is_awaited(const App *app)

@@ -23,6 +23,8 @@ typedef struct {
 bool loader_step(App *app);
 /* Whether the view can be drawn and given keys. */
 bool loader_is_ready(const App *app);
+/* Whether what is shown was made before all of its runs had been read. */
+bool loader_is_partial(const App *app);
 /* Whether what the user last asked for is still being worked out. */
 bool loader_is_awaited(const App *app);
 /* Gives that up, and goes back to the filter and the choices of what is shown. */

@@ -18,7 +18,7 @@ static struct {
 
 static void move(App *app, const char *key)
 {
-    grid_move(&self.grid, key_is(key, "up k") ? MOVE_UP : MOVE_DOWN);
+    grid_move(&self.grid, key_motion(key));
     app->choices = self.keys;
 }
 
@@ -37,7 +37,7 @@ static void leave(App *app, const char *key G_GNUC_UNUSED)
 
 static const Key pick_keys[] = {
     {"up down", "move", NULL, move, NULL},
-    {"k j", NULL, NULL, move, NULL},
+    {"k j pgup pgdn home end g G left right h l", NULL, NULL, move, NULL},
     {"enter", "choose", NULL, pick, NULL},
     {"esc", "cancel", NULL, leave, NULL},
     {0},
@@ -45,7 +45,7 @@ static const Key pick_keys[] = {
 
 static const Key box_keys[] = {
     {"up down", "move", NULL, move, NULL},
-    {"k j", NULL, NULL, move, NULL},
+    {"k j pgup pgdn home end g G left right h l", NULL, NULL, move, NULL},
     {"space", "toggle", NULL, pick, NULL},
     {"enter esc", "done", NULL, leave, NULL},
     {0},

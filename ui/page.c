@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-enum { TAB_STOP = 8 };
+enum { TAB_STOP = 8, NOT_WRAPPED = G_MININT };
 
 typedef struct {
     const char *label; /* or NULL */
@@ -39,7 +39,7 @@ Page *page_new(const char *title, int label_width)
     page->label_width = label_width;
     page->lines = g_array_new(false, false, sizeof(Line));
     page->rows = g_array_new(false, false, sizeof(Line));
-    page->width = -1;
+    page->width = NOT_WRAPPED;
     return page;
 }
 
@@ -64,6 +64,12 @@ static char *expand_tabs(const char *line)
     return g_string_free(out, false);
 }
 
+static void add_line(Page *page, Line line)
+{
+    g_array_append_val(page->lines, line);
+    page->width = NOT_WRAPPED;
+}
+
 void page_add(Page *page, const char *label, Style style, const char *text)
 {
     if (!text)
@@ -73,7 +79,7 @@ void page_add(Page *page, const char *label, Style style, const char *text)
     for (char *rest = printable; rest;) {
         g_autofree char *expanded = expand_tabs(strsep(&rest, "\n"));
         Line line = {label, keep(page, expanded), strlen(expanded), style, false};
-        g_array_append_val(page->lines, line);
+        add_line(page, line);
         label = label ? "" : NULL;
     }
 }
@@ -83,7 +89,7 @@ void page_add_heading(Page *page, const char *heading)
     if (page->lines->len)
         page_add(page, NULL, STYLE_PLAIN, "");
     Line line = {.text = keep(page, heading), .heading = true};
-    g_array_append_val(page->lines, line);
+    add_line(page, line);
 }
 
 void page_set_command(Page *page, const char *command)

@@ -46,7 +46,6 @@ static void end_lookup(App *app, void *data, bool cancelled)
     g_free(lookup->name);
     if (cancelled)
         return;
-    self.errand = NULL;
     g_clear_pointer(&self.times, g_hash_table_unref);
     self.times = g_steal_pointer(&times);
     self.pace = lookup->pace;
@@ -61,7 +60,7 @@ bool precedent_refresh(App *app)
     Lookup *lookup = g_new(Lookup, 1);
     *lookup = (Lookup){history_path(app->history), .name = g_strdup(app->source->spec->name)};
     self.changes = app->changes;
-    self.errand = errand_start(read_run, end_lookup, lookup);
+    errand_start(&self.errand, read_run, end_lookup, lookup);
     errand_await(app, self.errand);
     return true;
 }

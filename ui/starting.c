@@ -54,11 +54,10 @@ static void await_engine(void *data)
 static void end_start(App *app, void *data, bool cancelled)
 {
     g_autofree Start *start = data;
-    /* A lost terminal leaves it running. */
-    if (cancelled && !app->done) {
+    if (cancelled) {
         launch_stop(&start->launch);
         app_say(app, "Cancelled: the run is being stopped");
-    } else if (!cancelled && (!start->run || !show_start(app, start))) {
+    } else if (!start->run || !show_start(app, start)) {
         app_complain(app, start->error);
     }
     g_free(start->base);
@@ -92,7 +91,7 @@ static GStrv run_arguments(const App *app, const char *options, GError **error)
 
 void starting_run(App *app, const char *options)
 {
-    if (!chore_can_start(app))
+    if (!chore_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) args = run_arguments(app, options, &error);
@@ -111,7 +110,7 @@ bool starting_run_now(App *app, GError **error)
 
 void starting_resume(App *app, int64_t run)
 {
-    if (!chore_can_start(app))
+    if (!chore_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
     g_autofree char *number = g_strdup_printf("%" PRId64, run);
@@ -123,7 +122,7 @@ void starting_resume(App *app, int64_t run)
 
 void starting_again(App *app, const GPtrArray *points)
 {
-    if (!chore_can_start(app))
+    if (!chore_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
     Launch launch = {0};
@@ -156,7 +155,7 @@ static bool launch_rerun(const App *app, bool winners, Launch *launch, GError **
 
 void starting_rerun(App *app, bool winners)
 {
-    if (!chore_can_start(app))
+    if (!chore_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
     Launch launch = {0};

@@ -3,9 +3,9 @@
 
 #include "base/number.h"
 #include "ui/actions.h"
+#include "ui/controls.h"
 #include "ui/details.h"
 #include "ui/format.h"
-#include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/preamble.h"
 #include "ui/starting.h"
@@ -266,7 +266,8 @@ static void draw(App *app, Rect area)
                    "Press b to compare all points.");
         return;
     }
-    preamble_draw(self.shown.lineup, self.shown.chosen.winners ? "winners" : "", &area);
+    const char *note = self.shown.chosen.winners ? "winners" : "";
+    preamble_draw(self.shown.lineup, loader_is_partial(app) ? "loading…" : note, &area);
     if (!has_pairs(app)) {
         draw_empty(area, "There are no points to compare",
                    *app->filter ? "Press esc to clear the filter." : "");

@@ -2,9 +2,9 @@
 #include "analysis/select.h"
 #include "base/text.h"
 #include "ui/actions.h"
+#include "ui/controls.h"
 #include "ui/deletion.h"
 #include "ui/format.h"
-#include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/shelf.h"
 #include "ui/starting.h"
@@ -193,7 +193,6 @@ static void end_search(App *app G_GNUC_UNUSED, void *data, bool cancelled)
 {
     g_autofree Search *search = data;
     g_strfreev(search->terms);
-    self.searching = NULL;
     if (cancelled)
         return;
     self.terms_fit |= search->fits;
@@ -212,7 +211,7 @@ static bool work(App *app)
     Search *search = g_new(Search, 1);
     *search = (Search){history_path(app->history), g_strdupv(self.terms),
                        .finding = {run->id, run->results, false}};
-    self.searching = errand_start(search_run, end_search, search);
+    errand_start(&self.searching, search_run, end_search, search);
     return true;
 }
 

@@ -3,10 +3,10 @@
 
 #include "analysis/select.h"
 #include "ui/actions.h"
+#include "ui/controls.h"
 #include "ui/details.h"
 #include "ui/findings.h"
 #include "ui/format.h"
-#include "ui/frame.h"
 #include "ui/heatmap.h"
 #include "ui/study.h"
 #include "ui/targets.h"
@@ -215,7 +215,7 @@ static void draw_title(const App *app, Rect line)
     format_run(name, watch_run(app->run));
     format_count(g_string_append(text, SEPARATOR), (double)self.study->matches, "result");
     format_count(g_string_append(text, SEPARATOR), failed, NULL);
-    g_string_append(text, app->run->loading ? " failed" SEPARATOR "loading…" : " failed");
+    g_string_append(text, loader_is_partial(app) ? " failed" SEPARATOR "loading…" : " failed");
     draw_headline(line, name->str, text->str, "");
 }
 

@@ -4,10 +4,11 @@
 #include "base/number.h"
 #include "base/units.h"
 #include "ui/actions.h"
+#include "ui/controls.h"
 #include "ui/details.h"
 #include "ui/format.h"
-#include "ui/frame.h"
 #include "ui/listing.h"
+#include "ui/orders.h"
 #include "ui/starting.h"
 
 enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
@@ -26,6 +27,7 @@ typedef struct {
 
 static struct {
     Listing best;
+    size_t room;        /* the rows of its pane, less one of titles */
     GPtrArray *workers; /* of Worker; or NULL */
     GArray *failures;   /* of Failure, commonest first */
 } self;
@@ -70,7 +72,7 @@ static size_t places_a_problem(const Draft *draft)
 static void *begin(const App *app G_GNUC_UNUSED)
 {
     Draft *draft = g_new0(Draft, 1);
-    draft->room = self.best.grid.scroll.page;
+    draft->room = self.room;
     return draft;
 }
 
@@ -240,9 +242,10 @@ static void draw_best(App *app, Rect area)
                    "");
         return;
     }
-    size_t room = self.best.grid.scroll.page;
+    size_t room = (size_t)MAX(area.height - 1, 1);
+    app->stale |= room != self.room && ranking->problem_count > 1;
+    self.room = room;
     listing_draw(&self.best, area);
-    app->stale |= room != self.best.grid.scroll.page;
     if (ranking->split->plain)
         return;
     g_autoptr(GString) trend = g_string_new(NULL);
@@ -332,12 +335,12 @@ static bool has_best(const App *app)
 
 static void toggle_pause(App *app, const char *key G_GNUC_UNUSED)
 {
-    app_request(app, self.best.run, is_paused(app) ? REQUEST_RUN : REQUEST_PAUSE);
+    order_request(app, self.best.run, is_paused(app) ? REQUEST_RUN : REQUEST_PAUSE);
 }
 
 static void stop(App *app, const char *key G_GNUC_UNUSED)
 {
-    app_request(app, self.best.run, REQUEST_STOP);
+    order_request(app, self.best.run, REQUEST_STOP);
 }
 
 static void inspect(App *app, const char *key G_GNUC_UNUSED)

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "ui/controls.h"
 #include "ui/format.h"
-#include "ui/frame.h"
 #include "ui/grid.h"
 #include "ui/picker.h"
 #include "ui/precedent.h"

@@ -2,11 +2,11 @@
 #include "mesh/filter.h"
 #include "ui/actions.h"
 #include "ui/columns.h"
+#include "ui/controls.h"
 #include "ui/covering.h"
 #include "ui/details.h"
 #include "ui/export.h"
 #include "ui/format.h"
-#include "ui/frame.h"
 #include "ui/listing.h"
 #include "ui/menu.h"
 #include "ui/starting.h"
@@ -179,7 +179,7 @@ static void format_title(GString *out, const App *app)
     format_count(out, (double)ranking->size, "result");
     if (app->metric)
         format_part(out, "by %s", ranking_objective(ranking));
-    if (app->run->loading)
+    if (loader_is_partial(app))
         format_part(out, "loading…");
 }
 

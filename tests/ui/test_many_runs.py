@@ -76,3 +76,31 @@ def test_any_of_many_runs_can_be_b(kb, tui, spec):
     screen.wait("B run 3", "D run 2", "Copied: kbench diff 1 3 --problem M$")
     screen.quit()
     assert "at most 8 runs" in kb.run("kbench-tui", *["1"] * 9, status=2).stderr
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_runs_that_another_program_deletes_are_closed(kb, tui, spec):
+    kb("run", spec)
+    screen = tui("1", "2", "3")
+    screen.wait("C run 3")
+    screen.press("3", "x")
+    screen.wait("run 3 · tiles", "Export as")
+    kb("rm", 2, 3)
+    screen.wait("has been deleted", 'run 1 "main"', without="Export as")
+    screen.press("5")
+    screen.wait("No runs are being compared")
+    screen.quit()
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_a_split_and_a_metric_are_given_up_where_they_do_not_fit(kb, tui):
+    kb("import", kb.write("other.csv", "A,B,time_ms,status,watts\n1,1,1,ok,9\n1,2,2,ok,5\n"))
+    screen = tui("3")
+    screen.wait("2 results")
+    screen.type("PA\rMG\r")
+    screen.wait("by watts", "problem: A")
+    screen.type("4j\r")
+    screen.wait("run 2 · tiles", "problem: M", "Back to each run's own", without="by ")
+    screen.press("y")
+    screen.wait("Copied: kbench show 2$")
+    screen.quit()

@@ -2,12 +2,20 @@
 
 import random
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 pytestmark = pytest.mark.threads
+
+
+@contextmanager
+def locked(kb):
+    """Another program is writing to the history."""
+    with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
 
 
 @pytest.fixture
@@ -54,8 +62,7 @@ def test_a_slow_view_is_left_cancelled_and_filtered(tui):
 def test_a_deletion_that_waits_for_the_history(kb, tui):
     screen = tui()
     screen.wait("2 runs")
-    with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with locked(kb):
         screen.press("d", "y")
         screen.wait("Deleting run 2… esc cancels")
         screen.press("q")
@@ -79,26 +86,120 @@ def read(path):
     return b""
 
 
-def test_a_start_that_waits_for_the_history(kb, tui, spec, two_runs, wait_until):
-    def engines():
-        lines = (path / "cmdline" for path in Path("/proc").glob("[0-9]*"))
-        return [path for path in lines if f"--tag\0{kb.dir.name}".encode() in read(path)]
+def engines(kb):
+    lines = (path / "cmdline" for path in Path("/proc").glob("[0-9]*"))
+    return [path for path in lines if f"--tag\0{kb.dir.name}".encode() in read(path)]
 
+
+def test_a_start_that_waits_for_the_history(kb, tui, spec, two_runs, wait_until):
     screen = tui(spec)
     screen.wait("6 of 8 points")
-    with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with locked(kb):
         screen.type(f"R--tag {kb.dir.name}\r")
         screen.wait("Starting the run… esc cancels")
-        assert engines()
+        assert engines(kb)
         screen.press("Escape")
         screen.wait("Cancelled")
-    wait_until(lambda: not engines())
+    wait_until(lambda: not engines(kb))
     assert [run["ok"] for run in kb.rows("runs") if run["id"] > 2] in ([], [0])
 
-    with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with locked(kb):
         screen.press("r", "4", "t")
         screen.wait("Tag:.*Starting the run")
     screen.wait(r"\[2 Live\]", "· done", "ok 4", without="Tag:")
+    screen.quit()
+
+
+def test_a_start_that_is_cancelled_just_before_quitting_is_stopped(kb, tui, spec, wait_until):
+    kb("import", kb.write("a.csv", "A,time_ms\n1,1\n"))
+    screen = tui(spec)
+    screen.wait("6 of 8 points")
+    with locked(kb):
+        screen.type(f"R--tag {kb.dir.name}\r")
+        screen.wait("Starting the run")
+        screen.type("\033q")
+        screen.wait("^exit 0$")
+    wait_until(lambda: not engines(kb))
+    assert [run["ok"] for run in kb.rows("runs") if run["id"] > 1] in ([], [0])
+
+
+def test_tags_and_requests_that_wait_for_the_history(kb, tui, spec, wait_until):
+    kb.write("hold", "")
+    screen = tui(spec, "--start")
+    screen.wait("· running", "ok 2", "M=512")
+    with locked(kb):
+        screen.type("tlost\r")
+        screen.wait("Tagging run 1… esc cancels")
+        screen.press("Escape")
+        screen.wait("Cancelled: run 1 is as it was")
+        screen.type("tkept\rp")
+        screen.wait("Pausing run 1")
+    screen.wait('run 1 "kept" · tiles · paused', without="esc cancels")
+    screen.press("q")
+    screen.wait("still going")
+    with locked(kb):
+        screen.press("s")
+        screen.wait("Stopping run 1")
+    screen.wait("^exit 0$")
+    wait_until(lambda: kb.rows("runs")[0]["state"] == "stopped")
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_news_does_not_take_the_place_of_a_question(kb, tui):
+    screen = tui()
+    screen.wait("2 runs")
+    with locked(kb):
+        screen.type("dyjd")
+        screen.wait("Delete run 1")
+    screen.wait("run 2 has been deleted|Deleted run 2", "Delete run 1 .*for good", "y delete it")
+    screen.press("n")
+    screen.wait("Kept run 1", without="for good")
+    screen.quit()
+
+
+@pytest.fixture
+def stalled(kb, two_runs):
+    """While `with stalled():` lasts, a new reader of the history waits, and an old one does not."""
+    link, copy = kb.dir / "link.db", kb.dir / "copy.db"
+    link.symlink_to(kb.db)
+    kb.env["KBENCH_DB"] = str(link)
+
+    @contextmanager
+    def stall():
+        with closing(sqlite3.connect(kb.db)) as original:
+            original.execute("VACUUM INTO ?", [str(copy)])
+        link.unlink()
+        link.symlink_to(copy)
+        with closing(sqlite3.connect(copy, isolation_level=None)) as other:
+            other.execute("BEGIN EXCLUSIVE")
+            yield
+
+    return stall
+
+
+def test_evidence_that_comes_late_is_shown(tui, stalled):
+    screen = tui("last")
+    screen.wait("6 results")
+    with stalled():
+        screen.press("Enter")
+        screen.wait("ok · rank 1", "Working…", without="run by run")
+    screen.wait("run by run", "-DBM=32", without="Working")
+    screen.press("q")
+    screen.quit()
+
+
+def test_quitting_while_the_last_times_are_being_read(tui, spec, stalled):
+    screen = tui(spec, "last")
+    screen.wait("6 results")
+    with stalled():
+        screen.press("1")
+        screen.wait("6 of 8 points", without="last time")
+        screen.quit()
+
+
+def test_what_is_shown_of_a_part_of_a_run_says_so(kb, tui):
+    rows = "".join(f"{n % 200},{n // 200},{1 + n % 7}\n" for n in range(32000))
+    kb("import", kb.write("long.csv", "A,B,time_ms\n" + rows))
+    screen = tui("1", "1")
+    assert " 32000 same" in screen.wait("overall", without="loading")
     screen.quit()

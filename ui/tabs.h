@@ -1,0 +1,12 @@
+/* The list of views, and the line at the top that shows it. */
+#pragma once
+
+#include "ui/app.h"
+
+/* For key tables: a view's digit; tab or backtab. */
+void tabs_choose(App *app, const char *key);
+void tabs_cycle(App *app, const char *key);
+
+void tabs_draw(const App *app, Rect line);
+/* Closes every view. */
+void tabs_close(void);
