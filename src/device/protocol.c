@@ -82,6 +82,22 @@ static void put_text(GString *out, const char *key, const char *text)
     put(out, key, (Value){.type = text ? VALUE_TEXT : VALUE_MISSING, .text = text});
 }
 
+/* A path may be any bytes. Both json-c and the Python worker take them as they come. */
+static void put_path(GString *out, const char *key, const char *path)
+{
+    if (!path)
+        return;
+    json_append_key(out, key);
+    g_string_append_c(out, '"');
+    for (const guchar *at = (const guchar *)path; *at; at++) {
+        if (*at < ' ' || *at == '"' || *at == '\\')
+            g_string_append_printf(out, "\\u%04x", *at);
+        else
+            g_string_append_c(out, (char)*at);
+    }
+    g_string_append_c(out, '"');
+}
+
 static void put_triple(GString *out, const char *key, const int64_t *n)
 {
     json_append_key(out, key);
@@ -97,7 +113,7 @@ static void open_object(GString *out, const char *key)
 static void put_entry(GString *out, const char *key, const Entry *entry)
 {
     open_object(out, key);
-    put_text(out, "binary", entry->binary);
+    put_path(out, "binary", entry->binary);
     put_text(out, "name", entry->name);
     put_triple(out, "grid", entry->grid);
     put_triple(out, "block", entry->block);
@@ -118,7 +134,7 @@ static void put_arg(GString *out, const LaunchArg *arg)
     put(out, "symbol", value_bool(arg->symbol));
     put(out, "count", arg->is_array ? value_int(arg->count) : value_missing());
     put(out, "value", arg->value);
-    put_text(out, "file", arg->file);
+    put_path(out, "file", arg->file);
     g_string_append_c(out, '}');
 }
 

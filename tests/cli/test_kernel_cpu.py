@@ -312,3 +312,15 @@ def test_a_kernel_that_is_right_only_once_is_wrong(kb, flags):
 
 def test_a_kernel_that_exits_is_said_to(kb):
     assert variants(kb, "exit(0);")[0]["error"] == "it ended its worker with exit status 0"
+
+
+def test_a_folder_may_be_named_by_any_bytes(kb):
+    folder = os.fsdecode(b'caf\xe9 "\\')
+    kb.write("x.npy", npy("<f4", (100,), bytes(400)))
+    write(kb, DOUBLE, args=[N, X | {"fill": "x.npy"}, Y])
+    kb.write("p.py", "def k():\n    return lambda: 1\n")
+    kb.write("p.yaml", "file: p.py\nparams: [{V: 1}]\nkernel: {name: k}\n")
+    for path in list(kb.dir.iterdir()):
+        kb.write(f"{folder}/{path.name}", path.read_bytes())
+    for spec in "k.yaml", "p.yaml":
+        assert statuses(kb.rows(f"{folder}/{spec}", "--cache-dir", folder)) == ["ok"]
