@@ -9,7 +9,7 @@ typedef struct {
     const char *source, *out;
     const char *name;           /* of the kernel */
     const char *arch;           /* sm_90, gfx90a; NULL for that of the device */
-    const char *block;          /* "16x8x1", if the size of block is known; or NULL */
+    const char *block, *grid;   /* of a likely launch, such as "16x8x1"; or NULL */
     int device;                 /* its ordinal */
     const char *const *options; /* defines, -I folders, then the user's own */
 } KernelCompilation;

@@ -40,6 +40,7 @@ static const char **place_of_option(Request *request, const char *option)
            : g_str_equal(option, "--name")    ? &compilation->name
            : g_str_equal(option, "--arch")    ? &compilation->arch
            : g_str_equal(option, "--block")   ? &compilation->block
+           : g_str_equal(option, "--grid")    ? &compilation->grid
            : g_str_equal(option, "--listing") ? &request->listing
                                               : NULL;
 }

@@ -9,8 +9,8 @@
 int worker_serve(char **args);
 
 /* BACKEND [--device N] --version
- * BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--block XxYxZ] [--listing FILE]
- *         -- OPTION...
+ * BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--listing FILE]
+ *         [--block XxYxZ [--grid XxYxZ]] -- OPTION...
  * BACKEND --stay
  * The listing names the files that SOURCE includes, as make rules. One that stays reads lines of
  * the second form as a worker does, each the words after BACKEND with C's escapes and tabs between.

@@ -158,7 +158,7 @@ static bool compile(const KernelCompilation *compilation, GError **error)
 bool opencl_compile(const KernelCompilation *compilation, GError **error)
 {
     if (compilation->block)
-        pocl_specialise(compilation->block);
+        pocl_specialise(compilation->block, compilation->grid);
     g_autofree char *scratch = g_strconcat(compilation->out, ".pocl", NULL);
     if (is_warm)
         pocl_work_in(scratch);

@@ -22,12 +22,24 @@ bool pocl_is_compiler(const char *version)
     return g_regex_match_simple("PoCL HSTR: (basic|pthread|cpu)", version, G_REGEX_RAW, 0);
 }
 
-/* Otherwise PoCL compiles it within the first launch. The suffixes mean no global offset and under
- * 65,536 work-items a side; a larger grid still compiles in its first launch, which is never a
- * sample. */
-void pocl_specialise(const char *block)
+static bool is_small(const char *block, const char *grid)
 {
-    g_autofree char *variant = g_strconcat(block, "-goffs0-smallgrid", NULL);
+    enum { LEAST_LARGE_SIDE = 65535 }; /* in work-items */
+    g_auto(GStrv) items = g_strsplit(block, "x", -1);
+    g_auto(GStrv) blocks = g_strsplit(grid ? grid : "", "x", -1);
+    for (int i = 0; items[i] && blocks[i]; i++) {
+        if (g_ascii_strtod(items[i], NULL) * g_ascii_strtod(blocks[i], NULL) >= LEAST_LARGE_SIDE)
+            return false;
+    }
+    return true;
+}
+
+/* PoCL compiles any other variant within its first launch, which is never a sample. "goffs0" means
+ * no global offset. */
+void pocl_specialise(const char *block, const char *grid)
+{
+    g_autofree char *variant =
+        g_strconcat(block, "-goffs0", is_small(block, grid) ? "-smallgrid" : "", NULL);
     g_setenv("POCL_BINARY_SPECIALIZE_WG", g_strdelimit(variant, "x", '-'), false);
 }
 

@@ -7,8 +7,9 @@
 /* Whether a compiler of this version is PoCL's for the CPU, which a forked child can go on with. */
 bool pocl_is_compiler(const char *version);
 
-/* Has binaries hold the variant for a block such as "16x8x1". PoCL reads this once a process. */
-void pocl_specialise(const char *block);
+/* Has binaries hold the variant for a launch. Sizes are like "16x8x1", and `grid` may be NULL. PoCL
+ * reads this once a process. */
+void pocl_specialise(const char *block, const char *grid);
 
 /* PoCL's cache is this new folder, until the next call. The first must come before PoCL is loaded.
  */

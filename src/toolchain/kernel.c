@@ -86,27 +86,21 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     add_call(words, kernel, name);
 }
 
-/* Not where it depends on a run-time parameter, since points that differ in those share a build. */
-static void add_block(GPtrArray *words, const Kernel *kernel, const Point *point)
+static bool add_sides(GPtrArray *words, const char *option, const Formula formulas[3],
+                      const Point *point)
 {
-    g_autoptr(Point) compiled = point_copy(point);
-    compiled->count = 0;
-    for (int i = 0; i < point->count; i++) {
-        if (!(point->bindings[i].param.flags & PARAM_RUNTIME))
-            compiled->bindings[compiled->count++] = point->bindings[i];
-    }
     double sides[3];
     for (int i = 0; i < 3; i++) {
         Value value = value_int(1);
-        const Expr *expr = kernel->block[i].expr;
-        if (expr && expr_eval_point(expr, compiled, &value, NULL) != EXPR_OK)
-            return;
+        if (formulas[i].expr && expr_eval_point(formulas[i].expr, point, &value, NULL) != EXPR_OK)
+            return false;
         sides[i] = value_is_number(value) ? value_as_double(value) : 0;
         if (!(sides[i] >= 1 && sides[i] <= G_MAXINT))
-            return;
+            return false;
     }
-    words_add(words, "--block");
+    words_add(words, option);
     words_add_printf(words, "%dx%dx%d", (int)sides[0], (int)sides[1], (int)sides[2]);
+    return true;
 }
 
 /* OpenCL optimises fully or not at all, and NVRTC has levels only for its last stage. */
@@ -136,8 +130,11 @@ static void add_helper_command(GPtrArray *words, const KernelTarget *target, con
     words_add(words, compilation->source, "-o", compilation->out, "--name", name);
     if (target->arch)
         words_add(words, "--arch", target->arch);
-    if (g_str_equal(target->backend, DEVICE_OPENCL))
-        add_block(words, target->kernel, point);
+    /* The launch of the first point to need it. The binary serves any other too, so only the
+     * command that is run has this, and not the one that tells builds apart. */
+    if (compilation->listing && g_str_equal(target->backend, DEVICE_OPENCL) &&
+        add_sides(words, "--block", target->kernel->block, point))
+        add_sides(words, "--grid", target->kernel->grid, point);
     if (compilation->listing)
         words_add(words, "--listing", compilation->listing);
     g_autofree char *folder = g_path_get_dirname(compilation->source);

@@ -91,6 +91,14 @@ def outcomes(kb, spec, status):
     return kb.rows("show")
 
 
+def variants(kb):
+    """Those in the binaries, and those that the worker's PoCL has unpacked or compiled."""
+    cache = Path(kb.env["XDG_CACHE_HOME"])
+    built = b"".join(map(Path.read_bytes, cache.glob("kbench/builds/*/*/bin/*")))
+    packed = re.findall(r"/(\d+-\d+-[^/]+)/\w+\.so", built.decode("latin-1"))
+    return packed, [path.parent.name for path in cache.glob("pocl/**/*.so")]
+
+
 def test_our_declarations_are_those_of_the_headers(kb):
     if not Path("/usr/include/CL/cl_ext.h").exists():
         pytest.skip("the OpenCL headers are not installed")
@@ -104,10 +112,14 @@ def test_the_example_is_right_and_its_builds_know_the_block(cl):
     rows = cl.rows("show")
     assert [(row["status"], row["metrics"]["shared (B)"]) for row in rows] == [("ok", 2048)] * 2
     assert all(row["time_ms"] > 0 for row in rows)
-    assert "--block 16x4x1" in cl("run", spec, "--dryrun").stdout
-    built = Path(cl.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/bin/*")
-    variants = re.findall(rb"/gemm/([^/]+)/gemm.so", b"".join(map(Path.read_bytes, built)))
-    assert variants == [b"16-4-1-goffs0-smallgrid"]
+    assert variants(cl) == (["16-4-1-goffs0-smallgrid"],) * 2
+
+
+def test_a_large_grid_is_compiled_once_too(cl):
+    cl.write("k.cl", MOODY)
+    launch = ONE_ITEM.replace("grid: [1], block: [1]", "grid: [13107], block: [B]")
+    outcomes(cl, f"file: k.cl\nparams: [{{MOOD: 0, $B: 5}}]\n{launch}", 0)
+    assert variants(cl) == (["5-1-1-goffs0"],) * 2
 
 
 def test_only_the_guilty_fail_and_a_changed_header_is_seen(cl):
