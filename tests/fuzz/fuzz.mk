@@ -2,7 +2,7 @@
 
 FUZZ_CFLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=fuzzer,address,undefined,float-cast-overflow
-# Only the readers, and what they call.
+# The readers are instrumented. Whatever else they call comes from the ordinary library.
 fuzz_patterns = $(addprefix src/,base/% expr/% spec/% mesh/% results/% analysis/% measure/% \
 	$(addprefix formats/,import% baseline.c cells.c entry.c heading.c member.c xla.c))
 fuzz_objects = $(patsubst %.c,fuzz/%.o,$(filter $(fuzz_patterns),$(filter %.c,$(libkbench_a_SOURCES))))
@@ -17,7 +17,7 @@ fuzz/%.o: %.c
 fuzz/readers.a: $(fuzz_objects)
 	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
 
-fuzz/%.fuzzer: fuzz/tests/fuzz/%.o fuzz/readers.a
+fuzz/%.fuzzer: fuzz/tests/fuzz/%.o fuzz/readers.a libkbench.a
 	$(AM_V_CCLD)$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $(filter-out libkbench.a,$(CORE_LIBS))
 
 # setarch: the sanitizers cannot lay out their memory under the randomization of newer kernels.
