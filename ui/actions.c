@@ -4,6 +4,11 @@
 
 static int64_t run_to_tag;
 
+bool action_run_is_recorded(const App *app)
+{
+    return app->run && !app->run->path;
+}
+
 static void tag_run(App *app, const char *tag)
 {
     if (*tag)

@@ -3,6 +3,8 @@
 
 #include "ui/app.h"
 
+/* For key tables: whether the open run is one of the history, and not a file. */
+bool action_run_is_recorded(const App *app);
 /* Asks for a tag, and gives it to the run. */
 void action_tag(App *app, int64_t run);
 /* Shows the run against the one before it: of the same name, if there is one. */

@@ -81,7 +81,8 @@ void app_say(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void app_complain(App *app, const GError *error);
 /* `label` is lent. `on_answer` is not called if the user backs out. */
 void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answer);
-/* A question that one of `answers` answers, and any other key puts away. */
+/* A question that one of `answers` answers, and any other key puts away. With NULL for
+ * those, it is a hint above the open prompt. */
 void app_pose(App *app, const Key *answers, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Whether a prompt or a question has the keyboard to itself. */
 bool app_is_asking(const App *app);

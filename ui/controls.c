@@ -69,7 +69,7 @@ static char *view_command(const App *app)
     return text_join_words((const char *const *)words);
 }
 
-static void copy_command(App *app, const char *key G_GNUC_UNUSED)
+void controls_copy(App *app, const char *key G_GNUC_UNUSED)
 {
     g_autofree char *command = app->page ? g_strdup(page_command(app->page)) : view_command(app);
     if (!command) {
@@ -136,7 +136,7 @@ static const Key common_keys[] = {
     {"pgup pgdn", NULL, "move by a screen", move_cursor, NULL},
     {"home end g G", NULL, "go to the first row, or the last", move_cursor, NULL},
     {"esc", NULL, "go back, cancel slow work, or clear the filter", go_back, NULL},
-    {"y", NULL, "show and copy the kbench command that prints this view", copy_command, NULL},
+    {"y", NULL, "show and copy the kbench command that prints this view", controls_copy, NULL},
     {"?", "help", "show this help", show_help, shows_view},
     {"q", "quit", "quit; during a run, it asks first", quitting_ask, shows_view},
     {0},
@@ -150,7 +150,7 @@ static const Key page_keys[] = {
     {"up down", "scroll", NULL, move_cursor, NULL},
     {"space", "page", NULL, move_cursor, NULL},
     {"g G", "top, end", NULL, move_cursor, NULL},
-    {"y", "copy command", NULL, copy_command, page_has_command},
+    {"y", "copy command", NULL, controls_copy, page_has_command},
     {0},
 };
 
@@ -229,10 +229,11 @@ void controls_use_mouse(App *app, const Event *event)
         controls_press(app, key);
 }
 
-/* Two views have more keys than a narrow line holds. */
+/* Some views have more keys than a narrow line holds. */
 int controls_footer_height(const App *app, Rect area)
 {
-    bool has_many = app->view == &results_view || app->view == &compare_view;
+    bool has_many =
+        app->view == &mesh_view || app->view == &results_view || app->view == &compare_view;
     if (!has_many || app->page || !loader_is_ready(app) || area.height < ROOMY_HEIGHT)
         return 1;
     return keys_fit(app->view->keys, common_keys, app, area.width) ? 1 : 2;

@@ -12,6 +12,13 @@ void controls_use_mouse(App *app, const Event *event);
 int controls_footer_height(const App *app, Rect area);
 void controls_draw_footer(const App *app, Rect area);
 
+/* For the key table of a view that has room in its footer for this common key. */
+void controls_copy(App *app, const char *key);
+#define COPY_KEY                                                                                   \
+    {                                                                                              \
+        "y", "copy command", NULL, controls_copy, NULL                                             \
+    }
+
 /* For the key table of a view that is filtered. */
 void controls_ask_filter(App *app, const char *key);
 #define FILTER_KEY                                                                                 \

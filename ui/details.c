@@ -65,6 +65,8 @@ static void add_outcome(Page *page, const Ranking *ranking, size_t index)
         format_part(text, "rank %u", ranking->rank[index]);
     if (ranking->rank[index] > 1 && ranking->tied[index] == TIED_YES)
         format_part(text, "tied with the best");
+    if (row->status == STATUS_OK && row->stage != STAGE_MEASURED)
+        format_part(text, "%s", stage_name(row->stage));
     if (row->status == STATUS_OK && row->verified == VERIFIED_YES)
         format_part(text, "checked against the reference");
     if (row_is_unchecked(row))

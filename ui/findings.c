@@ -36,7 +36,8 @@ static void list_values(Findings *findings)
     grid_reset(grid, findings->importance->len ? findings_param(findings)->levels->len : 0);
     grid_add(grid, (Column){"value", FIT_PINNED, .kind = NAME});
     grid_add(grid, (Column){"time", FIT_PINNED, .kind = FIGURE});
-    grid_add(grid, (Column){"vs best", FIT_SPARE, .kind = SLOWDOWN});
+    grid_add(grid, (Column){findings->averaged ? "mean vs best" : "vs best", FIT_SPARE,
+                            .kind = SLOWDOWN});
     grid_add(grid, (Column){"", FIT_FILL, .kind = BAR, .width = BAR_WIDTH});
 }
 

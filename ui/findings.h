@@ -12,6 +12,7 @@ enum { ADVICE_ROWS = 5 };
 typedef struct {
     GPtrArray *importance, *groups;
     Grid params, values, failures;
+    bool averaged; /* set by the owner: slowdowns are means over problems */
     size_t listed; /* the parameter whose values are listed */
 } Findings;
 

@@ -209,6 +209,19 @@ static int choose_title_rows(Frame *frame, int room, int height)
     return best;
 }
 
+/* Those that the columns on the screen take. */
+static int used_title_rows(const Frame *frame)
+{
+    int rows = 1;
+    for (guint i = 0; i < frame->grid->columns->len; i++) {
+        if (!frame->widths[i])
+            continue;
+        g_auto(GStrv) lines = fold_title(frame, grid_column(frame->grid, i), frame->widths[i]);
+        rows = MAX(rows, (int)g_strv_length(lines));
+    }
+    return rows;
+}
+
 static void find_rows(Frame *frame, int height)
 {
     Scroll *scroll = &frame->grid->scroll;
@@ -216,19 +229,29 @@ static void find_rows(Frame *frame, int height)
     frame->end = MIN(scroll->top + scroll->page, scroll->count);
 }
 
+/* Lays the columns out for the rows that are left below `assumed` rows of titles. */
+static void fit_titles(Frame *frame, Rect area, int assumed)
+{
+    int room = area.width - GUTTER - 1;
+    for (guint i = 0; i < frame->grid->columns->len; i++)
+        frame->widths[i] = 0;
+    find_rows(frame, area.height - assumed);
+    frame->title_rows = choose_title_rows(frame, room, area.height);
+    lay_out(frame, room);
+    frame->grid->title_rows = used_title_rows(frame);
+}
+
 void grid_draw(Grid *grid, Rect area, CellFunc *fill, const void *owner)
 {
     g_autofree int *widths = g_new0(int, grid->columns->len + 1);
     g_autoptr(GString) text = g_string_new(NULL);
     Frame frame = {grid, fill, owner, .widths = widths, .text = text};
-    int room = area.width - GUTTER - 1;
-    grid->title_rows = MAX(grid->title_rows, 1);
-    find_rows(&frame, area.height - grid->title_rows);
-    frame.title_rows = grid->title_rows = choose_title_rows(&frame, room, area.height);
+    int assumed = MAX(grid->title_rows, 1);
+    fit_titles(&frame, area, assumed);
+    if (grid->title_rows != assumed)
+        fit_titles(&frame, area, grid->title_rows);
     Rect titles = rect_take_top(&area, area.height > 1 ? grid->title_rows : 0);
     find_rows(&frame, area.height);
-
-    lay_out(&frame, room);
     draw_titles(&frame, titles);
     for (size_t row = grid->scroll.top; row < frame.end; row++)
         draw_row(&frame, row, rect_take_top(&area, 1));

@@ -217,13 +217,27 @@ static bool has_warning(const Row *row)
     return row->flags && !g_str_equal(row->flags, FLAG_RACING);
 }
 
-/* The line below the grid, and the details, say what the flags are. */
+/* Before a time: without a warning, and with one. */
+static const char *const marks[2][STAGE_COUNT] = {{"* ", "", "x "}, {"* ! ", "! ", "x ! "}};
+
 static const char *mark_of(const Row *row)
 {
-    static const char *const marks[2][STAGE_COUNT] = {{"* ", "", "x "}, {"* ! ", "! ", "x ! "}};
     if (listing_is_racing(row))
         return has_warning(row) ? "› ! " : "› ";
     return marks[has_warning(row)][row->stage];
+}
+
+void listing_format_notes(GString *out, const Row *row)
+{
+    bool ok = row->status == STATUS_OK;
+    if (row->flags)
+        format_part(out, "%s%s", ok && has_warning(row) ? "! " : "", row->flags);
+    if (ok && row->stage != STAGE_MEASURED && !listing_is_racing(row))
+        format_part(out, "%s%s", marks[false][row->stage], stage_name(row->stage));
+    if (ok && row->verified == VERIFIED_YES)
+        format_part(out, "checked against the reference");
+    if (row_is_unchecked(row))
+        format_part(out, ROW_UNCHECKED);
 }
 
 static void fill_time(const Row *row, Cell *cell)

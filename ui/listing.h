@@ -45,5 +45,7 @@ GPtrArray *listing_chosen_points(const Listing *listing);
 
 /* "M=256 N=64", of the row's problem. */
 void listing_format_problem(GString *out, const Ranking *ranking, size_t row);
+/* What the marks before its time mean, and whether it was checked; often nothing. */
+void listing_format_notes(GString *out, const Row *row);
 /* Whether the result is of a config that is still in its race. */
 bool listing_is_racing(const Row *row);

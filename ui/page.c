@@ -18,9 +18,11 @@ struct Page {
     GStringChunk *strings;
     const char *title, *command;
     int label_width;
+    Style label_style;
     GArray *lines; /* of Line, as they were added */
     GArray *rows;  /* of Line, wrapped to `width` */
     int width;
+    int most_rows;      /* of one line; 0 for no limit */
     const char *sought; /* or NULL */
     size_t found;       /* the row of the present match */
     Scroll scroll;      /* its cursor is the top row */
@@ -37,6 +39,7 @@ Page *page_new(const char *title, int label_width)
     page->strings = g_string_chunk_new(4096);
     page->title = keep(page, title);
     page->label_width = label_width;
+    page->label_style = STYLE_GOOD;
     page->lines = g_array_new(false, false, sizeof(Line));
     page->rows = g_array_new(false, false, sizeof(Line));
     page->width = NOT_WRAPPED;
@@ -92,6 +95,11 @@ void page_add_heading(Page *page, const char *heading)
     add_line(page, line);
 }
 
+void page_set_label_style(Page *page, Style style)
+{
+    page->label_style = style;
+}
+
 void page_set_command(Page *page, const char *command)
 {
     page->command = keep(page, command);
@@ -116,9 +124,10 @@ static size_t first_row_length(const Line *line, int width)
 static void wrap_line(Page *page, Line line)
 {
     int width = page->width - (line.label ? page->label_width : 0);
+    int rows = 0;
     do {
         Line row = line;
-        row.length = first_row_length(&line, width);
+        row.length = ++rows == page->most_rows ? line.length : first_row_length(&line, width);
         g_array_append_val(page->rows, row);
         line.text += row.length;
         line.length -= row.length;
@@ -135,6 +144,14 @@ int page_height(Page *page, int width)
             wrap_line(page, g_array_index(page->lines, Line, i));
     }
     return (int)page->rows->len;
+}
+
+void page_squeeze(Page *page, int width, int height)
+{
+    for (int rows = height; rows > 0 && page_height(page, width) > height; rows--) {
+        page->most_rows = rows;
+        page->width = NOT_WRAPPED;
+    }
 }
 
 void page_move(Page *page, Motion motion)
@@ -213,7 +230,7 @@ static void draw_row(const Page *page, const Line *row, Rect line)
     if (row->label) {
         Rect label = rect_take_left(&line, page->label_width);
         rect_take_right(&label, 1);
-        draw_text(&label, STYLE_GOOD, row->label);
+        draw_text(&label, page->label_style, row->label);
     }
     draw_matches(page, row, line);
 }

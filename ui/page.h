@@ -15,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_free)
  * it starts at the margin. */
 void page_add(Page *page, const char *label, Style style, const char *text);
 void page_add_heading(Page *page, const char *heading);
+void page_set_label_style(Page *page, Style style);
 
 /* The command that the page is about, for copying; or NULL. */
 void page_set_command(Page *page, const char *command);
@@ -22,6 +23,8 @@ const char *page_command(const Page *page);
 
 /* The rows that its text takes at that width. */
 int page_height(Page *page, int width);
+/* Cuts its longest lines short, so that all of them start within that height if they can. */
+void page_squeeze(Page *page, int width, int height);
 void page_move(Page *page, Motion motion);
 /* Marks `text` wherever it occurs, whatever its case, and scrolls to the first match from the top
  * row on. Each is false if there is no match; both go round the page's end. */

@@ -3,7 +3,7 @@
 #include "ui/format.h"
 #include "ui/page.h"
 
-enum { SIDE_MARGIN = 6 };
+enum { SIDE_MARGIN = 6, MOST_FINDING_ROWS = 5 };
 
 static int side_width(const Ranking *side)
 {
@@ -65,6 +65,7 @@ void preamble_draw(const Lineup *lineup, const char *note, Rect *area)
         draw_side(&line, lineup_letter(i), lineup_comparison(lineup, i)->other);
         g_autoptr(Page) page = page_new(NULL, 0);
         add_findings(page, lineup, i);
+        page_squeeze(page, area->width, MIN(most, MOST_FINDING_ROWS));
         page_draw(page, rect_take_top(area, MIN(page_height(page, area->width), most)));
     }
 }

@@ -1,5 +1,7 @@
 #include "ui/tabs.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "ui/targets.h"
 
@@ -45,6 +47,9 @@ void tabs_draw(const App *app, Rect line)
         draw_right(&line, STYLE_BAR, text_width(state) <= line.width ? state : brief);
     } else if (app->source) {
         g_autofree char *name = g_path_get_basename(app->source->paths[0]);
+        char *suffix = strrchr(name, '.');
+        if (suffix && draw_width(name) > line.width)
+            *suffix = '\0';
         draw_right(&line, STYLE_BAR, name);
     }
 }

@@ -12,7 +12,7 @@
 
 /* A column's kind is the LineupKey that orders by it, or one of these. Its index is 0 for run B. */
 enum { COLUMN_VERDICT = -1, COLUMN_BAR = -2 };
-enum { TIME_WIDTH = 8, BAR_WIDTH = 41 };
+enum { TIME_WIDTH = 8, BAR_WIDTH = 41, ROOM_FOR_VERDICT = 60 };
 
 /* Bars are to the scale of the largest change, within these bounds on its logarithm. */
 static const double least_scale = 0.1, greatest_scale = 1.4;
@@ -80,6 +80,12 @@ static void set_columns(const Lineup *lineup)
         return;
     add_column((Column){"verdict", FIT_PINNED, .kind = COLUMN_VERDICT, .left = true});
     add_column((Column){"slower ◄│► faster", FIT_FILL, .kind = COLUMN_BAR, .width = BAR_WIDTH});
+}
+
+/* Of two runs. */
+static Column *verdict_column(void)
+{
+    return grid_column(&self.grid, self.grid.columns->len - 2);
 }
 
 static bool has_runs(const App *app)
@@ -277,6 +283,8 @@ static void draw(App *app, Rect area)
     draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "");
     if (is_untested(pair_at(self.grid.scroll.cursor)))
         draw_text(&legend, STYLE_DIM, "? untested: too few samples to tell it from noise");
+    if (other_count() == 1)
+        verdict_column()->fit = area.width < ROOM_FOR_VERDICT ? FIT_SPARE : FIT_PINNED;
     grid_draw(&self.grid, area, fill_cell, NULL);
 }
 
@@ -376,6 +384,7 @@ static const Key keys[] = {
     {"m", "measure again", "measure the rows shown again, A and B interleaved", measure_again,
      has_pairs},
     {"i", "invert", "invert the sort", invert_sort, has_pairs},
+    COPY_KEY,
     {GRID_TITLE_KEY, NULL, NULL, click_title, has_pairs},
     {0},
 };

@@ -61,6 +61,19 @@ static const Finding *finding_of(const Run *run)
     return g_hash_table_lookup(self.findings, &run->id);
 }
 
+/* A column that no run has anything in is left out. */
+static bool is_filled(const Column *column)
+{
+    if (column->kind != COLUMN_TAGS && column->kind != COLUMN_FACT)
+        return true;
+    for (guint i = 0; i < self.runs->len; i++) {
+        const Run *run = self.runs->pdata[i];
+        if (column->kind == COLUMN_TAGS ? *run->tags : run_fact(run, column->title))
+            return true;
+    }
+    return false;
+}
+
 static void set_columns(void)
 {
     static const Column columns[] = {
@@ -78,8 +91,10 @@ static void set_columns(void)
         {FACT_HOST, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
     };
     grid_reset(&self.grid, self.shown->len);
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        grid_add(&self.grid, columns[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        if (is_filled(&columns[i]))
+            grid_add(&self.grid, columns[i]);
+    }
 }
 
 static int64_t current_id(void)
@@ -304,6 +319,7 @@ static void draw_current(Rect area)
     page_add(page, FACT_DEVICE, STYLE_PLAIN, run_fact(run, FACT_DEVICE));
     page_add(page, FACT_COMPILER, STYLE_PLAIN, run_fact(run, FACT_COMPILER));
     draw_rule(rect_take_top(&area, 1), NULL);
+    page_squeeze(page, area.width, area.height);
     page_draw(page, area);
 }
 

@@ -123,6 +123,7 @@ static void take(App *app, void *data)
     heatmap_set(&self.heat, g_steal_pointer(&draft->chart));
     g_clear_pointer(&self.study, study_unref);
     self.study = study_ref(study_of(draft));
+    self.findings.averaged = self.study->ranking->problem_count > 1;
     findings_set(&self.findings, self.study->importance, self.study->groups);
     if (!pane_height(self.pane)) {
         self.pane = PANE_FAILURES;
@@ -369,6 +370,7 @@ static const Key keys[] = {
     {"a d", "axes", "put the next parameter across the heat map, or down it", step_axis, has_map},
     {"A D", NULL, "put the parameter before there", step_axis, has_map},
     {"[ ]", "problem", "step the heat map through the problems", step_problem, has_problems},
+    COPY_KEY,
     {0},
 };
 

@@ -12,6 +12,7 @@
 #include "ui/starting.h"
 
 enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
+enum { CAUSE_INDENT = 20 };
 
 typedef struct {
     guint8 status;
@@ -113,9 +114,9 @@ static void draw_title(const Run *run, Rect line)
 {
     const Progress *progress = &run->progress;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "  failed %" G_GINT64_FORMAT, run->failed);
+    format_count(g_string_assign(text, "  failed "), (double)run->failed, NULL);
     draw_right(&line, run->failed ? STYLE_BAD : STYLE_DIM, text->str);
-    g_string_printf(text, "  ok %" G_GINT64_FORMAT, run->ok);
+    format_count(g_string_assign(text, "  ok "), (double)run->ok, NULL);
     draw_right(&line, STYLE_GOOD, text->str);
 
     format_run(g_string_truncate(text, 0), run);
@@ -188,15 +189,25 @@ static void draw_workers(Rect area)
         draw_worker(self.workers->pdata[i], rect_inset(rect_take_top(&area, 1)));
 }
 
-static void draw_failures(Rect area)
+/* No more of them than `height` rows could show. */
+static Page *failures_page(int height)
+{
+    Page *page = page_new(NULL, CAUSE_INDENT);
+    page_set_label_style(page, STYLE_BAD);
+    for (int i = 0; i < MIN((int)self.failures->len, height); i++) {
+        const Failure *failure = &g_array_index(self.failures, Failure, i);
+        g_autofree char *label =
+            g_strdup_printf("%3zu %s", failure->count, status_name(failure->status));
+        page_add(page, label, STYLE_PLAIN, failure->error ? failure->error : "");
+    }
+    return page;
+}
+
+static void draw_failures(Page *failures, Rect area)
 {
     draw_rule(rect_take_top(&area, 1), "Failures");
-    for (guint i = 0; i < self.failures->len && area.height > 0; i++) {
-        const Failure *failure = &g_array_index(self.failures, Failure, i);
-        Rect line = rect_inset(rect_take_top(&area, 1));
-        draw_format(&line, STYLE_BAD, "%3zu %s  ", failure->count, status_name(failure->status));
-        draw_text(&line, STYLE_PLAIN, failure->error ? failure->error : "");
-    }
+    page_squeeze(failures, area.width, area.height);
+    page_draw(failures, area);
 }
 
 /* How the best of the row's problem fell as its results came in. */
@@ -250,12 +261,13 @@ static void draw_best(App *app, Rect area)
         return;
     g_autoptr(GString) trend = g_string_new(NULL);
     listing_format_problem(trend, ranking, row);
-    g_string_append_c(g_string_prepend_c(trend, ' '), ' ');
+    g_string_append_c(trend, ' ');
     format_trend(trend, ranking, row);
     format_racers(trend, ranking, row);
     rect_take_left(&rule, draw_width(title) + 4);
     rect_take_right(&rule, 1);
-    draw_right(&rule, STYLE_GOOD, g_string_append_c(trend, ' ')->str);
+    g_autofree char *padded = g_strconcat(" ", g_strstrip(trend->str), " ", NULL);
+    draw_right(&rule, STYLE_GOOD, *trend->str ? padded : "");
 }
 
 /* The height of a titled list, which gets at most a third of `area`. */
@@ -273,15 +285,17 @@ static void draw(App *app, Rect area)
     draw_title(watch_run(app->run), rect_inset(rect_take_top(&area, 1)));
     draw_progress(watch_run(app->run), &area);
     guint workers = self.workers ? self.workers->len : 0;
+    g_autoptr(Page) failures = failures_page(area.height);
     if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
         Rect side = rect_take_left(&area, area.width * 2 / 5);
         draw_fill(rect_take_left(&area, 1), STYLE_DIM, "│");
         draw_workers(
             rect_take_top(&side, workers ? MIN((int)workers + 2, side.height * 2 / 3) : 0));
-        draw_failures(rect_take_top(&side, self.failures->len ? side.height : 0));
+        draw_failures(failures, rect_take_top(&side, self.failures->len ? side.height : 0));
     } else {
         draw_workers(rect_take_top(&area, pane_height(workers, area)));
-        draw_failures(rect_take_bottom(&area, pane_height(self.failures->len, area)));
+        guint lines = (guint)page_height(failures, area.width);
+        draw_failures(failures, rect_take_bottom(&area, pane_height(lines, area)));
     }
     draw_best(app, area);
 }
@@ -325,7 +339,7 @@ static bool is_running(const App *app)
 
 static bool has_ended(const App *app)
 {
-    return app->run && !is_live(app);
+    return action_run_is_recorded(app) && !is_live(app);
 }
 
 static bool has_best(const App *app)
@@ -358,14 +372,9 @@ static void compare(App *app, const char *key G_GNUC_UNUSED)
     action_compare_with_previous(app, self.best.run);
 }
 
-static bool is_recorded(const App *app)
-{
-    return app->run && !app->run->path;
-}
-
 static bool is_unfinished(const App *app)
 {
-    return is_recorded(app) && has_ended(app) && watch_run(app->run)->state != RUN_DONE;
+    return has_ended(app) && watch_run(app->run)->state != RUN_DONE;
 }
 
 static void resume(App *app, const char *key G_GNUC_UNUSED)
@@ -387,7 +396,7 @@ static const Key keys[] = {
     {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
     FILTER_KEY,
     {"c", "compare", "compare this run with the one before", compare, has_ended},
-    {"t", "tag", "tag the run", tag, is_recorded},
+    {"t", "tag", "tag the run", tag, action_run_is_recorded},
     {0},
 };
 

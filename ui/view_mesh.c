@@ -22,6 +22,7 @@ static struct {
     Grid grid;
     bool in_points; /* the keys go to the list of points, not to the picker */
     bool to_end;    /* the cursor follows the list as it grows */
+    char *options;  /* the last that a run was started with; or NULL */
 } self;
 
 static const Point *point_at(size_t row)
@@ -160,25 +161,33 @@ static void draw_summary(const App *app, Rect line)
                   cut ? "the list ends here; filter for more" : "");
 }
 
-static void draw_commands(const App *app, Rect *area)
+/* Of the point under the cursor, with what is wrong with the spec. */
+static Page *commands_page(const Source *source, const char *title)
 {
-    const Source *source = app->source;
     size_t row = self.grid.scroll.cursor;
-    g_autoptr(Page) page = page_new(NULL, LABEL_WIDTH);
+    Page *page = page_new(title, LABEL_WIDTH);
     page_add(page, "error", STYLE_BAD, self.survey->error ? self.survey->error : source->error);
     if (source->plan && row < self.survey->points->len) {
         g_autofree char *build = plan_show_build(source->plan, point_at(row));
         g_autofree char *run = plan_show_run(source->plan, point_at(row), (int64_t)row);
         page_add(page, "build", STYLE_PLAIN, build);
         page_add(page, "run", STYLE_PLAIN, run);
+        page_set_command(page, build ? build : run);
     }
     for (guint i = 0; i < source->spec->warnings->len; i++)
         page_add(page, "note", STYLE_BAD, source->spec->warnings->pdata[i]);
+    return page;
+}
 
+static void draw_commands(const App *app, Rect *area)
+{
+    const Source *source = app->source;
+    g_autoptr(Page) page = commands_page(source, NULL);
     /* The commands differ in length, and the list should not jump with them. */
     int lines = source->plan ? COMMAND_LINES : MIN(page_height(page, area->width), COMMAND_LINES);
     Rect pane = rect_take_bottom(area, MIN(lines + 1, area->height / 3));
     draw_rule(rect_take_top(&pane, 1), NULL);
+    page_squeeze(page, pane.width, pane.height);
     page_draw(page, pane);
 }
 
@@ -279,6 +288,7 @@ static void close_view(void)
 {
     forget_spec();
     grid_clear(&self.grid);
+    g_clear_pointer(&self.options, g_free);
     shelf_close();
 }
 
@@ -291,12 +301,30 @@ static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
     app_set_filter(app, "");
 }
 
-static void run(App *app, const char *key)
+static void run(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (key_is(key, "R"))
-        app_ask(app, "Run with options (--search, --budget N, --race, …):", "", starting_run);
-    else
-        starting_run(app, "");
+    starting_run(app, "");
+}
+
+static void run_with(App *app, const char *options)
+{
+    g_free(self.options);
+    self.options = g_strdup(options);
+    starting_run(app, options);
+}
+
+static void ask_options(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_ask(app, "Run with:", self.options ? self.options : "", run_with);
+    app_pose(app, NULL,
+             "Such as --search auto --budget 20 --device 0,1 --tag NAME --race --repeat 5");
+}
+
+static void inspect(App *app, const char *key G_GNUC_UNUSED)
+{
+    size_t row = self.grid.scroll.cursor;
+    g_autofree char *point = row < self.survey->points->len ? point_describe(point_at(row)) : NULL;
+    app_show_page(app, commands_page(app->source, point ? point : app->source->spec->name));
 }
 
 static void pick(App *app, const char *key)
@@ -402,8 +430,9 @@ static const Key keys[] = {
     {"enter", "points", "move to the points, to see each one's commands", switch_pane, in_picker},
     {"enter", "values", "move back to the values", switch_pane, in_points},
     {"e", "edit spec", "edit the spec in $EDITOR, and read it again", edit, has_source},
-    {"R", "run with…", "run, with more options of kbench run", run, has_mesh},
+    {"R", "run with…", "run, with more options of kbench run", ask_options, has_mesh},
     {"+", "add values", "add values to a parameter, as --param does", ask_values, has_mesh},
+    {"i", "inspect", "show the point's commands, and the spec's notes, in full", inspect, has_mesh},
     {"o", "only", "take this value only", pick, on_value},
     {"a", "all", "take all of this parameter's values", pick, on_value},
     {"O", "other spec", "close the spec, and list those in this folder", choose_spec, has_source},

@@ -206,17 +206,16 @@ static void draw_current(Rect area)
         format_samples(text, table, index);
     else
         g_string_assign(text, row->error ? row->error : status_name(row->status));
-    if (row->status == STATUS_OK && row->verified == VERIFIED_YES)
-        format_part(text, "checked against the reference");
-    if (row_is_unchecked(row))
-        format_part(text, ROW_UNCHECKED);
-    if (row->status == STATUS_OK && row->stage != STAGE_MEASURED)
-        format_part(text, "%s", stage_name(row->stage));
-    if (row->flags)
-        format_part(text, "%s", row->flags);
 
-    draw_rule(rect_take_top(&area, 1),
-              self.listing.constant->len ? self.listing.constant->str : NULL);
+    g_autoptr(GString) notes = g_string_new(NULL);
+    listing_format_notes(notes, row);
+    Rect rule = rect_take_top(&area, 1);
+    draw_rule(rule, NULL);
+    rect_take_right(&rule, 1);
+    if (notes->len)
+        draw_right(&rule, row->flags || row_is_unchecked(row) ? STYLE_BAD : STYLE_PLAIN,
+                   g_string_append_c(g_string_prepend_c(notes, ' '), ' ')->str);
+    draw_rule(rule, self.listing.constant->len ? self.listing.constant->str : NULL);
     area = rect_inset(area);
     draw_text(&area, status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text->str);
 }
@@ -420,6 +419,11 @@ static bool has_rows(const App *app)
     return has_run(app) && self.listing.rows->len;
 }
 
+static bool has_recorded_rows(const App *app)
+{
+    return has_rows(app) && action_run_is_recorded(app);
+}
+
 static bool has_problems(const App *app)
 {
     return has_run(app) && self.shown.problems->len > 1;
@@ -451,14 +455,15 @@ static const Key keys[] = {
     {"C", "columns", "choose the columns", choose, has_rows},
     {"M", "metric", "choose what to rank by", choose, has_rows},
     {"v", "cover", "find a few configs that serve every problem", ask_cover, can_cover},
-    {"space", "mark", "mark the result, or unmark it", mark, has_rows},
+    {"space", "mark", "mark the result, or unmark it", mark, has_recorded_rows},
     {"m", "measure again", "measure the marked results, or this one, again", measure_again,
-     has_rows},
-    {"c", "compare", "compare this run with the one before", compare, has_run},
-    {"t", "tag", "tag this run", tag, has_run},
+     has_recorded_rows},
+    {"c", "compare", "compare this run with the one before", compare, action_run_is_recorded},
+    {"t", "tag", "tag this run", tag, action_run_is_recorded},
     {"i", "invert", "invert the sort", invert_sort, has_rows},
     {GRID_TITLE_KEY, NULL, NULL, click_title, has_rows},
     {"P", "split", "choose which parameters are the problem", ask_problem, has_rows},
+    COPY_KEY,
     {0},
 };
 

@@ -23,6 +23,7 @@ def test_from_the_overview_to_a_cell(tui, size):
     screen.press("6")
     screen.wait(
         "40 results · 10 failed",
+        "time +mean vs best",
         r"▸ TILE +96% +█+.* 1 +1\.00 ms +1\.00×",
         r"UNROLL +4% .* 2 +2\.00 ms +2\.00×",
         r"TILE across, UNROLL down · M=1 \(1 of 2\)",

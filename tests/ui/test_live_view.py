@@ -80,6 +80,16 @@ def test_a_lost_terminal_leaves_the_run_going(kb, no_leak_check, running, wait_u
     wait_until(lambda: state(kb) == "done")
 
 
+def test_a_long_cause_of_failure_is_folded(kb, tui):
+    cause = "error: " + "the tile is too wide, " * 4 + "so make it narrower"
+    kb("import", kb.write("a.csv", f'A,time_ms,status,error\n1,1,ok,\n2,,run-failed,"{cause}"\n'))
+    screen = tui("last")
+    screen.wait("2 results")
+    screen.press("2")
+    screen.wait(r"1 run-failed +error: the tile.*\n.*\n.*narrower$", "^─ Best ─+$")
+    screen.quit()
+
+
 def test_a_race_shows_who_is_in_it_and_how_it_ended(kb, tui):
     final = "kbench show --format jsonl | grep -q racing"
     wait = f"while test -e hold && {final}; do sleep 0.05; done"
@@ -92,5 +102,10 @@ def test_a_race_shows_who_is_in_it_and_how_it_ended(kb, tui):
     hold.unlink()
     screen.wait("· done", without="in the race")
     screen.press("3")
-    screen.wait(r"\* 10\.0 ms", r"x 90\.0 ms", "finalist")
+    screen.wait(r"\* 10\.0 ms", r"x 90\.0 ms", r"─ \* finalist ─")
+    screen.press("G")
+    screen.wait("─ x eliminated ─")
+    screen.press("Enter")
+    screen.wait("ok · rank 3 · eliminated")
+    screen.press("q")
     screen.quit()

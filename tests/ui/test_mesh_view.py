@@ -99,3 +99,26 @@ def test_a_pool_takes_the_place_of_the_configs(kb, tui):
     screen = tui("p.yaml")
     screen.wait("2 points", "0 +48", "1 +96")
     screen.quit()
+
+
+def test_a_long_command_leaves_room_for_the_rest(kb, tui, spec):
+    flags = " ".join(f"-DFLAG_{n}" for n in range(60))
+    build = f"build: cc {flags} {{defines}} {{file}} -o {{out}}\n"
+    screen = tui(kb.write("long.yaml", (kb.dir / spec).read_text() + build + "rule: []\n").name)
+    screen.wait(r"build +cc -DFLAG_0 (.*\n)+.*…\n run +\S+ 256\n note .*rule", without="FLAG_59")
+    screen.press("i", "y")
+    screen.wait("^ M=256 BM=32", "FLAG_59", "Copied: cc -DFLAG_0")
+    screen.press("q")
+    screen.quit()
+
+
+def test_options_that_were_refused_can_be_mended(tui, spec):
+    screen = tui(spec)
+    screen.click("R run with")
+    screen.type("--budget 1x")
+    screen.wait("Such as --search .*--tag NAME.*\n Run with: --budget 1x")
+    screen.press("Enter")
+    screen.wait("not '1x'", without="Such as")
+    screen.press("R", "BSpace", "Enter")
+    screen.wait("run 1 · tiles · done", "2/2")
+    screen.quit()

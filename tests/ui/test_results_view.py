@@ -98,3 +98,11 @@ def test_marked_results_are_measured_again_and_show_a_trend(kb, tui):
     screen.press("Escape")
     screen.wait("2 results")
     screen.quit()
+
+
+def test_a_file_offers_no_key_that_needs_the_history(kb, tui):
+    screen = tui(kb.write("a.csv", "A,B,time_ms\n1,1,1\n1,2,2\n").name, size=(200, 50))
+    screen.wait("2 results", "y copy command", without="t tag|c compare|m measure")
+    screen.press("2")
+    screen.wait("enter inspect", without="t tag|c compare")
+    screen.quit()

@@ -98,3 +98,20 @@ def test_long_titles_fold_where_that_makes_room(kb, tui):
     screen.resize(200, 50)
     screen.wait(" +".join(names))
     screen.quit()
+
+
+def test_titles_that_are_off_the_screen_take_no_rows(kb, tui):
+    names = [*"ACDEFGIJLO", "a_very_long_name_of_many_parts"]
+    rows = [",".join([str(n)] * (len(names) + 1)) for n in (1000, 2000)]
+    kb("import", kb.write("wide.csv", "\n".join([",".join([*names, "time_ms"]), *rows])))
+    screen = tui("last", size=(60, 24))
+    screen.wait(r"2 results.*\n +(rank|#). +A ")
+    screen.press(*"lllllll")
+    screen.wait(r"2 results.*\n +a_very_")
+    screen.quit()
+
+
+def test_a_narrow_comparison_keeps_its_figures(tui):
+    screen = tui("1", "2", size=(40, 12))
+    screen.wait(r"▸ +256 +32 +3\.20 ms +800 us +-75% ±\d+$", without="…")
+    screen.quit()
