@@ -4,6 +4,7 @@
 
 #include "db/follower.h"
 #include "db/past.h"
+#include "search/race.h"
 
 enum { MOST_RUNS = 4 };
 
@@ -23,8 +24,10 @@ static void add_run(Lessons *lessons, const Plan *plan, History *history, int64_
         g_autoptr(Point) point =
             table_row(table, row)->status == STATUS_OK ? table_point(table, row) : NULL;
         double cost = point ? cost_of_row(plan, table, row, point) : NAN;
+        /* One that looks faster than a race's finalists was mostly just lucky. */
+        bool finalist = table_row(table, row)->stage == STAGE_FINALIST;
         if (!isnan(cost))
-            lessons_add(lessons, run, point, cost);
+            lessons_add(lessons, run, point, finalist ? cost / RACE_CONTENTION : cost);
     }
 }
 

@@ -1,5 +1,5 @@
-/* The strategy that learns: hints and a few random configs, then those of which a Gaussian process
- * expects the most improvement. */
+/* The strategy that learns: hints and a few configs far apart, then those of which a Gaussian
+ * process expects the most improvement. */
 #include <math.h>
 
 #include "base/hash.h"
@@ -9,10 +9,12 @@
 #include "search/trials.h"
 
 enum {
-    OPENING = 10, /* proposals before the model is asked */
-    MOST_HINTS = 5,
-    LOCAL_FROM = 20,
-    LOCAL_EVERY = 3, /* such a proposal is a neighbour of the leader */
+    OPENING = 5,      /* proposals before the model is asked */
+    LEAST_SPREAD = 4, /* so many of them are no hints, which may all be wrong in one way */
+    SPREAD_DRAWS = 6,
+    HINT_TRIES = 16,
+    LOCAL_FROM = 42,
+    LOCAL_EVERY = 3, /* such a proposal is close to the leader */
     REFRESH_EVERY = 32,
     MOST_FITTED = 128,
 };
@@ -24,8 +26,9 @@ typedef struct {
     Candidates *candidates;
     Trials trials;
     GPtrArray *hints; /* those not yet looked at; may be NULL */
+    int winners;      /* among them */
     uint64_t seed;
-    int proposed, observed, next_fit;
+    int hinted, proposed, observed, next_fit;
 } Auto;
 
 static void stop(void *state)
@@ -47,7 +50,8 @@ static void *start(const Mesh *mesh, const SearchRequest *request, GError **erro
     self->likeness = likeness_new(self->coding);
     self->process = process_new(self->likeness);
     self->candidates = candidates_new(mesh, self->coding, request->seed, error);
-    self->hints = request->lessons ? lessons_hints(request->lessons, request->problem) : NULL;
+    if (request->lessons)
+        self->hints = lessons_hints(request->lessons, request->problem, &self->winners);
     self->seed = request->seed;
     self->next_fit = OPENING;
     if (!self->candidates)
@@ -62,6 +66,13 @@ static void restate_rows(Auto *self)
         process_add_row(self->process, &self->trials.all[i].code);
 }
 
+/* A fit costs more, and changes less, the more is known. */
+static int find_next_fit(int observed)
+{
+    int percent = observed < 60 ? 130 : observed < 90 ? 150 : 250;
+    return (int)MIN((int64_t)observed * percent / 100, G_MAXINT);
+}
+
 static void refit(Auto *self, const double *scores)
 {
     Code codes[MOST_FITTED];
@@ -70,32 +81,25 @@ static void refit(Auto *self, const double *scores)
     for (int i = 0; i < most; i++) {
         int row = i * self->trials.count / most;
         codes[count] = self->trials.all[row].code;
-        known[count] = scores[row];
+        known[count] = scores[row] - process_prior(self->process, &codes[count]);
         count += !isnan(scores[row]);
     }
     likeness_fit(self->likeness, codes, known, count);
     restate_rows(self);
-    self->next_fit = self->observed + self->observed * 3 / 10;
+    self->next_fit = find_next_fit(self->observed);
 }
 
-/* The index of the most promising candidate, among the neighbours of `near` if given; or -1. */
+/* The index of the most promising candidate, among those close to `near` if given; or -1. */
 static int find_best(const Auto *self, const Trial *near)
 {
     const Candidates *candidates = self->candidates;
     const Code *codes = (const Code *)candidates->codes->data;
-    int best = -1;
-    double most = 0;
-    for (int i = 0; i < (int)candidates->points->len; i++) {
-        if (!candidates->points->pdata[i] ||
-            (near && !coding_adjacent(self->coding, &near->code, &codes[i])))
-            continue;
-        double promise = process_promise(self->process, i, most);
-        if (best < 0 || promise > most) {
-            best = i;
-            most = promise;
-        }
-    }
-    return best;
+    int reach = self->proposed < LOCAL_FROM ? 1 : 2;
+    g_autofree bool *eligible = g_new(bool, candidates->points->len);
+    for (guint i = 0; i < candidates->points->len; i++)
+        eligible[i] = candidates->points->pdata[i] &&
+                      (!near || coding_are_close(self->coding, &near->code, &codes[i], reach));
+    return process_choose(self->process, eligible, !near);
 }
 
 static int choose_by_model(Auto *self)
@@ -104,7 +108,9 @@ static int choose_by_model(Auto *self)
     trials_score(&self->trials, scores);
     if (self->observed >= self->next_fit)
         refit(self, scores);
-    bool local = self->proposed >= LOCAL_FROM && self->proposed % LOCAL_EVERY == 0;
+    /* A hint is often one step from the best, so there the neighbours do not wait. */
+    bool local =
+        (self->hinted || self->proposed >= LOCAL_FROM) && self->proposed % LOCAL_EVERY == 0;
     for (bool first = true;; first = false) {
         Trial *leader = trials_leader(&self->trials);
         bool grows = leader && !leader->surrounded && !self->candidates->whole;
@@ -122,23 +128,62 @@ static int choose_by_model(Auto *self)
     }
 }
 
-static int choose_hint(Auto *self)
+static int draw_candidate(const Auto *self, int draw)
 {
-    int index = -1;
-    while (index < 0 && self->proposed < MOST_HINTS && self->hints && self->hints->len) {
-        index = candidates_admit(self->candidates, self->hints->pdata[0]);
-        g_ptr_array_remove_index(self->hints, 0);
+    const GPtrArray *points = self->candidates->points;
+    guint index = hash_mix(hash_mix(self->seed, self->proposed), draw) % points->len;
+    while (!points->pdata[index])
+        index = (index + 1) % points->len;
+    return (int)index;
+}
+
+/* The spec may have changed since the hint was measured, so it may only lend its values to a
+ * random candidate. */
+static int admit_hint(Auto *self, const Point *hint)
+{
+    int index = candidates_admit(self->candidates, hint);
+    for (int draw = 0; index < 0 && draw < HINT_TRIES; draw++) {
+        const Point *drawn = self->candidates->points->pdata[draw_candidate(self, draw)];
+        g_autoptr(Point) blend = coding_imitate(self->coding, drawn, hint);
+        if (point_key(blend) == point_key(hint))
+            break;
+        index = candidates_admit(self->candidates, blend);
     }
     return index;
 }
 
-static int choose_at_random(const Auto *self)
+/* The winners and one more. Runners-up are much alike, and many would skew the model. */
+static int choose_hint(Auto *self)
 {
-    const GPtrArray *points = self->candidates->points;
-    guint index = hash_mix(self->seed, self->proposed) % points->len;
-    while (!points->pdata[index])
-        index = (index + 1) % points->len;
-    return (int)index;
+    int index = -1;
+    while (index < 0 && self->proposed <= self->winners && self->hints && self->hints->len) {
+        index = admit_hint(self, self->hints->pdata[0]);
+        g_ptr_array_remove_index(self->hints, 0);
+    }
+    self->hinted += index >= 0;
+    return index;
+}
+
+/* Of a few random candidates, the one that is least like the trials. */
+static int choose_far_off(const Auto *self)
+{
+    int best = -1;
+    double least = INFINITY;
+    for (int draw = 0; draw < SPREAD_DRAWS; draw++) {
+        int index = draw_candidate(self, draw);
+        const Code *code = &g_array_index(self->candidates->codes, Code, index);
+        double overlap = 0;
+        for (int i = 0; i < self->trials.count; i++) {
+            float alike;
+            likeness_row(self->likeness, code, &self->trials.all[i].code, 1, ALL_AXES, &alike);
+            overlap += alike * alike;
+        }
+        if (overlap < least) {
+            best = index;
+            least = overlap;
+        }
+    }
+    return best;
 }
 
 static bool refresh_if_due(Auto *self, GError **error)
@@ -173,9 +218,9 @@ static Point *next(void *state, GError **error)
     if (!refresh_if_due(self, error) || !self->candidates->open)
         return NULL;
     int index = choose_hint(self);
-    bool blind = self->proposed < OPENING || self->observed < 2;
+    bool blind = self->proposed < MAX(OPENING, self->hinted + LEAST_SPREAD) || self->observed < 2;
     if (index < 0)
-        index = blind ? choose_at_random(self) : choose_by_model(self);
+        index = blind ? choose_far_off(self) : choose_by_model(self);
     return propose(self, index);
 }
 

@@ -124,7 +124,7 @@ static void admit_with(Candidates *self, const Point *point, const Axis *axis, i
 
 void candidates_surround(Candidates *self, const Point *point)
 {
-    for (int i = 0; !self->whole && i < self->coding->count; i++) {
+    for (int i = 0; !self->whole && i < self->coding->params; i++) {
         const Axis *axis = self->coding->axes[i];
         int place = coding_place(axis, point_get(point, axis->name));
         for (int64_t away = 1; away < axis->count; away += away < NEAR ? 1 : away) {

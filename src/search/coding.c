@@ -2,6 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PRODUCTS = 12 };
 
 static int compare_values(const void *a, const void *b)
 {
@@ -14,15 +17,48 @@ static bool is_power_of_two(Value value)
     return frexp(value_as_double(value), &exponent) == 0.5;
 }
 
+static bool is_numeric(const Axis *axis)
+{
+    return value_is_number(axis->values[0]) && value_is_number(axis->values[axis->count - 1]);
+}
+
+static bool is_size(const Axis *axis)
+{
+    return axis->count > 1 && is_numeric(axis) && value_as_double(axis->values[0]) >= 1 &&
+           isfinite(value_as_double(axis->values[axis->count - 1]));
+}
+
+static bool tells_powers_apart(const Axis *axis)
+{
+    return is_numeric(axis) && axis->count >= 5 && axis->count < MOST_LEVELS;
+}
+
+static void mark_awkward(Axis *axis)
+{
+    if (!tells_powers_apart(axis) || !is_size(axis))
+        return;
+    bool any = false;
+    for (int i = 0; i < axis->count; i++)
+        any |= is_power_of_two(axis->values[i]);
+    for (int i = 0; any && i < axis->count; i++)
+        axis->awkward[i + 1] = !is_power_of_two(axis->values[i]);
+}
+
+/* A power over 1 makes the model smoother. */
+static float gap_in_order(const Axis *axis, int a, int b)
+{
+    return powf((float)abs(a - b) / (float)(axis->levels - 2), 1.25F);
+}
+
 static void measure_gaps(Axis *axis, int a, int b, float *gaps)
 {
-    bool ordered = a && b && value_is_number(axis->values[0]) &&
-                   value_is_number(axis->values[axis->count - 1]);
+    bool ordered = a && b && is_numeric(axis);
+    /* Two values are a switch, not the ends of a range. */
     if (ordered)
-        gaps[0] = (float)abs(a - b) / (float)(axis->levels - 2);
+        gaps[0] = axis->count == 2 ? 0.8F : gap_in_order(axis, a, b);
     if (!ordered || axis->count >= 3)
         gaps[1] = 1;
-    if (ordered && axis->count >= 5 && axis->count < MOST_LEVELS &&
+    if (ordered && tells_powers_apart(axis) &&
         is_power_of_two(axis->values[a - 1]) != is_power_of_two(axis->values[b - 1]))
         gaps[2] = 1;
 }
@@ -41,7 +77,45 @@ static Axis *axis_new(const char *name, const Value *values, int count)
                 measure_gaps(axis, a, b, axis->gaps[a][b]);
         }
     }
+    mark_awkward(axis);
     return axis;
+}
+
+/* Sizes whose names differ in one character, as BM and BN do, tend to matter by their product:
+ * a tile's area, or the threads of a block. */
+static bool are_sides(const Axis *a, const Axis *b)
+{
+    size_t length = strlen(a->name), differences = 0;
+    if (length < 2 || length != strlen(b->name) || !is_size(a) || !is_size(b))
+        return false;
+    for (size_t i = 0; i < length; i++)
+        differences += a->name[i] != b->name[i];
+    return differences == 1;
+}
+
+static Axis *product_new(int first, int second)
+{
+    Axis *axis = g_new0(Axis, 1);
+    axis->factors[0] = first;
+    axis->factors[1] = second;
+    axis->levels = MOST_LEVELS;
+    for (int a = 0; a < axis->levels; a++) {
+        for (int b = 0; b < axis->levels; b++)
+            axis->gaps[a][b][0] = a && b ? 1.5F * gap_in_order(axis, a, b) : 0;
+    }
+    return axis;
+}
+
+static void add_products(Coding *coding)
+{
+    coding->params = coding->count;
+    int most = MIN(coding->params + MOST_PRODUCTS, MOST_AXES);
+    for (int i = 0; i < coding->params; i++) {
+        for (int j = 0; j < i && coding->count < most; j++) {
+            if (are_sides(coding->axes[j], coding->axes[i]))
+                coding->axes[coding->count++] = product_new(j, i);
+        }
+    }
 }
 
 Coding *coding_new(const Mesh *mesh, const Split *split)
@@ -58,6 +132,7 @@ Coding *coding_new(const Mesh *mesh, const Split *split)
                 coding->axes[coding->count++] = axis_new(params[i].name, values, count);
         }
     }
+    add_products(coding);
     return coding;
 }
 
@@ -76,22 +151,87 @@ int coding_place(const Axis *axis, Value value)
     return found ? (int)(found - axis->values) : -1;
 }
 
+/* VALUE_MISSING if the axis has nothing like it. */
+static Value nearest_value(const Axis *axis, Value value)
+{
+    if (coding_place(axis, value) >= 0)
+        return value;
+    if (!value_is_number(value) || !is_numeric(axis))
+        return value_missing();
+    int place = 0;
+    while (place + 1 < axis->count &&
+           value_as_double(axis->values[place]) + value_as_double(axis->values[place + 1]) <
+               2 * value_as_double(value))
+        place++;
+    return axis->values[place];
+}
+
+Point *coding_imitate(const Coding *coding, const Point *point, const Point *model)
+{
+    Point *copy = point_copy(point);
+    for (int i = 0; i < coding->params; i++) {
+        const Axis *axis = coding->axes[i];
+        Value value = nearest_value(axis, point_get(model, axis->name));
+        for (int b = 0; value.type != VALUE_MISSING && b < copy->count; b++) {
+            if (copy->bindings[b].param.name == axis->name)
+                copy->bindings[b].value = value;
+        }
+    }
+    return copy;
+}
+
+/* Its levels are even steps in the logarithm. `places` are by axis. */
+static uint8_t level_of_product(const Coding *coding, const Axis *product, const int *places)
+{
+    double ratio = 1, range = 1;
+    for (int i = 0; i < 2; i++) {
+        const Axis *axis = coding->axes[product->factors[i]];
+        int place = places[product->factors[i]];
+        if (place < 0)
+            return 0;
+        ratio *= value_as_double(axis->values[place]) / value_as_double(axis->values[0]);
+        range *= value_as_double(axis->values[axis->count - 1]) / value_as_double(axis->values[0]);
+    }
+    return (uint8_t)(1.5 + fmin(log(ratio) / log(range), 1) * (MOST_LEVELS - 2));
+}
+
 Code coding_encode(const Coding *coding, const Point *point)
 {
     Code code = {0};
-    for (int i = 0; i < coding->count; i++) {
+    int places[MOST_AXES] = {0};
+    for (int i = 0; i < coding->params; i++) {
         const Axis *axis = coding->axes[i];
-        int64_t place = coding_place(axis, point_get(point, axis->name));
-        if (place >= 0)
-            code.levels[i] = (uint8_t)(1 + place * (axis->levels - 1) / axis->count);
+        places[i] = coding_place(axis, point_get(point, axis->name));
+        if (places[i] >= 0)
+            code.levels[i] = (uint8_t)(1 + (int64_t)places[i] * (axis->levels - 1) / axis->count);
     }
+    for (int i = coding->params; i < coding->count; i++)
+        code.levels[i] = level_of_product(coding, coding->axes[i], places);
     return code;
 }
 
-bool coding_adjacent(const Coding *coding, const Code *a, const Code *b)
+int coding_count_awkward(const Coding *coding, const Code *code)
+{
+    int count = 0;
+    for (int i = 0; i < coding->count; i++)
+        count += coding->axes[i]->awkward[code->levels[i]];
+    return count;
+}
+
+uint64_t coding_varying(const Coding *coding, const Code *codes, int count)
+{
+    uint64_t varying = 0;
+    for (int c = 1; c < count; c++) {
+        for (int i = 0; i < coding->count; i++)
+            varying |= (uint64_t)(codes[c].levels[i] != codes[0].levels[i]) << i;
+    }
+    return varying;
+}
+
+bool coding_are_close(const Coding *coding, const Code *a, const Code *b, int reach)
 {
     int differences = 0;
-    for (int i = 0; i < coding->count && differences < 2; i++)
+    for (int i = 0; i < coding->params && differences <= reach; i++)
         differences += a->levels[i] != b->levels[i];
-    return differences < 2;
+    return differences <= reach;
 }

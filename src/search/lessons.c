@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-enum { KEPT = 10, NEAREST = 2 };
+enum { KEPT = 10, LEAST_PODIUMS = 2, MOST_PODIUMS = 4 };
 
 /* The best of one problem in one run. */
 typedef struct {
@@ -80,17 +80,16 @@ static double distance(const Point *problem, const Point *other)
     return sum;
 }
 
-/* Of two as near, the newer. */
-static const Podium *find_nearest(const Lessons *lessons, const Point *problem,
-                                  const Podium *except)
+/* Of two as near, the newer. It is no farther than `least`, and none of `chosen`. */
+static const Podium *find_nearest(const Lessons *lessons, const Point *problem, double least,
+                                  GPtrArray *chosen)
 {
     const Podium *nearest = NULL;
-    double least = INFINITY;
     for (guint i = 0; i < lessons->podiums->len; i++) {
         const Podium *podium = lessons->podiums->pdata[i];
         double apart = distance(problem, podium->points[0]);
-        if (podium != except &&
-            (!nearest || apart < least || (apart == least && podium->source > nearest->source))) {
+        if ((apart < least || (apart == least && (!nearest || podium->source > nearest->source))) &&
+            !g_ptr_array_find(chosen, podium, NULL)) {
             nearest = podium;
             least = apart;
         }
@@ -111,16 +110,31 @@ static Point *transplant(const Split *split, const Point *point, const Point *pr
     return hint;
 }
 
-GPtrArray *lessons_hints(const Lessons *lessons, const Point *problem)
+/* The two nearest, and those that are as near as the second: a few small runs must not hide the
+ * winner of a thorough one before them. */
+static GPtrArray *choose_podiums(const Lessons *lessons, const Point *problem)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    double reach = INFINITY;
+    for (const Podium *podium;
+         chosen->len < MOST_PODIUMS && (podium = find_nearest(lessons, problem, reach, chosen));) {
+        g_ptr_array_add(chosen, (void *)podium);
+        if (chosen->len == LEAST_PODIUMS)
+            reach = distance(problem, podium->points[0]);
+    }
+    return chosen;
+}
+
+GPtrArray *lessons_hints(const Lessons *lessons, const Point *problem, int *winners)
 {
     GPtrArray *hints = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    const Podium *podiums[NEAREST] = {find_nearest(lessons, problem, NULL)};
-    podiums[1] = find_nearest(lessons, problem, podiums[0]);
+    g_autoptr(GPtrArray) podiums = choose_podiums(lessons, problem);
+    *winners = (int)podiums->len;
     for (int place = 0; place < KEPT; place++) {
-        for (int i = 0; i < NEAREST; i++) {
-            if (podiums[i] && place < podiums[i]->count)
-                g_ptr_array_add(hints,
-                                transplant(lessons->split, podiums[i]->points[place], problem));
+        for (guint i = 0; i < podiums->len; i++) {
+            const Podium *podium = podiums->pdata[i];
+            if (place < podium->count)
+                g_ptr_array_add(hints, transplant(lessons->split, podium->points[place], problem));
         }
     }
     return hints;

@@ -12,5 +12,6 @@ void lessons_free(Lessons *lessons);
 void lessons_add(Lessons *lessons, int64_t source, const Point *point, double cost);
 
 /* Of Point, best first: the winners of the problems nearest to `problem`, each with the values of
- * `problem` in place of its own. They need not be points of any mesh. */
-GPtrArray *lessons_hints(const Lessons *lessons, const Point *problem);
+ * `problem` in place of its own. They need not be points of any mesh. The first `*winners`
+ * are each the best of their problem and run. */
+GPtrArray *lessons_hints(const Lessons *lessons, const Point *problem, int *winners);

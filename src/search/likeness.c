@@ -2,10 +2,16 @@
 
 #include <math.h>
 
-enum { FIT_STEPS = 12 };
+enum { FIT_STEPS = 6 };
 
-static const double prior_weights[GAP_KINDS] = {0.35, 0.12, 0.12};
-static const double prior_variance = 1.5, noise = 0.01;
+static const double prior_weights[GAP_KINDS] = {0.2, 0.11, 0.1};
+static const double prior_variance = 0.8;
+static const double prior_noise = 0.03, prior_variance_of_noise = 2;
+
+static double noise_of(const Likeness *likeness)
+{
+    return prior_noise * exp(likeness->log_noise);
+}
 
 static double weight(const Likeness *likeness, int axis, int kind)
 {
@@ -36,18 +42,24 @@ Likeness *likeness_new(const Coding *coding)
 }
 
 void likeness_row(const Likeness *likeness, const Code *code, const Code *others, int count,
-                  float *row)
+                  uint64_t varying, float *row)
 {
-    int axes = likeness->coding->count;
-    const float *factors[MOST_AXES];
-    for (int i = 0; i < axes; i++)
-        factors[i] = likeness->factors[i][code->levels[i]];
-    for (int c = 0; c < count; c++) {
-        float product = 1;
-        for (int i = 0; i < axes; i++)
-            product *= factors[i][others[c].levels[i]];
-        row[c] = product < 1e-9F ? 0 : product; /* arithmetic on subnormal numbers is slow */
+    float shared = 1;
+    for (int c = 0; c < count; c++)
+        row[c] = 1;
+    for (int i = 0; count && i < likeness->coding->count; i++) {
+        const float *factors = likeness->factors[i][code->levels[i]];
+        if (!(varying >> i & 1)) {
+            shared *= factors[others->levels[i]];
+            continue;
+        }
+#pragma GCC unroll 4
+        for (int c = 0; c < count; c++)
+            row[c] *= factors[others[c].levels[i]];
     }
+    /* Arithmetic on subnormal numbers is slow. */
+    for (int c = 0; c < count; c++)
+        row[c] = row[c] * shared < 1e-9F ? 0 : row[c] * shared;
 }
 
 static double dot(const double *a, const double *b, int count)
@@ -69,11 +81,12 @@ void factor_append(Factor *factor, const Likeness *likeness, const Code *code)
 {
     int last = factor->count++;
     float alike[MOST_ROWS];
-    likeness_row(likeness, code, factor->codes, last, alike);
+    likeness_row(likeness, code, factor->codes, last, ALL_AXES, alike);
     factor->codes[last] = *code;
     double *row = factor->lower[last];
     for (int i = 0; i < last; i++)
         row[i] = (alike[i] - factor_expect(factor, i, row)) / factor->lower[i][i];
+    double noise = noise_of(likeness);
     row[last] = sqrt(fmax(1 + noise - dot(row, row, last), noise));
 }
 
@@ -84,6 +97,7 @@ typedef struct {
     double amplitude;
     double slopes[MOST_AXES][GAP_KINDS]; /* of the log likelihood, by weight */
     double strides[MOST_AXES][GAP_KINDS];
+    double noise_slope, noise_stride;
 } Fit;
 
 static void solve(Fit *fit, const double *scores)
@@ -103,16 +117,24 @@ static void solve(Fit *fit, const double *scores)
     }
 }
 
+/* How the log likelihood falls with the likeness of rows `i` and `j`, the former no earlier. */
+static double misfit(const Fit *fit, int i, int j)
+{
+    double inverse = dot(fit->inverse[i] + i, fit->inverse[j] + i, fit->factor.count - i);
+    return inverse - fit->pulls[i] * fit->pulls[j] / fit->amplitude;
+}
+
 static void find_slopes(Fit *fit, const Likeness *likeness)
 {
     const Code *codes = fit->factor.codes;
     memset(fit->slopes, 0, sizeof fit->slopes);
+    fit->noise_slope = 0;
     for (int i = 0; i < fit->factor.count; i++) {
         float alike[MOST_ROWS];
-        likeness_row(likeness, &codes[i], codes, i, alike);
+        likeness_row(likeness, &codes[i], codes, i, ALL_AXES, alike);
+        fit->noise_slope -= misfit(fit, i, i) / 2;
         for (int j = 0; j < i; j++) {
-            double inverse = dot(fit->inverse[i] + i, fit->inverse[j] + i, fit->factor.count - i);
-            double share = alike[j] * (inverse - fit->pulls[i] * fit->pulls[j] / fit->amplitude);
+            double share = alike[j] * misfit(fit, i, j);
             for (int a = 0; a < likeness->coding->count; a++) {
                 const Axis *axis = likeness->coding->axes[a];
                 for (int kind = 0; kind < GAP_KINDS; kind++)
@@ -123,19 +145,26 @@ static void find_slopes(Fit *fit, const Likeness *likeness)
     }
 }
 
-/* Each weight goes uphill by its own stride, which halves when it has overshot. */
+/* Each value goes uphill by its own stride, which halves when it has overshot. */
+static void step_uphill(double *value, double *stride, double slope)
+{
+    *stride = copysign(*stride == 0 ? 0.3 : *stride * (slope * *stride < 0 ? 0.5 : 1), slope);
+    *value += *stride;
+}
+
 static void climb(Fit *fit, Likeness *likeness)
 {
     for (int a = 0; a < likeness->coding->count; a++) {
         for (int kind = 0; kind < GAP_KINDS; kind++) {
-            double *log_weight = &likeness->log_weights[a][kind], *stride = &fit->strides[a][kind];
-            double slope =
-                fit->slopes[a][kind] * weight(likeness, a, kind) - *log_weight / prior_variance;
-            *stride =
-                copysign(*stride == 0 ? 0.3 : *stride * (slope * *stride < 0 ? 0.5 : 1), slope);
-            *log_weight += *stride;
+            double *log_weight = &likeness->log_weights[a][kind];
+            step_uphill(log_weight, &fit->strides[a][kind],
+                        fit->slopes[a][kind] * weight(likeness, a, kind) -
+                            *log_weight / prior_variance);
         }
     }
+    step_uphill(&likeness->log_noise, &fit->noise_stride,
+                fit->noise_slope * noise_of(likeness) -
+                    likeness->log_noise / prior_variance_of_noise);
     tabulate(likeness);
 }
 

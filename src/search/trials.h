@@ -9,7 +9,7 @@ typedef struct {
     Code code;
     double cost;     /* NAN in flight; INFINITY if it failed */
     bool surrounded; /* its neighbours are among the candidates */
-    bool spent;      /* none of them is left */
+    bool spent;      /* no candidate close to it is left */
 } Trial;
 
 typedef struct {

@@ -2,7 +2,8 @@
  *
  * Runs `auto` on a spec of one problem. TIMES has a number or nan for each point, in mesh order; if
  * it is "-", the costs are a bowl. EARLIER_TIMES are those of an earlier run to learn from. Prints
- * a line a seed: mean and longest CPU ms of a proposal, then each cost in the order proposed. */
+ * a line a seed: mean and longest CPU ms of a proposal, then each cost in the order proposed.
+ * The seeds count from 0, or from $SEARCH_FIRST_SEED. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,7 +90,8 @@ int main(int argc, char **argv)
     if (argc > 6)
         g_hash_table_unref(read_times(mesh, argv[6], lessons));
     g_autoptr(Point) problem = point_new(0);
-    for (guint seed = 0; seed < count_in(argv[3]); seed++)
+    guint first = g_getenv("SEARCH_FIRST_SEED") ? count_in(g_getenv("SEARCH_FIRST_SEED")) : 0;
+    for (guint seed = first; seed < first + count_in(argv[3]); seed++)
         replay(&(SearchRequest){mesh, split, problem, "auto", seed, lessons}, times,
                count_in(argv[4]), count_in(argv[5]));
     lessons_free(lessons);

@@ -138,6 +138,31 @@ def test_auto_starts_from_the_nearest_winner_unless_cold(kb):
     assert search(kb, "--budget", 1, "--seed", 1, "--cold") != [(1, 13, 4)]
 
 
+def test_a_winner_is_remembered_when_parameters_come_and_go(kb):
+    spec(kb, params=[{"$M": 1, "X": [5, 13], "Y": 4, "OLD": 1}])
+    search(kb)
+    spec(kb, params=[{"$M": 1, "X": list(range(20)), "Y": [0, 5, 9], "NEW": [1, 2]}])
+    assert search(kb, "--budget", 1) == [(1, 13, 5)]
+
+
+def test_small_runs_do_not_hide_an_earlier_winner(kb):
+    spec(kb)
+    for only in "X=13", "X=0", "X=1":
+        search(kb, "--filter", only, "--filter", "Y=4,5")
+    assert search(kb, "--budget", 3) == [(1, 1, 4), (1, 0, 4), (1, 13, 4)]
+
+
+def test_a_finalist_is_remembered_before_a_lucky_config(kb):
+    spec(kb, name="s.jsonl")
+    row = {"status": "ok", "problem": ["M"]}
+    rows = [
+        {**row, "params": {"M": 1, "X": x, "Y": 4}, "time_ms": ms, "stage": stage}
+        for x, ms, stage in [(7, 1.0, "finalist"), (9, 0.95, "measured")]
+    ]
+    kb("import", kb.write("s.jsonl", "".join(json.dumps(row) + "\n" for row in rows)))
+    assert search(kb, "--budget", 1) == [(1, 7, 4)]
+
+
 def test_a_race_keeps_to_the_budget(kb):
     spec(kb)
     points = search(kb, "--budget", 5, "--race")

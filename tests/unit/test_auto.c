@@ -6,8 +6,9 @@
 #include <cmocka.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "search/coding.h"
 #include "search/search.h"
+#include "tables.h"
 
 static const char bowl[] = "params: {A: range(12), B: range(12), C: [x, y, z]}\n";
 
@@ -41,12 +42,16 @@ static Outcome follow(Search *search, int budget)
     return outcome;
 }
 
-static Outcome run(const char *text, uint64_t seed, int budget, const Point *hint)
+static Spec *load(const char *text)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
     g_ptr_array_add(files, spec_file_new("a.yaml", text));
-    g_autoptr(Spec) spec =
-        spec_load(&(SpecRequest){(char *[]){"a.yaml", NULL}, .kept_files = files}, NULL);
+    return spec_load(&(SpecRequest){(char *[]){"a.yaml", NULL}, .kept_files = files}, NULL);
+}
+
+static Outcome run(const char *text, uint64_t seed, int budget, const Point *hint)
+{
+    g_autoptr(Spec) spec = load(text);
     g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
     g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
     g_autoptr(Point) problem = point_new(0);
@@ -83,15 +88,43 @@ static void searches_a_mesh_too_large_to_list(G_GNUC_UNUSED void **state)
     assert_true(run(text, 1, 60, NULL).best < 20);
 }
 
-static void starts_from_a_hint_that_is_in_the_mesh(G_GNUC_UNUSED void **state)
+static void starts_from_a_hint_or_its_nearest(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Point) hint = point_new(3);
-    hint->bindings[0] = (Binding){{text_intern("A"), 0}, value_int(7)};
-    hint->bindings[1] = (Binding){{text_intern("B"), 0}, value_int(3)};
-    hint->bindings[2] = (Binding){{text_intern("C"), 0}, value_text("y")};
+    g_autoptr(Point) hint = make_point("A=7 B=3 C=y");
     assert_true(run(bowl, 1, 1, hint).best == 1);
     hint->bindings[0].value = value_int(99);
-    assert_true(run(bowl, 1, 5, hint).trail == run(bowl, 1, 5, NULL).trail);
+    assert_true(run(bowl, 1, 1, hint).best == 5); /* at A=11 */
+}
+
+static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Spec) spec =
+        load("params: {BM: [8, 16, 24, 32, 64], BN: [8, 16, 32], BS: [0, 1], UNROLL: [1, 2]}\n");
+    g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
+    g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
+    Coding *coding = coding_new(mesh, split);
+    assert_int_equal(coding->params, 4);
+    assert_int_equal(coding->count, 5);
+    const char *texts[] = {"BM=8 BN=32", "BM=16 BN=16", "BM=24 BN=16", "BM=64 BN=32", "BM=8"};
+    Code codes[G_N_ELEMENTS(texts)];
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(Point) point = make_point(texts[i]);
+        codes[i] = coding_encode(coding, point);
+        assert_int_equal(coding_count_awkward(coding, &codes[i]), i == 2);
+    }
+    assert_int_equal(codes[0].levels[4], codes[1].levels[4]);
+    assert_true(codes[2].levels[4] > codes[1].levels[4]);
+    assert_int_equal(codes[3].levels[4], MOST_LEVELS - 1);
+    assert_int_equal(codes[4].levels[4], 0);
+    assert_int_equal(coding_varying(coding, codes, 2), 3);
+    coding_free(coding);
+}
+
+/* Enough for parts of the mesh to rest, and the best has no power of two. */
+static void finds_awkward_sizes_in_a_listed_mesh_of_18000(G_GNUC_UNUSED void **state)
+{
+    const char *text = "params: {A: 'range(1, 61)', B: 'range(1, 51)', C: [u, v, w, x, y, z]}\n";
+    assert_true(run(text, 1, 80, NULL).best == 1);
 }
 
 int main(void)
@@ -101,7 +134,9 @@ int main(void)
         cmocka_unit_test(the_seed_fixes_the_order),
         cmocka_unit_test(uses_up_groups_that_differ),
         cmocka_unit_test(searches_a_mesh_too_large_to_list),
-        cmocka_unit_test(starts_from_a_hint_that_is_in_the_mesh),
+        cmocka_unit_test(starts_from_a_hint_or_its_nearest),
+        cmocka_unit_test(codes_products_and_awkward_sizes),
+        cmocka_unit_test(finds_awkward_sizes_in_a_listed_mesh_of_18000),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
