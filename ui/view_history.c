@@ -1,5 +1,4 @@
 /* History: every run, newest first. With a filter, the runs that hold a matching result. */
-#include "analysis/select.h"
 #include "base/text.h"
 #include "ui/actions.h"
 #include "ui/controls.h"
@@ -8,6 +7,7 @@
 #include "ui/grid.h"
 #include "ui/shelf.h"
 #include "ui/starting.h"
+#include "ui/trawl.h"
 
 enum {
     COLUMN_MARK,
@@ -24,41 +24,17 @@ enum {
 
 enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
 
-/* What the filter found in a run, when that run had `results` results. */
-typedef struct {
-    gint64 run, results;
-    bool matches;
-} Finding;
-
-/* The errand that tries the filter on one run. */
-typedef struct {
-    const char *path;
-    GStrv terms;
-    Finding finding;
-    bool fits;
-} Search;
-
 static struct {
     GPtrArray *runs;  /* of Run, oldest first */
     GPtrArray *shown; /* those of them that are in the grid */
     Grid grid;
     int64_t marks[MOST_COMPARED]; /* rising */
     int marked;
-
-    GStrv terms;
-    GHashTable *findings; /* run id to Finding */
-    bool terms_fit;       /* some run has the names that they use */
-    Errand *searching;    /* or NULL */
 } self;
 
 static const Run *run_at(size_t row)
 {
     return self.shown->pdata[row];
-}
-
-static const Finding *finding_of(const Run *run)
-{
-    return g_hash_table_lookup(self.findings, &run->id);
 }
 
 /* A column that no run has anything in is left out. */
@@ -111,8 +87,7 @@ static void choose_runs(int64_t current)
     self.grid.scroll.cursor = 0;
     for (guint i = self.runs->len; i-- > 0;) {
         Run *run = self.runs->pdata[i];
-        const Finding *finding = finding_of(run);
-        if (self.terms_fit && finding && !finding->matches)
+        if (trawl_rules_out(run))
             continue;
         if (run->id == current && self.grid.scroll.moved)
             self.grid.scroll.cursor = self.shown->len;
@@ -130,14 +105,6 @@ static void read_runs(App *app)
         app_complain(app, error);
         self.runs = g_ptr_array_new();
     }
-}
-
-static void forget_search(void)
-{
-    g_clear_pointer(&self.terms, g_strfreev);
-    g_clear_pointer(&self.findings, g_hash_table_unref);
-    errand_cancel(self.searching);
-    self.terms_fit = false;
 }
 
 static bool is_marked(int64_t run)
@@ -164,12 +131,7 @@ static void update_marks(int64_t toggled)
 
 static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
 {
-    if (!self.terms || !terms ||
-        !g_strv_equal((const char *const *)terms, (const char *const *)self.terms)) {
-        forget_search();
-        self.terms = g_strdupv(terms);
-        self.findings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    }
+    trawl_set_terms(terms);
     int64_t current = current_id();
     read_runs(app);
     update_marks(0);
@@ -179,55 +141,14 @@ static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-/* The newest run that the filter has yet to be tried on; or NULL. */
-static const Run *next_to_search(void)
+static void choose_again(void)
 {
-    for (guint i = self.runs->len; self.terms && *self.terms && i-- > 0;) {
-        const Run *run = self.runs->pdata[i];
-        const Finding *finding = finding_of(run);
-        if (!finding || (!finding->matches && finding->results < run->results))
-            return run;
-    }
-    return NULL;
-}
-
-static void search_run(void *data)
-{
-    Search *search = data;
-    g_autoptr(History) history = history_open(search->path, HISTORY_READ, NULL);
-    g_autoptr(Table) table =
-        history ? history_load_table(history, search->finding.run, NULL) : NULL;
-    g_autoptr(Ranking) ranking = table ? ranking_new(table, &(RankOptions){0}, NULL) : NULL;
-    g_autoptr(GArray) rows =
-        ranking ? select_rows(ranking, (const char *const *)search->terms, NULL) : NULL;
-    search->fits = rows != NULL;
-    search->finding.matches = rows && rows->len;
-}
-
-static void end_search(App *app G_GNUC_UNUSED, void *data, bool cancelled)
-{
-    g_autofree Search *search = data;
-    g_strfreev(search->terms);
-    if (cancelled)
-        return;
-    self.terms_fit |= search->fits;
-    Finding *kept = g_memdup2(&search->finding, sizeof *kept);
-    g_hash_table_replace(self.findings, &kept->run, kept);
     choose_runs(current_id());
 }
 
 static bool work(App *app)
 {
-    if (!self.runs->len)
-        return shelf_work(app);
-    const Run *run = self.searching ? NULL : next_to_search();
-    if (!run)
-        return false;
-    Search *search = g_new(Search, 1);
-    *search = (Search){history_path(app->history), g_strdupv(self.terms),
-                       .finding = {run->id, run->results, false}};
-    errand_start(&self.searching, search_run, end_search, search);
-    return true;
+    return self.runs->len ? trawl_step(app, self.runs, choose_again) : shelf_work(app);
 }
 
 static void fill_state(const Run *run, Cell *cell)
@@ -298,9 +219,9 @@ static void draw_title(const App *app, Rect line)
     format_count(text, self.runs->len, "run");
     if (self.marked)
         format_part(text, "%d marked", self.marked);
-    if (next_to_search())
+    if (!trawl_is_done(self.runs))
         format_part(text, "searching…");
-    else if (self.terms && *self.terms && !self.terms_fit)
+    else if (trawl_fits_none())
         format_part(text, "the filter fits none, so all are shown");
     draw_text(&line, STYLE_BOLD, text->str);
     rect_take_left(&line, 2);
@@ -357,7 +278,7 @@ static bool command(const App *app G_GNUC_UNUSED, GStrvBuilder *words)
 
 static void close_view(void)
 {
-    forget_search();
+    trawl_close();
     g_clear_pointer(&self.shown, g_ptr_array_unref);
     g_clear_pointer(&self.runs, g_ptr_array_unref);
     grid_clear(&self.grid);

@@ -3,94 +3,19 @@
 #include "ui/actions.h"
 #include "ui/columns.h"
 #include "ui/controls.h"
-#include "ui/covering.h"
 #include "ui/details.h"
 #include "ui/export.h"
 #include "ui/format.h"
 #include "ui/listing.h"
 #include "ui/menu.h"
+#include "ui/sifting.h"
 #include "ui/starting.h"
-
-/* With more results than this, in several problems, a run opens on its winners. */
-enum { MANY_RESULTS = 20 };
-
-typedef enum { SHOW_FITTING, SHOW_ALL, SHOW_WINNERS, SHOW_COVER } Show;
-
-typedef struct {
-    Show show;
-    bool one_problem; /* that of `problem_row` */
-    guint32 problem_row;
-    SortBy by;
-    int column;
-    bool descending;
-    Covering covering;
-} Choices;
-
-/* What the choices make of a ranking. */
-typedef struct {
-    Choices chosen;
-    const Ranking *ranking;
-    GArray *rows;     /* until the listing takes them */
-    bool winners;     /* or a cover: one row a problem */
-    GArray *problems; /* a row of each problem that the filter lets through */
-    int problem;      /* the index there of the one that is shown, or -1 */
-} Draft;
 
 static struct {
     Listing listing;
     Choices chosen;
-    Draft shown;
+    Sifting shown;
 } self;
-
-static void find_problems(Draft *draft)
-{
-    const Ranking *ranking = draft->ranking;
-    draft->problems = g_array_new(false, false, sizeof(guint32));
-    draft->problem = -1;
-    g_autofree bool *seen = g_new0(bool, ranking->problem_count + 1);
-    for (guint i = 0; i < draft->rows->len; i++) {
-        guint32 row = select_at(draft->rows, i), problem = ranking->problem[row];
-        if (seen[problem])
-            continue;
-        seen[problem] = true;
-        if (draft->chosen.one_problem && problem == ranking->problem[draft->chosen.problem_row])
-            draft->problem = (int)draft->problems->len;
-        g_array_append_val(draft->problems, row);
-    }
-}
-
-static void keep_problem(const Ranking *ranking, GArray *rows, guint32 problem)
-{
-    guint kept = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        guint32 row = g_array_index(rows, guint32, i);
-        if (ranking->problem[row] == problem)
-            g_array_index(rows, guint32, kept++) = row;
-    }
-    g_array_set_size(rows, kept);
-}
-
-static bool shows_cover(const Draft *draft)
-{
-    return draft->winners && draft->chosen.show == SHOW_COVER;
-}
-
-static void narrow(Draft *draft, bool filtered)
-{
-    const Ranking *ranking = draft->ranking;
-    Choices *chosen = &draft->chosen;
-    find_problems(draft);
-    bool many = !filtered && draft->problems->len > 1 && draft->rows->len > MANY_RESULTS &&
-                ranking->table->run->ok > 0;
-    draft->winners = draft->problem < 0 && !ranking->split->plain &&
-                     (chosen->show == SHOW_FITTING ? many : chosen->show != SHOW_ALL);
-    if (shows_cover(draft))
-        covering_apply(&chosen->covering, ranking, draft->rows);
-    else if (draft->winners)
-        select_top(ranking, draft->rows, 1);
-    if (draft->problem >= 0)
-        keep_problem(ranking, draft->rows, ranking->problem[chosen->problem_row]);
-}
 
 /* The index of the column that the rows are sorted by; the first, if that one has left. */
 static guint sorted_column(void)
@@ -107,48 +32,25 @@ static guint sorted_column(void)
 static void *begin(const App *app)
 {
     bool same_run = self.listing.run == watch_run(app->run)->id;
-    Draft *draft = g_new0(Draft, 1);
-    draft->chosen = same_run ? self.chosen : (Choices){0};
-    return draft;
-}
-
-static bool work_out(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
-{
-    Draft *draft = data;
-    const Choices *chosen = &draft->chosen;
-    draft->ranking = *rankings;
-    draft->chosen.one_problem &= chosen->problem_row < draft->ranking->size;
-    draft->rows = listing_select(draft->ranking, terms, error);
-    if (!draft->rows)
-        return false;
-    narrow(draft, terms && *terms);
-    if (chosen->by != SORT_RANK || chosen->descending)
-        select_sort(draft->ranking, draft->rows, chosen->by, chosen->column, chosen->descending);
-    return true;
+    Sifting *sifting = g_new0(Sifting, 1);
+    sifting->chosen = same_run ? self.chosen : (Choices){0};
+    return sifting;
 }
 
 static void take(App *app G_GNUC_UNUSED, void *data)
 {
-    Draft *draft = data;
-    listing_set(&self.listing, draft->ranking, g_steal_pointer(&draft->rows));
+    Sifting *sifting = data;
+    listing_set(&self.listing, sifting->ranking, g_steal_pointer(&sifting->rows));
     g_clear_pointer(&self.shown.problems, g_array_unref);
-    self.shown = *draft;
-    self.chosen = draft->chosen;
-    draft->problems = NULL;
+    self.shown = *sifting;
+    self.chosen = sifting->chosen;
+    sifting->problems = NULL;
 
     Column *column = grid_column(&self.listing.grid, sorted_column());
     if (column->kind == (int)self.chosen.by) {
         column->sorted = self.chosen.descending ? -1 : 1;
         column->fit = FIT_PINNED;
     }
-}
-
-static void draft_free(void *data)
-{
-    Draft *draft = data;
-    g_clear_pointer(&draft->rows, g_array_unref);
-    g_clear_pointer(&draft->problems, g_array_unref);
-    g_free(draft);
 }
 
 static void undo(void)
@@ -167,7 +69,7 @@ static void format_title(GString *out, const App *app)
     if (self.shown.problem >= 0)
         g_string_append_printf(problem, " (%d of %u)", self.shown.problem + 1,
                                self.shown.problems->len);
-    if (shows_cover(&self.shown))
+    if (sifting_is_cover(&self.shown))
         covering_format(out, &self.shown.chosen.covering);
     else if (problem->len || self.shown.winners)
         format_part(out, "%s", self.shown.winners ? "winners" : problem->str);
@@ -251,9 +153,9 @@ static bool command(const App *app, GStrvBuilder *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, shows_cover(&self.shown) ? "best" : "show");
+    g_strv_builder_add(words, sifting_is_cover(&self.shown) ? "best" : "show");
     action_add_run_word(words, app->run);
-    if (shows_cover(&self.shown))
+    if (sifting_is_cover(&self.shown))
         covering_add_words(&self.shown.chosen.covering, words);
     else if (self.shown.winners)
         g_strv_builder_add_many(words, "--top", "1", NULL);
@@ -467,7 +369,7 @@ static const Key keys[] = {
     {0},
 };
 
-static const Drafting drafting = {false, begin, work_out, take, draft_free, undo};
+static const Drafting drafting = {false, begin, sifting_work_out, take, sifting_free, undo};
 
 const View results_view = {"Results",          keys,         .drafting = &drafting,
                            .draw = draw,       .move = move, .command = command,

@@ -203,3 +203,24 @@ def test_what_is_shown_of_a_part_of_a_run_says_so(kb, tui):
     screen = tui("1", "1")
     assert " 32000 same" in screen.wait("overall", without="loading")
     screen.quit()
+
+
+@pytest.mark.usefixtures("baffling")
+def test_random_keys_while_work_is_pending_and_a_run_grows(kb, tui, wait_until):
+    kb.write("grows.sh", 'sleep 0.02; echo "Time: $1 ms"')
+    keys = "run: sh grows.sh {A}\nmeasure: lines\nproblem: [M]\n"
+    kb.write("grows.yaml", keys + "params: [{A: 'range(1, 5000)', $M: [1, 2]}]")
+    kb.start("run", "grows.yaml")
+    wait_until(lambda: len(kb.rows("runs")) == 2)
+    screen = tui("1", "2", "1")
+    screen.wait("Compare")
+    # None of them quits, runs or writes, outside a prompt or in one.
+    keys = [*"23456636[]<>biaCMj \r\033\033\033", "/M=1\r", "/M=2\r", "/P1\r", "4g\r", "4G\r"]
+    keys += [f"\033[<0;{7 * y};{y}M" for y in range(1, 11)]
+    screen.type("".join(random.Random(5).choices(keys, k=200)))
+    screen.type("\r\033\033\0334/M=4242")
+    screen.wait("/ M=4242")
+    kb("stop", 2)
+    screen.press("Escape")
+    screen.wait(r"2 +grows +stopped")
+    screen.quit()
