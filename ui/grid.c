@@ -4,6 +4,8 @@
 #include "ui/title.h"
 
 enum { GUTTER = 2, GAP = 2, WIDEST_COLUMN = 32, NARROWEST_CHART = 7 };
+/* The first column that does not fit is shown cut short, if it gets this many cells. */
+enum { NARROWEST_GLIMPSE = 10 };
 
 /* One drawing of a grid. */
 typedef struct {
@@ -84,8 +86,10 @@ static bool place(Frame *frame, Fit fit, int *room)
             continue;
         int width =
             fit == FIT_FILL ? CLAMP(*room, NARROWEST_CHART, column->width) : measure(frame, i);
-        if (width > *room && !needed)
+        if (width > *room && !needed) {
+            frame->widths[i] = fit == FIT_SCROLLS && *room >= NARROWEST_GLIMPSE ? *room : 0;
             return false;
+        }
         frame->widths[i] = fit == FIT_PINNED || width <= *room ? width : MAX(*room, 3);
         *room -= frame->widths[i] + GAP;
         needed = fit == FIT_PINNED;

@@ -9,6 +9,7 @@ static void draw_message(Rect *area, Style style, const char *text)
     g_autoptr(Page) page = page_new(NULL, 0);
     page_add(page, NULL, style, text);
     int height = MIN(page_height(page, area->width), area->height / 2 + 1);
+    page_squeeze(page, area->width, height);
     page_draw(page, rect_take_bottom(area, height));
 }
 

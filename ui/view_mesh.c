@@ -208,7 +208,7 @@ static void draw_picker(Rect *area)
         draw_fill(rect_take_left(area, 1), STYLE_DIM, "│");
     } else {
         pane = rect_take_top(area, MIN(size.height, area->height / 2));
-        draw_rule(rect_take_top(area, 1), NULL);
+        draw_rule(rect_take_top(area, area->height > 2), NULL);
     }
     targets_add((Target){pane, .aim = aim_at_pane, .row = false});
     picker_draw(&self.picker, self.survey, pane, !self.in_points);

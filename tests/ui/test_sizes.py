@@ -111,6 +111,20 @@ def test_titles_that_are_off_the_screen_take_no_rows(kb, tui):
     screen.quit()
 
 
+def test_a_column_that_does_not_fit_is_cut_short(kb, tui):
+    rows = "".join(f"{n},{n}_{'long' * 6},{n}\n" for n in (1, 2))
+    kb("import", kb.write("text.csv", "A,C,time_ms\n" + rows))
+    screen = tui("last", size=(40, 12))
+    screen.wait("time.*›", r"▸ +1 +1 +1_long\w*… +1\.00 ms")
+    screen.quit()
+
+
+def test_the_smallest_mesh_shows_a_point(tui, spec):
+    screen = tui(spec, size=(20, 5))
+    screen.wait("▸ +0 +256")
+    screen.quit()
+
+
 def test_a_narrow_comparison_keeps_its_figures(tui):
     screen = tui("1", "2", size=(40, 12))
     screen.wait(r"▸ +256 +32 +3\.20 ms +800 us +-75% ±\d+$", without="…")
