@@ -12,6 +12,9 @@ static const double false_lead_chance = 0.05;
 static const double false_lead_chance_over_beaten = 0.002;
 /* Two executions differ by this much for no reason, however well their own samples agree. */
 static const double resolution = 0.005;
+/* Wild samples may fail to prove even a wide gap. Past this ratio, and with no sample as fast as
+ * one of the best's, that is too little evidence, and no tie. */
+static const double widest_tie = 1.5;
 /* So many of the leaders show what noise is usual in a problem. */
 enum { LEADERS = 32 };
 
@@ -50,14 +53,17 @@ static Tied judge(const Ranking *ranking, const Field *field, size_t row, NoiseL
         return TIED_UNKNOWN;
     /* Most rows are far behind, in every sample and by any noise. They need no test. */
     double far = 1.25 + 10 * sqrt(field->typical.variance);
-    if (extreme_sample(table, row, false) > far * field->slowest_of_best)
+    double fastest = extreme_sample(table, row, false);
+    if (fastest > far * field->slowest_of_best)
         return TIED_NO;
     Noise own = noise_of_samples(table, row);
     if (own.freedom == 0)
         return TIED_UNKNOWN;
     Noise both = noise_add(noise_of_median(own, field->typical), field->best);
     double gap = log(ranking_slowdown(ranking, row));
-    return gap <= MAX(noise_margin(both, level), resolution) ? TIED_YES : TIED_NO;
+    if (gap > MAX(noise_margin(both, level), resolution))
+        return TIED_NO;
+    return gap > log(widest_tie) && fastest > field->slowest_of_best ? TIED_UNKNOWN : TIED_YES;
 }
 
 static void share_out(NoiseLevel *level, double chance, size_t count)

@@ -103,6 +103,16 @@ static void test_a_clear_winner_is_not_tied_despite_a_spike(G_GNUC_UNUSED void *
     assert_true(table_spread(table, 0) > 0.01 && table_spread(table, 0) < 0.05);
 }
 
+static void test_a_noisy_straggler_is_not_tied(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Table) table = table_new(run_new());
+    add_samples(table, "X=0", (double[]){1, 1.4, 0.8}, 3);
+    add_samples(table, "X=1", (double[]){1.1, 1.6, 0.9}, 3);
+    add_samples(table, "X=2", (double[]){2, 4.7, 12}, 3);
+    g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
+    assert_memory_equal(ranking->tied, ((guint8[]){TIED_YES, TIED_YES, TIED_UNKNOWN}), 3);
+}
+
 static void test_selects_and_sorts(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Table) table = two_problems();
@@ -157,6 +167,7 @@ int main(void)
         cmocka_unit_test(test_a_metric_has_its_own_direction),
         cmocka_unit_test(test_equal_configs_are_tied),
         cmocka_unit_test(test_a_clear_winner_is_not_tied_despite_a_spike),
+        cmocka_unit_test(test_a_noisy_straggler_is_not_tied),
         cmocka_unit_test(test_selects_and_sorts),
         cmocka_unit_test(test_the_radix_sort_is_a_stable_sort),
         cmocka_unit_test(test_an_empty_table),
