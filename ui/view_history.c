@@ -4,23 +4,10 @@
 #include "ui/controls.h"
 #include "ui/deletion.h"
 #include "ui/format.h"
-#include "ui/grid.h"
+#include "ui/roster.h"
 #include "ui/shelf.h"
 #include "ui/starting.h"
 #include "ui/trawl.h"
-
-enum {
-    COLUMN_MARK,
-    COLUMN_ID,
-    COLUMN_NAME,
-    COLUMN_STATE,
-    COLUMN_OK,
-    COLUMN_FAILED,
-    COLUMN_STARTED,
-    COLUMN_TAGS,
-    COLUMN_TOOK,
-    COLUMN_FACT
-};
 
 enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
 
@@ -30,6 +17,7 @@ static struct {
     Grid grid;
     int64_t marks[MOST_COMPARED]; /* rising */
     int marked;
+    Column order; /* the one that they are sorted by */
 } self;
 
 static const Run *run_at(size_t row)
@@ -37,46 +25,15 @@ static const Run *run_at(size_t row)
     return self.shown->pdata[row];
 }
 
-/* A column that no run has anything in is left out. */
-static bool is_filled(const Column *column)
-{
-    if (column->kind != COLUMN_TAGS && column->kind != COLUMN_FACT)
-        return true;
-    for (guint i = 0; i < self.runs->len; i++) {
-        const Run *run = self.runs->pdata[i];
-        if (column->kind == COLUMN_TAGS ? *run->tags : run_fact(run, column->title))
-            return true;
-    }
-    return false;
-}
-
-static void set_columns(void)
-{
-    static const Column columns[] = {
-        {"", FIT_PINNED, .kind = COLUMN_MARK},
-        {"run", FIT_PINNED, .kind = COLUMN_ID},
-        {"name", FIT_PINNED, .kind = COLUMN_NAME, .left = true},
-        {"state", FIT_SCROLLS, .kind = COLUMN_STATE, .left = true},
-        {"tags", FIT_SCROLLS, .kind = COLUMN_TAGS, .left = true},
-        {"ok", FIT_SCROLLS, .kind = COLUMN_OK},
-        {"failed", FIT_SCROLLS, .kind = COLUMN_FAILED},
-        {"started", FIT_SCROLLS, .kind = COLUMN_STARTED, .left = true},
-        {"took", FIT_SCROLLS, .kind = COLUMN_TOOK},
-        {FACT_COMMIT, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
-        {FACT_DEVICE, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
-        {FACT_HOST, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
-    };
-    grid_reset(&self.grid, self.shown->len);
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        if (is_filled(&columns[i]))
-            grid_add(&self.grid, columns[i]);
-    }
-}
-
 static int64_t current_id(void)
 {
     size_t cursor = self.grid.scroll.cursor;
     return self.shown && cursor < self.shown->len ? run_at(cursor)->id : 0;
+}
+
+static int by_order(const void *a, const void *b)
+{
+    return self.order.sorted * roster_compare(*(Run *const *)a, *(Run *const *)b, &self.order);
 }
 
 /* Puts the cursor on the run `current`, if that is shown. */
@@ -87,13 +44,16 @@ static void choose_runs(int64_t current)
     self.grid.scroll.cursor = 0;
     for (guint i = self.runs->len; i-- > 0;) {
         Run *run = self.runs->pdata[i];
-        if (trawl_rules_out(run))
-            continue;
-        if (run->id == current && self.grid.scroll.moved)
-            self.grid.scroll.cursor = self.shown->len;
-        g_ptr_array_add(self.shown, run);
+        if (!trawl_rules_out(run))
+            g_ptr_array_add(self.shown, run);
     }
-    set_columns();
+    g_ptr_array_sort(self.shown, by_order);
+    for (guint row = 0; row < self.shown->len && self.grid.scroll.moved; row++) {
+        if (run_at(row)->id == current)
+            self.grid.scroll.cursor = row;
+    }
+    grid_reset(&self.grid, self.shown->len);
+    roster_add_columns(&self.grid, self.runs, &self.order);
 }
 
 static void read_runs(App *app)
@@ -132,6 +92,8 @@ static void update_marks(int64_t toggled)
 static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
 {
     trawl_set_terms(terms);
+    if (!self.order.sorted)
+        self.order = roster_newest_first;
     int64_t current = current_id();
     read_runs(app);
     update_marks(0);
@@ -151,64 +113,9 @@ static bool work(App *app)
     return self.runs->len ? trawl_step(app, self.runs, choose_again) : shelf_work(app);
 }
 
-static void fill_state(const Run *run, Cell *cell)
-{
-    g_string_assign(cell->text, run_state_name(run->state));
-    if (run->state != RUN_DONE)
-        cell->style = run_state_is_live(run->state) ? STYLE_GOOD : STYLE_BAD;
-}
-
-static void fill_tags(const Run *run, Cell *cell)
-{
-    g_autofree char *tags = g_strjoinv(" ", run->tags);
-    g_string_assign(cell->text, tags);
-    cell->style = STYLE_GOOD;
-}
-
-static void fill_started(const Run *run, Cell *cell)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local((gint64)run->started);
-    g_autofree char *text = time ? g_date_time_format(time, "%Y-%m-%d %H:%M") : NULL;
-    g_string_assign(cell->text, text ? text : NO_VALUE);
-}
-
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const Column *column, Cell *cell)
 {
-    const Run *run = run_at(row);
-    switch (column->kind) {
-    case COLUMN_MARK:
-        g_string_assign(cell->text, is_marked(run->id) ? "●" : "");
-        cell->style = STYLE_BAD;
-        break;
-    case COLUMN_ID:
-        g_string_printf(cell->text, "%" G_GINT64_FORMAT, run->id);
-        break;
-    case COLUMN_NAME:
-        g_string_assign(cell->text, run->name);
-        break;
-    case COLUMN_STATE:
-        fill_state(run, cell);
-        break;
-    case COLUMN_TAGS:
-        fill_tags(run, cell);
-        break;
-    case COLUMN_OK:
-        format_count(cell->text, (double)run->ok, NULL);
-        break;
-    case COLUMN_FAILED:
-        format_count(cell->text, (double)run->failed, NULL);
-        cell->style = run->failed ? STYLE_BAD : STYLE_DIM;
-        break;
-    case COLUMN_STARTED:
-        fill_started(run, cell);
-        break;
-    case COLUMN_TOOK:
-        format_clock(cell->text, run->progress.elapsed);
-        break;
-    default:
-        g_string_assign(cell->text,
-                        run_fact(run, column->title) ? run_fact(run, column->title) : NO_VALUE);
-    }
+    roster_fill(run_at(row), is_marked(run_at(row)->id), column, cell);
 }
 
 static void draw_title(const App *app, Rect line)
@@ -344,6 +251,23 @@ static void delete_run(App *app, const char *key G_GNUC_UNUSED)
     deletion_ask(app, run_at(self.grid.scroll.cursor));
 }
 
+/* The first column holds the marks. */
+static void sort(App *app G_GNUC_UNUSED, const char *key)
+{
+    guint count = self.grid.columns->len - 1, at = 1;
+    while (!grid_column(&self.grid, at)->sorted)
+        at++;
+    guint next = key_is(key, GRID_TITLE_KEY) ? self.grid.clicked : at;
+    if (key_is(key, "< >"))
+        next = (at + count - 1 + (key_is(key, ">") ? 1 : -1)) % count + 1;
+    if (next == 0)
+        return;
+    self.order = *grid_column(&self.grid, next);
+    self.order.sorted = next == at ? -self.order.sorted : self.order.left ? 1 : -1;
+    self.grid.scroll.moved = false;
+    choose_runs(0);
+}
+
 static bool on_ended_run(const App *app)
 {
     return on_run(app) && !run_state_is_live(run_at(self.grid.scroll.cursor)->state);
@@ -369,6 +293,9 @@ static const Key keys[] = {
     {"t", "tag", "tag the run", tag, on_run},
     FILTER_KEY,
     {"d", "delete", "delete a run that has ended, after asking", delete_run, on_ended_run},
+    {"< >", "sort", "sort by the column to the left, or to the right", sort, on_run},
+    {"i", NULL, "invert the sort", sort, on_run},
+    {GRID_TITLE_KEY, NULL, NULL, sort, on_run},
     {0},
 };
 

@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 #include "ui/controls.h"
+#include "ui/form.h"
 #include "ui/format.h"
 #include "ui/grid.h"
+#include "ui/menu.h"
 #include "ui/picker.h"
 #include "ui/precedent.h"
 #include "ui/shelf.h"
@@ -22,7 +24,6 @@ static struct {
     Grid grid;
     bool in_points; /* the keys go to the list of points, not to the picker */
     bool to_end;    /* the cursor follows the list as it grows */
-    char *options;  /* the last that a run was started with; or NULL */
 } self;
 
 static const Point *point_at(size_t row)
@@ -246,6 +247,8 @@ static void draw(App *app, Rect area)
         return;
     }
     draw_summary(app, rect_inset(rect_take_top(&area, 1)));
+    if (menu_draw(app, area))
+        return;
     draw_commands(app, &area);
     draw_picker(&area);
     self.grid.inactive = !self.in_points;
@@ -288,7 +291,7 @@ static void close_view(void)
 {
     forget_spec();
     grid_clear(&self.grid);
-    g_clear_pointer(&self.options, g_free);
+    form_close();
     shelf_close();
 }
 
@@ -306,18 +309,9 @@ static void run(App *app, const char *key G_GNUC_UNUSED)
     starting_run(app, "");
 }
 
-static void run_with(App *app, const char *options)
-{
-    g_free(self.options);
-    self.options = g_strdup(options);
-    starting_run(app, options);
-}
-
 static void ask_options(App *app, const char *key G_GNUC_UNUSED)
 {
-    app_ask(app, "Run with:", self.options ? self.options : "", run_with);
-    app_pose(app, NULL,
-             "Such as --search auto --budget 20 --device 0,1 --tag NAME --race --repeat 5");
+    form_open(app);
 }
 
 static void inspect(App *app, const char *key G_GNUC_UNUSED)

@@ -89,3 +89,16 @@ def test_each_copied_command_runs(kb, tui, spec):
         screen.wait(rf"\[{view} ", f"Copied: kbench {command}")
         assert kb(*shlex.split(screen.tmux("show-buffer"))[1:]).stdout
     screen.quit()
+
+
+def test_history_sorts_by_keys_and_by_titles(kb, tui, spec):
+    kb("run", spec, "--repeat", 1, "--filter", "M=256", "--tag", "half")
+    screen = tui()
+    screen.wait("run▼", r"▸ +3 .*\n +2 .*\n +1 ")
+    screen.click("(?<= )ok ")
+    screen.wait("ok▼", r"▸ +2 .*\n +1 .*\n +3 ")
+    screen.press("<")
+    screen.wait("tags▲", r"▸ +2 .*\n +3 .*half.*\n +1 .*main")
+    screen.press("i", "Enter")
+    screen.wait(r"\[3 Results\]", 'run 1 "main"')
+    screen.quit()

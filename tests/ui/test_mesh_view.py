@@ -1,3 +1,6 @@
+import json
+
+
 def test_boxes_and_filter_edit_each_other(tui, spec):
     screen = tui(spec)
     screen.wait(r"\$M +\[x\]256 \[x\]512", "BM < 128 +2")
@@ -42,7 +45,7 @@ def test_a_run_takes_the_filter_and_the_values_on_the_screen(kb, tui, spec):
     screen.wait("3 of 4 points")
     screen.press("o", "Down", "+", "8", "Enter")
     screen.wait("4 of 5 points", "/ M=256")
-    screen.type("R--tag small")
+    screen.type("Rjjjj\rsmall\r")
     screen.press("Enter")
     screen.wait('run 1 "small" · tiles · done')
     points = {(row["params"]["M"], row["params"]["BM"]) for row in kb.rows("show")}
@@ -112,13 +115,17 @@ def test_a_long_command_leaves_room_for_the_rest(kb, tui, spec):
     screen.quit()
 
 
-def test_options_that_were_refused_can_be_mended(tui, spec):
+def test_options_that_were_refused_can_be_mended(kb, tui, spec):
     screen = tui(spec)
     screen.click("R run with")
-    screen.type("--budget 1x")
-    screen.wait("Such as --search .*--tag NAME.*\n Run with: --budget 1x")
+    screen.click("budget")
+    screen.wait("the most configs.*\n Budget:")
+    screen.type("1x\rj\rrandom\rG\r--repeat 2\r")
+    screen.wait("▸ start the run", "search +random", "budget +1x", "more +--repeat 2")
     screen.press("Enter")
-    screen.wait("not '1x'", without="Such as")
-    screen.press("R", "BSpace", "Enter")
+    screen.wait("not '1x'")
+    screen.press("R", "j", "j", "Enter", "BSpace", "Enter", "Enter")
     screen.wait("run 1 · tiles · done", "2/2")
+    args = " ".join(json.loads(kb("show", "--format=json", status=None).stdout)["run"]["args"])
+    assert "--search random --budget 1 --repeat 2" in args
     screen.quit()

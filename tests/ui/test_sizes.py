@@ -39,7 +39,7 @@ TOUR = [
     (
         "q4",
         "2 runs",
-        r"run +name +state +tags +ok +failed",
+        r"run▼ +name +state +tags +ok +failed",
         r"▸ +2 +tiles +done +4 +2",
         r"1 +tiles +done +main +4 +2",
         "c compare",

@@ -95,7 +95,7 @@ def test_a_start_that_waits_for_the_history(kb, tui, spec, two_runs, wait_until)
     screen = tui(spec)
     screen.wait("6 of 8 points")
     with locked(kb):
-        screen.type(f"R--tag {kb.dir.name}\r")
+        screen.type(f"Rjjjj\r{kb.dir.name}\r\r")
         screen.wait("Starting the run… esc cancels")
         assert engines(kb)
         screen.press("Escape")
@@ -115,7 +115,7 @@ def test_a_start_that_is_cancelled_just_before_quitting_is_stopped(kb, tui, spec
     screen = tui(spec)
     screen.wait("6 of 8 points")
     with locked(kb):
-        screen.type(f"R--tag {kb.dir.name}\r")
+        screen.type(f"Rjjjj\r{kb.dir.name}\r\r")
         screen.wait("Starting the run")
         screen.type("\033q")
         screen.wait("^exit 0$")
