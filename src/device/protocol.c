@@ -168,6 +168,7 @@ char *answer_to_json(const Answer *answer)
     put_text(out, "flags", answer->flags);
     if (answer->verified != VERIFIED_UNKNOWN)
         put(out, "verified", value_bool(answer->verified == VERIFIED_YES));
+    put(out, "warm_up_ms", value_float(answer->warm_up_ms));
     put(out, "spent", value_bool(answer->spent));
     put(out, "general", value_bool(answer->general));
     json_append_key(out, "samples");
@@ -301,6 +302,7 @@ Answer *answer_from_json(const char *line, GError **error)
     answer->flags = get_text(object, "flags");
     if (member(object, "verified"))
         answer->verified = get_int(object, "verified") ? VERIFIED_YES : VERIFIED_NO;
+    answer->warm_up_ms = json_object_get_double(member(object, "warm_up_ms"));
     answer->spent = get_int(object, "spent");
     answer->general = get_int(object, "general");
     get_reading(object, answer->reading);

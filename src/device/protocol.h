@@ -66,6 +66,7 @@ typedef struct {
     Status status;     /* ok, wrong, run-failed, or for Python build-failed */
     char *error;       /* one line */
     Reading *reading;  /* never NULL */
+    double warm_up_ms; /* of the launch before the samples; 0 if that is not known */
     Verified verified;
     char *flags;  /* "throttled"; or NULL */
     bool spent;   /* the worker must be replaced: after a sticky error, or as it has grown */

@@ -106,6 +106,7 @@ bool timing_sample(const Timing *timing, Answer *answer, GError **error)
         if (!take_one(timing, &(Sensors){0}, error))
             return false;
     }
+    answer->warm_up_ms = timing->pace->ms;
     Tally tally = {0};
     for (int i = 0; i < launch->samples; i++) {
         if (!take_sound_one(timing, &tally, error))

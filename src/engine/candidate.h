@@ -32,7 +32,8 @@ typedef struct {
     bool in_final;    /* its readings are the final's */
     GArray *costs;    /* of double: of each of its samples in a race */
     double last_cost; /* of its last step in a race, even a warm-up; INFINITY if that gave none */
-    bool recorded;    /* it has results already, `recorded_ok` of them ok; a race may revise them */
+    double warm_up_cost; /* of a kernel's launch before that step; 0 if it is not known */
+    bool recorded; /* it has results already, `recorded_ok` of them ok; a race may revise them */
     int recorded_ok;
     int64_t reused_from; /* the run that made its attempts, if another did */
 } Candidate;

@@ -215,6 +215,7 @@ static bool take_answer(Attempt *attempt, Answer *answer, GError **error)
     attempt->error = g_steal_pointer(&answer->error);
     attempt->flags = g_steal_pointer(&answer->flags);
     attempt->verified = answer->verified;
+    attempt->warm_up_ms = answer->warm_up_ms;
     if (answer->status != STATUS_OK)
         return true;
     g_ptr_array_add(attempt->readings, g_steal_pointer(&answer->reading));

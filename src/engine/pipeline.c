@@ -127,6 +127,14 @@ void pipeline_advance(Pipeline *self, Candidate *candidate)
                      (Job){.candidate = candidate, .phase = PHASE_SAMPLE, .samples = lacking});
 }
 
+/* How long a kernel's own warm-up took, against the sample after it. */
+static double warm_up_share(const Attempt *attempt)
+{
+    const Reading *reading = attempt->readings->pdata[0];
+    return attempt->warm_up_ms ? attempt->warm_up_ms / g_array_index(reading->samples, double, 0)
+                               : 0;
+}
+
 void pipeline_absorb(Pipeline *self, Candidate *candidate, Attempt *attempt)
 {
     const Spec *spec = self->plan->spec;
@@ -134,6 +142,7 @@ void pipeline_absorb(Pipeline *self, Candidate *candidate, Attempt *attempt)
     bool counts = raced && attempt->phase != PHASE_WARM_UP;
     double cost = raced ? candidate_cost(candidate, spec, attempt->readings) : NAN;
     candidate->last_cost = isnan(cost) ? INFINITY : cost;
+    candidate->warm_up_cost = isnan(cost) ? 0 : cost * warm_up_share(attempt);
     candidate_absorb(candidate, attempt, self->plan->sampler->takes_count);
     if (counts && !isnan(cost))
         g_array_append_val(candidate->costs, cost);

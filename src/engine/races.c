@@ -93,7 +93,10 @@ void races_enter(Races *races, Candidate *candidate)
 
 void races_observe(Races *races, Candidate *candidate, double cost)
 {
-    tournament_observe(stir(races, candidate->problem)->tournament, candidate, cost);
+    Tournament *tournament = stir(races, candidate->problem)->tournament;
+    if (races->plan->sampler->takes_count)
+        tournament_note_warm_up(tournament, candidate, candidate->warm_up_cost);
+    tournament_observe(tournament, candidate, cost);
 }
 
 void races_restart_final(Races *races, uint64_t problem)

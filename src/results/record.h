@@ -97,7 +97,8 @@ typedef struct {
     int exit_status;    /* 128 + N after signal N */
     double started;     /* seconds since 1970 */
     double wall_ms;
-    char *out, *err; /* the head and tail of its standard output and error */
+    double warm_up_ms; /* of a kernel's launch before the samples, or 0; it is not stored */
+    char *out, *err;   /* the head and tail of its standard output and error */
     Verified verified;
     char *flags;          /* warnings, with a space between */
     GPtrArray *readings;  /* of Reading */

@@ -121,7 +121,7 @@ static double best_of_live(const Race *race)
 static double best_hope(const Runner *runner)
 {
     double best = samples_best(&runner->samples);
-    bool lone = runner->warm_ups && samples_count(&runner->samples) == 1;
+    bool lone = runner->warmed && samples_count(&runner->samples) == 1;
     return lone ? fmin(best, runner->warm_up_cost) : best;
 }
 
@@ -230,6 +230,7 @@ void race_observe(Runner *runner, double cost)
         runner->failed = true;
     } else if (runner->phase == PHASE_WARM_UP) {
         runner->warm_ups++;
+        runner->warmed = true;
         runner->warm_up_cost = cost;
     } else {
         samples_add(&runner->samples, cost);

@@ -24,6 +24,7 @@ typedef struct {
     void *entrant; /* its owner's */
     Samples samples;
     int warm_ups;
+    bool warmed;         /* by one of those, or by itself */
     double warm_up_cost; /* of the last */
     bool eliminated, failed;
     bool owed, under_way; /* a step that it is yet to be given, and one that it has been */

@@ -264,6 +264,13 @@ bool tournament_next(Tournament *self, void **entrant, Phase *phase)
     return runner != NULL;
 }
 
+void tournament_note_warm_up(Tournament *self, void *entrant, double cost)
+{
+    Entrant *own = g_hash_table_lookup(self->entrants, entrant);
+    own->runner.warmed = true;
+    own->runner.warm_up_cost = cost;
+}
+
 void tournament_observe(Tournament *self, void *entrant, double cost)
 {
     Entrant *own = g_hash_table_lookup(self->entrants, entrant);

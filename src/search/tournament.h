@@ -32,6 +32,8 @@ bool tournament_is_satisfied(const Tournament *self);
 /* One warm-up or one sample to take; false if there is none until more is observed or entered.
  * Steps of different entrants may be under way at once, and are taken in the order given. */
 bool tournament_next(Tournament *self, void **entrant, Phase *phase);
+/* Tells of a warm-up that the entrant took by itself, within that step. */
+void tournament_note_warm_up(Tournament *self, void *entrant, double cost);
 /* Ends that step, as race_observe does. One that fails is forgotten at once. */
 void tournament_observe(Tournament *self, void *entrant, double cost);
 

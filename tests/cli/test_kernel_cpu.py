@@ -324,3 +324,12 @@ def test_a_folder_may_be_named_by_any_bytes(kb):
         kb.write(f"{folder}/{path.name}", path.read_bytes())
     for spec in "k.yaml", "p.yaml":
         assert statuses(kb.rows(f"{folder}/{spec}", "--cache-dir", folder)) == ["ok"]
+
+
+def test_a_spike_in_a_kernels_first_sample_does_not_eliminate(kb):
+    """Its second launch is its first sample. The config that warms the device is an early one."""
+    spike = "static int calls; usleep(++calls == 2 ? 400000 : 2000);"
+    bodies = [*["usleep(30000);"] * 3, "usleep(400000);", spike]
+    rows = variants(kb, *bodies, reference=None, flags=["--race", "--seed=1", "--num-cpu=1"])
+    assert (rows[4]["rank"], rows[4]["stage"]) == (1, "finalist")
+    assert rows[3]["stage"] == "eliminated"
