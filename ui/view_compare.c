@@ -199,9 +199,11 @@ static void fill_change(const Pair *pair, Cell *cell)
     g_string_printf(cell->text, "%+.0f%%", round((pair->ratio - 1) * 100) + 0.0);
     if (isnan(pair->low) || other_count() > 1)
         return;
+    /* The interval is lopsided, and the verdict rests on its side that faces no change. */
+    double margin = pair->ratio > 1 ? pair->ratio - pair->low : pair->high - pair->ratio;
     g_string_append(cell->text, " ±");
     gssize start = (gssize)cell->text->len;
-    number_append_fixed(cell->text, ceil((pair->high - pair->low) * 50), 0);
+    number_append_fixed(cell->text, ceil(margin * 100), 0);
     if ((gssize)cell->text->len == start + 1)
         g_string_append_c(cell->text, ' ');
 }

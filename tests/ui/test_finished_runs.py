@@ -1,5 +1,7 @@
 """Results, History and Compare."""
 
+import json
+import math
 import shlex
 
 import pytest
@@ -101,4 +103,17 @@ def test_history_sorts_by_keys_and_by_titles(kb, tui, spec):
     screen.wait("tags▲", r"▸ +2 .*\n +3 .*half.*\n +1 .*main")
     screen.press("i", "Enter")
     screen.wait(r"\[3 Results\]", 'run 1 "main"')
+    screen.quit()
+
+
+def test_a_changes_margin_is_that_toward_no_change(kb, tui):
+    for name, samples in ("a", "1 1.1 0.9 1.05 0.95"), ("b", "10 11 9 10.5 9.5"):
+        row = {"params": {"X": 1}, "status": "ok", "time_ms": float(samples.split()[0])}
+        row["samples_ms"] = list(map(float, samples.split()))
+        kb.write(f"{name}.jsonl", json.dumps(row) + "\n")
+    (pair,) = kb.rows("diff", "a.jsonl", "b.jsonl")
+    below, above = (abs(end - pair["ratio"]) for end in pair["ci"])
+    assert above > below + 0.1
+    screen = tui("a.jsonl", "b.jsonl")
+    screen.wait(rf"\+900% ±{math.ceil(100 * below)} +slower")
     screen.quit()
