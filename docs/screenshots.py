@@ -1,6 +1,7 @@
 """Makes docs/screens/*.svg from the real kbench-tui, in tmux. Run it with `make screenshots`.
 
 It tunes the demo's matrix multiply twice in a scratch folder, so the times are this machine's.
+The pictures call that folder ~/gemm.
 """
 
 import html
@@ -121,6 +122,7 @@ def draw_run(line, column, pen, text):
 def save(screen, name, *patterns):
     screen.wait(*patterns)
     capture = screen.tmux("capture-pane", "-p", "-e", "-N")
+    capture = re.sub(rf"{re.escape(tempfile.gettempdir())}/kbench\w+", "~/gemm", capture)
     width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, LINES * CELL_HEIGHT + 2 * MARGIN
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
@@ -162,7 +164,7 @@ def main():
             [BUILD_DIR / "kbench", *baseline],
             cwd=folder,
             env=env | {"CFLAGS": "-O2"},
-            stdout=subprocess.DEVNULL,
+            capture_output=True,
             check=True,
         )
         place = SimpleNamespace(build_dir=BUILD_DIR, env=env, dir=folder)

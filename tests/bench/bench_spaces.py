@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from peers import BUILD_DIR, KBENCH, Figure, peak_mb_so_far, python_with
 
@@ -89,7 +89,8 @@ def cost_of_lines(count, *args):
 def measure(folder):
     (folder / "million.yaml").write_text(MILLION)
     (folder / "huge.yaml").write_text(HUGE)
-    ms, megabytes = cost_of_lines(10**6, "million.yaml")
+    runs = [cost_of_lines(10**6, "million.yaml") for _ in range(9)]
+    ms, megabytes = map(median, zip(*runs))
     yield Figure("a million points printed", ms, "allowed", 260, limit=1)
     yield Figure("memory for them", megabytes, "allowed", 20, limit=1, unit="MB")
     for page, args in ("first", []), ("filtered", ["--filter", "c + d > 150", "--filter", "e=7"]):
