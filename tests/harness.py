@@ -94,6 +94,12 @@ class Kbench:
         out = self(*args, "--format", "jsonl", **options).stdout
         return [json.loads(line) for line in out.split("\n") if line]
 
+    def add_gpus(self, count):
+        """Stand-ins, all visible."""
+        self.env = {k: v for k, v in self.env.items() if not k.endswith("_VISIBLE_DEVICES")}
+        path = f"{self.source_dir}/tests/standins:{self.env['PATH']}"
+        self.env.update(PATH=path, STANDIN_GPUS=str(count))
+
     def write(self, name, content):
         """Writes text or bytes under self.dir and returns the path. A script is executable."""
         data = content if isinstance(content, bytes) else content.encode()

@@ -76,12 +76,6 @@ static void end_export(App *app, void *data, bool cancelled)
     g_clear_error(&export->error);
 }
 
-static char *absolute(const char *path)
-{
-    g_autofree char *here = g_get_current_dir();
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
-}
-
 static void write_file(App *app, const char *key G_GNUC_UNUSED)
 {
     if (!chore_can_start(app, write_export))
@@ -91,8 +85,8 @@ static void write_file(App *app, const char *key G_GNUC_UNUSED)
     export->watch = watch_hold(app->run);
     export->rows = g_array_ref(self.listing->rows);
     export->name = g_strdup(self.path);
-    export->path = absolute(self.path);
-    export->template = *self.template ? absolute(self.template) : NULL;
+    export->path = file_path_from(NULL, self.path);
+    export->template = *self.template ? file_path_from(NULL, self.template) : NULL;
     save_find_spec(app->history, watch_run(app->run), format, &export->spec, &export->error);
     export->request =
         (ShipRequest){self.listing->ranking, export->rows, format, export->template, export->spec};

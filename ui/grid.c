@@ -230,7 +230,7 @@ static void find_rows(Frame *frame, int height)
 {
     Scroll *scroll = &frame->grid->scroll;
     scroll_fit(scroll, height);
-    frame->end = MIN(scroll->top + scroll->page, scroll->count);
+    frame->end = scroll_end(scroll);
 }
 
 /* Lays the columns out for the rows that are left below `assumed` rows of titles. */

@@ -142,22 +142,17 @@ static Style format_cell(GString *out, const Layout *layout, const Mark *mark)
     return share >= near_best ? STYLE_GOOD : share >= far_from_best ? STYLE_PLAIN : STYLE_DIM;
 }
 
-static size_t shown_end(const Scroll *scroll)
-{
-    return MIN(scroll->top + scroll->page, scroll->count);
-}
-
 static void draw_header(const Layout *layout, Rect line)
 {
     const Scroll *across = &layout->map->across;
     Rect corner = rect_take_left(&line, layout->label_width);
     draw_right(&corner, STYLE_KEY, across->top ? "‹" : "");
-    for (size_t x = across->top; x < shown_end(across); x++) {
+    for (size_t x = across->top; x < scroll_end(across); x++) {
         rect_take_left(&line, GAP);
         draw_key(rect_take_left(&line, layout->cell_width), heatmap_panel(layout->map)->columns, x,
                  layout->active && x == across->cursor);
     }
-    draw_text(&line, STYLE_KEY, shown_end(across) < across->count ? "›" : "");
+    draw_text(&line, STYLE_KEY, scroll_end(across) < across->count ? "›" : "");
 }
 
 static void aim_at_cell(void *map, size_t row, size_t column)
@@ -170,9 +165,9 @@ static void draw_row(const Layout *layout, size_t y, Rect line)
 {
     Heatmap *map = layout->map;
     bool in_row = layout->active && y == map->down.cursor;
-    bool continues = y + 1 == shown_end(&map->down) && y + 1 < map->down.count;
+    bool continues = y + 1 == scroll_end(&map->down) && y + 1 < map->down.count;
     draw_key(rect_take_left(&line, layout->label_width), heatmap_panel(map)->series, y, in_row);
-    for (size_t x = map->across.top; x < shown_end(&map->across); x++) {
+    for (size_t x = map->across.top; x < scroll_end(&map->across); x++) {
         g_autoptr(GString) text = g_string_new(NULL);
         Style style = format_cell(text, layout, panel_mark(heatmap_panel(map), y, x));
         bool lit = in_row && x == map->across.cursor;
@@ -201,6 +196,6 @@ void heatmap_draw(Heatmap *map, Rect area, bool active)
     scroll_fit(&map->across, MAX(room / (layout.cell_width + GAP), 1));
     draw_header(&layout, rect_take_top(&area, 1));
     scroll_fit(&map->down, area.height);
-    for (size_t y = map->down.top; y < shown_end(&map->down); y++)
+    for (size_t y = map->down.top; y < scroll_end(&map->down); y++)
         draw_row(&layout, y, rect_take_top(&area, 1));
 }

@@ -96,8 +96,7 @@ const Pair *lineup_pair(const Lineup *lineup, size_t row, int other)
 
 Value lineup_value(const Ranking *side, guint32 row, const char *name)
 {
-    int param = row == NO_ROW ? -1 : table_find_param(side->table, name);
-    return param < 0 ? value_missing() : table_value(side->table, row, param);
+    return row == NO_ROW ? value_missing() : table_value_named(side->table, row, name);
 }
 
 static double time_of(const Ranking *side, guint32 row)

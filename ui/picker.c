@@ -250,7 +250,7 @@ static void draw_heading(Line heading, Rect line)
 
 static const char *more_mark(const Scroll *scroll, size_t at)
 {
-    if (at + 1 == scroll->top + scroll->page && at + 1 < scroll->count)
+    if (at + 1 == scroll_end(scroll) && at + 1 < scroll->count)
         return "▼";
     return at == scroll->top && at > 1 ? "▲" : "";
 }

@@ -28,3 +28,8 @@ void scroll_fit(Scroll *scroll, int height)
     if (scroll->cursor >= scroll->top + scroll->page)
         scroll->top = scroll->cursor + 1 - scroll->page;
 }
+
+size_t scroll_end(const Scroll *scroll)
+{
+    return MIN(scroll->top + scroll->page, scroll->count);
+}

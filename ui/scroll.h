@@ -24,3 +24,5 @@ typedef struct {
 void scroll_move(Scroll *scroll, Motion motion);
 /* Brings the cursor into the list, and onto a screen of `height` rows. */
 void scroll_fit(Scroll *scroll, int height);
+/* One past the last row on the screen. */
+size_t scroll_end(const Scroll *scroll);

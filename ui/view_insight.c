@@ -208,9 +208,7 @@ static void draw_panes(Rect area)
 
 static void draw_title(const App *app, Rect line)
 {
-    guint failed = 0;
-    for (guint i = 0; i < self.findings.groups->len; i++)
-        failed += ((FailureGroup *)self.findings.groups->pdata[i])->rows->len;
+    guint failed = failures_count(self.findings.groups);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     format_run(name, watch_run(app->run));

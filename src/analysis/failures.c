@@ -101,3 +101,11 @@ GPtrArray *failures_explain(const Table *table, const GArray *rows)
     }
     return groups;
 }
+
+guint failures_count(const GPtrArray *groups)
+{
+    guint count = 0;
+    for (guint i = 0; i < groups->len; i++)
+        count += ((const FailureGroup *)groups->pdata[i])->rows->len;
+    return count;
+}

@@ -16,3 +16,5 @@ typedef struct {
 
 /* Of FailureGroup, the largest first. */
 GPtrArray *failures_explain(const Table *table, const GArray *rows);
+/* The rows of all those groups. */
+guint failures_count(const GPtrArray *groups);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cancel.h"
+#include "base/stats.h"
 
 /* In words of bits read: for one question, and for all of them. */
 enum { QUESTION_EFFORT = 40000000, TOTAL_EFFORT = 200000000 };
@@ -212,18 +213,12 @@ static double *serve(const Solver *solver, size_t skip)
     return least;
 }
 
-static int by_size(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* Bisects the costs for the lowest limit that `slots` configs can keep. */
 static void lower_worst(Solver *solver, size_t slots)
 {
     size_t low = 0, high = solver->costs->configs * solver->costs->problems;
     g_autofree double *limits = g_memdup2(solver->costs->costs, high * sizeof(double));
-    qsort(limits, high, sizeof *limits, by_size);
+    stats_sort(limits, high);
     while (high && isinf(limits[high - 1]))
         high--;
     while (low < high) {

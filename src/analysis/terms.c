@@ -224,10 +224,7 @@ static void append_equality(GString *out, const ParamColumn *column, guint32 ind
     }
     Value value = g_array_index(column->values, Value, index);
     g_string_append_printf(out, "%s %s ", column->param.name, holds ? "==" : "!=");
-    if (value.type == VALUE_TEXT)
-        json_append_text(out, value.text);
-    else
-        value_append(out, value);
+    json_append_literal(out, value);
 }
 
 void terms_append_test(GString *out, const Terms *terms, const Term *term, bool above, double limit)

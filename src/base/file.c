@@ -225,6 +225,14 @@ GStrv folder_list(const char *path)
     return (GStrv)g_ptr_array_free(names, false);
 }
 
+char *file_path_from(const char *folder, const char *path)
+{
+    if (g_path_is_absolute(path))
+        return g_strdup(path);
+    g_autofree char *here = folder ? NULL : g_get_current_dir();
+    return g_build_filename(folder ? folder : here, path, NULL);
+}
+
 char *file_safe_name(const char *text)
 {
     enum { LONGEST = 200, HASH_LENGTH = 17 };

@@ -40,6 +40,8 @@ void file_remove_tree(const char *path);
 /* The names in a folder, sorted; none if it cannot be read. */
 GStrv folder_list(const char *path);
 
+/* `path` as seen from `folder`, or from the working directory if that is NULL. */
+char *file_path_from(const char *folder, const char *path);
 /* `text` as one part of a path: no separator, no leading dot, at most 200 bytes. Texts that
  * had to be changed end in their hash, so two never get one name. */
 char *file_safe_name(const char *text);

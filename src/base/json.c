@@ -57,6 +57,14 @@ void json_append_value(GString *out, Value value)
         json_append_number(out, value.type == VALUE_FLOAT ? value.f : NAN);
 }
 
+void json_append_literal(GString *out, Value value)
+{
+    if (value.type == VALUE_TEXT)
+        json_append_text(out, value.text);
+    else
+        value_append(out, value);
+}
+
 void json_append_numbers(GString *out, const double *numbers, size_t count)
 {
     g_string_append_c(out, '[');

@@ -9,6 +9,8 @@ void json_append_text(GString *out, const char *text);
 /* NaN and the infinities are null. */
 void json_append_number(GString *out, double number);
 void json_append_value(GString *out, Value value);
+/* As an expression or Python reads it: text in JSON's quotes, the rest as value_append prints. */
+void json_append_literal(GString *out, Value value);
 void json_append_numbers(GString *out, const double *numbers, size_t count);
 void json_append_texts(GString *out, const char *const *texts);
 /* `"key": `, after a comma unless it is the first of its object. */

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Hoare's selection: puts the value of rank `k` at `k`, with none smaller after it. */
@@ -121,4 +122,15 @@ double stats_t_critical(double tail, double freedom)
             break;
     }
     return t;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+void stats_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_size);
 }

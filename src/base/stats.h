@@ -1,7 +1,10 @@
-/* Statistics of samples. Inputs are left untouched, and too few values give NAN. */
+/* Statistics of samples. Too few values give NAN. */
 #pragma once
 
 #include <stddef.h>
+
+/* Sorts in place, the least first. No value may be NAN. */
+void stats_sort(double *values, size_t count);
 
 /* The middle value, or the mean of the middle two. */
 double stats_median(const double *values, size_t count);

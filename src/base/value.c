@@ -125,3 +125,8 @@ int value_compare(Value a, Value b)
         return compare_numbers(a, b);
     return a.type == VALUE_TEXT ? strverscmp(a.text, b.text) : 0;
 }
+
+int value_compare_at(const void *a, const void *b)
+{
+    return value_compare(*(const Value *)a, *(const Value *)b);
+}

@@ -79,3 +79,5 @@ bool value_equal(Value a, Value b);
 uint64_t value_hash(Value value);
 /* A total order for sorting: numbers, text (digits in it by size), None, missing. */
 int value_compare(Value a, Value b);
+/* The same, for qsort and bsearch. */
+int value_compare_at(const void *a, const void *b);

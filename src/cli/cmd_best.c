@@ -28,12 +28,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 /* A choice that is made already is made again, from the same run as it is now. */
 static bool choose(Choice *choice, History *history, const Options *options, GError **error)
 {
-    const char *first = options->operands[0];
-    bool names_run = first && !query_is_term(history, first);
+    const char *name = query_run_operand(history, options);
     int64_t again = choice->ranked ? choice->ranked->table->run->id : 0;
     choice_clear(choice);
     choice->ranked = again ? query_rank_run(history, again, options, error)
-                           : query_rank(history, names_run ? first : NULL, options, error);
+                           : query_rank(history, name, options, error);
     if (!choice->ranked)
         return false;
     const Ranking *ranking = choice->ranked->ranking;
@@ -41,7 +40,7 @@ static bool choose(Choice *choice, History *history, const Options *options, GEr
         fail_input(error, "no parameter is known to be tunable; name them with --tune");
         return false;
     }
-    g_auto(GStrv) filters = query_filters(options, names_run);
+    g_auto(GStrv) filters = query_filters(options, name ? 1 : 0);
     if (!(choice->rows = select_rows(ranking, (const char *const *)filters, error)))
         return false;
     CoverGoal goal = {options->cover, options->within > 0 ? 1 + options->within : 0};

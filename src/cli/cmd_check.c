@@ -31,15 +31,14 @@ static int conclude(const Run *run, Audit *audit)
 
 static int check(History *history, const Baseline *baseline, const Options *options, GError **error)
 {
-    const char *first = options->operands[0];
-    bool names_run = first && !query_is_term(history, first);
-    g_autoptr(Ranked) ranked = query_rank(history, names_run ? first : NULL, options, error);
-    g_auto(GStrv) filters = query_filters(options, names_run);
+    const char *name = query_run_operand(history, options);
+    g_autoptr(Ranked) ranked = query_rank(history, name, options, error);
+    g_auto(GStrv) filters = query_filters(options, name ? 1 : 0);
     g_autoptr(GArray) rows =
         ranked ? select_rows(ranked->ranking, (const char **)filters, error) : NULL;
     if (!rows)
         return EXIT_INPUT;
-    Audit audit = {.out = stdout, .file = ranked->table->run->id ? NULL : first};
+    Audit audit = {.out = stdout, .file = ranked->table->run->id ? NULL : name};
     for (guint i = 0; i < rows->len; i++) {
         if (!check_row(baseline, ranked->table, select_at(rows, i), options, &audit, error))
             return EXIT_INPUT;

@@ -6,12 +6,11 @@
 
 static bool show(History *history, const Options *options, GError **error)
 {
-    const char *first = options->operands[0];
-    bool names_run = first && !query_is_term(history, first);
-    g_autoptr(Ranked) ranked = query_rank(history, names_run ? first : NULL, options, error);
+    const char *name = query_run_operand(history, options);
+    g_autoptr(Ranked) ranked = query_rank(history, name, options, error);
     if (!ranked)
         return false;
-    g_auto(GStrv) filters = query_filters(options, names_run);
+    g_auto(GStrv) filters = query_filters(options, name ? 1 : 0);
     if (report_appends(options) && options->output && !g_str_equal(options->output, "-"))
         return report_ranking(NULL, history, ranked->ranking, options, (const char *const *)filters,
                               error);

@@ -52,10 +52,9 @@ static GPtrArray *find_commands(History *history, const Table *table, const GPtr
 
 static bool explain(History *history, const Options *options, Format format, GError **error)
 {
-    const char *first = options->operands[0];
-    bool names_run = first && !query_is_term(history, first);
-    g_auto(GStrv) filters = query_filters(options, names_run);
-    g_autoptr(Ranked) ranked = query_rank(history, names_run ? first : NULL, options, error);
+    const char *name = query_run_operand(history, options);
+    g_auto(GStrv) filters = query_filters(options, name ? 1 : 0);
+    g_autoptr(Ranked) ranked = query_rank(history, name, options, error);
     g_autoptr(GArray) rows =
         ranked ? select_rows(ranked->ranking, (const char *const *)filters, error) : NULL;
     if (!rows)

@@ -5,6 +5,7 @@
 
 #include "analysis/select.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/report.h"
 #include "db/follower.h"
@@ -16,7 +17,7 @@
 static char *base_path(const Options *options, const char *dir)
 {
     const char *name = options->output && !report_appends(options) ? options->output : "output";
-    char *base = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(dir, name, NULL);
+    char *base = file_path_from(dir, name);
     if (g_str_has_suffix(base, ".csv") || g_str_has_suffix(base, ".pkl") ||
         g_str_has_suffix(base, ".txt"))
         *strrchr(base, '.') = '\0';

@@ -8,14 +8,6 @@
 #include "base/words.h"
 #include "expr/expr.h"
 
-static void append_literal(GString *out, Value value)
-{
-    if (value.type == VALUE_TEXT)
-        json_append_text(out, value.text);
-    else
-        value_append(out, value);
-}
-
 static bool is_expressible(const char *name, Value value)
 {
     return expr_can_name(name) && !g_str_equal(name, PARAM_INPUT_ID) &&
@@ -37,7 +29,7 @@ static void append_any(GString *out, Point *const *points, size_t count)
             if (!is_expressible(binding->param.name, binding->value))
                 continue;
             g_string_append_printf(out, " and %s == ", binding->param.name);
-            append_literal(out, binding->value);
+            json_append_literal(out, binding->value);
         }
     }
     g_string_append_c(out, ')');
@@ -63,7 +55,7 @@ static void add_values_term(GPtrArray *terms, const GPtrArray *points, const cha
         plain &= is_plain(word);
         expressible &= is_expressible(name, value);
         g_string_append_printf(words, "%s%s", i ? "," : "", word);
-        append_literal(g_string_append(literals, i ? ", " : ""), value);
+        json_append_literal(g_string_append(literals, i ? ", " : ""), value);
     }
     if (plain)
         words_add_printf(terms, "%s=%s", name, words->str);

@@ -19,6 +19,12 @@ bool query_is_term(History *history, const char *operand)
            !query_is_file(history, operand);
 }
 
+const char *query_run_operand(History *history, const Options *options)
+{
+    const char *first = options->operands[0];
+    return first && !query_is_term(history, first) ? first : NULL;
+}
+
 GStrv query_filters(const Options *options, int first)
 {
     g_autoptr(GStrvBuilder) terms = g_strv_builder_new();

@@ -8,6 +8,8 @@ History *query_open_history(const Options *options, HistoryMode mode, GError **e
 
 /* Whether an operand is a filter's term rather than a run. */
 bool query_is_term(History *history, const char *operand);
+/* The first operand if it names a run or a file; otherwise NULL. */
+const char *query_run_operand(History *history, const Options *options);
 /* The operands from `first` on, then every --filter. */
 GStrv query_filters(const Options *options, int first);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/words.h"
 
 typedef struct {
@@ -13,8 +14,7 @@ typedef struct {
 
 static void add_file(Scan *scan, const char *folder, const char *name)
 {
-    g_autofree char *path =
-        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *path = file_path_from(folder, name);
     char *real = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
     if (real && g_hash_table_add(scan->seen, real))
         words_add(scan->files, path);

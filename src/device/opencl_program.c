@@ -26,8 +26,7 @@ static void append_define(GString *text, const char *define)
  * descriptor, which stays open until the compiler exits. */
 static void append_folder(GString *options, const char *given)
 {
-    g_autofree char *here = g_get_current_dir();
-    g_autofree char *folder = g_build_filename(g_path_is_absolute(given) ? "" : here, given, NULL);
+    g_autofree char *folder = file_path_from(NULL, given);
     if (!strpbrk(folder, " \t\n\"'\\")) {
         g_string_append_printf(options, " -I %s", folder);
         return;

@@ -94,9 +94,7 @@ static void print_importance(FILE *out, Format format, const GPtrArray *all)
 
 static void print_for_people(FILE *out, Format format, const Reasons *reasons)
 {
-    guint groups = reasons->failures->len, failed = 0;
-    for (guint i = 0; i < groups; i++)
-        failed += ((FailureGroup *)reasons->failures->pdata[i])->rows->len;
+    guint groups = reasons->failures->len, failed = failures_count(reasons->failures);
     g_autofree char *run = listing_title(reasons->table->run);
     g_autofree char *title = g_strdup_printf("%s: %u of %zu failed", run, failed, reasons->points);
     format_print_line(out, format, STYLE_STRONG, title);

@@ -100,13 +100,11 @@ static bool ship_vllm(Shipment *shipment, GError **error)
 
 static void append_python(GString *out, Value value)
 {
-    if (value.type == VALUE_TEXT)
-        json_append_text(out, value.text);
-    else if (value.type == VALUE_FLOAT && !isfinite(value.f))
+    if (value.type == VALUE_FLOAT && !isfinite(value.f))
         g_string_append_printf(out, "float(\"%s\")",
                                isnan(value.f) ? "nan" : (value.f < 0 ? "-inf" : "inf"));
     else
-        value_append(out, value);
+        json_append_literal(out, value);
 }
 
 static void append_triton_config(Shipment *shipment, guint entry)

@@ -108,16 +108,10 @@ static Mark make_mark(Builder *builder, const Ranking *ranking, size_t row)
     return mark;
 }
 
-static Value value_named(const Table *table, size_t row, const char *name)
-{
-    int param = table_find_param(table, name);
-    return param < 0 ? value_missing() : table_value(table, row, param);
-}
-
 static void append_bindings(GString *out, const Table *table, size_t row, const GPtrArray *names)
 {
     for (guint i = 0; i < names->len; i++) {
-        Value value = value_named(table, row, names->pdata[i]);
+        Value value = table_value_named(table, row, names->pdata[i]);
         if (value.type == VALUE_MISSING)
             continue;
         g_string_append_printf(out, "%s%s=", out->len ? " " : "", (char *)names->pdata[i]);
@@ -146,11 +140,11 @@ static Place place_row(Builder *builder, const ChartRun *run, size_t row)
     if (options->kind == CHART_BARS)
         place.column = value_text(shared ? problem : describe("", table, row, builder->config));
     else if (heat)
-        place.series = value_named(table, row, options->y);
+        place.series = table_value_named(table, row, options->y);
     else if (shared && *problem)
         place.series = value_text(problem);
     if (options->x)
-        place.column = value_named(table, row, options->x);
+        place.column = table_value_named(table, row, options->x);
     return place;
 }
 
@@ -208,7 +202,8 @@ static bool varies(const Builder *builder, const char *name)
     for (size_t run = 0; run < builder->count; run++) {
         const GArray *rows = builder->selections->pdata[run];
         for (guint i = 0; i < rows->len; i++) {
-            Value value = value_named(builder->runs[run].ranking->table, select_at(rows, i), name);
+            Value value =
+                table_value_named(builder->runs[run].ranking->table, select_at(rows, i), name);
             if (any && !value_equal(first, value))
                 return true;
             first = value;
@@ -275,11 +270,6 @@ static bool select_run(Builder *builder, const ChartRun *run, GError **error)
     return rows->len || fail_input(error, "%s: no result matches", run->name);
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return value_compare(*(const Value *)a, *(const Value *)b);
-}
-
 static bool cut(GArray *keys, size_t most)
 {
     bool over = keys->len > most;
@@ -302,9 +292,9 @@ static void tidy(Chart *chart, size_t groups)
     for (guint i = 0; i < chart->panels->len; i++) {
         Panel *panel = chart->panels->pdata[i];
         if (chart->kind != CHART_BARS)
-            g_array_sort(panel->columns, compare_values);
+            g_array_sort(panel->columns, value_compare_at);
         if (chart->kind == CHART_HEAT) {
-            g_array_sort(panel->series, compare_values);
+            g_array_sort(panel->series, value_compare_at);
             over |= cut(panel->series, most);
         }
         if (chart->kind == CHART_BARS || chart->kind == CHART_HEAT)

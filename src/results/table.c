@@ -78,6 +78,12 @@ int table_find_param(const Table *table, const char *name)
     return -1;
 }
 
+Value table_value_named(const Table *table, size_t row, const char *name)
+{
+    int param = table_find_param(table, name);
+    return param < 0 ? value_missing() : table_value(table, row, param);
+}
+
 int table_find_metric(const Table *table, const char *name)
 {
     for (int i = 0; i < (int)table->metrics->len; i++) {

@@ -108,3 +108,5 @@ Point *table_point(const Table *table, size_t row);
 /* -1 if there is none of that name. */
 int table_find_param(const Table *table, const char *name);
 int table_find_metric(const Table *table, const char *name);
+/* VALUE_MISSING if the row, or the table, has no such parameter. */
+Value table_value_named(const Table *table, size_t row, const char *name);

@@ -6,11 +6,6 @@
 
 enum { MOST_PRODUCTS = 12 };
 
-static int compare_values(const void *a, const void *b)
-{
-    return value_compare(*(const Value *)a, *(const Value *)b);
-}
-
 static bool is_power_of_two(Value value)
 {
     int exponent;
@@ -70,7 +65,7 @@ static Axis *axis_new(const char *name, const Value *values, int count)
     axis->values = g_memdup2(values, count * sizeof *values);
     axis->count = count;
     axis->levels = MIN(count + 1, MOST_LEVELS);
-    qsort(axis->values, count, sizeof *values, compare_values);
+    qsort(axis->values, count, sizeof *values, value_compare_at);
     for (int a = 0; a < axis->levels; a++) {
         for (int b = 0; b < axis->levels; b++) {
             if (a != b)
@@ -147,7 +142,7 @@ void coding_free(Coding *coding)
 
 int coding_place(const Axis *axis, Value value)
 {
-    const Value *found = bsearch(&value, axis->values, axis->count, sizeof value, compare_values);
+    const Value *found = bsearch(&value, axis->values, axis->count, sizeof value, value_compare_at);
     return found ? (int)(found - axis->values) : -1;
 }
 

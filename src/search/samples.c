@@ -1,7 +1,6 @@
 #include "search/samples.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/stats.h"
 
@@ -81,12 +80,6 @@ int samples_under(const Samples *samples, double limit)
     return under;
 }
 
-static int compare_costs(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 double samples_score(const Samples *samples)
 {
     int count;
@@ -94,7 +87,7 @@ double samples_score(const Samples *samples)
     if (!count)
         return INFINITY;
     g_autofree double *costs = g_memdup2(trusted, count * sizeof(double));
-    qsort(costs, count, sizeof(double), compare_costs);
+    stats_sort(costs, count);
     double mean = stats_mean(costs, count), squares = 0;
     for (int i = 0; i < count; i++)
         squares += (costs[i] - mean) * (costs[i] - mean);

@@ -25,8 +25,7 @@ UUID = "GPU-0000000{}-aaaa-bbbb-cccc-dddddddddddd".format
 
 @pytest.fixture(autouse=True)
 def four_gpus(kb):
-    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
-    kb.env.update(PATH=f"{kb.source_dir}/tests/standins:{kb.env['PATH']}", STANDIN_GPUS="4")
+    kb.add_gpus(4)
 
 
 def spec(kb, body="", problems=1, configs=4, name="s", **keys):

@@ -30,11 +30,6 @@ def race(kb, values=FIELD, race=SHORT, **keys):
     return sweep(kb, values, BENCH, **{"race": race, "problem": [], **keys})
 
 
-def add_gpus(kb):
-    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
-    kb.env.update(PATH=f"{kb.source_dir}/tests/standins:{kb.env['PATH']}", STANDIN_GPUS="2")
-
-
 def stages(kb):
     rows = kb.rows("show")
     assert not any("racing" in row["flags"] for row in rows)
@@ -116,7 +111,7 @@ def test_good_enough_skips_the_rest_unbuilt(kb, limit):
 
 def test_good_enough_ends_a_grid(kb):
     """Builds after the first wait for the race to be won."""
-    add_gpus(kb)
+    kb.add_gpus(2)
     kb.write("x.c", "")
     wait = f"[ $1 = 10 ] || until {LEADERS_KNOWN}; do sleep 0.02; done"
     kb.write("make.sh", f'{wait}; echo $1 >>built; echo $1 >"$2"')
@@ -194,7 +189,7 @@ def test_reuse_races_only_when_there_is_a_newcomer(kb):
 @pytest.mark.parametrize("dies_when", ["false", IN_RACE, IN_FINAL], ids=["never", "race", "final"])
 def test_finalists_meet_on_one_device(kb, dies_when):
     """A time's last digit names its device, which may die in the race or in the final."""
-    add_gpus(kb)
+    kb.add_gpus(2)
     dies = f"{dies_when} && mkdir once && : >dead.$D"
     kb.write("any", f"{dies}; test -e dead.$D && exit 1; time=$T.$D")
     kb("run", race(kb), "--num-gpu", 2)

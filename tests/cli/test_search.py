@@ -183,8 +183,7 @@ def test_a_partition_deals_out_problems_or_shapes(kb):
 
 @pytest.mark.threads
 def test_several_devices_share_the_problems(kb):
-    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
-    kb.env.update(PATH=f"{kb.source_dir}/tests/standins:{kb.env['PATH']}", STANDIN_GPUS="2")
+    kb.add_gpus(2)
     spec(kb, problems=3)
     points = search(kb, "--budget", 4, "--num-gpu", 2)
     assert problems_of(points) == problems_of(set(points)) == sorted([1, 2, 3] * 4)
