@@ -109,11 +109,12 @@ def test_ten_thousand_random_keys(tui, spec, two_runs):
     chance = random.Random(2)
     screen = tui(spec, "1", "2", size=(40, 12))
     screen.wait("Compare")
-    for _ in range(10):
+    # A wait after each thousand: one for them all would time the machine, not look for a hang.
+    for batch in range(10):
         screen.type("".join(chance.choices(keys, k=1000)) + "\r")
-    screen.press("C-u", "Enter", "C-u", "Enter", "4", "/", "C-u", *"M=4242")
-    screen.wait("/ M=4242")
-    screen.press("Enter")
+        screen.press("C-u", "Enter", "C-u", "Enter", "4", "/", "C-u", *f"M=4242{batch}")
+        screen.wait(f"/ M=4242{batch}")
+        screen.press("C-u", "Enter")
     screen.quit()
 
 
