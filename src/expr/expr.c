@@ -26,6 +26,7 @@ Expr *expr_new(const char *source, GError **error)
         return NULL;
     }
     g_ptr_array_add(expr->names, NULL);
+    expr->code = integer_compile(expr->root);
     return g_steal_pointer(&expr);
 }
 
@@ -35,6 +36,7 @@ void expr_free(Expr *expr)
         return;
     machine_clear(&expr->machine);
     g_ptr_array_unref(expr->names);
+    g_free(expr->code);
     g_free(expr->source);
     g_free(expr);
 }
@@ -78,10 +80,11 @@ ExprOutcome expr_eval(const Expr *expr, const Value *values, Value *result, GErr
 
 ExprOutcome expr_test(const Expr *expr, const Value *values, bool *truth, GError **error)
 {
-    int64_t quick = integer_eval(expr->root, values);
-    *truth = quick != 0;
-    if (quick != INTEGER_UNKNOWN)
+    int64_t quick;
+    if (integer_run(expr->code, values, &quick)) {
+        *truth = quick != 0;
         return EXPR_OK;
+    }
     Machine machine;
     machine_start(&machine);
     Value value = tree_eval(&machine, expr, expr->root, values);

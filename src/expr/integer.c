@@ -1,82 +1,174 @@
+/* Each step works on one running total, with an operand that it names itself. So the usual rule,
+ * which leans to the left, takes one step for each operator. */
 #include "expr/integer.h"
 
-static inline int64_t of_value(Value value)
+/* Longer code is not made. A chain of comparisons repeats its inner operands, so the tree's size
+ * is no bound. */
+enum { MAX_LENGTH = 1024, MAX_SAVED = 8 };
+
+/* What a step can do besides an Operator. */
+enum { DO_LOAD = OP_IS_NOT + 1, DO_SAVE, DO_JUMP_IF_FALSE, DO_JUMP_IF_TRUE, DO_FINISH, DO_GIVE_UP };
+
+/* Of the operand. Where that is the total, a saved value takes the total's place. */
+typedef enum { FROM_STEP, FROM_VARIABLE, FROM_TOTAL } Source;
+
+struct IntegerCode {
+    int action;
+    Source source;
+    int64_t number; /* the operand itself, a slot, or the step to jump to */
+};
+typedef IntegerCode Step;
+
+static bool is_leaf(const Node *node)
 {
-    return value.type == VALUE_INT || value.type == VALUE_BOOL ? value.i : INTEGER_UNKNOWN;
+    return node->kind == NODE_VARIABLE || (node->kind == NODE_CONSTANT && is_integer(node->value));
 }
 
-static inline int64_t operand(const Node *node, const Value *variables)
+static void emit(GArray *steps, int action, Source source, int64_t number)
 {
-    if (node->kind == NODE_VARIABLE)
-        return of_value(variables[node->slot]);
-    return node->kind == NODE_CONSTANT ? of_value(node->value) : integer_eval(node, variables);
+    g_array_append_vals(steps, &(Step){action, source, number}, 1);
 }
 
-static inline int64_t apply(Operator op, int64_t a, int64_t b)
+static void emit_on_leaf(GArray *steps, int action, const Node *leaf)
 {
-    if (a == INTEGER_UNKNOWN || b == INTEGER_UNKNOWN)
-        return INTEGER_UNKNOWN;
-    switch (op) {
-    case OP_ADD:
-        return __builtin_add_overflow(a, b, &a) ? INTEGER_UNKNOWN : a;
-    case OP_SUBTRACT:
-        return __builtin_sub_overflow(a, b, &a) ? INTEGER_UNKNOWN : a;
-    case OP_MULTIPLY:
-        return __builtin_mul_overflow(a, b, &a) ? INTEGER_UNKNOWN : a;
-    case OP_FLOOR_DIVIDE: /* C and Python agree only on these signs */
-        return a >= 0 && b > 0 ? a / b : INTEGER_UNKNOWN;
-    case OP_MODULO:
-        return a >= 0 && b > 0 ? a % b : INTEGER_UNKNOWN;
-    case OP_LESS:
-        return a < b;
-    case OP_LESS_EQUAL:
-        return a <= b;
-    case OP_GREATER:
-        return a > b;
-    case OP_GREATER_EQUAL:
-        return a >= b;
-    case OP_EQUAL:
-        return a == b;
-    case OP_NOT_EQUAL:
-        return a != b;
-    default:
-        return INTEGER_UNKNOWN;
+    if (leaf->kind == NODE_VARIABLE)
+        emit(steps, action, FROM_VARIABLE, leaf->slot);
+    else
+        emit(steps, action, FROM_STEP, leaf->value.i);
+}
+
+/* Leaves the node's value in the total. The first `saved` slots are in use. */
+static void emit_node(GArray *steps, const Node *node, int saved);
+
+static void emit_binary(GArray *steps, Operator op, const Node *left, const Node *right, int saved)
+{
+    emit_node(steps, left, saved);
+    if (is_leaf(right)) {
+        emit_on_leaf(steps, (int)op, right);
+    } else if (saved < MAX_SAVED) {
+        emit(steps, DO_SAVE, FROM_STEP, saved);
+        emit_node(steps, right, saved + 1);
+        emit(steps, (int)op, FROM_TOTAL, saved);
+    } else {
+        emit(steps, DO_GIVE_UP, FROM_STEP, 0);
     }
 }
 
-static int64_t compare(const Node *node, const Value *variables)
+/* `and`, `or` and comparisons: the first link that settles the answer is the answer. */
+static void emit_chain(GArray *steps, const Node *node, int saved)
 {
-    int64_t left = operand(node->first, variables), holds = 1;
-    for (const Node *next = node->first->next; next && holds == 1; next = next->next) {
-        int64_t right = operand(next, variables);
-        holds = apply(next->comparison, left, right);
-        left = right;
+    bool compares = node->kind == NODE_COMPARE;
+    g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(unsigned));
+    for (const Node *link = node->first; link; link = link->next) {
+        if (compares)
+            emit_binary(steps, link->next->comparison, link, link->next, saved);
+        else
+            emit_node(steps, link, saved);
+        if ((compares ? link->next : link) == node->last)
+            break;
+        g_array_append_val(jumps, steps->len);
+        emit(steps, node->kind == NODE_OR ? DO_JUMP_IF_TRUE : DO_JUMP_IF_FALSE, FROM_STEP, 0);
     }
-    return holds;
+    for (unsigned i = 0; i < jumps->len; i++)
+        g_array_index(steps, Step, g_array_index(jumps, unsigned, i)).number = steps->len;
 }
 
-static int64_t connect(const Node *node, const Value *variables)
+static void emit_node(GArray *steps, const Node *node, int saved)
 {
-    for (const Node *child = node->first;; child = child->next) {
-        int64_t value = operand(child, variables);
-        if (value == INTEGER_UNKNOWN || !child->next || (value != 0) == (node->kind == NODE_OR))
-            return value;
+    if (steps->len > MAX_LENGTH)
+        return;
+    if (is_leaf(node)) {
+        emit_on_leaf(steps, DO_LOAD, node);
+    } else if (node->kind == NODE_BINARY) {
+        emit_binary(steps, node->op, node->first, node->last, saved);
+    } else if (node->kind == NODE_COMPARE || node->kind == NODE_AND || node->kind == NODE_OR) {
+        emit_chain(steps, node, saved);
+    } else if (node->kind == NODE_NOT) {
+        emit_node(steps, node->first, saved);
+        emit(steps, OP_EQUAL, FROM_STEP, 0);
+    } else {
+        emit(steps, DO_GIVE_UP, FROM_STEP, 0);
     }
 }
 
-int64_t integer_eval(const Node *node, const Value *variables)
+IntegerCode *integer_compile(const Node *root)
 {
-    switch (node->kind) {
-    case NODE_BINARY:
-        return apply(node->op, operand(node->first, variables), operand(node->last, variables));
-    case NODE_COMPARE:
-        return compare(node, variables);
-    case NODE_AND:
-    case NODE_OR:
-        return connect(node, variables);
-    case NODE_NOT:
-        return apply(OP_EQUAL, operand(node->first, variables), 0);
-    default:
-        return INTEGER_UNKNOWN;
+    GArray *steps = g_array_new(false, false, sizeof(Step));
+    emit_node(steps, root, 0);
+    if (steps->len > MAX_LENGTH)
+        g_array_set_size(steps, 0);
+    emit(steps, steps->len ? DO_FINISH : DO_GIVE_UP, FROM_STEP, 0);
+    return (void *)g_array_free(steps, false);
+}
+
+bool integer_run(const IntegerCode *code, const Value *variables, int64_t *result)
+{
+    int64_t total = 0, saved[MAX_SAVED] = {0};
+    for (const Step *next = code;;) {
+        const Step *step = next++;
+        int64_t operand = step->number;
+        if (step->source == FROM_VARIABLE) {
+            if (!is_integer(variables[operand]))
+                return false;
+            operand = variables[operand].i;
+        } else if (step->source == FROM_TOTAL) {
+            operand = total;
+            total = saved[step->number];
+        }
+        switch (step->action) {
+        case DO_LOAD:
+            total = operand;
+            break;
+        case DO_SAVE:
+            saved[operand] = total;
+            break;
+        case DO_JUMP_IF_FALSE:
+            next = total ? next : code + operand;
+            break;
+        case DO_JUMP_IF_TRUE:
+            next = total ? code + operand : next;
+            break;
+        case DO_FINISH:
+            *result = total;
+            return true;
+        case OP_ADD:
+            if (__builtin_add_overflow(total, operand, &total))
+                return false;
+            break;
+        case OP_SUBTRACT:
+            if (__builtin_sub_overflow(total, operand, &total))
+                return false;
+            break;
+        case OP_MULTIPLY:
+            if (__builtin_mul_overflow(total, operand, &total))
+                return false;
+            break;
+        case OP_FLOOR_DIVIDE:
+        case OP_MODULO:
+            if (total < 0 || operand <= 0) /* C and Python agree only on the other signs */
+                return false;
+            total = step->action == OP_MODULO ? total % operand : total / operand;
+            break;
+        case OP_LESS:
+            total = total < operand;
+            break;
+        case OP_LESS_EQUAL:
+            total = total <= operand;
+            break;
+        case OP_GREATER:
+            total = total > operand;
+            break;
+        case OP_GREATER_EQUAL:
+            total = total >= operand;
+            break;
+        case OP_EQUAL:
+            total = total == operand;
+            break;
+        case OP_NOT_EQUAL:
+            total = total != operand;
+            break;
+        default:
+            return false;
+        }
     }
 }

@@ -1,10 +1,11 @@
-/* A quick way through the commonest rules: those on integers alone. */
+/* A quick way through the commonest rules: bytecode for integers alone. */
 #pragma once
 
 #include "expr/tree.h"
 
-/* What tree_eval would give, with a bool as 0 or 1. INTEGER_UNKNOWN on meeting any other type,
- * an overflow, an error, or a rarer operator. */
-int64_t integer_eval(const Node *node, const Value *variables);
+/* Of a resolved tree. The caller frees it with g_free. */
+IntegerCode *integer_compile(const Node *root);
 
-#define INTEGER_UNKNOWN INT64_MIN
+/* Sets `*result` to what tree_eval would give, with a bool as 0 or 1. False on meeting any other
+ * type, an overflow, an error, or a rarer operator. */
+bool integer_run(const IntegerCode *code, const Value *variables, int64_t *result);

@@ -62,8 +62,11 @@ typedef struct Node {
     };
 } Node;
 
+typedef struct IntegerCode IntegerCode;
+
 struct Expr {
     Node *root;
+    IntegerCode *code; /* NULL in a parameter's text, which is evaluated once */
     int local_count;
     GPtrArray *names; /* NULL in a parameter's text, which has no variables */
     char *source;
