@@ -29,7 +29,7 @@ typedef struct {
 static void print_label(const Printer *printer, const Point *point)
 {
     const GString *line = labeler_line(printer->labeler, point);
-    fwrite(line->str, 1, line->len, printer->out);
+    fwrite_unlocked(line->str, 1, line->len, printer->out);
 }
 
 static void print_row(const Printer *printer, const Point *point)

@@ -2,31 +2,40 @@
 
 #include "base/text.h"
 
+enum { SPELLING_BITS = 10 };
+
+typedef struct {
+    Binding binding;
+    GString *text; /* NULL until first used */
+} Spelling;
+
 struct Labeler {
     GString *line;
     Point *last;
     size_t *starts; /* in `line`, of each binding of `last` and of the newline */
     Point *single;  /* room for one binding */
+    Spelling spellings[1 << SPELLING_BITS]; /* by hash; a newer one takes the place */
 };
 
-/* Makes the line safe from `start` on. */
-static void make_printable(GString *line, size_t start)
+static void make_printable(GString *text)
 {
     bool plain = true;
-    for (size_t i = start; i < line->len; i++)
-        plain &= line->str[i] >= ' ' && line->str[i] <= '~';
+    for (size_t i = 0; i < text->len; i++)
+        plain &= text->str[i] >= ' ' && text->str[i] <= '~';
     if (plain)
         return;
-    g_autofree char *printable = text_printable(line->str + start, false);
-    g_string_append(g_string_truncate(line, start), printable);
+    g_autofree char *printable = text_printable(text->str, false);
+    g_string_assign(text, printable);
 }
 
 Labeler *labeler_new(const char *stem, int most)
 {
-    Labeler *labeler = g_new(Labeler, 1);
-    *labeler =
-        (Labeler){g_string_new(stem), point_new(most), g_new(size_t, most + 1), point_new(1)};
-    make_printable(labeler->line, 0);
+    Labeler *labeler = g_new0(Labeler, 1);
+    labeler->line = g_string_new(stem);
+    labeler->last = point_new(most);
+    labeler->starts = g_new(size_t, most + 1);
+    labeler->single = point_new(1);
+    make_printable(labeler->line);
     labeler->last->count = 0;
     labeler->starts[0] = labeler->line->len;
     return labeler;
@@ -36,6 +45,10 @@ void labeler_free(Labeler *labeler)
 {
     if (!labeler)
         return;
+    for (size_t i = 0; i < G_N_ELEMENTS(labeler->spellings); i++) {
+        if (labeler->spellings[i].text)
+            g_string_free(labeler->spellings[i].text, true);
+    }
     g_string_free(labeler->line, true);
     point_free(labeler->last);
     point_free(labeler->single);
@@ -50,6 +63,20 @@ static bool is_same(const Binding *a, const Binding *b)
            a->param.name == b->param.name && a->param.flags == b->param.flags;
 }
 
+/* Lent until the next call. */
+static const GString *spell(Labeler *labeler, const Binding *binding)
+{
+    uint64_t key = (uint64_t)binding->value.i + (uintptr_t)binding->param.name;
+    Spelling *spelling = &labeler->spellings[key * 0x9e3779b97f4a7c15 >> (64 - SPELLING_BITS)];
+    if (spelling->text && is_same(&spelling->binding, binding))
+        return spelling->text;
+    spelling->binding = labeler->single->bindings[0] = *binding;
+    spelling->text = spelling->text ? g_string_truncate(spelling->text, 0) : g_string_new(NULL);
+    point_append_label(spelling->text, labeler->single, "");
+    make_printable(spelling->text);
+    return spelling->text;
+}
+
 const GString *labeler_line(Labeler *labeler, const Point *point)
 {
     Point *last = labeler->last;
@@ -59,9 +86,9 @@ const GString *labeler_line(Labeler *labeler, const Point *point)
         at++;
     GString *line = g_string_truncate(labeler->line, labeler->starts[at]);
     for (; at < point->count; at++) {
-        labeler->single->bindings[0] = last->bindings[at] = point->bindings[at];
-        point_append_label(line, labeler->single, "");
-        make_printable(line, labeler->starts[at]);
+        last->bindings[at] = point->bindings[at];
+        const GString *text = spell(labeler, &point->bindings[at]);
+        g_string_append_len(line, text->str, (gssize)text->len);
         labeler->starts[at + 1] = line->len;
     }
     last->count = point->count;

@@ -1,4 +1,5 @@
-/* Labels a run of points, spelling out only the end in which each differs from the last. */
+/* Labels a run of points. Only the end in which each differs from the last is written, from the
+ * spellings of recent values. */
 #pragma once
 
 #include "base/point.h"

@@ -242,3 +242,8 @@ def test_a_later_rule_hides_no_overflow_or_wrong_type(kb, rule):
 def test_labels_tell_apart_equal_values_of_neighbouring_points(kb):
     spec = "params: [{a: 1, b: 2}, {a: 1}, {a: true}, {a: 1.0}, {$a: 1.0}]"
     assert mesh(kb, spec) == ["k/a=1/b=2", "k/a=1", "k/a=True", "k/a=1.0", "k/$a=1.0"]
+
+
+def test_labels_of_more_values_than_are_remembered(kb):
+    expected = [f"k/a={a}/b={b}" for a in range(3) for b in range(3000)]
+    assert mesh(kb, "params: {a: range(3), b: range(3000)}") == expected
