@@ -21,14 +21,22 @@ GArray *memo_list_new(const Nest *nest);
 /* Evaluates a check, in which a missing name is a pass. */
 Answer memo_evaluate(Nest *nest, int check);
 
-/* The same, if it is not yet known. `indices` has the index of each loop's value. */
+/* Where a memo that keeps answers has this one. `indices` has the index of each loop's value. The
+ * answers for the later values of the check's innermost loop follow it. */
+static inline uint8_t *memo_place(const Memo *memo, const unsigned *indices)
+{
+    uint8_t *answer = memo->answers;
+    for (int i = 0; i < memo->term_count; i++)
+        answer += (size_t)indices[memo->terms[i].loop] * memo->terms[i].stride;
+    return answer;
+}
+
+/* Evaluates a check if its answer is not yet known. */
 static inline Answer memo_answer(const Memo *memo, Nest *nest, int check, const unsigned *indices)
 {
     if (!memo->answers)
         return memo_evaluate(nest, check);
-    uint8_t *answer = memo->answers;
-    for (int i = 0; i < memo->term_count; i++)
-        answer += (size_t)indices[memo->terms[i].loop] * memo->terms[i].stride;
+    uint8_t *answer = memo_place(memo, indices);
     if (*answer == ANSWER_NONE)
         *answer = memo_evaluate(nest, check);
     return *answer;

@@ -23,10 +23,11 @@ typedef struct {
 } Verdict;
 
 typedef struct {
-    Verdict verdict; /* with this level's checks made */
-    unsigned end;    /* how many values are taken by the loop that leads to this level */
-    double size;     /* the raw points that a place at this level stands for */
-    int cut_turn;    /* a rejection up to this turn is known to be final here */
+    Verdict verdict;      /* with this level's checks made */
+    unsigned end;         /* how many values are taken by the loop that leads to this level */
+    double size;          /* the raw points that a place at this level stands for */
+    int cut_turn;         /* a rejection up to this turn is known to be final here */
+    const uint8_t *sieve; /* by value of the loop: ANSWER_REJECT where it needs no visit; or NULL */
 } Frame;
 
 typedef struct {
@@ -139,16 +140,43 @@ static bool enter_next_nest(Walk *walk)
     return true;
 }
 
+/* As a loop starts: what its level's first rule has answered before, if a rejection by that rule
+ * is the last word. A count has to see the rejections that it tallies. */
+static const uint8_t *find_sieve(const Walk *walk, int level)
+{
+    int check = walk->nest.first_check[level];
+    bool tallies = walk->count && (walk->count->removed || level == walk->filter_level);
+    if (check < 0 || tallies || check > walk->frames[level].cut_turn ||
+        check > walk->frames[level - 1].verdict.turn)
+        return NULL;
+    const Memo *memo = &g_array_index(walk->memos, Memo, check);
+    return memo->answers ? memo_place(memo, walk->indices) : NULL;
+}
+
+/* Gives the loop that leads to `level` its first value from `index` on that needs a visit. */
+static inline bool seek(Walk *walk, int level, unsigned index)
+{
+    const Frame *frame = &walk->frames[level];
+    while (frame->sieve && index < frame->end && frame->sieve[index] == ANSWER_REJECT)
+        index++;
+    walk->indices[level - 1] = index;
+    return index < frame->end;
+}
+
 /* Gives a loop its next value. False once the nest is done. */
 static bool move(Walk *walk)
 {
     Nest *nest = &walk->nest;
     int level = walk->level;
-    if (walk->descend)
+    bool starts = walk->descend;
+    if (starts) {
         walk->indices[level++] = 0;
-    while (!walk->descend && level > 0 && ++walk->indices[level - 1] == walk->frames[level].end)
-        level--;
+        walk->frames[level].sieve = find_sieve(walk, level);
+    }
+    for (; level > 0 && !seek(walk, level, starts ? 0 : walk->indices[level - 1] + 1); level--)
+        starts = false;
     walk->level = level;
+    walk->descend = false;
     if (level == 0)
         return false;
     const Range *loop = nest->loops[level - 1];
