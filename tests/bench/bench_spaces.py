@@ -36,12 +36,11 @@ MILLION = (
     + "".join(f"  {name}: range(10)\n" for name in "abcde")
     + "rules: ['(a + b + c + d + e + f) % 11 != 0', 'a * b * c + d * e * f < 4096']\n"
 )
+TRILLION = "params:\n" + "".join(f"  {name}: range(1, 101)\n" for name in "abcdef")
 # The second rule can cut off loops only once the first is known to have no error.
-HUGE = (
-    "params:\n"
-    + "".join(f"  {name}: range(1, 101)\n" for name in "abcdef")
-    + "rules: ['(a * b + c * d + e) % f == 0', 'a + b > 190']\n"
-)
+HUGE = TRILLION + "rules: ['(a * b + c * d + e) % f == 0', 'a + b > 190']\n"
+# Exactly one point in 10,000 is valid.
+SPARSE = TRILLION + "rules: ['(a + c + e) % 100 == 0', '(b + d + f) % 100 == 0']\n"
 
 
 def counts_and_times(*command, given=None):
@@ -73,6 +72,12 @@ def published_spaces(corpus):
     yield Figure("eight spaces, each point visited", visited, "Kernel Tuner", theirs, limit=1 / 30)
 
 
+def cpu_ms(child):
+    """Waits for it to end."""
+    usage = os.wait4(child.pid, 0)[2]
+    return 1000 * (usage.ru_utime + usage.ru_stime)
+
+
 def cost_of_lines(count, *args):
     """The CPU ms of `kbench mesh` when so many lines are read, and its peak MB near their end."""
     with subprocess.Popen([KBENCH, "mesh", *args], stdout=subprocess.PIPE) as child:
@@ -82,13 +87,22 @@ def cost_of_lines(count, *args):
             if not child.stdout.readline():
                 raise SystemExit(f"kbench mesh {' '.join(args)} is {left} lines short")
         child.stdout.close()
-        usage = os.wait4(child.pid, 0)[2]
-    return 1000 * (usage.ru_utime + usage.ru_stime), peak
+        return cpu_ms(child), peak
+
+
+def cost_of_a_random_point(seed):
+    """In CPU ms."""
+    command = [KBENCH, "mesh", "sparse.yaml", "--sample", "1", "--seed", str(seed)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
+        if len(child.stdout.readlines()) != 1:
+            raise SystemExit(f"seed {seed} gives no single point")
+        return cpu_ms(child)
 
 
 def measure(folder):
     (folder / "million.yaml").write_text(MILLION)
     (folder / "huge.yaml").write_text(HUGE)
+    (folder / "sparse.yaml").write_text(SPARSE)
     runs = [cost_of_lines(10**6, "million.yaml") for _ in range(9)]
     ms, megabytes = map(median, zip(*runs))
     yield Figure("a million points printed", ms, "allowed", 260, limit=1)
@@ -96,6 +110,8 @@ def measure(folder):
     for page, args in ("first", []), ("filtered", ["--filter", "c + d > 150", "--filter", "e=7"]):
         ms, _ = cost_of_lines(50, "huge.yaml", *args)
         yield Figure(f"{page} page of 10^12 raw points", ms, "allowed", 100, limit=1)
+    ms = max(map(cost_of_a_random_point, range(1, 31)))
+    yield Figure("a random valid point of 10^12 raw ones", ms, "allowed", 100, limit=1)
     if corpus := os.environ.get("KBENCH_CORPUS"):
         yield from published_spaces(Path(corpus))
     else:
