@@ -30,11 +30,9 @@ static GArray *rows_of(const Lineup *lineup, bool base)
 }
 
 /* Winners are shown with all that was tuned, even what they have in common. */
-static void add_params(Lineup *lineup, bool base, bool problem, bool winners)
+static void add_params(Lineup *lineup, const Ranking *side, const GArray *rows, bool problem,
+                       bool winners)
 {
-    const Comparison *first = lineup_comparison(lineup, 0);
-    const Ranking *side = base ? first->base : first->other;
-    g_autoptr(GArray) rows = rows_of(lineup, base);
     for (int i = 0; i < (int)side->table->params->len; i++) {
         const ParamColumn *column = table_param(side->table, i);
         const char *name = column->param.name;
@@ -57,13 +55,16 @@ Lineup *lineup_new(const Ranking *const *rankings, const CompareOptions *options
         Comparison *comparison = comparison_new(*rankings, *other, options, error);
         if (!comparison)
             return NULL;
+        g_ptr_array_add(lineup->places, lineup->comparisons->len ? find_places(comparison) : NULL);
         g_ptr_array_add(lineup->comparisons, comparison);
-        g_ptr_array_add(lineup->places, find_places(comparison));
     }
-    lineup->pairs = g_array_ref(lineup_comparison(lineup, 0)->pairs);
+    const Comparison *first = lineup_comparison(lineup, 0);
+    lineup->pairs = g_array_ref(first->pairs);
+    g_autoptr(GArray) base_rows = rows_of(lineup, true);
+    g_autoptr(GArray) other_rows = rows_of(lineup, false);
     for (int problem = 1; problem >= 0; problem--) {
-        add_params(lineup, false, problem, options->best);
-        add_params(lineup, true, problem, options->best);
+        add_params(lineup, first->other, other_rows, problem, options->best);
+        add_params(lineup, first->base, base_rows, problem, options->best);
     }
     return g_steal_pointer(&lineup);
 }

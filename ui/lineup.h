@@ -6,7 +6,7 @@
 
 typedef struct {
     GPtrArray *comparisons; /* of Comparison: of run B, of run C, and so on */
-    GPtrArray *places;      /* for each of them, by row of A: the index of its pair, or NO_ROW */
+    GPtrArray *places;      /* for each but B, by row of A: the index of its pair, or NO_ROW */
     GArray *pairs;          /* those of the first, in the order shown */
     GPtrArray *params;      /* the names that are worth a column, the problem's first */
 } Lineup;

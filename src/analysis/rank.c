@@ -1,7 +1,6 @@
 #include "analysis/rank.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/noise.h"
 #include "analysis/order.h"
@@ -30,25 +29,12 @@ static bool means_time(const char *name)
     return !g_ascii_strcasecmp(name, "time") || !g_ascii_strcasecmp(name, "time_ms");
 }
 
-/* -1 unless exactly one metric begins with the first `length` bytes of `name`. */
-static int find_by_prefix(const Table *table, const char *name, size_t length)
-{
-    int found = -1, matches = 0;
-    for (int i = 0; i < (int)table->metrics->len; i++) {
-        if (!g_ascii_strncasecmp(table_metric(table, i)->name, name, length)) {
-            found = i;
-            matches++;
-        }
-    }
-    return matches == 1 ? found : -1;
-}
-
 static int find_metric(const Table *table, const char *name)
 {
-    int found = table_find_metric(table, name);
-    if (found < 0)
-        found = find_by_prefix(table, name, strlen(name) + 1);
-    return found < 0 ? find_by_prefix(table, name, strlen(name)) : found;
+    g_autofree const char **names = g_new0(const char *, table->metrics->len + 1);
+    for (int i = 0; i < (int)table->metrics->len; i++)
+        names[i] = table_metric(table, i)->name;
+    return text_find_name(name, names);
 }
 
 static bool fail_metric(const Table *table, const char *name, GError **error)

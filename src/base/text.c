@@ -129,6 +129,29 @@ static int edit_distance(const char *a, const char *b)
     return d[n][m];
 }
 
+/* -1 unless exactly one of them begins with the first `length` bytes of `name`. */
+static int find_by_prefix(const char *name, size_t length, const char *const *names)
+{
+    int found = -1, matches = 0;
+    for (int i = 0; names[i]; i++) {
+        if (!g_ascii_strncasecmp(names[i], name, length)) {
+            found = i;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : -1;
+}
+
+int text_find_name(const char *name, const char *const *names)
+{
+    for (int i = 0; names[i]; i++) {
+        if (g_str_equal(names[i], name))
+            return i;
+    }
+    int found = find_by_prefix(name, strlen(name) + 1, names);
+    return found < 0 ? find_by_prefix(name, strlen(name), names) : found;
+}
+
 char *text_suggestion(const char *name, const char *const *names)
 {
     const char *nearest = NULL;

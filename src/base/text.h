@@ -19,6 +19,9 @@ char *text_printable(const char *text, bool keep_lines);
 /* The terminal cells that valid UTF-8 takes. */
 int text_width(const char *text);
 
+/* The index in the NULL-terminated `names` of the very name, else of the only one that is it in any
+ * letter case, else of the only one that begins so; or -1. */
+int text_find_name(const char *name, const char *const *names);
 /* " (did you mean M?)" with the nearest of the NULL-terminated `names`, or "" if none is near. */
 char *text_suggestion(const char *name, const char *const *names);
 

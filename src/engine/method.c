@@ -1,9 +1,9 @@
 #include "engine/method.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "search/roofline.h"
 
 static double amount_of(const Formula *formula, const Point *point)
@@ -14,20 +14,13 @@ static double amount_of(const Formula *formula, const Point *point)
     return known ? value_as_double(value) : NAN;
 }
 
-/* As the ranking does: the very name, else the only one that is it in any letter case, else the
- * only one that begins so. */
 static double find_metric(const GArray *metrics, const char *name)
 {
-    double value = metrics_get(metrics, name);
-    for (int whole = 1; isnan(value) && whole >= 0; whole--) {
-        int matches = 0;
-        for (guint i = 0; i < metrics->len; i++) {
-            const Metric *metric = &g_array_index(metrics, Metric, i);
-            if (g_ascii_strncasecmp(metric->name, name, strlen(name) + whole) == 0)
-                value = matches++ ? NAN : metric->value;
-        }
-    }
-    return value;
+    g_autofree const char **names = g_new0(const char *, metrics->len + 1);
+    for (guint i = 0; i < metrics->len; i++)
+        names[i] = g_array_index(metrics, Metric, i).name;
+    int found = text_find_name(name, names);
+    return found < 0 ? NAN : g_array_index(metrics, Metric, found).value;
 }
 
 /* Adds the rates that the spec's `flops` and `bytes` give. With no point, they are 1. */

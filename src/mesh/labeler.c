@@ -1,8 +1,9 @@
 #include "mesh/labeler.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 
-enum { SPELLING_BITS = 10 };
+enum { SPELLINGS = 1024 };
 
 typedef struct {
     Binding binding;
@@ -12,9 +13,9 @@ typedef struct {
 struct Labeler {
     GString *line;
     Point *last;
-    size_t *starts; /* in `line`, of each binding of `last` and of the newline */
-    Point *single;  /* room for one binding */
-    Spelling spellings[1 << SPELLING_BITS]; /* by hash; a newer one takes the place */
+    size_t *starts;                /* in `line`, of each binding of `last` and of the newline */
+    Point *single;                 /* room for one binding */
+    Spelling spellings[SPELLINGS]; /* by hash; a newer one takes the place */
 };
 
 static void make_printable(GString *text)
@@ -45,7 +46,7 @@ void labeler_free(Labeler *labeler)
 {
     if (!labeler)
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(labeler->spellings); i++) {
+    for (size_t i = 0; i < SPELLINGS; i++) {
         if (labeler->spellings[i].text)
             g_string_free(labeler->spellings[i].text, true);
     }
@@ -67,7 +68,7 @@ static bool is_same(const Binding *a, const Binding *b)
 static const GString *spell(Labeler *labeler, const Binding *binding)
 {
     uint64_t key = (uint64_t)binding->value.i + (uintptr_t)binding->param.name;
-    Spelling *spelling = &labeler->spellings[key * 0x9e3779b97f4a7c15 >> (64 - SPELLING_BITS)];
+    Spelling *spelling = &labeler->spellings[hash_scramble(key) % SPELLINGS];
     if (spelling->text && is_same(&spelling->binding, binding))
         return spelling->text;
     spelling->binding = labeler->single->bindings[0] = *binding;

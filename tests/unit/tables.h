@@ -1,4 +1,4 @@
-/* Small tables of results for the tests of the analysis. */
+/* Small specs, points and tables of results, for the unit tests. */
 #pragma once
 
 #include <math.h>
@@ -7,8 +7,17 @@
 #include "base/stats.h"
 #include "base/text.h"
 #include "results/table.h"
+#include "spec/spec.h"
 
 enum { MOST_SAMPLES = 16 };
+
+/* From its YAML. */
+static inline Spec *make_spec(const char *text)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
+    g_ptr_array_add(kept, spec_file_new("k.yaml", text));
+    return spec_load(&(SpecRequest){(char *[]){"k.yaml", NULL}, .kept_files = kept}, NULL);
+}
 
 /* From "M=256 BM=32". */
 static inline Point *make_point(const char *text)

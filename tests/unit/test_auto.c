@@ -42,16 +42,9 @@ static Outcome follow(Search *search, int budget)
     return outcome;
 }
 
-static Spec *load(const char *text)
-{
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
-    g_ptr_array_add(files, spec_file_new("a.yaml", text));
-    return spec_load(&(SpecRequest){(char *[]){"a.yaml", NULL}, .kept_files = files}, NULL);
-}
-
 static Outcome run(const char *text, uint64_t seed, int budget, const Point *hint)
 {
-    g_autoptr(Spec) spec = load(text);
+    g_autoptr(Spec) spec = make_spec(text);
     g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
     g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
     g_autoptr(Point) problem = point_new(0);
@@ -98,8 +91,8 @@ static void starts_from_a_hint_or_its_nearest(G_GNUC_UNUSED void **state)
 
 static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Spec) spec =
-        load("params: {BM: [8, 16, 24, 32, 64], BN: [8, 16, 32], BS: [0, 1], UNROLL: [1, 2]}\n");
+    g_autoptr(Spec) spec = make_spec(
+        "params: {BM: [8, 16, 24, 32, 64], BN: [8, 16, 32], BS: [0, 1], UNROLL: [1, 2]}\n");
     g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
     g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
     Coding *coding = coding_new(mesh, split);

@@ -7,6 +7,7 @@
 
 #include "mesh/problems.h"
 #include "mesh/sample.h"
+#include "tables.h"
 
 static const char text[] = "params:\n"
                            "- {$M: [1, 2, 3], B: [4, 2, 1]}\n"
@@ -38,10 +39,8 @@ static GPtrArray *list_points(const Mesh *mesh)
 
 static int set_up(void **state)
 {
-    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
-    g_ptr_array_add(kept, spec_file_new("k.yaml", text));
     Fixture *f = *state = g_new(Fixture, 1);
-    f->spec = spec_load(&(SpecRequest){(char *[]){"k.yaml", NULL}, .kept_files = kept}, NULL);
+    f->spec = make_spec(text);
     f->mesh = mesh_new(f->spec, NULL, NULL);
     f->split = mesh_split(f->mesh, NULL, NULL, NULL);
     f->points = list_points(f->mesh);

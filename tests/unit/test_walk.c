@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "mesh/mesh.h"
+#include "tables.h"
 
 /* Each ? is a parameter. The last three can fail, and do so late. */
 static const char *const rules[] = {
@@ -31,9 +32,7 @@ static Spec *random_spec(GRand *random)
                                rules[g_rand_int_range(random, 0, G_N_ELEMENTS(rules))]);
     for (char *at = text->str; (at = strchr(at, '?'));)
         *at = (char)g_rand_int_range(random, 'a', 'f');
-    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
-    g_ptr_array_add(kept, spec_file_new("k.yaml", text->str));
-    return spec_load(&(SpecRequest){(char *[]){"k.yaml", NULL}, .kept_files = kept}, NULL);
+    return make_spec(text->str);
 }
 
 static uint64_t visit_points(const Mesh *mesh, GError **error)
