@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "db/format.h"
-#include "db/liveness.h"
+#include "db/migrate.h"
 #include "db/private.h"
+#include "db/run_lock.h"
 
 /* A checkpoint waits for the disk twice, so they come every 16 MB rather than every 4. */
 static const char LOCAL_SETTINGS[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
@@ -91,8 +91,8 @@ static char *find_unwritable(const char *file)
 static void upgrade(Sql *sql)
 {
     sql_begin(sql, SQL_WRITE);
-    if (format_upgrade(sql, &HISTORY_FORMAT))
-        liveness_forget_all(sql);
+    if (migrate_upgrade(sql, &HISTORY_FORMAT))
+        run_lock_forget_all(sql);
     sql_close(sql);
 }
 
@@ -111,12 +111,12 @@ static Sql *connect_writer(const char *path, bool shared)
         }
         return sql;
     }
-    format_check_header(sql, &HISTORY_FORMAT);
+    migrate_check_header(sql, &HISTORY_FORMAT);
     g_autofree char *unwritable = find_unwritable(sqlite3_db_filename(sql->db, "main"));
     if (unwritable)
         fail_work(sql_error(sql), "%s: cannot write the history: %s", unwritable,
                   g_strerror(errno));
-    if (format_version(sql, &HISTORY_FORMAT) < format_newest(&HISTORY_FORMAT))
+    if (migrate_version(sql, &HISTORY_FORMAT) < migrate_newest(&HISTORY_FORMAT))
         upgrade(sql);
     sql_ask(sql, "SELECT max(id) FROM runs");
     sql_script_patiently(sql, shared || is_on_network(path) ? NETWORK_SETTINGS : LOCAL_SETTINGS);
@@ -154,18 +154,18 @@ static Sql *connect_reader(const char *path, bool *blind)
     if (*blind)
         return connect_empty(path);
     Sql *sql = sql_new(path, path, SQLITE_OPEN_READWRITE);
-    *blind = format_check_header(sql, &HISTORY_FORMAT) && !sql->error && must_freeze(sql);
+    *blind = migrate_check_header(sql, &HISTORY_FORMAT) && !sql->error && must_freeze(sql);
     if (*blind) {
         sql_free(sql);
         sql = connect_frozen(path);
     }
-    int version = format_version(sql, &HISTORY_FORMAT);
+    int version = migrate_version(sql, &HISTORY_FORMAT);
     if (!sql->error && version == 0) {
         *blind = true;
         sql_free(sql);
         return connect_empty(path);
     }
-    if (version < format_newest(&HISTORY_FORMAT))
+    if (version < migrate_newest(&HISTORY_FORMAT))
         upgrade(sql);
     return sql;
 }
@@ -253,7 +253,7 @@ Sql *history_begin(History *history, SqlAccess access)
 
 static gboolean has_lost_lock(void *run, G_GNUC_UNUSED void *value, void *sql)
 {
-    return !liveness_is_held(sql, *(gint64 *)run);
+    return !run_lock_is_held(sql, *(gint64 *)run);
 }
 
 /* An error counts as a change, so that the caller reads, and is told of it. */

@@ -1,11 +1,11 @@
 #include "db/merge.h"
 
-#include "db/names.h"
+#include "db/encode.h"
 #include "db/private.h"
-#include "db/rows.h"
+#include "db/results.h"
 
 typedef struct {
-    Recorder *recorder;
+    Writer *writer;
     Sql *ours, *theirs;
     int64_t run, from;
     MergePart part;
@@ -50,7 +50,7 @@ static int64_t merge_build(Merge *merge, int64_t theirs)
         value_int(merge->run), sql_text(build->key), sql_text(build->path),
         sql_text(build->command));
     if (!ours)
-        ours = recorder_add_build(merge->recorder, build, NULL);
+        ours = writer_add_build(merge->writer, build, NULL);
     g_hash_table_insert(merge->builds, GSIZE_TO_POINTER(theirs), GSIZE_TO_POINTER(ours));
     return ours;
 }
@@ -80,8 +80,8 @@ static void merge_attempts(Merge *merge)
         merge->attempt = sqlite3_column_int64(row, 3);
         g_autoptr(Attempt) attempt = attempts_read_one(merge->theirs, merge->attempt);
         if (attempt)
-            recorder_add_attempt(merge->recorder, read_ref(merge, row, 0),
-                                 merge_build(merge, sqlite3_column_int64(row, 2)), attempt, NULL);
+            writer_add_attempt(merge->writer, read_ref(merge, row, 0),
+                               merge_build(merge, sqlite3_column_int64(row, 2)), attempt, NULL);
     }
 }
 
@@ -106,7 +106,7 @@ static void merge_result(Merge *merge, sqlite3_stmt *row)
     result.position = place_in_whole(merge->part, result.position);
     result.build_id = merge_build(merge, sqlite3_column_int64(row, BUILD));
     result.reuse_key = column_text(row, REUSE_KEY);
-    recorder_put_result(merge->recorder, &result, NULL);
+    writer_put_result(merge->writer, &result, NULL);
     merge->results = MAX(merge->results, sqlite3_column_int64(row, ROW_SEQ) + 1);
 }
 
@@ -121,19 +121,19 @@ static void merge_results(Merge *merge)
         merge_result(merge, row);
 }
 
-bool merge_run(Recorder *recorder, History *source, const Run *from, MergePart part, GError **error)
+bool merge_run(Writer *writer, History *source, const Run *from, MergePart part, GError **error)
 {
     g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) bindings = g_array_new(false, false, sizeof(Binding));
     g_autoptr(RowReader) reader = row_reader_new(from->id);
-    Merge merge = {.recorder = recorder,
+    Merge merge = {.writer = writer,
                    .from = from->id,
                    .part = part,
                    .builds = builds,
                    .bindings = bindings,
                    .reader = reader};
-    merge.run = recorder_run(recorder);
-    merge.ours = recorder_begin(recorder);
+    merge.run = writer_run(writer);
+    merge.ours = writer_begin(writer);
     merge.theirs = history_begin(source, SQL_READ);
     read_cursor(&merge, from->uuid);
     int64_t change =
@@ -146,5 +146,106 @@ bool merge_run(Recorder *recorder, History *source, const Run *from, MergePart p
     if (!merge.theirs->error)
         merge.change = MAX(merge.change, change);
     write_cursor(&merge, from);
-    return sql_end(merge.theirs, error) && recorder_end(recorder, error);
+    return sql_end(merge.theirs, error) && writer_end(writer, error);
+}
+
+static int64_t find_holder(Sql *sql, const Arrival *arrival)
+{
+    return sql_integer(sql, "SELECT run FROM tasks WHERE uuid = ?", sql_text(arrival->run->uuid));
+}
+
+static int64_t find_gap(Sql *sql, const Arrival *arrival)
+{
+    return sql_integer(sql,
+                       "SELECT max(id) FROM runs WHERE sweep_key = ? AND NOT EXISTS "
+                       "(SELECT 1 FROM tasks WHERE run = runs.id AND number = ?)",
+                       sql_text(arrival->sweep_key), value_int(arrival->part.number));
+}
+
+bool history_awaits(History *history, const Arrival *arrival)
+{
+    Sql *sql = history_begin(history, SQL_READ);
+    bool awaits = !find_holder(sql, arrival) && find_gap(sql, arrival);
+    return sql_end(sql, NULL) && awaits;
+}
+
+/* It has no spec files, so it cannot be resumed here: that is for the machine that made it. */
+static Writer *start_run(History *history, const Arrival *arrival, GError **error)
+{
+    g_autofree char *uuid = g_uuid_string_random();
+    Run run = *arrival->run;
+    run.tags = NULL;
+    if (arrival->sweep_key)
+        run.uuid = uuid;
+    return writer_new(history, &run, NULL, error);
+}
+
+static bool settle(Writer *writer, const Arrival *arrival, GError **error)
+{
+    int64_t id = writer_run(writer);
+    Sql *sql = writer_begin(writer);
+    int done = (int)sql_integer(sql, "SELECT count(*) FROM tasks WHERE run = ? AND state = 'done'",
+                                value_int(id));
+    Progress progress = arrival->run->progress;
+    g_autofree char *note = g_strdup_printf("%d of %d parts are done", done, arrival->part.count);
+    bool whole = done == arrival->part.count;
+    if (arrival->sweep_key) {
+        int64_t points = sql_integer(sql, "SELECT count(*) FROM results WHERE run = ? AND part = 0",
+                                     value_int(id));
+        progress = (Progress){.total = whole ? points : -1,
+                              .finished = points,
+                              .elapsed = progress.elapsed,
+                              .note = whole ? NULL : note};
+    }
+    sql_run(sql, "UPDATE runs SET sweep_key = ?, ended = nullif(?, 0) WHERE id = ?",
+            sql_text(arrival->sweep_key), value_float(arrival->run->ended), value_int(id));
+    for (GStrv tag = arrival->run->tags; *tag; tag++)
+        sql_run(sql, "INSERT OR IGNORE INTO tags (name, run) VALUES (?, ?)", sql_text(*tag),
+                value_int(id));
+    return writer_end(writer, error) &&
+           writer_set_progress(writer, whole ? RUN_DONE : RUN_STOPPED, &progress, NULL, error);
+}
+
+static int64_t last_change(const Arrival *arrival)
+{
+    Sql *sql = history_begin(arrival->source, SQL_READ);
+    int64_t change =
+        sql_integer(sql, "SELECT change FROM runs WHERE id = ?", value_int(arrival->run->id));
+    return sql_end(sql, NULL) ? change : G_MAXINT64;
+}
+
+/* The run that it belongs in, or 0 for a new one. */
+static int64_t find_place(Sql *sql, const Arrival *arrival, Joined *joined)
+{
+    Value uuid = sql_text(arrival->run->uuid);
+    int64_t id = find_holder(sql, arrival);
+    if (id) {
+        bool has_all = sql_integer(sql, "SELECT change FROM tasks WHERE uuid = ?", uuid) >=
+                       last_change(arrival);
+        *joined = has_all ? JOIN_KNOWN : JOIN_NEW_PART;
+    } else if (arrival->sweep_key) {
+        id = find_gap(sql, arrival);
+        *joined = id ? JOIN_NEW_PART : JOIN_NEW_RUN;
+    } else {
+        id = sql_integer(sql, "SELECT id FROM runs WHERE uuid = ?", uuid);
+        *joined = id ? JOIN_KNOWN : JOIN_NEW_RUN;
+    }
+    return id;
+}
+
+int64_t history_join(History *history, const Arrival *arrival, Joined *joined, GError **error)
+{
+    Sql *sql = history_begin(history, SQL_READ);
+    int64_t id = find_place(sql, arrival, joined);
+    if (!sql_end(sql, error))
+        return 0;
+    if (*joined == JOIN_KNOWN)
+        return id;
+    g_autoptr(Writer) writer =
+        id ? writer_reopen(history, id, error) : start_run(history, arrival, error);
+    if (!writer)
+        return 0;
+    bool stored = merge_run(writer, arrival->source, arrival->run, arrival->part, error) &&
+                  settle(writer, arrival, error) && writer_commit(writer, error);
+    return stored ? writer_run(writer) : 0;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "db/history.h"
-#include "db/recorder.h"
 #include "db/sql.h"
+#include "db/writer.h"
 
 struct History {
     char *path;
@@ -33,6 +33,6 @@ Attempt *attempts_read_one(Sql *sql, int64_t id);
 Build *builds_read(Sql *sql, int64_t id);
 
 /* For statements of one's own within a recorder's transaction. */
-Sql *recorder_begin(Recorder *recorder);
-bool recorder_end(Recorder *recorder, GError **error);
-int64_t recorder_run(const Recorder *recorder);
+Sql *writer_begin(Writer *writer);
+bool writer_end(Writer *writer, GError **error);
+int64_t writer_run(const Writer *writer);

@@ -1,10 +1,14 @@
 /* Reading runs, apart from their results. */
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/json.h"
-#include "db/liveness.h"
+#include "base/text.h"
 #include "db/private.h"
+#include "db/run_lock.h"
+#include "db/runs.h"
 #include "spec/spec.h"
 
 bool runs_require(Sql *sql, int64_t id)
@@ -118,7 +122,7 @@ void runs_check_alive(History *history, Run *run, int64_t change)
     Sql *sql = history->sql;
     if (!run_state_is_live(run->state))
         return;
-    if (!liveness_is_held(sql, run->id) &&
+    if (!run_lock_is_held(sql, run->id) &&
         sql_integer(sql, "SELECT change = ? FROM runs WHERE id = ?", value_int(change),
                     value_int(run->id)))
         run->state = RUN_DIED;
@@ -178,4 +182,152 @@ GPtrArray *history_get_spec_files(History *history, int64_t run, GError **error)
     while (sql_next(sql, row))
         g_ptr_array_add(files, spec_file_new(column_word(row, 0), column_word(row, 1)));
     return sql_end(sql, error) ? g_steal_pointer(&files) : NULL;
+}
+
+/* The names that people call runs by: numbers, tags and `last`. */
+
+static bool is_number(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static bool is_last(const char *name)
+{
+    return g_str_equal(name, "last") || g_str_has_prefix(name, "last~");
+}
+
+static int64_t find_last(Sql *sql, const char *name)
+{
+    const char *tilde = strchr(name, '~');
+    if (tilde && !is_number(tilde + 1))
+        return fail_input(sql_error(sql), "%s: a number must follow the ~, as in last~1", name);
+    int64_t back = tilde ? g_ascii_strtoll(tilde + 1, NULL, 10) : 0;
+    g_autofree char *dir = realpath(".", NULL);
+    int64_t here = sql_integer(sql, "SELECT count(*) FROM runs WHERE dir = ?", sql_text(dir));
+    int64_t count = here ? here : sql_ask(sql, "SELECT count(*) FROM runs");
+    if (!count)
+        return fail_input(sql_error(sql), "%s: there are no runs yet (kbench run SPEC makes one)",
+                          sql->path);
+    if (back >= count)
+        return fail_input(sql_error(sql), "%s: there %s only %" PRId64 " run%s%s", name,
+                          count == 1 ? "is" : "are", count, count == 1 ? "" : "s",
+                          here ? " from this directory" : "");
+    return sql_integer(sql,
+                       "SELECT id FROM runs WHERE ?1 IS NULL OR dir = ?1 "
+                       "ORDER BY id DESC LIMIT 1 OFFSET ?2",
+                       sql_text(here ? dir : NULL), value_int(back));
+}
+
+static int64_t find_tag(Sql *sql, const char *tag)
+{
+    int64_t run = sql_integer(sql, "SELECT run FROM tags WHERE name = ?", sql_text(tag));
+    if (run)
+        return run;
+    g_auto(GStrv) known =
+        sql_texts(sql, sql_bind(sql, "SELECT name FROM tags UNION SELECT 'last'", NULL, 0));
+    g_autofree char *hint = text_suggestion(tag, (const char *const *)known);
+    return fail_input(sql_error(sql), "%s: no run is tagged %s%s", sql->path, tag,
+                      *hint ? hint : " (kbench runs lists them)");
+}
+
+int64_t history_find_run(History *history, const char *name, GError **error)
+{
+    Sql *sql = history_begin(history, SQL_READ);
+    int64_t run;
+    if (!name || is_last(name)) {
+        run = find_last(sql, name ? name : "last");
+    } else if (is_number(name)) {
+        run = g_ascii_strtoll(name, NULL, 10);
+        runs_require(sql, run);
+    } else {
+        run = find_tag(sql, name);
+    }
+    return sql_end(sql, error) ? run : 0;
+}
+
+bool history_check_tag(const char *tag, GError **error)
+{
+    g_autofree char *shown = text_printable(tag, false);
+    if (!tag[strspn(tag, " ")])
+        return fail_input(error, "a tag cannot be empty");
+    if (is_number(tag) || is_last(tag))
+        return fail_input(error, "%s cannot be a tag: it already names a run", shown);
+    if (*tag == '-')
+        return fail_input(error, "%s cannot be a tag: it would be read as an option", shown);
+    if (strpbrk(tag, "=<>"))
+        return fail_input(error, "%s cannot be a tag: it would be read as a filter", shown);
+    if (!g_str_equal(tag, shown))
+        return fail_input(error, "%s cannot be a tag: it is not printable", shown);
+    return true;
+}
+
+bool history_tag_run(History *history, int64_t run, const char *tag, GError **error)
+{
+    if (!history_check_tag(tag, error))
+        return false;
+    Sql *sql = history_begin(history, SQL_WRITE);
+    runs_require(sql, run);
+    sql_run(sql, "REPLACE INTO tags (name, run) VALUES (?, ?)", sql_text(tag), value_int(run));
+    return sql_end(sql, error);
+}
+
+/* Pausing and stopping: requests that anyone may leave for a run's engine. */
+
+static const char *const REQUEST_NAMES[] = {
+    [REQUEST_RUN] = "run", [REQUEST_PAUSE] = "pause", [REQUEST_STOP] = "stop"};
+
+/* A request to stop is final, so that a later pause cannot keep the run from ending. */
+bool history_request(History *history, int64_t run, Request request, GError **error)
+{
+    Sql *sql = history_begin(history, SQL_WRITE);
+    g_autoptr(Run) found = history_get_run(history, run, NULL);
+    if (found && !run_state_is_live(found->state))
+        fail_input(sql_error(sql), "run %" PRId64 " is not running: its state is %s", run,
+                   run_state_name(found->state));
+    sql_run(sql, "UPDATE runs SET request = ? WHERE id = ? AND request <> 'stop'",
+            sql_text(REQUEST_NAMES[request]), value_int(run));
+    return sql_end(sql, error);
+}
+
+Request request_read(Sql *sql, int64_t run)
+{
+    sqlite3_stmt *row = sql_query(sql, "SELECT request FROM runs WHERE id = ?", value_int(run));
+    const char *name = sql_next(sql, row) ? column_word(row, 0) : "";
+    Request request = REQUEST_RUN;
+    for (size_t i = 0; i < G_N_ELEMENTS(REQUEST_NAMES); i++) {
+        if (g_str_equal(name, REQUEST_NAMES[i]))
+            request = (Request)i;
+    }
+    sqlite3_reset(row);
+    return request;
+}
+
+static void require_ended(History *history, int64_t id)
+{
+    g_autoptr(Run) run = history_get_run(history, id, NULL);
+    if (run && run_state_is_live(run->state))
+        fail_input(sql_error(history->sql),
+                   "run %" PRId64 " is %s, so nothing was deleted: first `kbench stop %" PRId64 "`",
+                   id, run_state_name(run->state), id);
+}
+
+bool history_delete_runs(History *history, const int64_t *runs, size_t count, GError **error)
+{
+    /* Within a transaction this pragma does nothing. */
+    sql_script(history->sql, "PRAGMA foreign_keys = ON");
+    Sql *sql = history_begin(history, SQL_WRITE);
+    for (size_t i = 0; i < count; i++)
+        require_ended(history, runs[i]);
+    for (size_t i = 0; i < count; i++)
+        sql_run(sql, "DELETE FROM runs WHERE id = ?", value_int(runs[i]));
+    return sql_end(sql, error);
+}
+
+GStrv history_get_binaries(History *history, int64_t run, GError **error)
+{
+    Sql *sql = history_begin(history, SQL_READ);
+    g_auto(GStrv) paths =
+        sql_texts(sql, sql_query(sql, "SELECT path FROM builds WHERE run = ? AND path IS NOT NULL",
+                                 value_int(run)));
+    return sql_end(sql, error) ? g_steal_pointer(&paths) : NULL;
 }

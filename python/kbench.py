@@ -3,7 +3,7 @@
 A kernel is a function that takes parameters as keywords and returns a callable. The callable does
 the work and returns its outputs. Nothing here need be imported: see kbench-spec(5).
 
-Requests and answers are lines of JSON on descriptor 3, as in src/device/protocol.h. NumPy, JAX
+Requests and answers are lines of JSON on descriptor 3, as in src/worker/protocol.h. NumPy, JAX
 and PyTorch are used only where the kernel has loaded them.
 """
 
@@ -34,7 +34,7 @@ __all__ = ["main"]
 _WORKER_FD = 3
 _KEPT = 8  # callables, and answers of the reference
 _GROWTH = 1 << 30  # bytes, beyond twice the size after the first request
-# As in src/device/verify.c. Other types must match exactly.
+# As in src/worker/verify.c. Other types must match exactly.
 _RTOL = {
     "bfloat16": 2e-2,
     "float16": 1e-2,

@@ -1,7 +1,7 @@
 /* What the views share: the history, the open spec and runs, the filter and the status line. */
 #pragma once
 
-#include "cli/options.h"
+#include "core/options.h"
 #include "ui/keys.h"
 #include "ui/loader.h"
 #include "ui/prompt.h"

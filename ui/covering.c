@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "cli/options.h"
+#include "core/options.h"
 #include "ui/format.h"
 
 bool covering_parse(Covering *covering, const char *text, GError **error)

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "db/housekeeping.h"
+#include "db/runs.h"
 #include "ui/chore.h"
 
 /* The run that the question names. The cursor may move to a newer one before the answer. */

@@ -4,8 +4,8 @@
 
 #include "analysis/summary.h"
 #include "base/stats.h"
-#include "db/evidence.h"
-#include "db/trend.h"
+#include "db/attempts.h"
+#include "db/results.h"
 #include "ui/format.h"
 
 enum { LABEL_WIDTH = 11, HISTOGRAM_BINS = 40, MOST_SAMPLES = 200 };

@@ -35,7 +35,7 @@ static struct {
 /* Its paths are absolute, since the working folder changes for moments. */
 typedef struct {
     Watch *watch;
-    ShipRequest request;
+    ConfigExportRequest request;
     GArray *rows;
     Spec *spec;
     char *path, *template, *name, *note;
@@ -88,8 +88,8 @@ static void write_file(App *app, const char *key G_GNUC_UNUSED)
     export->path = file_path_from(NULL, self.path);
     export->template = *self.template ? file_path_from(NULL, self.template) : NULL;
     save_find_spec(app->history, watch_run(app->run), format, &export->spec, &export->error);
-    export->request =
-        (ShipRequest){self.listing->ranking, export->rows, format, export->template, export->spec};
+    export->request = (ConfigExportRequest){self.listing->ranking, export->rows, format,
+                                            export->template, export->spec};
     g_autofree char *label = g_strconcat("Writing ", self.path, NULL);
     chore_start(app, label, write_export, end_export, export);
 }

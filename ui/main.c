@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/launch.h"
+#include "core/detach.h"
 #include "ui/frame.h"
 #include "ui/operands.h"
 #include "ui/starting.h"
@@ -40,7 +40,7 @@ static int open_workbench(const Options *options)
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    launch_serve_helper(argv);
+    detach_serve_helper(argv);
     (void)setlocale(LC_CTYPE, "");
 
     g_autoptr(GError) error = NULL;

@@ -1,7 +1,7 @@
 #include "ui/operands.h"
 
 #include "base/error.h"
-#include "formats/import.h"
+#include "import/import.h"
 
 typedef struct {
     int64_t ids[MOST_COMPARED];

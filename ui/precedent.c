@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "db/evidence.h"
+#include "db/attempts.h"
 
 typedef struct {
     const char *path;

@@ -1,6 +1,6 @@
 #include "ui/shelf.h"
 
-#include "cli/load.h"
+#include "core/spec_load.h"
 #include "ui/grid.h"
 
 enum { COLUMN_FILE, COLUMN_NOTE };
@@ -58,7 +58,7 @@ bool shelf_work(App *app)
         char *paths[] = {entry->path, NULL};
         Options asked = {.operands = paths, .db = app->options->db, .run.spec.paths = paths};
         g_autoptr(GError) error = NULL;
-        g_autoptr(Spec) spec = load_spec(&asked, NULL, NULL, &error);
+        g_autoptr(Spec) spec = spec_load_for_command(&asked, NULL, NULL, &error);
         entry->note = g_strdup(spec ? spec->name : error->message);
         entry->broken = !spec;
         return true;

@@ -1,7 +1,7 @@
 #include "ui/source.h"
 
-#include "cli/load.h"
-#include "engine/limits.h"
+#include "core/spec_load.h"
+#include "plan/devices.h"
 
 bool source_is_named_like_spec(const char *path)
 {
@@ -47,7 +47,7 @@ bool source_read(Source *source, GError **error)
 
     g_autoptr(GError) failure = NULL;
     Options asked = {.operands = source->paths, .db = source->options->db, .run = source->run};
-    source->spec = load_spec(&asked, NULL, NULL, &failure);
+    source->spec = spec_load_for_command(&asked, NULL, NULL, &failure);
     if (source->spec)
         limits_find(source->spec, &source->run, source->limits, source->spec->warnings);
     g_autoptr(Mesh) mesh = source->spec ? source_mesh(source, NULL, &failure) : NULL;

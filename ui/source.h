@@ -1,14 +1,14 @@
 /* The spec that is open, and the command line that would run it. */
 #pragma once
 
-#include "cli/options.h"
-#include "engine/plan.h"
+#include "core/options.h"
+#include "plan/plan.h"
 
 typedef struct {
     const Options *options;
     GStrv paths;
-    GStrv params;   /* --param: those of the options, then those added here */
-    RunOptions run; /* the options, with those two in them */
+    GStrv params;  /* --param: those of the options, then those added here */
+    RunConfig run; /* the options, with those two in them */
 
     Spec *spec; /* NULL while it is broken */
     Value limits[LIMIT_COUNT];

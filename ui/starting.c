@@ -10,7 +10,7 @@
 #include "ui/chore.h"
 
 typedef struct {
-    Launch launch;
+    DetachedEngine launch;
     char *base; /* of a rerun: the UUID of the old run A; else NULL */
     int64_t run;
     GError *error;
@@ -48,14 +48,14 @@ static bool show_start(App *app, Start *start)
 static void await_engine(void *data)
 {
     Start *start = data;
-    start->run = launch_await(&start->launch, &start->error);
+    start->run = detach_await(&start->launch, &start->error);
 }
 
 static void end_start(App *app, void *data, bool cancelled)
 {
     g_autofree Start *start = data;
     if (cancelled) {
-        launch_stop(&start->launch);
+        detach_stop(&start->launch);
         app_say(app, "Cancelled: the run is being stopped");
     } else if (!start->run || !show_start(app, start)) {
         app_complain(app, start->error);
@@ -65,7 +65,7 @@ static void end_start(App *app, void *data, bool cancelled)
 }
 
 /* `error` is why the launch did not begin, or NULL. */
-static void follow(App *app, Launch launch, const char *base, const GError *error)
+static void follow(App *app, DetachedEngine launch, const char *base, const GError *error)
 {
     if (error) {
         app_complain(app, error);
@@ -95,16 +95,16 @@ void starting_run(App *app, const char *options)
         return;
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) args = run_arguments(app, options, &error);
-    Launch launch = {0};
+    DetachedEngine launch = {0};
     if (args)
-        launch_begin(&launch, (const char *const *)args, &error);
+        detach_begin(&launch, (const char *const *)args, &error);
     follow(app, launch, NULL, error);
 }
 
 bool starting_run_now(App *app, GError **error)
 {
     g_auto(GStrv) args = run_arguments(app, "", error);
-    int64_t run = args ? launch_detached((const char *const *)args, error) : 0;
+    int64_t run = args ? detach_detached((const char *const *)args, error) : 0;
     return run && show_live(app, run, error);
 }
 
@@ -115,8 +115,8 @@ void starting_resume(App *app, int64_t run)
     g_autoptr(GError) error = NULL;
     g_autofree char *number = g_strdup_printf("%" PRId64, run);
     const char *args[] = {"resume", number, "--db", history_path(app->history), NULL};
-    Launch launch = {0};
-    launch_begin(&launch, args, &error);
+    DetachedEngine launch = {0};
+    detach_begin(&launch, args, &error);
     follow(app, launch, NULL, error);
 }
 
@@ -125,17 +125,17 @@ void starting_again(App *app, const GPtrArray *points)
     if (!chore_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    Launch launch = {0};
+    DetachedEngine launch = {0};
     again_launch(&launch, app->history, watch_run(app->run), points, &error);
     follow(app, launch, NULL, error);
 }
 
-static bool launch_rerun(const App *app, bool winners, Launch *launch, GError **error)
+static bool launch_rerun(const App *app, bool winners, DetachedEngine *launch, GError **error)
 {
     const Watch *base = app->compared->pdata[0], *other = app->compared->pdata[1];
     if (base->path || other->path)
         return fail_input(error, "a file of results has no builds to measure again");
-    const RunOptions *options = &app->options->run;
+    const RunConfig *options = &app->options->run;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "diff", "--rerun", "--db", history_path(app->history),
                             winners ? "--best" : NULL, NULL);
@@ -150,7 +150,7 @@ static bool launch_rerun(const App *app, bool winners, Launch *launch, GError **
     action_add_run_word(words, other);
     g_strv_builder_addv(words, (const char **)app->terms);
     g_auto(GStrv) args = g_strv_builder_end(words);
-    return launch_begin(launch, (const char *const *)args, error);
+    return detach_begin(launch, (const char *const *)args, error);
 }
 
 void starting_rerun(App *app, bool winners)
@@ -158,7 +158,7 @@ void starting_rerun(App *app, bool winners)
     if (!chore_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    Launch launch = {0};
+    DetachedEngine launch = {0};
     launch_rerun(app, winners, &launch, &error);
     follow(app, launch, watch_run(app->compared->pdata[0])->uuid, error);
 }

@@ -8,7 +8,7 @@ static const double slice_time = 0.005, budget = 2;
 Stock *stock_new(const Plan *plan, const Mesh *mesh)
 {
     Stock *stock = g_new(Stock, 1);
-    bool builds = plan && plan->recipe && !plan->recipe->request.no_compiler;
+    bool builds = plan && plan->compile && !plan->compile->request.no_compiler;
     *stock = (Stock){.plan = plan,
                      .cursor = builds ? mesh_cursor_new(mesh) : NULL,
                      .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -29,7 +29,7 @@ static void look_up(Stock *stock, const Point *point)
     char *command = plan_show_build(plan, point);
     if (!command || !g_hash_table_add(stock->seen, command))
         return;
-    g_autofree char *key = recipe_key(plan->recipe, point);
+    g_autofree char *key = compile_command_key(plan->compile, point);
     CacheQuery query = plan_cache_query(plan, "");
     g_autoptr(Build) build = cache_find(plan->cache, key, &query, plan->digests);
     stock->cached.count += build != NULL;

@@ -2,8 +2,8 @@
  * most. A build that is found counts as used. */
 #pragma once
 
-#include "engine/plan.h"
 #include "mesh/census.h"
+#include "plan/plan.h"
 
 typedef struct {
     Tally cached;

@@ -1,6 +1,6 @@
 #include "ui/watch.h"
 
-#include "formats/import.h"
+#include "import/import.h"
 
 enum { SLICE_ROWS = 10000 };
 

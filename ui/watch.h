@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rank.h"
-#include "db/follower.h"
+#include "db/results.h"
 
 typedef struct {
     Follower *follower; /* NULL for a file, whose table the watch owns */

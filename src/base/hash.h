@@ -1,4 +1,4 @@
-/* Quick 64-bit hashes. Histories store them, so they must never change. */
+/* Quick 64-bit hashes. HistoryImport store them, so they must never change. */
 #pragma once
 
 #include <stdint.h>

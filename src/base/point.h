@@ -3,7 +3,7 @@
 
 #include "base/value.h"
 
-/* Histories store these bits. */
+/* HistoryImport store these bits. */
 typedef enum {
     PARAM_RUNTIME = 1, /* written $NAME: an argument of the benchmark, not a define */
     PARAM_DERIVED = 2, /* computed from the others, so no part of the point's identity */
@@ -50,6 +50,6 @@ char *point_file_name(const Point *point, const char *stem, unsigned mask, unsig
 char *point_describe(const Point *point);
 
 /* The point's identity: the sum of binding_key over all but its derived parameters, so their
- * order and their $ do not count. Histories store it, so it must never change. */
+ * order and their $ do not count. HistoryImport store it, so it must never change. */
 uint64_t point_key(const Point *point);
 uint64_t binding_key(const char *name, Value value);

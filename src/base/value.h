@@ -75,7 +75,7 @@ char *value_to_string(Value value);
 
 /* Python's ==, under which 1, 1.0 and True are one value, except that NaN equals itself. */
 bool value_equal(Value a, Value b);
-/* Agrees with value_equal. Histories store it, so it must never change. */
+/* Agrees with value_equal. HistoryImport store it, so it must never change. */
 uint64_t value_hash(Value value);
 /* A total order for sorting: numbers, text (digits in it by size), None, missing. */
 int value_compare(Value a, Value b);

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "cli/pinpoint.h"
-#include "cli/session.h"
+#include "core/run.h"
 
 /* The options that would keep a point from being measured, or take the place of the first run. */
 static const char *const dropped_pairs[] = {"--tag",    "--upload",      "--partition", "--search",
@@ -52,7 +52,7 @@ char *again_show(const Run *run, const Point *point)
     return text_join_words(words_lend(args));
 }
 
-bool again_launch(Launch *launch, History *history, const Run *run, const GPtrArray *points,
+bool again_launch(DetachedEngine *launch, History *history, const Run *run, const GPtrArray *points,
                   GError **error)
 {
     if (run->id <= 0)
@@ -67,7 +67,7 @@ bool again_launch(Launch *launch, History *history, const Run *run, const GPtrAr
     add_options(args, own, points, (const char *[]){"--reuse", "--build", "--run-only", NULL});
     words_add(args, "--search=grid", "--db", history_path(history), "--");
     words_add_all(args, (const char **)own->operands);
-    bool started = launch_begin(launch, words_lend(args), error);
+    bool started = detach_begin(launch, words_lend(args), error);
     if (chdir(here) != 0 && started)
         return fail_work(error, "%s: %s", here, g_strerror(errno));
     return started;

@@ -6,10 +6,10 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/fill.h"
-#include "cli/query.h"
 #include "cli/save.h"
-#include "formats/choices.h"
-#include "formats/ship.h"
+#include "core/query.h"
+#include "export/config.h"
+#include "report/best.h"
 
 typedef struct {
     Ranked *ranked;
@@ -92,7 +92,7 @@ static void note_limits(const Choice *choice, const Options *options)
 static bool check_goal(const Cover *cover, GError **error)
 {
     g_autofree char *missed = name_problems(cover, cover_misses);
-    g_autofree char *reached = choices_summary(cover);
+    g_autofree char *reached = best_summary(cover);
     return !missed || fail_work(error, "%s cannot be reached (%s); in the way: %s",
                                 isinf(cover->worst) ? "a cover of every problem" : "--within",
                                 reached, missed);
@@ -106,7 +106,7 @@ static bool print_choice(const Cover *cover, Format format, const Options *optio
     g_autoptr(Output) output = output_new(options->output, error);
     if (!output)
         return false;
-    choices_print(output->stream, format, cover);
+    best_print(output->stream, format, cover);
     return output_commit(output, error) && check_goal(cover, error);
 }
 
@@ -118,18 +118,18 @@ static bool write_export(const Cover *cover, const Spec *spec, const Options *op
         if (cover_problem(cover, i)->row != NO_ROW)
             g_array_append_vals(rows, &cover_problem(cover, i)->row, 1);
     }
-    ShipRequest request = {.ranking = cover->ranking,
-                           .rows = rows,
-                           .format = options->format,
-                           .template = options->template,
-                           .spec = spec};
+    ConfigExportRequest request = {.ranking = cover->ranking,
+                                   .rows = rows,
+                                   .format = options->format,
+                                   .template = options->template,
+                                   .spec = spec};
     g_autofree char *note = NULL;
-    g_autofree char *text = ship_export(&request, &note, error);
+    g_autofree char *text = export_config(&request, &note, error);
     g_autoptr(Output) output = text ? output_new(options->output, error) : NULL;
     if (!output)
         return false;
     fputs(text, output->stream);
-    g_autofree char *summary = choices_summary(cover);
+    g_autofree char *summary = best_summary(cover);
     command_note("%s", summary);
     if (note)
         command_note("%s", note);
@@ -148,7 +148,7 @@ static bool export_choice(const Cover *cover, History *history, const Options *o
 static int run_best(const Options *options, GError **error)
 {
     Format format = FORMAT_TABLE;
-    bool exports = options->template || ship_has_format(options->format);
+    bool exports = options->template || export_config_has_format(options->format);
     if (options->template && options->format)
         return fail_input(error, "give --format or --template, not both");
     if (!exports && !format_parse(options->format, &format, NULL))

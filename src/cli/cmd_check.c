@@ -1,9 +1,9 @@
 #include "analysis/select.h"
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "formats/baseline.h"
-#include "formats/xla.h"
+#include "compat/xla/baseline.h"
+#include "compat/xla/results.h"
+#include "core/query.h"
 
 static bool check_row(const Baseline *baseline, const Table *table, size_t row,
                       const Options *options, Audit *audit, GError **error)

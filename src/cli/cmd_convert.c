@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "formats/convert.h"
+#include "convert/convert.h"
 
 static char *spec_path(const char *folder, unsigned step)
 {

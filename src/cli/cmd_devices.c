@@ -1,22 +1,22 @@
 /* kbench devices: what this machine can measure on, and compile for. */
 #include <string.h>
 
+#include "backends/backend.h"
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/spawn.h"
 #include "base/words.h"
 #include "cli/command.h"
-#include "device/backend.h"
-#include "device/helpers.h"
-#include "device/slots.h"
-#include "device/targets.h"
-#include "engine/limits.h"
-#include "formats/sheet.h"
+#include "device/arch.h"
+#include "device/select.h"
+#include "plan/devices.h"
+#include "report/table_writer.h"
+#include "worker/subprocess.h"
 
 /* Programs get a row for a back end with no device too. People get that as a line below. */
 typedef struct {
-    Sheet *sheet;
+    TableWriter *writer;
     bool for_people;
     GPtrArray *lines;
 } Survey;
@@ -25,33 +25,33 @@ static void add_columns(const Survey *survey)
 {
     static const char *const first[] = {"device", "backend", "model", "driver"};
     for (size_t i = 0; i < G_N_ELEMENTS(first); i++)
-        sheet_add_column(survey->sheet, first[i]);
+        table_writer_add_column(survey->writer, first[i]);
     for (int i = 0; i < LIMIT_COUNT; i++)
-        sheet_add_column(survey->sheet, limit_names[i] + strlen(LIMIT_PREFIX));
+        table_writer_add_column(survey->writer, limit_names[i] + strlen(LIMIT_PREFIX));
     if (!survey->for_people) {
-        sheet_add_column(survey->sheet, "compiler");
-        sheet_add_column(survey->sheet, "error");
+        table_writer_add_column(survey->writer, "compiler");
+        table_writer_add_column(survey->writer, "error");
     }
 }
 
 static void put_device(const Survey *survey, const Device *device, const char *compiler,
                        const char *why)
 {
-    Sheet *sheet = survey->sheet;
+    TableWriter *writer = survey->writer;
     g_autofree char *name =
         device->token ? g_strjoin(":", device->kind, device->token, NULL) : g_strdup(device->name);
     const char *texts[] = {name, device->kind, device->model, device->driver};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        sheet_put_text(sheet, texts[i]);
+        table_writer_put_text(writer, texts[i]);
     Value limits[LIMIT_COUNT];
     limits_to_values(&device->limits, limits);
     for (int i = 0; i < LIMIT_COUNT; i++)
-        sheet_put_value(sheet, limits[i]);
+        table_writer_put_value(writer, limits[i]);
     if (!survey->for_people) {
-        sheet_put_text(sheet, compiler);
-        sheet_put_text(sheet, why);
+        table_writer_put_text(writer, compiler);
+        table_writer_put_text(writer, why);
     }
-    sheet_end_row(sheet);
+    table_writer_end_row(writer);
 }
 
 /* Its version, or NULL. Either way, it adds a line. */
@@ -74,7 +74,7 @@ static void put_backend(const Survey *survey, const char *kind)
 {
     g_autoptr(GArray) devices = g_array_new(false, true, sizeof(Device));
     g_autoptr(GError) why = NULL;
-    if (!slots_ask_driver(kind, devices, &why))
+    if (!device_ask_driver(kind, devices, &why))
         words_add(survey->lines, why->message);
     g_autofree char *compiler = find_compiler(survey, kind, !why);
     if (why && !survey->for_people)
@@ -85,23 +85,23 @@ static void put_backend(const Survey *survey, const char *kind)
 
 static void print_devices(FILE *out, Format format)
 {
-    g_autoptr(Sheet) sheet = sheet_new(out, format);
+    g_autoptr(TableWriter) writer = table_writer_new(out, format);
     g_autoptr(GPtrArray) lines = words_new();
-    Survey survey = {sheet, format_is_for_people(format), lines};
+    Survey survey = {writer, format_is_for_people(format), lines};
     add_columns(&survey);
     Device cpu = device_cpu();
-    cpu.limits = targets_host_limits();
+    cpu.limits = arch_host_limits();
     put_device(&survey, &cpu, NULL, NULL);
     for (const Backend *const *backend = backends; *backend; backend++) {
         if (!g_str_equal((*backend)->name, DEVICE_CPU))
             put_backend(&survey, (*backend)->name);
     }
-    sheet_finish(sheet);
+    table_writer_finish(writer);
     if (!survey.for_people)
         return;
-    format_print_line(out, format, STYLE_PLAIN, "");
+    format_print_line(out, format, EMPHASIS_PLAIN, "");
     for (guint i = 0; i < lines->len; i++)
-        format_print_line(out, format, STYLE_PLAIN, lines->pdata[i]);
+        format_print_line(out, format, EMPHASIS_PLAIN, lines->pdata[i]);
 }
 
 static int run_devices(const Options *options, GError **error)

@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/command.h"
-#include "cli/query.h"
 #include "cli/remeasure.h"
-#include "formats/changes.h"
+#include "core/query.h"
+#include "report/diff.h"
 
 static void note_surprises(const Comparison *comparison, const Options *options)
 {
@@ -30,7 +30,7 @@ static bool report(const Comparison *comparison, const Options *options, Format 
     if (!output)
         return false;
     note_surprises(comparison, options);
-    changes_print(output->stream, format, comparison, options->best);
+    diff_print(output->stream, format, comparison, options->best);
     if (!output_commit(output, error))
         return false;
     return !options->check || gate_check(comparison, options->allow, error) ||

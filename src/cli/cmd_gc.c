@@ -3,16 +3,16 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "build/cache.h"
+#include "build/cache_gc.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "db/housekeeping.h"
-#include "toolchain/cache.h"
-#include "toolchain/trim.h"
+#include "core/query.h"
+#include "db/runs.h"
 
 /* In seconds. A live run may be using a build that it has yet to commit to the history. */
 static const double commit_grace = 60;
 
-static bool read_limits(const Options *options, TrimRequest *request, GError **error)
+static bool read_limits(const Options *options, CacheGcRequest *request, GError **error)
 {
     const char *size = options->max_size ? options->max_size : "10G";
     const char *age = options->max_age ? options->max_age : "30d";
@@ -46,7 +46,7 @@ static bool find_spared(const Options *options, GPtrArray *binaries, double *sin
     return runs != NULL;
 }
 
-static void report(const TrimRequest *request, const TrimTotals *totals)
+static void report(const CacheGcRequest *request, const CacheGcTotals *totals)
 {
     g_autofree char *freed = units_format_bytes(totals->freed_bytes);
     g_autofree char *kept = units_format_bytes(totals->kept_bytes);
@@ -61,13 +61,13 @@ static int run_gc(const Options *options, GError **error)
 {
     g_autofree char *cache = cache_default_path(options->run.cache_dir);
     g_autoptr(GPtrArray) binaries = words_new();
-    TrimRequest request = {.spare_since = INFINITY, .dry_run = options->run.dry_run};
+    CacheGcRequest request = {.spare_since = INFINITY, .dry_run = options->run.dry_run};
     if (!read_limits(options, &request, error) ||
         !find_spared(options, binaries, &request.spare_since, error))
         return EXIT_INPUT;
     request.spared = words_lend(binaries);
-    TrimTotals totals;
-    if (!trim_cache(cache, &request, &totals, error))
+    CacheGcTotals totals;
+    if (!cache_gc(cache, &request, &totals, error))
         return EXIT_WORK;
     report(&request, &totals);
     return EXIT_DONE;

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/histories.h"
-#include "cli/query.h"
-#include "db/imports.h"
+#include "core/import_history.h"
+#include "core/query.h"
+#include "db/import.h"
 
 static void import_clear(void *data)
 {
@@ -70,14 +70,14 @@ static int run_import(const Options *options, GError **error)
 {
     if (!check_request(options, error))
         return EXIT_INPUT;
-    g_autoptr(Histories) histories = histories_new();
+    g_autoptr(HistoryImport) histories = import_history_new();
     g_autoptr(GPtrArray) paths = g_ptr_array_new(); /* of the other files */
     g_autoptr(GArray) list = g_array_new(false, true, sizeof(Import));
     g_array_set_clear_func(list, import_clear);
     for (GStrv path = options->operands; *path; path++) {
         if (!history_is_file(*path))
             g_ptr_array_add(paths, *path);
-        else if (!histories_add(histories, *path, error))
+        else if (!import_history_add(histories, *path, error))
             return EXIT_INPUT;
     }
     Import *imports = (Import *)g_array_set_size(list, paths->len)->data;
@@ -90,7 +90,8 @@ static int run_import(const Options *options, GError **error)
         return EXIT_WORK;
     for (guint i = 0; i < list->len; i++)
         report(&imports[i], paths->pdata[i], options);
-    return histories_import(histories, history, options->run.tags, error) ? EXIT_DONE : EXIT_WORK;
+    return import_history_import(histories, history, options->run.tags, error) ? EXIT_DONE
+                                                                               : EXIT_WORK;
 }
 
 const Command command_import = {"import", "FILE...", "record results made elsewhere, a run a file",

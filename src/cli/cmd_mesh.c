@@ -6,13 +6,13 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/explain.h"
-#include "cli/load.h"
-#include "engine/limits.h"
-#include "formats/sheet.h"
+#include "core/spec_load.h"
 #include "mesh/census.h"
 #include "mesh/export.h"
 #include "mesh/labeler.h"
 #include "mesh/sample.h"
+#include "plan/devices.h"
+#include "report/table_writer.h"
 
 /* A mesh that is counted within this many slices of time shows an error before any point. */
 enum { LOOK_AHEAD_SLICES = 8 };
@@ -22,7 +22,7 @@ enum { REPEATS_PER_POINT = 30 };
 typedef struct {
     FILE *out;
     const Mesh *mesh;
-    Sheet *sheet; /* NULL to print labels */
+    TableWriter *writer; /* NULL to print labels */
     Labeler *labeler;
 } Printer;
 
@@ -37,23 +37,23 @@ static void print_row(const Printer *printer, const Point *point)
     int count;
     const Param *params = mesh_params(printer->mesh, &count);
     for (int i = 0; i < count; i++)
-        sheet_put_value(printer->sheet, point_get(point, params[i].name));
-    sheet_end_row(printer->sheet);
+        table_writer_put_value(printer->writer, point_get(point, params[i].name));
+    table_writer_end_row(printer->writer);
 }
 
 /* JSON has the bare names, as in `params` of a result. The others keep the $, so that a CSV file
  * can come back as --shapes. */
-static Sheet *start_sheet(FILE *out, const Mesh *mesh, Format format)
+static TableWriter *start_sheet(FILE *out, const Mesh *mesh, Format format)
 {
-    Sheet *sheet = sheet_new(out, format);
+    TableWriter *writer = table_writer_new(out, format);
     int count;
     const Param *params = mesh_params(mesh, &count);
     for (int i = 0; i < count; i++) {
         bool marked = params[i].flags & PARAM_RUNTIME && !format_is_json(format);
         g_autofree char *name = g_strconcat(marked ? "$" : "", params[i].name, NULL);
-        sheet_add_column(sheet, name);
+        table_writer_add_column(writer, name);
     }
-    return sheet;
+    return writer;
 }
 
 /* Stops early, as no error of its own, once the output cannot be written. */
@@ -68,12 +68,12 @@ static bool print_points(const Printer *printer, bool *any, GError **error)
             return false;
         *any |= step == MESH_POINT;
         if (step == MESH_POINT)
-            (printer->sheet ? print_row : print_label)(printer, point);
+            (printer->writer ? print_row : print_label)(printer, point);
         else
             fflush(printer->out);
     }
-    if (printer->sheet)
-        sheet_finish(printer->sheet);
+    if (printer->writer)
+        table_writer_finish(printer->writer);
     return true;
 }
 
@@ -101,13 +101,13 @@ static bool print_sample(const Printer *printer, const Options *options, GError 
         repeats = g_hash_table_add(seen, GSIZE_TO_POINTER(point_key(point))) ? 0 : repeats + 1;
         found += !repeats;
         if (!repeats)
-            (printer->sheet ? print_row : print_label)(printer, point);
+            (printer->writer ? print_row : print_label)(printer, point);
     }
     if (repeats)
         command_note("the mesh has only %" PRId64 " distinct point%s", found,
                      found == 1 ? "" : "s");
-    if (printer->sheet)
-        sheet_finish(printer->sheet);
+    if (printer->writer)
+        table_writer_finish(printer->writer);
     return true;
 }
 
@@ -173,11 +173,11 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
         return true;
     if (as_spec)
         return export_mesh(out, mesh, split, error);
-    g_autoptr(Sheet) sheet = options->format ? start_sheet(out, mesh, format) : NULL;
+    g_autoptr(TableWriter) writer = options->format ? start_sheet(out, mesh, format) : NULL;
     int most;
     mesh_params(mesh, &most);
     g_autoptr(Labeler) labeler = labeler_new(spec->stem, most);
-    Printer printer = {out, mesh, sheet, labeler};
+    Printer printer = {out, mesh, writer, labeler};
     if (options->sample)
         return print_sample(&printer, options, error);
     bool any = false;
@@ -187,10 +187,10 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
 
 static int run_mesh(const Options *options, GError **error)
 {
-    g_autoptr(Spec) spec = load_spec(options, NULL, NULL, error);
+    g_autoptr(Spec) spec = spec_load_for_command(options, NULL, NULL, error);
     if (!spec)
         return EXIT_INPUT;
-    const RunOptions *run = &options->run;
+    const RunConfig *run = &options->run;
     Value limits[LIMIT_COUNT];
     limits_find(spec, run, limits, spec->warnings);
     for (unsigned i = 0; i < spec->warnings->len; i++)

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/query.h"
+#include "core/query.h"
 #include "plot/draw.h"
 
 static const char *without_dollar(const char *name)

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/words.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "cli/session.h"
+#include "core/query.h"
+#include "core/run.h"
 
 static bool unpause(const Options *options, const Run *run, GError **error)
 {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "db/housekeeping.h"
+#include "core/query.h"
+#include "db/runs.h"
 
 /* Of int64_t, each once. A reader looks them up, so that a mistake makes no history file. */
 static GArray *find_runs(const Options *options, GError **error)

@@ -1,9 +1,9 @@
 #include "base/error.h"
 #include "base/words.h"
+#include "build/cache.h"
 #include "cli/command.h"
-#include "cli/session.h"
+#include "core/run.h"
 #include "db/history.h"
-#include "toolchain/cache.h"
 
 static bool clear_cache(const Options *options, GError **error)
 {

@@ -2,9 +2,9 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "cli/run_filter.h"
-#include "formats/export.h"
+#include "core/query.h"
+#include "core/run_filter.h"
+#include "export/export.h"
 
 static char *format_start(const Run *run, Format format)
 {
@@ -14,27 +14,28 @@ static char *format_start(const Run *run, Format format)
     return time ? g_date_time_format(time, "%F %R") : NULL;
 }
 
-static void put_run(Sheet *sheet, Format format, const Run *run)
+static void put_run(TableWriter *writer, Format format, const Run *run)
 {
     g_autofree char *started = format_start(run, format);
     g_autofree char *tags = g_strjoinv(" ", run->tags);
     g_autoptr(GString) tags_json = g_string_new(NULL);
     json_append_texts(tags_json, (const char *const *)run->tags);
 
-    sheet_put_value(sheet, value_int(run->id));
-    sheet_put_text(sheet, run->name);
-    sheet_put_text(sheet, run_state_name(run->state));
-    sheet_put_json(sheet, tags_json->str, tags);
-    sheet_put_text(sheet, started);
-    sheet_put_value(sheet, value_int(export_point_count(run)));
-    sheet_put_value(sheet, value_int(run->ok));
-    sheet_put_value(sheet, value_int(run->failed));
-    sheet_put_text(sheet, run_fact(run, FACT_HOST));
-    sheet_put_text(sheet, run_fact(run, FACT_DEVICE));
-    sheet_put_text(sheet, run_fact(run, FACT_COMMIT));
+    table_writer_put_value(writer, value_int(run->id));
+    table_writer_put_text(writer, run->name);
+    table_writer_put_text(writer, run_state_name(run->state));
+    table_writer_put_json(writer, tags_json->str, tags);
+    table_writer_put_text(writer, started);
+    table_writer_put_value(writer, value_int(export_point_count(run)));
+    table_writer_put_value(writer, value_int(run->ok));
+    table_writer_put_value(writer, value_int(run->failed));
+    table_writer_put_text(writer, run_fact(run, FACT_HOST));
+    table_writer_put_text(writer, run_fact(run, FACT_DEVICE));
+    table_writer_put_text(writer, run_fact(run, FACT_COMMIT));
     if (run->state != RUN_DONE)
-        sheet_style_row(sheet, run_state_is_live(run->state) ? STYLE_GOOD : STYLE_BAD);
-    sheet_end_row(sheet);
+        table_writer_style_row(writer,
+                               run_state_is_live(run->state) ? EMPHASIS_GOOD : EMPHASIS_BAD);
+    table_writer_end_row(writer);
 }
 
 static void print_runs(FILE *out, Format format, const GPtrArray *runs)
@@ -43,12 +44,12 @@ static void print_runs(FILE *out, Format format, const GPtrArray *runs)
                                           "ok", "failed", "host",  "device", "commit"};
     if (!runs->len && format_is_for_people(format))
         return;
-    g_autoptr(Sheet) sheet = sheet_new(out, format);
+    g_autoptr(TableWriter) writer = table_writer_new(out, format);
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        sheet_add_column(sheet, columns[i]);
+        table_writer_add_column(writer, columns[i]);
     for (guint i = 0; i < runs->len; i++)
-        put_run(sheet, format, runs->pdata[i]);
-    sheet_finish(sheet);
+        put_run(writer, format, runs->pdata[i]);
+    table_writer_finish(writer);
 }
 
 static bool list(History *history, const Options *options, Format format, GError **error)

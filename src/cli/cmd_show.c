@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/command.h"
-#include "cli/query.h"
 #include "cli/report.h"
+#include "core/query.h"
 
 static bool show(History *history, const Options *options, GError **error)
 {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "engine/slurm.h"
+#include "core/query.h"
+#include "slurm/commands.h"
 
 enum { POLL_US = 20000, POLLS_BEFORE_NOTE = 150 };
 

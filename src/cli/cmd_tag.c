@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/query.h"
+#include "core/query.h"
 
 /* The run is looked up by a reader, so that a mistake makes no history file. */
 static bool tag(const Options *options, GError **error)

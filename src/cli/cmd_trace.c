@@ -4,8 +4,8 @@
 #include "base/stats.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "formats/sheet.h"
 #include "measure/trace.h"
+#include "report/table_writer.h"
 
 static const char *const statistics[] = {"p50", "p90", "p95", "p99", "avg"};
 
@@ -31,35 +31,35 @@ static void print_json(FILE *out, const GArray *durations)
 
 static void print_csv(FILE *out, const GArray *durations)
 {
-    g_autoptr(Sheet) sheet = sheet_new(out, FORMAT_CSV);
-    sheet_add_column(sheet, "durations_ms");
+    g_autoptr(TableWriter) writer = table_writer_new(out, FORMAT_CSV);
+    table_writer_add_column(writer, "durations_ms");
     for (size_t i = 0; i < G_N_ELEMENTS(statistics); i++)
-        sheet_add_column(sheet, statistics[i]);
-    sheet_put_numbers(sheet, (const double *)durations->data, durations->len);
+        table_writer_add_column(writer, statistics[i]);
+    table_writer_put_numbers(writer, (const double *)durations->data, durations->len);
     for (size_t i = 0; durations->len && i < G_N_ELEMENTS(statistics); i++)
-        sheet_put_number(sheet, statistic(durations, i));
-    sheet_end_row(sheet);
-    sheet_finish(sheet);
+        table_writer_put_number(writer, statistic(durations, i));
+    table_writer_end_row(writer);
+    table_writer_finish(writer);
 }
 
 /* The statistics come last, where a long list does not push them off the screen. */
 static void print_for_people(FILE *out, Format format, const GArray *durations)
 {
-    g_autoptr(Sheet) sheet = sheet_new(out, format);
-    sheet_add_column(sheet, "sample");
-    sheet_add_column(sheet, "time");
+    g_autoptr(TableWriter) writer = table_writer_new(out, format);
+    table_writer_add_column(writer, "sample");
+    table_writer_add_column(writer, "time");
     for (guint i = 0; i < durations->len; i++) {
-        sheet_put_value(sheet, value_int(i + 1));
-        sheet_take_figure(sheet, units_format_time(g_array_index(durations, double, i)));
-        sheet_end_row(sheet);
+        table_writer_put_value(writer, value_int(i + 1));
+        table_writer_take_figure(writer, units_format_time(g_array_index(durations, double, i)));
+        table_writer_end_row(writer);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(statistics); i++) {
-        sheet_put_text(sheet, statistics[i]);
-        sheet_take_figure(sheet, units_format_time(statistic(durations, i)));
-        sheet_style_row(sheet, STYLE_STRONG);
-        sheet_end_row(sheet);
+        table_writer_put_text(writer, statistics[i]);
+        table_writer_take_figure(writer, units_format_time(statistic(durations, i)));
+        table_writer_style_row(writer, EMPHASIS_STRONG);
+        table_writer_end_row(writer);
     }
-    sheet_finish(sheet);
+    table_writer_finish(writer);
 }
 
 static bool print_trace(const Options *options, Format format, GError **error)

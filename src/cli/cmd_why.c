@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "cli/again.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "db/evidence.h"
-#include "formats/reasons.h"
+#include "core/query.h"
+#include "db/attempts.h"
+#include "report/why.h"
 
 /* A program's own command, or NULL. A kernel's launch has none, and neither has a folder. */
 static const char *find_failing_program(const Evidence *evidence)
@@ -66,8 +66,8 @@ static bool explain(History *history, const Options *options, Format format, GEr
     if (!output)
         return false;
     query_note_guess(ranked->ranking);
-    reasons_print(output->stream, format,
-                  &(Reasons){ranked->table, rows->len, failures, commands, importance});
+    why_print(output->stream, format,
+              &(WhyReport){ranked->table, rows->len, failures, commands, importance});
     return output_commit(output, error);
 }
 

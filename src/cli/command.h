@@ -1,7 +1,7 @@
 /* The commands of kbench, a file each. */
 #pragma once
 
-#include "cli/options.h"
+#include "core/options.h"
 
 typedef struct {
     const char *name;

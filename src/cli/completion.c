@@ -1,6 +1,6 @@
 #include "cli/completion.h"
 
-#include "cli/option_table.h"
+#include "core/options.h"
 
 /* Both scripts have a case for each command, which lists its options, and then one for each of
  * those that takes only certain values. The rest is left to the shell's completion of files. */

@@ -8,11 +8,11 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/report.h"
-#include "db/follower.h"
-#include "formats/glance.h"
-#include "formats/merged.h"
-#include "formats/sheet.h"
+#include "compat/modular/output.h"
+#include "db/results.h"
 #include "measure/meter.h"
+#include "report/table_writer.h"
+#include "report/text_plot.h"
 
 static char *base_path(const Options *options, const char *dir)
 {
@@ -34,7 +34,7 @@ bool epilogue_check(const Options *options, const Plan *plan, GError **error)
         (!*options->output || g_str_has_suffix(options->output, "/")))
         return fail_input(error, "-o: give a file's name; the folder is --output-dir");
     g_autofree char *base = base_path(options, plan->output_dir);
-    return merged_check(base, error);
+    return modular_output_check(base, error);
 }
 
 static int64_t position_at(const Table *table, const GArray *rows, guint index)
@@ -59,30 +59,30 @@ static GArray *in_mesh_order(Table *table)
 }
 
 /* Adds the point whose results begin at `first` in the request's rows. Returns where they end. */
-static guint add_point(GArray *points, const MergedRequest *request, guint first, int64_t index)
+static guint add_point(GArray *points, const ModularOutput *request, guint first, int64_t index)
 {
     const GArray *rows = request->rows;
     guint end = first + 1;
     while (end < rows->len &&
            position_at(request->table, rows, end) == position_at(request->table, rows, first))
         end++;
-    g_array_append_vals(points, &(MergedPoint){index, first, end - first}, 1);
+    g_array_append_vals(points, &(ModularPoint){index, first, end - first}, 1);
     return end;
 }
 
-static bool write_whole(MergedRequest request, const char *base, GError **error)
+static bool write_whole(ModularOutput request, const char *base, GError **error)
 {
-    g_autoptr(GArray) points = g_array_new(false, false, sizeof(MergedPoint));
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(ModularPoint));
     for (guint at = 0; at < request.rows->len;)
         at = add_point(points, &request, at, position_at(request.table, request.rows, at));
     request.base = base;
     request.points = points;
     request.total = MAX(request.table->run->progress.total, (int64_t)points->len);
-    return merged_write(&request, error);
+    return modular_output_write(&request, error);
 }
 
 typedef struct {
-    GArray *points; /* of MergedPoint */
+    GArray *points; /* of ModularPoint */
     int64_t total;
 } Shape;
 
@@ -99,7 +99,7 @@ static Shape *find_shape(GHashTable *shapes, const Plan *plan, const Point *poin
     Shape *shape = g_hash_table_lookup(shapes, name);
     if (!shape) {
         shape = g_new0(Shape, 1);
-        shape->points = g_array_new(false, false, sizeof(MergedPoint));
+        shape->points = g_array_new(false, false, sizeof(ModularPoint));
         g_hash_table_insert(shapes, g_steal_pointer(&name), shape);
     }
     return shape;
@@ -107,7 +107,7 @@ static Shape *find_shape(GHashTable *shapes, const Plan *plan, const Point *poin
 
 /* A stopped run has gaps, so only the mesh knows a point's index within its shape. A mesh that was
  * too large to count is walked only as far as there are results. */
-static void deal_points(GHashTable *shapes, const Plan *plan, const MergedRequest *request)
+static void deal_points(GHashTable *shapes, const Plan *plan, const ModularOutput *request)
 {
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(plan->mesh);
     guint at = 0;
@@ -129,7 +129,7 @@ static void deal_points(GHashTable *shapes, const Plan *plan, const MergedReques
 }
 
 /* A search has its own order, and the rules of Slurm's nodes may give them another mesh. */
-static void deal_results(GHashTable *shapes, const Plan *plan, const MergedRequest *request)
+static void deal_results(GHashTable *shapes, const Plan *plan, const ModularOutput *request)
 {
     for (guint at = 0; at < request->rows->len;) {
         g_autoptr(Point) point = table_point(request->table, select_at(request->rows, at));
@@ -138,7 +138,7 @@ static void deal_results(GHashTable *shapes, const Plan *plan, const MergedReque
     }
 }
 
-static bool write_shapes(MergedRequest request, const Plan *plan, const char *dir, GError **error)
+static bool write_shapes(ModularOutput request, const Plan *plan, const char *dir, GError **error)
 {
     g_autoptr(GHashTable) shapes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shape_free);
@@ -154,7 +154,7 @@ static bool write_shapes(MergedRequest request, const Plan *plan, const char *di
         request.base = base;
         request.points = shape->points;
         request.total = shape->total;
-        if (!merged_write(&request, error))
+        if (!modular_output_write(&request, error))
             return false;
     }
     return true;
@@ -181,7 +181,7 @@ bool epilogue_write(const Options *options, const Plan *plan, History *history, 
         return false;
     warn_of_wall_times(table);
     g_autoptr(GArray) rows = in_mesh_order(table);
-    MergedRequest request = {history,
+    ModularOutput request = {history,
                              table,
                              rows,
                              plan->source ? plan->source : "",
@@ -199,14 +199,14 @@ bool epilogue_write(const Options *options, const Plan *plan, History *history, 
 
 static bool print_glance(const char *name, History *history, int64_t run, GError **error)
 {
-    Glance glance;
-    if (!glance_parse(name, &glance, error))
+    TextPlot plot;
+    if (!text_plot_parse(name, &plot, error))
         return false;
     g_autoptr(Table) table = history_load_table(history, run, error);
     if (!table)
         return false;
     g_autoptr(GArray) rows = in_mesh_order(table);
-    glance_print(stdout, glance, table, rows);
+    text_plot_print(stdout, plot, table, rows);
     return true;
 }
 

@@ -1,9 +1,9 @@
 /* What follows a run, however it ended: the merged files, and the view on standard output. */
 #pragma once
 
-#include "cli/options.h"
+#include "core/options.h"
 #include "db/history.h"
-#include "engine/plan.h"
+#include "plan/plan.h"
 
 /* Refuses, before anything is built, an -o that would fail at the end. */
 bool epilogue_check(const Options *options, const Plan *plan, GError **error);

@@ -54,37 +54,39 @@ static Value tally_value(uint64_t count)
     return count <= INT64_MAX ? value_int((int64_t)count) : value_float((double)count);
 }
 
-static void put_row(Sheet *sheet, const char *what, Value count, bool exact, const char *rule)
+static void put_row(TableWriter *writer, const char *what, Value count, bool exact,
+                    const char *rule)
 {
-    sheet_put_text(sheet, what);
-    sheet_put_value(sheet, count);
-    sheet_put_value(sheet, value_bool(exact));
-    sheet_put_text(sheet, rule);
-    sheet_end_row(sheet);
+    table_writer_put_text(writer, what);
+    table_writer_put_value(writer, count);
+    table_writer_put_value(writer, value_bool(exact));
+    table_writer_put_text(writer, rule);
+    table_writer_end_row(writer);
 }
 
-static void print_rows(Sheet *sheet, const Mesh *mesh, const MeshCount *count, const Census *census)
+static void print_rows(TableWriter *writer, const Mesh *mesh, const MeshCount *count,
+                       const Census *census)
 {
     static const char *const columns[] = {"what", "count", "exact", "rule"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        sheet_add_column(sheet, columns[i]);
-    put_row(sheet, "points", tally_value(count->points), count->points < UINT64_MAX, NULL);
-    put_row(sheet, "possible", count_value(count->possible), count->possible <= 0x1p53, NULL);
+        table_writer_add_column(writer, columns[i]);
+    put_row(writer, "points", tally_value(count->points), count->points < UINT64_MAX, NULL);
+    put_row(writer, "possible", count_value(count->possible), count->possible <= 0x1p53, NULL);
     for (int i = 0; i < mesh_rule_count(mesh); i++)
-        put_row(sheet, "removed", count_value(count->removed[i]), count->removed[i] <= 0x1p53,
+        put_row(writer, "removed", count_value(count->removed[i]), count->removed[i] <= 0x1p53,
                 mesh_rule_source(mesh, i));
-    put_row(sheet, "problems", tally_value(census->problems.count), census->problems.exact, NULL);
-    put_row(sheet, "builds", tally_value(census->builds.count), census->builds.exact, NULL);
+    put_row(writer, "problems", tally_value(census->problems.count), census->problems.exact, NULL);
+    put_row(writer, "builds", tally_value(census->builds.count), census->builds.exact, NULL);
 }
 
-static void print_rules(Sheet *sheet, const Mesh *mesh, const MeshCount *count)
+static void print_rules(TableWriter *writer, const Mesh *mesh, const MeshCount *count)
 {
-    sheet_add_column(sheet, "rule");
-    sheet_add_column(sheet, "removes");
+    table_writer_add_column(writer, "rule");
+    table_writer_add_column(writer, "removes");
     for (int i = 0; i < mesh_rule_count(mesh); i++) {
-        sheet_put_text(sheet, mesh_rule_source(mesh, i));
-        sheet_put_value(sheet, count_value(count->removed[i]));
-        sheet_end_row(sheet);
+        table_writer_put_text(writer, mesh_rule_source(mesh, i));
+        table_writer_put_value(writer, count_value(count->removed[i]));
+        table_writer_end_row(writer);
     }
 }
 
@@ -102,7 +104,7 @@ static void print_summary(FILE *out, Format format, const MeshCount *count, cons
         g_strdup_printf("%s%" PRIu64 " / %.0f points (actual / max possible), %s, %s",
                         count->points < UINT64_MAX ? "" : "at least ", count->points,
                         count->possible, problems, builds);
-    format_print_line(out, format, STYLE_STRONG, line);
+    format_print_line(out, format, EMPHASIS_STRONG, line);
 }
 
 void explain_print(FILE *out, Format format, const Mesh *mesh, const Split *split,
@@ -116,10 +118,10 @@ void explain_print(FILE *out, Format format, const Mesh *mesh, const Split *spli
         if (!mesh_rule_count(mesh))
             return;
     }
-    g_autoptr(Sheet) sheet = sheet_new(out, format);
+    g_autoptr(TableWriter) writer = table_writer_new(out, format);
     if (format_is_for_people(format))
-        print_rules(sheet, mesh, count);
+        print_rules(writer, mesh, count);
     else
-        print_rows(sheet, mesh, count, census);
-    sheet_finish(sheet);
+        print_rows(writer, mesh, count, census);
+    table_writer_finish(writer);
 }

@@ -1,8 +1,8 @@
 /* The counts of kbench mesh. */
 #pragma once
 
-#include "formats/sheet.h"
 #include "mesh/mesh.h"
+#include "report/table_writer.h"
 
 /* Counts to the end, with progress on a terminal. An interrupt is an error that says how far
  * it came, so `error` must not be NULL. */

@@ -7,17 +7,17 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/load.h"
 #include "cli/pinpoint.h"
 #include "cli/progress.h"
-#include "cli/query.h"
-#include "cli/session.h"
-#include "db/recorder.h"
+#include "core/query.h"
+#include "core/run.h"
+#include "core/spec_load.h"
+#include "db/writer.h"
 #include "engine/engine.h"
 
 /* The engine numbered the gaps from 0, so they move past the run's own points. They were chosen
  * before they were timed, as finalists are, so one that beats a finalist ranks among those. */
-static void place_gaps(Recorder *recorder, const Ranking *ranking, size_t first_gap)
+static void place_gaps(Writer *writer, const Ranking *ranking, size_t first_gap)
 {
     const Table *table = ranking->table;
     g_autofree double *slowest = g_new0(double, ranking->problem_count);
@@ -31,8 +31,8 @@ static void place_gaps(Recorder *recorder, const Ranking *ranking, size_t first_
     for (size_t row = first_gap; row < ranking->size; row++) {
         const Row *gap = table_row(table, row);
         bool leads = ranking_slowdown(ranking, row) < slowest[ranking->problem[row]];
-        recorder_move_result(recorder, row, end + gap->position,
-                             leads ? STAGE_FINALIST : gap->stage, NULL);
+        writer_move_result(writer, row, end + gap->position, leads ? STAGE_FINALIST : gap->stage,
+                           NULL);
     }
 }
 
@@ -40,17 +40,17 @@ static void place_gaps(Recorder *recorder, const Ranking *ranking, size_t first_
 static bool settle_run(History *history, const Run *before, GError **error)
 {
     g_autoptr(Ranked) ranked = query_rank_run(history, before->id, &(Options){0}, error);
-    g_autoptr(Recorder) recorder = ranked ? recorder_reopen(history, before->id, error) : NULL;
-    if (!recorder)
+    g_autoptr(Writer) writer = ranked ? writer_reopen(history, before->id, error) : NULL;
+    if (!writer)
         return false;
-    place_gaps(recorder, ranked->ranking, before->results);
+    place_gaps(writer, ranked->ranking, before->results);
     Progress progress = ranked->table->run->progress;
     command_note("added %" PRId64 " point%s to run %" PRId64, progress.finished,
                  progress.finished == 1 ? "" : "s", before->id);
     progress.finished += before->progress.finished;
     progress.total = progress.finished;
-    return recorder_set_progress(recorder, RUN_DONE, &progress, NULL, error) &&
-           recorder_commit(recorder, error);
+    return writer_set_progress(writer, RUN_DONE, &progress, NULL, error) &&
+           writer_commit(writer, error);
 }
 
 static int execute(History *history, const Run *run, const Plan *plan, GError **error)
@@ -78,12 +78,12 @@ static int measure(History *history, const Run *run, const GPtrArray *gaps, GErr
     g_autoptr(GPtrArray) files = NULL;
     g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, error);
     g_autoptr(Spec) spec = own && session_enter(run, error)
-                               ? load_spec(own, history_path(history), files, error)
+                               ? spec_load_for_command(own, history_path(history), files, error)
                                : NULL;
     if (!spec)
         return EXIT_INPUT;
     g_auto(GStrv) filters = pinpoint_terms(gaps);
-    RunOptions settings = own->run;
+    RunConfig settings = own->run;
     g_autofree char *folder =
         g_build_filename(settings.output_dir ? settings.output_dir : "kbench-output", "fill", NULL);
     settings.filters = filters;

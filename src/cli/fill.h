@@ -1,7 +1,7 @@
 /* `kbench best --fill`. */
 #pragma once
 
-#include "cli/options.h"
+#include "core/options.h"
 #include "db/history.h"
 
 /* Measures those of `gaps` (Point *) that the run's spec allows, and adds them to that run, which

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/launch.h"
+#include "core/detach.h"
 
 /* `bazel run` starts us in a folder of its own, and names the user's in this variable. */
 static bool enter_working_directory(GError **error)
@@ -16,7 +16,7 @@ static bool enter_working_directory(GError **error)
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
-    launch_serve_helper(argv);
+    detach_serve_helper(argv);
     setlocale(LC_CTYPE, "");
     g_autoptr(GError) error = NULL;
     int status = enter_working_directory(&error) ? command_dispatch((const char **)argv + 1, &error)

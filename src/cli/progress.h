@@ -1,7 +1,7 @@
 /* A run's progress on standard error: a bar on a terminal, and else a plain line a result. */
 #pragma once
 
-#include "engine/listener.h"
+#include "engine/events.h"
 
 Listener progress_listener(bool verbose);
 /* Takes the bar off the screen. */

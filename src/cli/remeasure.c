@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/launch.h"
-#include "cli/load.h"
 #include "cli/progress.h"
-#include "cli/query.h"
-#include "cli/session.h"
+#include "core/detach.h"
+#include "core/query.h"
+#include "core/run.h"
+#include "core/spec_load.h"
 #include "engine/rerun.h"
 
 /* One of the two runs, and all that its plan borrows. */
@@ -18,7 +18,7 @@ typedef struct {
     Ranked *ranked;
     GPtrArray *files;
     Options *options;
-    RunOptions settings;
+    RunConfig settings;
     Spec *spec;
     KernelReference *reference;
     Plan *plan;
@@ -58,9 +58,9 @@ static bool recall(Original *original, History *history, const char *name, const
 
 /* `place` says which device. The reference is set aside: its source may have changed, and each
  * build has been checked against it already. */
-static bool make_plan(Original *original, const RunOptions *place, GError **error)
+static bool make_plan(Original *original, const RunConfig *place, GError **error)
 {
-    RunOptions *settings = &original->settings;
+    RunConfig *settings = &original->settings;
     *settings = original->options->run;
     settings->devices = place->devices;
     settings->gpus = MIN(place->gpus, 1);
@@ -68,7 +68,7 @@ static bool make_plan(Original *original, const RunOptions *place, GError **erro
     settings->build_only = settings->run_only = false;
     settings->kept_builds = true;
     if (!session_enter(original->ranked->table->run, error) ||
-        !(original->spec = load_spec(original->options, NULL, original->files, error)))
+        !(original->spec = spec_load_for_command(original->options, NULL, original->files, error)))
         return false;
     if (original->spec->kernel)
         original->reference = g_steal_pointer(&original->spec->kernel->reference);
@@ -82,7 +82,7 @@ static RunState execute(const RerunRequest *request, int64_t *ids, GError **erro
         return RUN_STOPPED;
     ids[0] = rerun_id(rerun, 0);
     ids[1] = rerun_id(rerun, 1);
-    launch_announce(ids[1]);
+    detach_announce(ids[1]);
     RunState state = rerun_measure(rerun, error);
     progress_clear();
     command_note("%s as runs %" PRId64 " and %" PRId64,
@@ -98,7 +98,7 @@ static RunState measure(History *history, const Options *options, int64_t *ids, 
     if (!recall(&base, history, options->operands[0], options, error) ||
         !recall(&other, history, options->operands[1], options, error))
         return RUN_STOPPED;
-    const RunOptions *place = options->run.devices ? &options->run : &base.options->run;
+    const RunConfig *place = options->run.devices ? &options->run : &base.options->run;
     g_auto(GStrv) filters = query_filters(options, 2);
     CompareOptions asked = {.filters = filters, .best = options->best};
     g_autoptr(Comparison) comparison =
@@ -126,7 +126,7 @@ int remeasure(const Options *options, int (*diff)(const Options *options, GError
     int64_t ids[2] = {0};
     if (!history || measure(history, options, ids, error) != RUN_DONE)
         return EXIT_INTERRUPTED;
-    if (launch_is_detached())
+    if (detach_is_detached())
         return EXIT_DONE;
     if (chdir(here) != 0)
         return fail_work(error, "%s: %s", here, g_strerror(errno));

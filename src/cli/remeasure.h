@@ -1,7 +1,7 @@
 /* `kbench diff --rerun`. */
 #pragma once
 
-#include "cli/options.h"
+#include "core/options.h"
 
 /* Measures what `options` would compare again, as two new runs, and then calls `diff` with the
  * options that compare those. Returns as a Command's `run` does. */

@@ -3,12 +3,12 @@
 #include "analysis/select.h"
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/query.h"
-#include "formats/export.h"
-#include "formats/jax.h"
-#include "formats/listing.h"
-#include "formats/logs.h"
-#include "formats/xla.h"
+#include "compat/xla/results.h"
+#include "core/query.h"
+#include "export/export.h"
+#include "export/jax.h"
+#include "report/logs.h"
+#include "report/results.h"
 
 typedef struct {
     FILE *out;
@@ -149,7 +149,7 @@ static bool print_report(Report *report, bool logs, GError **error)
     if (foreign)
         return foreign->print(report, error);
     if (format_is_for_people(report->format)) {
-        listing_print(report->out, report->format, report->ranking, report->rows);
+        results_print(report->out, report->format, report->ranking, report->rows);
         return !logs || print_logs(report, error);
     }
     query_note_guess(report->ranking);

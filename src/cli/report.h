@@ -1,7 +1,7 @@
 /* The ranking that `run` and `show` print. */
 #pragma once
 
-#include "cli/options.h"
+#include "core/options.h"
 #include "db/history.h"
 
 /* Refuses a --format that report_run does not have. */

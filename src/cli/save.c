@@ -6,10 +6,10 @@
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "cli/load.h"
-#include "cli/session.h"
-#include "formats/export.h"
-#include "formats/listing.h"
+#include "core/run.h"
+#include "core/spec_load.h"
+#include "export/export.h"
+#include "report/results.h"
 
 bool save_find_spec(History *history, const Run *run, const char *format, Spec **spec,
                     GError **error)
@@ -20,7 +20,7 @@ bool save_find_spec(History *history, const Run *run, const char *format, Spec *
     g_autoptr(GPtrArray) files = NULL;
     g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, NULL);
     if (own && session_enter(run, NULL))
-        *spec = load_spec(own, history_path(history), files, NULL);
+        *spec = spec_load_for_command(own, history_path(history), files, NULL);
     return chdir(here) == 0 || fail_work(error, "%s: %s", here, g_strerror(errno));
 }
 
@@ -50,23 +50,23 @@ static bool print_sheet(FILE *out, const char *name, const Ranking *ranking, con
     if (format_is_json(format))
         return export_json(out, format, ranking, rows, NULL, NULL, error);
     if (format_is_for_people(format))
-        listing_print(out, format, ranking, rows);
+        results_print(out, format, ranking, rows);
     else
         export_csv(out, ranking, rows);
     return true;
 }
 
-bool save_results(const char *path, ShipRequest request, char **note, GError **error)
+bool save_results(const char *path, ConfigExportRequest request, char **note, GError **error)
 {
     g_autoptr(GArray) ordered = in_rank_order(request.ranking, request.rows);
     g_autoptr(Output) output = output_new(path, error);
     if (!output)
         return false;
-    if (!request.template && !ship_has_format(request.format))
+    if (!request.template && !export_config_has_format(request.format))
         return print_sheet(output->stream, request.format, request.ranking, ordered, error) &&
                output_commit(output, error);
     request.rows = ordered;
-    g_autofree char *text = ship_export(&request, note, error);
+    g_autofree char *text = export_config(&request, note, error);
     if (text)
         fputs(text, output->stream);
     return text && output_commit(output, error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/history.h"
-#include "formats/ship.h"
+#include "export/config.h"
 
 /* Sets `*spec` to the run's own, if `format` (may be NULL) needs it and it can be had. For a moment
  * it changes the working folder. */
@@ -11,4 +11,4 @@ bool save_find_spec(History *history, const Run *run, const char *format, Spec *
 
 /* The request's format may also be t4 or one that every command has, and these take any rows. The
  * rows may be in any order. The caller frees `*note`, which may stay NULL. */
-bool save_results(const char *path, ShipRequest request, char **note, GError **error);
+bool save_results(const char *path, ConfigExportRequest request, char **note, GError **error);

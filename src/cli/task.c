@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/session.h"
+#include "core/run.h"
 #include "db/history.h"
-#include "engine/job_file.h"
+#include "slurm/job_file.h"
 
 /* A task that is submitted or queued again goes on from its own history. */
 static bool has_begun(const char *path, bool *begun, GError **error)

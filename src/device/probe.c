@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backends/backend.h"
 #include "base/child.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "device/backend.h"
-#include "device/helpers.h"
+#include "worker/subprocess.h"
 
 /* A driver may print too, so our lines are marked. Each is a JSON array of these. */
 #define MARK "kbench-device "

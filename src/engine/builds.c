@@ -25,15 +25,15 @@ void builds_free(Builds *builds)
     g_free(builds);
 }
 
-SharedBuild *builds_find(Builds *builds, const Candidate *candidate)
+SharedBuild *builds_find(Builds *builds, const Trial *trial)
 {
-    g_autofree char *command = plan_show_build(builds->plan, candidate->point);
+    g_autofree char *command = plan_show_build(builds->plan, trial->point);
     SharedBuild *shared = g_hash_table_lookup(builds->by_command, command);
     if (shared)
         return shared;
     shared = g_new0(SharedBuild, 1);
-    shared->point = point_copy(candidate->point);
-    shared->dir = g_strdup(candidate->dir);
+    shared->point = point_copy(trial->point);
+    shared->dir = g_strdup(trial->dir);
     g_hash_table_insert(builds->by_command, g_steal_pointer(&command), shared);
     g_queue_push_tail(&builds->unstarted, shared);
     return shared;

@@ -1,13 +1,13 @@
 /* The distinct builds of a run: each happens once, however many points need it. */
 #pragma once
 
-#include "engine/candidate.h"
-#include "engine/plan.h"
+#include "engine/trial.h"
+#include "plan/plan.h"
 
 typedef struct {
     char *dir;      /* the output folder of `point` */
     Point *point;   /* the first that needed it */
-    GQueue waiting; /* of Candidate, lent */
+    GQueue waiting; /* of Trial, lent */
     Build *build;   /* NULL until it is done; then without its log */
     int64_t id;     /* in the history */
 } SharedBuild;
@@ -24,7 +24,7 @@ Builds *builds_new(const Plan *plan);
 void builds_free(Builds *builds);
 
 /* The build that `candidate` needs. A new one joins `unstarted`. */
-SharedBuild *builds_find(Builds *builds, const Candidate *candidate);
+SharedBuild *builds_find(Builds *builds, const Trial *trial);
 /* Frees one that was never started. */
 void builds_forget(Builds *builds, SharedBuild *shared);
 /* Takes `build`. */

@@ -4,20 +4,22 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/reaper.h"
+#include "build/cache.h"
+#include "build/depends.h"
+#include "config.h"
 #include "device/smi.h"
-#include "engine/facts.h"
 #include "engine/scheduler.h"
-#include "engine/survey.h"
-#include "toolchain/cache.h"
-#include "toolchain/inputs.h"
+#include "measure/meter.h"
+#include "plan/preflight.h"
 
 struct Engine {
     SchedulerParts parts;
     Run *run;
-    Recorder *recorder;
+    Writer *writer;
     char *output_dir;
     Lock *output_lock;
     pthread_t thread;
@@ -51,7 +53,7 @@ static bool check_tags(const Plan *plan, GError **error)
 
 static bool check_machine(const Plan *plan, GError **error)
 {
-    const RunOptions *options = plan->options;
+    const RunConfig *options = plan->options;
     const Toolchain *toolchain = toolchain_for(plan->source);
     bool surely_cpu = plan_device(plan, 0)->is_cpu && toolchain && toolchain->device;
     return options->skip_clock_check || options->build_only || surely_cpu ||
@@ -60,27 +62,27 @@ static bool check_machine(const Plan *plan, GError **error)
 
 static bool prepare_cache(const Plan *plan, GError **error)
 {
-    bool compiles = plan->spec->kernel || (plan->recipe && !plan_runs_only(plan));
+    bool compiles = plan->spec->kernel || (plan->compile && !plan_runs_only(plan));
     return (!compiles || cache_prepare(plan->cache, error)) &&
-           (!plan->recipe || !plan_runs_only(plan) || survey_prebuilt(plan, error));
+           (!plan->compile || !plan_runs_only(plan) || preflight_prebuilt(plan, error));
 }
 
 static bool prepare(Engine *engine, GError **error)
 {
     const Plan *plan = engine->parts.plan;
-    if (!check_tags(plan, error) || !survey_mesh(plan, &engine->run->progress.total, error) ||
+    if (!check_tags(plan, error) || !preflight_mesh(plan, &engine->run->progress.total, error) ||
         !check_machine(plan, error) || !prepare_cache(plan, error) ||
         !claim_output_dir(engine, error) ||
         !pins_hold(plan->pins, (const char **)plan->sources, error) || !reaper_start(error))
         return false;
-    engine->parts.crew = crew_new(plan, engine->run->uuid, engine->parts.cancel, error);
-    return engine->parts.crew != NULL;
+    engine->parts.pools = thread_pools_new(plan, engine->run->uuid, engine->parts.cancel, error);
+    return engine->parts.pools != NULL;
 }
 
 static void open_journal(Engine *engine, const Listener *listener)
 {
     const Plan *plan = engine->parts.plan;
-    Journal *journal = journal_new(engine->recorder, plan->spec, listener);
+    Journal *journal = journal_new(engine->writer, plan->spec, listener);
     engine->parts.journal = journal;
     journal->progress.total = engine->run->progress.total;
     journal->progress.elapsed = engine->run->progress.elapsed;
@@ -112,15 +114,15 @@ static bool take_over(Engine *engine, const EngineRequest *request, GError **err
 
 static bool open_recorder(Engine *engine, const EngineRequest *request, GError **error)
 {
-    engine->recorder = request->resume ? recorder_reopen(request->history, request->resume, error)
-                                       : recorder_new(request->history, engine->run,
-                                                      request->plan->spec->files, error);
-    if (!engine->recorder)
+    engine->writer = request->resume ? writer_reopen(request->history, request->resume, error)
+                                     : writer_new(request->history, engine->run,
+                                                  request->plan->spec->files, error);
+    if (!engine->writer)
         return false;
     /* With the run itself, so that no crash can leave it without them. */
     for (const char *path, *digest; (path = pins_take_new(request->plan->pins, &digest));)
-        recorder_add_input(engine->recorder, path, digest, NULL);
-    return recorder_commit(engine->recorder, error);
+        writer_add_input(engine->writer, path, digest, NULL);
+    return writer_commit(engine->writer, error);
 }
 
 static bool open_feed(Engine *engine, History *history, GError **error)
@@ -134,7 +136,7 @@ static bool open_feed(Engine *engine, History *history, GError **error)
             *total = &engine->run->progress.total;
     if (most >= 0 && (*total < 0 || most < *total))
         *total = most;
-    engine->parts.feed = feed_new(plan, engine->output_dir, proposer);
+    engine->parts.source = trial_source_new(plan, engine->output_dir, proposer);
     engine->parts.seed = facts_number(engine->run, FACT_SEED);
     return true;
 }
@@ -148,7 +150,7 @@ Engine *engine_new(const EngineRequest *request, GError **error)
         !open_recorder(engine, request, error))
         return NULL;
     engine->parts.past =
-        past_new(request->plan, request->history, engine->run->id, request->resume, error);
+        resume_new(request->plan, request->history, engine->run->id, request->resume, error);
     if (!engine->parts.past || !open_feed(engine, request->history, error))
         return NULL;
     open_journal(engine, request->listener);
@@ -159,12 +161,12 @@ void engine_free(Engine *engine)
 {
     if (!engine)
         return;
-    g_clear_pointer(&engine->parts.crew, crew_free);
+    g_clear_pointer(&engine->parts.pools, thread_pools_free);
     reaper_stop();
-    g_clear_pointer(&engine->parts.feed, feed_free);
-    g_clear_pointer(&engine->parts.past, past_free);
+    g_clear_pointer(&engine->parts.source, trial_source_free);
+    g_clear_pointer(&engine->parts.past, resume_free);
     g_clear_pointer(&engine->parts.journal, journal_free);
-    g_clear_pointer(&engine->recorder, recorder_free);
+    g_clear_pointer(&engine->writer, writer_free);
     lock_free(engine->output_lock);
     g_free(engine->output_dir);
     g_clear_pointer(&engine->run, run_free);
@@ -201,4 +203,94 @@ RunState engine_wait(Engine *engine, Totals *totals, GError **error)
     if (engine->error)
         g_propagate_error(error, g_steal_pointer(&engine->error));
     return engine->state;
+}
+
+/* Of the repository that holds the source, or else the spec. */
+static char *find_commit(const Plan *plan)
+{
+    g_autofree char *dir =
+        plan->source ? g_path_get_dirname(plan->source) : g_strdup(plan->spec->dir);
+    g_autofree char *commit =
+        child_ask((const char *[]){"git", "rev-parse", "--short", "HEAD", NULL}, dir);
+    if (!commit)
+        return NULL;
+    g_autofree char *changes = child_ask(
+        (const char *[]){"git", "--no-optional-locks", "status", "--porcelain", "-uno", NULL}, dir);
+    return g_strconcat(commit, changes && *changes ? "+" : "", NULL);
+}
+
+static void add_facts(Run *run, const Plan *plan)
+{
+    g_autofree char *commit = find_commit(plan);
+    g_autofree char *flags = plan->compile ? compile_command_describe(plan->compile) : NULL;
+    run_set_fact(run, FACT_HOST, g_get_host_name());
+    run_set_fact(run, FACT_CPU, device_cpu().model);
+    run_set_fact(run, FACT_COMMIT, commit);
+    run_set_fact(run, FACT_COMPILER, plan->compile ? plan->compile->compiler : NULL);
+    run_set_fact(run, FACT_FLAGS, flags);
+    run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
+    run_set_fact(run, FACT_DRIVER, plan_device(plan, 0)->driver);
+    const Kernel *kernel = plan->spec->kernel;
+    run_set_fact(run, FACT_MEASURE, kernel ? "kernel" : reader_for(&plan->spec->measure)->name);
+    run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
+    run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
+}
+
+/* A resumed run reads these back, so that its search takes the same way. */
+static void add_method(Run *run, const Plan *plan)
+{
+    const Method *method = &plan->method;
+    g_autofree char *seed =
+        method->seed ? g_strdup(method->seed) : g_strdup_printf("%u", g_random_int());
+    if (method->races || method->by_problem)
+        run_set_fact(run, FACT_SEED, seed);
+    if (!method->by_problem)
+        return;
+    /* Enough to keep the pools busy; each one more is proposed knowing less. */
+    int busy = MAX((int)plan->devices->len, plan->compile ? MIN(plan->build_jobs, 8) : 1);
+    g_autofree char *lag =
+        g_strdup_printf("%d", busy + (plan->compile && !plan_device(plan, 0)->is_cpu));
+    run_set_fact(run, FACT_SEARCH, method->strategy);
+    run_set_fact(run, FACT_LAG, lag);
+}
+
+static void replace_words(GStrv *words, const char *const *others)
+{
+    if (!others)
+        return;
+    g_strfreev(*words);
+    *words = g_strdupv((char **)others);
+}
+
+Run *facts_describe_run(const Plan *plan, const char *const *args)
+{
+    Run *run = run_new();
+    run->name = g_strdup(plan->spec->name);
+    run->stem = g_strdup(plan->spec->stem);
+    run->dir = g_get_current_dir();
+    run->split = split_copy(plan->split);
+    replace_words(&run->args, args);
+    replace_words(&run->tags, (const char **)plan->options->tags);
+    run->objective = g_strdup(plan->spec->tuning->objective);
+    run->maximise = plan->spec->tuning->maximise;
+    add_facts(run, plan);
+    add_method(run, plan);
+    return run;
+}
+
+bool facts_check_same(const Run *earlier, const Run *now, GError **error)
+{
+    static const char *const names[] = {FACT_COMPILER, FACT_FLAGS, FACT_DEVICE, NULL};
+    for (const char *const *name = names; *name; name++) {
+        const char *before = run_fact(earlier, *name), *after = run_fact(now, *name);
+        if (g_strcmp0(before, after) != 0)
+            return fail_input(error, "its %s changed from `%s` to `%s`", *name,
+                              before ? before : "", after ? after : "");
+    }
+    return true;
+}
+
+uint64_t facts_number(const Run *run, const char *name)
+{
+    return run_fact(run, name) ? g_ascii_strtoull(run_fact(run, name), NULL, 10) : 0;
 }

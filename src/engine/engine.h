@@ -2,8 +2,9 @@
 #pragma once
 
 #include "db/history.h"
-#include "engine/listener.h"
-#include "engine/plan.h"
+#include "engine/events.h"
+#include "plan/plan.h"
+#include "results/run.h"
 
 typedef struct Engine Engine;
 
@@ -29,3 +30,14 @@ const char *engine_output_dir(const Engine *engine);
 void engine_start(Engine *engine);
 /* Returns done or stopped. What was recorded before an `error` is safe. */
 RunState engine_wait(Engine *engine, Totals *totals, GError **error);
+
+/* Describes a new run for the history: what it is, and the circumstances that it runs in. */
+
+/* `args` is the command line after `kbench run`. */
+Run *facts_describe_run(const Plan *plan, const char *const *args);
+
+/* Fails if results made `now` could not be ranked with those of `earlier`. */
+bool facts_check_same(const Run *earlier, const Run *now, GError **error);
+
+/* A fact that is a whole number; 0 if the run lacks it. */
+uint64_t facts_number(const Run *run, const char *name);

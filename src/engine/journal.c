@@ -9,17 +9,17 @@ typedef struct {
     char text[];
 } Notice;
 
-Journal *journal_new(Recorder *recorder, const Spec *spec, const Listener *listener)
+Journal *journal_new(Writer *writer, const Spec *spec, const Listener *listener)
 {
     Journal *journal = g_new(Journal, 1);
     *journal =
-        (Journal){recorder, spec, listener, .unheard = g_ptr_array_new_with_free_func(g_free)};
+        (Journal){writer, spec, listener, .pending_events = g_ptr_array_new_with_free_func(g_free)};
     return journal;
 }
 
 void journal_free(Journal *journal)
 {
-    g_ptr_array_unref(journal->unheard);
+    g_ptr_array_unref(journal->pending_events);
     g_free(journal->progress.note);
     g_clear_error(&journal->error);
     g_free(journal);
@@ -31,7 +31,7 @@ static void add_notice(Journal *journal, NoticeKind kind, const char *text)
     Notice *notice = g_malloc(sizeof(Notice) + size);
     notice->kind = kind;
     memcpy(notice->text, text, size);
-    g_ptr_array_add(journal->unheard, notice);
+    g_ptr_array_add(journal->pending_events, notice);
 }
 
 static void add_detail(Journal *journal, const char *command, const char *out, const char *err)
@@ -55,17 +55,16 @@ int64_t journal_add_build(Journal *journal, const Build *build)
     journal->progress.builds_cached += build->cached;
     if (!build->cached)
         add_detail(journal, build->command, build->log, NULL);
-    return begin(journal) ? recorder_add_build(journal->recorder, build, &journal->error) : 0;
+    return begin(journal) ? writer_add_build(journal->writer, build, &journal->error) : 0;
 }
 
-void journal_add_attempt(Journal *journal, const Candidate *candidate, const Attempt *attempt)
+void journal_add_attempt(Journal *journal, const Trial *trial, const Attempt *attempt)
 {
     if (attempt->status == STATUS_RUN_FAILED && !journal->totals.first_failure)
         journal->totals.first_failure = attempt->exit_status;
     add_detail(journal, attempt->command, attempt->out, attempt->err);
     if (begin(journal))
-        recorder_add_attempt(journal->recorder, candidate->ref, candidate->build_id, attempt,
-                             &journal->error);
+        writer_add_attempt(journal->writer, trial->ref, trial->build_id, attempt, &journal->error);
 }
 
 static void announce(Journal *journal, const Result *result)
@@ -92,25 +91,25 @@ static bool put_result(void *self, const Result *result, GError **error)
     add_to_totals(&journal->totals, result->status);
     if (journal->listener->wants_results && !journal->revising)
         announce(journal, result);
-    return recorder_put_result(journal->recorder, result, error);
+    return writer_put_result(journal->writer, result, error);
 }
 
-void journal_add_results(Journal *journal, Candidate *candidate)
+void journal_add_results(Journal *journal, Trial *trial)
 {
-    journal->progress.finished += !candidate->recorded;
-    journal->revising = candidate->recorded && candidate->status == STATUS_OK;
-    int64_t others = journal->totals.ok -= candidate->recorded_ok;
+    journal->progress.finished += !trial->recorded;
+    journal->revising = trial->recorded && trial->status == STATUS_OK;
+    int64_t others = journal->totals.ok -= trial->recorded_ok;
     if (begin(journal))
-        candidate_each_result(candidate, journal->spec, put_result, journal, &journal->error);
-    candidate->recorded = true;
-    candidate->recorded_ok = (int)(journal->totals.ok - others);
+        trial_each_result(trial, journal->spec, put_result, journal, &journal->error);
+    trial->recorded = true;
+    trial->recorded_ok = (int)(journal->totals.ok - others);
 }
 
-void journal_add_proposal(Journal *journal, const Candidate *candidate, double cost)
+void journal_add_proposal(Journal *journal, const Trial *trial, double cost)
 {
     if (begin(journal))
-        recorder_add_proposal(journal->recorder, candidate->ref.key, candidate->position, cost,
-                              &journal->error);
+        writer_add_proposal(journal->writer, trial->ref.key, trial->position, cost,
+                            &journal->error);
 }
 
 void journal_count_outcome(Journal *journal, const Outcome *outcome)
@@ -124,7 +123,7 @@ void journal_add_inputs(Journal *journal, Pins *pins)
 {
     for (const char *path, *digest; (path = pins_take_new(pins, &digest));) {
         if (begin(journal))
-            recorder_add_input(journal->recorder, path, digest, &journal->error);
+            writer_add_input(journal->writer, path, digest, &journal->error);
     }
 }
 
@@ -132,7 +131,7 @@ void journal_add_event(Journal *journal, const char *name, const char *text)
 {
     add_notice(journal, NOTICE_NOTE, text);
     if (begin(journal))
-        recorder_set_fact(journal->recorder, name, text, &journal->error);
+        writer_set_fact(journal->writer, name, text, &journal->error);
 }
 
 void journal_set_note(Journal *journal, const char *note)
@@ -148,8 +147,7 @@ void journal_set_note(Journal *journal, const char *note)
 void journal_set_progress(Journal *journal, RunState state, const GPtrArray *workers)
 {
     if (begin(journal))
-        recorder_set_progress(journal->recorder, state, &journal->progress, workers,
-                              &journal->error);
+        writer_set_progress(journal->writer, state, &journal->progress, workers, &journal->error);
     journal_commit(journal);
     if (!journal->error)
         journal->listener->progress(journal->listener->context, &journal->progress,
@@ -159,12 +157,12 @@ void journal_set_progress(Journal *journal, RunState state, const GPtrArray *wor
 void journal_commit(Journal *journal)
 {
     if (journal->dirty && !journal->error)
-        recorder_commit(journal->recorder, &journal->error);
+        writer_commit(journal->writer, &journal->error);
     journal->dirty = false;
-    for (guint i = 0; i < journal->unheard->len && !journal->error; i++) {
-        const Notice *notice = journal->unheard->pdata[i];
+    for (guint i = 0; i < journal->pending_events->len && !journal->error; i++) {
+        const Notice *notice = journal->pending_events->pdata[i];
         journal->listener->notice(journal->listener->context, notice->kind, notice->text,
                                   &journal->progress);
     }
-    g_ptr_array_set_size(journal->unheard, 0);
+    g_ptr_array_set_size(journal->pending_events, 0);
 }

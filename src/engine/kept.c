@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/placeholders.h"
 #include "base/words.h"
-#include "db/evidence.h"
-#include "db/past.h"
-#include "toolchain/imports.h"
-#include "toolchain/inputs.h"
-#include "toolchain/template.h"
+#include "build/depends.h"
+#include "build/depends_scan.h"
+#include "db/attempts.h"
+#include "db/resume.h"
 
 struct Kept {
     History *history;
@@ -22,7 +22,7 @@ struct Kept {
 static void kept_point_free(void *data)
 {
     KeptPoint *point = data;
-    candidate_free(point->candidate);
+    trial_free(point->trial);
     g_clear_pointer(&point->build, build_free);
     g_array_unref(point->wanted);
     g_free(point);
@@ -33,12 +33,12 @@ static GPtrArray *list_scripts(const Kept *kept)
 {
     const Spec *spec = kept->plan->spec;
     GPtrArray *paths = words_new();
-    if (!kept->plan->recipe) {
+    if (!kept->plan->compile) {
         g_autofree gpointer *all = g_hash_table_get_keys_as_array(kept->inputs, NULL);
         words_add_all(paths, (const char **)all);
     } else if (spec->run.words) {
-        inputs_of_script(paths, (const char **)spec->run.words, spec->dir);
-        if (template_uses((const char **)spec->run.words, "file"))
+        depends_of_script(paths, (const char **)spec->run.words, spec->dir);
+        if (placeholders_uses((const char **)spec->run.words, "file"))
             plan_add_files(kept->plan, paths);
         imports_add(paths, spec->dir);
     }
@@ -87,18 +87,18 @@ GHashTable *kept_inputs(const Kept *kept)
 }
 
 /* The mesh's point is the result's, less the input that the benchmark may have added. */
-static Candidate *make_candidate(Kept *kept, size_t row)
+static Trial *make_candidate(Kept *kept, size_t row)
 {
     g_autoptr(Point) point = table_point(kept->table, row);
     if (point_get(kept->plan->names, PARAM_INPUT_ID).type == VALUE_MISSING &&
         point_get(point, PARAM_INPUT_ID).type != VALUE_MISSING)
         point->count--;
-    Candidate *candidate = candidate_new(point, (PointRef){point_key(point), 0},
-                                         table_row(kept->table, row)->position);
-    PointRef *ref = &candidate->ref;
+    Trial *trial =
+        trial_new(point, (PointRef){point_key(point), 0}, table_row(kept->table, row)->position);
+    PointRef *ref = &trial->ref;
     ref->occurrence = GPOINTER_TO_INT(g_hash_table_lookup(kept->repeats, &ref->key));
     g_hash_table_insert(kept->repeats, &ref->key, GINT_TO_POINTER(ref->occurrence + 1));
-    return candidate;
+    return trial;
 }
 
 static KeptPoint *add_point(Kept *kept, size_t row, Build *build)
@@ -107,22 +107,22 @@ static KeptPoint *add_point(Kept *kept, size_t row, Build *build)
     KeptPoint *point = g_new(KeptPoint, 1);
     *point = (KeptPoint){make_candidate(kept, row), build, was->verified,
                          g_array_new(false, false, sizeof(uint64_t))};
-    point->candidate->build = build;
-    bool unbuilt = kept->plan->recipe && !(build && build->path);
+    point->trial->build = build;
+    bool unbuilt = kept->plan->compile && !(build && build->path);
     if (was->status == STATUS_WRONG || was->status == STATUS_SKIPPED ||
         (unbuilt && status_is_failure(was->status)))
-        candidate_fail(point->candidate, was->status, was->error);
-    g_hash_table_insert(kept->points, &point->candidate->position, point);
+        trial_fail(point->trial, was->status, was->error);
+    g_hash_table_insert(kept->points, &point->trial->position, point);
     return point;
 }
 
 static bool check_build(const Kept *kept, const KeptPoint *point, GError **error)
 {
     const char *path = point->build ? point->build->path : NULL;
-    if (!kept->plan->recipe || point->candidate->status != STATUS_OK ||
+    if (!kept->plan->compile || point->trial->status != STATUS_OK ||
         (path && g_file_test(path, G_FILE_TEST_EXISTS)))
         return true;
-    g_autofree char *label = point_label(point->candidate->point, kept->plan->spec->stem);
+    g_autofree char *label = point_label(point->trial->point, kept->plan->spec->stem);
     return fail_input(error,
                       "run %" PRId64 " cannot be measured again: the build of %s is no longer in "
                       "the cache (`kbench gc` removes old builds)",
@@ -152,7 +152,7 @@ int64_t kept_count(const Kept *kept)
 
 bool kept_is_wanted(const KeptPoint *point, const Result *result)
 {
-    uint64_t key = point_key(result->point), whole = point->candidate->ref.key;
+    uint64_t key = point_key(result->point), whole = point->trial->ref.key;
     for (guint i = 0; i < point->wanted->len; i++) {
         uint64_t wanted = g_array_index(point->wanted, uint64_t, i);
         if (wanted == key || wanted == whole)

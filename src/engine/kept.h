@@ -2,16 +2,16 @@
 #pragma once
 
 #include "db/history.h"
-#include "engine/candidate.h"
-#include "engine/plan.h"
+#include "engine/trial.h"
+#include "plan/plan.h"
 #include "results/table.h"
 
 /* One execution's worth of a run: a point with its build. */
 typedef struct {
-    Candidate *candidate; /* already failed, if there is nothing worth executing */
-    Build *build;         /* or NULL */
-    Verified verified;    /* as the run found it */
-    GArray *wanted;       /* of uint64_t: the point_key of each of its results that was asked for */
+    Trial *trial;      /* already failed, if there is nothing worth executing */
+    Build *build;      /* or NULL */
+    Verified verified; /* as the run found it */
+    GArray *wanted;    /* of uint64_t: the point_key of each of its results that was asked for */
 } KeptPoint;
 
 typedef struct Kept Kept;

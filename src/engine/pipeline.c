@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static void hear_standing(void *context, Candidate *candidate, Standing standing);
+static void hear_standing(void *context, Trial *trial, Standing standing);
 
-Pipeline *pipeline_new(const Plan *plan, Feed *feed, Journal *journal, const Past *past,
+Pipeline *pipeline_new(const Plan *plan, TrialSource *source, Journal *journal, const Resume *past,
                        uint64_t seed)
 {
     int slots = (int)plan->devices->len;
@@ -14,117 +14,117 @@ Pipeline *pipeline_new(const Plan *plan, Feed *feed, Journal *journal, const Pas
     Pipeline *self = g_new(Pipeline, 1);
     *self = (Pipeline){
         .plan = plan,
-        .feed = feed,
+        .source = source,
         .journal = journal,
         .past = past,
-        .candidates = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)candidate_free, NULL),
+        .trials = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)trial_free, NULL),
         .builds = builds_new(plan),
-        .dispatch = dispatch_new(models, slots),
-        .health = health_new(slots),
-        .heating = heating_new(plan),
-        .returning = plan->method.races ? past_count_racing(past) : 0,
+        .device_queue = device_queue_new(models, slots),
+        .health = device_health_new(slots),
+        .warmup = warmup_new(plan),
+        .returning = plan->method.races ? resume_count_racing(past) : 0,
     };
     if (plan->method.races)
-        self->races = races_new(plan, seed, self->dispatch, hear_standing, self);
+        self->racing = racing_new(plan, seed, self->device_queue, hear_standing, self);
     return self;
 }
 
 void pipeline_free(Pipeline *self)
 {
-    g_clear_pointer(&self->races, races_free);
-    heating_free(self->heating);
-    health_free(self->health);
-    dispatch_free(self->dispatch);
+    g_clear_pointer(&self->racing, racing_free);
+    warmup_free(self->warmup);
+    device_health_free(self->health);
+    device_queue_free(self->device_queue);
     builds_free(self->builds);
-    g_hash_table_unref(self->candidates);
+    g_hash_table_unref(self->trials);
     g_clear_error(&self->error);
     g_free(self);
 }
 
 /* A search hears of a point once, with its first results. */
-static void record(Pipeline *self, Candidate *candidate)
+static void record(Pipeline *self, Trial *trial)
 {
-    bool ok = candidate->status == STATUS_OK;
-    const char *model = candidate->model ? candidate->model : plan_device(self->plan, 0)->model;
-    if (ok && !candidate->reuse_key)
-        candidate->reuse_key = past_reuse_key(self->past, candidate, model);
-    if (!candidate->recorded && self->plan->method.by_problem) {
-        double cost = ok ? candidate_cost(candidate, self->plan->spec, candidate->readings) : NAN;
-        journal_add_proposal(self->journal, candidate, cost);
-        feed_observe(self->feed, candidate, cost);
+    bool ok = trial->status == STATUS_OK;
+    const char *model = trial->model ? trial->model : plan_device(self->plan, 0)->model;
+    if (ok && !trial->reuse_key)
+        trial->reuse_key = resume_reuse_key(self->past, trial, model);
+    if (!trial->recorded && self->plan->method.by_problem) {
+        double cost = ok ? trial_cost(trial, self->plan->spec, trial->readings) : NAN;
+        journal_add_proposal(self->journal, trial, cost);
+        trial_source_observe(self->source, trial, cost);
     }
-    self->parked += !candidate->recorded;
-    journal_add_results(self->journal, candidate);
+    self->parked += !trial->recorded;
+    journal_add_results(self->journal, trial);
 }
 
-static void forget(Pipeline *self, Candidate *candidate)
+static void forget(Pipeline *self, Trial *trial)
 {
-    self->parked -= candidate->recorded;
-    g_hash_table_remove(self->candidates, candidate);
+    self->parked -= trial->recorded;
+    g_hash_table_remove(self->trials, trial);
 }
 
-static void finish(Pipeline *self, Candidate *candidate)
+static void finish(Pipeline *self, Trial *trial)
 {
-    candidate->leads = false;
-    record(self, candidate);
-    forget(self, candidate);
+    trial->leads = false;
+    record(self, trial);
+    forget(self, trial);
 }
 
-static void leave_out(Pipeline *self, Candidate *candidate)
+static void leave_out(Pipeline *self, Trial *trial)
 {
     if (self->out_of_time) {
-        forget(self, candidate);
+        forget(self, trial);
         return;
     }
-    candidate_fail(candidate, STATUS_SKIPPED, "another config was already good enough");
-    finish(self, candidate);
+    trial_fail(trial, STATUS_SKIPPED, "another config was already good enough");
+    finish(self, trial);
 }
 
-static void hear_standing(void *context, Candidate *candidate, Standing standing)
+static void hear_standing(void *context, Trial *trial, Standing standing)
 {
     Pipeline *self = context;
-    if (races_is_satisfied(self->races, candidate->problem))
-        feed_satisfy(self->feed, candidate->problem);
+    if (racing_is_satisfied(self->racing, trial->problem))
+        trial_source_satisfy(self->source, trial->problem);
     if (standing == STANDING_ELIMINATED || standing == STANDING_FINALIST)
-        candidate->stage = standing == STANDING_FINALIST ? STAGE_FINALIST : STAGE_ELIMINATED;
-    candidate->leads = standing == STANDING_LEADS;
+        trial->stage = standing == STANDING_FINALIST ? STAGE_FINALIST : STAGE_ELIMINATED;
+    trial->leads = standing == STANDING_LEADS;
     if (standing == STANDING_LEADS)
-        record(self, candidate);
+        record(self, trial);
     else if (standing == STANDING_LEFT_OUT)
-        leave_out(self, candidate);
+        leave_out(self, trial);
     else
-        finish(self, candidate);
+        finish(self, trial);
 }
 
-static void advance_in_race(Pipeline *self, Candidate *candidate)
+static void advance_in_race(Pipeline *self, Trial *trial)
 {
-    bool ok = candidate->status == STATUS_OK;
-    self->returning -= candidate->recorded && !candidate->entered;
-    if (candidate->entered) {
-        races_observe(self->races, candidate, ok ? candidate->last_cost : NAN);
+    bool ok = trial->status == STATUS_OK;
+    self->returning -= trial->recorded && !trial->entered;
+    if (trial->entered) {
+        racing_observe(self->racing, trial, ok ? trial->last_cost : NAN);
     } else if (ok) {
-        candidate->entered = true;
-        if (candidate->reused_from)
-            record(self, candidate);
-        races_enter(self->races, candidate);
+        trial->entered = true;
+        if (trial->reused_from)
+            record(self, trial);
+        racing_enter(self->racing, trial);
     } else {
-        races_withdraw(self->races, candidate);
+        racing_withdraw(self->racing, trial);
     }
     if (!ok)
-        finish(self, candidate);
+        finish(self, trial);
 }
 
-void pipeline_advance(Pipeline *self, Candidate *candidate)
+void pipeline_advance(Pipeline *self, Trial *trial)
 {
     int repeat = self->plan->options->repeat;
-    int lacking = (repeat ? repeat : self->plan->sampler->usual_count) - candidate->count;
-    if (self->races)
-        advance_in_race(self, candidate);
-    else if (candidate->status != STATUS_OK || lacking <= 0)
-        finish(self, candidate);
+    int lacking = (repeat ? repeat : self->plan->runner->usual_count) - trial->count;
+    if (self->racing)
+        advance_in_race(self, trial);
+    else if (trial->status != STATUS_OK || lacking <= 0)
+        finish(self, trial);
     else
-        dispatch_add(self->dispatch,
-                     (Job){.candidate = candidate, .phase = PHASE_SAMPLE, .samples = lacking});
+        device_queue_add(self->device_queue,
+                         (Job){.trial = trial, .phase = PHASE_SAMPLE, .samples = lacking});
 }
 
 /* How long a kernel's own warm-up took, against the sample after it. */
@@ -135,139 +135,138 @@ static double warm_up_share(const Attempt *attempt)
                                : 0;
 }
 
-void pipeline_absorb(Pipeline *self, Candidate *candidate, Attempt *attempt)
+void pipeline_absorb(Pipeline *self, Trial *trial, Attempt *attempt)
 {
     const Spec *spec = self->plan->spec;
-    bool raced = attempt->status == STATUS_OK && self->races;
+    bool raced = attempt->status == STATUS_OK && self->racing;
     bool counts = raced && attempt->phase != PHASE_WARM_UP;
-    double cost = raced ? candidate_cost(candidate, spec, attempt->readings) : NAN;
-    candidate->last_cost = isnan(cost) ? INFINITY : cost;
-    candidate->warm_up_cost = isnan(cost) ? 0 : cost * warm_up_share(attempt);
-    candidate_absorb(candidate, attempt, self->plan->sampler->takes_count);
+    double cost = raced ? trial_cost(trial, spec, attempt->readings) : NAN;
+    trial->last_cost = isnan(cost) ? INFINITY : cost;
+    trial->warm_up_cost = isnan(cost) ? 0 : cost * warm_up_share(attempt);
+    trial_absorb(trial, attempt, self->plan->runner->takes_count);
     if (counts && !isnan(cost))
-        g_array_append_val(candidate->costs, cost);
+        g_array_append_val(trial->costs, cost);
     if (counts && isnan(cost)) {
         g_autofree char *why = g_strdup_printf(
             "it gave no %s to race by", spec->tuning->objective ? spec->tuning->objective : "time");
-        candidate_fail(candidate, STATUS_NO_RESULT, why);
+        trial_fail(trial, STATUS_NO_RESULT, why);
     }
 }
 
-void pipeline_skip_too_wide(Pipeline *self, Candidate *candidate)
+void pipeline_skip_too_wide(Pipeline *self, Trial *trial)
 {
     g_autofree char *why = g_strdup_printf("it needs %d devices of one model, and the run has %d",
-                                           candidate->width, dispatch_widest(self->dispatch));
-    candidate_fail(candidate, STATUS_SKIPPED, why);
-    pipeline_advance(self, candidate);
+                                           trial->width, device_queue_widest(self->device_queue));
+    trial_fail(trial, STATUS_SKIPPED, why);
+    pipeline_advance(self, trial);
 }
 
-bool pipeline_drop_if_unwanted(Pipeline *self, Candidate *candidate)
+bool pipeline_drop_if_unwanted(Pipeline *self, Trial *trial)
 {
-    bool satisfied = self->races && races_is_satisfied(self->races, candidate->problem);
-    if (!(self->out_of_time || satisfied) || candidate->count || candidate->entered ||
-        candidate->recorded)
+    bool satisfied = self->racing && racing_is_satisfied(self->racing, trial->problem);
+    if (!(self->out_of_time || satisfied) || trial->count || trial->entered || trial->recorded)
         return false;
-    if (self->races)
-        races_withdraw(self->races, candidate);
-    leave_out(self, candidate);
+    if (self->racing)
+        racing_withdraw(self->racing, trial);
+    leave_out(self, trial);
     return true;
 }
 
 /* A final that was cut short is held afresh. */
-static void recall_attempts(Pipeline *self, Candidate *candidate)
+static void recall_attempts(Pipeline *self, Trial *trial)
 {
     g_autoptr(GPtrArray) attempts =
-        past_attempts(self->past, candidate, self->error ? NULL : &self->error);
+        resume_attempts(self->past, trial, self->error ? NULL : &self->error);
     for (guint i = 0; attempts && i < attempts->len; i++) {
         Attempt *attempt = attempts->pdata[i];
-        if (candidate->reused_from)
-            journal_add_attempt(self->journal, candidate, attempt);
-        if (candidate->reused_from || attempt->phase != PHASE_FINAL)
-            pipeline_absorb(self, candidate, attempt);
+        if (trial->reused_from)
+            journal_add_attempt(self->journal, trial, attempt);
+        if (trial->reused_from || attempt->phase != PHASE_FINAL)
+            pipeline_absorb(self, trial, attempt);
     }
 }
 
 /* `shared` is NULL if nothing is built. */
-static void make_ready(Pipeline *self, Candidate *candidate, const SharedBuild *shared)
+static void make_ready(Pipeline *self, Trial *trial, const SharedBuild *shared)
 {
-    candidate->build_id = shared ? shared->id : 0;
-    candidate->build = shared ? shared->build : NULL;
+    trial->build_id = shared ? shared->id : 0;
+    trial->build = shared ? shared->build : NULL;
     if (shared && shared->build->status != STATUS_BUILT)
-        candidate_fail(candidate, shared->build->status, shared->build->error);
+        trial_fail(trial, shared->build->status, shared->build->error);
     else if (self->plan->options->build_only)
-        candidate->status = STATUS_BUILT;
+        trial->status = STATUS_BUILT;
     else
-        recall_attempts(self, candidate);
-    if (candidate->status != STATUS_OK || !pipeline_drop_if_unwanted(self, candidate))
-        pipeline_advance(self, candidate);
+        recall_attempts(self, trial);
+    if (trial->status != STATUS_OK || !pipeline_drop_if_unwanted(self, trial))
+        pipeline_advance(self, trial);
 }
 
 /* True if it was finished before the run was resumed. One that was still racing goes on. */
-static bool is_finished(Pipeline *self, Candidate *candidate)
+static bool is_finished(Pipeline *self, Trial *trial)
 {
-    const Outcome *outcome = past_outcome(self->past, candidate);
+    const Outcome *outcome = resume_outcome(self->past, trial);
     if (!outcome)
         return false;
     journal_count_outcome(self->journal, outcome);
-    candidate->recorded = outcome->racing && self->races;
-    candidate->recorded_ok = outcome->ok;
-    self->parked += candidate->recorded;
-    return !candidate->recorded;
+    trial->recorded = outcome->racing && self->racing;
+    trial->recorded_ok = outcome->ok;
+    self->parked += trial->recorded;
+    return !trial->recorded;
 }
 
-static void admit_candidate(Pipeline *self, Candidate *candidate)
+static void admit_candidate(Pipeline *self, Trial *trial)
 {
-    dispatch_expect(self->dispatch, candidate->problem);
-    if (is_finished(self, candidate)) {
-        candidate_free(candidate);
+    device_queue_expect(self->device_queue, trial->problem);
+    if (is_finished(self, trial)) {
+        trial_free(trial);
         return;
     }
-    g_hash_table_add(self->candidates, candidate);
-    if (self->races)
-        races_expect(self->races, candidate);
-    bool too_wide = !self->plan->options->build_only && candidate->width > 1 &&
-                    candidate->width > dispatch_widest(self->dispatch);
+    g_hash_table_add(self->trials, trial);
+    if (self->racing)
+        racing_expect(self->racing, trial);
+    bool too_wide = !self->plan->options->build_only && trial->width > 1 &&
+                    trial->width > device_queue_widest(self->device_queue);
     SharedBuild *shared = NULL;
-    if (candidate->status != STATUS_OK)
-        pipeline_advance(self, candidate);
+    if (trial->status != STATUS_OK)
+        pipeline_advance(self, trial);
     else if (too_wide)
-        pipeline_skip_too_wide(self, candidate);
-    else if (self->plan->recipe && !(shared = builds_find(self->builds, candidate))->build)
-        g_queue_push_tail(&shared->waiting, candidate);
+        pipeline_skip_too_wide(self, trial);
+    else if (self->plan->compile && !(shared = builds_find(self->builds, trial))->build)
+        g_queue_push_tail(&shared->waiting, trial);
     else
-        make_ready(self, candidate, shared);
+        make_ready(self, trial, shared);
 }
 
-void pipeline_admit(Pipeline *self, FeedStep step)
+void pipeline_admit(Pipeline *self, SourceStep step)
 {
-    if (step.kind == FEED_CANDIDATE)
-        admit_candidate(self, step.candidate);
-    else if (step.kind == FEED_PROBLEM_END && self->races)
-        races_close(self->races, step.problem);
-    else if (step.kind == FEED_END && self->races)
-        races_close_all(self->races);
+    if (step.kind == SOURCE_TRIAL)
+        admit_candidate(self, step.trial);
+    else if (step.kind == SOURCE_PROBLEM_END && self->racing)
+        racing_close(self->racing, step.problem);
+    else if (step.kind == SOURCE_END && self->racing)
+        racing_close_all(self->racing);
 }
 
 void pipeline_run_out_of_time(Pipeline *self)
 {
     self->out_of_time = true;
-    if (self->races)
-        races_cut_short(self->races);
+    if (self->racing)
+        racing_cut_short(self->racing);
 }
 
 void pipeline_proceed(Pipeline *self)
 {
-    if (self->races)
-        races_proceed(self->races);
+    if (self->racing)
+        racing_proceed(self->racing);
 }
 
 SharedBuild *pipeline_next_build(Pipeline *self)
 {
     for (SharedBuild *shared; (shared = g_queue_pop_head(&self->builds->unstarted));) {
         for (guint left = shared->waiting.length; left; left--) {
-            Candidate *candidate = g_queue_pop_head(&shared->waiting);
-            if (!pipeline_drop_if_unwanted(self, candidate))
-                g_queue_push_tail(&shared->waiting, candidate);
+            Trial *trial = g_queue_pop_head(&shared->waiting);
+            if (!pipeline_drop_if_unwanted(self, trial))
+                g_queue_push_tail(&shared->waiting, trial);
         }
         if (shared->waiting.length)
             return shared;
@@ -280,6 +279,118 @@ void pipeline_take_build(Pipeline *self, SharedBuild *shared, Build *build)
 {
     journal_add_inputs(self->journal, self->plan->pins);
     builds_finish(self->builds, shared, build, journal_add_build(self->journal, build));
-    for (Candidate *candidate; (candidate = g_queue_pop_head(&shared->waiting));)
-        make_ready(self, candidate, shared);
+    for (Trial *trial; (trial = g_queue_pop_head(&shared->waiting));)
+        make_ready(self, trial, shared);
+}
+
+static void blame_suspects(Pipeline *self, int slot)
+{
+    for (Trial *trial; (trial = device_health_take_suspect(self->health, slot));)
+        pipeline_advance(self, trial);
+}
+
+/* Each suspect does the job that failed again, elsewhere. */
+static void retire(Pipeline *self, int slot, const Attempt *probe)
+{
+    const char *name = plan_device(self->plan, slot)->name;
+    g_autofree char *fact = g_strconcat("retired ", name, NULL);
+    g_autofree char *text = g_strdup_printf(
+        "%s is retired, and its work moves: a point that ran before now fails on it (%s)", name,
+        probe->error);
+    journal_add_event(self->journal, fact, text);
+    device_queue_retire(self->device_queue, slot);
+    for (Trial *trial; (trial = device_health_take_suspect(self->health, slot));) {
+        if (!trial->entered) {
+            trial_reset(trial);
+            pipeline_advance(self, trial);
+            continue;
+        }
+        trial_fail(trial, STATUS_OK, NULL);
+        trial->slot = -1;
+        if (trial->phase == PHASE_FINAL)
+            racing_restart_final(self->racing, trial->problem);
+        device_queue_add(self->device_queue, (Job){trial, trial->phase, 1, true, false});
+    }
+}
+
+static void take_attempt(Pipeline *self, Task *task)
+{
+    Trial *trial = task->job.trial;
+    int slot = task->slots[0];
+    bool probed = trial == device_health_canary(self->health, slot);
+    bool worked = task->attempt->status == STATUS_OK;
+    bool has_others = device_queue_live_slots(self->device_queue) > 1;
+    if (worked)
+        device_health_note_success(self->health, slot, trial);
+    if (probed && !worked && has_others)
+        retire(self, slot, task->attempt);
+    if (probed || worked)
+        blame_suspects(self, slot);
+    if (worked && task->job.warms_up)
+        warmup_observe(self->warmup, slot, task->job, task->attempt);
+    if (probed || (worked && task->job.warms_up))
+        return;
+
+    journal_add_attempt(self->journal, trial, task->attempt);
+    pipeline_absorb(self, trial, task->attempt);
+    trial->model = plan_device(self->plan, slot)->model;
+    trial->slot = slot;
+    trial->phase = task->job.phase;
+    if (!worked && trial->status != STATUS_WRONG && has_others && trial->width == 1)
+        device_health_suspect(self->health, slot, trial);
+    else
+        pipeline_advance(self, trial);
+}
+
+void jobs_take(Pipeline *self, Task *task)
+{
+    for (int i = 0; i < task->job.trial->width; i++)
+        device_queue_set_busy(self->device_queue, task->slots[i], false);
+    warmup_note_idle(self->warmup, task->slots[0]);
+    if (task->attempt)
+        take_attempt(self, task);
+}
+
+static bool next_probe(Pipeline *self, bool last_call, Job *job, int *slots)
+{
+    for (int slot = 0; slot < (int)self->plan->devices->len; slot++) {
+        HealthAdvice advice = device_queue_is_free(self->device_queue, slot)
+                                  ? device_health_advise(self->health, slot, last_call)
+                                  : HEALTH_WAIT;
+        if (advice == HEALTH_BLAME)
+            blame_suspects(self, slot);
+        if (advice == HEALTH_PROBE) {
+            *job = (Job){.trial = device_health_canary(self->health, slot),
+                         .phase = PHASE_WARM_UP,
+                         .samples = 1};
+            device_queue_set_busy(self->device_queue, slots[0] = slot, true);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool next_wanted(Pipeline *self, Job *job, int *slots)
+{
+    while (device_queue_next(self->device_queue, job, slots)) {
+        int width = job->trial->width;
+        if (!pipeline_drop_if_unwanted(self, job->trial))
+            return true;
+        while (width)
+            device_queue_set_busy(self->device_queue, slots[--width], false);
+    }
+    return false;
+}
+
+bool jobs_next(Pipeline *self, bool last_call, Job *job, int *slots)
+{
+    if (warmup_take_job(self->warmup, job, slots) || next_probe(self, false, job, slots) ||
+        next_wanted(self, job, slots)) {
+        device_queue_set_busy(self->device_queue, slots[0], true);
+        warmup_consider(self->warmup, slots[0], job);
+        return true;
+    }
+    while (last_call && device_queue_next_hopeless(self->device_queue, job))
+        pipeline_skip_too_wide(self, job->trial);
+    return last_call && next_probe(self, true, job, slots);
 }

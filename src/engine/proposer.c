@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "engine/facts.h"
-#include "engine/priorities.h"
-#include "engine/recall.h"
+#include "engine/engine.h"
+#include "engine/resume.h"
+#include "search/priority.h"
 #include "search/search.h"
 
 /* How many configs a problem a rehearsal shows of a search that only time limits. */
@@ -17,19 +17,19 @@ typedef struct {
     uint64_t key;
     double cost;
     bool known;
-} Flight;
+} PendingProposal;
 
 /* A problem that is being worked on. */
 typedef struct {
     uint64_t problem;
     Search *search;
     Priorities *priorities; /* in place of the search's own order; or NULL */
-    GQueue flights;         /* of Flight: proposed and not yet told to the search, oldest first */
-    GQueue *tried; /* of Tried: from before a resume, and not yet proposed again; or NULL */
+    GQueue flights; /* of PendingProposal: proposed and not yet told to the search, oldest first */
+    GQueue *tried;  /* of Tried: from before a resume, and not yet proposed again; or NULL */
     int proposed;
     double deadline;
     bool exhausted, any_ok;
-} Quest;
+} ProblemSearch;
 
 struct Proposer {
     const Plan *plan;
@@ -37,8 +37,8 @@ struct Proposer {
     uint64_t seed;
     guint lag;
     int budget;
-    GHashTable *tried; /* see recall_tried; NULL in a rehearsal */
-    Lessons *lessons;
+    GHashTable *tried; /* see resume_load_tried; NULL in a rehearsal */
+    WarmStart *warm_start;
     GPtrArray *problems; /* of Point */
     guint begun;
     GPtrArray *quests; /* at most one a slot */
@@ -46,23 +46,23 @@ struct Proposer {
 
 static void flight_free(void *self)
 {
-    point_free(((Flight *)self)->point);
+    point_free(((PendingProposal *)self)->point);
     g_free(self);
 }
 
 static void quest_free(void *self)
 {
-    Quest *quest = self;
-    g_queue_clear_full(&quest->flights, flight_free);
-    g_clear_pointer(&quest->priorities, priorities_free);
-    g_clear_pointer(&quest->search, search_free);
-    g_free(quest);
+    ProblemSearch *problem_search = self;
+    g_queue_clear_full(&problem_search->flights, flight_free);
+    g_clear_pointer(&problem_search->priorities, priorities_free);
+    g_clear_pointer(&problem_search->search, search_free);
+    g_free(problem_search);
 }
 
 /* A search needs all of a problem's configs, so a partition deals out problems, not points. */
 static GPtrArray *list_problems(const Plan *plan, GError **error)
 {
-    const RunOptions *options = plan->options;
+    const RunConfig *options = plan->options;
     g_autoptr(GPtrArray) all = search_list_problems(plan->mesh, plan->split, error);
     if (!all || options->parts <= 1 || options->spec.shapes)
         return g_steal_pointer(&all);
@@ -100,7 +100,7 @@ static Proposer *make_proposer(const Plan *plan, GError **error)
     *self = (Proposer){.plan = plan,
                        .lag = 1,
                        .budget = plan->method.budget,
-                       .lessons = lessons_new(plan->split),
+                       .warm_start = warm_start_new(plan->split),
                        .problems = problems,
                        .quests = g_ptr_array_new_with_free_func(quest_free)};
     return self;
@@ -115,8 +115,8 @@ Proposer *proposer_new(const Plan *plan, const Run *run, History *history, GErro
     self->seed = facts_number(run, FACT_SEED);
     self->lag = (guint)MAX(facts_number(run, FACT_LAG), 1);
     if (history && !plan->options->cold && g_str_equal(plan->method.strategy, "auto"))
-        recall_lessons(self->lessons, plan, history, run);
-    if (history && !(self->tried = recall_tried(plan, history, run->id, error)))
+        resume_load_warm_start(self->warm_start, plan, history, run);
+    if (history && !(self->tried = resume_load_tried(plan, history, run->id, error)))
         g_clear_pointer(&self, proposer_free);
     return self;
 }
@@ -135,7 +135,7 @@ void proposer_free(Proposer *self)
 {
     g_ptr_array_unref(self->quests);
     g_ptr_array_unref(self->problems);
-    lessons_free(self->lessons);
+    warm_start_free(self->warm_start);
     g_clear_pointer(&self->tried, g_hash_table_unref);
     g_free(self);
 }
@@ -155,49 +155,51 @@ static double find_deadline(const Proposer *self, double elapsed, bool resumed)
 static bool begin_quest(Proposer *self, double elapsed, GError **error)
 {
     const Plan *plan = self->plan;
-    Quest *quest = g_new0(Quest, 1);
-    g_ptr_array_add(self->quests, quest);
+    ProblemSearch *problem_search = g_new0(ProblemSearch, 1);
+    g_ptr_array_add(self->quests, problem_search);
     const Point *problem = self->problems->pdata[self->begun];
-    quest->problem = split_problem_key(plan->split, problem);
-    quest->tried = self->tried ? g_hash_table_lookup(self->tried, &quest->problem) : NULL;
-    quest->deadline = find_deadline(self, elapsed, quest->tried != NULL);
+    problem_search->problem = split_problem_key(plan->split, problem);
+    problem_search->tried =
+        self->tried ? g_hash_table_lookup(self->tried, &problem_search->problem) : NULL;
+    problem_search->deadline = find_deadline(self, elapsed, problem_search->tried != NULL);
     self->begun++;
     SearchRequest request = {plan->mesh,
                              plan->split,
                              problem,
                              plan->method.strategy,
-                             hash_mix(self->seed, quest->problem),
-                             plan->options->cold ? NULL : self->lessons};
-    if (!(quest->search = search_new(&request, error)))
+                             hash_mix(self->seed, problem_search->problem),
+                             plan->options->cold ? NULL : self->warm_start};
+    if (!(problem_search->search = search_new(&request, error)))
         return false;
     bool by_priority = plan->method.races && plan->spec->tuning->priority.expr;
-    return !by_priority ||
-           (quest->priorities = priorities_new(plan->spec->tuning, quest->search, error));
+    return !by_priority || (problem_search->priorities =
+                                priorities_new(plan->spec->tuning, problem_search->search, error));
 }
 
 /* Tells the search of the oldest flights, until `keep` are left. False if one is not known yet. */
-static bool land_flights(Proposer *self, Quest *quest, guint keep)
+static bool land_flights(Proposer *self, ProblemSearch *problem_search, guint keep)
 {
-    while (quest->flights.length > keep) {
-        const Flight *oldest = g_queue_peek_head(&quest->flights);
+    while (problem_search->flights.length > keep) {
+        const PendingProposal *oldest = g_queue_peek_head(&problem_search->flights);
         if (!oldest->known)
             return false;
-        search_observe(quest->search, oldest->point, oldest->cost);
+        search_observe(problem_search->search, oldest->point, oldest->cost);
         if (!isnan(oldest->cost))
-            lessons_add(self->lessons, self->run, oldest->point, oldest->cost);
-        quest->any_ok |= !isnan(oldest->cost);
-        flight_free(g_queue_pop_head(&quest->flights));
+            warm_start_add(self->warm_start, self->run, oldest->point, oldest->cost);
+        problem_search->any_ok |= !isnan(oldest->cost);
+        flight_free(g_queue_pop_head(&problem_search->flights));
     }
     return true;
 }
 
 /* The caller's; NULL if the point is new. */
-static Tried *take_tried(Quest *quest, uint64_t key)
+static Tried *take_tried(ProblemSearch *problem_search, uint64_t key)
 {
-    for (GList *link = quest->tried ? quest->tried->head : NULL; link; link = link->next) {
+    for (GList *link = problem_search->tried ? problem_search->tried->head : NULL; link;
+         link = link->next) {
         Tried *tried = link->data;
         if (tried->key == key) {
-            g_queue_delete_link(quest->tried, link);
+            g_queue_delete_link(problem_search->tried, link);
             return tried;
         }
     }
@@ -205,82 +207,88 @@ static Tried *take_tried(Quest *quest, uint64_t key)
 }
 
 /* What was tried before keeps its first cost, so that a retry does not turn the search aside. */
-static Proposal launch(Quest *quest, Point *point)
+static Proposal launch(ProblemSearch *problem_search, Point *point)
 {
-    Flight flight = {point_copy(point), point_key(point), NAN, false};
-    Tried *tried = take_tried(quest, flight.key);
+    PendingProposal flight = {point_copy(point), point_key(point), NAN, false};
+    Tried *tried = take_tried(problem_search, flight.key);
     if (tried) {
         flight.cost = tried->cost;
         flight.known = true;
         tried_free(tried);
     }
-    g_queue_push_tail(&quest->flights, g_memdup2(&flight, sizeof flight));
-    quest->proposed++;
-    return (Proposal){PROPOSAL_POINT, point, quest->problem};
+    g_queue_push_tail(&problem_search->flights, g_memdup2(&flight, sizeof flight));
+    problem_search->proposed++;
+    return (Proposal){PROPOSAL_POINT, point, problem_search->problem};
 }
 
 /* A lower batch begins only when all of the one before have failed. */
-static Proposal next_by_priority(Proposer *self, Quest *quest)
+static Proposal next_by_priority(Proposer *self, ProblemSearch *problem_search)
 {
-    Point *point = quest->exhausted ? NULL : priorities_next_in_batch(quest->priorities);
+    Point *point =
+        problem_search->exhausted ? NULL : priorities_next_in_batch(problem_search->priorities);
     if (point)
-        return launch(quest, point);
-    if (!land_flights(self, quest, 0))
+        return launch(problem_search, point);
+    if (!land_flights(self, problem_search, 0))
         return (Proposal){.kind = PROPOSAL_WAIT};
-    if (!quest->exhausted && !quest->any_ok && priorities_begin_batch(quest->priorities))
-        return launch(quest, priorities_next_in_batch(quest->priorities));
-    quest->exhausted = true;
-    point = priorities_next_unused(quest->priorities);
-    return (Proposal){point ? PROPOSAL_PASSED_OVER : PROPOSAL_PROBLEM_END, point, quest->problem};
+    if (!problem_search->exhausted && !problem_search->any_ok &&
+        priorities_begin_batch(problem_search->priorities))
+        return launch(problem_search, priorities_next_in_batch(problem_search->priorities));
+    problem_search->exhausted = true;
+    point = priorities_next_unused(problem_search->priorities);
+    return (Proposal){point ? PROPOSAL_PASSED_OVER : PROPOSAL_PROBLEM_END, point,
+                      problem_search->problem};
 }
 
-static int count_tried(const Quest *quest)
+static int count_tried(const ProblemSearch *problem_search)
 {
-    return quest->tried ? (int)quest->tried->length : 0;
+    return problem_search->tried ? (int)problem_search->tried->length : 0;
 }
 
 /* A resumed search may stray from its old way, as when the run that it learnt from is gone.
  * What it had tried still counts against the budget, and comes last. */
-static bool is_spent(const Proposer *self, const Quest *quest, double elapsed)
+static bool is_spent(const Proposer *self, const ProblemSearch *problem_search, double elapsed)
 {
-    int left = count_tried(quest), spent = quest->proposed + left;
+    int left = count_tried(problem_search), spent = problem_search->proposed + left;
     /* Priorities give one order whatever happens, so they come upon all that was tried. */
-    if (quest->priorities && left)
-        return self->budget && quest->proposed >= self->budget;
-    return (self->budget && spent >= self->budget) || (spent && elapsed >= quest->deadline);
+    if (problem_search->priorities && left)
+        return self->budget && problem_search->proposed >= self->budget;
+    return (self->budget && spent >= self->budget) ||
+           (spent && elapsed >= problem_search->deadline);
 }
 
-static Proposal next_left_over(Proposer *self, Quest *quest)
+static Proposal next_left_over(Proposer *self, ProblemSearch *problem_search)
 {
-    Tried *tried = g_queue_pop_head(quest->tried);
+    Tried *tried = g_queue_pop_head(problem_search->tried);
     Point *point = g_steal_pointer(&tried->point);
     if (!isnan(tried->cost))
-        lessons_add(self->lessons, self->run, point, tried->cost);
+        warm_start_add(self->warm_start, self->run, point, tried->cost);
     tried_free(tried);
-    return (Proposal){PROPOSAL_POINT, point, quest->problem};
+    return (Proposal){PROPOSAL_POINT, point, problem_search->problem};
 }
 
-static Proposal next_of_quest(Proposer *self, Quest *quest, double elapsed, GError **error)
+static Proposal next_of_quest(Proposer *self, ProblemSearch *problem_search, double elapsed,
+                              GError **error)
 {
-    quest->exhausted |= is_spent(self, quest, elapsed);
-    if (quest->priorities)
-        return next_by_priority(self, quest);
+    problem_search->exhausted |= is_spent(self, problem_search, elapsed);
+    if (problem_search->priorities)
+        return next_by_priority(self, problem_search);
     /* The slots are shared among the problems under way. */
     guint lag = MAX(self->lag / MIN(self->problems->len, self->plan->devices->len), 1);
-    if (!land_flights(self, quest, quest->exhausted ? 0 : lag - 1))
+    if (!land_flights(self, problem_search, problem_search->exhausted ? 0 : lag - 1))
         return (Proposal){.kind = PROPOSAL_WAIT};
-    if (quest->exhausted && count_tried(quest))
-        return next_left_over(self, quest);
-    if (quest->exhausted)
-        return (Proposal){PROPOSAL_PROBLEM_END, NULL, quest->problem};
+    if (problem_search->exhausted && count_tried(problem_search))
+        return next_left_over(self, problem_search);
+    if (problem_search->exhausted)
+        return (Proposal){PROPOSAL_PROBLEM_END, NULL, problem_search->problem};
     g_autoptr(GError) fault = NULL;
-    Point *point = search_next(quest->search, &fault);
+    Point *point = search_next(problem_search->search, &fault);
     if (fault) {
         g_propagate_error(error, g_steal_pointer(&fault));
         return (Proposal){.kind = PROPOSAL_FAILED};
     }
-    quest->exhausted = !point;
-    return point ? launch(quest, point) : next_of_quest(self, quest, elapsed, error);
+    problem_search->exhausted = !point;
+    return point ? launch(problem_search, point)
+                 : next_of_quest(self, problem_search, elapsed, error);
 }
 
 Proposal proposer_next(Proposer *self, double elapsed, GError **error)
@@ -302,9 +310,9 @@ Proposal proposer_next(Proposer *self, double elapsed, GError **error)
 void proposer_observe(Proposer *self, uint64_t point_key, double cost)
 {
     for (guint i = 0; i < self->quests->len; i++) {
-        Quest *quest = self->quests->pdata[i];
-        for (GList *link = quest->flights.head; link; link = link->next) {
-            Flight *flight = link->data;
+        ProblemSearch *problem_search = self->quests->pdata[i];
+        for (GList *link = problem_search->flights.head; link; link = link->next) {
+            PendingProposal *flight = link->data;
             if (flight->key == point_key && !flight->known) {
                 flight->cost = cost;
                 flight->known = true;
@@ -317,8 +325,8 @@ void proposer_observe(Proposer *self, uint64_t point_key, double cost)
 void proposer_satisfy(Proposer *self, uint64_t problem)
 {
     for (guint i = 0; i < self->quests->len; i++) {
-        Quest *quest = self->quests->pdata[i];
-        quest->exhausted |= quest->problem == problem;
+        ProblemSearch *problem_search = self->quests->pdata[i];
+        problem_search->exhausted |= problem_search->problem == problem;
     }
 }
 

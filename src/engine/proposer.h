@@ -6,7 +6,7 @@
 #pragma once
 
 #include "db/history.h"
-#include "engine/plan.h"
+#include "plan/plan.h"
 
 typedef struct Proposer Proposer;
 

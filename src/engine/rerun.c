@@ -8,11 +8,11 @@
 #include "base/file.h"
 #include "base/reaper.h"
 #include "base/units.h"
-#include "db/recorder.h"
-#include "engine/facts.h"
+#include "build/depends.h"
+#include "db/writer.h"
+#include "engine/engine.h"
 #include "engine/kept.h"
-#include "engine/sampler.h"
-#include "toolchain/inputs.h"
+#include "runner/runner.h"
 
 enum { SIDES = 2, USUAL_ROUNDS = 10 };
 
@@ -21,7 +21,7 @@ typedef struct {
     const Ranking *original;
     Kept *kept;
     Run *run;
-    Recorder *recorder;
+    Writer *writer;
     char *output_dir;
     void *state; /* the sampler's */
 } Side;
@@ -111,13 +111,13 @@ static bool prepare_folders(Side *side, GError **error)
 
 static bool open_recorder(Side *side, History *history, GError **error)
 {
-    if (!(side->recorder = recorder_new(history, side->run, side->plan->spec->files, error)))
+    if (!(side->writer = writer_new(history, side->run, side->plan->spec->files, error)))
         return false;
     GHashTableIter inputs;
     g_hash_table_iter_init(&inputs, kept_inputs(side->kept));
     for (void *path, *digest; g_hash_table_iter_next(&inputs, &path, &digest);)
-        recorder_add_input(side->recorder, path, digest, NULL);
-    return recorder_commit(side->recorder, error);
+        writer_add_input(side->writer, path, digest, NULL);
+    return writer_commit(side->writer, error);
 }
 
 Rerun *rerun_new(const RerunRequest *request, GError **error)
@@ -148,8 +148,8 @@ void rerun_free(Rerun *rerun)
         return;
     for (Side *side = rerun->sides; side < rerun->sides + SIDES; side++) {
         if (side->state)
-            side->plan->sampler->close(side->state);
-        g_clear_pointer(&side->recorder, recorder_free);
+            side->plan->runner->close(side->state);
+        g_clear_pointer(&side->writer, writer_free);
         g_clear_pointer(&side->run, run_free);
         g_clear_pointer(&side->kept, kept_free);
         g_free(side->output_dir);
@@ -169,8 +169,8 @@ static bool set_state(Rerun *rerun, RunState state, GError **error)
 {
     for (Side *side = rerun->sides; side < rerun->sides + SIDES; side++) {
         side->run->progress.elapsed = clock_now() - rerun->started;
-        if (!recorder_set_progress(side->recorder, state, &side->run->progress, NULL, error) ||
-            !recorder_commit(side->recorder, error))
+        if (!writer_set_progress(side->writer, state, &side->run->progress, NULL, error) ||
+            !writer_commit(side->writer, error))
             return false;
     }
     return true;
@@ -179,8 +179,8 @@ static bool set_state(Rerun *rerun, RunState state, GError **error)
 /* What is asked of either run holds for both. */
 static bool is_asked(Rerun *rerun, Request request)
 {
-    return recorder_request(rerun->sides[0].recorder) == request ||
-           recorder_request(rerun->sides[1].recorder) == request;
+    return writer_request(rerun->sides[0].writer) == request ||
+           writer_request(rerun->sides[1].writer) == request;
 }
 
 static bool is_stopped(Rerun *rerun)
@@ -199,26 +199,25 @@ static bool sit_out_pause(Rerun *rerun, GError **error)
     return set_state(rerun, RUN_RUNNING, error);
 }
 
-static Attempt *take(Rerun *rerun, Side *side, const Candidate *candidate, Phase phase,
-                     GError **error)
+static Attempt *take(Rerun *rerun, Side *side, const Trial *trial, Phase phase, GError **error)
 {
     if (chdir(side->run->dir) != 0) {
         fail_work(error, "%s: %s", side->run->dir, g_strerror(errno));
         return NULL;
     }
     const Device *device = plan_device(side->plan, 0);
-    Trial trial = {
-        .point = candidate->point,
-        .binary = candidate->build ? candidate->build->path : NULL,
-        .dir = candidate->dir,
+    SampleRequest request = {
+        .point = trial->point,
+        .binary = trial->build ? trial->build->path : NULL,
+        .dir = trial->dir,
         .devices = &device,
         .device_count = 1,
         .phase = phase,
-        .samples = side->plan->sampler->usual_count,
+        .samples = side->plan->runner->usual_count,
         .cancel = rerun->request.cancel,
         .state = &side->state,
     };
-    Attempt *attempt = side->plan->sampler->take(side->plan, &trial, error);
+    Attempt *attempt = side->plan->runner->take(side->plan, &request, error);
     if (attempt) {
         attempt->phase = phase;
         attempt->device = device->name;
@@ -229,34 +228,30 @@ static Attempt *take(Rerun *rerun, Side *side, const Candidate *candidate, Phase
 /* False if the rerun cannot go on: it was stopped, or there is an `error`. */
 static bool execute(Rerun *rerun, Side *side, KeptPoint *point, Phase phase, GError **error)
 {
-    if (!point || point->candidate->status != STATUS_OK)
+    if (!point || point->trial->status != STATUS_OK)
         return true;
-    Candidate *candidate = point->candidate;
-    g_autoptr(Attempt) attempt =
-        is_stopped(rerun) ? NULL : take(rerun, side, candidate, phase, error);
+    Trial *trial = point->trial;
+    g_autoptr(Attempt) attempt = is_stopped(rerun) ? NULL : take(rerun, side, trial, phase, error);
     if (!attempt)
         return false;
     attempt->verified = point->verified;
-    bool kept =
-        recorder_add_attempt(side->recorder, candidate->ref, candidate->build_id, attempt, error) &&
-        recorder_commit(side->recorder, error);
+    bool kept = writer_add_attempt(side->writer, trial->ref, trial->build_id, attempt, error) &&
+                writer_commit(side->writer, error);
     if (phase != PHASE_WARM_UP || attempt->status != STATUS_OK)
-        candidate_absorb(candidate, attempt, false);
+        trial_absorb(trial, attempt, false);
     return kept;
 }
 
 static bool introduce(Side *side, KeptPoint *point, GError **error)
 {
-    if (!point || point->candidate->dir)
+    if (!point || point->trial->dir)
         return true;
-    Candidate *candidate = point->candidate;
-    candidate->dir =
-        plan_point_dir(side->plan, side->output_dir, candidate->point, candidate->position);
+    Trial *trial = point->trial;
+    trial->dir = plan_point_dir(side->plan, side->output_dir, trial->point, trial->position);
     side->run->progress.finished++;
-    if (point->build &&
-        !(candidate->build_id = recorder_add_build(side->recorder, point->build, error)))
+    if (point->build && !(trial->build_id = writer_add_build(side->writer, point->build, error)))
         return false;
-    return recorder_commit(side->recorder, error);
+    return writer_commit(side->writer, error);
 }
 
 /* A warm-up of each, then A B, B A, A B and so on: a steady drift adds the same to both. */
@@ -274,22 +269,21 @@ static void alternate(Rerun *rerun, const Duel *duel, GError **error)
 }
 
 typedef struct {
-    Recorder *recorder;
+    Writer *writer;
     const KeptPoint *point;
 } Sink;
 
 static bool put_result(void *context, const Result *result, GError **error)
 {
     const Sink *sink = context;
-    return !kept_is_wanted(sink->point, result) ||
-           recorder_put_result(sink->recorder, result, error);
+    return !kept_is_wanted(sink->point, result) || writer_put_result(sink->writer, result, error);
 }
 
 static bool conclude(Side *side, const KeptPoint *point, GError **error)
 {
-    return !point || (candidate_each_result(point->candidate, side->plan->spec, put_result,
-                                            &(Sink){side->recorder, point}, error) &&
-                      recorder_commit(side->recorder, error));
+    return !point || (trial_each_result(point->trial, side->plan->spec, put_result,
+                                        &(Sink){side->writer, point}, error) &&
+                      writer_commit(side->writer, error));
 }
 
 static void announce(const Rerun *rerun, guint index)
@@ -297,7 +291,7 @@ static void announce(const Rerun *rerun, guint index)
     const Duel *duel = &g_array_index(rerun->duels, Duel, index);
     int s = !duel->points[0];
     g_autofree char *label =
-        point_label(duel->points[s]->candidate->point, rerun->sides[s].plan->spec->stem);
+        point_label(duel->points[s]->trial->point, rerun->sides[s].plan->spec->stem);
     g_autofree char *text =
         g_strdup_printf("measuring %u of %u again: %s", index + 1, rerun->duels->len, label);
     const Listener *listener = rerun->request.listener;

@@ -4,8 +4,8 @@
 
 #include "analysis/compare.h"
 #include "db/history.h"
-#include "engine/listener.h"
-#include "engine/plan.h"
+#include "engine/events.h"
+#include "plan/plan.h"
 
 typedef struct Rerun Rerun;
 

@@ -3,8 +3,7 @@
 #include <pthread.h>
 
 #include "base/units.h"
-#include "engine/jobs.h"
-#include "engine/turns.h"
+#include "engine/pipeline.h"
 
 /* How often it looks for a request and reports its progress, in seconds. */
 static const double tick = 0.1;
@@ -17,8 +16,8 @@ enum { REFILL = 64 };
 
 typedef struct {
     const Plan *plan;
-    Feed *feed;
-    Crew *crew;
+    TrialSource *source;
+    ThreadPools *pools;
     Journal *journal;
     Cancel *cancel;
 
@@ -38,7 +37,7 @@ static bool is_ending(const Scheduler *self)
 
 static bool wants(const Scheduler *self, guint more)
 {
-    guint active = g_hash_table_size(self->pipeline->candidates) - self->pipeline->parked;
+    guint active = g_hash_table_size(self->pipeline->trials) - self->pipeline->parked;
     return !self->feed_ended && !self->feed_waits && !self->paused && !is_ending(self) &&
            active + more <= self->window;
 }
@@ -73,29 +72,29 @@ static void draw_candidates(Scheduler *self)
     pipeline_proceed(self->pipeline);
     self->feed_waits = false;
     for (guint drawn = 0; drawn < self->window && wants(self, drawn ? 1 : REFILL); drawn++) {
-        FeedStep step = feed_next(self->feed, elapsed(self), &self->pipeline->error);
+        SourceStep step = trial_source_next(self->source, elapsed(self), &self->pipeline->error);
         pipeline_admit(self->pipeline, step);
-        self->feed_waits = step.kind == FEED_WAIT;
-        self->feed_ended = step.kind == FEED_END;
-        if (step.kind == FEED_BUSY)
+        self->feed_waits = step.kind == SOURCE_WAIT;
+        self->feed_ended = step.kind == SOURCE_END;
+        if (step.kind == SOURCE_BUSY)
             break;
     }
     if (self->feed_ended && !self->pipeline->out_of_time)
-        self->journal->progress.total = feed_count(self->feed);
+        self->journal->progress.total = trial_source_count(self->source);
     pipeline_proceed(self->pipeline);
 }
 
 static bool is_busy(const Scheduler *self)
 {
-    return crew_builds_running(self->crew) || crew_jobs_running(self->crew);
+    return thread_pools_builds_running(self->pools) || thread_pools_jobs_running(self->pools);
 }
 
 static Load current_load(const Scheduler *self)
 {
-    return (Load){(int)self->pipeline->builds->unstarted.length, crew_builds_running(self->crew),
-                  dispatch_waiting(self->pipeline->dispatch) +
-                      heating_waiting(self->pipeline->heating),
-                  crew_jobs_running(self->crew)};
+    return (Load){
+        (int)self->pipeline->builds->unstarted.length, thread_pools_builds_running(self->pools),
+        device_queue_waiting(self->pipeline->device_queue) + warmup_waiting(self->pipeline->warmup),
+        thread_pools_jobs_running(self->pools)};
 }
 
 static void start_tasks(Scheduler *self)
@@ -104,22 +103,22 @@ static void start_tasks(Scheduler *self)
     Load load = current_load(self);
     bool may_build = !take_turns || turns_allow_builds(&self->turns, &load, clock_now());
     for (SharedBuild *shared; may_build &&
-                              crew_builds_running(self->crew) < self->plan->build_jobs &&
+                              thread_pools_builds_running(self->pools) < self->plan->build_jobs &&
                               (shared = pipeline_next_build(self->pipeline));)
-        crew_start_build(self->crew, shared);
+        thread_pools_start_build(self->pools, shared);
 
     load = current_load(self);
     if (take_turns && !turns_allow_jobs(&load))
         return;
     bool last_call = !is_hungry(self) && !load.builds_waiting && !is_busy(self);
     for (Job job; jobs_next(self->pipeline, last_call, &job, self->slots); last_call = false)
-        crew_start_job(self->crew, job, self->slots);
+        thread_pools_start_job(self->pools, job, self->slots);
 }
 
 static void take_task(Scheduler *self, Task *task)
 {
     Pipeline *pipeline = self->pipeline;
-    crew_release(self->crew, task);
+    thread_pools_release(self->pools, task);
     if (task->error && !pipeline->error)
         pipeline->error = g_steal_pointer(&task->error);
     if (task->build)
@@ -141,9 +140,9 @@ static void take_tasks(Scheduler *self)
 {
     double wait = may_wait(self) ? self->last_tick + tick - clock_now() : 0;
     pthread_mutex_unlock(&self->lock);
-    Task *task = crew_await(self->crew, wait);
+    Task *task = thread_pools_await(self->pools, wait);
     pthread_mutex_lock(&self->lock);
-    for (; task; task = crew_await(self->crew, 0))
+    for (; task; task = thread_pools_await(self->pools, 0))
         take_task(self, task);
 }
 
@@ -154,16 +153,16 @@ static void report(Scheduler *self, RunState state)
     progress->elapsed += self->paused ? 0 : now - self->last_tick;
     progress->builds = g_hash_table_size(self->pipeline->builds->by_command);
     self->last_tick = now;
-    g_autoptr(GPtrArray) workers = crew_list_workers(self->crew);
+    g_autoptr(GPtrArray) workers = thread_pools_list_workers(self->pools);
     journal_set_progress(self->journal, state, workers);
 }
 
 static void look_around(Scheduler *self)
 {
-    Request request = recorder_request(self->journal->recorder);
+    Request request = writer_request(self->journal->writer);
     if (request == REQUEST_STOP)
         cancel_fire(self->cancel);
-    const char *device = crew_awaited_device(self->crew);
+    const char *device = thread_pools_awaited_device(self->pools);
     g_autofree char *note =
         device ? g_strdup_printf("waiting for %s, which another kbench is using", device) : NULL;
     journal_set_note(self->journal, note);
@@ -173,7 +172,7 @@ static void look_around(Scheduler *self)
 
 static bool is_complete(const Scheduler *self)
 {
-    return self->feed_ended && g_hash_table_size(self->pipeline->candidates) == 0;
+    return self->feed_ended && g_hash_table_size(self->pipeline->trials) == 0;
 }
 
 /* False once the run is over. */
@@ -202,7 +201,7 @@ static bool step_in(void *context, Task *task)
         return false;
     take_task(self, task);
     if (!step(self) || !may_wait(self))
-        crew_wake(self->crew);
+        thread_pools_wake(self->pools);
     pthread_mutex_unlock(&self->lock);
     return true;
 }
@@ -211,7 +210,7 @@ static void loop(Scheduler *self)
 {
     pthread_mutex_init(&self->lock, NULL);
     pthread_mutex_lock(&self->lock);
-    crew_offer_jobs(self->crew, step_in, self);
+    thread_pools_offer_jobs(self->pools, step_in, self);
     while (step(self)) {
         take_tasks(self);
         if (clock_now() >= self->last_tick + tick)
@@ -238,9 +237,9 @@ static void leave_note(Scheduler *self)
 
 RunState scheduler_run(const SchedulerParts *parts, GError **error)
 {
-    Scheduler self = {parts->plan,    parts->feed,   parts->crew,
+    Scheduler self = {parts->plan,    parts->source, parts->pools,
                       parts->journal, parts->cancel, .last_tick = clock_now()};
-    self.pipeline = pipeline_new(self.plan, self.feed, self.journal, parts->past, parts->seed);
+    self.pipeline = pipeline_new(self.plan, self.source, self.journal, parts->past, parts->seed);
     self.window = WINDOW * MIN(self.plan->devices->len, 8);
     self.slots = g_new(int, self.plan->devices->len);
     loop(&self);
@@ -256,4 +255,22 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
     pipeline_free(self.pipeline);
     g_free(self.slots);
     return state;
+}
+
+static const double turn_seconds = 3;
+
+bool turns_allow_builds(Turns *turns, const Load *load, double now)
+{
+    if (load->jobs_running || !load->builds_waiting) {
+        turns->build_until = 0;
+        return false;
+    }
+    if (!load->jobs_waiting && !load->builds_running)
+        turns->build_until = now + (turns->turns++ ? turn_seconds : 0);
+    return !load->jobs_waiting || now < turns->build_until;
+}
+
+bool turns_allow_jobs(const Load *load)
+{
+    return !load->builds_running;
 }

@@ -108,20 +108,20 @@ static Bounds of_binary(Operator op, Bounds a, Bounds b)
     }
 }
 
-static Bounds of_node(const Node *node, const Bounds *inputs);
+static Bounds of_node(const ExprNode *node, const Bounds *inputs);
 
-static Bounds of_any_child(const Node *node, const Bounds *inputs)
+static Bounds of_any_child(const ExprNode *node, const Bounds *inputs)
 {
     Bounds all = node->first ? of_node(node->first, inputs) : unknown;
-    for (const Node *child = node->first; child && child->next; child = child->next)
+    for (const ExprNode *child = node->first; child && child->next; child = child->next)
         all = either(all, of_node(child->next, inputs));
     return all;
 }
 
-static Bounds of_comparison(const Node *node, const Bounds *inputs)
+static Bounds of_comparison(const ExprNode *node, const Bounds *inputs)
 {
     Bounds left = of_node(node->first, inputs);
-    for (const Node *next = node->first->next; next; next = next->next) {
+    for (const ExprNode *next = node->first->next; next; next = next->next) {
         Operator op = next->comparison;
         bool member =
             (op == OP_IN || op == OP_NOT_IN) && next->kind == NODE_SEQUENCE && !next->next;
@@ -135,7 +135,7 @@ static Bounds of_comparison(const Node *node, const Bounds *inputs)
     return truth;
 }
 
-static Bounds of_call(const Node *node, const Bounds *inputs)
+static Bounds of_call(const ExprNode *node, const Bounds *inputs)
 {
     const char *name = node->function->name;
     bool picks = node->count > 1 && (!strcmp(name, "min") || !strcmp(name, "max"));
@@ -143,7 +143,7 @@ static Bounds of_call(const Node *node, const Bounds *inputs)
     return all.kind <= BOUNDS_NUMBER ? all : unknown;
 }
 
-static Bounds of_node(const Node *node, const Bounds *inputs)
+static Bounds of_node(const ExprNode *node, const Bounds *inputs)
 {
     switch (node->kind) {
     case NODE_CONSTANT:

@@ -2,22 +2,22 @@
 
 #include "expr/tree.h"
 
-static bool reads_name(const Node *node)
+static bool reads_name(const ExprNode *node)
 {
-    for (const Node *child = node->first; child; child = child->next) {
+    for (const ExprNode *child = node->first; child; child = child->next) {
         if (reads_name(child))
             return true;
     }
     return node->kind == NODE_VARIABLE;
 }
 
-static void evaluate_constants(Machine *machine, const Expr *expr, const Node *node)
+static void evaluate_constants(Machine *machine, const Expr *expr, const ExprNode *node)
 {
     bool has_value = node->kind != NODE_STAR && node->kind != NODE_KEYWORD;
     if (has_value && !reads_name(node)) {
         tree_eval(machine, expr, node, NULL);
     } else if (node->kind != NODE_COMPREHENSION) {
-        for (const Node *child = node->first; child && !machine->error; child = child->next)
+        for (const ExprNode *child = node->first; child && !machine->error; child = child->next)
             evaluate_constants(machine, expr, child);
     }
 }

@@ -7,10 +7,10 @@ typedef struct {
     Value *locals;
 } Frame;
 
-static Value eval_branch(const Frame *frame, const Node *node);
+static Value eval_branch(const Frame *frame, const ExprNode *node);
 
 /* Half of all nodes are leaves, which need no call. */
-static inline Value eval(const Frame *frame, const Node *node)
+static inline Value eval(const Frame *frame, const ExprNode *node)
 {
     frame->machine->steps_left--;
     if (node->kind == NODE_VARIABLE)
@@ -18,14 +18,14 @@ static inline Value eval(const Frame *frame, const Node *node)
     return node->kind == NODE_CONSTANT ? node->value : eval_branch(frame, node);
 }
 
-static Value eval_local(const Frame *frame, const Node *node)
+static Value eval_local(const Frame *frame, const ExprNode *node)
 {
     Value value = frame->locals[node->slot];
     return stopped(value) ? machine_raise(frame->machine, "a loop's variable is read too early")
                           : value;
 }
 
-static Value eval_unary(const Frame *frame, const Node *node)
+static Value eval_unary(const Frame *frame, const ExprNode *node)
 {
     Value value = eval(frame, node->first);
     if (stopped(value))
@@ -35,7 +35,7 @@ static Value eval_unary(const Frame *frame, const Node *node)
 }
 
 /* Also NODE_INDEX and NODE_FIELD, which have two operands as well. */
-static Value eval_binary(const Frame *frame, const Node *node)
+static Value eval_binary(const Frame *frame, const ExprNode *node)
 {
     Value a = eval(frame, node->first), b = stopped(a) ? a : eval(frame, node->last);
     if (stopped(b) || frame->machine->error)
@@ -49,10 +49,10 @@ static Value eval_binary(const Frame *frame, const Node *node)
     return stopped(a) ? a : format_with_spec(frame->machine, a, b.text);
 }
 
-static Value eval_compare(const Frame *frame, const Node *node)
+static Value eval_compare(const Frame *frame, const ExprNode *node)
 {
     Value left = eval(frame, node->first);
-    for (const Node *next = node->first->next; next; next = next->next) {
+    for (const ExprNode *next = node->first->next; next; next = next->next) {
         Value right = stopped(left) ? left : eval(frame, next);
         if (stopped(right))
             return right;
@@ -66,9 +66,9 @@ static Value eval_compare(const Frame *frame, const Node *node)
     return value_bool(true);
 }
 
-static Value eval_logic(const Frame *frame, const Node *node)
+static Value eval_logic(const Frame *frame, const ExprNode *node)
 {
-    for (const Node *operand = node->first;; operand = operand->next) {
+    for (const ExprNode *operand = node->first;; operand = operand->next) {
         Value value = eval(frame, operand);
         if (stopped(value) || !operand->next ||
             operator_truth(frame->machine, value) == (node->kind == NODE_OR))
@@ -76,7 +76,7 @@ static Value eval_logic(const Frame *frame, const Node *node)
     }
 }
 
-static Value eval_conditional(const Frame *frame, const Node *node)
+static Value eval_conditional(const Frame *frame, const ExprNode *node)
 {
     Value condition = eval(frame, node->first->next);
     if (stopped(condition))
@@ -85,10 +85,10 @@ static Value eval_conditional(const Frame *frame, const Node *node)
 }
 
 /* Evaluates the node's children into `list`, and keywords into `call` if there is one. */
-static bool eval_children(const Frame *frame, const Node *node, ValueList *list, Call *call)
+static bool eval_children(const Frame *frame, const ExprNode *node, ValueList *list, Call *call)
 {
     Machine *machine = frame->machine;
-    for (const Node *child = node->first; child && !machine->error; child = child->next) {
+    for (const ExprNode *child = node->first; child && !machine->error; child = child->next) {
         bool wrapped = child->kind == NODE_STAR || child->kind == NODE_KEYWORD;
         Value value = eval(frame, wrapped ? child->first : child);
         if (stopped(value))
@@ -103,7 +103,7 @@ static bool eval_children(const Frame *frame, const Node *node, ValueList *list,
     return !machine->error;
 }
 
-static Value eval_sequence(const Frame *frame, const Node *node, ListKind kind)
+static Value eval_sequence(const Frame *frame, const ExprNode *node, ListKind kind)
 {
     ValueList *list = list_new(frame->machine, kind, node->count);
     return eval_children(frame, node, list, NULL) ? list_value(frame->machine, list)
@@ -111,7 +111,7 @@ static Value eval_sequence(const Frame *frame, const Node *node, ListKind kind)
 }
 
 /* Not inlined, so that plain arithmetic does not pay for their stack frames. */
-G_GNUC_NO_INLINE static Value eval_slice(const Frame *frame, const Node *node)
+G_GNUC_NO_INLINE static Value eval_slice(const Frame *frame, const ExprNode *node)
 {
     Value parts[4] = {0};
     ValueList list = {.items = parts, .capacity = G_N_ELEMENTS(parts)};
@@ -120,7 +120,7 @@ G_GNUC_NO_INLINE static Value eval_slice(const Frame *frame, const Node *node)
     return list_slice(frame->machine, parts[0], parts + 1);
 }
 
-G_GNUC_NO_INLINE static Value eval_call(const Frame *frame, const Node *node)
+G_GNUC_NO_INLINE static Value eval_call(const Frame *frame, const ExprNode *node)
 {
     Value room[MAX_PARAMETERS];
     ValueList positional = {.items = room, .capacity = MAX_PARAMETERS};
@@ -128,10 +128,10 @@ G_GNUC_NO_INLINE static Value eval_call(const Frame *frame, const Node *node)
     return eval_children(frame, node, &positional, &call) ? function_call(&call) : value_missing();
 }
 
-G_GNUC_NO_INLINE static Value eval_join(const Frame *frame, const Node *node)
+G_GNUC_NO_INLINE static Value eval_join(const Frame *frame, const ExprNode *node)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const Node *child = node->first; child; child = child->next) {
+    for (const ExprNode *child = node->first; child; child = child->next) {
         Value part = eval(frame, child);
         if (stopped(part) || !machine_text_fits(frame->machine, text->len))
             return value_missing();
@@ -140,7 +140,7 @@ G_GNUC_NO_INLINE static Value eval_join(const Frame *frame, const Node *node)
     return machine_text(frame->machine, text->str, text->len);
 }
 
-static bool assign(const Frame *frame, const Node *target, Value value)
+static bool assign(const Frame *frame, const ExprNode *target, Value value)
 {
     if (target->kind == NODE_LOCAL) {
         frame->locals[target->slot] = value;
@@ -149,13 +149,13 @@ static bool assign(const Frame *frame, const Node *target, Value value)
     if (target->kind != NODE_SEQUENCE)
         return !stopped(tree_reject(frame->machine, target));
     const ValueList *list = list_iterate(frame->machine, value);
-    for (const Node *part = target->first; part; part = part->next)
+    for (const ExprNode *part = target->first; part; part = part->next)
         if (part->kind == NODE_UNSUPPORTED)
             tree_reject(frame->machine, part);
     if (list->count != target->count)
         machine_raise(frame->machine, "cannot unpack %" G_GINT64_FORMAT " values into %d names",
                       list->count, target->count);
-    const Node *part = target->first;
+    const ExprNode *part = target->first;
     for (int i = 0; part && machine_spend(frame->machine, 1); i++, part = part->next)
         assign(frame, part, list_item(list, i));
     return !frame->machine->error;
@@ -164,7 +164,7 @@ static bool assign(const Frame *frame, const Node *target, Value value)
 /* A comprehension at work. */
 typedef struct {
     const Frame *frame;
-    const Node *node;
+    const ExprNode *node;
     ValueList *result;
     bool settled; /* it ended early, and rightly so */
 } Loops;
@@ -181,7 +181,7 @@ static bool add_item(Loops *loops, Value item)
 }
 
 /* Runs `clause` and those after it. False ends all the loops. */
-static bool run_clauses(Loops *loops, const Node *clause)
+static bool run_clauses(Loops *loops, const ExprNode *clause)
 {
     const Frame *frame = loops->frame;
     bool is_loop = clause && clause->kind == NODE_FOR;
@@ -200,7 +200,7 @@ static bool run_clauses(Loops *loops, const Node *clause)
     return !frame->machine->error;
 }
 
-G_GNUC_NO_INLINE static Value eval_comprehension(const Frame *frame, const Node *node)
+G_GNUC_NO_INLINE static Value eval_comprehension(const Frame *frame, const ExprNode *node)
 {
     Loops loops = {frame, node, list_new(frame->machine, node->list_kind, 0), false};
     bool complete = run_clauses(&loops, node->first->next) || loops.settled;
@@ -208,7 +208,7 @@ G_GNUC_NO_INLINE static Value eval_comprehension(const Frame *frame, const Node 
 }
 
 /* An error in an operand comes first, as it would in Python. */
-static Value eval_rejected(const Frame *frame, const Node *node)
+static Value eval_rejected(const Frame *frame, const ExprNode *node)
 {
     Value operands = eval_sequence(frame, node, LIST_TUPLE);
     if (stopped(operands))
@@ -222,7 +222,7 @@ static Value eval_rejected(const Frame *frame, const Node *node)
     return tree_reject(frame->machine, node);
 }
 
-static Value eval_branch(const Frame *frame, const Node *node)
+static Value eval_branch(const Frame *frame, const ExprNode *node)
 {
     switch (node->kind) {
     case NODE_LOCAL:
@@ -258,7 +258,7 @@ static Value eval_branch(const Frame *frame, const Node *node)
     }
 }
 
-Value tree_eval(Machine *machine, const Expr *expr, const Node *node, const Value *variables)
+Value tree_eval(Machine *machine, const Expr *expr, const ExprNode *node, const Value *variables)
 {
     Value *locals = machine_alloc(machine, (size_t)expr->local_count * sizeof(Value));
     for (int i = 0; i < expr->local_count; i++)

@@ -323,14 +323,14 @@ static void fill_template(Template *template, GString *out)
 Value format_percent(Machine *machine, const char *template, Value arguments)
 {
     bool tuple = is_list(arguments, LIST_TUPLE);
-    Template filling = {machine, template, tuple ? arguments.list->items : &arguments,
-                        tuple ? arguments.list->count : 1};
+    Template placeholders = {machine, template, tuple ? arguments.list->items : &arguments,
+                             tuple ? arguments.list->count : 1};
     g_autoptr(GString) out = g_string_new(NULL);
     machine_measure(machine, template);
-    fill_template(&filling, out);
+    fill_template(&placeholders, out);
     /* Python takes these for mappings, which need not be used. */
     bool optional = is_list(arguments, LIST_LIST) || is_list(arguments, LIST_RANGE);
-    if (filling.arguments_left && !optional)
+    if (placeholders.arguments_left && !optional)
         return machine_raise(machine, "too many arguments for the format");
     return machine_text(machine, out->str, out->len);
 }

@@ -19,7 +19,7 @@ struct IntegerCode {
 };
 typedef IntegerCode Step;
 
-static bool is_leaf(const Node *node)
+static bool is_leaf(const ExprNode *node)
 {
     return node->kind == NODE_VARIABLE || (node->kind == NODE_CONSTANT && is_integer(node->value));
 }
@@ -29,7 +29,7 @@ static void emit(GArray *steps, int action, Source source, int64_t number)
     g_array_append_vals(steps, &(Step){action, source, number}, 1);
 }
 
-static void emit_on_leaf(GArray *steps, int action, const Node *leaf)
+static void emit_on_leaf(GArray *steps, int action, const ExprNode *leaf)
 {
     if (leaf->kind == NODE_VARIABLE)
         emit(steps, action, FROM_VARIABLE, leaf->slot);
@@ -38,9 +38,10 @@ static void emit_on_leaf(GArray *steps, int action, const Node *leaf)
 }
 
 /* Leaves the node's value in the total. The first `saved` slots are in use. */
-static void emit_node(GArray *steps, const Node *node, int saved);
+static void emit_node(GArray *steps, const ExprNode *node, int saved);
 
-static void emit_binary(GArray *steps, Operator op, const Node *left, const Node *right, int saved)
+static void emit_binary(GArray *steps, Operator op, const ExprNode *left, const ExprNode *right,
+                        int saved)
 {
     emit_node(steps, left, saved);
     if (is_leaf(right)) {
@@ -55,11 +56,11 @@ static void emit_binary(GArray *steps, Operator op, const Node *left, const Node
 }
 
 /* `and`, `or` and comparisons: the first link that settles the answer is the answer. */
-static void emit_chain(GArray *steps, const Node *node, int saved)
+static void emit_chain(GArray *steps, const ExprNode *node, int saved)
 {
     bool compares = node->kind == NODE_COMPARE;
     g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(unsigned));
-    for (const Node *link = node->first; link; link = link->next) {
+    for (const ExprNode *link = node->first; link; link = link->next) {
         if (compares)
             emit_binary(steps, link->next->comparison, link, link->next, saved);
         else
@@ -73,7 +74,7 @@ static void emit_chain(GArray *steps, const Node *node, int saved)
         g_array_index(steps, Step, g_array_index(jumps, unsigned, i)).number = steps->len;
 }
 
-static void emit_node(GArray *steps, const Node *node, int saved)
+static void emit_node(GArray *steps, const ExprNode *node, int saved)
 {
     if (steps->len > MAX_LENGTH)
         return;
@@ -91,7 +92,7 @@ static void emit_node(GArray *steps, const Node *node, int saved)
     }
 }
 
-IntegerCode *integer_compile(const Node *root)
+IntegerCode *integer_compile(const ExprNode *root)
 {
     GArray *steps = g_array_new(false, false, sizeof(Step));
     emit_node(steps, root, 0);

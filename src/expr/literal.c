@@ -6,7 +6,7 @@
 typedef struct {
     Parser *parser;
     Token token; /* `start` advances */
-    Node *join;
+    ExprNode *join;
     GString *literal; /* not yet in `join` */
 } Reader;
 
@@ -68,7 +68,7 @@ static void read_escape(Reader *reader)
         g_string_append_c(reader->literal, '\\');
 }
 
-static Node *take_literal(Reader *reader)
+static ExprNode *take_literal(Reader *reader)
 {
     Value text = machine_text(reader->parser->machine, reader->literal->str, reader->literal->len);
     g_string_truncate(reader->literal, 0);
@@ -81,7 +81,7 @@ static void flush_literal(Reader *reader)
         parser_add(reader->parser, reader->join, take_literal(reader));
 }
 
-static Node *finish(Reader *reader)
+static ExprNode *finish(Reader *reader)
 {
     if (!reader->join->count)
         return take_literal(reader);
@@ -108,7 +108,7 @@ static void skip_expression(Reader *reader)
     }
 }
 
-static Node *read_expression(Reader *reader)
+static ExprNode *read_expression(Reader *reader)
 {
     const char *start = reader->token.start;
     skip_expression(reader);
@@ -121,7 +121,7 @@ static Node *read_expression(Reader *reader)
     return parser_read(reader->parser, source);
 }
 
-static Node *read_spec(Reader *reader, int spec_depth)
+static ExprNode *read_spec(Reader *reader, int spec_depth)
 {
     Reader spec = *reader;
     spec.join = parser_node(reader->parser, NODE_JOIN, NULL);
@@ -135,7 +135,7 @@ static Node *read_spec(Reader *reader, int spec_depth)
 static void read_field(Reader *reader, int spec_depth)
 {
     const char *start = reader->token.start;
-    Node *field = parser_node(reader->parser, NODE_FIELD, read_expression(reader));
+    ExprNode *field = parser_node(reader->parser, NODE_FIELD, read_expression(reader));
     if (take(reader, '=')) {
         while (take(reader, ' '))
             continue;
@@ -172,7 +172,7 @@ static void read_parts(Reader *reader, int spec_depth)
     }
 }
 
-Node *parser_strings(Parser *parser)
+ExprNode *parser_strings(Parser *parser)
 {
     g_autoptr(GString) literal = g_string_new(NULL);
     Reader reader = {parser, .join = parser_node(parser, NODE_JOIN, NULL), .literal = literal};

@@ -1,7 +1,7 @@
 /* Makes the nodes of a tree as it is parsed, and keeps it within its height. */
 #include "expr/parser.h"
 
-Node *parser_add(Parser *parser, Node *parent, Node *child)
+ExprNode *parser_add(Parser *parser, ExprNode *parent, ExprNode *child)
 {
     *(parent->last ? &parent->last->next : &parent->first) = child;
     parent->last = child;
@@ -14,42 +14,42 @@ Node *parser_add(Parser *parser, Node *parent, Node *child)
     return parent;
 }
 
-Node *parser_node(Parser *parser, NodeKind kind, Node *child)
+ExprNode *parser_node(Parser *parser, ExprKind kind, ExprNode *child)
 {
-    Node *node = machine_alloc(parser->machine, sizeof *node);
-    *node = (Node){.kind = kind};
+    ExprNode *node = machine_alloc(parser->machine, sizeof *node);
+    *node = (ExprNode){.kind = kind};
     return child ? parser_add(parser, node, child) : node;
 }
 
-Node *parser_constant(Parser *parser, Value value)
+ExprNode *parser_constant(Parser *parser, Value value)
 {
-    Node *node = parser_node(parser, NODE_CONSTANT, NULL);
+    ExprNode *node = parser_node(parser, NODE_CONSTANT, NULL);
     node->value = value;
     return node;
 }
 
-Node *parser_named(Parser *parser, NodeKind kind, const char *name, Node *child)
+ExprNode *parser_named(Parser *parser, ExprKind kind, const char *name, ExprNode *child)
 {
-    Node *node = parser_node(parser, kind, child);
+    ExprNode *node = parser_node(parser, kind, child);
     node->name = name;
     return node;
 }
 
-Node *parser_unsupported(Parser *parser, const char *what, Node *child)
+ExprNode *parser_unsupported(Parser *parser, const char *what, ExprNode *child)
 {
     return parser_named(parser, NODE_UNSUPPORTED, what, child);
 }
 
-Node *parser_list(Parser *parser, NodeKind kind, ListKind list_kind, Node *child)
+ExprNode *parser_list(Parser *parser, ExprKind kind, ListKind list_kind, ExprNode *child)
 {
-    Node *node = parser_node(parser, kind, child);
+    ExprNode *node = parser_node(parser, kind, child);
     node->list_kind = list_kind;
     return node;
 }
 
-Node *parser_operator(Parser *parser, Operator op, Node *left, Node *right)
+ExprNode *parser_operator(Parser *parser, Operator op, ExprNode *left, ExprNode *right)
 {
-    Node *node = parser_node(parser, right ? NODE_BINARY : NODE_UNARY, left);
+    ExprNode *node = parser_node(parser, right ? NODE_BINARY : NODE_UNARY, left);
     node->op = op;
     return right ? parser_add(parser, node, right) : node;
 }

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static Node *parse_expression(Parser *parser);
-static Node *parse_or(Parser *parser);
-static Node *parse_binary(Parser *parser, int least_level);
-static Node *parse_unary(Parser *parser);
+static ExprNode *parse_expression(Parser *parser);
+static ExprNode *parse_or(Parser *parser);
+static ExprNode *parse_binary(Parser *parser, int least_level);
+static ExprNode *parse_unary(Parser *parser);
 
-static Node *unexpected(Parser *parser)
+static ExprNode *unexpected(Parser *parser)
 {
     const Token *token = &parser->lexer.token;
     if (token->kind == TOKEN_END)
@@ -51,12 +51,12 @@ static bool sees_end(const Parser *parser)
 }
 
 /* Every cycle of the grammar passes through here. */
-static Node *descend(Parser *parser, Node *(*parse)(Parser *))
+static ExprNode *descend(Parser *parser, ExprNode *(*parse)(Parser *))
 {
     if (!machine_may_descend(parser->machine, parser->depth))
         return unexpected(parser);
     parser->depth++;
-    Node *node = parse(parser);
+    ExprNode *node = parse(parser);
     parser->depth--;
     return node;
 }
@@ -72,27 +72,27 @@ static const char *take_name(Parser *parser)
 }
 
 /* `first`, or a tuple of it and what follows if there is a comma. */
-static Node *parse_tuple(Parser *parser, Node *first, Node *(*parse)(Parser *))
+static ExprNode *parse_tuple(Parser *parser, ExprNode *first, ExprNode *(*parse)(Parser *))
 {
     if (!sees(parser, ","))
         return first->kind == NODE_STAR ? unexpected(parser) : first;
-    Node *tuple = parser_list(parser, NODE_SEQUENCE, LIST_TUPLE, first);
+    ExprNode *tuple = parser_list(parser, NODE_SEQUENCE, LIST_TUPLE, first);
     while (takes(parser, ",") && !sees_end(parser))
         parser_add(parser, tuple, parse(parser));
     return tuple;
 }
 
-static Node *parse_target(Parser *parser)
+static ExprNode *parse_target(Parser *parser)
 {
     if (takes(parser, "*"))
         return parser_unsupported(parser, "a starred target", descend(parser, parse_target));
     bool square = takes(parser, "[");
     if (!square && !takes(parser, "("))
         return parser_named(parser, NODE_NAME, take_name(parser), NULL);
-    Node *first = descend(parser, parse_target);
-    Node *target = square && !sees(parser, ",")
-                       ? parser_list(parser, NODE_SEQUENCE, LIST_TUPLE, first)
-                       : first;
+    ExprNode *first = descend(parser, parse_target);
+    ExprNode *target = square && !sees(parser, ",")
+                           ? parser_list(parser, NODE_SEQUENCE, LIST_TUPLE, first)
+                           : first;
     if (sees(parser, ",")) {
         parser->depth++;
         target = parse_tuple(parser, first, parse_target);
@@ -102,14 +102,14 @@ static Node *parse_target(Parser *parser)
     return target;
 }
 
-static Node *parse_comprehension(Parser *parser, ListKind kind, Node *item)
+static ExprNode *parse_comprehension(Parser *parser, ListKind kind, ExprNode *item)
 {
     if (item->kind == NODE_STAR)
         return unexpected(parser);
-    Node *node = parser_list(parser, NODE_COMPREHENSION, kind, item);
+    ExprNode *node = parser_list(parser, NODE_COMPREHENSION, kind, item);
     while (takes(parser, "for")) {
-        Node *target = parse_tuple(parser, parse_target(parser), parse_target);
-        Node *loop = parser_node(parser, NODE_FOR, target);
+        ExprNode *target = parse_tuple(parser, parse_target(parser), parse_target);
+        ExprNode *loop = parser_node(parser, NODE_FOR, target);
         expect(parser, "in");
         parser_add(parser, node, parser_add(parser, loop, descend(parser, parse_or)));
         while (takes(parser, "if"))
@@ -119,21 +119,21 @@ static Node *parse_comprehension(Parser *parser, ListKind kind, Node *item)
 }
 
 /* What may stand between commas within brackets. */
-static Node *parse_item(Parser *parser)
+static ExprNode *parse_item(Parser *parser)
 {
     if (takes(parser, "*"))
         return parser_node(parser, NODE_STAR, parse_expression(parser));
-    Node *item = parse_expression(parser);
+    ExprNode *item = parse_expression(parser);
     if (item->kind == NODE_NAME && takes(parser, ":="))
         return parser_unsupported(parser, "the := operator", parse_expression(parser));
     return item;
 }
 
-static Node *parse_set_item(Parser *parser)
+static ExprNode *parse_set_item(Parser *parser)
 {
     if (takes(parser, "**"))
         return parser_unsupported(parser, "a dict", parse_expression(parser));
-    Node *item = parse_item(parser);
+    ExprNode *item = parse_item(parser);
     if (!takes(parser, ":"))
         return item;
     item = parser_unsupported(parser, "a dict", item);
@@ -141,32 +141,32 @@ static Node *parse_set_item(Parser *parser)
 }
 
 /* The inside of brackets. */
-static Node *parse_display(Parser *parser, ListKind kind)
+static ExprNode *parse_display(Parser *parser, ListKind kind)
 {
     if (sees_end(parser))
         return kind == LIST_SET ? parser_unsupported(parser, "a dict", NULL)
                                 : parser_list(parser, NODE_SEQUENCE, kind, NULL);
-    Node *(*parse)(Parser *) = kind == LIST_SET ? parse_set_item : parse_item;
-    Node *first = parse(parser);
+    ExprNode *(*parse)(Parser *) = kind == LIST_SET ? parse_set_item : parse_item;
+    ExprNode *first = parse(parser);
     if (sees(parser, "for"))
         return parse_comprehension(parser, kind == LIST_TUPLE ? LIST_GENERATOR : kind, first);
     if (kind != LIST_TUPLE && !sees(parser, ","))
         return parser_list(parser, NODE_SEQUENCE, kind, first);
-    Node *node = parse_tuple(parser, first, parse);
+    ExprNode *node = parse_tuple(parser, first, parse);
     if (kind != LIST_TUPLE)
         node->list_kind = kind;
     return node;
 }
 
-static Node *parse_brackets(Parser *parser, ListKind kind, const char *closing)
+static ExprNode *parse_brackets(Parser *parser, ListKind kind, const char *closing)
 {
-    Node *node = parse_display(parser, kind);
+    ExprNode *node = parse_display(parser, kind);
     expect(parser, closing);
     return node;
 }
 
 /* With its dots. */
-static Node *parse_name(Parser *parser)
+static ExprNode *parse_name(Parser *parser)
 {
     g_autoptr(GString) name = g_string_new(sees(parser, ".") ? "" : take_name(parser));
     while (takes(parser, "."))
@@ -181,7 +181,7 @@ static bool sees_lowest_integer(const Parser *parser)
     return token->kind == TOKEN_NUMBER && token->number.type == VALUE_INT && token->number.i < 0;
 }
 
-static Node *parse_number(Parser *parser)
+static ExprNode *parse_number(Parser *parser)
 {
     Token token = parser->lexer.token;
     lexer_next(&parser->lexer);
@@ -189,7 +189,7 @@ static Node *parse_number(Parser *parser)
                                       : parser_unsupported(parser, "a complex number", NULL);
 }
 
-static Node *parse_atom(Parser *parser)
+static ExprNode *parse_atom(Parser *parser)
 {
     TokenKind kind = parser->lexer.token.kind;
     if (kind == TOKEN_NAME || (parser->lexer.has_variables && sees(parser, ".")))
@@ -216,11 +216,11 @@ static Node *parse_atom(Parser *parser)
     return unexpected(parser);
 }
 
-static Node *parse_argument(Parser *parser, const Node *call, int arguments_before)
+static ExprNode *parse_argument(Parser *parser, const ExprNode *call, int arguments_before)
 {
     if (takes(parser, "**"))
         return parser_unsupported(parser, "a ** argument", parse_expression(parser));
-    Node *argument = parse_item(parser);
+    ExprNode *argument = parse_item(parser);
     if (argument->kind == NODE_NAME && takes(parser, "="))
         return parser_named(parser, NODE_KEYWORD, argument->name, parse_expression(parser));
     if (arguments_before && call->last->kind == NODE_KEYWORD && argument->kind != NODE_STAR)
@@ -231,11 +231,11 @@ static Node *parse_argument(Parser *parser, const Node *call, int arguments_befo
     return sees(parser, ")") ? argument : unexpected(parser);
 }
 
-static Node *parse_call(Parser *parser, Node *callee)
+static ExprNode *parse_call(Parser *parser, ExprNode *callee)
 {
-    Node *call = callee->kind == NODE_NAME
-                     ? parser_named(parser, NODE_NAMED_CALL, callee->name, NULL)
-                     : parser_node(parser, NODE_OTHER_CALL, callee);
+    ExprNode *call = callee->kind == NODE_NAME
+                         ? parser_named(parser, NODE_NAMED_CALL, callee->name, NULL)
+                         : parser_node(parser, NODE_OTHER_CALL, callee);
     for (int count = 0; !sees_end(parser); count++) {
         parser_add(parser, call, parse_argument(parser, call, count));
         if (!takes(parser, ","))
@@ -245,16 +245,16 @@ static Node *parse_call(Parser *parser, Node *callee)
     return call;
 }
 
-static Node *parse_bound(Parser *parser)
+static ExprNode *parse_bound(Parser *parser)
 {
     bool left_out = sees(parser, ":") || sees(parser, "]");
     return left_out ? parser_constant(parser, value_none()) : parse_expression(parser);
 }
 
-static Node *parse_subscript(Parser *parser, Node *sequence)
+static ExprNode *parse_subscript(Parser *parser, ExprNode *sequence)
 {
-    Node *node = parser_node(parser, NODE_INDEX, sequence);
-    Node *index = sees(parser, "]") ? unexpected(parser) : parse_bound(parser);
+    ExprNode *node = parser_node(parser, NODE_INDEX, sequence);
+    ExprNode *index = sees(parser, "]") ? unexpected(parser) : parse_bound(parser);
     if (takes(parser, ":")) {
         node->kind = NODE_SLICE;
         parser_add(parser, node, index);
@@ -266,9 +266,9 @@ static Node *parse_subscript(Parser *parser, Node *sequence)
     return node;
 }
 
-static Node *parse_primary(Parser *parser)
+static ExprNode *parse_primary(Parser *parser)
 {
-    Node *node = parse_atom(parser);
+    ExprNode *node = parse_atom(parser);
     for (;;) {
         if (takes(parser, "("))
             node = parse_call(parser, node);
@@ -281,7 +281,7 @@ static Node *parse_primary(Parser *parser)
     }
 }
 
-static Node *parse_unary(Parser *parser)
+static ExprNode *parse_unary(Parser *parser)
 {
     static const Operator signs[] = {OP_SUBTRACT, OP_ADD, OP_INVERT};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
@@ -291,7 +291,7 @@ static Node *parse_unary(Parser *parser)
             return parse_number(parser);
         return parser_operator(parser, signs[i], descend(parser, parse_unary), NULL);
     }
-    Node *base = parse_primary(parser);
+    ExprNode *base = parse_primary(parser);
     if (!takes(parser, "**"))
         return base;
     return parser_operator(parser, OP_POWER, base, descend(parser, parse_unary));
@@ -310,9 +310,9 @@ static int see_binary(const Parser *parser, Operator *op)
     return 0;
 }
 
-static Node *parse_binary(Parser *parser, int least_level)
+static ExprNode *parse_binary(Parser *parser, int least_level)
 {
-    Node *left = parse_unary(parser);
+    ExprNode *left = parse_unary(parser);
     Operator op;
     for (int level; (level = see_binary(parser, &op)) >= least_level;) {
         lexer_next(&parser->lexer);
@@ -338,11 +338,11 @@ static bool take_comparison(Parser *parser, Operator *op)
     return false;
 }
 
-static Node *parse_not(Parser *parser)
+static ExprNode *parse_not(Parser *parser)
 {
     if (takes(parser, "not"))
         return parser_node(parser, NODE_NOT, descend(parser, parse_not));
-    Node *first = parse_binary(parser, 1), *chain = NULL;
+    ExprNode *first = parse_binary(parser, 1), *chain = NULL;
     for (Operator op; take_comparison(parser, &op);) {
         chain = chain ? chain : parser_node(parser, NODE_COMPARE, first);
         parser_add(parser, chain, parse_binary(parser, 1))->last->comparison = op;
@@ -350,9 +350,10 @@ static Node *parse_not(Parser *parser)
     return chain ? chain : first;
 }
 
-static Node *parse_chain(Parser *parser, NodeKind kind, const char *word, Node *(*parse)(Parser *))
+static ExprNode *parse_chain(Parser *parser, ExprKind kind, const char *word,
+                             ExprNode *(*parse)(Parser *))
 {
-    Node *node = parse(parser);
+    ExprNode *node = parse(parser);
     if (sees(parser, word))
         node = parser_node(parser, kind, node);
     while (takes(parser, word))
@@ -360,18 +361,18 @@ static Node *parse_chain(Parser *parser, NodeKind kind, const char *word, Node *
     return node;
 }
 
-static Node *parse_and(Parser *parser)
+static ExprNode *parse_and(Parser *parser)
 {
     return parse_chain(parser, NODE_AND, "and", parse_not);
 }
 
-static Node *parse_or(Parser *parser)
+static ExprNode *parse_or(Parser *parser)
 {
     return parse_chain(parser, NODE_OR, "or", parse_and);
 }
 
 /* Only far enough to tell a lambda from text that begins with the word. */
-static Node *parse_lambda(Parser *parser)
+static ExprNode *parse_lambda(Parser *parser)
 {
     while (!sees(parser, ":")) {
         if (!takes(parser, "*") && !takes(parser, "**"))
@@ -388,11 +389,11 @@ static Node *parse_lambda(Parser *parser)
     return parser_unsupported(parser, "lambda", NULL);
 }
 
-static Node *parse_conditional(Parser *parser)
+static ExprNode *parse_conditional(Parser *parser)
 {
     if (takes(parser, "lambda"))
         return parse_lambda(parser);
-    Node *node = parse_or(parser);
+    ExprNode *node = parse_or(parser);
     if (!takes(parser, "if"))
         return node;
     node = parser_node(parser, NODE_CONDITIONAL, node);
@@ -401,21 +402,21 @@ static Node *parse_conditional(Parser *parser)
     return parser_add(parser, node, parse_expression(parser));
 }
 
-static Node *parse_expression(Parser *parser)
+static ExprNode *parse_expression(Parser *parser)
 {
     return descend(parser, parse_conditional);
 }
 
-Node *parser_read(const Parser *outer, const char *source)
+ExprNode *parser_read(const Parser *outer, const char *source)
 {
     Parser parser = *outer;
     parser.lexer = (Lexer){outer->machine, source, .has_variables = outer->lexer.has_variables};
     lexer_next(&parser.lexer);
-    Node *node = parse_tuple(&parser, parse_expression(&parser), parse_expression);
+    ExprNode *node = parse_tuple(&parser, parse_expression(&parser), parse_expression);
     return parser.lexer.token.kind == TOKEN_END ? node : unexpected(&parser);
 }
 
-Node *tree_parse(Machine *machine, const char *source, bool has_variables)
+ExprNode *tree_parse(Machine *machine, const char *source, bool has_variables)
 {
     Parser parser = {.lexer.has_variables = has_variables, .machine = machine};
     if (g_utf8_validate(source, -1, NULL))

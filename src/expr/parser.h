@@ -12,17 +12,17 @@ typedef struct {
 } Parser;
 
 /* `child` may be NULL. */
-Node *parser_node(Parser *parser, NodeKind kind, Node *child);
+ExprNode *parser_node(Parser *parser, ExprKind kind, ExprNode *child);
 /* Returns `parent`. */
-Node *parser_add(Parser *parser, Node *parent, Node *child);
-Node *parser_constant(Parser *parser, Value value);
-Node *parser_named(Parser *parser, NodeKind kind, const char *name, Node *child);
-Node *parser_list(Parser *parser, NodeKind kind, ListKind list_kind, Node *child);
+ExprNode *parser_add(Parser *parser, ExprNode *parent, ExprNode *child);
+ExprNode *parser_constant(Parser *parser, Value value);
+ExprNode *parser_named(Parser *parser, ExprKind kind, const char *name, ExprNode *child);
+ExprNode *parser_list(Parser *parser, ExprKind kind, ListKind list_kind, ExprNode *child);
 /* `right` is NULL for a unary operator. */
-Node *parser_operator(Parser *parser, Operator op, Node *left, Node *right);
-Node *parser_unsupported(Parser *parser, const char *what, Node *child);
+ExprNode *parser_operator(Parser *parser, Operator op, ExprNode *left, ExprNode *right);
+ExprNode *parser_unsupported(Parser *parser, const char *what, ExprNode *child);
 
 /* All of `source`, which need not outlive the tree, as a part of what `outer` is reading. */
-Node *parser_read(const Parser *outer, const char *source);
+ExprNode *parser_read(const Parser *outer, const char *source);
 /* One string, or several in a row. */
-Node *parser_strings(Parser *parser);
+ExprNode *parser_strings(Parser *parser);

@@ -43,7 +43,7 @@ typedef struct {
     int scope_size;
 } Resolver;
 
-static void resolve(Resolver *resolver, Node *node);
+static void resolve(Resolver *resolver, ExprNode *node);
 
 static bool python_has_attribute(const char *name)
 {
@@ -60,7 +60,7 @@ static bool python_has_name(const char *name)
            (!name[head] || python_has_attribute(name + head + 1));
 }
 
-Value tree_reject(Machine *machine, const Node *node)
+Value tree_reject(Machine *machine, const ExprNode *node)
 {
     switch (node->kind) {
     case NODE_NAME:
@@ -78,13 +78,13 @@ Value tree_reject(Machine *machine, const Node *node)
     }
 }
 
-static void make_unsupported(Resolver *resolver, Node *node, const char *what)
+static void make_unsupported(Resolver *resolver, ExprNode *node, const char *what)
 {
     node->kind = NODE_UNSUPPORTED;
     node->name = machine_text(&resolver->expr->machine, what, strlen(what)).text;
 }
 
-static void make_object(Resolver *resolver, Node *node)
+static void make_object(Resolver *resolver, ExprNode *node)
 {
     ValueList *object = list_new(&resolver->expr->machine, LIST_OBJECT, 0);
     object->name = node->name;
@@ -93,7 +93,7 @@ static void make_object(Resolver *resolver, Node *node)
     node->value = list_value(&resolver->expr->machine, object);
 }
 
-static void make_variable(Resolver *resolver, Node *node)
+static void make_variable(Resolver *resolver, ExprNode *node)
 {
     void *name = (void *)text_intern(node->name);
     int found = GPOINTER_TO_INT(g_hash_table_lookup(resolver->slots, name));
@@ -118,7 +118,7 @@ static int find_local(Resolver *resolver, const char *name)
 }
 
 /* True if the node's name, called or not, begins with a local. */
-static bool resolve_local(Resolver *resolver, Node *node)
+static bool resolve_local(Resolver *resolver, ExprNode *node)
 {
     int slot = find_local(resolver, node->name);
     const char *dot = strchr(node->name, '.');
@@ -132,7 +132,7 @@ static bool resolve_local(Resolver *resolver, Node *node)
     return slot >= 0;
 }
 
-static void resolve_name(Resolver *resolver, Node *node)
+static void resolve_name(Resolver *resolver, ExprNode *node)
 {
     if (resolve_local(resolver, node))
         return;
@@ -149,7 +149,7 @@ static void resolve_name(Resolver *resolver, Node *node)
         make_object(resolver, node);
 }
 
-static void resolve_call(Resolver *resolver, Node *call)
+static void resolve_call(Resolver *resolver, ExprNode *call)
 {
     if (resolve_local(resolver, call))
         return;
@@ -157,7 +157,7 @@ static void resolve_call(Resolver *resolver, Node *call)
     if (function) {
         call->kind = NODE_CALL;
         call->function = function;
-        Node *first = call->first;
+        ExprNode *first = call->first;
         bool any = g_str_equal(function->name, "any"), all = g_str_equal(function->name, "all");
         if (first && first->kind == NODE_COMPREHENSION && first->list_kind == LIST_GENERATOR)
             first->until = any ? UNTIL_TRUE : all ? UNTIL_FALSE : UNTIL_END;
@@ -169,9 +169,9 @@ static void resolve_call(Resolver *resolver, Node *call)
 }
 
 /* A comprehension's scope begins at `scope_start`. */
-static void declare(Resolver *resolver, Node *target, int scope_start)
+static void declare(Resolver *resolver, ExprNode *target, int scope_start)
 {
-    for (Node *part = target->first; part; part = part->next)
+    for (ExprNode *part = target->first; part; part = part->next)
         declare(resolver, part, scope_start);
     if (target->kind != NODE_NAME)
         return;
@@ -188,12 +188,12 @@ static void declare(Resolver *resolver, Node *target, int scope_start)
 }
 
 /* All but what the first loop runs over sees the variables of every loop. */
-static void resolve_comprehension(Resolver *resolver, Node *node)
+static void resolve_comprehension(Resolver *resolver, ExprNode *node)
 {
-    Node *first_loop = node->first->next;
+    ExprNode *first_loop = node->first->next;
     int scope_start = resolver->scope_size;
     declare(resolver, first_loop->first, scope_start);
-    for (Node *clause = first_loop->next; clause; clause = clause->next)
+    for (ExprNode *clause = first_loop->next; clause; clause = clause->next)
         if (clause->kind == NODE_FOR)
             declare(resolver, clause->first, scope_start);
     int scope_end = resolver->scope_size;
@@ -210,18 +210,18 @@ static void resolve_comprehension(Resolver *resolver, Node *node)
     for (int i = scope_start; i < scope_end; i++)
         resolver->scope[i].name = hidden[i];
 
-    for (Node *clause = first_loop->next; clause; clause = clause->next)
+    for (ExprNode *clause = first_loop->next; clause; clause = clause->next)
         resolve(resolver, clause);
     resolver->scope_size = scope_start;
 }
 
 /* Our sets are lists, which differ from Python's in all but membership. */
-static void check_set(Resolver *resolver, Node *node)
+static void check_set(Resolver *resolver, ExprNode *node)
 {
     bool searched = (node->comparison == OP_IN || node->comparison == OP_NOT_IN) && !node->next;
     if (node->list_kind != LIST_SET || searched)
         return;
-    Node *set = machine_alloc(&resolver->expr->machine, sizeof *set);
+    ExprNode *set = machine_alloc(&resolver->expr->machine, sizeof *set);
     *set = *node;
     set->next = NULL;
     node->first = node->last = set;
@@ -230,14 +230,14 @@ static void check_set(Resolver *resolver, Node *node)
 }
 
 /* In key=abs, the name is no variable. */
-static bool is_key_function(Resolver *resolver, const Node *node)
+static bool is_key_function(Resolver *resolver, const ExprNode *node)
 {
     return node->kind == NODE_KEYWORD && g_str_equal(node->name, "key") &&
            node->first->kind == NODE_NAME && find_local(resolver, node->first->name) < 0 &&
            python_has_name(node->first->name);
 }
 
-static void resolve(Resolver *resolver, Node *node)
+static void resolve(Resolver *resolver, ExprNode *node)
 {
     Machine *machine = &resolver->expr->machine;
     if (machine->error)
@@ -252,7 +252,7 @@ static void resolve(Resolver *resolver, Node *node)
     if (node->kind == NODE_COMPREHENSION)
         resolve_comprehension(resolver, node);
     else
-        for (Node *child = node->first; child; child = child->next)
+        for (ExprNode *child = node->first; child; child = child->next)
             resolve(resolver, child);
 
     if (node->kind == NODE_SEQUENCE || node->kind == NODE_COMPREHENSION)

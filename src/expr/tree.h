@@ -36,18 +36,18 @@ typedef enum {
     NODE_OTHER_CALL,  /* what is called, the arguments */
     NODE_ATTRIBUTE,   /* name; the object */
     NODE_UNSUPPORTED, /* name, in words; what Python would evaluate first */
-} NodeKind;
+} ExprKind;
 
 /* A generator in any() or all() ends at the first item that settles the answer. */
 typedef enum { UNTIL_END, UNTIL_TRUE, UNTIL_FALSE } Until;
 
-typedef struct Node {
-    NodeKind kind;
+typedef struct ExprNode {
+    ExprKind kind;
     Operator comparison; /* with the operand before it, in a NODE_COMPARE */
     int count;           /* of children */
     int height;
-    struct Node *first, *last; /* children */
-    struct Node *next;         /* sibling */
+    struct ExprNode *first, *last; /* children */
+    struct ExprNode *next;         /* sibling */
     union {
         Value value;
         int slot;
@@ -60,12 +60,12 @@ typedef struct Node {
             Until until;
         };
     };
-} Node;
+} ExprNode;
 
 typedef struct IntegerCode IntegerCode;
 
 struct Expr {
-    Node *root;
+    ExprNode *root;
     IntegerCode *code; /* NULL in a parameter's text, which is evaluated once */
     int local_count;
     GPtrArray *names; /* NULL in a parameter's text, which has no variables */
@@ -76,10 +76,10 @@ struct Expr {
 /* Each of these reports through the machine's error. */
 
 /* With `has_variables`, it also reads $M and .time, and lines may break anywhere. */
-Node *tree_parse(Machine *machine, const char *source, bool has_variables);
+ExprNode *tree_parse(Machine *machine, const char *source, bool has_variables);
 /* Decides what each name in the expression's tree means. */
 void tree_resolve(Expr *expr);
 /* `node` is any part of `expr` that is outside its comprehensions. */
-Value tree_eval(Machine *machine, const Expr *expr, const Node *node, const Value *variables);
+Value tree_eval(Machine *machine, const Expr *expr, const ExprNode *node, const Value *variables);
 /* Sets the error for a node that cannot be evaluated: NODE_NAME, or a kind after it. */
-Value tree_reject(Machine *machine, const Node *node);
+Value tree_reject(Machine *machine, const ExprNode *node);

@@ -42,11 +42,11 @@ GArray *memo_list_new(const Nest *nest)
     return memos;
 }
 
-Answer memo_evaluate(Nest *nest, int check)
+RuleOutcome memo_evaluate(Nest *nest, int check)
 {
     bool passes = true;
     ExprOutcome outcome = nest_evaluate(nest, check, &passes, NULL);
     if (outcome == EXPR_FAILED)
-        return ANSWER_FAIL;
-    return outcome == EXPR_MISSING || passes ? ANSWER_PASS : ANSWER_REJECT;
+        return RULE_FAILED;
+    return outcome == EXPR_MISSING || passes ? RULE_PASSED : RULE_REJECTED;
 }

@@ -4,10 +4,10 @@
 
 #include "mesh/nest.h"
 
-typedef enum { ANSWER_NONE, ANSWER_PASS, ANSWER_REJECT, ANSWER_FAIL } Answer;
+typedef enum { RULE_UNTESTED, RULE_PASSED, RULE_REJECTED, RULE_FAILED } RuleOutcome;
 
 typedef struct {
-    uint8_t *answers; /* of Answer; NULL if none are kept */
+    uint8_t *answers; /* of RuleOutcome; NULL if none are kept */
     struct MemoTerm {
         int loop;
         unsigned stride;
@@ -19,7 +19,7 @@ typedef struct {
 GArray *memo_list_new(const Nest *nest);
 
 /* Evaluates a check, in which a missing name is a pass. */
-Answer memo_evaluate(Nest *nest, int check);
+RuleOutcome memo_evaluate(Nest *nest, int check);
 
 /* Where a memo that keeps answers has this one. `indices` has the index of each loop's value. The
  * answers for the later values of the check's innermost loop follow it. */
@@ -32,12 +32,13 @@ static inline uint8_t *memo_place(const Memo *memo, const unsigned *indices)
 }
 
 /* Evaluates a check if its answer is not yet known. */
-static inline Answer memo_answer(const Memo *memo, Nest *nest, int check, const unsigned *indices)
+static inline RuleOutcome memo_answer(const Memo *memo, Nest *nest, int check,
+                                      const unsigned *indices)
 {
     if (!memo->answers)
         return memo_evaluate(nest, check);
     uint8_t *answer = memo_place(memo, indices);
-    if (*answer == ANSWER_NONE)
+    if (*answer == RULE_UNTESTED)
         *answer = memo_evaluate(nest, check);
     return *answer;
 }

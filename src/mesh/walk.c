@@ -27,7 +27,7 @@ typedef struct {
     unsigned end;         /* how many values are taken by the loop that leads to this level */
     double size;          /* the raw points that a place at this level stands for */
     int cut_turn;         /* a rejection up to this turn is known to be final here */
-    const uint8_t *sieve; /* by value of the loop: ANSWER_REJECT where it needs no visit; or NULL */
+    const uint8_t *sieve; /* by value of the loop: RULE_REJECTED where it needs no visit; or NULL */
 } Frame;
 
 typedef struct {
@@ -157,7 +157,7 @@ static const uint8_t *find_sieve(const Walk *walk, int level)
 static inline bool seek(Walk *walk, int level, unsigned index)
 {
     const Frame *frame = &walk->frames[level];
-    while (frame->sieve && index < frame->end && frame->sieve[index] == ANSWER_REJECT)
+    while (frame->sieve && index < frame->end && frame->sieve[index] == RULE_REJECTED)
         index++;
     walk->indices[level - 1] = index;
     return index < frame->end;
@@ -202,9 +202,10 @@ static Verdict judge(Walk *walk)
         int turn = derived ? logic->count + i : i;
         if (!derived && turn > verdict.turn)
             break;
-        Answer answer = memo_answer(&g_array_index(walk->memos, Memo, i), nest, i, walk->indices);
-        if (turn < verdict.turn && answer != ANSWER_PASS)
-            verdict = (Verdict){turn, answer == ANSWER_FAIL};
+        RuleOutcome answer =
+            memo_answer(&g_array_index(walk->memos, Memo, i), nest, i, walk->indices);
+        if (turn < verdict.turn && answer != RULE_PASSED)
+            verdict = (Verdict){turn, answer == RULE_FAILED};
     }
     if (walk->filter && level == walk->filter_level &&
         !filter_matches(walk->filter, look_up, nest->values, 0))

@@ -127,7 +127,7 @@ typedef struct {
     const char *error;     /* or NULL */
     const char *device;    /* or NULL */
     const char *flags;     /* words with a space between, or NULL */
-    int64_t build_id;      /* from recorder_add_build, or 0 */
+    int64_t build_id;      /* from writer_add_build, or 0 */
     const char *reuse_key; /* equal where build, arguments and device model are; or NULL */
     int64_t reused_from;   /* the run that measured it, if another did; else 0 */
 } Result;

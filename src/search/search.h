@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "search/lessons.h"
+#include "search/warm_start.h"
 
 /* Of Point: the mesh's distinct problems in mesh order, each with just the problem's parameters. */
 GPtrArray *search_list_problems(const Mesh *mesh, const Split *split, GError **error);
@@ -15,7 +15,7 @@ typedef struct {
     const Point *problem;
     const char *strategy; /* grid, random or auto */
     uint64_t seed;
-    const Lessons *lessons; /* where `auto` starts from; may be NULL. Read only in this call */
+    const WarmStart *warm_start; /* where `auto` starts from; may be NULL. Read only in this call */
 } SearchRequest;
 
 Search *search_new(const SearchRequest *request, GError **error);

@@ -12,7 +12,7 @@ enum { BLOCK_MAX_VALUES = 10 * VALUES_MAX };
 
 /* Aliases and merges use one node many times. It is expanded once. */
 typedef struct {
-    const Reading *reading;
+    const SpecReader *reader;
     GHashTable *values; /* Node to GArray */
     size_t total;
 } Expansion;
@@ -31,22 +31,22 @@ static bool looks_derived(const char *text, const Node *group)
     return true;
 }
 
-static void warn_of_slips(const Reading *reading, const Node *group, int at, const GArray *values)
+static void warn_of_slips(const SpecReader *reader, const Node *group, int at, const GArray *values)
 {
     const char *name = group->keys[at]->text;
     const Node *node = group->items[at];
     if (node->kind == NODE_MAP && node->count && !node_is_null(node->items[0]))
-        reading_warn(reading, node, "%s: only the keys of a map are taken as values", name);
+        reader_warn(reader, node, "%s: only the keys of a map are taken as values", name);
     for (unsigned i = 0; i < values->len; i++) {
         Value value = g_array_index(values, Value, i);
         if (value.type != VALUE_TEXT)
             continue;
         if (looks_derived(value.text, group))
-            reading_warn(reading, node, "%s: %s stays text (to compute it, move it to derived)",
-                         name, value.text);
+            reader_warn(reader, node, "%s: %s stays text (to compute it, move it to derived)", name,
+                        value.text);
         else if (node->kind == NODE_LIST && strchr(value.text, '(') && !strchr(value.text, ')'))
-            reading_warn(reading, node, "%s: %s ends at a comma (put the whole item in quotes)",
-                         name, value.text);
+            reader_warn(reader, node, "%s: %s ends at a comma (put the whole item in quotes)", name,
+                        value.text);
         else
             continue;
         return;
@@ -64,7 +64,7 @@ static GArray *expand(Expansion *expansion, const Node *group, int at, GError **
     if (!values)
         return NULL;
     g_hash_table_insert(expansion->values, (void *)node, values);
-    warn_of_slips(expansion->reading, group, at, values);
+    warn_of_slips(expansion->reader, group, at, values);
     expansion->total += values->len;
     if (expansion->total <= BLOCK_MAX_VALUES)
         return values;
@@ -83,8 +83,8 @@ static bool parse_new_param(const char *written, GHashTable *seen, Param *param,
 
 static bool read_group(Expansion *expansion, const Node *node, GArray *group, GError **error)
 {
-    const Reading *reading = expansion->reading;
-    if (!reading_expect(reading, node, NODE_MAP, "a group such as {M: [256, 512]}", error))
+    const SpecReader *reader = expansion->reader;
+    if (!reader_expect(reader, node, NODE_MAP, "a group such as {M: [256, 512]}", error))
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < node->count; i++) {
@@ -93,20 +93,20 @@ static bool read_group(Expansion *expansion, const Node *node, GArray *group, GE
         if (g_str_equal(key->text, "metadata"))
             continue;
         if (!parse_new_param(key->text, seen, &param, error))
-            return reading_blame(reading, key, error);
+            return reader_blame(reader, key, error);
         GArray *values = expand(expansion, node, i, error);
         if (!values) {
             fail_within(error, "%s", key->text);
-            return reading_blame(reading, node->items[i], error);
+            return reader_blame(reader, node->items[i], error);
         }
         group_add(group, param, values);
     }
     return true;
 }
 
-static Expansion expansion_start(const Reading *reading)
+static Expansion expansion_start(const SpecReader *reader)
 {
-    return (Expansion){reading,
+    return (Expansion){reader,
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref), 0};
 }
 
@@ -124,109 +124,109 @@ static GArray *add_group(Expansion *expansion, const Node *node, GPtrArray *grou
     return read_group(expansion, node, group, error) ? group : NULL;
 }
 
-bool block_read_params(const Reading *reading, const Node *node, GError **error)
+bool block_read_params(const SpecReader *reader, const Node *node, GError **error)
 {
-    g_auto(Expansion) expansion = expansion_start(reading);
-    for (int i = 0; i < reading_count(node); i++) {
-        if (!add_group(&expansion, reading_item(node, i), reading->block->groups, error))
+    g_auto(Expansion) expansion = expansion_start(reader);
+    for (int i = 0; i < reader_count(node); i++) {
+        if (!add_group(&expansion, reader_item(node, i), reader->block->groups, error))
             return false;
     }
     return true;
 }
 
-static bool check_counts(const Reading *reading, const Node *node, const GArray *group, bool single,
-                         GError **error)
+static bool check_counts(const SpecReader *reader, const Node *node, const GArray *group,
+                         bool single, GError **error)
 {
     for (unsigned i = 0; i < group->len; i++) {
         const Axis *axis = &g_array_index(group, Axis, i);
         if (!axis->values->len)
-            return reading_fail(reading, node, error, "%s has no values", axis->param.name);
+            return reader_fail(reader, node, error, "%s has no values", axis->param.name);
         if (single && axis->values->len > 1)
-            return reading_fail(reading, node, error, "%s has %u values (move it to params)",
-                                axis->param.name, axis->values->len);
+            return reader_fail(reader, node, error, "%s has %u values (move it to params)",
+                               axis->param.name, axis->values->len);
     }
     return true;
 }
 
-bool block_read_constants(const Reading *reading, const Node *node, GError **error)
+bool block_read_constants(const SpecReader *reader, const Node *node, GError **error)
 {
-    Block *block = reading->block;
+    Block *block = reader->block;
     if (!block->cross_where)
-        block->cross_where = reading_where(reading, node);
-    g_auto(Expansion) expansion = expansion_start(reading);
-    return reading_expect(reading, node, NODE_MAP, "a map such as {DTYPE: float}", error) &&
+        block->cross_where = reader_where(reader, node);
+    g_auto(Expansion) expansion = expansion_start(reader);
+    return reader_expect(reader, node, NODE_MAP, "a map such as {DTYPE: float}", error) &&
            read_group(&expansion, node, block->constants, error) &&
-           check_counts(reading, node, block->constants, true, error);
+           check_counts(reader, node, block->constants, true, error);
 }
 
 static bool read_entries(Expansion *expansion, const Node *node, GError **error)
 {
-    const Reading *reading = expansion->reading;
-    if (!reading_expect(reading, node, NODE_LIST,
-                        "a list of entries such as [{A: 1, B: 2}, {A: 2, B: 1}]", error))
+    const SpecReader *reader = expansion->reader;
+    if (!reader_expect(reader, node, NODE_LIST,
+                       "a list of entries such as [{A: 1, B: 2}, {A: 2, B: 1}]", error))
         return false;
     GPtrArray *entries = group_list_new();
-    g_ptr_array_add(reading->block->tied, entries);
+    g_ptr_array_add(reader->block->tied, entries);
     for (int i = 0; i < node->count; i++) {
         const GArray *entry = add_group(expansion, node->items[i], entries, error);
-        if (!entry || !check_counts(reading, node->items[i], entry, false, error))
+        if (!entry || !check_counts(reader, node->items[i], entry, false, error))
             return false;
     }
     if (!node->count)
-        reading_warn(reading, node, "a group has no entries, so there are no points");
+        reader_warn(reader, node, "a group has no entries, so there are no points");
     return true;
 }
 
-bool block_read_groups(const Reading *reading, const Node *node, GError **error)
+bool block_read_groups(const SpecReader *reader, const Node *node, GError **error)
 {
-    g_free(reading->block->cross_where);
-    reading->block->cross_where = reading_where(reading, node);
-    g_auto(Expansion) expansion = expansion_start(reading);
-    for (int i = 0; i < reading_count(node); i++) {
-        if (!read_entries(&expansion, reading_item(node, i), error))
+    g_free(reader->block->cross_where);
+    reader->block->cross_where = reader_where(reader, node);
+    g_auto(Expansion) expansion = expansion_start(reader);
+    for (int i = 0; i < reader_count(node); i++) {
+        if (!read_entries(&expansion, reader_item(node, i), error))
             return false;
     }
     return true;
 }
 
-bool block_read_rules(const Reading *reading, const Node *node, GError **error)
+bool block_read_rules(const SpecReader *reader, const Node *node, GError **error)
 {
-    for (int i = 0; i < reading_count(node); i++) {
+    for (int i = 0; i < reader_count(node); i++) {
         Formula rule;
-        if (!reading_formula(reading, reading_item(node, i), &rule, error))
+        if (!reader_formula(reader, reader_item(node, i), &rule, error))
             return false;
-        g_array_append_val(reading->block->rules, rule);
+        g_array_append_val(reader->block->rules, rule);
     }
     return true;
 }
 
 /* `read` holds the names that the derived values so far have read, this one's included. */
-static bool check_order(const Reading *reading, const Node *key, const Derived *derived,
+static bool check_order(const SpecReader *reader, const Node *key, const Derived *derived,
                         GHashTable *read, GError **error)
 {
     for (const char *const *name = expr_names(derived->formula.expr); *name; name++)
         g_hash_table_add(read, (void *)*name);
     return !g_hash_table_contains(read, derived->param.name) ||
-           reading_fail(reading, key, error,
-                        "%s is used before it is computed (each may use only those above it)",
-                        derived->param.name);
+           reader_fail(reader, key, error,
+                       "%s is used before it is computed (each may use only those above it)",
+                       derived->param.name);
 }
 
-bool block_read_derived(const Reading *reading, const Node *node, GError **error)
+bool block_read_derived(const SpecReader *reader, const Node *node, GError **error)
 {
-    if (!reading_expect(reading, node, NODE_MAP, "a map such as {THREADS: BX*BY}", error))
+    if (!reader_expect(reader, node, NODE_MAP, "a map such as {THREADS: BX*BY}", error))
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) read = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < node->count; i++) {
         Derived derived;
         if (!parse_new_param(node->keys[i]->text, seen, &derived.param, error))
-            return reading_blame(reading, node->keys[i], error);
-        if (!reading_formula(reading, node->items[i], &derived.formula, error))
+            return reader_blame(reader, node->keys[i], error);
+        if (!reader_formula(reader, node->items[i], &derived.formula, error))
             return false;
         derived.param.flags |= PARAM_DERIVED;
-        g_array_append_val(reading->block->derived, derived);
-        if (!check_order(reading, node->keys[i], &derived, read, error))
+        g_array_append_val(reader->block->derived, derived);
+        if (!check_order(reader, node->keys[i], &derived, read, error))
             return false;
     }
     return true;

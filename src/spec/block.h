@@ -2,7 +2,7 @@
  * table. */
 #pragma once
 
-#include "spec/reading.h"
+#include "spec/reader.h"
 
 KeyReader block_read_params, block_read_constants, block_read_groups, block_read_rules,
     block_read_derived;

@@ -14,9 +14,9 @@ static void custom_free(void *data)
     g_free(custom);
 }
 
-static void add_file(const Reading *reading, const Node *node, const char *path, bool named)
+static void add_file(const SpecReader *reader, const Node *node, const char *path, bool named)
 {
-    GPtrArray *customs = reading->spec->space->customs;
+    GPtrArray *customs = reader->spec->space->customs;
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     for (unsigned i = 0; i < customs->len; i++) {
         Custom *earlier = customs->pdata[i];
@@ -26,8 +26,8 @@ static void add_file(const Reading *reading, const Node *node, const char *path,
         }
     }
     Custom *custom = g_new(Custom, 1);
-    *custom = (Custom){source_stem(path), g_steal_pointer(&absolute), reading_where(reading, node),
-                       named};
+    *custom =
+        (Custom){source_stem(path), g_steal_pointer(&absolute), reader_where(reader, node), named};
     g_ptr_array_add(customs, custom);
 }
 
@@ -36,37 +36,37 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void add_matches(const Reading *reading, const Node *node)
+static void add_matches(const SpecReader *reader, const Node *node)
 {
-    g_autofree char *dir = source_folder_of(reading->path);
+    g_autofree char *dir = source_folder_of(reader->path);
     g_autoptr(GString) literal = g_string_new(NULL);
     for (const char *at = dir; *at; at++)
         g_string_append_printf(literal, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
     g_autofree char *pattern = g_canonicalize_filename(node->text, literal->str);
     glob_t found = {0};
     if (glob(pattern, GLOB_NOSORT, NULL, &found))
-        reading_warn(reading, node, "no file matches %s", node->text);
+        reader_warn(reader, node, "no file matches %s", node->text);
     else
         qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         if (g_file_test(found.gl_pathv[i], G_FILE_TEST_IS_REGULAR))
-            add_file(reading, node, found.gl_pathv[i], false);
+            add_file(reader, node, found.gl_pathv[i], false);
     }
     globfree(&found);
 }
 
-bool custom_read(const Reading *reading, const Node *node, GError **error)
+bool custom_read(const SpecReader *reader, const Node *node, GError **error)
 {
-    reading->spec->space->customs = g_ptr_array_new_with_free_func(custom_free);
-    for (int i = 0; i < reading_count(node); i++) {
-        const Node *item = reading_item(node, i);
-        g_autofree char *path = reading_path(reading, item, error);
+    reader->spec->space->customs = g_ptr_array_new_with_free_func(custom_free);
+    for (int i = 0; i < reader_count(node); i++) {
+        const Node *item = reader_item(node, i);
+        g_autofree char *path = reader_path(reader, item, error);
         if (!path)
             return false;
         if (strpbrk(item->text, "*?[") && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            add_matches(reading, item);
+            add_matches(reader, item);
         else
-            add_file(reading, item, path, true);
+            add_file(reader, item, path, true);
     }
     return true;
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "spec/reading.h"
+#include "spec/reader.h"
 #include "spec/values.h"
 
 #define LEADER "[ \\t]*(?:/\\*+|\\*|//+|#+|;+)?"
@@ -37,9 +37,9 @@ static char *extract_block(const char *text)
     return NULL;
 }
 
-static bool read_fixed(const Reading *reading, const Node *node, GArray *group, GError **error)
+static bool read_fixed(const SpecReader *reader, const Node *node, GArray *group, GError **error)
 {
-    if (!reading_expect(reading, node, NODE_MAP, "a map such as {BM: 8}", error))
+    if (!reader_expect(reader, node, NODE_MAP, "a map such as {BM: 8}", error))
         return false;
     for (int i = 0; i < node->count; i++) {
         Param param;
@@ -47,10 +47,9 @@ static bool read_fixed(const Reading *reading, const Node *node, GArray *group, 
                                        ? values_from_node(node->items[i], error)
                                        : NULL;
         if (!values)
-            return reading_blame(reading, node->keys[i], error);
+            return reader_blame(reader, node->keys[i], error);
         if (values->len != 1 || group_find(group, param.name))
-            return reading_fail(reading, node->keys[i], error, "%s must have one value",
-                                param.name);
+            return reader_fail(reader, node->keys[i], error, "%s must have one value", param.name);
         group_add(group, param, values);
     }
     return true;
@@ -69,12 +68,12 @@ static bool confine_rule(Formula *rule, const char *name, GError **error)
     return rule->expr || fail_within(error, "%s", rule->where);
 }
 
-static bool read_rules(const Reading *reading, const Node *node, const char *name, GArray *rules,
+static bool read_rules(const SpecReader *reader, const Node *node, const char *name, GArray *rules,
                        GError **error)
 {
-    for (int i = 0; i < reading_count(node); i++) {
+    for (int i = 0; i < reader_count(node); i++) {
         Formula rule;
-        if (!reading_formula(reading, reading_item(node, i), &rule, error))
+        if (!reader_formula(reader, reader_item(node, i), &rule, error))
             return false;
         g_array_append_val(rules, rule);
         if (!confine_rule(&g_array_index(rules, Formula, rules->len - 1), name, error))
@@ -83,16 +82,16 @@ static bool read_rules(const Reading *reading, const Node *node, const char *nam
     return true;
 }
 
-static bool read_entry(CustomFit *fit, const Reading *reading, const Node *node, const char *name,
+static bool read_entry(CustomFit *fit, const SpecReader *reader, const Node *node, const char *name,
                        GError **error)
 {
-    if (g_str_equal(reading->key, "rules"))
-        return read_rules(reading, node, name, fit->rules, error);
-    if (g_str_equal(reading->key, "constants"))
-        return read_fixed(reading, node, fit->constants, error);
-    if (g_str_equal(reading->key, "params"))
-        return read_fixed(reading, node, fit->params, error);
-    reading_warn(reading, node, "unknown key, ignored (expected constants, rules or params)");
+    if (g_str_equal(reader->key, "rules"))
+        return read_rules(reader, node, name, fit->rules, error);
+    if (g_str_equal(reader->key, "constants"))
+        return read_fixed(reader, node, fit->constants, error);
+    if (g_str_equal(reader->key, "params"))
+        return read_fixed(reader, node, fit->params, error);
+    reader_warn(reader, node, "unknown key, ignored (expected constants, rules or params)");
     return true;
 }
 
@@ -107,9 +106,9 @@ static bool read_block(CustomFit *fit, Spec *spec, const Custom *custom, const c
         return fail_input(error, "%s:%d: expected constants, rules or params, found %s",
                           custom->path, root->line, node_describe(root));
     for (int i = 0; i < root->count; i++) {
-        Reading reading = {spec, NULL, custom->path, root->keys[i]->text};
+        SpecReader reader = {spec, NULL, custom->path, root->keys[i]->text};
         if (!node_is_null(root->items[i]) &&
-            !read_entry(fit, &reading, root->items[i], custom->name, error))
+            !read_entry(fit, &reader, root->items[i], custom->name, error))
             return false;
     }
     return true;

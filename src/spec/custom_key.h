@@ -1,6 +1,6 @@
 /* The reader of the `custom` key. */
 #pragma once
 
-#include "spec/reading.h"
+#include "spec/reader.h"
 
 KeyReader custom_read;

@@ -98,7 +98,7 @@ static void emit_args(GString *out, const Spec *spec, bool symbols)
         if (arg->symbol != symbols)
             continue;
         emit_entry(g_string_append(out, heading), "  - name", arg->name);
-        emit_entry(out, "    type", element_name(arg->type));
+        emit_entry(out, "    type", dtype_name(arg->type));
         emit_formula(out, "    value", &arg->value);
         emit_formula(out, "    size", &arg->size);
         emit_formula(out, "    fill", &arg->fill);

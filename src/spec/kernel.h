@@ -1,15 +1,15 @@
 /* A spec's `kernel` section: a function that kbench launches and times itself. */
 #pragma once
 
-#include "base/element.h"
+#include "base/dtype.h"
 #include "spec/spec.h"
 
-typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT } Role;
+typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT } ArgRole;
 
 typedef struct {
     char *name;
-    Element type;
-    Role role;
+    Dtype type;
+    ArgRole role;
     Formula value; /* of a scalar */
     Formula size;  /* of an array, in elements. Exactly one of the two is given */
     Formula fill;  /* one number for all of an array */

@@ -1,6 +1,6 @@
 /* Reads the `kernel` key. */
 #pragma once
 
-#include "spec/reading.h"
+#include "spec/reader.h"
 
 KeyReader kernel_read;

@@ -14,26 +14,26 @@
 #include "spec/sweep.h"
 #include "spec/tuning_keys.h"
 
-static bool read_name(const Reading *reading, const Node *node, GError **error)
+static bool read_name(const SpecReader *reader, const Node *node, GError **error)
 {
-    return (reading->spec->name = reading_text(reading, node, error));
+    return (reader->spec->name = reader_text(reader, node, error));
 }
 
-static bool read_file(const Reading *reading, const Node *node, GError **error)
+static bool read_file(const SpecReader *reader, const Node *node, GError **error)
 {
-    reading->spec->file_where = reading_where(reading, node);
-    return (reading->spec->file = reading_text(reading, node, error));
+    reader->spec->file_where = reader_where(reader, node);
+    return (reader->spec->file = reader_text(reader, node, error));
 }
 
 /* A list of names, or one text with commas. */
-static bool read_split(const Reading *reading, const Node *node, GStrv *names, GError **error)
+static bool read_split(const SpecReader *reader, const Node *node, GStrv *names, GError **error)
 {
-    Spec *spec = reading->spec;
+    Spec *spec = reader->spec;
     if (spec->split_where)
-        return reading_fail(reading, node, error,
-                            "problem and tune say the same thing in two ways (keep one)");
-    spec->split_where = reading_where(reading, node);
-    *names = node->text ? g_strsplit(node->text, ",", -1) : reading_texts(reading, node, error);
+        return reader_fail(reader, node, error,
+                           "problem and tune say the same thing in two ways (keep one)");
+    spec->split_where = reader_where(reader, node);
+    *names = node->text ? g_strsplit(node->text, ",", -1) : reader_texts(reader, node, error);
     for (char **name = *names; name && *name; name++) {
         if (*g_strstrip(*name) == '$')
             memmove(*name, *name + 1, strlen(*name));
@@ -41,96 +41,95 @@ static bool read_split(const Reading *reading, const Node *node, GStrv *names, G
     return *names;
 }
 
-static bool read_problem(const Reading *reading, const Node *node, GError **error)
+static bool read_problem(const SpecReader *reader, const Node *node, GError **error)
 {
-    return read_split(reading, node, &reading->spec->problem, error);
+    return read_split(reader, node, &reader->spec->problem, error);
 }
 
-static bool read_tune(const Reading *reading, const Node *node, GError **error)
+static bool read_tune(const SpecReader *reader, const Node *node, GError **error)
 {
-    return read_split(reading, node, &reading->spec->tune, error);
+    return read_split(reader, node, &reader->spec->tune, error);
 }
 
-static bool read_build(const Reading *reading, const Node *node, GError **error)
+static bool read_build(const SpecReader *reader, const Node *node, GError **error)
 {
-    return reading_command(reading, node, &reading->spec->build, error);
+    return reader_command(reader, node, &reader->spec->build, error);
 }
 
-static bool read_run(const Reading *reading, const Node *node, GError **error)
+static bool read_run(const SpecReader *reader, const Node *node, GError **error)
 {
-    return reading_command(reading, node, &reading->spec->run, error);
+    return reader_command(reader, node, &reader->spec->run, error);
 }
 
-static bool read_output(const Reading *reading, const Node *node, GError **error)
+static bool read_output(const SpecReader *reader, const Node *node, GError **error)
 {
-    Spec *spec = reading->spec;
-    spec->output_where = reading_where(reading, node);
-    if (!(spec->output = reading_text(reading, node, error)))
+    Spec *spec = reader->spec;
+    spec->output_where = reader_where(reader, node);
+    if (!(spec->output = reader_text(reader, node, error)))
         return false;
     return !g_path_is_absolute(spec->output) ||
-           reading_fail(reading, node, error,
-                        "all builds would write %s (give a path within the spec's folder)",
-                        spec->output);
+           reader_fail(reader, node, error,
+                       "all builds would write %s (give a path within the spec's folder)",
+                       spec->output);
 }
 
-static bool read_env(const Reading *reading, const Node *node, GError **error)
+static bool read_env(const SpecReader *reader, const Node *node, GError **error)
 {
-    if (!reading_expect(reading, node, NODE_MAP, "a map such as {OMP_NUM_THREADS: 4}", error))
+    if (!reader_expect(reader, node, NODE_MAP, "a map such as {OMP_NUM_THREADS: 4}", error))
         return false;
     for (int i = 0; i < node->count; i++) {
         const Node *key = node->keys[i], *value = node->items[i];
         if (!*key->text || strchr(key->text, '='))
-            return reading_fail(reading, key, error,
-                                "'%s' cannot be a variable's name (write NAME: VALUE)", key->text);
-        if (!reading_expect(reading, value, NODE_SCALAR, "text", error))
+            return reader_fail(reader, key, error,
+                               "'%s' cannot be a variable's name (write NAME: VALUE)", key->text);
+        if (!reader_expect(reader, value, NODE_SCALAR, "text", error))
             return false;
         EnvEntry *entry = g_new(EnvEntry, 1);
-        *entry =
-            (EnvEntry){g_strdup(key->text), g_strdup(value->text), reading_where(reading, key)};
-        g_ptr_array_add(reading->spec->env, entry);
+        *entry = (EnvEntry){g_strdup(key->text), g_strdup(value->text), reader_where(reader, key)};
+        g_ptr_array_add(reader->spec->env, entry);
     }
     return true;
 }
 
-static bool read_depends(const Reading *reading, const Node *node, GError **error)
+static bool read_depends(const SpecReader *reader, const Node *node, GError **error)
 {
-    reading->spec->depends_where = reading_where(reading, node);
-    return (reading->spec->depends = reading_texts(reading, node, error));
+    reader->spec->depends_where = reader_where(reader, node);
+    return (reader->spec->depends = reader_texts(reader, node, error));
 }
 
-static bool read_artifacts(const Reading *reading, const Node *node, GError **error)
+static bool read_artifacts(const SpecReader *reader, const Node *node, GError **error)
 {
     static const char *const settings[] = {"files", "naming", NULL};
     static const char *const namings[] = {"point", "xla", NULL};
     const Node *files = node;
     if (node->kind == NODE_MAP) {
-        if (!reading_check_map(reading, node, settings, error))
+        if (!reader_check_map(reader, node, settings, error))
             return false;
         if (!(files = node_get(node, "files")) || node_is_null(files))
-            return reading_fail(reading, node, error, "files is missing (give a list of patterns)");
+            return reader_fail(reader, node, error, "files is missing (give a list of patterns)");
         const Node *naming = node_get(node, "naming");
-        int choice = naming ? reading_choose(reading, naming, namings, error) : 0;
+        int choice = naming ? reader_choose(reader, naming, namings, error) : 0;
         if (choice < 0)
             return false;
-        reading->spec->xla_naming = choice == 1;
+        reader->spec->xla_naming = choice == 1;
     }
-    reading->spec->artifacts.where = reading_where(reading, files);
-    return (reading->spec->artifacts.words = reading_texts(reading, files, error));
+    reader->spec->artifacts.where = reader_where(reader, files);
+    return (reader->spec->artifacts.words = reader_texts(reader, files, error));
 }
 
-static bool read_flops(const Reading *reading, const Node *node, GError **error)
+static bool read_flops(const SpecReader *reader, const Node *node, GError **error)
 {
-    return reading_formula(reading, node, &reading->spec->flops, error);
+    return reader_formula(reader, node, &reader->spec->flops, error);
 }
 
-static bool read_devices(const Reading *reading, const Node *node, GError **error)
+static bool read_devices(const SpecReader *reader, const Node *node, GError **error)
 {
-    return reading_formula(reading, node, &reading->spec->devices, error);
+    return reader_formula(reader, node, &reader->spec->devices, error);
 }
 
-static bool read_bytes(const Reading *reading, const Node *node, GError **error)
+static bool read_bytes(const SpecReader *reader, const Node *node, GError **error)
 {
-    return reading_formula(reading, node, &reading->spec->bytes, error);
+    return reader_formula(reader, node, &reader->spec->bytes, error);
 }
 
 typedef struct {
@@ -177,14 +176,14 @@ static const Key *find_key(const char *name)
     return NULL;
 }
 
-static void warn_of_typo(const Reading *reading, const Node *key)
+static void warn_of_typo(const SpecReader *reader, const Node *key)
 {
     const char *names[G_N_ELEMENTS(keys) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         names[i] = keys[i].name;
     g_autofree char *suggestion = text_suggestion(key->text, names);
     if (*suggestion)
-        reading_warn(reading, key, "unknown key, ignored%s", suggestion);
+        reader_warn(reader, key, "unknown key, ignored%s", suggestion);
 }
 
 static const Node *find_earlier(const GPtrArray *roots, const char *key)
@@ -198,56 +197,56 @@ static const Node *find_earlier(const GPtrArray *roots, const char *key)
 }
 
 /* Two spellings may name one source, and one spelling in two folders may name two. */
-static bool agrees(const Reading *reading, const Node *first, const Node *node)
+static bool agrees(const SpecReader *reader, const Node *first, const Node *node)
 {
-    if (g_str_equal(reading->key, "file") && node->text) {
-        g_autofree char *dir = source_folder_of(reading->path);
+    if (g_str_equal(reader->key, "file") && node->text) {
+        g_autofree char *dir = source_folder_of(reader->path);
         g_autofree char *ours = source_find(node->text, dir, NULL);
-        g_autofree char *theirs = spec_find_source(reading->spec, NULL);
+        g_autofree char *theirs = spec_find_source(reader->spec, NULL);
         if (ours && theirs)
             return g_str_equal(ours, theirs);
     }
     return node_equal(first, node);
 }
 
-static bool read_shared(const Reading *reading, const Key *key, const Node *node,
+static bool read_shared(const SpecReader *reader, const Key *key, const Node *node,
                         const GPtrArray *earlier, GError **error)
 {
     const Node *first = find_earlier(earlier, key->name);
     if (!first)
-        return key->read(reading, node, error);
-    return agrees(reading, first, node) ||
-           reading_fail(reading, node, error,
-                        "differs from that of an earlier spec (specs that are joined may differ "
-                        "only in params, rules and derived)");
+        return key->read(reader, node, error);
+    return agrees(reader, first, node) ||
+           reader_fail(reader, node, error,
+                       "differs from that of an earlier spec (specs that are joined may differ "
+                       "only in params, rules and derived)");
 }
 
-static bool read_entry(const Reading *reading, const Node *name, const Node *node,
+static bool read_entry(const SpecReader *reader, const Node *name, const Node *node,
                        const GPtrArray *earlier, GError **error)
 {
     const Key *key = find_key(name->text);
     if (node_is_null(node))
         return true;
     if (key && key->per_file)
-        return key->read(reading, node, error);
+        return key->read(reader, node, error);
     if (key)
-        return !earlier || read_shared(reading, key, node, earlier, error);
+        return !earlier || read_shared(reader, key, node, earlier, error);
     if (!node->anchored && !g_str_has_prefix(name->text, "x-"))
-        warn_of_typo(reading, name);
+        warn_of_typo(reader, name);
     return true;
 }
 
-bool keys_read(Reading reading, const Node *root, const GPtrArray *earlier, GError **error)
+bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GError **error)
 {
     if (root->kind != NODE_MAP)
         return fail_input(error, "%s:%d: expected keys such as file and params, found %s",
-                          reading.path, root->line, node_describe(root));
+                          reader.path, root->line, node_describe(root));
     for (int i = 0; i < root->count; i++) {
-        reading.key = root->keys[i]->text;
-        if (!read_entry(&reading, root->keys[i], root->items[i], earlier, error))
+        reader.key = root->keys[i]->text;
+        if (!read_entry(&reader, root->keys[i], root->items[i], earlier, error))
             return false;
     }
-    if (!reading.block->groups->len)
-        g_ptr_array_add(reading.block->groups, group_new());
-    return cross_block(reading.block, error);
+    if (!reader.block->groups->len)
+        g_ptr_array_add(reader.block->groups, group_new());
+    return cross_block(reader.block, error);
 }

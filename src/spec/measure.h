@@ -1,6 +1,6 @@
 /* The `measure` key of a spec. */
 #pragma once
 
-#include "spec/reading.h"
+#include "spec/reader.h"
 
-bool measure_read(const Reading *reading, const Node *node, GError **error);
+bool measure_read(const SpecReader *reader, const Node *node, GError **error);

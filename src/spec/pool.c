@@ -8,30 +8,30 @@
 #include "spec/problem.h"
 #include "spec/values.h"
 
-static bool read_top(const Reading *reading, const Node *node, GError **error)
+static bool read_top(const SpecReader *reader, const Node *node, GError **error)
 {
     Value top = !node ? value_int(1) : node->text ? node_value(node) : value_missing();
     if (top.type != VALUE_INT || top.i < 1)
-        return reading_fail(reading, node, error, "top must be a whole number from 1 up");
-    reading->block->pool.top = (int)MIN(top.i, INT_MAX);
+        return reader_fail(reader, node, error, "top must be a whole number from 1 up");
+    reader->block->pool.top = (int)MIN(top.i, INT_MAX);
     return true;
 }
 
-bool pool_read(const Reading *reading, const Node *node, GError **error)
+bool pool_read(const SpecReader *reader, const Node *node, GError **error)
 {
     static const char *const settings[] = {"run", "top", NULL};
-    Block *block = reading->block;
-    block->pool.where = reading_where(reading, node);
+    Block *block = reader->block;
+    block->pool.where = reader_where(reader, node);
     if (node->kind == NODE_SCALAR)
-        return (block->pool.path = reading_path(reading, node, error));
-    if (!reading_expect(reading, node, NODE_MAP, "a CSV file or {run: NAME, top: N}", error) ||
-        !reading_check_map(reading, node, settings, error))
+        return (block->pool.path = reader_path(reader, node, error));
+    if (!reader_expect(reader, node, NODE_MAP, "a CSV file or {run: NAME, top: N}", error) ||
+        !reader_check_map(reader, node, settings, error))
         return false;
     const Node *run = node_get(node, "run");
     if (!run || node_is_null(run))
-        return reading_fail(reading, node, error, "run is missing (give a run's number or tag)");
-    return (block->pool.run = reading_text(reading, run, error)) &&
-           read_top(reading, node_get(node, "top"), error);
+        return reader_fail(reader, node, error, "run is missing (give a run's number or tag)");
+    return (block->pool.run = reader_text(reader, run, error)) &&
+           read_top(reader, node_get(node, "top"), error);
 }
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The `pool` key: candidates from a table, in place of the configs of a file's groups. */
 #pragma once
 
-#include "spec/reading.h"
+#include "spec/reader.h"
 
 KeyReader pool_read;
 

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "spec/values.h"
 
-static GArray *array_new(size_t element_size, GDestroyNotify clear)
+static GArray *array_new(size_t dtype_size, GDestroyNotify clear)
 {
-    GArray *array = g_array_new(false, false, element_size);
+    GArray *array = g_array_new(false, false, dtype_size);
     g_array_set_clear_func(array, clear);
     return array;
 }

@@ -69,8 +69,8 @@ static bool read_specs(Spec *spec, const SpecRequest *request, GError **error)
         if (!tree)
             return false;
         g_ptr_array_add(trees, tree);
-        Reading reading = {spec, space_add_block(spec->space->blocks), *path, NULL};
-        if (!keys_read(reading, tree->root, roots, error))
+        SpecReader reader = {spec, space_add_block(spec->space->blocks), *path, NULL};
+        if (!keys_read(reader, tree->root, roots, error))
             return false;
         g_ptr_array_add(roots, (void *)tree->root);
     }
@@ -94,7 +94,7 @@ static bool read_shape_file(Spec *spec, const SpecFile *file, const char **stem,
     const Node *source = tree ? node_get(tree->root, "file") : NULL;
     if (source && source->text && *source->text && !node_is_null(source))
         *stem = stem_of_source(source->text);
-    return tree && keys_read((Reading){spec, block, file->path, NULL}, tree->root, NULL, error);
+    return tree && keys_read((SpecReader){spec, block, file->path, NULL}, tree->root, NULL, error);
 }
 
 static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)

@@ -3,13 +3,13 @@
 #include "base/error.h"
 #include "spec/values.h"
 
-bool sweep_read(const Reading *reading, const Node *node, GError **error)
+bool sweep_read(const SpecReader *reader, const Node *node, GError **error)
 {
     if (node->kind != NODE_SCALAR || node_value(node).type != VALUE_BOOL)
-        return reading_fail(reading, node, error,
-                            "expected true or false (if it only holds anchors, name it x-sweep)");
+        return reader_fail(reader, node, error,
+                           "expected true or false (if it only holds anchors, name it x-sweep)");
     if (node_value(node).i)
-        reading->block->sweep_where = reading_where(reading, node);
+        reader->block->sweep_where = reader_where(reader, node);
     return true;
 }
 

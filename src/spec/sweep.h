@@ -1,7 +1,7 @@
 /* `sweep: true`: a group is one process, which gets each $ parameter as a comma list. */
 #pragma once
 
-#include "spec/reading.h"
+#include "spec/reader.h"
 
 KeyReader sweep_read;
 

@@ -5,30 +5,30 @@
 #include "base/units.h"
 #include "spec/tuning_keys.h"
 
-static bool read_number(const Reading *reading, const Node *map, const char *key, double *number,
+static bool read_number(const SpecReader *reader, const Node *map, const char *key, double *number,
                         GError **error)
 {
-    return !node_get(map, key) || reading_number(reading, node_get(map, key), 0, number, error);
+    return !node_get(map, key) || reader_number(reader, node_get(map, key), 0, number, error);
 }
 
-static bool read_count(const Reading *reading, const Node *map, const char *key, int *count,
+static bool read_count(const SpecReader *reader, const Node *map, const char *key, int *count,
                        GError **error)
 {
     double number = 0;
-    if (!read_number(reading, map, key, &number, error))
+    if (!read_number(reader, map, key, &number, error))
         return false;
     if (node_get(map, key))
         *count = (int)CLAMP(number, 1, 1e9);
     return true;
 }
 
-static bool read_time(const Reading *reading, const Node *node, const char *unit, double *ms,
+static bool read_time(const SpecReader *reader, const Node *node, const char *unit, double *ms,
                       GError **error)
 {
-    return reading_expect(reading, node, NODE_SCALAR, "a time", error) &&
+    return reader_expect(reader, node, NODE_SCALAR, "a time", error) &&
            ((units_parse_time(node->text, unit, ms) && *ms > 0) ||
-            reading_fail(reading, node, error, "expected a time, such as 50us or 10m, found %s",
-                         node->text));
+            reader_fail(reader, node, error, "expected a time, such as 50us or 10m, found %s",
+                        node->text));
 }
 
 static bool is_false(const Node *node)
@@ -36,85 +36,85 @@ static bool is_false(const Node *node)
     return node && node->kind == NODE_SCALAR && value_equal(node_value(node), value_bool(false));
 }
 
-bool tuning_read_objective(const Reading *reading, const Node *node, GError **error)
+bool tuning_read_objective(const SpecReader *reader, const Node *node, GError **error)
 {
-    Tuning *tuning = reading->spec->tuning;
+    Tuning *tuning = reader->spec->tuning;
     if (node->kind == NODE_MAP) {
-        if (!reading_check_map(reading, node, (const char *[]){"min", "max", NULL}, error))
+        if (!reader_check_map(reader, node, (const char *[]){"min", "max", NULL}, error))
             return false;
         if (node->count != 1)
-            return reading_fail(reading, node, error, "expected {min: METRIC} or {max: METRIC}");
+            return reader_fail(reader, node, error, "expected {min: METRIC} or {max: METRIC}");
         tuning->maximise = node_get(node, "max") != NULL;
         node = node->items[0];
     } else if (g_strcmp0(node->text, "time") != 0) {
-        return reading_fail(reading, node, error,
-                            "say which way is better: {min: METRIC} or {max: METRIC}");
+        return reader_fail(reader, node, error,
+                           "say which way is better: {min: METRIC} or {max: METRIC}");
     }
-    if (!(tuning->objective = reading_text(reading, node, error)))
+    if (!(tuning->objective = reader_text(reader, node, error)))
         return false;
     if (g_ascii_strcasecmp(tuning->objective, "time") &&
         g_ascii_strcasecmp(tuning->objective, "time_ms"))
         return true;
     g_clear_pointer(&tuning->objective, g_free);
-    return !tuning->maximise || reading_fail(reading, node, error, "time is always minimised");
+    return !tuning->maximise || reader_fail(reader, node, error, "time is always minimised");
 }
 
-bool tuning_read_search(const Reading *reading, const Node *node, GError **error)
+bool tuning_read_search(const SpecReader *reader, const Node *node, GError **error)
 {
     static const char *const keys[] = {"strategy", "budget", "time_budget", "seed", NULL};
     static const char *const strategies[] = {"grid", "random", "auto", NULL};
-    SearchSettings *search = &reading->spec->tuning->search;
-    if (node->kind != NODE_SCALAR && !reading_check_map(reading, node, keys, error))
+    SearchSettings *search = &reader->spec->tuning->search;
+    if (node->kind != NODE_SCALAR && !reader_check_map(reader, node, keys, error))
         return false;
     const Node *strategy = node->kind == NODE_SCALAR ? node : node_get(node, "strategy");
     const Node *time = node_get(node, "time_budget"), *seed = node_get(node, "seed");
-    if ((strategy && reading_choose(reading, strategy, strategies, error) < 0) ||
-        !read_count(reading, node, "budget", &search->budget, error) ||
-        (time && !read_time(reading, time, "s", &search->time_budget, error)))
+    if ((strategy && reader_choose(reader, strategy, strategies, error) < 0) ||
+        !read_count(reader, node, "budget", &search->budget, error) ||
+        (time && !read_time(reader, time, "s", &search->time_budget, error)))
         return false;
     if (seed &&
         !(seed->text && g_ascii_string_to_unsigned(seed->text, 10, 0, G_MAXUINT64, NULL, NULL)))
-        return reading_fail(reading, seed, error, "a seed is a whole number from 0 up");
+        return reader_fail(reader, seed, error, "a seed is a whole number from 0 up");
     search->strategy = strategy ? g_strdup(strategy->text) : NULL;
     search->seed = seed ? g_strdup(seed->text) : NULL;
     search->time_budget /= 1e3;
     return true;
 }
 
-static bool read_good_enough(const Reading *reading, const Node *node, GError **error)
+static bool read_good_enough(const SpecReader *reader, const Node *node, GError **error)
 {
-    Tuning *tuning = reading->spec->tuning;
+    Tuning *tuning = reader->spec->tuning;
     if (!node || node->kind == NODE_SCALAR)
-        return !node || read_time(reading, node, "ms", &tuning->enough_ms, error);
+        return !node || read_time(reader, node, "ms", &tuning->enough_ms, error);
     tuning->share = 1;
-    return reading_check_map(reading, node, (const char *[]){"share", "gflops", "gbps", NULL},
-                             error) &&
-           read_number(reading, node, "share", &tuning->share, error) &&
-           read_number(reading, node, "gflops", &tuning->gflops, error) &&
-           read_number(reading, node, "gbps", &tuning->gbps, error);
+    return reader_check_map(reader, node, (const char *[]){"share", "gflops", "gbps", NULL},
+                            error) &&
+           read_number(reader, node, "share", &tuning->share, error) &&
+           read_number(reader, node, "gflops", &tuning->gflops, error) &&
+           read_number(reader, node, "gbps", &tuning->gbps, error);
 }
 
 /* One expression, or two: the group's priority and the priority within it. */
-static bool read_priority(const Reading *reading, const Node *node, GError **error)
+static bool read_priority(const SpecReader *reader, const Node *node, GError **error)
 {
-    Tuning *tuning = reading->spec->tuning;
-    int count = node ? reading_count(node) : 0;
+    Tuning *tuning = reader->spec->tuning;
+    int count = node ? reader_count(node) : 0;
     if (count > 2)
-        return reading_fail(reading, node, error, "priority is one expression, or two");
+        return reader_fail(reader, node, error, "priority is one expression, or two");
     return !count ||
-           (reading_formula(reading, reading_item(node, count - 1), &tuning->priority, error) &&
+           (reader_formula(reader, reader_item(node, count - 1), &tuning->priority, error) &&
             (count == 1 ||
-             reading_formula(reading, reading_item(node, 0), &tuning->group_priority, error)));
+             reader_formula(reader, reader_item(node, 0), &tuning->group_priority, error)));
 }
 
-bool tuning_read_race(const Reading *reading, const Node *node, GError **error)
+bool tuning_read_race(const SpecReader *reader, const Node *node, GError **error)
 {
     static const char *const keys[] = {"min_samples",  "max_samples", "short_circuit_samples",
                                        "speed_factor", "cutoff",      "adaptive",
                                        "priority",     "good_enough", NULL};
-    Tuning *tuning = reading->spec->tuning;
+    Tuning *tuning = reader->spec->tuning;
     RaceSettings *race = &tuning->race;
-    tuning->race_where = reading_where(reading, node);
+    tuning->race_where = reader_where(reader, node);
     tuning->never_races = is_false(node);
     tuning->races = !tuning->never_races;
     if (node->kind == NODE_SCALAR && node_value(node).type == VALUE_BOOL)
@@ -122,15 +122,14 @@ bool tuning_read_race(const Reading *reading, const Node *node, GError **error)
     race->fixed = is_false(node_get(node, "adaptive"));
     if (is_false(node_get(node, "cutoff")))
         race->cutoff = INFINITY;
-    return reading_check_map(reading, node, keys, error) &&
-           read_count(reading, node, "min_samples", &race->min_samples, error) &&
-           read_count(reading, node, "max_samples", &race->max_samples, error) &&
-           read_count(reading, node, "short_circuit_samples", &race->short_circuit_samples,
-                      error) &&
-           read_number(reading, node, "speed_factor", &race->speed_factor, error) &&
-           (isinf(race->cutoff) || read_number(reading, node, "cutoff", &race->cutoff, error)) &&
-           read_priority(reading, node_get(node, "priority"), error) &&
-           read_good_enough(reading, node_get(node, "good_enough"), error);
+    return reader_check_map(reader, node, keys, error) &&
+           read_count(reader, node, "min_samples", &race->min_samples, error) &&
+           read_count(reader, node, "max_samples", &race->max_samples, error) &&
+           read_count(reader, node, "short_circuit_samples", &race->short_circuit_samples, error) &&
+           read_number(reader, node, "speed_factor", &race->speed_factor, error) &&
+           (isinf(race->cutoff) || read_number(reader, node, "cutoff", &race->cutoff, error)) &&
+           read_priority(reader, node_get(node, "priority"), error) &&
+           read_good_enough(reader, node_get(node, "good_enough"), error);
 }
 
 void tuning_free(Tuning *tuning)

@@ -12,7 +12,7 @@
 #include "search/search.h"
 
 /* Costs by point key. They are also told to `lessons`, if given. */
-static GHashTable *read_times(const Mesh *mesh, const char *path, Lessons *lessons)
+static GHashTable *read_times(const Mesh *mesh, const char *path, WarmStart *warm_start)
 {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
@@ -27,8 +27,8 @@ static GHashTable *read_times(const Mesh *mesh, const char *path, Lessons *lesso
         double cost = g_ascii_strtod(rest, &rest);
         uint64_t key = point_key(point);
         g_hash_table_insert(times, g_memdup2(&key, sizeof key), g_memdup2(&cost, sizeof cost));
-        if (lessons && !isnan(cost))
-            lessons_add(lessons, 1, point, cost);
+        if (warm_start && !isnan(cost))
+            warm_start_add(warm_start, 1, point, cost);
     }
     return times;
 }
@@ -86,14 +86,14 @@ int main(int argc, char **argv)
         return 1;
     }
     g_autoptr(GHashTable) times = *argv[2] == '-' ? NULL : read_times(mesh, argv[2], NULL);
-    Lessons *lessons = lessons_new(split);
+    WarmStart *warm_start = warm_start_new(split);
     if (argc > 6)
-        g_hash_table_unref(read_times(mesh, argv[6], lessons));
+        g_hash_table_unref(read_times(mesh, argv[6], warm_start));
     g_autoptr(Point) problem = point_new(0);
     guint first = g_getenv("SEARCH_FIRST_SEED") ? count_in(g_getenv("SEARCH_FIRST_SEED")) : 0;
     for (guint seed = first; seed < first + count_in(argv[3]); seed++)
-        replay(&(SearchRequest){mesh, split, problem, "auto", seed, lessons}, times,
+        replay(&(SearchRequest){mesh, split, problem, "auto", seed, warm_start}, times,
                count_in(argv[4]), count_in(argv[5]));
-    lessons_free(lessons);
+    warm_start_free(warm_start);
     return 0;
 }

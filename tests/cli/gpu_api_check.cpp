@@ -1,4 +1,4 @@
-/* Compiles only if src/device/gpu_api.h agrees with the vendors' headers. */
+/* Compiles only if src/backends/gpu/gpu_api.h agrees with the vendors' headers. */
 #define __HIP_PLATFORM_AMD__
 #define __HIP_DISABLE_CPP_FUNCTIONS__
 #include <cuda.h>
@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "device/gpu_api.h"
+#include "backends/gpu/gpu_api.h"
 
 /* Whether a value of our type is passed as one of theirs, and points to the like. */
 template <class Ours, class Theirs> constexpr bool alike()

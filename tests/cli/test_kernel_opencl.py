@@ -16,7 +16,7 @@ DECLARATIONS = """\
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_ext.h>
-#include "device/opencl_api.h"
+#include "backends/opencl/api.h"
 #define SAME_VALUE(name, value) _Static_assert(OPENCL_##name == CL_##name, #name);
 #define SAME_TYPE(result, name, ...) _Static_assert( \\
     __builtin_types_compatible_p(__typeof__(((OpenclApi *)0)->name), __typeof__(&cl##name)), #name);

@@ -4,7 +4,7 @@ FUZZ_CFLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recov
 	-fsanitize=fuzzer,address,undefined,float-cast-overflow
 # The readers are instrumented. Whatever else they call comes from the ordinary library.
 fuzz_patterns = $(addprefix src/,base/% expr/% spec/% mesh/% results/% analysis/% measure/% \
-	$(addprefix formats/,import% baseline.c cells.c entry.c heading.c member.c xla.c))
+	import/% compat/xla/%)
 fuzz_objects = $(patsubst %.c,fuzz/%.o,$(filter $(fuzz_patterns),$(filter %.c,$(libkbench_a_SOURCES))))
 
 .PRECIOUS: fuzz/%.o fuzz/%.fuzzer

@@ -1,6 +1,6 @@
 /* The input is a file of results: an import, a benchmark's CSV, a trace and a baseline in turn. */
-#include "formats/baseline.h"
-#include "formats/import.h"
+#include "compat/xla/baseline.h"
+#include "import/import.h"
 #include "measure/meter.h"
 #include "measure/trace.h"
 #include "target.h"

@@ -32,25 +32,25 @@ History *must_open(HistoryMode mode)
     return history;
 }
 
-Recorder *start_run(History *history, const char *dir)
+Writer *start_run(History *history, const char *dir)
 {
     g_autoptr(Run) run = run_new();
     run->name = g_strdup("gemm");
     run->dir = g_strdup(dir);
-    Recorder *recorder = recorder_new(history, run, NULL, NULL);
-    assert_non_null(recorder);
-    assert_true(recorder_commit(recorder, NULL));
-    return recorder;
+    Writer *writer = writer_new(history, run, NULL, NULL);
+    assert_non_null(writer);
+    assert_true(writer_commit(writer, NULL));
+    return writer;
 }
 
-void finish_run(Recorder *recorder, RunState state)
+void finish_run(Writer *writer, RunState state)
 {
-    assert_true(recorder_set_progress(recorder, state, &(Progress){0}, NULL, NULL));
-    assert_true(recorder_commit(recorder, NULL));
-    recorder_free(recorder);
+    assert_true(writer_set_progress(writer, state, &(Progress){0}, NULL, NULL));
+    assert_true(writer_commit(writer, NULL));
+    writer_free(writer);
 }
 
-bool put_time(Recorder *recorder, int n, double ms, GError **error)
+bool put_time(Writer *writer, int n, double ms, GError **error)
 {
     g_autoptr(Point) empty = point_new(0);
     g_autoptr(Point) point = point_with(empty, "N", value_int(n));
@@ -60,7 +60,7 @@ bool put_time(Recorder *recorder, int n, double ms, GError **error)
                      .time_ms = ms,
                      .samples = &ms,
                      .sample_count = !isnan(ms)};
-    return recorder_put_result(recorder, &result, error);
+    return writer_put_result(writer, &result, error);
 }
 
 static int keep_first(void *answer, G_GNUC_UNUSED int count, char **cells,

@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-#include "db/evidence.h"
-#include "db/follower.h"
-#include "db/recorder.h"
+#include "db/attempts.h"
+#include "db/results.h"
+#include "db/writer.h"
 
 #define DB "h.db"
 #define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
@@ -20,10 +20,10 @@ int scratch_leave(void **state);
 
 History *must_open(HistoryMode mode);
 /* A committed, live run called gemm, made from `dir`. */
-Recorder *start_run(History *history, const char *dir);
-void finish_run(Recorder *recorder, RunState state);
+Writer *start_run(History *history, const char *dir);
+void finish_run(Writer *writer, RunState state);
 /* The result of the point N=`n`. It is a timeout if `ms` is NAN. */
-bool put_time(Recorder *recorder, int n, double ms, GError **error);
+bool put_time(Writer *writer, int n, double ms, GError **error);
 
 /* Runs `script` on DB as another program would, and returns the last row's first column. */
 char *ask_sqlite(const char *script);

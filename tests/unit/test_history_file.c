@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "db/format.h"
+#include "db/migrate.h"
 
 static bool on_nfs;
 
@@ -31,9 +31,9 @@ static int count_runs(History *history)
 static void record_one_run(void)
 {
     g_autoptr(History) history = must_open(HISTORY_WRITE);
-    Recorder *recorder = start_run(history, NULL);
-    assert_true(put_time(recorder, 1, 2.5, NULL));
-    finish_run(recorder, RUN_DONE);
+    Writer *writer = start_run(history, NULL);
+    assert_true(put_time(writer, 1, 2.5, NULL));
+    finish_run(writer, RUN_DONE);
 }
 
 static char *list_folder(void)
@@ -176,7 +176,7 @@ static bool migrate(const char *const *migrations)
 {
     g_autoptr(Sql) sql = sql_new(DB, DB, SQLITE_OPEN_READWRITE);
     sql_begin(sql, SQL_WRITE);
-    format_upgrade(sql, &(Format){HISTORY_FORMAT.schema, migrations});
+    migrate_upgrade(sql, &(HistoryFormat){HISTORY_FORMAT.schema, migrations});
     return sql_end(sql, NULL);
 }
 
@@ -196,21 +196,21 @@ static void migrations_run_in_order_once_and_whole(G_GNUC_UNUSED void **state)
 static void a_full_disk_keeps_what_was_committed(G_GNUC_UNUSED void **state)
 {
     g_autoptr(History) history = must_open(HISTORY_WRITE);
-    g_autoptr(Recorder) recorder = start_run(history, NULL);
+    g_autoptr(Writer) writer = start_run(history, NULL);
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     (void)signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){300000, usual.rlim_max});
     GError *error = NULL;
     int kept = 0;
-    while (kept < 1000 && put_time(recorder, kept, 1, &error) && recorder_commit(recorder, &error))
+    while (kept < 1000 && put_time(writer, kept, 1, &error) && writer_commit(writer, &error))
         kept++;
     setrlimit(RLIMIT_FSIZE, &usual);
 
     assert_failure(&error, EXIT_WORK, "cannot use the history");
-    assert_false(put_time(recorder, kept, 1, &error));
+    assert_false(put_time(writer, kept, 1, &error));
     assert_failure(&error, EXIT_WORK, "cannot use the history");
-    assert_false(recorder_commit(recorder, NULL));
+    assert_false(writer_commit(writer, NULL));
     g_autoptr(Table) table = history_load_table(history, 1, NULL);
     assert_true(kept > 0);
     assert_int_equal(table_size(table), kept);
@@ -224,13 +224,13 @@ static bool write_a_run(GError **error)
 {
     g_autoptr(History) history = history_open(DB, HISTORY_WRITE, error);
     g_autoptr(Run) run = run_new();
-    g_autoptr(Recorder) recorder = history ? recorder_new(history, run, NULL, error) : NULL;
-    for (int n = 0; recorder && n < RESULTS_EACH; n++) {
-        if (!put_time(recorder, n, 1, error) || !recorder_commit(recorder, error))
+    g_autoptr(Writer) writer = history ? writer_new(history, run, NULL, error) : NULL;
+    for (int n = 0; writer && n < RESULTS_EACH; n++) {
+        if (!put_time(writer, n, 1, error) || !writer_commit(writer, error))
             return false;
     }
-    return recorder && recorder_set_progress(recorder, RUN_DONE, &run->progress, NULL, error) &&
-           recorder_commit(recorder, error);
+    return writer && writer_set_progress(writer, RUN_DONE, &run->progress, NULL, error) &&
+           writer_commit(writer, error);
 }
 
 static bool watch_all_runs(GError **error)

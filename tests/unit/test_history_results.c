@@ -17,7 +17,7 @@ static void values_and_numbers_come_back_exactly(G_GNUC_UNUSED void **state)
                             value_text(""),        value_text("'\xff"),  value_float(0.1 + 0.2)};
     const Metric metrics[] = {{text_intern("a\"b"), NUMBERS[0]}, {text_intern("x"), NAN}};
     g_autoptr(History) history = must_open(HISTORY_WRITE);
-    Recorder *recorder = start_run(history, NULL);
+    Writer *writer = start_run(history, NULL);
     g_autoptr(Point) point = point_new(1);
     for (int i = 0; i < (int)G_N_ELEMENTS(values); i++) {
         point->bindings[0] = (Binding){{text_intern("V"), i % 8}, values[i]};
@@ -30,9 +30,9 @@ static void values_and_numbers_come_back_exactly(G_GNUC_UNUSED void **state)
                          "error",     "cuda:0",
                          "throttled", 0,
                          "key",       0};
-        assert_true(recorder_put_result(recorder, &result, NULL));
+        assert_true(writer_put_result(writer, &result, NULL));
     }
-    finish_run(recorder, RUN_DONE);
+    finish_run(writer, RUN_DONE);
 
     g_autoptr(Table) table = history_load_table(history, 1, NULL);
     assert_int_equal(table_size(table), G_N_ELEMENTS(values));
@@ -74,7 +74,7 @@ static void assert_times(const Table *table, const GArray *times)
     assert_int_equal(table->run->failed, times->len - ok);
 }
 
-static void add_and_revise(Recorder *recorder, GArray *times, GRand *random)
+static void add_and_revise(Writer *writer, GArray *times, GRand *random)
 {
     for (int puts = g_rand_int_range(random, 0, 6); puts > 0; puts--) {
         int size = (int)times->len;
@@ -82,23 +82,23 @@ static void add_and_revise(Recorder *recorder, GArray *times, GRand *random)
         double ms = g_rand_int_range(random, 0, 4) ? g_rand_double(random) : NAN;
         g_array_set_size(times, MAX(size, n + 1));
         g_array_index(times, double, n) = ms;
-        assert_true(put_time(recorder, n, ms, NULL));
+        assert_true(put_time(writer, n, ms, NULL));
     }
-    assert_true(recorder_commit(recorder, NULL));
+    assert_true(writer_commit(writer, NULL));
 }
 
 static void slices_catch_up_with_a_changing_run(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(History) writer = must_open(HISTORY_WRITE);
+    g_autoptr(History) history = must_open(HISTORY_WRITE);
     g_autoptr(History) reader = must_open(HISTORY_READ);
-    g_autoptr(Recorder) recorder = start_run(writer, NULL);
+    g_autoptr(Writer) writer = start_run(history, NULL);
     g_autoptr(Follower) follower = follower_new(reader, 1, NULL);
     const Table *table = follower_table(follower);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
     int behind = 0;
     for (int step = 0; step < 1000; step++) {
-        add_and_revise(recorder, times, random);
+        add_and_revise(writer, times, random);
         size_t limit = g_rand_int_range(random, 0, 7);
         uint64_t revision = table->revision;
         bool more;
@@ -127,21 +127,21 @@ static Attempt *make_attempt(Phase phase)
     return attempt;
 }
 
-static void record_evidence(Recorder *recorder)
+static void record_evidence(Writer *writer)
 {
     g_autoptr(Build) build = build_new();
     build->log = g_strdup("warning");
     metrics_set(build->metrics, "registers", 32);
-    int64_t build_id = recorder_add_build(recorder, build, NULL);
+    int64_t build_id = writer_add_build(writer, build, NULL);
     g_autoptr(Point) point = point_new(0);
     for (Phase phase = PHASE_WARM_UP; phase <= PHASE_FINAL; phase++) {
         g_autoptr(Attempt) attempt = make_attempt(phase);
         Result result = {.point = point, .ref = {7, phase == PHASE_SAMPLE}};
         result.build_id = result.ref.occurrence ? 0 : build_id;
-        assert_true(recorder_add_attempt(recorder, result.ref, result.build_id, attempt, NULL));
-        assert_true(recorder_put_result(recorder, &result, NULL));
+        assert_true(writer_add_attempt(writer, result.ref, result.build_id, attempt, NULL));
+        assert_true(writer_put_result(writer, &result, NULL));
     }
-    finish_run(recorder, RUN_DONE);
+    finish_run(writer, RUN_DONE);
 }
 
 static void evidence_belongs_to_its_occurrence(G_GNUC_UNUSED void **state)
@@ -172,9 +172,9 @@ static void last_times_are_of_the_newest_finished_run(G_GNUC_UNUSED void **state
 {
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     for (int run = 1; run <= 3; run++) {
-        Recorder *recorder = start_run(history, NULL);
-        assert_true(put_time(recorder, 1, run, NULL) && put_time(recorder, 2, NAN, NULL));
-        finish_run(recorder, run == 3 ? RUN_STOPPED : RUN_DONE);
+        Writer *writer = start_run(history, NULL);
+        assert_true(put_time(writer, 1, run, NULL) && put_time(writer, 2, NAN, NULL));
+        finish_run(writer, run == 3 ? RUN_STOPPED : RUN_DONE);
     }
     g_autoptr(GHashTable) times = history_last_times(history, "gemm", NULL);
     guint64 key = binding_key("N", value_int(1));
@@ -191,9 +191,9 @@ static void rows_spoilt_by_hand_are_an_error(G_GNUC_UNUSED void **state)
                            "seq = 5"};
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     for (int i = 0; i < (int)G_N_ELEMENTS(edits); i++) {
-        Recorder *recorder = start_run(history, NULL);
-        assert_true(put_time(recorder, 1, 1, NULL));
-        finish_run(recorder, RUN_DONE);
+        Writer *writer = start_run(history, NULL);
+        assert_true(put_time(writer, 1, 1, NULL));
+        finish_run(writer, RUN_DONE);
         g_autofree char *edit = g_strconcat("UPDATE results SET ", edits[i], NULL);
         assert_sqlite(edit, "");
         GError *error = NULL;

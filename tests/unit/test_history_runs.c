@@ -34,9 +34,9 @@ static void a_run_comes_back_whole(G_GNUC_UNUSED void **state)
     g_autoptr(Run) run = make_full_run();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
     g_ptr_array_add(files, spec_file_new("a.yaml", ODD));
-    g_autoptr(Recorder) recorder = recorder_new(history, run, files, NULL);
-    assert_true(recorder_set_fact(recorder, FACT_CPU, "Z80", NULL));
-    assert_true(recorder_commit(recorder, NULL));
+    g_autoptr(Writer) writer = writer_new(history, run, files, NULL);
+    assert_true(writer_set_fact(writer, FACT_CPU, "Z80", NULL));
+    assert_true(writer_commit(writer, NULL));
 
     g_autoptr(Run) back = history_get_run(history, run->id, NULL);
     assert_string_equal(back->uuid, run->uuid);
@@ -59,12 +59,12 @@ static void progress_workers_and_requests_last_until_the_end(G_GNUC_UNUSED void 
 {
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     g_autoptr(History) other = must_open(HISTORY_WRITE);
-    Recorder *recorder = start_run(history, NULL);
+    Writer *writer = start_run(history, NULL);
     g_autoptr(GPtrArray) workers = g_ptr_array_new();
     g_ptr_array_add(workers, &(Worker){"cc 1", "BM=8", 12.5});
     Progress progress = {9, 8, 7, 6, 5, 4.5, "waiting", {0}};
-    assert_true(recorder_set_progress(recorder, RUN_PAUSED, &progress, workers, NULL));
-    assert_true(recorder_commit(recorder, NULL));
+    assert_true(writer_set_progress(writer, RUN_PAUSED, &progress, workers, NULL));
+    assert_true(writer_commit(writer, NULL));
     g_autoptr(Run) run = history_get_run(other, 1, NULL);
     assert_int_equal(run->state, RUN_PAUSED);
     assert_memory_equal(&run->progress, &progress, offsetof(Progress, note));
@@ -75,9 +75,9 @@ static void progress_workers_and_requests_last_until_the_end(G_GNUC_UNUSED void 
     const Request asked[] = {REQUEST_PAUSE, REQUEST_RUN, REQUEST_STOP, REQUEST_PAUSE};
     for (size_t i = 0; i < G_N_ELEMENTS(asked); i++) {
         assert_true(history_request(other, 1, asked[i], NULL));
-        assert_int_equal(recorder_request(recorder), asked[MIN(i, 2)]);
+        assert_int_equal(writer_request(writer), asked[MIN(i, 2)]);
     }
-    finish_run(recorder, RUN_STOPPED);
+    finish_run(writer, RUN_STOPPED);
     assert_sqlite("SELECT request || (ended > 0) || (SELECT count(*) FROM workers) FROM runs",
                   "run10");
     GError *error = NULL;
@@ -137,9 +137,9 @@ static pid_t start_engine(void)
 {
     pid_t child = fork();
     if (!child) {
-        Recorder *recorder = start_run(must_open(HISTORY_WRITE), NULL);
-        if (put_time(recorder, 1, NAN, NULL) && recorder_commit(recorder, NULL) &&
-            put_time(recorder, 2, 1, NULL))
+        Writer *writer = start_run(must_open(HISTORY_WRITE), NULL);
+        if (put_time(writer, 1, NAN, NULL) && writer_commit(writer, NULL) &&
+            put_time(writer, 2, 1, NULL))
             (void)raise(SIGSTOP);
         _exit(1);
     }
@@ -153,7 +153,7 @@ static void a_killed_run_has_died_and_can_be_taken_over(G_GNUC_UNUSED void **sta
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     RunState before = state_of(history, 1);
     GError *error = NULL;
-    g_autoptr(Recorder) early = recorder_reopen(history, 1, &error);
+    g_autoptr(Writer) early = writer_reopen(history, 1, &error);
     kill(engine, SIGKILL);
     waitpid(engine, NULL, 0);
     assert_int_equal(before, RUN_RUNNING);
@@ -162,10 +162,10 @@ static void a_killed_run_has_died_and_can_be_taken_over(G_GNUC_UNUSED void **sta
     assert_true(history_changed(history));
     assert_int_equal(state_of(history, 1), RUN_DIED);
 
-    Recorder *recorder = recorder_reopen(history, 1, NULL);
+    Writer *writer = writer_reopen(history, 1, NULL);
     assert_int_equal(state_of(history, 1), RUN_RUNNING);
-    assert_true(put_time(recorder, 3, 7, NULL) && put_time(recorder, 1, 5, NULL));
-    finish_run(recorder, RUN_DONE);
+    assert_true(put_time(writer, 3, 7, NULL) && put_time(writer, 1, 5, NULL));
+    finish_run(writer, RUN_DONE);
     assert_sqlite("SELECT group_concat(params || time_ms) FROM result_rows",
                   "{\"N\":1}5.0,{\"N\":3}7.0");
     assert_sqlite("SELECT results || ok || failed FROM runs", "220");
@@ -173,13 +173,13 @@ static void a_killed_run_has_died_and_can_be_taken_over(G_GNUC_UNUSED void **sta
 
 static void a_run_that_ends_while_it_is_read_has_not_died(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(History) writer = must_open(HISTORY_WRITE);
-    Recorder *recorder = start_run(writer, NULL);
+    g_autoptr(History) history = must_open(HISTORY_WRITE);
+    Writer *writer = start_run(history, NULL);
     g_autoptr(History) reader = must_open(HISTORY_READ);
     int64_t change;
     g_autoptr(Run) run = runs_read(history_begin(reader, SQL_READ), 1, &change);
     assert_true(sql_end(reader->sql, NULL));
-    finish_run(recorder, RUN_DONE);
+    finish_run(writer, RUN_DONE);
     runs_check_alive(reader, run, change);
     assert_int_equal(run->state, RUN_RUNNING);
 }
@@ -188,18 +188,18 @@ static void a_run_is_whole_or_absent(G_GNUC_UNUSED void **state)
 {
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     g_autoptr(Run) run = make_full_run();
-    Recorder *recorder = recorder_new(history, run, NULL, NULL);
-    assert_true(put_time(recorder, 1, 1, NULL));
+    Writer *writer = writer_new(history, run, NULL, NULL);
+    assert_true(put_time(writer, 1, 1, NULL));
     assert_sqlite("SELECT count(*) FROM runs", "0");
-    recorder_free(recorder);
+    writer_free(writer);
     run->tags[0][0] = '7';
     GError *error = NULL;
-    assert_null(recorder_new(history, run, NULL, &error));
+    assert_null(writer_new(history, run, NULL, &error));
     assert_failure(&error, EXIT_INPUT, "7 cannot be a tag");
 
-    recorder = start_run(history, NULL);
-    assert_true(put_time(recorder, 1, 1, NULL));
-    finish_run(recorder, RUN_DONE);
+    writer = start_run(history, NULL);
+    assert_true(put_time(writer, 1, 1, NULL));
+    finish_run(writer, RUN_DONE);
     assert_sqlite("SELECT (SELECT count(*) FROM tags) || count(*) FROM results", "01");
     assert_sqlite("PRAGMA foreign_keys = ON; DELETE FROM runs; SELECT count(*) FROM results", "0");
     finish_run(start_run(history, NULL), RUN_DONE);

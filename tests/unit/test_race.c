@@ -9,9 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "search/batches.h"
-#include "search/race.h"
-#include "search/roofline.h"
+#include "racing/race.h"
+#include "results/roofline.h"
+#include "search/priority.h"
 
 enum { MOST = 4 };
 
@@ -25,25 +25,25 @@ static double take(const char **list)
     return cost;
 }
 
-static Runner runner_with(const char *list)
+static Contender runner_with(const char *list)
 {
-    Runner runner = {.samples = samples_new(), .phase = PHASE_SAMPLE};
+    Contender contender = {.samples = samples_new(), .phase = PHASE_SAMPLE};
     for (bool more = *list; more;) {
         more = strchr(list, ',');
-        race_observe(&runner, take(&list));
+        race_observe(&contender, take(&list));
     }
-    return runner;
+    return contender;
 }
 
-static void runner_free(void *runner)
+static void runner_free(void *contender)
 {
-    samples_clear(&((Runner *)runner)->samples);
-    g_free(runner);
+    samples_clear(&((Contender *)contender)->samples);
+    g_free(contender);
 }
 
-static Runner *at(const Race *race, guint index)
+static Contender *at(const Race *race, guint index)
 {
-    return race->runners->pdata[index];
+    return race->contenders->pdata[index];
 }
 
 /* Its runners come with these lists of samples, up to a NULL. */
@@ -51,28 +51,28 @@ static Race *race_with(const char *const *lists, double limit, bool fixed)
 {
     RaceRules rules = {race_repair_settings((RaceSettings){.cutoff = INFINITY, .fixed = fixed}),
                        limit, true, false};
-    GPtrArray *runners = g_ptr_array_new_with_free_func(runner_free);
+    GPtrArray *contenders = g_ptr_array_new_with_free_func(runner_free);
     for (int i = 0; i < MOST && lists[i]; i++) {
-        Runner runner = runner_with(lists[i]);
-        g_ptr_array_add(runners, g_memdup2(&runner, sizeof runner));
+        Contender contender = runner_with(lists[i]);
+        g_ptr_array_add(contenders, g_memdup2(&contender, sizeof contender));
     }
-    return race_new(&rules, runners);
+    return race_new(&rules, contenders);
 }
 
-static int index_of(const Race *race, const Runner *runner)
+static int index_of(const Race *race, const Contender *contender)
 {
     guint index;
-    return g_ptr_array_find(race->runners, runner, &index) ? (int)index : -1;
+    return g_ptr_array_find(race->contenders, contender, &index) ? (int)index : -1;
 }
 
 /* Each runner's count, with "e" if it is eliminated and "x" if it failed. */
 static void assert_field(const Race *race, const char *expected)
 {
     g_autoptr(GString) found = g_string_new("");
-    for (guint i = 0; i < race->runners->len; i++) {
-        const Runner *runner = at(race, i);
-        g_string_append_printf(found, " %d%s%s", samples_count(&runner->samples),
-                               runner->eliminated ? "e" : "", runner->failed ? "x" : "");
+    for (guint i = 0; i < race->contenders->len; i++) {
+        const Contender *contender = at(race, i);
+        g_string_append_printf(found, " %d%s%s", samples_count(&contender->samples),
+                               contender->eliminated ? "e" : "", contender->failed ? "x" : "");
     }
     assert_string_equal(found->str + 1, expected);
 }
@@ -199,9 +199,10 @@ static void test_whole_races(G_GNUC_UNUSED void **state)
             empty[k] = lists[k] ? "" : NULL;
         }
         Race *race = race_with(empty, cases[i].limit, cases[i].fixed);
-        for (Runner *runner; (runner = race_next(race));)
-            race_observe(runner,
-                         runner->phase == PHASE_WARM_UP ? 1 : take(&lists[index_of(race, runner)]));
+        for (Contender *contender; (contender = race_next(race));)
+            race_observe(contender, contender->phase == PHASE_WARM_UP
+                                        ? 1
+                                        : take(&lists[index_of(race, contender)]));
         assert_field(race, cases[i].field);
         assert_int_equal(at(race, 0)->warm_ups, cases[i].fixed ? 3 : 1);
         assert_int_equal(index_of(race, race->good_enough), cases[i].hit);
@@ -222,7 +223,7 @@ static void assert_plan(const char *candidates, const char *expected)
             memberships[count++] = (Membership){i, group, (int)strtol(rest + 1, &rest, 10)};
         }
     }
-    g_autoptr(GPtrArray) batches = batches_plan(g_strv_length(words), memberships, count);
+    g_autoptr(GPtrArray) batches = priority_plan_batches(g_strv_length(words), memberships, count);
     g_autoptr(GString) found = g_string_new("");
     for (guint i = 0; i < batches->len; i++) {
         const GArray *batch = batches->pdata[i];

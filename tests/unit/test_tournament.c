@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "analysis/rank.h"
-#include "search/tournament.h"
-#include "search/warmth.h"
+#include "engine/warmup.h"
+#include "racing/tournament.h"
 #include "tables.h"
 
 enum { MOST_RECORDED = 32, MOST_RACED = 10, MOST_FRESH = 200, FIXED_RUNS = 7 };
@@ -23,9 +23,9 @@ typedef struct {
     double noise, spikes;    /* a deviation, and the chance of a run three times as long */
     double cold_ms, busy_ms; /* it is 30% slow until it has been busy for so long */
     GRand *random;
-} Device;
+} FakeDevice;
 
-static double run(Device *device, Config *config)
+static double run(FakeDevice *device, Config *config)
 {
     double ms = config->recorded_count ? config->recorded[config->runs % config->recorded_count]
                                        : config->ms;
@@ -50,14 +50,14 @@ static void take_news(Tournament *tournament)
     }
 }
 
-static void drain(Tournament *tournament, Device *device, Warmth *warmth)
+static void drain(Tournament *tournament, FakeDevice *device, WarmupMonitor *monitor)
 {
     void *entrant;
     for (Phase phase; tournament_next(tournament, &entrant, &phase);) {
         Config *config = entrant;
-        while (device->cold_ms && !warmth_is_enough(warmth)) {
+        while (device->cold_ms && !warmup_monitor_is_enough(monitor)) {
             double ms = run(device, config);
-            warmth_observe(warmth, ms, ms);
+            warmup_monitor_observe(monitor, ms, ms);
         }
         double ms = run(device, config);
         if (phase == PHASE_SAMPLE)
@@ -71,21 +71,21 @@ static void drain(Tournament *tournament, Device *device, Warmth *warmth)
 }
 
 /* They arrive in order, `at_once` at a time. Returns the finalist with the least median. */
-static const Config *play(Config *configs, int count, int at_once, Device *device, guint32 seed)
+static const Config *play(Config *configs, int count, int at_once, FakeDevice *device, guint32 seed)
 {
     Tournament *tournament = tournament_new(&(TournamentRules){.warms_up = true, .seed = seed});
-    Warmth *warmth = warmth_new(250);
+    WarmupMonitor *monitor = warmup_monitor_new(250);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     device->random = random;
     for (int i = 0; i < count; i++) {
         tournament_enter(tournament, &configs[i], NULL, 0);
         if ((i + 1) % at_once == 0)
-            drain(tournament, device, warmth);
+            drain(tournament, device, monitor);
     }
     tournament_close(tournament);
-    drain(tournament, device, warmth);
+    drain(tournament, device, monitor);
     tournament_free(tournament);
-    warmth_free(warmth);
+    warmup_monitor_free(monitor);
     const Config *winner = NULL;
     double least = INFINITY;
     for (const Config *config = configs; config < configs + count; config++) {
@@ -123,7 +123,7 @@ typedef struct {
     double share, loss; /* of the time of fixed runs, and of the winner to the best */
 } Outcome;
 
-static Outcome replay(const GArray *space, Device device, guint32 seed)
+static Outcome replay(const GArray *space, FakeDevice device, guint32 seed)
 {
     g_autofree Config *configs = g_memdup2(space->data, space->len * sizeof(Config));
     double best = INFINITY, fixed = 0;
@@ -147,14 +147,14 @@ static void hold_space(const char *name, double most_share)
     guint32 seeds = count_seeds(20);
     g_autoptr(GArray) space = read_space(name);
     for (guint32 seed = 0; seed < 2; seed++) {
-        Outcome clean = replay(space, (Device){0}, seed);
+        Outcome clean = replay(space, (FakeDevice){0}, seed);
         print_message("%s: %.3f of the time, %.2f%% lost\n", name, clean.share, 100 * clean.loss);
         assert_true(clean.share <= most_share && clean.loss <= 0.01);
     }
     double loss = 0, share = 0;
     int close = 0;
     for (guint32 seed = 0; seed < seeds; seed++) {
-        Outcome noisy = replay(space, (Device){.noise = 0.05, .spikes = 0.01}, seed);
+        Outcome noisy = replay(space, (FakeDevice){.noise = 0.05, .spikes = 0.01}, seed);
         loss += noisy.loss / seeds;
         share += noisy.share / seeds;
         close += noisy.loss <= 0.02;
@@ -196,7 +196,7 @@ static void test_equal_configs_tie(G_GNUC_UNUSED void **state)
     guint32 seeds = count_seeds(40);
     for (guint32 seed = 0; seed < seeds; seed++) {
         g_autofree Config *configs = equal_configs(200, 1);
-        play(configs, 200, 8, &(Device){.noise = 0.05}, seed);
+        play(configs, 200, 8, &(FakeDevice){.noise = 0.05}, seed);
         g_autoptr(Table) table = table_new(run_new());
         for (int i = 0; i < 200; i++) {
             g_autofree char *params = g_strdup_printf("BM=%d", i);
@@ -221,7 +221,7 @@ static void test_a_spike_does_not_cost_the_win(G_GNUC_UNUSED void **state)
     configs[22].ms = 5;
     for (int i = 2; i < MOST_RECORDED; i++)
         configs[20].recorded[configs[20].recorded_count++] = 1;
-    assert_ptr_equal(play(configs, 30, 8, &(Device){0}, 1), &configs[20]);
+    assert_ptr_equal(play(configs, 30, 8, &(FakeDevice){0}, 1), &configs[20]);
     assert_int_equal(configs[21].samples, 2);
     assert_int_equal(configs[22].samples, 1);
 }
@@ -231,7 +231,7 @@ static void test_a_large_final_lasts_as_long_as_noise_asks(G_GNUC_UNUSED void **
     int rounds[3];
     for (int i = 0; i < 3; i++) {
         g_autofree Config *configs = equal_configs(1200, 1);
-        Device device = {.noise = (double[]){0.002, 0.016, 0.1}[i], .spikes = 0.05};
+        FakeDevice device = {.noise = (double[]){0.002, 0.016, 0.1}[i], .spikes = 0.05};
         rounds[i] = play(configs, 1200, 8, &device, 1)->fresh_count;
     }
     assert_int_equal(rounds[0], 10);
@@ -239,25 +239,25 @@ static void test_a_large_final_lasts_as_long_as_noise_asks(G_GNUC_UNUSED void **
     assert_int_equal(rounds[2], 60);
 }
 
-static int count_steps_to_warm(Warmth *warmth, double ms)
+static int count_steps_to_warm(WarmupMonitor *monitor, double ms)
 {
     int steps = 0;
-    for (; !warmth_is_enough(warmth); steps++)
-        warmth_observe(warmth, ms, ms);
+    for (; !warmup_monitor_is_enough(monitor); steps++)
+        warmup_monitor_observe(monitor, ms, ms);
     return steps;
 }
 
 static void test_a_device_cools_when_it_idles(G_GNUC_UNUSED void **state)
 {
-    Warmth *warmth = warmth_new(250);
-    assert_int_equal(count_steps_to_warm(warmth, 400), 3);
-    warmth_idle(warmth, 100);
-    assert_int_equal(count_steps_to_warm(warmth, 50), 0);
-    warmth_idle(warmth, 5000);
-    assert_int_equal(count_steps_to_warm(warmth, 50), 5);
-    warmth_idle(warmth, 5000);
-    assert_int_equal(count_steps_to_warm(warmth, 400), 1);
-    warmth_free(warmth);
+    WarmupMonitor *monitor = warmup_monitor_new(250);
+    assert_int_equal(count_steps_to_warm(monitor, 400), 3);
+    warmup_monitor_idle(monitor, 100);
+    assert_int_equal(count_steps_to_warm(monitor, 50), 0);
+    warmup_monitor_idle(monitor, 5000);
+    assert_int_equal(count_steps_to_warm(monitor, 50), 5);
+    warmup_monitor_idle(monitor, 5000);
+    assert_int_equal(count_steps_to_warm(monitor, 400), 1);
+    warmup_monitor_free(monitor);
 }
 
 static void test_hopeless_is_dropped_and_close_is_kept(G_GNUC_UNUSED void **state)
@@ -268,7 +268,8 @@ static void test_hopeless_is_dropped_and_close_is_kept(G_GNUC_UNUSED void **stat
             configs[count - 2].ms = 1.02;
             configs[count - 1].ms = 1;
             configs[0].ms = 100;
-            assert_ptr_equal(play(configs, count, at_once, &(Device){0}, 1), &configs[count - 1]);
+            assert_ptr_equal(play(configs, count, at_once, &(FakeDevice){0}, 1),
+                             &configs[count - 1]);
             assert_in_range(configs[0].samples, 1, 2);
             assert_int_equal(configs[0].standing, STANDING_ELIMINATED);
             assert_true(count == 2 || configs[count - 2].standing == STANDING_FINALIST);
@@ -280,14 +281,14 @@ static void test_cold_device_does_not_cost_the_win(G_GNUC_UNUSED void **state)
 {
     g_autofree Config *configs = equal_configs(60, 1.05);
     configs[0].ms = 1;
-    assert_ptr_equal(play(configs, 60, 1, &(Device){.cold_ms = 150}, 1), configs);
+    assert_ptr_equal(play(configs, 60, 1, &(FakeDevice){.cold_ms = 150}, 1), configs);
 }
 
 static void test_leaders_rest_while_others_trickle_in(G_GNUC_UNUSED void **state)
 {
     g_autofree Config *configs = equal_configs(100, 1.3);
     configs[0].ms = 1;
-    play(configs, 100, 1, &(Device){0}, 1);
+    play(configs, 100, 1, &(FakeDevice){0}, 1);
     for (int i = 0; i < 100; i++)
         assert_in_range(configs[i].samples - configs[i].fresh_count, 3, i ? 3 : 5);
 }

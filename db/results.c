@@ -1,0 +1,280 @@
+#include "db/results.h"
+#include "db/encode.h"
+#include "db/private.h"
+
+enum { POSITION = 1, POINT, STATUS, STAGE, VERIFIED, TIME, SAMPLES, METRICS, ERROR, DEVICE, FLAGS };
+
+RowReader *row_reader_new(int64_t run)
+{
+    RowReader *reader = g_new0(RowReader, 1);
+    reader->run = run;
+    reader->metric_names = g_ptr_array_new();
+    reader->samples = g_array_new(false, false, sizeof(double));
+    reader->metrics = metrics_new();
+    reader->ids = g_array_new(false, false, sizeof(guint32));
+    return reader;
+}
+
+void row_reader_free(RowReader *reader)
+{
+    g_ptr_array_unref(reader->metric_names);
+    g_array_unref(reader->samples);
+    g_array_unref(reader->metrics);
+    g_array_unref(reader->ids);
+    g_free(reader);
+}
+
+static bool read_ids(RowReader *reader, const char *at)
+{
+    int count = 0;
+    reader->highest_id = 0;
+    for (guint32 id; unpack_next_id(&at, &id); count++) {
+        if (!id)
+            return false;
+        if ((guint)count == reader->ids->len)
+            g_array_set_size(reader->ids, count + 1);
+        g_array_index(reader->ids, guint32, count) = id;
+        reader->highest_id = MAX(reader->highest_id, id);
+    }
+    reader->id_count = count;
+    return !*at;
+}
+
+static bool read_metrics(RowReader *reader, Sql *sql, const char *at)
+{
+    GPtrArray *names = reader->metric_names;
+    g_array_set_size(reader->metrics, 0);
+    for (guint32 id; unpack_next_id(&at, &id);) {
+        if (id > names->len)
+            names_read_metrics(sql, reader->run, names);
+        Metric metric;
+        if (!id || id > names->len || !unpack_next_number(&at, &metric.value))
+            return false;
+        metric.name = names->pdata[id - 1];
+        g_array_append_val(reader->metrics, metric);
+    }
+    return !*at;
+}
+
+static bool fail_row(Sql *sql)
+{
+    sql_fail_damaged(sql, "a result cannot be read");
+    return false;
+}
+
+bool row_read(RowReader *reader, Sql *sql, sqlite3_stmt *row, Result *result)
+{
+    if (!status_parse(column_word(row, STATUS), &result->status) ||
+        !stage_parse(column_word(row, STAGE), &result->stage) ||
+        !read_ids(reader, column_word(row, POINT)) ||
+        !read_metrics(reader, sql, column_word(row, METRICS)) ||
+        !unpack_numbers(column_text(row, SAMPLES), g_array_set_size(reader->samples, 0)))
+        return fail_row(sql);
+    result->position = sqlite3_column_int64(row, POSITION);
+    result->verified = unpack_verified(row, VERIFIED);
+    result->time_ms = column_number(row, TIME);
+    result->samples = (const double *)reader->samples->data;
+    result->sample_count = (int)reader->samples->len;
+    result->metrics = (const Metric *)reader->metrics->data;
+    result->metric_count = (int)reader->metrics->len;
+    result->error = column_text(row, ERROR);
+    result->device = column_text(row, DEVICE);
+    result->flags = column_text(row, FLAGS);
+    return true;
+}
+
+bool row_check_ids(const RowReader *reader, Sql *sql, guint32 known)
+{
+    return reader->highest_id <= known || fail_row(sql);
+}
+
+/* New results are those past the end of the table. Revised ones are found by their change
+ * number, which is distinct within a run, so a slice may end anywhere. */
+
+struct Follower {
+    History *history;
+    int64_t run;
+    Table *table;
+    int64_t change; /* the table has every revision of its rows up to this one */
+    GArray *cells;  /* of TableCell: binding 1 is at index 0 */
+    GArray *point;  /* of TableCell: that of the row being read */
+    RowReader *reader;
+};
+
+#define SELECT_RESULTS "SELECT " ROW_COLUMNS ", change FROM results "
+enum { CHANGE = ROW_COLUMN_COUNT };
+
+Follower *follower_new(History *history, int64_t run, GError **error)
+{
+    Run *found = history_get_run(history, run, error);
+    if (!found)
+        return NULL;
+    Follower *follower = g_new0(Follower, 1);
+    follower->history = history;
+    follower->run = run;
+    follower->table = table_new(found);
+    follower->cells = g_array_new(false, false, sizeof(TableCell));
+    follower->point = g_array_new(false, false, sizeof(TableCell));
+    follower->reader = row_reader_new(run);
+    return follower;
+}
+
+void follower_free(Follower *follower)
+{
+    if (!follower)
+        return;
+    table_free(follower->table);
+    g_array_unref(follower->cells);
+    g_array_unref(follower->point);
+    row_reader_free(follower->reader);
+    g_free(follower);
+}
+
+Table *follower_table(Follower *follower)
+{
+    return follower->table;
+}
+
+/* No further than `last`: a run may have a million, and a slice must stay short. */
+static void learn_cells(Follower *follower, Sql *sql, guint32 last)
+{
+    g_autoptr(GArray) bindings = g_array_new(false, false, sizeof(Binding));
+    names_read_bindings(sql, follower->run, follower->cells->len, last, bindings);
+    for (guint i = 0; i < bindings->len; i++) {
+        TableCell cell = table_make_cell(follower->table, &g_array_index(bindings, Binding, i));
+        g_array_append_val(follower->cells, cell);
+    }
+}
+
+static void put_row(Follower *follower, Sql *sql, sqlite3_stmt *row, size_t seq)
+{
+    RowReader *reader = follower->reader;
+    Result result = {0};
+    if (!row_read(reader, sql, row, &result))
+        return;
+    if (reader->highest_id > follower->cells->len)
+        learn_cells(follower, sql, reader->highest_id);
+    if (!row_check_ids(reader, sql, follower->cells->len))
+        return;
+    if (follower->point->len < reader->ids->len)
+        g_array_set_size(follower->point, reader->ids->len);
+    TableCell *point = (TableCell *)follower->point->data;
+    for (int i = 0; i < reader->id_count; i++)
+        point[i] =
+            g_array_index(follower->cells, TableCell, g_array_index(reader->ids, guint32, i) - 1);
+    table_put_cells(follower->table, seq, &result, point, reader->id_count);
+}
+
+/* Each of these two takes what it reads from `*limit`, and says whether more is left. */
+
+static bool read_revised(Follower *follower, Sql *sql, size_t *limit)
+{
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  SELECT_RESULTS "INDEXED BY results_revised WHERE run = ? AND "
+                                 "change > ? AND seq BETWEEN 0 AND ? ORDER BY change",
+                  value_int(follower->run), value_int(follower->change),
+                  value_int((int64_t)table_size(follower->table) - 1));
+    for (; sql_next(sql, row); --*limit) {
+        if (!*limit)
+            return true;
+        size_t seq = sqlite3_column_int64(row, ROW_SEQ);
+        if (seq < table_size(follower->table))
+            put_row(follower, sql, row, seq);
+        if (!sql->error)
+            follower->change = sqlite3_column_int64(row, CHANGE);
+    }
+    return false;
+}
+
+static bool read_new(Follower *follower, Sql *sql, size_t *limit)
+{
+    sqlite3_stmt *row =
+        sql_query(sql, SELECT_RESULTS "WHERE run = ? AND seq >= ? ORDER BY seq",
+                  value_int(follower->run), value_int((int64_t)table_size(follower->table)));
+    for (; sql_next(sql, row); --*limit) {
+        if (!*limit)
+            return true;
+        size_t seq = table_size(follower->table);
+        if (sqlite3_column_int64(row, ROW_SEQ) == (int64_t)seq)
+            put_row(follower, sql, row, seq);
+        else
+            sql_fail_damaged(sql, "a result is missing");
+    }
+    return false;
+}
+
+bool follower_update(Follower *follower, size_t limit, bool *more, GError **error)
+{
+    Sql *sql = history_begin(follower->history, SQL_READ);
+    int64_t change;
+    Run *run = runs_read(sql, follower->run, &change);
+    *more = table_size(follower->table) && read_revised(follower, sql, &limit);
+    if (!*more && !sql->error) {
+        follower->change = change;
+        *more = read_new(follower, sql, &limit);
+    }
+    sql_close(sql);
+    if (run) {
+        runs_check_alive(follower->history, run, change);
+        run_free(follower->table->run);
+        follower->table->run = run;
+    }
+    return sql_check(sql, error);
+}
+
+Table *history_load_table(History *history, int64_t run, GError **error)
+{
+    g_autoptr(Follower) follower = follower_new(history, run, error);
+    bool more;
+    if (!follower || !follower_update(follower, SIZE_MAX, &more, error))
+        return NULL;
+    return g_steal_pointer(&follower->table);
+}
+
+/* A result's identity, and where it was found. */
+typedef struct {
+    int64_t key, occurrence, part, seq;
+} Sought;
+
+/* No index leads from a point to its results. Runs of one spec give theirs in much the same order,
+ * so a look nearby nearly always spares the scan of a whole run. */
+enum { NEARBY = 1000 };
+
+static bool find_step(Sql *sql, int64_t run, const Sought *sought, int64_t reach, GArray *steps)
+{
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT status, time_ms FROM results WHERE run = ? AND seq BETWEEN ? AND ? "
+                  "AND point_key = ? AND occurrence = ? AND part = ?",
+                  value_int(run), value_int(sought->seq - reach), value_int(sought->seq + reach),
+                  value_int(sought->key), value_int(sought->occurrence), value_int(sought->part));
+    if (!sql_next(sql, row))
+        return false;
+    TrendStep step = {.run = run, .time_ms = column_number(row, 1)};
+    if (!status_parse(column_word(row, 0), &step.status))
+        sql_fail_damaged(sql, "a result cannot be read");
+    g_array_prepend_val(steps, step);
+    return true;
+}
+
+GArray *history_get_trend(History *history, int64_t run, size_t row, int most, GError **error)
+{
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(TrendStep));
+    Sql *sql = history_begin(history, SQL_READ);
+    sqlite3_stmt *each =
+        sql_query(sql,
+                  "SELECT runs.id, point_key, occurrence, part FROM results, runs WHERE run = ?1 "
+                  "AND seq = ?2 "
+                  "AND runs.id <= ?1 AND name = (SELECT name FROM runs WHERE id = ?1) "
+                  "ORDER BY runs.id DESC LIMIT ?3",
+                  value_int(run), value_int((int64_t)row), value_int(most));
+    while (sql_next(sql, each)) {
+        int64_t earlier = sqlite3_column_int64(each, 0);
+        Sought sought = {sqlite3_column_int64(each, 1), sqlite3_column_int64(each, 2),
+                         sqlite3_column_int64(each, 3), (int64_t)row};
+        if (!find_step(sql, earlier, &sought, NEARBY, steps))
+            find_step(sql, earlier, &sought, G_MAXUINT32, steps);
+    }
+    return sql_end(sql, error) ? g_steal_pointer(&steps) : NULL;
+}

@@ -1,0 +1,402 @@
+#include "db/writer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/units.h"
+#include "db/encode.h"
+#include "db/private.h"
+#include "db/run_lock.h"
+#include "spec/spec.h"
+
+/* A writer that has committed its end, or failed before its first commit, may still hold the
+ * lock for a moment. */
+enum { LOCK_WAIT_MS = 3000 };
+
+/* What a revision needs of a stored result. An index in the file would cost each commit a page,
+ * and make an import several times slower. */
+typedef struct {
+    uint64_t key;
+    int occurrence, part;
+    guint32 seq;
+    Status status;
+} Stored;
+
+struct Writer {
+    Sql *sql;
+    int64_t run;
+    int lock;
+    bool writing; /* a transaction is open */
+    bool visible; /* the run has been committed */
+    GError *failure;
+    Names *names;
+    GHashTable *stored; /* a set of Stored */
+    int64_t change, results, ok, failed;
+    GString *packed[3]; /* for the lists of one statement */
+};
+
+static guint hash_stored(const void *key)
+{
+    const Stored *stored = key;
+    return (guint)hash_mix(stored->key, (uint64_t)stored->occurrence << 32 | (guint32)stored->part);
+}
+
+static gboolean same_stored(const void *left, const void *right)
+{
+    const Stored *a = left;
+    const Stored *b = right;
+    return a->key == b->key && a->occurrence == b->occurrence && a->part == b->part;
+}
+
+static Writer *recorder_alloc(History *history)
+{
+    g_assert(history->mode != HISTORY_READ);
+    Writer *writer = g_new0(Writer, 1);
+    writer->sql = history->sql;
+    writer->lock = -1;
+    writer->stored = g_hash_table_new_full(hash_stored, same_stored, g_free, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(writer->packed); i++)
+        writer->packed[i] = g_string_new(NULL);
+    return writer;
+}
+
+/* The id of a run that was never committed goes to the next one, so its lock goes first. */
+static void abandon(Writer *writer, bool unlock)
+{
+    if (writer->lock >= 0 && unlock) {
+        close(writer->lock);
+        writer->lock = -1;
+    }
+    if (writer->writing) {
+        sql_rollback(writer->sql);
+        writer->writing = false;
+    }
+}
+
+void writer_free(Writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->writing)
+        g_clear_error(&writer->sql->error);
+    abandon(writer, true);
+    g_clear_error(&writer->failure);
+    names_free(writer->names);
+    g_hash_table_unref(writer->stored);
+    for (size_t i = 0; i < G_N_ELEMENTS(writer->packed); i++)
+        g_string_free(writer->packed[i], true);
+    g_free(writer);
+}
+
+/* Opens a transaction if need be. After a failure, nothing will run on what it returns. */
+Sql *writer_begin(Writer *writer)
+{
+    if (writer->failure) {
+        g_propagate_error(sql_error(writer->sql), g_error_copy(writer->failure));
+    } else if (!writer->writing) {
+        g_assert(writer->sql->depth == (writer->sql->batch ? 1 : 0));
+        sql_begin(writer->sql, SQL_WRITE);
+        writer->writing = true;
+    }
+    return writer->sql;
+}
+
+bool writer_end(Writer *writer, GError **error)
+{
+    if (!writer->sql->error)
+        return true;
+    abandon(writer, !writer->visible);
+    if (!writer->failure)
+        writer->failure = g_error_copy(writer->sql->error);
+    return sql_check(writer->sql, error);
+}
+
+int64_t writer_run(const Writer *writer)
+{
+    return writer->run;
+}
+
+static void insert_run(Writer *writer, const Run *run)
+{
+    const Split *split = run->split ? run->split : &(Split){.guessed = true, .plain = true};
+    g_autofree char *dir = run->dir ? realpath(run->dir, NULL) : NULL;
+    sql_run(writer->sql,
+            "INSERT INTO runs (uuid, name, stem, state, started, ended, dir, args, problem, "
+            "guessed, plain, objective, maximise) VALUES (?, ifnull(?, ''), ifnull(?, ''), "
+            "'running', ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)",
+            sql_text(run->uuid), sql_text(run->name), sql_text(run->stem),
+            value_float(run->started), value_float(run->ended), sql_text(dir ? dir : run->dir),
+            pack_strv(writer->packed[0], run->args), pack_strv(writer->packed[1], split->problem),
+            value_bool(split->guessed), value_bool(split->plain), sql_text(run->objective),
+            value_bool(run->maximise));
+    writer->run = sqlite3_last_insert_rowid(writer->sql->db);
+    if (run->rerun_of)
+        sql_run(writer->sql, "UPDATE runs SET rerun_of = ? WHERE id = ?", sql_text(run->rerun_of),
+                value_int(writer->run));
+}
+
+static void put_fact(void *name, void *text, void *data)
+{
+    Writer *writer = data;
+    sql_run(writer->sql, "REPLACE INTO facts (run, name, value) VALUES (?, ?, ?)",
+            value_int(writer->run), sql_text(name), sql_text(text));
+}
+
+static void insert_spec_files(Writer *writer, const GPtrArray *files)
+{
+    for (guint i = 0; files && i < files->len; i++) {
+        const SpecFile *file = files->pdata[i];
+        sql_run(writer->sql, "INSERT INTO spec_files (run, seq, path, text) VALUES (?, ?, ?, ?)",
+                value_int(writer->run), value_int(i), sql_text(file->path), sql_text(file->text));
+    }
+}
+
+Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error)
+{
+    g_autoptr(Writer) writer = recorder_alloc(history);
+    Sql *sql = writer_begin(writer);
+    insert_run(writer, run);
+    writer->lock = run_lock_take(sql, writer->run, LOCK_WAIT_MS);
+    writer->names = names_new(sql, writer->run);
+    g_hash_table_foreach(run->facts, put_fact, writer);
+    insert_spec_files(writer, spec_files);
+    for (GStrv tag = run->tags; tag && *tag; tag++) {
+        if (history_check_tag(*tag, sql_error(sql)))
+            history_tag_run(history, writer->run, *tag, NULL);
+    }
+    if (!writer_set_progress(writer, RUN_RUNNING, &run->progress, NULL, error))
+        return NULL;
+    run->id = writer->run;
+    return g_steal_pointer(&writer);
+}
+
+static void count_status(Writer *writer, Status status, int by)
+{
+    writer->ok += status == STATUS_OK ? by : 0;
+    writer->failed += status_is_failure(status) ? by : 0;
+}
+
+static void remember(Writer *writer, Stored stored)
+{
+    stored.seq = writer->results++;
+    count_status(writer, stored.status, 1);
+    g_hash_table_add(writer->stored, g_memdup2(&stored, sizeof stored));
+}
+
+static void read_stored(Writer *writer)
+{
+    Sql *sql = writer->sql;
+    writer->change =
+        sql_integer(sql, "SELECT change FROM runs WHERE id = ?", value_int(writer->run));
+    sqlite3_stmt *row = sql_query(
+        sql,
+        "SELECT point_key, occurrence, part, status, seq FROM results WHERE run = ? ORDER BY seq",
+        value_int(writer->run));
+    while (sql_next(sql, row)) {
+        Stored stored = {.key = sqlite3_column_int64(row, 0),
+                         .occurrence = sqlite3_column_int(row, 1),
+                         .part = sqlite3_column_int(row, 2)};
+        if (!status_parse(column_word(row, 3), &stored.status) ||
+            sqlite3_column_int64(row, 4) != writer->results)
+            sql_fail_damaged(sql, "a result is missing or cannot be read");
+        remember(writer, stored);
+    }
+}
+
+Writer *writer_reopen(History *history, int64_t run, GError **error)
+{
+    g_autoptr(Run) found = history_get_run(history, run, error);
+    if (!found)
+        return NULL;
+    g_autoptr(Writer) writer = recorder_alloc(history);
+    writer->run = run;
+    writer->lock =
+        run_lock_take(writer->sql, run, run_state_is_live(found->state) ? 0 : LOCK_WAIT_MS);
+    Sql *sql = writer_begin(writer);
+    runs_require(sql, run);
+    writer->names = names_new(sql, run);
+    read_stored(writer);
+    sql_run(sql,
+            "UPDATE runs SET state = 'running', request = 'run', ended = NULL, note = NULL "
+            "WHERE id = ?",
+            value_int(run));
+    sql_run(sql, "DELETE FROM workers WHERE run = ?", value_int(run));
+    return writer_commit(writer, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+int64_t writer_add_build(Writer *writer, const Build *build, GError **error)
+{
+    Sql *sql = writer_begin(writer);
+    sql_run(sql,
+            "INSERT INTO builds (run, key, command, status, error, path, cached, wall_ms, metrics, "
+            "log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            value_int(writer->run), sql_text(build->key), sql_text(build->command),
+            sql_text(status_name(build->status)), sql_text(build->error), sql_text(build->path),
+            value_bool(build->cached), value_float(build->wall_ms),
+            pack_metrics(writer->packed[0], build->metrics), sql_text(build->log));
+    return writer_end(writer, error) ? sqlite3_last_insert_rowid(sql->db) : 0;
+}
+
+static Value pack_verified(Verified verified)
+{
+    return verified == VERIFIED_UNKNOWN ? value_none() : value_bool(verified == VERIFIED_YES);
+}
+
+bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const Attempt *attempt,
+                        GError **error)
+{
+    Sql *sql = writer_begin(writer);
+    sql_run(
+        sql,
+        "INSERT INTO attempts (run, point_key, occurrence, build, phase, status, error, "
+        "command, dir, device, exit_status, started, wall_ms, readings, reports, out, err, "
+        "verified, flags, artifacts) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        value_int(writer->run), value_int((int64_t)point.key), value_int(point.occurrence),
+        sql_id(build_id), sql_text(phase_name(attempt->phase)),
+        sql_text(status_name(attempt->status)), sql_text(attempt->error),
+        sql_text(attempt->command), sql_text(attempt->dir), sql_text(attempt->device),
+        value_int(attempt->exit_status), value_float(attempt->started),
+        value_float(attempt->wall_ms), pack_readings(writer->packed[0], attempt->readings),
+        pack_texts(writer->packed[1], (char **)attempt->reports->pdata, attempt->reports->len),
+        sql_text(attempt->out), sql_text(attempt->err), pack_verified(attempt->verified),
+        sql_text(attempt->flags),
+        pack_texts(writer->packed[2], (char **)attempt->artifacts->pdata, attempt->artifacts->len));
+    return writer_end(writer, error);
+}
+
+/* `change` is 0 unless it is a revision. */
+static void write_result(Writer *writer, const Result *result, int64_t seq, int64_t change)
+{
+    Value point = names_pack_point(writer->names, writer->packed[0], result->point);
+    Value metrics =
+        names_pack_metrics(writer->names, writer->packed[1], result->metrics, result->metric_count);
+    Value samples = pack_numbers(writer->packed[2], result->samples, result->sample_count);
+    Value verified = pack_verified(result->verified);
+    sql_run(
+        writer->sql,
+        "REPLACE INTO results (run, seq, change, point_key, occurrence, part, position, point, "
+        "status, stage, verified, time_ms, samples, metrics, error, device, flags, build, "
+        "reuse_key, reused_from) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "(SELECT uuid FROM runs WHERE id = ?))",
+        value_int(writer->run), value_int(seq), sql_id(change), value_int((int64_t)result->ref.key),
+        value_int(result->ref.occurrence), value_int(result->part), value_int(result->position),
+        point, sql_text(status_name(result->status)), sql_text(stage_name(result->stage)), verified,
+        value_float(result->time_ms), samples, metrics, sql_text(result->error),
+        sql_text(result->device), sql_text(result->flags), sql_id(result->build_id),
+        sql_text(result->reuse_key), sql_id(result->reused_from));
+}
+
+bool writer_put_result(Writer *writer, const Result *result, GError **error)
+{
+    writer_begin(writer);
+    Stored wanted = {result->ref.key, result->ref.occurrence, result->part, 0, result->status};
+    Stored *stored = g_hash_table_lookup(writer->stored, &wanted);
+    if (stored) {
+        write_result(writer, result, stored->seq, ++writer->change);
+        count_status(writer, stored->status, -1);
+        count_status(writer, result->status, 1);
+        stored->status = result->status;
+    } else {
+        write_result(writer, result, writer->results, 0);
+        remember(writer, wanted);
+    }
+    return writer_end(writer, error);
+}
+
+bool writer_move_result(Writer *writer, size_t row, int64_t position, Stage stage, GError **error)
+{
+    sql_run(writer_begin(writer),
+            "UPDATE results SET position = ?, stage = ?, change = ? WHERE run = ? AND seq = ?",
+            value_int(position), sql_text(stage_name(stage)), value_int(++writer->change),
+            value_int(writer->run), value_int((int64_t)row));
+    return writer_end(writer, error);
+}
+
+bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, double cost,
+                         GError **error)
+{
+    sql_run(writer_begin(writer),
+            "INSERT OR IGNORE INTO proposals (run, point_key, position, cost) VALUES (?, ?, ?, ?)",
+            value_int(writer->run), value_int((int64_t)point_key), value_int(position),
+            value_float(cost));
+    return writer_end(writer, error);
+}
+
+bool writer_add_input(Writer *writer, const char *path, const char *digest, GError **error)
+{
+    sql_run(writer_begin(writer),
+            "INSERT OR IGNORE INTO inputs (run, path, sha256) VALUES (?, ?, ?)",
+            value_int(writer->run), sql_text(path), sql_text(digest));
+    return writer_end(writer, error);
+}
+
+bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error)
+{
+    writer_begin(writer);
+    if (text)
+        put_fact((void *)name, (void *)text, writer);
+    return writer_end(writer, error);
+}
+
+static void put_workers(Writer *writer, const GPtrArray *workers)
+{
+    sql_run(writer->sql, "DELETE FROM workers WHERE run = ?", value_int(writer->run));
+    for (guint i = 0; workers && i < workers->len; i++) {
+        const Worker *worker = workers->pdata[i];
+        sql_run(writer->sql,
+                "INSERT INTO workers (run, seq, name, activity, since) VALUES (?, ?, ?, ?, ?)",
+                value_int(writer->run), value_int(i), sql_text(worker->name),
+                sql_text(worker->activity), value_float(worker->since));
+    }
+}
+
+bool writer_set_progress(Writer *writer, RunState state, const Progress *progress,
+                         const GPtrArray *workers, GError **error)
+{
+    Sql *sql = writer_begin(writer);
+    sql_run(sql,
+            "UPDATE runs SET state = ?, total = nullif(?, -1), finished = ?, builds = ?, "
+            "builds_done = ?, builds_cached = ?, elapsed_s = ?, note = ? WHERE id = ?",
+            sql_text(run_state_name(state)), value_int(progress->total),
+            value_int(progress->finished), value_int(progress->builds),
+            value_int(progress->builds_done), value_int(progress->builds_cached),
+            value_float(progress->elapsed), sql_text(progress->note), value_int(writer->run));
+    for (Spent spent = 0; spent < SPENT_COUNT; spent++) {
+        if (progress->spent[spent] > 0)
+            sql_run(sql, "REPLACE INTO timings (run, name, seconds) VALUES (?, ?, ?)",
+                    value_int(writer->run), sql_text(spent_name(spent)),
+                    value_float(progress->spent[spent]));
+    }
+    put_workers(writer, run_state_is_live(state) ? workers : NULL);
+    if (!run_state_is_live(state))
+        sql_run(sql, "UPDATE runs SET request = 'run', ended = ifnull(ended, ?) WHERE id = ?",
+                value_float(clock_calendar()), value_int(writer->run));
+    return writer_end(writer, error);
+}
+
+bool writer_commit(Writer *writer, GError **error)
+{
+    if (!writer->writing && !writer->failure)
+        return true;
+    Sql *sql = writer_begin(writer);
+    sql_run(sql, "UPDATE runs SET change = ?, results = ?, ok = ?, failed = ? WHERE id = ?",
+            value_int(++writer->change), value_int(writer->results), value_int(writer->ok),
+            value_int(writer->failed), value_int(writer->run));
+    if (!sql->error) {
+        sql_close(sql);
+        writer->writing = false;
+        writer->visible |= !sql->error;
+    }
+    return writer_end(writer, error);
+}
+
+/* An error here is left for the next write to meet. */
+Request writer_request(Writer *writer)
+{
+    Request request = request_read(writer->sql, writer->run);
+    sql_check(writer->sql, NULL);
+    return request;
+}

@@ -1,0 +1,46 @@
+/* The one writer of a run. It holds the run's lock, which is how others know that it is alive.
+ *
+ * What is added joins an open transaction, and nobody sees it until writer_commit. After an
+ * error, all since the last commit is rolled back and every later call fails. Recorders that
+ * share a History must each commit before another adds. */
+#pragma once
+
+#include "db/history.h"
+#include "results/record.h"
+
+typedef struct Writer Writer;
+
+/* Stores `run` as running, with its tags and `spec_files` (of SpecFile; may be NULL), and sets
+ * its id. That too waits for the first commit. `history` must outlive the recorder. */
+Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error);
+/* Takes over a run that is not live, and commits it as running again. */
+Writer *writer_reopen(History *history, int64_t run, GError **error);
+/* Rolls back what was not committed, and lets go of the lock. */
+void writer_free(Writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
+
+/* The id for results and attempts to name it by, or 0 on an error. */
+int64_t writer_add_build(Writer *writer, const Build *build, GError **error);
+bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const Attempt *attempt,
+                        GError **error);
+/* Adds the result, or revises the one with the same `ref` and `part`. */
+bool writer_put_result(Writer *writer, const Result *result, GError **error);
+
+/* Revises the place and the stage of the result that is `row` of the run's table. */
+bool writer_move_result(Writer *writer, size_t row, int64_t position, Stage stage, GError **error);
+
+/* What a search is told of a point; NAN for a failure. The first word of a point stands. */
+bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, double cost,
+                         GError **error);
+/* A file that the results depend on. */
+bool writer_add_input(Writer *writer, const char *path, const char *digest, GError **error);
+bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error);
+/* `workers` holds Worker. A state that is not live also ends the run, and clears its workers and
+ * its request. */
+bool writer_set_progress(Writer *writer, RunState state, const Progress *progress,
+                         const GPtrArray *workers, GError **error);
+
+bool writer_commit(Writer *writer, GError **error);
+
+/* What history_request last asked for. */
+Request writer_request(Writer *writer);

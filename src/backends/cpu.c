@@ -1,0 +1,210 @@
+#include "backends/cpu.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define NEVER_HAD_THREADS __libc_single_threaded
+#else
+#define NEVER_HAD_THREADS false
+#endif
+
+#include "base/error.h"
+#include "base/file.h"
+#include "device/arch.h"
+
+enum { LINE = 64, GUARD_BYTES = 1 << 20, CANARY = 0xa5, USUAL_CACHE_BYTES = 32 << 20 };
+
+typedef struct {
+    void *library;
+    void (*entry)(void **values);
+} Module;
+
+static struct {
+    bool is_open, is_pinned;
+    cpu_set_t usable, chosen;
+} cores;
+
+/* Threads inherit a pin, and OpenMP counts cores as it loads. So a kernel is loaded and first
+ * called with all cores, and is pinned only if that has started no thread. */
+static void set_pinned(bool pinned)
+{
+    if (cores.is_open && cores.is_pinned != pinned &&
+        sched_setaffinity(0, sizeof(cpu_set_t), pinned ? &cores.chosen : &cores.usable) == 0)
+        cores.is_pinned = pinned;
+}
+
+static Device describe(void)
+{
+    Device device = device_cpu();
+    device.limits = arch_host_limits();
+    return device;
+}
+
+static bool list(GArray *devices, GError **error G_GNUC_UNUSED)
+{
+    Device device = describe();
+    g_array_append_val(devices, device);
+    return true;
+}
+
+/* Always the same core, since a machine's cores may differ in speed. */
+static bool open_cpu(int ordinal G_GNUC_UNUSED, Device *device, GError **error G_GNUC_UNUSED)
+{
+    *device = describe();
+    cores.is_open = sched_getaffinity(0, sizeof cores.usable, &cores.usable) == 0;
+    for (int core = 0; core < CPU_SETSIZE && !CPU_COUNT(&cores.chosen); core++) {
+        if (CPU_ISSET(core, &cores.usable))
+            CPU_SET(core, &cores.chosen);
+    }
+    return true;
+}
+
+static bool is_usable(void)
+{
+    return true;
+}
+
+static size_t round_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
+static size_t whole_pages(size_t bytes)
+{
+    return round_up(bytes, sysconf(_SC_PAGESIZE));
+}
+
+/* A buffer starts on a cache line, and ends as near to a guard as that allows. Canaries fill the
+ * gap, and another guard lies before its first page. */
+static void *allocate(size_t bytes, GError **error)
+{
+    size_t pages = whole_pages(bytes), total = GUARD_BYTES + pages + GUARD_BYTES;
+    char *start = mmap(NULL, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED || mprotect(start + GUARD_BYTES, pages, PROT_READ | PROT_WRITE) != 0) {
+        fail_work(error, "cannot allocate %zu bytes: %s", bytes, g_strerror(errno));
+        if (start != MAP_FAILED)
+            munmap(start, total);
+        return NULL;
+    }
+    return start + GUARD_BYTES + pages - round_up(bytes, LINE);
+}
+
+static void release(void *buffer, size_t bytes)
+{
+    size_t pages = whole_pages(bytes);
+    munmap((char *)buffer + round_up(bytes, LINE) - pages - GUARD_BYTES,
+           GUARD_BYTES + pages + GUARD_BYTES);
+}
+
+static bool write_buffer(void *buffer, const void *from, size_t bytes, GError **error G_GNUC_UNUSED)
+{
+    memcpy(buffer, from, bytes);
+    memset((char *)buffer + bytes, CANARY, round_up(bytes, LINE) - bytes);
+    return true;
+}
+
+static bool read_buffer(void *buffer, void *to, size_t bytes, GError **error G_GNUC_UNUSED)
+{
+    memcpy(to, buffer, bytes);
+    return true;
+}
+
+static bool check_canaries(const GPtrArray *args, void **values, GError **error)
+{
+    for (guint i = 0; i < args->len; i++) {
+        const LaunchArg *arg = args->pdata[i];
+        size_t size = dtype_size(arg->type), bytes = arg->is_array ? arg->count * size : 0;
+        for (size_t at = bytes; at % LINE; at++) {
+            if ((*(unsigned char **)values[i])[at] != CANARY)
+                return fail_work(error, "it wrote to %s[%zu], past the end of its %zu elements",
+                                 arg->name, at / size, bytes / size);
+        }
+    }
+    return true;
+}
+
+/* The compiler has checked the arguments. */
+static void *load(const KernelEntry *entry, const GPtrArray *args G_GNUC_UNUSED, GError **error)
+{
+    set_pinned(false);
+    Module module = {.library = dlopen(entry->binary, RTLD_NOW | RTLD_LOCAL)};
+    if (module.library)
+        module.entry = (void (*)(void **))dlsym(module.library, "kbench_entry");
+    if (module.entry)
+        return g_memdup2(&module, sizeof module);
+    const char *why = dlerror();
+    if (g_str_has_prefix(why, entry->binary))
+        why += strlen(entry->binary) + strlen(": ");
+    fail_work(error, "cannot load %s: %s", entry->name, why);
+    if (module.library)
+        dlclose(module.library);
+    return NULL;
+}
+
+/* A pool of threads may still be running its code, or that of a library that would go with it. */
+static void unload(void *self)
+{
+    g_autofree Module *module = self;
+    if (NEVER_HAD_THREADS)
+        dlclose(module->library);
+}
+
+static bool launch(void *self, const KernelEntry *entry G_GNUC_UNUSED, const GPtrArray *args,
+                   void **values, int times, double *ms, GError **error)
+{
+    static struct {
+        const void *module, *values;
+    } latest;
+    const Module *module = self;
+    if (latest.module != module || latest.values != (void *)values)
+        set_pinned(false);
+    latest.module = module;
+    latest.values = (void *)values;
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    for (int i = 0; i < times; i++)
+        module->entry(values);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    *ms =
+        ((double)(end.tv_sec - start.tv_sec) * 1e3 + (double)(end.tv_nsec - start.tv_nsec) / 1e6) /
+        times;
+    set_pinned(NEVER_HAD_THREADS);
+    return check_canaries(args, values, error);
+}
+
+/* Touches twice as much as the largest cache holds. */
+static bool flush_cache(GError **error)
+{
+    static volatile char *ballast;
+    static size_t bytes;
+    if (!ballast) {
+        double largest = MAX(arch_host_cache(2), arch_host_cache(3));
+        bytes = 2 * (size_t)(largest > 0 ? largest : USUAL_CACHE_BYTES);
+        if (!(ballast = allocate(bytes, error)))
+            return false;
+    }
+    for (size_t i = 0; i < bytes; i += LINE)
+        ballast[i]++;
+    return true;
+}
+
+const Backend backend_cpu = {
+    .name = DEVICE_CPU,
+    .list = list,
+    .open = open_cpu,
+    .is_usable = is_usable,
+    .allocate = allocate,
+    .release = release,
+    .write = write_buffer,
+    .read = read_buffer,
+    .load = load,
+    .unload = unload,
+    .launch = launch,
+    .flush_cache = flush_cache,
+};

@@ -1,0 +1,29 @@
+/* A vendor's library, loaded at run time, so that kbench builds and runs without it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* One pointer in a struct of function pointers. */
+typedef struct {
+    const char *name;
+    size_t offset;
+    const char *fallback; /* an older name with the same signature; or NULL */
+    bool optional;        /* the pointer is NULL if the library lacks it */
+} LibrarySymbol;
+
+/* Loads the first of the NULL-terminated `files` that can be loaded, and fills `functions` from
+ * `symbols`, which ends with a NULL name. The result is dlopen's handle, which is never closed. */
+void *library_load(const char *const *files, const LibrarySymbol *symbols, void *functions,
+                   GError **error);
+
+/* Finds the libraries and headers of CUDA and ROCm. */
+
+typedef enum { TOOLKIT_CUDA, TOOLKIT_ROCM } Toolkit;
+
+/* As library_load. It looks for `names` on the library path, then in the toolkit. */
+bool toolkit_load(Toolkit toolkit, const char *const *names, const LibrarySymbol *symbols,
+                  void *functions, GError **error);
+/* The include folder that has `header`, or NULL. */
+char *toolkit_include_folder(Toolkit toolkit, const char *header);

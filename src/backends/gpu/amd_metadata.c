@@ -1,0 +1,146 @@
+#include "backends/gpu/amd_metadata.h"
+
+#include <json_object.h>
+#include <string.h>
+
+/* The type of the note, 32, and its owner's name padded to 8 bytes. The map follows. */
+static const char note_mark[] = "\x20\0\0\0AMDGPU\0";
+enum { MAX_DEPTH = 16, REGISTER_BYTES = 4 };
+
+typedef struct {
+    const guint8 *at, *end;
+    int depth;
+} Reader;
+
+static json_object *read_value(Reader *reader);
+
+/* Big-endian. */
+static uint64_t read_number(Reader *reader, int bytes)
+{
+    uint64_t number = 0;
+    for (int i = 0; i < bytes && reader->at < reader->end; i++)
+        number = number << 8 | *reader->at++;
+    return number;
+}
+
+static json_object *read_text(Reader *reader, size_t length)
+{
+    length = MIN(length, (size_t)(reader->end - reader->at));
+    reader->at += length;
+    return json_object_new_string_len((const char *)reader->at - length, (int)length);
+}
+
+static json_object *read_items(Reader *reader, uint64_t count, bool keyed)
+{
+    json_object *items = keyed ? json_object_new_object() : json_object_new_array();
+    if (++reader->depth > MAX_DEPTH)
+        reader->at = reader->end;
+    for (uint64_t i = 0; i < count && reader->at < reader->end; i++) {
+        json_object *first = read_value(reader);
+        if (keyed) {
+            json_object_object_add(items, first ? json_object_get_string(first) : "",
+                                   read_value(reader));
+            json_object_put(first);
+        } else {
+            json_object_array_add(items, first);
+        }
+    }
+    reader->depth--;
+    return items;
+}
+
+/* Of the types that compilers write there. Any other ends the reading. */
+static json_object *read_value(Reader *reader)
+{
+    int tag = (int)read_number(reader, 1);
+    if (tag < 0x80)
+        return json_object_new_int(tag);
+    if (tag < 0xa0)
+        return read_items(reader, tag & 0xf, tag < 0x90);
+    if (tag < 0xc0)
+        return read_text(reader, tag & 0x1f);
+    if (tag == 0xc2 || tag == 0xc3)
+        return json_object_new_boolean(tag & 1);
+    if (tag >= 0xcc && tag <= 0xcf)
+        return json_object_new_int64((int64_t)read_number(reader, 1 << (tag - 0xcc)));
+    if (tag >= 0xd9 && tag <= 0xdb)
+        return read_text(reader, read_number(reader, 1 << (tag - 0xd9)));
+    if (tag >= 0xdc && tag <= 0xdf)
+        return read_items(reader, read_number(reader, 2 << (tag & 1)), tag >= 0xde);
+    reader->at = reader->end;
+    return NULL;
+}
+
+/* NULL past its end. */
+static json_object *item_of(json_object *map, const char *key, size_t index)
+{
+    json_object *list = json_object_object_get(map, key);
+    return json_object_is_type(list, json_type_array) ? json_object_array_get_idx(list, index)
+                                                      : NULL;
+}
+
+static const char *text_of(json_object *map, const char *key)
+{
+    const char *text = json_object_get_string(json_object_object_get(map, key));
+    return text ? text : "";
+}
+
+static int64_t number_of(json_object *map, const char *key)
+{
+    return json_object_get_int64(json_object_object_get(map, key));
+}
+
+/* What the mangled name of each instance of a template holds: 4gemmI for ns::gemm<float, 8>. */
+static char *mangled_stem(const char *name)
+{
+    g_autofree char *base = g_strstrip(g_strndup(name, strcspn(name, "<")));
+    const char *colon = strrchr(base, ':'), *last = colon ? colon + 1 : base;
+    return g_strdup_printf("%zu%s%c", strlen(last), last, strchr(name, '<') ? 'I' : 'E');
+}
+
+/* ROCm 5 gives no symbol for gemm<2 * 4>. It is then the template's one instance. */
+static json_object *find_kernel(json_object *metadata, const char *symbol, const char *name)
+{
+    g_autofree char *stem = mangled_stem(name);
+    json_object *kernel, *found = NULL;
+    int matches = 0;
+    for (size_t i = 0; (kernel = item_of(metadata, "amdhsa.kernels", i)); i++) {
+        const char *its = text_of(kernel, ".name");
+        if (symbol ? g_str_equal(its, symbol) : strstr(its, stem) != NULL) {
+            found = kernel;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : NULL;
+}
+
+static void take_kernel(RtcBuild *build, json_object *kernel)
+{
+    signature_clear(&build->signature);
+    build->signature.symbol = g_strdup(text_of(kernel, ".name"));
+    build->signature.sizes = g_array_new(false, false, sizeof(int));
+    json_object *arg;
+    for (size_t i = 0; (arg = item_of(kernel, ".args", i)); i++) {
+        int size = (int)number_of(arg, ".size");
+        if (!g_str_has_prefix(text_of(arg, ".value_kind"), "hidden_"))
+            g_array_append_val(build->signature.sizes, size);
+    }
+    build->has_usage = true;
+    build->registers = number_of(kernel, ".vgpr_count");
+    build->shared = number_of(kernel, ".group_segment_fixed_size");
+    build->spills = REGISTER_BYTES * number_of(kernel, ".vgpr_spill_count");
+    build->stack = number_of(kernel, ".private_segment_fixed_size");
+}
+
+void amd_metadata_inspect(RtcBuild *build, const char *name)
+{
+    const guint8 *note = memmem(build->code, build->code_size, note_mark, sizeof note_mark);
+    if (!note)
+        return;
+    Reader reader = {note + sizeof note_mark, (guint8 *)build->code + build->code_size, 0};
+    json_object *metadata = read_value(&reader);
+    json_object *kernel = find_kernel(metadata, build->signature.symbol, name);
+    if (kernel)
+        take_kernel(build, kernel);
+    json_object_put(metadata);
+}

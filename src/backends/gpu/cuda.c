@@ -1,0 +1,209 @@
+/* The CUDA back end: the Driver API and NVRTC. */
+#include <string.h>
+
+#include "backends/dynload.h"
+#include "backends/gpu/nvml.h"
+#include "backends/gpu/rtc.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/words.h"
+
+/* A block gets more shared memory than this only if its kernel asks. */
+enum { PLAIN_SHARED_BYTES = 48 * 1024 };
+
+typedef struct {
+    GpuCalls common;
+    CUDA_CALLS(GPU_FIELD)
+    CUDA_OPTIONAL_CALLS(GPU_FIELD)
+} Driver;
+
+#define COMMON(field, parameters, name, hip) GPU_SYMBOL(Driver, common.field, #name, NULL, false)
+#define NEEDED(field, parameters, name, older) GPU_SYMBOL(Driver, field, #name, #older, false)
+#define OPTIONAL(field, parameters, name, older) GPU_SYMBOL(Driver, field, #name, #older, true)
+#define COMPILER(field, parameters, name, hip) GPU_SYMBOL(RtcCalls, field, #name, NULL, false)
+static const LibrarySymbol driver_symbols[] = {GPU_CALLS(COMMON) CUDA_CALLS(NEEDED)
+                                                   CUDA_OPTIONAL_CALLS(OPTIONAL){0}};
+static const LibrarySymbol nvrtc_symbols[] = {RTC_CALLS(COMPILER){0}};
+static const GpuError errors[] = {CUDA_ERRORS(GPU_ERROR){0}};
+
+static Driver cu;
+static RtcCalls nvrtc;
+
+static bool start_driver(GError **error)
+{
+    const char *names[] = {"libcuda.so.1", NULL};
+    if (!toolkit_load(TOOLKIT_CUDA, names, driver_symbols, &cu, error))
+        return fail_within(error, "no CUDA driver");
+    return gpu_check(cu.init(0), "start the CUDA driver", error);
+}
+
+/* As nvidia-smi writes it. */
+static const char *intern_uuid(const GpuUuid *uuid)
+{
+    g_autoptr(GString) text = g_string_new("GPU-");
+    for (size_t i = 0; i < sizeof uuid->bytes; i++)
+        g_string_append_printf(text, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
+                               uuid->bytes[i]);
+    return text_intern(text->str);
+}
+
+static Limits read_limits(int id)
+{
+    g_autofree char *arch = g_strdup_printf("sm_%d%d", gpu_attribute(id, GPU_CUDA_MAJOR),
+                                            gpu_attribute(id, GPU_CUDA_MINOR));
+    int opt_in = gpu_attribute(id, GPU_CUDA_SHARED_OPT_IN);
+    return (Limits){
+        .max_threads = gpu_attribute(id, GPU_CUDA_THREADS),
+        .max_shared = opt_in ? opt_in : gpu_attribute(id, GPU_CUDA_SHARED),
+        .warp = gpu_attribute(id, GPU_CUDA_WARP),
+        .cores = gpu_attribute(id, GPU_CUDA_CORES),
+        .l2 = gpu_attribute(id, GPU_CUDA_L2),
+        .arch = text_intern(arch),
+    };
+}
+
+static bool describe(int ordinal, Device *device, GError **error)
+{
+    int id = 0, version = 0;
+    GpuUuid uuid;
+    if (!gpu_check(cu.device(&id, ordinal), "find the GPU", error) ||
+        !gpu_check(cu.uuid(&uuid, id), "identify the GPU", error) ||
+        !gpu_check(cu.common.version(&version), "ask for the driver's version", error))
+        return false;
+    g_autofree char *driver = g_strdup_printf("CUDA %d.%d", version / 1000, version % 1000 / 10);
+    device->driver = text_intern(driver);
+    device->identity = intern_uuid(&uuid);
+    device->limits = read_limits(id);
+    return gpu_read_model(id, device, error);
+}
+
+static bool enter(const Device *device, GError **error)
+{
+    int id = 0;
+    Handle context = NULL;
+    if (!gpu_check(cu.device(&id, device->ordinal), "find the GPU", error) ||
+        !gpu_check(cu.retain(&context, id), "open the GPU", error))
+        return false;
+    nvml_open(device->identity, gpu_bus(id));
+    return gpu_check(cu.enter(context), "open the GPU", error);
+}
+
+static int new_event(Handle *event)
+{
+    return cu.event(event, 0);
+}
+
+static bool parameter_sizes(Handle function, GArray *sizes)
+{
+    size_t offset, size;
+    int code = 0;
+    while (cu.parameter && !(code = cu.parameter(function, sizes->len, &offset, &size)))
+        g_array_append_vals(sizes, &(int){(int)size}, 1);
+    return code == GPU_CUDA_INVALID_VALUE;
+}
+
+static int allow_shared(Handle function, int fixed, int dynamic)
+{
+    return dynamic > PLAIN_SHARED_BYTES - fixed
+               ? cu.set_attribute(function, GPU_CUDA_KERNEL_DYNAMIC, dynamic)
+               : 0;
+}
+
+static const GpuVendor nvidia = {
+    .kind = DEVICE_CUDA,
+    .calls = &cu.common,
+    .errors = errors,
+    .start = start_driver,
+    .describe = describe,
+    .enter = enter,
+    .new_event = new_event,
+    .elapsed = &cu.elapsed,
+    .parameter_sizes = parameter_sizes,
+    .allow_shared = allow_shared,
+};
+
+static bool start_nvrtc(GError **error)
+{
+    const char *names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
+                           NULL};
+    return toolkit_load(TOOLKIT_CUDA, names, nvrtc_symbols, &nvrtc, error) ||
+           fail_within(error, "no NVRTC (set CUDA_HOME to a CUDA toolkit)");
+}
+
+static void prepare(GPtrArray *options, const char *arch)
+{
+    int major = 0, minor = 0;
+    nvrtc.version(&major, &minor);
+    /* NVRTC looks for this on the library path alone, unless it is already loaded. */
+    g_autofree char *builtins = g_strdup_printf("libnvrtc-builtins.so.%d.%d", major, minor);
+    toolkit_load(TOOLKIT_CUDA, (const char *[]){builtins, NULL}, &(LibrarySymbol){0}, NULL, NULL);
+    words_add_printf(options, "--gpu-architecture=%s", arch);
+    words_add(options, "--ptxas-options=-v");
+    /* Its cache starts the driver, and a hit in it reports no registers. */
+    if (major * 100 + minor >= 1209)
+        words_add(options, "--no-cache");
+    g_autofree char *include = toolkit_include_folder(TOOLKIT_CUDA, "cuda_fp16.h");
+    if (include) {
+        words_add_printf(options, "-I%s", include);
+        words_add_printf(options, "-I%s/cccl", include);
+    }
+}
+
+/* Zero if there is none. */
+static int64_t number_before(const char *text, const char *unit)
+{
+    const char *at = strstr(text, unit);
+    while (at && at > text && g_ascii_isdigit(at[-1]))
+        at--;
+    return at ? g_ascii_strtoll(at, NULL, 10) : 0;
+}
+
+/* ptxas reports on each function of the file, ending with the line of its registers. */
+static void inspect(RtcBuild *build, G_GNUC_UNUSED const char *name)
+{
+    if (!build->signature.symbol)
+        return;
+    g_autofree char *heading = g_strdup_printf("properties for %s\n", build->signature.symbol);
+    const char *start = strstr(build->log, heading);
+    const char *last = start ? strstr(start, " registers") : NULL;
+    if (!last)
+        return;
+    g_autofree char *report = g_strndup(start, last - start + strcspn(last, "\n"));
+    build->has_usage = true;
+    build->registers = number_before(report, " registers");
+    build->shared = number_before(report, " bytes smem");
+    build->spills = number_before(report, " bytes spill stores");
+    build->stack = number_before(report, " bytes stack frame");
+}
+
+static const Rtc compiler = {"NVRTC", &nvidia, &nvrtc, start_nvrtc, prepare, inspect};
+
+static bool list(GArray *devices, GError **error)
+{
+    return gpu_list(&nvidia, devices, error);
+}
+
+static bool open_device(int ordinal, Device *device, GError **error)
+{
+    return gpu_open(&nvidia, ordinal, device, error);
+}
+
+static char *compiler_version(int device, GError **error)
+{
+    return rtc_version(&compiler, device, error);
+}
+
+static bool compile(const KernelCompilation *compilation, GError **error)
+{
+    return rtc_compile(&compiler, compilation, error);
+}
+
+const Backend backend_cuda = {
+    .name = DEVICE_CUDA,
+    .list = list,
+    .compiler_version = compiler_version,
+    .compile = compile,
+    .open = open_device,
+    .sense = nvml_sense,
+    GPU_BACKEND_FUNCTIONS,
+};

@@ -1,0 +1,168 @@
+/* The HIP back end: the runtime and hiprtc of ROCm 5 to 7. */
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/dynload.h"
+#include "backends/gpu/amd_metadata.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/words.h"
+
+#define RUNTIME_NAMES "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"
+
+typedef struct {
+    GpuCalls common;
+    HIP_CALLS(GPU_FIELD)
+    HIP_OPTIONAL_CALLS(GPU_FIELD)
+} Runtime;
+
+#define COMMON(field, parameters, cuda, name) GPU_SYMBOL(Runtime, common.field, #name, NULL, false)
+#define NEEDED(field, parameters, name, older) GPU_SYMBOL(Runtime, field, #name, #older, false)
+#define OPTIONAL(field, parameters, name, older) GPU_SYMBOL(Runtime, field, #name, #older, true)
+#define COMPILER(field, parameters, cuda, name) GPU_SYMBOL(RtcCalls, field, #name, NULL, false)
+static const LibrarySymbol runtime_symbols[] = {GPU_CALLS(COMMON) HIP_CALLS(NEEDED)
+                                                    HIP_OPTIONAL_CALLS(OPTIONAL){0}};
+static const LibrarySymbol hiprtc_symbols[] = {RTC_CALLS(COMPILER){0}};
+static const GpuError errors[] = {HIP_ERRORS(GPU_ERROR){0}};
+
+static Runtime hip;
+static RtcCalls hiprtc;
+static char last_words[256];
+
+static bool start_runtime(GError **error)
+{
+    const char *names[] = {RUNTIME_NAMES, NULL};
+    return toolkit_load(TOOLKIT_ROCM, names, runtime_symbols, &hip, error) ||
+           fail_within(error, "no HIP runtime (set ROCM_PATH to a ROCm)");
+}
+
+/* Without its features: gfx90a of gfx90a:sramecc+:xnack-. Such code runs with any of them. */
+static const char *read_arch(int id, GError **error)
+{
+    g_autofree char *properties = g_malloc0(HIP_PROPERTIES_ROOM);
+    int (*read)(void *, int) = hip.properties_6 ? hip.properties_6 : hip.properties_5;
+    if (!read) {
+        fail_work(error, "the HIP runtime has no hipGetDeviceProperties");
+        return NULL;
+    }
+    if (!gpu_check(read(properties, id), "describe the GPU", error))
+        return NULL;
+    char *arch = properties + (hip.properties_6 ? HIP_6_ARCH_OFFSET : HIP_5_ARCH_OFFSET);
+    arch[strcspn(arch, ":")] = '\0';
+    return text_intern(arch);
+}
+
+/* A UUID is the text of the hexadecimal digits that rocm-smi shows. Many cards have none. */
+static const char *read_identity(int id)
+{
+    GpuUuid uuid = {0};
+    if (!hip.uuid || hip.uuid(&uuid, id))
+        return gpu_bus(id);
+    g_autofree char *text = g_strdup_printf("GPU-%.*s", (int)sizeof uuid, (char *)uuid.bytes);
+    return g_regex_match_simple("^GPU-0*[1-9a-f][0-9a-f]*$", text, G_REGEX_RAW, 0)
+               ? text_intern(text)
+               : gpu_bus(id);
+}
+
+static bool describe(int id, Device *device, GError **error)
+{
+    int version = 0;
+    if (!gpu_check(hip.common.version(&version), "ask for the runtime's version", error))
+        return false;
+    g_autofree char *driver =
+        g_strdup_printf("HIP %d.%d", version / 10000000, version / 100000 % 100);
+    const char *identity = read_identity(id);
+    device->driver = text_intern(driver);
+    device->identity = identity ? identity : device->name;
+    device->limits = (Limits){
+        .max_threads = gpu_attribute(id, GPU_HIP_THREADS),
+        .max_shared = gpu_attribute(id, GPU_HIP_SHARED),
+        .warp = gpu_attribute(id, GPU_HIP_WARP),
+        .cores = gpu_attribute(id, GPU_HIP_CORES),
+        .l2 = gpu_attribute(id, GPU_HIP_L2),
+        .arch = read_arch(id, error),
+    };
+    return device->limits.arch && gpu_read_model(id, device, error);
+}
+
+static bool enter(const Device *device, GError **error)
+{
+    return gpu_check(hip.enter(device->ordinal), "open the GPU", error);
+}
+
+static int new_event(Handle *event)
+{
+    return hip.event(event);
+}
+
+static const GpuVendor amd = {
+    .kind = DEVICE_HIP,
+    .calls = &hip.common,
+    .errors = errors,
+    .start = start_runtime,
+    .describe = describe,
+    .enter = enter,
+    .new_event = new_event,
+    .elapsed = &hip.elapsed,
+};
+
+/* Early ROCm 5 has it in the runtime's library. */
+static bool start_hiprtc(GError **error)
+{
+    const char *names[] = {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5",
+                           "libhiprtc.so",   RUNTIME_NAMES,    NULL};
+    return toolkit_load(TOOLKIT_ROCM, names, hiprtc_symbols, &hiprtc, error) ||
+           fail_within(error, "no hiprtc (set ROCM_PATH to a ROCm)");
+}
+
+static void explain_crash(int number)
+{
+    if (write(STDERR_FILENO, last_words, strlen(last_words)) < 0)
+        _exit(EXIT_WORK);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void prepare(GPtrArray *options, const char *arch)
+{
+    g_snprintf(last_words, sizeof last_words,
+               "error: hiprtc crashed; it may not know the architecture %.64s\n", arch);
+    signal(SIGABRT, explain_crash);
+    signal(SIGSEGV, explain_crash);
+    words_add_printf(options, "--offload-arch=%s", arch);
+    g_autofree char *include = toolkit_include_folder(TOOLKIT_ROCM, "hip/hip_runtime.h");
+    if (include)
+        words_add_printf(options, "-I%s", include);
+}
+
+static const Rtc compiler = {"hiprtc", &amd, &hiprtc, start_hiprtc, prepare, amd_metadata_inspect};
+
+static bool list(GArray *devices, GError **error)
+{
+    return gpu_list(&amd, devices, error);
+}
+
+static bool open_device(int ordinal, Device *device, GError **error)
+{
+    return gpu_open(&amd, ordinal, device, error);
+}
+
+static char *compiler_version(int device, GError **error)
+{
+    return rtc_version(&compiler, device, error);
+}
+
+static bool compile(const KernelCompilation *compilation, GError **error)
+{
+    return rtc_compile(&compiler, compilation, error);
+}
+
+const Backend backend_hip = {
+    .name = DEVICE_HIP,
+    .list = list,
+    .compiler_version = compiler_version,
+    .compile = compile,
+    .open = open_device,
+    GPU_BACKEND_FUNCTIONS,
+};

@@ -1,0 +1,8 @@
+/* The sensors of an NVIDIA GPU. */
+#pragma once
+
+#include "backends/backend.h"
+
+/* Chooses the GPU that nvml_sense reads, if NVML is there and knows it. `bus` may be NULL. */
+void nvml_open(const char *uuid, const char *bus);
+bool nvml_sense(Sensors *sensors);

@@ -1,0 +1,43 @@
+/* Compiles a kernel with NVRTC or hiprtc, whose interfaces are the same. */
+#pragma once
+
+#include "backends/gpu/gpu.h"
+
+typedef struct {
+    RTC_CALLS(GPU_FIELD)
+} RtcCalls;
+
+/* What it takes to call a kernel. It is kept in a file beside the binary. */
+typedef struct {
+    char *symbol;  /* the lowered name */
+    GArray *sizes; /* of int: each parameter's bytes; or NULL */
+} Signature;
+
+bool signature_read(const char *binary, Signature *signature, GError **error);
+void signature_clear(Signature *signature);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signature, signature_clear)
+
+typedef struct {
+    char *log, *code;
+    size_t code_size;
+    Signature signature;
+    bool has_usage;
+    int64_t registers, spills, stack; /* of a thread; the last two in bytes */
+    int64_t shared;                   /* static bytes of a block */
+} RtcBuild;
+
+typedef struct {
+    const char *name;
+    const GpuVendor *vendor;
+    const RtcCalls *calls;
+    /* Loads the library, and with it `calls`. */
+    bool (*start)(GError **error);
+    /* Comes just before the compile, and adds the options that it needs. */
+    void (*prepare)(GPtrArray *options, const char *arch);
+    /* Fills in the usage, and what is missing of the signature. */
+    void (*inspect)(RtcBuild *build, const char *name);
+} Rtc;
+
+/* As in Backend. The version names the device's architecture too, if there is such a device. */
+char *rtc_version(const Rtc *rtc, int device, GError **error);
+bool rtc_compile(const Rtc *rtc, const KernelCompilation *compilation, GError **error);

@@ -1,0 +1,175 @@
+/* The OpenCL back end: buffers and launches. A module is a ClKernel, and a buffer a ClMemory. */
+#include "backends/opencl/opencl.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+
+/* Some drivers report only the first level of cache. */
+enum { MIN_FLUSH_BYTES = 64 << 20 };
+
+static OpenclDevice current;
+static ClQueue queue;
+static bool spoiled;
+
+static bool open_device(int ordinal, Device *device, GError **error)
+{
+    if (!opencl_connect(ordinal, &current, error))
+        return false;
+    int code = 0;
+    *device = current.device;
+    queue =
+        cl.CreateCommandQueue(current.context, current.id, OPENCL_QUEUE_PROFILING_ENABLE, &code);
+    return opencl_check(code, "make a command queue", error);
+}
+
+static bool is_usable(void)
+{
+    return !spoiled;
+}
+
+/* OpenCL leaves a context undefined once a command has failed in it. */
+static bool check_command(int code, const char *doing, GError **error)
+{
+    spoiled |= code != 0;
+    return opencl_check(code, doing, error);
+}
+
+static void *allocate(size_t bytes, GError **error)
+{
+    int code = 0;
+    ClMemory buffer =
+        cl.CreateBuffer(current.context, OPENCL_MEM_READ_WRITE, MAX(bytes, 1), NULL, &code);
+    g_autofree char *doing = g_strdup_printf("allocate %zu bytes", bytes);
+    return opencl_check(code, doing, error) ? buffer : NULL;
+}
+
+static void release(void *buffer, size_t bytes G_GNUC_UNUSED)
+{
+    cl.ReleaseMemObject(buffer);
+}
+
+static bool write_buffer(void *buffer, const void *from, size_t bytes, GError **error)
+{
+    return !bytes ||
+           check_command(cl.EnqueueWriteBuffer(queue, buffer, true, 0, bytes, from, 0, NULL, NULL),
+                         "copy to the device", error);
+}
+
+static bool read_buffer(void *buffer, void *to, size_t bytes, GError **error)
+{
+    return !bytes ||
+           check_command(cl.EnqueueReadBuffer(queue, buffer, true, 0, bytes, to, 0, NULL, NULL),
+                         "copy from the device", error);
+}
+
+/* Drivers give only a code for these, or abort. */
+static bool check_limits(ClKernel kernel, const KernelEntry *entry, GError **error)
+{
+    const Limits *limits = &current.device.limits;
+    double threads = (double)entry->block[0] * (double)entry->block[1] * (double)entry->block[2];
+    if (threads > (double)limits->max_threads)
+        return fail_work(error, "a block of %.0f threads is over the device's limit of %" PRId64,
+                         threads, limits->max_threads);
+    int64_t bytes = opencl_local_memory(&current, kernel);
+    return bytes <= limits->max_shared ||
+           fail_work(error,
+                     "%" PRId64 " bytes of local memory are over the device's limit of %" PRId64,
+                     bytes, limits->max_shared);
+}
+
+static void unload(void *module)
+{
+    cl.ReleaseKernel(module);
+}
+
+static void *load(const KernelEntry *entry, const GPtrArray *args, GError **error)
+{
+    ClKernel kernel = opencl_load_kernel(&current, entry, error);
+    if (kernel && !opencl_fit_arguments(kernel, entry, args, error))
+        g_clear_pointer(&kernel, unload);
+    return kernel;
+}
+
+static bool set_arguments(ClKernel kernel, const KernelEntry *entry, const GPtrArray *args,
+                          void **values, GError **error)
+{
+    for (guint i = 0; i < args->len; i++) {
+        const LaunchArg *arg = args->pdata[i];
+        size_t size = arg->is_array ? sizeof(void *) : dtype_size(arg->type);
+        if (!opencl_check(cl.SetKernelArg(kernel, i, size, values[i]), "pass it", error))
+            return fail_within(error, "argument %u (%s) of %s", i + 1, arg->name, entry->name);
+    }
+    return true;
+}
+
+/* Waits for the command, and adds the time that it ran. */
+static bool add_time(ClEvent event, double *ms, GError **error)
+{
+    uint64_t start = 0, end = 0;
+    int code = cl.WaitForEvents(1, &event);
+    if (!code)
+        code = cl.GetEventProfilingInfo(event, OPENCL_PROFILING_COMMAND_START, sizeof start, &start,
+                                        NULL);
+    if (!code)
+        code =
+            cl.GetEventProfilingInfo(event, OPENCL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    cl.ReleaseEvent(event);
+    *ms += (double)(int64_t)(end - start) / 1e6;
+    return check_command(code, "finish the kernel", error);
+}
+
+static bool launch(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
+                   int times, double *ms, GError **error)
+{
+    /* A module may serve launches that differ in `shared`, so that is given each time. */
+    if (!opencl_fit_arguments(module, entry, args, error) || !check_limits(module, entry, error) ||
+        !set_arguments(module, entry, args, values, error))
+        return false;
+    size_t local[3], global[3];
+    for (int i = 0; i < 3; i++) {
+        local[i] = (size_t)entry->block[i];
+        if (!g_size_checked_mul(&global[i], local[i], (size_t)entry->grid[i]))
+            return fail_work(error, "the grid is too large");
+    }
+    *ms = 0;
+    for (int i = 0; i < times; i++) {
+        ClEvent event = NULL;
+        int code = cl.EnqueueNDRangeKernel(queue, module, (uint32_t)MAX(entry->dimensions, 1), NULL,
+                                           global, local, 0, NULL, &event);
+        if (!opencl_check(code, "launch the kernel", error) || !add_time(event, ms, error))
+            return false;
+    }
+    *ms /= times;
+    return true;
+}
+
+static bool flush_cache(GError **error)
+{
+    static void *scratch;
+    static const uint32_t pattern = 0x01020304;
+    size_t bytes = MAX((size_t)current.device.limits.l2 * 2, MIN_FLUSH_BYTES);
+    if (!scratch && !(scratch = allocate(bytes, error)))
+        return false;
+    int code =
+        cl.EnqueueFillBuffer(queue, scratch, &pattern, sizeof pattern, 0, bytes, 0, NULL, NULL);
+    return check_command(code ? code : cl.Finish(queue), "flush the cache", error);
+}
+
+const Backend backend_opencl = {
+    .name = DEVICE_OPENCL,
+    .list = opencl_list,
+    .compiler_version = opencl_compiler_version,
+    .compile = opencl_compile,
+    .warm_compiler = opencl_warm_compiler,
+    .open = open_device,
+    .is_usable = is_usable,
+    .allocate = allocate,
+    .release = release,
+    .write = write_buffer,
+    .read = read_buffer,
+    .load = load,
+    .unload = unload,
+    .launch = launch,
+    .flush_cache = flush_cache,
+};

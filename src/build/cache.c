@@ -1,0 +1,250 @@
+#include "build/cache.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/words.h"
+#include "build/depends.h"
+#include "build/lang/kernel.h"
+
+/* include/kbench.h and python/kbench.py, which the build turns into these strings. */
+extern const char kbench_header[], kbench_python[];
+
+char *cache_default_path(const char *given)
+{
+    if (given)
+        return g_canonicalize_filename(given, NULL);
+    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "kbench", NULL);
+    return g_canonicalize_filename(path, NULL);
+}
+
+char *cache_include_path(const char *cache)
+{
+    return g_build_filename(cache, "include", NULL);
+}
+
+static bool write_unless_there(const char *folder, const char *name, const char *text,
+                               GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *old = file_read(path, G_MAXINT, NULL, NULL);
+    return (old && g_str_equal(old, text)) ||
+           (folder_make(folder, error) && file_write(path, text, strlen(text), error));
+}
+
+bool cache_prepare(const char *cache, GError **error)
+{
+    g_autofree char *include = cache_include_path(cache);
+    return write_unless_there(cache, INPUTS_OWN_FOLDER, "", error) &&
+           write_unless_there(include, "kbench.h", kbench_header, error) &&
+           write_unless_there(include, "kbench.py", kbench_python, error) &&
+           write_unless_there(include, KERNEL_ENTRY_FILE ".c", kernel_entry_source, error) &&
+           write_unless_there(include, KERNEL_ENTRY_FILE ".cpp", kernel_entry_source, error);
+}
+
+static char *read_small_file(const char *cache, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(cache, folder, name, NULL);
+    return file_read(path, 4096, NULL, NULL);
+}
+
+char *cache_generation(const char *cache)
+{
+    return read_small_file(cache, "", "generation");
+}
+
+bool cache_clear(const char *cache, GError **error)
+{
+    g_autofree char *signposts = g_build_filename(cache, "signposts", NULL);
+    g_autofree char *generation = g_uuid_string_random();
+    file_remove_tree(signposts);
+    return write_unless_there(cache, "generation", generation, error);
+}
+
+Lock *cache_lock_key(const char *cache, const char *key, GError **error)
+{
+    g_autofree char *folder = g_build_filename(cache, "builds", key, NULL);
+    g_autofree char *path = g_build_filename(folder, "lock", NULL);
+    return folder_make(folder, error) ? lock_new(path, error) : NULL;
+}
+
+char *cache_make_folder(const char *cache, const char *key, GError **error)
+{
+    g_autofree char *id = g_uuid_string_random();
+    id[8] = '\0';
+    g_autofree char *folder = g_build_filename(cache, "builds", key, id, NULL);
+    return folder_make(folder, error) ? g_steal_pointer(&folder) : NULL;
+}
+
+/* A key file holds UTF-8 alone, and a path may be any bytes. */
+static void set_bytes(GKeyFile *record, const char *name, const char *bytes)
+{
+    g_autofree char *escaped = bytes ? g_strescape(bytes, NULL) : NULL;
+    if (escaped)
+        g_key_file_set_string(record, "build", name, escaped);
+}
+
+static char *get_bytes(GKeyFile *record, const char *name)
+{
+    g_autofree char *escaped = g_key_file_get_string(record, "build", name, NULL);
+    return escaped ? g_strcompress(escaped) : NULL;
+}
+
+static void set_inputs(GKeyFile *record, const CacheInputs *inputs, Digests *digests)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (guint i = 0; i < inputs->paths->len; i++) {
+        const char *path = inputs->paths->pdata[i];
+        g_string_append_printf(lines, "%s %s\n", digests_of(digests, path), path);
+    }
+    set_bytes(record, "inputs", lines->str);
+    set_bytes(record, "run", inputs->run);
+    set_bytes(record, "base", inputs->base);
+    set_bytes(record, "host", g_get_host_name());
+    g_key_file_set_boolean(record, "build", "complete", inputs->complete);
+}
+
+bool cache_store(const char *folder, const Build *build, const CacheInputs *inputs,
+                 Digests *digests, GError **error)
+{
+    g_autoptr(GKeyFile) record = g_key_file_new();
+    set_bytes(record, "status", status_name(build->status));
+    set_bytes(record, "command", build->command);
+    set_bytes(record, "error", build->error);
+    set_bytes(record, "log", build->log);
+    g_key_file_set_double(record, "build", "wall_ms", build->wall_ms);
+    if (build->path) {
+        set_bytes(record, "binary", build->path + strlen(folder) + 1);
+        set_bytes(record, "digest", digests_of(digests, build->path));
+    }
+    set_inputs(record, inputs, digests);
+    size_t size;
+    g_autofree char *text = g_key_file_to_data(record, &size, NULL);
+    g_autofree char *path = g_build_filename(folder, "record", NULL);
+    return file_write(path, text, size, error);
+}
+
+/* With `base`, the sources have moved there. */
+static bool inputs_are_unchanged(GKeyFile *record, const char *base, Digests *digests)
+{
+    g_autofree char *text = get_bytes(record, "inputs");
+    g_autofree char *old_base = get_bytes(record, "base");
+    g_autofree char *host = get_bytes(record, "host");
+    bool is_local =
+        !base || (g_strcmp0(host, g_get_host_name()) == 0 && g_strcmp0(base, old_base) == 0);
+    size_t length = old_base ? strlen(old_base) : 0;
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    for (char **line = lines; *line && strchr(*line, ' '); line++) {
+        const char *path = strchr(*line, ' ') + 1;
+        bool moved = !is_local && length && g_str_has_prefix(path, old_base) && path[length] == '/';
+        g_autofree char *here = moved ? g_strconcat(base, path + length, NULL) : NULL;
+        if ((is_local || moved) &&
+            !g_str_has_prefix(*line, digests_of(digests, moved ? here : path)))
+            return false;
+    }
+    return text != NULL;
+}
+
+static GStrv get_inputs(GKeyFile *record)
+{
+    g_autofree char *text = get_bytes(record, "inputs");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    GPtrArray *paths = words_new();
+    for (char **line = lines; *line && strchr(*line, ' '); line++)
+        words_add(paths, strchr(*line, ' ') + 1);
+    return words_finish(paths);
+}
+
+/* NULL if the record or the binary is damaged, as after a power cut. */
+static Build *read_build(GKeyFile *record, const char *folder, Digests *digests)
+{
+    g_autoptr(Build) build = build_new();
+    g_autofree char *status = get_bytes(record, "status");
+    g_autofree char *binary = get_bytes(record, "binary");
+    g_autofree char *digest = get_bytes(record, "digest");
+    if (!status || !status_parse(status, &build->status))
+        return NULL;
+    build->path = binary ? g_build_filename(folder, binary, NULL) : NULL;
+    if (build->status == STATUS_BUILT &&
+        (!binary || g_strcmp0(digest, digests_of(digests, build->path)) != 0))
+        return NULL;
+    build->command = get_bytes(record, "command");
+    build->error = get_bytes(record, "error");
+    build->log = get_bytes(record, "log");
+    build->inputs = get_inputs(record);
+    build->wall_ms = g_key_file_get_double(record, "build", "wall_ms", NULL);
+    build->cached = true;
+    build->folder = g_strdup(folder);
+    return g_steal_pointer(&build);
+}
+
+static char *record_path(const char *folder)
+{
+    return g_build_filename(folder, "record", NULL);
+}
+
+static GKeyFile *load_record(const char *folder)
+{
+    g_autoptr(GKeyFile) record = g_key_file_new();
+    g_autofree char *path = record_path(folder);
+    return g_key_file_load_from_file(record, path, G_KEY_FILE_NONE, NULL) ? g_steal_pointer(&record)
+                                                                          : NULL;
+}
+
+/* A record's date is when it was last used. */
+static Build *mark_used(Build *build)
+{
+    g_autofree char *path = build ? record_path(build->folder) : NULL;
+    if (path)
+        utimensat(AT_FDCWD, path, NULL, 0);
+    return build;
+}
+
+static Build *try_folder(const char *folder, const CacheQuery *query, Digests *digests)
+{
+    g_autoptr(GKeyFile) record = load_record(folder);
+    if (!record)
+        return NULL;
+    g_autofree char *run = get_bytes(record, "run");
+    bool complete = g_key_file_get_boolean(record, "build", "complete", NULL);
+    bool own = g_strcmp0(run, query->run) == 0;
+    if (!(complete || own || query->trust_incomplete) ||
+        !inputs_are_unchanged(record, NULL, digests))
+        return NULL;
+    g_autoptr(Build) build = read_build(record, folder, digests);
+    /* A failure may be for want of a file, which no list of inputs would show. */
+    if (!build || (build->status != STATUS_BUILT && (!complete || query->skip_failures)))
+        return NULL;
+    return mark_used(g_steal_pointer(&build));
+}
+
+Build *cache_find(const char *cache, const char *key, const CacheQuery *query, Digests *digests)
+{
+    g_autofree char *parent = g_build_filename(cache, "builds", key, NULL);
+    g_auto(GStrv) ids = folder_list(parent);
+    Build *build = NULL;
+    for (char **id = ids; *id && !build; id++) {
+        g_autofree char *folder = g_build_filename(parent, *id, NULL);
+        build = try_folder(folder, query, digests);
+    }
+    return build;
+}
+
+bool cache_put_signpost(const char *cache, const char *key, const Build *build, GError **error)
+{
+    g_autofree char *signposts = g_build_filename(cache, "signposts", NULL);
+    return write_unless_there(signposts, key, build->folder + strlen(cache) + 1, error);
+}
+
+Build *cache_follow_signpost(const char *cache, const char *key, const char *base, Digests *digests)
+{
+    g_autofree char *way = read_small_file(cache, "signposts", key);
+    g_autofree char *folder = way ? g_build_filename(cache, way, NULL) : NULL;
+    g_autoptr(GKeyFile) record = folder ? load_record(folder) : NULL;
+    if (!record || !inputs_are_unchanged(record, base, digests))
+        return NULL;
+    return mark_used(read_build(record, folder, digests));
+}

@@ -1,0 +1,26 @@
+/* Trims the build cache, least recently used first, while others may be building in it.
+ *
+ * A key's folder and its empty lock file always stay. A builder may have opened that lock, and if
+ * it were removed, the next one would make another and both would build. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Moments are on clock_calendar, and refer to a build's last use. */
+typedef struct {
+    double max_bytes;
+    double remove_before;
+    double spare_since;
+    const char *const *spared; /* paths of binaries, by whatever name the cache then had */
+    bool dry_run;
+} CacheGcRequest;
+
+typedef struct {
+    int freed, kept, spared; /* builds; the spared are among the kept */
+    double freed_bytes, kept_bytes;
+} CacheGcTotals;
+
+/* A cache that does not exist is empty. A folder that is not a cache is refused untouched. */
+bool cache_gc(const char *cache, const CacheGcRequest *request, CacheGcTotals *totals,
+              GError **error);

@@ -1,0 +1,59 @@
+/* How a spec's points are built: the command for each, and the key that it is cached under. */
+#pragma once
+
+#include "build/file_hash.h"
+#include "build/lang/kernel.h"
+#include "build/lang/toolchain.h"
+#include "spec/spec.h"
+
+/* All is lent, and must outlive the recipe. */
+typedef struct {
+    const Spec *spec;
+    const char *source; /* absolute; NULL if the spec has no file */
+    const Point *names; /* a point that has every parameter */
+    const CompilerFlags *flags;
+    const char *cache;
+    const char *const *depends; /* paths */
+    Digests *digests;
+    bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
+    const KernelTarget *kernel; /* NULL for a program */
+} CompileRequest;
+
+/* It does not change, so threads may share it. */
+typedef struct {
+    CompileRequest request;
+    const Toolchain *toolchain; /* NULL if the source's language is unknown */
+    bool custom;                /* the spec's own `build` */
+    bool direct;                /* its first word is a C compiler, not a script or make */
+    char *include;
+    char *compiler;      /* the first line of its --version; NULL if it has none */
+    bool compiler_stays; /* it is run through a CompileServer */
+    char *identity;      /* the digest of all that every point shares */
+    GPtrArray *files;    /* with `output`: the paths to copy into each build's folder */
+    char *folder_digest; /* of those */
+} CompileCommand;
+
+CompileCommand *compile_command_new(const CompileRequest *request, GError **error);
+void compile_command_free(CompileCommand *compile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompileCommand, compile_command_free)
+
+/* The file that `point` is built from; NULL if there is none. */
+const char *compile_command_source(const CompileCommand *compile, const Point *point);
+/* The words that build `point` as `out`. `listing` is as in a Compilation. */
+GStrv compile_command_command(const CompileCommand *compile, const Point *point, const char *out,
+                              const char *listing);
+/* Where that command runs, for a build in the cache folder `folder`; NULL for our own folder. */
+char *compile_command_work_dir(const CompileCommand *compile, const char *folder);
+/* Where it leaves the binary. */
+char *compile_command_binary(const CompileCommand *compile, const char *folder);
+/* The command, with {defines} in place of any point's. */
+char *compile_command_describe(const CompileCommand *compile);
+
+char *compile_command_key(const CompileCommand *compile, const Point *point);
+/* A choice among the flags that shape a binary has a bit for each. */
+enum { COMPILE_FLAG_COUNT = 5, COMPILE_ALL_FLAGS = (1 << COMPILE_FLAG_COUNT) - 1 };
+/* Whether every flag of the choice was given. */
+bool compile_command_has_flags(const CompileCommand *compile, unsigned choice);
+/* A key that is the same on any machine: of the sources, the defines and the chosen flags. */
+char *compile_command_portable_key(const CompileCommand *compile, const Point *point,
+                                   unsigned choice);

@@ -1,0 +1,183 @@
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "build/file_hash.h"
+
+typedef struct {
+    struct timespec changed;
+    off_t size;
+    ino_t inode;
+    const char *digest;
+} Seen;
+
+struct Digests {
+    pthread_mutex_t lock;
+    GHashTable *seen; /* path to Seen */
+};
+
+Digests *digests_new(void)
+{
+    Digests *digests = g_new0(Digests, 1);
+    pthread_mutex_init(&digests->lock, NULL);
+    digests->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return digests;
+}
+
+void digests_free(Digests *digests)
+{
+    if (!digests)
+        return;
+    g_hash_table_unref(digests->seen);
+    pthread_mutex_destroy(&digests->lock);
+    g_free(digests);
+}
+
+static const char *read_digest(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return DIGEST_ABSENT;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    unsigned char buffer[65536];
+    for (size_t got; (got = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        g_checksum_update(sum, buffer, (gssize)got);
+    fclose(file);
+    return text_intern(g_checksum_get_string(sum));
+}
+
+static bool is_unchanged(const Seen *seen, const struct stat *info)
+{
+    return seen && seen->size == info->st_size && seen->inode == info->st_ino &&
+           seen->changed.tv_sec == info->st_ctim.tv_sec &&
+           seen->changed.tv_nsec == info->st_ctim.tv_nsec;
+}
+
+const char *digests_of(Digests *digests, const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return DIGEST_ABSENT;
+    pthread_mutex_lock(&digests->lock);
+    Seen *seen = g_hash_table_lookup(digests->seen, path);
+    if (!is_unchanged(seen, &info)) {
+        seen = g_new(Seen, 1);
+        *seen = (Seen){info.st_ctim, info.st_size, info.st_ino, read_digest(path)};
+        g_hash_table_insert(digests->seen, g_strdup(path), seen);
+    }
+    const char *digest = seen->digest;
+    pthread_mutex_unlock(&digests->lock);
+    return digest;
+}
+
+void digest_add(GChecksum *key, const char *text)
+{
+    text = text ? text : "";
+    g_checksum_update(key, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+void digest_add_file(GChecksum *key, Digests *digests, const char *path)
+{
+    digest_add(key, path);
+    digest_add(key, digests_of(digests, path));
+}
+
+void digest_add_program(GChecksum *key, const char *path)
+{
+    char *real = path ? realpath(path, NULL) : NULL;
+    struct stat info;
+    if (real && stat(real, &info) == 0) {
+        g_autofree char *identity =
+            g_strdup_printf("%s %lld %lld.%ld", real, (long long)info.st_size,
+                            (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+        digest_add(key, identity);
+    }
+    free(real);
+}
+
+char *digest_finish(GChecksum *key)
+{
+    return g_strndup(g_checksum_get_string(key), 32);
+}
+
+struct Pins {
+    Digests *digests;
+    pthread_mutex_t lock;
+    GHashTable *first; /* path to its digest */
+    GQueue fresh;      /* its paths that pins_take_new has yet to give */
+};
+
+Pins *pins_new(Digests *digests)
+{
+    Pins *pins = g_new0(Pins, 1);
+    pins->digests = digests;
+    pthread_mutex_init(&pins->lock, NULL);
+    pins->first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return pins;
+}
+
+void pins_free(Pins *pins)
+{
+    g_queue_clear(&pins->fresh);
+    g_hash_table_unref(pins->first);
+    pthread_mutex_destroy(&pins->lock);
+    g_free(pins);
+}
+
+static bool compare(Pins *pins, const char *path, bool pin, GError **error)
+{
+    const char *now = digests_of(pins->digests, path);
+    pthread_mutex_lock(&pins->lock);
+    const char *first = g_hash_table_lookup(pins->first, path);
+    if (!first && pin) {
+        g_queue_push_tail(&pins->fresh, g_strdup(path));
+        g_hash_table_insert(pins->first, pins->fresh.tail->data, (char *)now);
+    }
+    pthread_mutex_unlock(&pins->lock);
+    return !first || g_str_equal(first, now) ||
+           fail_work(error,
+                     "%s has changed since the run began, and results of the two versions must not "
+                     "be mixed",
+                     path);
+}
+
+bool pins_hold(Pins *pins, const char *const *paths, GError **error)
+{
+    for (; paths && *paths; paths++) {
+        if (!compare(pins, *paths, true, error))
+            return false;
+    }
+    return true;
+}
+
+bool pins_check(Pins *pins, const char *path, GError **error)
+{
+    return compare(pins, path, false, error);
+}
+
+bool pins_restore(Pins *pins, GHashTable *inputs, GError **error)
+{
+    GHashTableIter next;
+    g_hash_table_iter_init(&next, inputs);
+    for (void *path, *digest; g_hash_table_iter_next(&next, &path, &digest);) {
+        pthread_mutex_lock(&pins->lock);
+        g_hash_table_insert(pins->first, g_strdup(path), (char *)text_intern(digest));
+        pthread_mutex_unlock(&pins->lock);
+        if (!pins_check(pins, path, error))
+            return false;
+    }
+    return true;
+}
+
+const char *pins_take_new(Pins *pins, const char **digest)
+{
+    pthread_mutex_lock(&pins->lock);
+    const char *path = g_queue_pop_head(&pins->fresh);
+    *digest = path ? g_hash_table_lookup(pins->first, path) : NULL;
+    pthread_mutex_unlock(&pins->lock);
+    return path;
+}

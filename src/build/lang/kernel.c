@@ -1,0 +1,186 @@
+#include "build/lang/kernel.h"
+
+#include <string.h>
+
+#include "backends/backend.h"
+#include "base/number.h"
+#include "base/placeholders.h"
+#include "base/spawn.h"
+#include "base/words.h"
+#include "worker/subprocess.h"
+
+const char kernel_entry_source[] =
+    "#include <stdint.h>\n"
+    "#ifdef __cplusplus\n"
+    "struct kbench_any {\n"
+    "    void *kbench_p;\n"
+    "    template <class kbench_t> operator kbench_t *() const { return (kbench_t *)kbench_p; }\n"
+    "};\n"
+    "#define KBENCH_ANY(p) kbench_any{p}\n"
+    "extern \"C\"\n"
+    "#else\n"
+    "#define KBENCH_ANY(p) (p)\n"
+    "#endif\n"
+    "__attribute__((visibility(\"default\"))) void kbench_entry(void **kbench_v)\n"
+    "{\n"
+    "    (void)kbench_v;\n"
+    "    KBENCH_CALL;\n"
+    "}\n";
+
+bool kernel_needs_helper(const KernelTarget *target)
+{
+    return target && !g_str_equal(target->backend, DEVICE_CPU);
+}
+
+void kernel_add_helper(GPtrArray *words, const KernelTarget *target)
+{
+    words_add(words, SPAWN_SELF, COMPILER_ARGUMENT, target->backend);
+    if (target->device && !target->arch) {
+        words_add(words, "--device");
+        words_add_printf(words, "%d", target->device);
+    }
+}
+
+/* Several C types may stand for those of 8 and 64 bits and for the halves, so a pointer to one of
+ * these is not checked. */
+static void append_argument(GString *call, const KernelArg *arg, guint index)
+{
+    static const char *const types[DTYPE_COUNT] = {"int8_t",   "int16_t",  "int32_t",  "int64_t",
+                                                   "uint8_t",  "uint16_t", "uint32_t", "uint64_t",
+                                                   "_Float16", "uint16_t", "float",    "double"};
+    size_t size = dtype_size(arg->type);
+    bool unchecked = dtype_is_float(arg->type) ? size == 2 : size == 1 || size == 8;
+    if (arg->size.expr && unchecked)
+        g_string_append_printf(call, "KBENCH_ANY(*(void**)kbench_v[%u])", index);
+    else
+        g_string_append_printf(call, "*(%s%s)kbench_v[%u]", types[arg->type],
+                               arg->size.expr ? "**" : "*", index);
+}
+
+static void add_call(GPtrArray *words, const Kernel *kernel, const char *name)
+{
+    GString *call = g_string_new(NULL);
+    g_string_printf(call, "-DKBENCH_CALL=%s(", name);
+    for (guint i = 0; i < kernel->args->len; i++)
+        append_argument(i ? g_string_append_c(call, ',') : call, kernel->args->pdata[i], i);
+    g_ptr_array_add(words, g_string_free(g_string_append_c(call, ')'), false));
+}
+
+static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *name,
+                            Compilation compilation)
+{
+    const char *source = compilation.source;
+    const Toolchain *toolchain =
+        toolchain_for(source) == &toolchain_cxx ? &toolchain_cxx : &toolchain_c;
+    g_autofree char *entry =
+        g_strconcat(compilation.include, "/" KERNEL_ENTRY_FILE, toolchain->extensions[0], NULL);
+    compilation.source = entry;
+    toolchain_add_program(toolchain, words);
+    toolchain->add_arguments(words, &compilation);
+    /* Hidden, so that configs in one worker share no static data, and no name is taken for libc's.
+     */
+    words_add(words, "-shared", "-fPIC", "-fvisibility=hidden", "-include", source);
+    if (toolchain == &toolchain_c)
+        words_add(words, "-Werror=implicit-function-declaration", "-Werror=int-conversion",
+                  "-Werror=incompatible-pointer-types");
+    add_call(words, kernel, name);
+}
+
+static bool add_sides(GPtrArray *words, const char *option, const Formula formulas[3],
+                      const Point *point)
+{
+    double sides[3];
+    for (int i = 0; i < 3; i++) {
+        Value value = value_int(1);
+        if (formulas[i].expr && expr_eval_point(formulas[i].expr, point, &value, NULL) != EXPR_OK)
+            return false;
+        sides[i] = value_is_number(value) ? value_as_double(value) : 0;
+        if (!(sides[i] >= 1 && sides[i] <= G_MAXINT))
+            return false;
+    }
+    words_add(words, option);
+    words_add_printf(words, "%dx%dx%d", (int)sides[0], (int)sides[1], (int)sides[2]);
+    return true;
+}
+
+/* OpenCL optimises fully or not at all, and NVRTC has levels only for its last stage. */
+static void add_helper_flags(GPtrArray *words, const char *backend, const CompilerFlags *flags)
+{
+    bool is_cuda = g_str_equal(backend, DEVICE_CUDA), is_hip = g_str_equal(backend, DEVICE_HIP);
+    const char *level = flags->optimization;
+    if (level && (is_cuda || is_hip))
+        words_add_printf(words, "%s-O%s", is_cuda ? "--ptxas-options=" : "", level);
+    else if (level && g_str_equal(level, "0"))
+        words_add(words, "-cl-opt-disable");
+    if (g_strcmp0(flags->debug_level, "full") == 0)
+        words_add(words, is_cuda ? "--device-debug" : "-g");
+    if (g_strcmp0(flags->debug_level, "line-tables") == 0)
+        words_add(words, is_cuda ? "--generate-line-info" : is_hip ? "-gline-tables-only" : "-g");
+    if (flags->no_warnings)
+        words_add(words, "-w");
+    if (flags->experimental)
+        words_add(words, "-DUSE_EXPERIMENTAL_KERNELS=1");
+    words_add_all(words, (const char **)flags->words);
+}
+
+static void add_helper_command(GPtrArray *words, const KernelTarget *target, const char *name,
+                               const Point *point, const Compilation *compilation)
+{
+    kernel_add_helper(words, target);
+    words_add(words, compilation->source, "-o", compilation->out, "--name", name);
+    if (target->arch)
+        words_add(words, "--arch", target->arch);
+    /* The launch of the first point to need it. The binary serves any other too, so only the
+     * command that is run has this, and not the one that tells builds apart. */
+    if (compilation->listing && g_str_equal(target->backend, DEVICE_OPENCL) &&
+        add_sides(words, "--block", target->kernel->block, point))
+        add_sides(words, "--grid", target->kernel->grid, point);
+    if (compilation->listing)
+        words_add(words, "--listing", compilation->listing);
+    g_autofree char *folder = g_path_get_dirname(compilation->source);
+    words_add(words, "--");
+    words_add_all(words, compilation->defines);
+    words_add_printf(words, "-I%s", folder);
+    add_helper_flags(words, target->backend, compilation->flags);
+}
+
+void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
+                        Compilation compilation)
+{
+    Placeholders placeholders = {.point = point, .file = compilation.source};
+    g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
+    if (kernel_needs_helper(target))
+        add_helper_command(words, target, name, point, &compilation);
+    else
+        add_cpu_command(words, target->kernel, name, compilation);
+    for (char **folder = target->kernel->include; *folder; folder++)
+        words_add_printf(words, "-I%s", *folder);
+    if (!target->is_reference)
+        placeholders_fill_words(words, (const char **)target->kernel->options.words, &placeholders);
+}
+
+void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Point *point)
+{
+    Placeholders placeholders = {.point = point, .file = ""};
+    g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
+    words_add(words, target->backend, name, target->arch);
+    if (!kernel_needs_helper(target))
+        add_call(words, target->kernel, name);
+    if (!target->is_reference)
+        placeholders_fill_words(words, (const char **)target->kernel->options.words, &placeholders);
+}
+
+void kernel_read_metrics(const char *log, GArray *metrics)
+{
+    for (const char *at = log; at && (at = strstr(at, BACKEND_METRIC));) {
+        at += strlen(BACKEND_METRIC);
+        size_t length = strcspn(at, "=\n");
+        if (at[length] != '=')
+            continue;
+        const char *end;
+        double value = number_scan(at + length + 1, &end);
+        g_autofree char *name = g_strndup(at, length);
+        if (end != at + length + 1)
+            metrics_set(metrics, name, value);
+    }
+}

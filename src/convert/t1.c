@@ -1,0 +1,286 @@
+#include <string.h>
+
+#include "base/error.h"
+#include "convert/convert.h"
+#include "spec/emit.h"
+#include "spec/values.h"
+
+typedef struct {
+    Draft *draft;
+    const Node *kernel;
+    GHashTable *terms; /* "ProblemSize[0]", "max(name)" and "min(name)" to their values, as text */
+} T1;
+
+static const char *text_of(const Node *map, const char *key, const char *otherwise)
+{
+    const Node *node = draft_get(map, key);
+    return node && node->text ? node->text : otherwise;
+}
+
+static int count_of(const Node *list)
+{
+    return list && list->kind == NODE_LIST ? list->count : 0;
+}
+
+static void put(GString *out, const char *lead, const char *text, const char *tail)
+{
+    g_string_append(out, lead);
+    emit_text(out, text);
+    g_string_append(out, tail);
+}
+
+static gboolean replace_term(const GMatchInfo *match, GString *out, void *terms)
+{
+    g_autofree char *term = g_match_info_fetch(match, 0);
+    const char *value = g_hash_table_lookup(terms, term);
+    g_string_append(out, value ? value : term);
+    return false;
+}
+
+/* Sizes may speak of the problem's size, and of all the values of a parameter. */
+static void put_formula(const T1 *t1, const char *lead, const char *text)
+{
+    g_autoptr(GRegex) term =
+        g_regex_new("\\bProblemSize\\[\\d\\]|\\b(max|min)\\(\\w+\\)", 0, 0, NULL);
+    g_autofree char *plain =
+        g_regex_replace_eval(term, text, -1, 0, 0, replace_term, t1->terms, NULL);
+    if (*plain && !plain[strspn(plain, G_CSET_DIGITS ".")])
+        g_string_append_printf(t1->draft->text, "%s%s", lead, plain);
+    else
+        put(t1->draft->text, lead, plain, "");
+}
+
+static void remember_extremes(const T1 *t1, const char *name, const GArray *values)
+{
+    Value least = g_array_index(values, Value, 0), most = least;
+    for (unsigned i = 1; i < values->len; i++) {
+        Value value = g_array_index(values, Value, i);
+        least = value_compare(value, least) < 0 ? value : least;
+        most = value_compare(value, most) > 0 ? value : most;
+    }
+    g_hash_table_insert(t1->terms, g_strdup_printf("min(%s)", name), value_to_string(least));
+    g_hash_table_insert(t1->terms, g_strdup_printf("max(%s)", name), value_to_string(most));
+}
+
+static bool convert_parameter(const T1 *t1, const Node *map, const char *lead, GError **error)
+{
+    const Draft *draft = t1->draft;
+    const char *name = text_of(map, "Name", NULL), *list = text_of(map, "Values", NULL);
+    if (!name || !list)
+        return draft_fail(draft, map, error, "a parameter needs a Name, and Values as a string");
+    g_autofree char *term = g_strdup_printf("min(%s)", name);
+    if (g_hash_table_contains(t1->terms, term))
+        return draft_fail(draft, map, error, "%s is given twice", name);
+    if (!draft_check_name(draft, node_get(map, "Name"), error))
+        return false;
+    g_autoptr(GArray) values = values_new();
+    ExpandOutcome outcome = expr_expand(list, values, error);
+    if (outcome == EXPAND_REFUSED)
+        return fail_within(error, "%s:%d", draft->path, node_get(map, "Values")->line);
+    if (outcome == EXPAND_TEXT || !values->len)
+        return draft_fail(draft, node_get(map, "Values"), error, "%s: %s gives no values", name,
+                          list);
+    remember_extremes(t1, name, values);
+    put(draft->text, lead, name, ": ");
+    if (g_regex_match_simple("^\\[(0|[1-9]\\d*)(, (0|[1-9]\\d*))*\\]$", list, 0, 0))
+        g_string_append_printf(draft->text, "%s\n", list);
+    else
+        put(draft->text, "", list, "\n");
+    return true;
+}
+
+static bool convert_space(const T1 *t1, const Node *space, GError **error)
+{
+    const Draft *draft = t1->draft;
+    const Node *list = draft_get(space, "TuningParameters");
+    if (!count_of(list))
+        return draft_fail(draft, space, error, "TuningParameters must list a parameter");
+    for (int i = 0; i < list->count; i++) {
+        if (!convert_parameter(t1, list->items[i], i ? "  " : "params:\n- ", error))
+            return false;
+        draft_leave_others(t1->draft, list->items[i],
+                           (const char *[]){"Name", "Type", "Values", NULL});
+    }
+    list = draft_get(space, "Conditions");
+    if (list && !draft_expect(draft, list, NODE_LIST, "Conditions", error))
+        return false;
+    for (int i = 0; i < count_of(list); i++) {
+        const char *rule = text_of(list->items[i], "Expression", "");
+        g_autoptr(Expr) expr = expr_new(rule, error);
+        if (!expr)
+            return fail_within(error, "%s:%d: Expression", draft->path, list->items[i]->line);
+        put(draft->text, i ? "- " : "rules:\n- ", rule, "\n");
+    }
+    return true;
+}
+
+/* Kernel Tuner divides ProblemSize by GridDiv, and does not read GlobalSize. */
+static char *grid_along(const T1 *t1, int at, const char *axis)
+{
+    const char *local = text_of(draft_get(t1->kernel, "LocalSize"), axis, "1");
+    const char *global = text_of(draft_get(t1->kernel, "GlobalSize"), axis, "1");
+    g_autofree char *key = g_strconcat("GridDiv", axis, NULL);
+    const Node *divisors = draft_get(t1->kernel, key);
+    if (count_of(divisors) && at < count_of(draft_get(t1->kernel, "ProblemSize"))) {
+        GString *text = g_string_new(NULL);
+        g_string_printf(text, "ceil_div(ProblemSize[%d], ", at);
+        for (int i = 0; i < divisors->count; i++) {
+            const char *divisor = divisors->items[i]->text ? divisors->items[i]->text : "";
+            g_string_append_printf(text, strpbrk(divisor, "+-/% ") ? "%s(%s)" : "%s%s",
+                                   i ? " * " : "", divisor);
+        }
+        draft_note(t1->draft, "left out: GlobalSize, where ProblemSize and GridDiv give the grid");
+        return g_string_free(g_string_append_c(text, ')'), false);
+    }
+    const char *unit = text_of(t1->kernel, "GlobalSizeType", text_of(t1->kernel, "Language", ""));
+    return g_str_equal(unit, "OpenCL") ? g_strdup_printf("ceil_div(%s, %s)", global, local)
+                                       : g_strdup(global);
+}
+
+static void convert_launch(const T1 *t1)
+{
+    static const char *const axes[] = {"X", "Y", "Z"};
+    for (int i = 0; i < 3; i++) {
+        g_autofree char *grid = grid_along(t1, i, axes[i]);
+        put_formula(t1, i ? ", " : "  grid: [", grid);
+    }
+    for (int i = 0; i < 3; i++)
+        put_formula(t1, i ? ", " : "]\n  block: [",
+                    text_of(draft_get(t1->kernel, "LocalSize"), axes[i], "1"));
+    g_string_append(t1->draft->text, "]");
+    if (!g_str_equal(text_of(t1->kernel, "SharedMemory", "0"), "0"))
+        put_formula(t1, "\n  shared: ", text_of(t1->kernel, "SharedMemory", "0"));
+    g_string_append_c(t1->draft->text, '\n');
+}
+
+/* NULL if kbench cannot pass such an argument. */
+static const char *type_of(const Node *arg)
+{
+    static const char *const types[][2] = {{"int8", "i8"},    {"int16", "i16"},  {"int32", "i32"},
+                                           {"int64", "i64"},  {"uint8", "u8"},   {"uint16", "u16"},
+                                           {"uint32", "u32"}, {"uint64", "u64"}, {"half", "f16"},
+                                           {"float", "f32"},  {"double", "f64"}, {"int", "i32"}};
+    const char *memory = text_of(arg, "MemoryType", "");
+    if (g_str_equal(memory, "Local") ||
+        !text_of(arg, g_str_equal(memory, "Scalar") ? "FillValue" : "Size", NULL))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (g_str_equal(text_of(arg, "Type", ""), types[i][0]))
+            return types[i][1];
+    }
+    return NULL;
+}
+
+static void convert_array(const T1 *t1, const Node *arg, const char *name, bool symbol)
+{
+    const char *access = text_of(arg, "AccessType", "ReadOnly");
+    const char *fill = text_of(arg, "FillType", "Random");
+    put_formula(t1, ", size: ", text_of(arg, "Size", ""));
+    if (!symbol && !g_str_equal(access, "ReadOnly"))
+        put(t1->draft->text, ", role: ", g_str_equal(access, "WriteOnly") ? "out" : "inout", "");
+    if (g_str_equal(fill, "Constant"))
+        put_formula(t1, ", fill: ", text_of(arg, "FillValue", "0"));
+    else if (!g_str_equal(fill, "Random"))
+        draft_note(t1->draft, "left out: the %s fill of %s, which is now random", fill, name);
+}
+
+static void convert_arguments(const T1 *t1, const Node *list, bool symbols)
+{
+    const char *lead = symbols ? "  symbols:\n  - {name: " : "  args:\n  - {name: ";
+    for (int i = 0; i < count_of(list); i++) {
+        const Node *arg = list->items[i];
+        const char *memory = text_of(arg, "MemoryType", "");
+        g_autofree char *number = g_strdup_printf("arg%d", i);
+        const char *name = text_of(arg, "Name", number);
+        if (g_str_equal(memory, "Symbol") != symbols)
+            continue;
+        put(t1->draft->text, lead, name, ", type: ");
+        g_string_append(t1->draft->text, type_of(arg));
+        if (g_str_equal(memory, "Scalar"))
+            put_formula(t1, ", value: ", text_of(arg, "FillValue", ""));
+        else
+            convert_array(t1, arg, name, symbols);
+        if (draft_get(arg, "MemType"))
+            draft_note(t1->draft, "left out: the MemType of %s (for __constant__, use `symbols`)",
+                       name);
+        g_string_append(t1->draft->text, "}\n");
+        lead = "  - {name: ";
+    }
+}
+
+/* What stands in the way of a `kernel` section, or NULL. */
+static const char *find_obstacle(const Node *kernel)
+{
+    const char *language = text_of(kernel, "Language", "");
+    const Node *args = draft_get(kernel, "Arguments");
+    if (!g_strv_contains((const char *[]){"CUDA", "OpenCL", "HIP", NULL}, language))
+        return "its Language is not CUDA, OpenCL or HIP";
+    if (!text_of(kernel, "KernelName", NULL) || !text_of(kernel, "KernelFile", NULL))
+        return "it lacks a KernelName or a KernelFile";
+    for (int i = 0; i < count_of(args); i++) {
+        if (!type_of(args->items[i]))
+            return "an argument is Local, of an unknown Type, or without a Size or FillValue";
+    }
+    return NULL;
+}
+
+static void convert_kernel(const T1 *t1)
+{
+    const Node *kernel = t1->kernel, *options = draft_get(kernel, "CompilerOptions");
+    const Node *sizes = draft_get(kernel, "ProblemSize");
+    GString *out = t1->draft->text;
+    for (int i = 0; i < count_of(sizes); i++)
+        g_hash_table_insert(t1->terms, g_strdup_printf("ProblemSize[%d]", i),
+                            g_strdup(sizes->items[i]->text));
+    g_autofree char *backend = g_ascii_strdown(text_of(kernel, "Language", ""), -1);
+    put(out, "kernel:\n  name: ", text_of(kernel, "KernelName", ""), "\n");
+    put(out, "  backend: ", backend, "\n");
+    for (int i = 0; i < count_of(options); i++)
+        put(out, i ? "  - " : "  options:\n  - ",
+            options->items[i]->text ? options->items[i]->text : "", "\n");
+    convert_launch(t1);
+    convert_arguments(t1, draft_get(kernel, "Arguments"), false);
+    convert_arguments(t1, draft_get(kernel, "Arguments"), true);
+    draft_leave_others(t1->draft, kernel,
+                       (const char *[]){"Language", "KernelName", "KernelFile", "CompilerOptions",
+                                        "GlobalSize", "GlobalSizeType", "LocalSize", "ProblemSize",
+                                        "GridDivX", "GridDivY", "GridDivZ", "SharedMemory",
+                                        "Arguments", NULL});
+}
+
+/* Why a spec with this text would be refused, or NULL. */
+static char *find_refusal(const char *text)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
+    g_ptr_array_add(files, spec_file_new("spec", text));
+    g_autoptr(GError) error = NULL;
+    SpecRequest request = {.paths = (char *[]){"spec", NULL}, .kept_files = files};
+    g_autoptr(Spec) spec = spec_load(&request, &error);
+    return spec ? NULL : g_strdup(error->message);
+}
+
+bool convert_t1(Draft *draft, const Node *root, GError **error)
+{
+    g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    T1 t1 = {draft, draft_get(root, "KernelSpecification"), terms};
+    draft_begin(draft, "");
+    draft_leave_others(draft, root,
+                       (const char *[]){"ConfigurationSpace", "KernelSpecification", NULL});
+    if (text_of(t1.kernel, "KernelFile", NULL))
+        put(draft->text, "file: ", text_of(t1.kernel, "KernelFile", ""), "\n");
+    g_string_append(draft->text, "problem: []\n");
+    if (!convert_space(&t1, draft_get(root, "ConfigurationSpace"), error))
+        return false;
+    size_t length = draft->text->len;
+    g_autofree char *obstacle = g_strdup(find_obstacle(t1.kernel));
+    if (!obstacle) {
+        convert_kernel(&t1);
+        obstacle = find_refusal(draft->text->str);
+    }
+    if (obstacle) {
+        g_string_truncate(draft->text, length);
+        draft_note(draft, "left out: KernelSpecification (%s)", obstacle);
+    }
+    draft_finish(draft);
+    return true;
+}

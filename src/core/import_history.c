@@ -1,0 +1,176 @@
+#include "core/import_history.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "db/merge.h"
+#include "spec/spec.h"
+
+static void digest_words(GChecksum *sum, char *const *words)
+{
+    for (; words && *words; words++)
+        g_checksum_update(sum, (const guchar *)*words, (gssize)strlen(*words) + 1);
+    g_checksum_update(sum, (const guchar *)"", 1);
+}
+
+/* All that decides the mesh and the binaries, and no path: those differ between machines. */
+static char *make_sweep_key(const RunConfig *asked, const GPtrArray *files)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < files->len; i++)
+        digest_words(sum, (char *[]){((SpecFile *)files->pdata[i])->text, NULL});
+    digest_words(sum, asked->spec.params);
+    digest_words(sum, asked->spec.sets);
+    digest_words(sum, asked->filters);
+    digest_words(sum, asked->flags.words);
+    digest_words(sum, (char *[]){asked->flags.optimization, NULL});
+    return g_strdup_printf("%s/%d", g_checksum_get_string(sum), asked->parts);
+}
+
+static void arrival_clear(void *data)
+{
+    Arrival *arrival = data;
+    run_free(arrival->run);
+    g_free(arrival->sweep_key);
+}
+
+/* A run with no spec files was itself imported, so it is whole whatever its arguments say. */
+static bool list_arrivals(History *source, GArray *arrivals, GError **error)
+{
+    g_autoptr(GPtrArray) runs = history_list_runs(source, error);
+    while (runs && runs->len) {
+        Arrival arrival = {source, g_ptr_array_steal_index(runs, 0), NULL, {0, 1, DEAL_SHARED}};
+        g_autoptr(GPtrArray) files = history_get_spec_files(source, arrival.run->id, error);
+        g_autoptr(Options) asked =
+            options_parse((const char **)arrival.run->args, FOR_RUN | FOR_RESUME, NULL);
+        if (files && files->len && asked && asked->run.parts > 1 && !arrival.run->rerun_of) {
+            arrival.sweep_key = make_sweep_key(&asked->run, files);
+            bool blocks = asked->run.spec.shapes && !run_fact(arrival.run, FACT_SEARCH);
+            arrival.part = (MergePart){asked->run.part, asked->run.parts,
+                                       blocks ? DEAL_IN_BLOCKS : DEAL_IN_TURN};
+        }
+        g_array_append_val(arrivals, arrival);
+        if (!files)
+            return false;
+    }
+    return runs != NULL;
+}
+
+static GArray *arrivals_new(void)
+{
+    GArray *arrivals = g_array_new(false, false, sizeof(Arrival));
+    g_array_set_clear_func(arrivals, arrival_clear);
+    return arrivals;
+}
+
+/* A joined run has the facts of its first part. */
+static void note_differences(History *history, int64_t id, const Arrival *arrival)
+{
+    static const char *const names[] = {FACT_COMMIT, FACT_COMPILER, FACT_DEVICE, FACT_DRIVER, NULL};
+    g_autoptr(Run) run = history_get_run(history, id, NULL);
+    for (const char *const *name = names; run && *name; name++) {
+        const char *ours = run_fact(run, *name), *theirs = run_fact(arrival->run, *name);
+        if (ours && theirs && !g_str_equal(ours, theirs))
+            command_note("warning: the %s of part %d:%d is %s, but that of run %" PRId64 " is %s",
+                         *name, arrival->part.number, arrival->part.count, theirs, id, ours);
+    }
+}
+
+static int64_t join(History *history, const Arrival *arrival, GError **error)
+{
+    static const char *const outcomes[] = {[JOIN_NEW_RUN] = "is imported",
+                                           [JOIN_NEW_PART] = "is merged in",
+                                           [JOIN_KNOWN] = "was already imported"};
+    Joined joined;
+    int64_t id = history_join(history, arrival, &joined, error);
+    if (!id)
+        return 0;
+    g_autofree char *path = text_printable(history_path(arrival->source), false);
+    printf("run %" PRId64 ": run %" PRId64 " of %s", id, arrival->run->id, path);
+    if (arrival->sweep_key)
+        printf(", part %d:%d,", arrival->part.number, arrival->part.count);
+    printf(" %s\n", outcomes[joined]);
+    if (joined == JOIN_NEW_PART)
+        note_differences(history, id, arrival);
+    return id;
+}
+
+/* This machine may have run a part itself. Its latest is the one that belongs. */
+static bool join_own_parts(History *history, GError **error)
+{
+    g_autoptr(History) own = history_open(history_path(history), HISTORY_READ, error);
+    g_autoptr(GArray) arrivals = arrivals_new();
+    if (!own || !list_arrivals(own, arrivals, error))
+        return false;
+    for (guint i = arrivals->len; i-- > 0;) {
+        const Arrival *arrival = &g_array_index(arrivals, Arrival, i);
+        if (history_awaits(history, arrival) && !join(history, arrival, error))
+            return false;
+    }
+    return true;
+}
+
+struct HistoryImport {
+    GPtrArray *sources; /* of History */
+    GArray *arrivals;
+};
+
+HistoryImport *import_history_new(void)
+{
+    HistoryImport *histories = g_new(HistoryImport, 1);
+    histories->sources = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
+    histories->arrivals = arrivals_new();
+    return histories;
+}
+
+void import_history_free(HistoryImport *histories)
+{
+    g_array_unref(histories->arrivals);
+    g_ptr_array_unref(histories->sources);
+    g_free(histories);
+}
+
+bool import_history_add(HistoryImport *histories, const char *path, GError **error)
+{
+    History *source = history_open(path, HISTORY_READ, error);
+    if (!source)
+        return false;
+    g_ptr_array_add(histories->sources, source);
+    guint before = histories->arrivals->len;
+    if (!list_arrivals(source, histories->arrivals, error))
+        return false;
+    if (histories->arrivals->len == before)
+        command_note("%s holds no run", path);
+    return true;
+}
+
+static bool tag_the_one(History *history, int64_t run, GStrv tags, GError **error)
+{
+    if (tags && run <= 0)
+        return fail_input(error, "--tag names one run, and these histories did not give one; "
+                                 "they are imported, so use kbench tag");
+    for (; tags && *tags; tags++) {
+        if (!history_tag_run(history, run, *tags, error))
+            return false;
+    }
+    return true;
+}
+
+bool import_history_import(const HistoryImport *histories, History *history, GStrv tags,
+                           GError **error)
+{
+    const GArray *arrivals = histories->arrivals;
+    if (!histories->sources->len)
+        return true;
+    int64_t only = 0; /* -1 once there are several */
+    for (guint i = 0; i < arrivals->len; i++) {
+        int64_t id = join(history, &g_array_index(arrivals, Arrival, i), error);
+        if (!id)
+            return false;
+        only = !only || only == id ? id : -1;
+    }
+    return join_own_parts(history, error) && tag_the_one(history, only, tags, error);
+}

@@ -1,0 +1,356 @@
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "core/options.h"
+
+/* Those who read a spec, start a run, rank results, and print rows. */
+enum {
+    READERS = FOR_RUN | FOR_MESH | FOR_TUI,
+    RUNNERS = FOR_RUN | FOR_TUI,
+    RANKERS = FOR_WHY | FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI,
+    PRINTERS = FOR_WHY | FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF,
+};
+
+#define AT(member, kind) .offset = offsetof(Options, member), .type = OPTION_##kind
+
+/* clang-format off */
+const Option option_table[] = {
+    {"--param", NULL, "NAME:VALUES", "add values to a parameter, or add it", AT(run.spec.params, LIST), .users = READERS},
+    {"--set", NULL, "NAME:VALUES", "replace a parameter's values", AT(run.spec.sets, LIST), .users = READERS},
+    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | FOR_CHECK | READERS | (PRINTERS & ~FOR_TRACE)},
+    {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, LIST), .users = READERS},
+    {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS},
+    {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
+    {"--tune", NULL, "NAMES", "the parameters that are the config", AT(run.tune, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
+    {"--count", NULL, NULL, "print only the number of points", AT(count, FLAG), .users = FOR_MESH},
+    {"--explain", NULL, NULL, "count the points, the builds, and what each rule removes", AT(explain, FLAG), .users = FOR_MESH},
+    {"--sample", NULL, "N", "print N points, drawn at random", AT(sample, COUNT), .users = FOR_MESH},
+
+    {"--start", NULL, NULL, "start the run at once", AT(start, FLAG), .users = FOR_TUI, .local = true},
+    {"--tag", NULL, "NAME", "tag the run", AT(run.tags, LIST), .users = RUNNERS | FOR_IMPORT},
+    {"--output", "-o", "DIR", "the folder for the specs", AT(output, TEXT), .users = FOR_CONVERT},
+    {"--build", NULL, NULL, "only build", AT(run.build_only, FLAG), .users = RUNNERS},
+    {"--run-only", NULL, NULL, "only run what --build has made", AT(run.run_only, FLAG), .users = RUNNERS},
+    {"--dryrun", "-dryrun", NULL, "only print the commands", AT(run.dry_run, FLAG), .users = FOR_RUN},
+    {"--detach", NULL, NULL, "go on in the background, and print the run's number", AT(detach, FLAG), .users = FOR_RUN | FOR_RESUME, .local = true},
+    {"--reuse", NULL, NULL, "take results that the history already has", AT(run.reuse, FLAG), .users = RUNNERS},
+    {"--retry-failed", NULL, NULL, "also try the failed points again", AT(run.retry_failed, FLAG), .users = FOR_RUN | FOR_RESUME},
+    {"--repeat", NULL, "N", "execute each point N times (1)", AT(run.repeat, COUNT), .users = RUNNERS},
+    {"--race", NULL, NULL, "race the configs, and measure the finalists again", AT(run.race, FLAG), .users = RUNNERS},
+    {"--search", NULL, "grid|random|auto", "which configs to try (grid; auto with a budget)", AT(run.search.strategy, TEXT), .users = RUNNERS},
+    {"--budget", NULL, "N", "try at most N configs a problem", AT(run.search.budget, COUNT), .users = RUNNERS},
+    {"--time-budget", NULL, "TIME", "try new configs for this long, such as 10m", AT(run.search.time_budget, SECONDS), .users = RUNNERS},
+    {"--seed", NULL, "N", "make the same random choices again", AT(run.search.seed, TEXT), .users = RUNNERS | FOR_MESH},
+    {"--cold", NULL, NULL, "do not start the search from earlier winners", AT(run.cold, FLAG), .users = RUNNERS},
+    {"--strict", NULL, NULL, "fail if any point fails", AT(strict, FLAG), .users = RUNNERS | FOR_RESUME},
+    {"--timeout-secs", NULL, "N", "limit for an execution; 0 for none (120)", AT(run.timeout, SECONDS), .users = RUNNERS | FOR_RESUME},
+    {"--build-timeout-secs", NULL, "N", "limit for a build; 0 for none (1800)", AT(run.build_timeout, SECONDS), .users = RUNNERS | FOR_RESUME},
+    {"--num-cpu", NULL, "N", "builds at a time", AT(run.build_jobs, JOBS), .users = RUNNERS | FOR_RESUME},
+    {"--build-opts", NULL, "WORDS", "more words for the compiler", AT(run.flags.words, WORDS), .users = RUNNERS},
+    {"--optimization-level", "-O", "LEVEL", "for the compiler: -OLEVEL", AT(run.flags.optimization, TEXT), .users = RUNNERS},
+    {"--debug-level", NULL, "LEVEL", "for the compiler: none, line-tables or full", AT(run.flags.debug_level, TEXT), .users = RUNNERS},
+    {"--target-accelerator", NULL, "TARGET", "the GPU to build for, such as nvidia:sm_90", AT(run.flags.target, TEXT), .users = READERS},
+    {"--march", NULL, "CPU", "the CPU to build for", AT(run.flags.march, TEXT), .users = RUNNERS},
+    {"--use-experimental-kernels", NULL, NULL, "define USE_EXPERIMENTAL_KERNELS=1", AT(run.flags.experimental, FLAG), .users = RUNNERS},
+    {"--disable-warnings", NULL, NULL, "silence the compiler", AT(run.flags.no_warnings, FLAG), .users = RUNNERS},
+    {"--cached", "-c", NULL, "use old builds even where their inputs are unknown", AT(run.cached, FLAG), .users = RUNNERS},
+    {"--clear-cache", "-cc", NULL, "forget all builds first", AT(clear_cache, FLAG), .users = FOR_RUN, .local = true},
+    {"--cache-dir", NULL, "DIR", "where builds are kept", AT(run.cache_dir, TEXT), .users = RUNNERS | FOR_GC},
+    {"--output-dir", NULL, "DIR", "where benchmarks write (kbench-output)", AT(run.output_dir, TEXT), .users = RUNNERS},
+    {"--output", "-o", "NAME", "base name of the merged files there (output)", AT(output, TEXT), .users = RUNNERS},
+    {"--num-gpu", NULL, "N", "measure on N GPUs at a time (1)", AT(run.gpus, COUNT), .users = RUNNERS | FOR_RESUME},
+    {"--device", NULL, "LIST", "measure on these devices, or all", AT(run.devices, NAMES), .users = READERS | FOR_RESUME},
+    {"--slurm", NULL, "N", "run as a Slurm array of N tasks", AT(run.slurm, COUNT), .users = RUNNERS},
+    {"--slurm-opts", NULL, "WORDS", "more options for sbatch", AT(run.slurm_options, WORDS), .users = RUNNERS | FOR_RESUME},
+    {"--mpirun-np", NULL, "N", "execute under mpirun -np N", AT(run.ranks, COUNT), .users = RUNNERS},
+    {"--exec-prefix", NULL, "WORDS", "words before the benchmark's command", AT(run.prefix, WORDS), .users = RUNNERS},
+    {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS},
+    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS},
+    {"--skip-clock-check", "--force -f", NULL, "go on if a GPU is not in persistence mode", AT(run.skip_clock_check, FLAG), .users = RUNNERS | FOR_RESUME},
+    {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(upload, TEXT), .users = FOR_RUN | FOR_RESUME},
+    {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(plot, TEXT), .users = FOR_RUN | FOR_RESUME},
+
+    {"--top", NULL, "N", "only the best N of each problem", AT(top, COUNT), .users = FOR_RUN | FOR_SHOW | FOR_RESUME},
+    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS & ~FOR_WHY},
+    {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
+    {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF},
+    {"--check", NULL, NULL, "fail if a point is slower, broke or is gone", AT(check, FLAG), .users = FOR_DIFF},
+    {"--allow", NULL, "removed,device", "what --check lets pass", AT(allow, NAMES), .users = FOR_DIFF},
+    {"--rerun", NULL, NULL, "measure both runs' builds again, interleaved", AT(rerun, FLAG), .users = FOR_DIFF},
+    {"--repeat", NULL, "N", "with --rerun: execute each point N times (10)", AT(run.repeat, COUNT), .users = FOR_DIFF},
+    {"--device", NULL, "DEVICE", "with --rerun: measure on this device", AT(run.devices, NAMES), .users = FOR_DIFF},
+    {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI, .local = true},
+    {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_RUN | FOR_RESUME | FOR_DEVICES},
+    {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS | FOR_DEVICES},
+
+    {"--cover", NULL, "K", "at most K configs for all problems", AT(cover, COUNT), .users = FOR_BEST},
+    {"--within", NULL, "SHARE", "the fewest configs that stay this near each winner", AT(within, SHARE), .users = FOR_BEST},
+    {"--fill", NULL, NULL, "first measure the leading configs on every problem", AT(fill, FLAG), .users = FOR_BEST},
+    {"--template", NULL, "FILE", "print this file for each problem, with [@NAME] filled in", AT(template, TEXT), .users = FOR_BEST},
+
+    {"--baseline", NULL, "FILE", "the limits, in OpenXLA's format", AT(baseline, TEXT), .users = FOR_CHECK},
+    {"--config-id", NULL, "ID", "the entry of that file (the result's config_id)", AT(config_id, TEXT), .users = FOR_CHECK},
+
+    {"--max-size", NULL, "SIZE", "the most to keep (10G)", AT(max_size, TEXT), .users = FOR_GC},
+    {"--max-age", NULL, "TIME", "remove builds unused for this long (30d)", AT(max_age, TEXT), .users = FOR_GC},
+    {"--dryrun", "-dryrun", NULL, "only say what would be freed", AT(run.dry_run, FLAG), .users = FOR_GC},
+
+    {"--event", NULL, "REGEX", "the events whose names begin so", AT(event, TEXT), .users = FOR_TRACE},
+    {"--per", NULL, "run|event|device", "what gives one duration (run)", AT(per, TEXT), .users = FOR_TRACE},
+
+    {"--x", NULL, "NAME", "draw lines against this parameter", AT(x, TEXT), .users = FOR_PLOT},
+    {"--y", NULL, "NAME", "with --x: draw a heat map of the two", AT(y, TEXT), .users = FOR_PLOT},
+    {"--progress", NULL, NULL, "draw the best so far against the configs tried", AT(progress, FLAG), .users = FOR_PLOT},
+    {"--best", NULL, NULL, "draw bars of each problem's winners", AT(best, FLAG), .users = FOR_PLOT},
+    {"--top", NULL, "N", "at most N groups of bars in a panel (200)", AT(top, COUNT), .users = FOR_PLOT},
+    {"--output", "-o", "FILE.svg", "write to this file", AT(output, TEXT), .users = FOR_PLOT},
+
+    {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
+
+    {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
+    {"--verbose", "-v", NULL, "also print commands and their output", AT(verbose, FLAG), .users = FOR_RUN | FOR_RESUME},
+    {"--help", "-h -help", NULL, "print this help", AT(help, FLAG), .users = FOR_ALL},
+    {"--completion", NULL, "bash|zsh", "print that shell's completion script", AT(completion, TEXT), .users = FOR_RUN, .local = true},
+    {"--version", NULL, NULL, "print the version", AT(version, FLAG), .users = FOR_ALL},
+    {0},
+};
+/* clang-format on */
+
+GStrv option_spellings(const Option *option)
+{
+    g_autofree char *all = g_strjoin(" ", option->name, option->aliases, NULL);
+    return g_strsplit(all, " ", -1);
+}
+
+GStrv option_choices(const Option *option)
+{
+    return option->value && strchr(option->value, '|') ? g_strsplit(option->value, "|", -1) : NULL;
+}
+
+static void append_word(GStrv *list, const char *word)
+{
+    size_t count = *list ? g_strv_length(*list) : 0;
+    *list = g_renew(char *, *list, count + 2);
+    (*list)[count] = g_strdup(word);
+    (*list)[count + 1] = NULL;
+}
+
+static bool set_count(int *field, const char *text, int least, GError **error)
+{
+    int64_t number;
+    if (!g_ascii_string_to_signed(text, 10, least, G_MAXINT, &number, NULL))
+        return fail_input(error, "wants a whole number from %d up, not '%s'", least, text);
+    *field = (int)number;
+    return true;
+}
+
+static bool set_seconds(double *field, const char *text, GError **error)
+{
+    double ms;
+    if (!units_parse_time(text, "s", &ms) || ms < 0)
+        return fail_input(error, "wants a time, such as 90 or 10m, not '%s'", text);
+    *field = ms > 0 ? ms / 1e3 : INFINITY;
+    return true;
+}
+
+static bool set_share(double *field, const char *text, GError **error)
+{
+    if (!units_parse_share(text, field) || *field < 0 || (*field >= 1 && !strchr(text, '%')))
+        return fail_input(error, "wants a share, such as 3%% or 0.03, not '%s'", text);
+    *field = MAX(*field, G_MINDOUBLE); /* zero would mean the default */
+    return true;
+}
+
+static void add_names(GStrv *field, const char *text)
+{
+    if (!*field)
+        *field = g_new0(char *, 1);
+    g_auto(GStrv) names = g_strsplit_set(text, ", []", -1);
+    for (char **name = names; *name; name++) {
+        if (**name)
+            append_word(field, *name);
+    }
+}
+
+static bool add_words(GStrv *field, const char *text, GError **error)
+{
+    g_auto(GStrv) words = text_split_words(text, error);
+    for (char **word = words; word && *word; word++)
+        append_word(field, *word);
+    return words != NULL;
+}
+
+static bool set_text(const Option *option, char **field, const char *text, GError **error)
+{
+    g_auto(GStrv) choices = option_choices(option);
+    if (choices && !g_strv_contains((const char **)choices, text))
+        return fail_input(error, "wants one of %s, not '%s'", option->value, text);
+    g_free(*field);
+    *field = *text ? g_strdup(text) : NULL;
+    return true;
+}
+
+static bool set_partition(RunConfig *run, const char *text, GError **error)
+{
+    g_auto(GStrv) halves = g_strsplit(text, ":", -1);
+    if (g_strv_length(halves) != 2 || !set_count(&run->part, halves[0], 0, NULL) ||
+        !set_count(&run->parts, halves[1], 1, NULL) || run->part >= run->parts)
+        return fail_input(error, "wants m:n with 0 <= m < n, such as 0:4, not '%s'", text);
+    return true;
+}
+
+static bool set_option(Options *options, const Option *option, const char *text, GError **error)
+{
+    void *field = (char *)options + option->offset;
+    switch (option->type) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        return true;
+    case OPTION_TEXT:
+        return set_text(option, field, text, error);
+    case OPTION_LIST:
+        append_word(field, text);
+        return true;
+    case OPTION_NAMES:
+        add_names(field, text);
+        return true;
+    case OPTION_WORDS:
+        return add_words(field, text, error);
+    case OPTION_COUNT:
+        return set_count(field, text, 1, error);
+    case OPTION_JOBS:
+        return set_count(field, g_str_equal(text, "-1") ? "0" : text, 0, error);
+    case OPTION_SECONDS:
+        return set_seconds(field, text, error);
+    case OPTION_SHARE:
+        return set_share(field, text, error);
+    case OPTION_PARTITION:
+        return set_partition(&options->run, text, error);
+    }
+    return false;
+}
+
+static const Option *find_option(const char *spelling, unsigned users)
+{
+    for (const Option *option = option_table; option->name; option++) {
+        g_auto(GStrv) spellings = option->users & users ? option_spellings(option) : NULL;
+        if (spellings && g_strv_contains((const char **)spellings, spelling))
+            return option;
+    }
+    return NULL;
+}
+
+static bool refuse_option(const char *spelling, OptionUsers user, GError **error)
+{
+    if (find_option(spelling, FOR_ALL))
+        return fail_input(error, "%s is not an option of this command (see --help)", spelling);
+    g_auto(GStrv) names = NULL;
+    for (const Option *option = option_table; option->name; option++) {
+        if (option->users & user)
+            append_word(&names, option->name);
+    }
+    g_autofree char *suggestion = text_suggestion(spelling, (const char **)names);
+    return fail_input(error, "unknown option %s%s", spelling,
+                      *suggestion ? suggestion : " (see --help)");
+}
+
+/* Reads `--name=value`, `-O3` and `-cc` alike. `*value` is NULL unless the word holds one. */
+static const Option *read_option(const char *word, OptionUsers user, const char **value,
+                                 GError **error)
+{
+    const char *equals = word[1] == '-' ? strchr(word, '=') : NULL;
+    g_autofree char *spelling = equals ? g_strndup(word, equals - word) : g_strdup(word);
+    *value = equals ? equals + 1 : NULL;
+    const Option *option = find_option(spelling, user);
+    if (!option && word[1] != '-') {
+        option = find_option((char[]){'-', word[1], '\0'}, user);
+        option = option && option->type != OPTION_FLAG ? option : NULL;
+        *value = word + 2;
+    }
+    if (!option)
+        refuse_option(spelling, user, error);
+    return option;
+}
+
+/* Returns how many of `args` it took, or 0 on an error. */
+static int take_option(Options *options, const char *const *args, OptionUsers user, GError **error)
+{
+    const char *value;
+    const Option *option = read_option(args[0], user, &value, error);
+    if (!option)
+        return 0;
+    if (option->type == OPTION_FLAG && value)
+        return fail_input(error, "%s takes no value", option->name);
+    int taken = option->type == OPTION_FLAG || value ? 1 : 2;
+    if (taken == 2 && !(value = args[1]))
+        return fail_input(error, "%s needs a value: %s", option->name, option->value);
+    if (!set_option(options, option, value, error))
+        return fail_within(error, "%s", option->name);
+    for (int i = 0; i < taken && !option->local; i++)
+        append_word(&options->words, args[i]);
+    return taken;
+}
+
+Options *options_parse(const char *const *args, OptionUsers user, GError **error)
+{
+    g_autoptr(Options) options = g_new0(Options, 1);
+    options->operands = g_new0(char *, 1);
+    options->words = g_new0(char *, 1);
+    for (bool only_operands = false; *args;) {
+        int taken = 1;
+        if (only_operands || args[0][0] != '-' || !args[0][1])
+            append_word(&options->operands, *args);
+        else if (g_str_equal(*args, "--"))
+            only_operands = true;
+        else if (!(taken = take_option(options, args, user, error)))
+            return NULL;
+        args += taken;
+    }
+    if (options->run.problem && options->run.tune) {
+        fail_input(error, "give --problem or --tune, not both");
+        return NULL;
+    }
+    return g_steal_pointer(&options);
+}
+
+void options_free(Options *options)
+{
+    if (!options)
+        return;
+    for (const Option *option = option_table; option->name; option++) {
+        void *field = (char *)options + option->offset;
+        if (option->type == OPTION_TEXT)
+            g_clear_pointer((char **)field, g_free);
+        if (option->type == OPTION_LIST || option->type == OPTION_NAMES ||
+            option->type == OPTION_WORDS)
+            g_clear_pointer((GStrv *)field, g_strfreev);
+    }
+    g_strfreev(options->operands);
+    g_strfreev(options->words);
+    g_free(options);
+}
+
+void options_print_help(FILE *out, OptionUsers user)
+{
+    enum { COLUMN = 28 };
+    for (const Option *option = option_table; option->name; option++) {
+        if (!(option->users & user))
+            continue;
+        g_auto(GStrv) spellings = option_spellings(option);
+        g_autofree char *names = g_strjoinv(", ", spellings);
+        g_autofree char *usage = g_strjoin(" ", names, option->value, NULL);
+        if (strlen(usage) < COLUMN)
+            fprintf(out, "  %-*s%s\n", COLUMN, usage, option->help);
+        else
+            fprintf(out, "  %s\n  %*s%s\n", usage, COLUMN, "", option->help);
+    }
+}
+
+RankOptions options_for_ranking(const Options *options)
+{
+    return (RankOptions){options->run.problem, options->run.tune, options->metric};
+}

@@ -1,0 +1,93 @@
+#include "core/spec_load.h"
+
+#include <stdlib.h>
+
+#include "analysis/select.h"
+#include "base/error.h"
+#include "core/query.h"
+#include "report/table_writer.h"
+
+typedef struct {
+    PoolHost host; /* first, so that the callbacks can get here from it */
+    const RunConfig *options;
+    const char *history;
+} Loader;
+
+static bool is_config(const Ranking *ranking, int column)
+{
+    Param param = table_param(ranking->table, column)->param;
+    return !(param.flags & PARAM_DERIVED) && !split_is_problem(ranking->split, param.name);
+}
+
+static void print_configs(FILE *out, const Ranking *ranking, const GArray *rows)
+{
+    const Table *table = ranking->table;
+    g_autoptr(TableWriter) writer = table_writer_new(out, FORMAT_CSV);
+    for (int i = 0; i < (int)table->params->len; i++) {
+        Param param = table_param(table, i)->param;
+        g_autofree char *name =
+            g_strconcat(param.flags & PARAM_RUNTIME ? "$" : "", param.name, NULL);
+        if (is_config(ranking, i))
+            table_writer_add_column(writer, name);
+    }
+    for (unsigned row = 0; row < rows->len; row++) {
+        for (int i = 0; i < (int)table->params->len; i++) {
+            if (is_config(ranking, i))
+                table_writer_put_value(writer, table_value(table, select_at(rows, row), i));
+        }
+        table_writer_end_row(writer);
+    }
+    table_writer_finish(writer);
+}
+
+static char *configs_as_csv(const Ranking *ranking, const GArray *rows, GError **error)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (out)
+        print_configs(out, ranking, rows);
+    if (out && !fclose(out))
+        return text;
+    free(text);
+    fail_work(error, "out of memory");
+    return NULL;
+}
+
+static char *read_run(const PoolHost *host, const char *run, int top, GError **error)
+{
+    g_autoptr(History) history = history_open(((const Loader *)host)->history, HISTORY_READ, error);
+    g_autoptr(Ranked) ranked = history ? query_rank(history, run, &(Options){0}, error) : NULL;
+    g_autoptr(GArray) rows = ranked ? select_rows(ranked->ranking, NULL, error) : NULL;
+    if (!rows)
+        return NULL;
+    select_top(ranked->ranking, rows, top);
+    if (rows->len && !ranked->ranking->split->plain)
+        return configs_as_csv(ranked->ranking, rows, error);
+    fail_input(error, "run %s has no ranked results to take candidates from", run);
+    return NULL;
+}
+
+static GStrv find_problem(const PoolHost *host, const Spec *spec, const GArray *params,
+                          GError **error)
+{
+    const RunConfig *options = ((const Loader *)host)->options;
+    bool asked = options->problem || options->tune;
+    g_autoptr(Split) split =
+        split_new((const void *)params->data, (int)params->len,
+                  (const char *const *)(asked ? options->problem : spec->problem),
+                  (const char *const *)(asked ? options->tune : spec->tune), error);
+    return split ? g_strdupv(split->problem) : NULL;
+}
+
+Spec *spec_load_for_command(const Options *options, const char *history, GPtrArray *kept_files,
+                            GError **error)
+{
+    g_autofree char *path = history_default_path(history ? history : options->db);
+    Loader loader = {{read_run, find_problem}, &options->run, path};
+    SpecRequest request = options->run.spec;
+    request.paths = options->operands;
+    request.kept_files = kept_files;
+    request.pool_host = &loader.host;
+    return spec_load(&request, error);
+}

@@ -1,7 +1,0 @@
-/* Reads what an AMD code object says of its kernels: a MessagePack map in an ELF note. */
-#pragma once
-
-#include "device/rtc.h"
-
-/* As Rtc's `inspect`. It changes nothing if the code has no such note. */
-void code_object_inspect(RtcBuild *build, const char *name);

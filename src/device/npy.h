@@ -1,9 +1,0 @@
-/* NumPy's .npy files. */
-#pragma once
-
-#include <glib.h>
-
-#include "base/element.h"
-
-/* Its elements, whatever its shape, converted to `type`. NULL if one does not fit. */
-void *npy_read(const char *path, Element type, size_t *count, GError **error);

@@ -1,8 +1,0 @@
-/* The sensors of an NVIDIA GPU. */
-#pragma once
-
-#include "device/backend.h"
-
-/* Chooses the GPU that nvml_sense reads, if NVML is there and knows it. `bus` may be NULL. */
-void nvml_open(const char *uuid, const char *bus);
-bool nvml_sense(Sensors *sensors);

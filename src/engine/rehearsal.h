@@ -1,9 +1,0 @@
-/* --dryrun: the commands of a run, with nothing built, executed or written. */
-#pragma once
-
-#include <stdio.h>
-
-#include "engine/plan.h"
-
-/* A line a command, each distinct build before its first use. */
-bool rehearsal_print(FILE *out, const Plan *plan, GError **error);

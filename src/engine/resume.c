@@ -1,0 +1,236 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "db/results.h"
+#include "db/resume.h"
+#include "engine/resume.h"
+#include "measure/meter.h"
+#include "racing/race.h"
+#include "runner/runner.h"
+
+struct Resume {
+    const Plan *plan;
+    History *history;
+    int64_t run;
+    GArray *outcomes;   /* NULL unless the run is resumed */
+    GHashTable *by_ref; /* a set of those that stand */
+    char *shared_key;   /* what all reuse keys have in common */
+};
+
+static guint hash_ref(const void *key)
+{
+    const PointRef *ref = key;
+    return (guint)hash_mix(ref->key, ref->occurrence);
+}
+
+static gboolean same_ref(const void *left, const void *right)
+{
+    const PointRef *a = left, *b = right;
+    return a->key == b->key && a->occurrence == b->occurrence;
+}
+
+static char *make_shared_key(const Plan *plan)
+{
+    const Measure *measure = &plan->spec->measure;
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    for (char **path = plan->sources; *path; path++)
+        digest_add(key, digests_of(plan->digests, *path));
+    digest_add(key, reader_for(measure)->name);
+    /* It is the event that a trace is searched for, unless another is given. */
+    digest_add(key, measure->from == MEASURE_TRACE ? plan->spec->name : NULL);
+    return digest_finish(key);
+}
+
+Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed, GError **error)
+{
+    GArray *outcomes = resumed ? history_get_outcomes(history, run, error) : NULL;
+    if (resumed && !outcomes)
+        return NULL;
+    Resume *past = g_new(Resume, 1);
+    *past = (Resume){
+        plan, history, run, outcomes, g_hash_table_new(hash_ref, same_ref), make_shared_key(plan)};
+    for (guint i = 0; outcomes && i < outcomes->len; i++) {
+        Outcome *outcome = &g_array_index(outcomes, Outcome, i);
+        /* A race or a priority skips for good; a want of devices may have passed. */
+        bool again = (outcome->status == STATUS_SKIPPED && plan->spec->devices.expr) ||
+                     (plan->options->retry_failed && status_is_failure(outcome->status));
+        if (!again)
+            g_hash_table_add(past->by_ref, outcome);
+    }
+    return past;
+}
+
+void resume_free(Resume *past)
+{
+    g_hash_table_unref(past->by_ref);
+    g_clear_pointer(&past->outcomes, g_array_unref);
+    g_free(past->shared_key);
+    g_free(past);
+}
+
+const Outcome *resume_outcome(const Resume *past, const Trial *trial)
+{
+    return g_hash_table_lookup(past->by_ref, &trial->ref);
+}
+
+int resume_count_racing(const Resume *past)
+{
+    int count = 0;
+    for (guint i = 0; past->outcomes && i < past->outcomes->len; i++)
+        count += g_array_index(past->outcomes, Outcome, i).racing;
+    return count;
+}
+
+static bool is_sound(const Attempt *attempt)
+{
+    for (guint i = 0; i < attempt->readings->len; i++) {
+        if (!((Reading *)attempt->readings->pdata[i])->samples->len)
+            return false;
+    }
+    return attempt->status == STATUS_OK;
+}
+
+/* Those since the last that failed, for a failure ended an earlier try. */
+static GPtrArray *sound_attempts(const Resume *past, int64_t run, PointRef ref, GError **error)
+{
+    GPtrArray *attempts = history_get_attempts(past->history, run, ref, error);
+    guint first = attempts ? attempts->len : 0;
+    while (first && is_sound(attempts->pdata[first - 1]))
+        first--;
+    if (first)
+        g_ptr_array_remove_range(attempts, 0, first);
+    return attempts;
+}
+
+/* With devices of several models there is no telling which a problem will get. */
+static const char *only_model(const Plan *plan)
+{
+    for (guint slot = 1; slot < plan->devices->len; slot++) {
+        if (plan_device(plan, (int)slot)->model != plan_device(plan, 0)->model)
+            return NULL;
+    }
+    return plan_device(plan, 0)->model;
+}
+
+GPtrArray *resume_attempts(const Resume *past, Trial *trial, GError **error)
+{
+    g_autoptr(GPtrArray) own =
+        past->outcomes ? sound_attempts(past, past->run, trial->ref, error) : g_ptr_array_new();
+    const char *model = only_model(past->plan);
+    if (model && !trial->reuse_key)
+        trial->reuse_key = resume_reuse_key(past, trial, model);
+    if (!model || !own || own->len || !past->plan->options->reuse)
+        return g_steal_pointer(&own);
+    trial->reused_from =
+        history_find_reusable(past->history, trial->reuse_key, trial->ref.occurrence, past->run,
+                              past->plan->method.races ? &trial->stage : &(Stage){0}, NULL);
+    return trial->reused_from ? sound_attempts(past, trial->reused_from, trial->ref, error)
+                              : g_steal_pointer(&own);
+}
+
+static int compare_bindings(const void *a, const void *b)
+{
+    return strcmp(((const Binding *)a)->param.name, ((const Binding *)b)->param.name);
+}
+
+char *resume_reuse_key(const Resume *past, const Trial *trial, const char *model)
+{
+    const Plan *plan = past->plan;
+    /* The order of a spec's parameters does not count. */
+    g_autoptr(Point) sorted = point_copy(trial->point);
+    qsort(sorted->bindings, sorted->count, sizeof(Binding), compare_bindings);
+    const char *binary = trial->build ? digests_of(plan->digests, trial->build->path) : NULL;
+    SampleRequest request = {.point = sorted, .binary = binary, .dir = "{dir}"};
+    g_autofree char *command = plan->runner->show(plan, &request);
+    g_autofree char *point = g_strdup_printf("%" PRIx64 " on %d", trial->ref.key, trial->width);
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    const char *parts[] = {past->shared_key, binary, command, point, model};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        digest_add(key, parts[i]);
+    return digest_finish(key);
+}
+
+enum { MOST_RUNS = 4 };
+
+static double cost_of_row(const Plan *plan, const Table *table, size_t row, const Point *point)
+{
+    g_autoptr(GArray) metrics = metrics_new();
+    for (guint i = 0; plan->spec->tuning->objective && i < table->metrics->len; i++)
+        metrics_set(metrics, table_metric(table, (int)i)->name,
+                    table_metric_value(table, row, (int)i));
+    return method_cost(plan->spec, point, table_row(table, row)->time_ms, metrics);
+}
+
+static void add_run(WarmStart *warm_start, const Plan *plan, History *history, int64_t run)
+{
+    g_autoptr(Table) table = history_load_table(history, run, NULL);
+    for (size_t row = 0; table && row < table_size(table); row++) {
+        g_autoptr(Point) point =
+            table_row(table, row)->status == STATUS_OK ? table_point(table, row) : NULL;
+        double cost = point ? cost_of_row(plan, table, row, point) : NAN;
+        /* One that looks faster than a race's finalists was mostly just lucky. */
+        bool finalist = table_row(table, row)->stage == STAGE_FINALIST;
+        if (!isnan(cost))
+            warm_start_add(warm_start, run, point, finalist ? cost / RACE_CONTENTION : cost);
+    }
+}
+
+void resume_load_warm_start(WarmStart *warm_start, const Plan *plan, History *history,
+                            const Run *run)
+{
+    g_autoptr(GPtrArray) runs = history_list_runs(history, NULL);
+    for (guint i = runs ? runs->len : 0, used = 0; i-- > 0 && used < MOST_RUNS;) {
+        const Run *earlier = runs->pdata[i];
+        if (earlier->id < run->id && earlier->ok && earlier->ended <= run->started &&
+            !run_state_is_live(earlier->state) && g_str_equal(earlier->name, run->name)) {
+            add_run(warm_start, plan, history, earlier->id);
+            used++;
+        }
+    }
+}
+
+void tried_free(Tried *tried)
+{
+    g_clear_pointer(&tried->point, point_free);
+    g_free(tried);
+}
+
+static void free_queue(void *queue)
+{
+    g_queue_free_full(queue, (GDestroyNotify)tried_free);
+}
+
+static void add_tried(GHashTable *by_problem, uint64_t problem, Tried tried)
+{
+    GQueue *queue = g_hash_table_lookup(by_problem, &problem);
+    if (!queue) {
+        queue = g_queue_new();
+        g_hash_table_insert(by_problem, g_memdup2(&problem, sizeof problem), queue);
+    }
+    g_queue_push_tail(queue, g_memdup2(&tried, sizeof tried));
+}
+
+GHashTable *resume_load_tried(const Plan *plan, History *history, int64_t run, GError **error)
+{
+    g_autoptr(GArray) outcomes = history_get_outcomes(history, run, error);
+    g_autoptr(Table) table =
+        outcomes && outcomes->len ? history_load_table(history, run, error) : NULL;
+    if (!outcomes || (outcomes->len && !table))
+        return NULL;
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < outcomes->len; i++)
+        g_hash_table_add(by_key, &g_array_index(outcomes, Outcome, i));
+    GHashTable *by_problem = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, free_queue);
+    for (size_t row = 0; table && row < table_size(table); row++) {
+        g_autoptr(Point) point = table_point(table, row);
+        uint64_t key = point_key(point);
+        const Outcome *outcome = g_hash_table_lookup(by_key, &key);
+        if (g_hash_table_remove(by_key, &key))
+            add_tried(by_problem, split_problem_key(plan->split, point),
+                      (Tried){key, point_copy(point), outcome->cost});
+    }
+    return by_problem;
+}

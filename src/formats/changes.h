@@ -1,9 +1,0 @@
-/* The rows of `kbench diff`. */
-#pragma once
-
-#include "analysis/compare.h"
-#include "formats/sheet.h"
-
-/* People get a summary, and the worst news first; programs get mesh order. `best` says that the
- * pairs are each problem's winners. */
-void changes_print(FILE *out, Format format, const Comparison *comparison, bool best);

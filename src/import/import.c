@@ -1,0 +1,373 @@
+#include <json.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/rank.h"
+#include "base/error.h"
+#include "base/stats.h"
+#include "base/text.h"
+#include "import/import.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "compat/xla/results.h"
+#include "db/results.h"
+
+enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
+
+static const Importer *const importers[] = {
+    &import_own_json, &import_own_lines, &import_kernel_tuner, &import_t4,    &import_nvbench,
+    &import_google,   &import_hyperfine, &importer_xla,        &importer_csv, NULL,
+};
+
+bool import_parse_status(const char *spelling, Status *status)
+{
+    /* In lower case, and with only their letters and digits. */
+    static const char *const spellings[STATUS_COUNT] = {
+        [STATUS_OK] = " ok correct success passed pass valid ",
+        [STATUS_BUILT] = " built ",
+        [STATUS_BUILD_FAILED] = " buildfailed compile compilefailed compileerror compilationfailed "
+                                "compilationfailedconfig ",
+        [STATUS_RUN_FAILED] = " runfailed runtime runtimefailed runtimeerror runtimefailedconfig "
+                              "errorconfig error failed fail failure crashed ",
+        [STATUS_TIMEOUT] = " timeout timedout ",
+        [STATUS_WRONG] = " wrong incorrect correctness verificationfailed ",
+        [STATUS_NO_RESULT] = " noresult ",
+        [STATUS_SKIPPED] = " skipped skip constraints invalid invalidconfig ",
+    };
+    char word[32] = " ";
+    size_t size = 1;
+    for (; *spelling && size < sizeof word - 2; spelling++) {
+        if (!strchr("-_ ", *spelling))
+            word[size++] = g_ascii_tolower(*spelling);
+    }
+    word[size] = ' ';
+    for (int i = 0; i < STATUS_COUNT; i++) {
+        if (strstr(spellings[i], word)) {
+            *status = (Status)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+void import_settle(Result *result, size_t position)
+{
+    result->position = (int64_t)position;
+    if (result->status == STATUS_OK && !(isfinite(result->time_ms) && result->time_ms > 0)) {
+        result->status = STATUS_NO_RESULT;
+        result->error = result->error ? result->error : "the file gives no usable time";
+    }
+    if (result->status != STATUS_OK)
+        result->time_ms = NAN;
+}
+
+void import_put(Table *table, Result result)
+{
+    import_settle(&result, table_size(table));
+    table_put(table, table_size(table), &result);
+}
+
+void import_put_cells(Table *table, Result result, const TableCell *cells, int count)
+{
+    import_settle(&result, table_size(table));
+    table_put_cells(table, table_size(table), &result, cells, count);
+}
+
+static char *gunzip(const char *bytes, size_t *size, GError **error)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)*size};
+    int state = inflateInit2(&stream, MAX_WBITS + 16);
+    while (state == Z_OK && out->len <= LARGEST_FILE) {
+        Bytef block[1 << 16];
+        stream.next_out = block;
+        stream.avail_out = sizeof block;
+        state = inflate(&stream, Z_NO_FLUSH);
+        g_string_append_len(out, (const char *)block, stream.next_out - block);
+        if (state == Z_STREAM_END && stream.avail_in)
+            state = inflateReset(&stream);
+    }
+    inflateEnd(&stream);
+    *size = out->len;
+    if (state == Z_STREAM_END && out->len <= LARGEST_FILE)
+        return g_string_free(g_steal_pointer(&out), false);
+    fail_input(error, out->len > LARGEST_FILE ? "it unpacks to more than 2 GB"
+                                              : "its gzip data is damaged or cut short");
+    return NULL;
+}
+
+static char *decode(const char *bytes, size_t size, GError **error)
+{
+    g_autofree char *unpacked = NULL;
+    if (g_str_has_prefix(bytes, "\x1f\x8b")) {
+        unpacked = gunzip(bytes, &size, error);
+        if (!unpacked)
+            return NULL;
+        bytes = unpacked;
+    }
+    if (history_has_magic(bytes, size))
+        fail_input(error, "a history is read only from a plain file: unpack it, or copy it to one");
+    else if (g_str_has_prefix(bytes, "PK\3\4"))
+        fail_input(error, "it is a workbook or a zip archive; save the table as CSV");
+    else
+        return text_decode(bytes, size, error);
+    return NULL;
+}
+
+static bool looks_like_json(const char *text)
+{
+    return g_regex_match_simple("\\s*(\\{|\\[\\s*[\\[\\]{\"0-9])", text,
+                                G_REGEX_ANCHORED | G_REGEX_RAW, 0);
+}
+
+/* The error is only reported if no importer can do without the tree. */
+static json_object *parse_json(const char *text, GError **error)
+{
+    json_tokener *tokener = json_tokener_new_ex(DEEPEST_JSON);
+    json_object *json = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
+    enum json_tokener_error cause = json_tokener_get_error(tokener);
+    size_t end = MIN(json_tokener_get_parse_end(tokener), strlen(text));
+    json_tokener_free(tokener);
+    if (json && !text[end + strspn(text + end, " \t\n")])
+        return json;
+    int line = 1;
+    for (size_t i = 0; i < end; i++)
+        line += text[i] == '\n';
+    fail_input(error, "line %d: the JSON is damaged: %s", line,
+               json ? "more follows its end" : json_tokener_error_desc(cause));
+    json_object_put(json);
+    return NULL;
+}
+
+static bool read_source(const ImportSource *source, const GError *damage, Table *table,
+                        GError **error)
+{
+    for (const Importer *const *importer = importers; *importer; importer++) {
+        if ((*importer)->recognises(source)) {
+            bool read = (*importer)->read(source, table, error);
+            run_set_fact(table->run, FACT_IMPORTED, (*importer)->name);
+            return read && (table_size(table) || fail_input(error, "it holds no results"));
+        }
+    }
+    return fail_input(error, "%s",
+                      damage ? damage->message
+                             : "it is in no format that kbench imports (man kbench lists them)");
+}
+
+static bool read_text(const char *text, Table *table, GError **error)
+{
+    g_autoptr(GError) damage = NULL;
+    ImportSource source = {text, NULL, looks_like_json(text)};
+    if (source.starts_as_json)
+        source.json = parse_json(text, &damage);
+    bool read = read_source(&source, damage, table, error);
+    json_object_put(source.json);
+    return read;
+}
+
+static void complete_run(Table *table, const char *path)
+{
+    Run *run = table->run;
+    if (!run->name)
+        run->name = g_path_get_basename(path);
+    if (!run->stem)
+        run->stem = g_strndup(run->name, strcspn(run->name, "."));
+    if (run_state_is_live(run->state))
+        run->state = RUN_DONE;
+    run->results = (int64_t)table_size(table);
+    run->ok = run->failed = 0;
+    for (size_t row = 0; row < table_size(table); row++) {
+        run->ok += table_row(table, row)->status == STATUS_OK;
+        run->failed += status_is_failure(table_row(table, row)->status);
+    }
+    run->progress.finished = run->results;
+    run->progress.total = MAX(run->progress.total, run->results);
+}
+
+bool import_is_named_like_results(const char *path)
+{
+    return g_regex_match_simple("^[^=<>]*\\.(csv|tsv|jsonl?|gz|db)$", path,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+static Table *read_history(const char *path, GError **error)
+{
+    g_autoptr(History) history = history_open(path, HISTORY_READ, error);
+    g_autoptr(GPtrArray) runs = history ? history_list_runs(history, error) : NULL;
+    if (runs && !runs->len)
+        fail_input(error, "%s: the history holds no run", path);
+    if (!runs || !runs->len)
+        return NULL;
+    Table *table = history_load_table(history, ((Run *)runs->pdata[runs->len - 1])->id, error);
+    if (!table)
+        return NULL;
+    Run *run = table->run;
+    g_autofree char *choice = g_strdup_printf(
+        "the newest of its %u runs is taken; with --db, any can be named", runs->len);
+    run_set_fact(run, FACT_ASSUMED, runs->len > 1 ? choice : NULL);
+    run->id = 0;
+    if (run_state_is_live(run->state))
+        run->state = RUN_STOPPED;
+    return table;
+}
+
+Table *import_file(const char *path, char **digest, GError **error)
+{
+    if (!digest && history_is_file(path))
+        return read_history(path, error);
+    size_t size;
+    g_autofree char *bytes = file_read(path, LARGEST_FILE, &size, error);
+    if (!bytes)
+        return NULL;
+    g_autofree char *text = decode(bytes, size, error);
+    g_clear_pointer(&bytes, g_free);
+    g_autoptr(Table) table = table_new(run_new());
+    if (!text || !read_text(text, table, error)) {
+        fail_within(error, "%s", path);
+        return NULL;
+    }
+    complete_run(table, path);
+    if (digest)
+        *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_steal_pointer(&table);
+}
+
+ImportRow *import_row_new(void)
+{
+    ImportRow *entry = g_new(ImportRow, 1);
+    *entry = (ImportRow){.result = {.status = STATUS_OK, .stage = STAGE_MEASURED, .time_ms = NAN},
+                         .bindings = g_array_new(false, false, sizeof(Binding)),
+                         .samples = g_array_new(false, false, sizeof(double)),
+                         .metrics = metrics_new()};
+    return entry;
+}
+
+void import_row_free(ImportRow *entry)
+{
+    g_array_unref(entry->bindings);
+    g_array_unref(entry->samples);
+    g_array_unref(entry->metrics);
+    g_free(entry);
+}
+
+bool import_row_has(const ImportRow *entry, const char *name)
+{
+    for (guint i = 0; i < entry->bindings->len; i++) {
+        if (g_str_equal(g_array_index(entry->bindings, Binding, i).param.name, name))
+            return true;
+    }
+    return false;
+}
+
+void import_row_bind(ImportRow *entry, const char *name, Value value)
+{
+    g_autoptr(GString) unique = g_string_new(name);
+    while (!unique->len || import_row_has(entry, unique->str))
+        g_string_append_c(unique, '_');
+    Binding binding = {{text_intern(unique->str), 0}, value};
+    g_array_append_val(entry->bindings, binding);
+}
+
+void import_row_measure(ImportRow *entry, const char *name, double value)
+{
+    if (!isnan(value))
+        metrics_set(entry->metrics, name, value);
+}
+
+void import_row_fail(ImportRow *entry, Status status, const char *cause)
+{
+    entry->result.status = status;
+    entry->result.error = cause ? text_intern(cause) : NULL;
+}
+
+void import_row_add_sample(ImportRow *entry, double ms)
+{
+    if (isfinite(ms) && ms >= 0)
+        g_array_append_val(entry->samples, ms);
+    else if (entry->result.status == STATUS_OK)
+        import_row_fail(entry, STATUS_NO_RESULT, "a sample is negative or not finite");
+}
+
+bool import_row_add_samples(ImportRow *entry, json_object *object, const char *key, double scale,
+                            GError **error)
+{
+    json_object *list = member_any(object, key);
+    for (size_t i = 0; i < item_count(list); i++) {
+        json_object *item = item_at(list, i);
+        if (item && isnan(item_number(item)) && !json_object_is_type(item, json_type_double))
+            return fail_input(error, "%s[%zu] must be a number", key, i);
+        import_row_add_sample(entry, item_number(item) * scale);
+    }
+    return member_allow(object, key, json_type_array, error);
+}
+
+void import_row_put(const ImportRow *entry, Table *table)
+{
+    g_autoptr(Point) point = point_new((int)entry->bindings->len);
+    for (int i = 0; i < point->count; i++)
+        point->bindings[i] = g_array_index(entry->bindings, Binding, i);
+    Result result = entry->result;
+    result.point = point;
+    result.samples = (const void *)entry->samples->data;
+    result.sample_count = (int)entry->samples->len;
+    result.metrics = (const void *)entry->metrics->data;
+    result.metric_count = (int)entry->metrics->len;
+    if (isnan(result.time_ms))
+        result.time_ms = stats_median(result.samples, entry->samples->len);
+    import_put(table, result);
+}
+
+bool import_rows(Table *table, json_object *object, const char *key, ImportRowReader *read,
+                 void *context, GError **error)
+{
+    json_object *list = member_any(object, key);
+    for (size_t i = 0; i < item_count(list); i++) {
+        if (!json_object_is_type(item_at(list, i), json_type_object))
+            return fail_input(error, "%s[%zu] must be an object", key, i);
+        g_autoptr(ImportRow) entry = import_row_new();
+        if (!read(entry, item_at(list, i), context, error))
+            return fail_within(error, "%s[%zu]", key, i);
+        import_row_put(entry, table);
+    }
+    return member_require(object, key, json_type_array, error);
+}
+
+void import_rank_as_tuning(Table *table, const char *objective)
+{
+    Run *run = table->run;
+    run->split = g_new(Split, 1);
+    *run->split = (Split){.problem = g_new0(char *, 1)};
+    if (objective && table_find_metric(table, objective) >= 0) {
+        run->objective = g_strdup(objective);
+        run->maximise = ranking_more_is_better(objective);
+    }
+}
+
+void import_leave_unranked(Table *table)
+{
+    Split *split = table->run->split = g_new(Split, 1);
+    *split = (Split){.problem = g_new0(char *, table->params->len + 1), .plain = true};
+    for (int i = 0; i < (int)table->params->len; i++)
+        split->problem[i] = g_strdup(table_param(table, i)->param.name);
+}
+
+void import_set_name(Table *table, const char *name)
+{
+    if (!name || !*name)
+        return;
+    g_free(table->run->name);
+    g_free(table->run->stem);
+    table->run->name = g_strdup(name);
+    table->run->stem = g_strdup(name);
+}
+
+void import_set_date(Table *table, double started)
+{
+    if (started > 0)
+        table->run->started = started;
+}

@@ -1,0 +1,386 @@
+#include "plan/plan.h"
+
+#include <inttypes.h>
+#include <sys/resource.h>
+
+#include "backends/includes.h"
+#include "base/error.h"
+#include "base/placeholders.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "build/cache.h"
+#include "build/depends.h"
+#include "build/depends_scan.h"
+#include "device/select.h"
+#include "plan/devices.h"
+#include "plan/preflight.h"
+#include "runner/artifacts.h"
+#include "runner/runner.h"
+#include "spec/custom.h"
+
+static Point *name_every_param(const Mesh *mesh)
+{
+    int count, value_count;
+    const Param *params = mesh_params(mesh, &count);
+    Point *names = point_new(count);
+    for (int i = 0; i < count; i++) {
+        const Value *values = mesh_param_values(mesh, i, &value_count);
+        names->bindings[i] = (Binding){params[i], value_count ? values[0] : value_int(1)};
+    }
+    return names;
+}
+
+static bool settle_mesh(Plan *plan, GError **error)
+{
+    const RunConfig *options = plan->options;
+    Value limits[LIMIT_COUNT];
+    limits_find(plan->spec, options, limits, plan->warnings);
+    MeshOptions narrowing = {options->filters, options->part, options->parts, limits};
+    plan->mesh = mesh_new(plan->spec, &narrowing, error);
+    if (!plan->mesh)
+        return false;
+    plan->names = name_every_param(plan->mesh);
+    plan->split = mesh_split(plan->mesh, (const char **)options->problem,
+                             (const char **)options->tune, error);
+    return plan->split && method_settle(&plan->method, plan->spec, options, plan->split, error);
+}
+
+bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error)
+{
+    g_autoptr(GPtrArray) known = words_new();
+    for (int i = 0; i < plan->names->count; i++)
+        words_add(known, plan->names->bindings[i].param.name);
+    words_add(known, PARAM_INPUT_ID);
+    for (const char *const *name = formula->expr ? expr_names(formula->expr) : NULL; name && *name;
+         name++) {
+        if (g_strv_contains(words_lend(known), *name))
+            continue;
+        g_autofree char *suggestion = text_suggestion(*name, words_lend(known));
+        return fail_input(error, "%s: no parameter is named %s%s", formula->where, *name,
+                          suggestion);
+    }
+    return true;
+}
+
+static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
+{
+    const char *reference = kernel->reference ? kernel->reference->file : NULL;
+    g_autoptr(GPtrArray) options = words_new();
+    for (char **folder = kernel->include; *folder; folder++)
+        words_add_printf(options, "-I%s", *folder);
+    /* A result is reused by its own binary, which tells nothing of the reference's headers. */
+    if (reference)
+        includes_add(paths, reference, words_lend(options));
+    for (guint i = 0; i < kernel->args->len; i++)
+        words_add(paths, ((KernelArg *)kernel->args->pdata[i])->file);
+}
+
+void plan_add_files(const Plan *plan, GPtrArray *paths)
+{
+    words_add(paths, plan->source);
+    const Custom *custom;
+    for (unsigned i = 0; (custom = custom_at(plan->spec, i)); i++) {
+        if (g_strcmp0(custom->path, plan->source))
+            words_add(paths, custom->path);
+    }
+}
+
+static bool check_customs(Plan *plan, bool dry, GError **error)
+{
+    const Spec *spec = plan->spec;
+    const Custom *custom;
+    for (unsigned i = 0; (custom = custom_at(spec, i)); i++) {
+        bool there = g_file_test(custom->path, G_FILE_TEST_IS_REGULAR);
+        if (!there && !dry)
+            return fail_input(error, "%s: no such file: %s", custom->where, custom->path);
+        if (!there)
+            words_add_printf(plan->warnings, "%s: %s is not there", custom->where, custom->path);
+        if (!plan->source)
+            return fail_input(error, "%s: the spec's own configs need a `file` too", custom->where);
+        if (!spec->build.words && toolchain_for(custom->path) != toolchain_for(plan->source))
+            return fail_input(error, "%s: %s is not in the language of %s (give `build`)",
+                              custom->where, custom->path, spec->file);
+    }
+    return true;
+}
+
+static bool settle_files(Plan *plan, GError **error)
+{
+    const Spec *spec = plan->spec;
+    bool dry = plan->options->dry_run || plan->options->kept_builds;
+    if (spec->file && !(plan->source = spec_find_source(spec, dry ? NULL : error))) {
+        if (!dry)
+            return false;
+        words_add_printf(plan->warnings, "%s: %s is not there", spec->file_where, spec->file);
+        plan->source = g_strdup(spec->file);
+    }
+    if (!check_customs(plan, dry, error))
+        return false;
+    GPtrArray *depends = words_new();
+    bool found = plan->options->kept_builds ||
+                 depends_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
+    plan->depends = words_finish(depends);
+
+    GPtrArray *sources = words_new();
+    plan_add_files(plan, sources);
+    if (spec->run.words)
+        depends_of_script(sources, (const char **)spec->run.words, spec->dir);
+    if (spec->kernel)
+        add_kernel_files(sources, spec->kernel);
+    imports_add(sources, spec->run.words ? spec->dir : NULL);
+    words_add_all(sources, (const char **)plan->depends);
+    plan->sources = words_finish(sources);
+    return found || fail_within(error, "%s", spec->depends_where);
+}
+
+static CompileCommand *make_recipe(const Plan *plan, const char *source, const KernelTarget *kernel,
+                                   bool compiles, GError **error)
+{
+    static const CompilerFlags no_flags;
+    bool is_reference = kernel && kernel->is_reference;
+    CompileRequest request = {
+        .spec = plan->spec,
+        .source = source,
+        .names = plan->names,
+        .flags = is_reference ? &no_flags : &plan->options->flags,
+        .cache = plan->cache,
+        .depends = (const char **)plan->depends,
+        .digests = plan->digests,
+        .no_compiler = plan_is_hands_off(plan) || plan->options->kept_builds || !compiles,
+        .kernel = kernel,
+    };
+    return compile_command_new(&request, error);
+}
+
+/* Neither --build nor --run-only needs a C compiler for it. The second prefers one, since the host
+ * that built the kernels may have another CPU. */
+static bool settle_reference(Plan *plan, GError **error)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    const char *source = kernel->reference->file ? kernel->reference->file : plan->source;
+    bool is_optional = plan->options->build_only || plan_runs_only(plan);
+    KernelTarget *target = &plan->reference_target;
+    *target = (KernelTarget){kernel, DEVICE_CPU, kernel->reference->name, true, NULL, 0};
+    plan->reference_compile = make_recipe(plan, source, target, true, is_optional ? NULL : error);
+    if (!plan->reference_compile && plan_runs_only(plan))
+        plan->reference_compile = make_recipe(plan, source, target, false, error);
+    return plan->reference_compile || plan->options->build_only;
+}
+
+static bool settle_kernel(Plan *plan, GError **error)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    const Device *device = plan_device(plan, 0);
+    const char *target = plan->options->flags.target;
+    if (kernel_is_for(kernel, "python"))
+        return true;
+    const char *kind = device_target_kind(target);
+    if ((kernel_is_for(kernel, DEVICE_CUDA) || kernel_is_for(kernel, DEVICE_HIP)) && kind &&
+        !kernel_is_for(kernel, kind))
+        return fail_input(error, "%s: its back end is %s, but --target-accelerator %s is for %s",
+                          kernel->where, kernel->backend, target, kind);
+    const char *arch = kernel_is_for(kernel, DEVICE_OPENCL) ? NULL
+                       : target                             ? device_target_arch(target)
+                                                            : device->limits.arch;
+    plan->target =
+        (KernelTarget){kernel, kernel->backend, kernel->name, false, arch, device->ordinal};
+    if (!(plan->compile =
+              make_recipe(plan, plan->source, &plan->target, !plan_runs_only(plan), error)))
+        return false;
+    return !kernel->reference || !kernel->reference->name || settle_reference(plan, error);
+}
+
+static bool settle_recipe(Plan *plan, GError **error)
+{
+    const Spec *spec = plan->spec;
+    if (spec->kernel)
+        return settle_kernel(plan, error);
+    const Toolchain *toolchain = toolchain_for(plan->source);
+    bool wants_binary =
+        !spec->run.words || placeholders_uses((const char **)spec->run.words, "bin");
+    if (!spec->build.words && !wants_binary)
+        return true;
+    if (!spec->build.words && !plan->source) {
+        const SpecFile *first = spec->files->pdata[0];
+        return fail_input(error,
+                          "%s: there is nothing to run (give `file`, `build` or a `run` "
+                          "without {bin})",
+                          spec->run.words ? spec->run.where : first->path);
+    }
+    if (!spec->build.words && !toolchain) {
+        g_autofree char *extensions = toolchain_list_extensions();
+        return g_file_test(plan->source, G_FILE_TEST_IS_EXECUTABLE) ||
+               fail_input(error,
+                          "%s: no way is known to build %s (give `build` or `run`, or use "
+                          "one of %s)",
+                          spec->file_where, spec->file, extensions);
+    }
+    if (!spec->build.words && !toolchain->add_arguments)
+        return true;
+    plan->compile = make_recipe(plan, plan->source, NULL, !plan_runs_only(plan), error);
+    return plan->compile != NULL;
+}
+
+/* A flag that would be lost on the way to the compiler must not be lost in silence. */
+static void warn_of_idle_flags(Plan *plan)
+{
+    const CompilerFlags *flags = &plan->options->flags;
+    bool any = flags->optimization || flags->debug_level || flags->march || flags->experimental;
+    const CommandLine *build = &plan->spec->build;
+    if (any && build->words && !toolchain_of_compiler(build->words[0]))
+        words_add_printf(plan->warnings,
+                         "%s: %s is no compiler that kbench knows, so of the compiler flags it "
+                         "gets only --build-opts",
+                         build->where, build->words[0]);
+    if (flags->march && plan->compile && kernel_needs_helper(plan->compile->request.kernel))
+        words_add_printf(plan->warnings, "%s: --march means nothing to the compiler for %s",
+                         plan->spec->kernel->where, plan->spec->kernel->backend);
+}
+
+/* The usual limit of 1,024 open files is too low for a machine of many cores. It is raised no
+ * further than need be, since children inherit it. */
+static int fit_to_open_files(int builders, int slots)
+{
+    enum { OWN = 48, EACH = 8 };
+    struct rlimit limit;
+    rlim_t wanted = OWN + (rlim_t)EACH * (builders + slots);
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
+        return builders;
+    limit.rlim_cur = MIN(wanted, limit.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return MAX(((int)limit.rlim_cur - OWN) / EACH - slots, 1);
+}
+
+static bool settle_pools(Plan *plan, GError **error)
+{
+    const RunConfig *options = plan->options;
+    const Toolchain *toolchain = toolchain_for(plan->source);
+    DeviceRequest request = {device_target_kind(options->flags.target), options->flags.target,
+                             options->gpus, (const char **)options->devices, false};
+    const char *all[] = {"all", NULL};
+    if (plan->spec->devices.expr && !options->gpus && !options->devices)
+        request.names = all;
+    bool asks_for_gpus = options->gpus > 1 || request.names;
+    if (!request.kind && toolchain && (!asks_for_gpus || g_strcmp0(toolchain->device, DEVICE_CPU)))
+        request.kind = toolchain->device;
+    const Kernel *kernel = plan->spec->kernel;
+    if (kernel && !kernel_is_for(kernel, "python")) {
+        request.kind = kernel->backend;
+        request.asks_driver = !options->dry_run;
+    }
+    /* A kernel is compiled for the device at hand, unless a target is named. */
+    if (options->slurm || (options->build_only && (!request.asks_driver || options->flags.target)))
+        request = (DeviceRequest){.kind = DEVICE_CPU};
+    if (!(plan->devices = device_choose(&request, error)))
+        return false;
+    /* Otherwise a benchmark sees every GPU, as one that spans several expects. */
+    plan->confines = asks_for_gpus && !request.asks_driver;
+    /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
+    int cores = device_cpu_count();
+    int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
+    plan->build_jobs = fit_to_open_files(MIN(options->build_jobs ? options->build_jobs : jobs, 256),
+                                         (int)plan->devices->len);
+    return true;
+}
+
+static bool check_options(const Plan *plan, GError **error)
+{
+    const RunConfig *options = plan->options;
+    if (plan_runs_only(plan) && options->flags.words && *options->flags.words)
+        return fail_input(error, "--run-only compiles nothing, so it takes no --build-opts");
+    if (options->slurm && options->reuse)
+        return fail_input(error, "--reuse: the tasks of --slurm cannot read this history");
+    if (options->slurm_options && !options->slurm)
+        return fail_input(error, "--slurm-opts needs --slurm");
+    if (options->ranks > 1 && options->gpus > 1)
+        return fail_input(error, "give --mpirun-np or --num-gpu, not both");
+    return options->gpus <= 1024 || fail_input(error, "--num-gpu: at most 1024");
+}
+
+Plan *plan_new(const Spec *spec, const RunConfig *options, GError **error)
+{
+    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    plan->spec = spec;
+    plan->options = options;
+    plan->cache = cache_default_path(options->cache_dir);
+    plan->digests = digests_new();
+    plan->pins = pins_new(plan->digests);
+    plan->warnings = words_new();
+    plan->output_dir =
+        g_canonicalize_filename(options->output_dir ? options->output_dir : "kbench-output", NULL);
+    plan->timeout = options->timeout > 0 ? options->timeout : 120;
+    plan->build_timeout = options->build_timeout > 0 ? options->build_timeout : 1800;
+    plan->runner = spec->kernel ? &runner_kernel : &runner_program;
+    if (!check_options(plan, error) || !settle_mesh(plan, error) ||
+        !plan_check_formula(plan, &spec->flops, error) ||
+        !plan_check_formula(plan, &spec->bytes, error) ||
+        !plan_check_formula(plan, &spec->devices, error) ||
+        !plan_check_formula(plan, &spec->tuning->priority, error) ||
+        !plan_check_formula(plan, &spec->tuning->group_priority, error) ||
+        !settle_files(plan, error) || !settle_pools(plan, error) || !settle_recipe(plan, error))
+        return NULL;
+    warn_of_idle_flags(plan);
+    preflight_warn_of_size(plan);
+    return artifacts_check(plan, error) && plan->runner->check(plan, error) ? g_steal_pointer(&plan)
+                                                                            : NULL;
+}
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    compile_command_free(plan->compile);
+    compile_command_free(plan->reference_compile);
+    pins_free(plan->pins);
+    digests_free(plan->digests);
+    g_strfreev(plan->sources);
+    g_clear_pointer(&plan->devices, g_array_unref);
+    g_ptr_array_unref(plan->warnings);
+    g_strfreev(plan->depends);
+    g_free(plan->source);
+    g_free(plan->cache);
+    g_free(plan->output_dir);
+    point_free(plan->names);
+    g_clear_pointer(&plan->split, split_free);
+    g_clear_pointer(&plan->mesh, mesh_free);
+    g_free(plan);
+}
+
+char *plan_shape_name(const Plan *plan, const Point *point)
+{
+    const char *stem = plan->spec->shape_stem;
+    return stem ? point_file_name(point, stem, PARAM_SHAPE, PARAM_SHAPE) : NULL;
+}
+
+char *plan_point_dir(const Plan *plan, const char *root, const Point *point, int64_t index)
+{
+    g_autofree char *shape = plan_shape_name(plan, point);
+    return g_strdup_printf("%s/%s%sout_%" PRId64, root, shape ? shape : "", shape ? "/" : "",
+                           index);
+}
+
+char *plan_binary_link(const Plan *plan, const char *dir, const Point *point)
+{
+    g_autofree char *name = point_file_name(point, plan->spec->stem, PARAM_RUNTIME, 0);
+    return g_build_filename(dir, name, NULL);
+}
+
+char *plan_show_build(const Plan *plan, const Point *point)
+{
+    g_auto(GStrv) words =
+        plan->compile ? compile_command_command(plan->compile, point, plan->spec->stem, NULL)
+                      : NULL;
+    return words ? text_join_words((const char **)words) : NULL;
+}
+
+char *plan_show_run(const Plan *plan, const Point *point, int64_t position)
+{
+    const char *root = plan->options->output_dir;
+    g_autofree char *dir = plan_point_dir(plan, root ? root : "kbench-output", point, position);
+    SampleRequest request = {
+        .point = point,
+        .binary = plan->spec->stem,
+        .dir = dir,
+    };
+    return plan->runner->show(plan, &request);
+}

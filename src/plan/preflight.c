@@ -1,0 +1,93 @@
+#include "plan/preflight.h"
+
+#include "base/error.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "build/builder.h"
+#include "engine/proposer.h"
+#include "mesh/census.h"
+#include "mesh/sample.h"
+
+enum { LARGE_GRID = 1000000 };
+
+static bool try_formula(const Formula *formula, const Point *point, GError **error)
+{
+    Value value = value_int(0);
+    ExprOutcome outcome =
+        formula->expr ? expr_eval_point(formula->expr, point, &value, error) : EXPR_OK;
+    if (outcome == EXPR_MISSING || (outcome == EXPR_OK && value_is_number(value)))
+        return true;
+    if (outcome == EXPR_OK)
+        fail_input(error, "the result is not a number");
+    g_autofree char *description = point_describe(point);
+    return fail_within(error, "%s%s%s", formula->where, *description ? ": at " : "", description);
+}
+
+bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
+{
+    g_autoptr(MeshCursor) cursor = mesh_cursor_new(plan->mesh);
+    double deadline = clock_now() + 0.08;
+    int64_t count = 0;
+    for (*total = -1; count < 1000 || clock_now() < deadline;) {
+        const Point *point;
+        MeshStep step = mesh_cursor_next(cursor, &point, error);
+        if (step == MESH_END) {
+            *total = count;
+            break;
+        }
+        if (step == MESH_BUSY && clock_now() > deadline)
+            break;
+        if (step == MESH_FAILED ||
+            (step == MESH_POINT && (!try_formula(&plan->spec->flops, point, error) ||
+                                    !try_formula(&plan->spec->bytes, point, error) ||
+                                    !try_formula(&plan->spec->devices, point, error))))
+            return false;
+        count += step == MESH_POINT;
+    }
+    const SpecFile *first = plan->spec->files->pdata[0];
+    /* A late part of a partition may well be empty. */
+    if (*total != 0 || plan->options->parts > 1)
+        return proposer_check_partition(plan, error);
+    g_autofree char *why = census_why_empty(plan->mesh);
+    return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
+}
+
+/* Exact if the count is quick, and else by a few draws. 0 if the mesh cannot be large. */
+static double estimate_size(const Plan *plan)
+{
+    g_autoptr(MeshProbe) probe = mesh_probe_new(plan->mesh, 0);
+    if (mesh_probe_estimate(probe) <= LARGE_GRID)
+        return 0;
+    g_autoptr(MeshCount) count = mesh_count_new(plan->mesh, false);
+    if (mesh_count_step(count, NULL) == MESH_END)
+        return (double)count->points;
+    const Point *point;
+    for (double deadline = clock_now() + 0.02; clock_now() < deadline;)
+        mesh_probe_draw(probe, &point, NULL);
+    int parts = plan->options->spec.shapes ? 1 : MAX(plan->options->parts, 1);
+    return MAX((double)count->points, mesh_probe_estimate(probe) / parts);
+}
+
+void preflight_warn_of_size(const Plan *plan)
+{
+    if (!plan->method.budget && !(plan->method.time_budget > 0) && estimate_size(plan) > LARGE_GRID)
+        words_add(plan->warnings, "the mesh has over a million points, and a grid run measures "
+                                  "them all; --budget N searches it instead");
+}
+
+bool preflight_prebuilt(const Plan *plan, GError **error)
+{
+    g_autoptr(MeshCursor) cursor = mesh_cursor_new(plan->mesh);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const Point *point;
+    for (MeshStep step; (step = mesh_cursor_next(cursor, &point, error)) != MESH_END;) {
+        if (step == MESH_FAILED)
+            return false;
+        if (step == MESH_BUSY || !g_hash_table_add(seen, plan_show_build(plan, point)))
+            continue;
+        g_autoptr(Build) build = builder_find_prebuilt(plan->compile, point, error);
+        if (!build)
+            return false;
+    }
+    return true;
+}

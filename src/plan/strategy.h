@@ -1,0 +1,24 @@
+/* How a run chooses and samples its points: the spec's settings under the command line's. */
+#pragma once
+
+#include "mesh/split.h"
+#include "plan/run_config.h"
+#include "results/record.h"
+
+typedef struct {
+    const char *strategy;
+    int budget;         /* configs a problem; 0 for no limit */
+    double time_budget; /* seconds; 0 for no limit */
+    const char *seed;   /* NULL if none is given */
+    bool by_problem;    /* it takes one problem after another, and does not just walk the mesh */
+    bool races;
+} Method;
+
+/* It lends from `spec` and `options`. */
+bool method_settle(Method *method, const Spec *spec, const RunConfig *options, const Split *split,
+                   GError **error);
+
+/* The spec's objective as a cost: positive, and lower is better. NAN if it is not there. */
+double method_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics);
+/* The cost that is good enough for the point's problem, or 0. */
+double method_limit(const Spec *spec, const Point *point);

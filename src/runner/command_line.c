@@ -1,0 +1,294 @@
+#include <string.h>
+
+#include "base/error.h"
+#include "base/placeholders.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "build/depends.h"
+#include "device/select.h"
+#include "runner/command_line.h"
+#include "spec/custom.h"
+
+static void add_prefix(GPtrArray *words, const Plan *plan)
+{
+    char **prefix = plan->options->prefix;
+    guint first = words->len;
+    words_add_all(words, (const char **)prefix);
+    /* It was typed in our folder, and a spec's own command runs in the spec's. */
+    if (words->len > first && strchr(*prefix, '/') && plan->spec->run.words) {
+        g_free(words->pdata[first]);
+        words->pdata[first] = g_canonicalize_filename(*prefix, NULL);
+    }
+}
+
+static void add_profiler(GPtrArray *words, const Plan *plan, const SampleRequest *request)
+{
+    const char *profile = plan->options->profile;
+    if (!profile)
+        return;
+    g_autofree char *binary = plan_binary_link(plan, request->dir, request->point);
+    g_autofree char *report = g_strconcat(binary, "_profile", NULL);
+    if (g_str_has_prefix(profile, "ncu"))
+        words_add(words, "ncu", "-o", report);
+    else
+        words_add(words, "rocprof-compute", "profile", "--name", "NAME", "-p", report, "--");
+}
+
+void wrappers_add_before(GPtrArray *words, const Plan *plan, const SampleRequest *request)
+{
+    add_prefix(words, plan);
+    if (plan->options->ranks > 1) {
+        words_add(words, "mpirun", "-np");
+        words_add_printf(words, "%d", plan->options->ranks);
+    }
+    add_profiler(words, plan, request);
+}
+
+void wrappers_add_after(GPtrArray *words, const Plan *plan)
+{
+    words_add_all(words, (const char **)plan->options->suffix);
+    if (g_strcmp0(plan->options->profile, "ncu-single") == 0)
+        words_add(words, "--bench-max-iters=0", "--bench-max-batch-size=1");
+}
+
+/* Only the first can be checked: it may be what provides the others, as a container does. */
+bool wrappers_check(const Plan *plan, GError **error)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    wrappers_add_before(words, plan, &(SampleRequest){.point = plan->names, .dir = ""});
+    g_autofree char *program = words->len ? depends_find_program(words->pdata[0], NULL) : NULL;
+    return !words->len || program ||
+           fail_input(error, "cannot find %s, which each benchmark is to run under",
+                      (char *)words->pdata[0]);
+}
+
+static void add_arguments(GPtrArray *words, const Point *point, unsigned runtime)
+{
+    for (int i = 0; i < point->count; i++) {
+        const Binding *binding = &point->bindings[i];
+        if ((binding->param.flags & PARAM_RUNTIME) != runtime)
+            continue;
+        g_autofree char *value = value_to_string(binding->value);
+        g_ptr_array_add(words, g_strconcat("--", binding->param.name, "=", value, NULL));
+    }
+}
+
+/* Where nothing is built, what would have been defines are arguments too. */
+static GStrv make_arguments(const Plan *plan, const Point *point)
+{
+    GPtrArray *words = words_new();
+    g_autoptr(Point) stripped = plan->compile ? NULL : custom_strip(plan->spec, point);
+    if (stripped)
+        add_arguments(words, stripped, 0);
+    add_arguments(words, point, PARAM_RUNTIME);
+    return words_finish(words);
+}
+
+/* A Placeholders, with what it points to. */
+typedef struct {
+    Placeholders placeholders;
+    GStrv args, defines;
+    char *csv;
+    GPtrArray *env;
+} Blanks;
+
+static void blanks_clear(Blanks *blanks)
+{
+    g_strfreev(blanks->args);
+    g_strfreev(blanks->defines);
+    g_free(blanks->csv);
+    g_clear_pointer(&blanks->env, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blanks, blanks_clear)
+
+static Blanks blanks_for(const Plan *plan, const SampleRequest *request)
+{
+    Blanks blanks = {.args = make_arguments(plan, request->point), .env = words_new()};
+    blanks.csv = g_strconcat(request->dir, "/output.csv", NULL);
+    if (plan->spec->run.words)
+        blanks.defines = toolchain_defines(toolchain_for(plan->source), request->point);
+    if (plan->confines && request->device_count)
+        device_confine(blanks.env, request->devices, request->device_count);
+    const char *source = custom_source(plan->spec, request->point, plan->source);
+    blanks.placeholders = (Placeholders){
+        .point = request->point,
+        .defines = (const char **)blanks.defines,
+        .args = (const char **)blanks.args,
+        .file = source,
+        .bin = plan->compile ? request->binary : source,
+        .csv = blanks.csv,
+        .dir = request->dir,
+        .env = words_lend(blanks.env),
+    };
+    return blanks;
+}
+
+/* Each variable may use those before it. */
+static void add_variable(Blanks *blanks, const EnvEntry *entry)
+{
+    g_autofree char *value = placeholders_fill_text(entry->value, &blanks->placeholders);
+    words_add_printf(blanks->env, "%s=%s", entry->name, value);
+    blanks->placeholders.env = words_lend(blanks->env);
+}
+
+static const char *const *command_template(const Plan *plan)
+{
+    static const char *const usual[] = {"{bin}", "{args}", "-o", "{csv}", NULL};
+    return plan->spec->run.words ? (const char **)plan->spec->run.words : usual;
+}
+
+/* A script that is the whole program needs one, unless it is a shell script that names its own. */
+static const Toolchain *find_interpreter(const Plan *plan)
+{
+    const Toolchain *toolchain = toolchain_for(plan->source);
+    if (plan->compile || !toolchain || toolchain->add_arguments ||
+        !g_str_equal(command_template(plan)[0], "{bin}"))
+        return NULL;
+    return toolchain == &toolchain_shell && depends_is_program(plan->source) ? NULL : toolchain;
+}
+
+static void add_interpreter(GPtrArray *words, const Plan *plan)
+{
+    const Toolchain *toolchain = find_interpreter(plan);
+    if (toolchain)
+        toolchain_add_program(toolchain, words);
+}
+
+static const char *trace_template(const Plan *plan)
+{
+    return plan->spec->measure.trace.path ? plan->spec->measure.trace.path : "{dir}/trace";
+}
+
+static char *locate_trace(const Plan *plan, const Placeholders *placeholders, const char *dir)
+{
+    if (plan->spec->measure.from != MEASURE_TRACE)
+        return NULL;
+    g_autofree char *path = placeholders_fill_text(trace_template(plan), placeholders);
+    return g_canonicalize_filename(path, dir);
+}
+
+static void add_stats(Invocation *invocation, const Spec *spec, const Placeholders *placeholders)
+{
+    if (!spec->measure.stats.words)
+        return;
+    GPtrArray *words = words_new();
+    placeholders_fill_words(words, (const char **)spec->measure.stats.words, placeholders);
+    if (!words->len)
+        words_add(words, "");
+    invocation->stats = words_finish(words);
+    if (spec->measure.profile) {
+        g_autofree char *path = placeholders_fill_text(spec->measure.profile, placeholders);
+        invocation->profile = g_canonicalize_filename(path, spec->dir);
+    }
+}
+
+static bool check_stats(const Measure *measure, const Placeholders *placeholders, GError **error)
+{
+    return !measure->stats.words ||
+           (placeholders_check((const char **)measure->stats.words, placeholders, error) &&
+            placeholders_check((const char *[]){measure->profile, NULL}, placeholders, error)) ||
+           fail_within(error, "%s", measure->stats.where);
+}
+
+Invocation *command_line_new(const Plan *plan, const SampleRequest *request)
+{
+    g_auto(Blanks) blanks = blanks_for(plan, request);
+    for (guint i = 0; i < plan->spec->env->len; i++)
+        add_variable(&blanks, plan->spec->env->pdata[i]);
+    GPtrArray *words = words_new();
+    wrappers_add_before(words, plan, request);
+    add_interpreter(words, plan);
+    placeholders_fill_words(words, command_template(plan), &blanks.placeholders);
+    wrappers_add_after(words, plan);
+
+    Invocation *invocation = g_new0(Invocation, 1);
+    add_stats(invocation, plan->spec, &blanks.placeholders);
+    invocation->words = words_finish(words);
+    invocation->env = words_finish(g_steal_pointer(&blanks.env));
+    invocation->dir = plan->spec->run.words ? plan->spec->dir : NULL;
+    invocation->trace = locate_trace(plan, &blanks.placeholders, invocation->dir);
+    return invocation;
+}
+
+void command_line_free(Invocation *invocation)
+{
+    g_strfreev(invocation->words);
+    g_strfreev(invocation->env);
+    g_free(invocation->trace);
+    g_strfreev(invocation->stats);
+    g_free(invocation->profile);
+    g_free(invocation);
+}
+
+static bool check_program(const Plan *plan, const CommandLine *run, GError **error)
+{
+    if (!run->words || strchr(run->words[0], '{'))
+        return true;
+    /* The spec's `env` may be what puts it on the path. */
+    for (guint i = 0; i < plan->spec->env->len; i++) {
+        if (g_str_equal(((EnvEntry *)plan->spec->env->pdata[i])->name, "PATH"))
+            return true;
+    }
+    g_autofree char *program = depends_find_program(run->words[0], plan->spec->dir);
+    return program || fail_input(error, "%s: cannot find the program %s, or it is not executable",
+                                 run->where, run->words[0]);
+}
+
+static bool check_interpreter(const Plan *plan, GError **error)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    add_interpreter(words, plan);
+    g_autofree char *program = words->len ? depends_find_program(words->pdata[0], NULL) : NULL;
+    return !words->len || program ||
+           fail_input(error, "%s: cannot find the interpreter %s (install it, or set %s)",
+                      plan->spec->file_where, (char *)words->pdata[0],
+                      find_interpreter(plan)->variable);
+}
+
+bool command_line_check(const Plan *plan, GError **error)
+{
+    SampleRequest request = {.point = plan->names,
+                             .binary = "",
+                             .dir = "",
+                             .devices = (const Device *[]){plan_device(plan, 0)},
+                             .device_count = 1};
+    g_auto(Blanks) blanks = blanks_for(plan, &request);
+    for (guint i = 0; i < plan->spec->env->len; i++) {
+        const EnvEntry *entry = plan->spec->env->pdata[i];
+        if (!placeholders_check((const char *[]){entry->value, NULL}, &blanks.placeholders, error))
+            return fail_within(error, "%s", entry->where);
+        add_variable(&blanks, entry);
+    }
+    if (plan->spec->run.words &&
+        !placeholders_check(command_template(plan), &blanks.placeholders, error))
+        return fail_within(error, "%s", plan->spec->run.where);
+    if (!placeholders_check((const char *[]){trace_template(plan), NULL}, &blanks.placeholders,
+                            error))
+        return fail_within(error, "%s", plan->spec->measure.where);
+    if (!check_stats(&plan->spec->measure, &blanks.placeholders, error))
+        return false;
+    return plan_is_hands_off(plan) || plan->options->build_only ||
+           (check_program(plan, &plan->spec->run, error) &&
+            check_program(plan, &plan->spec->measure.stats, error) &&
+            check_interpreter(plan, error) && wrappers_check(plan, error));
+}
+
+char *command_line_show(const Invocation *invocation)
+{
+    GString *line = g_string_new(NULL);
+    if (invocation->dir) {
+        g_autofree char *change = text_join_words((const char *[]){"cd", invocation->dir, NULL});
+        g_string_append_printf(line, "%s && ", change);
+    }
+    if (*invocation->env) {
+        g_autofree char *settings = text_join_words((const char **)invocation->env);
+        g_string_append_printf(line, "env %s ", settings);
+    }
+    g_autofree char *command = text_join_words((const char **)invocation->words);
+    g_string_append(line, command);
+    if (invocation->stats) {
+        g_autofree char *stats = text_join_words((const char **)invocation->stats);
+        g_string_append_printf(line, " && %s", stats);
+    }
+    return g_string_free(line, false);
+}

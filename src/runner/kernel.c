@@ -1,0 +1,285 @@
+/* Samples by asking a worker process, one a slot, to launch a kernel. */
+#include "base/error.h"
+#include "base/placeholders.h"
+#include "base/server.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/words.h"
+#include "build/depends.h"
+#include "device/select.h"
+#include "measure/meter.h"
+#include "runner/kernel_launch.h"
+#include "runner/runner.h"
+#include "spec/custom.h"
+#include "worker/subprocess.h"
+
+typedef struct {
+    Server *worker;         /* or NULL */
+    int launches;           /* that it has answered */
+    char *env;              /* the variables that it was started with */
+    GHashTable *references; /* from a build's command to its binary */
+} WorkerConnection;
+
+static bool is_python(const Plan *plan)
+{
+    return kernel_is_for(plan->spec->kernel, "python");
+}
+
+static void dismiss(WorkerConnection *connection)
+{
+    if (connection->worker)
+        child_free(server_end(g_steal_pointer(&connection->worker)));
+}
+
+static void close_station(void *state)
+{
+    WorkerConnection *connection = state;
+    dismiss(connection);
+    g_hash_table_unref(connection->references);
+    g_free(connection->env);
+    g_free(connection);
+}
+
+static WorkerConnection *station_of(const SampleRequest *request)
+{
+    if (!*request->state) {
+        WorkerConnection *connection = *request->state = g_new0(WorkerConnection, 1);
+        connection->references = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    }
+    return *request->state;
+}
+
+static GPtrArray *worker_environment(const Plan *plan, const SampleRequest *request)
+{
+    GPtrArray *env = words_new();
+    if (plan->confines && request->device_count)
+        device_confine(env, request->devices, 1);
+    for (guint i = 0; i < plan->spec->env->len; i++) {
+        const EnvEntry *entry = plan->spec->env->pdata[i];
+        Placeholders placeholders = {
+            .point = request->point, .file = plan->source, .env = words_lend(env)};
+        g_autofree char *value = placeholders_fill_text(entry->value, &placeholders);
+        words_add_printf(env, "%s=%s", entry->name, value);
+    }
+    return env;
+}
+
+/* A point whose `env` differs needs a worker of its own. */
+static bool hire(WorkerConnection *connection, const Plan *plan, const SampleRequest *request,
+                 GError **error)
+{
+    g_autoptr(GPtrArray) env = worker_environment(plan, request);
+    g_autofree char *joined = text_join_words(words_lend(env));
+    if (connection->worker && g_str_equal(joined, connection->env))
+        return true;
+    dismiss(connection);
+    g_autoptr(GPtrArray) argv = words_new();
+    if (is_python(plan)) {
+        g_autofree char *include = cache_include_path(plan->cache);
+        toolchain_add_program(&toolchain_python, argv);
+        words_add_printf(argv, "%s/kbench.py", include);
+    } else {
+        words_add(argv, SPAWN_SELF, WORKER_ARGUMENT, plan->spec->kernel->backend);
+        words_add_printf(argv, "%d", request->devices[0]->ordinal);
+    }
+    g_free(connection->env);
+    connection->env = g_steal_pointer(&joined);
+    connection->launches = 0;
+    connection->worker = server_start(words_lend(argv), words_lend(env), error);
+    return connection->worker != NULL;
+}
+
+static const CompileCommand *reference_compile(const Plan *plan)
+{
+    return plan->spec->kernel->reference->name ? plan->reference_compile : plan->compile;
+}
+
+/* Without its reference no result could be trusted, so the run does not go on. */
+static char *build_reference(const Plan *plan, const Builder *usual, const Point *point,
+                             GError **error)
+{
+    Builder builder = *usual;
+    builder.compile = reference_compile(plan);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Build) build = builder_build(&builder, point, &fault);
+    const char *where = plan->spec->kernel->reference->where;
+    if (build && !build->path)
+        fail_input(error, "%s: the reference does not build: %s", where, build->error);
+    if (fault)
+        g_propagate_prefixed_error(error, g_steal_pointer(&fault), "%s: the reference: ", where);
+    return build ? g_steal_pointer(&build->path) : NULL;
+}
+
+/* So that --build leaves all that --run-only needs, and no device waits for a compiler. */
+static bool build_more(const Plan *plan, const Builder *builder, const Point *point, GError **error)
+{
+    if (!plan->spec->kernel->reference || !reference_compile(plan))
+        return true;
+    g_autoptr(Point) reference = reference_point(plan, point);
+    g_autofree char *binary = build_reference(plan, builder, reference, error);
+    return binary != NULL;
+}
+
+static const char *find_reference(const Plan *plan, const SampleRequest *request,
+                                  const Point *point, GError **error)
+{
+    GHashTable *references = station_of(request)->references;
+    g_auto(GStrv) words = compile_command_command(reference_compile(plan), point, "", NULL);
+    g_autofree char *command = text_join_words((const char **)words);
+    char *path = g_hash_table_lookup(references, command);
+    if (!path && (path = build_reference(plan, request->builder, point, error)))
+        g_hash_table_insert(references, g_steal_pointer(&command), path);
+    return path;
+}
+
+static bool find_binaries(Launch *launch, const Plan *plan, const SampleRequest *request,
+                          const Point *reference, GError **error)
+{
+    launch->kernel.binary =
+        g_strdup(is_python(plan) ? custom_source(plan->spec, request->point, plan->source)
+                                 : request->binary);
+    if (!reference)
+        return true;
+    const char *file = plan->spec->kernel->reference->file;
+    launch->reference->binary =
+        g_strdup(is_python(plan) ? (file ? file : plan->source)
+                                 : find_reference(plan, request, reference, error));
+    return launch->reference->binary != NULL;
+}
+
+/* The worker has crashed or hung while it was at `doing`. NULL if that was our own doing. */
+static Reply *hold_inquest(WorkerConnection *connection, const SampleRequest *request,
+                           const char *doing, Attempt *attempt)
+{
+    g_autoptr(Child) child = server_end(g_steal_pointer(&connection->worker));
+    if (child_was_interrupted(child, request->cancel) || child->end == CHILD_CANCELLED)
+        return NULL;
+    Reply *reply = reply_new();
+    g_autofree char *how = child_explain(child);
+    bool building = g_str_equal(doing, DOING_BUILD);
+    reply->status = child->end == CHILD_TIMED_OUT ? STATUS_TIMEOUT
+                    : building                    ? STATUS_BUILD_FAILED
+                                                  : STATUS_RUN_FAILED;
+    reply->error =
+        g_strconcat(g_str_equal(doing, DOING_REFERENCE) ? "the reference failed: " : "",
+                    child->end == CHILD_EXITED ? "it ended its worker with " : "", how, NULL);
+    reply->spent = true;
+    attempt->exit_status = child->status;
+    attempt->out = g_steal_pointer(&child->err);
+    return reply;
+}
+
+static Reply *ask(WorkerConnection *connection, const Plan *plan, const SampleRequest *request,
+                  const char *json, Attempt *attempt, GError **error)
+{
+    g_clear_pointer(&attempt->out, g_free);
+    attempt->exit_status = 0;
+    if (!hire(connection, plan, request, error))
+        return NULL;
+    server_send(connection->worker, json);
+    for (const char *doing = DOING_KERNEL;;) {
+        bool is_kernel = g_str_equal(doing, DOING_KERNEL);
+        g_autofree char *line = server_receive(
+            connection->worker, is_kernel ? plan->timeout : MAX(plan->timeout, plan->build_timeout),
+            request->cancel);
+        g_autoptr(Reply) reply = line ? reply_from_json(line, NULL) : NULL;
+        if (!reply)
+            return hold_inquest(connection, request, doing, attempt);
+        if ((doing = reply->doing))
+            continue;
+        attempt->out = server_take_output(connection->worker);
+        connection->launches++;
+        if (reply->spent)
+            dismiss(connection);
+        return g_steal_pointer(&reply);
+    }
+}
+
+/* An earlier config may have done the damage, so only a crash in a fresh worker is blamed. */
+static Reply *ask_fairly(const Plan *plan, const SampleRequest *request, const Launch *launch,
+                         Attempt *attempt, GError **error)
+{
+    WorkerConnection *connection = station_of(request);
+    g_autofree char *json = launch_to_json(launch);
+    bool was_used = connection->worker && connection->launches;
+    g_autoptr(Reply) reply = ask(connection, plan, request, json, attempt, error);
+    if (reply && was_used && reply->spent && reply->status == STATUS_RUN_FAILED)
+        return ask(connection, plan, request, json, attempt, error);
+    return g_steal_pointer(&reply);
+}
+
+static bool take_answer(Attempt *attempt, Reply *reply, GError **error)
+{
+    if (reply->general)
+        return fail_work(error, "%s", reply->error ? reply->error : "the worker failed");
+    attempt->status = reply->status;
+    attempt->error = g_steal_pointer(&reply->error);
+    attempt->flags = g_steal_pointer(&reply->flags);
+    attempt->verified = reply->verified;
+    attempt->warm_up_ms = reply->warm_up_ms;
+    if (reply->status != STATUS_OK)
+        return true;
+    g_ptr_array_add(attempt->readings, g_steal_pointer(&reply->reading));
+    meter_check_readings(attempt);
+    return true;
+}
+
+static char *show(const Plan *plan, const SampleRequest *request)
+{
+    g_autoptr(Point) reference = NULL;
+    g_autoptr(Launch) launch = kernel_launch_make(plan, request->point, &reference, NULL);
+    g_autoptr(GPtrArray) env = worker_environment(plan, request);
+    g_autofree char *settings = text_join_words(words_lend(env));
+    g_autofree char *call = launch ? launch_describe(launch) : g_strdup(plan->spec->kernel->name);
+    return g_strconcat(settings, *settings ? " " : "", call, NULL);
+}
+
+static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
+{
+    g_autoptr(Attempt) attempt = attempt_new();
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Point) reference = NULL;
+    g_autoptr(Launch) launch = kernel_launch_make(plan, request->point, &reference, &fault);
+    attempt->started = clock_calendar();
+    if (!launch) {
+        attempt->status = STATUS_RUN_FAILED;
+        attempt->error = g_strdup(fault->message);
+        return g_steal_pointer(&attempt);
+    }
+    launch->samples = request->samples;
+    attempt->command = launch_describe(launch);
+    if (!find_binaries(launch, plan, request, reference, error))
+        return NULL;
+    double started = clock_now();
+    g_autoptr(Reply) reply = ask_fairly(plan, request, launch, attempt, error);
+    attempt->wall_ms = (clock_now() - started) * 1e3;
+    return reply && take_answer(attempt, reply, error) ? g_steal_pointer(&attempt) : NULL;
+}
+
+static bool check(const Plan *plan, GError **error)
+{
+    const RunConfig *options = plan->options;
+    if (options->prefix || options->suffix || options->profile || options->ranks > 1)
+        return fail_input(error,
+                          "%s: --exec-prefix, --exec-suffix, --profile and --mpirun-np are for "
+                          "programs, not kernels",
+                          plan->spec->kernel->where);
+    g_autoptr(GPtrArray) python = words_new();
+    toolchain_add_program(&toolchain_python, python);
+    g_autofree char *found = depends_find_program(python->pdata[0], NULL);
+    if (is_python(plan) && !found)
+        return fail_input(error, "cannot find the interpreter %s (install it, or set PYTHON)",
+                          (char *)python->pdata[0]);
+    return kernel_launch_check(plan, error);
+}
+
+const Runner runner_kernel = {
+    .check = check,
+    .build_more = build_more,
+    .show = show,
+    .take = take,
+    .close = close_station,
+    .takes_count = true,
+    .usual_count = 10,
+};

@@ -1,0 +1,144 @@
+#include "search/candidate_pool.h"
+
+enum {
+    MOST_LISTED = 24000,
+    MOST_BINDINGS = 1000000, /* in all the points of a list */
+    DRAWS = 2048,
+    MOST_SAMPLED = 4096, /* with the neighbours */
+    DRAW_PAUSES = 4,     /* a draw pauses by its tries, not by the clock, so this is repeatable */
+    MOST_WALKED = 20000000, /* raw points */
+    PAGE = 256,             /* points that are taken in order at a time */
+    NEAR = 16,              /* places; farther values are tried at doubling distances */
+};
+
+static void *boxed(uint64_t key)
+{
+    return g_memdup2(&key, sizeof key);
+}
+
+static int add(CandidatePool *self, const Point *point)
+{
+    uint64_t key = point_key(point);
+    if (g_hash_table_contains(self->taken, &key))
+        return -1;
+    int place = GPOINTER_TO_INT(g_hash_table_lookup(self->places, &key));
+    if (place || self->whole)
+        return place - 1;
+    Encoding code = features_encode(self->features, point);
+    g_array_append_val(self->codes, code);
+    g_ptr_array_add(self->points, point_copy(point));
+    g_hash_table_insert(self->places, boxed(key), GINT_TO_POINTER(self->points->len));
+    self->open++;
+    return (int)self->points->len - 1;
+}
+
+static void clear(CandidatePool *self)
+{
+    g_ptr_array_set_size(self->points, 0);
+    g_array_set_size(self->codes, 0);
+    g_hash_table_remove_all(self->places);
+    self->open = 0;
+}
+
+static bool list_if_small(CandidatePool *self, const Mesh *mesh, GError **error)
+{
+    g_autoptr(MeshCursor) cursor = mesh_cursor_new(mesh);
+    MeshStep step = MESH_BUSY;
+    for (int bindings = 0;
+         step < MESH_END && self->open <= MOST_LISTED && bindings < MOST_BINDINGS;) {
+        const Point *point;
+        step = mesh_cursor_next(cursor, &point, error);
+        if (step == MESH_POINT && add(self, point) >= 0)
+            bindings += point->count;
+    }
+    self->whole = step == MESH_END;
+    if (!self->whole)
+        clear(self);
+    return step != MESH_FAILED;
+}
+
+CandidatePool *candidate_pool_new(const Mesh *mesh, const Features *features, uint64_t seed,
+                                  GError **error)
+{
+    CandidatePool *self = g_new(CandidatePool, 1);
+    *self = (CandidatePool){
+        .points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free),
+        .codes = g_array_new(false, false, sizeof(Encoding)),
+        .features = features,
+        .probe = mesh_probe_new(mesh, seed),
+        .rest = mesh_cursor_new(mesh),
+        .places = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+    };
+    if (mesh_probe_estimate(self->probe) <= MOST_WALKED && !list_if_small(self, mesh, error))
+        g_clear_pointer(&self, candidate_pool_free);
+    return self;
+}
+
+void candidate_pool_free(CandidatePool *self)
+{
+    g_ptr_array_unref(self->points);
+    g_array_unref(self->codes);
+    mesh_probe_free(self->probe);
+    mesh_cursor_free(self->rest);
+    g_hash_table_unref(self->places);
+    g_hash_table_unref(self->taken);
+    g_free(self);
+}
+
+bool candidate_pool_refresh(CandidatePool *self, GError **error)
+{
+    clear(self);
+    const Point *point;
+    MeshStep step = MESH_BUSY;
+    for (int draws = 0, pauses = 0;
+         step < MESH_END && draws < DRAWS && (pauses < DRAW_PAUSES || !self->open);) {
+        step = mesh_probe_draw(self->probe, &point, error);
+        pauses += step == MESH_BUSY;
+        draws += step == MESH_POINT;
+        if (step == MESH_POINT)
+            add(self, point);
+    }
+    self->in_order = !self->open;
+    while (step != MESH_FAILED && self->in_order && self->open < PAGE &&
+           (step = mesh_cursor_next(self->rest, &point, error)) != MESH_END) {
+        if (step == MESH_POINT)
+            add(self, point);
+    }
+    return step != MESH_FAILED;
+}
+
+int candidate_pool_admit(CandidatePool *self, const Point *values)
+{
+    bool room = self->whole || self->points->len < MOST_SAMPLED;
+    const Point *point = room ? mesh_probe_find(self->probe, values) : NULL;
+    return point ? add(self, point) : -1;
+}
+
+static void admit_with(CandidatePool *self, const Point *point, const Feature *axis, int64_t place)
+{
+    if (place < 0 || place >= axis->count)
+        return;
+    g_autoptr(Point) values = point_with(point, axis->name, axis->values[place]);
+    candidate_pool_admit(self, values);
+}
+
+void candidate_pool_surround(CandidatePool *self, const Point *point)
+{
+    for (int i = 0; !self->whole && i < self->features->params; i++) {
+        const Feature *axis = self->features->axes[i];
+        int place = features_place(axis, point_get(point, axis->name));
+        for (int64_t away = 1; away < axis->count; away += away < NEAR ? 1 : away) {
+            admit_with(self, point, axis, place - away);
+            admit_with(self, point, axis, place + away);
+        }
+    }
+}
+
+Point *candidate_pool_take(CandidatePool *self, int index)
+{
+    Point *point = g_steal_pointer(&self->points->pdata[index]);
+    g_hash_table_add(self->taken, boxed(point_key(point)));
+    self->open--;
+    return point;
+}

@@ -1,0 +1,22 @@
+/* A run whose work is done by the tasks of a Slurm array. Each task is a run of its own, in a
+ * history that it alone writes; this process merges those into one run as they grow. */
+#pragma once
+
+#include <signal.h>
+
+#include "engine/engine.h"
+
+typedef struct SlurmCoordinator SlurmCoordinator;
+
+/* Adds the run to the history, or takes it over, and submits the tasks that are missing. The plan
+ * need not have this machine's devices or compilers. */
+SlurmCoordinator *slurm_coordinator_new(const EngineRequest *request, GError **error);
+void slurm_coordinator_free(SlurmCoordinator *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmCoordinator, slurm_coordinator_free)
+
+const Run *slurm_coordinator_run(const SlurmCoordinator *self);
+
+/* Collects results until no task is left in the queue. A request to stop, or `cancel`, cancels the
+ * job; but if `leave` is set by then, it only stops collecting. Unfinished tasks are an error. */
+RunState slurm_coordinator_follow(SlurmCoordinator *self, const volatile sig_atomic_t *leave,
+                                  Totals *totals, GError **error);

@@ -1,0 +1,209 @@
+#include "worker/buffers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "backends/cpu.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "worker/dtype.h"
+#include "worker/npy.h"
+
+static const LaunchArg *arg_at(const Launch *launch, guint index)
+{
+    return launch->args->pdata[index];
+}
+
+static size_t bytes_of(const LaunchArg *arg)
+{
+    return (arg->is_array ? arg->count : 1) * dtype_size(arg->type);
+}
+
+double buffers_weigh(const Launch *launch)
+{
+    double bytes = 0;
+    for (guint i = 0; i < launch->args->len; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        bytes += (double)bytes_of(arg) * (launch->reference && arg->role != ROLE_IN ? 4 : 2);
+    }
+    return bytes;
+}
+
+static void *allocate(size_t bytes, GError **error)
+{
+    void *memory = g_try_malloc(bytes);
+    if (!memory)
+        fail_work(error, "there is no memory for %zu bytes", bytes);
+    return memory;
+}
+
+static void *load_input(const LaunchArg *arg, GError **error)
+{
+    size_t count;
+    g_autofree void *array = npy_read(arg->file, arg->type, &count, error);
+    if (!array || count == (size_t)arg->count)
+        return g_steal_pointer(&array);
+    fail_input(error, "its size is %" PRId64 ", but %s has %zu elements", arg->count, arg->file,
+               count);
+    return NULL;
+}
+
+static void *make_initial(const LaunchArg *arg, uint64_t seed, GError **error)
+{
+    if (arg->file)
+        return load_input(arg, error);
+    void *array = allocate(bytes_of(arg), error);
+    size_t count = arg->is_array ? arg->count : 1;
+    if (!array)
+        return NULL;
+    if (arg->role == ROLE_OUT)
+        verify_poison(arg, NULL, array);
+    else if (arg->value.type == VALUE_MISSING)
+        dtype_array_randomize(arg->type, array, count, seed);
+    else
+        for (size_t i = 0; i < count; i++)
+            dtype_array_set(arg->type, array, i, arg->value);
+    return array;
+}
+
+/* Only the CPU takes symbols in buffers. */
+static bool place(Buffers *problem, const LaunchArg *arg, guint index, GError **error)
+{
+    Operand *operand = &problem->operands[index];
+    problem->values[index] = arg->is_array ? (void *)&operand->buffer : operand->initial;
+    if (!arg->is_array || (arg->symbol && problem->backend != &backend_cpu))
+        return true;
+    return (operand->buffer = problem->backend->allocate(operand->bytes, error));
+}
+
+/* With `original`, the inputs are copies of its own. */
+static Buffers *create(const Backend *backend, const Launch *launch, const Buffers *original,
+                       GError **error)
+{
+    guint count = launch->args->len;
+    g_autoptr(Buffers) problem = g_new(Buffers, 1);
+    *problem = (Buffers){launch->problem, backend, count, g_new0(Operand, count),
+                         .values = g_new0(void *, count)};
+    for (guint i = 0; i < count; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        Operand *operand = &problem->operands[i];
+        operand->bytes = bytes_of(arg);
+        operand->initial = original ? g_memdup2(original->operands[i].initial, operand->bytes)
+                                    : make_initial(arg, hash_mix(launch->problem, i), error);
+        if (!operand->initial || !place(problem, arg, i, error)) {
+            fail_within(error, "%s", arg->name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&problem);
+}
+
+Buffers *buffers_new(const Backend *backend, const Launch *launch, GError **error)
+{
+    return create(backend, launch, NULL, error);
+}
+
+void buffers_free(Buffers *problem)
+{
+    for (guint i = 0; i < problem->count; i++) {
+        Operand *operand = &problem->operands[i];
+        if (operand->buffer)
+            problem->backend->release(operand->buffer, operand->bytes);
+        g_free(operand->initial);
+        g_free(operand->expected.elements);
+    }
+    g_free(problem->operands);
+    g_free((void *)problem->values);
+    g_free(problem->scratch);
+    g_free(problem);
+}
+
+static bool restore(const Buffers *problem, const Operand *operand, GError **error)
+{
+    return problem->backend->write(operand->buffer, operand->initial, operand->bytes, error);
+}
+
+bool buffers_reset(Buffers *problem, const Launch *launch, void *module, GError **error)
+{
+    for (guint i = 0; i < problem->count; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        const Operand *operand = &problem->operands[i];
+        if (operand->buffer && !restore(problem, operand, error))
+            return false;
+        if (arg->symbol && problem->backend->write_symbol &&
+            !problem->backend->write_symbol(module, arg->name, operand->initial, operand->bytes,
+                                            error))
+            return false;
+    }
+    return true;
+}
+
+bool buffers_rewind(Buffers *problem, const Launch *launch, GError **error)
+{
+    for (guint i = 0; i < problem->count; i++) {
+        if (arg_at(launch, i)->role == ROLE_INOUT &&
+            !restore(problem, &problem->operands[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_reference(Buffers *problem, const Launch *launch, GError **error)
+{
+    const Backend *backend = problem->backend;
+    void *module = backend->load(launch->reference, launch->args, error);
+    if (!module)
+        return false;
+    double ms;
+    bool ok =
+        buffers_reset(problem, launch, module, error) &&
+        backend->launch(module, launch->reference, launch->args, problem->values, 1, &ms, error);
+    backend->unload(module);
+    return ok;
+}
+
+static bool keep_answer(Buffers *problem, const Buffers *solver, const Launch *launch,
+                        GError **error)
+{
+    size_t largest = 1;
+    for (guint i = 0; i < problem->count; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        Operand *operand = &problem->operands[i];
+        Expected *expected = &operand->expected;
+        if (arg->role == ROLE_IN)
+            continue;
+        if (!(expected->elements = allocate(operand->bytes, error)) ||
+            !solver->backend->read(solver->operands[i].buffer, expected->elements, operand->bytes,
+                                   error) ||
+            !verify_prepare(arg, expected, error))
+            return false;
+        if (arg->role == ROLE_OUT)
+            verify_poison(arg, expected->elements, operand->initial);
+        largest = MAX(largest, operand->bytes);
+    }
+    return (problem->scratch = allocate(largest, error));
+}
+
+bool buffers_solve(Buffers *problem, const Launch *launch, GError **error)
+{
+    bool elsewhere = launch->reference_on_host && problem->backend != &backend_cpu;
+    g_autoptr(Buffers) twin = elsewhere ? create(&backend_cpu, launch, problem, error) : NULL;
+    Buffers *solver = elsewhere ? twin : problem;
+    bool solved = solver && run_reference(solver, launch, error) &&
+                  keep_answer(problem, solver, launch, error);
+    return solved || fail_within(error, "the reference failed");
+}
+
+bool buffers_check(Buffers *problem, const Launch *launch, char **mismatch, GError **error)
+{
+    for (guint i = 0; i < problem->count && !*mismatch; i++) {
+        const Operand *operand = &problem->operands[i];
+        if (!operand->expected.elements)
+            continue;
+        if (!problem->backend->read(operand->buffer, problem->scratch, operand->bytes, error))
+            return false;
+        *mismatch = verify_compare(launch, arg_at(launch, i), &operand->expected, operand->initial,
+                                   problem->scratch);
+    }
+    return true;
+}

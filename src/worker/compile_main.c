@@ -1,0 +1,153 @@
+/* A back end's compiler as a command, so that it is pooled, cached and timed out like any other. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "backends/backend.h"
+#include "backends/includes.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "worker/subprocess.h"
+
+typedef struct {
+    KernelCompilation compilation;
+    const char *listing;
+    bool version;
+} Request;
+
+void backend_print_log(const char *log, size_t size)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (size_t at = 0; at < size; at++) {
+        g_autofree char *part = g_strndup(log + at, strnlen(log + at, size - at));
+        text_append_printable(out, part, true);
+        if (out->len && out->str[out->len - 1] != '\n')
+            g_string_append_c(out, '\n');
+        at += strlen(part);
+    }
+    fputs(out->str, stderr);
+}
+
+static const char **place_of_option(Request *request, const char *option)
+{
+    KernelCompilation *compilation = &request->compilation;
+    return g_str_equal(option, "-o")          ? &compilation->out
+           : g_str_equal(option, "--name")    ? &compilation->name
+           : g_str_equal(option, "--arch")    ? &compilation->arch
+           : g_str_equal(option, "--block")   ? &compilation->block
+           : g_str_equal(option, "--grid")    ? &compilation->grid
+           : g_str_equal(option, "--listing") ? &request->listing
+                                              : NULL;
+}
+
+static bool parse(Request *request, char **args, GError **error)
+{
+    KernelCompilation *compilation = &request->compilation;
+    for (; *args && !g_str_equal(*args, "--"); args++) {
+        const char **place = place_of_option(request, *args);
+        if (place && args[1])
+            *place = *++args;
+        else if (g_str_equal(*args, "--device") && args[1])
+            compilation->device = (int)g_ascii_strtoll(*++args, NULL, 10);
+        else if (g_str_equal(*args, "--version"))
+            request->version = true;
+        else if (**args != '-' && !compilation->source)
+            compilation->source = *args;
+        else
+            return fail_input(error, "unexpected argument %s", *args);
+    }
+    compilation->options = (const char *const *)(*args ? args + 1 : args);
+    return request->version || (compilation->source && compilation->out && compilation->name) ||
+           fail_input(error, "a source, -o and --name are needed");
+}
+
+static bool write_listing(const Request *request, GError **error)
+{
+    if (!request->listing)
+        return true;
+    g_autofree char *rule =
+        includes_as_rule(request->compilation.source, request->compilation.options);
+    return !rule || file_write(request->listing, rule, strlen(rule), error);
+}
+
+static bool serve(const Backend *backend, char **args, GError **error)
+{
+    Request request = {0};
+    if (!parse(&request, args, error))
+        return false;
+    if (!request.version)
+        return write_listing(&request, error) && backend->compile(&request.compilation, error);
+    g_autofree char *version = backend->compiler_version(request.compilation.device, error);
+    return version && puts(version) >= 0;
+}
+
+static int serve_once(const Backend *backend, char **args)
+{
+    g_autoptr(GError) error = NULL;
+    if (serve(backend, args, &error))
+        return EXIT_DONE;
+    g_autofree char *message = text_printable(error ? error->message : "it does not compile", true);
+    fprintf(stderr, "error: %s\n", message);
+    return error ? error_exit_status(error) : EXIT_WORK;
+}
+
+static GStrv split_words(char *line)
+{
+    line[strcspn(line, "\n")] = '\0';
+    GStrv words = g_strsplit(line, "\t", -1);
+    for (char **word = words; *word; word++) {
+        g_autofree char *escaped = *word;
+        *word = g_strcompress(escaped);
+    }
+    return words;
+}
+
+/* Returns the wait status. */
+static int serve_in_child(const Backend *backend, char **args)
+{
+    fflush(stdout);
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(WORKER_FD);
+        int status = serve_once(backend, args);
+        fflush(stdout);
+        _exit(status); /* a driver's exit handlers would wait for threads that are not here */
+    }
+    if (pid < 0)
+        fprintf(stderr, "error: cannot start the compiler: %s\n", g_strerror(errno));
+    return pid < 0 ? W_EXITCODE(EXIT_WORK, 0) : spawn_wait(pid);
+}
+
+static void stay(const Backend *backend, FILE *requests)
+{
+    char *line = NULL;
+    bool is_first = true;
+    for (size_t room = 0; getline(&line, &room, requests) > 0; is_first = false) {
+        g_auto(GStrv) args = split_words(line);
+        Request request = {0};
+        if (is_first && parse(&request, args, NULL) && !request.version)
+            backend->warm_compiler(&request.compilation);
+        dprintf(WORKER_FD, "%d\n", serve_in_child(backend, args));
+    }
+    free(line);
+}
+
+int compiler_serve(char **args)
+{
+    const Backend *backend = backend_find(args[0]);
+    if (!backend || !backend->compile) {
+        fprintf(stderr, "error: there is no compiler for %s\n", args[0]);
+        return EXIT_INPUT;
+    }
+    bool stays = backend->warm_compiler && g_strcmp0(args[1], COMPILER_STAY) == 0;
+    FILE *requests = stays ? fdopen(WORKER_FD, "r") : NULL;
+    if (!requests)
+        return serve_once(backend, args + 1);
+    stay(backend, requests);
+    _exit(EXIT_DONE);
+}

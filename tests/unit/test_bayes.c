@@ -1,0 +1,135 @@
+/* The strategy `auto`, on spaces whose best config is known. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <math.h>
+
+#include "search/features.h"
+#include "search/search.h"
+#include "tables.h"
+
+static const char bowl[] = "params: {A: range(12), B: range(12), C: [x, y, z]}\n";
+
+/* 1 at A=7 B=3 C=y, and more everywhere else. */
+static double cost_of(const Point *point)
+{
+    double a = value_as_double(point_get(point, "A")), b = value_as_double(point_get(point, "B"));
+    bool wrong = !value_equal(point_get(point, "C"), value_text("y"));
+    return a == 0 ? NAN : 1 + fabs(a - 7) + fabs(b - 3) + 3 * wrong;
+}
+
+typedef struct {
+    int proposed;
+    double best;
+    uint64_t trail; /* tells the order of the points */
+} Outcome;
+
+/* Fails on a repeat. */
+static Outcome follow(Search *search, int budget)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Outcome outcome = {0, INFINITY, 0};
+    for (Point *point; outcome.proposed < budget && (point = search_next(search, NULL));) {
+        assert_true(g_hash_table_add(seen, point_describe(point)));
+        search_observe(search, point, cost_of(point));
+        outcome = (Outcome){outcome.proposed + 1, fmin(outcome.best, cost_of(point)),
+                            outcome.trail * 31 + point_key(point)};
+        point_free(point);
+    }
+    search_free(search);
+    return outcome;
+}
+
+static Outcome run(const char *text, uint64_t seed, int budget, const Point *hint)
+{
+    g_autoptr(Spec) spec = make_spec(text);
+    g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
+    g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
+    g_autoptr(Point) problem = point_new(0);
+    WarmStart *warm_start = warm_start_new(split);
+    if (hint)
+        warm_start_add(warm_start, 1, hint, 1);
+    Search *search =
+        search_new(&(SearchRequest){mesh, split, problem, "auto", seed, warm_start}, NULL);
+    warm_start_free(warm_start);
+    return follow(search, budget);
+}
+
+static void finds_the_best_of_432_in_40(G_GNUC_UNUSED void **state)
+{
+    for (int seed = 0; seed < 3; seed++)
+        assert_true(run(bowl, seed, 40, NULL).best == 1);
+}
+
+static void the_seed_fixes_the_order(G_GNUC_UNUSED void **state)
+{
+    assert_true(run(bowl, 1, 25, NULL).trail == run(bowl, 1, 25, NULL).trail);
+    assert_true(run(bowl, 1, 25, NULL).trail != run(bowl, 2, 25, NULL).trail);
+}
+
+static void uses_up_groups_that_differ(G_GNUC_UNUSED void **state)
+{
+    const char *text = "params: [{A: range(16), B: range(16)}, {A: range(4), B: 1, C: [x, y]}]\n";
+    assert_int_equal(run(text, 1, 999, NULL).proposed, 264);
+}
+
+static void searches_a_mesh_too_large_to_list(G_GNUC_UNUSED void **state)
+{
+    const char *text = "params: {A: range(1000), B: range(1000), C: [x, y, z]}\n";
+    assert_true(run(text, 1, 60, NULL).best < 20);
+}
+
+static void starts_from_a_hint_or_its_nearest(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Point) hint = make_point("A=7 B=3 C=y");
+    assert_true(run(bowl, 1, 1, hint).best == 1);
+    hint->bindings[0].value = value_int(99);
+    assert_true(run(bowl, 1, 1, hint).best == 5); /* at A=11 */
+}
+
+static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Spec) spec = make_spec(
+        "params: {BM: [8, 16, 24, 32, 64], BN: [8, 16, 32], BS: [0, 1], UNROLL: [1, 2]}\n");
+    g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
+    g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
+    Features *features = features_new(mesh, split);
+    assert_int_equal(features->params, 4);
+    assert_int_equal(features->count, 5);
+    const char *texts[] = {"BM=8 BN=32", "BM=16 BN=16", "BM=24 BN=16", "BM=64 BN=32", "BM=8"};
+    Encoding codes[G_N_ELEMENTS(texts)];
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(Point) point = make_point(texts[i]);
+        codes[i] = features_encode(features, point);
+        assert_int_equal(features_count_awkward(features, &codes[i]), i == 2);
+    }
+    assert_int_equal(codes[0].levels[4], codes[1].levels[4]);
+    assert_true(codes[2].levels[4] > codes[1].levels[4]);
+    assert_int_equal(codes[3].levels[4], MOST_LEVELS - 1);
+    assert_int_equal(codes[4].levels[4], 0);
+    assert_int_equal(features_varying(features, codes, 2), 3);
+    features_free(features);
+}
+
+/* Enough for parts of the mesh to rest, and the best has no power of two. */
+static void finds_awkward_sizes_in_a_listed_mesh_of_18000(G_GNUC_UNUSED void **state)
+{
+    const char *text = "params: {A: 'range(1, 61)', B: 'range(1, 51)', C: [u, v, w, x, y, z]}\n";
+    assert_true(run(text, 1, 80, NULL).best == 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_the_best_of_432_in_40),
+        cmocka_unit_test(the_seed_fixes_the_order),
+        cmocka_unit_test(uses_up_groups_that_differ),
+        cmocka_unit_test(searches_a_mesh_too_large_to_list),
+        cmocka_unit_test(starts_from_a_hint_or_its_nearest),
+        cmocka_unit_test(codes_products_and_awkward_sizes),
+        cmocka_unit_test(finds_awkward_sizes_in_a_listed_mesh_of_18000),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
