@@ -24,21 +24,27 @@ static void append_count(GString *line, const Progress *progress)
         g_string_append_printf(line, "/%" PRId64, progress->total);
 }
 
-static void print_notice(G_GNUC_UNUSED void *context, NoticeKind kind, const char *text,
-                         const Progress *progress)
+static void print_result(const Event *event)
 {
-    progress_clear();
-    if (kind == NOTICE_NOTE) {
-        command_note("%s", text);
-        return;
-    }
-    g_autoptr(GString) line = g_string_new(NULL);
-    if (kind == NOTICE_RESULT) {
-        append_count(g_string_append_c(line, '['), progress);
-        g_string_append(line, "] ");
-    }
-    text_append_printable(line, text, kind == NOTICE_DETAIL);
+    Status status = event->result.status;
+    g_autofree char *outcome =
+        status == STATUS_OK ? units_format_time(event->result.time_ms)
+                            : g_strjoin(": ", status_name(status), event->result.error, NULL);
+    g_autofree char *text = g_strjoin("  ", event->result.label, outcome, NULL);
+    g_autoptr(GString) line = g_string_new("[");
+    append_count(line, event->progress);
+    g_string_append(line, "] ");
+    text_append_printable(line, text, false);
     fputs(g_string_append_c(line, '\n')->str, stderr);
+}
+
+static void print_command(const Event *event)
+{
+    g_autofree char *text =
+        g_strconcat("$ ", event->command.line, "\n", event->command.output, NULL);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    text_append_printable(lines, g_strchomp(text), true);
+    fputs(g_string_append_c(lines, '\n')->str, stderr);
 }
 
 static void append_bar(GString *line, double share)
@@ -62,10 +68,8 @@ static void append_times(GString *line, const Progress *progress, double share)
     }
 }
 
-static void draw_bar(G_GNUC_UNUSED void *context, const Progress *progress, const Totals *totals)
+static void draw_bar(const Progress *progress, const Totals *totals)
 {
-    if (!has_bar)
-        return;
     g_autoptr(GString) line = g_string_new(NULL);
     double share = progress->total > 0 ? (double)progress->finished / (double)progress->total : 0;
     if (progress->total > 0)
@@ -85,8 +89,27 @@ static void draw_bar(G_GNUC_UNUSED void *context, const Progress *progress, cons
     fprintf(stderr, "\r%s\033[K", line->str);
 }
 
+static void show_event(G_GNUC_UNUSED void *context, const Event *event)
+{
+    if (event->kind == EVENT_PROGRESS) {
+        draw_bar(event->progress, event->totals);
+        return;
+    }
+    progress_clear();
+    if (event->kind == EVENT_NOTE)
+        command_note("%s", event->note);
+    else if (event->kind == EVENT_RESULT)
+        print_result(event);
+    else
+        print_command(event);
+}
+
 Listener progress_listener(bool verbose)
 {
     has_bar = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    return (Listener){print_notice, draw_bar, NULL, verbose || !has_bar, verbose};
+    return (Listener){.on_event = show_event,
+                      .wants = {[EVENT_NOTE] = true,
+                                [EVENT_RESULT] = verbose || !has_bar,
+                                [EVENT_COMMAND] = verbose,
+                                [EVENT_PROGRESS] = has_bar}};
 }

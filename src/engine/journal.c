@@ -5,15 +5,23 @@
 #include "base/units.h"
 
 typedef struct {
-    NoticeKind kind;
-    char text[];
-} Notice;
+    Event event;
+    char *texts[2]; /* It owns these, and the event points to them. */
+} PendingEvent;
+
+static void pending_event_free(void *data)
+{
+    PendingEvent *pending = data;
+    g_free(pending->texts[0]);
+    g_free(pending->texts[1]);
+    g_free(pending);
+}
 
 Journal *journal_new(Writer *writer, const Spec *spec, const Listener *listener)
 {
     Journal *journal = g_new(Journal, 1);
-    *journal =
-        (Journal){writer, spec, listener, .pending_events = g_ptr_array_new_with_free_func(g_free)};
+    *journal = (Journal){writer, spec, listener,
+                         .pending_events = g_ptr_array_new_with_free_func(pending_event_free)};
     return journal;
 }
 
@@ -25,21 +33,32 @@ void journal_free(Journal *journal)
     g_free(journal);
 }
 
-static void add_notice(Journal *journal, NoticeKind kind, const char *text)
+/* The event is sent once the transaction has been committed. It takes both texts. */
+static Event *queue_event(Journal *journal, EventKind kind, char *first, char *second)
 {
-    size_t size = strlen(text) + 1;
-    Notice *notice = g_malloc(sizeof(Notice) + size);
-    notice->kind = kind;
-    memcpy(notice->text, text, size);
-    g_ptr_array_add(journal->pending_events, notice);
+    PendingEvent *pending = g_new(PendingEvent, 1);
+    *pending =
+        (PendingEvent){{.kind = kind, .progress = &journal->progress, .totals = &journal->totals},
+                       {first, second}};
+    g_ptr_array_add(journal->pending_events, pending);
+    return &pending->event;
+}
+
+static void add_note(Journal *journal, const char *text)
+{
+    char *note = g_strdup(text);
+    queue_event(journal, EVENT_NOTE, note, NULL)->note = note;
 }
 
 static void add_detail(Journal *journal, const char *command, const char *out, const char *err)
 {
-    if (!journal->listener->wants_details || !command)
+    if (!journal->listener->wants[EVENT_COMMAND] || !command)
         return;
-    g_autofree char *text = g_strconcat("$ ", command, "\n", out ? out : "", err, NULL);
-    add_notice(journal, NOTICE_DETAIL, g_strchomp(text));
+    char *line = g_strdup(command);
+    char *output = g_strconcat(out ? out : "", err, NULL);
+    Event *event = queue_event(journal, EVENT_COMMAND, line, output);
+    event->command.line = line;
+    event->command.output = output;
 }
 
 /* Whether there is still any use in writing. */
@@ -69,13 +88,13 @@ void journal_add_attempt(Journal *journal, const Trial *trial, const Attempt *at
 
 static void announce(Journal *journal, const Result *result)
 {
-    g_autofree char *label = point_label(result->point, journal->spec->stem);
-    g_autofree char *outcome =
-        result->status == STATUS_OK
-            ? units_format_time(result->time_ms)
-            : g_strjoin(": ", status_name(result->status), result->error, NULL);
-    g_autofree char *line = g_strjoin("  ", label, outcome, NULL);
-    add_notice(journal, NOTICE_RESULT, line);
+    char *label = point_label(result->point, journal->spec->stem);
+    char *error = g_strdup(result->error);
+    Event *event = queue_event(journal, EVENT_RESULT, label, error);
+    event->result.label = label;
+    event->result.status = result->status;
+    event->result.time_ms = result->time_ms;
+    event->result.error = error;
 }
 
 static void add_to_totals(Totals *totals, Status status)
@@ -89,7 +108,7 @@ static bool put_result(void *self, const Result *result, GError **error)
 {
     Journal *journal = self;
     add_to_totals(&journal->totals, result->status);
-    if (journal->listener->wants_results && !journal->revising)
+    if (journal->listener->wants[EVENT_RESULT] && !journal->revising)
         announce(journal, result);
     return writer_put_result(journal->writer, result, error);
 }
@@ -129,7 +148,7 @@ void journal_add_inputs(Journal *journal, Pins *pins)
 
 void journal_add_event(Journal *journal, const char *name, const char *text)
 {
-    add_notice(journal, NOTICE_NOTE, text);
+    add_note(journal, text);
     if (begin(journal))
         writer_set_fact(journal->writer, name, text, &journal->error);
 }
@@ -141,7 +160,7 @@ void journal_set_note(Journal *journal, const char *note)
     g_free(journal->progress.note);
     journal->progress.note = g_strdup(note);
     if (note)
-        add_notice(journal, NOTICE_NOTE, note);
+        add_note(journal, note);
 }
 
 void journal_set_progress(Journal *journal, RunState state, const GPtrArray *workers)
@@ -150,8 +169,9 @@ void journal_set_progress(Journal *journal, RunState state, const GPtrArray *wor
         writer_set_progress(journal->writer, state, &journal->progress, workers, &journal->error);
     journal_commit(journal);
     if (!journal->error)
-        journal->listener->progress(journal->listener->context, &journal->progress,
-                                    &journal->totals);
+        listener_send(journal->listener, &(Event){.kind = EVENT_PROGRESS,
+                                                  .progress = &journal->progress,
+                                                  .totals = &journal->totals});
 }
 
 void journal_commit(Journal *journal)
@@ -160,9 +180,8 @@ void journal_commit(Journal *journal)
         writer_commit(journal->writer, &journal->error);
     journal->dirty = false;
     for (guint i = 0; i < journal->pending_events->len && !journal->error; i++) {
-        const Notice *notice = journal->pending_events->pdata[i];
-        journal->listener->notice(journal->listener->context, notice->kind, notice->text,
-                                  &journal->progress);
+        const PendingEvent *pending = journal->pending_events->pdata[i];
+        listener_send(journal->listener, &pending->event);
     }
     g_ptr_array_set_size(journal->pending_events, 0);
 }

@@ -294,8 +294,7 @@ static void announce(const Rerun *rerun, guint index)
         point_label(duel->points[s]->trial->point, rerun->sides[s].plan->spec->stem);
     g_autofree char *text =
         g_strdup_printf("measuring %u of %u again: %s", index + 1, rerun->duels->len, label);
-    const Listener *listener = rerun->request.listener;
-    listener->notice(listener->context, NOTICE_NOTE, text, &rerun->sides[s].run->progress);
+    listener_note(rerun->request.listener, text);
 }
 
 /* The device is held throughout, so that no other work comes between the turns. */

@@ -214,7 +214,8 @@ static bool report(SlurmCoordinator *self, RunState state, const char *note, dou
     }
     if (state == RUN_DONE)
         progress.total = progress.finished;
-    self->request.listener->progress(self->request.listener->context, &progress, totals);
+    listener_send(self->request.listener,
+                  &(Event){.kind = EVENT_PROGRESS, .progress = &progress, .totals = totals});
     return writer_set_progress(self->writer, state, &progress, workers, error) &&
            writer_commit(self->writer, error);
 }
