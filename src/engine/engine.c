@@ -271,8 +271,8 @@ Run *facts_describe_run(const Plan *plan, const char *const *args)
     run->split = split_copy(plan->split);
     replace_words(&run->args, args);
     replace_words(&run->tags, (const char **)plan->options->tags);
-    run->objective = g_strdup(plan->spec->tuning->objective);
-    run->maximise = plan->spec->tuning->maximise;
+    run->objective = g_strdup(plan->spec->tuning->objective.metric);
+    run->maximise = plan->spec->tuning->objective.maximise;
     add_facts(run, plan);
     add_method(run, plan);
     return run;

@@ -49,7 +49,7 @@ static void record(Pipeline *self, Trial *trial)
     if (ok && !trial->reuse_key)
         trial->reuse_key = resume_reuse_key(self->past, trial, model);
     if (!trial->recorded && self->plan->method.by_problem) {
-        double cost = ok ? trial_cost(trial, self->plan->spec, trial->readings) : NAN;
+        double cost = ok ? trial_cost(trial, self->plan->spec) : NAN;
         journal_add_proposal(self->journal, trial, cost);
         trial_source_observe(self->source, trial, cost);
     }
@@ -101,7 +101,7 @@ static void advance_in_race(Pipeline *self, Trial *trial)
     bool ok = trial->status == STATUS_OK;
     self->returning -= trial->recorded && !trial->entered;
     if (trial->entered) {
-        racing_observe(self->racing, trial, ok ? trial->last_cost : NAN);
+        racing_observe(self->racing, trial);
     } else if (ok) {
         trial->entered = true;
         if (trial->reused_from)
@@ -127,28 +127,15 @@ void pipeline_advance(Pipeline *self, Trial *trial)
                          (Job){.trial = trial, .phase = PHASE_SAMPLE, .samples = lacking});
 }
 
-/* How long a kernel's own warm-up took, against the sample after it. */
-static double warm_up_share(const Attempt *attempt)
-{
-    const Reading *reading = attempt->readings->pdata[0];
-    return attempt->warm_up_ms ? attempt->warm_up_ms / g_array_index(reading->samples, double, 0)
-                               : 0;
-}
-
 void pipeline_absorb(Pipeline *self, Trial *trial, Attempt *attempt)
 {
     const Spec *spec = self->plan->spec;
     bool raced = attempt->status == STATUS_OK && self->racing;
-    bool counts = raced && attempt->phase != PHASE_WARM_UP;
-    double cost = raced ? trial_cost(trial, spec, attempt->readings) : NAN;
-    trial->last_cost = isnan(cost) ? INFINITY : cost;
-    trial->warm_up_cost = isnan(cost) ? 0 : cost * warm_up_share(attempt);
+    bool lacks_cost = raced && !trial_note_costs(trial, spec, attempt);
     trial_absorb(trial, attempt, self->plan->runner->takes_count);
-    if (counts && !isnan(cost))
-        g_array_append_val(trial->costs, cost);
-    if (counts && isnan(cost)) {
-        g_autofree char *why = g_strdup_printf(
-            "it gave no %s to race by", spec->tuning->objective ? spec->tuning->objective : "time");
+    if (lacks_cost) {
+        g_autofree char *why =
+            g_strdup_printf("it gave no %s to race by", objective_name(spec->tuning->objective));
         trial_fail(trial, STATUS_NO_RESULT, why);
     }
 }

@@ -1,6 +1,7 @@
 #include "engine/racing.h"
 
 #include "base/hash.h"
+#include "results/objective.h"
 #include "runner/runner.h"
 
 typedef struct {
@@ -63,9 +64,9 @@ void racing_expect(Racing *racing, const Trial *trial)
     const Plan *plan = racing->plan;
     if (!g_hash_table_contains(racing->all, &trial->problem)) {
         /* A worker launches a kernel once by itself before it times it. */
-        TournamentRules rules = {plan->spec->tuning->race, method_limit(plan->spec, trial->point),
-                                 !plan->runner->takes_count,
-                                 hash_mix(racing->seed, trial->problem)};
+        TournamentRules rules = {
+            plan->spec->tuning->race, objective_good_enough(plan->spec, trial->point),
+            !plan->runner->takes_count, hash_mix(racing->seed, trial->problem)};
         ProblemRace race = {.problem = trial->problem, .tournament = tournament_new(&rules)};
         g_hash_table_add(racing->all, g_memdup2(&race, sizeof race));
     }
@@ -86,16 +87,22 @@ void racing_enter(Racing *racing, Trial *trial)
     for (Trial *next; race->has_fresh && (next = g_queue_pop_head(&race->dormant));) {
         next->stage = STAGE_MEASURED;
         next->in_final = false;
-        tournament_enter(race->tournament, next, (const double *)next->costs->data,
-                         (int)next->costs->len);
+        g_autofree double *costs = g_new(double, next->costs->len);
+        for (guint i = 0; i < next->costs->len; i++)
+            costs[i] = objective_combine(next->costs->pdata[i]);
+        tournament_enter(race->tournament, next, costs, (int)next->costs->len);
     }
 }
 
-void racing_observe(Racing *racing, Trial *trial, double cost)
+void racing_observe(Racing *racing, Trial *trial)
 {
+    double cost = NAN;
+    if (trial->status == STATUS_OK)
+        cost = fmin(objective_combine(trial->last_costs), INFINITY);
     Tournament *tournament = stir(racing, trial->problem)->tournament;
     if (racing->plan->runner->takes_count)
-        tournament_note_warm_up(tournament, trial, trial->warm_up_cost);
+        tournament_note_warm_up(tournament, trial,
+                                isfinite(cost) ? cost * trial->warm_up_ratio : 0);
     tournament_observe(tournament, trial, cost);
 }
 

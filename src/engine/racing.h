@@ -20,8 +20,8 @@ void racing_withdraw(Racing *racing, const Trial *trial);
 /* With the `costs` that it has. One that is reused from another run races only if one that is not
  * comes too; else its news is STANDING_SURVIVED. */
 void racing_enter(Racing *racing, Trial *trial);
-/* The outcome of its job; NAN is a failure, after which the races have forgotten it. */
-void racing_observe(Racing *racing, Trial *trial, double cost);
+/* Reports the outcome of the trial's job. If its status is not ok, the race forgets it. */
+void racing_observe(Racing *racing, Trial *trial);
 /* Its device is lost, and finalists are only compared on one. */
 void racing_restart_final(Racing *racing, uint64_t problem);
 

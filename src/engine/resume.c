@@ -9,6 +9,7 @@
 #include "engine/resume.h"
 #include "measure/meter.h"
 #include "racing/race.h"
+#include "results/objective.h"
 #include "runner/runner.h"
 
 struct Resume {
@@ -158,10 +159,10 @@ enum { MOST_RUNS = 4 };
 static double cost_of_row(const Plan *plan, const Table *table, size_t row, const Point *point)
 {
     g_autoptr(GArray) metrics = metrics_new();
-    for (guint i = 0; plan->spec->tuning->objective && i < table->metrics->len; i++)
+    for (guint i = 0; plan->spec->tuning->objective.metric && i < table->metrics->len; i++)
         metrics_set(metrics, table_metric(table, (int)i)->name,
                     table_metric_value(table, row, (int)i));
-    return method_cost(plan->spec, point, table_row(table, row)->time_ms, metrics);
+    return objective_cost(plan->spec, point, table_row(table, row)->time_ms, metrics);
 }
 
 static void add_run(WarmStart *warm_start, const Plan *plan, History *history, int64_t run)

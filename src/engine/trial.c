@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/stats.h"
-#include "plan/strategy.h"
+#include "results/objective.h"
 
 Trial *trial_new(const Point *point, PointRef ref, int64_t position)
 {
@@ -14,7 +14,7 @@ Trial *trial_new(const Point *point, PointRef ref, int64_t position)
     trial->width = 1;
     trial->slot = -1;
     trial->stage = STAGE_MEASURED;
-    trial->costs = g_array_new(false, false, sizeof(double));
+    trial->costs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     trial->position = position;
     trial->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
     return trial;
@@ -26,7 +26,8 @@ void trial_free(Trial *trial)
     g_ptr_array_unref(trial->readings);
     g_free(trial->error);
     g_free(trial->dir);
-    g_array_unref(trial->costs);
+    g_ptr_array_unref(trial->costs);
+    g_clear_pointer(&trial->last_costs, g_array_unref);
     g_free(trial->flags);
     g_free(trial->reuse_key);
     g_free(trial);
@@ -73,7 +74,7 @@ void trial_reset(Trial *trial)
     trial_fail(trial, STATUS_OK, NULL);
     trial->count = 0;
     trial->slot = -1;
-    g_array_set_size(trial->costs, 0);
+    g_ptr_array_set_size(trial->costs, 0);
     g_clear_pointer(&trial->flags, g_free);
     g_ptr_array_set_size(trial->readings, 0);
 }
@@ -114,14 +115,6 @@ static Reading *merge_readings(const GPtrArray *readings)
     return merged;
 }
 
-static void add_rate(GArray *metrics, const char *name, const Formula *amount, const Result *result)
-{
-    Value value;
-    if (amount->expr && expr_eval_point(amount->expr, result->point, &value, NULL) == EXPR_OK &&
-        value_is_number(value))
-        metrics_set(metrics, name, value_as_double(value) / result->time_ms / 1e6);
-}
-
 static void add_build_metrics(GArray *metrics, const Build *build)
 {
     for (guint i = 0; build && i < build->metrics->len; i++) {
@@ -140,8 +133,7 @@ static void fill_in(Result *result, Reading *merged, const Spec *spec)
     result->samples = (const double *)merged->samples->data;
     result->sample_count = (int)merged->samples->len;
     result->time_ms = median_of(merged->samples);
-    add_rate(merged->metrics, "GFLOP/s", &spec->flops, result);
-    add_rate(merged->metrics, "GB/s", &spec->bytes, result);
+    objective_add_rates(merged->metrics, spec, result->point, result->time_ms);
     result->metrics = (const Metric *)merged->metrics->data;
     result->metric_count = (int)merged->metrics->len;
 }
@@ -214,16 +206,44 @@ bool trial_each_result(const Trial *trial, const Spec *spec, ResultFunc *take, v
     return ok;
 }
 
-double trial_cost(const Trial *trial, const Spec *spec, const GPtrArray *readings)
+/* Returns a GArray of InputCost. */
+static GArray *costs_by_input(const Trial *trial, const Spec *spec, const GPtrArray *readings)
 {
+    GArray *costs = g_array_new(false, false, sizeof(InputCost));
     g_autoptr(GPtrArray) groups = group_by_input(readings);
-    double sum = 0;
     for (guint i = 0; i < groups->len; i++) {
-        Reading *merged = merge_readings(groups->pdata[i]);
+        const GPtrArray *group = groups->pdata[i];
+        Reading *merged = merge_readings(group);
         add_build_metrics(merged->metrics, trial->build);
-        double cost = method_cost(spec, trial->point, median_of(merged->samples), merged->metrics);
-        sum += isnan(cost) ? 0 : cost;
+        InputCost input = {g_intern_string(((Reading *)group->pdata[0])->input_id), NAN};
+        if (merged->samples->len)
+            input.cost =
+                objective_cost(spec, trial->point, median_of(merged->samples), merged->metrics);
+        g_array_append_val(costs, input);
         reading_free(merged);
     }
-    return sum > 0 ? sum : NAN;
+    return costs;
+}
+
+double trial_cost(const Trial *trial, const Spec *spec)
+{
+    g_autoptr(GArray) costs = costs_by_input(trial, spec, trial->readings);
+    return objective_combine(costs);
+}
+
+bool trial_note_costs(Trial *trial, const Spec *spec, const Attempt *attempt)
+{
+    g_clear_pointer(&trial->last_costs, g_array_unref);
+    trial->last_costs = costs_by_input(trial, spec, attempt->readings);
+    bool has_cost = !isnan(objective_combine(trial->last_costs));
+    trial->warm_up_ratio = 0;
+    if (has_cost && attempt->warm_up_ms) {
+        const Reading *reading = attempt->readings->pdata[0];
+        trial->warm_up_ratio = attempt->warm_up_ms / g_array_index(reading->samples, double, 0);
+    }
+    if (attempt->phase == PHASE_WARM_UP)
+        return true;
+    if (has_cost)
+        g_ptr_array_add(trial->costs, g_array_ref(trial->last_costs));
+    return has_cost;
 }

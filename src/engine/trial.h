@@ -27,12 +27,12 @@ typedef struct {
     int slot;    /* the one that began it, or -1 */
     Phase phase; /* of its last job */
     Stage stage;
-    bool entered;     /* in a race, which may give it jobs */
-    bool leads;       /* its results have FLAG_RACING */
-    bool in_final;    /* its readings are the final's */
-    GArray *costs;    /* of double: of each of its samples in a race */
-    double last_cost; /* of its last step in a race, even a warm-up; INFINITY if that gave none */
-    double warm_up_cost; /* of a kernel's launch before that step; 0 if it is not known */
+    bool entered;         /* in a race, which may give it jobs */
+    bool leads;           /* its results have FLAG_RACING */
+    bool in_final;        /* its readings are the final's */
+    GPtrArray *costs;     /* for each of its samples in a race, a GArray of InputCost */
+    GArray *last_costs;   /* of InputCost: those of its last step in a race, even a warm-up */
+    double warm_up_ratio; /* a kernel's own warm-up time over that step's; 0 if it is not known */
     bool recorded; /* it has results already, `recorded_ok` of them ok; a race may revise them */
     int recorded_ok;
     int64_t reused_from; /* the run that made its attempts, if another did */
@@ -45,8 +45,11 @@ void trial_fail(Trial *trial, Status status, const char *error);
 /* Takes the attempt's readings, or its failure. */
 void trial_absorb(Trial *trial, Attempt *attempt, bool count_samples);
 
-/* The objective of these readings, as method_cost has it; of several inputs, the sum. */
-double trial_cost(const Trial *trial, const Spec *spec, const GPtrArray *readings);
+/* Returns the cost that a search sees for all its readings, or NAN if it has none. */
+double trial_cost(const Trial *trial, const Spec *spec);
+/* Notes the costs of a successful attempt for the race. Call it before trial_absorb takes the
+ * readings. Returns false if the attempt is a sample in which no input has the objective. */
+bool trial_note_costs(Trial *trial, const Spec *spec, const Attempt *attempt);
 /* Forgets its attempts, so that it can be measured afresh. */
 void trial_reset(Trial *trial);
 

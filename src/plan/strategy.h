@@ -17,8 +17,3 @@ typedef struct {
 /* It lends from `spec` and `options`. */
 bool method_settle(Method *method, const Spec *spec, const RunConfig *options, const Split *split,
                    GError **error);
-
-/* The spec's objective as a cost: positive, and lower is better. NAN if it is not there. */
-double method_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics);
-/* The cost that is good enough for the point's problem, or 0. */
-double method_limit(const Spec *spec, const Point *point);

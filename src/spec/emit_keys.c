@@ -178,8 +178,8 @@ void emit_settings(GString *out, const Spec *spec)
     emit_formula(out, "devices", &spec->devices);
     emit_list(out, spec->xla_naming ? "artifacts:\n  naming: xla\n  files" : "artifacts",
               spec->artifacts.words);
-    emit_entry(out, spec->tuning->maximise ? "objective:\n  max" : "objective:\n  min",
-               spec->tuning->objective);
+    emit_entry(out, spec->tuning->objective.maximise ? "objective:\n  max" : "objective:\n  min",
+               spec->tuning->objective.metric);
     if (spec->kernel)
         emit_kernel(out, spec);
 }

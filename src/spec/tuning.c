@@ -38,25 +38,25 @@ static bool is_false(const Node *node)
 
 bool tuning_read_objective(const SpecReader *reader, const Node *node, GError **error)
 {
-    Tuning *tuning = reader->spec->tuning;
+    bool maximise = false;
     if (node->kind == NODE_MAP) {
         if (!reader_check_map(reader, node, (const char *[]){"min", "max", NULL}, error))
             return false;
         if (node->count != 1)
             return reader_fail(reader, node, error, "expected {min: METRIC} or {max: METRIC}");
-        tuning->maximise = node_get(node, "max") != NULL;
+        maximise = node_get(node, "max") != NULL;
         node = node->items[0];
     } else if (g_strcmp0(node->text, "time") != 0) {
         return reader_fail(reader, node, error,
                            "say which way is better: {min: METRIC} or {max: METRIC}");
     }
-    if (!(tuning->objective = reader_text(reader, node, error)))
+    g_autofree char *name = reader_text(reader, node, error);
+    if (!name)
         return false;
-    if (g_ascii_strcasecmp(tuning->objective, "time") &&
-        g_ascii_strcasecmp(tuning->objective, "time_ms"))
-        return true;
-    g_clear_pointer(&tuning->objective, g_free);
-    return !tuning->maximise || reader_fail(reader, node, error, "time is always minimised");
+    if (maximise && objective_name_is_time(name))
+        return reader_fail(reader, node, error, "time is always minimised");
+    reader->spec->tuning->objective = objective_named(name, maximise);
+    return true;
 }
 
 bool tuning_read_search(const SpecReader *reader, const Node *node, GError **error)
@@ -136,7 +136,6 @@ void tuning_free(Tuning *tuning)
 {
     formula_clear(&tuning->group_priority);
     formula_clear(&tuning->priority);
-    g_free(tuning->objective);
     g_free(tuning->search.strategy);
     g_free(tuning->search.seed);
     g_free(tuning->race_where);

@@ -1,6 +1,7 @@
 /* A spec's `objective`, `search` and `race`. Zero is always the default. */
 #pragma once
 
+#include "spec/objective.h"
 #include "spec/spec.h"
 
 typedef struct {
@@ -18,8 +19,7 @@ typedef struct {
 } RaceSettings;
 
 typedef struct Tuning {
-    char *objective; /* a metric; NULL for time */
-    bool maximise;
+    Objective objective;
     SearchSettings search;
 
     bool races;       /* the spec has a `race` */

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "racing/race.h"
-#include "results/roofline.h"
+#include "results/objective.h"
 #include "search/priority.h"
 
 enum { MOST = 4 };
@@ -250,13 +250,11 @@ static void test_plans(G_GNUC_UNUSED void **state)
 
 static void test_roofline(G_GNUC_UNUSED void **state)
 {
-    assert_true(roofline_limit(&(Bound){8, 4, 0.5}, 1, 0) == 4);
-    assert_true(roofline_limit((Bound[]){{8, 4, 1}, {8, 8, 1}}, 2, 0) == 2);
-    assert_true(roofline_limit((Bound[]){{8, 0, 1}, {8, 4, 1}}, 2, 0) == 2);
-    assert_true(roofline_limit(&(Bound){8, 4, 1}, 1, 0.5) == 2.5);
-    const Bound useless[] = {{8, NAN, 0.5}, {8, INFINITY, 0.5}, {8, 4, 0}, {8, -4, -1}};
-    assert_true(roofline_limit(useless, 4, 0) == 0);
-    assert_true(roofline_limit(useless, 0, 0.5) == 0);
+    assert_true(objective_roofline(&(RooflineBound){8, 4, 0.5}, 1) == 4);
+    assert_true(objective_roofline((RooflineBound[]){{8, 4, 1}, {8, 8, 1}}, 2) == 2);
+    assert_true(objective_roofline((RooflineBound[]){{8, 0, 1}, {8, 4, 1}}, 2) == 2);
+    const RooflineBound useless[] = {{8, NAN, 0.5}, {8, INFINITY, 0.5}, {8, 4, 0}, {8, -4, -1}};
+    assert_true(objective_roofline(useless, 4) == 0);
 }
 
 int main(void)

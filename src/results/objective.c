@@ -1,0 +1,121 @@
+#include "results/objective.h"
+
+#include "base/text.h"
+#include "spec/tuning.h"
+
+/* Each input without a cost multiplies a config's combined cost by this. A factor, unlike a
+ * failure, keeps the order of the configs when all of them lack the same input. */
+static const double missing_input_penalty = 1e9;
+
+bool objective_find_column(Objective objective, const Table *table, int *column)
+{
+    *column = OBJECTIVE_TIME;
+    if (!objective.metric)
+        return true;
+    g_autofree const char **names = g_new0(const char *, table->metrics->len + 1);
+    for (int i = 0; i < (int)table->metrics->len; i++)
+        names[i] = table_metric(table, i)->name;
+    int found = text_find_name(objective.metric, names);
+    if (found >= 0)
+        *column = found;
+    return found >= 0;
+}
+
+static double find_metric(const GArray *metrics, const char *name)
+{
+    g_autofree const char **names = g_new0(const char *, metrics->len + 1);
+    for (guint i = 0; i < metrics->len; i++)
+        names[i] = g_array_index(metrics, Metric, i).name;
+    int found = text_find_name(name, names);
+    return found < 0 ? NAN : g_array_index(metrics, Metric, found).value;
+}
+
+static double amount_of(const Formula *formula, const Point *point)
+{
+    Value value;
+    bool known = formula->expr && expr_eval_point(formula->expr, point, &value, NULL) == EXPR_OK &&
+                 value_is_number(value);
+    return known ? value_as_double(value) : NAN;
+}
+
+static void add_rates(GArray *metrics, double flops, double bytes, double time_ms)
+{
+    if (!isnan(flops))
+        metrics_set(metrics, "GFLOP/s", flops / time_ms / 1e6);
+    if (!isnan(bytes))
+        metrics_set(metrics, "GB/s", bytes / time_ms / 1e6);
+}
+
+void objective_add_rates(GArray *metrics, const Spec *spec, const Point *point, double time_ms)
+{
+    add_rates(metrics, amount_of(&spec->flops, point), amount_of(&spec->bytes, point), time_ms);
+}
+
+bool objective_follows_from_time(const Spec *spec)
+{
+    const char *metric = spec->tuning->objective.metric;
+    g_autoptr(GArray) rates = metrics_new();
+    add_rates(rates, spec->flops.expr ? 1 : NAN, spec->bytes.expr ? 1 : NAN, 1);
+    return !metric || !isnan(find_metric(rates, metric));
+}
+
+double objective_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics)
+{
+    Objective objective = spec->tuning->objective;
+    if (!objective.metric)
+        return time_ms;
+    g_autoptr(GArray) all = metrics_new();
+    if (metrics)
+        g_array_append_vals(all, metrics->data, metrics->len);
+    objective_add_rates(all, spec, point, time_ms);
+    double value = find_metric(all, objective.metric);
+    if (isnan(value))
+        return NAN;
+    /* A race compares ratios, which mean nothing at zero or below. Such values keep their order. */
+    double positive = value > 0 ? value : 1e-30 / (1 - value);
+    return objective_ratio(objective, positive, 1);
+}
+
+double objective_combine(const GArray *costs)
+{
+    double sum = 0;
+    int missing = 0;
+    for (guint i = 0; i < costs->len; i++) {
+        double cost = g_array_index(costs, InputCost, i).cost;
+        if (isnan(cost))
+            missing++;
+        else
+            sum += cost;
+    }
+    return sum > 0 ? fmin(sum * pow(missing_input_penalty, missing), G_MAXDOUBLE) : NAN;
+}
+
+static bool is_usable(const RooflineBound *bound)
+{
+    return isnormal(bound->peak) && bound->peak > 0 && isnormal(bound->share) && bound->share > 0 &&
+           isfinite(bound->amount);
+}
+
+double objective_roofline(const RooflineBound *bounds, int count)
+{
+    double seconds = 0;
+    for (const RooflineBound *bound = bounds; bound < bounds + count; bound++) {
+        if (is_usable(bound))
+            seconds = fmax(seconds, bound->amount / bound->peak / bound->share);
+    }
+    return seconds;
+}
+
+double objective_good_enough(const Spec *spec, const Point *point)
+{
+    const Tuning *tuning = spec->tuning;
+    RooflineBound bounds[] = {
+        {amount_of(&spec->flops, point), tuning->gflops * 1e9, tuning->share},
+        {amount_of(&spec->bytes, point), tuning->gbps * 1e9, tuning->share},
+    };
+    double ms = tuning->enough_ms;
+    if (!(ms > 0))
+        ms = objective_roofline(bounds, G_N_ELEMENTS(bounds)) * 1e3;
+    double cost = ms > 0 ? objective_cost(spec, point, ms, NULL) : 0;
+    return cost > 0 ? cost : 0;
+}
