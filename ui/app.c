@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "ui/terms.h"
+#include "ui/filter_input.h"
+#include "ui/run_actions.h"
+#include "ui/task.h"
 
 /* In seconds. An engine that dies commits nothing, so runs are also read again by the clock. */
 static const double reread_interval = 1;
@@ -12,7 +14,7 @@ App *app_new(const Options *options, GError **error)
     g_autoptr(App) app = g_new0(App, 1);
     app->options = options;
     app->metric = options->metric;
-    app->compared = g_ptr_array_new_with_free_func(watch_unref);
+    app->compared = g_ptr_array_new_with_free_func(open_run_unref);
     app->view = &history_view;
     app->terms = g_new0(char *, 1);
     app_set_terms(app, options->run.filters);
@@ -23,11 +25,11 @@ App *app_new(const Options *options, GError **error)
 
 void app_free(App *app)
 {
-    g_clear_pointer(&app->source, source_free);
-    g_clear_pointer(&app->run, watch_unref);
+    g_clear_pointer(&app->source, open_spec_free);
+    g_clear_pointer(&app->run, open_run_unref);
     g_ptr_array_unref(app->compared);
     g_clear_pointer(&app->history, history_free);
-    g_clear_pointer(&app->page, page_free);
+    g_clear_pointer(&app->page, pager_free);
     g_clear_pointer(&app->prompt, prompt_free);
     g_strfreev(app->problem);
     g_strfreev(app->terms);
@@ -40,25 +42,25 @@ void app_free(App *app)
 }
 
 /* A run that is open already is shared. */
-static Watch *get_watch(App *app, int64_t run, GError **error)
+static OpenRun *get_watch(App *app, int64_t run, GError **error)
 {
-    if (app->run && watch_run(app->run)->id == run)
-        return watch_ref(app->run);
+    if (app->run && open_run_run(app->run)->id == run)
+        return open_run_ref(app->run);
     for (guint i = 0; i < app->compared->len; i++) {
-        if (watch_run(app->compared->pdata[i])->id == run)
-            return watch_ref(app->compared->pdata[i]);
+        if (open_run_run(app->compared->pdata[i])->id == run)
+            return open_run_ref(app->compared->pdata[i]);
     }
-    return run < 0 ? watch_new_file(app->options->operands[-run - 1], run, error)
-                   : watch_new(app->history, run, error);
+    return run < 0 ? open_run_new_file(app->options->operands[-run - 1], run, error)
+                   : open_run_new(app->history, run, error);
 }
 
 static bool open_run(App *app, int64_t run, GError **error)
 {
-    Watch *watch = get_watch(app, run, error);
-    if (!watch)
+    OpenRun *open_run = get_watch(app, run, error);
+    if (!open_run)
         return false;
-    g_clear_pointer(&app->run, watch_unref);
-    app->run = watch;
+    g_clear_pointer(&app->run, open_run_unref);
+    app->run = open_run;
     return true;
 }
 
@@ -73,33 +75,33 @@ static bool is_deleted(const App *app, int64_t id)
 }
 
 /* Says whether more can be read at once. */
-static bool follow_run(App *app, Watch *watch, bool changed, bool due)
+static bool follow_run(App *app, OpenRun *open_run, bool changed, bool due)
 {
-    watch->behind |= changed || (due && watch_is_live(watch));
-    if (watch->holds || !(watch->behind || watch->loading))
+    open_run->behind |= changed || (due && open_run_is_live(open_run));
+    if (open_run->holds || !(open_run->behind || open_run->loading))
         return false;
-    bool was_loading = watch->loading;
+    bool was_loading = open_run->loading;
     g_autoptr(GError) error = NULL;
-    int64_t run = watch_run(watch)->id;
-    bool read = watch_read(watch, &error);
+    int64_t run = open_run_run(open_run)->id;
+    bool read = open_run_read(open_run, &error);
     if (!read && is_deleted(app, run)) {
         app_forget_run(app, run);
-        app_say(app, "Run %" G_GINT64_FORMAT " has been deleted", run);
+        app_show_message(app, "Run %" G_GINT64_FORMAT " has been deleted", run);
         return true;
     }
     if (!read)
-        app_complain(app, error);
+        app_show_error(app, error);
     app->outdated = true;
-    if (was_loading && !watch->loading)
+    if (was_loading && !open_run->loading)
         app->next_load = 0;
-    return watch->loading;
+    return open_run->loading;
 }
 
 /* A newer run takes the place of one that nobody chose and nobody is looking at. */
 static void follow_last_run(App *app)
 {
     bool studied = app->view == &results_view || app->view == &insight_view;
-    if (app->run && (app->run_chosen || watch_is_live(app->run) || studied))
+    if (app->run && (app->run_chosen || open_run_is_live(app->run) || studied))
         return;
     int64_t last = history_find_run(app->history, NULL, NULL);
     if (last)
@@ -117,12 +119,12 @@ bool app_follow(App *app)
     if (changed)
         follow_last_run(app);
     /* A copy, since a run that is gone leaves the app's. */
-    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(watch_unref);
+    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(open_run_unref);
     if (app->run)
-        g_ptr_array_add(watches, watch_ref(app->run));
+        g_ptr_array_add(watches, open_run_ref(app->run));
     for (guint i = 0; i < app->compared->len; i++) {
         if (app->compared->pdata[i] != app->run)
-            g_ptr_array_add(watches, watch_ref(app->compared->pdata[i]));
+            g_ptr_array_add(watches, open_run_ref(app->compared->pdata[i]));
     }
     bool more = false;
     for (guint i = 0; i < watches->len; i++)
@@ -132,20 +134,20 @@ bool app_follow(App *app)
 
 void app_show(App *app, const View *view)
 {
-    app_show_page(app, NULL);
+    app_show_pager(app, NULL);
     app_drop_question(app);
     app->view = view;
     app->stale = true;
 }
 
-void app_show_page(App *app, Page *page)
+void app_show_pager(App *app, Pager *page)
 {
-    errand_cancel(g_steal_pointer(&app->page_errand));
-    g_clear_pointer(&app->page, page_free);
+    task_cancel(g_steal_pointer(&app->pager_task));
+    g_clear_pointer(&app->page, pager_free);
     app->page = page;
 }
 
-void app_say(App *app, const char *format, ...)
+void app_show_message(App *app, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -155,19 +157,19 @@ void app_say(App *app, const char *format, ...)
     va_end(args);
 }
 
-void app_complain(App *app, const GError *error)
+void app_show_error(App *app, const GError *error)
 {
-    app_say(app, "%s", error->message);
+    app_show_message(app, "%s", error->message);
     app->message_style = STYLE_BAD;
 }
 
-void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answer)
+void app_ask_text(App *app, const char *label, const char *offer, AnswerFunc *on_answer)
 {
     app->prompt = prompt_new(label, offer);
     app->on_answer = on_answer;
 }
 
-void app_pose(App *app, const Key *answers, const char *format, ...)
+void app_ask_choice(App *app, const Key *answers, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -201,7 +203,7 @@ void app_set_filter(App *app, const char *text)
 
 void app_set_terms(App *app, GStrv terms)
 {
-    g_autofree char *line = terms_to_line(terms);
+    g_autofree char *line = filter_terms_to_line(terms);
     app_set_filter(app, line);
 }
 
@@ -213,15 +215,15 @@ bool app_open_run(App *app, int64_t run, GError **error)
 
 void app_forget_run(App *app, int64_t run)
 {
-    if (app->run && watch_run(app->run)->id == run) {
-        g_clear_pointer(&app->run, watch_unref);
+    if (app->run && open_run_run(app->run)->id == run) {
+        g_clear_pointer(&app->run, open_run_unref);
         app->run_chosen = false;
         if (app->view == &results_view)
             app_drop_question(app);
         follow_last_run(app);
     }
     for (guint i = app->compared->len; i-- > 0;) {
-        if (watch_run(app->compared->pdata[i])->id == run)
+        if (open_run_run(app->compared->pdata[i])->id == run)
             g_ptr_array_remove_index(app->compared, i);
     }
     if (app->compared->len == 1)
@@ -233,12 +235,12 @@ void app_forget_run(App *app, int64_t run)
 
 bool app_compare(App *app, const int64_t *runs, int count, GError **error)
 {
-    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(watch_unref);
+    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(open_run_unref);
     for (int i = 0; i < count; i++) {
-        Watch *watch = get_watch(app, runs[i], error);
-        if (!watch)
+        OpenRun *open_run = get_watch(app, runs[i], error);
+        if (!open_run)
             return false;
-        g_ptr_array_add(watches, watch);
+        g_ptr_array_add(watches, open_run);
     }
     g_ptr_array_unref(app->compared);
     app->compared = g_steal_pointer(&watches);
@@ -257,4 +259,134 @@ void app_set_metric(App *app, const char *metric)
 {
     app->metric = metric;
     app->stale = true;
+}
+
+static int64_t run_to_tag;
+
+bool app_run_is_recorded(const App *app)
+{
+    return app->run && !app->run->path;
+}
+
+static void tag_run(App *app, const char *tag)
+{
+    if (*tag)
+        run_action_tag(app, run_to_tag, tag);
+}
+
+void app_tag(App *app, int64_t run)
+{
+    run_to_tag = run;
+    app_ask_text(app, "Tag:", "", tag_run);
+}
+
+void app_show_comparison(App *app, const int64_t *runs, int count)
+{
+    g_autoptr(GError) error = NULL;
+    if (!app_compare(app, runs, count, &error))
+        app_show_error(app, error);
+}
+
+/* 0 if there is none. */
+static int64_t previous_run(const GPtrArray *runs, int64_t id)
+{
+    const char *name = NULL;
+    int64_t nearest = 0;
+    for (guint i = runs->len; i-- > 0;) {
+        const Run *run = runs->pdata[i];
+        if (name && g_str_equal(run->name, name))
+            return run->id;
+        if (name && !nearest)
+            nearest = run->id;
+        if (run->id == id)
+            name = run->name;
+    }
+    return nearest;
+}
+
+void app_compare_with_previous(App *app, int64_t run)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) runs = history_list_runs(app->history, &error);
+    int64_t base = runs ? previous_run(runs, run) : 0;
+    if (base)
+        app_show_comparison(app, (int64_t[]){base, run}, 2);
+    else if (runs)
+        app_show_message(app, "No run comes before run %" G_GINT64_FORMAT " to compare it with",
+                         run);
+    else
+        app_show_error(app, error);
+}
+
+void app_add_run_word(GStrvBuilder *words, const OpenRun *open_run)
+{
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, open_run_run(open_run)->id);
+    g_strv_builder_add(words, open_run->path ? open_run->path : id);
+}
+
+static void add_names(GStrvBuilder *words, const char *option, GStrv names)
+{
+    g_autofree char *list = names ? g_strjoinv(",", names) : NULL;
+    if (list)
+        g_strv_builder_add_many(words, option, list, NULL);
+}
+
+void app_add_split_words(GStrvBuilder *words, const App *app)
+{
+    add_names(words, "--problem", app->problem ? app->problem : app->options->run.problem);
+    add_names(words, "--tune", app->problem ? NULL : app->options->run.tune);
+}
+
+void app_add_ranking_words(GStrvBuilder *words, const App *app)
+{
+    if (app->metric)
+        g_strv_builder_add_many(words, "--metric", app->metric, NULL);
+    app_add_split_words(words, app);
+}
+
+void app_draw_no_run(const App *app, Rect area)
+{
+    draw_empty(area, "No runs yet",
+               app->source ? "Press 1 for the mesh, then r to run it."
+                           : "Press 1 to choose a spec, then r to run it.");
+}
+
+/* The run that leaving would leave going, or 0. */
+static int64_t live_run(const App *app)
+{
+    g_autoptr(Run) started =
+        app->started ? history_get_run(app->history, app->started, NULL) : NULL;
+    if (started && run_state_is_live(started->state))
+        return started->id;
+    return open_run_is_live(app->run) ? open_run_run(app->run)->id : 0;
+}
+
+static void answer_quit(App *app, const char *key)
+{
+    int64_t run = key_is(key, "s") ? live_run(app) : 0;
+    if (run)
+        run_action_stop_and_quit(app, run);
+    else
+        app->done = !key_is(key, "esc");
+}
+
+void app_ask_quit(App *app, const char *key G_GNUC_UNUSED)
+{
+    if (named_task_label()) {
+        app_show_message(app, "%s is not done yet: wait, or press esc to cancel it",
+                         named_task_label());
+        return;
+    }
+    static const Key answers[] = {
+        {"l", "leave it running", NULL, answer_quit, NULL},
+        {"s", "stop it", NULL, answer_quit, NULL},
+        {"esc", "stay", NULL, answer_quit, NULL},
+        {0},
+    };
+    int64_t run = live_run(app);
+    app->done = !run;
+    if (run)
+        app_ask_choice(app, answers,
+                       "Run %" G_GINT64_FORMAT " is still going. Leave it running, or stop it?",
+                       run);
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "core/options.h"
-#include "ui/keys.h"
-#include "ui/loader.h"
-#include "ui/prompt.h"
-#include "ui/source.h"
-#include "ui/watch.h"
+#include "ui/keymap.h"
+#include "ui/open_run.h"
+#include "ui/open_spec.h"
+#include "ui/view_refresh.h"
+#include "ui/widgets/prompt.h"
 
-enum { MOST_COMPARED = 8 };
+enum { MAX_COMPARED = 8 };
 
 /* A view keeps its state in its own file. To add one, write that file and list it in tabs.c. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
      * the filter or the data has changed. It fails only if the terms do not fit, and is then
      * called again with others. */
     bool (*load)(App *app, GStrv terms, GError **error);
-    const Drafting *drafting; /* in place of that, for a view of runs */
+    const ViewModelOps *model_ops; /* in place of that, for a view of runs */
     /* Optional. Does a few ms of slow work; false if there was none. */
     bool (*work)(App *app);
     void (*draw)(App *app, Rect area);
@@ -35,9 +35,9 @@ typedef void AnswerFunc(App *app, const char *text);
 struct App {
     const Options *options;
     History *history;
-    Source *source;      /* the spec; NULL if none was given */
-    Watch *run;          /* of Live and Results; NULL while the history is empty */
-    GPtrArray *compared; /* of Watch: Compare's runs, the base first; none, or two and more */
+    OpenSpec *source;    /* the spec; NULL if none was given */
+    OpenRun *run;        /* of Live and Results; NULL while the history is empty */
+    GPtrArray *compared; /* of OpenRun: Compare's runs, the base first; none, or two and more */
     bool run_chosen;     /* by the user; else it is the last one */
     GStrv problem;       /* chosen with a key, in place of the options'; or NULL */
     const char *metric;  /* to rank by; NULL for each run's own objective */
@@ -49,8 +49,8 @@ struct App {
     bool stale;    /* the view must load again at once */
     bool outdated; /* its data has changed, so it loads again at `next_load` */
     double next_load;
-    Page *page;          /* shown in place of the view; or NULL */
-    Errand *page_errand; /* that will add to it; or NULL */
+    Pager *page;                /* shown in place of the view; or NULL */
+    BackgroundTask *pager_task; /* that will add to it; or NULL */
 
     char *filter;        /* as typed */
     GStrv terms;         /* of the last filter that fitted; never NULL */
@@ -75,15 +75,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(App, app_free)
 bool app_follow(App *app);
 void app_show(App *app, const View *view);
 /* Takes `page`, which may be NULL. */
-void app_show_page(App *app, Page *page);
+void app_show_pager(App *app, Pager *page);
 
-void app_say(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void app_complain(App *app, const GError *error);
+void app_show_message(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void app_show_error(App *app, const GError *error);
 /* `label` is lent. `on_answer` is not called if the user backs out. */
-void app_ask(App *app, const char *label, const char *offer, AnswerFunc *on_answer);
+void app_ask_text(App *app, const char *label, const char *offer, AnswerFunc *on_answer);
 /* A question that one of `answers` answers, and any other key puts away. With NULL for
  * those, it is a hint above the open prompt. */
-void app_pose(App *app, const Key *answers, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void app_ask_choice(App *app, const Key *answers, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Whether a prompt or a question has the keyboard to itself. */
 bool app_is_asking(const App *app);
 /* Takes back a question or a menu whose subject has gone. A filter can still be typed. */
@@ -101,3 +101,25 @@ bool app_compare(App *app, const int64_t *runs, int count, GError **error);
 void app_set_problem(App *app, GStrv problem);
 /* Ranks every open run anew. `metric` is lent for good, or NULL. */
 void app_set_metric(App *app, const char *metric);
+
+/* What several views do in the same way. */
+
+/* For key tables: whether the open run is one of the history, and not a file. */
+bool app_run_is_recorded(const App *app);
+/* Asks for a tag, and gives it to the run. */
+void app_tag(App *app, int64_t run);
+/* Shows the run against the one before it: of the same name, if there is one. */
+void app_compare_with_previous(App *app, int64_t run);
+void app_show_comparison(App *app, const int64_t *runs, int count);
+
+void app_add_run_word(GStrvBuilder *words, const OpenRun *open_run);
+/* --problem and --tune, where the user chose them; and with those, --metric. */
+void app_add_split_words(GStrvBuilder *words, const App *app);
+void app_add_ranking_words(GStrvBuilder *words, const App *app);
+/* Says that there is no run, and how to get one. */
+void app_draw_no_run(const App *app, Rect area);
+
+/* Leaving the program. */
+
+/* For key tables. It leaves at once, unless a chore or a run is going. */
+void app_ask_quit(App *app, const char *key);

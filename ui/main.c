@@ -1,14 +1,80 @@
-#include "config.h"
-
+/* The specs and the runs that the command line names. */
 #include <locale.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "config.h"
 #include "core/detach.h"
-#include "ui/frame.h"
-#include "ui/operands.h"
-#include "ui/starting.h"
+#include "import/import.h"
+#include "ui/app.h"
+#include "ui/event_loop.h"
+#include "ui/run_actions.h"
 #include "ui/terminal.h"
+
+typedef struct {
+    int64_t ids[MAX_COMPARED];
+    int count;
+} Runs;
+
+static bool holds_results(const char *path)
+{
+    if (import_is_named_like_results(path))
+        return true;
+    g_autoptr(Table) table =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? import_file(path, NULL, NULL) : NULL;
+    return table != NULL;
+}
+
+/* A file of results is run -1 if it is the first operand, and so on. */
+static bool sort_operands(App *app, GStrvBuilder *specs, Runs *runs, GError **error)
+{
+    for (GStrv operand = app->options->operands; *operand; operand++) {
+        g_autoptr(GError) unknown = NULL;
+        int64_t run = open_spec_is_named_like_spec(*operand)
+                          ? 0
+                          : history_find_run(app->history, *operand, &unknown);
+        if (unknown && holds_results(*operand))
+            run = app->options->operands - operand - 1;
+        if (run && runs->count == MAX_COMPARED)
+            return fail_input(error, "%s: at most %d runs can be compared", *operand, MAX_COMPARED);
+        if (run)
+            runs->ids[runs->count++] = run;
+        else if (!unknown || g_file_test(*operand, G_FILE_TEST_EXISTS))
+            g_strv_builder_add(specs, *operand);
+        else
+            return fail_input(error, "%s", unknown->message);
+    }
+    return true;
+}
+
+static bool open_runs(App *app, const Runs *runs, GError **error)
+{
+    if (!app_open_run(app, runs->ids[runs->count - 1], error))
+        return false;
+    if (runs->count > 1)
+        return app_compare(app, runs->ids, runs->count, error);
+    app->view = open_run_is_live(app->run) ? &live_view : &results_view;
+    return true;
+}
+
+/* Opens them, and chooses the first view. */
+static bool open_operands(App *app, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    Runs runs = {.count = 0};
+    if (!sort_operands(app, builder, &runs, error))
+        return false;
+    g_auto(GStrv) specs = g_strv_builder_end(builder);
+    if (*specs) {
+        app->source = open_spec_new(specs, app->options, error);
+        app->view = &mesh_view;
+        if (!app->source)
+            return false;
+    } else if (app->options->start) {
+        return fail_input(error, "--start needs a spec to run");
+    }
+    return !runs.count || open_runs(app, &runs, error);
+}
 
 static int report(const GError *error)
 {
@@ -29,11 +95,11 @@ static int open_workbench(const Options *options)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(App) app = app_new(options, &error);
-    if (!app || !operands_open(app, &error) || !terminal_open(&error))
+    if (!app || !open_operands(app, &error) || !terminal_open(&error))
         return report(error);
     draw_init();
-    bool ready = !options->start || starting_run_now(app, &error);
-    int status = ready ? frame_run(app) : 0;
+    bool ready = !options->start || run_action_start_now(app, &error);
+    int status = ready ? event_loop_run(app) : 0;
     terminal_close();
     return ready ? status : report(error);
 }

@@ -168,13 +168,13 @@ static const char *name_of_key(bool is_function, wint_t code)
 }
 
 /* `column` and `row` count from 1. */
-static Event mouse_event(int button, int column, int row)
+static InputEvent mouse_event(int button, int column, int row)
 {
     if (button == WHEEL_UP)
-        return (Event){.kind = EVENT_WHEEL, .key = "up"};
+        return (InputEvent){.kind = EVENT_WHEEL, .key = "up"};
     if (button == WHEEL_DOWN)
-        return (Event){.kind = EVENT_WHEEL, .key = "down"};
-    return (Event){
+        return (InputEvent){.kind = EVENT_WHEEL, .key = "down"};
+    return (InputEvent){
         .kind = button == BUTTON_LEFT ? EVENT_CLICK : EVENT_NONE, .x = column - 1, .y = row - 1};
 }
 
@@ -187,7 +187,7 @@ static int read_report_byte(void)
 }
 
 /* BUTTON;COLUMN;ROW, and then M for a press or m for a release. */
-static Event read_sgr_mouse(void)
+static InputEvent read_sgr_mouse(void)
 {
     int numbers[3] = {0};
     size_t at = 0;
@@ -198,12 +198,12 @@ static Event read_sgr_mouse(void)
         else if (byte == 'M' && at == 2)
             return mouse_event(numbers[0], numbers[1], numbers[2]);
         else if (byte != ';' || ++at == G_N_ELEMENTS(numbers))
-            return (Event){.kind = EVENT_NONE};
+            return (InputEvent){.kind = EVENT_NONE};
     }
 }
 
 /* The same three numbers, in a byte each. */
-static Event read_x10_mouse(void)
+static InputEvent read_x10_mouse(void)
 {
     int numbers[3];
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
@@ -211,20 +211,20 @@ static Event read_x10_mouse(void)
     return mouse_event(numbers[0], numbers[1], numbers[2]);
 }
 
-static Event read_key(void)
+static InputEvent read_key(void)
 {
     wint_t code;
     int kind = get_wch(&code);
     if (kind == ERR)
-        return (Event){.kind = EVENT_NONE};
+        return (InputEvent){.kind = EVENT_NONE};
     if (kind == KEY_CODE_YES && code == KEY_RESIZE)
-        return (Event){.kind = EVENT_RESIZE};
+        return (InputEvent){.kind = EVENT_RESIZE};
     if (kind == KEY_CODE_YES && code == KEY_SGR_MOUSE)
         return read_sgr_mouse();
     if (kind == KEY_CODE_YES && code == KEY_X10_MOUSE)
         return read_x10_mouse();
 
-    Event event = {.kind = EVENT_KEY};
+    InputEvent event = {.kind = EVENT_KEY};
     const char *name = name_of_key(kind == KEY_CODE_YES, code);
     if (name)
         g_strlcpy(event.key, name, sizeof event.key);
@@ -235,11 +235,11 @@ static Event read_key(void)
     return event;
 }
 
-static Event read_signal(void)
+static InputEvent read_signal(void)
 {
     unsigned char number;
     if (read(signal_pipe[0], &number, 1) != 1 || !number)
-        return (Event){.kind = EVENT_NONE};
+        return (InputEvent){.kind = EVENT_NONE};
     if (number == SIGTSTP) {
         lend_terminal();
         (void)raise(SIGTSTP);
@@ -247,15 +247,15 @@ static Event read_signal(void)
     } else if (number == SIGWINCH) {
         fit_to_window();
     } else {
-        return (Event){.kind = EVENT_END, .signal = number};
+        return (InputEvent){.kind = EVENT_END, .signal = number};
     }
-    return (Event){.kind = EVENT_RESIZE};
+    return (InputEvent){.kind = EVENT_RESIZE};
 }
 
-Event terminal_wait(double seconds)
+InputEvent terminal_wait(double seconds)
 {
     /* Curses may hold keys that it has already read, which poll cannot see. */
-    Event event = read_key();
+    InputEvent event = read_key();
     if (event.kind != EVENT_NONE)
         return event;
 
@@ -264,7 +264,7 @@ Event terminal_wait(double seconds)
     if (sources[0].revents)
         return read_signal();
     if (sources[1].revents & (POLLHUP | POLLERR | POLLNVAL))
-        return (Event){.kind = EVENT_END, .signal = SIGHUP};
+        return (InputEvent){.kind = EVENT_END, .signal = SIGHUP};
     return read_key();
 }
 

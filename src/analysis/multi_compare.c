@@ -1,0 +1,155 @@
+#include "analysis/multi_compare.h"
+
+#include <math.h>
+
+#include "analysis/select.h"
+
+static guint32 *find_places(const Comparison *comparison)
+{
+    guint32 *places = g_new(guint32, comparison->base->size + 1);
+    for (size_t row = 0; row < comparison->base->size; row++)
+        places[row] = NO_ROW;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        guint32 row = g_array_index(comparison->pairs, Pair, i).base_row;
+        if (row != NO_ROW)
+            places[row] = i;
+    }
+    return places;
+}
+
+static GArray *rows_of(const MultiCompare *multi, bool base)
+{
+    GArray *rows = g_array_new(false, false, sizeof(guint32));
+    for (guint i = 0; i < multi->pairs->len; i++) {
+        const Pair *pair = multi_compare_pair(multi, i, 0);
+        guint32 row = base ? pair->base_row : pair->new_row;
+        if (row != NO_ROW)
+            g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
+/* Winners are shown with all that was tuned, even what they have in common. */
+static void add_params(MultiCompare *multi, const Ranking *side, const GArray *rows, bool problem,
+                       bool winners)
+{
+    for (int i = 0; i < (int)side->table->params->len; i++) {
+        const ParamColumn *column = table_param(side->table, i);
+        const char *name = column->param.name;
+        if (split_is_problem(side->split, name) != problem ||
+            g_ptr_array_find_with_equal_func(multi->params, name, g_str_equal, NULL))
+            continue;
+        bool few = winners || rows->len < 2;
+        if (few ? column->values->len > 2 : select_varies(side->table, rows, i))
+            g_ptr_array_add(multi->params, (char *)name);
+    }
+}
+
+MultiCompare *multi_compare_new(const Ranking *const *rankings, const CompareOptions *options,
+                                GError **error)
+{
+    g_autoptr(MultiCompare) multi = g_new0(MultiCompare, 1);
+    multi->comparisons = g_ptr_array_new_with_free_func((GDestroyNotify)comparison_free);
+    multi->places = g_ptr_array_new_with_free_func(g_free);
+    multi->params = g_ptr_array_new();
+    for (const Ranking *const *other = rankings + 1; *other; other++) {
+        Comparison *comparison = comparison_new(*rankings, *other, options, error);
+        if (!comparison)
+            return NULL;
+        g_ptr_array_add(multi->places, multi->comparisons->len ? find_places(comparison) : NULL);
+        g_ptr_array_add(multi->comparisons, comparison);
+    }
+    const Comparison *first = multi_compare_comparison(multi, 0);
+    multi->pairs = g_array_ref(first->pairs);
+    g_autoptr(GArray) base_rows = rows_of(multi, true);
+    g_autoptr(GArray) other_rows = rows_of(multi, false);
+    for (int problem = 1; problem >= 0; problem--) {
+        add_params(multi, first->other, other_rows, problem, options->best);
+        add_params(multi, first->base, base_rows, problem, options->best);
+    }
+    return g_steal_pointer(&multi);
+}
+
+void multi_compare_free(MultiCompare *multi)
+{
+    g_clear_pointer(&multi->pairs, g_array_unref);
+    g_ptr_array_unref(multi->comparisons);
+    g_ptr_array_unref(multi->places);
+    g_ptr_array_unref(multi->params);
+    g_free(multi);
+}
+
+const char *multi_compare_letter(int other)
+{
+    static const char *const letters[] = {"B", "C", "D", "E", "F", "G", "H"};
+    return letters[other];
+}
+
+const Pair *multi_compare_pair(const MultiCompare *multi, size_t row, int other)
+{
+    const Pair *pair = &g_array_index(multi->pairs, Pair, row);
+    if (other == 0)
+        return pair;
+    const guint32 *places = multi->places->pdata[other];
+    guint32 place = pair->base_row == NO_ROW ? NO_ROW : places[pair->base_row];
+    const GArray *pairs = multi_compare_comparison(multi, other)->pairs;
+    return place == NO_ROW ? NULL : &g_array_index(pairs, Pair, place);
+}
+
+Value multi_compare_value(const Ranking *side, guint32 row, const char *name)
+{
+    return row == NO_ROW ? value_missing() : table_value_named(side->table, row, name);
+}
+
+static double time_of(const Ranking *side, guint32 row)
+{
+    return row == NO_ROW ? NAN : table_row(side->table, row)->time_ms;
+}
+
+static Value key_of(const MultiCompare *multi, size_t row, MultiCompareOrder order)
+{
+    const Comparison *comparison = multi_compare_comparison(multi, order.other);
+    const Pair *pair = multi_compare_pair(multi, row, order.other);
+    if (!pair)
+        return value_missing();
+    if (order.key == BY_PARAM)
+        return pair->new_row == NO_ROW
+                   ? multi_compare_value(comparison->base, pair->base_row, order.param)
+                   : multi_compare_value(comparison->other, pair->new_row, order.param);
+    double key = (double)row;
+    if (order.key == BY_BASE_TIME)
+        key = time_of(comparison->base, pair->base_row);
+    else if (order.key == BY_TIME)
+        key = time_of(comparison->other, pair->new_row);
+    else if (order.key == BY_CHANGE)
+        key = pair->verdict == VERDICT_BROKE ? INFINITY : pair->ratio;
+    return isnan(key) ? value_missing() : value_float(key);
+}
+
+typedef struct {
+    Value key;
+    guint row;
+} Keyed;
+
+static int by_key(const void *left, const void *right, void *descending)
+{
+    Value a = ((const Keyed *)left)->key, b = ((const Keyed *)right)->key;
+    if (a.type == VALUE_MISSING || b.type == VALUE_MISSING)
+        return (a.type == VALUE_MISSING) - (b.type == VALUE_MISSING);
+    return *(bool *)descending ? value_compare(b, a) : value_compare(a, b);
+}
+
+void multi_compare_sort(MultiCompare *multi, MultiCompareOrder order)
+{
+    guint count = multi->pairs->len;
+    g_autoptr(GArray) keys = g_array_sized_new(false, false, sizeof(Keyed), count);
+    for (guint row = 0; row < count; row++)
+        g_array_append_vals(keys, &(Keyed){key_of(multi, row, order), row}, 1);
+    g_array_sort_with_data(keys, by_key, &order.descending);
+    GArray *sorted = g_array_sized_new(false, false, sizeof(Pair), count);
+    for (guint i = 0; i < count; i++)
+        g_array_append_vals(sorted, multi_compare_pair(multi, g_array_index(keys, Keyed, i).row, 0),
+                            1);
+    g_array_unref(multi->pairs);
+    multi->pairs = sorted;
+}

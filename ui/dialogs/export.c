@@ -1,0 +1,174 @@
+#include "ui/dialogs/export.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "cli/save.h"
+#include "report/cells.h"
+#include "ui/task.h"
+#include "ui/widgets/menu.h"
+
+static const struct {
+    const char *name, *suffix, *note;
+    bool needs_winners;
+} formats[] = {
+    {"csv", "csv", "a line a result", false},
+    {"json", "json", "the results, and all that is known of the run", false},
+    {"jsonl", "jsonl", "an object a line", false},
+    {"markdown", "md", "a table to paste", false},
+    {"t4", "json", "the results, for other tuners", false},
+    {"c-header", "h", "each problem's config, for C", true},
+    {"triton", "py", "each problem's config, for Triton", true},
+    {"vllm", "json", "each problem's config, for vLLM", true},
+    {"tuning-yaml", "yaml", "each problem's config, as a spec", true},
+    {"template", "txt", "each problem's config, in a file of yours that has [@NAME]", true},
+};
+
+static struct {
+    const ResultsTable *results;
+    size_t format;
+    char path[PATH_MAX], template[PATH_MAX];
+} self;
+
+/* Its paths are absolute, since the working folder changes for moments. */
+typedef struct {
+    OpenRun *open_run;
+    ConfigExportRequest request;
+    GArray *rows;
+    Spec *spec;
+    char *path, *template, *name, *note;
+    GError *error;
+} Export;
+
+static void write_export(void *data)
+{
+    Export *export = data;
+    if (!export->error)
+        save_results(export->path, export->request, &export->note, &export->error);
+}
+
+static void report(App *app, const Export *export, bool cancelled)
+{
+    g_autoptr(GString) count = g_string_new(NULL);
+    format_count(count, export->rows->len, "result");
+    if (!export->error)
+        app_show_message(app, "Wrote %s to %s%s%s", count->str, export->name,
+                         export->note ? ": " : "", export->note ? export->note : "");
+    else if (cancelled)
+        app_show_message(app, "Cancelled: %s was not written", export->name);
+    else
+        app_show_error(app, export->error);
+}
+
+static void end_export(App *app, void *data, bool cancelled)
+{
+    g_autofree Export *export = data;
+    report(app, export, cancelled);
+    open_run_release(export->open_run);
+    g_array_unref(export->rows);
+    g_clear_pointer(&export->spec, spec_free);
+    g_free(export->path);
+    g_free(export->template);
+    g_free(export->name);
+    g_free(export->note);
+    g_clear_error(&export->error);
+}
+
+static void write_file(App *app, const char *key G_GNUC_UNUSED)
+{
+    if (!named_task_can_start(app, write_export))
+        return;
+    const char *format = formats[self.format].name;
+    Export *export = g_new0(Export, 1);
+    export->open_run = open_run_hold(app->run);
+    export->rows = g_array_ref(self.results->rows);
+    export->name = g_strdup(self.path);
+    export->path = file_path_from(NULL, self.path);
+    export->template = *self.template ? file_path_from(NULL, self.template) : NULL;
+    save_find_spec(app->history, open_run_run(app->run), format, &export->spec, &export->error);
+    export->request = (ConfigExportRequest){self.results->ranking, export->rows, format,
+                                            export->template, export->spec};
+    g_autofree char *label = g_strconcat("Writing ", self.path, NULL);
+    named_task_start(app, label, write_export, end_export, export);
+}
+
+static void keep_file(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_show_message(app, "Kept %s", self.path);
+}
+
+static bool set_path(char kept[PATH_MAX], const char *typed, GError **error)
+{
+    g_autofree char *path = g_str_has_prefix(typed, "~/")
+                                ? g_build_filename(g_get_home_dir(), typed + 2, NULL)
+                                : g_strdup(typed);
+    if (g_strlcpy(kept, path, PATH_MAX) >= PATH_MAX)
+        return fail_input(error, "That name is too long for a file");
+    /* Standard output is the screen, and a pipe might never take what is written. */
+    struct stat found;
+    if (!*path || g_str_equal(path, "-") || (stat(path, &found) == 0 && !S_ISREG(found.st_mode)))
+        return fail_input(error, "'%s' is not the name of a plain file", path);
+    return true;
+}
+
+static void take_path(App *app, const char *typed)
+{
+    static const Key answers[] = {
+        {"y", "replace it", NULL, write_file, NULL},
+        {"n esc", "keep it", NULL, keep_file, NULL},
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    if (!set_path(self.path, typed, &error)) {
+        app_show_error(app, error);
+    } else if (g_file_test(self.path, G_FILE_TEST_EXISTS)) {
+        app_ask_choice(app, answers, "%s is there already. Replace it?", self.path);
+    } else {
+        write_file(app, NULL);
+    }
+}
+
+static void ask_path(App *app)
+{
+    g_autofree char *stem = file_safe_name(open_run_run(app->run)->name);
+    g_autofree char *offer = g_strconcat(stem, "-results.", formats[self.format].suffix, NULL);
+    app_ask_text(app, "Write to:", offer, take_path);
+}
+
+static void take_template(App *app, const char *typed)
+{
+    g_autoptr(GError) error = NULL;
+    if (set_path(self.template, typed, &error))
+        ask_path(app);
+    else
+        app_show_error(app, error);
+}
+
+static void take_format(App *app, const char *name)
+{
+    self.format = 0;
+    while (!g_str_equal(formats[self.format].name, name))
+        self.format++;
+    *self.template = 0;
+    if (g_str_equal(name, "template"))
+        app_ask_text(app, "The template's file:", "", take_template);
+    else
+        ask_path(app);
+}
+
+void export_ask(App *app, const ResultsTable *results, bool winners)
+{
+    static const Menu menu = {"Export as", take_format, NULL};
+    if (view_refresh_is_partial(app)) {
+        app_show_message(app, "The run is still loading");
+        return;
+    }
+    self.results = results;
+    menu_open(app, &menu);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (winners || !formats[i].needs_winners)
+            menu_add(formats[i].name, formats[i].note, false);
+    }
+}

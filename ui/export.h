@@ -1,8 +1,0 @@
-/* Asks for a format and a file, and writes a listing's rows there. */
-#pragma once
-
-#include "ui/app.h"
-#include "ui/listing.h"
-
-/* `winners` says that there is one row a problem, which the formats for code need. */
-void export_ask(App *app, const Listing *listing, bool winners);

@@ -1,8 +1,0 @@
-/* Asks for the options of a run, and starts it. They are kept for the next time. */
-#pragma once
-
-#include "ui/app.h"
-
-/* It is a menu, which the view draws. */
-void form_open(App *app);
-void form_close(void);

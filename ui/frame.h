@@ -1,7 +1,0 @@
-/* The main loop: it follows the history, draws the screen and waits for keys. */
-#pragma once
-
-#include "ui/app.h"
-
-/* Answers keys until the user leaves. Returns the exit status. */
-int frame_run(App *app);

@@ -1,0 +1,245 @@
+#include "ui/input.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ui/app.h"
+#include "ui/filter_input.h"
+#include "ui/mouse.h"
+#include "ui/task.h"
+#include "ui/widgets/bars.h"
+#include "ui/widgets/menu.h"
+
+enum { HELP_KEY_WIDTH = 20, ROOMY_HEIGHT = 20, WHEEL_ROWS = 3 };
+
+static void show_help(App *app, const char *key);
+
+static void move_cursor(App *app, const char *key)
+{
+    Motion motion = key_motion(key);
+    if (app->page)
+        pager_move(app->page, motion);
+    else if (view_refresh_is_ready(app))
+        app->view->move(motion);
+}
+
+static void keep_filter(App *app, const char *text G_GNUC_UNUSED)
+{
+    if (!app->filter_error)
+        return;
+    g_autoptr(GError) error = NULL;
+    fail_input(&error, "%s", app->filter_error);
+    app_show_error(app, error);
+    app_set_filter(app, app->filter_before);
+}
+
+void input_ask_filter(App *app, const char *key G_GNUC_UNUSED)
+{
+    filter_input_remember(app->filter);
+    app->filter_before = g_strdup(app->filter);
+    app_ask_text(app, "/", app->filter, keep_filter);
+}
+
+static void go_back(App *app, const char *key G_GNUC_UNUSED)
+{
+    if (app->page) {
+        app_show_pager(app, NULL);
+    } else if (view_refresh_is_awaited(app)) {
+        view_refresh_cancel(app);
+        app_show_message(app, "Cancelled");
+    } else if (named_task_label()) {
+        named_task_cancel();
+    } else {
+        filter_input_remember(app->filter);
+        app_set_filter(app, "");
+    }
+}
+
+static char *view_command(const App *app)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "kbench");
+    if (!view_refresh_is_ready(app) || !app->view->command(app, builder))
+        return NULL;
+    if (app->view != &mesh_view) {
+        g_strv_builder_addv(builder, (const char **)app->terms);
+        if (app->options->db)
+            g_strv_builder_add_many(builder, "--db", app->options->db, NULL);
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return text_join_words((const char *const *)words);
+}
+
+void input_copy(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autofree char *command = app->page ? g_strdup(pager_command(app->page)) : view_command(app);
+    if (!command) {
+        app_show_message(app, "There is no command to copy here");
+        return;
+    }
+    terminal_copy(command);
+    app_show_message(app, "Copied: %s", command);
+}
+
+static bool shows_view(const App *app)
+{
+    return !app->page;
+}
+
+static bool page_has_command(const App *app)
+{
+    return pager_command(app->page) != NULL;
+}
+
+static void search_page(App *app, const char *text)
+{
+    if (app->page && !pager_search(app->page, text) && *text)
+        app_show_message(app, "Not found: %s", text);
+}
+
+static void ask_search(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_ask_text(app, "Search:", "", search_page);
+}
+
+static void search_again(App *app, const char *key)
+{
+    if (!pager_search_again(app->page, key_is(key, "N")))
+        app_show_message(app, "Not found");
+}
+
+static bool has_search(const App *app)
+{
+    return pager_is_searched(app->page);
+}
+
+static bool types_filter(const App *app)
+{
+    return app->filter_before != NULL;
+}
+
+static void close_prompt(App *app, const char *key)
+{
+    g_autoptr(Prompt) prompt = g_steal_pointer(&app->prompt);
+    g_clear_pointer(&app->question, g_free);
+    if (key_is(key, "enter"))
+        app->on_answer(app, g_strstrip(prompt->text->str));
+    else if (app->filter_before)
+        app_set_filter(app, app->filter_before);
+    g_clear_pointer(&app->filter_before, g_free);
+}
+
+static const Key common_keys[] = {
+    {"1 2 3 4 5 6", NULL, "go to that view", tabs_choose, NULL},
+    {"tab backtab", NULL, "go to the next view, or the one before", tabs_cycle, NULL},
+    {"up down k j", NULL, "move by a row", move_cursor, NULL},
+    {"left right h l", NULL, "move sideways", move_cursor, NULL},
+    {"pgup pgdn", NULL, "move by a screen", move_cursor, NULL},
+    {"home end g G", NULL, "go to the first row, or the last", move_cursor, NULL},
+    {"esc", NULL, "go back, cancel slow work, or clear the filter", go_back, NULL},
+    {"y", NULL, "show and copy the kbench command that prints this view", input_copy, NULL},
+    {"?", "help", "show this help", show_help, shows_view},
+    {"q", "quit", "quit; during a run, it asks first", app_ask_quit, shows_view},
+    {0},
+};
+
+static const Key page_keys[] = {
+    {"esc", "back", NULL, go_back, NULL},
+    {"q enter ?", NULL, NULL, go_back, NULL},
+    {"/", "search", NULL, ask_search, NULL},
+    {"N n", "match", NULL, search_again, has_search},
+    {"up down", "scroll", NULL, move_cursor, NULL},
+    {"space", "page", NULL, move_cursor, NULL},
+    {"g G", "top, end", NULL, move_cursor, NULL},
+    {"y", "copy command", NULL, input_copy, page_has_command},
+    {0},
+};
+
+static void try_again(App *app, const char *key G_GNUC_UNUSED)
+{
+    app->stale = true;
+}
+
+static bool is_halted(const App *app)
+{
+    return !view_refresh_is_awaited(app);
+}
+
+/* While the view has nothing to show. */
+static const Key waiting_keys[] = {
+    {"enter", "try again", NULL, try_again, is_halted},
+    {"esc", "cancel", NULL, go_back, view_refresh_is_awaited},
+    FILTER_KEY,
+    {0},
+};
+
+static const Key prompt_keys[] = {
+    {"enter", "accept", NULL, close_prompt, NULL},
+    {"esc", "cancel", NULL, close_prompt, NULL},
+    {"tab", "complete", NULL, filter_input_complete, types_filter},
+    {"up down", "recall", NULL, filter_input_recall, types_filter},
+    {0},
+};
+
+static void show_help(App *app, const char *key G_GNUC_UNUSED)
+{
+    Pager *page = pager_new("Help", HELP_KEY_WIDTH);
+    pager_add_heading(page, app->view->name);
+    keymap_add_help(app->view->keys, page);
+    pager_add_heading(page, "Everywhere");
+    keymap_add_help(common_keys, page);
+    app_show_pager(app, page);
+}
+
+static const Key *keys_in_force(const App *app)
+{
+    if (app_is_asking(app))
+        return app->prompt ? prompt_keys : app->choices;
+    if (app->page)
+        return page_keys;
+    return view_refresh_is_ready(app) ? app->view->keys : waiting_keys;
+}
+
+void input_press(App *app, const char *key)
+{
+    const Key *keys = keys_in_force(app);
+    bool asking = app_is_asking(app);
+    g_clear_pointer(&app->message, g_free);
+    if (app->choices)
+        app_drop_question(app);
+    if (keymap_press(keys, app, key))
+        return;
+    if (app->prompt) {
+        prompt_edit(app->prompt, key);
+        if (app->filter_before)
+            app_set_filter(app, app->prompt->text->str);
+    } else if (!asking) {
+        keymap_press(common_keys, app, key);
+    }
+}
+
+void input_use_mouse(App *app, const InputEvent *event)
+{
+    if (event->kind == EVENT_WHEEL) {
+        for (int i = 0; i < WHEEL_ROWS && !app->prompt && (!app->choices || menu_is_open(app)); i++)
+            input_press(app, event->key);
+        return;
+    }
+    const char *key = mouse_hit(event->x, event->y);
+    if (key)
+        input_press(app, key);
+}
+
+/* Some views have more keys than a narrow line holds. */
+int input_footer_height(const App *app, Rect area)
+{
+    bool has_many =
+        app->view == &mesh_view || app->view == &results_view || app->view == &compare_view;
+    if (!has_many || app->page || !view_refresh_is_ready(app) || area.height < ROOMY_HEIGHT)
+        return 1;
+    return keymap_fit(app->view->keys, common_keys, app, area.width) ? 1 : 2;
+}
+
+void input_draw_footer(const App *app, Rect area)
+{
+    keymap_draw_footer(keys_in_force(app), app_is_asking(app) ? &(Key){0} : common_keys, app, area);
+}

@@ -1,0 +1,410 @@
+/* Live: how a run is going. */
+#include <math.h>
+
+#include "base/number.h"
+#include "base/units.h"
+#include "report/cells.h"
+#include "ui/app.h"
+#include "ui/input.h"
+#include "ui/run_actions.h"
+#include "ui/views/result_detail.h"
+#include "ui/widgets/results_table.h"
+
+enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
+enum { CAUSE_INDENT = 20 };
+
+typedef struct {
+    guint8 status;
+    const char *error; /* interned, or NULL */
+    size_t count;
+} Failure;
+
+typedef struct {
+    size_t room; /* the rows of the pane of the best */
+    const Ranking *ranking;
+    GArray *rows, *failures;
+} Draft;
+
+static struct {
+    ResultsTable best;
+    size_t room;        /* the rows of its pane, less one of titles */
+    GPtrArray *workers; /* of Worker; or NULL */
+    GArray *failures;   /* of Failure, commonest first */
+} self;
+
+static int commoner_first(const void *a, const void *b)
+{
+    const Failure *left = a, *right = b;
+    return (left->count < right->count) - (left->count > right->count);
+}
+
+/* Groups by the message, which is interned. */
+static GArray *group_failures(const Table *table, const GArray *rows)
+{
+    GArray *failures = g_array_new(false, false, sizeof(Failure));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = table_row(table, g_array_index(rows, guint32, i));
+        if (!status_is_failure(row->status))
+            continue;
+        void *cause = (void *)(row->error ? row->error : status_name(row->status));
+        if (!g_hash_table_contains(places, cause)) {
+            g_hash_table_insert(places, cause, GUINT_TO_POINTER(failures->len));
+            g_array_append_vals(failures, &(Failure){row->status, row->error, 0}, 1);
+        }
+        g_array_index(failures, Failure, GPOINTER_TO_UINT(g_hash_table_lookup(places, cause)))
+            .count++;
+    }
+    g_array_sort(failures, commoner_first);
+    return failures;
+}
+
+/* How many of each problem's best to show, so that the problems share the pane. */
+static size_t places_a_problem(const Draft *draft)
+{
+    const guint32 *problem = draft->ranking->problem;
+    size_t problems = 1;
+    for (guint i = 1; i < draft->rows->len; i++)
+        problems += problem[select_at(draft->rows, i)] != problem[select_at(draft->rows, i - 1)];
+    return problems == 1 ? draft->rows->len : MAX(draft->room / problems, 1);
+}
+
+static void *begin(const App *app G_GNUC_UNUSED)
+{
+    Draft *draft = g_new0(Draft, 1);
+    draft->room = self.room;
+    return draft;
+}
+
+static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
+{
+    Draft *draft = data;
+    draft->ranking = *rankings;
+    draft->rows = results_table_select(draft->ranking, terms, error);
+    if (!draft->rows)
+        return false;
+    draft->failures = group_failures(draft->ranking->table, draft->rows);
+    if (!draft->ranking->split->plain)
+        select_top(draft->ranking, draft->rows, places_a_problem(draft));
+    return true;
+}
+
+static void apply(App *app, void *data)
+{
+    Draft *draft = data;
+    g_clear_pointer(&self.failures, g_array_unref);
+    self.failures = g_steal_pointer(&draft->failures);
+    self.best.in_full = true;
+    results_table_set(&self.best, draft->ranking, g_steal_pointer(&draft->rows));
+    g_clear_pointer(&self.workers, g_ptr_array_unref);
+    if (open_run_is_live(app->run))
+        self.workers = history_get_workers(app->history, self.best.run, NULL);
+}
+
+static void draft_free(void *data)
+{
+    Draft *draft = data;
+    g_clear_pointer(&draft->rows, g_array_unref);
+    g_clear_pointer(&draft->failures, g_array_unref);
+    g_free(draft);
+}
+
+static void draw_title(const Run *run, Rect line)
+{
+    const Progress *progress = &run->progress;
+    g_autoptr(GString) text = g_string_new(NULL);
+    format_count(g_string_assign(text, "  failed "), (double)run->failed, NULL);
+    draw_right(&line, run->failed ? STYLE_BAD : STYLE_DIM, text->str);
+    format_count(g_string_assign(text, "  ok "), (double)run->ok, NULL);
+    draw_right(&line, STYLE_GOOD, text->str);
+
+    format_run(g_string_truncate(text, 0), run);
+    format_part(text, "%s ", run_state_name(run->state));
+    format_clock(text, progress->elapsed);
+    if (run->state == RUN_RUNNING && progress->finished > 0 && progress->total > 0) {
+        double left = (double)(progress->total - progress->finished) / (double)progress->finished;
+        g_string_append(text, ", about ");
+        format_clock(text, progress->elapsed * left);
+        g_string_append(text, " left");
+    }
+    draw_text(&line, STYLE_BOLD, text->str);
+}
+
+/* `total` is negative while it is unknown. */
+static void draw_gauge(Rect line, const char *label, int64_t done, int64_t total, const char *note)
+{
+    Rect name = rect_take_left(&line, LABEL_WIDTH);
+    Rect figures = rect_take_right(&line, MIN(FIGURES_WIDTH, line.width * 2 / 3));
+    draw_text(&name, STYLE_PLAIN, label);
+    draw_fill(line, STYLE_DIM, "░");
+    line.width = total > 0 ? (int)(line.width * MIN(done, total) / total) : 0;
+    draw_fill(line, STYLE_GOOD, "█");
+
+    draw_format(&figures, STYLE_BOLD, "  %" G_GINT64_FORMAT "/", done);
+    draw_format(&figures, STYLE_BOLD, total < 0 ? "?" : "%" G_GINT64_FORMAT, total);
+    draw_format(&figures, STYLE_DIM, "  %s", note);
+}
+
+static void draw_progress(const Run *run, Rect *area)
+{
+    const Progress *progress = &run->progress;
+    g_autoptr(GString) note = g_string_new(NULL);
+    if (progress->builds_cached)
+        g_string_printf(note, "%" G_GINT64_FORMAT " cached", progress->builds_cached);
+    if (progress->builds)
+        draw_gauge(rect_inset(rect_take_top(area, 1)), "build", progress->builds_done,
+                   progress->builds, note->str);
+    g_string_truncate(note, 0);
+    if (progress->finished && progress->elapsed > 0) {
+        format_number(note, (double)progress->finished / progress->elapsed);
+        g_string_append(note, " a second");
+    }
+    draw_gauge(rect_inset(rect_take_top(area, 1)), "measure", progress->finished, progress->total,
+               note->str);
+    if (progress->note) {
+        Rect line = rect_inset(rect_take_top(area, 1));
+        draw_text(&line, STYLE_BAD, progress->note);
+    }
+}
+
+static void draw_worker(const Worker *worker, Rect line)
+{
+    Rect name = rect_take_left(&line, LABEL_WIDTH);
+    draw_text(&name, STYLE_GOOD, worker->name);
+    if (!worker->activity) {
+        draw_text(&line, STYLE_DIM, "idle");
+        return;
+    }
+    g_autoptr(GString) time = g_string_new("  ");
+    number_append_fixed(time, fmax(clock_calendar() - worker->since, 0), 1);
+    draw_right(&line, STYLE_DIM, g_string_append(time, " s")->str);
+    draw_text(&line, STYLE_PLAIN, worker->activity);
+}
+
+static void draw_workers(Rect area)
+{
+    draw_rule(rect_take_top(&area, 1), "Workers");
+    for (guint i = 0; self.workers && i < self.workers->len; i++)
+        draw_worker(self.workers->pdata[i], rect_inset(rect_take_top(&area, 1)));
+}
+
+/* No more of them than `height` rows could show. */
+static Pager *failures_page(int height)
+{
+    Pager *page = pager_new(NULL, CAUSE_INDENT);
+    pager_set_label_style(page, STYLE_BAD);
+    for (int i = 0; i < MIN((int)self.failures->len, height); i++) {
+        const Failure *failure = &g_array_index(self.failures, Failure, i);
+        g_autofree char *label =
+            g_strdup_printf("%3zu %s", failure->count, status_name(failure->status));
+        pager_add(page, label, STYLE_PLAIN, failure->error ? failure->error : "");
+    }
+    return page;
+}
+
+static void draw_failures(Pager *failures, Rect area)
+{
+    draw_rule(rect_take_top(&area, 1), "Failures");
+    pager_squeeze(failures, area.width, area.height);
+    pager_draw(failures, area);
+}
+
+/* How the best of the row's problem fell as its results came in. */
+static void format_trend(GString *out, const Ranking *ranking, guint32 of_row)
+{
+    g_autoptr(GArray) bests = g_array_new(false, false, sizeof(double));
+    double best = INFINITY;
+    for (size_t row = 0; row < ranking->size; row++) {
+        if (ranking->problem[row] != ranking->problem[of_row] || !ranking->rank[row])
+            continue;
+        best = fmin(best, ranking_slowdown(ranking, row));
+        g_array_append_val(bests, best);
+    }
+    guint cells = bests->len > 1 ? MIN(bests->len, TREND_CELLS) : 0;
+    for (guint cell = 0; cell < cells; cell++) {
+        double then = g_array_index(bests, double, (size_t)cell *(bests->len - 1) / (cells - 1));
+        format_level(out, (then - best) / (g_array_index(bests, double, 0) - best));
+    }
+}
+
+/* How many of the row's problem are still in the race; the listing marks which. */
+static void format_racers(GString *out, const Ranking *ranking, guint32 of_row)
+{
+    size_t racers = 0;
+    for (size_t row = 0; row < ranking->size; row++)
+        racers += ranking->problem[row] == ranking->problem[of_row] &&
+                  results_table_is_racing(table_row(ranking->table, row));
+    if (racers)
+        g_string_append_printf(out, " › %zu in the race", racers);
+}
+
+static void draw_best(App *app, Rect area)
+{
+    const Ranking *ranking = self.best.ranking;
+    guint32 row = results_table_current(&self.best);
+    Rect rule = rect_take_top(&area, 1);
+    const char *title = open_run_is_live(app->run) ? "Best so far" : "Best";
+    draw_rule(rule, ranking->split->plain ? "Results" : title);
+    if (row == NO_ROW) {
+        draw_empty(area,
+                   *app->terms && ranking->size ? "No good result matches the filter"
+                                                : "No good result yet",
+                   "");
+        return;
+    }
+    size_t room = (size_t)MAX(area.height - 1, 1);
+    app->stale |= room != self.room && ranking->problem_count > 1;
+    self.room = room;
+    results_table_draw(&self.best, area);
+    if (ranking->split->plain)
+        return;
+    g_autoptr(GString) trend = g_string_new(NULL);
+    results_table_format_problem(trend, ranking, row);
+    g_string_append_c(trend, ' ');
+    format_trend(trend, ranking, row);
+    format_racers(trend, ranking, row);
+    rect_take_left(&rule, draw_width(title) + 4);
+    rect_take_right(&rule, 1);
+    g_autofree char *padded = g_strconcat(" ", g_strstrip(trend->str), " ", NULL);
+    draw_right(&rule, STYLE_GOOD, *trend->str ? padded : "");
+}
+
+/* The height of a titled list, which gets at most a third of `area`. */
+static int pane_height(guint lines, Rect area)
+{
+    return lines ? MIN((int)lines + 1, area.height / 3) : 0;
+}
+
+static void draw(App *app, Rect area)
+{
+    if (!app->run) {
+        app_draw_no_run(app, area);
+        return;
+    }
+    draw_title(open_run_run(app->run), rect_inset(rect_take_top(&area, 1)));
+    draw_progress(open_run_run(app->run), &area);
+    guint workers = self.workers ? self.workers->len : 0;
+    g_autoptr(Pager) failures = failures_page(area.height);
+    if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
+        Rect side = rect_take_left(&area, area.width * 2 / 5);
+        draw_fill(rect_take_left(&area, 1), STYLE_DIM, "│");
+        draw_workers(
+            rect_take_top(&side, workers ? MIN((int)workers + 2, side.height * 2 / 3) : 0));
+        draw_failures(failures, rect_take_top(&side, self.failures->len ? side.height : 0));
+    } else {
+        draw_workers(rect_take_top(&area, pane_height(workers, area)));
+        guint lines = (guint)pager_height(failures, area.width);
+        draw_failures(failures, rect_take_bottom(&area, pane_height(lines, area)));
+    }
+    draw_best(app, area);
+}
+
+static void move(Motion motion)
+{
+    table_widget_move(&self.best.grid, motion);
+}
+
+static bool command(const App *app, GStrvBuilder *words)
+{
+    if (!app->run)
+        return false;
+    g_strv_builder_add(words, "show");
+    app_add_run_word(words, app->run);
+    app_add_ranking_words(words, app);
+    return true;
+}
+
+static void close_view(void)
+{
+    results_table_clear(&self.best);
+    g_clear_pointer(&self.workers, g_ptr_array_unref);
+    g_clear_pointer(&self.failures, g_array_unref);
+}
+
+static bool is_live(const App *app)
+{
+    return open_run_is_live(app->run);
+}
+
+static bool is_paused(const App *app)
+{
+    return is_live(app) && open_run_run(app->run)->state == RUN_PAUSED;
+}
+
+static bool is_running(const App *app)
+{
+    return is_live(app) && !is_paused(app);
+}
+
+static bool has_ended(const App *app)
+{
+    return app_run_is_recorded(app) && !is_live(app);
+}
+
+static bool has_best(const App *app)
+{
+    return app->run && results_table_current(&self.best) != NO_ROW;
+}
+
+static void toggle_pause(App *app, const char *key G_GNUC_UNUSED)
+{
+    run_action_request(app, self.best.run, is_paused(app) ? REQUEST_RUN : REQUEST_PAUSE);
+}
+
+static void stop(App *app, const char *key G_GNUC_UNUSED)
+{
+    run_action_request(app, self.best.run, REQUEST_STOP);
+}
+
+static void inspect(App *app, const char *key G_GNUC_UNUSED)
+{
+    result_detail_show_result(app, self.best.ranking, results_table_current(&self.best));
+}
+
+static void show_results(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_show(app, &results_view);
+}
+
+static void compare(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_compare_with_previous(app, self.best.run);
+}
+
+static bool is_unfinished(const App *app)
+{
+    return has_ended(app) && open_run_run(app->run)->state != RUN_DONE;
+}
+
+static void resume(App *app, const char *key G_GNUC_UNUSED)
+{
+    run_action_resume(app, self.best.run);
+}
+
+static void tag(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_tag(app, self.best.run);
+}
+
+static const Key keys[] = {
+    {"r", "resume", "measure what a stopped run lacks", resume, is_unfinished},
+    {"p", "pause", "pause the run, once the work in hand is done", toggle_pause, is_running},
+    {"p", "go on", "let a paused run go on", toggle_pause, is_paused},
+    {"s", "stop", "stop the run; its results are kept", stop, is_live},
+    {"3", "all results", "show every result", show_results, has_best},
+    {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
+    FILTER_KEY,
+    {"c", "compare", "compare this run with the one before", compare, has_ended},
+    {"t", "tag", "tag the run", tag, app_run_is_recorded},
+    {0},
+};
+
+static const ViewModelOps model_ops = {false, begin, compute, apply, draft_free, NULL};
+
+const View live_view = {"Live",
+                        keys,
+                        .model_ops = &model_ops,
+                        .draw = draw,
+                        .move = move,
+                        .command = command,
+                        .close = close_view};

@@ -1,0 +1,548 @@
+/* A cover as the user asks for it, and as a title tells of it. */
+#include <math.h>
+
+#include "analysis/cover.h"
+#include "analysis/select.h"
+#include "base/error.h"
+#include "core/options.h"
+#include "mesh/filter.h"
+#include "report/cells.h"
+#include "ui/app.h"
+#include "ui/dialogs/columns.h"
+#include "ui/dialogs/export.h"
+#include "ui/input.h"
+#include "ui/run_actions.h"
+#include "ui/views/result_detail.h"
+#include "ui/widgets/menu.h"
+#include "ui/widgets/results_table.h"
+
+typedef struct {
+    CoverGoal goal;
+    /* Of the last covering_apply: */
+    guint configs, missed;
+    double worst;
+    bool exact;
+} Covering;
+
+/* "3" is a number of configs, and "3%" a share. After an error the goal is as it was. */
+static bool covering_parse(Covering *covering, const char *text, GError **error)
+{
+    const char *args[] = {g_str_has_suffix(text, "%") ? "--within" : "--cover", text, NULL};
+    g_autoptr(Options) options = options_parse(args, FOR_BEST, NULL);
+    if (!options || !(options->cover || options->within > 0))
+        return fail_input(error, "'%s' is neither a number of configs nor a share such as 3%%",
+                          text);
+    covering->goal = (CoverGoal){options->cover, options->cover ? 0 : 1 + options->within};
+    return true;
+}
+
+/* Narrows a selection to the row that the cover gives each problem. */
+static void covering_apply(Covering *covering, const Ranking *ranking, GArray *rows)
+{
+    g_autoptr(Cover) cover = cover_new(ranking, rows, covering->goal);
+    *covering = (Covering){covering->goal, cover->configs->len, 0, cover->worst, cover->exact};
+    g_array_set_size(rows, 0);
+    for (guint i = 0; i < cover->problems->len; i++) {
+        const CoverProblem *problem = cover_problem(cover, i);
+        if (problem->row == NO_ROW)
+            covering->missed++;
+        else
+            g_array_append_val(rows, problem->row);
+    }
+}
+
+/* Appends " · cover of 2 configs, worst 1.04×". */
+static void covering_format(GString *out, const Covering *covering)
+{
+    format_part(out, "cover of ");
+    format_count(out, covering->configs, "config");
+    if (covering->missed)
+        g_string_append_printf(out, ", %u left out", covering->missed);
+    if (covering->configs && isfinite(covering->worst)) {
+        g_string_append(out, ", worst ");
+        format_number(out, covering->worst);
+        g_string_append(out, "×");
+    }
+    if (!covering->exact)
+        g_string_append(out, ", maybe not the best");
+}
+
+/* The options of `kbench best` for this goal. */
+static void covering_add_words(const Covering *covering, GStrvBuilder *words)
+{
+    char share[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(share, sizeof share, "%g", (covering->goal.within - 1) * 100);
+    g_autofree char *word = covering->goal.most
+                                ? g_strdup_printf("--cover=%zu", covering->goal.most)
+                                : g_strdup_printf("--within=%s%%", share);
+    g_strv_builder_add(words, word);
+}
+
+/* The rows of Results: what the filter and the user's choices leave of a ranking. */
+
+typedef enum { SHOW_FITTING, SHOW_ALL, SHOW_WINNERS, SHOW_COVER } Show;
+
+typedef struct {
+    Show show;
+    bool one_problem; /* that of `problem_row` */
+    guint32 problem_row;
+    SortBy by;
+    int column;
+    bool descending;
+    Covering covering;
+} Choices;
+
+typedef struct {
+    Choices chosen;
+    const Ranking *ranking;
+    GArray *rows;     /* until the listing takes them */
+    bool winners;     /* or a cover: one row a problem */
+    GArray *problems; /* a row of each problem that the filter lets through */
+    int problem;      /* the index there of the one that is shown, or -1 */
+} Sifting;
+
+/* With more results than this, in several problems, a run opens on its winners. */
+enum { MANY_RESULTS = 20 };
+
+static void find_problems(Sifting *sifting)
+{
+    const Ranking *ranking = sifting->ranking;
+    sifting->problems = g_array_new(false, false, sizeof(guint32));
+    sifting->problem = -1;
+    g_autofree bool *seen = g_new0(bool, ranking->problem_count + 1);
+    for (guint i = 0; i < sifting->rows->len; i++) {
+        guint32 row = select_at(sifting->rows, i), problem = ranking->problem[row];
+        if (seen[problem])
+            continue;
+        seen[problem] = true;
+        if (sifting->chosen.one_problem && problem == ranking->problem[sifting->chosen.problem_row])
+            sifting->problem = (int)sifting->problems->len;
+        g_array_append_val(sifting->problems, row);
+    }
+}
+
+static void keep_problem(const Ranking *ranking, GArray *rows, guint32 problem)
+{
+    guint kept = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = g_array_index(rows, guint32, i);
+        if (ranking->problem[row] == problem)
+            g_array_index(rows, guint32, kept++) = row;
+    }
+    g_array_set_size(rows, kept);
+}
+
+static bool sifting_is_cover(const Sifting *sifting)
+{
+    return sifting->winners && sifting->chosen.show == SHOW_COVER;
+}
+
+static void narrow(Sifting *sifting, bool filtered)
+{
+    const Ranking *ranking = sifting->ranking;
+    Choices *chosen = &sifting->chosen;
+    find_problems(sifting);
+    bool many = !filtered && sifting->problems->len > 1 && sifting->rows->len > MANY_RESULTS &&
+                ranking->table->run->ok > 0;
+    sifting->winners = sifting->problem < 0 && !ranking->split->plain &&
+                       (chosen->show == SHOW_FITTING ? many : chosen->show != SHOW_ALL);
+    if (sifting_is_cover(sifting))
+        covering_apply(&chosen->covering, ranking, sifting->rows);
+    else if (sifting->winners)
+        select_top(ranking, sifting->rows, 1);
+    if (sifting->problem >= 0)
+        keep_problem(ranking, sifting->rows, ranking->problem[chosen->problem_row]);
+}
+
+/* These two are for a ViewModelOps, whose draft is a Sifting with only `chosen` filled in. */
+static bool sifting_work_out(void *data, const Ranking *const *rankings, GStrv terms,
+                             GError **error)
+{
+    Sifting *sifting = data;
+    const Choices *chosen = &sifting->chosen;
+    sifting->ranking = *rankings;
+    sifting->chosen.one_problem &= chosen->problem_row < sifting->ranking->size;
+    sifting->rows = results_table_select(sifting->ranking, terms, error);
+    if (!sifting->rows)
+        return false;
+    narrow(sifting, terms && *terms);
+    if (chosen->by != SORT_RANK || chosen->descending)
+        select_sort(sifting->ranking, sifting->rows, chosen->by, chosen->column,
+                    chosen->descending);
+    return true;
+}
+
+static void sifting_free(void *data)
+{
+    Sifting *sifting = data;
+    g_clear_pointer(&sifting->rows, g_array_unref);
+    g_clear_pointer(&sifting->problems, g_array_unref);
+    g_free(sifting);
+}
+
+/* Results: a run's ranking, to filter, sort and step through. */
+
+static struct {
+    ResultsTable results;
+    Choices chosen;
+    Sifting shown;
+} self;
+
+/* The index of the column that the rows are sorted by; the first, if that one has left. */
+static guint sorted_column(void)
+{
+    const TableWidget *grid = &self.results.grid;
+    for (guint i = 0; i < grid->columns->len; i++) {
+        const TableColumn *column = table_widget_column(grid, i);
+        if (column->kind == (int)self.chosen.by && column->index == self.chosen.column)
+            return i;
+    }
+    return 0;
+}
+
+static void *begin(const App *app)
+{
+    bool same_run = self.results.run == open_run_run(app->run)->id;
+    Sifting *sifting = g_new0(Sifting, 1);
+    sifting->chosen = same_run ? self.chosen : (Choices){0};
+    return sifting;
+}
+
+static void apply(App *app G_GNUC_UNUSED, void *data)
+{
+    Sifting *sifting = data;
+    results_table_set(&self.results, sifting->ranking, g_steal_pointer(&sifting->rows));
+    g_clear_pointer(&self.shown.problems, g_array_unref);
+    self.shown = *sifting;
+    self.chosen = sifting->chosen;
+    sifting->problems = NULL;
+
+    TableColumn *column = table_widget_column(&self.results.grid, sorted_column());
+    if (column->kind == (int)self.chosen.by) {
+        column->sorted = self.chosen.descending ? -1 : 1;
+        column->fit = FIT_PINNED;
+    }
+}
+
+static void undo(void)
+{
+    self.chosen = self.shown.chosen;
+}
+
+static void format_title(GString *out, const App *app)
+{
+    const Ranking *ranking = self.results.ranking;
+    g_autoptr(GString) problem = g_string_new(NULL);
+    if (self.shown.problem >= 0 || self.shown.problems->len == 1)
+        results_table_format_problem(
+            problem, ranking,
+            g_array_index(self.shown.problems, guint32, MAX(self.shown.problem, 0)));
+    if (self.shown.problem >= 0)
+        g_string_append_printf(problem, " (%d of %u)", self.shown.problem + 1,
+                               self.shown.problems->len);
+    if (sifting_is_cover(&self.shown))
+        covering_format(out, &self.shown.chosen.covering);
+    else if (problem->len || self.shown.winners)
+        format_part(out, "%s", self.shown.winners ? "winners" : problem->str);
+    g_string_append(out, SEPARATOR);
+    if (self.results.rows->len != ranking->size) {
+        format_count(out, self.results.rows->len, NULL);
+        g_string_append(out, " of ");
+    }
+    format_count(out, (double)ranking->size, "result");
+    if (app->metric)
+        format_part(out, "by %s", ranking_objective(ranking));
+    if (view_refresh_is_partial(app))
+        format_part(out, "loading…");
+}
+
+static void draw_title(const App *app, Rect line)
+{
+    const Split *split = self.results.ranking->split;
+    g_autoptr(GString) name = g_string_new(NULL);
+    format_run(name, open_run_run(app->run));
+    g_autoptr(GString) text = g_string_new(name->str);
+    format_title(text, app);
+    g_autofree char *names = g_strjoinv(",", split->problem);
+    g_autofree char *note = g_strdup_printf("problem%s: %s", split->guessed ? " (guessed)" : "",
+                                            *names ? names : "all results");
+    draw_headline(line, name->str, text->str + name->len, split->plain ? "nothing is tuned" : note);
+}
+
+static void draw_current(Rect area)
+{
+    const Table *table = self.results.ranking->table;
+    guint32 index = results_table_current(&self.results);
+    const Row *row = table_row(table, index);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (row->status == STATUS_OK)
+        format_samples(text, table, index);
+    else
+        g_string_assign(text, row->error ? row->error : status_name(row->status));
+
+    g_autoptr(GString) notes = g_string_new(NULL);
+    results_table_format_notes(notes, row);
+    Rect rule = rect_take_top(&area, 1);
+    draw_rule(rule, NULL);
+    rect_take_right(&rule, 1);
+    if (notes->len)
+        draw_right(&rule, row->flags || row_is_unchecked(row) ? STYLE_BAD : STYLE_PLAIN,
+                   g_string_append_c(g_string_prepend_c(notes, ' '), ' ')->str);
+    draw_rule(rule, self.results.constant->len ? self.results.constant->str : NULL);
+    area = rect_inset(area);
+    draw_text(&area, status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text->str);
+}
+
+static void draw(App *app, Rect area)
+{
+    if (!app->run) {
+        app_draw_no_run(app, area);
+        return;
+    }
+    draw_title(app, rect_inset(rect_take_top(&area, 1)));
+    if (menu_draw(app, area))
+        return;
+    if (self.results.rows->len) {
+        draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
+        results_table_draw(&self.results, area);
+    } else if (self.shown.problems->len) {
+        draw_empty(area, "None of these results succeeded", "Press b to see them all.");
+    } else if (self.results.ranking->size) {
+        draw_empty(area, "No result matches the filter",
+                   "Press / to change it, or esc to clear it.");
+    } else {
+        draw_empty(area, "This run has no results yet", "Press 2 to see how it is going.");
+    }
+}
+
+static void move(Motion motion)
+{
+    table_widget_move(&self.results.grid, motion);
+}
+
+static bool command(const App *app, GStrvBuilder *words)
+{
+    if (!app->run)
+        return false;
+    g_strv_builder_add(words, sifting_is_cover(&self.shown) ? "best" : "show");
+    app_add_run_word(words, app->run);
+    if (sifting_is_cover(&self.shown))
+        covering_add_words(&self.shown.chosen.covering, words);
+    else if (self.shown.winners)
+        g_strv_builder_add_many(words, "--top", "1", NULL);
+    app_add_ranking_words(words, app);
+    g_autoptr(GString) problem = g_string_new(NULL);
+    if (self.shown.problem >= 0)
+        results_table_format_problem(problem, self.results.ranking, self.shown.chosen.problem_row);
+    g_auto(GStrv) terms = filter_split_line(problem->str, NULL);
+    if (terms)
+        g_strv_builder_addv(words, (const char **)terms);
+    return true;
+}
+
+static void close_view(void)
+{
+    results_table_clear(&self.results);
+    menu_clear();
+    g_clear_pointer(&self.shown.problems, g_array_unref);
+}
+
+/* After a new choice, the top of the list is what the user wants to see. */
+static void show_from_top(App *app)
+{
+    self.results.grid.scroll.moved = false;
+    app->stale = true;
+}
+
+static void step_problem(App *app, const char *key)
+{
+    /* All problems together are one more stop on the way round. */
+    int stops = (int)self.shown.problems->len + 1;
+    int next = (self.shown.problem + 1 + (key_is(key, "]") ? 1 : stops - 1)) % stops - 1;
+    self.chosen.one_problem = next >= 0;
+    self.chosen.problem_row = g_array_index(self.shown.problems, guint32, MAX(next, 0));
+    show_from_top(app);
+}
+
+static void sort_by(App *app, const TableColumn *column)
+{
+    self.chosen.by = (SortBy)column->kind;
+    self.chosen.column = column->index;
+    self.chosen.descending = self.chosen.by == SORT_METRIC;
+    show_from_top(app);
+}
+
+static void step_sort(App *app, const char *key)
+{
+    const TableWidget *grid = &self.results.grid;
+    guint count = grid->columns->len, at = sorted_column();
+    do
+        at = (at + (key_is(key, ">") ? 1 : count - 1)) % count;
+    while (table_widget_column(grid, at)->kind == RESULTS_TABLE_BAR);
+    sort_by(app, table_widget_column(grid, at));
+}
+
+static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
+{
+    self.chosen.descending = !self.chosen.descending;
+    show_from_top(app);
+}
+
+static void click_title(App *app, const char *key)
+{
+    const TableWidget *grid = &self.results.grid;
+    if (grid->clicked == sorted_column())
+        invert_sort(app, key);
+    else
+        sort_by(app, table_widget_column(grid, grid->clicked));
+}
+
+static void toggle_winners(App *app, const char *key G_GNUC_UNUSED)
+{
+    self.chosen.show = self.shown.winners ? SHOW_ALL : SHOW_WINNERS;
+    self.chosen.one_problem = false;
+    app->stale = true;
+}
+
+static void open_details(App *app, const char *key G_GNUC_UNUSED)
+{
+    result_detail_show_result(app, self.results.ranking, results_table_current(&self.results));
+}
+
+static void set_problem(App *app, const char *text)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
+    for (GStrv word = words; *word; word++) {
+        if (**word)
+            g_strv_builder_add(builder, *word);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Split) trial =
+        ranking_choose_split(app->run->table, &(RankOptions){.problem = names}, &error);
+    if (trial)
+        app_set_problem(app, g_steal_pointer(&names));
+    else
+        app_show_error(app, error);
+}
+
+static void ask_problem(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autofree char *names = g_strjoinv(",", self.results.ranking->split->problem);
+    app_ask_text(app, "The problem's parameters:", names, set_problem);
+}
+
+static void set_cover(App *app, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    Choices chosen = {.show = SHOW_COVER};
+    if (!covering_parse(&chosen.covering, text, &error)) {
+        app_show_error(app, error);
+        return;
+    }
+    self.chosen = chosen;
+    show_from_top(app);
+}
+
+static void ask_cover(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_ask_text(app, "Cover with this many configs, or within a share such as 3%:", "2",
+                 set_cover);
+}
+
+static void choose(App *app, const char *key)
+{
+    if (key_is(key, "C"))
+        columns_choose(app, &self.results);
+    else if (key_is(key, "M"))
+        columns_choose_metric(app, self.results.ranking);
+    else
+        export_ask(app, &self.results, self.shown.winners);
+}
+
+static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
+{
+    results_table_toggle_mark(&self.results);
+    move(MOVE_DOWN);
+}
+
+static void measure_again(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) points = results_table_chosen_points(&self.results);
+    run_action_remeasure(app, points);
+}
+
+static void tag(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_tag(app, self.results.run);
+}
+
+static void compare(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_compare_with_previous(app, self.results.run);
+}
+
+static bool has_run(const App *app)
+{
+    return app->run != NULL;
+}
+
+static bool has_rows(const App *app)
+{
+    return has_run(app) && self.results.rows->len;
+}
+
+static bool has_recorded_rows(const App *app)
+{
+    return has_rows(app) && app_run_is_recorded(app);
+}
+
+static bool has_problems(const App *app)
+{
+    return has_run(app) && self.shown.problems->len > 1;
+}
+
+static bool shows_winners(const App *app)
+{
+    return has_run(app) && self.shown.winners;
+}
+
+static bool hides_winners(const App *app)
+{
+    return has_rows(app) && !self.shown.winners && !self.results.ranking->split->plain;
+}
+
+static bool can_cover(const App *app)
+{
+    return has_problems(app) && !self.results.ranking->split->plain;
+}
+
+static const Key keys[] = {
+    FILTER_KEY,
+    {"[ ]", "problem", "step through the problems", step_problem, has_problems},
+    {"< >", "sort", "sort by the column to the left, or to the right", step_sort, has_rows},
+    {"b", "winners", "show only the winner of each problem", toggle_winners, hides_winners},
+    {"b", "all", "show all results again", toggle_winners, shows_winners},
+    {"enter", "details", "show the result's samples, commands and logs", open_details, has_rows},
+    {"x", "export", "write the rows that are shown to a file", choose, has_rows},
+    {"C", "columns", "choose the columns", choose, has_rows},
+    {"M", "metric", "choose what to rank by", choose, has_rows},
+    {"v", "cover", "find a few configs that serve every problem", ask_cover, can_cover},
+    {"space", "mark", "mark the result, or unmark it", mark, has_recorded_rows},
+    {"m", "measure again", "measure the marked results, or this one, again", measure_again,
+     has_recorded_rows},
+    {"c", "compare", "compare this run with the one before", compare, app_run_is_recorded},
+    {"t", "tag", "tag this run", tag, app_run_is_recorded},
+    {"i", "invert", "invert the sort", invert_sort, has_rows},
+    {TABLE_TITLE_KEY, NULL, NULL, click_title, has_rows},
+    {"P", "split", "choose which parameters are the problem", ask_problem, has_rows},
+    COPY_KEY,
+    {0},
+};
+
+static const ViewModelOps model_ops = {false, begin, sifting_work_out, apply, sifting_free, undo};
+
+const View results_view = {"Results",          keys,         .model_ops = &model_ops,
+                           .draw = draw,       .move = move, .command = command,
+                           .close = close_view};

@@ -1,0 +1,105 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "ui/mouse.h"
+#include "ui/task.h"
+#include "ui/widgets/bars.h"
+
+static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
+                                    &history_view, &compare_view, &insight_view};
+
+enum { VIEW_COUNT = G_N_ELEMENTS(views), ROOMY_TABS = 70 };
+
+void tabs_choose(App *app, const char *key)
+{
+    app_show(app, views[*key - '1']);
+}
+
+void tabs_cycle(App *app, const char *key)
+{
+    int at = 0;
+    while (views[at] != app->view)
+        at++;
+    app_show(app, views[(at + (key_is(key, "tab") ? 1 : VIEW_COUNT - 1)) % VIEW_COUNT]);
+}
+
+void tabs_draw(const App *app, Rect line)
+{
+    bool roomy = line.width >= ROOMY_TABS;
+    draw_fill(line, STYLE_BAR, " ");
+    draw_text(&line, STYLE_BAR, roomy ? " kbench " : "");
+    for (int i = 0; i < VIEW_COUNT; i++) {
+        Rect tab = line;
+        if (views[i] == app->view)
+            draw_format(&line, STYLE_CURSOR, "[%d %s]", i + 1, views[i]->name);
+        else
+            draw_format(&line, STYLE_BAR, " %d %s%s", i + 1, roomy ? views[i]->name : "",
+                        roomy ? " " : "");
+        tab.width -= line.width;
+        mouse_add_target((MouseTarget){.area = tab, .key = (char[]){(char)('1' + i), 0}});
+    }
+    line = rect_inset(line);
+    if (open_run_is_live(app->run) && app->view != &live_view) {
+        const Run *run = open_run_run(app->run);
+        g_autofree char *state =
+            g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
+        g_autofree char *brief = g_strdup_printf("● %s", run_state_name(run->state));
+        draw_right(&line, STYLE_BAR, text_width(state) <= line.width ? state : brief);
+    } else if (app->source) {
+        g_autofree char *name = g_path_get_basename(app->source->paths[0]);
+        char *suffix = strrchr(name, '.');
+        if (suffix && draw_width(name) > line.width)
+            *suffix = '\0';
+        draw_right(&line, STYLE_BAR, name);
+    }
+}
+
+void tabs_close(void)
+{
+    for (int i = 0; i < VIEW_COUNT; i++)
+        views[i]->close();
+}
+
+static void draw_message(Rect *area, Style style, const char *text)
+{
+    if (!text)
+        return;
+    g_autoptr(Pager) page = pager_new(NULL, 0);
+    pager_add(page, NULL, style, text);
+    int height = MIN(pager_height(page, area->width), area->height / 2 + 1);
+    pager_squeeze(page, area->width, height);
+    pager_draw(page, rect_take_bottom(area, height));
+}
+
+/* At the right of the line. False if there is none to tell of. */
+static bool draw_work(const App *app, Rect *line)
+{
+    const char *label =
+        view_refresh_is_awaited(app) || app->pager_task ? "Working" : named_task_label();
+    if (!label)
+        return false;
+    g_autofree char *text =
+        g_strconcat("  ", label, app->page || app_is_asking(app) ? "…" : "… esc cancels", NULL);
+    draw_right(line, STYLE_KEY, text);
+    return true;
+}
+
+void status_draw(const App *app, Rect *area)
+{
+    Rect line = rect_inset(rect_take_bottom(area, app->prompt || !(app->message || app->question)));
+    draw_message(area, app->prompt ? STYLE_DIM : STYLE_BOLD, app->question);
+    draw_message(area, app->message_style, app->message);
+    bool working = draw_work(app, &line);
+    if (app->prompt) {
+        prompt_draw(app->prompt, &line);
+    } else if (*app->filter && !app->page) {
+        draw_text(&line, STYLE_KEY, "/ ");
+        draw_text(&line, STYLE_BOLD, app->filter);
+        if (!app->filter_error && !working)
+            draw_text(&line, STYLE_DIM, "   esc clears");
+    }
+    if (app->filter_error && app->filter_before)
+        draw_format(&line, STYLE_DIM, "   %s", app->filter_error);
+    else if (app->filter_error && !app->page && !app->prompt)
+        draw_format(&line, STYLE_BAD, "   not applied here: %s", app->filter_error);
+}
