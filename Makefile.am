@@ -14,7 +14,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md bootstrap pytest.ini
+EXTRA_DIST = NEWS README.md bootstrap pytest.ini
 include_HEADERS = include/kbench.h
 dist_man_MANS = man/kbench.1 man/kbench-tui.1 man/kbench-spec.5 man/kbench-history.5
 

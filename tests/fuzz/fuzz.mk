@@ -26,5 +26,5 @@ fuzz-%: fuzz/%.fuzzer
 	@mkdir -p fuzz/$*/corpus
 	@cd fuzz/$* && G_SLICE=always-malloc G_DEBUG=fatal-warnings UBSAN_OPTIONS=print_stacktrace=1 \
 		$$(setarch -R true && echo setarch -R) ../$*.fuzzer -max_total_time=$(FUZZ_SECONDS) \
-		-timeout=120 -max_len=2048 corpus '$(abs_srcdir)/tests/fuzz/inputs/$*' 2>log; \
+		-timeout=120 -max_len=2048 $(FUZZ_FLAGS) corpus '$(abs_srcdir)/tests/fuzz/inputs/$*' 2>log; \
 		status=$$?; echo "fuzz/$*/log: $$(tail -n 1 log)"; exit $$status
