@@ -26,7 +26,8 @@ struct Server {
     double waited_ms;
 };
 
-Server *server_start(const char *const *argv, const char *const *env, GError **error)
+Server *server_start(const char *const *argv, const char *const *env, const char *dir,
+                     GError **error)
 {
     int sockets[2], pipes[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0 ||
@@ -44,6 +45,7 @@ Server *server_start(const char *const *argv, const char *const *env, GError **e
     words_add(variables, server->mark);
     server->pid = spawn_start(&(Spawn){.argv = argv,
                                        .env = words_lend(variables),
+                                       .dir = dir,
                                        .fds = {0, pipes[1], pipes[1], sockets[1]}},
                               error);
     close(sockets[1]);

@@ -5,8 +5,9 @@
 
 typedef struct Server Server;
 
-/* `env` is as in a ChildRequest. */
-Server *server_start(const char *const *argv, const char *const *env, GError **error);
+/* `env` and `dir` are as in a ChildRequest. */
+Server *server_start(const char *const *argv, const char *const *env, const char *dir,
+                     GError **error);
 
 void server_send(Server *server, const char *line);
 /* The next line. NULL if the child has gone, the time is up or `cancel` has fired: then only

@@ -17,7 +17,8 @@ char *compile_command_work_dir(const CompileCommand *compile, const char *folder
 {
     if (compile->files && folder)
         return g_build_filename(folder, "tree", NULL);
-    return compile->custom ? g_strdup(compile->request.spec->dir) : NULL;
+    const Spec *spec = compile->request.spec;
+    return g_strdup(compile->custom ? spec->dir : spec->work_dir);
 }
 
 char *compile_command_binary(const CompileCommand *compile, const char *folder)
@@ -278,7 +279,7 @@ static bool is_spec_file(const Spec *spec, const char *path)
 {
     for (guint i = 0; i < spec->files->len; i++) {
         const SpecFile *file = spec->files->pdata[i];
-        g_autofree char *absolute = g_canonicalize_filename(file->path, NULL);
+        g_autofree char *absolute = g_canonicalize_filename(file->path, spec->work_dir);
         if (g_str_equal(absolute, path))
             return true;
     }
@@ -371,7 +372,7 @@ CompileCommand *compile_command_new(const CompileRequest *request, GError **erro
         kernel_needs_helper(request->kernel) || toolchain_of_compiler(*words) == &toolchain_c;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     /* The folder that the command runs in counts only where a relative path could depend on it. */
-    g_autofree char *here = has_relative_path(words) ? g_get_current_dir() : NULL;
+    const char *here = has_relative_path(words) ? spec->work_dir : NULL;
     digest_add(key, compile->custom ? spec->dir : here);
     if (!kernel_needs_helper(request->kernel))
         add_compilers(compile, key, *words);

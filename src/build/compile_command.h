@@ -42,7 +42,7 @@ const char *compile_command_source(const CompileCommand *compile, const Point *p
 /* The words that build `point` as `out`. `listing` is as in a Compilation. */
 GStrv compile_command_command(const CompileCommand *compile, const Point *point, const char *out,
                               const char *listing);
-/* Where that command runs, for a build in the cache folder `folder`; NULL for our own folder. */
+/* Where that command runs, for a build in the cache folder `folder`. */
 char *compile_command_work_dir(const CompileCommand *compile, const char *folder);
 /* Where it leaves the binary. */
 char *compile_command_binary(const CompileCommand *compile, const char *folder);

@@ -103,6 +103,6 @@ Child *compile_server_run(CompileServer *compile_server, const ChildRequest *req
         return g_steal_pointer(&child);
     const char *const *words = request->argv;
     server = server_start((const char *[]){words[0], words[1], words[2], COMPILER_STAY, NULL}, NULL,
-                          NULL);
+                          request->dir, NULL);
     return server ? ask(compile_server, server, request, &is_lost) : child_run(request);
 }

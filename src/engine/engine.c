@@ -267,7 +267,7 @@ Run *facts_describe_run(const Plan *plan, const char *const *args)
     Run *run = run_new();
     run->name = g_strdup(plan->spec->name);
     run->stem = g_strdup(plan->spec->stem);
-    run->dir = g_get_current_dir();
+    run->dir = g_strdup(plan->spec->work_dir);
     run->split = split_copy(plan->split);
     replace_words(&run->args, args);
     replace_words(&run->tags, (const char **)plan->options->tags);

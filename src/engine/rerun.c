@@ -201,10 +201,6 @@ static bool sit_out_pause(Rerun *rerun, GError **error)
 
 static Attempt *take(Rerun *rerun, Side *side, const Trial *trial, Phase phase, GError **error)
 {
-    if (chdir(side->run->dir) != 0) {
-        fail_work(error, "%s: %s", side->run->dir, g_strerror(errno));
-        return NULL;
-    }
     const Device *device = plan_device(side->plan, 0);
     SampleRequest request = {
         .point = trial->point,

@@ -306,8 +306,8 @@ Plan *plan_new(const Spec *spec, const RunConfig *options, GError **error)
     plan->digests = digests_new();
     plan->pins = pins_new(plan->digests);
     plan->warnings = words_new();
-    plan->output_dir =
-        g_canonicalize_filename(options->output_dir ? options->output_dir : "kbench-output", NULL);
+    plan->output_dir = g_canonicalize_filename(
+        options->output_dir ? options->output_dir : "kbench-output", spec->work_dir);
     plan->timeout = options->timeout > 0 ? options->timeout : 120;
     plan->build_timeout = options->build_timeout > 0 ? options->build_timeout : 1800;
     plan->runner = spec->kernel ? &runner_kernel : &runner_program;

@@ -95,7 +95,7 @@ static char *fill_pattern(const Keeper *keeper, const Invocation *invocation, co
         .bin = literal(texts, plan->compile ? keeper->request->binary : plan->source),
         .env = words_lend(env)};
     g_autofree char *pattern = placeholders_fill_text(template, &placeholders);
-    return invocation->dir && !g_path_is_absolute(pattern)
+    return !g_path_is_absolute(pattern)
                ? g_build_filename(literal(texts, invocation->dir), pattern, NULL)
                : g_steal_pointer(&pattern);
 }

@@ -14,10 +14,10 @@ static void add_prefix(GPtrArray *words, const Plan *plan)
     char **prefix = plan->options->prefix;
     guint first = words->len;
     words_add_all(words, (const char **)prefix);
-    /* It was typed in our folder, and a spec's own command runs in the spec's. */
+    /* It was typed in the run's folder, and a spec's own command runs in the spec's. */
     if (words->len > first && strchr(*prefix, '/') && plan->spec->run.words) {
         g_free(words->pdata[first]);
-        words->pdata[first] = g_canonicalize_filename(*prefix, NULL);
+        words->pdata[first] = g_canonicalize_filename(*prefix, plan->spec->work_dir);
     }
 }
 
@@ -56,7 +56,8 @@ bool wrappers_check(const Plan *plan, GError **error)
 {
     g_autoptr(GPtrArray) words = words_new();
     wrappers_add_before(words, plan, &(SampleRequest){.point = plan->names, .dir = ""});
-    g_autofree char *program = words->len ? depends_find_program(words->pdata[0], NULL) : NULL;
+    g_autofree char *program =
+        words->len ? depends_find_program(words->pdata[0], plan->spec->work_dir) : NULL;
     return !words->len || program ||
            fail_input(error, "cannot find %s, which each benchmark is to run under",
                       (char *)words->pdata[0]);
@@ -205,7 +206,8 @@ Invocation *command_line_new(const Plan *plan, const SampleRequest *request)
     add_stats(invocation, plan->spec, &blanks.placeholders);
     invocation->words = words_finish(words);
     invocation->env = words_finish(g_steal_pointer(&blanks.env));
-    invocation->dir = plan->spec->run.words ? plan->spec->dir : NULL;
+    invocation->in_spec_dir = plan->spec->run.words != NULL;
+    invocation->dir = invocation->in_spec_dir ? plan->spec->dir : plan->spec->work_dir;
     invocation->trace = locate_trace(plan, &blanks.placeholders, invocation->dir);
     return invocation;
 }
@@ -238,7 +240,8 @@ static bool check_interpreter(const Plan *plan, GError **error)
 {
     g_autoptr(GPtrArray) words = words_new();
     add_interpreter(words, plan);
-    g_autofree char *program = words->len ? depends_find_program(words->pdata[0], NULL) : NULL;
+    g_autofree char *program =
+        words->len ? depends_find_program(words->pdata[0], plan->spec->work_dir) : NULL;
     return !words->len || program ||
            fail_input(error, "%s: cannot find the interpreter %s (install it, or set %s)",
                       plan->spec->file_where, (char *)words->pdata[0],
@@ -276,7 +279,7 @@ bool command_line_check(const Plan *plan, GError **error)
 char *command_line_show(const Invocation *invocation)
 {
     GString *line = g_string_new(NULL);
-    if (invocation->dir) {
+    if (invocation->in_spec_dir) {
         g_autofree char *change = text_join_words((const char *[]){"cd", invocation->dir, NULL});
         g_string_append_printf(line, "%s && ", change);
     }

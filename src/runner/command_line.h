@@ -14,11 +14,12 @@ bool wrappers_check(const Plan *plan, GError **error);
 
 typedef struct {
     GStrv words;
-    GStrv env;       /* NAME=VALUE, over our own environment */
-    const char *dir; /* where it runs: the spec's folder for its own `run`, or else NULL for ours */
-    char *trace;     /* where it will write one; NULL unless that is what is measured */
-    GStrv stats;     /* the command that prints the stat lines, in the spec's folder; or NULL */
-    char *profile;   /* the file that it needs, absolute; or NULL */
+    GStrv env;        /* NAME=VALUE, over our own environment */
+    const char *dir;  /* where it runs: the spec's folder for its own `run`, or else the run's */
+    bool in_spec_dir; /* the command is shown with a `cd` before it */
+    char *trace;      /* where it will write one; NULL unless that is what is measured */
+    GStrv stats;      /* the command that prints the stat lines, in the spec's folder; or NULL */
+    char *profile;    /* the file that it needs, absolute; or NULL */
 } Invocation;
 
 /* Refuses unknown placeholders, and a program that is not there. */

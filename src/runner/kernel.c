@@ -86,7 +86,8 @@ static bool hire(WorkerConnection *connection, const Plan *plan, const SampleReq
     g_free(connection->env);
     connection->env = g_steal_pointer(&joined);
     connection->launches = 0;
-    connection->worker = server_start(words_lend(argv), words_lend(env), error);
+    connection->worker =
+        server_start(words_lend(argv), words_lend(env), plan->spec->work_dir, error);
     return connection->worker != NULL;
 }
 
@@ -267,7 +268,7 @@ static bool check(const Plan *plan, GError **error)
                           plan->spec->kernel->where);
     g_autoptr(GPtrArray) python = words_new();
     toolchain_add_program(&toolchain_python, python);
-    g_autofree char *found = depends_find_program(python->pdata[0], NULL);
+    g_autofree char *found = depends_find_program(python->pdata[0], plan->spec->work_dir);
     if (is_python(plan) && !found)
         return fail_input(error, "cannot find the interpreter %s (install it, or set PYTHON)",
                           (char *)python->pdata[0]);

@@ -40,7 +40,7 @@ static char *show_settings(const Measure *measure)
 static char *show(const Plan *plan, const SampleRequest *request)
 {
     g_autoptr(Invocation) invocation = command_line_new(plan, request);
-    invocation->dir = NULL;
+    invocation->in_spec_dir = false;
     g_autofree char *command = command_line_show(invocation);
     g_autofree char *settings = show_settings(&plan->spec->measure);
     return g_strconcat(command, settings, NULL);

@@ -17,7 +17,7 @@ static void custom_free(void *data)
 static void add_file(const SpecReader *reader, const Node *node, const char *path, bool named)
 {
     GPtrArray *customs = reader->spec->space->customs;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(path, reader->spec->work_dir);
     for (unsigned i = 0; i < customs->len; i++) {
         Custom *earlier = customs->pdata[i];
         if (g_str_equal(earlier->path, absolute)) {
@@ -38,7 +38,7 @@ static int compare_paths(const void *a, const void *b)
 
 static void add_matches(const SpecReader *reader, const Node *node)
 {
-    g_autofree char *dir = source_folder_of(reader->path);
+    g_autofree char *dir = source_folder_of(reader->path, reader->spec->work_dir);
     g_autoptr(GString) literal = g_string_new(NULL);
     for (const char *at = dir; *at; at++)
         g_string_append_printf(literal, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);

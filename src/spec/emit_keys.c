@@ -44,7 +44,7 @@ static void emit_measure(GString *out, const Measure *measure)
  */
 static void emit_file(GString *out, const Spec *spec)
 {
-    g_autofree char *from_here = source_find(spec->file, NULL, NULL);
+    g_autofree char *from_here = source_find(spec->file, spec->work_dir, spec->work_dir, NULL);
     g_autofree char *path = from_here ? NULL : spec_find_source(spec, NULL);
     g_autoptr(GString) file = g_string_new(path ? path : spec->file);
     if (path)
@@ -64,7 +64,7 @@ static void emit_customs(GString *out, const Spec *spec)
 /* Likewise a path stays relative only if the spec's folder is the working one. May be NULL. */
 static const char *shorten(const Spec *spec, const char *path)
 {
-    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *here = realpath(spec->work_dir, NULL);
     g_autofree char *dir = realpath(spec->dir, NULL);
     size_t length = strlen(spec->dir);
     bool within = path && g_str_has_prefix(path, spec->dir) && path[length] == '/';

@@ -200,8 +200,8 @@ static const Node *find_earlier(const GPtrArray *roots, const char *key)
 static bool agrees(const SpecReader *reader, const Node *first, const Node *node)
 {
     if (g_str_equal(reader->key, "file") && node->text) {
-        g_autofree char *dir = source_folder_of(reader->path);
-        g_autofree char *ours = source_find(node->text, dir, NULL);
+        g_autofree char *dir = source_folder_of(reader->path, reader->spec->work_dir);
+        g_autofree char *ours = source_find(node->text, reader->spec->work_dir, dir, NULL);
         g_autofree char *theirs = spec_find_source(reader->spec, NULL);
         if (ours && theirs)
             return g_str_equal(ours, theirs);

@@ -132,7 +132,7 @@ bool reader_number(const SpecReader *reader, const Node *node, double least, dou
 char *reader_path(const SpecReader *reader, const Node *node, GError **error)
 {
     g_autofree char *path = reader_text(reader, node, error);
-    g_autofree char *spec = g_canonicalize_filename(reader->path, NULL);
+    g_autofree char *spec = g_canonicalize_filename(reader->path, reader->spec->work_dir);
     g_autofree char *dir = g_path_get_dirname(spec);
     return path ? g_canonicalize_filename(path, dir) : NULL;
 }

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
-char *source_folder_of(const char *path)
+char *source_folder_of(const char *path, const char *work_dir)
 {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(path, work_dir);
     return g_path_get_dirname(absolute);
 }
 
@@ -43,12 +43,12 @@ char *source_fill_variables(const char *file, GError **error)
     return g_strdup(out->str);
 }
 
-char *source_find(const char *file, const char *dir, GError **error)
+char *source_find(const char *file, const char *work_dir, const char *dir, GError **error)
 {
     g_autofree char *path = source_fill_variables(file, error);
     if (!path)
         return NULL;
-    g_autofree char *here = g_canonicalize_filename(path, NULL);
+    g_autofree char *here = g_canonicalize_filename(path, work_dir);
     g_autofree char *there = g_canonicalize_filename(path, dir);
     if (g_file_test(here, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&here);

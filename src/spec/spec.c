@@ -42,6 +42,15 @@ static const SpecFile *find_file(const GPtrArray *files, const char *path)
     return NULL;
 }
 
+/* In our own folder the path stays as it was typed, so that an error names it that way. */
+static char *read_file(const Spec *spec, const char *path, GError **error)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *absolute = file_path_from(spec->work_dir, path);
+    return file_read_text(g_str_equal(here, spec->work_dir) ? path : absolute, NODE_MAX_BYTES,
+                          error);
+}
+
 /* Lends the file, which joins the spec's. */
 static const SpecFile *open_file(Spec *spec, const SpecRequest *request, const char *path,
                                  GError **error)
@@ -50,8 +59,7 @@ static const SpecFile *open_file(Spec *spec, const SpecRequest *request, const c
     if (opened)
         return opened;
     const SpecFile *kept = find_file(request->kept_files, path);
-    g_autofree char *text =
-        kept ? g_strdup(kept->text) : file_read_text(path, NODE_MAX_BYTES, error);
+    g_autofree char *text = kept ? g_strdup(kept->text) : read_file(spec, path, error);
     if (!text)
         return NULL;
     SpecFile *file = spec_file_new(path, text);
@@ -206,7 +214,8 @@ Spec *spec_load(const SpecRequest *request, GError **error)
         return NULL;
     }
     g_autoptr(Spec) spec = g_new0(Spec, 1);
-    spec->dir = source_folder_of(*request->paths);
+    spec->work_dir = request->dir ? g_strdup(request->dir) : g_get_current_dir();
+    spec->dir = source_folder_of(*request->paths, spec->work_dir);
     spec->env = g_ptr_array_new_with_free_func(env_entry_free);
     spec->files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
     spec->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -236,6 +245,7 @@ void spec_free(Spec *spec)
         return;
     g_free(spec->name);
     g_free(spec->dir);
+    g_free(spec->work_dir);
     g_free(spec->file);
     g_free(spec->file_where);
     g_strfreev(spec->problem);
@@ -282,7 +292,7 @@ char *spec_find_source(const Spec *spec, GError **error)
                    first->path);
         return NULL;
     }
-    char *path = source_find(spec->file, spec->dir, error);
+    char *path = source_find(spec->file, spec->work_dir, spec->dir, error);
     if (!path)
         fail_within(error, "%s", spec->file_where);
     return path;

@@ -33,6 +33,7 @@ typedef struct {
     GStrv sets;                /* --set NAME:VALUES */
     GPtrArray *kept_files;     /* of SpecFile: read in place of the files of those paths */
     const PoolHost *pool_host; /* without it, a `pool` is refused */
+    const char *dir;           /* absolute: where relative paths start; NULL for our own folder */
 } SpecRequest;
 
 /* A `where` begins a message about that part of the spec: "gemm.yaml:4: rules". */
@@ -73,7 +74,8 @@ typedef struct Spec {
     char *name;       /* the `name` key, or else the stem */
     const char *stem; /* begins a point's label: of `file`, else `name`, else of the spec's path */
     char *dir;        /* the first spec's folder, absolute */
-    char *file;       /* as written; NULL if there is none. See spec_find_source */
+    char *work_dir; /* the run's folder, absolute: relative paths and child processes start here */
+    char *file;     /* as written; NULL if there is none. See spec_find_source */
     char *file_where;
     const char *shape_stem; /* of the first --shapes file's `file`, else of its path; or NULL */
     bool sweep;             /* each group is one process, and its $ values are comma lists */
@@ -109,6 +111,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 /* Adds to `warnings`. */
 void spec_warn(Spec *spec, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The absolute path of `file`, with its variables filled in, tried from the working directory
- * and then from the spec's. An unset variable or a missing file is an error. */
+/* The absolute path of `file`, with its variables filled in, tried from `work_dir` and then
+ * from the spec's folder. An unset variable or a missing file is an error. */
 char *spec_find_source(const Spec *spec, GError **error);
