@@ -1,17 +1,98 @@
 #include "backends/backend.h"
 
-#include "backends/cpu.h"
-#include "backends/gpu/gpu.h"
-#include "backends/opencl/opencl.h"
+#include <stdio.h>
+#include <string.h>
 
-const Backend *const backends[] = {
-    &backend_cpu, &backend_opencl, &backend_cuda, &backend_hip, NULL,
-};
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+
+/* Messages list the back ends in this order, and GPUs are looked for in it. */
+#define EACH_BACKEND(X)                                                                            \
+    X(backend_cpu)                                                                                 \
+    X(backend_opencl)                                                                              \
+    X(backend_cuda)                                                                                \
+    X(backend_hip)                                                                                 \
+    X(backend_python)                                                                              \
+    X(backend_metal)
+
+#define DECLARE(name) extern const Backend name;
+#define ADDRESS(name) &(name),
+EACH_BACKEND(DECLARE) // NOLINT(readability-redundant-declaration)
+const Backend *const backends[] = {EACH_BACKEND(ADDRESS) NULL};
 
 const Backend *backend_find(const char *name)
 {
     const Backend *const *backend = backends;
-    while (*backend && !g_str_equal((*backend)->name, name))
+    while (*backend && g_strcmp0((*backend)->name, name) != 0)
         backend++;
     return *backend;
+}
+
+const Backend *backend_of(const Kernel *kernel)
+{
+    const Backend *backend = backend_find(kernel->backend);
+    g_assert(backend);
+    return backend;
+}
+
+GPtrArray *backends_list_kinds(void)
+{
+    GPtrArray *kinds = g_ptr_array_new();
+    for (const Backend *const *backend = backends; *backend; backend++) {
+        if ((*backend)->kind)
+            g_ptr_array_add(kinds, (void *)(*backend)->kind);
+    }
+    return kinds;
+}
+
+bool backends_check_clocks(GError **error)
+{
+    for (const Backend *const *backend = backends; *backend; backend++) {
+        const DeviceKind *kind = (*backend)->kind;
+        if (kind && kind->check_clocks && !kind->check_clocks(error))
+            return false;
+    }
+    return true;
+}
+
+char *backend_read_source(const char *path, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t size;
+    g_autofree char *bytes = file_read(path, G_MAXINT, &size, error);
+    if (!bytes)
+        return NULL;
+    if (strlen(bytes) != size) {
+        fail_input(error,
+                   "%s has NUL bytes, as UTF-16 does, so it cannot be compiled (save it as "
+                   "UTF-8)",
+                   path);
+        return NULL;
+    }
+    /* A compiler skips the mark only at the very start, where the directive now stands. */
+    size_t start = g_str_has_prefix(bytes, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    g_autofree char *name = g_strescape(path, NULL);
+    return g_strdup_printf("#line 1 \"%s\"\n%s\n", name, bytes + start);
+}
+
+void backend_print_log(const char *log, size_t size)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (size_t at = 0; at < size; at++) {
+        g_autofree char *part = g_strndup(log + at, strnlen(log + at, size - at));
+        text_append_printable(out, part, true);
+        if (out->len && out->str[out->len - 1] != '\n')
+            g_string_append_c(out, '\n');
+        at += strlen(part);
+    }
+    fputs(out->str, stderr);
+}
+
+void backend_print_metric(const char *name, int64_t value)
+{
+    g_autoptr(GString) line = g_string_new(BACKEND_METRIC "{");
+    json_put_value(line, name, value_int(value));
+    printf("%s}\n", line->str);
 }

@@ -1,10 +1,33 @@
-/* One way to compile and launch kernels. Its functions run only in helper processes, never in an
- * engine, and it loads its vendor's libraries at run time. */
+/* A back end is one way to compile and launch kernels. The rest of kbench learns all that it knows
+ * of one from its Backend, and never from its name. To add one, define a Backend in a new file, and
+ * name it in the list in backend.c. */
 #pragma once
 
 #include "device/device.h"
-#include "worker/protocol.h"
+#include "spec/kernel.h"
 
+/* A KernelArg whose formulas have been evaluated for one point. */
+typedef struct {
+    char *name;
+    Dtype type;
+    ArgRole role;
+    bool is_array, symbol;
+    int64_t count; /* of an array */
+    Value value;   /* of a scalar, or the fill of an array; else VALUE_MISSING */
+    char *file;    /* .npy; or NULL */
+} LaunchArg;
+
+/* A function, and the shape of its launch. */
+typedef struct {
+    char *binary;              /* what the compiler made, or the source if there is no compiler */
+    char *name;                /* as the spec has it */
+    int64_t grid[3], block[3]; /* the grid is in blocks; a dimension that is not used is 1 */
+    int dimensions;
+    int64_t shared;
+    Point *params; /* an interpreted kernel's keywords, or a reference's `params`; else NULL */
+} KernelEntry;
+
+/* What a back end's own compiler is asked to build. */
 typedef struct {
     const char *source, *out;
     const char *name;           /* of the kernel */
@@ -14,63 +37,114 @@ typedef struct {
     const char *const *options; /* defines, -I folders, then the user's own */
 } KernelCompilation;
 
-/* A compiler prints `kbench-metric NAME=NUMBER` lines, which become metrics of the build. */
-#define BACKEND_METRIC "kbench-metric "
-
-/* For `compile`: prints all `size` bytes of a log, printably. A NUL ends a line, not the log. */
-void backend_print_log(const char *log, size_t size);
-
-/* What is known of the device over a sample. NAN is unknown. */
+/* What the device's sensors read. NAN means unknown. */
 typedef struct {
     double clock_mhz, celsius;
-    double joules; /* a counter */
+    double joules; /* a counter that only grows */
     bool throttled;
 } Sensors;
 
-/* A buffer is whatever `allocate` returns, and a module whatever `load` does. */
+/* A worker that is a script, which speaks worker/protocol.h by itself. */
 typedef struct {
-    const char *name; /* its kind of device */
+    /* The interpreter is the words of this environment variable, or else this program. */
+    const char *variable, *program;
+    const char *file, *text; /* the script, which is written into the cache under that name */
+} WorkerScript;
 
-    /* Adds its visible devices in order of ordinal, with model, identity, driver, is_cpu and
+typedef struct Backend {
+    const char *name;     /* the value of `backend` in a spec */
+    const char *language; /* as messages name it: "CUDA" */
+    /* The endings of its sources. One with none only names a kind of device for programs. */
+    const char *extensions[5];
+    /* NULL if its kernels may use any device, which is then chosen as it is for a program. */
+    const DeviceKind *kind;
+
+    /* These say what a spec's `kernel` section must and must not have. */
+    bool has_grid;     /* it needs `grid` and `block`, and takes `shared` */
+    bool has_symbols;  /* it takes `symbols`, which `write_symbol` fills */
+    bool makes_inputs; /* it takes no `args`, and the point's parameters are its keywords */
+
+    /* If this is set, nothing is compiled, a reference is a function in the same language, and none
+     * of the fields below is used. */
+    const WorkerScript *script;
+
+    /* The engine uses the next four to make a compile command. All are optional. */
+    const char *compiler_variables[5]; /* what the compiler reads from the environment */
+    /* Spells --optimization-level and --debug-level for the compiler. Either may be NULL. */
+    void (*add_levels)(GPtrArray *words, const char *optimization, const char *debug);
+    bool wants_launch_shape; /* `compile` is told the block and the grid of a likely launch */
+    /* Tells whether a compiler of this version can be started once and forked for each build. */
+    bool (*can_fork_compiler)(const char *version);
+
+    /* The remaining functions may load a vendor's libraries, so only child processes call them. */
+
+    /* Adds the visible devices in order of ordinal, with model, identity, driver, is_cpu and
      * limits. The error says why there are none. */
     bool (*list)(GArray *devices, GError **error);
 
-    /* These two are NULL where the system's compiler does the work. They need no device, given an
-     * `arch`. `compile` prints its log and its metrics, and may write files beside `out`. */
+    /* These two are NULL if the host's C compiler builds the kernels. Given an `arch`, they need no
+     * device. `compile` prints its log and its metrics, and may write files beside `out`. */
     char *(*compiler_version)(int device, GError **error);
     bool (*compile)(const KernelCompilation *compilation, GError **error);
-    /* Optional. Loads what compilations like this one share, in a process that then forks for each.
-     */
+    /* Loads what compilations like this one share, before the first fork. It goes with
+     * `can_fork_compiler`. */
     void (*warm_compiler)(const KernelCompilation *compilation);
 
-    /* Gets the ordinal's device ready, and describes it. */
+    /* Makes the device of that ordinal ready, and describes it. */
     bool (*open)(int ordinal, Device *device, GError **error);
-    /* False after an error that spoils all later calls. */
+    /* Returns false after an error that makes all later calls fail. */
     bool (*is_usable)(void);
 
+    /* A buffer is whatever `allocate` returns. */
     void *(*allocate)(size_t bytes, GError **error);
     void (*release)(void *buffer, size_t bytes);
     bool (*write)(void *buffer, const void *from, size_t bytes, GError **error);
     bool (*read)(void *buffer, void *to, size_t bytes, GError **error);
-    /* NULL if it has no __constant__ arrays. */
     bool (*write_symbol)(void *module, const char *name, const void *from, size_t bytes,
                          GError **error);
 
-    /* Refuses `args` (of LaunchArg) that do not fit the function, wherever it can tell. */
+    /* Returns a module. Where it can tell, it refuses `args` (of LaunchArg) that do not fit. */
     void *(*load)(const KernelEntry *entry, const GPtrArray *args, GError **error);
     void (*unload)(void *module);
 
-    /* Launches it `times` times, waits, and gives the time of one by the device's own clock.
-     * `values` has an address for each of `args`: of a scalar's bytes, or of an array's buffer
-     * (that is, a void **). Symbols are among them; only the CPU passes those on. */
+    /* Launches the kernel `times` times, waits, and gives the time of one launch by the device's
+     * clock. `values` has an address for each of `args`: that of a scalar's bytes, or that of the
+     * pointer to an array's buffer. Symbols are among them, and only the CPU passes those on. */
     bool (*launch)(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
                    int times, double *ms, GError **error);
     /* Empties the last-level cache before the next launch, outside its timed span. */
     bool (*flush_cache)(GError **error);
-    /* Optional. False if there is no telling. */
+    /* This is optional. It returns false if the device has no sensors that can be read. */
     bool (*sense)(Sensors *sensors);
 } Backend;
 
-/* NULL-terminated. */
+/* Ends with NULL. */
 extern const Backend *const backends[];
+/* References in C run on this one, whatever the kernel's back end is. It needs no `open` then. */
+extern const Backend backend_cpu;
+
+/* Returns NULL if no back end has that name. */
 const Backend *backend_find(const char *name);
+
+/* Finds the back end of the spec's kernel, if it has a kernel, and refuses a section that the back
+ * end cannot run. Every spec that is loaded to be run must pass this. */
+bool backend_check_spec(Spec *spec, GError **error);
+/* Returns the back end of a kernel that has passed that check. */
+const Backend *backend_of(const Kernel *kernel);
+
+/* Returns every DeviceKind, for a DeviceRequest. */
+GPtrArray *backends_list_kinds(void);
+/* Fails if any vendor's tool shows a setting that makes the clocks vary. */
+bool backends_check_clocks(GError **error);
+
+/* The rest is for a back end's `compile`. */
+
+/* Reads a source for a compiler that takes it as a string, and puts a #line directive before it so
+ * that messages name `path`. The bytes are not decoded; only a UTF-8 byte order mark is dropped. */
+char *backend_read_source(const char *path, GError **error);
+/* Prints all `size` bytes of a log, with control characters escaped. A NUL only ends a line. */
+void backend_print_log(const char *log, size_t size);
+/* Prints a metric of the build, which the builder then finds in the log. */
+void backend_print_metric(const char *name, int64_t value);
+/* Such a line is this mark and a JSON object. */
+#define BACKEND_METRIC "kbench-metric "

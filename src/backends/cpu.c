@@ -1,5 +1,4 @@
-#include "backends/cpu.h"
-
+/* The CPU back end, which calls a function of a shared object on the host. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
@@ -14,9 +13,9 @@
 #define NEVER_HAD_THREADS false
 #endif
 
+#include "backends/backend.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "device/arch.h"
 
 enum { LINE = 64, GUARD_BYTES = 1 << 20, CANARY = 0xa5, USUAL_CACHE_BYTES = 32 << 20 };
 
@@ -42,7 +41,7 @@ static void set_pinned(bool pinned)
 static Device describe(void)
 {
     Device device = device_cpu();
-    device.limits = arch_host_limits();
+    device.limits = device_cpu_limits();
     return device;
 }
 
@@ -184,7 +183,7 @@ static bool flush_cache(GError **error)
     static volatile char *ballast;
     static size_t bytes;
     if (!ballast) {
-        double largest = MAX(arch_host_cache(2), arch_host_cache(3));
+        double largest = MAX(device_cpu_cache_bytes(2), device_cpu_cache_bytes(3));
         bytes = 2 * (size_t)(largest > 0 ? largest : USUAL_CACHE_BYTES);
         if (!(ballast = allocate(bytes, error)))
             return false;
@@ -195,7 +194,10 @@ static bool flush_cache(GError **error)
 }
 
 const Backend backend_cpu = {
-    .name = DEVICE_CPU,
+    .name = "cpu",
+    .language = "C or C++",
+    .extensions = {".c", ".cpp", ".cc", ".cxx"},
+    .kind = &device_kind_cpu,
     .list = list,
     .open = open_cpu,
     .is_usable = is_usable,

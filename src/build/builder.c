@@ -112,7 +112,7 @@ static bool is_lasting_failure(const Child *child)
     /* A script may fail for reasons of its own, so there must be a compiler's complaint. */
     return child->end == CHILD_EXITED && child->status < 126 &&
            g_regex_match_simple("[0-9)]: (fatal )?error|^error: .*:[0-9]+:[0-9]+", child->out,
-                                G_REGEX_MULTILINE, 0);
+                                G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
 static bool changed_since(const char *path, double time)

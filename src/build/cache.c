@@ -10,8 +10,8 @@
 #include "build/depends.h"
 #include "build/lang/kernel.h"
 
-/* include/kbench.h and python/kbench.py, which the build turns into these strings. */
-extern const char kbench_header[], kbench_python[];
+/* The build turns include/kbench.h into this string. */
+extern const char kbench_header[];
 
 char *cache_default_path(const char *given)
 {
@@ -35,12 +35,22 @@ static bool write_unless_there(const char *folder, const char *name, const char 
            (folder_make(folder, error) && file_write(path, text, strlen(text), error));
 }
 
+static bool write_worker_scripts(const char *include, GError **error)
+{
+    for (const Backend *const *backend = backends; *backend; backend++) {
+        const WorkerScript *script = (*backend)->script;
+        if (script && !write_unless_there(include, script->file, script->text, error))
+            return false;
+    }
+    return true;
+}
+
 bool cache_prepare(const char *cache, GError **error)
 {
     g_autofree char *include = cache_include_path(cache);
     return write_unless_there(cache, INPUTS_OWN_FOLDER, "", error) &&
            write_unless_there(include, "kbench.h", kbench_header, error) &&
-           write_unless_there(include, "kbench.py", kbench_python, error) &&
+           write_worker_scripts(include, error) &&
            write_unless_there(include, KERNEL_ENTRY_FILE ".c", kernel_entry_source, error) &&
            write_unless_there(include, KERNEL_ENTRY_FILE ".cpp", kernel_entry_source, error);
 }

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "backends/opencl/pocl.h"
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -197,17 +196,18 @@ static void add_compilers(CompileCommand *compile, GChecksum *key, const char *f
 static bool add_helper(CompileCommand *compile, GChecksum *key, GError **error)
 {
     g_autoptr(GPtrArray) words = words_new();
+    const Backend *backend = compile->request.kernel->backend;
     kernel_add_helper(words, compile->request.kernel);
     words_add(words, "--version");
     g_autoptr(Child) child = child_run(&(ChildRequest){.argv = words_lend(words), .timeout = 120});
     if (!child_succeeded(child)) {
         g_autofree char *why = child_explain(child);
         return fail_work(error, "%s: cannot compile for %s: %s",
-                         compile->request.spec->kernel->where, compile->request.kernel->backend,
-                         why);
+                         compile->request.spec->kernel->where, backend->name, why);
     }
     compile->compiler = text_last_line(child->out);
-    compile->compiler_stays = !compile->custom && pocl_is_compiler(child->out);
+    compile->compiler_stays =
+        !compile->custom && backend->can_fork_compiler && backend->can_fork_compiler(child->out);
     digest_add(key, child->out);
     return true;
 }
@@ -224,16 +224,15 @@ static void add_environment(const CompileCommand *compile, GChecksum *key)
                                          "NVCC_PREPEND_FLAGS",
                                          "NVCC_APPEND_FLAGS",
                                          "HIPCC_COMPILE_FLAGS_APPEND",
-                                         "HIPRTC_COMPILE_OPTIONS_APPEND",
-                                         "AMD_OCL_BUILD_OPTIONS",
-                                         "AMD_OCL_BUILD_OPTIONS_APPEND",
-                                         "POCL_EXTRA_BUILD_FLAGS",
-                                         "POCL_WORK_GROUP_METHOD",
                                          NULL};
     static const char *const indirect[] = {"CC",       "CXX",     "CFLAGS", "CXXFLAGS",
                                            "CPPFLAGS", "LDFLAGS", "LDLIBS", NULL};
     for (const char *const *name = always; *name; name++)
         digest_add(key, g_getenv(*name));
+    for (const Backend *const *backend = backends; *backend; backend++) {
+        for (const char *const *name = (*backend)->compiler_variables; *name; name++)
+            digest_add(key, g_getenv(*name));
+    }
     for (const char *const *name = indirect; compile->custom && !compile->direct && *name; name++)
         digest_add(key, g_getenv(*name));
 }
@@ -263,7 +262,7 @@ static void add_scripts(const CompileCommand *compile, GChecksum *key, char **wo
     if (compile->files)
         words_add_printf(scripts, "%s/Makefile", dir);
     for (guint i = 0; i < scripts->len; i++) {
-        g_autofree char *text = file_read_text(scripts->pdata[i], 1 << 20, NULL);
+        g_autofree char *text = file_read(scripts->pdata[i], 1 << 20, NULL, NULL);
         digest_add_file(key, compile->request.digests, scripts->pdata[i]);
         add_variables_in(key, text ? text : "");
         if (text && !compile->files)
@@ -342,7 +341,8 @@ static bool check_command(const CompileCommand *compile, GError **error)
 static bool has_relative_path(char **words)
 {
     for (; *words; words++) {
-        if (g_regex_match_simple("^-(I|L|isystem|iquote|idirafter|include)([^/]|$)", *words, 0, 0))
+        if (g_regex_match_simple("^-(I|L|isystem|iquote|idirafter|include)([^/]|$)", *words,
+                                 G_REGEX_RAW, 0))
             return true;
     }
     return false;

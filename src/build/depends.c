@@ -63,7 +63,7 @@ static void add_libraries(GPtrArray *paths, const char *const *words, const char
 /* Roughly as a shell would, for a word that is a whole command, as after `sh -c`. */
 static GStrv split_command(const char *text)
 {
-    return g_strsplit_set(text, " \t\n;&|()'\"", -1);
+    return g_strsplit_set(text, " \t\r\n;&|()'\"", -1);
 }
 
 void depends_of_linking(GPtrArray *paths, const char *text, const char *dir)
@@ -72,7 +72,7 @@ void depends_of_linking(GPtrArray *paths, const char *text, const char *dir)
     add_libraries(paths, (const char **)words, dir);
     for (char **word = words; *word; word++) {
         bool is_made = word > words && g_str_equal(word[-1], "-o");
-        if (!is_made && g_regex_match_simple("[^/]\\.(o|a|so)$", *word, 0, 0))
+        if (!is_made && g_regex_match_simple("[^/]\\.(o|a|so)$", *word, G_REGEX_RAW, 0))
             add_if_file(paths, *word, dir);
     }
 }

@@ -74,7 +74,7 @@ static void add_shell(GPtrArray *found, const char *line, const char *folder, co
 
 static void add_used_by(GPtrArray *found, const char *script, const char *dir)
 {
-    g_autofree char *text = file_read_text(script, LARGEST_SCRIPT, NULL);
+    g_autofree char *text = file_read(script, LARGEST_SCRIPT, NULL, NULL);
     bool is_python = g_str_has_suffix(script, ".py");
     if (!text || !(is_python || g_str_has_suffix(script, "sh") || g_str_has_prefix(text, "#!")))
         return;

@@ -8,7 +8,6 @@
 #include "base/spawn.h"
 #include "base/words.h"
 #include "cli/command.h"
-#include "device/arch.h"
 #include "device/select.h"
 #include "plan/devices.h"
 #include "report/table_writer.h"
@@ -38,9 +37,9 @@ static void put_device(const Survey *survey, const Device *device, const char *c
                        const char *why)
 {
     TableWriter *writer = survey->writer;
-    g_autofree char *name =
-        device->token ? g_strjoin(":", device->kind, device->token, NULL) : g_strdup(device->name);
-    const char *texts[] = {name, device->kind, device->model, device->driver};
+    g_autofree char *name = device->token ? g_strjoin(":", device->kind->name, device->token, NULL)
+                                          : g_strdup(device->name);
+    const char *texts[] = {name, device->kind->name, device->model, device->driver};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         table_writer_put_text(writer, texts[i]);
     Value limits[LIMIT_COUNT];
@@ -70,13 +69,15 @@ static char *find_compiler(const Survey *survey, const char *kind, bool has_devi
     return version;
 }
 
-static void put_backend(const Survey *survey, const char *kind)
+static void put_backend(const Survey *survey, const Backend *backend)
 {
+    const DeviceKind *kind = backend->kind;
     g_autoptr(GArray) devices = g_array_new(false, true, sizeof(Device));
     g_autoptr(GError) why = NULL;
     if (!device_ask_driver(kind, devices, &why))
         words_add(survey->lines, why->message);
-    g_autofree char *compiler = find_compiler(survey, kind, !why);
+    g_autofree char *compiler =
+        backend->compile ? find_compiler(survey, backend->name, !why) : NULL;
     if (why && !survey->for_people)
         put_device(survey, &(Device){.kind = kind}, compiler, why->message);
     for (guint i = 0; !why && i < devices->len; i++)
@@ -90,11 +91,11 @@ static void print_devices(FILE *out, Format format)
     Survey survey = {writer, format_is_for_people(format), lines};
     add_columns(&survey);
     Device cpu = device_cpu();
-    cpu.limits = arch_host_limits();
+    cpu.limits = device_cpu_limits();
     put_device(&survey, &cpu, NULL, NULL);
     for (const Backend *const *backend = backends; *backend; backend++) {
-        if (!g_str_equal((*backend)->name, DEVICE_CPU))
-            put_backend(&survey, (*backend)->name);
+        if ((*backend)->list && *backend != &backend_cpu)
+            put_backend(&survey, *backend);
     }
     table_writer_finish(writer);
     if (!survey.for_people)

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "backends/backend.h"
 #include "base/error.h"
 #include "convert/convert.h"
 #include "spec/emit.h"
@@ -256,7 +257,7 @@ static char *find_refusal(const char *text)
     g_autoptr(GError) error = NULL;
     SpecRequest request = {.paths = (char *[]){"spec", NULL}, .kept_files = files};
     g_autoptr(Spec) spec = spec_load(&request, &error);
-    return spec ? NULL : g_strdup(error->message);
+    return spec && backend_check_spec(spec, &error) ? NULL : g_strdup(error->message);
 }
 
 bool convert_t1(Draft *draft, const Node *root, GError **error)

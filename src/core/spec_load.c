@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/select.h"
+#include "backends/backend.h"
 #include "base/error.h"
 #include "core/query.h"
 #include "report/table_writer.h"
@@ -89,5 +90,6 @@ Spec *spec_load_for_command(const Options *options, const char *history, GPtrArr
     request.paths = options->operands;
     request.kept_files = kept_files;
     request.pool_host = &loader.host;
-    return spec_load(&request, error);
+    g_autoptr(Spec) spec = spec_load(&request, error);
+    return spec && backend_check_spec(spec, error) ? g_steal_pointer(&spec) : NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 
 static const char *cpu_model(void)
 {
@@ -21,11 +22,18 @@ static const char *cpu_model(void)
     return text_intern(uname(&system) == 0 ? system.machine : "cpu");
 }
 
+const DeviceKind device_kind_cpu = {.name = "cpu"};
+
 Device device_cpu(void)
 {
-    const char *name = text_intern("cpu");
+    const char *name = text_intern(device_kind_cpu.name);
     return (Device){
-        .name = name, .model = cpu_model(), .identity = name, .kind = name, .is_cpu = true};
+        .name = name,
+        .model = cpu_model(),
+        .identity = name,
+        .kind = &device_kind_cpu,
+        .is_cpu = true,
+    };
 }
 
 int device_cpu_count(void)
@@ -35,33 +43,22 @@ int device_cpu_count(void)
                                                              : (int)g_get_num_processors();
 }
 
-const char *device_target_kind(const char *target)
+double device_cpu_cache_bytes(int index)
 {
-    static const char *const signs[][2] = {
-        {"nvidia", DEVICE_CUDA}, {"cuda", DEVICE_CUDA},   {"sm_", DEVICE_CUDA},
-        {"amd", DEVICE_HIP},     {"gfx", DEVICE_HIP},     {"mi3", DEVICE_HIP},
-        {"metal", DEVICE_METAL}, {"apple", DEVICE_METAL},
-    };
-    for (size_t i = 0; target && i < G_N_ELEMENTS(signs); i++) {
-        if (strstr(target, signs[i][0]))
-            return signs[i][1];
-    }
-    return NULL;
+    g_autofree char *path =
+        g_strdup_printf("/sys/devices/system/cpu/cpu0/cache/index%d/size", index);
+    g_autofree char *text = file_read(path, 4096, NULL, NULL);
+    double bytes;
+    return text && units_parse_bytes(g_strstrip(text), &bytes) ? bytes : 0;
 }
 
-const char *device_target_arch(const char *target)
+Limits device_cpu_limits(void)
 {
-    static const char *const products[][2] = {
-        {"mi250x", "gfx90a"}, {"mi300a", "gfx942"}, {"mi300x", "gfx942"},
-        {"mi325x", "gfx942"}, {"mi350x", "gfx950"}, {"mi355x", "gfx950"},
-    };
-    const char *arch =
-        strchr(target, ':') && !g_str_has_prefix(target, "gfx") ? strchr(target, ':') + 1 : target;
-    for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
-        if (g_str_equal(arch, products[i][0]))
-            return products[i][1];
-    }
-    return arch;
+    Limits limits = {.cores = device_cpu_count(), .l2 = (int64_t)device_cpu_cache_bytes(2)};
+    struct utsname system;
+    if (uname(&system) == 0)
+        limits.arch = text_intern(system.machine);
+    return limits;
 }
 
 Lock *device_lock_new(const Device *device, GError **error)

@@ -5,45 +5,43 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "device/smi.h"
-#include "worker/subprocess.h"
+#include "device/probe.h"
 
-static bool is_set(const char *variable)
+/* Returns the user's list of visible devices, or NULL if there is none. */
+static const char *visibility_mask(const DeviceKind *kind)
 {
-    return g_getenv(variable) != NULL;
+    return kind->visibility_variable ? g_getenv(kind->visibility_variable()) : NULL;
 }
 
-/* HIP_VISIBLE_DEVICES picks among those that ROCR_VISIBLE_DEVICES lets through. Slurm sets
- * CUDA_VISIBLE_DEVICES beside the latter, to the same list. */
-static const char *mask_variable(const char *kind)
+static bool has_visible_device(const DeviceKind *kind)
 {
-    if (g_str_equal(kind, DEVICE_HIP))
-        return is_set("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES";
-    return g_str_equal(kind, DEVICE_CUDA) ? "CUDA_VISIBLE_DEVICES" : NULL;
+    g_autoptr(GArray) listed = g_array_new(false, false, sizeof(Device));
+    const char *mask = visibility_mask(kind);
+    if (kind->list_with_tool)
+        kind->list_with_tool(listed);
+    return listed->len && (!mask || (*mask && *mask != '-'));
 }
 
-static const char *guess_kind(const DeviceRequest *request)
+static const DeviceKind *guess_kind(const DeviceRequest *request)
 {
-    static const char *const kinds[] = {DEVICE_CUDA, DEVICE_HIP, NULL};
-    for (const char *const *kind = kinds; *kind; kind++) {
-        g_autoptr(GArray) listed = g_array_new(false, false, sizeof(Device));
-        const char *mask = g_getenv(mask_variable(*kind));
-        smi_list(*kind, listed);
-        if (listed->len && (!mask || (*mask && *mask != '-')))
-            return *kind;
+    const GPtrArray *kinds = request->known_kinds;
+    for (guint i = 0; i < kinds->len; i++) {
+        if (has_visible_device(kinds->pdata[i]))
+            return kinds->pdata[i];
     }
-    for (const char *const *kind = kinds; (request->count > 1 || request->names) && *kind; kind++) {
-        if (is_set(mask_variable(*kind)))
-            return *kind;
+    bool asks_for_gpus = request->count > 1 || request->names;
+    for (guint i = 0; asks_for_gpus && i < kinds->len; i++) {
+        if (visibility_mask(kinds->pdata[i]))
+            return kinds->pdata[i];
     }
-    return DEVICE_CPU;
+    return &device_kind_cpu;
 }
 
 /* A token is an index, the start of a UUID, or a MIG instance, which no tool here lists. */
-static Device describe(const char *kind, const char *token, const GArray *listed,
+static Device describe(const DeviceKind *kind, const char *token, const GArray *listed,
                        const char *target)
 {
-    Device device = {.kind = text_intern(kind)};
+    Device device = {0};
     for (guint i = 0; i < listed->len; i++) {
         const Device *known = &g_array_index(listed, Device, i);
         if (g_str_equal(known->token, token) ||
@@ -51,18 +49,20 @@ static Device describe(const char *kind, const char *token, const GArray *listed
              g_str_has_prefix(known->identity, token)))
             device = *known;
     }
-    g_autofree char *name = g_strdup_printf("%s:%s", kind, device.token ? device.token : token);
+    device.kind = kind;
+    g_autofree char *name =
+        g_strdup_printf("%s:%s", kind->name, device.token ? device.token : token);
     device.name = text_intern(name);
     device.token = text_intern(token);
     device.identity = device.identity ? device.identity : device.name;
-    device.model = device.model ? device.model : text_intern(target ? target : kind);
+    device.model = device.model ? device.model : text_intern(target ? target : kind->name);
     return device;
 }
 
 /* With neither a mask nor a tool to ask, the user's count is taken on trust. */
-static GStrv visible_tokens(const char *kind, const GArray *listed, int count)
+static GStrv visible_tokens(const DeviceKind *kind, const GArray *listed, int count)
 {
-    const char *variable = mask_variable(kind), *mask = variable ? g_getenv(variable) : NULL;
+    const char *mask = visibility_mask(kind);
     GPtrArray *tokens = words_new();
     g_auto(GStrv) entries = g_strsplit(mask ? mask : "", ",", -1);
     /* As for the drivers, the list ends at its first bad entry. */
@@ -75,12 +75,12 @@ static GStrv visible_tokens(const char *kind, const GArray *listed, int count)
     return words_finish(tokens);
 }
 
-static bool refuse_count(const char *kind, int wanted, int visible, GError **error)
+static bool refuse_count(const DeviceKind *kind, int wanted, int visible, GError **error)
 {
-    const char *variable = mask_variable(kind), *mask = variable ? g_getenv(variable) : NULL;
+    const char *mask = visibility_mask(kind);
     if (mask)
         return fail_input(error, "%d GPU%s needed, but %s=%s shows %d", wanted,
-                          wanted > 1 ? "s are" : " is", variable, mask, visible);
+                          wanted > 1 ? "s are" : " is", kind->visibility_variable(), mask, visible);
     return fail_input(error, "--num-gpu: %d GPUs are needed, but this machine has %d", wanted,
                       visible);
 }
@@ -130,7 +130,7 @@ static int implied_count(const DeviceRequest *request)
     return count;
 }
 
-static bool pick_tokens(GPtrArray *picked, const char *kind, const GArray *listed,
+static bool pick_tokens(GPtrArray *picked, const DeviceKind *kind, const GArray *listed,
                         const DeviceRequest *request, GError **error)
 {
     g_auto(GStrv) tokens = visible_tokens(kind, listed, implied_count(request));
@@ -144,15 +144,15 @@ static bool pick_tokens(GPtrArray *picked, const char *kind, const GArray *liste
     return true;
 }
 
-static const char *choose_kind(const DeviceRequest *request)
+static const DeviceKind *choose_kind(const DeviceRequest *request)
 {
     if (request->asks_driver)
         return request->kind;
-    static const char *const kinds[] = {DEVICE_CPU,    DEVICE_CUDA,  DEVICE_HIP,
-                                        DEVICE_OPENCL, DEVICE_METAL, NULL};
-    for (const char *const *kind = kinds; request->names && *request->names && *kind; kind++) {
-        if (g_str_has_prefix(*request->names, *kind))
-            return *kind;
+    const char *first_name = request->names ? *request->names : NULL;
+    for (guint i = 0; first_name && i < request->known_kinds->len; i++) {
+        const DeviceKind *kind = request->known_kinds->pdata[i];
+        if (g_str_has_prefix(first_name, kind->name))
+            return kind;
     }
     return request->kind ? request->kind : guess_kind(request);
 }
@@ -162,7 +162,7 @@ static bool add_cpu(GArray *slots, const DeviceRequest *request, GError **error)
     Device cpu = device_cpu();
     g_array_append_val(slots, cpu);
     bool names_gpu = request->names && *request->names && !wants_all(request) &&
-                     !g_str_equal(*request->names, DEVICE_CPU);
+                     !g_str_equal(*request->names, cpu.name);
     return (request->count < 2 && !names_gpu) ||
            fail_input(error, "%s: %s", names_gpu ? "--device" : "--num-gpu",
                       request->asks_driver
@@ -171,15 +171,15 @@ static bool add_cpu(GArray *slots, const DeviceRequest *request, GError **error)
 }
 
 /* A driver lists only what the mask shows, in the mask's order. */
-bool device_ask_driver(const char *kind, GArray *listed, GError **error)
+bool device_ask_driver(const DeviceKind *kind, GArray *listed, GError **error)
 {
     if (!probe_list(kind, listed, error))
-        return fail_within(error, "no %s device can be used", kind);
+        return fail_within(error, "no %s device can be used", kind->name);
     g_auto(GStrv) tokens = visible_tokens(kind, listed, 0);
     g_array_set_size(listed, MIN(listed->len, g_strv_length(tokens)));
     for (guint i = 0; i < listed->len; i++) {
         Device *device = &g_array_index(listed, Device, i);
-        device->kind = text_intern(kind);
+        device->kind = kind;
         device->token = text_intern(tokens[i]);
         device->ordinal = (int)i;
         if (device->is_cpu)
@@ -203,14 +203,14 @@ static bool check_alike(const GArray *slots, GError **error)
 
 GArray *device_choose(const DeviceRequest *request, GError **error)
 {
-    const char *kind = choose_kind(request);
+    const DeviceKind *kind = choose_kind(request);
     g_autoptr(GArray) slots = g_array_new(false, false, sizeof(Device));
-    if (g_str_equal(kind, DEVICE_CPU))
+    if (kind == &device_kind_cpu)
         return add_cpu(slots, request, error) ? g_steal_pointer(&slots) : NULL;
     g_autoptr(GArray) listed = g_array_new(false, false, sizeof(Device));
     g_autoptr(GPtrArray) tokens = words_new();
-    if (!request->asks_driver)
-        smi_list(kind, listed);
+    if (!request->asks_driver && kind->list_with_tool)
+        kind->list_with_tool(listed);
     if ((request->asks_driver && !device_ask_driver(kind, listed, error)) ||
         !pick_tokens(tokens, kind, listed, request, error))
         return NULL;
@@ -223,20 +223,13 @@ GArray *device_choose(const DeviceRequest *request, GError **error)
 
 void device_confine(GPtrArray *env, const Device *const *devices, int count)
 {
-    const char *kind = devices[0]->kind, *variable = mask_variable(kind);
-    if (!variable)
+    const DeviceKind *kind = devices[0]->kind;
+    if (!kind->visibility_variable)
         return;
     g_autoptr(GString) tokens = g_string_new(NULL);
-    g_autoptr(GString) ordinals = g_string_new(NULL);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         g_string_append_printf(tokens, "%s%s", i ? "," : "", devices[i]->token);
-        g_string_append_printf(ordinals, "%s%d", i ? "," : "", i);
-    }
-    words_add_printf(env, "%s=%s", variable, tokens->str);
-    /* The indices are then nvidia-smi's, which go by bus. */
-    if (g_str_equal(kind, DEVICE_CUDA) && !is_set(variable) && !is_set("CUDA_DEVICE_ORDER"))
-        words_add(env, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
-    /* HIP would apply this one too, to what the other has left. */
-    if (g_str_equal(variable, "ROCR_VISIBLE_DEVICES") && is_set("CUDA_VISIBLE_DEVICES"))
-        words_add_printf(env, "CUDA_VISIBLE_DEVICES=%s", ordinals->str);
+    words_add_printf(env, "%s=%s", kind->visibility_variable(), tokens->str);
+    if (kind->add_visibility)
+        kind->add_visibility(env, count);
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "backends/backend.h"
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -11,7 +12,6 @@
 #include "build/cache.h"
 #include "build/depends.h"
 #include "config.h"
-#include "device/smi.h"
 #include "engine/scheduler.h"
 #include "measure/meter.h"
 #include "plan/preflight.h"
@@ -57,7 +57,7 @@ static bool check_machine(const Plan *plan, GError **error)
     const Toolchain *toolchain = toolchain_for(plan->source);
     bool surely_cpu = plan_device(plan, 0)->is_cpu && toolchain && toolchain->device;
     return options->skip_clock_check || options->build_only || surely_cpu ||
-           smi_check_persistence(error);
+           backends_check_clocks(error);
 }
 
 static bool prepare_cache(const Plan *plan, GError **error)

@@ -1,10 +1,10 @@
 #include "plan/devices.h"
 
+#include "backends/backend.h"
+#include "backends/target.h"
 #include "base/words.h"
 #include "build/lang/toolchain.h"
-#include "device/arch.h"
 #include "device/select.h"
-#include "spec/kernel.h"
 
 void limits_to_values(const Limits *limits, Value *values)
 {
@@ -21,38 +21,85 @@ void limits_to_values(const Limits *limits, Value *values)
         values[LIMIT_ARCH] = value_text(limits->arch);
 }
 
-/* The kind of device that the spec is measured on; NULL if there is no telling. */
-static const char *find_kind(const Spec *spec, const RunConfig *options)
+/* Returns the kind that the spec's kernel needs, or NULL if it is measured like a program. */
+static const DeviceKind *kernel_kind(const Spec *spec)
 {
-    if (spec->kernel && !kernel_is_for(spec->kernel, "python"))
-        return spec->kernel->backend;
-    const Toolchain *toolchain = toolchain_for(spec->file);
-    DeviceRequest request = {.kind = device_target_kind(options->flags.target),
-                             .count = options->gpus,
-                             .names = (const char **)options->devices};
-    bool asks_for_gpus = options->gpus > 1 || options->devices || spec->devices.expr;
-    if (!request.kind && toolchain && (!asks_for_gpus || g_strcmp0(toolchain->device, DEVICE_CPU)))
-        request.kind = toolchain->device;
+    return spec->kernel ? backend_of(spec->kernel)->kind : NULL;
+}
+
+static bool asks_for_gpus(const Spec *spec, const RunConfig *options)
+{
+    return options->gpus > 1 || options->devices || spec->devices.expr;
+}
+
+/* The target decides a program's kind of device, or else its language does. A C program may still
+ * use GPUs, so its language yields to options that ask for them. */
+static const DeviceKind *program_kind(const Spec *spec, const RunConfig *options,
+                                      const char *source)
+{
+    const DeviceKind *kind = target_kind(options->flags.target);
+    const Toolchain *toolchain = toolchain_for(source);
+    if (kind || !toolchain)
+        return kind;
+    if (toolchain->device == &device_kind_cpu && asks_for_gpus(spec, options))
+        return NULL;
+    return toolchain->device;
+}
+
+GArray *devices_choose(const Spec *spec, const RunConfig *options, const char *source,
+                       bool *confines, GError **error)
+{
+    static const char *const all[] = {"all", NULL};
+    g_autoptr(GPtrArray) kinds = backends_list_kinds();
+    const DeviceKind *needed = kernel_kind(spec);
+    DeviceRequest request = {
+        .known_kinds = kinds,
+        .kind = needed ? needed : program_kind(spec, options, source),
+        .target = options->flags.target,
+        .count = options->gpus,
+        .names = (const char **)options->devices,
+        .asks_driver = needed && !options->dry_run,
+    };
+    if (spec->devices.expr && !options->gpus && !options->devices)
+        request.names = all;
+    /* --build needs a device only to compile a kernel for it, when no target is named. */
+    if (options->slurm || (options->build_only && (!request.asks_driver || request.target)))
+        request = (DeviceRequest){.known_kinds = kinds, .kind = &device_kind_cpu};
+    *confines = asks_for_gpus(spec, options) && !request.asks_driver;
+    return device_choose(&request, error);
+}
+
+/* Returns the first device of the request, or one that is all zero. */
+static Device first_device(DeviceRequest request)
+{
+    g_autoptr(GPtrArray) kinds = backends_list_kinds();
+    request.known_kinds = kinds;
     g_autoptr(GArray) slots = device_choose(&request, NULL);
-    return slots ? g_array_index(slots, Device, 0).kind : NULL;
+    return slots ? g_array_index(slots, Device, 0) : (Device){0};
 }
 
 static Limits ask_device(const Spec *spec, const RunConfig *options)
 {
-    const char *kind = find_kind(spec, options);
-    if (!g_strcmp0(kind, DEVICE_CPU))
-        return arch_host_limits();
-    DeviceRequest request = {
-        .kind = kind, .names = (const char **)options->devices, .asks_driver = true};
-    g_autoptr(GArray) slots = kind ? device_choose(&request, NULL) : NULL;
-    return slots ? g_array_index(slots, Device, 0).limits : (Limits){0};
+    const char *const *names = (const char **)options->devices;
+    const DeviceKind *kind = kernel_kind(spec);
+    if (!kind) {
+        DeviceRequest request = {.kind = program_kind(spec, options, spec->file),
+                                 .count = options->gpus,
+                                 .names = names};
+        kind = first_device(request).kind;
+    }
+    if (!kind)
+        return (Limits){0};
+    if (kind == &device_kind_cpu)
+        return device_cpu_limits();
+    return first_device((DeviceRequest){.kind = kind, .names = names, .asks_driver = true}).limits;
 }
 
 static Limits choose_limits(const Spec *spec, const RunConfig *options)
 {
     if (!options->flags.target)
         return ask_device(spec, options);
-    Limits target = arch_limits(options->flags.target);
+    Limits target = target_limits(options->flags.target);
     bool tells_all = target.warp && !spec->limits[LIMIT_CORES] && !spec->limits[LIMIT_L2];
     Limits device = tells_all ? (Limits){0} : ask_device(spec, options);
     if (!device.arch || !g_str_has_prefix(target.arch, device.arch))

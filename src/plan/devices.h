@@ -1,14 +1,19 @@
-/* Finds the values of device.max_threads and its like for a mesh. */
+/* Finds the devices that a run measures on, and the values of device.max_threads and its like. */
 #pragma once
 
 #include "device/device.h"
 #include "plan/run_config.h"
 #include "spec/limits.h"
 
-/* Fills `values`, which has room for LIMIT_COUNT. What is not known is missing. */
+/* Returns an array of Device, with one for each slot. `source` is the spec's file, or NULL.
+ * `confines` tells whether each benchmark is to see only its own slot's devices. Otherwise it sees
+ * every GPU, as a benchmark that spans several expects. */
+GArray *devices_choose(const Spec *spec, const RunConfig *options, const char *source,
+                       bool *confines, GError **error);
+
+/* Fills `values`, which has room for LIMIT_COUNT. A limit that is not known is a missing value. */
 void limits_to_values(const Limits *limits, Value *values);
 
-/* As that, from the target of `options`, or else from the device that a run would measure on. No
- * driver is asked unless the spec names a limit. If one that it names is not known, a note is added
- * to `notes`. */
+/* Fills `values` from the run's target, or else from the device that the run would measure on. It
+ * asks no driver unless the spec reads a limit, and adds a note for each that is not known. */
 void limits_find(const Spec *spec, const RunConfig *options, Value *values, GPtrArray *notes);

@@ -11,7 +11,6 @@
 #include "build/cache.h"
 #include "build/depends.h"
 #include "build/depends_scan.h"
-#include "device/select.h"
 #include "plan/devices.h"
 #include "plan/preflight.h"
 #include "runner/artifacts.h"
@@ -160,7 +159,7 @@ static bool settle_reference(Plan *plan, GError **error)
     const char *source = kernel->reference->file ? kernel->reference->file : plan->source;
     bool is_optional = plan->options->build_only || plan_runs_only(plan);
     KernelTarget *target = &plan->reference_target;
-    *target = (KernelTarget){kernel, DEVICE_CPU, kernel->reference->name, true, NULL, 0};
+    *target = (KernelTarget){kernel, &backend_cpu, kernel->reference->name, true, NULL, 0};
     plan->reference_compile = make_recipe(plan, source, target, true, is_optional ? NULL : error);
     if (!plan->reference_compile && plan_runs_only(plan))
         plan->reference_compile = make_recipe(plan, source, target, false, error);
@@ -170,20 +169,11 @@ static bool settle_reference(Plan *plan, GError **error)
 static bool settle_kernel(Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
-    const Device *device = plan_device(plan, 0);
-    const char *target = plan->options->flags.target;
-    if (kernel_is_for(kernel, "python"))
+    if (backend_of(kernel)->script)
         return true;
-    const char *kind = device_target_kind(target);
-    if ((kernel_is_for(kernel, DEVICE_CUDA) || kernel_is_for(kernel, DEVICE_HIP)) && kind &&
-        !kernel_is_for(kernel, kind))
-        return fail_input(error, "%s: its back end is %s, but --target-accelerator %s is for %s",
-                          kernel->where, kernel->backend, target, kind);
-    const char *arch = kernel_is_for(kernel, DEVICE_OPENCL) ? NULL
-                       : target                             ? device_target_arch(target)
-                                                            : device->limits.arch;
-    plan->target =
-        (KernelTarget){kernel, kernel->backend, kernel->name, false, arch, device->ordinal};
+    if (!kernel_target_init(&plan->target, kernel, plan->options->flags.target,
+                            plan_device(plan, 0), error))
+        return false;
     if (!(plan->compile =
               make_recipe(plan, plan->source, &plan->target, !plan_runs_only(plan), error)))
         return false;
@@ -254,27 +244,9 @@ static int fit_to_open_files(int builders, int slots)
 static bool settle_pools(Plan *plan, GError **error)
 {
     const RunConfig *options = plan->options;
-    const Toolchain *toolchain = toolchain_for(plan->source);
-    DeviceRequest request = {device_target_kind(options->flags.target), options->flags.target,
-                             options->gpus, (const char **)options->devices, false};
-    const char *all[] = {"all", NULL};
-    if (plan->spec->devices.expr && !options->gpus && !options->devices)
-        request.names = all;
-    bool asks_for_gpus = options->gpus > 1 || request.names;
-    if (!request.kind && toolchain && (!asks_for_gpus || g_strcmp0(toolchain->device, DEVICE_CPU)))
-        request.kind = toolchain->device;
-    const Kernel *kernel = plan->spec->kernel;
-    if (kernel && !kernel_is_for(kernel, "python")) {
-        request.kind = kernel->backend;
-        request.asks_driver = !options->dry_run;
-    }
-    /* A kernel is compiled for the device at hand, unless a target is named. */
-    if (options->slurm || (options->build_only && (!request.asks_driver || options->flags.target)))
-        request = (DeviceRequest){.kind = DEVICE_CPU};
-    if (!(plan->devices = device_choose(&request, error)))
+    plan->devices = devices_choose(plan->spec, options, plan->source, &plan->confines, error);
+    if (!plan->devices)
         return false;
-    /* Otherwise a benchmark sees every GPU, as one that spans several expects. */
-    plan->confines = asks_for_gpus && !request.asks_driver;
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);

@@ -21,9 +21,16 @@ typedef struct {
     GHashTable *references; /* from a build's command to its binary */
 } WorkerConnection;
 
-static bool is_python(const Plan *plan)
+/* Returns NULL if the worker is this program, started again. */
+static const WorkerScript *worker_script(const Plan *plan)
 {
-    return kernel_is_for(plan->spec->kernel, "python");
+    return backend_of(plan->spec->kernel)->script;
+}
+
+static void add_interpreter(GPtrArray *argv, const WorkerScript *script)
+{
+    if (!words_add_variable(argv, script->variable))
+        words_add(argv, script->program);
 }
 
 static void dismiss(WorkerConnection *connection)
@@ -75,10 +82,11 @@ static bool hire(WorkerConnection *connection, const Plan *plan, const SampleReq
         return true;
     dismiss(connection);
     g_autoptr(GPtrArray) argv = words_new();
-    if (is_python(plan)) {
+    const WorkerScript *script = worker_script(plan);
+    if (script) {
         g_autofree char *include = cache_include_path(plan->cache);
-        toolchain_add_program(&toolchain_python, argv);
-        words_add_printf(argv, "%s/kbench.py", include);
+        add_interpreter(argv, script);
+        words_add_printf(argv, "%s/%s", include, script->file);
     } else {
         words_add(argv, SPAWN_SELF, WORKER_ARGUMENT, plan->spec->kernel->backend);
         words_add_printf(argv, "%d", request->devices[0]->ordinal);
@@ -138,14 +146,14 @@ static bool find_binaries(Launch *launch, const Plan *plan, const SampleRequest 
                           const Point *reference, GError **error)
 {
     launch->kernel.binary =
-        g_strdup(is_python(plan) ? custom_source(plan->spec, request->point, plan->source)
-                                 : request->binary);
+        g_strdup(worker_script(plan) ? custom_source(plan->spec, request->point, plan->source)
+                                     : request->binary);
     if (!reference)
         return true;
     const char *file = plan->spec->kernel->reference->file;
     launch->reference->binary =
-        g_strdup(is_python(plan) ? (file ? file : plan->source)
-                                 : find_reference(plan, request, reference, error));
+        g_strdup(worker_script(plan) ? (file ? file : plan->source)
+                                     : find_reference(plan, request, reference, error));
     return launch->reference->binary != NULL;
 }
 
@@ -258,6 +266,17 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     return reply && take_answer(attempt, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }
 
+static bool check_interpreter(const Plan *plan, GError **error)
+{
+    const WorkerScript *script = worker_script(plan);
+    g_autoptr(GPtrArray) argv = words_new();
+    add_interpreter(argv, script);
+    const char *program = argv->pdata[0];
+    g_autofree char *found = depends_find_program(program, plan->spec->work_dir);
+    return found || fail_input(error, "cannot find the interpreter %s (install it, or set %s)",
+                               program, script->variable);
+}
+
 static bool check(const Plan *plan, GError **error)
 {
     const RunConfig *options = plan->options;
@@ -266,12 +285,8 @@ static bool check(const Plan *plan, GError **error)
                           "%s: --exec-prefix, --exec-suffix, --profile and --mpirun-np are for "
                           "programs, not kernels",
                           plan->spec->kernel->where);
-    g_autoptr(GPtrArray) python = words_new();
-    toolchain_add_program(&toolchain_python, python);
-    g_autofree char *found = depends_find_program(python->pdata[0], plan->spec->work_dir);
-    if (is_python(plan) && !found)
-        return fail_input(error, "cannot find the interpreter %s (install it, or set PYTHON)",
-                          (char *)python->pdata[0]);
+    if (worker_script(plan) && !check_interpreter(plan, error))
+        return false;
     return kernel_launch_check(plan, error);
 }
 

@@ -46,7 +46,7 @@ static bool may_change_answer(const Plan *plan, const char *name, const char *ow
         return true;
     if (own_text)
         return mentions(own_text, name);
-    return plan->split->guessed && !(kernel_is_for(kernel, "python") && kernel->reference->name);
+    return plan->split->guessed && !(backend_of(kernel)->makes_inputs && kernel->reference->name);
 }
 
 static void derive_again(const Plan *plan, Point *point)
@@ -145,7 +145,7 @@ static bool fill_entry(KernelEntry *entry, const Kernel *kernel, const char *nam
                        const Point *point, GError **error)
 {
     entry->name = placeholders_fill_text(name, &(Placeholders){.point = point});
-    entry->params = kernel_is_for(kernel, "python") ? point_copy(point) : NULL;
+    entry->params = backend_of(kernel)->makes_inputs ? point_copy(point) : NULL;
     for (int i = 0; i < 3; i++) {
         entry->grid[i] = entry->block[i] = 1;
         if (name != kernel->name)
@@ -163,7 +163,7 @@ static bool fill_entry(KernelEntry *entry, const Kernel *kernel, const char *nam
 static uint64_t identify_problem(const Plan *plan, const Launch *launch, const Point *point,
                                  const Point *reference)
 {
-    if (kernel_is_for(plan->spec->kernel, "python"))
+    if (backend_of(plan->spec->kernel)->makes_inputs)
         return split_problem_key(plan->split, point);
     uint64_t key = reference ? point_key(reference) : 0;
     for (guint i = 0; i < launch->args->len; i++) {

@@ -7,8 +7,6 @@
 #include "base/words.h"
 #include "spec/kernel_key.h"
 
-static const char *const backend_names[] = {"cpu", "opencl", "cuda", "hip", "python", NULL};
-
 /* A key with no value is as good as absent. */
 static const Node *find(const Node *map, const char *key)
 {
@@ -155,9 +153,12 @@ static bool read_choices(const SpecReader *reader, const Node *map, GError **err
 {
     Kernel *kernel = reader->spec->kernel;
     const Node *backend = find(map, "backend"), *cache = find(map, "cache");
-    if (backend && reader_choose(reader, backend, backend_names, error) < 0)
-        return false;
-    kernel->backend = backend ? text_intern(backend->text) : NULL;
+    if (backend) {
+        if (!reader_expect(reader, backend, NODE_SCALAR, "a name", error))
+            return false;
+        kernel->backend = text_intern(backend->text);
+        kernel->backend_where = reader_where(reader, backend);
+    }
     int cold =
         cache ? reader_choose(reader, cache, (const char *[]){"warm", "cold", NULL}, error) : 0;
     kernel->cold = cold > 0;
@@ -222,6 +223,12 @@ bool kernel_read(const SpecReader *reader, const Node *map, GError **error)
            read_include(reader, find(map, "include"), error);
 }
 
+bool kernel_check_file(const Spec *spec, GError **error)
+{
+    return spec->file ||
+           fail_input(error, "%s: the spec has no `file` to hold it", spec->kernel->where);
+}
+
 void kernel_free(Kernel *kernel)
 {
     for (int i = 0; i < 3; i++) {
@@ -241,6 +248,7 @@ void kernel_free(Kernel *kernel)
     g_free(kernel->options.where);
     g_strfreev(kernel->include);
     g_free(kernel->name);
+    g_free(kernel->backend_where);
     g_free(kernel->where);
     g_free(kernel);
 }

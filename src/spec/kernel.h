@@ -26,7 +26,8 @@ typedef struct {
 } KernelReference;
 
 typedef struct Kernel {
-    const char *backend;       /* interned: cpu, opencl, cuda, hip or python */
+    const char *backend; /* interned; if the spec has none, backend_check_spec sets it */
+    char *backend_where;
     char *name;                /* it may be a template: gemm<float, TS> */
     Formula grid[3], block[3]; /* a dimension that is not given has no expr */
     Formula shared;
@@ -41,10 +42,6 @@ typedef struct Kernel {
 
 void kernel_free(Kernel *kernel);
 
-/* Once all keys are read: finds the back end, and refuses what does not go together. */
-bool kernel_settle(Spec *spec, GError **error);
-
-static inline bool kernel_is_for(const Kernel *kernel, const char *backend)
-{
-    return kernel && g_str_equal(kernel->backend, backend);
-}
+/* Once all keys are read, this refuses a kernel that has no source. What else the section needs
+ * depends on its back end, so backend_check_spec checks that. */
+bool kernel_check_file(const Spec *spec, GError **error);

@@ -226,7 +226,7 @@ Spec *spec_load(const SpecRequest *request, GError **error)
         return NULL;
     spec->stem = choose_stem(spec, *request->paths);
     if (!custom_settle(spec, error) || !sweep_collapse(spec, error) || !check_build(spec, error) ||
-        !names_check(spec, error) || (spec->kernel && !kernel_settle(spec, error)))
+        !names_check(spec, error) || (spec->kernel && !kernel_check_file(spec, error)))
         return NULL;
     if (!spec->name)
         spec->name = g_strdup(spec->stem);

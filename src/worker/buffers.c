@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "backends/cpu.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "worker/dtype.h"

@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "worker/protocol.h"
 #include "worker/subprocess.h"
 
 typedef struct {
@@ -19,19 +20,6 @@ typedef struct {
     const char *listing;
     bool version;
 } Request;
-
-void backend_print_log(const char *log, size_t size)
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    for (size_t at = 0; at < size; at++) {
-        g_autofree char *part = g_strndup(log + at, strnlen(log + at, size - at));
-        text_append_printable(out, part, true);
-        if (out->len && out->str[out->len - 1] != '\n')
-            g_string_append_c(out, '\n');
-        at += strlen(part);
-    }
-    fputs(out->str, stderr);
-}
 
 static const char **place_of_option(Request *request, const char *option)
 {

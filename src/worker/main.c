@@ -248,7 +248,7 @@ static void serve_all(Worker *worker, FILE *requests)
 int worker_serve(char **args)
 {
     const Backend *backend = backend_find(args[0]);
-    FILE *requests = backend && args[1] ? fdopen(WORKER_FD, "r") : NULL;
+    FILE *requests = backend && backend->open && args[1] ? fdopen(WORKER_FD, "r") : NULL;
     if (!requests) {
         fprintf(stderr, "there is no worker for %s\n", args[0]);
         return EXIT_INPUT;

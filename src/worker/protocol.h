@@ -2,31 +2,10 @@
  * descriptor WORKER_FD. The worker for Python reads and writes the same. */
 #pragma once
 
+#include "backends/backend.h"
 #include "results/record.h"
-#include "spec/kernel.h"
 
 enum { WORKER_FD = 3 };
-
-/* A KernelArg, with its formulas worked out. */
-typedef struct {
-    char *name;
-    Dtype type;
-    ArgRole role;
-    bool is_array, symbol;
-    int64_t count; /* of an array */
-    Value value;   /* of a scalar, or the fill of an array; else VALUE_MISSING */
-    char *file;    /* .npy; or NULL */
-} LaunchArg;
-
-/* A function, and how to launch it. */
-typedef struct {
-    char *binary;              /* what its back end's compiler made; for Python, the source */
-    char *name;                /* as the spec has it */
-    int64_t grid[3], block[3]; /* the grid is in blocks; a dimension that is not used is 1 */
-    int dimensions;
-    int64_t shared;
-    Point *params; /* Python's keywords, or what makes a config the reference; else NULL */
-} KernelEntry;
 
 typedef struct {
     KernelEntry kernel;

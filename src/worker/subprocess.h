@@ -2,7 +2,7 @@
  * argument is one of these; `args` are the rest, and the result is the exit status. */
 #pragma once
 
-#include "device/device.h"
+#include "device/probe.h"
 
 /* BACKEND ORDINAL: answers launches until its descriptor is closed. */
 #define WORKER_ARGUMENT "--serve-as-worker"
@@ -19,8 +19,5 @@ int worker_serve(char **args);
 #define COMPILER_STAY "--stay"
 int compiler_serve(char **args);
 
-/* BACKEND: prints its devices for probe_list. */
-#define PROBE_ARGUMENT "--serve-as-probe"
+/* PROBE_ARGUMENT BACKEND: prints the back end's devices for probe_list. */
 int probe_serve(char **args);
-/* A back end's `list`, made in such a process. */
-bool probe_list(const char *kind, GArray *devices, GError **error);

@@ -12,9 +12,6 @@ UNSORTED = {
     ("report", "export"),
     ("import", "compat"),
 
-    ("device", "backends"),
-    ("device", "worker"),
-    ("worker", "backends"),
 
     ("plan", "runner"),
     ("plan", "engine"),

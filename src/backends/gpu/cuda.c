@@ -4,6 +4,7 @@
 #include "backends/dynload.h"
 #include "backends/gpu/nvml.h"
 #include "backends/gpu/rtc.h"
+#include "backends/gpu/smi.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -25,6 +26,41 @@ static const LibrarySymbol driver_symbols[] = {GPU_CALLS(COMMON) CUDA_CALLS(NEED
                                                    CUDA_OPTIONAL_CALLS(OPTIONAL){0}};
 static const LibrarySymbol nvrtc_symbols[] = {RTC_CALLS(COMPILER){0}};
 static const GpuError errors[] = {CUDA_ERRORS(GPU_ERROR){0}};
+
+static const Architecture architectures[] = {
+    {"sm_50", 1024, 48, 32},   {"sm_52", 1024, 48, 32},
+    {"sm_53", 1024, 48, 32},   {"sm_60", 1024, 48, 32},
+    {"sm_61", 1024, 48, 32},   {"sm_62", 1024, 48, 32},
+    {"sm_70", 1024, 96, 32},   {"sm_72", 1024, 96, 32},
+    {"sm_75", 1024, 64, 32},   {"sm_80", 1024, 163, 32},
+    {"sm_86", 1024, 99, 32},   {"sm_87", 1024, 163, 32},
+    {"sm_89", 1024, 99, 32},   {"sm_90", 1024, 227, 32},
+    {"sm_100", 1024, 227, 32}, {"sm_103", 1024, 227, 32},
+    {"sm_110", 1024, 227, 32}, {"sm_120", 1024, 99, 32},
+    {"sm_121", 1024, 99, 32},  {0},
+};
+
+static const char *visibility_variable(void)
+{
+    return "CUDA_VISIBLE_DEVICES";
+}
+
+/* If the user has hidden no device, the indices came from nvidia-smi, which orders them by bus. */
+static void add_visibility(GPtrArray *env, G_GNUC_UNUSED int count)
+{
+    if (!g_getenv(visibility_variable()) && !g_getenv("CUDA_DEVICE_ORDER"))
+        words_add(env, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+}
+
+const DeviceKind device_kind_cuda = {
+    .name = "cuda",
+    .target_words = {"nvidia", "cuda", "sm_"},
+    .architectures = architectures,
+    .visibility_variable = visibility_variable,
+    .add_visibility = add_visibility,
+    .list_with_tool = smi_list_nvidia,
+    .check_clocks = smi_check_persistence,
+};
 
 static Driver cu;
 static RtcCalls nvrtc;
@@ -110,7 +146,7 @@ static int allow_shared(Handle function, int fixed, int dynamic)
 }
 
 static const GpuVendor nvidia = {
-    .kind = DEVICE_CUDA,
+    .kind = &device_kind_cuda,
     .calls = &cu.common,
     .errors = errors,
     .start = start_driver,
@@ -176,7 +212,25 @@ static void inspect(RtcBuild *build, G_GNUC_UNUSED const char *name)
     build->stack = number_before(report, " bytes stack frame");
 }
 
-static const Rtc compiler = {"NVRTC", &nvidia, &nvrtc, start_nvrtc, prepare, inspect};
+static const Rtc compiler = {
+    .name = "NVRTC",
+    .vendor = &nvidia,
+    .calls = &nvrtc,
+    .start = start_nvrtc,
+    .prepare = prepare,
+    .inspect = inspect,
+};
+
+/* NVRTC has optimisation levels only for its last stage, ptxas. */
+static void add_levels(GPtrArray *words, const char *optimization, const char *debug)
+{
+    if (optimization)
+        words_add_printf(words, "--ptxas-options=-O%s", optimization);
+    if (g_strcmp0(debug, "full") == 0)
+        words_add(words, "--device-debug");
+    if (g_strcmp0(debug, "line-tables") == 0)
+        words_add(words, "--generate-line-info");
+}
 
 static bool list(GArray *devices, GError **error)
 {
@@ -199,7 +253,13 @@ static bool compile(const KernelCompilation *compilation, GError **error)
 }
 
 const Backend backend_cuda = {
-    .name = DEVICE_CUDA,
+    .name = "cuda",
+    .language = "CUDA",
+    .extensions = {".cu"},
+    .kind = &device_kind_cuda,
+    .has_grid = true,
+    .has_symbols = true,
+    .add_levels = add_levels,
     .list = list,
     .compiler_version = compiler_version,
     .compile = compile,

@@ -74,9 +74,9 @@ bool gpu_describe(const GpuVendor *vendor, int ordinal, Device *device, GError *
     if (!count_devices(vendor, &count, error))
         return false;
     if (ordinal >= count)
-        return fail_work(error, "there is no %s:%d; the driver sees %d", vendor->kind, ordinal,
-                         count);
-    g_autofree char *name = g_strdup_printf("%s:%d", vendor->kind, ordinal);
+        return fail_work(error, "there is no %s:%d; the driver sees %d", vendor->kind->name,
+                         ordinal, count);
+    g_autofree char *name = g_strdup_printf("%s:%d", vendor->kind->name, ordinal);
     *device = (Device){.name = text_intern(name), .kind = vendor->kind, .ordinal = ordinal};
     return vendor->describe(ordinal, device, error);
 }

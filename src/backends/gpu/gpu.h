@@ -23,7 +23,7 @@ typedef struct {
 } GpuError;
 
 typedef struct {
-    const char *kind;
+    const DeviceKind *kind;
     const GpuCalls *calls;
     const GpuError *errors; /* up to one with no name */
     /* Loads the driver, and with it `calls`. */
@@ -73,4 +73,5 @@ bool gpu_flush_cache(GError **error);
     .write = gpu_write, .read = gpu_read, .write_symbol = gpu_write_symbol, .load = gpu_load,      \
     .unload = gpu_unload, .launch = gpu_launch, .flush_cache = gpu_flush_cache
 
-extern const Backend backend_cuda, backend_hip;
+/* The programs that nvcc and hipcc build run on these too. */
+extern const DeviceKind device_kind_cuda, device_kind_hip;

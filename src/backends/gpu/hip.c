@@ -5,6 +5,7 @@
 
 #include "backends/dynload.h"
 #include "backends/gpu/amd_metadata.h"
+#include "backends/gpu/smi.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -25,6 +26,73 @@ static const LibrarySymbol runtime_symbols[] = {GPU_CALLS(COMMON) HIP_CALLS(NEED
                                                     HIP_OPTIONAL_CALLS(OPTIONAL){0}};
 static const LibrarySymbol hiprtc_symbols[] = {RTC_CALLS(COMPILER){0}};
 static const GpuError errors[] = {HIP_ERRORS(GPU_ERROR){0}};
+
+static const Architecture architectures[] = {
+    {"gfx900", 1024, 64, 64},
+    {"gfx906", 1024, 64, 64},
+    {"gfx908", 1024, 64, 64},
+    {"gfx90a", 1024, 64, 64},
+    {"gfx940", 1024, 64, 64},
+    {"gfx941", 1024, 64, 64},
+    {"gfx942", 1024, 64, 64},
+    {"gfx950", 1024, 160, 64},
+    {"gfx1010", 1024, 64, 32},
+    {"gfx1030", 1024, 64, 32},
+    {"gfx1031", 1024, 64, 32},
+    {"gfx1100", 1024, 64, 32},
+    {"gfx1101", 1024, 64, 32},
+    {"gfx1102", 1024, 64, 32},
+    {"gfx1150", 1024, 64, 32},
+    {"gfx1151", 1024, 64, 32},
+    {"gfx1200", 1024, 64, 32},
+    {"gfx1201", 1024, 64, 32},
+    {0},
+};
+
+/* A target may name a product, and a bare architecture may have features after a colon. */
+static const char *arch_of_target(const char *target)
+{
+    static const char *const products[][2] = {
+        {"mi250x", "gfx90a"}, {"mi300a", "gfx942"}, {"mi300x", "gfx942"},
+        {"mi325x", "gfx942"}, {"mi350x", "gfx950"}, {"mi355x", "gfx950"},
+    };
+    if (g_str_has_prefix(target, "gfx"))
+        return target;
+    const char *colon = strchr(target, ':');
+    for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
+        if (g_str_equal(colon ? colon + 1 : target, products[i][0]))
+            return products[i][1];
+    }
+    return NULL;
+}
+
+/* HIP_VISIBLE_DEVICES picks among the devices that ROCR_VISIBLE_DEVICES lets through. */
+static const char *visibility_variable(void)
+{
+    return g_getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES";
+}
+
+/* Slurm sets CUDA_VISIBLE_DEVICES to the same list as ROCR_VISIBLE_DEVICES. HIP would apply it to
+ * the devices that the latter has left, so it must count those from zero. */
+static void add_visibility(GPtrArray *env, int count)
+{
+    if (g_getenv("HIP_VISIBLE_DEVICES") || !g_getenv("CUDA_VISIBLE_DEVICES"))
+        return;
+    g_autoptr(GString) entry = g_string_new("CUDA_VISIBLE_DEVICES=0");
+    for (int i = 1; i < count; i++)
+        g_string_append_printf(entry, ",%d", i);
+    words_add(env, entry->str);
+}
+
+const DeviceKind device_kind_hip = {
+    .name = "hip",
+    .target_words = {"amd", "gfx", "mi3"},
+    .architectures = architectures,
+    .arch_of_target = arch_of_target,
+    .visibility_variable = visibility_variable,
+    .add_visibility = add_visibility,
+    .list_with_tool = smi_list_amd,
+};
 
 static Runtime hip;
 static RtcCalls hiprtc;
@@ -97,7 +165,7 @@ static int new_event(Handle *event)
 }
 
 static const GpuVendor amd = {
-    .kind = DEVICE_HIP,
+    .kind = &device_kind_hip,
     .calls = &hip.common,
     .errors = errors,
     .start = start_runtime,
@@ -136,7 +204,33 @@ static void prepare(GPtrArray *options, const char *arch)
         words_add_printf(options, "-I%s", include);
 }
 
-static const Rtc compiler = {"hiprtc", &amd, &hiprtc, start_hiprtc, prepare, amd_metadata_inspect};
+/* hiprtc gives the same version in every release, so its runtime's version tells them apart. */
+static void append_release(GString *version)
+{
+    int runtime = 0;
+    if (hip.common.version && !hip.common.version(&runtime))
+        g_string_append_printf(version, " of HIP %d", runtime);
+}
+
+static const Rtc compiler = {
+    .name = "hiprtc",
+    .vendor = &amd,
+    .calls = &hiprtc,
+    .start = start_hiprtc,
+    .prepare = prepare,
+    .inspect = amd_metadata_inspect,
+    .append_release = append_release,
+};
+
+static void add_levels(GPtrArray *words, const char *optimization, const char *debug)
+{
+    if (optimization)
+        words_add_printf(words, "-O%s", optimization);
+    if (g_strcmp0(debug, "full") == 0)
+        words_add(words, "-g");
+    if (g_strcmp0(debug, "line-tables") == 0)
+        words_add(words, "-gline-tables-only");
+}
 
 static bool list(GArray *devices, GError **error)
 {
@@ -159,7 +253,14 @@ static bool compile(const KernelCompilation *compilation, GError **error)
 }
 
 const Backend backend_hip = {
-    .name = DEVICE_HIP,
+    .name = "hip",
+    .language = "HIP",
+    .extensions = {".hip"},
+    .kind = &device_kind_hip,
+    .has_grid = true,
+    .has_symbols = true,
+    .compiler_variables = {"HIPRTC_COMPILE_OPTIONS_APPEND"},
+    .add_levels = add_levels,
     .list = list,
     .compiler_version = compiler_version,
     .compile = compile,

@@ -1,6 +1,5 @@
 #include "backends/gpu/rtc.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -69,15 +68,13 @@ char *rtc_version(const Rtc *rtc, int device, GError **error)
 {
     if (!rtc->start(error))
         return NULL;
-    int major = 0, minor = 0, runtime = 0;
+    int major = 0, minor = 0;
     rtc->calls->version(&major, &minor);
     const char *arch = device_arch(rtc, device, NULL);
     GString *version = g_string_new(NULL);
     g_string_printf(version, "%s %d.%d", rtc->name, major, minor);
-    /* hiprtc gives the same version in every release, but it comes with its runtime. */
-    const GpuCalls *driver = rtc->vendor->calls;
-    if (g_str_equal(rtc->vendor->kind, DEVICE_HIP) && driver->version && !driver->version(&runtime))
-        g_string_append_printf(version, " of HIP %d", runtime);
+    if (rtc->append_release)
+        rtc->append_release(version);
     if (arch)
         g_string_append_printf(version, " for %s", arch);
     return g_string_free(version, false);
@@ -101,14 +98,6 @@ static char *expand_name(const KernelCompilation *compilation)
     g_autoptr(GRegex) word = g_regex_new("\\b[A-Za-z_]\\w*", G_REGEX_RAW, 0, NULL);
     return g_regex_replace_eval(word, compilation->name, -1, 0, 0, append_expansion,
                                 (void *)compilation->options, NULL);
-}
-
-/* hiprtc compiles a copy, which its messages would otherwise name. */
-static char *read_source(const char *path, GError **error)
-{
-    g_autofree char *text = file_read_text(path, G_MAXINT, error);
-    g_autofree char *escaped = g_strescape(path, NULL);
-    return text ? g_strdup_printf("#line 1 \"%s\"\n%s\n", escaped, text) : NULL;
 }
 
 /* NVRTC's has NULs between its parts. */
@@ -161,7 +150,7 @@ static bool save_build(const RtcBuild *build, const char *out, GError **error)
     const char *names[] = {"registers", "shared (B)", "spills (B)", "stack (B)"};
     const int64_t values[] = {build->registers, build->shared, build->spills, build->stack};
     for (size_t i = 0; build->has_usage && i < G_N_ELEMENTS(names); i++)
-        printf(BACKEND_METRIC "%s=%" PRId64 "\n", names[i], values[i]);
+        backend_print_metric(names[i], values[i]);
     return signature_write(out, &build->signature, error) &&
            file_write(out, build->code, build->code_size, error);
 }
@@ -172,7 +161,7 @@ bool rtc_compile(const Rtc *rtc, const KernelCompilation *compilation, GError **
         return false;
     const char *arch =
         compilation->arch ? compilation->arch : device_arch(rtc, compilation->device, error);
-    g_autofree char *source = arch ? read_source(compilation->source, error) : NULL;
+    g_autofree char *source = arch ? backend_read_source(compilation->source, error) : NULL;
     if (!source)
         return false;
     g_autoptr(GPtrArray) options = words_new();

@@ -36,6 +36,8 @@ typedef struct {
     void (*prepare)(GPtrArray *options, const char *arch);
     /* Fills in the usage, and what is missing of the signature. */
     void (*inspect)(RtcBuild *build, const char *name);
+    /* This is optional. It adds to the compiler's version once the driver has been tried. */
+    void (*append_release)(GString *version);
 } Rtc;
 
 /* As in Backend. The version names the device's architecture too, if there is such a device. */

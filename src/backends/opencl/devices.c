@@ -6,6 +6,7 @@
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256 };
 
+const DeviceKind device_kind_opencl = {.name = "opencl"};
 OpenclApi cl;
 
 #define SYMBOL(result, member, ...) {.name = "cl" #member, .offset = offsetof(OpenclApi, member)},
@@ -79,14 +80,14 @@ static const char *identity_of(ClDevice id, int ordinal)
 
 static Device describe(ClDevice id, int ordinal)
 {
-    g_autofree char *name = g_strdup_printf(DEVICE_OPENCL ":%d", ordinal);
+    g_autofree char *name = g_strdup_printf("%s:%d", device_kind_opencl.name, ordinal);
     int64_t warp = number_of(id, OPENCL_DEVICE_WARP_SIZE_NV);
     return (Device){
         .name = text_intern(name),
         .model = text_of(id, OPENCL_DEVICE_NAME),
         .identity = identity_of(id, ordinal),
         .driver = text_of(id, OPENCL_DRIVER_VERSION),
-        .kind = text_intern(DEVICE_OPENCL),
+        .kind = &device_kind_opencl,
         .is_cpu = (number_of(id, OPENCL_DEVICE_TYPE) & OPENCL_DEVICE_TYPE_CPU) != 0,
         .ordinal = ordinal,
         .limits =

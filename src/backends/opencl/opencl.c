@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
+#include "backends/opencl/pocl.h"
 #include "base/error.h"
+#include "base/words.h"
 
 /* Some drivers report only the first level of cache. */
 enum { MIN_FLUSH_BYTES = 64 << 20 };
@@ -156,8 +158,26 @@ static bool flush_cache(GError **error)
     return check_command(code ? code : cl.Finish(queue), "flush the cache", error);
 }
 
+/* OpenCL optimises fully or not at all, and has one level of debugging. */
+static void add_levels(GPtrArray *words, const char *optimization, const char *debug)
+{
+    if (g_strcmp0(optimization, "0") == 0)
+        words_add(words, "-cl-opt-disable");
+    if (g_strcmp0(debug, "full") == 0 || g_strcmp0(debug, "line-tables") == 0)
+        words_add(words, "-g");
+}
+
 const Backend backend_opencl = {
-    .name = DEVICE_OPENCL,
+    .name = "opencl",
+    .language = "OpenCL",
+    .extensions = {".cl"},
+    .kind = &device_kind_opencl,
+    .has_grid = true,
+    .compiler_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
+                           "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD"},
+    .add_levels = add_levels,
+    .wants_launch_shape = true,
+    .can_fork_compiler = pocl_is_compiler,
     .list = opencl_list,
     .compiler_version = opencl_compiler_version,
     .compile = opencl_compile,

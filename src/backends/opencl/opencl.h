@@ -4,7 +4,7 @@
 #include "backends/backend.h"
 #include "backends/opencl/api.h"
 
-extern const Backend backend_opencl;
+extern const DeviceKind device_kind_opencl;
 
 /* Filled by whichever of opencl_list and opencl_connect is called first. */
 extern OpenclApi cl;

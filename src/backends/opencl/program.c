@@ -1,7 +1,5 @@
 /* OpenCL source to a program binary, in the build pool; and that to a kernel, in the worker. */
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -88,7 +86,7 @@ static bool print_metrics(const OpenclDevice *device, ClProgram program, const c
     ClKernel kernel = find_kernel(program, name, error);
     if (!kernel)
         return false;
-    printf(BACKEND_METRIC "shared (B)=%" PRId64 "\n", opencl_local_memory(device, kernel));
+    backend_print_metric("shared (B)", opencl_local_memory(device, kernel));
     cl.ReleaseKernel(kernel);
     return true;
 }
@@ -107,11 +105,10 @@ static bool save_binary(ClProgram program, const char *path, GError **error)
 static ClProgram make_program(const OpenclDevice *device, const char *path, GString *text,
                               GError **error)
 {
-    g_autofree char *source = file_read_text(path, G_MAXINT, error);
+    g_autofree char *source = backend_read_source(path, error);
     if (!source)
         return NULL;
-    g_autofree char *name = g_strescape(path, NULL);
-    g_string_append_printf(text, "#line 1 \"%s\"\n%s\n", name, source);
+    g_string_append(text, source);
     int code = 0;
     ClProgram program =
         cl.CreateProgramWithSource(device->context, 1, (const char **)&text->str, NULL, &code);

@@ -1,7 +1,8 @@
 /* C and the languages that are built like it, with the variables that make would use. */
+#include "backends/gpu/gpu.h"
+#include "backends/target.h"
 #include "base/words.h"
 #include "build/lang/toolchain.h"
-#include "device/device.h"
 
 static void add_common_flags(GPtrArray *words, const CompilerFlags *flags)
 {
@@ -35,14 +36,14 @@ static void add_cuda_flags(GPtrArray *words, const CompilerFlags *flags)
     if (flags->march)
         words_add_printf(words, "-Xcompiler=-march=%s", flags->march);
     if (flags->target)
-        words_add_printf(words, "-arch=%s", device_target_arch(flags->target));
+        words_add_printf(words, "-arch=%s", target_arch(flags->target));
 }
 
 static void add_hip_flags(GPtrArray *words, const CompilerFlags *flags)
 {
     add_c_flags(words, flags);
     if (flags->target)
-        words_add_printf(words, "--offload-arch=%s", device_target_arch(flags->target));
+        words_add_printf(words, "--offload-arch=%s", target_arch(flags->target));
 }
 
 static bool sets_optimization(const GPtrArray *words)
@@ -111,7 +112,7 @@ const Toolchain toolchain_c = {
     .extensions = {".c"},
     .variable = "CC",
     .program = "cc",
-    .device = DEVICE_CPU,
+    .device = &device_kind_cpu,
     .add_arguments = add_c_arguments,
     .add_flags = add_c_flags,
 };
@@ -120,7 +121,7 @@ const Toolchain toolchain_cxx = {
     .extensions = {".cpp", ".cc", ".cxx", ".C"},
     .variable = "CXX",
     .program = "c++",
-    .device = DEVICE_CPU,
+    .device = &device_kind_cpu,
     .add_arguments = add_cxx_arguments,
     .add_flags = add_c_flags,
 };
@@ -129,7 +130,7 @@ const Toolchain toolchain_cuda = {
     .extensions = {".cu"},
     .variable = "NVCC",
     .program = "nvcc",
-    .device = DEVICE_CUDA,
+    .device = &device_kind_cuda,
     .add_arguments = add_cuda_arguments,
     .add_flags = add_cuda_flags,
     .add_define = add_cuda_define,
@@ -139,7 +140,7 @@ const Toolchain toolchain_hip = {
     .extensions = {".hip"},
     .variable = "HIPCC",
     .program = "hipcc",
-    .device = DEVICE_HIP,
+    .device = &device_kind_hip,
     .add_arguments = add_hip_arguments,
     .add_flags = add_hip_flags,
 };

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
-#include "backends/backend.h"
-#include "base/number.h"
+#include "backends/target.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/placeholders.h"
 #include "base/spawn.h"
 #include "base/words.h"
+#include "results/record.h"
 #include "worker/subprocess.h"
 
 const char kernel_entry_source[] =
@@ -27,14 +29,30 @@ const char kernel_entry_source[] =
     "    KBENCH_CALL;\n"
     "}\n";
 
+bool kernel_target_init(KernelTarget *target, const Kernel *kernel, const char *accelerator,
+                        const Device *device, GError **error)
+{
+    const Backend *backend = backend_of(kernel);
+    *target = (KernelTarget){
+        .kernel = kernel, .backend = backend, .name = kernel->name, .device = device->ordinal};
+    if (!backend->kind->architectures)
+        return true;
+    const DeviceKind *kind = target_kind(accelerator);
+    if (kind && kind != backend->kind)
+        return fail_input(error, "%s: its back end is %s, but --target-accelerator %s is for %s",
+                          kernel->where, backend->name, accelerator, kind->name);
+    target->arch = accelerator ? target_arch(accelerator) : device->limits.arch;
+    return true;
+}
+
 bool kernel_needs_helper(const KernelTarget *target)
 {
-    return target && !g_str_equal(target->backend, DEVICE_CPU);
+    return target && target->backend->compile;
 }
 
 void kernel_add_helper(GPtrArray *words, const KernelTarget *target)
 {
-    words_add(words, SPAWN_SELF, COMPILER_ARGUMENT, target->backend);
+    words_add(words, SPAWN_SELF, COMPILER_ARGUMENT, target->backend->name);
     if (target->device && !target->arch) {
         words_add(words, "--device");
         words_add_printf(words, "%d", target->device);
@@ -103,19 +121,10 @@ static bool add_sides(GPtrArray *words, const char *option, const Formula formul
     return true;
 }
 
-/* OpenCL optimises fully or not at all, and NVRTC has levels only for its last stage. */
-static void add_helper_flags(GPtrArray *words, const char *backend, const CompilerFlags *flags)
+static void add_helper_flags(GPtrArray *words, const Backend *backend, const CompilerFlags *flags)
 {
-    bool is_cuda = g_str_equal(backend, DEVICE_CUDA), is_hip = g_str_equal(backend, DEVICE_HIP);
-    const char *level = flags->optimization;
-    if (level && (is_cuda || is_hip))
-        words_add_printf(words, "%s-O%s", is_cuda ? "--ptxas-options=" : "", level);
-    else if (level && g_str_equal(level, "0"))
-        words_add(words, "-cl-opt-disable");
-    if (g_strcmp0(flags->debug_level, "full") == 0)
-        words_add(words, is_cuda ? "--device-debug" : "-g");
-    if (g_strcmp0(flags->debug_level, "line-tables") == 0)
-        words_add(words, is_cuda ? "--generate-line-info" : is_hip ? "-gline-tables-only" : "-g");
+    if (backend->add_levels)
+        backend->add_levels(words, flags->optimization, flags->debug_level);
     if (flags->no_warnings)
         words_add(words, "-w");
     if (flags->experimental)
@@ -132,7 +141,7 @@ static void add_helper_command(GPtrArray *words, const KernelTarget *target, con
         words_add(words, "--arch", target->arch);
     /* The launch of the first point to need it. The binary serves any other too, so only the
      * command that is run has this, and not the one that tells builds apart. */
-    if (compilation->listing && g_str_equal(target->backend, DEVICE_OPENCL) &&
+    if (compilation->listing && target->backend->wants_launch_shape &&
         add_sides(words, "--block", target->kernel->block, point))
         add_sides(words, "--grid", target->kernel->grid, point);
     if (compilation->listing)
@@ -163,7 +172,7 @@ void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Poi
 {
     Placeholders placeholders = {.point = point, .file = ""};
     g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
-    words_add(words, target->backend, name, target->arch);
+    words_add(words, target->backend->name, name, target->arch);
     if (!kernel_needs_helper(target))
         add_call(words, target->kernel, name);
     if (!target->is_reference)
@@ -174,13 +183,8 @@ void kernel_read_metrics(const char *log, GArray *metrics)
 {
     for (const char *at = log; at && (at = strstr(at, BACKEND_METRIC));) {
         at += strlen(BACKEND_METRIC);
-        size_t length = strcspn(at, "=\n");
-        if (at[length] != '=')
-            continue;
-        const char *end;
-        double value = number_scan(at + length + 1, &end);
-        g_autofree char *name = g_strndup(at, length);
-        if (end != at + length + 1)
-            metrics_set(metrics, name, value);
+        g_autoptr(json_object) object = member_parse(at, strcspn(at, "\n"));
+        FOR_MEMBERS (object, it)
+            metrics_set(metrics, it.key, item_number(it.val));
     }
 }

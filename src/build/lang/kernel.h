@@ -1,18 +1,23 @@
 /* The commands that compile a bare kernel. */
 #pragma once
 
+#include "backends/backend.h"
 #include "build/lang/toolchain.h"
-#include "spec/kernel.h"
 
 /* What is to be made of a source: the kernel, or its reference. All is lent. */
 typedef struct {
     const Kernel *kernel;
-    const char *backend;
+    const Backend *backend;
     const char *name;
     bool is_reference; /* it gets the symbols as arguments, and none of the kernel's options */
     const char *arch;  /* or NULL */
     int device;        /* its ordinal */
 } KernelTarget;
+
+/* Describes a kernel for its own back end. It is compiled for the architecture of `accelerator`,
+ * which is --target-accelerator, or for `device` if that is NULL. */
+bool kernel_target_init(KernelTarget *target, const Kernel *kernel, const char *accelerator,
+                        const Device *device, GError **error);
 
 /* For the CPU, a shared object is made of this file, with the source included before it. Its one
  * function, `void kbench_entry(void **values)`, calls the kernel, so that the compiler checks the

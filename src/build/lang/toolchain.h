@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/point.h"
+#include "device/device.h"
 
 /* The compiler options of the command line. All may be zero. */
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     const char *extensions[6];
     /* The compiler or the interpreter: the words of this variable, or else this program. */
     const char *variable, *program;
-    const char *device; /* the kind that its programs run on; NULL if there is no telling */
+    const DeviceKind *device; /* what its programs run on; NULL if that may be anything */
 
     /* Appends the words that follow the compiler's own. NULL if the source is interpreted. */
     void (*add_arguments)(GPtrArray *words, const Compilation *compilation);

@@ -1,4 +1,4 @@
-#include "device/smi.h"
+#include "backends/gpu/smi.h"
 
 #include <string.h>
 
@@ -19,27 +19,26 @@ static bool is_index(const char *text)
     return *text && !text[strspn(text, "0123456789")];
 }
 
-static void add_gpu(GArray *devices, const char *kind, const char *index, const char *identity,
-                    const char *model, const char *driver)
+static void add_gpu(GArray *devices, const char *index, const char *identity, const char *model,
+                    const char *driver)
 {
     Device device = {
         .model = model ? text_intern(model) : NULL,
         .identity = identity ? text_intern(identity) : NULL,
         .driver = driver ? text_intern(driver) : NULL,
-        .kind = text_intern(kind),
         .token = text_intern(index),
     };
     g_array_append_val(devices, device);
 }
 
-static void list_nvidia(GArray *devices)
+void smi_list_nvidia(GArray *devices)
 {
     g_autoptr(GPtrArray) rows = ask_for_rows((const char *[]){
         "nvidia-smi", "--query-gpu=index,uuid,name,driver_version", "--format=csv,noheader", NULL});
     for (guint i = 0; rows && i < rows->len; i++) {
         char **cells = rows->pdata[i];
         if (g_strv_length(cells) == 4 && is_index(cells[0]))
-            add_gpu(devices, DEVICE_CUDA, cells[0], cells[1], cells[2], cells[3]);
+            add_gpu(devices, cells[0], cells[1], cells[2], cells[3]);
     }
 }
 
@@ -53,7 +52,7 @@ static const char *cell_under(char **header, char **cells, const char *name)
 }
 
 /* Its rows begin card0, card1, ... */
-static void list_amd(GArray *devices)
+void smi_list_amd(GArray *devices)
 {
     g_autoptr(GPtrArray) rows = ask_for_rows(
         (const char *[]){"rocm-smi", "--showproductname", "--showuniqueid", "--csv", NULL});
@@ -63,17 +62,9 @@ static void list_amd(GArray *devices)
         g_autofree char *identity =
             id && g_str_has_prefix(id, "0x") ? g_strconcat("GPU-", id + 2, NULL) : NULL;
         if (g_str_has_prefix(cells[0], "card") && is_index(cells[0] + 4))
-            add_gpu(devices, DEVICE_HIP, cells[0] + 4, identity,
-                    cell_under(header, cells, "Card series"), NULL);
+            add_gpu(devices, cells[0] + 4, identity, cell_under(header, cells, "Card series"),
+                    NULL);
     }
-}
-
-void smi_list(const char *kind, GArray *devices)
-{
-    if (g_str_equal(kind, DEVICE_CUDA))
-        list_nvidia(devices);
-    if (g_str_equal(kind, DEVICE_HIP))
-        list_amd(devices);
 }
 
 bool smi_check_persistence(GError **error)
