@@ -3,7 +3,7 @@
 
 #include "base/value.h"
 
-/* HistoryImport store these bits. */
+/* Histories store these bits. */
 typedef enum {
     PARAM_RUNTIME = 1, /* written $NAME: an argument of the benchmark, not a define */
     PARAM_DERIVED = 2, /* computed from the others, so no part of the point's identity */

@@ -100,7 +100,7 @@ static bool check_goal(const Cover *cover, GError **error)
 
 static bool print_choice(const Cover *cover, Format format, const Options *options, GError **error)
 {
-    query_note_guess(cover->ranking);
+    query_note_guess(cover->ranking, &command_notes);
     if (!cover->exact && !format_is_for_people(format))
         command_note("the search was cut short, so a better choice may exist");
     g_autoptr(Output) output = output_new(options->output, error);

@@ -9,7 +9,7 @@
 static void note_surprises(const Comparison *comparison, const Options *options)
 {
     if (options->best)
-        query_note_guess(comparison->other);
+        query_note_guess(comparison->other, &command_notes);
     g_auto(GStrv) warnings = comparison_warnings(comparison);
     for (char **warning = warnings; *warning; warning++)
         command_note("warning: %s", *warning);

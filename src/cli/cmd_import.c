@@ -35,7 +35,7 @@ static bool check_request(const Options *options, GError **error)
 
 static bool read_file(Import *import, const char *path, const Options *options, GError **error)
 {
-    import->table = query_read_file(path, &import->digest, error);
+    import->table = query_read_file(path, &import->digest, &command_notes, error);
     if (!import->table)
         return false;
     RankOptions asked = options_for_ranking(options);

@@ -71,7 +71,7 @@ static bool plot(History *history, const Options *options, ChartOptions asked, G
         g_ptr_array_add(kept, ranked);
         runs[i] = (ChartRun){name_run(operand, ranked->table->run), ranked->ranking};
     }
-    query_note_guess(runs[0].ranking);
+    query_note_guess(runs[0].ranking, &command_notes);
     g_auto(GStrv) filters = query_filters(options, named);
     asked.filters = filters;
     g_autoptr(Chart) chart = chart_new(runs, kept->len, &asked, error);

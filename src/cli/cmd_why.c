@@ -65,7 +65,7 @@ static bool explain(History *history, const Options *options, Format format, GEr
     g_autoptr(Output) output = commands ? output_new(options->output, error) : NULL;
     if (!output)
         return false;
-    query_note_guess(ranked->ranking);
+    query_note_guess(ranked->ranking, &command_notes);
     why_print(output->stream, format,
               &(WhyReport){ranked->table, rows->len, failures, commands, importance});
     return output_commit(output, error);

@@ -13,3 +13,10 @@ void command_note(const char *format, ...)
     g_autofree char *printable = text_printable(message, true);
     fprintf(stderr, "kbench: %s\n", printable);
 }
+
+static void print_note(G_GNUC_UNUSED void *context, const char *text)
+{
+    command_note("%s", text);
+}
+
+const Notes command_notes = {print_note, NULL};

@@ -1,6 +1,7 @@
 /* The commands of kbench, a file each. */
 #pragma once
 
+#include "base/notes.h"
 #include "core/options.h"
 
 typedef struct {
@@ -21,3 +22,5 @@ int command_dispatch(const char **args, GError **error);
 
 /* "kbench: MESSAGE" on standard error, made safe for a terminal. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Prints the notes of library code with command_note. */
+extern const Notes command_notes;

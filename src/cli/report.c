@@ -152,7 +152,7 @@ static bool print_report(Report *report, bool logs, GError **error)
         results_print(report->out, report->format, report->ranking, report->rows);
         return !logs || print_logs(report, error);
     }
-    query_note_guess(report->ranking);
+    query_note_guess(report->ranking, &command_notes);
     if (format_is_json(report->format))
         return export_json(report->out, report->format, report->ranking, report->rows,
                            logs ? append_logs : NULL, report, error);

@@ -1,33 +1,45 @@
-/* What the commands that read the history share. */
+/* Loads the results of a run or of a file, ranks them, and selects those that match a filter. Every
+ * command that reads results starts here. */
 #pragma once
 
+#include "analysis/rank.h"
+#include "base/notes.h"
 #include "core/options.h"
 #include "db/history.h"
 
-History *query_open_history(const Options *options, HistoryMode mode, GError **error);
+/* A query borrows all that it points to. With no name and no id, it asks for the last run. */
+typedef struct {
+    const char *name; /* a run as the user names it, or a file that `kbench import` can read */
+    int64_t id;       /* if it is not 0, it is used in place of the name */
+    RankOptions rank;
+    const char *const *filters; /* may be NULL */
+    const Notes *notes;         /* may be NULL */
+} Query;
 
-/* Whether an operand is a filter's term rather than a run. */
-bool query_is_term(History *history, const char *operand);
-/* The first operand if it names a run or a file; otherwise NULL. */
-const char *query_run_operand(History *history, const Options *options);
-/* The operands from `first` on, then every --filter. */
-GStrv query_filters(const Options *options, int first);
-
-/* A run's results, ranked as --problem, --tune and --metric ask. */
+/* The results of a file belong to a run whose id is 0. */
 typedef struct {
     Table *table;
     Ranking *ranking;
+    GArray *rows; /* the rows that match the filters, in rank order; only query_select sets it */
 } Ranked;
 
-/* Whether an operand stands for a file of results. A run of that name comes first. */
-bool query_is_file(History *history, const char *operand);
-/* As import_file, and says on standard error what had to be assumed. */
-Table *query_read_file(const char *path, char **digest, GError **error);
-/* `name` is a run, a file that import reads, or NULL for the last run. A file's run has id 0. */
-Ranked *query_rank(History *history, const char *name, const Options *options, GError **error);
-Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error);
+/* Loads and ranks all the results, and ignores the filters. */
+Ranked *query_load(History *history, const Query *query, GError **error);
+/* Does the same, and applies the filters. */
+Ranked *query_select(History *history, const Query *query, GError **error);
 void ranked_free(Ranked *ranked);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranked, ranked_free)
 
-/* Says so on standard error if the split is a guess. */
-void query_note_guess(const Ranking *ranking);
+/* Tells whether `name` stands for a file of results. A run of the same name takes precedence. */
+bool query_is_file(History *history, const char *name);
+/* Calls import_file, and adds a note on whatever the reader had to assume. */
+Table *query_read_file(const char *path, char **digest, const Notes *notes, GError **error);
+/* Adds a note if the split into problem and config is a guess. */
+void query_note_guess(const Ranking *ranking, const Notes *notes);
+
+History *query_open_history(const Options *options, HistoryMode mode, GError **error);
+bool query_is_term(History *history, const char *operand);
+const char *query_run_operand(History *history, const Options *options);
+GStrv query_filters(const Options *options, int first);
+Ranked *query_rank(History *history, const char *name, const Options *options, GError **error);
+Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error);
