@@ -198,3 +198,19 @@ bool select_varies(const Table *table, const GArray *rows, int param)
     }
     return false;
 }
+
+static int compare_positions(const void *a, const void *b, void *table)
+{
+    int64_t first = table_row(table, *(const guint32 *)a)->position;
+    int64_t second = table_row(table, *(const guint32 *)b)->position;
+    return (first > second) - (first < second);
+}
+
+GArray *select_in_mesh_order(const Table *table)
+{
+    GArray *rows = g_array_sized_new(false, false, sizeof(guint32), table_size(table));
+    for (guint32 row = 0; row < table_size(table); row++)
+        g_array_append_val(rows, row);
+    g_array_sort_with_data(rows, compare_positions, (void *)table);
+    return rows;
+}

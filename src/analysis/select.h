@@ -22,3 +22,6 @@ void select_sort(const Ranking *ranking, GArray *rows, SortBy by, int column, bo
 
 /* Whether the parameter has more than one value among `rows`. */
 bool select_varies(const Table *table, const GArray *rows, int param);
+
+/* Selects every row of a table, in mesh order. */
+GArray *select_in_mesh_order(const Table *table);

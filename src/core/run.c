@@ -8,15 +8,16 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "cli/command.h"
-#include "cli/epilogue.h"
 #include "cli/progress.h"
-#include "cli/report.h"
+#include "cli/run_report.h"
 #include "core/detach.h"
 #include "core/run.h"
+#include "core/run_output.h"
 #include "core/spec_load.h"
 #include "db/attempts.h"
 #include "engine/dry_run.h"
 #include "engine/engine.h"
+#include "export/formats.h"
 #include "slurm/commands.h"
 #include "slurm/coordinator.h"
 
@@ -109,10 +110,12 @@ static int conclude(const Options *options, const Plan *plan, History *history,
                     const Ending *ending, GError **error)
 {
     g_autoptr(GError) unwritten = NULL;
-    epilogue_write(options, plan, history, ending->run, ending->output_dir, &unwritten);
+    run_output_write(history, ending->run, plan, ending->output_dir,
+                     &(RunOutput){options->format, options->output}, &command_notes, &unwritten);
     if (*error)
         fail_within(error, "run %" PRId64 " stopped, and can be resumed", ending->run);
-    if (*error || (!detach_is_detached() && !epilogue_print(options, history, ending->run, error)))
+    if (*error ||
+        (!detach_is_detached() && !run_report_print(options, history, ending->run, error)))
         return EXIT_WORK;
     if (unwritten) {
         fail_work(error, "%s (the results are safe, as run %" PRId64 ")", unwritten->message,
@@ -169,7 +172,7 @@ int session_run(const Session *session, GError **error)
     const Options *options = session->options;
     RunConfig settings = options->run;
     g_autoptr(Spec) spec =
-        report_check_format(options, error) &&
+        output_format_for_show(options->format, false, error) &&
                 (settings.share.tasks || upload_check(options, error))
             ? spec_load_for_command(options, session->history, session->kept_files, error)
             : NULL;
@@ -177,7 +180,7 @@ int session_run(const Session *session, GError **error)
         return EXIT_INPUT;
     print_warnings(spec->warnings);
     g_autoptr(Plan) plan = plan_new(spec, &settings, error);
-    return plan && epilogue_check(options, plan, error) &&
+    return plan && run_output_check(plan, &(RunOutput){options->format, options->output}, error) &&
                    (!session->inputs || pins_restore(plan->pins, session->inputs, error))
                ? run_plan(session, plan, error)
                : EXIT_INPUT;

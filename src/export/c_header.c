@@ -1,10 +1,11 @@
-/* A header for C99 and C++: a table, and two functions that search it. */
+/* Exports tuned configs as a header for C99 and C++, with a table and two functions that search it.
+ */
 #include <math.h>
 #include <string.h>
 
 #include "export/config.h"
 
-/* Each can hold those before it. */
+/* Each kind can hold the values of those before it. */
 typedef enum { KIND_INT, KIND_FLOAT, KIND_TEXT } Kind;
 
 static const char *const c_types[] = {"long long ", "double ", "const char *"};
@@ -41,7 +42,7 @@ static bool is_taken(const GArray *fields, const char *name)
     return strstr(reserved, word);
 }
 
-/* A key that some problem lacks is text, so that "" can tell that from 0. */
+/* A key that some problem lacks becomes text, so that a missing value ("") differs from 0. */
 static Kind choose_kind(const ConfigExport *export, int param, bool key)
 {
     Kind kind = KIND_INT;
@@ -78,7 +79,8 @@ static GArray *make_fields(const ConfigExport *export, const GArray *params)
     return fields;
 }
 
-/* Octal escapes end by themselves, and an escaped ? begins no trigraph. */
+/* Octal escapes have a fixed length, so they cannot swallow the next character. A ? is escaped so
+ * that it cannot begin a trigraph. */
 static void append_string(GString *out, Value value)
 {
     g_autofree char *text = value.type == VALUE_MISSING ? g_strdup("") : value_to_string(value);
@@ -146,7 +148,8 @@ static void append_table(ConfigExport *export, const char *prefix, const GArray 
     g_string_append(out, "};\n");
 }
 
-/* The loop over the table. With `nearest`, numbers add to a distance and need not be equal. */
+/* Opens the loop over the table. With `nearest`, numbers add to a distance and need not be equal.
+ */
 static void append_search(GString *code, const GArray *keys, bool nearest)
 {
     g_string_append(code, "    for (size_t kb_i = 0; kb_i < sizeof @_table / sizeof *@_table; "
@@ -198,11 +201,12 @@ static void append_functions(GString *out, const char *prefix, const GArray *key
     append_code(out, prefix, code->str);
 }
 
-bool export_c_header(ConfigExport *export, G_GNUC_UNUSED GError **error)
+static bool write_c_header(ConfigExport *export, G_GNUC_UNUSED GError **error)
 {
     g_autofree char *prefix = identifier(export->table->run->name);
     g_autoptr(GArray) keys = make_fields(export, export->problem);
-    g_string_append_printf(export->out, "/* Written by kbench.\n * %s */\n", export->rule);
+    g_string_append_printf(export->out, "/* Written by kbench.\n * %s */\n",
+                           export->request->format->untuned);
     append_code(export->out, prefix,
                 "#ifndef KBENCH_TUNED_@\n#define KBENCH_TUNED_@\n\n"
                 "#include <math.h>\n#include <stddef.h>\n#include <string.h>\n\n");
@@ -210,3 +214,7 @@ bool export_c_header(ConfigExport *export, G_GNUC_UNUSED GError **error)
     append_functions(export->out, prefix, keys);
     return true;
 }
+
+const ConfigFormat config_c_header = {
+    write_c_header,
+    "For an untuned shape, _lookup gives NULL and _nearest gives the closest shape's config."};

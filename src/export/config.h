@@ -1,36 +1,45 @@
-/* The configs that tuning chose, as a file for the user's own code. */
+/* Exports the configs that tuning chose, as a file for the user's own code. This module sorts the
+ * problems and decides which parameters to export. Each format has a file of its own. */
 #pragma once
+
+#include <stdio.h>
 
 #include "analysis/rank.h"
 #include "spec/spec.h"
 
-/* All is lent. */
+typedef struct ConfigExport ConfigExport;
+
 typedef struct {
+    bool (*write)(ConfigExport *export, GError **error);
+    const char *untuned; /* a sentence on what happens to a shape that was not tuned */
+} ConfigFormat;
+
+extern const ConfigFormat config_c_header, config_template, config_triton, config_tuning_yaml,
+    config_vllm;
+
+/* A request borrows all that it points to. */
+typedef struct {
+    const ConfigFormat *format;
     const Ranking *ranking;
-    const GArray *rows;   /* of guint32: for each problem, the row of its winner or of its config
-                             in a cover. A problem that has none is left out */
-    const char *format;   /* one that export_config_has_format knows; unused with a template */
-    const char *template; /* the path of --template, or NULL */
-    const Spec *spec;     /* the run's, for tuning-yaml; NULL if it has none */
+    /* guint32: for each problem, the row of its winner or of its config in a cover. A problem that
+     * has neither is left out. */
+    const GArray *rows;
+    const char *template; /* the file's path, for config_template */
+    const Spec *spec;     /* the run's spec, for config_tuning_yaml; NULL if it has none */
 } ConfigExportRequest;
 
-/* c-header, vllm, triton or tuning-yaml. `name` may be NULL. */
-bool export_config_has_format(const char *name);
+/* Writes the whole file, or nothing after an error. A guessed split is an error. */
+bool config_export_write(FILE *out, const ConfigExportRequest *request, GError **error);
 
-/* The whole file. `*note` is for standard error: what happens to a shape that was not tuned.
- * A guessed split is an error. The caller frees both. */
-char *export_config(const ConfigExportRequest *request, char **note, GError **error);
+/* The rest is for the writers of the formats. An entry is an index into `rows`. */
 
-/* What the writers behind ship.h share. */
-
-typedef struct {
+struct ConfigExport {
     const ConfigExportRequest *request;
     const Table *table;
-    GArray *rows;             /* of guint32, by their problems' values; never empty */
-    GArray *problem, *config; /* of int: the table's parameters that some row has */
+    GArray *rows;             /* guint32: sorted by their problems' values, and never empty */
+    GArray *problem, *config; /* int: the table's parameters that at least one row has */
     GString *out;
-    const char *rule; /* for a shape that was not tuned */
-} ConfigExport;
+};
 
 static inline int config_export_param(const GArray *params, guint index)
 {
@@ -47,9 +56,9 @@ static inline Value config_export_value(const ConfigExport *export, guint entry,
     return table_value(export->table, g_array_index(export->rows, guint32, entry), param);
 }
 
-/* Fails if two problems agree in all of `keys`, a GArray of int. `holder` names what has them. */
+/* Returns the first entry that agrees with `entry` in all of `params`, which may be itself. */
+guint config_export_first_alike(const ConfigExport *export, const GArray *params, guint entry);
+/* Fails if two problems agree in all of `keys`, a GArray of int. The message calls the thing that
+ * has those keys `holder`. */
 bool config_export_check_keys(const ConfigExport *export, const GArray *keys, const char *holder,
                               GError **error);
-
-bool export_c_header(ConfigExport *export, GError **error);
-bool export_template(ConfigExport *export, GError **error);

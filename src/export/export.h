@@ -12,8 +12,6 @@ typedef bool ExportExtra(void *context, GString *out, size_t row, GError **error
 bool export_json(FILE *out, Format format, const Ranking *ranking, const GArray *rows,
                  ExportExtra *extra, void *context, GError **error);
 void export_csv(FILE *out, const Ranking *ranking, const GArray *rows);
-/* A point that was only built is left out, as T4 has no word for it. */
-void export_t4(FILE *out, const Ranking *ranking, const GArray *rows);
 
 /* {"BM": 32, "M": 256} */
 void export_append_params(GString *out, const Point *point);

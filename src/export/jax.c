@@ -11,7 +11,7 @@
 #include "base/json.h"
 #include "export/export.h"
 
-/* A fixed key takes the place of a parameter of its name. */
+/* Sets one of the report's fixed keys, which replaces any parameter of the same name. */
 static void set_dimension(Point **point, const char *name, const char *text)
 {
     g_autoptr(Point) before = *point;
@@ -33,7 +33,7 @@ static void append_dimensions(GString *out, const Table *table, size_t row)
     }
 }
 
-GString *jax_report(const Table *table, const GArray *rows)
+static GString *format_lines(const Table *table, const GArray *rows)
 {
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < rows->len; i++) {
@@ -47,7 +47,13 @@ GString *jax_report(const Table *table, const GArray *rows)
     return out;
 }
 
-/* Returns an errno, or 0. What does not fit is taken back, so no half line stays. */
+void jax_write(FILE *out, const Table *table, const GArray *rows)
+{
+    g_autoptr(GString) lines = format_lines(table, rows);
+    fputs(lines->str, out);
+}
+
+/* Returns an errno, or 0. A short write is undone, so that no half line stays in the file. */
 static int append_whole(int fd, GString *lines)
 {
     flock(fd, LOCK_EX);
@@ -69,7 +75,7 @@ char *jax_append(const char *place, const Table *table, const GArray *rows, GErr
     g_autofree char *dir = g_path_get_dirname(path);
     if (!folder_make(dir, error))
         return NULL;
-    g_autoptr(GString) lines = jax_report(table, rows);
+    g_autoptr(GString) lines = format_lines(table, rows);
     int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     int cause = fd < 0 ? errno : append_whole(fd, lines);
     if (fd >= 0 && close(fd) != 0 && !cause)

@@ -1,4 +1,5 @@
-/* T4, the results format that Kernel Tuner and KTT share. */
+#include "export/t4.h"
+
 #include <math.h>
 
 #include "analysis/select.h"
@@ -53,7 +54,7 @@ static void append_result(GString *out, const Ranking *ranking, size_t index)
     g_string_append(out, "]}");
 }
 
-void export_t4(FILE *out, const Ranking *ranking, const GArray *rows)
+void t4_write(FILE *out, const Ranking *ranking, const GArray *rows)
 {
     fputs("{\"schema_version\": \"1.0.0\", \"metadata\": {\"timeunit\": \"milliseconds\"}, "
           "\"results\": [",

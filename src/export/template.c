@@ -1,4 +1,5 @@
-/* The user's own text, once for each problem, with every [@NAME] filled in. */
+/* Exports tuned configs through the user's template. Its text is repeated for each problem, with
+ * every [@NAME] filled in. */
 #include <string.h>
 
 #include "base/error.h"
@@ -11,10 +12,10 @@ enum { TEMPLATE_LIMIT = 1 << 20 };
 
 typedef struct {
     ConfigExport *export;
-    GArray *named; /* of int: the parameters that the template has */
+    GArray *named; /* int: the parameters that the template names */
     guint entry;
     int line;
-    bool quoted; /* within double quotes */
+    bool quoted; /* the scan is inside double quotes */
 } Placeholders;
 
 static bool refuse_name(const Placeholders *placeholders, const char *name, GError **error)
@@ -78,7 +79,7 @@ static bool fill(Placeholders *placeholders, const char *text, GError **error)
     return true;
 }
 
-bool export_template(ConfigExport *export, GError **error)
+static bool write_template(ConfigExport *export, GError **error)
 {
     const char *path = export->request->template;
     g_autofree char *text = file_read_text(path, TEMPLATE_LIMIT, error);
@@ -93,3 +94,7 @@ bool export_template(ConfigExport *export, GError **error)
         return fail_input(error, "%s: there is no [@NAME] to fill in", path);
     return config_export_check_keys(export, named, path, error);
 }
+
+const ConfigFormat config_template = {
+    write_template,
+    "An untuned shape has no entry: the code around the template decides what it gets."};

@@ -14,7 +14,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "compat/xla/results.h"
 #include "db/results.h"
 
 enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };

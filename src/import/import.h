@@ -22,7 +22,7 @@ typedef struct {
     bool (*read)(const ImportSource *source, Table *table, GError **error);
 } Importer;
 
-extern const Importer importer_csv;
+extern const Importer importer_csv, importer_xla;
 
 #define FACT_IMPORTED "imported"
 #define FACT_ASSUMED "assumed" /* what the file left open, for the user to be told */

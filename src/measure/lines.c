@@ -7,8 +7,8 @@
 #include "base/stats.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "compat/xla/stat_lines.h"
 #include "measure/meter.h"
-#include "results/xla.h"
 
 /* Bounds on what a chatty benchmark can cost. */
 enum { MOST_SAMPLES = 100000, MOST_METRICS = 64, LONGEST_LABEL = 80 };

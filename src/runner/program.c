@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "compat/xla/stat_lines.h"
 #include "measure/meter.h"
-#include "results/xla.h"
 #include "runner/artifacts.h"
 #include "runner/command_line.h"
 

@@ -5,12 +5,11 @@ from collections import Counter
 
 from harness import SOURCE_DIR
 
-FOLDERS = re.findall(r"(?m)^\| `(src/\w+|db|ui)` \|", (SOURCE_DIR / "docs/architecture.md").read_text())
+FOLDERS = re.findall(r"(?m)^\| `(src/[\w/]+|db|ui)` \|", (SOURCE_DIR / "docs/architecture.md").read_text())
 ORDER = [folder.removeprefix("src/") for folder in FOLDERS]
 # Includes that still break the order.
 UNSORTED = {
     ("report", "export"),
-    ("import", "compat"),
 
 
     ("plan", "runner"),
@@ -25,13 +24,14 @@ def includes():
     """Each file, its folder, and a folder that it includes."""
     for folder, name in zip(FOLDERS, ORDER):
         for path in (SOURCE_DIR / folder).rglob("*.[ch]"):
-            for included in re.findall(r'#include "(\w+)/', path.read_text()):
+            for included in re.findall(r'#include "((?:compat/)?\w+)/', path.read_text()):
                 if (name, included) not in UNSORTED:
                     yield path, name, included
 
 
 def test_every_folder_has_a_place():
-    assert {f"src/{path.name}" for path in SOURCE_DIR.glob("src/*/") if path.is_dir()} <= {*FOLDERS}
+    folders = [*SOURCE_DIR.glob("src/*"), *SOURCE_DIR.glob("src/compat/*")]
+    assert {str(path.relative_to(SOURCE_DIR)) for path in folders if path.is_dir()} <= {*FOLDERS, "src/compat"}
 
 
 def test_no_folder_includes_a_later_one():

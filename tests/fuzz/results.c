@@ -1,4 +1,5 @@
 /* The input is a file of results: an import, a benchmark's CSV, a trace and a baseline in turn. */
+#include "analysis/select.h"
 #include "compat/xla/baseline.h"
 #include "import/import.h"
 #include "measure/meter.h"
@@ -37,12 +38,13 @@ static void check_baseline(const Baseline *baseline)
     g_autoptr(Table) table = table_new(run_new());
     const Metric metric = {g_intern_string("DEVICE_TIME"), 2};
     import_put_cells(table, (Result){.time_ms = 2, .metrics = &metric, .metric_count = 1}, NULL, 0);
-    Audit audit = {.out = fopen("audit.txt", "w")};
-    g_assert(audit.out);
+    g_autoptr(GArray) rows = select_in_mesh_order(table);
+    BaselineCheck check = {.out = fopen("check.txt", "w"), .config_id = "gemm"};
+    g_assert(check.out);
     g_autoptr(GError) error = NULL;
-    bool checked = baseline_check(baseline, "gemm", table, 0, &audit, &error);
+    bool checked = baseline_check(baseline, table, rows, &check, &error);
     g_assert(checked == !error);
-    fclose(audit.out);
+    fclose(check.out);
 }
 
 static void read_baseline(void)

@@ -5,59 +5,44 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "cli/save.h"
+#include "core/export.h"
 #include "report/cells.h"
 #include "ui/task.h"
 #include "ui/widgets/menu.h"
 
-static const struct {
-    const char *name, *suffix, *note;
-    bool needs_winners;
-} formats[] = {
-    {"csv", "csv", "a line a result", false},
-    {"json", "json", "the results, and all that is known of the run", false},
-    {"jsonl", "jsonl", "an object a line", false},
-    {"markdown", "md", "a table to paste", false},
-    {"t4", "json", "the results, for other tuners", false},
-    {"c-header", "h", "each problem's config, for C", true},
-    {"triton", "py", "each problem's config, for Triton", true},
-    {"vllm", "json", "each problem's config, for vLLM", true},
-    {"tuning-yaml", "yaml", "each problem's config, as a spec", true},
-    {"template", "txt", "each problem's config, in a file of yours that has [@NAME]", true},
-};
-
 static struct {
     const ResultsTable *results;
-    size_t format;
+    const OutputFormat *format;
     char path[PATH_MAX], template[PATH_MAX];
 } self;
 
-/* Its paths are absolute, since the working folder changes for moments. */
+/* An export runs as a background task. It owns what its request points to, and holds the run so
+ * that the ranking does not change meanwhile. */
 typedef struct {
     OpenRun *open_run;
-    ConfigExportRequest request;
+    OutputRequest request;
     GArray *rows;
     Spec *spec;
-    char *path, *template, *name, *note;
+    char *path, *template;
     GError *error;
 } Export;
 
 static void write_export(void *data)
 {
     Export *export = data;
-    if (!export->error)
-        save_results(export->path, export->request, &export->note, &export->error);
+    export_save(export->path, &export->request, &export->error);
 }
 
 static void report(App *app, const Export *export, bool cancelled)
 {
     g_autoptr(GString) count = g_string_new(NULL);
     format_count(count, export->rows->len, "result");
+    const ConfigFormat *config = export->request.format->config;
     if (!export->error)
-        app_show_message(app, "Wrote %s to %s%s%s", count->str, export->name,
-                         export->note ? ": " : "", export->note ? export->note : "");
+        app_show_message(app, "Wrote %s to %s%s%s", count->str, export->path, config ? ": " : "",
+                         config ? config->untuned : "");
     else if (cancelled)
-        app_show_message(app, "Cancelled: %s was not written", export->name);
+        app_show_message(app, "Cancelled: %s was not written", export->path);
     else
         app_show_error(app, export->error);
 }
@@ -71,8 +56,6 @@ static void end_export(App *app, void *data, bool cancelled)
     g_clear_pointer(&export->spec, spec_free);
     g_free(export->path);
     g_free(export->template);
-    g_free(export->name);
-    g_free(export->note);
     g_clear_error(&export->error);
 }
 
@@ -80,16 +63,17 @@ static void write_file(App *app, const char *key G_GNUC_UNUSED)
 {
     if (!named_task_can_start(app, write_export))
         return;
-    const char *format = formats[self.format].name;
     Export *export = g_new0(Export, 1);
     export->open_run = open_run_hold(app->run);
     export->rows = g_array_ref(self.results->rows);
-    export->name = g_strdup(self.path);
-    export->path = file_path_from(NULL, self.path);
-    export->template = *self.template ? file_path_from(NULL, self.template) : NULL;
-    save_find_spec(app->history, open_run_run(app->run), format, &export->spec, &export->error);
-    export->request = (ConfigExportRequest){self.results->ranking, export->rows, format,
-                                            export->template, export->spec};
+    export->path = g_strdup(self.path);
+    export->template = g_strdup(self.template);
+    export->spec = export_load_spec(app->history, open_run_run(app->run), self.format);
+    export->request = (OutputRequest){.format = self.format,
+                                      .ranking = self.results->ranking,
+                                      .rows = export->rows,
+                                      .template = export->template,
+                                      .spec = export->spec};
     g_autofree char *label = g_strconcat("Writing ", self.path, NULL);
     named_task_start(app, label, write_export, end_export, export);
 }
@@ -133,7 +117,7 @@ static void take_path(App *app, const char *typed)
 static void ask_path(App *app)
 {
     g_autofree char *stem = file_safe_name(open_run_run(app->run)->name);
-    g_autofree char *offer = g_strconcat(stem, "-results.", formats[self.format].suffix, NULL);
+    g_autofree char *offer = g_strconcat(stem, "-results.", self.format->extension, NULL);
     app_ask_text(app, "Write to:", offer, take_path);
 }
 
@@ -148,11 +132,8 @@ static void take_template(App *app, const char *typed)
 
 static void take_format(App *app, const char *name)
 {
-    self.format = 0;
-    while (!g_str_equal(formats[self.format].name, name))
-        self.format++;
-    *self.template = 0;
-    if (g_str_equal(name, "template"))
+    self.format = output_format_find(name, OUTPUT_IN_DIALOG);
+    if (self.format->flags & OUTPUT_NEEDS_TEMPLATE)
         app_ask_text(app, "The template's file:", "", take_template);
     else
         ask_path(app);
@@ -167,8 +148,8 @@ void export_ask(App *app, const ResultsTable *results, bool winners)
     }
     self.results = results;
     menu_open(app, &menu);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (winners || !formats[i].needs_winners)
-            menu_add(formats[i].name, formats[i].note, false);
+    for (const OutputFormat *format = output_formats; format->name; format++) {
+        if (format->flags & OUTPUT_IN_DIALOG && (winners || !format->config))
+            menu_add(format->name, format->description, false);
     }
 }

@@ -1,421 +1,153 @@
-#include <errno.h>
-#include <inttypes.h>
-#include <math.h>
-#include <unistd.h>
+#include "compat/modular/output.h"
+
+#include <string.h>
 
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/json.h"
-#include "base/units.h"
-#include "compat/modular/output.h"
-#include "compat/modular/pickle.h"
-#include "db/attempts.h"
-#include "measure/report.h"
-#include "report/results.h"
+#include "compat/modular/file_set.h"
 
-static DataFrame *main_frame(const Gathered *gathered)
+static char *base_path(const char *dir, const char *name)
 {
-    return gathered->request->build_only ? gathered->builds : gathered->results;
+    char *base = file_path_from(dir, name ? name : MODULAR_OUTPUT_NAME);
+    if (g_str_has_suffix(base, ".csv") || g_str_has_suffix(base, ".pkl") ||
+        g_str_has_suffix(base, ".txt"))
+        *strrchr(base, '.') = '\0';
+    return base;
 }
 
-static bool write_csv(FILE *out, const Gathered *gathered, G_GNUC_UNUSED GError **error)
+bool modular_output_check(const Plan *plan, const char *name, GError **error)
 {
-    dataframe_write_csv(out, main_frame(gathered), gathered->request->build_only ? 0 : 1);
-    return true;
+    if (plan->options->dry_run || plan->spec->shape_stem)
+        return true;
+    /* The engine makes and checks a new output folder. */
+    if (!name && !g_file_test(plan->output_dir, G_FILE_TEST_IS_DIR))
+        return true;
+    if (name && (!*name || g_str_has_suffix(name, "/")))
+        return fail_input(error, "-o: give a file's name; the folder is --output-dir");
+    g_autofree char *base = base_path(plan->output_dir, name);
+    return modular_file_set_check(base, error);
 }
 
-static bool write_pickle(FILE *out, const Gathered *gathered, G_GNUC_UNUSED GError **error)
+static int64_t position_at(const Table *table, const GArray *rows, guint index)
 {
-    pickle_begin(out);
-    pickle_put_frame(out, "merged_df", main_frame(gathered));
-    pickle_put_frame(out, "build_df", gathered->builds);
-    pickle_put_text(out, "name", gathered->request->table->run->name);
-    pickle_put_text(out, "file", gathered->request->source);
-    pickle_end(out);
-    return true;
+    return table_row(table, select_at(rows, index))->position;
+}
+
+/* Adds the point whose results begin at `first` in the set's rows, and returns where they end. */
+static guint add_point(GArray *points, const ModularFileSet *set, guint first, int64_t index)
+{
+    const GArray *rows = set->rows;
+    guint end = first + 1;
+    while (end < rows->len &&
+           position_at(set->table, rows, end) == position_at(set->table, rows, first))
+        end++;
+    g_array_append_vals(points, &(ModularPoint){index, first, end - first}, 1);
+    return end;
+}
+
+static bool write_whole(ModularFileSet set, const char *base, GError **error)
+{
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(ModularPoint));
+    for (guint at = 0; at < set.rows->len;)
+        at = add_point(points, &set, at, position_at(set.table, set.rows, at));
+    set.base = base;
+    set.points = points;
+    set.total = MAX(set.table->run->progress.total, (int64_t)points->len);
+    return modular_file_set_write(&set, error);
 }
 
 typedef struct {
-    int64_t index;
-    const Point *point;
-    const Row *result;
-    const Build *build;     /* NULL unless it was the build that failed */
-    const Attempt *attempt; /* the last, or NULL */
-    bool is_first;
-} Failure;
+    GArray *points; /* ModularPoint */
+    int64_t total;
+} Shape;
 
-typedef void FailureFunc(FILE *out, const Table *table, const Failure *failure);
-
-static bool write_failures(FILE *out, const Gathered *gathered, FailureFunc *write, GError **error)
+static void shape_free(void *self)
 {
-    const ModularOutput *request = gathered->request;
-    for (guint i = 0; i < gathered->failures->len; i++) {
-        const ModularPoint *failed = &g_array_index(gathered->failures, ModularPoint, i);
-        guint32 row = gather_row(request, failed, 0);
-        g_autoptr(Evidence) evidence =
-            history_get_evidence(request->history, request->table->run->id, row, error);
-        if (!evidence)
+    Shape *shape = self;
+    g_array_unref(shape->points);
+    g_free(shape);
+}
+
+static Shape *find_shape(GHashTable *shapes, const Plan *plan, const Point *point)
+{
+    g_autofree char *name = plan_shape_name(plan, point);
+    Shape *shape = g_hash_table_lookup(shapes, name);
+    if (!shape) {
+        shape = g_new0(Shape, 1);
+        shape->points = g_array_new(false, false, sizeof(ModularPoint));
+        g_hash_table_insert(shapes, g_steal_pointer(&name), shape);
+    }
+    return shape;
+}
+
+/* A stopped run has gaps, so only the mesh knows a point's index within its shape. A mesh that was
+ * too large to count is walked only as far as there are results. */
+static void group_by_mesh(GHashTable *shapes, const Plan *plan, const ModularFileSet *set)
+{
+    g_autoptr(MeshCursor) cursor = mesh_cursor_new(plan->mesh);
+    guint at = 0;
+    for (int64_t position = 0; at < set->rows->len || position < set->table->run->progress.total;) {
+        const Point *point;
+        g_autoptr(GError) reported = NULL; /* the run has already reported this error */
+        MeshStep step = mesh_cursor_next(cursor, &point, &reported);
+        if (step == MESH_BUSY)
+            continue;
+        if (step != MESH_POINT)
+            break;
+        Shape *shape = find_shape(shapes, plan, point);
+        if (at < set->rows->len && position_at(set->table, set->rows, at) == position)
+            at = add_point(shape->points, set, at, shape->total);
+        shape->total++;
+        position++;
+    }
+}
+
+/* Numbers the points in the order of their results. The mesh cannot be used here, because a search
+ * has its own order, and rules on a Slurm node's device may give that node another mesh. */
+static void group_by_results(GHashTable *shapes, const Plan *plan, const ModularFileSet *set)
+{
+    for (guint at = 0; at < set->rows->len;) {
+        g_autoptr(Point) point = table_point(set->table, select_at(set->rows, at));
+        Shape *shape = find_shape(shapes, plan, point);
+        at = add_point(shape->points, set, at, shape->total++);
+    }
+}
+
+static bool write_shapes(ModularFileSet set, const Plan *plan, const char *dir, GError **error)
+{
+    g_autoptr(GHashTable) shapes =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shape_free);
+    if (plan->method.by_problem || plan->options->slurm)
+        group_by_results(shapes, plan, &set);
+    else
+        group_by_mesh(shapes, plan, &set);
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, shapes);
+    for (void *name, *value; g_hash_table_iter_next(&iter, &name, &value);) {
+        const Shape *shape = value;
+        g_autofree char *base = g_build_filename(dir, name, NULL);
+        set.base = base;
+        set.points = shape->points;
+        set.total = shape->total;
+        if (!modular_file_set_write(&set, error))
             return false;
-        g_autoptr(Point) point = gather_point(request, failed);
-        const GPtrArray *attempts = evidence->attempts;
-        const Build *build = evidence->build;
-        write(out, request->table,
-              &(Failure){failed->index, point, table_row(request->table, row),
-                         build && build->status != STATUS_BUILT ? build : NULL,
-                         attempts->len ? attempts->pdata[attempts->len - 1] : NULL, i == 0});
     }
     return true;
 }
 
-static const char *failure_type(const Failure *failure)
+bool modular_output_write(History *history, const Table *table, const Plan *plan, const char *dir,
+                          const char *name, GError **error)
 {
-    if (failure->build || failure->result->status == STATUS_BUILD_FAILED)
-        return "build";
-    return failure->result->status == STATUS_TIMEOUT ? "timeout" : "execution";
-}
-
-static void put_params(GString *json, const Point *point)
-{
-    json_append_key(json, "params");
-    g_string_append_c(json, '{');
-    for (int i = 0; i < point->count; i++) {
-        const Param *param = &point->bindings[i].param;
-        g_autofree char *name =
-            g_strconcat(param->flags & PARAM_RUNTIME ? "$" : "", param->name, NULL);
-        json_put_value(json, name, point->bindings[i].value);
-    }
-    g_string_append_c(json, '}');
-}
-
-static void write_failure_json(FILE *out, G_GNUC_UNUSED const Table *table, const Failure *failure)
-{
-    const Attempt *attempt = failure->attempt;
-    const char *log = failure->build ? failure->build->log : NULL;
-    const char *err = attempt ? attempt->err : log;
-    g_autoptr(GString) json = g_string_new("{");
-    json_put_value(json, "mesh_idx", value_int(failure->index));
-    put_params(json, failure->point);
-    json_put_text(json, "failure_type", failure_type(failure));
-    json_put_text(json, "exec_stderr", err ? err : "");
-    json_put_text(json, "exec_stdout", attempt && attempt->out ? attempt->out : "");
-    json_put_text(json, "error", failure->result->error);
-    fprintf(out, "%s\n  %s}", failure->is_first ? "" : ",", json->str);
-}
-
-static bool write_json(FILE *out, const Gathered *gathered, GError **error)
-{
-    const ModularOutput *request = gathered->request;
-    g_autoptr(GString) json = g_string_new("{");
-    json_put_text(json, "spec_name", request->table->run->name);
-    json_put_text(json, "spec_file", request->source);
-    json_put_value(json, "num_valid", value_int(gathered->valid));
-    json_put_value(json, "num_total", value_int(request->total));
-    json_append_key(json, "failures");
-    fprintf(out, "%s[", json->str);
-    bool ok = write_failures(out, gathered, write_failure_json, error);
-    fputs("]}\n", out);
-    return ok;
-}
-
-static void write_failure_text(FILE *out, const Table *table, const Failure *failure)
-{
-    g_autofree char *label = point_label(failure->point, table->run->stem);
-    g_autofree char *outcome = results_outcome(failure->result);
-    g_autofree char *line =
-        g_strdup_printf("mesh_idx: [%" PRId64 "][%s] %s", failure->index, label, outcome);
-    format_print_line(out, FORMAT_TABLE, EMPHASIS_PLAIN, line);
-    if (failure->build && failure->build->log)
-        format_print_block(out, FORMAT_TABLE, failure->build->log);
-}
-
-/* Up to its column `spec`. */
-static void write_table(FILE *out, DataFrame *frame)
-{
-    g_autoptr(TableWriter) writer = table_writer_new(out, FORMAT_TABLE);
-    int width = 0;
-    do
-        table_writer_add_column(writer, dataframe_name(frame, width));
-    while (!g_str_equal(dataframe_name(frame, width++), "spec"));
-    dataframe_rewind(frame);
-    for (const Value *row; (row = dataframe_next(frame));) {
-        for (int i = 0; i < width; i++)
-            table_writer_put_value(writer, row[i]);
-        table_writer_end_row(writer);
-    }
-    table_writer_finish(writer);
-}
-
-static void put_step(TableWriter *writer, const char *step, double ms)
-{
-    table_writer_put_text(writer, step);
-    table_writer_take_figure(writer, g_strdup_printf("%.0f", ms));
-    table_writer_end_row(writer);
-}
-
-/* The overhead is known only where the steps cover the whole run and did not overlap. */
-static void write_steps(FILE *out, const Gathered *gathered)
-{
-    const Progress *progress = &gathered->request->table->run->progress;
-    double whole = progress->elapsed * 1000, rest = whole - gathered->build_ms - gathered->run_ms;
-    g_autoptr(TableWriter) writer = table_writer_new(out, FORMAT_TABLE);
-    table_writer_add_column(writer, "step");
-    table_writer_add_column(writer, "elapsed (ms)");
-    put_step(writer, "build", gathered->build_ms);
-    put_step(writer, "execution", gathered->run_ms);
-    if (rest >= 0 && gathered->request->points->len >= progress->finished)
-        put_step(writer, "overhead", rest);
-    put_step(writer, "whole run", whole);
-    table_writer_finish(writer);
-}
-
-static bool write_text(FILE *out, const Gathered *gathered, GError **error)
-{
-    const ModularOutput *request = gathered->request;
-    fputs("Build time stats:\n", out);
-    write_table(out, gathered->builds);
-    g_autofree char *source = g_strdup_printf("Running ['%s']", request->source);
-    fputc('\n', out);
-    format_print_line(out, FORMAT_TABLE, EMPHASIS_PLAIN, source);
-    fprintf(out, "\nNumber of invalid specs: %u (out of %" PRId64 ")\n", gathered->failures->len,
-            request->total);
-    if (!write_failures(out, gathered, write_failure_text, error))
-        return false;
-    fprintf(out, "\nNumber of valid %s specs: %" PRId64 " (out of %" PRId64 ")\n",
-            request->build_only ? "built" : "executed", gathered->valid, request->total);
-    if (dataframe_height(gathered->results))
-        write_table(out, gathered->results);
-    fputs("\nTotal elapsed time per step:\n", out);
-    write_steps(out, gathered);
-    return true;
-}
-
-static const struct {
-    const char *ending;
-    bool (*write)(FILE *out, const Gathered *gathered, GError **error);
-} files[] = {
-    {".csv", write_csv},
-    {".txt", write_text},
-    {".failures.json", write_json},
-    {".pkl", write_pickle},
-};
-
-static bool make_folder(const char *base, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(base);
-    return folder_make(folder, error);
-}
-
-bool modular_output_check(const char *base, GError **error)
-{
-    bool ok = make_folder(base, error);
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(files); i++) {
-        g_autofree char *path = g_strconcat(base, files[i].ending, NULL);
-        g_autoptr(Output) output = output_new(path, error);
-        ok = output != NULL;
-    }
-    return ok;
-}
-
-static bool write_file(const Gathered *gathered, size_t file, GError **error)
-{
-    g_autofree char *path = g_strconcat(gathered->request->base, files[file].ending, NULL);
-    if (files[file].write == write_csv && !dataframe_height(main_frame(gathered)))
-        return unlink(path) == 0 || errno == ENOENT ||
-               fail_work(error, "%s: cannot remove: %s", path, g_strerror(errno));
-    g_autoptr(Output) output = output_new(path, error);
-    return output && files[file].write(output->stream, gathered, error) &&
-           output_commit(output, error);
-}
-
-bool modular_output_write(const ModularOutput *request, GError **error)
-{
-    g_autoptr(Gathered) gathered =
-        make_folder(request->base, error) ? gather_new(request, error) : NULL;
-    bool ok = gathered != NULL;
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(files); i++)
-        ok = write_file(gathered, i, error);
-    return ok;
-}
-
-typedef struct {
-    Gathered *gathered;
-    GHashTable *paid; /* the ids of the builds whose time a point has taken */
-    const ModularPoint *point;
-    GString *label, *filter; /* of that point */
-} Pass;
-
-guint32 gather_row(const ModularOutput *request, const ModularPoint *point, guint32 part)
-{
-    return select_at(request->rows, point->first + part);
-}
-
-Point *gather_point(const ModularOutput *request, const ModularPoint *point)
-{
-    Point *whole = table_point(request->table, gather_row(request, point, 0));
-    if (point->count > 1 && whole->count &&
-        g_str_equal(whole->bindings[whole->count - 1].param.name, PARAM_INPUT_ID))
-        whole->count--;
-    return whole;
-}
-
-static void name_point(Pass *pass)
-{
-    const ModularOutput *request = pass->gathered->request;
-    g_autoptr(Point) point = gather_point(request, pass->point);
-    point_append_label(g_string_truncate(pass->label, 0), point, request->table->run->stem);
-    g_autofree char *filter = point_describe(point);
-    g_string_assign(pass->filter, filter);
-}
-
-static void begin_row(DataFrame *frame, const Pass *pass, const char *name, Value ms, int64_t iters)
-{
-    dataframe_put_value(frame, "mesh_idx", value_int(pass->point->index));
-    dataframe_put_value(frame, "name", value_text(name));
-    dataframe_put_value(frame, "met (ms)", ms);
-    dataframe_put_value(frame, "iters", value_int(iters));
-}
-
-/* `input_id` may be NULL. */
-static void end_result(const Pass *pass, const char *input_id)
-{
-    DataFrame *frame = pass->gathered->results;
-    g_autofree char *longer =
-        input_id && !pass->gathered->request->sweep
-            ? g_strconcat(pass->label->str, "/" PARAM_INPUT_ID "=", input_id, NULL)
-            : NULL;
-    dataframe_put(frame, "spec", longer ? longer : pass->label->str);
-    dataframe_put(frame, "kbench_filter", pass->filter->str);
-    dataframe_end_row(frame);
-}
-
-static void add_report(const Pass *pass, const char *text, GError **error)
-{
-    g_autoptr(GPtrArray) rows = report_parse(text, error);
-    DataFrame *frame = pass->gathered->results;
-    for (guint r = 1; rows && r < rows->len; r++) {
-        char **header = rows->pdata[0], **cells = rows->pdata[r];
-        int name = report_find_column(header, "name");
-        int samples = report_find_column(header, REPORT_SAMPLES);
-        dataframe_put_value(frame, "mesh_idx", value_int(pass->point->index));
-        for (int i = 0; header[i]; i++) {
-            if (i != samples && *header[i] && !g_str_equal(header[i], "mesh_idx"))
-                dataframe_put(frame, header[i], cells[i]);
-        }
-        end_result(pass, rows->len > 2 && name >= 0 ? report_input_id(cells[name]) : NULL);
-    }
-}
-
-/* For a benchmark that writes no CSV file. */
-static void add_result(const Pass *pass, guint32 row)
-{
-    const Table *table = pass->gathered->request->table;
-    const Row *result = table_row(table, row);
-    DataFrame *frame = pass->gathered->results;
-    bool is_ok = result->status == STATUS_OK;
-    begin_row(frame, pass, is_ok ? table->run->name : "-", value_float(is_ok ? result->time_ms : 0),
-              is_ok ? result->sample_count : 0);
-    for (int i = 0; i < (int)table->metrics->len; i++) {
-        double value = table_metric_value(table, row, i);
-        if (!isnan(value))
-            dataframe_put_value(frame, table_metric(table, i)->name, value_float(value));
-    }
-    int column = pass->point->count > 1 ? table_find_param(table, PARAM_INPUT_ID) : -1;
-    g_autofree char *id = column < 0 ? NULL : value_to_string(table_value(table, row, column));
-    end_result(pass, id);
-}
-
-/* A build's time goes to the first point that needed it. */
-static void add_build(const Pass *pass, const Receipt *receipt, bool is_built)
-{
-    Gathered *gathered = pass->gathered;
-    bool pays = g_hash_table_add(pass->paid, GSIZE_TO_POINTER(receipt->build));
-    double ms = pays ? receipt->build_ms : 0;
-    gathered->build_ms += ms;
-    if (!is_built)
-        return;
-    begin_row(gathered->builds, pass, "build", value_int(llround(ms)), 1);
-    dataframe_put(gathered->builds, "spec", pass->label->str);
-    dataframe_end_row(gathered->builds);
-}
-
-/* It is ok if any of its results is. */
-static Status point_status(const ModularOutput *request, const ModularPoint *point)
-{
-    Status status = STATUS_SKIPPED;
-    for (guint32 i = 0; i < point->count && status != STATUS_OK; i++)
-        status = table_row(request->table, gather_row(request, point, i))->status;
-    return status;
-}
-
-static void add_point(void *self, guint index, const Receipt *receipt, GError **error)
-{
-    Pass *pass = self;
-    Gathered *gathered = pass->gathered;
-    const ModularOutput *request = gathered->request;
-    pass->point = &g_array_index(request->points, ModularPoint, index);
-    name_point(pass);
-    Status status = point_status(request, pass->point);
-    add_build(pass, receipt, status == STATUS_BUILT || receipt->run_ms > 0);
-    gathered->run_ms += receipt->run_ms;
-    gathered->valid += status == STATUS_OK || status == STATUS_BUILT;
-    if (status_is_failure(status))
-        g_array_append_vals(gathered->failures, pass->point, 1);
-    if (status == STATUS_OK && receipt->reports && *receipt->reports) {
-        for (char **report = receipt->reports; *report && !*error; report++)
-            add_report(pass, *report, error);
-    } else if (status == STATUS_OK || status == STATUS_NO_RESULT) {
-        for (guint32 i = 0; i < pass->point->count; i++)
-            add_result(pass, gather_row(request, pass->point, i));
-    }
-}
-
-static bool add_points(Gathered *gathered, GError **error)
-{
-    const ModularOutput *request = gathered->request;
-    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(guint32));
-    for (guint i = 0; i < request->points->len; i++) {
-        guint32 row = gather_row(request, &g_array_index(request->points, ModularPoint, i), 0);
-        g_array_append_val(rows, row);
-    }
-    g_autoptr(GHashTable) paid = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) label = g_string_new("");
-    g_autoptr(GString) filter = g_string_new("");
-    return history_each_receipt(request->history, request->table->run->id, rows, add_point,
-                                &(Pass){gathered, paid, NULL, label, filter}, error);
-}
-
-/* A frame with no rows still has the columns that its readers ask for. */
-static bool finish(DataFrame *frame, GError **error)
-{
-    static const char *const usual[] = {"mesh_idx", "name", "met (ms)", "iters"};
-    for (size_t i = 0; i < G_N_ELEMENTS(usual) && !dataframe_height(frame); i++)
-        dataframe_put_value(frame, usual[i], value_missing());
-    return dataframe_finish(frame, error);
-}
-
-Gathered *gather_new(const ModularOutput *request, GError **error)
-{
-    g_autoptr(Gathered) gathered = g_new0(Gathered, 1);
-    gathered->request = request;
-    gathered->failures = g_array_new(false, false, sizeof(ModularPoint));
-    gathered->builds = dataframe_new(request->base, error);
-    gathered->results = gathered->builds ? dataframe_new(request->base, error) : NULL;
-    if (!gathered->results)
-        return NULL;
-    dataframe_add_last(gathered->builds, "spec");
-    dataframe_add_last(gathered->results, "spec");
-    dataframe_add_last(gathered->results, "kbench_filter");
-    if (!add_points(gathered, error) || !finish(gathered->builds, error) ||
-        !finish(gathered->results, error))
-        return NULL;
-    return g_steal_pointer(&gathered);
-}
-
-void gather_free(Gathered *gathered)
-{
-    dataframe_free(gathered->builds);
-    dataframe_free(gathered->results);
-    g_array_unref(gathered->failures);
-    g_free(gathered);
+    g_autoptr(GArray) rows = select_in_mesh_order(table);
+    ModularFileSet set = {.history = history,
+                          .table = table,
+                          .rows = rows,
+                          .source = plan->source ? plan->source : "",
+                          .sweep = plan->spec->sweep,
+                          .build_only = plan->options->build_only};
+    if (plan->spec->shape_stem)
+        return write_shapes(set, plan, dir, error);
+    g_autofree char *base = base_path(dir, name);
+    return write_whole(set, base, error);
 }

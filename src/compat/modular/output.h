@@ -1,50 +1,16 @@
-/* The merged files of Modular's kbench: BASE.csv, .txt, .failures.json and .pkl. */
+/* After a run, Modular's kbench leaves merged files in its output folder, and so do we. A run gets
+ * one set of them, or a set for each shape if it has --shapes. `name` is the argument of -o, and
+ * may be NULL. */
 #pragma once
 
-#include "compat/modular/dataframe.h"
 #include "db/history.h"
+#include "plan/plan.h"
 #include "results/table.h"
 
-/* A point of the mesh, and its results. */
-typedef struct {
-    int64_t index;        /* its mesh_idx */
-    guint32 first, count; /* a stretch of the request's `rows` */
-} ModularPoint;
+#define MODULAR_OUTPUT_NAME "output" /* the name if there is no -o */
 
-/* All is lent. */
-typedef struct {
-    History *history;
-    const Table *table;
-    const GArray *rows; /* a selection, in mesh order */
-    const char *source; /* "" if there is none */
-    bool sweep, build_only;
-
-    /* These three differ from shape to shape. */
-    const char *base;
-    const GArray *points; /* of ModularPoint: those that have results */
-    int64_t total;        /* with those that a stopped run did not reach */
-} ModularOutput;
-
-/* Makes the folder, and fails if one of the files could not be written there. */
-bool modular_output_check(const char *base, GError **error);
-/* Each file is whole or as it was. With no row to write, an older BASE.csv is removed. */
-bool modular_output_write(const ModularOutput *request, GError **error);
-
-/* What goes into one set of merged files, read from the history in one pass. */
-
-typedef struct {
-    const ModularOutput *request;
-    DataFrame *builds, *results; /* each begins with mesh_idx */
-    GArray *failures;            /* of ModularPoint */
-    int64_t valid;               /* points */
-    double build_ms, run_ms;     /* summed over the workers */
-} Gathered;
-
-Gathered *gather_new(const ModularOutput *request, GError **error);
-void gather_free(Gathered *gathered);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gathered, gather_free)
-
-/* The table's row for one of the point's results. */
-guint32 gather_row(const ModularOutput *request, const ModularPoint *point, guint32 part);
-/* The point as the mesh has it, without an input_id that its results added. */
-Point *gather_point(const ModularOutput *request, const ModularPoint *point);
+/* Refuses, before anything is built, a name that could not be written at the end. */
+bool modular_output_check(const Plan *plan, const char *name, GError **error);
+/* `dir` is the engine's output folder. */
+bool modular_output_write(History *history, const Table *table, const Plan *plan, const char *dir,
+                          const char *name, GError **error);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/number.h"
@@ -36,36 +37,39 @@ static void print_escaped(FILE *out, const char *text, const char *special)
     }
 }
 
+/* Prints an annotation for GitHub Actions, such as "::error title=TITLE::MESSAGE". */
 G_GNUC_PRINTF(4, 0)
-static void annotate(const Audit *audit, const char *level, const char *title, const char *format,
-                     va_list args)
+static void annotate(const BaselineCheck *check, const char *level, const char *title,
+                     const char *format, va_list args)
 {
     g_autofree char *message = g_strdup_vprintf(format, args);
-    fprintf(audit->out, "::%s ", level);
-    if (audit->file) {
-        fputs("file=", audit->out);
-        print_escaped(audit->out, audit->file, "%\n,:");
-        fputc(',', audit->out);
+    fprintf(check->out, "::%s ", level);
+    if (check->file) {
+        fputs("file=", check->out);
+        print_escaped(check->out, check->file, "%\n,:");
+        fputc(',', check->out);
     }
-    fprintf(audit->out, "title=%s::", title);
-    print_escaped(audit->out, message, "%\n");
-    fputc('\n', audit->out);
+    fprintf(check->out, "title=%s::", title);
+    print_escaped(check->out, message, "%\n");
+    fputc('\n', check->out);
 }
 
-void audit_fail(Audit *audit, const char *title, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void report_failure(BaselineCheck *check, const char *title, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    annotate(audit, "error", title, format, args);
+    annotate(check, "error", title, format, args);
     va_end(args);
-    audit->failures++;
+    check->failures++;
 }
 
-void audit_warn(const Audit *audit, const char *title, const char *format, ...)
+G_GNUC_PRINTF(3, 4)
+static void report_warning(const BaselineCheck *check, const char *title, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    annotate(audit, "warning", title, format, args);
+    annotate(check, "warning", title, format, args);
     va_end(args);
 }
 
@@ -106,7 +110,7 @@ static char *fixed(double number, int decimals)
     return g_string_free(text, false);
 }
 
-static void compare(Audit *audit, const char *id, const XlaMetric *metric, double base,
+static void compare(BaselineCheck *check, const char *id, const XlaMetric *metric, double base,
                     double threshold)
 {
     double bound = base * (1 + threshold);
@@ -117,14 +121,14 @@ static void compare(Audit *audit, const char *id, const XlaMetric *metric, doubl
                         id, value, metric->unit, expected, share, most);
     g_autofree char *printable = text_printable(details, false);
     bool regressed = metric->value > bound;
-    fprintf(audit->out, "%s: %s\n", regressed ? "FAIL" : "pass", printable);
-    audit->compared++;
+    fprintf(check->out, "%s: %s\n", regressed ? "FAIL" : "pass", printable);
+    check->compared++;
     if (!regressed)
         return;
     g_autofree char *title = g_strconcat("REGRESSION: ", metric->key, NULL);
     g_autofree char *change =
         fabs(base) > 1e-9 ? fixed((metric->value - base) / base * 100, 2) : g_strdup("inf");
-    audit_fail(audit, title, "%s: up %s%%", details, change);
+    report_failure(check, title, "%s: up %s%%", details, change);
 }
 
 static const KnownMetric *find_known(const char *key)
@@ -136,9 +140,10 @@ static const KnownMetric *find_known(const char *key)
     return NULL;
 }
 
-/* Returns why it could not, or NULL. The key itself says which hardware's names are meant. */
+/* Returns the reason why the metric could not be compared, or NULL if it was. The key itself says
+ * whether the CPU's or the GPU's names are meant. */
 static const char *check_metric(const KnownMetric *known, const Node *limits, const char *id,
-                                const Table *table, size_t row, Audit *audit)
+                                const Table *table, size_t row, BaselineCheck *check)
 {
     if (!known)
         return "it is not a metric that a baseline can limit";
@@ -149,20 +154,20 @@ static const char *check_metric(const KnownMetric *known, const Node *limits, co
     for (guint i = 0; i < metrics->len; i++) {
         const XlaMetric *metric = &g_array_index(metrics, XlaMetric, i);
         if (g_str_equal(metric->key, known->key)) {
-            compare(audit, id, metric, base, threshold);
+            compare(check, id, metric, base, threshold);
             return NULL;
         }
     }
     return "the result does not have it";
 }
 
-bool baseline_check(const Baseline *baseline, const char *id, const Table *table, size_t row,
-                    Audit *audit, GError **error)
+static bool check_limits(const Baseline *baseline, const char *id, const Table *table, size_t row,
+                         BaselineCheck *check, GError **error)
 {
     const Node *config = node_get(baseline->tree->root, id);
     if (!config || config->kind != NODE_MAP) {
-        audit_warn(audit, "NO BASELINE", "%s has no limits for the config id %s", baseline->path,
-                   id);
+        report_warning(check, "NO BASELINE", "%s has no limits for the config id %s",
+                       baseline->path, id);
         return true;
     }
     for (int i = 0; i < config->count; i++) {
@@ -172,10 +177,43 @@ bool baseline_check(const Baseline *baseline, const char *id, const Table *table
             (node_get(limits, "baseline_ms") || node_get(limits, "baseline_gb")))
             return fail_input(error, "%s:%d: %s needs %s", baseline->path, key->line, key->text,
                               known->field);
-        const char *reason = check_metric(known, limits, id, table, row, audit);
+        const char *reason = check_metric(known, limits, id, table, row, check);
         if (reason)
-            audit_warn(audit, "SKIPPED", "%s:%d: %s: %s", baseline->path, key->line, key->text,
-                       reason);
+            report_warning(check, "SKIPPED", "%s:%d: %s: %s", baseline->path, key->line, key->text,
+                           reason);
     }
+    return true;
+}
+
+static bool check_row(const Baseline *baseline, const Table *table, size_t row,
+                      BaselineCheck *check, GError **error)
+{
+    const Row *result = table_row(table, row);
+    g_autofree char *id =
+        check->config_id ? g_strdup(check->config_id) : xla_field(table, row, "config_id");
+    if (status_is_failure(result->status))
+        report_failure(check, "FAILED", "%s is %s: %s", id, status_name(result->status),
+                       result->error ? result->error : "no reason is recorded");
+    return result->status != STATUS_OK || check_limits(baseline, id, table, row, check, error);
+}
+
+bool baseline_check(const Baseline *baseline, const Table *table, const GArray *rows,
+                    BaselineCheck *check, GError **error)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        if (!check_row(baseline, table, select_at(rows, i), check, error))
+            return false;
+    }
+    if (!rows->len)
+        report_failure(check, "NO RESULT", "there is no result to check");
+    RunState state = table->run->state;
+    if (state != RUN_DONE)
+        report_failure(check, "UNFINISHED", "the run is %s, not done", run_state_name(state));
+    if (!check->compared && !check->failures) {
+        report_warning(check, "NOTHING COMPARED", "no metric was held against a baseline");
+        notes_add(check->notes,
+                  "warning: nothing was compared, so this check says nothing of the run");
+    }
+    fprintf(check->out, "%d compared, %d failed\n", check->compared, check->failures);
     return true;
 }

@@ -1,15 +1,11 @@
-/* OpenXLA's baseline files: for each config id, the limits of its metrics. */
+/* Checks results against one of OpenXLA's baseline files, which gives the limits of the metrics of
+ * each config id. This is `kbench check`. */
 #pragma once
 
 #include <stdio.h>
 
+#include "base/notes.h"
 #include "results/table.h"
-
-typedef struct {
-    FILE *out;        /* takes a line a metric, and the annotations for CI */
-    const char *file; /* that the annotations point at; or NULL */
-    int compared, failures;
-} Audit;
 
 typedef struct Baseline Baseline;
 
@@ -17,10 +13,15 @@ Baseline *baseline_read(const char *path, GError **error);
 void baseline_free(Baseline *baseline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
 
-/* Holds a row against the limits of `id`. An error is a fault in those limits. */
-bool baseline_check(const Baseline *baseline, const char *id, const Table *table, size_t row,
-                    Audit *audit, GError **error);
+typedef struct {
+    FILE *out;             /* gets a line for each metric, the annotations for CI, and the totals */
+    const char *file;      /* the file that the annotations point at, or NULL */
+    const char *config_id; /* the entry to use for every row; NULL takes each row's own */
+    const Notes *notes;
+    int compared, failures; /* baseline_check counts these up from zero */
+} BaselineCheck;
 
-/* "::error title=TITLE::MESSAGE". Both annotate; the first also counts a failure. */
-void audit_fail(Audit *audit, const char *title, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void audit_warn(const Audit *audit, const char *title, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Checks the selection `rows`. A regression, a failed result and an unfinished run all count as
+ * failures. An error means that the baseline file itself is wrong. */
+bool baseline_check(const Baseline *baseline, const Table *table, const GArray *rows,
+                    BaselineCheck *check, GError **error);

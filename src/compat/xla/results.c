@@ -4,12 +4,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/select.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "results/xla.h"
+#include "compat/xla/stat_lines.h"
+#include "db/attempts.h"
 
 #define GIB 1073741824.0
 
@@ -100,8 +102,9 @@ char *xla_field(const Table *table, size_t row, const char *name)
     return g_strdup(text ? text : "");
 }
 
-/* A benchmark that printed no usable line is a success with no metrics. */
-static const char *judge(const Row *row, int exit_status, GString *message)
+/* Returns OpenXLA's name for the row's status, and puts any explanation in `message`. A benchmark
+ * that printed no usable line counts as a success with no metrics. */
+static const char *find_run_status(const Row *row, int exit_status, GString *message)
 {
     const char *error = row->error ? row->error : status_name(row->status);
     if (row->status != STATUS_OK && row->status != STATUS_NO_RESULT) {
@@ -146,11 +149,11 @@ static void append_metrics(GString *out, const GArray *metrics)
     g_string_append(out, metrics->len ? "\n  }\n" : "}\n");
 }
 
-void xla_print(FILE *out, const Table *table, size_t row, int exit_status)
+static void print_result(FILE *out, const Table *table, size_t row, int exit_status)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) message = g_string_new(NULL);
-    const char *status = judge(table_row(table, row), exit_status, message);
+    const char *status = find_run_status(table_row(table, row), exit_status, message);
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         if (i == FIELDS_BEFORE_STATUS) {
             append_line(text, "run_status", status);
@@ -167,15 +170,35 @@ void xla_print(FILE *out, const Table *table, size_t row, int exit_status)
     fprintf(out, "{\n%s}\n", text->str);
 }
 
+bool xla_results_write(FILE *out, History *history, const Table *table, const GArray *rows,
+                       GError **error)
+{
+    if (rows->len != 1)
+        return fail_input(error, "--format xla holds one result, not %u: choose it with a filter",
+                          rows->len);
+    guint32 row = select_at(rows, 0);
+    int exit_status = 0;
+    if (table->run->id && table_row(table, row)->status == STATUS_RUN_FAILED) {
+        g_autoptr(Evidence) evidence = history_get_evidence(history, table->run->id, row, error);
+        if (!evidence)
+            return false;
+        const GPtrArray *attempts = evidence->attempts;
+        if (attempts->len)
+            exit_status = ((Attempt *)attempts->pdata[attempts->len - 1])->exit_status;
+    }
+    print_result(out, table, row, exit_status);
+    return true;
+}
+
 static const char *get_text(json_object *object, const char *key)
 {
     return json_object_get_string(json_object_object_get(object, key));
 }
 
-static bool recognises(const ImportSource *source)
+bool xla_results_recognise(json_object *json)
 {
-    return json_object_is_type(json_object_object_get(source->json, "metrics"), json_type_object) &&
-           (get_text(source->json, "run_status") || get_text(source->json, "config_id"));
+    return json_object_is_type(json_object_object_get(json, "metrics"), json_type_object) &&
+           (get_text(json, "run_status") || get_text(json, "config_id"));
 }
 
 static bool read_metrics(json_object *object, GArray *metrics, GError **error)
@@ -214,22 +237,22 @@ static char *read_status(json_object *json, Status *status)
     return g_strdup(message && *message ? message : name);
 }
 
-static bool read_results(const ImportSource *source, Table *table, GError **error)
+bool xla_results_read(json_object *json, Table *table, XlaPutResult *put, GError **error)
 {
     g_autoptr(GArray) metrics = metrics_new();
-    if (!read_metrics(json_object_object_get(source->json, "metrics"), metrics, error))
+    if (!read_metrics(json_object_object_get(json, "metrics"), metrics, error))
         return false;
     TableCell cells[FIELDS_BEFORE_STATUS];
     int count = 0;
     for (int i = 0; i < FIELDS_BEFORE_STATUS; i++) {
-        const char *text = get_text(source->json, fields[i]);
+        const char *text = get_text(json, fields[i]);
         if (!text)
             continue;
         Binding binding = {.param.name = text_intern(fields[i]),
                            .value = {.type = VALUE_TEXT, .text = text_intern(text)}};
         cells[count++] = table_make_cell(table, &binding);
     }
-    run_set_fact(table->run, FACT_COMMIT, get_text(source->json, "commit_sha"));
+    run_set_fact(table->run, FACT_COMMIT, get_text(json, "commit_sha"));
     double time = xla_main_time(metrics);
     Result result = {.stage = STAGE_MEASURED,
                      .time_ms = time,
@@ -237,10 +260,8 @@ static bool read_results(const ImportSource *source, Table *table, GError **erro
                      .sample_count = !isnan(time),
                      .metrics = (const Metric *)metrics->data,
                      .metric_count = (int)metrics->len};
-    g_autofree char *problem = read_status(source->json, &result.status);
+    g_autofree char *problem = read_status(json, &result.status);
     result.error = problem;
-    import_put_cells(table, result, cells, count);
+    put(table, result, cells, count);
     return true;
 }
-
-const Importer importer_xla = {"xla", recognises, read_results};

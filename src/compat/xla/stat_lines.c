@@ -1,4 +1,4 @@
-#include "results/xla.h"
+#include "compat/xla/stat_lines.h"
 
 #include <math.h>
 

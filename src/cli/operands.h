@@ -1,0 +1,15 @@
+/* Turns the operands of the commands that read results, [RUN...] [FILTER...], into queries. */
+#pragma once
+
+#include "core/options.h"
+#include "core/query.h"
+
+/* Tells whether an operand is a term of a filter, and not a run or a file. */
+bool operands_is_filter(History *history, const char *operand);
+/* Returns the operands from `first` on, followed by every --filter. */
+GStrv operands_filters(const Options *options, int first);
+
+/* The query borrows from `options`, and has no filters. `name` may be NULL. */
+Query operands_query_run(const Options *options, const char *name);
+/* Reads [RUN] [FILTER...]. The query also borrows `*filters`, which the caller frees. */
+Query operands_query(History *history, const Options *options, GStrv *filters);

@@ -1,0 +1,54 @@
+#include "cli/run_report.h"
+
+#include <inttypes.h>
+
+#include "analysis/select.h"
+#include "cli/command.h"
+#include "core/show.h"
+#include "db/results.h"
+#include "report/text_plot.h"
+
+static bool print_text_plot(const char *name, History *history, int64_t run, GError **error)
+{
+    TextPlot plot;
+    if (!text_plot_parse(name, &plot, error))
+        return false;
+    g_autoptr(Table) table = history_load_table(history, run, error);
+    if (!table)
+        return false;
+    g_autoptr(GArray) rows = select_in_mesh_order(table);
+    text_plot_print(stdout, plot, table, rows);
+    return true;
+}
+
+static bool print_build_count(History *history, int64_t id, GError **error)
+{
+    g_autoptr(Run) run = history_get_run(history, id, error);
+    if (!run)
+        return false;
+    printf("Number of valid built specs: %" PRId64 " (out of %" PRId64 ")\n",
+           run->results - run->failed, MAX(run->progress.total, run->results));
+    return true;
+}
+
+bool run_report_print(const Options *options, History *history, int64_t run, GError **error)
+{
+    ShowRequest ranking = {
+        .query = {.id = run, .rank = options_for_ranking(options), .notes = &command_notes},
+        .format = output_format_for_show(options->format, false, error),
+        .top = options->top,
+    };
+    if (!ranking.format)
+        return false;
+    bool for_people = format_is_for_people(ranking.format->layout);
+    if (for_people && options->run.build_only) {
+        /* The ranking of a run that only builds is the list of its compile times. */
+        bool quiet = g_strcmp0(options->plot, "none") == 0;
+        if (!quiet && !show_print(stdout, history, &ranking, error))
+            return false;
+        return print_build_count(history, run, error);
+    }
+    if (for_people && options->plot)
+        return print_text_plot(options->plot, history, run, error);
+    return show_print(stdout, history, &ranking, error);
+}
