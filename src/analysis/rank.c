@@ -7,6 +7,7 @@
 #include "analysis/ties.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "spec/tuning.h"
 
 /* Within a problem, the ranked stages come first and then these. */
 enum { CLASS_UNRANKED = STAGE_COUNT, CLASS_FAILED, CLASS_COUNT };
@@ -102,6 +103,37 @@ static void number_problems(Ranking *ranking)
         ranking->best[i] = NO_ROW;
 }
 
+/* Whether a finalist's value is too far behind the best finalist's to contend with it. */
+static bool is_out_of_contention(const Ranking *ranking, double value, double best)
+{
+    return value > 0 && best > 0 &&
+           (ranking->maximise ? best / value : value / best) > RACE_CONTENTION;
+}
+
+/* With several inputs, a config's stage may have been earned on another input. So on each input
+ * only the finalists that are in contention rank first, and all the others follow by the objective.
+ * `order` is the objective's at this point. */
+static void classify_inputs(const Ranking *ranking, guint8 *classes)
+{
+    int input_id = table_find_param(ranking->table, PARAM_INPUT_ID);
+    if (input_id < 0)
+        return;
+    g_autofree double *best_finalist = g_new(double, ranking->problem_count);
+    for (size_t i = 0; i < ranking->problem_count; i++)
+        best_finalist[i] = NAN;
+    for (size_t i = 0; i < ranking->size; i++) {
+        guint32 row = ranking->order[i];
+        if (classes[row] >= CLASS_UNRANKED || !table_cell(ranking->table, row, input_id))
+            continue;
+        double value = objective_of(ranking, row);
+        double *best = &best_finalist[ranking->problem[row]];
+        if (classes[row] == STAGE_FINALIST && isnan(*best))
+            *best = value;
+        if (classes[row] != STAGE_FINALIST || is_out_of_contention(ranking, value, *best))
+            classes[row] = STAGE_MEASURED;
+    }
+}
+
 static void assign_ranks(Ranking *ranking)
 {
     g_autofree uint64_t *keys = g_new(uint64_t, ranking->size);
@@ -115,6 +147,7 @@ static void assign_ranks(Ranking *ranking)
             isnan(objective) ? CLASS_UNRANKED + status_is_failure(result->status) : result->stage;
     }
     order_by_keys(ranking->order, keys, ranking->size);
+    classify_inputs(ranking, classes);
     for (size_t i = 0; i < ranking->size; i++) {
         guint32 row = ranking->order[i];
         keys[i] = (uint64_t)ranking->problem[row] * CLASS_COUNT + classes[row];

@@ -1,4 +1,4 @@
-/* One runner's costs in a race, and what they say of it. */
+/* Races one batch of configs: it samples them in rounds, and eliminates the slow ones early. */
 #pragma once
 
 #include <glib.h>
@@ -7,80 +7,98 @@
 #include "results/record.h"
 #include "spec/tuning.h"
 
+/* The costs that one config has had on one input. */
 typedef struct {
     GArray *costs; /* of double, in order of arrival */
-    int stalls;    /* samples in a row that have not bettered its best by 2% */
+    int stalls;    /* how many samples in a row have not improved on the best by 2% */
     bool keeps_first;
 } Samples;
 
-Samples samples_new(void);
-void samples_clear(Samples *samples);
-void samples_add(Samples *samples, double cost);
-
-int samples_count(const Samples *samples);
-/* From three samples on, the first is not trusted, unless it `keeps_first`. */
+/* Returns the costs that count. Once there are three, the first is dropped as a warm-up, unless
+ * `keeps_first` is set. The next four functions use only these costs. */
 const double *samples_trusted(const Samples *samples, int *count);
-/* The least of those; NAN if there is none. */
+/* Returns the least cost, or NAN if there is none. */
 double samples_best(const Samples *samples);
-/* Their median, which a spike does not move. */
 double samples_median(const Samples *samples);
-/* Their deviation as a share of their median, estimated so that spikes do not count. */
-double samples_scatter(const Samples *samples);
-bool samples_converged(const Samples *samples);
-/* How many are at or under `limit`, the first included. */
-int samples_under(const Samples *samples, double limit);
-/* Mostly the best, a little the upper median, and worse with their true deviation. */
+/* Returns the standard deviation as a share of the median, estimated so that spikes do not count.
+ */
+double samples_deviation(const Samples *samples);
+/* Returns the score that picks a winner. It weighs the best cost most and the upper median a
+ * little, and grows with the plain standard deviation. */
 double samples_score(const Samples *samples);
+bool samples_converged(const Samples *samples);
 
-/* One batch on CubeCL's schedule: a warm-up and a sample each, then rounds in which the slow are
- * eliminated, until the rest have converged or one is good enough. */
-
-/* The defaults filled in, and what is out of range repaired. */
-RaceSettings race_repair_settings(RaceSettings settings);
-
-/* One that costs so many times the leader is no contender, however a final might go. */
-#define RACE_CONTENTION 1.15
-
+/* How a contender stands on one input of the benchmark. */
 typedef struct {
-    RaceSettings settings; /* repaired */
-    double limit;          /* a cost that is good enough to stop at; 0 for none */
-    bool warms_up;
-    bool rests; /* one that has converged or is no contender waits; in CubeCL it runs on */
-} RaceRules;
-
-/* All zero but for `samples` is one that has yet to start. */
-typedef struct {
-    void *entrant; /* its owner's */
     Samples samples;
+    double warm_up_cost; /* of the last warm-up; NAN if it is not known */
+    bool eliminated;
+} ContenderInput;
+
+/* One config in a race. */
+typedef struct {
+    void *entrant;    /* the caller's own pointer */
+    GArray *inputs;   /* of ContenderInput */
+    int sample_count; /* how many times it was sampled; an input with fewer costs is incomplete */
     int warm_ups;
-    bool warmed;         /* by one of those, or by itself */
-    double warm_up_cost; /* of the last */
-    bool eliminated, failed;
-    bool owed, under_way; /* a step that it is yet to be given, and one that it has been */
-    Phase phase;          /* of the latter */
+    bool keeps_first; /* as in Samples, for inputs that it has yet to report */
+    bool failed;
+    bool due;       /* it is yet to be given its step of this round */
+    bool under_way; /* it has been given a step, whose outcome is not known yet */
+    Phase phase;    /* of that step */
 } Contender;
+
+void contender_init(Contender *contender, void *entrant);
+void contender_clear(Contender *contender);
+
+/* `costs` has one cost for each input, which is NAN where the step gave none. An input has the same
+ * index for all contenders. These two record costs outside of any step. */
+void contender_add_sample(Contender *contender, const double *costs, int inputs);
+void contender_note_warm_up(Contender *contender, const double *costs, int inputs);
+/* These two end the step that is under way. */
+void contender_observe(Contender *contender, const double *costs, int inputs);
+void contender_fail(Contender *contender);
+
+/* Returns its standing on an input, or NULL unless every one of its samples gave a cost there. */
+ContenderInput *contender_input(const Contender *contender, int input);
+/* Returns its samples on an input where it is still racing, or else NULL. */
+const Samples *contender_live_samples(const Contender *contender, int input);
+/* Whether it has yet to be sampled, or is still racing on some input. */
+bool contender_is_live(const Contender *contender);
+/* Returns how many inputs a list of Contender has reported. */
+int contender_count_inputs(const GPtrArray *contenders);
+
+/* Fills in the defaults, and clamps what is out of range. */
+RaceSettings race_complete_settings(RaceSettings settings);
+
+typedef struct {
+    RaceSettings settings; /* from race_complete_settings */
+    double good_enough; /* the race stops at a config that costs no more than this; 0 for never */
+    bool warms_up;
+    /* A config that has converged or is out of contention skips rounds. In CubeCL it runs on. */
+    bool skips_settled;
+} RaceRules;
 
 typedef struct {
     RaceRules rules;
-    GPtrArray *contenders; /* of Contender, lent, in batch order */
+    GPtrArray *contenders; /* of Contender, borrowed, in the order of the batch */
     int round;             /* 0 is the opening pass */
     bool over;
-    const Contender *good_enough; /* the one that cut it short; or NULL */
+    const Contender *good_enough; /* the config that stopped the race, or NULL */
 } Race;
 
-/* Takes `runners`. Some may come with samples. */
+/* Takes the array. Contenders may come with samples. */
 Race *race_new(const RaceRules *rules, GPtrArray *contenders);
 void race_free(Race *race);
 
-/* A runner to take its `phase` now; NULL if none until more is observed, or if the race is over. */
+/* Returns a contender that is to take a step of its `phase` now. Returns NULL if the race is over,
+ * or must wait for a step that is under way. */
 Contender *race_next(Race *race);
-/* Ends its step. NAN is a failure, and INFINITY a warm-up whose cost is not known. */
-void race_observe(Contender *contender, double cost);
-/* It is over as soon as no step is under way. */
+/* Ends the race as soon as no step is under way. */
 void race_stop(Race *race);
 
-bool race_is_live(const Contender *contender);
-/* Retires those that are too slow, slowest first, but leaves two. */
+/* On each input, eliminates the configs that are too slow, slowest first, but leaves two. */
 void race_eliminate(Race *race);
-/* The best score among the live, or if none is left among the eliminated; NULL if all failed. */
-const Contender *race_winner(const Race *race);
+/* Returns the config with the best score on an input. It is an eliminated one only if no other is
+ * left, and NULL if all have failed. */
+const Contender *race_winner(const Race *race, int input);

@@ -1,3 +1,10 @@
+/* Configs arrive as their builds finish, so they race in batches (see race.c). The best few of a
+ * batch are the leaders: they keep their samples and join the next batch, so that every newcomer is
+ * judged against the best so far. When no more configs will come, the leaders hold a final, in
+ * which they are sampled afresh and in turns. The samples that made them leaders were partly luck,
+ * and the final's are not.
+ *
+ * With several inputs, each input chooses its own leaders, and all of them go on together. */
 #include "racing/tournament.h"
 
 #include <math.h>
@@ -6,51 +13,54 @@
 #include "base/stats.h"
 #include "racing/race.h"
 
-/* A batch is small enough for a worker to keep all its kernels loaded. The leaders are the
- * finalists to be, and the final has as many rounds as a race may have. */
-enum { BATCH = 24, MOST_LEADERS = 5, LEAST_LEADERS = 2 };
-/* The first few to arrive may all be hopeless, so they get only this many samples for a start. */
+/* A batch is small enough for a worker to keep all its kernels loaded. */
+enum { BATCH = 24 };
+/* The bounds on one input's leaders. */
+enum { MOST_LEADERS = 5, LEAST_LEADERS = 2 };
+/* The first few to arrive may all be hopeless, so they get only this many samples at first. */
 enum { TENTATIVE_SAMPLES = 2 };
-/* Beside a large field a final costs little, so it has more finalists and, under noise, up to a
- * round for every so many entrants. */
+/* A final has `max_samples` rounds. Beside a large field it costs little, so it then has more
+ * finalists and, under noise, up to one round for every ENTRANTS_A_ROUND entrants. */
 enum { LARGE_FIELD = 1000, LARGE_FINAL = 8, ENTRANTS_A_ROUND = 20, MOST_ROUNDS = 200 };
-static const double sharp_enough = 0.004; /* the standard error of a median, as a share */
+/* Such a final ends once the standard error of a median is this share of the median. */
+static const double wanted_error = 0.004;
 
 typedef struct {
     void *entrant;
     Standing standing;
-} News;
+} StandingChange;
 
 typedef struct {
     Contender contender; /* first, so that a Contender is an Entrant */
-    bool told;           /* that it leads */
+    bool announced;      /* it has been given STANDING_LEADS */
+    bool shortlisted;    /* some input wants it as a leader */
     int final_samples;
 } Entrant;
 
 struct Tournament {
     RaceRules rules;
     uint64_t random;
-    GHashTable *entrants;                  /* the caller's pointer to its Entrant */
+    GHashTable *entrants;                  /* from the caller's pointer to an Entrant */
     GPtrArray *waiting, *leaders, *failed; /* of Entrant; only `entrants` and `failed` own any */
-    Race *race;                            /* or NULL */
-    GQueue news;
+    Race *race;                            /* NULL between batches */
+    GQueue changes;                        /* of StandingChange */
     int entered, final_round;
-    bool tentative; /* the last batch was, so its leaders have yet to be raced in full */
-    bool in_round;  /* of the final; one that has begun is finished */
+    bool tentative; /* the last batch stopped at TENTATIVE_SAMPLES, so a full one must follow */
+    bool in_round;  /* a round of the final has begun, and must be finished */
     bool closed, cut_short, satisfied;
 };
 
 static void entrant_free(void *self)
 {
-    samples_clear(&((Entrant *)self)->contender.samples);
+    contender_clear(self);
     g_free(self);
 }
 
 Tournament *tournament_new(const TournamentRules *rules)
 {
     Tournament *self = g_new0(Tournament, 1);
-    self->rules =
-        (RaceRules){race_repair_settings(rules->settings), rules->limit, rules->warms_up, true};
+    self->rules = (RaceRules){race_complete_settings(rules->settings), rules->good_enough,
+                              rules->warms_up, true};
     self->random = rules->seed;
     self->entrants = g_hash_table_new_full(NULL, NULL, NULL, entrant_free);
     self->waiting = g_ptr_array_new();
@@ -62,7 +72,7 @@ Tournament *tournament_new(const TournamentRules *rules)
 void tournament_free(Tournament *self)
 {
     g_clear_pointer(&self->race, race_free);
-    g_queue_clear_full(&self->news, g_free);
+    g_queue_clear_full(&self->changes, g_free);
     g_ptr_array_unref(self->waiting);
     g_ptr_array_unref(self->leaders);
     g_ptr_array_unref(self->failed);
@@ -70,24 +80,34 @@ void tournament_free(Tournament *self)
     g_free(self);
 }
 
-static void tell(Tournament *self, Entrant *entrant, Standing standing)
+static void announce(Tournament *self, Entrant *entrant, Standing standing)
 {
-    News news = {entrant->contender.entrant, standing};
-    g_queue_push_tail(&self->news, g_memdup2(&news, sizeof news));
-    entrant->told = true;
+    StandingChange change = {entrant->contender.entrant, standing};
+    g_queue_push_tail(&self->changes, g_memdup2(&change, sizeof change));
+    entrant->announced = true;
     if (standing != STANDING_LEADS)
-        g_hash_table_remove(self->entrants, news.entrant);
+        g_hash_table_remove(self->entrants, change.entrant);
 }
 
-void tournament_enter(Tournament *self, void *entrant, const double *earlier, int count)
+void tournament_enter(Tournament *self, void *entrant)
 {
     Entrant *own = g_new0(Entrant, 1);
-    own->contender = (Contender){.entrant = entrant, .samples = samples_new()};
-    for (int i = 0; i < count; i++)
-        samples_add(&own->contender.samples, earlier[i]);
+    contender_init(&own->contender, entrant);
     g_hash_table_insert(self->entrants, entrant, own);
     g_ptr_array_add(self->waiting, own);
     self->entered++;
+}
+
+static Entrant *find_entrant(const Tournament *self, void *entrant)
+{
+    Entrant *own = g_hash_table_lookup(self->entrants, entrant);
+    g_assert(own);
+    return own;
+}
+
+void tournament_add_earlier(Tournament *self, void *entrant, const double *costs, int inputs)
+{
+    contender_add_sample(&find_entrant(self, entrant)->contender, costs, inputs);
 }
 
 void tournament_close(Tournament *self)
@@ -114,56 +134,98 @@ bool tournament_is_satisfied(const Tournament *self)
     return self->satisfied;
 }
 
-static double median_of(const Entrant *entrant)
+/* Returns INFINITY if the entrant is not racing on that input. */
+static double median_of(const Entrant *entrant, int input)
 {
-    return samples_median(&entrant->contender.samples);
+    const Samples *samples = contender_live_samples(&entrant->contender, input);
+    return samples ? samples_median(samples) : INFINITY;
 }
 
-static int compare_medians(const void *a, const void *b)
+static int compare_medians(const void *a, const void *b, void *input)
 {
-    double x = median_of(*(Entrant *const *)a), y = median_of(*(Entrant *const *)b);
+    double x = median_of(*(Entrant *const *)a, *(int *)input);
+    double y = median_of(*(Entrant *const *)b, *(int *)input);
     return (x > y) - (x < y);
 }
 
-/* The winner stays. The rest go by their medians, since one spike ruins a score. */
-static void choose_leaders(Tournament *self, const Contender *winner)
+/* Marks the leaders that one input wants. The winner of the batch stays. The others go by their
+ * medians, since one spike ruins a score. */
+static void shortlist(Tournament *self, int input, const Contender *winner)
 {
-    GPtrArray *leaders = self->leaders;
-    guint most = self->entered >= LARGE_FIELD ? LARGE_FINAL : MOST_LEADERS;
-    g_ptr_array_sort(leaders, compare_medians);
-    for (guint i = leaders->len; !self->tentative && leaders->len > LEAST_LEADERS && --i > 0;) {
-        bool behind = median_of(leaders->pdata[i]) > RACE_CONTENTION * median_of(leaders->pdata[0]);
-        if (leaders->pdata[i] != winner && (behind || leaders->len > most))
-            tell(self, g_ptr_array_steal_index(leaders, i), STANDING_SURVIVED);
+    g_autoptr(GPtrArray) field = g_ptr_array_new();
+    for (guint i = 0; i < self->leaders->len; i++) {
+        if (contender_live_samples(self->leaders->pdata[i], input))
+            g_ptr_array_add(field, self->leaders->pdata[i]);
     }
-    for (guint i = 0; i < leaders->len; i++) {
-        if (!((Entrant *)leaders->pdata[i])->told)
-            tell(self, leaders->pdata[i], STANDING_LEADS);
+    g_ptr_array_sort_with_data(field, compare_medians, &input);
+    guint most = self->entered >= LARGE_FIELD ? LARGE_FINAL : MOST_LEADERS;
+    guint left = field->len;
+    for (guint i = field->len; i-- > 0;) {
+        Entrant *entrant = field->pdata[i];
+        bool behind =
+            median_of(entrant, input) > RACE_CONTENTION * median_of(field->pdata[0], input);
+        bool may_drop =
+            !self->tentative && i > 0 && left > LEAST_LEADERS && &entrant->contender != winner;
+        if (may_drop && (behind || left > most))
+            left--;
+        else
+            entrant->shortlisted = true;
     }
 }
 
-/* Where every survivor has failed late, the best of the eliminated comes back. */
+/* Reduces `leaders`, which holds all the survivors of a batch, to those that go on. */
+static void choose_leaders(Tournament *self, const GPtrArray *winners)
+{
+    GPtrArray *leaders = self->leaders;
+    g_ptr_array_sort_with_data(leaders, compare_medians, &(int){0});
+    for (guint input = 0; input < winners->len; input++)
+        shortlist(self, (int)input, winners->pdata[input]);
+    for (guint i = leaders->len; i-- > 0;) {
+        if (!((Entrant *)leaders->pdata[i])->shortlisted)
+            announce(self, g_ptr_array_steal_index(leaders, i), STANDING_SURVIVED);
+    }
+    for (guint i = 0; i < leaders->len; i++) {
+        Entrant *leader = leaders->pdata[i];
+        leader->shortlisted = false;
+        if (!leader->announced)
+            announce(self, leader, STANDING_LEADS);
+    }
+}
+
+/* Returns the winner of each input, or NULL where there is none. If every survivor on an input has
+ * failed late, the best of the eliminated comes back. */
+static GPtrArray *settle_winners(const Race *race)
+{
+    GPtrArray *winners = g_ptr_array_new();
+    int inputs = contender_count_inputs(race->contenders);
+    for (int input = 0; input < inputs; input++) {
+        const Contender *winner = race_winner(race, input);
+        if (winner)
+            contender_input(winner, input)->eliminated = false;
+        g_ptr_array_add(winners, (void *)winner);
+    }
+    return winners;
+}
+
 static void end_batch(Tournament *self)
 {
     Race *race = g_steal_pointer(&self->race);
-    const Contender *winner = race_winner(race);
+    g_autoptr(GPtrArray) winners = settle_winners(race);
     self->satisfied |= race->good_enough != NULL;
     for (guint i = 0; i < race->contenders->len; i++) {
         Entrant *entrant = race->contenders->pdata[i];
-        Contender *contender = &entrant->contender;
-        contender->eliminated &= contender != winner;
-        if (contender->failed)
+        if (entrant->contender.failed)
             continue;
-        if (!samples_count(&contender->samples))
-            tell(self, entrant, STANDING_LEFT_OUT);
-        else if (contender->eliminated)
-            tell(self, entrant, STANDING_ELIMINATED);
+        if (!entrant->contender.sample_count)
+            announce(self, entrant, STANDING_LEFT_OUT);
+        else if (!contender_is_live(&entrant->contender))
+            announce(self, entrant, STANDING_ELIMINATED);
         else
             g_ptr_array_add(self->leaders, entrant);
     }
     race_free(race);
     g_ptr_array_set_size(self->failed, 0);
-    choose_leaders(self, winner);
+    choose_leaders(self, winners);
 }
 
 /* The leaders come first, so that the newcomers are judged against them from their first sample. */
@@ -194,12 +256,16 @@ static bool is_any_under_way(const GPtrArray *entrants)
     return false;
 }
 
-/* Whether noise still blurs the median of the leader's fresh samples. */
-static bool is_blurred(const Tournament *self)
+/* Whether the median of the first finalist's fresh samples is still imprecise on some input. */
+static bool is_imprecise(const Tournament *self)
 {
-    const Entrant *leader = self->leaders->pdata[0];
-    return samples_scatter(&leader->contender.samples) * sqrt(G_PI_2 / self->final_round) >
-           sharp_enough;
+    const Contender *leader = self->leaders->pdata[0];
+    for (int input = 0; input < (int)leader->inputs->len; input++) {
+        const Samples *samples = contender_live_samples(leader, input);
+        if (samples && samples_deviation(samples) * sqrt(G_PI_2 / self->final_round) > wanted_error)
+            return true;
+    }
+    return false;
 }
 
 static bool final_goes_on(const Tournament *self)
@@ -208,10 +274,10 @@ static bool final_goes_on(const Tournament *self)
         return true;
     return !self->cut_short && !self->rules.settings.fixed && self->entered >= LARGE_FIELD &&
            self->final_round < MIN(self->entered / ENTRANTS_A_ROUND, MOST_ROUNDS) &&
-           self->leaders->len > 1 && is_blurred(self);
+           self->leaders->len > 1 && is_imprecise(self);
 }
 
-/* Every other round goes backwards, so that a drift falls on all alike. */
+/* Every other round goes backwards, so that drift affects all finalists alike. */
 static Contender *next_in_final(Tournament *self)
 {
     GPtrArray *finalists = self->leaders;
@@ -231,7 +297,7 @@ static Contender *next_in_final(Tournament *self)
         self->final_round++;
     }
     while (finalists->len)
-        tell(self, g_ptr_array_steal_index(finalists, 0), STANDING_FINALIST);
+        announce(self, g_ptr_array_steal_index(finalists, 0), STANDING_FINALIST);
     return NULL;
 }
 
@@ -241,7 +307,7 @@ static bool needs_batch(const Tournament *self)
            !is_any_under_way(self->leaders);
 }
 
-static Contender *next_runner(Tournament *self)
+static Contender *next_contender(Tournament *self)
 {
     while (self->race || needs_batch(self)) {
         if (!self->race)
@@ -256,7 +322,7 @@ static Contender *next_runner(Tournament *self)
 
 bool tournament_next(Tournament *self, void **entrant, Phase *phase)
 {
-    const Contender *contender = next_runner(self);
+    const Contender *contender = next_contender(self);
     if (contender) {
         *entrant = contender->entrant;
         *phase = contender->phase;
@@ -264,33 +330,34 @@ bool tournament_next(Tournament *self, void **entrant, Phase *phase)
     return contender != NULL;
 }
 
-void tournament_note_warm_up(Tournament *self, void *entrant, double cost)
+void tournament_note_warm_up(Tournament *self, void *entrant, const double *costs, int inputs)
 {
-    Entrant *own = g_hash_table_lookup(self->entrants, entrant);
-    own->contender.warmed = true;
-    own->contender.warm_up_cost = cost;
+    contender_note_warm_up(&find_entrant(self, entrant)->contender, costs, inputs);
 }
 
-void tournament_observe(Tournament *self, void *entrant, double cost)
+void tournament_observe(Tournament *self, void *entrant, const double *costs, int inputs)
 {
-    Entrant *own = g_hash_table_lookup(self->entrants, entrant);
-    bool in_final = own->contender.phase == PHASE_FINAL;
-    own->final_samples += in_final;
-    race_observe(&own->contender, cost);
-    if (!isnan(cost))
-        return;
+    Entrant *own = find_entrant(self, entrant);
+    own->final_samples += own->contender.phase == PHASE_FINAL;
+    contender_observe(&own->contender, costs, inputs);
+}
+
+void tournament_fail(Tournament *self, void *entrant)
+{
+    Entrant *own = find_entrant(self, entrant);
+    contender_fail(&own->contender);
     g_hash_table_steal(self->entrants, entrant);
     g_ptr_array_add(self->failed, own);
-    if (in_final)
+    if (own->contender.phase == PHASE_FINAL)
         g_ptr_array_remove(self->leaders, own);
 }
 
-bool tournament_take_news(Tournament *self, void **entrant, Standing *standing)
+bool tournament_take_standing(Tournament *self, void **entrant, Standing *standing)
 {
-    g_autofree News *news = g_queue_pop_head(&self->news);
-    if (news) {
-        *entrant = news->entrant;
-        *standing = news->standing;
+    g_autofree StandingChange *change = g_queue_pop_head(&self->changes);
+    if (change) {
+        *entrant = change->entrant;
+        *standing = change->standing;
     }
-    return news != NULL;
+    return change != NULL;
 }

@@ -1,5 +1,5 @@
-/* All the racing of one problem: batches as entrants arrive, with the leaders carried along, and
- * then a final on fresh samples. A cost is positive, and lower is better. */
+/* Races all the configs of one problem: in batches as they arrive, and then in a final. A cost is
+ * positive, and lower is better. */
 #pragma once
 
 #include "results/record.h"
@@ -8,8 +8,8 @@
 typedef struct Tournament Tournament;
 
 typedef struct {
-    RaceSettings settings; /* with zero for each default */
-    double limit;          /* a cost that is good enough to stop at; 0 for none */
+    RaceSettings settings; /* zero stands for each default */
+    double good_enough;    /* racing stops at a config that costs no more than this; 0 for never */
     bool warms_up;         /* an entrant needs a warm-up step before its first sample */
     uint64_t seed;         /* of the order within a batch */
 } TournamentRules;
@@ -17,34 +17,43 @@ typedef struct {
 Tournament *tournament_new(const TournamentRules *rules);
 void tournament_free(Tournament *self);
 
-/* `entrant` is the caller's. `earlier` are the costs of samples that it has from before a resume
- * or from another run: they count as if they had been taken here. */
-void tournament_enter(Tournament *self, void *entrant, const double *earlier, int count);
-/* No more will enter, so the final may begin once the batches are done. */
+/* `entrant` is any pointer by which the caller knows a config. */
+void tournament_enter(Tournament *self, void *entrant);
+/* Gives an entrant that has just entered a sample from before a resume, or from another run. It
+ * counts as if it had been taken here.
+ *
+ * Here and below, `costs` has one cost for each input of the benchmark, which is NAN where there is
+ * none. An input has the same index for all entrants. */
+void tournament_add_earlier(Tournament *self, void *entrant, const double *costs, int inputs);
+/* Says that no more will enter, so the final may begin once the batches are done. */
 void tournament_close(Tournament *self);
-/* Closes it, and leaves out all who have no sample yet. */
+/* Closes the tournament, and leaves out every entrant that has no sample yet. */
 void tournament_cut_short(Tournament *self);
-/* The final begins again; steps that are under way count toward its first round. */
+/* Begins the final again. Steps that are under way count toward its first round. */
 void tournament_restart_final(Tournament *self);
-/* True once a config is known to be good enough. Later entrants are left out. */
+/* Whether a config is known to be good enough. Later entrants are left out. */
 bool tournament_is_satisfied(const Tournament *self);
 
-/* One warm-up or one sample to take; false if there is none until more is observed or entered.
- * Steps of different entrants may be under way at once, and are taken in the order given. */
+/* Gives the next step, which is one warm-up or one sample. Returns false if there is none until
+ * more is observed or entered. Steps of different entrants may be under way at once, and are to be
+ * started in the order given. */
 bool tournament_next(Tournament *self, void **entrant, Phase *phase);
-/* Tells of a warm-up that the entrant took by itself, within that step. */
-void tournament_note_warm_up(Tournament *self, void *entrant, double cost);
-/* Ends that step, as race_observe does. One that fails is forgotten at once. */
-void tournament_observe(Tournament *self, void *entrant, double cost);
+/* Reports a warm-up that the entrant took by itself, within its step. */
+void tournament_note_warm_up(Tournament *self, void *entrant, const double *costs, int inputs);
+/* These two end the entrant's step. The tournament forgets one that fails, and gives no standing.
+ */
+void tournament_observe(Tournament *self, void *entrant, const double *costs, int inputs);
+void tournament_fail(Tournament *self, void *entrant);
 
+/* After any standing but STANDING_LEADS, the tournament has forgotten the entrant. */
 typedef enum {
-    STANDING_LEADS,      /* it has survived its first batch, and stays in; told at most once */
-    STANDING_ELIMINATED, /* with this and the rest, the entrant is forgotten */
+    STANDING_LEADS,      /* it has survived its first batch, and stays in; given at most once */
+    STANDING_ELIMINATED, /* it was too slow on every input */
     STANDING_SURVIVED,   /* it was not eliminated, but is not among the finalists */
-    STANDING_FINALIST,   /* all finalists are told together, when the final is over */
+    STANDING_FINALIST,   /* given to all finalists together, when the final is over */
     STANDING_LEFT_OUT,   /* it has no sample, and gets none */
 } Standing;
 
-/* The next piece of news; false if there is none. Take it all after each
- * call of tournament_next that gave nothing, before observing more. */
-bool tournament_take_news(Tournament *self, void **entrant, Standing *standing);
+/* Gives the next change of an entrant's standing, or returns false. Take all of them whenever
+ * tournament_next has returned false, before observing more. */
+bool tournament_take_standing(Tournament *self, void **entrant, Standing *standing);

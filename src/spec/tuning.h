@@ -18,6 +18,10 @@ typedef struct {
     bool fixed;    /* adaptive: false */
 } RaceSettings;
 
+/* A config that costs over this many times the leader is out of contention, however a final might
+ * go. */
+#define RACE_CONTENTION 1.15
+
 typedef struct Tuning {
     Objective objective;
     SearchSettings search;

@@ -231,3 +231,37 @@ def test_two_seeds_are_no_difference_between_runs(kb):
     for seed in (1, 2):
         kb("two.yaml", "--race", "--tune", "A", "--seed", seed)
     assert "differs" not in kb("diff", 1, 2).stdout
+
+
+def run_inputs(kb, times):
+    """Runs a benchmark that reports the inputs a and b. `times` has their two times for each T."""
+    arms = "".join(f"{t}) a={a} b={b};; " for t, (a, b) in times.items())
+    (kb.dir / "two.sh").write_text(
+        f"case $1 in {arms}esac\n"
+        "printf 'name,met (ms),iters\\nk/input_id:a,%s,1\\nk/input_id:b,%s,1\\n' $a $b >$2\n"
+    )
+    spec = {"run": "sh two.sh {T} {csv}", "params": {"T": [*times]}, "tune": ["T"], "race": SHORT}
+    (kb.dir / "two.yaml").write_text(json.dumps(spec))
+    kb.start("run", "two.yaml").communicate(timeout=60)
+    return kb.rows("show")
+
+
+def ranked_on(rows, input_id):
+    ranked = [row for row in rows if row["params"]["input_id"] == input_id and row["rank"]]
+    return [row["params"]["T"] for row in sorted(ranked, key=lambda row: row["rank"])]
+
+
+def test_each_input_is_raced_and_ranked_alone(kb):
+    times = {1: (1, 900), 2: (1.1, 800), 3: (5, 700), 4: (8, 110), 5: (9, 100), 6: (4, 600)}
+    rows = run_inputs(kb, times)
+    assert ranked_on(rows, "a") == [1, 2, 6, 3, 4, 5]
+    assert ranked_on(rows, "b") == [5, 4, 6, 3, 2, 1]
+    assert {row["params"]["T"] for row in rows if row["stage"] == "finalist"} == {1, 2, 4, 5}
+    assert {row["params"]["T"] for row in rows if row["stage"] == "eliminated"} == {3, 6}
+
+
+def test_a_missing_time_eliminates_nobody(kb):
+    rows = run_inputs(kb, {1: (1, "nan"), 2: (1.1, "nan"), 3: (7, 50), 4: (8, 52), 5: (9, 300)})
+    assert ranked_on(rows, "a") == [1, 2, 3, 4, 5]
+    assert ranked_on(rows, "b") == [3, 4, 5]
+    assert {row["params"]["T"] for row in rows if row["stage"] == "eliminated"} == {5}

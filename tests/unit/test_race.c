@@ -25,19 +25,29 @@ static double take(const char **list)
     return cost;
 }
 
-static Contender runner_with(const char *list)
+static void observe(Contender *contender, double cost)
 {
-    Contender contender = {.samples = samples_new(), .phase = PHASE_SAMPLE};
+    if (isnan(cost))
+        contender_fail(contender);
+    else
+        contender_observe(contender, &cost, 1);
+}
+
+static Contender contender_with(const char *list)
+{
+    Contender contender;
+    contender_init(&contender, NULL);
+    contender.phase = PHASE_SAMPLE;
     for (bool more = *list; more;) {
         more = strchr(list, ',');
-        race_observe(&contender, take(&list));
+        observe(&contender, take(&list));
     }
     return contender;
 }
 
-static void runner_free(void *contender)
+static void contender_free(void *contender)
 {
-    samples_clear(&((Contender *)contender)->samples);
+    contender_clear(contender);
     g_free(contender);
 }
 
@@ -46,14 +56,14 @@ static Contender *at(const Race *race, guint index)
     return race->contenders->pdata[index];
 }
 
-/* Its runners come with these lists of samples, up to a NULL. */
+/* Its contenders come with these lists of samples, up to a NULL. */
 static Race *race_with(const char *const *lists, double limit, bool fixed)
 {
-    RaceRules rules = {race_repair_settings((RaceSettings){.cutoff = INFINITY, .fixed = fixed}),
+    RaceRules rules = {race_complete_settings((RaceSettings){.cutoff = INFINITY, .fixed = fixed}),
                        limit, true, false};
-    GPtrArray *contenders = g_ptr_array_new_with_free_func(runner_free);
+    GPtrArray *contenders = g_ptr_array_new_with_free_func(contender_free);
     for (int i = 0; i < MOST && lists[i]; i++) {
-        Contender contender = runner_with(lists[i]);
+        Contender contender = contender_with(lists[i]);
         g_ptr_array_add(contenders, g_memdup2(&contender, sizeof contender));
     }
     return race_new(&rules, contenders);
@@ -65,14 +75,15 @@ static int index_of(const Race *race, const Contender *contender)
     return g_ptr_array_find(race->contenders, contender, &index) ? (int)index : -1;
 }
 
-/* Each runner's count, with "e" if it is eliminated and "x" if it failed. */
+/* Each contender's count, with "e" if it is eliminated and "x" if it failed. */
 static void assert_field(const Race *race, const char *expected)
 {
     g_autoptr(GString) found = g_string_new("");
     for (guint i = 0; i < race->contenders->len; i++) {
         const Contender *contender = at(race, i);
-        g_string_append_printf(found, " %d%s%s", samples_count(&contender->samples),
-                               contender->eliminated ? "e" : "", contender->failed ? "x" : "");
+        g_string_append_printf(found, " %d%s%s", contender->sample_count,
+                               !contender->failed && !contender_is_live(contender) ? "e" : "",
+                               contender->failed ? "x" : "");
     }
     assert_string_equal(found->str + 1, expected);
 }
@@ -96,7 +107,7 @@ static void test_elimination_and_winner(G_GNUC_UNUSED void **state)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Race *race = race_with(cases[i].lists, 0, false);
-        assert_int_equal(index_of(race, race_winner(race)), cases[i].winner);
+        assert_int_equal(index_of(race, race_winner(race, 0)), cases[i].winner);
         race_eliminate(race);
         assert_field(race, cases[i].field);
         race_free(race);
@@ -106,8 +117,8 @@ static void test_elimination_and_winner(G_GNUC_UNUSED void **state)
 static void test_only_a_survivor_wins(G_GNUC_UNUSED void **state) /* U10 */
 {
     Race *race = race_with((const char *[]){"50,900,60,800,55", "10,10,10", NULL}, 0, false);
-    at(race, 1)->eliminated = true;
-    assert_ptr_equal(race_winner(race), at(race, 0));
+    contender_input(at(race, 1), 0)->eliminated = true;
+    assert_ptr_equal(race_winner(race, 0), at(race, 0));
     race_free(race);
 }
 
@@ -154,18 +165,16 @@ static void test_sample_sets_and_scores(G_GNUC_UNUSED void **state)
                  {"50,900,60,800,55", 55, 382.857, 4, false},
                  {"9000,10000,30000,20000", 10000, 16898.979, 3, false}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Samples samples = runner_with(cases[i].list).samples;
+        Contender contender = contender_with(cases[i].list);
+        Samples samples = contender_input(&contender, 0)->samples;
         int trusted;
         samples_trusted(&samples, &trusted);
         assert_int_equal(trusted, cases[i].trusted);
         assert_true(samples_best(&samples) == cases[i].best);
         assert_int_equal(samples_converged(&samples), cases[i].converged);
         assert_true(!cases[i].score || fabs(samples_score(&samples) - cases[i].score) < 0.002);
-        samples_clear(&samples);
+        contender_clear(&contender);
     }
-    Samples none = samples_new();
-    assert_true(isnan(samples_best(&none)));
-    samples_clear(&none);
 }
 
 static void test_whole_races(G_GNUC_UNUSED void **state)
@@ -200,13 +209,13 @@ static void test_whole_races(G_GNUC_UNUSED void **state)
         }
         Race *race = race_with(empty, cases[i].limit, cases[i].fixed);
         for (Contender *contender; (contender = race_next(race));)
-            race_observe(contender, contender->phase == PHASE_WARM_UP
-                                        ? 1
-                                        : take(&lists[index_of(race, contender)]));
+            observe(contender, contender->phase == PHASE_WARM_UP
+                                   ? 1
+                                   : take(&lists[index_of(race, contender)]));
         assert_field(race, cases[i].field);
         assert_int_equal(at(race, 0)->warm_ups, cases[i].fixed ? 3 : 1);
         assert_int_equal(index_of(race, race->good_enough), cases[i].hit);
-        assert_int_equal(index_of(race, race_winner(race)), cases[i].winner);
+        assert_int_equal(index_of(race, race_winner(race, 0)), cases[i].winner);
         race_free(race);
     }
 }
@@ -257,6 +266,22 @@ static void test_roofline(G_GNUC_UNUSED void **state)
     assert_true(objective_roofline(useless, 4) == 0);
 }
 
+static double combine(double first, double second)
+{
+    g_autoptr(GArray) costs = g_array_new(false, false, sizeof(InputCost));
+    const InputCost inputs[] = {{"a", first}, {"b", second}};
+    g_array_append_vals(costs, inputs, G_N_ELEMENTS(inputs));
+    return objective_combine(costs);
+}
+
+static void test_a_missing_input_is_no_gain_in_a_search(G_GNUC_UNUSED void **state)
+{
+    assert_true(combine(1, 2) == 3);
+    assert_true(combine(0.001, NAN) > combine(2, 5000));
+    assert_true(combine(1, NAN) < combine(2, NAN));
+    assert_true(isnan(combine(NAN, NAN)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -267,6 +292,7 @@ int main(void)
         cmocka_unit_test(test_whole_races),
         cmocka_unit_test(test_plans),
         cmocka_unit_test(test_roofline),
+        cmocka_unit_test(test_a_missing_input_is_no_gain_in_a_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

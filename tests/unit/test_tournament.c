@@ -38,10 +38,10 @@ static double run(FakeDevice *device, Config *config)
     return ms;
 }
 
-static void take_news(Tournament *tournament)
+static void take_standings(Tournament *tournament)
 {
     void *entrant;
-    for (Standing standing; tournament_take_news(tournament, &entrant, &standing);) {
+    for (Standing standing; tournament_take_standing(tournament, &entrant, &standing);) {
         Config *config = entrant;
         assert_int_equal(config->verdicts, 0);
         config->standing = standing;
@@ -65,9 +65,9 @@ static void drain(Tournament *tournament, FakeDevice *device, WarmupMonitor *mon
         config->samples += phase != PHASE_WARM_UP;
         if (phase == PHASE_FINAL)
             config->fresh[config->fresh_count++] = ms;
-        tournament_observe(tournament, config, ms);
+        tournament_observe(tournament, config, &ms, 1);
     }
-    take_news(tournament);
+    take_standings(tournament);
 }
 
 /* They arrive in order, `at_once` at a time. Returns the finalist with the least median. */
@@ -78,7 +78,7 @@ static const Config *play(Config *configs, int count, int at_once, FakeDevice *d
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     device->random = random;
     for (int i = 0; i < count; i++) {
-        tournament_enter(tournament, &configs[i], NULL, 0);
+        tournament_enter(tournament, &configs[i]);
         if ((i + 1) % at_once == 0)
             drain(tournament, device, monitor);
     }
@@ -300,7 +300,10 @@ static void end_a_step(Tournament *tournament, GPtrArray *flying, GRand *random)
     bool fails = g_rand_double(random) < 0.04;
     assert_int_equal(config->verdicts, 0);
     config->verdicts += fails;
-    tournament_observe(tournament, config, fails ? NAN : config->ms * jitter(random, 0.1));
+    if (fails)
+        tournament_fail(tournament, config);
+    else
+        tournament_observe(tournament, config, &(double){config->ms * jitter(random, 0.1)}, 1);
 }
 
 static void drive_at_random(Tournament *tournament, Config *configs, int count, GRand *random)
@@ -314,8 +317,10 @@ static void drive_at_random(Tournament *tournament, Config *configs, int count, 
             end_a_step(tournament, flying, random);
         else if (entered < count) {
             configs[entered].ms = jitter(random, 1);
-            tournament_enter(tournament, &configs[entered++], (double[]){1, 2, 1},
-                             dice % 8 > 3 ? 0 : dice % 8);
+            tournament_enter(tournament, &configs[entered]);
+            for (int i = 0; dice % 8 <= 3 && i < dice % 8; i++)
+                tournament_add_earlier(tournament, &configs[entered], &(double){1 + i % 2}, 1);
+            entered++;
         } else {
             tournament_close(tournament);
             entered++;
@@ -325,7 +330,7 @@ static void drive_at_random(Tournament *tournament, Config *configs, int count, 
             assert_false(g_ptr_array_find(flying, entrant, NULL));
             g_ptr_array_add(flying, entrant);
         }
-        take_news(tournament);
+        take_standings(tournament);
     }
 }
 
@@ -348,6 +353,71 @@ static void test_every_entrant_is_told_once(G_GNUC_UNUSED void **state)
     }
 }
 
+enum { INPUTS = 3, FIELD = 60 };
+
+static void drain_inputs(Tournament *tournament, Config *configs, double costs[FIELD][INPUTS])
+{
+    void *entrant;
+    for (Phase phase; tournament_next(tournament, &entrant, &phase);) {
+        Config *config = entrant;
+        config->samples += phase != PHASE_WARM_UP;
+        tournament_observe(tournament, config, costs[config - configs], INPUTS);
+    }
+    take_standings(tournament);
+}
+
+/* The inputs differ in scale, the configs' costs on them are unrelated, and some are missing. */
+static void test_the_best_on_each_input_reaches_the_final(G_GNUC_UNUSED void **state)
+{
+    for (guint32 seed = 0; seed < 100; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autofree Config *configs = equal_configs(FIELD, 1);
+        double costs[FIELD][INPUTS];
+        int best[INPUTS] = {0};
+        Tournament *tournament = tournament_new(&(TournamentRules){.warms_up = true, .seed = seed});
+        for (int i = 0; i < FIELD; i++) {
+            for (int input = 0; input < INPUTS; input++) {
+                costs[i][input] = pow(100, input) * g_rand_double_range(random, 1, 20);
+                if (i % 7 == input + 1)
+                    costs[i][input] = NAN;
+                if (costs[i][input] < costs[best[input]][input])
+                    best[input] = i;
+            }
+            tournament_enter(tournament, &configs[i]);
+            if (i % (1 + seed % 30) == 0)
+                drain_inputs(tournament, configs, costs);
+        }
+        tournament_close(tournament);
+        drain_inputs(tournament, configs, costs);
+        tournament_free(tournament);
+        for (int input = 0; input < INPUTS; input++)
+            assert_int_equal(configs[best[input]].standing, STANDING_FINALIST);
+        int eliminated = 0;
+        for (int i = 0; i < FIELD; i++) {
+            assert_int_equal(configs[i].verdicts, 1);
+            eliminated += configs[i].standing == STANDING_ELIMINATED;
+        }
+        assert_in_range(eliminated, FIELD / 4, FIELD);
+    }
+}
+
+static void test_good_enough_holds_for_every_input(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        double last_cost;
+        bool satisfied;
+    } cases[] = {{1, true}, {3, false}, {NAN, false}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree Config *configs = equal_configs(1, 1);
+        double costs[FIELD][INPUTS] = {{1, 1, cases[i].last_cost}};
+        Tournament *tournament = tournament_new(&(TournamentRules){.good_enough = 2});
+        tournament_enter(tournament, configs);
+        drain_inputs(tournament, configs, costs);
+        assert_int_equal(tournament_is_satisfied(tournament), cases[i].satisfied);
+        tournament_free(tournament);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -360,6 +430,8 @@ int main(void)
         cmocka_unit_test(test_cold_device_does_not_cost_the_win),
         cmocka_unit_test(test_leaders_rest_while_others_trickle_in),
         cmocka_unit_test(test_every_entrant_is_told_once),
+        cmocka_unit_test(test_the_best_on_each_input_reaches_the_final),
+        cmocka_unit_test(test_good_enough_holds_for_every_input),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
