@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "ui/filter_input.h"
+#include "mesh/filter_terms.h"
 #include "ui/run_actions.h"
 #include "ui/task.h"
 
-/* In seconds. An engine that dies commits nothing, so runs are also read again by the clock. */
+/* An engine that dies commits nothing, so live runs are also read again every so many seconds. */
 static const double reread_interval = 1;
 
 App *app_new(const Options *options, GError **error)
@@ -29,7 +29,7 @@ void app_free(App *app)
     g_clear_pointer(&app->run, open_run_unref);
     g_ptr_array_unref(app->compared);
     g_clear_pointer(&app->history, history_free);
-    g_clear_pointer(&app->page, pager_free);
+    g_clear_pointer(&app->pager, pager_free);
     g_clear_pointer(&app->prompt, prompt_free);
     g_strfreev(app->problem);
     g_strfreev(app->terms);
@@ -41,8 +41,9 @@ void app_free(App *app)
     g_free(app);
 }
 
-/* A run that is open already is shared. */
-static OpenRun *get_watch(App *app, int64_t run, GError **error)
+/* Returns a new reference to the run, which is shared if it is open already. A negative `run`
+ * stands for a file among the operands. */
+static OpenRun *acquire_run(App *app, int64_t run, GError **error)
 {
     if (app->run && open_run_run(app->run)->id == run)
         return open_run_ref(app->run);
@@ -54,9 +55,9 @@ static OpenRun *get_watch(App *app, int64_t run, GError **error)
                    : open_run_new(app->history, run, error);
 }
 
-static bool open_run(App *app, int64_t run, GError **error)
+static bool set_run(App *app, int64_t run, GError **error)
 {
-    OpenRun *open_run = get_watch(app, run, error);
+    OpenRun *open_run = acquire_run(app, run, error);
     if (!open_run)
         return false;
     g_clear_pointer(&app->run, open_run_unref);
@@ -74,11 +75,11 @@ static bool is_deleted(const App *app, int64_t id)
     return runs != NULL;
 }
 
-/* Says whether more can be read at once. */
-static bool follow_run(App *app, OpenRun *open_run, bool changed, bool due)
+/* Reads one batch of the run's new results. Returns true if more is waiting. */
+static bool follow_run(App *app, OpenRun *open_run, bool changed, bool reread_due)
 {
-    open_run->behind |= changed || (due && open_run_is_live(open_run));
-    if (open_run->holds || !(open_run->behind || open_run->loading))
+    open_run->needs_read |= changed || (reread_due && open_run_is_live(open_run));
+    if (open_run->holds || !(open_run->needs_read || open_run->loading))
         return false;
     bool was_loading = open_run->loading;
     g_autoptr(GError) error = NULL;
@@ -97,38 +98,39 @@ static bool follow_run(App *app, OpenRun *open_run, bool changed, bool due)
     return open_run->loading;
 }
 
-/* A newer run takes the place of one that nobody chose and nobody is looking at. */
+/* Opens the latest run, unless the open run is live, was chosen by the user or is being
+ * examined. */
 static void follow_last_run(App *app)
 {
-    bool studied = app->view == &results_view || app->view == &insight_view;
-    if (app->run && (app->run_chosen || open_run_is_live(app->run) || studied))
+    bool in_use = app->view == &results_view || app->view == &insight_view;
+    if (app->run && (app->run_chosen || open_run_is_live(app->run) || in_use))
         return;
     int64_t last = history_find_run(app->history, NULL, NULL);
     if (last)
-        open_run(app, last, NULL);
+        set_run(app, last, NULL);
 }
 
 bool app_follow(App *app)
 {
     bool changed = history_changed(app->history) || app->changes == 0;
-    bool due = clock_now() - app->last_read >= reread_interval;
-    if (changed || due)
+    bool reread_due = clock_now() - app->last_read >= reread_interval;
+    if (changed || reread_due)
         app->last_read = clock_now();
     app->changes += changed;
     app->outdated |= changed;
     if (changed)
         follow_last_run(app);
-    /* A copy, since a run that is gone leaves the app's. */
-    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(open_run_unref);
+    /* The loop runs over a copy, because a deleted run is removed from the app's list. */
+    g_autoptr(GPtrArray) runs_open = g_ptr_array_new_with_free_func(open_run_unref);
     if (app->run)
-        g_ptr_array_add(watches, open_run_ref(app->run));
+        g_ptr_array_add(runs_open, open_run_ref(app->run));
     for (guint i = 0; i < app->compared->len; i++) {
         if (app->compared->pdata[i] != app->run)
-            g_ptr_array_add(watches, open_run_ref(app->compared->pdata[i]));
+            g_ptr_array_add(runs_open, open_run_ref(app->compared->pdata[i]));
     }
     bool more = false;
-    for (guint i = 0; i < watches->len; i++)
-        more |= follow_run(app, watches->pdata[i], changed, due);
+    for (guint i = 0; i < runs_open->len; i++)
+        more |= follow_run(app, runs_open->pdata[i], changed, reread_due);
     return more;
 }
 
@@ -140,11 +142,11 @@ void app_show(App *app, const View *view)
     app->stale = true;
 }
 
-void app_show_pager(App *app, Pager *page)
+void app_show_pager(App *app, Pager *pager)
 {
     task_cancel(g_steal_pointer(&app->pager_task));
-    g_clear_pointer(&app->page, pager_free);
-    app->page = page;
+    g_clear_pointer(&app->pager, pager_free);
+    app->pager = pager;
 }
 
 void app_show_message(App *app, const char *format, ...)
@@ -210,7 +212,7 @@ void app_set_terms(App *app, GStrv terms)
 bool app_open_run(App *app, int64_t run, GError **error)
 {
     app->run_chosen = true;
-    return open_run(app, run, error);
+    return set_run(app, run, error);
 }
 
 void app_forget_run(App *app, int64_t run)
@@ -235,15 +237,15 @@ void app_forget_run(App *app, int64_t run)
 
 bool app_compare(App *app, const int64_t *runs, int count, GError **error)
 {
-    g_autoptr(GPtrArray) watches = g_ptr_array_new_with_free_func(open_run_unref);
+    g_autoptr(GPtrArray) runs_open = g_ptr_array_new_with_free_func(open_run_unref);
     for (int i = 0; i < count; i++) {
-        OpenRun *open_run = get_watch(app, runs[i], error);
+        OpenRun *open_run = acquire_run(app, runs[i], error);
         if (!open_run)
             return false;
-        g_ptr_array_add(watches, open_run);
+        g_ptr_array_add(runs_open, open_run);
     }
     g_ptr_array_unref(app->compared);
-    app->compared = g_steal_pointer(&watches);
+    app->compared = g_steal_pointer(&runs_open);
     app_show(app, &compare_view);
     return true;
 }
@@ -261,12 +263,13 @@ void app_set_metric(App *app, const char *metric)
     app->stale = true;
 }
 
-static int64_t run_to_tag;
-
 bool app_run_is_recorded(const App *app)
 {
     return app->run && !app->run->path;
 }
+
+/* The run that the open prompt will tag. */
+static int64_t run_to_tag;
 
 static void tag_run(App *app, const char *tag)
 {
@@ -287,7 +290,7 @@ void app_show_comparison(App *app, const int64_t *runs, int count)
         app_show_error(app, error);
 }
 
-/* 0 if there is none. */
+/* Returns the last run before `id` that has its name, or else the one just before it, or else 0. */
 static int64_t previous_run(const GPtrArray *runs, int64_t id)
 {
     const char *name = NULL;
@@ -351,7 +354,7 @@ void app_draw_no_run(const App *app, Rect area)
                            : "Press 1 to choose a spec, then r to run it.");
 }
 
-/* The run that leaving would leave going, or 0. */
+/* Returns the run that would keep running after the program quits, or 0. */
 static int64_t live_run(const App *app)
 {
     g_autoptr(Run) started =

@@ -7,15 +7,16 @@
 #include "base/text.h"
 
 enum { DEFAULT = -1 };
+enum { PALETTE_256, PALETTE_8, PALETTE_NONE, PALETTE_COUNT };
 
 typedef struct {
-    short text, ground;
+    short text, background;
     attr_t attributes;
-} Look;
+} Colours;
 
-/* With 256 colours, with 8, and with none. Text colours are mid tones, which read on light and
- * on dark grounds. */
-static const Look looks[STYLE_COUNT][3] = {
+/* Each style has an entry for 256 colours, for 8, and for none. The text colours are mid tones,
+ * which are legible on both light and dark backgrounds. */
+static const Colours palettes[STYLE_COUNT][PALETTE_COUNT] = {
     [STYLE_PLAIN] = {{DEFAULT, DEFAULT, 0}, {DEFAULT, DEFAULT, 0}, {0}},
     [STYLE_DIM] = {{244, DEFAULT, 0}, {DEFAULT, DEFAULT, A_DIM}, {0, 0, A_DIM}},
     [STYLE_BOLD] = {{DEFAULT, DEFAULT, A_BOLD}, {DEFAULT, DEFAULT, A_BOLD}, {0, 0, A_BOLD}},
@@ -29,7 +30,8 @@ static const Look looks[STYLE_COUNT][3] = {
     [STYLE_CURSOR] = {{231, 25, A_BOLD}, {COLOR_WHITE, COLOR_BLUE, A_BOLD}, {0, 0, A_REVERSE}},
 };
 
-/* Each character of the first stands for the one at the same place in the second. */
+/* Without UTF-8, each character of `glyphs` is drawn as the one at the same index of
+ * `ascii_glyphs`. */
 static const char glyphs[] = "─│▸·…×±▲▼◄►→‹›●░█▉▊▋▌▐▍▎▏▁▂▃▄▅▆▇";
 static const char ascii_glyphs[] = "-|>.~x~^v<>><>*.######   _.,-=+*";
 
@@ -79,11 +81,13 @@ void draw_init(void)
     const char *no_color = g_getenv("NO_COLOR");
     bool coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                     use_default_colors() == OK;
-    int palette = !coloured ? 2 : COLORS < 256;
+    int palette = PALETTE_NONE;
+    if (coloured)
+        palette = COLORS < 256 ? PALETTE_8 : PALETTE_256;
     for (int style = 0; style < STYLE_COUNT; style++) {
-        const Look *look = &looks[style][palette];
-        attributes[style] = look->attributes;
-        if (coloured && init_pair((short)(style + 1), look->text, look->ground) == OK)
+        const Colours *colours = &palettes[style][palette];
+        attributes[style] = colours->attributes;
+        if (coloured && init_pair((short)(style + 1), colours->text, colours->background) == OK)
             attributes[style] |= COLOR_PAIR(style + 1);
     }
     is_utf8 = g_str_equal(nl_langinfo(CODESET), "UTF-8");
@@ -174,13 +178,13 @@ void draw_right(Rect *line, Style style, const char *text)
     draw_text(&part, style, text);
 }
 
-void draw_headline(Rect line, const char *name, const char *facts, const char *note)
+void draw_headline(Rect line, const char *name, const char *summary, const char *note)
 {
-    enum { LEAST_NAME = 12, GAP = 2 };
-    int spare = line.width - draw_width(facts) - (*note ? draw_width(note) + GAP : 0);
-    Rect part = rect_take_left(&line, MIN(draw_width(name), MAX(spare, LEAST_NAME)));
+    enum { MIN_NAME_WIDTH = 12, GAP = 2 };
+    int spare = line.width - draw_width(summary) - (*note ? draw_width(note) + GAP : 0);
+    Rect part = rect_take_left(&line, MIN(draw_width(name), MAX(spare, MIN_NAME_WIDTH)));
     draw_text(&part, STYLE_BOLD, name);
-    draw_text(&line, STYLE_BOLD, facts);
+    draw_text(&line, STYLE_BOLD, summary);
     rect_take_left(&line, GAP);
     draw_right(&line, STYLE_DIM, note);
 }

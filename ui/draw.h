@@ -1,5 +1,5 @@
-/* Drawing text in cells. All that is drawn is clipped, made printable, and turned to ASCII where
- * the terminal needs that, so callers write plain UTF-8 and never check a size. */
+/* Draws text in the terminal's cells. All text is clipped, made printable, and converted to ASCII
+ * if the terminal needs that, so callers write plain UTF-8 and never check a size. */
 #pragma once
 
 #include <glib.h>
@@ -22,15 +22,15 @@ typedef struct {
     int x, y, width, height;
 } Rect;
 
-/* Each cuts a part off `area`, no more than it has, and returns that part. */
+/* Each of these cuts a part off `area`, no larger than `area` is, and returns that part. */
 Rect rect_take_top(Rect *area, int height);
 Rect rect_take_bottom(Rect *area, int height);
 Rect rect_take_left(Rect *area, int width);
 Rect rect_take_right(Rect *area, int width);
-/* Without one cell of margin on either side. */
+/* Returns `area` without one cell of margin at its left and right. */
 Rect rect_inset(Rect area);
 
-/* Once the terminal is open. */
+/* Sets up the colours. Call it after terminal_open. */
 void draw_init(void);
 /* Starts a blank frame, and returns the whole screen. */
 Rect draw_begin(void);
@@ -38,24 +38,24 @@ void draw_end(void);
 /* Shows the terminal's cursor at the start of `line` in this frame. */
 void draw_caret(Rect line);
 
-/* Each writes in the first row of `line`, and takes the cells that it used off `line`. Text that
- * does not fit ends in an ellipsis. */
+/* Each of these writes in the first row of `line`, and removes the cells that it used from `line`.
+ * Text that does not fit ends in an ellipsis. */
 void draw_text(Rect *line, Style style, const char *text);
 void draw_format(Rect *line, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void draw_right(Rect *line, Style style, const char *text);
 
-/* A view's first line: `name` and `facts` in bold, and a dim `note` at the right. Where they do not
- * fit, the name gives way first. */
-void draw_headline(Rect line, const char *name, const char *facts, const char *note);
+/* Draws a view's first line: `name` and `summary` in bold, and a dim `note` at the right. If they
+ * do not fit, the name is shortened first. */
+void draw_headline(Rect line, const char *name, const char *summary, const char *note);
 
 /* Covers `area` with a character that is one cell wide. */
 void draw_fill(Rect area, Style style, const char *character);
-/* A line across `line`, with a title in it unless that is NULL. */
+/* Draws a horizontal rule, with a title in it unless `title` is NULL. */
 void draw_rule(Rect line, const char *title);
-/* Says why `area` is empty, and what to press. */
+/* Draws the reason why `area` is empty, and advice on what to press. */
 void draw_empty(Rect area, const char *reason, const char *advice);
 
-/* The cells that draw_text needs for `text`. */
+/* Returns the number of cells that draw_text needs for `text`. */
 int draw_width(const char *text);
-/* How many bytes of printable `text` fit in `width` cells. */
+/* Returns how many bytes of printable `text` fit in `width` cells. */
 size_t draw_fit(const char *text, int width);

@@ -1,3 +1,11 @@
+/* One thread owns the terminal and the App, and it blocks only in terminal_wait. Each pass of its
+ * loop collects the background tasks that have finished, reads one batch of new results, refreshes
+ * the view if that is due, gives the view a few milliseconds for its own slow work, draws, and
+ * handles at most one event.
+ *
+ * The loop does not sleep while work remains, and then it limits the rate of frames. Otherwise it
+ * sleeps until there is input, a task wakes it, or it is time to poll the history. Every frame is
+ * drawn from scratch, and registers the areas that the mouse can click. */
 #include "ui/event_loop.h"
 
 #include <signal.h>
@@ -10,8 +18,8 @@
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
-/* In seconds: how often the history is looked at, and the least time between frames of slow work.
- */
+/* The history is polled every `live_tick` seconds during a run, and every `idle_tick` otherwise.
+ * During slow work, frames are at least `frame_time` seconds apart. */
 static const double live_tick = 0.1, idle_tick = 0.5, frame_time = 0.05;
 
 static void draw(App *app)
@@ -21,8 +29,8 @@ static void draw(App *app)
     tabs_draw(app, rect_take_top(&area, 1));
     Rect footer = rect_take_bottom(&area, input_footer_height(app, area));
     status_draw(app, &area);
-    if (app->page)
-        pager_draw(app->page, area);
+    if (app->pager)
+        pager_draw(app->pager, area);
     else if (view_refresh_is_ready(app))
         app->view->draw(app, area);
     else if (!view_refresh_is_awaited(app))
@@ -36,8 +44,8 @@ static void draw(App *app)
     draw_end();
 }
 
-/* Returns the signal that ended it, or 0. */
-static int answer_events(App *app)
+/* Returns the signal that ended the loop, or 0 if the user quit. */
+static int run_loop(App *app)
 {
     bool dirty = true;
     double next_frame = 0;
@@ -66,8 +74,7 @@ static int answer_events(App *app)
             input_press(app, event.key);
         if (event.kind == EVENT_CLICK || event.kind == EVENT_WHEEL)
             input_use_mouse(app, &event);
-        /* What a key or a click does depends on the layout, so each gets a frame before the next.
-         */
+        /* The effect of a key or a click depends on the layout, so a frame is drawn after each. */
         if (event.kind != EVENT_NONE) {
             dirty = true;
             next_frame = 0;
@@ -78,7 +85,7 @@ static int answer_events(App *app)
 
 int event_loop_run(App *app)
 {
-    int signal = answer_events(app);
+    int signal = run_loop(app);
     task_close_all(app);
     view_refresh_close();
     tabs_close();

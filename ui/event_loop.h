@@ -1,7 +1,7 @@
-/* The main loop: it follows the history, draws the screen and waits for keys. */
+/* The main loop, which follows the history, draws the screen and waits for input. */
 #pragma once
 
 #include "ui/app.h"
 
-/* Answers keys until the user leaves. Returns the exit status. */
+/* Handles input until the user quits. Returns the exit status. */
 int event_loop_run(App *app);

@@ -1,25 +1,12 @@
-/* Help with typing a filter: completing its names and values, and recalling earlier ones. */
+/* Helps the user to type a filter, by completing names and values and recalling earlier filters. */
 #pragma once
 
-#include "mesh/filter.h"
-#include "mesh/mesh.h"
 #include "ui/app.h"
 
-/* Key actions, for while the filter is being typed. */
+/* These are the key actions of the filter's prompt. */
 void filter_input_complete(App *app, const char *key);
 void filter_input_recall(App *app, const char *key);
 
-/* Once the typing has ended: keeps the filter that is then in force, for recall. */
+/* Adds a filter that was in force to those that can be recalled. */
 void filter_input_remember(const char *filter);
 void filter_input_close(void);
-
-/* A filter's terms, seen as a line of text and as a choice among a parameter's values. */
-
-/* A line that filter_split_line reads back as `terms`, which may be NULL. */
-char *filter_terms_to_line(GStrv terms);
-
-/* Over the parameters of `mesh`. */
-Filter *filter_terms_compile(const Mesh *mesh, GStrv terms, GError **error);
-/* `terms`, with what they say of `param` alone replaced: it takes the values that are `chosen`, one
- * flag for each of mesh_param_values. */
-GStrv filter_terms_choose(const Mesh *mesh, GStrv terms, int param, const bool *chosen);

@@ -9,20 +9,20 @@
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
-enum { HELP_KEY_WIDTH = 20, ROOMY_HEIGHT = 20, WHEEL_ROWS = 3 };
+enum { HELP_KEY_WIDTH = 20, TWO_LINE_FOOTER_HEIGHT = 20, WHEEL_ROWS = 3 };
 
 static void show_help(App *app, const char *key);
 
 static void move_cursor(App *app, const char *key)
 {
     Motion motion = key_motion(key);
-    if (app->page)
-        pager_move(app->page, motion);
+    if (app->pager)
+        pager_move(app->pager, motion);
     else if (view_refresh_is_ready(app))
         app->view->move(motion);
 }
 
-static void keep_filter(App *app, const char *text G_GNUC_UNUSED)
+static void accept_filter(App *app, const char *text G_GNUC_UNUSED)
 {
     if (!app->filter_error)
         return;
@@ -36,12 +36,12 @@ void input_ask_filter(App *app, const char *key G_GNUC_UNUSED)
 {
     filter_input_remember(app->filter);
     app->filter_before = g_strdup(app->filter);
-    app_ask_text(app, "/", app->filter, keep_filter);
+    app_ask_text(app, "/", app->filter, accept_filter);
 }
 
 static void go_back(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (app->page) {
+    if (app->pager) {
         app_show_pager(app, NULL);
     } else if (view_refresh_is_awaited(app)) {
         view_refresh_cancel(app);
@@ -71,7 +71,7 @@ static char *view_command(const App *app)
 
 void input_copy(App *app, const char *key G_GNUC_UNUSED)
 {
-    g_autofree char *command = app->page ? g_strdup(pager_command(app->page)) : view_command(app);
+    g_autofree char *command = app->pager ? g_strdup(pager_command(app->pager)) : view_command(app);
     if (!command) {
         app_show_message(app, "There is no command to copy here");
         return;
@@ -82,37 +82,37 @@ void input_copy(App *app, const char *key G_GNUC_UNUSED)
 
 static bool shows_view(const App *app)
 {
-    return !app->page;
+    return !app->pager;
 }
 
-static bool page_has_command(const App *app)
+static bool pager_has_command(const App *app)
 {
-    return pager_command(app->page) != NULL;
+    return pager_command(app->pager) != NULL;
 }
 
-static void search_page(App *app, const char *text)
+static void search_pager(App *app, const char *text)
 {
-    if (app->page && !pager_search(app->page, text) && *text)
+    if (app->pager && !pager_search(app->pager, text) && *text)
         app_show_message(app, "Not found: %s", text);
 }
 
 static void ask_search(App *app, const char *key G_GNUC_UNUSED)
 {
-    app_ask_text(app, "Search:", "", search_page);
+    app_ask_text(app, "Search:", "", search_pager);
 }
 
 static void search_again(App *app, const char *key)
 {
-    if (!pager_search_again(app->page, key_is(key, "N")))
+    if (!pager_search_again(app->pager, key_is(key, "N")))
         app_show_message(app, "Not found");
 }
 
 static bool has_search(const App *app)
 {
-    return pager_is_searched(app->page);
+    return pager_is_searched(app->pager);
 }
 
-static bool types_filter(const App *app)
+static bool is_typing_filter(const App *app)
 {
     return app->filter_before != NULL;
 }
@@ -142,7 +142,7 @@ static const Key common_keys[] = {
     {0},
 };
 
-static const Key page_keys[] = {
+static const Key pager_keys[] = {
     {"esc", "back", NULL, go_back, NULL},
     {"q enter ?", NULL, NULL, go_back, NULL},
     {"/", "search", NULL, ask_search, NULL},
@@ -150,7 +150,7 @@ static const Key page_keys[] = {
     {"up down", "scroll", NULL, move_cursor, NULL},
     {"space", "page", NULL, move_cursor, NULL},
     {"g G", "top, end", NULL, move_cursor, NULL},
-    {"y", "copy command", NULL, input_copy, page_has_command},
+    {"y", "copy command", NULL, input_copy, pager_has_command},
     {0},
 };
 
@@ -159,14 +159,14 @@ static void try_again(App *app, const char *key G_GNUC_UNUSED)
     app->stale = true;
 }
 
-static bool is_halted(const App *app)
+static bool is_cancelled(const App *app)
 {
     return !view_refresh_is_awaited(app);
 }
 
-/* While the view has nothing to show. */
+/* These keys are active while the view has nothing to show. */
 static const Key waiting_keys[] = {
-    {"enter", "try again", NULL, try_again, is_halted},
+    {"enter", "try again", NULL, try_again, is_cancelled},
     {"esc", "cancel", NULL, go_back, view_refresh_is_awaited},
     FILTER_KEY,
     {0},
@@ -175,33 +175,33 @@ static const Key waiting_keys[] = {
 static const Key prompt_keys[] = {
     {"enter", "accept", NULL, close_prompt, NULL},
     {"esc", "cancel", NULL, close_prompt, NULL},
-    {"tab", "complete", NULL, filter_input_complete, types_filter},
-    {"up down", "recall", NULL, filter_input_recall, types_filter},
+    {"tab", "complete", NULL, filter_input_complete, is_typing_filter},
+    {"up down", "recall", NULL, filter_input_recall, is_typing_filter},
     {0},
 };
 
 static void show_help(App *app, const char *key G_GNUC_UNUSED)
 {
-    Pager *page = pager_new("Help", HELP_KEY_WIDTH);
-    pager_add_heading(page, app->view->name);
-    keymap_add_help(app->view->keys, page);
-    pager_add_heading(page, "Everywhere");
-    keymap_add_help(common_keys, page);
-    app_show_pager(app, page);
+    Pager *pager = pager_new("Help", HELP_KEY_WIDTH);
+    pager_add_heading(pager, app->view->name);
+    keymap_add_help(app->view->keys, pager);
+    pager_add_heading(pager, "Everywhere");
+    keymap_add_help(common_keys, pager);
+    app_show_pager(app, pager);
 }
 
-static const Key *keys_in_force(const App *app)
+static const Key *active_keys(const App *app)
 {
     if (app_is_asking(app))
         return app->prompt ? prompt_keys : app->choices;
-    if (app->page)
-        return page_keys;
+    if (app->pager)
+        return pager_keys;
     return view_refresh_is_ready(app) ? app->view->keys : waiting_keys;
 }
 
 void input_press(App *app, const char *key)
 {
-    const Key *keys = keys_in_force(app);
+    const Key *keys = active_keys(app);
     bool asking = app_is_asking(app);
     g_clear_pointer(&app->message, g_free);
     if (app->choices)
@@ -229,17 +229,19 @@ void input_use_mouse(App *app, const InputEvent *event)
         input_press(app, key);
 }
 
-/* Some views have more keys than a narrow line holds. */
+/* Some views have more keys than one narrow line holds, and get two if the screen is tall
+ * enough. */
 int input_footer_height(const App *app, Rect area)
 {
     bool has_many =
         app->view == &mesh_view || app->view == &results_view || app->view == &compare_view;
-    if (!has_many || app->page || !view_refresh_is_ready(app) || area.height < ROOMY_HEIGHT)
+    if (!has_many || app->pager || !view_refresh_is_ready(app) ||
+        area.height < TWO_LINE_FOOTER_HEIGHT)
         return 1;
     return keymap_fit(app->view->keys, common_keys, app, area.width) ? 1 : 2;
 }
 
 void input_draw_footer(const App *app, Rect area)
 {
-    keymap_draw_footer(keys_in_force(app), app_is_asking(app) ? &(Key){0} : common_keys, app, area);
+    keymap_draw_footer(active_keys(app), app_is_asking(app) ? &(Key){0} : common_keys, app, area);
 }

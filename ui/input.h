@@ -1,5 +1,5 @@
-/* Where a key goes: to a prompt, a question, a page or the view, and then to the keys that are the
- * same everywhere. The footer shows those that are in force. */
+/* Routes keys and clicks. A key goes to the prompt, question, pager or view that has the keyboard,
+ * and then to the keys that work everywhere. The footer shows the keys that are active. */
 #pragma once
 
 #include "ui/app.h"
@@ -8,18 +8,18 @@
 void input_press(App *app, const char *key);
 void input_use_mouse(App *app, const InputEvent *event);
 
-/* `area` is what the tabs leave. */
+/* Returns the number of rows that the footer needs. `area` is the screen below the tabs. */
 int input_footer_height(const App *app, Rect area);
 void input_draw_footer(const App *app, Rect area);
 
-/* For the key table of a view that has room in its footer for this common key. */
+/* The copy key works everywhere. A view lists COPY_KEY if its footer has room to show it. */
 void input_copy(App *app, const char *key);
 #define COPY_KEY                                                                                   \
     {                                                                                              \
         "y", "copy command", NULL, input_copy, NULL                                                \
     }
 
-/* For the key table of a view that is filtered. */
+/* A view that can be filtered lists FILTER_KEY in its key table. */
 void input_ask_filter(App *app, const char *key);
 #define FILTER_KEY                                                                                 \
     {                                                                                              \

@@ -38,7 +38,7 @@ bool keymap_press(const Key *keys, App *app, const char *key)
     return false;
 }
 
-/* 0 if it is not in the footer. */
+/* Returns 0 for an entry that the footer does not show. */
 static int footer_width(const Key *entry, const App *app)
 {
     if (!entry->label || !applies(entry, app))
@@ -46,7 +46,7 @@ static int footer_width(const Key *entry, const App *app)
     return draw_width(entry->names) + draw_width(entry->label) + 3;
 }
 
-/* A click on a name presses that key, and one on the label the last of them. */
+/* A click on a key's name presses that key, and a click on the label presses the last of them. */
 static void draw_entry(const Key *entry, Rect part)
 {
     g_auto(GStrv) names = g_strsplit(entry->names, " ", -1);
@@ -65,7 +65,7 @@ static int total_width(const Key *keys, const App *app)
     return width;
 }
 
-static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved, Rect *spill)
+static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved, Rect *overflow)
 {
     for (; keys->names; keys++) {
         int width = footer_width(keys, app);
@@ -73,8 +73,8 @@ static void draw_entries(const Key *keys, const App *app, Rect *line, int reserv
             continue;
         if (width <= line->width - reserved)
             draw_entry(keys, rect_take_left(line, width));
-        else if (spill->height && width <= spill->width)
-            draw_entry(keys, rect_take_left(spill, width));
+        else if (overflow->height && width <= overflow->width)
+            draw_entry(keys, rect_take_left(overflow, width));
     }
 }
 
@@ -90,8 +90,8 @@ void keymap_draw_footer(const Key *keys, const Key *last, const App *app, Rect a
     draw_entries(last, app, &line, 0, &area);
 }
 
-void keymap_add_help(const Key *keys, Pager *page)
+void keymap_add_help(const Key *keys, Pager *pager)
 {
     for (; keys->names; keys++)
-        pager_add(page, keys->names, STYLE_PLAIN, keys->help);
+        pager_add(pager, keys->names, STYLE_PLAIN, keys->help);
 }

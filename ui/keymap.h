@@ -4,25 +4,25 @@
 #include "ui/task.h"
 #include "ui/widgets/pager.h"
 
-/* A table ends with an entry of zeros. */
+/* A table of keys ends with an entry of zeros. */
 typedef struct {
-    const char *names; /* as terminal.h names keys, with spaces between */
-    const char *label; /* for the footer; NULL to leave it to the help */
+    const char *names; /* key names as in terminal.h, separated by spaces */
+    const char *label; /* the footer's text; NULL to list the key only in the help */
     const char *help;
     void (*act)(App *app, const char *key);
-    bool (*applies)(const App *app); /* NULL if it always does */
+    bool (*applies)(const App *app); /* NULL if the key always applies */
 } Key;
 
-/* Whether `key` is one of `names`. */
+/* Returns whether `key` is one of the space-separated `names`. */
 bool key_is(const char *key, const char *names);
-/* Of a key that moves the cursor. */
+/* Returns the motion of `key`, which must be one that moves the cursor. */
 Motion key_motion(const char *key);
 
-/* False if no entry applies. */
+/* Runs the action of the first entry that applies to `key`. Returns false if there is none. */
 bool keymap_press(const Key *keys, App *app, const char *key);
-/* Whether one line of `width` cells holds the whole footer. */
+/* Returns whether one line of `width` cells holds the whole footer. */
 bool keymap_fit(const Key *keys, const Key *last, const App *app, int width);
-/* The labelled keys that apply: all of `last`, and before them those of `keys` that fit. If `area`
- * has two rows, the upper one takes keys that are left over. */
+/* Draws the labelled keys that apply: as many of `keys` as fit, and then all of `last`. If `area`
+ * has two rows, the upper one takes the keys that are left over. */
 void keymap_draw_footer(const Key *keys, const Key *last, const App *app, Rect area);
-void keymap_add_help(const Key *keys, Pager *page);
+void keymap_add_help(const Key *keys, Pager *pager);

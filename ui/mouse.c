@@ -1,6 +1,6 @@
 #include "ui/mouse.h"
 
-static GSList *targets; /* the newest first */
+static GSList *targets; /* MouseTarget, newest first */
 
 void mouse_clear_targets(void)
 {

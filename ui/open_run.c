@@ -2,9 +2,9 @@
 
 #include "import/import.h"
 
-enum { SLICE_ROWS = 10000 };
+enum { BATCH_ROWS = 10000 };
 
-static OpenRun *watch_table(Table *table)
+static OpenRun *wrap_table(Table *table)
 {
     OpenRun *open_run = g_rc_box_new0(OpenRun);
     open_run->table = table;
@@ -17,7 +17,7 @@ OpenRun *open_run_new(History *history, int64_t run, GError **error)
     Follower *follower = follower_new(history, run, error);
     if (!follower)
         return NULL;
-    g_autoptr(OpenRun) open_run = watch_table(follower_table(follower));
+    g_autoptr(OpenRun) open_run = wrap_table(follower_table(follower));
     open_run->follower = follower;
     return open_run_read(open_run, error) ? g_steal_pointer(&open_run) : NULL;
 }
@@ -28,7 +28,7 @@ OpenRun *open_run_new_file(const char *path, int64_t id, GError **error)
     if (!table)
         return NULL;
     table->run->id = id;
-    OpenRun *open_run = watch_table(table);
+    OpenRun *open_run = wrap_table(table);
     open_run->path = path;
     return open_run;
 }
@@ -64,23 +64,26 @@ OpenRun *open_run_hold(OpenRun *open_run)
 void open_run_release(void *open_run)
 {
     OpenRun *held = open_run;
-    if (--held->holds == 0)
+    g_assert(held->holds > 0);
+    held->holds--;
+    if (held->holds == 0)
         g_ptr_array_set_size(held->retired, 0);
     open_run_unref(held);
 }
 
 bool open_run_read(OpenRun *open_run, GError **error)
 {
+    g_assert(open_run->holds == 0);
     bool more = false;
     bool read =
-        !open_run->follower || follower_update(open_run->follower, SLICE_ROWS, &more, error);
+        !open_run->follower || follower_update(open_run->follower, BATCH_ROWS, &more, error);
     open_run->loading = read && more;
-    open_run->behind = false;
+    open_run->needs_read = false;
     return read;
 }
 
-/* Of all that the user can change here. */
-static char *describe(const RankOptions *options)
+/* Returns a key that covers every ranking option that the user can change in the UI. */
+static char *options_key(const RankOptions *options)
 {
     g_autofree char *problem = options->problem ? g_strjoinv(",", options->problem) : NULL;
     return g_strdup_printf("%s %s", problem ? problem : "*",
@@ -89,7 +92,7 @@ static char *describe(const RankOptions *options)
 
 const Ranking *open_run_ranking(const OpenRun *open_run, const RankOptions *options)
 {
-    g_autofree char *wanted = describe(options);
+    g_autofree char *wanted = options_key(options);
     bool current = open_run->ranked_revision == open_run->table->revision;
     return current && g_strcmp0(wanted, open_run->ranked_by) == 0 ? open_run->ranking : NULL;
 }
@@ -102,5 +105,5 @@ void open_run_set_ranking(OpenRun *open_run, Ranking *ranking, const RankOptions
     open_run->ranking = ranking;
     open_run->ranked_revision = open_run->table->revision;
     g_free(open_run->ranked_by);
-    open_run->ranked_by = describe(options);
+    open_run->ranked_by = options_key(options);
 }

@@ -1,30 +1,39 @@
+/* Each task has a thread and two flags. The main thread fires `cancel` to ask the work to stop; the
+ * thread heeds that flag, so long loops in the library see it through cancel_asked. The thread
+ * fires `done` when the work returns, and wakes the event loop. The main thread then joins it and
+ * calls the task's `end`, which is the only place where its results reach the App.
+ *
+ * Only the main thread touches the lists in this file, so they need no lock. A named task wraps an
+ * ordinary one, and adds a label. */
+#include "ui/task.h"
+
 #include <pthread.h>
 #include <time.h>
 
 #include "base/cancel.h"
 #include "base/units.h"
 #include "ui/app.h"
-#include "ui/task.h"
 #include "ui/terminal.h"
 
-/* In seconds. A frame is counted in the errand's CPU time, so that a busy machine does not change
- * what counts as slow. The other limit is for work that waits on a disk or a lock. */
-static const double frame_cpu = 0.025, frame_wall = 0.3, nap = 0.002;
+/* A task is slow once it has used `frame_cpu` seconds of CPU time, so a busy machine does not
+ * change what counts as slow. `frame_wall` bounds the wait for work that blocks on a disk or a
+ * lock. */
+static const double frame_cpu = 0.025, frame_wall = 0.3, poll_interval = 0.002;
 
 struct BackgroundTask {
-    BackgroundTask **place;
+    BackgroundTask **handle;
     TaskWork *work;
     TaskEnd *end;
     void *data;
     Cancel *cancel, *done;
     double started;
     pthread_t thread;
-    bool threaded; /* false if no thread could be had */
+    bool threaded; /* false if no thread could start, so the work ran on the main one */
 };
 
-static GList *errands;
+static GList *tasks;
 
-static void *serve(void *data)
+static void *run_task(void *data)
 {
     BackgroundTask *task = data;
     cancel_heed(task->cancel);
@@ -35,24 +44,25 @@ static void *serve(void *data)
     return NULL;
 }
 
-void task_start(BackgroundTask **place, TaskWork *work, TaskEnd *end, void *data)
+void task_start(BackgroundTask **handle, TaskWork *work, TaskEnd *end, void *data)
 {
-    BackgroundTask *task = *place = g_new(BackgroundTask, 1);
+    BackgroundTask *task = g_new(BackgroundTask, 1);
+    *handle = task;
     *task = (BackgroundTask){
-        place, work, end, data, cancel_new(), cancel_new(), .started = clock_now()};
-    errands = g_list_append(errands, task);
-    task->threaded = pthread_create(&task->thread, NULL, serve, task) == 0;
+        handle, work, end, data, cancel_new(), cancel_new(), .started = clock_now()};
+    tasks = g_list_append(tasks, task);
+    task->threaded = pthread_create(&task->thread, NULL, run_task, task) == 0;
     if (!task->threaded)
-        serve(task);
+        run_task(task);
 }
 
 static void finish(App *app, BackgroundTask *task)
 {
     if (task->threaded)
         pthread_join(task->thread, NULL);
-    errands = g_list_remove(errands, task);
-    if (*task->place == task)
-        *task->place = NULL;
+    tasks = g_list_remove(tasks, task);
+    if (*task->handle == task)
+        *task->handle = NULL;
     task->end(app, task->data, cancel_fired(task->cancel));
     cancel_free(task->cancel);
     cancel_free(task->done);
@@ -72,7 +82,7 @@ static bool is_slow(const BackgroundTask *task)
 void task_await(App *app, BackgroundTask *task)
 {
     while (!cancel_fired(task->done) && !is_slow(task))
-        cancel_sleep(task->done, nap);
+        cancel_sleep(task->done, poll_interval);
     if (cancel_fired(task->done))
         finish(app, task);
 }
@@ -85,7 +95,7 @@ void task_cancel(BackgroundTask *task)
 
 static BackgroundTask *find_done(void)
 {
-    for (const GList *link = errands; link; link = link->next) {
+    for (const GList *link = tasks; link; link = link->next) {
         if (cancel_fired(((BackgroundTask *)link->data)->done))
             return link->data;
     }
@@ -102,10 +112,10 @@ bool task_collect_all(App *app)
 
 void task_close_all(App *app)
 {
-    for (const GList *link = errands; link; link = link->next)
+    for (const GList *link = tasks; link; link = link->next)
         task_cancel(link->data);
-    while (errands)
-        finish(app, errands->data);
+    while (tasks)
+        finish(app, tasks->data);
 }
 
 typedef struct {
@@ -117,47 +127,47 @@ typedef struct {
     bool cancelled;
 } NamedTask;
 
-static GSList *chores; /* the newest first */
+static GSList *named_tasks; /* NamedTask, newest first */
 
 bool named_task_can_start(App *app, TaskWork *work)
 {
-    for (const GSList *link = chores; link; link = link->next) {
-        const NamedTask *chore = link->data;
-        if (chore->work == work) {
+    for (const GSList *link = named_tasks; link; link = link->next) {
+        const NamedTask *named = link->data;
+        if (named->work == work) {
             app_show_message(app, "%s is not done yet",
-                             chore->cancelled ? "Cancelling" : chore->label);
+                             named->cancelled ? "Cancelling" : named->label);
             return false;
         }
     }
     return true;
 }
 
-static void do_chore(void *data)
+static void run_named(void *data)
 {
-    const NamedTask *chore = data;
-    chore->work(chore->data);
+    const NamedTask *named = data;
+    named->work(named->data);
 }
 
-static void end_chore(App *app, void *data, bool cut_short G_GNUC_UNUSED)
+static void end_named(App *app, void *data, bool interrupted G_GNUC_UNUSED)
 {
-    g_autofree NamedTask *chore = data;
-    chores = g_slist_remove(chores, chore);
-    chore->end(app, chore->data, chore->cancelled);
-    g_free(chore->label);
+    g_autofree NamedTask *named = data;
+    named_tasks = g_slist_remove(named_tasks, named);
+    named->end(app, named->data, named->cancelled);
+    g_free(named->label);
 }
 
 void named_task_start(App *app, const char *label, TaskWork *work, TaskEnd *end, void *data)
 {
-    NamedTask *chore = g_new(NamedTask, 1);
-    *chore = (NamedTask){work, end, data, .label = g_strdup(label)};
-    chores = g_slist_prepend(chores, chore);
-    task_start(&chore->task, do_chore, end_chore, chore);
-    task_await(app, chore->task);
+    NamedTask *named = g_new(NamedTask, 1);
+    *named = (NamedTask){work, end, data, .label = g_strdup(label)};
+    named_tasks = g_slist_prepend(named_tasks, named);
+    task_start(&named->task, run_named, end_named, named);
+    task_await(app, named->task);
 }
 
-static NamedTask *newest(void)
+static NamedTask *newest_named(void)
 {
-    const GSList *link = chores;
+    const GSList *link = named_tasks;
     while (link && ((NamedTask *)link->data)->cancelled)
         link = link->next;
     return link ? link->data : NULL;
@@ -165,15 +175,15 @@ static NamedTask *newest(void)
 
 const char *named_task_label(void)
 {
-    const NamedTask *chore = newest();
-    return chore ? chore->label : NULL;
+    const NamedTask *named = newest_named();
+    return named ? named->label : NULL;
 }
 
 void named_task_cancel(void)
 {
-    NamedTask *chore = newest();
-    if (!chore)
+    NamedTask *named = newest_named();
+    if (!named)
         return;
-    chore->cancelled = true;
-    task_cancel(chore->task);
+    named->cancelled = true;
+    task_cancel(named->task);
 }

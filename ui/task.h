@@ -1,4 +1,4 @@
-/* Slow work, on a thread of its own, so that keys never wait for it. */
+/* Background tasks run slow work on threads of their own, so that input never waits for it. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,36 +6,38 @@
 typedef struct App App;
 typedef struct BackgroundTask BackgroundTask;
 
-/* On the errand's thread. It changes nothing but `data`, and reads only what stands still: a held
- * watch, or a connection of its own to the history. */
+/* Runs on the task's thread. It may change only `data`, and may read only what cannot change
+ * meanwhile: a held OpenRun, or its own connection to the history. */
 typedef void TaskWork(void *data);
-/* On the main thread, once, and it frees `data`. Cancelled work may have ended early: see
- * cancel_heed. */
+/* Runs once on the main thread after the work, and must free `data`. Cancelled work may have ended
+ * early (see cancel_heed). */
 typedef void TaskEnd(App *app, void *data, bool cancelled);
 
-/* `*place` holds the errand until just before its end is called, and then NULL, unless it has been
- * given to another meanwhile. It must last that long. */
-void task_start(BackgroundTask **place, TaskWork *work, TaskEnd *end, void *data);
-/* Gives it the time of one frame, and ends it if that was enough. So quick work is done before the
- * next key is read, and never shows as work. */
+/* Starts a task and stores it in `*handle`, which must outlive it. Just before `end` is called,
+ * `*handle` is set to NULL, unless it holds another task by then. */
+void task_start(BackgroundTask **handle, TaskWork *work, TaskEnd *end, void *data);
+/* Waits for the task for the time of one frame, and ends it if its work is done. Quick work thus
+ * finishes before the next key is read, and never shows as being in progress. */
 void task_await(App *app, BackgroundTask *task);
-/* It does not wait. `errand` may be NULL. */
+/* Asks the task to stop, without waiting for it. `task` may be NULL. */
 void task_cancel(BackgroundTask *task);
 
-/* Ends those whose work is done; false if there was none. */
+/* Ends every task whose work is done. Returns false if there was none. */
 bool task_collect_all(App *app);
-/* Cancels them all, and waits. */
+/* Cancels every task, and waits for them all. */
 void task_close_all(App *app);
 
-/* An errand that the user asked for by name, such as an export. It goes on from view to view, and
- * the status line shows it. */
+/* A named task is one that the user asked for, such as an export. It continues when the view
+ * changes, and the status line shows its label. */
 
-/* False, with a word on the status line, while another does the same `work`. */
+/* Returns false, with a message on the status line, while another named task does the same
+ * `work`. */
 bool named_task_can_start(App *app, TaskWork *work);
-/* `label` is such as "Writing best.csv". To its `end`, it counts as cancelled only if the user did
- * that; the work is also cut short when the program ends. */
+/* `label` is a phrase such as "Writing best.csv". The work is also interrupted when the program
+ * quits, but `end` is told that it was cancelled only if the user cancelled it. */
 void named_task_start(App *app, const char *label, TaskWork *work, TaskEnd *end, void *data);
 
-/* Both are of the newest that has not been cancelled. The label is NULL if there is none. */
+/* These two act on the newest named task that is not cancelled. The label is NULL if there is
+ * none. */
 const char *named_task_label(void);
 void named_task_cancel(void);

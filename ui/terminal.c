@@ -1,3 +1,6 @@
+/* A signal handler only writes its number to a pipe, which terminal_wait polls together with the
+ * keyboard. A zero byte in that pipe just wakes the loop. Crashes are the exception: their handler
+ * restores the terminal itself, and then raises the signal again. */
 #include "ui/terminal.h"
 
 #include <curses.h>
@@ -16,19 +19,21 @@
 
 enum { ESCAPE = 27, DELETE = 127, ESCAPE_WAIT_MS = 25 };
 
-/* Mouse reports are read here, since curses drops some of those that arrive together. */
+/* This file parses mouse reports itself, because curses drops some of those that arrive
+ * together. */
 enum { KEY_SGR_MOUSE = KEY_MAX + 1000, KEY_X10_MOUSE };
 enum { BUTTON_LEFT = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, X10_OFFSET = 32 };
 static const char mouse_on[] = "\033[?1000h\033[?1006h", mouse_off[] = "\033[?1006l\033[?1000l";
 
 static SCREEN *screen;
-static bool has_pointer;
+static bool has_mouse_support;
 static int signal_pipe[2];
 
-/* A crash cannot call curses, so what undoes its work is made ready beforehand. */
+/* A crash handler cannot call curses, so the modes and escapes that restore the terminal are saved
+ * in advance. */
 static struct termios shell_modes;
 static char shell_escapes[256];
-static struct sigaction earlier_actions[NSIG];
+static struct sigaction saved_actions[NSIG];
 
 static void forward_signal(int number)
 {
@@ -40,7 +45,7 @@ static void restore_and_crash(int number)
 {
     tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
     (void)!write(STDOUT_FILENO, shell_escapes, strlen(shell_escapes));
-    sigaction(number, &earlier_actions[number], NULL);
+    sigaction(number, &saved_actions[number], NULL);
     (void)raise(number);
 }
 
@@ -48,7 +53,7 @@ static void catch_signals(const int *numbers, void (*handler)(int))
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     for (; *numbers; numbers++)
-        sigaction(*numbers, &action, &earlier_actions[*numbers]);
+        sigaction(*numbers, &action, &saved_actions[*numbers]);
 }
 
 static void prepare_for_crash(void)
@@ -59,22 +64,22 @@ static void prepare_for_crash(void)
         if (escape && !strstr(escape, "$<"))
             g_strlcat(shell_escapes, escape, sizeof shell_escapes);
     }
-    g_strlcat(shell_escapes, has_pointer ? mouse_off : "", sizeof shell_escapes);
+    g_strlcat(shell_escapes, has_mouse_support ? mouse_off : "", sizeof shell_escapes);
     catch_signals((int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, 0}, restore_and_crash);
 }
 
 static void report_mouse(bool on)
 {
-    (void)fputs(!has_pointer ? "" : on ? mouse_on : mouse_off, stdout);
+    (void)fputs(!has_mouse_support ? "" : on ? mouse_on : mouse_off, stdout);
     (void)fflush(stdout);
 }
 
-static void take_mouse(void)
+static void enable_mouse(void)
 {
-    has_pointer = tigetstr("kmous") != NULL;
+    has_mouse_support = tigetstr("kmous") != NULL;
     define_key(NULL, KEY_MOUSE);
     define_key("\033[<", KEY_SGR_MOUSE);
-    if (has_pointer)
+    if (has_mouse_support)
         define_key("\033[M", KEY_X10_MOUSE);
     report_mouse(true);
 }
@@ -100,7 +105,7 @@ bool terminal_open(GError **error)
     keypad(stdscr, true);
     nodelay(stdscr, true);
     set_escdelay(ESCAPE_WAIT_MS);
-    take_mouse();
+    enable_mouse();
     prepare_for_crash();
     return true;
 }
@@ -109,7 +114,8 @@ void terminal_close(void)
 {
     if (!screen)
         return;
-    /* A lost terminal hangs up more than once, and the exit should not be disturbed. */
+    /* A lost terminal sends SIGHUP more than once, and the later ones must not interrupt the
+     * exit. */
     sigset_t hang_up;
     sigemptyset(&hang_up);
     sigaddset(&hang_up, SIGHUP);
@@ -127,14 +133,14 @@ static void fit_to_window(void)
     clearok(curscr, true);
 }
 
-static void lend_terminal(void)
+static void suspend_curses(void)
 {
     report_mouse(false);
     endwin();
-    sigaction(SIGTSTP, &earlier_actions[SIGTSTP], NULL);
+    sigaction(SIGTSTP, &saved_actions[SIGTSTP], NULL);
 }
 
-static void take_terminal_back(void)
+static void resume_curses(void)
 {
     catch_signals((int[]){SIGTSTP, 0}, forward_signal);
     refresh();
@@ -186,7 +192,7 @@ static int read_report_byte(void)
     return byte;
 }
 
-/* BUTTON;COLUMN;ROW, and then M for a press or m for a release. */
+/* An SGR report is BUTTON;COLUMN;ROW, followed by M for a press or m for a release. */
 static InputEvent read_sgr_mouse(void)
 {
     int numbers[3] = {0};
@@ -202,7 +208,7 @@ static InputEvent read_sgr_mouse(void)
     }
 }
 
-/* The same three numbers, in a byte each. */
+/* An X10 report has the same three numbers, in one byte each. */
 static InputEvent read_x10_mouse(void)
 {
     int numbers[3];
@@ -241,9 +247,9 @@ static InputEvent read_signal(void)
     if (read(signal_pipe[0], &number, 1) != 1 || !number)
         return (InputEvent){.kind = EVENT_NONE};
     if (number == SIGTSTP) {
-        lend_terminal();
+        suspend_curses();
         (void)raise(SIGTSTP);
-        take_terminal_back();
+        resume_curses();
     } else if (number == SIGWINCH) {
         fit_to_window();
     } else {
@@ -273,8 +279,8 @@ void terminal_wake(void)
     forward_signal(0);
 }
 
-/* A Ctrl-C that was typed at another program reached us too, and must not end us. */
-static void forget_interrupts(void)
+/* A Ctrl-C that was typed at the other program also reached this one, and must not end it. */
+static void discard_interrupts(void)
 {
     unsigned char numbers[64];
     ssize_t count = read(signal_pipe[0], numbers, sizeof numbers);
@@ -286,11 +292,11 @@ static void forget_interrupts(void)
 
 bool terminal_run(char **argv, GError **error)
 {
-    lend_terminal();
+    suspend_curses();
     bool ran = g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
                             NULL, NULL, NULL, NULL, NULL, error);
-    forget_interrupts();
-    take_terminal_back();
+    discard_interrupts();
+    resume_curses();
     return ran;
 }
 

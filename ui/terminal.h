@@ -1,4 +1,4 @@
-/* The terminal: taking it, giving it back however the program ends, and waiting on it. */
+/* Sets up the terminal, waits for input from it, and restores it however the program ends. */
 #pragma once
 
 #include <glib.h>
@@ -16,18 +16,18 @@ typedef enum {
 typedef struct {
     InputEventKind kind;
     char key[12]; /* one character in UTF-8, or a name: "enter", "space", "pgdn", "^U" */
-    int x, y;     /* the cell that was clicked; the wheel gives the key "up" or "down" */
-    int signal;   /* that ended it */
+    int x, y;     /* the clicked cell; the wheel sets `key` to "up" or "down" */
+    int signal;   /* the signal behind an EVENT_END */
 } InputEvent;
 
 bool terminal_open(GError **error);
 void terminal_close(void);
 
-/* Sleeps until something happens, for at most `seconds`. */
+/* Sleeps until there is an event, for at most `seconds`. */
 InputEvent terminal_wait(double seconds);
-/* Ends that sleep, from any thread. */
+/* Interrupts terminal_wait. Any thread may call it. */
 void terminal_wake(void);
-/* Lends the terminal to a program, and waits for it to end. */
+/* Hands the terminal to a program, and waits for that program to end. */
 bool terminal_run(char **argv, GError **error);
-/* Through OSC 52, so it reaches the clipboard over ssh too. */
+/* Copies text to the clipboard with OSC 52, which also works over ssh. */
 void terminal_copy(const char *text);

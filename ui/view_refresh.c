@@ -1,3 +1,15 @@
+/* Two flags of the App ask for a refresh. `stale` means that the user changed something: it cancels
+ * the refresh in progress, and starts another at once. `outdated` means that new data has arrived:
+ * that refresh waits until `next_load`, and the user is not told of it.
+ *
+ * A view without runs loads on the main thread. For a view of runs, a Refresh copies the filter and
+ * the ranking options, holds the runs so that their tables cannot change, and computes on a
+ * background task. There it ranks each run that has no current ranking, and calls the view's
+ * `compute`. Back on the main thread the model is applied, unless the view, its runs or the user's
+ * request have changed meanwhile. Only one such task runs at a time.
+ *
+ * If the filter does not apply to the view, the last valid filter is tried, and then none. The view
+ * thus has something to show while the user is halfway through typing. */
 #include "ui/view_refresh.h"
 
 #include "base/cancel.h"
@@ -5,168 +17,173 @@
 #include "mesh/filter.h"
 #include "ui/app.h"
 
-/* After a load, new data waits this many times as long. So a large run leaves the cores to its
- * engine, and is not ranked again after each slice that is read. */
-static const double rest_factor = 5;
+/* After a refresh, new data waits this many times as long as the refresh took. A large run thus
+ * leaves the cores to its engine, and is not ranked again after each batch that is read. */
+static const double backoff_factor = 5;
 
 typedef bool TryTerms(void *context, GStrv terms, GError **error);
 
-/* The filter of one load. */
+/* The filter that one refresh tries to apply. */
 typedef struct {
     char *text;
-    GStrv terms; /* of the last that fitted; then of this one, if it does */
+    GStrv terms; /* those of the last valid filter; then this one's, if it is valid */
     char *error;
-} Trial;
+} FilterAttempt;
 
 typedef struct {
     const View *view;
-    GPtrArray *watches;
+    GPtrArray *runs;
     GStrv problem;
     RankOptions options;
-    Trial filter;
+    FilterAttempt filter;
     double started;
-    bool has_news; /* the app was outdated */
-    bool partial;  /* a run was still loading */
+    bool had_new_data; /* the app was `outdated` when this began */
+    bool partial;      /* a run was still loading */
 
-    void *draft;
+    void *model;
     const Ranking *rankings[MAX_COMPARED + 1];
-    Ranking *made[MAX_COMPARED]; /* those that the watches lacked */
-    GError *misfit;              /* why the options do not fit one of the runs */
-    const Table *unfit;          /* that run's */
-} Load;
+    Ranking *new_rankings[MAX_COMPARED]; /* made because the run had no current ranking */
+    GError *rank_error;                  /* why the options do not apply to one of the runs */
+    const Table *rank_error_table;       /* the table of that run */
+} Refresh;
 
 static struct {
-    Load *shown; /* the last that was taken; or NULL */
+    Refresh *shown; /* the last refresh that was applied; or NULL */
     BackgroundTask *task;
     bool awaited;
     bool halted; /* the user cancelled, and there is nothing to show */
 } self;
 
-static Trial trial_start(const App *app)
+static FilterAttempt attempt_start(const App *app)
 {
-    return (Trial){.text = g_strdup(app->filter), .terms = g_strdupv(app->terms)};
+    return (FilterAttempt){.text = g_strdup(app->filter), .terms = g_strdupv(app->terms)};
 }
 
-static void trial_run(Trial *trial, TryTerms *try_terms, void *context)
+static void attempt_run(FilterAttempt *attempt, TryTerms *try_terms, void *context)
 {
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) terms = filter_split_line(trial->text, &error);
+    g_auto(GStrv) terms = filter_split_line(attempt->text, &error);
     if (terms && try_terms(context, terms, &error)) {
-        g_strfreev(trial->terms);
-        trial->terms = g_steal_pointer(&terms);
+        g_strfreev(attempt->terms);
+        attempt->terms = g_steal_pointer(&terms);
         return;
     }
-    trial->error = g_strdup(error->message);
-    if (!try_terms(context, trial->terms, NULL))
+    attempt->error = g_strdup(error->message);
+    if (!try_terms(context, attempt->terms, NULL))
         try_terms(context, NULL, NULL);
 }
 
-static void trial_report(const Trial *trial, App *app)
+static void attempt_report(const FilterAttempt *attempt, App *app)
 {
     g_strfreev(app->terms);
-    app->terms = g_strdupv(trial->terms);
+    app->terms = g_strdupv(attempt->terms);
     g_free(app->filter_error);
-    app->filter_error = g_strdup(trial->error);
+    app->filter_error = g_strdup(attempt->error);
 }
 
-static void trial_clear(Trial *trial)
+static void attempt_clear(FilterAttempt *attempt)
 {
-    g_free(trial->text);
-    g_strfreev(trial->terms);
-    g_free(trial->error);
+    g_free(attempt->text);
+    g_strfreev(attempt->terms);
+    g_free(attempt->error);
 }
 
-static GPtrArray *watches_of_view(const App *app)
+static GPtrArray *runs_of_view(const App *app)
 {
-    GPtrArray *watches = g_ptr_array_new_with_free_func(open_run_unref);
+    GPtrArray *runs = g_ptr_array_new_with_free_func(open_run_unref);
     const ViewModelOps *model_ops = app->view->model_ops;
     for (guint i = 0; model_ops && model_ops->compares && i < app->compared->len; i++)
-        g_ptr_array_add(watches, open_run_ref(app->compared->pdata[i]));
+        g_ptr_array_add(runs, open_run_ref(app->compared->pdata[i]));
     if (model_ops && !model_ops->compares && app->run)
-        g_ptr_array_add(watches, open_run_ref(app->run));
-    return watches;
+        g_ptr_array_add(runs, open_run_ref(app->run));
+    return runs;
 }
 
-static bool is_of_view(const Load *load, const App *app)
+static bool is_of_view(const Refresh *refresh, const App *app)
 {
-    g_autoptr(GPtrArray) watches = watches_of_view(app);
-    bool same = load && load->view == app->view && load->watches->len == watches->len;
-    for (guint i = 0; same && i < watches->len; i++)
-        same = load->watches->pdata[i] == watches->pdata[i];
+    g_autoptr(GPtrArray) runs = runs_of_view(app);
+    bool same = refresh && refresh->view == app->view && refresh->runs->len == runs->len;
+    for (guint i = 0; same && i < runs->len; i++)
+        same = refresh->runs->pdata[i] == runs->pdata[i];
     return same;
 }
 
-static Load *load_new(const App *app)
+static Refresh *refresh_new(const App *app)
 {
-    Load *load = g_new0(Load, 1);
-    load->view = app->view;
-    load->watches = watches_of_view(app);
-    load->problem = g_strdupv(app->problem);
-    load->options =
-        load->problem ? (RankOptions){.problem = load->problem} : options_for_ranking(app->options);
-    load->options.metric = app->metric;
-    load->filter = trial_start(app);
-    load->started = clock_now();
-    load->has_news = app->outdated;
-    for (guint i = 0; i < load->watches->len; i++)
-        load->partial |= ((const OpenRun *)load->watches->pdata[i])->loading;
-    return load;
+    Refresh *refresh = g_new0(Refresh, 1);
+    refresh->view = app->view;
+    refresh->runs = runs_of_view(app);
+    refresh->problem = g_strdupv(app->problem);
+    refresh->options = refresh->problem ? (RankOptions){.problem = refresh->problem}
+                                        : options_for_ranking(app->options);
+    refresh->options.metric = app->metric;
+    refresh->filter = attempt_start(app);
+    refresh->started = clock_now();
+    refresh->had_new_data = app->outdated;
+    for (guint i = 0; i < refresh->runs->len; i++)
+        refresh->partial |= ((const OpenRun *)refresh->runs->pdata[i])->loading;
+    return refresh;
 }
 
-static void load_free(Load *load)
+static void refresh_free(Refresh *refresh)
 {
-    g_ptr_array_unref(load->watches);
-    g_strfreev(load->problem);
-    trial_clear(&load->filter);
-    g_clear_error(&load->misfit);
-    g_free(load);
+    g_ptr_array_unref(refresh->runs);
+    g_strfreev(refresh->problem);
+    attempt_clear(&refresh->filter);
+    g_clear_error(&refresh->rank_error);
+    g_free(refresh);
 }
 
-static void show(App *app, Load *load)
+static void publish(App *app, Refresh *refresh)
 {
-    trial_report(&load->filter, app);
-    app->next_load = clock_now() + (clock_now() - load->started) * rest_factor;
-    g_clear_pointer(&self.shown, load_free);
-    self.shown = load;
+    attempt_report(&refresh->filter, app);
+    app->next_load = clock_now() + (clock_now() - refresh->started) * backoff_factor;
+    g_clear_pointer(&self.shown, refresh_free);
+    self.shown = refresh;
 }
 
-/* Until its first result, a run has no names for the options to refer to. */
-static Ranking *rank(Load *load, const Table *table)
+/* Ranks with the user's options, or with the defaults if those do not apply. Only the first error
+ * is kept. An empty run gives no error, since it has no names yet for the options to refer to. */
+static Ranking *rank(Refresh *refresh, const Table *table)
 {
-    GError **error = load->misfit ? NULL : &load->misfit;
-    load->unfit = load->misfit ? load->unfit : table;
-    Ranking *ranking = table_size(table) ? ranking_new(table, &load->options, error) : NULL;
+    GError **error = refresh->rank_error ? NULL : &refresh->rank_error;
+    refresh->rank_error_table = refresh->rank_error ? refresh->rank_error_table : table;
+    Ranking *ranking = table_size(table) ? ranking_new(table, &refresh->options, error) : NULL;
     return ranking ? ranking : ranking_new(table, &(RankOptions){0}, NULL);
 }
 
-static bool try_draft(void *data, GStrv terms, GError **error)
+static bool try_model(void *data, GStrv terms, GError **error)
 {
-    const Load *load = data;
-    return load->view->model_ops->compute(load->draft, load->rankings, terms, error);
+    const Refresh *refresh = data;
+    return refresh->view->model_ops->compute(refresh->model, refresh->rankings, terms, error);
 }
 
 static void compute(void *data)
 {
-    Load *load = data;
-    for (guint i = 0; i < load->watches->len && !cancel_asked(); i++) {
-        const OpenRun *open_run = load->watches->pdata[i];
+    Refresh *refresh = data;
+    for (guint i = 0; i < refresh->runs->len && !cancel_asked(); i++) {
+        const OpenRun *open_run = refresh->runs->pdata[i];
         guint first;
-        g_ptr_array_find(load->watches, open_run, &first);
-        if (!load->rankings[first])
-            load->rankings[i] = load->made[i] = rank(load, open_run->table);
-        load->rankings[i] = load->rankings[first];
+        g_ptr_array_find(refresh->runs, open_run, &first);
+        if (!refresh->rankings[first]) {
+            refresh->new_rankings[i] = rank(refresh, open_run->table);
+            refresh->rankings[i] = refresh->new_rankings[i];
+        }
+        refresh->rankings[i] = refresh->rankings[first];
     }
     if (!cancel_asked())
-        trial_run(&load->filter, try_draft, load);
+        attempt_run(&refresh->filter, try_model, refresh);
 }
 
-/* A split or a metric that was chosen for one run is given up at the first that it cannot fit. */
-static void report_misfit(App *app, const Load *load)
+/* Shows the error. A split or a metric that was chosen for one run is dropped at the first run to
+ * which it cannot apply. */
+static void report_rank_error(App *app, const Refresh *refresh)
 {
-    app_show_error(app, load->misfit);
-    if (load->partial || !load->unfit->run->ok)
+    app_show_error(app, refresh->rank_error);
+    if (refresh->partial || !refresh->rank_error_table->run->ok)
         return;
-    g_autoptr(Split) split = ranking_choose_split(load->unfit, &load->options, NULL);
+    g_autoptr(Split) split =
+        ranking_choose_split(refresh->rank_error_table, &refresh->options, NULL);
     if (split ? !app->metric : !app->problem)
         return;
     if (split)
@@ -174,41 +191,42 @@ static void report_misfit(App *app, const Load *load)
     else
         app_set_problem(app, NULL);
     app_show_message(app, "Back to each run's own %s: %s", split ? "metric" : "problem",
-                     load->misfit->message);
+                     refresh->rank_error->message);
 }
 
-static void end_load(App *app, void *data, bool cancelled)
+static void end_refresh(App *app, void *data, bool cancelled)
 {
-    Load *load = data;
-    bool wanted = !cancelled && !app->stale && is_of_view(load, app);
+    Refresh *refresh = data;
+    bool wanted = !cancelled && !app->stale && is_of_view(refresh, app);
     if (wanted)
-        load->view->model_ops->apply(app, load->draft);
-    g_clear_pointer(&load->draft, load->view->model_ops->free);
-    for (guint i = 0; i < load->watches->len; i++) {
-        if (wanted && load->made[i])
-            open_run_set_ranking(load->watches->pdata[i], load->made[i], &load->options);
+        refresh->view->model_ops->apply(app, refresh->model);
+    g_clear_pointer(&refresh->model, refresh->view->model_ops->free);
+    for (guint i = 0; i < refresh->runs->len; i++) {
+        if (wanted && refresh->new_rankings[i])
+            open_run_set_ranking(refresh->runs->pdata[i], refresh->new_rankings[i],
+                                 &refresh->options);
         else
-            g_clear_pointer(&load->made[i], ranking_free);
-        open_run_release(load->watches->pdata[i]);
+            g_clear_pointer(&refresh->new_rankings[i], ranking_free);
+        open_run_release(refresh->runs->pdata[i]);
     }
     if (!wanted) {
-        app->outdated |= load->has_news;
-        load_free(load);
+        app->outdated |= refresh->had_new_data;
+        refresh_free(refresh);
         return;
     }
-    if (load->misfit)
-        report_misfit(app, load);
+    if (refresh->rank_error)
+        report_rank_error(app, refresh);
     self.awaited = false;
-    show(app, load);
+    publish(app, refresh);
 }
 
-static void start_load(App *app, Load *load)
+static void start_refresh(App *app, Refresh *refresh)
 {
-    load->draft = load->view->model_ops->begin(app);
-    for (guint i = 0; i < load->watches->len; i++)
-        load->rankings[i] =
-            open_run_ranking(open_run_hold(load->watches->pdata[i]), &load->options);
-    task_start(&self.task, compute, end_load, load);
+    refresh->model = refresh->view->model_ops->begin(app);
+    for (guint i = 0; i < refresh->runs->len; i++)
+        refresh->rankings[i] =
+            open_run_ranking(open_run_hold(refresh->runs->pdata[i]), &refresh->options);
+    task_start(&self.task, compute, end_refresh, refresh);
     if (self.awaited)
         task_await(app, self.task);
 }
@@ -221,9 +239,9 @@ static bool try_view(void *data, GStrv terms, GError **error)
 
 bool view_refresh_step(App *app)
 {
-    /* Another view may rank a run anew, and so free what this one was showing. */
+    /* Another view may rank a run again, which frees the ranking that this one was showing. */
     if (self.shown && !is_of_view(self.shown, app)) {
-        g_clear_pointer(&self.shown, load_free);
+        g_clear_pointer(&self.shown, refresh_free);
         app->stale = true;
     }
     app->stale |= !self.shown && !self.task && !self.halted;
@@ -233,21 +251,21 @@ bool view_refresh_step(App *app)
     } else if (!app->outdated || self.halted || clock_now() < app->next_load) {
         return false;
     }
-    g_autoptr(GPtrArray) watches = watches_of_view(app);
-    /* One at a time, so that a burst of keys does not start a burst of threads. */
-    if (self.task && watches->len && app->stale)
+    g_autoptr(GPtrArray) runs = runs_of_view(app);
+    /* Only one task runs at a time, so that a burst of keys does not start a burst of threads. */
+    if (self.task && runs->len && app->stale)
         task_await(app, self.task);
-    if (self.task && watches->len)
+    if (self.task && runs->len)
         return false;
 
-    Load *load = load_new(app);
-    self.awaited = app->stale && watches->len;
+    Refresh *refresh = refresh_new(app);
+    self.awaited = app->stale && runs->len;
     app->stale = app->outdated = false;
-    if (watches->len) {
-        start_load(app, load);
+    if (runs->len) {
+        start_refresh(app, refresh);
     } else {
-        trial_run(&load->filter, try_view, app);
-        show(app, load);
+        attempt_run(&refresh->filter, try_view, app);
+        publish(app, refresh);
     }
     return true;
 }
@@ -273,7 +291,7 @@ void view_refresh_cancel(App *app)
     self.halted = !view_refresh_is_ready(app);
     if (!self.halted) {
         app_set_filter(app, self.shown->filter.text);
-        trial_report(&self.shown->filter, app);
+        attempt_report(&self.shown->filter, app);
         app_set_problem(app, g_strdupv(self.shown->problem));
         app->metric = self.shown->options.metric;
         if (app->view->model_ops->undo)
@@ -284,5 +302,5 @@ void view_refresh_cancel(App *app)
 
 void view_refresh_close(void)
 {
-    g_clear_pointer(&self.shown, load_free);
+    g_clear_pointer(&self.shown, refresh_free);
 }

@@ -1,33 +1,35 @@
-/* Works out what the view shows. For a view of runs that is an errand: it ranks them, and fills a
- * draft. Until then the view shows what it did before, and its keys work on that. */
+/* Recomputes what the current view shows. For a view of runs, a background task ranks the runs and
+ * fills in a new view model. Until that is ready, the view shows its old content, and its keys act
+ * on that. */
 #pragma once
 
 #include "analysis/rank.h"
 #include "ui/task.h"
 
 typedef struct {
-    bool compares; /* it is of the app's `compared` runs, not of its `run` */
-    /* A draft that holds a copy of the view's choices. None of these is called without a run. */
+    bool compares; /* the view shows the app's `compared` runs, rather than its `run` */
+    /* Returns a new model that holds a copy of the view's settings. None of these functions is
+     * called while no run is open. */
     void *(*begin)(const App *app);
-    /* On the errand's thread, with a ranking of each run and then NULL. It fails as a view's `load`
-     * does, and leaves the draft as it found it. */
-    bool (*compute)(void *draft, const Ranking *const *rankings, GStrv terms, GError **error);
-    /* Moves what it needs from the draft to the view. */
-    void (*apply)(App *app, void *draft);
-    void (*free)(void *draft);
-    /* Optional. Puts the view's choices back to those of the last draft that it took. */
+    /* Fills in the model, on the task's thread. `rankings` has one ranking for each run, and then
+     * NULL. If the terms do not apply, it fails and leaves the model unchanged. */
+    bool (*compute)(void *model, const Ranking *const *rankings, GStrv terms, GError **error);
+    /* Moves what the view needs out of the model, on the main thread. */
+    void (*apply)(App *app, void *model);
+    void (*free)(void *model);
+    /* Restores the view's settings to those of the last model that was applied. It may be NULL. */
     void (*undo)(void);
 } ViewModelOps;
 
-/* Loads the view, or starts to, if that is due. Says whether it was. */
+/* Refreshes the view, or starts to, if that is due. Returns whether it was due. */
 bool view_refresh_step(App *app);
-/* Whether the view can be drawn and given keys. */
+/* Returns whether the view can be drawn and can receive keys. */
 bool view_refresh_is_ready(const App *app);
-/* Whether what is shown was made before all of its runs had been read. */
+/* Returns whether the view's content was computed before its runs had been read in full. */
 bool view_refresh_is_partial(const App *app);
-/* Whether what the user last asked for is still being worked out. */
+/* Returns whether the user is still waiting for a refresh that they caused. */
 bool view_refresh_is_awaited(const App *app);
-/* Gives that up, and goes back to the filter and the choices of what is shown. */
+/* Cancels that refresh, and restores the filter and the settings of what is on the screen. */
 void view_refresh_cancel(App *app);
-/* After task_close_all. */
+/* Call this after task_close_all. */
 void view_refresh_close(void);

@@ -9,16 +9,16 @@ typedef struct {
     char *path;
     char *note; /* the spec's name, or its error; NULL until it is read */
     bool broken;
-} Entry;
+} SpecEntry;
 
 static struct {
-    GPtrArray *entries; /* by path; or NULL */
-    TableWidget grid;
+    GPtrArray *entries; /* sorted by path; or NULL */
+    TableWidget table;
 } self;
 
 static void entry_free(void *data)
 {
-    Entry *entry = data;
+    SpecEntry *entry = data;
     g_free(entry->path);
     g_free(entry->note);
     g_free(entry);
@@ -26,7 +26,7 @@ static void entry_free(void *data)
 
 static int by_path(const void *a, const void *b)
 {
-    return strcmp((*(Entry *const *)a)->path, (*(Entry *const *)b)->path);
+    return strcmp((*(SpecEntry *const *)a)->path, (*(SpecEntry *const *)b)->path);
 }
 
 void spec_chooser_load(void)
@@ -38,23 +38,23 @@ void spec_chooser_load(void)
         if (*name == '.' || !open_spec_is_named_like_spec(name) ||
             !g_file_test(name, G_FILE_TEST_IS_REGULAR))
             continue;
-        Entry *entry = g_new0(Entry, 1);
-        /* A run's command line must not take it for an option. */
+        SpecEntry *entry = g_new0(SpecEntry, 1);
+        /* A command line must not mistake the path for an option. */
         entry->path = g_strconcat(*name == '-' ? "./" : "", name, NULL);
         g_ptr_array_add(self.entries, entry);
     }
     g_ptr_array_sort(self.entries, by_path);
-    table_widget_reset(&self.grid, self.entries->len);
-    table_widget_add(&self.grid,
+    table_widget_reset(&self.table, self.entries->len);
+    table_widget_add(&self.table,
                      (TableColumn){"file", FIT_PINNED, .kind = COLUMN_FILE, .left = true});
-    table_widget_add(&self.grid,
+    table_widget_add(&self.table,
                      (TableColumn){"name", FIT_PINNED, .kind = COLUMN_NOTE, .left = true});
 }
 
 bool spec_chooser_work(App *app)
 {
     for (guint i = 0; !app->source && self.entries && i < self.entries->len; i++) {
-        Entry *entry = self.entries->pdata[i];
+        SpecEntry *entry = self.entries->pdata[i];
         if (entry->note)
             continue;
         char *paths[] = {entry->path, NULL};
@@ -71,7 +71,7 @@ bool spec_chooser_work(App *app)
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableColumn *column,
                       Cell *cell)
 {
-    const Entry *entry = self.entries->pdata[row];
+    const SpecEntry *entry = self.entries->pdata[row];
     cell->spans = column->kind == COLUMN_NOTE;
     if (!cell->spans)
         g_string_assign(cell->text, entry->path);
@@ -82,32 +82,32 @@ static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableCo
 
 void spec_chooser_draw(Rect area, const char *reason)
 {
-    g_autoptr(Pager) page = pager_new(NULL, 0);
-    pager_add(page, NULL, STYLE_BOLD, reason);
+    g_autoptr(Pager) pager = pager_new(NULL, 0);
+    pager_add(pager, NULL, STYLE_BOLD, reason);
     if (self.entries->len) {
-        pager_add(page, NULL, STYLE_PLAIN, "Open a spec with enter, then press r to run it.");
+        pager_add(pager, NULL, STYLE_PLAIN, "Open a spec with enter, then press r to run it.");
     } else {
-        pager_add(page, NULL, STYLE_PLAIN, "\nThis folder has no spec. Quit with q, and then:\n");
-        pager_add(page, NULL, STYLE_KEY, "  kbench new --help      to write a first one");
-        pager_add(page, NULL, STYLE_KEY, "  kbench-tui SPEC.yaml   to open one from elsewhere");
-        pager_add(page, NULL, STYLE_KEY, "  kbench import FILE     to bring in results");
-        pager_draw(page, area);
+        pager_add(pager, NULL, STYLE_PLAIN, "\nThis folder has no spec. Quit with q, and then:\n");
+        pager_add(pager, NULL, STYLE_KEY, "  kbench new --help      to write a first one");
+        pager_add(pager, NULL, STYLE_KEY, "  kbench-tui SPEC.yaml   to open one from elsewhere");
+        pager_add(pager, NULL, STYLE_KEY, "  kbench import FILE     to bring in results");
+        pager_draw(pager, area);
         return;
     }
-    pager_draw(page, rect_take_top(&area, MIN(pager_height(page, area.width), area.height / 2)));
+    pager_draw(pager, rect_take_top(&area, MIN(pager_height(pager, area.width), area.height / 2)));
     draw_rule(rect_take_top(&area, area.height > 2), "Specs in this folder");
-    table_widget_draw(&self.grid, area, fill_cell, NULL);
+    table_widget_draw(&self.table, area, fill_cell, NULL);
 }
 
 void spec_chooser_move(Motion motion)
 {
-    table_widget_move(&self.grid, motion);
+    table_widget_move(&self.table, motion);
 }
 
 void spec_chooser_close(void)
 {
     g_clear_pointer(&self.entries, g_ptr_array_unref);
-    table_widget_clear(&self.grid);
+    table_widget_clear(&self.table);
 }
 
 bool spec_chooser_has_choice(const App *app)
@@ -117,7 +117,7 @@ bool spec_chooser_has_choice(const App *app)
 
 void spec_chooser_open_choice(App *app, const char *key G_GNUC_UNUSED)
 {
-    const Entry *entry = self.entries->pdata[self.grid.scroll.cursor];
+    const SpecEntry *entry = self.entries->pdata[self.table.scroll.cursor];
     g_autoptr(GError) error = NULL;
     app->source = open_spec_new((char *[]){entry->path, NULL}, app->options, &error);
     if (app->source)

@@ -1,4 +1,7 @@
-/* What Insight finds in the results that pass a filter. */
+/* The Insight view shows which parameters matter, how two of them combine, and what makes points
+ * fail. It has four panes: the parameters, the values of one parameter, a heat map and the
+ * failures. The analysis is slow, so it is kept for as long as the ranking and the filter stay the
+ * same. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +10,7 @@
 #include "analysis/rank.h"
 #include "analysis/select.h"
 #include "base/number.h"
+#include "mesh/filter_terms.h"
 #include "report/cells.h"
 #include "ui/app.h"
 #include "ui/input.h"
@@ -18,183 +22,183 @@
 #include "ui/widgets/table.h"
 
 typedef struct {
-    const Ranking *ranking; /* lent */
+    const Ranking *ranking; /* borrowed */
     GStrv terms;            /* never NULL */
     size_t matches;
-    GPtrArray *importance; /* of Importance */
-    GPtrArray *groups;     /* of FailureGroup */
-    GPtrArray *varying;    /* of names, those that matter most first */
-} Study;
+    GPtrArray *importance; /* Importance */
+    GPtrArray *groups;     /* FailureGroup */
+    GPtrArray *varying;    /* the names of the parameters that vary, most important first */
+} Analysis;
 
-static GStrv or_none(GStrv terms)
+static GStrv terms_or_empty(GStrv terms)
 {
     static char *none[] = {NULL};
     return terms ? terms : none;
 }
 
-/* The index among those that vary, or -1. `name` may be NULL. */
-static int study_find_varying(const Study *study, const char *name)
+/* Returns the index of `name` in `varying`, or -1. `name` may be NULL. */
+static int find_varying(const Analysis *analysis, const char *name)
 {
     guint at;
-    bool found = name && g_ptr_array_find_with_equal_func(study->varying, name, g_str_equal, &at);
+    bool found =
+        name && g_ptr_array_find_with_equal_func(analysis->varying, name, g_str_equal, &at);
     return found ? (int)at : -1;
 }
 
-static void list_varying(Study *study, const GArray *rows)
+static void list_varying(Analysis *analysis, const GArray *rows)
 {
-    const Table *table = study->ranking->table;
-    study->varying = g_ptr_array_new();
-    for (guint i = 0; i < study->importance->len; i++)
-        g_ptr_array_add(study->varying, (char *)((Importance *)study->importance->pdata[i])->name);
+    const Table *table = analysis->ranking->table;
+    analysis->varying = g_ptr_array_new();
+    for (guint i = 0; i < analysis->importance->len; i++)
+        g_ptr_array_add(analysis->varying,
+                        (char *)((Importance *)analysis->importance->pdata[i])->name);
     for (int i = 0; i < (int)table->params->len; i++) {
         const char *name = table_param(table, i)->param.name;
-        if (study_find_varying(study, name) < 0 && select_varies(table, rows, i))
-            g_ptr_array_add(study->varying, (char *)name);
+        if (find_varying(analysis, name) < 0 && select_varies(table, rows, i))
+            g_ptr_array_add(analysis->varying, (char *)name);
     }
 }
 
-/* `terms` may be NULL. On a large run with failures it takes seconds. */
-static Study *study_new(const Ranking *ranking, GStrv terms, GError **error)
+/* Analyses the results that pass `terms`, which may be NULL. On a large run with failures, this
+ * takes seconds. */
+static Analysis *analysis_new(const Ranking *ranking, GStrv terms, GError **error)
 {
     g_autoptr(GArray) rows = results_table_select(ranking, terms, error);
     if (!rows)
         return NULL;
-    Study *study = g_rc_box_new(Study);
-    *study =
-        (Study){ranking, g_strdupv(or_none(terms)), rows->len, importance_measure(ranking, rows),
-                .groups = failures_explain(ranking->table, rows)};
-    list_varying(study, rows);
-    return study;
+    Analysis *analysis = g_rc_box_new(Analysis);
+    *analysis = (Analysis){ranking, g_strdupv(terms_or_empty(terms)), rows->len,
+                           importance_measure(ranking, rows),
+                           .groups = failures_explain(ranking->table, rows)};
+    list_varying(analysis, rows);
+    return analysis;
 }
 
-static Study *study_ref(Study *study)
+static Analysis *analysis_ref(Analysis *analysis)
 {
-    return g_rc_box_acquire(study);
+    return g_rc_box_acquire(analysis);
 }
 
-static void clear(void *data)
+static void analysis_clear(void *data)
 {
-    Study *study = data;
-    g_strfreev(study->terms);
-    g_ptr_array_unref(study->importance);
-    g_ptr_array_unref(study->groups);
-    g_ptr_array_unref(study->varying);
+    Analysis *analysis = data;
+    g_strfreev(analysis->terms);
+    g_ptr_array_unref(analysis->importance);
+    g_ptr_array_unref(analysis->groups);
+    g_ptr_array_unref(analysis->varying);
 }
 
-static void study_unref(Study *study)
+static void analysis_unref(Analysis *analysis)
 {
-    g_rc_box_release_full(study, clear);
+    g_rc_box_release_full(analysis, analysis_clear);
 }
 
-/* Whether study_new would only make it again. */
-static bool study_is_of(const Study *study, const Ranking *ranking, GStrv terms)
+/* Returns whether analysis_new would only compute the same analysis again. */
+static bool analysis_matches(const Analysis *analysis, const Ranking *ranking, GStrv terms)
 {
-    return study->ranking == ranking &&
-           g_strv_equal((const char *const *)study->terms, (const char *const *)or_none(terms));
+    return analysis->ranking == ranking && g_strv_equal((const char *const *)analysis->terms,
+                                                        (const char *const *)terms_or_empty(terms));
 }
 
-/* The lists of Insight: the parameters that matter, the values of one, and the failures. */
-
-/* Below the failures, while they have the keys. */
+/* The advice takes this many rows below the failures, while their pane has the keyboard. */
 enum { ADVICE_ROWS = 5 };
 
-/* All zero is empty. */
+/* The three panes that are lists. A zeroed Lists is empty. */
 typedef struct {
     GPtrArray *importance, *groups;
     TableWidget params, values, failures;
-    bool averaged; /* set by the owner: slowdowns are means over problems */
+    bool averaged; /* the slowdowns are means over several problems */
     size_t listed; /* the parameter whose values are listed */
-} Findings;
+} Lists;
 
-enum { BAR_WIDTH = 40, LEAST_LIST_ROWS = 2 };
+enum { BAR_WIDTH = 40, MIN_LIST_ROWS = 2 };
 enum { NAME, FIGURE, SLOWDOWN, BAR, COUNT, RULE, CAUSE };
 
-/* What is under each list's cursor, if that list has rows. */
-static const Importance *findings_param(const Findings *findings)
+/* The current_ functions return what is under a list's cursor. That list must have rows. */
+static const Importance *current_param(const Lists *lists)
 {
-    return findings->importance->pdata[findings->params.scroll.cursor];
+    return lists->importance->pdata[lists->params.scroll.cursor];
 }
 
-static const Level *level_at(const Findings *findings, size_t index)
+static const Level *level_at(const Lists *lists, size_t index)
 {
-    return &g_array_index(findings_param(findings)->levels, Level, index);
+    return &g_array_index(current_param(lists)->levels, Level, index);
 }
 
-static const Level *findings_level(const Findings *findings)
+static const Level *current_level(const Lists *lists)
 {
-    return level_at(findings, findings->values.scroll.cursor);
+    return level_at(lists, lists->values.scroll.cursor);
 }
 
-static const FailureGroup *findings_group(const Findings *findings)
+static const FailureGroup *current_group(const Lists *lists)
 {
-    return findings->groups->pdata[findings->failures.scroll.cursor];
+    return lists->groups->pdata[lists->failures.scroll.cursor];
 }
 
-static void list_values(Findings *findings)
+static void list_values(Lists *lists)
 {
-    TableWidget *grid = &findings->values;
-    findings->listed = findings->params.scroll.cursor;
-    table_widget_reset(grid, findings->importance->len ? findings_param(findings)->levels->len : 0);
-    table_widget_add(grid, (TableColumn){"value", FIT_PINNED, .kind = NAME});
-    table_widget_add(grid, (TableColumn){"time", FIT_PINNED, .kind = FIGURE});
-    table_widget_add(grid, (TableColumn){findings->averaged ? "mean vs best" : "vs best", FIT_SPARE,
-                                         .kind = SLOWDOWN});
-    table_widget_add(grid, (TableColumn){"", FIT_FILL, .kind = BAR, .width = BAR_WIDTH});
+    TableWidget *table = &lists->values;
+    lists->listed = lists->params.scroll.cursor;
+    table_widget_reset(table, lists->importance->len ? current_param(lists)->levels->len : 0);
+    table_widget_add(table, (TableColumn){"value", FIT_PINNED, .kind = NAME});
+    table_widget_add(table, (TableColumn){"time", FIT_PINNED, .kind = FIGURE});
+    table_widget_add(table, (TableColumn){lists->averaged ? "mean vs best" : "vs best", FIT_SPARE,
+                                          .kind = SLOWDOWN});
+    table_widget_add(table, (TableColumn){"", FIT_FILL, .kind = BAR, .width = BAR_WIDTH});
 }
 
-static void set_params(Findings *findings, GPtrArray *importance)
+static void set_params(Lists *lists, GPtrArray *importance)
 {
-    TableWidget *grid = &findings->params;
-    const char *name =
-        grid->scroll.moved && grid->scroll.count ? findings_param(findings)->name : "";
-    g_clear_pointer(&findings->importance, g_ptr_array_unref);
-    findings->importance = importance;
-    grid->scroll.cursor = 0;
+    TableWidget *table = &lists->params;
+    const char *name = table->scroll.moved && table->scroll.count ? current_param(lists)->name : "";
+    g_clear_pointer(&lists->importance, g_ptr_array_unref);
+    lists->importance = importance;
+    table->scroll.cursor = 0;
     for (guint i = 0; i < importance->len; i++) {
         if (g_str_equal(((Importance *)importance->pdata[i])->name, name))
-            grid->scroll.cursor = i;
+            table->scroll.cursor = i;
     }
-    table_widget_reset(grid, importance->len);
-    table_widget_add(grid, (TableColumn){"parameter", FIT_PINNED, .kind = NAME, .left = true});
-    table_widget_add(grid, (TableColumn){"share", FIT_PINNED, .kind = FIGURE});
-    table_widget_add(grid, (TableColumn){"", FIT_FILL, .kind = BAR, .width = BAR_WIDTH});
+    table_widget_reset(table, importance->len);
+    table_widget_add(table, (TableColumn){"parameter", FIT_PINNED, .kind = NAME, .left = true});
+    table_widget_add(table, (TableColumn){"share", FIT_PINNED, .kind = FIGURE});
+    table_widget_add(table, (TableColumn){"", FIT_FILL, .kind = BAR, .width = BAR_WIDTH});
 }
 
-/* Shares both. The cursor stays on its parameter. */
-static void findings_set(Findings *findings, GPtrArray *importance, GPtrArray *groups)
+/* Takes a reference to both arrays. The cursor stays on its parameter. */
+static void lists_set(Lists *lists, GPtrArray *importance, GPtrArray *groups)
 {
-    set_params(findings, g_ptr_array_ref(importance));
-    list_values(findings);
-    g_clear_pointer(&findings->groups, g_ptr_array_unref);
-    findings->groups = g_ptr_array_ref(groups);
-    TableWidget *grid = &findings->failures;
-    table_widget_reset(grid, findings->groups->len);
-    table_widget_add(grid, (TableColumn){"failed", FIT_PINNED, .kind = COUNT});
-    table_widget_add(grid, (TableColumn){"when", FIT_PINNED, .kind = RULE, .left = true});
-    table_widget_add(grid, (TableColumn){"cause", FIT_PINNED, .kind = CAUSE, .left = true});
+    set_params(lists, g_ptr_array_ref(importance));
+    list_values(lists);
+    g_clear_pointer(&lists->groups, g_ptr_array_unref);
+    lists->groups = g_ptr_array_ref(groups);
+    TableWidget *table = &lists->failures;
+    table_widget_reset(table, lists->groups->len);
+    table_widget_add(table, (TableColumn){"failed", FIT_PINNED, .kind = COUNT});
+    table_widget_add(table, (TableColumn){"when", FIT_PINNED, .kind = RULE, .left = true});
+    table_widget_add(table, (TableColumn){"cause", FIT_PINNED, .kind = CAUSE, .left = true});
 }
 
-static void findings_clear(Findings *findings)
+static void lists_clear(Lists *lists)
 {
-    g_clear_pointer(&findings->importance, g_ptr_array_unref);
-    g_clear_pointer(&findings->groups, g_ptr_array_unref);
-    table_widget_clear(&findings->params);
-    table_widget_clear(&findings->values);
-    table_widget_clear(&findings->failures);
+    g_clear_pointer(&lists->importance, g_ptr_array_unref);
+    g_clear_pointer(&lists->groups, g_ptr_array_unref);
+    table_widget_clear(&lists->params);
+    table_widget_clear(&lists->values);
+    table_widget_clear(&lists->failures);
 }
 
-/* Lists the values of the parameter under the cursor, if that has moved. */
-static void findings_follow_param(Findings *findings)
+/* Lists the values of the parameter under the cursor, if the cursor has moved. */
+static void follow_param(Lists *lists)
 {
-    if (findings->listed == findings->params.scroll.cursor)
+    if (lists->listed == lists->params.scroll.cursor)
         return;
-    findings->values.scroll = (Scroll){0};
-    list_values(findings);
+    lists->values.scroll = (Scroll){0};
+    list_values(lists);
 }
 
 static void fill_param(const void *owner, size_t row, const TableColumn *column, Cell *cell)
 {
-    const Importance *importance = ((const Findings *)owner)->importance->pdata[row];
+    const Importance *importance = ((const Lists *)owner)->importance->pdata[row];
     if (column->kind == NAME) {
         g_string_append(cell->text, importance->name);
     } else if (column->kind == FIGURE) {
@@ -218,7 +222,7 @@ static void fill_value(const void *owner, size_t row, const TableColumn *column,
         g_string_append(cell->text, "×");
     } else {
         double worst = 1;
-        for (guint i = 0; i < findings_param(owner)->levels->len; i++)
+        for (guint i = 0; i < current_param(owner)->levels->len; i++)
             worst = fmax(worst, level_at(owner, i)->slowdown);
         format_bar(cell->text, level->slowdown / worst * cell->width);
         cell->style = level->slowdown > 1 ? STYLE_DIM : STYLE_GOOD;
@@ -227,7 +231,7 @@ static void fill_value(const void *owner, size_t row, const TableColumn *column,
 
 static void fill_failure(const void *owner, size_t row, const TableColumn *column, Cell *cell)
 {
-    const FailureGroup *group = ((const Findings *)owner)->groups->pdata[row];
+    const FailureGroup *group = ((const Lists *)owner)->groups->pdata[row];
     if (column->kind == COUNT) {
         format_count(cell->text, group->rows->len, NULL);
     } else if (column->kind == RULE) {
@@ -240,18 +244,17 @@ static void fill_failure(const void *owner, size_t row, const TableColumn *colum
     }
 }
 
-/* Each with its title. */
-static void findings_draw_params(Findings *findings, Rect area)
+static void draw_params(Lists *lists, Rect area)
 {
     draw_rule(rect_take_top(&area, 1), "What the time depends on");
-    table_widget_draw(&findings->params, area, fill_param, findings);
+    table_widget_draw(&lists->params, area, fill_param, lists);
 }
 
-static void findings_draw_values(Findings *findings, Rect area)
+static void draw_values(Lists *lists, Rect area)
 {
-    g_autofree char *title = g_strconcat("Best at each ", findings_param(findings)->name, NULL);
+    g_autofree char *title = g_strconcat("Best at each ", current_param(lists)->name, NULL);
     draw_rule(rect_take_top(&area, 1), title);
-    table_widget_draw(&findings->values, area, fill_value, findings);
+    table_widget_draw(&lists->values, area, fill_value, lists);
 }
 
 static void draw_advice(const FailureGroup *group, Rect area)
@@ -264,47 +267,45 @@ static void draw_advice(const FailureGroup *group, Rect area)
                                group->rule.failures, group->rows->len, group->rule.successes,
                                group->keep ? ". To leave them out, add the rule:\n" : ": ",
                                group->keep ? group->keep : group->rule.text);
-    g_autoptr(Pager) page = pager_new(NULL, 0);
+    g_autoptr(Pager) pager = pager_new(NULL, 0);
     if (text->len)
-        pager_add(page, NULL, STYLE_PLAIN, text->str);
+        pager_add(pager, NULL, STYLE_PLAIN, text->str);
     if (*group->cause)
-        pager_add(page, NULL, STYLE_BAD, group->cause);
-    pager_draw(page, area);
+        pager_add(pager, NULL, STYLE_BAD, group->cause);
+    pager_draw(pager, area);
 }
 
-static void findings_draw_failures(Findings *findings, Rect area)
+static void draw_failures(Lists *lists, Rect area)
 {
     draw_rule(rect_take_top(&area, 1), "Failures");
-    table_widget_column(&findings->failures, 1)->widest = MAX(area.width / 2, 1);
-    if (!findings->failures.inactive && area.height > LEAST_LIST_ROWS)
-        draw_advice(findings_group(findings),
-                    rect_take_bottom(&area, MIN(ADVICE_ROWS, area.height - LEAST_LIST_ROWS)));
-    table_widget_draw(&findings->failures, area, fill_failure, findings);
+    table_widget_column(&lists->failures, 1)->widest = MAX(area.width / 2, 1);
+    if (!lists->failures.inactive && area.height > MIN_LIST_ROWS)
+        draw_advice(current_group(lists),
+                    rect_take_bottom(&area, MIN(ADVICE_ROWS, area.height - MIN_LIST_ROWS)));
+    table_widget_draw(&lists->failures, area, fill_failure, lists);
 }
-
-/* Insight: which parameters matter, how two of them combine, and what makes points fail. */
 
 typedef enum { PANE_PARAMS, PANE_VALUES, PANE_HEAT, PANE_FAILURES, PANE_COUNT } Pane;
 
 enum { ACROSS, DOWN, AXES };
-enum { LIST_HEADER_ROWS = 2, LEAST_PANE_ROWS = 4, SIDE_BY_SIDE = 60 };
+enum { LIST_HEADER_ROWS = 2, MIN_PANE_ROWS = 4, SIDE_BY_SIDE = 60 };
 
 typedef struct {
-    const char *chosen[AXES]; /* by the user; or NULL */
+    const char *chosen[AXES]; /* the parameters that the user chose; or NULL */
     const char *used[AXES];
 } Axes;
 
 typedef struct {
     Axes axes;
-    Study *earlier; /* or NULL */
-    Study *fresh;   /* NULL if the earlier one serves */
+    Analysis *previous; /* or NULL */
+    Analysis *fresh;    /* NULL if `previous` is still valid */
     Chart *chart;
-} Draft;
+} InsightModel;
 
 static struct {
     int64_t run;
-    Study *study;
-    Findings findings;
+    Analysis *analysis;
+    Lists lists;
     Heatmap heat;
     Axes axes, shown_axes;
     Pane pane;
@@ -312,23 +313,23 @@ static struct {
 
 static void close_view(void)
 {
-    findings_clear(&self.findings);
+    lists_clear(&self.lists);
     heatmap_clear(&self.heat);
-    g_clear_pointer(&self.study, study_unref);
+    g_clear_pointer(&self.analysis, analysis_unref);
     memset(&self, 0, sizeof self);
 }
 
-/* The rows that it takes in full; 0 if it has nothing to show. */
+/* Returns the number of rows that the whole pane takes, or 0 if it has nothing to show. */
 static int pane_height(Pane pane)
 {
     if (pane == PANE_HEAT)
         return self.heat.chart && heatmap_panel(&self.heat)->series->len
                    ? heatmap_height(&self.heat)
                    : 0;
-    const TableWidget *grids[] = {[PANE_PARAMS] = &self.findings.params,
-                                  [PANE_VALUES] = &self.findings.values,
-                                  [PANE_FAILURES] = &self.findings.failures};
-    int rows = (int)grids[pane]->scroll.count;
+    const TableWidget *tables[] = {[PANE_PARAMS] = &self.lists.params,
+                                   [PANE_VALUES] = &self.lists.values,
+                                   [PANE_FAILURES] = &self.lists.failures};
+    int rows = (int)tables[pane]->scroll.count;
     bool advises = pane == PANE_FAILURES && self.pane == pane;
     return rows ? LIST_HEADER_ROWS + rows + (advises ? ADVICE_ROWS : 0) : 0;
 }
@@ -342,75 +343,75 @@ static void next_pane(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
     }
 }
 
-static void settle_axes(Axes *axes, const Study *study)
+static void resolve_axes(Axes *axes, const Analysis *analysis)
 {
     for (int axis = 0; axis < AXES; axis++) {
-        bool varies = study_find_varying(study, axes->chosen[axis]) >= 0;
+        bool varies = find_varying(analysis, axes->chosen[axis]) >= 0;
         axes->used[axis] = varies ? axes->chosen[axis] : NULL;
     }
     for (int axis = 0; axis < AXES; axis++) {
-        for (guint i = 0; i < study->varying->len && !axes->used[axis]; i++) {
-            if (g_strcmp0(study->varying->pdata[i], axes->used[!axis]) != 0)
-                axes->used[axis] = study->varying->pdata[i];
+        for (guint i = 0; i < analysis->varying->len && !axes->used[axis]; i++) {
+            if (g_strcmp0(analysis->varying->pdata[i], axes->used[!axis]) != 0)
+                axes->used[axis] = analysis->varying->pdata[i];
         }
     }
 }
 
 static void *begin(const App *app)
 {
-    Draft *draft = g_new0(Draft, 1);
+    InsightModel *model = g_new0(InsightModel, 1);
     if (self.run == open_run_run(app->run)->id)
-        draft->axes = self.axes;
+        model->axes = self.axes;
     if (view_refresh_is_ready(app))
-        draft->earlier = study_ref(self.study);
-    return draft;
+        model->previous = analysis_ref(self.analysis);
+    return model;
 }
 
-static Study *study_of(const Draft *draft)
+static Analysis *model_analysis(const InsightModel *model)
 {
-    return draft->fresh ? draft->fresh : draft->earlier;
+    return model->fresh ? model->fresh : model->previous;
 }
 
 static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
 {
-    Draft *draft = data;
-    if (!draft->earlier || !study_is_of(draft->earlier, *rankings, terms)) {
-        draft->fresh = study_new(*rankings, terms, error);
-        if (!draft->fresh)
+    InsightModel *model = data;
+    if (!model->previous || !analysis_matches(model->previous, *rankings, terms)) {
+        model->fresh = analysis_new(*rankings, terms, error);
+        if (!model->fresh)
             return false;
     }
-    const Study *study = study_of(draft);
-    const char *const *used = draft->axes.used;
-    settle_axes(&draft->axes, study);
-    draft->chart = heatmap_chart(study->ranking, study->terms, used[ACROSS], used[DOWN]);
+    const Analysis *analysis = model_analysis(model);
+    const char *const *used = model->axes.used;
+    resolve_axes(&model->axes, analysis);
+    model->chart = heatmap_chart(analysis->ranking, analysis->terms, used[ACROSS], used[DOWN]);
     return true;
 }
 
 static void apply(App *app, void *data)
 {
-    Draft *draft = data;
+    InsightModel *model = data;
     if (self.run != open_run_run(app->run)->id)
         close_view();
     self.run = open_run_run(app->run)->id;
-    self.axes = self.shown_axes = draft->axes;
-    heatmap_set(&self.heat, g_steal_pointer(&draft->chart));
-    g_clear_pointer(&self.study, study_unref);
-    self.study = study_ref(study_of(draft));
-    self.findings.averaged = self.study->ranking->problem_count > 1;
-    findings_set(&self.findings, self.study->importance, self.study->groups);
+    self.axes = self.shown_axes = model->axes;
+    heatmap_set(&self.heat, g_steal_pointer(&model->chart));
+    g_clear_pointer(&self.analysis, analysis_unref);
+    self.analysis = analysis_ref(model_analysis(model));
+    self.lists.averaged = self.analysis->ranking->problem_count > 1;
+    lists_set(&self.lists, self.analysis->importance, self.analysis->groups);
     if (!pane_height(self.pane)) {
         self.pane = PANE_FAILURES;
         next_pane(app, NULL);
     }
 }
 
-static void draft_free(void *data)
+static void model_free(void *data)
 {
-    Draft *draft = data;
-    g_clear_pointer(&draft->chart, chart_free);
-    g_clear_pointer(&draft->earlier, study_unref);
-    g_clear_pointer(&draft->fresh, study_unref);
-    g_free(draft);
+    InsightModel *model = data;
+    g_clear_pointer(&model->chart, chart_free);
+    g_clear_pointer(&model->previous, analysis_unref);
+    g_clear_pointer(&model->fresh, analysis_unref);
+    g_free(model);
 }
 
 static void undo(void)
@@ -418,7 +419,8 @@ static void undo(void)
     self.axes = self.shown_axes;
 }
 
-/* Deals out the rows one by one. If they are too few for all, the pane with the keys gets them. */
+/* Deals out the rows to the panes one at a time. If there are too few for all panes, the one with
+ * the keyboard gets them all. */
 static void share_rows(int *heights, int room, bool side_by_side)
 {
     int wanted[PANE_COUNT], least = 0;
@@ -429,14 +431,16 @@ static void share_rows(int *heights, int room, bool side_by_side)
         wanted[PANE_PARAMS] = MAX(wanted[PANE_PARAMS], wanted[PANE_VALUES]);
         wanted[PANE_VALUES] = 0;
     }
-    for (Pane pane = 0; pane < PANE_COUNT; pane++)
-        least += heights[pane] = MIN(wanted[pane], LEAST_PANE_ROWS);
+    for (Pane pane = 0; pane < PANE_COUNT; pane++) {
+        heights[pane] = MIN(wanted[pane], MIN_PANE_ROWS);
+        least += heights[pane];
+    }
     if (least > room) {
         for (Pane pane = 0; pane < PANE_COUNT; pane++)
             heights[pane] = pane == active ? room : 0;
         return;
     }
-    /* The pane with the keys has two turns in each round. */
+    /* The pane with the keyboard has two turns in each round. */
     for (int turn = 0, spare = room - least; spare && turn < room * (PANE_COUNT + 1); turn++) {
         Pane pane = turn % (PANE_COUNT + 1) ? (Pane)(turn % (PANE_COUNT + 1) - 1) : active;
         if (heights[pane] < wanted[pane]) {
@@ -446,17 +450,17 @@ static void share_rows(int *heights, int room, bool side_by_side)
     }
 }
 
-static void aim_at_pane(void *owner G_GNUC_UNUSED, size_t pane, size_t column G_GNUC_UNUSED)
+static void select_pane(void *owner G_GNUC_UNUSED, size_t pane, size_t column G_GNUC_UNUSED)
 {
     self.pane = (Pane)pane;
 }
 
 static void draw_panes(Rect area)
 {
-    Findings *findings = &self.findings;
-    findings->params.inactive = self.pane != PANE_PARAMS;
-    findings->values.inactive = self.pane != PANE_VALUES;
-    findings->failures.inactive = self.pane != PANE_FAILURES;
+    Lists *lists = &self.lists;
+    lists->params.inactive = self.pane != PANE_PARAMS;
+    lists->values.inactive = self.pane != PANE_VALUES;
+    lists->failures.inactive = self.pane != PANE_FAILURES;
     bool side_by_side = area.width >= SIDE_BY_SIDE;
     int heights[PANE_COUNT];
     share_rows(heights, area.height, side_by_side);
@@ -467,25 +471,25 @@ static void draw_panes(Rect area)
                           : rect_take_top(&area, heights[pane]);
     }
     for (Pane pane = 0; pane < PANE_COUNT; pane++)
-        mouse_add_target((MouseTarget){panes[pane], .select_cell = aim_at_pane, .row = pane});
-    findings_follow_param(findings);
+        mouse_add_target((MouseTarget){panes[pane], .select_cell = select_pane, .row = pane});
+    follow_param(lists);
     if (panes[PANE_PARAMS].height)
-        findings_draw_params(findings, panes[PANE_PARAMS]);
+        draw_params(lists, panes[PANE_PARAMS]);
     if (panes[PANE_VALUES].height)
-        findings_draw_values(findings, panes[PANE_VALUES]);
+        draw_values(lists, panes[PANE_VALUES]);
     if (panes[PANE_HEAT].height)
         heatmap_draw(&self.heat, panes[PANE_HEAT], self.pane == PANE_HEAT);
     if (panes[PANE_FAILURES].height)
-        findings_draw_failures(findings, panes[PANE_FAILURES]);
+        draw_failures(lists, panes[PANE_FAILURES]);
 }
 
 static void draw_title(const App *app, Rect line)
 {
-    guint failed = failures_count(self.findings.groups);
+    guint failed = failures_count(self.lists.groups);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     format_run(name, open_run_run(app->run));
-    format_count(g_string_append(text, SEPARATOR), (double)self.study->matches, "result");
+    format_count(g_string_append(text, SEPARATOR), (double)self.analysis->matches, "result");
     format_count(g_string_append(text, SEPARATOR), failed, NULL);
     g_string_append(text,
                     view_refresh_is_partial(app) ? " failed" SEPARATOR "loading…" : " failed");
@@ -503,8 +507,8 @@ static void draw(App *app, Rect area)
         draw_panes(area);
     else
         draw_empty(area,
-                   self.study->matches ? "Nothing tuned varies here, and nothing failed"
-                                       : "No results",
+                   self.analysis->matches ? "Nothing tuned varies here, and nothing failed"
+                                          : "No results",
                    *app->terms ? "Press esc to clear the filter." : "Press 4 to open another run.");
 }
 
@@ -515,13 +519,13 @@ static void move(Motion motion)
     if (self.pane == PANE_HEAT)
         heatmap_move(&self.heat, motion);
     else if (self.pane == PANE_FAILURES)
-        table_widget_move(&self.findings.failures, motion);
+        table_widget_move(&self.lists.failures, motion);
     else if (motion == MOVE_LEFT || motion == MOVE_RIGHT)
         self.pane = motion == MOVE_LEFT ? PANE_PARAMS : PANE_VALUES;
     else
-        table_widget_move(self.pane == PANE_PARAMS ? &self.findings.params : &self.findings.values,
+        table_widget_move(self.pane == PANE_PARAMS ? &self.lists.params : &self.lists.values,
                           motion);
-    findings_follow_param(&self.findings);
+    follow_param(&self.lists);
 }
 
 static bool command(const App *app, GStrvBuilder *words)
@@ -534,19 +538,10 @@ static bool command(const App *app, GStrvBuilder *words)
     return true;
 }
 
-/* Adds NAME=VALUE to the filter, in place of the values that it listed for that name. */
 static void narrow(App *app, const char *binding)
 {
-    size_t prefix = strcspn(binding, "=") + 1;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (GStrv term = app->terms; *term; term++) {
-        if (strncmp(*term, binding, prefix) != 0 || (*term)[prefix] == '=')
-            g_strv_builder_add(builder, *term);
-    }
-    g_autofree char *added = g_strconcat(binding, strlen(binding) == prefix ? "''" : "", NULL);
-    g_strv_builder_add(builder, added);
-    g_strfreev(app->terms);
-    app->terms = g_strv_builder_end(builder);
+    g_auto(GStrv) before = app->terms;
+    app->terms = filter_terms_bind(before, binding);
 }
 
 static void narrow_to(App *app, const char *name, Value value)
@@ -572,29 +567,29 @@ static void show_results(App *app, const char *key G_GNUC_UNUSED)
     if (self.pane == PANE_HEAT)
         narrow_to_cell(app);
     else
-        narrow_to(app, findings_param(&self.findings)->name, findings_level(&self.findings)->value);
+        narrow_to(app, current_param(&self.lists)->name, current_level(&self.lists)->value);
     app_set_terms(app, app->terms);
     app_show(app, &results_view);
 }
 
 static void show_example(App *app, const char *key G_GNUC_UNUSED)
 {
-    result_detail_show_result(app, self.study->ranking,
-                              select_at(findings_group(&self.findings)->rows, 0));
+    result_detail_show_result(app, self.analysis->ranking,
+                              select_at(current_group(&self.lists)->rows, 0));
 }
 
 static void step_axis(App *app, const char *key)
 {
-    const GPtrArray *varying = self.study->varying;
+    const GPtrArray *varying = self.analysis->varying;
     int axis = key_is(key, "a A") ? ACROSS : DOWN, count = (int)varying->len;
-    int at = study_find_varying(self.study, self.axes.used[axis]);
-    int other = study_find_varying(self.study, self.axes.used[!axis]);
+    int at = find_varying(self.analysis, self.axes.used[axis]);
+    int other = find_varying(self.analysis, self.axes.used[!axis]);
     int step = key_is(key, "a d") ? 1 : count - 1, next = (at + step) % count;
     if (next == other && count > AXES)
         next = (next + step) % count;
     self.axes.chosen[axis] = varying->pdata[next];
     self.axes.chosen[!axis] = varying->pdata[next == other ? at : other];
-    settle_axes(&self.axes, self.study);
+    resolve_axes(&self.axes, self.analysis);
     app->stale = true;
 }
 
@@ -647,7 +642,8 @@ static const Key keys[] = {
     {0},
 };
 
-static const ViewModelOps model_ops = {false, begin, compute, apply, draft_free, undo};
+static const ViewModelOps model_ops = {
+    .begin = begin, .compute = compute, .apply = apply, .free = model_free, .undo = undo};
 
 const View insight_view = {.name = "Insight",
                            .keys = keys,

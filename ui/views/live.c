@@ -1,4 +1,5 @@
-/* Live: how a run is going. */
+/* The Live view shows a run's progress: its gauges, its workers, its failures and the best results
+ * so far. */
 #include <math.h>
 
 #include "base/number.h"
@@ -20,93 +21,94 @@ typedef struct {
 } Failure;
 
 typedef struct {
-    size_t room; /* the rows of the pane of the best */
+    size_t pane_rows; /* the rows available for the best results */
     const Ranking *ranking;
     GArray *rows, *failures;
-} Draft;
+} LiveModel;
 
 static struct {
     ResultsTable best;
-    size_t room;        /* the rows of its pane, less one of titles */
-    GPtrArray *workers; /* of Worker; or NULL */
-    GArray *failures;   /* of Failure, commonest first */
+    size_t pane_rows;   /* the rows of that table's pane, without the title row */
+    GPtrArray *workers; /* Worker; or NULL */
+    GArray *failures;   /* Failure, most common first */
 } self;
 
-static int commoner_first(const void *a, const void *b)
+static int by_count_descending(const void *a, const void *b)
 {
     const Failure *left = a, *right = b;
     return (left->count < right->count) - (left->count > right->count);
 }
 
-/* Groups by the message, which is interned. */
+/* Groups failures by their message. Messages are interned, so their pointers serve as keys. */
 static GArray *group_failures(const Table *table, const GArray *rows)
 {
     GArray *failures = g_array_new(false, false, sizeof(Failure));
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) index_of_cause = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = table_row(table, g_array_index(rows, guint32, i));
         if (!status_is_failure(row->status))
             continue;
         void *cause = (void *)(row->error ? row->error : status_name(row->status));
-        if (!g_hash_table_contains(places, cause)) {
-            g_hash_table_insert(places, cause, GUINT_TO_POINTER(failures->len));
+        if (!g_hash_table_contains(index_of_cause, cause)) {
+            g_hash_table_insert(index_of_cause, cause, GUINT_TO_POINTER(failures->len));
             g_array_append_vals(failures, &(Failure){row->status, row->error, 0}, 1);
         }
-        g_array_index(failures, Failure, GPOINTER_TO_UINT(g_hash_table_lookup(places, cause)))
+        g_array_index(failures, Failure,
+                      GPOINTER_TO_UINT(g_hash_table_lookup(index_of_cause, cause)))
             .count++;
     }
-    g_array_sort(failures, commoner_first);
+    g_array_sort(failures, by_count_descending);
     return failures;
 }
 
-/* How many of each problem's best to show, so that the problems share the pane. */
-static size_t places_a_problem(const Draft *draft)
+/* Returns how many of each problem's best results to show, so that the problems share the pane. */
+static size_t rows_per_problem(const LiveModel *model)
 {
-    const guint32 *problem = draft->ranking->problem;
+    const guint32 *problem = model->ranking->problem;
     size_t problems = 1;
-    for (guint i = 1; i < draft->rows->len; i++)
-        problems += problem[select_at(draft->rows, i)] != problem[select_at(draft->rows, i - 1)];
-    return problems == 1 ? draft->rows->len : MAX(draft->room / problems, 1);
+    for (guint i = 1; i < model->rows->len; i++)
+        problems += problem[select_at(model->rows, i)] != problem[select_at(model->rows, i - 1)];
+    return problems == 1 ? model->rows->len : MAX(model->pane_rows / problems, 1);
 }
 
 static void *begin(const App *app G_GNUC_UNUSED)
 {
-    Draft *draft = g_new0(Draft, 1);
-    draft->room = self.room;
-    return draft;
+    LiveModel *model = g_new0(LiveModel, 1);
+    model->pane_rows = self.pane_rows;
+    return model;
 }
 
 static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
 {
-    Draft *draft = data;
-    draft->ranking = *rankings;
-    draft->rows = results_table_select(draft->ranking, terms, error);
-    if (!draft->rows)
+    LiveModel *model = data;
+    model->ranking = *rankings;
+    model->rows = results_table_select(model->ranking, terms, error);
+    if (!model->rows)
         return false;
-    draft->failures = group_failures(draft->ranking->table, draft->rows);
-    if (!draft->ranking->split->plain)
-        select_top(draft->ranking, draft->rows, places_a_problem(draft));
+    model->failures = group_failures(model->ranking->table, model->rows);
+    if (!model->ranking->split->plain)
+        select_top(model->ranking, model->rows, rows_per_problem(model));
     return true;
 }
 
 static void apply(App *app, void *data)
 {
-    Draft *draft = data;
+    LiveModel *model = data;
     g_clear_pointer(&self.failures, g_array_unref);
-    self.failures = g_steal_pointer(&draft->failures);
+    self.failures = g_steal_pointer(&model->failures);
     self.best.in_full = true;
-    results_table_set(&self.best, draft->ranking, g_steal_pointer(&draft->rows));
+    results_table_set(&self.best, model->ranking, g_steal_pointer(&model->rows));
     g_clear_pointer(&self.workers, g_ptr_array_unref);
     if (open_run_is_live(app->run))
         self.workers = history_get_workers(app->history, self.best.run, NULL);
 }
 
-static void draft_free(void *data)
+static void model_free(void *data)
 {
-    Draft *draft = data;
-    g_clear_pointer(&draft->rows, g_array_unref);
-    g_clear_pointer(&draft->failures, g_array_unref);
-    g_free(draft);
+    LiveModel *model = data;
+    g_clear_pointer(&model->rows, g_array_unref);
+    g_clear_pointer(&model->failures, g_array_unref);
+    g_free(model);
 }
 
 static void draw_title(const Run *run, Rect line)
@@ -188,18 +190,18 @@ static void draw_workers(Rect area)
         draw_worker(self.workers->pdata[i], rect_inset(rect_take_top(&area, 1)));
 }
 
-/* No more of them than `height` rows could show. */
-static Pager *failures_page(int height)
+/* Returns a pager with at most `height` of the failures. */
+static Pager *failures_pager(int height)
 {
-    Pager *page = pager_new(NULL, CAUSE_INDENT);
-    pager_set_label_style(page, STYLE_BAD);
+    Pager *pager = pager_new(NULL, CAUSE_INDENT);
+    pager_set_label_style(pager, STYLE_BAD);
     for (int i = 0; i < MIN((int)self.failures->len, height); i++) {
         const Failure *failure = &g_array_index(self.failures, Failure, i);
         g_autofree char *label =
             g_strdup_printf("%3zu %s", failure->count, status_name(failure->status));
-        pager_add(page, label, STYLE_PLAIN, failure->error ? failure->error : "");
+        pager_add(pager, label, STYLE_PLAIN, failure->error ? failure->error : "");
     }
-    return page;
+    return pager;
 }
 
 static void draw_failures(Pager *failures, Rect area)
@@ -209,7 +211,7 @@ static void draw_failures(Pager *failures, Rect area)
     pager_draw(failures, area);
 }
 
-/* How the best of the row's problem fell as its results came in. */
+/* Appends a sparkline of how the best result of the row's problem improved as results came in. */
 static void format_trend(GString *out, const Ranking *ranking, guint32 of_row)
 {
     g_autoptr(GArray) bests = g_array_new(false, false, sizeof(double));
@@ -227,15 +229,16 @@ static void format_trend(GString *out, const Ranking *ranking, guint32 of_row)
     }
 }
 
-/* How many of the row's problem are still in the race; the listing marks which. */
-static void format_racers(GString *out, const Ranking *ranking, guint32 of_row)
+/* Appends how many configs of the row's problem are still in the race. The table marks which they
+ * are. */
+static void format_racing_count(GString *out, const Ranking *ranking, guint32 of_row)
 {
-    size_t racers = 0;
+    size_t racing = 0;
     for (size_t row = 0; row < ranking->size; row++)
-        racers += ranking->problem[row] == ranking->problem[of_row] &&
+        racing += ranking->problem[row] == ranking->problem[of_row] &&
                   results_table_is_racing(table_row(ranking->table, row));
-    if (racers)
-        g_string_append_printf(out, " › %zu in the race", racers);
+    if (racing)
+        g_string_append_printf(out, " › %zu in the race", racing);
 }
 
 static void draw_best(App *app, Rect area)
@@ -252,9 +255,9 @@ static void draw_best(App *app, Rect area)
                    "");
         return;
     }
-    size_t room = (size_t)MAX(area.height - 1, 1);
-    app->stale |= room != self.room && ranking->problem_count > 1;
-    self.room = room;
+    size_t pane_rows = (size_t)MAX(area.height - 1, 1);
+    app->stale |= pane_rows != self.pane_rows && ranking->problem_count > 1;
+    self.pane_rows = pane_rows;
     results_table_draw(&self.best, area);
     if (ranking->split->plain)
         return;
@@ -262,14 +265,14 @@ static void draw_best(App *app, Rect area)
     results_table_format_problem(trend, ranking, row);
     g_string_append_c(trend, ' ');
     format_trend(trend, ranking, row);
-    format_racers(trend, ranking, row);
+    format_racing_count(trend, ranking, row);
     rect_take_left(&rule, draw_width(title) + 4);
     rect_take_right(&rule, 1);
     g_autofree char *padded = g_strconcat(" ", g_strstrip(trend->str), " ", NULL);
     draw_right(&rule, STYLE_GOOD, *trend->str ? padded : "");
 }
 
-/* The height of a titled list, which gets at most a third of `area`. */
+/* Returns the height of a list with a title, which gets at most a third of `area`. */
 static int pane_height(guint lines, Rect area)
 {
     return lines ? MIN((int)lines + 1, area.height / 3) : 0;
@@ -284,7 +287,7 @@ static void draw(App *app, Rect area)
     draw_title(open_run_run(app->run), rect_inset(rect_take_top(&area, 1)));
     draw_progress(open_run_run(app->run), &area);
     guint workers = self.workers ? self.workers->len : 0;
-    g_autoptr(Pager) failures = failures_page(area.height);
+    g_autoptr(Pager) failures = failures_pager(area.height);
     if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
         Rect side = rect_take_left(&area, area.width * 2 / 5);
         draw_fill(rect_take_left(&area, 1), STYLE_DIM, "│");
@@ -399,10 +402,11 @@ static const Key keys[] = {
     {0},
 };
 
-static const ViewModelOps model_ops = {false, begin, compute, apply, draft_free, NULL};
+static const ViewModelOps model_ops = {
+    .begin = begin, .compute = compute, .apply = apply, .free = model_free};
 
-const View live_view = {"Live",
-                        keys,
+const View live_view = {.name = "Live",
+                        .keys = keys,
                         .model_ops = &model_ops,
                         .draw = draw,
                         .move = move,

@@ -1,4 +1,5 @@
-/* Mesh: what a spec would measure. Here the user narrows it, and starts it. */
+/* The Mesh view shows the points that a spec would measure. Here the user narrows them down, and
+ * starts a run. */
 #include <math.h>
 
 #include "base/text.h"
@@ -14,15 +15,15 @@
 #include "ui/widgets/menu.h"
 #include "ui/widgets/table.h"
 
-enum { WIDEST_PICKER = 72 };
+enum { MAX_PARAMS_WIDTH = 72 };
 enum { COLUMN_POSITION, COLUMN_PARAM, COLUMN_LAST_TIME };
 enum { LOOK_AHEAD = 2000, SIDE_BY_SIDE = 70, COMMAND_LINES = 5, LABEL_WIDTH = 7, TIME_WIDTH = 9 };
 
 static struct {
-    MeshModel *model; /* NULL without a spec that can be read */
-    MeshParams picker;
-    TableWidget grid;
-    bool in_points; /* the keys go to the list of points, not to the picker */
+    MeshModel *model; /* NULL unless a valid spec is open */
+    MeshParams params_pane;
+    TableWidget table;
+    bool in_points; /* the list of points has the keyboard, not the parameter pane */
     bool to_end;    /* the cursor follows the list as it grows */
 } self;
 
@@ -38,24 +39,24 @@ static void add_param_columns(bool problem)
     for (int i = 0; i < count; i++) {
         mesh_param_values(self.model->mesh, i, &values);
         if (values != 1 && split_is_problem(self.model->split, params[i].name) == problem)
-            table_widget_add(&self.grid,
+            table_widget_add(&self.table,
                              (TableColumn){params[i].name, FIT_SCROLLS, .kind = COLUMN_PARAM});
     }
 }
 
 static void set_columns(void)
 {
-    table_widget_reset(&self.grid, self.model->points->len);
-    table_widget_add(&self.grid,
+    table_widget_reset(&self.table, self.model->points->len);
+    table_widget_add(&self.table,
                      (TableColumn){"#", FIT_PINNED, .kind = COLUMN_POSITION, .width = 2});
     add_param_columns(true);
     add_param_columns(false);
     if (last_run_has_times())
-        table_widget_add(&self.grid, (TableColumn){"last time", FIT_PINNED,
-                                                   .kind = COLUMN_LAST_TIME, .width = TIME_WIDTH});
+        table_widget_add(&self.table, (TableColumn){"last time", FIT_PINNED,
+                                                    .kind = COLUMN_LAST_TIME, .width = TIME_WIDTH});
 }
 
-static bool surveys(GStrv terms)
+static bool model_has_terms(GStrv terms)
 {
     return self.model && g_strv_equal((const char *const *)self.model->terms,
                                       terms ? (const char *const *)terms : (const char *[]){NULL});
@@ -67,13 +68,13 @@ static bool load(App *app, GStrv terms, GError **error)
         spec_chooser_load();
     if (!app->source || !app->source->spec)
         return true;
-    if (!surveys(terms)) {
+    if (!model_has_terms(terms)) {
         MeshModel *model = mesh_model_new(app->source, terms, error);
         if (!model)
             return false;
         g_clear_pointer(&self.model, mesh_model_free);
         self.model = model;
-        self.grid.scroll.cursor = 0;
+        self.table.scroll.cursor = 0;
         self.to_end = false;
     }
     if (last_run_refresh(app))
@@ -86,7 +87,7 @@ static bool work(App *app)
 {
     if (!app->source)
         return spec_chooser_work(app);
-    Scroll *scroll = &self.grid.scroll;
+    Scroll *scroll = &self.table.scroll;
     if (!self.model ||
         !mesh_model_step(self.model, self.to_end ? MAX_LISTED_POINTS : scroll->cursor + LOOK_AHEAD))
         return false;
@@ -114,12 +115,12 @@ static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableCo
 static void format_size(GString *out, const MeshModel *model)
 {
     const MeshCount *count = model->count;
-    if (model->counted != MESH_END) {
+    if (model->count_state != MESH_END) {
         g_string_append(out, "at least ");
         format_count(out, (double)MAX(count->points, model->points->len), "point");
         if (mesh_model_is_counting(model))
             format_part(out, "counting… %d%%", (int)(100 * count->progress));
-        else if (model->counted == MESH_BUSY)
+        else if (model->count_state == MESH_BUSY)
             format_part(out, "count stopped");
         return;
     }
@@ -159,84 +160,86 @@ static void draw_summary(const App *app, Rect line)
         format_tally(text, model->census->problems, "problem");
     }
     double seconds = last_run_pace() * (double)model->count->points;
-    if (!cut && model->counted == MESH_END && seconds >= 1)
+    if (!cut && model->count_state == MESH_END && seconds >= 1)
         format_clock(g_string_append(text, SEPARATOR "about "), seconds);
     draw_headline(line, app->source->spec->name, text->str,
                   cut ? "the list ends here; filter for more" : "");
 }
 
-/* Of the point under the cursor, with what is wrong with the spec. */
-static Pager *commands_page(const OpenSpec *source, const char *title)
+/* Returns a pager with the commands of the point under the cursor, and the spec's errors and
+ * warnings. */
+static Pager *commands_pager(const OpenSpec *source, const char *title)
 {
-    size_t row = self.grid.scroll.cursor;
-    Pager *page = pager_new(title, LABEL_WIDTH);
-    pager_add(page, "error", STYLE_BAD, self.model->error ? self.model->error : source->error);
+    size_t row = self.table.scroll.cursor;
+    Pager *pager = pager_new(title, LABEL_WIDTH);
+    pager_add(pager, "error", STYLE_BAD, self.model->error ? self.model->error : source->error);
     if (source->plan && row < self.model->points->len) {
         g_autofree char *build = plan_show_build(source->plan, point_at(row));
         g_autofree char *run = plan_show_run(source->plan, point_at(row), (int64_t)row);
-        pager_add(page, "build", STYLE_PLAIN, build);
-        pager_add(page, "run", STYLE_PLAIN, run);
-        pager_set_command(page, build ? build : run);
+        pager_add(pager, "build", STYLE_PLAIN, build);
+        pager_add(pager, "run", STYLE_PLAIN, run);
+        pager_set_command(pager, build ? build : run);
     }
     for (guint i = 0; i < source->spec->warnings->len; i++)
-        pager_add(page, "note", STYLE_BAD, source->spec->warnings->pdata[i]);
-    return page;
+        pager_add(pager, "note", STYLE_BAD, source->spec->warnings->pdata[i]);
+    return pager;
 }
 
 static void draw_commands(const App *app, Rect *area)
 {
     const OpenSpec *source = app->source;
-    g_autoptr(Pager) page = commands_page(source, NULL);
-    /* The commands differ in length, and the list should not jump with them. */
-    int lines = source->plan ? COMMAND_LINES : MIN(pager_height(page, area->width), COMMAND_LINES);
+    g_autoptr(Pager) pager = commands_pager(source, NULL);
+    /* The pane has a fixed height, so that the list does not jump when the commands differ in
+     * length. */
+    int lines = source->plan ? COMMAND_LINES : MIN(pager_height(pager, area->width), COMMAND_LINES);
     Rect pane = rect_take_bottom(area, MIN(lines + 1, area->height / 3));
     draw_rule(rect_take_top(&pane, 1), NULL);
-    pager_squeeze(page, pane.width, pane.height);
-    pager_draw(page, pane);
+    pager_squeeze(pager, pane.width, pane.height);
+    pager_draw(pager, pane);
 }
 
-static void aim_at_pane(void *owner G_GNUC_UNUSED, size_t points, size_t column G_GNUC_UNUSED)
+static void select_pane(void *owner G_GNUC_UNUSED, size_t points, size_t column G_GNUC_UNUSED)
 {
     self.in_points = points;
     self.to_end = false;
 }
 
-static void draw_picker(Rect *area)
+static void draw_params_pane(Rect *area)
 {
     Rect size = mesh_params_size(self.model), pane;
     if (size.height == 0)
         return;
     if (area->width >= SIDE_BY_SIDE) {
-        int most = MIN(area->width * (self.in_points ? 2 : 3) / 5, WIDEST_PICKER);
+        int most = MIN(area->width * (self.in_points ? 2 : 3) / 5, MAX_PARAMS_WIDTH);
         pane = rect_take_left(area, MIN(MAX(size.width, area->width / 4), most));
         draw_fill(rect_take_left(area, 1), STYLE_DIM, "│");
     } else {
         pane = rect_take_top(area, MIN(size.height, area->height / 2));
         draw_rule(rect_take_top(area, area->height > 2), NULL);
     }
-    mouse_add_target((MouseTarget){pane, .select_cell = aim_at_pane, .row = false});
-    mesh_params_draw(&self.picker, self.model, pane, !self.in_points);
+    mouse_add_target((MouseTarget){pane, .select_cell = select_pane, .row = false});
+    mesh_params_draw(&self.params_pane, self.model, pane, !self.in_points);
 }
 
 static void draw_broken_spec(const App *app, Rect area)
 {
-    g_autoptr(Pager) page = pager_new("The spec has an error", 0);
-    pager_add(page, NULL, STYLE_PLAIN, "");
-    pager_add(page, NULL, STYLE_BAD, app->source->error);
-    pager_add(page, NULL, STYLE_PLAIN, "\nPress e to mend it.");
-    pager_draw(page, area);
+    g_autoptr(Pager) pager = pager_new("The spec has an error", 0);
+    pager_add(pager, NULL, STYLE_PLAIN, "");
+    pager_add(pager, NULL, STYLE_BAD, app->source->error);
+    pager_add(pager, NULL, STYLE_PLAIN, "\nPress e to mend it.");
+    pager_draw(pager, area);
 }
 
 static void draw_no_points(Rect area)
 {
     const MeshModel *model = self.model;
     g_autofree char *why = model->error ? NULL : census_blame(model->mesh, model->count);
-    g_autoptr(Pager) page =
+    g_autoptr(Pager) pager =
         pager_new(*model->terms ? "No point matches the filter" : "The spec has no points", 0);
-    pager_add(page, NULL, STYLE_BAD, why);
-    pager_add(page, NULL, STYLE_DIM,
+    pager_add(pager, NULL, STYLE_BAD, why);
+    pager_add(pager, NULL, STYLE_DIM,
               *model->terms ? "Press esc to clear it." : "Press e to edit it.");
-    pager_draw(page, area);
+    pager_draw(pager, area);
 }
 
 static void draw(App *app, Rect area)
@@ -253,11 +256,11 @@ static void draw(App *app, Rect area)
     if (menu_draw(app, area))
         return;
     draw_commands(app, &area);
-    draw_picker(&area);
-    self.grid.inactive = !self.in_points;
-    mouse_add_target((MouseTarget){area, .select_cell = aim_at_pane, .row = true});
+    draw_params_pane(&area);
+    self.table.inactive = !self.in_points;
+    mouse_add_target((MouseTarget){area, .select_cell = select_pane, .row = true});
     if (self.model->points->len)
-        table_widget_draw(&self.grid, area, fill_cell, NULL);
+        table_widget_draw(&self.table, area, fill_cell, NULL);
     else if (self.model->cursor)
         draw_empty(area, "Looking for the first point…", "");
     else
@@ -268,9 +271,9 @@ static void move(Motion motion)
 {
     self.to_end = self.in_points && motion == MOVE_LAST;
     if (self.in_points)
-        table_widget_move(&self.grid, motion);
+        table_widget_move(&self.table, motion);
     else if (self.model)
-        mesh_params_move(&self.picker, self.model, motion);
+        mesh_params_move(&self.params_pane, self.model, motion);
     else
         spec_chooser_move(motion);
 }
@@ -293,7 +296,7 @@ static void forget_spec(void)
 static void close_view(void)
 {
     forget_spec();
-    table_widget_clear(&self.grid);
+    table_widget_clear(&self.table);
     run_options_close();
     spec_chooser_close();
 }
@@ -302,7 +305,7 @@ static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
 {
     forget_spec();
     g_clear_pointer(&app->source, open_spec_free);
-    self.picker = (MeshParams){0};
+    self.params_pane = (MeshParams){0};
     self.in_points = false;
     app_set_filter(app, "");
 }
@@ -319,9 +322,9 @@ static void ask_options(App *app, const char *key G_GNUC_UNUSED)
 
 static void inspect(App *app, const char *key G_GNUC_UNUSED)
 {
-    size_t row = self.grid.scroll.cursor;
+    size_t row = self.table.scroll.cursor;
     g_autofree char *point = row < self.model->points->len ? point_describe(point_at(row)) : NULL;
-    app_show_pager(app, commands_page(app->source, point ? point : app->source->spec->name));
+    app_show_pager(app, commands_pager(app->source, point ? point : app->source->spec->name));
 }
 
 static void pick(App *app, const char *key)
@@ -330,7 +333,7 @@ static void pick(App *app, const char *key)
     if (!key_is(key, "space"))
         how = key_is(key, "o") ? PICK_ONLY : PICK_ALL;
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) terms = mesh_params_pick(&self.picker, self.model, how, &error);
+    g_auto(GStrv) terms = mesh_params_pick(&self.params_pane, self.model, how, &error);
     if (terms)
         app_set_terms(app, terms);
     else
@@ -353,7 +356,7 @@ static void add_values(App *app, const char *text)
 
 static void ask_values(App *app, const char *key G_GNUC_UNUSED)
 {
-    int param = mesh_params_param(&self.picker, self.model), count;
+    int param = mesh_params_param(&self.params_pane, self.model), count;
     const Param *params = mesh_params(self.model->mesh, &count);
     g_autofree char *offer = param < 0 ? g_strdup("") : g_strconcat(params[param].name, ":", NULL);
     app_ask_text(app, "Add NAME:VALUES", offer, add_values);
@@ -383,7 +386,7 @@ static void edit(App *app, const char *key G_GNUC_UNUSED)
     app->stale = true;
 }
 
-static bool has_source(const App *app)
+static bool has_spec(const App *app)
 {
     return app->source != NULL;
 }
@@ -393,7 +396,7 @@ static bool has_mesh(const App *app G_GNUC_UNUSED)
     return self.model != NULL;
 }
 
-static bool in_picker(const App *app)
+static bool in_params(const App *app)
 {
     return has_mesh(app) && !self.in_points;
 }
@@ -405,12 +408,12 @@ static bool in_points(const App *app)
 
 static bool on_value(const App *app)
 {
-    return in_picker(app) && mesh_params_param(&self.picker, self.model) >= 0;
+    return in_params(app) && mesh_params_param(&self.params_pane, self.model) >= 0;
 }
 
-static bool count_is_open(const App *app)
+static bool count_is_unfinished(const App *app)
 {
-    return has_mesh(app) && self.model->counted == MESH_BUSY;
+    return has_mesh(app) && self.model->count_state == MESH_BUSY;
 }
 
 static void toggle_count(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
@@ -423,18 +426,27 @@ static const Key keys[] = {
      spec_chooser_has_choice},
     {"r", "run", "run the points that are listed", run, has_mesh},
     FILTER_KEY,
-    {"c", "count", "stop counting the points, or go on", toggle_count, count_is_open},
+    {"c", "count", "stop counting the points, or go on", toggle_count, count_is_unfinished},
     {"space", "toggle", "take or drop the value under the cursor", pick, on_value},
-    {"enter", "points", "move to the points, to see each one's commands", switch_pane, in_picker},
+    {"enter", "points", "move to the points, to see each one's commands", switch_pane, in_params},
     {"enter", "values", "move back to the values", switch_pane, in_points},
-    {"e", "edit spec", "edit the spec in $EDITOR, and read it again", edit, has_source},
+    {"e", "edit spec", "edit the spec in $EDITOR, and read it again", edit, has_spec},
     {"R", "run with…", "run, with more options of kbench run", ask_options, has_mesh},
     {"+", "add values", "add values to a parameter, as --param does", ask_values, has_mesh},
     {"i", "inspect", "show the point's commands, and the spec's notes, in full", inspect, has_mesh},
     {"o", "only", "take this value only", pick, on_value},
     {"a", "all", "take all of this parameter's values", pick, on_value},
-    {"O", "other spec", "close the spec, and list those in this folder", choose_spec, has_source},
+    {"O", "other spec", "close the spec, and list those in this folder", choose_spec, has_spec},
     {0},
 };
 
-const View mesh_view = {"Mesh", keys, load, NULL, work, draw, move, command, close_view};
+const View mesh_view = {
+    .name = "Mesh",
+    .keys = keys,
+    .load = load,
+    .work = work,
+    .draw = draw,
+    .move = move,
+    .command = command,
+    .close = close_view,
+};

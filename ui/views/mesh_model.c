@@ -1,64 +1,13 @@
+#include "ui/views/mesh_model.h"
+
 #include <math.h>
 
 #include "base/units.h"
 #include "db/attempts.h"
-#include "ui/filter_input.h"
-#include "ui/views/mesh_model.h"
+#include "mesh/filter_terms.h"
 
-/* In seconds. */
-static const double cache_slice_time = 0.005, budget = 2;
-
-CacheCount *cache_count_new(const Plan *plan, const Mesh *mesh)
-{
-    CacheCount *cache_count = g_new(CacheCount, 1);
-    bool builds = plan && plan->compile && !plan->compile->request.no_compiler;
-    *cache_count =
-        (CacheCount){.plan = plan,
-                     .cursor = builds ? mesh_cursor_new(mesh) : NULL,
-                     .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     .time_left = budget};
-    return cache_count;
-}
-
-void cache_count_free(CacheCount *cache_count)
-{
-    g_clear_pointer(&cache_count->cursor, mesh_cursor_free);
-    g_hash_table_unref(cache_count->seen);
-    g_free(cache_count);
-}
-
-static void look_up(CacheCount *cache_count, const Point *point)
-{
-    const Plan *plan = cache_count->plan;
-    char *command = plan_show_build(plan, point);
-    if (!command || !g_hash_table_add(cache_count->seen, command))
-        return;
-    g_autofree char *key = compile_command_key(plan->compile, point);
-    CacheQuery query = plan_cache_query(plan, "");
-    g_autoptr(Build) build = cache_find(plan->cache, key, &query, plan->digests);
-    cache_count->cached.count += build != NULL;
-}
-
-bool cache_count_step(CacheCount *cache_count)
-{
-    if (!cache_count->cursor)
-        return false;
-    double start = clock_now();
-    MeshStep step = MESH_BUSY;
-    while (step != MESH_END && step != MESH_FAILED && clock_now() - start < cache_slice_time) {
-        const Point *point;
-        step = mesh_cursor_next(cache_count->cursor, &point, NULL);
-        if (step == MESH_POINT)
-            look_up(cache_count, point);
-    }
-    cache_count->time_left -= clock_now() - start;
-    cache_count->cached.exact = step == MESH_END;
-    if (step == MESH_END || step == MESH_FAILED || cache_count->time_left < 0)
-        g_clear_pointer(&cache_count->cursor, mesh_cursor_free);
-    return true;
-}
-
-/* In seconds. Some meshes would take days to count. */
+/* One step takes about `slice_time` seconds. Counting stops after `count_budget` seconds, because
+ * some meshes would take days. */
 static const double slice_time = 0.01, count_budget = 10;
 
 MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error)
@@ -67,7 +16,7 @@ MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error)
     model->source = source;
     model->terms = terms ? g_strdupv(terms) : g_new0(char *, 1);
     model->points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    model->count_time = count_budget;
+    model->count_time_left = count_budget;
     model->mesh = open_spec_mesh(source, terms, error);
     model->split = model->mesh ? open_spec_split(source, model->mesh, error) : NULL;
     model->filter = model->split ? filter_terms_compile(model->mesh, terms, error) : NULL;
@@ -76,7 +25,7 @@ MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error)
     model->cursor = mesh_cursor_new(model->mesh);
     model->count = mesh_count_new(model->mesh, true);
     model->census = census_new(model->mesh, model->split);
-    model->counted = MESH_BUSY;
+    model->count_state = MESH_BUSY;
     mesh_model_recount_cache(model);
     return g_steal_pointer(&model);
 }
@@ -119,12 +68,12 @@ static bool is_listing(const MeshModel *model, size_t wanted)
 
 bool mesh_model_is_counting(const MeshModel *model)
 {
-    return model->counted == MESH_BUSY && model->count_time > 0;
+    return model->count_state == MESH_BUSY && model->count_time_left > 0;
 }
 
 void mesh_model_toggle_count(MeshModel *model)
 {
-    model->count_time = mesh_model_is_counting(model) ? 0 : INFINITY;
+    model->count_time_left = mesh_model_is_counting(model) ? 0 : INFINITY;
 }
 
 bool mesh_model_step(MeshModel *model, size_t wanted)
@@ -137,8 +86,8 @@ bool mesh_model_step(MeshModel *model, size_t wanted)
 
     if (!error && mesh_model_is_counting(model)) {
         start = clock_now();
-        model->counted = mesh_count_step(model->count, &error);
-        model->count_time -= clock_now() - start;
+        model->count_state = mesh_count_step(model->count, &error);
+        model->count_time_left -= clock_now() - start;
     }
     if (error && !model->error)
         model->error = g_strdup(error->message);
@@ -150,14 +99,14 @@ typedef struct {
     char *name;
     GHashTable *times; /* see history_last_times; or NULL */
     double pace;
-} Lookup;
+} LastRunLookup;
 
 static struct {
     GHashTable *times;
     double pace;
-    uint64_t changes; /* the app's, when they were asked for; 0 if they have not been */
+    uint64_t changes; /* App.changes at the last lookup; 0 if there was none */
     BackgroundTask *task;
-} self;
+} last_run;
 
 static double last_pace(History *history, const char *name)
 {
@@ -172,7 +121,7 @@ static double last_pace(History *history, const char *name)
 
 static void read_run(void *data)
 {
-    Lookup *lookup = data;
+    LastRunLookup *lookup = data;
     g_autoptr(History) history = history_open(lookup->path, HISTORY_READ, NULL);
     if (!history)
         return;
@@ -182,51 +131,53 @@ static void read_run(void *data)
 
 static void end_lookup(App *app, void *data, bool cancelled)
 {
-    g_autofree Lookup *lookup = data;
+    g_autofree LastRunLookup *lookup = data;
     g_autoptr(GHashTable) times = lookup->times;
     g_free(lookup->name);
     if (cancelled)
         return;
-    g_clear_pointer(&self.times, g_hash_table_unref);
-    self.times = g_steal_pointer(&times);
-    self.pace = lookup->pace;
+    g_clear_pointer(&last_run.times, g_hash_table_unref);
+    last_run.times = g_steal_pointer(&times);
+    last_run.pace = lookup->pace;
     app->outdated = true;
     app->next_load = 0;
 }
 
 bool last_run_refresh(App *app)
 {
-    if (self.task || (self.changes && (self.changes == app->changes || open_run_is_live(app->run))))
+    if (last_run.task ||
+        (last_run.changes && (last_run.changes == app->changes || open_run_is_live(app->run))))
         return false;
-    Lookup *lookup = g_new(Lookup, 1);
-    *lookup = (Lookup){history_path(app->history), .name = g_strdup(app->source->spec->name)};
-    self.changes = app->changes;
-    task_start(&self.task, read_run, end_lookup, lookup);
-    task_await(app, self.task);
+    LastRunLookup *lookup = g_new(LastRunLookup, 1);
+    *lookup =
+        (LastRunLookup){history_path(app->history), .name = g_strdup(app->source->spec->name)};
+    last_run.changes = app->changes;
+    task_start(&last_run.task, read_run, end_lookup, lookup);
+    task_await(app, last_run.task);
     return true;
 }
 
 void last_run_forget(void)
 {
-    task_cancel(g_steal_pointer(&self.task));
-    g_clear_pointer(&self.times, g_hash_table_unref);
-    self.pace = 0;
-    self.changes = 0;
+    task_cancel(g_steal_pointer(&last_run.task));
+    g_clear_pointer(&last_run.times, g_hash_table_unref);
+    last_run.pace = 0;
+    last_run.changes = 0;
 }
 
 bool last_run_has_times(void)
 {
-    return self.times && g_hash_table_size(self.times);
+    return last_run.times && g_hash_table_size(last_run.times);
 }
 
 double last_run_time(const Point *point)
 {
     guint64 key = point_key(point);
-    const double *ms = self.times ? g_hash_table_lookup(self.times, &key) : NULL;
+    const double *ms = last_run.times ? g_hash_table_lookup(last_run.times, &key) : NULL;
     return ms ? *ms : NAN;
 }
 
 double last_run_pace(void)
 {
-    return self.pace;
+    return last_run.pace;
 }

@@ -1,31 +1,15 @@
-/* How many of a mesh's builds the cache has already. It is counted in slices, for two seconds at
- * most. A build that is found counts as used. */
+/* The data behind the Mesh view. A mesh may be too large ever to list, so its first points and its
+ * counts are computed a few milliseconds at a time. The times of the spec's last run are read by a
+ * background task. */
 #pragma once
 
 #include "mesh/census.h"
 #include "mesh/filter.h"
-#include "plan/plan.h"
+#include "plan/cache_count.h"
 #include "ui/app.h"
 #include "ui/open_spec.h"
 
-typedef struct {
-    Tally cached;
-    const Plan *plan;
-    MeshCursor *cursor; /* NULL once it is over */
-    GHashTable *seen;   /* build commands */
-    double time_left;
-} CacheCount;
-
-/* Both must outlive it. `plan` may be NULL. */
-CacheCount *cache_count_new(const Plan *plan, const Mesh *mesh);
-void cache_count_free(CacheCount *cache_count);
-/* False if there was nothing left to do. */
-bool cache_count_step(CacheCount *cache_count);
-
-/* What is known so far of a mesh that may be too large ever to list: its first points, and its
- * count. Both are made in slices. */
-
-/* The most points that are kept. */
+/* The list of points ends after this many. */
 enum { MAX_LISTED_POINTS = 100000 };
 
 typedef struct {
@@ -35,39 +19,38 @@ typedef struct {
     Split *split;
     Filter *filter;
 
-    GPtrArray *points;  /* of Point */
-    MeshCursor *cursor; /* NULL once there are no more */
+    GPtrArray *points;  /* Point */
+    MeshCursor *cursor; /* NULL once all points are listed */
     Census *census;
     CacheCount *cache_count;
 
     MeshCount *count;
-    MeshStep counted;  /* MESH_BUSY also if the count was given up */
-    double count_time; /* seconds left for it */
-    char *error;       /* from a rule or a derived value; or NULL */
+    MeshStep count_state;   /* stays MESH_BUSY if the count was stopped */
+    double count_time_left; /* in seconds */
+    char *error;            /* the error of a rule or a derived value; or NULL */
 } MeshModel;
 
-/* Free it before `source` is read again. */
+/* The model must be freed before `source` is read again. */
 MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error);
 void mesh_model_free(MeshModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeshModel, mesh_model_free)
 
-/* A slice of listing `wanted` points, or else of counting. False if there was nothing to do. */
+/* Does a few milliseconds of work: it lists points until there are `wanted`, and it counts. Returns
+ * false if there was nothing to do. */
 bool mesh_model_step(MeshModel *model, size_t wanted);
-/* Counts the cached builds anew. */
+/* Starts to count the cached builds again. */
 void mesh_model_recount_cache(MeshModel *model);
 bool mesh_model_is_counting(const MeshModel *model);
-/* Gives up the count, or takes it up again with no limit on its time. */
+/* Stops the count, or resumes it with no time limit. */
 void mesh_model_toggle_count(MeshModel *model);
 
-/* What the last finished run of the open spec's name says of its points. */
-
-/* Starts to read it again, if the history has changed and no run is going; says whether it did.
- * The view loads again once it is read. */
+/* Starts to read the last finished run that has the open spec's name, if the history has changed
+ * and no run is live. Returns whether it started. The view is refreshed when the read is done. */
 bool last_run_refresh(App *app);
 void last_run_forget(void);
 
 bool last_run_has_times(void);
-/* In ms; NAN if that run has no time for the point. */
+/* Returns the point's time in that run, in ms, or NAN if it has none. */
 double last_run_time(const Point *point);
-/* Seconds a point; or 0. */
+/* Returns the seconds that the run took for each point, or 0. */
 double last_run_pace(void);

@@ -1,16 +1,16 @@
 #include "ui/views/mesh_params.h"
 
 #include "base/error.h"
+#include "mesh/filter_terms.h"
 #include "report/cells.h"
-#include "ui/filter_input.h"
 #include "ui/mouse.h"
 
 enum {
     BOX_WIDTH = 3,
     SHORT_NAME = 12,
-    WIDEST_NAME = 32,
+    MAX_NAME_WIDTH = 32,
     MORE_WIDTH = 4,
-    MOST_MEASURED = 16,
+    MAX_VALUES_MEASURED = 16,
     COUNT_WIDTH = 12
 };
 
@@ -19,7 +19,7 @@ typedef enum { LINE_PARAM, LINE_RULE, LINE_HEADING } LineKind;
 typedef struct {
     LineKind kind;
     int index;
-    const char *title, *note; /* of a heading */
+    const char *title, *note; /* set only for a heading */
 } Line;
 
 static void add_section(GArray *lines, guint start, const char *title, const char *note)
@@ -55,55 +55,55 @@ static GArray *list_lines(const MeshModel *model)
     return lines;
 }
 
-/* The line under the cursor, which passes over headings. */
-static Line cursor_line(const MeshParams *picker, const GArray *lines)
+/* Returns the line under the cursor, or the next one if that is a heading. */
+static Line cursor_line(const MeshParams *pane, const GArray *lines)
 {
-    for (size_t at = picker->scroll.cursor; at < lines->len; at++) {
+    for (size_t at = pane->scroll.cursor; at < lines->len; at++) {
         if (g_array_index(lines, Line, at).kind != LINE_HEADING)
             return g_array_index(lines, Line, at);
     }
     return (Line){.kind = LINE_HEADING};
 }
 
-int mesh_params_param(const MeshParams *picker, const MeshModel *model)
+int mesh_params_param(const MeshParams *pane, const MeshModel *model)
 {
     g_autoptr(GArray) lines = list_lines(model);
-    Line line = cursor_line(picker, lines);
+    Line line = cursor_line(pane, lines);
     return line.kind == LINE_PARAM ? line.index : -1;
 }
 
-/* Brings the cursor onto a line that is no heading, and onto a value that is there. */
-static void settle(MeshParams *picker, const MeshModel *model, const GArray *lines, bool upward)
+/* Moves the cursor onto a line that is not a heading, and onto a value that exists. */
+static void clamp_cursor(MeshParams *pane, const MeshModel *model, const GArray *lines, bool upward)
 {
-    Scroll *scroll = &picker->scroll;
+    Scroll *scroll = &pane->scroll;
     scroll->count = lines->len;
     scroll_fit(scroll, (int)scroll->page);
     if (lines->len && g_array_index(lines, Line, scroll->cursor).kind == LINE_HEADING)
         scroll->cursor = upward && scroll->cursor ? scroll->cursor - 1 : scroll->cursor + 1;
-    Line line = cursor_line(picker, lines);
+    Line line = cursor_line(pane, lines);
     int count = 1;
     if (line.kind == LINE_PARAM)
         mesh_param_values(model->mesh, line.index, &count);
-    picker->value = CLAMP(picker->value, 0, count - 1);
+    pane->value = CLAMP(pane->value, 0, count - 1);
 }
 
-void mesh_params_move(MeshParams *picker, const MeshModel *model, Motion motion)
+void mesh_params_move(MeshParams *pane, const MeshModel *model, Motion motion)
 {
     g_autoptr(GArray) lines = list_lines(model);
-    settle(picker, model, lines, false);
-    scroll_move(&picker->scroll, motion);
-    picker->value += (motion == MOVE_RIGHT) - (motion == MOVE_LEFT);
-    settle(picker, model, lines, motion == MOVE_UP);
+    clamp_cursor(pane, model, lines, false);
+    scroll_move(&pane->scroll, motion);
+    pane->value += (motion == MOVE_RIGHT) - (motion == MOVE_LEFT);
+    clamp_cursor(pane, model, lines, motion == MOVE_UP);
 }
 
-GStrv mesh_params_pick(const MeshParams *picker, const MeshModel *model, Pick pick, GError **error)
+GStrv mesh_params_pick(const MeshParams *pane, const MeshModel *model, Pick pick, GError **error)
 {
-    int param = mesh_params_param(picker, model), count;
+    int param = mesh_params_param(pane, model), count;
     const Value *values = mesh_param_values(model->mesh, param, &count);
     g_autofree bool *chosen = g_new(bool, count);
     bool any = false;
     for (int i = 0; i < count; i++) {
-        bool here = i == MIN(picker->value, count - 1);
+        bool here = i == MIN(pane->value, count - 1);
         if (pick == PICK_TOGGLE)
             chosen[i] = filter_allows(model->filter, param, values[i]) != here;
         else
@@ -121,7 +121,8 @@ static int name_width(const Param *param)
     return draw_width(param->name) + (param->flags & PARAM_RUNTIME ? 1 : 0);
 }
 
-/* The boxes line up, except after a long name that has only one value. */
+/* Returns the width of a name's label. The checkboxes line up, except after a long name that has
+ * only one value. */
 static int label_width(const MeshModel *model, int index)
 {
     int count, values, width = 0;
@@ -132,7 +133,7 @@ static int label_width(const MeshModel *model, int index)
         if (values > 1 || i == index || needed <= SHORT_NAME)
             width = MAX(width, needed);
     }
-    return MIN(width, WIDEST_NAME);
+    return MIN(width, MAX_NAME_WIDTH);
 }
 
 static int value_width(Value value)
@@ -148,7 +149,7 @@ static int line_width(const MeshModel *model, Line line)
     int count = 0, width = label_width(model, line.index) + 3;
     const Value *values =
         line.kind == LINE_PARAM ? mesh_param_values(model->mesh, line.index, &count) : NULL;
-    for (int i = 0; i < MIN(count, MOST_MEASURED); i++)
+    for (int i = 0; i < MIN(count, MAX_VALUES_MEASURED); i++)
         width += value_width(values[i]);
     return width;
 }
@@ -164,7 +165,7 @@ Rect mesh_params_size(const MeshModel *model)
     return size;
 }
 
-/* The first value to draw, so that the one at `cursor` is on a line of that width. */
+/* Returns the first value to draw, so that the one at `cursor` is visible in `width` cells. */
 static int first_shown(const Value *values, int cursor, int width)
 {
     int first = cursor;
@@ -178,31 +179,30 @@ static int first_shown(const Value *values, int cursor, int width)
 
 /* One line of the pane, as it is drawn. */
 typedef struct {
-    MeshParams *picker;
+    MeshParams *pane;
     const MeshModel *model;
-    size_t at; /* among the lines */
-    bool lit;
-} Strip;
+    size_t at; /* the index of the line */
+    bool highlighted;
+} DrawnLine;
 
-static void select_cell(void *picker, size_t line, size_t value)
+static void select_cell(void *pane, size_t line, size_t value)
 {
-    ((MeshParams *)picker)->scroll.cursor = line;
-    ((MeshParams *)picker)->value = (int)value;
+    ((MeshParams *)pane)->scroll.cursor = line;
+    ((MeshParams *)pane)->value = (int)value;
 }
 
-static void add_target(const Strip *strip, Rect area, int value, const char *key)
+static void add_target(const DrawnLine *drawn, Rect area, int value, const char *key)
 {
-    mouse_add_target(
-        (MouseTarget){area, key, select_cell, strip->picker, strip->at, (size_t)value});
+    mouse_add_target((MouseTarget){area, key, select_cell, drawn->pane, drawn->at, (size_t)value});
 }
 
-/* The end of the line says how many more there are. */
-static void draw_values(const Strip *strip, int param, Rect line)
+/* Draws the values that fit. The end of the line says how many more there are. */
+static void draw_values(const DrawnLine *drawn, int param, Rect line)
 {
-    int count, cursor = strip->lit ? strip->picker->value : -1;
-    const Value *values = mesh_param_values(strip->model->mesh, param, &count);
+    int count, cursor = drawn->highlighted ? drawn->pane->value : -1;
+    const Value *values = mesh_param_values(drawn->model->mesh, param, &count);
     int first = first_shown(values, MAX(cursor, 0), line.width - MORE_WIDTH - 1), next = first;
-    add_target(strip, (Rect){line.x, line.y, 1, 1}, MAX(first - 1, 0), NULL);
+    add_target(drawn, (Rect){line.x, line.y, 1, 1}, MAX(first - 1, 0), NULL);
     draw_text(&line, STYLE_KEY, first ? "‹" : " ");
     while (next < count) {
         int width = value_width(values[next]), room = line.width - (next + 1 < count) * MORE_WIDTH;
@@ -210,36 +210,38 @@ static void draw_values(const Strip *strip, int param, Rect line)
             break;
         Rect part = rect_take_left(&line, MIN(width, room + 1));
         part.width--;
-        add_target(strip, part, next, "space");
+        add_target(drawn, part, next, "space");
         g_autofree char *text = value_to_string(values[next]);
-        bool on = filter_allows(strip->model->filter, param, values[next]), lit = next++ == cursor;
+        bool on = filter_allows(drawn->model->filter, param, values[next]),
+             highlighted = next++ == cursor;
         Style box = on ? STYLE_GOOD : STYLE_DIM, label = on ? STYLE_PLAIN : STYLE_DIM;
-        draw_text(&part, lit ? STYLE_CURSOR : box, on ? "[x]" : "[ ]");
-        draw_text(&part, lit ? STYLE_CURSOR : label, text);
+        draw_text(&part, highlighted ? STYLE_CURSOR : box, on ? "[x]" : "[ ]");
+        draw_text(&part, highlighted ? STYLE_CURSOR : label, text);
     }
     if (next == count)
         return;
-    add_target(strip, line, next, NULL);
+    add_target(drawn, line, next, NULL);
     draw_format(&line, STYLE_KEY, "›%d", count - next);
 }
 
-static void draw_param(const Strip *strip, int index, Rect line)
+static void draw_param(const DrawnLine *drawn, int index, Rect line)
 {
     int count;
-    const Param *param = &mesh_params(strip->model->mesh, &count)[index];
-    Rect name = rect_take_left(&line, MIN(label_width(strip->model, index), line.width * 2 / 3));
-    add_target(strip, name, 0, NULL);
+    const Param *param = &mesh_params(drawn->model->mesh, &count)[index];
+    Rect name = rect_take_left(&line, MIN(label_width(drawn->model, index), line.width * 2 / 3));
+    add_target(drawn, name, 0, NULL);
     draw_format(&name, STYLE_PLAIN, "%s%s", param->flags & PARAM_RUNTIME ? "$" : "", param->name);
-    draw_values(strip, index, line);
+    draw_values(drawn, index, line);
 }
 
-static void draw_mesh_rule(const MeshModel *model, int index, bool lit, Rect line)
+static void draw_mesh_rule(const MeshModel *model, int index, bool highlighted, Rect line)
 {
-    g_autoptr(GString) removed = g_string_new(model->counted == MESH_END ? " " : " >");
+    g_autoptr(GString) removed = g_string_new(model->count_state == MESH_END ? " " : " >");
     format_count(removed, model->count->removed ? model->count->removed[index] : 0, NULL);
     rect_take_right(&line, 1);
     draw_right(&line, STYLE_BAD, removed->str);
-    draw_text(&line, lit ? STYLE_CURSOR : STYLE_PLAIN, mesh_rule_source(model->mesh, index));
+    draw_text(&line, highlighted ? STYLE_CURSOR : STYLE_PLAIN,
+              mesh_rule_source(model->mesh, index));
 }
 
 static void draw_heading(Line heading, Rect line)
@@ -249,34 +251,34 @@ static void draw_heading(Line heading, Rect line)
     draw_right(&line, STYLE_DIM, heading.note);
 }
 
-static const char *more_mark(const Scroll *scroll, size_t at)
+static const char *scroll_arrow(const Scroll *scroll, size_t at)
 {
     if (at + 1 == scroll_end(scroll) && at + 1 < scroll->count)
         return "▼";
     return at == scroll->top && at > 1 ? "▲" : "";
 }
 
-void mesh_params_draw(MeshParams *picker, const MeshModel *model, Rect area, bool active)
+void mesh_params_draw(MeshParams *pane, const MeshModel *model, Rect area, bool active)
 {
     g_autoptr(GArray) lines = list_lines(model);
-    Scroll *scroll = &picker->scroll;
-    settle(picker, model, lines, false);
+    Scroll *scroll = &pane->scroll;
+    clamp_cursor(pane, model, lines, false);
     if (scroll->cursor <= 1)
         scroll->top = 0;
     scroll_fit(scroll, area.height);
     for (size_t at = scroll->top; at < lines->len && area.height > 0; at++) {
         Line line = g_array_index(lines, Line, at);
         Rect rect = rect_take_top(&area, 1);
-        bool lit = active && at == scroll->cursor;
+        bool highlighted = active && at == scroll->cursor;
         if (line.kind == LINE_HEADING) {
             draw_heading(line, rect);
             continue;
         }
         Rect gutter = rect_take_left(&rect, 2);
-        draw_text(&gutter, STYLE_KEY, more_mark(scroll, at));
+        draw_text(&gutter, STYLE_KEY, scroll_arrow(scroll, at));
         if (line.kind == LINE_PARAM)
-            draw_param(&(Strip){picker, model, at, lit}, line.index, rect);
+            draw_param(&(DrawnLine){pane, model, at, highlighted}, line.index, rect);
         else
-            draw_mesh_rule(model, line.index, lit, rect);
+            draw_mesh_rule(model, line.index, highlighted, rect);
     }
 }

@@ -1,5 +1,5 @@
-/* The pane of the Mesh view that shows each parameter's values, with a box before each, and what
- * each rule removes. */
+/* The parameter pane of the Mesh view. It shows each parameter's values with checkboxes, and how
+ * many points each rule removes. */
 #pragma once
 
 #include "ui/draw.h"
@@ -7,18 +7,18 @@
 #include "ui/widgets/scroll.h"
 
 typedef struct {
-    Scroll scroll; /* over the parameters that have values, the problem's first; then the rules */
-    int value;     /* under the cursor */
+    Scroll scroll; /* over the problem's parameters, the other ones, and the rules */
+    int value;     /* the index of the value under the cursor */
 } MeshParams;
 
 typedef enum { PICK_TOGGLE, PICK_ONLY, PICK_ALL } Pick;
 
-void mesh_params_move(MeshParams *picker, const MeshModel *model, Motion motion);
-/* The parameter under the cursor, or -1 if it is on a rule. */
-int mesh_params_param(const MeshParams *picker, const MeshModel *model);
-/* The survey's terms after that change at the cursor. */
-GStrv mesh_params_pick(const MeshParams *picker, const MeshModel *model, Pick pick, GError **error);
+void mesh_params_move(MeshParams *pane, const MeshModel *model, Motion motion);
+/* Returns the parameter under the cursor, or -1 if the cursor is on a rule. */
+int mesh_params_param(const MeshParams *pane, const MeshModel *model);
+/* Returns the model's filter terms with that change made at the cursor. */
+GStrv mesh_params_pick(const MeshParams *pane, const MeshModel *model, Pick pick, GError **error);
 
-/* The room that it would like. */
+/* Returns the size that the pane needs to show everything. */
 Rect mesh_params_size(const MeshModel *model);
-void mesh_params_draw(MeshParams *picker, const MeshModel *model, Rect area, bool active);
+void mesh_params_draw(MeshParams *pane, const MeshModel *model, Rect area, bool active);

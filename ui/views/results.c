@@ -1,4 +1,6 @@
-/* A cover as the user asks for it, and as a title tells of it. */
+/* The Results view shows a run's ranking, which the user filters, sorts and steps through. It lists
+ * all results, one problem's results, each problem's winner, or a cover: a few configs that
+ * together serve every problem. */
 #include <math.h>
 
 #include "analysis/cover.h"
@@ -18,106 +20,105 @@
 
 typedef struct {
     CoverGoal goal;
-    /* Of the last covering_apply: */
+    /* cover_mode_apply sets the fields below. */
     guint configs, missed;
     double worst;
     bool exact;
-} Covering;
+} CoverMode;
 
-/* "3" is a number of configs, and "3%" a share. After an error the goal is as it was. */
-static bool covering_parse(Covering *covering, const char *text, GError **error)
+/* Parses a goal: "3" is a number of configs, and "3%" is a tolerance. An error leaves the goal
+ * unchanged. */
+static bool cover_mode_parse(CoverMode *cover_mode, const char *text, GError **error)
 {
     const char *args[] = {g_str_has_suffix(text, "%") ? "--within" : "--cover", text, NULL};
     g_autoptr(Options) options = options_parse(args, FOR_BEST, NULL);
     if (!options || !(options->cover || options->within > 0))
         return fail_input(error, "'%s' is neither a number of configs nor a share such as 3%%",
                           text);
-    covering->goal = (CoverGoal){options->cover, options->cover ? 0 : 1 + options->within};
+    cover_mode->goal = (CoverGoal){options->cover, options->cover ? 0 : 1 + options->within};
     return true;
 }
 
 /* Narrows a selection to the row that the cover gives each problem. */
-static void covering_apply(Covering *covering, const Ranking *ranking, GArray *rows)
+static void cover_mode_apply(CoverMode *cover_mode, const Ranking *ranking, GArray *rows)
 {
-    g_autoptr(Cover) cover = cover_new(ranking, rows, covering->goal);
-    *covering = (Covering){covering->goal, cover->configs->len, 0, cover->worst, cover->exact};
+    g_autoptr(Cover) cover = cover_new(ranking, rows, cover_mode->goal);
+    *cover_mode = (CoverMode){cover_mode->goal, cover->configs->len, 0, cover->worst, cover->exact};
     g_array_set_size(rows, 0);
     for (guint i = 0; i < cover->problems->len; i++) {
         const CoverProblem *problem = cover_problem(cover, i);
         if (problem->row == NO_ROW)
-            covering->missed++;
+            cover_mode->missed++;
         else
             g_array_append_val(rows, problem->row);
     }
 }
 
 /* Appends " · cover of 2 configs, worst 1.04×". */
-static void covering_format(GString *out, const Covering *covering)
+static void cover_mode_format(GString *out, const CoverMode *cover_mode)
 {
     format_part(out, "cover of ");
-    format_count(out, covering->configs, "config");
-    if (covering->missed)
-        g_string_append_printf(out, ", %u left out", covering->missed);
-    if (covering->configs && isfinite(covering->worst)) {
+    format_count(out, cover_mode->configs, "config");
+    if (cover_mode->missed)
+        g_string_append_printf(out, ", %u left out", cover_mode->missed);
+    if (cover_mode->configs && isfinite(cover_mode->worst)) {
         g_string_append(out, ", worst ");
-        format_number(out, covering->worst);
+        format_number(out, cover_mode->worst);
         g_string_append(out, "×");
     }
-    if (!covering->exact)
+    if (!cover_mode->exact)
         g_string_append(out, ", maybe not the best");
 }
 
-/* The options of `kbench best` for this goal. */
-static void covering_add_words(const Covering *covering, GStrvBuilder *words)
+/* Adds the option of `kbench best` that asks for this goal. */
+static void cover_mode_add_words(const CoverMode *cover_mode, GStrvBuilder *words)
 {
     char share[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(share, sizeof share, "%g", (covering->goal.within - 1) * 100);
-    g_autofree char *word = covering->goal.most
-                                ? g_strdup_printf("--cover=%zu", covering->goal.most)
+    g_ascii_formatd(share, sizeof share, "%g", (cover_mode->goal.within - 1) * 100);
+    g_autofree char *word = cover_mode->goal.most
+                                ? g_strdup_printf("--cover=%zu", cover_mode->goal.most)
                                 : g_strdup_printf("--within=%s%%", share);
     g_strv_builder_add(words, word);
 }
 
-/* The rows of Results: what the filter and the user's choices leave of a ranking. */
-
-typedef enum { SHOW_FITTING, SHOW_ALL, SHOW_WINNERS, SHOW_COVER } Show;
+typedef enum { SHOW_AUTO, SHOW_ALL, SHOW_WINNERS, SHOW_COVER } RowMode;
 
 typedef struct {
-    Show show;
-    bool one_problem; /* that of `problem_row` */
+    RowMode show;
+    bool one_problem; /* only the problem of `problem_row` is shown */
     guint32 problem_row;
     SortBy by;
     int column;
     bool descending;
-    Covering covering;
-} Choices;
+    CoverMode cover_mode;
+} ViewSettings;
 
 typedef struct {
-    Choices chosen;
+    ViewSettings settings;
     const Ranking *ranking;
-    GArray *rows;     /* until the listing takes them */
-    bool winners;     /* or a cover: one row a problem */
-    GArray *problems; /* a row of each problem that the filter lets through */
-    int problem;      /* the index there of the one that is shown, or -1 */
-} Sifting;
+    GArray *rows;     /* owned here until the table takes them */
+    bool winners;     /* there is one row for each problem, as in a cover too */
+    GArray *problems; /* one row of each problem that passes the filter */
+    int problem;      /* the index in `problems` of the one that is shown, or -1 */
+} ResultsModel;
 
-/* With more results than this, in several problems, a run opens on its winners. */
+/* A run that has several problems and more results than this opens on its winners. */
 enum { MANY_RESULTS = 20 };
 
-static void find_problems(Sifting *sifting)
+static void find_problems(ResultsModel *model)
 {
-    const Ranking *ranking = sifting->ranking;
-    sifting->problems = g_array_new(false, false, sizeof(guint32));
-    sifting->problem = -1;
+    const Ranking *ranking = model->ranking;
+    model->problems = g_array_new(false, false, sizeof(guint32));
+    model->problem = -1;
     g_autofree bool *seen = g_new0(bool, ranking->problem_count + 1);
-    for (guint i = 0; i < sifting->rows->len; i++) {
-        guint32 row = select_at(sifting->rows, i), problem = ranking->problem[row];
+    for (guint i = 0; i < model->rows->len; i++) {
+        guint32 row = select_at(model->rows, i), problem = ranking->problem[row];
         if (seen[problem])
             continue;
         seen[problem] = true;
-        if (sifting->chosen.one_problem && problem == ranking->problem[sifting->chosen.problem_row])
-            sifting->problem = (int)sifting->problems->len;
-        g_array_append_val(sifting->problems, row);
+        if (model->settings.one_problem && problem == ranking->problem[model->settings.problem_row])
+            model->problem = (int)model->problems->len;
+        g_array_append_val(model->problems, row);
     }
 }
 
@@ -132,69 +133,66 @@ static void keep_problem(const Ranking *ranking, GArray *rows, guint32 problem)
     g_array_set_size(rows, kept);
 }
 
-static bool sifting_is_cover(const Sifting *sifting)
+static bool shows_cover(const ResultsModel *model)
 {
-    return sifting->winners && sifting->chosen.show == SHOW_COVER;
+    return model->winners && model->settings.show == SHOW_COVER;
 }
 
-static void narrow(Sifting *sifting, bool filtered)
+static void narrow_rows(ResultsModel *model, bool filtered)
 {
-    const Ranking *ranking = sifting->ranking;
-    Choices *chosen = &sifting->chosen;
-    find_problems(sifting);
-    bool many = !filtered && sifting->problems->len > 1 && sifting->rows->len > MANY_RESULTS &&
+    const Ranking *ranking = model->ranking;
+    ViewSettings *settings = &model->settings;
+    find_problems(model);
+    bool many = !filtered && model->problems->len > 1 && model->rows->len > MANY_RESULTS &&
                 ranking->table->run->ok > 0;
-    sifting->winners = sifting->problem < 0 && !ranking->split->plain &&
-                       (chosen->show == SHOW_FITTING ? many : chosen->show != SHOW_ALL);
-    if (sifting_is_cover(sifting))
-        covering_apply(&chosen->covering, ranking, sifting->rows);
-    else if (sifting->winners)
-        select_top(ranking, sifting->rows, 1);
-    if (sifting->problem >= 0)
-        keep_problem(ranking, sifting->rows, ranking->problem[chosen->problem_row]);
+    model->winners = model->problem < 0 && !ranking->split->plain &&
+                     (settings->show == SHOW_AUTO ? many : settings->show != SHOW_ALL);
+    if (shows_cover(model))
+        cover_mode_apply(&settings->cover_mode, ranking, model->rows);
+    else if (model->winners)
+        select_top(ranking, model->rows, 1);
+    if (model->problem >= 0)
+        keep_problem(ranking, model->rows, ranking->problem[settings->problem_row]);
 }
 
-/* These two are for a ViewModelOps, whose draft is a Sifting with only `chosen` filled in. */
-static bool sifting_work_out(void *data, const Ranking *const *rankings, GStrv terms,
-                             GError **error)
+static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
 {
-    Sifting *sifting = data;
-    const Choices *chosen = &sifting->chosen;
-    sifting->ranking = *rankings;
-    sifting->chosen.one_problem &= chosen->problem_row < sifting->ranking->size;
-    sifting->rows = results_table_select(sifting->ranking, terms, error);
-    if (!sifting->rows)
+    ResultsModel *model = data;
+    const ViewSettings *settings = &model->settings;
+    model->ranking = *rankings;
+    model->settings.one_problem &= settings->problem_row < model->ranking->size;
+    model->rows = results_table_select(model->ranking, terms, error);
+    if (!model->rows)
         return false;
-    narrow(sifting, terms && *terms);
-    if (chosen->by != SORT_RANK || chosen->descending)
-        select_sort(sifting->ranking, sifting->rows, chosen->by, chosen->column,
-                    chosen->descending);
+    narrow_rows(model, terms && *terms);
+    if (settings->by != SORT_RANK || settings->descending)
+        select_sort(model->ranking, model->rows, settings->by, settings->column,
+                    settings->descending);
     return true;
 }
 
-static void sifting_free(void *data)
+static void model_free(void *data)
 {
-    Sifting *sifting = data;
-    g_clear_pointer(&sifting->rows, g_array_unref);
-    g_clear_pointer(&sifting->problems, g_array_unref);
-    g_free(sifting);
+    ResultsModel *model = data;
+    g_clear_pointer(&model->rows, g_array_unref);
+    g_clear_pointer(&model->problems, g_array_unref);
+    g_free(model);
 }
-
-/* Results: a run's ranking, to filter, sort and step through. */
 
 static struct {
     ResultsTable results;
-    Choices chosen;
-    Sifting shown;
+    ViewSettings settings;
+    ResultsModel shown;
 } self;
 
-/* The index of the column that the rows are sorted by; the first, if that one has left. */
+/* Returns the index of the column that the rows are sorted by, or 0 if that column is no longer
+ * shown. */
 static guint sorted_column(void)
 {
     const TableWidget *grid = &self.results.grid;
     for (guint i = 0; i < grid->columns->len; i++) {
         const TableColumn *column = table_widget_column(grid, i);
-        if (column->kind == (int)self.chosen.by && column->index == self.chosen.column)
+        if (column->kind == (int)self.settings.by && column->index == self.settings.column)
             return i;
     }
     return 0;
@@ -203,30 +201,30 @@ static guint sorted_column(void)
 static void *begin(const App *app)
 {
     bool same_run = self.results.run == open_run_run(app->run)->id;
-    Sifting *sifting = g_new0(Sifting, 1);
-    sifting->chosen = same_run ? self.chosen : (Choices){0};
-    return sifting;
+    ResultsModel *model = g_new0(ResultsModel, 1);
+    model->settings = same_run ? self.settings : (ViewSettings){0};
+    return model;
 }
 
 static void apply(App *app G_GNUC_UNUSED, void *data)
 {
-    Sifting *sifting = data;
-    results_table_set(&self.results, sifting->ranking, g_steal_pointer(&sifting->rows));
+    ResultsModel *model = data;
+    results_table_set(&self.results, model->ranking, g_steal_pointer(&model->rows));
     g_clear_pointer(&self.shown.problems, g_array_unref);
-    self.shown = *sifting;
-    self.chosen = sifting->chosen;
-    sifting->problems = NULL;
+    self.shown = *model;
+    self.settings = model->settings;
+    model->problems = NULL;
 
     TableColumn *column = table_widget_column(&self.results.grid, sorted_column());
-    if (column->kind == (int)self.chosen.by) {
-        column->sorted = self.chosen.descending ? -1 : 1;
+    if (column->kind == (int)self.settings.by) {
+        column->sorted = self.settings.descending ? -1 : 1;
         column->fit = FIT_PINNED;
     }
 }
 
 static void undo(void)
 {
-    self.chosen = self.shown.chosen;
+    self.settings = self.shown.settings;
 }
 
 static void format_title(GString *out, const App *app)
@@ -240,8 +238,8 @@ static void format_title(GString *out, const App *app)
     if (self.shown.problem >= 0)
         g_string_append_printf(problem, " (%d of %u)", self.shown.problem + 1,
                                self.shown.problems->len);
-    if (sifting_is_cover(&self.shown))
-        covering_format(out, &self.shown.chosen.covering);
+    if (shows_cover(&self.shown))
+        cover_mode_format(out, &self.shown.settings.cover_mode);
     else if (problem->len || self.shown.winners)
         format_part(out, "%s", self.shown.winners ? "winners" : problem->str);
     g_string_append(out, SEPARATOR);
@@ -324,16 +322,17 @@ static bool command(const App *app, GStrvBuilder *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, sifting_is_cover(&self.shown) ? "best" : "show");
+    g_strv_builder_add(words, shows_cover(&self.shown) ? "best" : "show");
     app_add_run_word(words, app->run);
-    if (sifting_is_cover(&self.shown))
-        covering_add_words(&self.shown.chosen.covering, words);
+    if (shows_cover(&self.shown))
+        cover_mode_add_words(&self.shown.settings.cover_mode, words);
     else if (self.shown.winners)
         g_strv_builder_add_many(words, "--top", "1", NULL);
     app_add_ranking_words(words, app);
     g_autoptr(GString) problem = g_string_new(NULL);
     if (self.shown.problem >= 0)
-        results_table_format_problem(problem, self.results.ranking, self.shown.chosen.problem_row);
+        results_table_format_problem(problem, self.results.ranking,
+                                     self.shown.settings.problem_row);
     g_auto(GStrv) terms = filter_split_line(problem->str, NULL);
     if (terms)
         g_strv_builder_addv(words, (const char **)terms);
@@ -347,7 +346,8 @@ static void close_view(void)
     g_clear_pointer(&self.shown.problems, g_array_unref);
 }
 
-/* After a new choice, the top of the list is what the user wants to see. */
+/* Refreshes the view and moves to its top, which is what the user wants to see after changing a
+ * setting. */
 static void show_from_top(App *app)
 {
     self.results.grid.scroll.moved = false;
@@ -356,19 +356,19 @@ static void show_from_top(App *app)
 
 static void step_problem(App *app, const char *key)
 {
-    /* All problems together are one more stop on the way round. */
+    /* The cycle has one more stop than there are problems, and that stop shows them all. */
     int stops = (int)self.shown.problems->len + 1;
     int next = (self.shown.problem + 1 + (key_is(key, "]") ? 1 : stops - 1)) % stops - 1;
-    self.chosen.one_problem = next >= 0;
-    self.chosen.problem_row = g_array_index(self.shown.problems, guint32, MAX(next, 0));
+    self.settings.one_problem = next >= 0;
+    self.settings.problem_row = g_array_index(self.shown.problems, guint32, MAX(next, 0));
     show_from_top(app);
 }
 
 static void sort_by(App *app, const TableColumn *column)
 {
-    self.chosen.by = (SortBy)column->kind;
-    self.chosen.column = column->index;
-    self.chosen.descending = self.chosen.by == SORT_METRIC;
+    self.settings.by = (SortBy)column->kind;
+    self.settings.column = column->index;
+    self.settings.descending = self.settings.by == SORT_METRIC;
     show_from_top(app);
 }
 
@@ -384,7 +384,7 @@ static void step_sort(App *app, const char *key)
 
 static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
 {
-    self.chosen.descending = !self.chosen.descending;
+    self.settings.descending = !self.settings.descending;
     show_from_top(app);
 }
 
@@ -399,8 +399,8 @@ static void click_title(App *app, const char *key)
 
 static void toggle_winners(App *app, const char *key G_GNUC_UNUSED)
 {
-    self.chosen.show = self.shown.winners ? SHOW_ALL : SHOW_WINNERS;
-    self.chosen.one_problem = false;
+    self.settings.show = self.shown.winners ? SHOW_ALL : SHOW_WINNERS;
+    self.settings.one_problem = false;
     app->stale = true;
 }
 
@@ -419,9 +419,9 @@ static void set_problem(App *app, const char *text)
     }
     g_auto(GStrv) names = g_strv_builder_end(builder);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Split) trial =
+    g_autoptr(Split) split =
         ranking_choose_split(app->run->table, &(RankOptions){.problem = names}, &error);
-    if (trial)
+    if (split)
         app_set_problem(app, g_steal_pointer(&names));
     else
         app_show_error(app, error);
@@ -436,12 +436,12 @@ static void ask_problem(App *app, const char *key G_GNUC_UNUSED)
 static void set_cover(App *app, const char *text)
 {
     g_autoptr(GError) error = NULL;
-    Choices chosen = {.show = SHOW_COVER};
-    if (!covering_parse(&chosen.covering, text, &error)) {
+    ViewSettings settings = {.show = SHOW_COVER};
+    if (!cover_mode_parse(&settings.cover_mode, text, &error)) {
         app_show_error(app, error);
         return;
     }
-    self.chosen = chosen;
+    self.settings = settings;
     show_from_top(app);
 }
 
@@ -541,8 +541,13 @@ static const Key keys[] = {
     {0},
 };
 
-static const ViewModelOps model_ops = {false, begin, sifting_work_out, apply, sifting_free, undo};
+static const ViewModelOps model_ops = {
+    .begin = begin, .compute = compute, .apply = apply, .free = model_free, .undo = undo};
 
-const View results_view = {"Results",          keys,         .model_ops = &model_ops,
-                           .draw = draw,       .move = move, .command = command,
+const View results_view = {.name = "Results",
+                           .keys = keys,
+                           .model_ops = &model_ops,
+                           .draw = draw,
+                           .move = move,
+                           .command = command,
                            .close = close_view};

@@ -1,14 +1,15 @@
+#include "ui/widgets/bars.h"
+
 #include <string.h>
 
 #include "base/text.h"
 #include "ui/mouse.h"
 #include "ui/task.h"
-#include "ui/widgets/bars.h"
 
 static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
                                     &history_view, &compare_view, &insight_view};
 
-enum { VIEW_COUNT = G_N_ELEMENTS(views), ROOMY_TABS = 70 };
+enum { VIEW_COUNT = G_N_ELEMENTS(views), WIDE_TABS_WIDTH = 70 };
 
 void tabs_choose(App *app, const char *key)
 {
@@ -25,16 +26,16 @@ void tabs_cycle(App *app, const char *key)
 
 void tabs_draw(const App *app, Rect line)
 {
-    bool roomy = line.width >= ROOMY_TABS;
+    bool wide = line.width >= WIDE_TABS_WIDTH;
     draw_fill(line, STYLE_BAR, " ");
-    draw_text(&line, STYLE_BAR, roomy ? " kbench " : "");
+    draw_text(&line, STYLE_BAR, wide ? " kbench " : "");
     for (int i = 0; i < VIEW_COUNT; i++) {
         Rect tab = line;
         if (views[i] == app->view)
             draw_format(&line, STYLE_CURSOR, "[%d %s]", i + 1, views[i]->name);
         else
-            draw_format(&line, STYLE_BAR, " %d %s%s", i + 1, roomy ? views[i]->name : "",
-                        roomy ? " " : "");
+            draw_format(&line, STYLE_BAR, " %d %s%s", i + 1, wide ? views[i]->name : "",
+                        wide ? " " : "");
         tab.width -= line.width;
         mouse_add_target((MouseTarget){.area = tab, .key = (char[]){(char)('1' + i), 0}});
     }
@@ -64,22 +65,23 @@ static void draw_message(Rect *area, Style style, const char *text)
 {
     if (!text)
         return;
-    g_autoptr(Pager) page = pager_new(NULL, 0);
-    pager_add(page, NULL, style, text);
-    int height = MIN(pager_height(page, area->width), area->height / 2 + 1);
-    pager_squeeze(page, area->width, height);
-    pager_draw(page, rect_take_bottom(area, height));
+    g_autoptr(Pager) pager = pager_new(NULL, 0);
+    pager_add(pager, NULL, style, text);
+    int height = MIN(pager_height(pager, area->width), area->height / 2 + 1);
+    pager_squeeze(pager, area->width, height);
+    pager_draw(pager, rect_take_bottom(area, height));
 }
 
-/* At the right of the line. False if there is none to tell of. */
-static bool draw_work(const App *app, Rect *line)
+/* Draws the label of the work in progress at the right of the line. Returns false if there is
+ * none. */
+static bool draw_task_label(const App *app, Rect *line)
 {
     const char *label =
         view_refresh_is_awaited(app) || app->pager_task ? "Working" : named_task_label();
     if (!label)
         return false;
     g_autofree char *text =
-        g_strconcat("  ", label, app->page || app_is_asking(app) ? "…" : "… esc cancels", NULL);
+        g_strconcat("  ", label, app->pager || app_is_asking(app) ? "…" : "… esc cancels", NULL);
     draw_right(line, STYLE_KEY, text);
     return true;
 }
@@ -89,10 +91,10 @@ void status_draw(const App *app, Rect *area)
     Rect line = rect_inset(rect_take_bottom(area, app->prompt || !(app->message || app->question)));
     draw_message(area, app->prompt ? STYLE_DIM : STYLE_BOLD, app->question);
     draw_message(area, app->message_style, app->message);
-    bool working = draw_work(app, &line);
+    bool working = draw_task_label(app, &line);
     if (app->prompt) {
         prompt_draw(app->prompt, &line);
-    } else if (*app->filter && !app->page) {
+    } else if (*app->filter && !app->pager) {
         draw_text(&line, STYLE_KEY, "/ ");
         draw_text(&line, STYLE_BOLD, app->filter);
         if (!app->filter_error && !working)
@@ -100,6 +102,6 @@ void status_draw(const App *app, Rect *area)
     }
     if (app->filter_error && app->filter_before)
         draw_format(&line, STYLE_DIM, "   %s", app->filter_error);
-    else if (app->filter_error && !app->page && !app->prompt)
+    else if (app->filter_error && !app->pager && !app->prompt)
         draw_format(&line, STYLE_BAD, "   not applied here: %s", app->filter_error);
 }

@@ -1,9 +1,9 @@
-/* The list of views, and the line at the top that shows it. */
+/* The two bars around a view: the tabs at the top, and the status line above the footer. */
 #pragma once
 
 #include "ui/app.h"
 
-/* For key tables: a view's digit; tab or backtab. */
+/* These are the key actions for a view's digit, and for tab or backtab. */
 void tabs_choose(App *app, const char *key);
 void tabs_cycle(App *app, const char *key);
 
@@ -11,7 +11,6 @@ void tabs_draw(const App *app, Rect line);
 /* Closes every view. */
 void tabs_close(void);
 
-/* The line above the footer: the filter or a prompt, messages, questions and slow work. */
-
-/* Takes the rows that it needs off the bottom of `area`. */
+/* Draws the filter or the prompt, any message or question, and the work in progress. It removes the
+ * rows that it needs from the bottom of `area`. */
 void status_draw(const App *app, Rect *area);

@@ -5,16 +5,16 @@
 #include "report/cells.h"
 #include "ui/mouse.h"
 
-enum { HEADER_ROWS = 2, FIGURE_WIDTH = 9, SHADE_WIDTH = 2, WIDEST_LABEL = 16, GAP = 1 };
+enum { HEADER_ROWS = 2, NUMBER_WIDTH = 9, SHADE_WIDTH = 2, MAX_LABEL_WIDTH = 16, GAP = 1 };
 
-/* Shares of the best cell's speed. */
+/* These fractions of the best cell's speed decide a cell's style. */
 static const double near_best = 0.9, far_from_best = 0.5;
 
 typedef struct {
     Heatmap *map;
     double best;
     int label_width, cell_width;
-    bool figures; /* there is room for them, beside the shades */
+    bool shows_numbers; /* there is room for numbers beside the shades */
     bool active;
 } Layout;
 
@@ -87,7 +87,7 @@ static int widest_key(const GArray *keys)
         g_autofree char *text = value_to_string(chart_key(keys, i));
         width = MAX(width, draw_width(text));
     }
-    return MIN(width, WIDEST_LABEL);
+    return MIN(width, MAX_LABEL_WIDTH);
 }
 
 static void format_mark(GString *out, const Chart *chart, const Mark *mark)
@@ -117,27 +117,27 @@ static void draw_title(const Heatmap *map, Rect line, bool active)
     draw_rule(line, text->str);
 }
 
-static void draw_key(Rect part, const GArray *keys, size_t index, bool lit)
+static void draw_key(Rect part, const GArray *keys, size_t index, bool highlighted)
 {
     g_autofree char *text = value_to_string(chart_key(keys, index));
-    draw_right(&part, lit ? STYLE_KEY : STYLE_BOLD, text);
+    draw_right(&part, highlighted ? STYLE_KEY : STYLE_BOLD, text);
 }
 
-/* The better the mark, the taller its shade. */
+/* A better result gets a taller shade. */
 static Style format_cell(GString *out, const Layout *layout, const Mark *mark)
 {
     if (!mark || !isfinite(mark->value)) {
         bool failed = mark && status_is_failure(mark->status);
-        g_string_append(out, !failed ? NO_VALUE : layout->figures ? "× failed" : "×");
+        g_string_append(out, !failed ? NO_VALUE : layout->shows_numbers ? "× failed" : "×");
         return failed ? STYLE_BAD : STYLE_DIM;
     }
     const Chart *chart = layout->map->chart;
     double share = chart->maximise ? mark->value / layout->best : layout->best / mark->value;
-    if (layout->figures) {
+    if (layout->shows_numbers) {
         format_mark(out, chart, mark);
         g_string_append_c(out, ' ');
     }
-    for (int i = 0; i < (layout->figures ? SHADE_WIDTH : layout->cell_width); i++)
+    for (int i = 0; i < (layout->shows_numbers ? SHADE_WIDTH : layout->cell_width); i++)
         format_level(out, share);
     return share >= near_best ? STYLE_GOOD : share >= far_from_best ? STYLE_PLAIN : STYLE_DIM;
 }
@@ -155,7 +155,7 @@ static void draw_header(const Layout *layout, Rect line)
     draw_text(&line, STYLE_KEY, scroll_end(across) < across->count ? "›" : "");
 }
 
-static void aim_at_cell(void *map, size_t row, size_t column)
+static void select_cell(void *map, size_t row, size_t column)
 {
     ((Heatmap *)map)->down.cursor = row;
     ((Heatmap *)map)->across.cursor = column;
@@ -170,12 +170,12 @@ static void draw_row(const Layout *layout, size_t y, Rect line)
     for (size_t x = map->across.top; x < scroll_end(&map->across); x++) {
         g_autoptr(GString) text = g_string_new(NULL);
         Style style = format_cell(text, layout, panel_mark(heatmap_panel(map), y, x));
-        bool lit = in_row && x == map->across.cursor;
+        bool highlighted = in_row && x == map->across.cursor;
         Rect gap = rect_take_left(&line, GAP), cell = rect_take_left(&line, layout->cell_width);
-        mouse_add_target((MouseTarget){cell, lit ? "enter" : NULL, aim_at_cell, map, y, x});
-        draw_text(&gap, STYLE_KEY, lit ? "▸" : "");
-        draw_fill(cell, lit ? STYLE_CURSOR : STYLE_PLAIN, " ");
-        draw_right(&cell, lit ? STYLE_CURSOR : style, text->str);
+        mouse_add_target((MouseTarget){cell, highlighted ? "enter" : NULL, select_cell, map, y, x});
+        draw_text(&gap, STYLE_KEY, highlighted ? "▸" : "");
+        draw_fill(cell, highlighted ? STYLE_CURSOR : STYLE_PLAIN, " ");
+        draw_right(&cell, highlighted ? STYLE_CURSOR : style, text->str);
     }
     draw_text(&line, STYLE_KEY, continues ? "▼" : "");
 }
@@ -190,9 +190,9 @@ void heatmap_draw(Heatmap *map, Rect area, bool active)
                      .label_width = widest_key(panel->series) + 2,
                      .active = active};
     int room = area.width - layout.label_width - 1, key_width = widest_key(panel->columns);
-    int wide = MAX(key_width, FIGURE_WIDTH + SHADE_WIDTH);
-    layout.figures = (wide + GAP) * (int)map->across.count <= room;
-    layout.cell_width = layout.figures ? wide : MAX(key_width, SHADE_WIDTH + 1);
+    int wide = MAX(key_width, NUMBER_WIDTH + SHADE_WIDTH);
+    layout.shows_numbers = (wide + GAP) * (int)map->across.count <= room;
+    layout.cell_width = layout.shows_numbers ? wide : MAX(key_width, SHADE_WIDTH + 1);
     scroll_fit(&map->across, MAX(room / (layout.cell_width + GAP), 1));
     draw_header(&layout, rect_take_top(&area, 1));
     scroll_fit(&map->down, area.height);

@@ -13,12 +13,12 @@ static struct {
     const Menu *menu;
     const Key *keys;
     GArray *items;
-    TableWidget grid;
+    TableWidget table;
 } self;
 
 static void move(App *app, const char *key)
 {
-    table_widget_move(&self.grid, key_motion(key));
+    table_widget_move(&self.table, key_motion(key));
     app->choices = self.keys;
 }
 
@@ -27,7 +27,7 @@ static void pick(App *app, const char *key G_GNUC_UNUSED)
     if (self.menu->is_on)
         app->choices = self.keys;
     if (self.items->len)
-        self.menu->pick(app, g_array_index(self.items, Item, self.grid.scroll.cursor).name);
+        self.menu->pick(app, g_array_index(self.items, Item, self.table.scroll.cursor).name);
 }
 
 static void leave(App *app, const char *key G_GNUC_UNUSED)
@@ -43,7 +43,7 @@ static const Key pick_keys[] = {
     {0},
 };
 
-static const Key box_keys[] = {
+static const Key checkbox_keys[] = {
     {"up down", "move", NULL, move, NULL},
     {"k j pgup pgdn home end g G left right h l", NULL, NULL, move, NULL},
     {"space", "toggle", NULL, pick, NULL},
@@ -56,20 +56,20 @@ void menu_open(App *app, const Menu *menu)
     menu_clear();
     self.menu = menu;
     self.items = g_array_new(false, false, sizeof(Item));
-    app->choices = self.keys = menu->is_on ? box_keys : pick_keys;
-    table_widget_reset(&self.grid, 0);
-    table_widget_add(&self.grid,
+    app->choices = self.keys = menu->is_on ? checkbox_keys : pick_keys;
+    table_widget_reset(&self.table, 0);
+    table_widget_add(&self.table,
                      (TableColumn){menu->title, FIT_PINNED, .kind = COLUMN_NAME, .left = true});
-    table_widget_add(&self.grid, (TableColumn){"", FIT_PINNED, .kind = COLUMN_NOTE, .left = true});
+    table_widget_add(&self.table, (TableColumn){"", FIT_PINNED, .kind = COLUMN_NOTE, .left = true});
 }
 
 void menu_add(const char *name, const char *note, bool current)
 {
     if (current)
-        self.grid.scroll.cursor = self.items->len;
+        self.table.scroll.cursor = self.items->len;
     Item item = {name, note};
     g_array_append_val(self.items, item);
-    self.grid.scroll.count = self.items->len;
+    self.table.scroll.count = self.items->len;
 }
 
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableColumn *column,
@@ -97,10 +97,10 @@ bool menu_draw(const App *app, Rect area)
     if (!menu_is_open(app))
         return false;
     mouse_clear_targets();
-    table_widget_draw(&self.grid, area, fill_cell, NULL);
+    table_widget_draw(&self.table, area, fill_cell, NULL);
     Rect titles = rect_take_top(&area, 1);
     mouse_add_target((MouseTarget){titles, .key = "esc"});
-    area.height = MIN(area.height, (int)(self.items->len - self.grid.scroll.top));
+    area.height = MIN(area.height, (int)(self.items->len - self.table.scroll.top));
     mouse_add_target((MouseTarget){area, .key = self.menu->is_on ? "space" : "enter"});
     return true;
 }
@@ -108,5 +108,5 @@ bool menu_draw(const App *app, Rect area)
 void menu_clear(void)
 {
     g_clear_pointer(&self.items, g_array_unref);
-    table_widget_clear(&self.grid);
+    table_widget_clear(&self.table);
 }

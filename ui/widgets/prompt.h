@@ -1,4 +1,4 @@
-/* A line of text that is being typed. */
+/* A prompt is one line of text that the user edits. */
 #pragma once
 
 #include "ui/draw.h"
@@ -7,16 +7,16 @@ typedef struct {
     const char *label;
     GString *text;
     size_t caret;  /* in bytes */
-    bool selected; /* the text is still the one that was offered, and typing replaces it */
+    bool selected; /* the initial text is untouched, so typing replaces it */
 } Prompt;
 
-/* `label` is lent. */
+/* `label` is borrowed, and `offer` is the initial text. */
 Prompt *prompt_new(const char *label, const char *offer);
 void prompt_free(Prompt *prompt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prompt, prompt_free)
 
 void prompt_edit(Prompt *prompt, const char *key);
-/* Puts `text` in place of the bytes between `from` and `to`, and the caret after it. */
+/* Replaces the bytes between `from` and `to` with `text`, and puts the caret after it. */
 void prompt_replace(Prompt *prompt, size_t from, size_t to, const char *text);
-/* Takes the cells that it used off `line`. */
+/* Draws the prompt, and removes the cells that it used from `line`. */
 void prompt_draw(const Prompt *prompt, Rect *line);

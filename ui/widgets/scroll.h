@@ -1,4 +1,4 @@
-/* A cursor in a list, and the part of the list that is on the screen. */
+/* Tracks a cursor in a list, and the part of the list that is on the screen. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,12 +17,12 @@ typedef enum {
 
 typedef struct {
     size_t count, cursor, top;
-    size_t page; /* rows on the screen */
+    size_t page; /* the number of rows on the screen */
     bool moved;  /* the user chose the cursor's row, so it should stay on that row */
 } Scroll;
 
 void scroll_move(Scroll *scroll, Motion motion);
-/* Brings the cursor into the list, and onto a screen of `height` rows. */
+/* Clamps the cursor to the list, and scrolls so that it is visible in `height` rows. */
 void scroll_fit(Scroll *scroll, int height);
-/* One past the last row on the screen. */
+/* Returns the index after the last row on the screen. */
 size_t scroll_end(const Scroll *scroll);

@@ -1,60 +1,60 @@
-/* The table that every view shows. It holds no rows: it asks for the cells that are on the screen,
- * so a million rows cost what twenty do. */
+/* The table widget, which every view uses. It stores no rows, but asks its owner for the cells that
+ * are on the screen, so a million rows cost no more than twenty. */
 #pragma once
 
 #include "ui/draw.h"
 #include "ui/widgets/scroll.h"
 
-/* What becomes of a column when the screen is too narrow for all. */
+/* Says what happens to a column when the screen is too narrow for all of them. */
 typedef enum {
-    FIT_PINNED,  /* it stays */
-    FIT_SCROLLS, /* left and right bring it into view */
+    FIT_PINNED,  /* it is always shown */
+    FIT_SCROLLS, /* the left and right keys scroll it into view */
     FIT_SPARE,   /* it is shown only if there is room */
-    FIT_FILL,    /* a chart: it takes what room is left, up to its `width` */
+    FIT_FILL,    /* it is a chart, and takes the remaining room up to its `width` */
 } Fit;
 
 typedef struct {
-    const char *title; /* lent */
+    const char *title; /* borrowed */
     Fit fit;
-    int kind, index; /* the owner's, to know it by */
-    int width;       /* at least; it grows to hold its cells */
-    int widest;      /* 0 for the usual limit */
+    int kind, index; /* set by the owner, to identify the column */
+    int width;       /* the minimum, which grows to hold the cells */
+    int widest;      /* the maximum width; 0 for the default */
     bool left;       /* aligned to the left */
-    int sorted;      /* 1 if the rows rise by it, -1 if they fall */
+    int sorted;      /* 1 if the rows ascend by this column, -1 if they descend */
 } TableColumn;
 
 typedef struct {
     GString *text;
     Style style;
-    bool spans; /* it takes the rest of its row */
-    int width;  /* of the column; given for FIT_FILL */
+    bool spans; /* the cell takes the rest of its row */
+    int width;  /* the column's width, supplied for FIT_FILL */
 } Cell;
 
 typedef void CellFunc(const void *owner, size_t row, const TableColumn *column, Cell *cell);
 
-/* What a click on a title presses. */
+/* A click on a column's title presses this key. */
 #define TABLE_TITLE_KEY "title"
 
-/* All zero is an empty grid. */
+/* A zeroed TableWidget is an empty table. */
 typedef struct {
     Scroll scroll;
     GArray *columns;
-    int skipped;    /* columns that are scrolled off to the left */
-    bool continues; /* some are off to the right */
-    bool inactive;  /* another pane has the keys */
-    int title_rows; /* in the last frame */
+    int skipped;    /* the number of columns scrolled off to the left */
+    bool continues; /* more columns lie off to the right */
+    bool inactive;  /* another pane has the keyboard */
+    int title_rows; /* the height of the titles in the last frame */
     guint clicked;  /* the column whose title was last clicked */
 } TableWidget;
 
-/* Starts a new list of columns, for `rows` rows. The cursor stays. */
-void table_widget_reset(TableWidget *grid, size_t rows);
-void table_widget_add(TableWidget *grid, TableColumn column);
-void table_widget_clear(TableWidget *grid);
+/* Removes all columns, and sets the number of rows. The cursor stays where it is. */
+void table_widget_reset(TableWidget *table, size_t rows);
+void table_widget_add(TableWidget *table, TableColumn column);
+void table_widget_clear(TableWidget *table);
 
-void table_widget_move(TableWidget *grid, Motion motion);
-void table_widget_draw(TableWidget *grid, Rect area, CellFunc *fill, const void *owner);
+void table_widget_move(TableWidget *table, Motion motion);
+void table_widget_draw(TableWidget *table, Rect area, CellFunc *fill, const void *owner);
 
-static inline TableColumn *table_widget_column(const TableWidget *grid, guint index)
+static inline TableColumn *table_widget_column(const TableWidget *table, guint index)
 {
-    return &g_array_index(grid->columns, TableColumn, index);
+    return &g_array_index(table->columns, TableColumn, index);
 }
