@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_read.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "db/attempts.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_read.h"
 #include "base/text.h"
 #include "db/private.h"
 #include "db/run_lock.h"

@@ -1,4 +1,4 @@
-/* A switch that one thread throws to end the waits of the others. It is never reset. */
+/* A flag that one thread fires to end the waits of other threads. It is never reset. */
 #pragma once
 
 #include <glib.h>
@@ -10,18 +10,18 @@ Cancel *cancel_new(void);
 void cancel_free(Cancel *cancel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cancel, cancel_free)
 
-/* Safe in a signal handler. */
+/* This is safe to call in a signal handler. */
 void cancel_fire(Cancel *cancel);
 
-/* These take NULL for a switch that is never thrown. */
+/* These three accept NULL, which stands for a Cancel that never fires. */
 bool cancel_fired(const Cancel *cancel);
-/* Readable once it has fired, for poll. */
+/* Returns a descriptor for poll, which becomes readable when the Cancel fires. */
 int cancel_fd(const Cancel *cancel);
-/* False if it fired before the time was up. */
+/* Returns false if the Cancel fired before the time was up. */
 bool cancel_sleep(const Cancel *cancel, double seconds);
 
-/* Gives this thread a switch, or NULL. Once that fires, the thread's long analyses end early, with
- * results that are good only for freeing, and its queries and its writing of files fail. */
+/* Sets the Cancel of the calling thread, or NULL for none. Once it fires, the thread's long
+ * analyses end early, with results that may only be freed, and its queries and file writes fail. */
 void cancel_heed(const Cancel *cancel);
-/* Whether this thread's switch has fired. */
+/* Returns whether the Cancel of the calling thread has fired. */
 bool cancel_asked(void);

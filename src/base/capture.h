@@ -1,13 +1,13 @@
-/* A child's output in bounded memory: its head and its tail. */
+/* Captures a child's output in bounded memory, by keeping only its beginning and its end. */
 #pragma once
 
 #include <glib.h>
 #include <stdint.h>
 
-/* Sees every line, those between head and tail too. Long lines are cut short. */
+/* This is called for every line, also for those that are not kept. Long lines are cut short. */
 typedef void LineFunc(void *context, const char *line);
 
-/* All zero is an empty capture. */
+/* A zeroed Capture is empty and ready for use. */
 typedef struct {
     GString *head, *tail, *line;
     uint64_t dropped;
@@ -16,5 +16,5 @@ typedef struct {
 } Capture;
 
 void capture_add(Capture *capture, const char *bytes, size_t size);
-/* What was kept, as valid UTF-8. The capture is empty again. */
+/* Returns what was kept, as valid UTF-8, and leaves the capture empty. */
 char *capture_finish(Capture *capture);

@@ -1,4 +1,5 @@
-/* Runs a foreign program to its end. Nothing that it started outlives it. */
+/* Runs other programs, either to their end or as servers. Nothing that a child starts outlives
+ * it. */
 #pragma once
 
 #include "base/cancel.h"
@@ -20,7 +21,11 @@ typedef enum {
     CHILD_SIGNALLED,
     CHILD_TIMED_OUT,
     CHILD_CANCELLED,
-    CHILD_NOT_STARTED, /* `err` says why */
+    /* The program is missing or cannot be executed. `err` says why. */
+    CHILD_NOT_STARTED,
+    /* We ran out of descriptors, processes or memory, so no program could have been started. That
+     * says nothing about the point or the build. `err` says why. */
+    CHILD_SYSTEM_ERROR,
 } ChildEnd;
 
 typedef struct {
@@ -36,11 +41,28 @@ void child_free(Child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Child, child_free)
 
 bool child_succeeded(const Child *child);
-/* True if it was cancelled, or failed while `cancel` fired: a batch system signals all of a job's
- * processes at once, and that is not the child's fault. */
+/* Returns true if the child was cancelled, or failed while `cancel` fired. A batch system signals
+ * all of a job's processes at once, and that is not the child's fault. */
 bool child_was_interrupted(const Child *child, const Cancel *cancel);
-/* One line on why it failed: how it ended, and the most telling line of its output. */
+/* Returns one line on why the child failed: how it ended, and the line of its output that best
+ * explains it. */
 char *child_explain(const Child *child);
 
-/* What a quick helper (git, cc --version) prints, trimmed; NULL if it fails. */
+/* Runs a quick helper (git, cc --version) and returns its trimmed output, or NULL if it fails. */
 char *child_ask(const char *const *argv, const char *dir);
+
+/* A server is a child that keeps running, and answers a line with a line on its descriptor 3. */
+typedef struct Server Server;
+
+/* `env` and `dir` are as in a ChildRequest. */
+Server *server_start(const char *const *argv, const char *const *env, const char *dir,
+                     GError **error);
+/* If the server has gone, this does nothing, and the next server_receive finds that out. */
+void server_send(Server *server, const char *line);
+/* Returns the next line, or NULL if the server has gone, the time is up or `cancel` has fired.
+ * After NULL, the caller may only call server_end, whose result says which of these happened. */
+char *server_receive(Server *server, double timeout, const Cancel *cancel);
+/* Returns what the server has printed since the last call. */
+char *server_take_output(Server *server);
+/* Ends the server and all that it started, and frees it. The rest of its output is in `err`. */
+Child *server_end(Server *server);

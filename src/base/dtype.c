@@ -10,26 +10,26 @@ static const struct {
     {"u32", 4}, {"u64", 8}, {"f16", 2}, {"bf16", 2}, {"f32", 4}, {"f64", 8},
 };
 
-const char *dtype_name(Dtype element)
+const char *dtype_name(Dtype type)
 {
-    return elements[element].name;
+    return elements[type].name;
 }
 
-bool dtype_parse(const char *name, Dtype *element)
+bool dtype_parse(const char *name, Dtype *type)
 {
-    for (*element = 0; *element < DTYPE_COUNT; ++*element) {
-        if (strcmp(elements[*element].name, name) == 0)
+    for (*type = 0; *type < DTYPE_COUNT; ++*type) {
+        if (strcmp(elements[*type].name, name) == 0)
             return true;
     }
     return false;
 }
 
-size_t dtype_size(Dtype element)
+size_t dtype_size(Dtype type)
 {
-    return elements[element].size;
+    return elements[type].size;
 }
 
-bool dtype_is_float(Dtype element)
+bool dtype_is_float(Dtype type)
 {
-    return element >= DTYPE_F16;
+    return type >= DTYPE_F16;
 }

@@ -1,4 +1,4 @@
-/* The types of a kernel's arguments. */
+/* The data types that a kernel's arguments can have. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,8 +20,8 @@ typedef enum {
     DTYPE_COUNT,
 } Dtype;
 
-/* "i8", "bf16", ... */
-const char *dtype_name(Dtype element);
-bool dtype_parse(const char *name, Dtype *element);
-size_t dtype_size(Dtype element);
-bool dtype_is_float(Dtype element);
+/* Returns the name that a spec uses, such as "i8" or "bf16". */
+const char *dtype_name(Dtype type);
+bool dtype_parse(const char *name, Dtype *type);
+size_t dtype_size(Dtype type);
+bool dtype_is_float(Dtype type);

@@ -1,18 +1,19 @@
-/* Files and folders. Every error names the path and the cause. */
+/* Reads and writes files and folders. Every error names the path and the cause. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-/* All of a file or pipe, with a NUL added. More than `limit` bytes is an error. */
+/* Reads all of a file or pipe, and adds a NUL. More than `limit` bytes is an error. */
 char *file_read(const char *path, size_t limit, size_t *size, GError **error);
-/* All that comes on a pipe until it is closed. */
+/* Reads from a pipe until it is closed. */
 char *file_read_descriptor(int fd);
-/* As file_read, through text_decode. */
+/* Reads a file that a person saved, and decodes it with text_decode. Use file_read for source code,
+ * which must reach its compiler as the bytes that it is. */
 char *file_read_text(const char *path, size_t limit, GError **error);
 
-/* A file that appears whole or not at all. */
+/* An Output is written to a temporary file and then renamed, so it appears whole or not at all. */
 typedef struct {
     FILE *stream;
     char *path;      /* NULL for standard output */
@@ -22,26 +23,26 @@ typedef struct {
 /* A NULL `path`, or "-", is standard output. */
 Output *output_new(const char *path, GError **error);
 bool output_commit(Output *output, GError **error);
-/* Discards what was not committed. */
+/* Frees the Output, and discards what was not committed. */
 void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 bool file_write(const char *path, const char *bytes, size_t size, GError **error);
-/* Keeps the mode and the modification time. */
+/* The copy keeps the mode and the modification time. */
 bool file_copy(const char *from, const char *to, GError **error);
 
-/* With its parents. */
+/* Makes a folder and any missing parents. */
 bool folder_make(const char *path, GError **error);
-/* Fails if its disk is full, or if the `log` of a child that failed says that one was: the child
- * may have deleted what it could not finish. */
+/* Fails if the disk of `path` is full, or if the `log` of a failed child says that a disk was full.
+ * The log matters because the child may have deleted what it could not finish. */
 bool folder_check_space(const char *path, const char *log, GError **error);
-/* A file, or a folder and all in it. Links are not followed. */
+/* Removes a file, or a folder and all in it. Links are not followed. */
 void file_remove_tree(const char *path);
-/* The names in a folder, sorted; none if it cannot be read. */
+/* Returns the sorted names in a folder, or an empty list if it cannot be read. */
 GStrv folder_list(const char *path);
 
-/* `path` as seen from `folder`, or from the working directory if that is NULL. */
+/* Resolves a relative `path` against `folder`, or against the working directory if that is NULL. */
 char *file_path_from(const char *folder, const char *path);
-/* `text` as one part of a path: no separator, no leading dot, at most 200 bytes. Texts that
- * had to be changed end in their hash, so two never get one name. */
+/* Turns `text` into a file name with no separator, no leading dot and at most 200 bytes. A text
+ * that had to be changed ends in its hash, so two texts never get the same name. */
 char *file_safe_name(const char *text);

@@ -1,9 +1,9 @@
-/* Quick 64-bit hashes. HistoryImport store them, so they must never change. */
+/* Quick 64-bit hashes. The history stores them, so they must never change. */
 #pragma once
 
 #include <stdint.h>
 
-/* SplitMix64's finaliser: every bit of `x` reaches every bit of the result. */
+/* This is SplitMix64's finaliser, in which every bit of `x` affects every bit of the result. */
 static inline uint64_t hash_scramble(uint64_t x)
 {
     x += 0x9e3779b97f4a7c15U;
@@ -17,7 +17,7 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t more)
     return hash_scramble(hash_scramble(hash) ^ more);
 }
 
-/* FNV-1a, scrambled. */
+/* Returns the FNV-1a hash, scrambled. */
 static inline uint64_t hash_text(const char *text)
 {
     uint64_t hash = 0xcbf29ce484222325U;

@@ -1,10 +1,9 @@
 #include "base/json_stream.h"
 
-#include <errno.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/error.h"
+#include "base/gzip.h"
 
 enum { CHUNK = 256 << 10, MAX_DEPTH = 200, MAX_TOKEN = 4 << 20 };
 
@@ -27,16 +26,13 @@ static void fail(JsonStream *json, const char *cause)
 
 static bool refill(JsonStream *json)
 {
-    int size = json->fault ? 0 : gzread(json->file, json->chunk, CHUNK), code = Z_OK;
+    const char *cause = NULL;
+    size_t size = json->fault ? 0 : gzip_read(json->file, json->chunk, CHUNK, &cause);
     json->at = json->chunk;
-    json->end = json->chunk + MAX(size, 0);
-    json->chunk[MAX(size, 0)] = '\0';
-    if (size <= 0)
-        gzerror(json->file, &code);
-    if (code == Z_ERRNO)
-        fail(json, g_strerror(errno));
-    else if (code != Z_OK)
-        fail(json, code == Z_BUF_ERROR ? "the gzip data is cut short" : "the gzip data is damaged");
+    json->end = json->chunk + size;
+    json->chunk[size] = '\0';
+    if (cause)
+        fail(json, cause);
     return size > 0;
 }
 
@@ -53,11 +49,9 @@ static void fail_expecting(JsonStream *json, const char *wanted)
 
 JsonStream *json_stream_new(const char *path, GError **error)
 {
-    gzFile file = gzopen(path, "rbe");
-    if (!file) {
-        fail_input(error, "%s: %s", path, g_strerror(errno));
+    gzFile file = gzip_open(path, error);
+    if (!file)
         return NULL;
-    }
     JsonStream *json = g_new0(JsonStream, 1);
     json->file = file;
     json->path = g_strdup(path);
@@ -117,7 +111,7 @@ static void advance(JsonStream *json, size_t size, GString *token)
     json->at += size;
 }
 
-/* From after the opening quote. */
+/* Reads a string whose opening quote has been taken. */
 static void read_string(JsonStream *json, GString *token)
 {
     while (has_more(json)) {

@@ -15,17 +15,19 @@ JsonStream *json_stream_new(const char *path, GError **error);
 void json_stream_free(JsonStream *json);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonStream, json_stream_free)
 
-/* Steps into the next value if it begins with `opener` and is not empty. Else it skips it. */
+/* Steps into the next value and returns true if it begins with `opener` and is not empty. Otherwise
+ * it skips the value. */
 bool json_stream_enter(JsonStream *json, char opener);
-/* After an item: whether another follows before `closer`. */
+/* Call this after an item. It returns whether another item follows before `closer`. */
 bool json_stream_next(JsonStream *json, char closer);
-/* As written, and lent until the next key. */
+/* Returns the next key with its escapes as written. It is valid until the next key is read. */
 const char *json_stream_key(JsonStream *json);
-/* Passes a value, and puts it in `token` unless that is NULL: a number or a word as written, a
- * string as written but with no closing quote, a list or an object as its first character. */
+/* Moves past a value, and copies it into `token` unless that is NULL. A number or a word is copied
+ * as written, a string as written but without its closing quote, and an array or an object as its
+ * first character. */
 void json_stream_value(JsonStream *json, GString *token);
-/* The first character of the next value; 0 at the end. */
+/* Returns the first character of the next value, or 0 at the end. */
 char json_stream_peek(JsonStream *json);
 size_t json_stream_line(const JsonStream *json);
-/* Fails if there was a fault, or if more follows. */
+/* Fails if there was a fault, or if more text follows the value. */
 bool json_stream_finish(JsonStream *json, GError **error);

@@ -1,22 +1,24 @@
-/* A fair lock among processes and threads, held through a file. It goes when its holder does. */
+/* A fair lock among processes and threads, held through a file. It is released when its holder
+ * dies. */
 #pragma once
 
 #include "base/cancel.h"
 
 typedef struct Lock Lock;
 
-/* Makes the file if need be, for any user to lock. Each thread needs a Lock of its own. */
+/* Creates the file if it is missing, so that any user can lock it. Each thread needs its own
+ * Lock. */
 Lock *lock_new(const char *path, GError **error);
 void lock_free(Lock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lock, lock_free)
 
 typedef enum { LOCK_SHARED, LOCK_EXCLUSIVE } LockMode;
 
-/* False if `cancel` fired first. Where the file system has no locks, it is always taken. */
+/* Returns false if `cancel` fired first. On a file system without locks, it always succeeds. */
 bool lock_take(Lock *lock, LockMode mode, const Cancel *cancel);
-/* False if someone else has it. */
+/* Returns false if someone else holds the lock. */
 bool lock_try(Lock *lock, LockMode mode);
 void lock_release(Lock *lock);
 
-/* True if lock_take has been waiting for a while. Any thread may ask. */
+/* Returns true if lock_take has been waiting for a while. Any thread may call it. */
 bool lock_is_waiting(const Lock *lock);

@@ -6,7 +6,7 @@
 
 #include "base/point.h"
 
-/* What the placeholders stand for. One whose member is NULL is not known here. */
+/* These are the values of the placeholders. A placeholder whose member is NULL is unknown. */
 typedef struct {
     const Point *point;
     const char *const *defines, *const *args;
@@ -14,12 +14,12 @@ typedef struct {
     const char *const *env; /* NAME=VALUE, looked at before our own environment */
 } Placeholders;
 
-/* Appends what `templates` become to `words`, an array of strings that owns them. */
+/* Fills in `templates`, and appends the results to `words` (see base/words.h). */
 void placeholders_fill_words(GPtrArray *words, const char *const *templates,
                              const Placeholders *placeholders);
 char *placeholders_fill_text(const char *template, const Placeholders *placeholders);
 
-/* Refuses a placeholder or a variable that `filling` does not have. */
+/* Fails if a template uses a placeholder or a variable that `placeholders` does not have. */
 bool placeholders_check(const char *const *templates, const Placeholders *placeholders,
                         GError **error);
 bool placeholders_uses(const char *const *templates, const char *name);

@@ -92,7 +92,7 @@ static char *read_about(const char *pid, const char *name, size_t *size)
     return file_read(path, G_MAXINT, size, NULL);
 }
 
-/* It has memory, but no code in it yet. */
+/* During an exec, a process has memory but no code in it yet. */
 static bool is_in_exec(const char *pid)
 {
     enum { MEMORY = 21, CODE_START = 24 }; /* of the fields, counted from the name */

@@ -21,7 +21,7 @@ static bool sets_same_variable(const char *const *env, const char *entry)
     return false;
 }
 
-/* The strings are lent. Of two settings of a variable the later wins. */
+/* The result borrows its strings. If a variable is set twice, the later setting wins. */
 static GPtrArray *merge_environment(const char *const *env)
 {
     GPtrArray *merged = g_ptr_array_sized_new(128);
@@ -39,7 +39,8 @@ static GPtrArray *merge_environment(const char *const *env)
 
 static void plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
 {
-    /* One of ours may have the number that another is to get, so low ones step aside first. */
+    /* One of our descriptors may have the number that another is to get, so the low ones are first
+     * copied out of the way. */
     int highest = SPAWN_FDS, from[SPAWN_FDS];
     for (int i = 0; i < SPAWN_FDS; i++)
         highest = MAX(highest, fds[i]);
@@ -85,16 +86,15 @@ static char *find_program(const Spawn *spawn)
     return g_strdup(name);
 }
 
-/* Ignored, as whoever started us may have left it, it would cost us every child's exit status. */
-static void heed_children(void)
+/* Our parent may have left SIGCHLD ignored, which would lose the exit status of every child. */
+static void reset_sigchld(void)
 {
     signal(SIGCHLD, SIG_DFL);
 }
 
-pid_t spawn_start(const Spawn *spawn, GError **error)
+/* Returns 0, or the errno of the failure. */
+static int start(const Spawn *spawn, pid_t *pid)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, heed_children);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     plan_descriptors(&actions, spawn->fds);
@@ -106,20 +106,30 @@ pid_t spawn_start(const Spawn *spawn, GError **error)
     g_autoptr(GPtrArray) env = merge_environment(spawn->env);
 
     g_autofree char *program = find_program(spawn);
-    pid_t pid = -1;
     int failure = ETXTBSY;
     /* A program that we have just written may still be open in a child of another thread. */
     for (int tries = 0; failure == ETXTBSY && tries < 50; tries++) {
         if (tries)
             g_usleep(2000);
-        failure = posix_spawnp(&pid, program, &actions, &attributes, (char **)spawn->argv,
+        failure = posix_spawnp(pid, program, &actions, &attributes, (char **)spawn->argv,
                                (char **)env->pdata);
     }
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        fail_work(error, "cannot start %s: %s", spawn->argv[0], g_strerror(failure));
-    return failure ? -1 : pid;
+    return failure;
+}
+
+pid_t spawn_start(const Spawn *spawn, GError **error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, reset_sigchld);
+    pid_t pid = -1;
+    int failure = start(spawn, &pid);
+    if (!failure)
+        return pid;
+    fail_work(error, "cannot start %s: %s", spawn->argv[0], g_strerror(failure));
+    errno = failure;
+    return -1;
 }
 
 int spawn_wait(pid_t pid)

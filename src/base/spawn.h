@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* This very program, even if its file has since been replaced. */
+/* This path runs our own program, even if its file has since been replaced. */
 #define SPAWN_SELF "/proc/self/exe"
 
 enum { SPAWN_FDS = 5 };
@@ -15,12 +15,13 @@ typedef struct {
     const char *const *argv;
     const char *const *env; /* NAME=VALUE, over our own environment; may be NULL */
     const char *dir;        /* NULL for ours */
-    /* Ours, to become its descriptors 0, 1, 2, ... Where one is 0 it gets /dev/null. */
+    /* These descriptors become the child's 0, 1, 2 and so on. An entry of 0 gives it none, or
+     * /dev/null for a standard stream. */
     int fds[SPAWN_FDS];
     bool new_session; /* no terminal can signal it */
 } Spawn;
 
-/* -1 if it could not be started. */
+/* Returns -1, and sets errno too, if the program could not be started. */
 pid_t spawn_start(const Spawn *spawn, GError **error);
-/* Waits for it to end, and returns its wait status. */
+/* Waits for the process to end, and returns its wait status. */
 int spawn_wait(pid_t pid);

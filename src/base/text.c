@@ -18,49 +18,76 @@ const char *text_intern(const char *text)
     return interned;
 }
 
-/* By the byte order mark, or by where the zero bytes of a first ASCII character fall. */
-static const char *wide_encoding(const unsigned char *b, size_t size)
+/* Returns the bytes as UTF-8 that is yet to be validated. UTF-16 that cannot be converted to its
+ * end is cut at the fault, where it gets a byte that is invalid in UTF-8. */
+static GString *to_utf8(const char *bytes, size_t size)
 {
-    if (size >= 4 && !b[2] && !b[3] && ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1])))
-        return "UTF-32LE";
-    if (size >= 4 && !b[0] && !b[1] && b[3])
-        return "UTF-32BE";
-    if (size >= 2 && ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1])))
-        return "UTF-16LE";
-    if (size >= 2 && ((b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1])))
-        return "UTF-16BE";
-    return NULL;
+    bool has_utf16_mark =
+        size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
+    if (!has_utf16_mark)
+        return g_string_new_len(bytes, (gssize)size);
+    GString *text = g_string_new(NULL);
+    g_string_set_size(text, size / 2 * 3); /* two bytes of UTF-16 need at most three of UTF-8 */
+    char *in = (char *)bytes, *out = text->str;
+    size_t room = text->len;
+    GIConv converter = g_iconv_open("UTF-8", "UTF-16");
+    if ((gintptr)converter != -1) {
+        g_iconv(converter, &in, &size, &out, &room);
+        g_iconv_close(converter);
+    }
+    g_string_truncate(text, out - text->str);
+    return size ? g_string_append_c(text, '\xff') : text;
 }
 
-static void normalise_lines(char *text)
+/* Drops a byte order mark and turns CR LF and CR into LF, in place. */
+static char *normalise_lines(char *text)
 {
     const char *from = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    char *to = text;
     for (; *from; from++) {
         if (*from != '\r')
-            *text++ = *from;
+            *to++ = *from;
         else if (from[1] != '\n')
-            *text++ = '\n';
+            *to++ = '\n';
     }
-    *text = '\0';
+    *to = '\0';
+    return text;
+}
+
+static void refuse(char *text, size_t fault, GError **error)
+{
+    const char *cause = text[fault] ? "it is not UTF-8 text, nor UTF-16 with a byte order mark"
+                                    : "it holds a zero byte, so it is UTF-32, UTF-16 without a "
+                                      "byte order mark, or not a text file";
+    text[fault] = '\0';
+    size_t line = 1;
+    for (const char *at = normalise_lines(text); *at; at++)
+        line += *at == '\n';
+    fail_input(error, "line %zu: %s; save it as UTF-8", line, cause);
 }
 
 char *text_decode(const char *bytes, size_t size, GError **error)
 {
-    if (size == 0)
-        return g_strdup("");
-    const char *encoding = wide_encoding((const unsigned char *)bytes, size);
-    if (!encoding && !g_utf8_validate_len(bytes, size, NULL))
-        encoding = "WINDOWS-1252";
-    size_t length = size;
-    g_autofree char *text =
-        encoding ? g_convert(bytes, (gssize)size, "UTF-8", encoding, NULL, &length, NULL)
-                 : g_strndup(bytes, size);
-    if (!text || strlen(text) != length) {
-        fail_input(error, "not a text file (it is not UTF-8, UTF-16 or Windows-1252)");
-        return NULL;
+    g_autoptr(GString) text = to_utf8(bytes, size);
+    const char *end;
+    if (g_utf8_validate_len(text->str, text->len, &end))
+        return normalise_lines(g_string_free(g_steal_pointer(&text), false));
+    refuse(text->str, end - text->str, error);
+    return NULL;
+}
+
+char *text_decode_escaping(const char *bytes, size_t size)
+{
+    g_autoptr(GString) text = to_utf8(bytes, size);
+    GString *out = g_string_sized_new(text->len);
+    const char *at = text->str, *end = text->str + text->len, *fault;
+    while (!g_utf8_validate_len(at, end - at, &fault)) {
+        g_string_append_len(out, at, fault - at);
+        g_string_append_printf(out, "\\x%02x", (unsigned char)*fault);
+        at = fault + 1;
     }
-    normalise_lines(text);
-    return g_steal_pointer(&text);
+    g_string_append_len(out, at, end - at);
+    return normalise_lines(g_string_free(out, false));
 }
 
 static bool changes_direction(gunichar c)
@@ -109,7 +136,8 @@ int text_width(const char *text)
 
 enum { LONGEST_NAME = 63 };
 
-/* Edits between two names, a swap of neighbours counting as one and letter case as none. */
+/* Counts the edits between two names. A swap of neighbours counts as one, and letter case as
+ * none. */
 static int edit_distance(const char *a, const char *b)
 {
     int n = (int)strnlen(a, LONGEST_NAME), m = (int)strnlen(b, LONGEST_NAME);
@@ -129,7 +157,7 @@ static int edit_distance(const char *a, const char *b)
     return d[n][m];
 }
 
-/* -1 unless exactly one of them begins with the first `length` bytes of `name`. */
+/* Returns -1 unless exactly one name begins with the first `length` bytes of `name`. */
 static int find_by_prefix(const char *name, size_t length, const char *const *names)
 {
     int found = -1, matches = 0;

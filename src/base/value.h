@@ -1,4 +1,5 @@
-/* The value of a parameter or an expression, with Python's meaning. Copied freely, never freed. */
+/* The value of a parameter or an expression, with Python's meaning. It is copied freely and never
+ * freed. */
 #pragma once
 
 #include <glib.h>
@@ -53,13 +54,13 @@ static inline Value value_float(double f)
 /* Interns `text`. */
 Value value_text(const char *text);
 
-/* Booleans count, as in Python. */
+/* Booleans count as numbers, as in Python. */
 static inline bool value_is_number(Value value)
 {
     return value.type >= VALUE_BOOL && value.type <= VALUE_FLOAT;
 }
 
-/* Only for numbers. */
+/* The value must be a number. */
 static inline double value_as_double(Value value)
 {
     return value.type == VALUE_FLOAT ? value.f : (double)value.i;
@@ -73,11 +74,12 @@ Value value_from_cell(const char *cell);
 void value_append(GString *out, Value value);
 char *value_to_string(Value value);
 
-/* Python's ==, under which 1, 1.0 and True are one value, except that NaN equals itself. */
+/* Compares as Python's == does, so 1, 1.0 and True are equal, except that NaN equals itself. */
 bool value_equal(Value a, Value b);
-/* Agrees with value_equal. HistoryImport store it, so it must never change. */
+/* Equal values have equal hashes. The history stores them, so they must never change. */
 uint64_t value_hash(Value value);
-/* A total order for sorting: numbers, text (digits in it by size), None, missing. */
+/* Gives a total order for sorting: numbers, then text, then None, then missing. Digits within text
+ * are compared as numbers. */
 int value_compare(Value a, Value b);
-/* The same, for qsort and bsearch. */
+/* This is value_compare for qsort and bsearch. */
 int value_compare_at(const void *a, const void *b);

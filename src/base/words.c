@@ -23,7 +23,7 @@ void words_add_printf(GPtrArray *words, const char *format, ...)
     va_end(args);
 }
 
-gboolean words_add_variable(GPtrArray *words, const char *name)
+bool words_add_variable(GPtrArray *words, const char *name)
 {
     const char *value = name ? g_getenv(name) : NULL;
     if (!value)

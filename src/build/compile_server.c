@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <sys/wait.h>
 
-#include "base/server.h"
+#include "base/child.h"
 #include "base/units.h"
 #include "worker/subprocess.h"
 

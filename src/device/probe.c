@@ -6,6 +6,7 @@
 #include "base/child.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/json_read.h"
 #include "base/spawn.h"
 #include "base/text.h"
 

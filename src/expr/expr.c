@@ -1,5 +1,8 @@
 #include "expr/expr.h"
 
+#include <math.h>
+
+#include "base/error.h"
 #include "expr/integer.h"
 
 static void compile(Expr *expr, const char *source)
@@ -102,6 +105,23 @@ ExprOutcome expr_eval_point(const Expr *expr, const Point *point, Value *result,
     for (size_t i = 0; names[i]; i++)
         values[i] = point_get(point, names[i]);
     return expr_eval(expr, values, result, error);
+}
+
+ExprOutcome expr_eval_number(const Expr *expr, const Point *point, Value *result, GError **error)
+{
+    ExprOutcome outcome = expr_eval_point(expr, point, result, error);
+    if (outcome != EXPR_OK || value_is_number(*result))
+        return outcome;
+    fail_input(error, "the result is not a number");
+    return EXPR_FAILED;
+}
+
+double expr_number_at(const Expr *expr, const Point *point)
+{
+    Value value;
+    if (!expr || expr_eval_number(expr, point, &value, NULL) != EXPR_OK)
+        return NAN;
+    return value_as_double(value);
 }
 
 /* Appends the scalars in `value`, leaving `values` no longer than `limit`. */

@@ -29,6 +29,10 @@ ExprOutcome expr_eval(const Expr *expr, const Value *values, Value *result, GErr
 /* The result's truth, as Python has it. */
 ExprOutcome expr_test(const Expr *expr, const Value *values, bool *truth, GError **error);
 ExprOutcome expr_eval_point(const Expr *expr, const Point *point, Value *result, GError **error);
+/* Works like expr_eval_point, but a result that is not a number fails too. */
+ExprOutcome expr_eval_number(const Expr *expr, const Point *point, Value *result, GError **error);
+/* Returns the number that `expr` gives at `point`, or NAN if it gives none or is NULL. */
+double expr_number_at(const Expr *expr, const Point *point);
 
 typedef enum {
     EXPAND_VALUES,  /* appended to `values` */

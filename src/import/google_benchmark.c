@@ -10,20 +10,20 @@
 
 static bool recognises(const ImportSource *source)
 {
-    json_object *first = item_at(member_any(source->json, "benchmarks"), 0);
-    return member_any(source->json, "benchmarks") &&
-           (member_any(source->json, "context") || member_any(first, "real_time"));
+    json_object *first = json_at(json_get(source->json, "benchmarks"), 0);
+    return json_get(source->json, "benchmarks") &&
+           (json_get(source->json, "context") || json_get(first, "real_time"));
 }
 
 /* "mean", "stddev", ..., or NULL for a repetition. Old files say it only in the name. */
 static const char *aggregate_of(json_object *row)
 {
     static const char *const endings[] = {"_mean", "_median", "_stddev", "_cv", "_BigO", "_RMS"};
-    const char *type = member_text(row, "run_type"), *name = member_text(row, "aggregate_name");
+    const char *type = json_get_text(row, "run_type"), *name = json_get_text(row, "aggregate_name");
     if (type && !g_str_equal(type, "aggregate"))
         return NULL;
     for (size_t i = 0; !name && i < G_N_ELEMENTS(endings); i++) {
-        if (g_str_has_suffix(member_text(row, "name"), endings[i]))
+        if (g_str_has_suffix(json_get_text(row, "name"), endings[i]))
             name = endings[i] + 1;
     }
     return type && !name ? "" : name;
@@ -31,9 +31,9 @@ static const char *aggregate_of(json_object *row)
 
 static char *group_name(json_object *row)
 {
-    if (member_text(row, "run_name"))
-        return g_strdup(member_text(row, "run_name"));
-    char *name = g_strdup(member_text(row, "name")), *ending = strrchr(name, '_');
+    if (json_get_text(row, "run_name"))
+        return g_strdup(json_get_text(row, "run_name"));
+    char *name = g_strdup(json_get_text(row, "name")), *ending = strrchr(name, '_');
     if (ending && aggregate_of(row))
         *ending = '\0';
     return name;
@@ -61,14 +61,14 @@ static void bind_name(ImportRow *entry, const char *name)
 
 static double row_scale(json_object *row)
 {
-    const char *unit = member_text(row, "time_unit");
+    const char *unit = json_get_text(row, "time_unit");
     return units_time_scale(unit ? unit : "ns");
 }
 
 static double row_number(json_object *row, const char *key)
 {
     bool is_time = g_str_equal(key, "real_time") || g_str_equal(key, "cpu_time");
-    return member_number(row, key) * (is_time ? row_scale(row) : 1);
+    return json_get_number(row, key) * (is_time ? row_scale(row) : 1);
 }
 
 static double median_of(const GPtrArray *rows, const char *key)
@@ -88,7 +88,8 @@ static void read_counters(ImportRow *entry, const GPtrArray *rows)
                                          "repetitions",  "repetition_index",
                                          "threads",      "iterations",
                                          "real_time",    NULL};
-    FOR_MEMBERS (rows->pdata[0], field) {
+    JSON_FOR_MEMBERS(rows->pdata[0], field)
+    {
         if (!g_strv_contains(others, field.key))
             import_row_measure(entry,
                                g_str_equal(field.key, "cpu_time") ? "cpu_time_ms" : field.key,
@@ -98,10 +99,10 @@ static void read_counters(ImportRow *entry, const GPtrArray *rows)
 
 static void read_repetition(ImportRow *entry, json_object *row)
 {
-    if (member_flag(row, "error_occurred"))
-        import_row_fail(entry, STATUS_RUN_FAILED, member_text(row, "error_message"));
-    else if (member_flag(row, "skipped"))
-        import_row_fail(entry, STATUS_SKIPPED, member_text(row, "skip_message"));
+    if (json_get_bool(row, "error_occurred"))
+        import_row_fail(entry, STATUS_RUN_FAILED, json_get_text(row, "error_message"));
+    else if (json_get_bool(row, "skipped"))
+        import_row_fail(entry, STATUS_SKIPPED, json_get_text(row, "skip_message"));
     else
         import_row_add_sample(entry, row_number(row, "real_time"));
 }
@@ -137,11 +138,11 @@ static void put_group(Table *table, const char *name, const GPtrArray *rows)
 
 static bool check_row(json_object *row, GError **error)
 {
-    return member_require(row, "name", json_type_string, error) &&
-           member_allow(row, "real_time", json_type_double, error) &&
-           member_allow(row, "time_unit", json_type_string, error) &&
+    return json_require(row, "name", json_type_string, error) &&
+           json_allow(row, "real_time", json_type_double, error) &&
+           json_allow(row, "time_unit", json_type_string, error) &&
            (row_scale(row) > 0 ||
-            fail_input(error, "%s is not a unit of time", member_text(row, "time_unit")));
+            fail_input(error, "%s is not a unit of time", json_get_text(row, "time_unit")));
 }
 
 static bool read_rows(Table *table, json_object *rows, GError **error)
@@ -149,17 +150,17 @@ static bool read_rows(Table *table, json_object *rows, GError **error)
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < item_count(rows); i++) {
-        if (!check_row(item_at(rows, i), error))
+    for (size_t i = 0; i < json_length(rows); i++) {
+        if (!check_row(json_at(rows, i), error))
             return fail_within(error, "benchmarks[%zu]", i);
-        g_autofree char *name = group_name(item_at(rows, i));
+        g_autofree char *name = group_name(json_at(rows, i));
         GPtrArray *group = g_hash_table_lookup(groups, name);
         if (!group) {
             group = g_ptr_array_new();
             g_ptr_array_add(names, name);
             g_hash_table_insert(groups, g_steal_pointer(&name), group);
         }
-        g_ptr_array_add(group, item_at(rows, i));
+        g_ptr_array_add(group, json_at(rows, i));
     }
     for (guint i = 0; i < names->len; i++)
         put_group(table, names->pdata[i], g_hash_table_lookup(groups, names->pdata[i]));
@@ -168,14 +169,14 @@ static bool read_rows(Table *table, json_object *rows, GError **error)
 
 static bool read_report(const ImportSource *source, Table *table, GError **error)
 {
-    if (!member_require(source->json, "benchmarks", json_type_array, error) ||
-        !read_rows(table, member_any(source->json, "benchmarks"), error))
+    if (!json_require(source->json, "benchmarks", json_type_array, error) ||
+        !read_rows(table, json_get(source->json, "benchmarks"), error))
         return false;
-    json_object *context = member_any(source->json, "context");
-    run_set_fact(table->run, FACT_HOST, member_text(context, "host_name"));
+    json_object *context = json_get(source->json, "context");
+    run_set_fact(table->run, FACT_HOST, json_get_text(context, "host_name"));
     run_set_fact(table->run, FACT_MEASURE,
                  table_find_param(table, "manual_time") < 0 ? "wall" : "manual");
-    import_set_date(table, member_date(context, "date"));
+    import_set_date(table, json_get_date(context, "date"));
     import_leave_unranked(table);
     return true;
 }

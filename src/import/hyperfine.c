@@ -9,13 +9,13 @@ static const char wall_clock[] = "time_wall_clock";
 
 static bool recognises(const ImportSource *source)
 {
-    return member_any(item_at(member_any(source->json, "results"), 0), "command");
+    return json_get(json_at(json_get(source->json, "results"), 0), "command");
 }
 
 /* The code is null after a signal. */
 static void read_exit(ImportRow *entry, json_object *code)
 {
-    if (item_number(code) == 0)
+    if (json_as_number(code) == 0)
         return;
     g_autofree char *cause = code ? g_strconcat("exit status ", json_object_get_string(code), NULL)
                                   : g_strdup("ended by a signal");
@@ -24,78 +24,82 @@ static void read_exit(ImportRow *entry, json_object *code)
 
 static bool read_version_1(ImportRow *entry, json_object *item, GError **error)
 {
-    json_object *codes = member_any(item, "exit_codes"),
-                *memory = member_any(item, "memory_usage_byte");
-    for (size_t i = 0; i < item_count(codes); i++)
-        read_exit(entry, item_at(codes, i));
+    json_object *codes = json_get(item, "exit_codes"),
+                *memory = json_get(item, "memory_usage_byte");
+    for (size_t i = 0; i < json_length(codes); i++)
+        read_exit(entry, json_at(codes, i));
     double peak = NAN;
-    for (size_t i = 0; i < item_count(memory); i++)
-        peak = fmax(peak, item_number(item_at(memory, i)));
-    import_row_measure(entry, "time_user_ms", member_number(item, "user") * 1000);
-    import_row_measure(entry, "time_system_ms", member_number(item, "system") * 1000);
+    for (size_t i = 0; i < json_length(memory); i++)
+        peak = fmax(peak, json_as_number(json_at(memory, i)));
+    import_row_measure(entry, "time_user_ms", json_get_number(item, "user") * 1000);
+    import_row_measure(entry, "time_system_ms", json_get_number(item, "system") * 1000);
     import_row_measure(entry, "memory_peak_resident", peak);
     if (!import_row_add_samples(entry, item, "times", 1000, error))
         return false;
-    const char *middle = member_any(item, "median") ? "median" : "mean";
-    if (member_any(item, "median") || !entry->samples->len)
-        entry->result.time_ms = member_number(item, middle) * 1000;
-    return member_allow(item, middle, json_type_double, error);
+    const char *middle = json_get(item, "median") ? "median" : "mean";
+    if (json_get(item, "median") || !entry->samples->len)
+        entry->result.time_ms = json_get_number(item, middle) * 1000;
+    return json_allow(item, middle, json_type_double, error);
 }
 
 /* In ms; 0 if it is no time. */
 static double scale_of(json_object *quantity)
 {
-    const char *unit = member_text(quantity, "unit");
+    const char *unit = json_get_text(quantity, "unit");
     return unit ? units_time_scale(unit) : 0;
 }
 
 static bool read_version_2(ImportRow *entry, json_object *item, GError **error)
 {
-    json_object *runs = member_any(item, "measurements");
-    for (size_t i = 0; i < item_count(runs); i++) {
-        json_object *wall = member_any(item_at(runs, i), wall_clock), *code = NULL;
-        if (scale_of(wall) == 0 || isnan(member_number(wall, "value")))
+    json_object *runs = json_get(item, "measurements");
+    for (size_t i = 0; i < json_length(runs); i++) {
+        json_object *wall = json_get(json_at(runs, i), wall_clock), *code = NULL;
+        if (scale_of(wall) == 0 || isnan(json_get_number(wall, "value")))
             return fail_input(error, "measurements[%zu]: %s needs a value and a unit of time", i,
                               wall_clock);
-        import_row_add_sample(entry, member_number(wall, "value") * scale_of(wall));
-        if (json_object_object_get_ex(item_at(runs, i), "exit_code", &code))
+        import_row_add_sample(entry, json_get_number(wall, "value") * scale_of(wall));
+        if (json_object_object_get_ex(json_at(runs, i), "exit_code", &code))
             read_exit(entry, code);
     }
-    FOR_MEMBERS (member_any(item, "summary"), metric) {
-        double scale = scale_of(metric.val), mean = member_number(metric.val, "mean");
+    JSON_FOR_MEMBERS(json_get(item, "summary"), metric)
+    {
+        double scale = scale_of(metric.val), mean = json_get_number(metric.val, "mean");
         g_autofree char *name = g_strconcat(metric.key, scale > 0 ? "_ms" : "", NULL);
         if (!g_str_equal(metric.key, wall_clock))
             import_row_measure(entry, name, scale > 0 ? mean * scale : mean);
     }
-    return member_allow(item, "measurements", json_type_array, error);
+    return json_allow(item, "measurements", json_type_array, error);
 }
 
 static bool read_result(ImportRow *entry, json_object *item, G_GNUC_UNUSED void *context,
                         GError **error)
 {
-    if (!member_require(item, "command", json_type_string, error) ||
-        !member_allow(item, "parameters", json_type_object, error))
+    if (!json_require(item, "command", json_type_string, error) ||
+        !json_allow(item, "parameters", json_type_object, error))
         return false;
-    import_row_bind(entry, "command",
-                    value_text(member_text(item, member_text(item, "name") ? "name" : "command")));
-    FOR_MEMBERS (member_any(item, "parameters"), param) {
+    import_row_bind(
+        entry, "command",
+        value_text(json_get_text(item, json_get_text(item, "name") ? "name" : "command")));
+    JSON_FOR_MEMBERS(json_get(item, "parameters"), param)
+    {
         json_object *value =
-            member_any(param.val, "value") ? member_any(param.val, "value") : param.val;
+            json_get(param.val, "value") ? json_get(param.val, "value") : param.val;
         import_row_bind(entry, param.key,
-                        item_text(value) ? value_from_cell(item_text(value)) : item_value(value));
+                        json_as_text(value) ? value_from_cell(json_as_text(value))
+                                            : json_as_value(value));
     }
-    return member_any(item, "measurements") ? read_version_2(entry, item, error)
-                                            : read_version_1(entry, item, error);
+    return json_get(item, "measurements") ? read_version_2(entry, item, error)
+                                          : read_version_1(entry, item, error);
 }
 
 static bool read_report(const ImportSource *source, Table *table, GError **error)
 {
-    if (member_number(source->json, "schema_version") > 2)
+    if (json_get_number(source->json, "schema_version") > 2)
         return fail_input(error, "only hyperfine's schema versions 1 and 2 can be read");
     if (!import_rows(table, source->json, "results", read_result, NULL, error))
         return false;
     run_set_fact(table->run, FACT_MEASURE, "wall");
-    import_set_date(table, member_date(member_any(source->json, "metadata"), "start_time"));
+    import_set_date(table, json_get_date(json_get(source->json, "metadata"), "start_time"));
     import_leave_unranked(table);
     return true;
 }

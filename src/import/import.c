@@ -1,18 +1,14 @@
-#include <json.h>
+#include "import/import.h"
+
+#include <json_tokener.h>
 #include <math.h>
 #include <string.h>
 
 #include "analysis/rank.h"
 #include "base/error.h"
-#include "base/stats.h"
-#include "base/text.h"
-#include "import/import.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
-
-#include "base/error.h"
 #include "base/file.h"
+#include "base/gzip.h"
+#include "base/stats.h"
 #include "base/text.h"
 #include "db/results.h"
 
@@ -77,38 +73,8 @@ void import_put_cells(Table *table, Result result, const TableCell *cells, int c
     table_put_cells(table, table_size(table), &result, cells, count);
 }
 
-static char *gunzip(const char *bytes, size_t *size, GError **error)
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)*size};
-    int state = inflateInit2(&stream, MAX_WBITS + 16);
-    while (state == Z_OK && out->len <= LARGEST_FILE) {
-        Bytef block[1 << 16];
-        stream.next_out = block;
-        stream.avail_out = sizeof block;
-        state = inflate(&stream, Z_NO_FLUSH);
-        g_string_append_len(out, (const char *)block, stream.next_out - block);
-        if (state == Z_STREAM_END && stream.avail_in)
-            state = inflateReset(&stream);
-    }
-    inflateEnd(&stream);
-    *size = out->len;
-    if (state == Z_STREAM_END && out->len <= LARGEST_FILE)
-        return g_string_free(g_steal_pointer(&out), false);
-    fail_input(error, out->len > LARGEST_FILE ? "it unpacks to more than 2 GB"
-                                              : "its gzip data is damaged or cut short");
-    return NULL;
-}
-
 static char *decode(const char *bytes, size_t size, GError **error)
 {
-    g_autofree char *unpacked = NULL;
-    if (g_str_has_prefix(bytes, "\x1f\x8b")) {
-        unpacked = gunzip(bytes, &size, error);
-        if (!unpacked)
-            return NULL;
-        bytes = unpacked;
-    }
     if (history_has_magic(bytes, size))
         fail_input(error, "a history is read only from a plain file: unpack it, or copy it to one");
     else if (g_str_has_prefix(bytes, "PK\3\4"))
@@ -220,7 +186,7 @@ Table *import_file(const char *path, char **digest, GError **error)
     if (!digest && history_is_file(path))
         return read_history(path, error);
     size_t size;
-    g_autofree char *bytes = file_read(path, LARGEST_FILE, &size, error);
+    g_autofree char *bytes = gzip_read_file(path, LARGEST_FILE, &size, error);
     if (!bytes)
         return NULL;
     g_autofree char *text = decode(bytes, size, error);
@@ -295,14 +261,14 @@ void import_row_add_sample(ImportRow *entry, double ms)
 bool import_row_add_samples(ImportRow *entry, json_object *object, const char *key, double scale,
                             GError **error)
 {
-    json_object *list = member_any(object, key);
-    for (size_t i = 0; i < item_count(list); i++) {
-        json_object *item = item_at(list, i);
-        if (item && isnan(item_number(item)) && !json_object_is_type(item, json_type_double))
+    json_object *list = json_get(object, key);
+    for (size_t i = 0; i < json_length(list); i++) {
+        json_object *item = json_at(list, i);
+        if (item && isnan(json_as_number(item)) && !json_object_is_type(item, json_type_double))
             return fail_input(error, "%s[%zu] must be a number", key, i);
-        import_row_add_sample(entry, item_number(item) * scale);
+        import_row_add_sample(entry, json_as_number(item) * scale);
     }
-    return member_allow(object, key, json_type_array, error);
+    return json_allow(object, key, json_type_array, error);
 }
 
 void import_row_put(const ImportRow *entry, Table *table)
@@ -324,16 +290,16 @@ void import_row_put(const ImportRow *entry, Table *table)
 bool import_rows(Table *table, json_object *object, const char *key, ImportRowReader *read,
                  void *context, GError **error)
 {
-    json_object *list = member_any(object, key);
-    for (size_t i = 0; i < item_count(list); i++) {
-        if (!json_object_is_type(item_at(list, i), json_type_object))
+    json_object *list = json_get(object, key);
+    for (size_t i = 0; i < json_length(list); i++) {
+        if (!json_object_is_type(json_at(list, i), json_type_object))
             return fail_input(error, "%s[%zu] must be an object", key, i);
         g_autoptr(ImportRow) entry = import_row_new();
-        if (!read(entry, item_at(list, i), context, error))
+        if (!read(entry, json_at(list, i), context, error))
             return fail_within(error, "%s[%zu]", key, i);
         import_row_put(entry, table);
     }
-    return member_require(object, key, json_type_array, error);
+    return json_require(object, key, json_type_array, error);
 }
 
 void import_rank_as_tuning(Table *table, const char *objective)

@@ -1,7 +1,7 @@
 /* Results made elsewhere, read into a table. The format is found from the content. */
 #pragma once
 
-#include "base/json.h"
+#include "base/json_read.h"
 #include "results/table.h"
 
 struct json_object;

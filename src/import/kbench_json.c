@@ -12,20 +12,20 @@
 /* Never NULL. What is not text is left out. */
 static GStrv texts_of(json_object *list)
 {
-    GStrv texts = g_new0(char *, item_count(list) + 1);
-    for (size_t i = 0, count = 0; i < item_count(list); i++) {
-        if (item_text(item_at(list, i)))
-            texts[count++] = g_strdup(item_text(item_at(list, i)));
+    GStrv texts = g_new0(char *, json_length(list) + 1);
+    for (size_t i = 0, count = 0; i < json_length(list); i++) {
+        if (json_as_text(json_at(list, i)))
+            texts[count++] = g_strdup(json_as_text(json_at(list, i)));
     }
     return texts;
 }
 
 /* JSON has no number for inf or nan, so the row spells those out beside their nulls. */
-static Value exact_value(json_object *row, const char *group, Member member)
+static Value exact_value(json_object *row, const char *group, JsonMember member)
 {
-    const char *text = member_text(member_any(member_any(row, "non_finite"), group), member.key);
+    const char *text = json_get_text(json_get(json_get(row, "non_finite"), group), member.key);
     double number = 0;
-    return text && number_parse(text, &number) ? value_float(number) : item_value(member.val);
+    return text && number_parse(text, &number) ? value_float(number) : json_as_value(member.val);
 }
 
 /* The $ is a row's own, since one block of a spec may write it and another not. */
@@ -34,26 +34,29 @@ static unsigned flags_of(const char *name, const char *label, json_object *decla
     g_autofree char *marked = g_strconcat("/$", name, "=", NULL);
     g_autofree char *bare = g_strconcat("/", name, "=", NULL);
     unsigned flags = strstr(label, marked) ? PARAM_RUNTIME : 0;
-    for (size_t i = 0; i < item_count(declared); i++) {
-        json_object *param = item_at(declared, i);
-        if (g_strcmp0(member_text(param, "name"), name))
+    for (size_t i = 0; i < json_length(declared); i++) {
+        json_object *param = json_at(declared, i);
+        if (g_strcmp0(json_get_text(param, "name"), name))
             continue;
-        bool runtime = member_flag(param, "runtime") && (flags || !strstr(label, bare));
-        return (runtime ? PARAM_RUNTIME : 0) | (member_flag(param, "derived") ? PARAM_DERIVED : 0) |
-               (member_flag(param, "shape") ? PARAM_SHAPE : 0);
+        bool runtime = json_get_bool(param, "runtime") && (flags || !strstr(label, bare));
+        return (runtime ? PARAM_RUNTIME : 0) |
+               (json_get_bool(param, "derived") ? PARAM_DERIVED : 0) |
+               (json_get_bool(param, "shape") ? PARAM_SHAPE : 0);
     }
     return flags;
 }
 
 static void read_columns(ImportRow *entry, json_object *row, json_object *declared)
 {
-    const char *label = member_text(row, "point");
-    FOR_MEMBERS (member_any(row, "params"), param) {
+    const char *label = json_get_text(row, "point");
+    JSON_FOR_MEMBERS(json_get(row, "params"), param)
+    {
         import_row_bind(entry, param.key, exact_value(row, "params", param));
         g_array_index(entry->bindings, Binding, entry->bindings->len - 1).param.flags =
             flags_of(param.key, label ? label : "", declared);
     }
-    FOR_MEMBERS (member_any(row, "metrics"), metric) {
+    JSON_FOR_MEMBERS(json_get(row, "metrics"), metric)
+    {
         Value value = exact_value(row, "metrics", metric);
         import_row_measure(entry, metric.key,
                            value_is_number(value) ? value_as_double(value) : NAN);
@@ -62,17 +65,17 @@ static void read_columns(ImportRow *entry, json_object *row, json_object *declar
 
 static bool check_row(json_object *row, GError **error)
 {
-    return member_require(row, "params", json_type_object, error) &&
-           member_require(row, "status", json_type_string, error) &&
-           member_allow(row, "time_ms", json_type_double, error) &&
-           member_allow(row, "metrics", json_type_object, error) &&
-           member_allow(row, "stage", json_type_string, error);
+    return json_require(row, "params", json_type_object, error) &&
+           json_require(row, "status", json_type_string, error) &&
+           json_allow(row, "time_ms", json_type_double, error) &&
+           json_allow(row, "metrics", json_type_object, error) &&
+           json_allow(row, "stage", json_type_string, error);
 }
 
 static bool read_row(ImportRow *entry, json_object *row, void *declared, GError **error)
 {
     Result *result = &entry->result;
-    const char *status = member_text(row, "status"), *stage = member_text(row, "stage");
+    const char *status = json_get_text(row, "status"), *stage = json_get_text(row, "stage");
     if (!check_row(row, error))
         return false;
     if (!import_parse_status(status, &result->status))
@@ -80,55 +83,55 @@ static bool read_row(ImportRow *entry, json_object *row, void *declared, GError 
     if (stage && !stage_parse(stage, &result->stage))
         return fail_input(error, "%s is not a stage", stage);
     read_columns(entry, row, declared);
-    g_auto(GStrv) words = texts_of(member_any(row, "flags"));
+    g_auto(GStrv) words = texts_of(json_get(row, "flags"));
     g_autofree char *flags = g_strjoinv(" ", words);
     result->flags = *flags ? text_intern(flags) : NULL;
-    result->time_ms = member_number(row, "time_ms");
-    result->error = member_text(row, "error");
-    result->device = member_text(row, "device");
-    if (member_of_type(row, "verified", json_type_boolean))
-        result->verified = member_flag(row, "verified") ? VERIFIED_YES : VERIFIED_NO;
+    result->time_ms = json_get_number(row, "time_ms");
+    result->error = json_get_text(row, "error");
+    result->device = json_get_text(row, "device");
+    if (json_get_typed(row, "verified", json_type_boolean))
+        result->verified = json_get_bool(row, "verified") ? VERIFIED_YES : VERIFIED_NO;
     return import_row_add_samples(entry, row, "samples_ms", 1, error);
 }
 
 /* From a run or a row. With no `problem` the split is left to be guessed. */
 static void read_split(Table *table, json_object *json)
 {
-    if (!member_of_type(json, "problem", json_type_array))
+    if (!json_get_typed(json, "problem", json_type_array))
         return;
     Split *split = table->run->split = g_new(Split, 1);
-    *split = (Split){texts_of(member_any(json, "problem")), member_flag(json, "guessed"), true};
+    *split = (Split){texts_of(json_get(json, "problem")), json_get_bool(json, "guessed"), true};
     for (int i = 0; i < (int)table->params->len; i++) {
         Param param = table_param(table, i)->param;
         split->plain &= (param.flags & PARAM_DERIVED) || split_is_problem(split, param.name);
     }
-    if (member_of_type(json, "plain", json_type_boolean))
-        split->plain = member_flag(json, "plain");
+    if (json_get_typed(json, "plain", json_type_boolean))
+        split->plain = json_get_bool(json, "plain");
 }
 
 static void read_objective(Run *run, json_object *json)
 {
-    const char *objective = member_text(json, "objective");
+    const char *objective = json_get_text(json, "objective");
     run->objective = g_strcmp0(objective, "time") ? g_strdup(objective) : NULL;
-    run->maximise = member_flag(json, "maximise");
+    run->maximise = json_get_bool(json, "maximise");
 }
 
 static void read_circumstances(Run *run, json_object *json)
 {
-    FOR_MEMBERS (member_any(json, "facts"), fact)
-        run_set_fact(run, fact.key, item_text(fact.val));
-    const char *state = member_text(json, "state"), *stem = member_text(json, "stem");
+    JSON_FOR_MEMBERS(json_get(json, "facts"), fact)
+    run_set_fact(run, fact.key, json_as_text(fact.val));
+    const char *state = json_get_text(json, "state"), *stem = json_get_text(json, "stem");
     if (state && run_state_parse(state, &run->state) && run_state_is_live(run->state))
         run->state = RUN_STOPPED;
     if (stem) {
         g_free(run->stem);
         run->stem = g_strdup(stem);
     }
-    run->ended = member_date(json, "ended");
-    double elapsed = member_number(json, "elapsed_s");
+    run->ended = json_get_date(json, "ended");
+    double elapsed = json_get_number(json, "elapsed_s");
     run->progress.elapsed = elapsed > 0 && elapsed < G_MAXINT ? elapsed : 0;
     for (Spent spent = 0; spent < SPENT_COUNT; spent++) {
-        double seconds = member_number(member_any(json, "spent_s"), spent_name(spent));
+        double seconds = json_get_number(json_get(json, "spent_s"), spent_name(spent));
         run->progress.spent[spent] = seconds > 0 && seconds < G_MAXINT ? seconds : 0;
     }
 }
@@ -136,10 +139,10 @@ static void read_circumstances(Run *run, json_object *json)
 /* Rows are written in order of rank; these put them back in the mesh's. */
 static void read_positions(Table *table, json_object *positions)
 {
-    if (item_count(positions) != table_size(table))
+    if (json_length(positions) != table_size(table))
         return;
     for (size_t i = 0; i < table_size(table); i++) {
-        Value position = item_value(item_at(positions, i));
+        Value position = json_as_value(json_at(positions, i));
         if (position.type == VALUE_INT && position.i >= 0 && position.i < INT64_MAX)
             g_array_index(table->rows, Row, i).position = position.i;
     }
@@ -147,21 +150,21 @@ static void read_positions(Table *table, json_object *positions)
 
 static bool recognises_json(const ImportSource *source)
 {
-    return member_of_type(source->json, "run", json_type_object) &&
-           member_any(source->json, "results");
+    return json_get_typed(source->json, "run", json_type_object) &&
+           json_get(source->json, "results");
 }
 
 static bool read_json(const ImportSource *source, Table *table, GError **error)
 {
-    json_object *run = member_any(source->json, "run");
-    if (member_number(run, "layout") > JSON_LAYOUT)
+    json_object *run = json_get(source->json, "run");
+    if (json_get_number(run, "layout") > JSON_LAYOUT)
         return fail_input(error, "a newer kbench wrote this file; it needs that version");
-    if (!import_rows(table, source->json, "results", read_row, member_any(run, "params"), error))
+    if (!import_rows(table, source->json, "results", read_row, json_get(run, "params"), error))
         return false;
-    import_set_name(table, member_text(run, "name"));
-    import_set_date(table, member_date(run, "started"));
+    import_set_name(table, json_get_text(run, "name"));
+    import_set_date(table, json_get_date(run, "started"));
     read_circumstances(table->run, run);
-    read_positions(table, member_any(run, "positions"));
+    read_positions(table, json_get(run, "positions"));
     read_split(table, run);
     read_objective(table->run, run);
     return true;
@@ -170,20 +173,20 @@ static bool read_json(const ImportSource *source, Table *table, GError **error)
 static json_object *first_line(const char *text)
 {
     text += strspn(text, " \t\n");
-    return *text == '{' ? member_parse(text, strcspn(text, "\n")) : NULL;
+    return *text == '{' ? json_parse(text, strcspn(text, "\n")) : NULL;
 }
 
 static bool recognises_lines(const ImportSource *source)
 {
     g_autoptr(json_object) row = first_line(source->text);
-    return member_any(row, "params") && member_any(row, "status");
+    return json_get(row, "params") && json_get(row, "status");
 }
 
 static bool read_line(Table *table, const char *line, size_t size, GError **error)
 {
     if (strspn(line, " \t") == size)
         return true;
-    g_autoptr(json_object) row = member_parse(line, size);
+    g_autoptr(json_object) row = json_parse(line, size);
     g_autoptr(ImportRow) entry = import_row_new();
     if (!row)
         return fail_input(error, "it is not a whole JSON object");
@@ -203,7 +206,7 @@ static bool read_lines(const ImportSource *source, Table *table, GError **error)
         line += size + (line[size] == '\n');
     }
     g_autoptr(json_object) first = first_line(source->text);
-    const char *label = member_text(first, "point");
+    const char *label = json_get_text(first, "point");
     g_autofree char *stem = label ? g_strndup(label, strcspn(label, "/")) : NULL;
     import_set_name(table, stem);
     read_split(table, first);

@@ -13,37 +13,37 @@ typedef struct {
 
 static bool recognises(const ImportSource *source)
 {
-    return member_any(source->json, "benchmarks") && member_any(source->json, "devices");
+    return json_get(source->json, "benchmarks") && json_get(source->json, "devices");
 }
 
 /* Numbers are written as text. */
 static double number_of(json_object *named)
 {
-    const char *text = member_text(named, "value");
+    const char *text = json_get_text(named, "value");
     double number = NAN;
-    return text && number_parse(text, &number) ? number : member_number(named, "value");
+    return text && number_parse(text, &number) ? number : json_get_number(named, "value");
 }
 
 static bool bind_axis(ImportRow *entry, json_object *axis, GError **error)
 {
-    if (!member_require(axis, "name", json_type_string, error))
+    if (!json_require(axis, "name", json_type_string, error))
         return false;
-    const char *text = member_text(axis, "value"), *type = member_text(axis, "type");
-    Value value = item_value(member_any(axis, "value"));
+    const char *text = json_get_text(axis, "value"), *type = json_get_text(axis, "type");
+    Value value = json_as_value(json_get(axis, "value"));
     if (text && !g_strcmp0(type, "int64"))
         value = value_from_cell(text);
     else if (!g_strcmp0(type, "float64") && !isnan(number_of(axis)))
         value = value_float(number_of(axis));
-    import_row_bind(entry, member_text(axis, "name"), value);
+    import_row_bind(entry, json_get_text(axis, "name"), value);
     return true;
 }
 
 static double summary_value(json_object *summary)
 {
-    json_object *data = member_any(summary, "data");
-    for (size_t i = 0; i < item_count(data); i++) {
-        if (!g_strcmp0(member_text(item_at(data, i), "name"), "value"))
-            return number_of(item_at(data, i));
+    json_object *data = json_get(summary, "data");
+    for (size_t i = 0; i < json_length(data); i++) {
+        if (!g_strcmp0(json_get_text(json_at(data, i), "name"), "value"))
+            return number_of(json_at(data, i));
     }
     return NAN;
 }
@@ -51,14 +51,14 @@ static double summary_value(json_object *summary)
 /* The cold mean is the time. All else, the warm batch time too, is a metric named by its tag. */
 static void read_summary(ImportRow *entry, json_object *summary, Reader *reader)
 {
-    const char *tag = member_text(summary, "tag");
+    const char *tag = json_get_text(summary, "tag");
     double value = summary_value(summary);
     bool on_device = !g_strcmp0(tag, "nv/cold/time/gpu/mean");
     reader->on_device |= on_device;
     if (on_device || !g_strcmp0(tag, "nv/cpu_only/time/cpu/mean")) {
         entry->result.time_ms = value * 1000;
     } else if (tag) {
-        bool is_time = !g_strcmp0(member_text(summary, "hint"), "duration");
+        bool is_time = !g_strcmp0(json_get_text(summary, "hint"), "duration");
         g_autofree char *name = g_strconcat(tag, is_time ? "_ms" : "", NULL);
         import_row_measure(entry, name, is_time ? value * 1000 : value);
     }
@@ -67,26 +67,26 @@ static void read_summary(ImportRow *entry, json_object *summary, Reader *reader)
 static bool read_state(ImportRow *entry, json_object *state, void *context, GError **error)
 {
     Reader *reader = context;
-    json_object *axes = member_any(state, "axis_values"), *device = member_any(state, "device");
-    json_object *summaries = member_any(state, "summaries");
+    json_object *axes = json_get(state, "axis_values"), *device = json_get(state, "device");
+    json_object *summaries = json_get(state, "summaries");
     import_row_bind(entry, "benchmark", value_text(reader->benchmark));
-    if (device && item_count(reader->devices) > 1)
-        import_row_bind(entry, "Device", item_value(device));
-    for (size_t i = 0; i < item_count(axes); i++) {
-        if (!bind_axis(entry, item_at(axes, i), error))
+    if (device && json_length(reader->devices) > 1)
+        import_row_bind(entry, "Device", json_as_value(device));
+    for (size_t i = 0; i < json_length(axes); i++) {
+        if (!bind_axis(entry, json_at(axes, i), error))
             return fail_within(error, "axis_values[%zu]", i);
     }
-    for (size_t i = 0; i < item_count(reader->devices); i++) {
-        json_object *known = item_at(reader->devices, i);
-        if (member_number(known, "id") == item_number(device))
-            entry->result.device = member_text(known, "name");
+    for (size_t i = 0; i < json_length(reader->devices); i++) {
+        json_object *known = json_at(reader->devices, i);
+        if (json_get_number(known, "id") == json_as_number(device))
+            entry->result.device = json_get_text(known, "name");
     }
-    for (size_t i = 0; i < item_count(summaries); i++)
-        read_summary(entry, item_at(summaries, i), reader);
-    if (member_flag(state, "is_skipped"))
-        import_row_fail(entry, STATUS_SKIPPED, member_text(state, "skip_reason"));
-    return member_allow(state, "axis_values", json_type_array, error) &&
-           member_allow(state, "summaries", json_type_array, error);
+    for (size_t i = 0; i < json_length(summaries); i++)
+        read_summary(entry, json_at(summaries, i), reader);
+    if (json_get_bool(state, "is_skipped"))
+        import_row_fail(entry, STATUS_SKIPPED, json_get_text(state, "skip_reason"));
+    return json_allow(state, "axis_values", json_type_array, error) &&
+           json_allow(state, "summaries", json_type_array, error);
 }
 
 /* The models that the results name, each once. */
@@ -105,13 +105,13 @@ static void note_devices(Table *table)
 
 static bool read_report(const ImportSource *source, Table *table, GError **error)
 {
-    json_object *benchmarks = member_any(source->json, "benchmarks");
-    Reader reader = {.devices = member_any(source->json, "devices")};
-    for (size_t i = 0; i < item_count(benchmarks); i++) {
-        json_object *benchmark = item_at(benchmarks, i);
-        reader.benchmark = member_text(benchmark, "name");
-        if (!member_require(benchmark, "name", json_type_string, error) ||
-            (member_any(benchmark, "states") &&
+    json_object *benchmarks = json_get(source->json, "benchmarks");
+    Reader reader = {.devices = json_get(source->json, "devices")};
+    for (size_t i = 0; i < json_length(benchmarks); i++) {
+        json_object *benchmark = json_at(benchmarks, i);
+        reader.benchmark = json_get_text(benchmark, "name");
+        if (!json_require(benchmark, "name", json_type_string, error) ||
+            (json_get(benchmark, "states") &&
              !import_rows(table, benchmark, "states", read_state, &reader, error)))
             return fail_within(error, "benchmarks[%zu]", i);
     }
@@ -119,7 +119,7 @@ static bool read_report(const ImportSource *source, Table *table, GError **error
     run_set_fact(table->run, FACT_MEASURE, reader.on_device ? "device" : "wall");
     run_set_fact(table->run, FACT_CACHE, reader.on_device ? "cold" : NULL);
     import_leave_unranked(table);
-    return member_require(source->json, "benchmarks", json_type_array, error);
+    return json_require(source->json, "benchmarks", json_type_array, error);
 }
 
 const Importer import_nvbench = {"nvbench", recognises, read_report};

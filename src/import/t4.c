@@ -7,13 +7,13 @@
 
 static json_object *first_result(json_object *json)
 {
-    return item_at(member_any(json, "results"), 0);
+    return json_at(json_get(json, "results"), 0);
 }
 
 static bool recognises(const ImportSource *source)
 {
     json_object *first = first_result(source->json);
-    return member_any(first, "configuration") || member_any(first, "invalidity");
+    return json_get(first, "configuration") || json_get(first, "invalidity");
 }
 
 /* Leaves `scale` if no unit is given. Published files have the misspelling. */
@@ -46,16 +46,16 @@ static void read_invalidity(ImportRow *entry, const char *invalidity)
 static bool read_measurement(ImportRow *entry, json_object *measurement, double scale,
                              GError **error)
 {
-    if (!member_require(measurement, "name", json_type_string, error))
+    if (!json_require(measurement, "name", json_type_string, error))
         return false;
-    const char *name = member_text(measurement, "name"),
-               *marker = member_text(measurement, "value");
-    double value = member_number(measurement, "value");
+    const char *name = json_get_text(measurement, "name"),
+               *marker = json_get_text(measurement, "value");
+    double value = json_get_number(measurement, "value");
     if (g_ascii_strcasecmp(name, "time")) {
         import_row_measure(entry, name, value);
         return true;
     }
-    if (!read_unit(member_text(measurement, "unit"), &scale, error))
+    if (!read_unit(json_get_text(measurement, "unit"), &scale, error))
         return false;
     Status status = entry->result.status;
     if (marker)
@@ -67,35 +67,35 @@ static bool read_measurement(ImportRow *entry, json_object *measurement, double 
 static bool read_result(ImportRow *entry, json_object *item, void *context, GError **error)
 {
     double scale = *(const double *)context;
-    json_object *times = member_any(item, "times"), *measured = member_any(item, "measurements");
-    if (!member_require(item, "configuration", json_type_object, error) ||
-        !member_require(item, "invalidity", json_type_string, error) ||
-        !member_allow(item, "times", json_type_object, error) ||
-        !member_allow(item, "measurements", json_type_array, error))
+    json_object *times = json_get(item, "times"), *measured = json_get(item, "measurements");
+    if (!json_require(item, "configuration", json_type_object, error) ||
+        !json_require(item, "invalidity", json_type_string, error) ||
+        !json_allow(item, "times", json_type_object, error) ||
+        !json_allow(item, "measurements", json_type_array, error))
         return false;
-    FOR_MEMBERS (member_any(item, "configuration"), param)
-        import_row_bind(entry, param.key, item_value(param.val));
-    read_invalidity(entry, member_text(item, "invalidity"));
-    for (size_t i = 0; i < item_count(measured); i++) {
-        if (!read_measurement(entry, item_at(measured, i), scale, error))
+    JSON_FOR_MEMBERS(json_get(item, "configuration"), param)
+    import_row_bind(entry, param.key, json_as_value(param.val));
+    read_invalidity(entry, json_get_text(item, "invalidity"));
+    for (size_t i = 0; i < json_length(measured); i++) {
+        if (!read_measurement(entry, json_at(measured, i), scale, error))
             return fail_within(error, "measurements[%zu]", i);
     }
     double compiling =
-        fmax(member_number(times, "compilation"), member_number(times, "compilation_time"));
+        fmax(json_get_number(times, "compilation"), json_get_number(times, "compilation_time"));
     import_row_measure(entry, "compile_time", compiling * scale);
     return import_row_add_samples(entry, times, "runtimes", scale, error);
 }
 
 static bool read_results(const ImportSource *source, Table *table, GError **error)
 {
-    json_object *metadata = member_any(source->json, "metadata");
+    json_object *metadata = json_get(source->json, "metadata");
     double scale = 1;
-    if (!member_allow(metadata, "timeunit", json_type_string, error) ||
-        !read_unit(member_text(metadata, "timeunit"), &scale, error) ||
+    if (!json_allow(metadata, "timeunit", json_type_string, error) ||
+        !read_unit(json_get_text(metadata, "timeunit"), &scale, error) ||
         !import_rows(table, source->json, "results", read_result, &scale, error))
         return false;
-    json_object *objectives = member_any(first_result(source->json), "objectives");
-    import_rank_as_tuning(table, item_text(item_at(objectives, 0)));
+    json_object *objectives = json_get(first_result(source->json), "objectives");
+    import_rank_as_tuning(table, json_as_text(json_at(objectives, 0)));
     return true;
 }
 

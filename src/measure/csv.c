@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/stats.h"
+#include "base/text.h"
 #include "measure/meter.h"
 #include "measure/report.h"
 
@@ -125,9 +126,11 @@ static void keep_slowest(GPtrArray *kept, GPtrArray *rank)
 static bool read_report(const Meter *meter, const char *name, Attempt *attempt, GError **error)
 {
     g_autofree char *path = g_build_filename(meter->dir, name, NULL);
-    char *text = file_read_text(path, LARGEST_REPORT, error);
-    if (!text)
+    size_t size;
+    g_autofree char *bytes = file_read(path, LARGEST_REPORT, &size, error);
+    if (!bytes)
         return false;
+    char *text = text_decode_escaping(bytes, size);
     g_ptr_array_add(attempt->reports, text);
     g_autoptr(GPtrArray) readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
     if (!read_rows(readings, text, error))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_read.h"
 #include "base/json_stream.h"
 #include "base/number.h"
 

@@ -1,7 +1,7 @@
 /* Samples by asking a worker process, one a slot, to launch a kernel. */
+#include "base/child.h"
 #include "base/error.h"
 #include "base/placeholders.h"
-#include "base/server.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "base/units.h"

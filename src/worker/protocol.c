@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/json_read.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "worker/protocol.h"

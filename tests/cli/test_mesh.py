@@ -62,7 +62,6 @@ def test_published_spaces(kb, corpus, name, count):
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-        lambda text: text.encode("cp1252"),
     ],
 )
 def test_specs_as_people_save_them(kb, save):

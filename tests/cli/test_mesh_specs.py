@@ -191,7 +191,7 @@ def test_a_comma_decimal_locale_changes_nothing(kb, need):
     assert labels(kb, "copy.yaml") == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-8"])
 @pytest.mark.parametrize(
     "text", ["M,t\r\n1.5,é a\r\n", "sep=;\r\nM;t\r\n1,5;é a\r\n", "M\tt\n1,5\té a\n\t\n"]
 )

@@ -69,8 +69,13 @@ static void text_is_decoded(G_GNUC_UNUSED void **state)
 {
     assert_and_free(text_decode("\xef\xbb\xbfx\r\ny\rz", 9, NULL), "x\ny\nz");
     assert_and_free(text_decode("\xff\xfex\0\xe9\0", 6, NULL), "xé");
-    assert_and_free(text_decode("\0x\0\xe9", 4, NULL), "xé");
-    assert_and_free(text_decode("caf\xe9", 4, NULL), "café");
+    assert_and_free(text_decode("\xfe\xff\0x\xd8\x3d\xde\x00", 8, NULL), "x😀");
+    assert_and_free(text_decode("", 0, NULL), "");
+    assert_and_free(text_decode_escaping("caf\xe9\r\n\0é", 9), "caf\\xe9\n\\x00é");
+    assert_null(text_decode("\xff\xfex\0\x3d\xd8y\0", 8, NULL)); /* half of a surrogate pair */
+    assert_null(text_decode("\xff\xfex\0y", 5, NULL));
+    assert_null(text_decode("\0x\0\xe9", 4, NULL));
+    assert_null(text_decode("caf\xe9", 4, NULL));
     assert_null(text_decode("ab\0cd", 5, NULL));
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/json_read.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
