@@ -1,7 +1,9 @@
-#include <json.h>
+#include <json_tokener.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/json.h"
+#include "base/json_read.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "db/encode.h"
@@ -15,22 +17,6 @@ void pack_append_number(GString *out, double number)
         g_string_append(out, number < 0 ? "-9e999" : "9e999");
     else
         number_append(out, number);
-}
-
-static void append_text(GString *out, const char *text)
-{
-    g_string_append_c(out, '"');
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
-            g_string_append_c(out, '\\');
-        if (*text == '\n')
-            g_string_append(out, "\\n");
-        else if ((unsigned char)*text < ' ')
-            g_string_append_printf(out, "\\u%04x", *text);
-        else
-            g_string_append_c(out, *text);
-    }
-    g_string_append_c(out, '"');
 }
 
 static void append_comma(GString *out, size_t index)
@@ -54,7 +40,7 @@ static void append_metrics(GString *out, const GArray *metrics)
     g_string_append_c(out, '{');
     for (guint i = 0; i < metrics->len; i++) {
         append_comma(out, i);
-        append_text(out, g_array_index(metrics, Metric, i).name);
+        json_append_bytes(out, g_array_index(metrics, Metric, i).name);
         g_string_append_c(out, ':');
         pack_append_number(out, g_array_index(metrics, Metric, i).value);
     }
@@ -84,7 +70,7 @@ Value pack_readings(GString *out, const GPtrArray *readings)
         g_string_append(out, ",\"metrics\":");
         append_metrics(out, reading->metrics);
         if (reading->input_id)
-            append_text(g_string_append(out, ",\"input_id\":"), reading->input_id);
+            json_append_bytes(g_string_append(out, ",\"input_id\":"), reading->input_id);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, ']');
@@ -96,7 +82,7 @@ Value pack_texts(GString *out, char *const *texts, size_t count)
     g_string_assign(out, "[");
     for (size_t i = 0; i < count; i++) {
         append_comma(out, i);
-        append_text(out, texts[i] ? texts[i] : "");
+        json_append_bytes(out, texts[i] ? texts[i] : "");
     }
     g_string_append_c(out, ']');
     return sql_text(out->str);
@@ -148,19 +134,13 @@ bool unpack_numbers(const char *text, GArray *numbers)
     return !*at;
 }
 
-static double number_of(json_object *number)
-{
-    return number ? json_object_get_double(number) : NAN;
-}
-
 static bool read_metrics(json_object *object, GArray *metrics)
 {
     if (!json_object_is_type(object, json_type_object))
         return false;
-    json_object_iter member;
-    json_object_object_foreachC(object, member)
+    JSON_FOR_MEMBERS(object, member)
     {
-        metrics_set(metrics, member.key, number_of(member.val));
+        metrics_set(metrics, member.key, json_as_number(member.val));
     }
     return true;
 }
@@ -177,17 +157,16 @@ bool unpack_metrics(const char *text, GArray *metrics)
 
 static bool add_reading(json_object *object, GPtrArray *readings)
 {
-    json_object *samples = json_object_object_get(object, "samples");
+    json_object *samples = json_get(object, "samples");
     if (!json_object_is_type(samples, json_type_array))
         return false;
-    Reading *reading =
-        reading_new(json_object_get_string(json_object_object_get(object, "input_id")));
+    Reading *reading = reading_new(json_get_text(object, "input_id"));
     g_ptr_array_add(readings, reading);
-    for (size_t i = 0; i < json_object_array_length(samples); i++) {
-        double sample = number_of(json_object_array_get_idx(samples, i));
+    for (size_t i = 0; i < json_length(samples); i++) {
+        double sample = json_as_number(json_at(samples, i));
         g_array_append_val(reading->samples, sample);
     }
-    return read_metrics(json_object_object_get(object, "metrics"), reading->metrics);
+    return read_metrics(json_get(object, "metrics"), reading->metrics);
 }
 
 bool unpack_readings(const char *text, GPtrArray *readings)
@@ -196,8 +175,8 @@ bool unpack_readings(const char *text, GPtrArray *readings)
         return true;
     json_object *list = json_tokener_parse(text);
     bool whole = json_object_is_type(list, json_type_array);
-    for (size_t i = 0; whole && i < json_object_array_length(list); i++)
-        whole = add_reading(json_object_array_get_idx(list, i), readings);
+    for (size_t i = 0; whole && i < json_length(list); i++)
+        whole = add_reading(json_at(list, i), readings);
     json_object_put(list);
     return whole;
 }

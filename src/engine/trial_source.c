@@ -48,11 +48,8 @@ static PointRef identify(TrialSource *source, const Point *point)
 
 static int count_devices(const Spec *spec, const Point *point)
 {
-    Value count;
-    bool given = spec->devices.expr &&
-                 expr_eval_point(spec->devices.expr, point, &count, NULL) == EXPR_OK &&
-                 value_is_number(count);
-    return given && value_as_double(count) > 1 ? (int)ceil(MIN(value_as_double(count), 1e6)) : 1;
+    double count = expr_number_at(spec->devices.expr, point);
+    return count > 1 ? (int)ceil(MIN(count, 1e6)) : 1;
 }
 
 static Trial *make_candidate(TrialSource *source, const Point *point)

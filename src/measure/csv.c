@@ -133,10 +133,15 @@ static bool read_report(const Meter *meter, const char *name, Attempt *attempt, 
     char *text = text_decode_escaping(bytes, size);
     g_ptr_array_add(attempt->reports, text);
     g_autoptr(GPtrArray) readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
-    if (!read_rows(readings, text, error))
-        return fail_within(error, "%s", name);
-    keep_slowest(attempt->readings, readings);
-    return true;
+    if (read_rows(readings, text, error)) {
+        keep_slowest(attempt->readings, readings);
+        return true;
+    }
+    if (strstr(text, "\\x00")) {
+        g_clear_error(error);
+        fail_input(error, "it holds zero bytes, so it is not a text file in UTF-8");
+    }
+    return fail_within(error, "%s", name);
 }
 
 static bool finish(Meter *meter, Attempt *attempt, GError **error)

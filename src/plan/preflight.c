@@ -12,13 +12,9 @@ enum { LARGE_GRID = 1000000 };
 
 static bool try_formula(const Formula *formula, const Point *point, GError **error)
 {
-    Value value = value_int(0);
-    ExprOutcome outcome =
-        formula->expr ? expr_eval_point(formula->expr, point, &value, error) : EXPR_OK;
-    if (outcome == EXPR_MISSING || (outcome == EXPR_OK && value_is_number(value)))
+    Value value;
+    if (!formula->expr || expr_eval_number(formula->expr, point, &value, error) != EXPR_FAILED)
         return true;
-    if (outcome == EXPR_OK)
-        fail_input(error, "the result is not a number");
     g_autofree char *description = point_describe(point);
     return fail_within(error, "%s%s%s", formula->where, *description ? ": at " : "", description);
 }

@@ -30,14 +30,6 @@ static double find_metric(const GArray *metrics, const char *name)
     return found < 0 ? NAN : g_array_index(metrics, Metric, found).value;
 }
 
-static double amount_of(const Formula *formula, const Point *point)
-{
-    Value value;
-    bool known = formula->expr && expr_eval_point(formula->expr, point, &value, NULL) == EXPR_OK &&
-                 value_is_number(value);
-    return known ? value_as_double(value) : NAN;
-}
-
 static void add_rates(GArray *metrics, double flops, double bytes, double time_ms)
 {
     if (!isnan(flops))
@@ -48,7 +40,8 @@ static void add_rates(GArray *metrics, double flops, double bytes, double time_m
 
 void objective_add_rates(GArray *metrics, const Spec *spec, const Point *point, double time_ms)
 {
-    add_rates(metrics, amount_of(&spec->flops, point), amount_of(&spec->bytes, point), time_ms);
+    add_rates(metrics, expr_number_at(spec->flops.expr, point),
+              expr_number_at(spec->bytes.expr, point), time_ms);
 }
 
 bool objective_follows_from_time(const Spec *spec)
@@ -110,8 +103,8 @@ double objective_good_enough(const Spec *spec, const Point *point)
 {
     const Tuning *tuning = spec->tuning;
     RooflineBound bounds[] = {
-        {amount_of(&spec->flops, point), tuning->gflops * 1e9, tuning->share},
-        {amount_of(&spec->bytes, point), tuning->gbps * 1e9, tuning->share},
+        {expr_number_at(spec->flops.expr, point), tuning->gflops * 1e9, tuning->share},
+        {expr_number_at(spec->bytes.expr, point), tuning->gbps * 1e9, tuning->share},
     };
     double ms = tuning->enough_ms;
     if (!(ms > 0))

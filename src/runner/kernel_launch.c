@@ -102,12 +102,11 @@ Point *reference_point(const Plan *plan, const Point *point)
 
 static bool evaluate(const Formula *formula, const Point *point, Value *value, GError **error)
 {
-    ExprOutcome outcome = expr_eval_point(formula->expr, point, value, error);
-    if (outcome == EXPR_OK && value_is_number(*value))
+    ExprOutcome outcome = expr_eval_number(formula->expr, point, value, error);
+    if (outcome == EXPR_OK)
         return true;
-    if (outcome != EXPR_FAILED)
-        fail_input(error,
-                   outcome == EXPR_OK ? "it is not a number" : "the point lacks one of its names");
+    if (outcome == EXPR_MISSING)
+        fail_input(error, "the point lacks one of its names");
     return fail_within(error, "%s: %s", formula->where, expr_source(formula->expr));
 }
 

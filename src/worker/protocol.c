@@ -1,6 +1,6 @@
+#include "worker/protocol.h"
+
 #include <inttypes.h>
-#include <json_object.h>
-#include <json_object_iterator.h>
 #include <json_tokener.h>
 #include <math.h>
 
@@ -9,7 +9,6 @@
 #include "base/json_read.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "worker/protocol.h"
 
 static void arg_free(void *self)
 {
@@ -89,14 +88,7 @@ static void put_path(GString *out, const char *key, const char *path)
     if (!path)
         return;
     json_append_key(out, key);
-    g_string_append_c(out, '"');
-    for (const guchar *at = (const guchar *)path; *at; at++) {
-        if (*at < ' ' || *at == '"' || *at == '\\')
-            g_string_append_printf(out, "\\u%04x", *at);
-        else
-            g_string_append_c(out, (char)*at);
-    }
-    g_string_append_c(out, '"');
+    json_append_bytes(out, path);
 }
 
 static void put_triple(GString *out, const char *key, const int64_t *n)
@@ -182,60 +174,40 @@ char *reply_to_json(const Reply *reply)
     return g_string_free(g_string_append(out, "}}"), false);
 }
 
-static json_object *member(json_object *object, const char *key)
+static char *copy_text(json_object *object, const char *key)
 {
-    return json_object_object_get(object, key);
-}
-
-static int64_t get_int(json_object *object, const char *key)
-{
-    return json_object_get_int64(member(object, key));
-}
-
-static char *get_text(json_object *object, const char *key)
-{
-    return g_strdup(json_object_get_string(member(object, key)));
-}
-
-static double as_number(json_object *number)
-{
-    return number ? json_object_get_double(number) : NAN;
-}
-
-static size_t length_of(json_object *array)
-{
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+    return g_strdup(json_get_text(object, key));
 }
 
 /* Its `params` are only for Python, so they are not read. */
 static void get_entry(json_object *object, KernelEntry *entry)
 {
-    entry->binary = get_text(object, "binary");
-    entry->name = get_text(object, "name");
-    json_object *grid = member(object, "grid"), *block = member(object, "block");
-    for (size_t i = 0; i < 3 && length_of(grid) == 3 && length_of(block) == 3; i++) {
-        entry->grid[i] = json_object_get_int64(json_object_array_get_idx(grid, i));
-        entry->block[i] = json_object_get_int64(json_object_array_get_idx(block, i));
+    entry->binary = copy_text(object, "binary");
+    entry->name = copy_text(object, "name");
+    json_object *grid = json_get(object, "grid"), *block = json_get(object, "block");
+    for (size_t i = 0; i < 3 && json_length(grid) == 3 && json_length(block) == 3; i++) {
+        entry->grid[i] = json_object_get_int64(json_at(grid, i));
+        entry->block[i] = json_object_get_int64(json_at(block, i));
     }
-    entry->dimensions = (int)get_int(object, "dimensions");
-    entry->shared = get_int(object, "shared");
+    entry->dimensions = (int)json_get_int(object, "dimensions");
+    entry->shared = json_get_int(object, "shared");
 }
 
 static void get_arg(json_object *object, LaunchArg *arg)
 {
-    g_autofree char *type = get_text(object, "type");
-    json_object *value = member(object, "value");
+    g_autofree char *type = copy_text(object, "type");
+    json_object *value = json_get(object, "value");
     if (!type || !dtype_parse(type, &arg->type))
         arg->type = DTYPE_U8;
-    arg->name = get_text(object, "name");
-    arg->role = (ArgRole)get_int(object, "role");
-    arg->symbol = get_int(object, "symbol");
-    arg->is_array = member(object, "count") != NULL;
-    arg->count = get_int(object, "count");
-    arg->file = get_text(object, "file");
+    arg->name = copy_text(object, "name");
+    arg->role = (ArgRole)json_get_int(object, "role");
+    arg->symbol = json_get_bool(object, "symbol");
+    arg->is_array = json_get(object, "count") != NULL;
+    arg->count = json_get_int(object, "count");
+    arg->file = copy_text(object, "file");
     if (value)
         arg->value = json_object_is_type(value, json_type_double)
-                         ? value_float(as_number(value))
+                         ? value_float(json_as_number(value))
                          : value_int(json_object_get_int64(value));
 }
 
@@ -254,35 +226,31 @@ Launch *launch_from_json(const char *line, GError **error)
     if (!object)
         return NULL;
     Launch *launch = launch_new();
-    get_entry(member(object, "kernel"), &launch->kernel);
-    if (member(object, "reference"))
-        get_entry(member(object, "reference"), launch->reference = g_new0(KernelEntry, 1));
-    json_object *args = member(object, "args");
-    for (size_t i = 0; i < length_of(args); i++)
-        get_arg(json_object_array_get_idx(args, i), launch_add_arg(launch));
-    launch->problem = (uint64_t)get_int(object, "problem");
-    launch->reference_on_host = get_int(object, "reference_on_host");
-    launch->rtol = as_number(member(object, "rtol"));
-    launch->atol = as_number(member(object, "atol"));
-    launch->cold = get_int(object, "cold");
-    launch->samples = (int)get_int(object, "samples");
+    get_entry(json_get(object, "kernel"), &launch->kernel);
+    if (json_get(object, "reference"))
+        get_entry(json_get(object, "reference"), launch->reference = g_new0(KernelEntry, 1));
+    json_object *args = json_get(object, "args");
+    for (size_t i = 0; i < json_length(args); i++)
+        get_arg(json_at(args, i), launch_add_arg(launch));
+    launch->problem = (uint64_t)json_get_int(object, "problem");
+    launch->reference_on_host = json_get_bool(object, "reference_on_host");
+    launch->rtol = json_get_number(object, "rtol");
+    launch->atol = json_get_number(object, "atol");
+    launch->cold = json_get_bool(object, "cold");
+    launch->samples = (int)json_get_int(object, "samples");
     return launch;
 }
 
 static void get_reading(json_object *object, Reading *reading)
 {
-    json_object *samples = member(object, "samples"), *metrics = member(object, "metrics");
-    for (size_t i = 0; i < length_of(samples); i++)
-        g_array_append_vals(reading->samples,
-                            &(double){as_number(json_object_array_get_idx(samples, i))}, 1);
-    if (!json_object_is_type(metrics, json_type_object))
-        return;
-    struct json_object_iterator at = json_object_iter_begin(metrics),
-                                end = json_object_iter_end(metrics);
-    for (; !json_object_iter_equal(&at, &end); json_object_iter_next(&at)) {
-        double value = as_number(json_object_iter_peek_value(&at));
+    json_object *samples = json_get(object, "samples"), *metrics = json_get(object, "metrics");
+    for (size_t i = 0; i < json_length(samples); i++)
+        g_array_append_vals(reading->samples, &(double){json_as_number(json_at(samples, i))}, 1);
+    JSON_FOR_MEMBERS(metrics, metric)
+    {
+        double value = json_as_number(metric.val);
         if (isfinite(value))
-            metrics_set(reading->metrics, json_object_iter_peek_name(&at), value);
+            metrics_set(reading->metrics, metric.key, value);
     }
 }
 
@@ -292,18 +260,18 @@ Reply *reply_from_json(const char *line, GError **error)
     if (!object)
         return NULL;
     Reply *reply = reply_new();
-    g_autofree char *doing = get_text(object, "doing");
-    g_autofree char *status = get_text(object, "status");
+    g_autofree char *doing = copy_text(object, "doing");
+    g_autofree char *status = copy_text(object, "status");
     reply->doing = doing ? text_intern(doing) : NULL;
     if (!status || !status_parse(status, &reply->status))
         reply->status = STATUS_RUN_FAILED;
-    reply->error = get_text(object, "error");
-    reply->flags = get_text(object, "flags");
-    if (member(object, "verified"))
-        reply->verified = get_int(object, "verified") ? VERIFIED_YES : VERIFIED_NO;
-    reply->warm_up_ms = json_object_get_double(member(object, "warm_up_ms"));
-    reply->spent = get_int(object, "spent");
-    reply->general = get_int(object, "general");
+    reply->error = copy_text(object, "error");
+    reply->flags = copy_text(object, "flags");
+    if (json_get(object, "verified"))
+        reply->verified = json_get_bool(object, "verified") ? VERIFIED_YES : VERIFIED_NO;
+    reply->warm_up_ms = json_object_get_double(json_get(object, "warm_up_ms"));
+    reply->spent = json_get_bool(object, "spent");
+    reply->general = json_get_bool(object, "general");
     get_reading(object, reply->reading);
     return reply;
 }

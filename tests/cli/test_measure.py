@@ -26,6 +26,7 @@ def from_lines(kb, output, measure="lines", **options):
         "name,met (us),iters\n'\"a,b\"',1500,10\n",
         'name,met (ms),iters\n"a "quoted", name",1.5,10\n',
         "name,met (ms),iters\ncopy,1.5,10\n".encode("utf-16"),
+        "name,met (ms),iters\nкопия,1.5,10\n".encode("cp1251"),
     ],
 )
 def test_forms_of_one_row(kb, content):

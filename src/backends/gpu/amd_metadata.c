@@ -1,7 +1,8 @@
 #include "backends/gpu/amd_metadata.h"
 
-#include <json_object.h>
 #include <string.h>
+
+#include "base/json_read.h"
 
 /* The type of the note, 32, and its owner's name padded to 8 bytes. The map follows. */
 static const char note_mark[] = "\x20\0\0\0AMDGPU\0";
@@ -71,23 +72,10 @@ static json_object *read_value(Reader *reader)
     return NULL;
 }
 
-/* NULL past its end. */
-static json_object *item_of(json_object *map, const char *key, size_t index)
-{
-    json_object *list = json_object_object_get(map, key);
-    return json_object_is_type(list, json_type_array) ? json_object_array_get_idx(list, index)
-                                                      : NULL;
-}
-
 static const char *text_of(json_object *map, const char *key)
 {
-    const char *text = json_object_get_string(json_object_object_get(map, key));
+    const char *text = json_get_text(map, key);
     return text ? text : "";
-}
-
-static int64_t number_of(json_object *map, const char *key)
-{
-    return json_object_get_int64(json_object_object_get(map, key));
 }
 
 /* What the mangled name of each instance of a template holds: 4gemmI for ns::gemm<float, 8>. */
@@ -104,7 +92,7 @@ static json_object *find_kernel(json_object *metadata, const char *symbol, const
     g_autofree char *stem = mangled_stem(name);
     json_object *kernel, *found = NULL;
     int matches = 0;
-    for (size_t i = 0; (kernel = item_of(metadata, "amdhsa.kernels", i)); i++) {
+    for (size_t i = 0; (kernel = json_at(json_get(metadata, "amdhsa.kernels"), i)); i++) {
         const char *its = text_of(kernel, ".name");
         if (symbol ? g_str_equal(its, symbol) : strstr(its, stem) != NULL) {
             found = kernel;
@@ -120,16 +108,16 @@ static void take_kernel(RtcBuild *build, json_object *kernel)
     build->signature.symbol = g_strdup(text_of(kernel, ".name"));
     build->signature.sizes = g_array_new(false, false, sizeof(int));
     json_object *arg;
-    for (size_t i = 0; (arg = item_of(kernel, ".args", i)); i++) {
-        int size = (int)number_of(arg, ".size");
+    for (size_t i = 0; (arg = json_at(json_get(kernel, ".args"), i)); i++) {
+        int size = (int)json_get_int(arg, ".size");
         if (!g_str_has_prefix(text_of(arg, ".value_kind"), "hidden_"))
             g_array_append_val(build->signature.sizes, size);
     }
     build->has_usage = true;
-    build->registers = number_of(kernel, ".vgpr_count");
-    build->shared = number_of(kernel, ".group_segment_fixed_size");
-    build->spills = REGISTER_BYTES * number_of(kernel, ".vgpr_spill_count");
-    build->stack = number_of(kernel, ".private_segment_fixed_size");
+    build->registers = json_get_int(kernel, ".vgpr_count");
+    build->shared = json_get_int(kernel, ".group_segment_fixed_size");
+    build->spills = REGISTER_BYTES * json_get_int(kernel, ".vgpr_spill_count");
+    build->stack = json_get_int(kernel, ".private_segment_fixed_size");
 }
 
 void amd_metadata_inspect(RtcBuild *build, const char *name)

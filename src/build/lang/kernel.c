@@ -109,10 +109,7 @@ static bool add_sides(GPtrArray *words, const char *option, const Formula formul
 {
     double sides[3];
     for (int i = 0; i < 3; i++) {
-        Value value = value_int(1);
-        if (formulas[i].expr && expr_eval_point(formulas[i].expr, point, &value, NULL) != EXPR_OK)
-            return false;
-        sides[i] = value_is_number(value) ? value_as_double(value) : 0;
+        sides[i] = formulas[i].expr ? expr_number_at(formulas[i].expr, point) : 1;
         if (!(sides[i] >= 1 && sides[i] <= G_MAXINT))
             return false;
     }
