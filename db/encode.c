@@ -138,8 +138,7 @@ static bool read_metrics(json_object *object, GArray *metrics)
 {
     if (!json_object_is_type(object, json_type_object))
         return false;
-    JSON_FOR_MEMBERS(object, member)
-    {
+    JSON_FOR_MEMBERS (object, member) {
         metrics_set(metrics, member.key, json_as_number(member.val));
     }
     return true;

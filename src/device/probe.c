@@ -31,7 +31,7 @@ void probe_print_device(const Device *device)
 
 static const char *intern_member(json_object *object, const char *key)
 {
-    const char *text = member_text(object, key);
+    const char *text = json_get_text(object, key);
     return text && *text ? text_intern(text) : NULL;
 }
 
@@ -41,20 +41,20 @@ static void read_device(void *context, const char *line)
     if (!g_str_has_prefix(line, MARK))
         return;
     const char *json = line + strlen(MARK);
-    g_autoptr(json_object) object = member_parse(json, strlen(json));
+    g_autoptr(json_object) object = json_parse(json, strlen(json));
     if (!object)
         return;
     Device device = {
         .model = intern_member(object, "model"),
         .identity = intern_member(object, "identity"),
         .driver = intern_member(object, "driver"),
-        .is_cpu = member_flag(object, "is_cpu"),
+        .is_cpu = json_get_bool(object, "is_cpu"),
         .ordinal = (int)devices->len,
-        .limits.max_threads = json_object_get_int64(member_any(object, "max_threads")),
-        .limits.max_shared = json_object_get_int64(member_any(object, "max_shared")),
-        .limits.warp = json_object_get_int64(member_any(object, "warp")),
-        .limits.cores = json_object_get_int64(member_any(object, "cores")),
-        .limits.l2 = json_object_get_int64(member_any(object, "l2")),
+        .limits.max_threads = json_object_get_int64(json_get(object, "max_threads")),
+        .limits.max_shared = json_object_get_int64(json_get(object, "max_shared")),
+        .limits.warp = json_object_get_int64(json_get(object, "warp")),
+        .limits.cores = json_object_get_int64(json_get(object, "cores")),
+        .limits.l2 = json_object_get_int64(json_get(object, "l2")),
         .limits.arch = intern_member(object, "arch"),
     };
     g_array_append_val(devices, device);

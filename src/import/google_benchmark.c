@@ -88,8 +88,7 @@ static void read_counters(ImportRow *entry, const GPtrArray *rows)
                                          "repetitions",  "repetition_index",
                                          "threads",      "iterations",
                                          "real_time",    NULL};
-    JSON_FOR_MEMBERS(rows->pdata[0], field)
-    {
+    JSON_FOR_MEMBERS (rows->pdata[0], field) {
         if (!g_strv_contains(others, field.key))
             import_row_measure(entry,
                                g_str_equal(field.key, "cpu_time") ? "cpu_time_ms" : field.key,

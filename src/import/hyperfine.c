@@ -61,8 +61,7 @@ static bool read_version_2(ImportRow *entry, json_object *item, GError **error)
         if (json_object_object_get_ex(json_at(runs, i), "exit_code", &code))
             read_exit(entry, code);
     }
-    JSON_FOR_MEMBERS(json_get(item, "summary"), metric)
-    {
+    JSON_FOR_MEMBERS (json_get(item, "summary"), metric) {
         double scale = scale_of(metric.val), mean = json_get_number(metric.val, "mean");
         g_autofree char *name = g_strconcat(metric.key, scale > 0 ? "_ms" : "", NULL);
         if (!g_str_equal(metric.key, wall_clock))
@@ -80,8 +79,7 @@ static bool read_result(ImportRow *entry, json_object *item, G_GNUC_UNUSED void 
     import_row_bind(
         entry, "command",
         value_text(json_get_text(item, json_get_text(item, "name") ? "name" : "command")));
-    JSON_FOR_MEMBERS(json_get(item, "parameters"), param)
-    {
+    JSON_FOR_MEMBERS (json_get(item, "parameters"), param) {
         json_object *value =
             json_get(param.val, "value") ? json_get(param.val, "value") : param.val;
         import_row_bind(entry, param.key,

@@ -49,14 +49,12 @@ static unsigned flags_of(const char *name, const char *label, json_object *decla
 static void read_columns(ImportRow *entry, json_object *row, json_object *declared)
 {
     const char *label = json_get_text(row, "point");
-    JSON_FOR_MEMBERS(json_get(row, "params"), param)
-    {
+    JSON_FOR_MEMBERS (json_get(row, "params"), param) {
         import_row_bind(entry, param.key, exact_value(row, "params", param));
         g_array_index(entry->bindings, Binding, entry->bindings->len - 1).param.flags =
             flags_of(param.key, label ? label : "", declared);
     }
-    JSON_FOR_MEMBERS(json_get(row, "metrics"), metric)
-    {
+    JSON_FOR_MEMBERS (json_get(row, "metrics"), metric) {
         Value value = exact_value(row, "metrics", metric);
         import_row_measure(entry, metric.key,
                            value_is_number(value) ? value_as_double(value) : NAN);
@@ -118,8 +116,8 @@ static void read_objective(Run *run, json_object *json)
 
 static void read_circumstances(Run *run, json_object *json)
 {
-    JSON_FOR_MEMBERS(json_get(json, "facts"), fact)
-    run_set_fact(run, fact.key, json_as_text(fact.val));
+    JSON_FOR_MEMBERS (json_get(json, "facts"), fact)
+        run_set_fact(run, fact.key, json_as_text(fact.val));
     const char *state = json_get_text(json, "state"), *stem = json_get_text(json, "stem");
     if (state && run_state_parse(state, &run->state) && run_state_is_live(run->state))
         run->state = RUN_STOPPED;

@@ -68,8 +68,7 @@ static bool read_config(Table *table, json_object *names, json_object *config, G
     }
     if (!import_row_add_samples(entry, config, "times", 1, error))
         return false;
-    JSON_FOR_MEMBERS(config, field)
-    {
+    JSON_FOR_MEMBERS (config, field) {
         if (!import_row_has(entry, field.key))
             read_field(entry, field);
     }
@@ -100,8 +99,7 @@ static bool read_cache(const ImportSource *source, Table *table, GError **error)
     if (!json_require(json, "tune_params_keys", json_type_array, error) ||
         !json_require(json, "cache", json_type_object, error))
         return false;
-    JSON_FOR_MEMBERS(json_get(json, "cache"), config)
-    {
+    JSON_FOR_MEMBERS (json_get(json, "cache"), config) {
         if (!read_config(table, json_get(json, "tune_params_keys"), config.val, error))
             return fail_within(error, "cache entry \"%s\"", config.key);
     }

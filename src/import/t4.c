@@ -73,8 +73,8 @@ static bool read_result(ImportRow *entry, json_object *item, void *context, GErr
         !json_allow(item, "times", json_type_object, error) ||
         !json_allow(item, "measurements", json_type_array, error))
         return false;
-    JSON_FOR_MEMBERS(json_get(item, "configuration"), param)
-    import_row_bind(entry, param.key, json_as_value(param.val));
+    JSON_FOR_MEMBERS (json_get(item, "configuration"), param)
+        import_row_bind(entry, param.key, json_as_value(param.val));
     read_invalidity(entry, json_get_text(item, "invalidity"));
     for (size_t i = 0; i < json_length(measured); i++) {
         if (!read_measurement(entry, json_at(measured, i), scale, error))

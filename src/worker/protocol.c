@@ -246,8 +246,7 @@ static void get_reading(json_object *object, Reading *reading)
     json_object *samples = json_get(object, "samples"), *metrics = json_get(object, "metrics");
     for (size_t i = 0; i < json_length(samples); i++)
         g_array_append_vals(reading->samples, &(double){json_as_number(json_at(samples, i))}, 1);
-    JSON_FOR_MEMBERS(metrics, metric)
-    {
+    JSON_FOR_MEMBERS (metrics, metric) {
         double value = json_as_number(metric.val);
         if (isfinite(value))
             metrics_set(reading->metrics, metric.key, value);

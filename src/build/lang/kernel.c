@@ -4,7 +4,7 @@
 
 #include "backends/target.h"
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_read.h"
 #include "base/placeholders.h"
 #include "base/spawn.h"
 #include "base/words.h"
@@ -180,8 +180,8 @@ void kernel_read_metrics(const char *log, GArray *metrics)
 {
     for (const char *at = log; at && (at = strstr(at, BACKEND_METRIC));) {
         at += strlen(BACKEND_METRIC);
-        g_autoptr(json_object) object = member_parse(at, strcspn(at, "\n"));
-        FOR_MEMBERS (object, it)
-            metrics_set(metrics, it.key, item_number(it.val));
+        g_autoptr(json_object) object = json_parse(at, strcspn(at, "\n"));
+        JSON_FOR_MEMBERS (object, it)
+            metrics_set(metrics, it.key, json_as_number(it.val));
     }
 }
