@@ -1,33 +1,41 @@
 #include "ui/run_search.h"
 
-#include "analysis/select.h"
+#include "core/run_filter.h"
 
-/* What the filter found in a run, when that run had `results` results. */
+/* The filter's answer for a run, and the state of the run when its test began. */
 typedef struct {
     gint64 run, results;
-    bool matches;
-} Finding;
+    char *fields_key;
+    bool matches, reads_fields;
+} Answer;
 
-/* The errand that tries the filter on one run. */
+/* A background task that tests one run. */
 typedef struct {
-    const char *path;
+    const char *path; /* of the history */
     GStrv terms;
-    Finding finding;
+    Answer *answer;
     bool fits;
-} Search;
+} Test;
 
 static struct {
-    GStrv terms;          /* NULL if there are none */
-    GHashTable *findings; /* run id to Finding */
-    bool terms_fit;       /* some run has the names that they use */
+    GStrv terms;         /* NULL if there are none */
+    GHashTable *answers; /* maps a run's id to its Answer */
+    bool terms_fit;      /* some run has the names that the terms use */
     BackgroundTask *task;
-    void (*on_finding)(void);
+    void (*on_answer)(void);
 } self;
+
+static void answer_free(void *data)
+{
+    Answer *answer = data;
+    g_free(answer->fields_key);
+    g_free(answer);
+}
 
 void run_search_close(void)
 {
     g_clear_pointer(&self.terms, g_strfreev);
-    g_clear_pointer(&self.findings, g_hash_table_unref);
+    g_clear_pointer(&self.answers, g_hash_table_unref);
     task_cancel(self.task);
     self.terms_fit = false;
 }
@@ -39,64 +47,80 @@ void run_search_set_terms(GStrv terms)
         return;
     run_search_close();
     self.terms = terms && *terms ? g_strdupv(terms) : NULL;
-    self.findings = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    self.answers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, answer_free);
 }
 
-static const Finding *finding_of(const Run *run)
+static const Answer *answer_for(const Run *run)
 {
-    return g_hash_table_lookup(self.findings, &run->id);
+    return g_hash_table_lookup(self.answers, &run->id);
 }
 
-/* The newest that was never tried goes first, or a run that keeps growing would have every turn. */
+/* More results cannot undo a match among the results, but any change can undo one on the fields. */
+static bool is_outdated(const Answer *answer, const Run *run)
+{
+    if (!answer->matches && answer->results < run->results)
+        return true;
+    if (!answer->reads_fields)
+        return false;
+    g_autofree char *key = run_filter_fields_key(run);
+    return !g_str_equal(key, answer->fields_key);
+}
+
+/* Untested runs go first, from the newest. Otherwise a run that keeps growing would get every turn.
+ */
 static const Run *next_to_search(const GPtrArray *runs)
 {
-    const Run *grown = NULL;
+    const Run *changed = NULL;
     for (guint i = runs->len; self.terms && i-- > 0;) {
         const Run *run = runs->pdata[i];
-        const Finding *finding = finding_of(run);
-        if (!finding)
+        const Answer *answer = answer_for(run);
+        if (!answer)
             return run;
-        if (!finding->matches && finding->results < run->results)
-            grown = run;
+        if (is_outdated(answer, run))
+            changed = run;
     }
-    return grown;
+    return changed;
 }
 
-static void search_run(void *data)
+/* A run that cannot be read does not match. */
+static void test_run(void *data)
 {
-    Search *search = data;
-    g_autoptr(History) history = history_open(search->path, HISTORY_READ, NULL);
-    g_autoptr(Table) table =
-        history ? history_load_table(history, search->finding.run, NULL) : NULL;
-    g_autoptr(Ranking) ranking = table ? ranking_new(table, &(RankOptions){0}, NULL) : NULL;
-    g_autoptr(GArray) rows =
-        ranking ? select_rows(ranking, (const char *const *)search->terms, NULL) : NULL;
-    search->fits = rows != NULL;
-    search->finding.matches = rows && rows->len;
-}
-
-static void end_search(App *app G_GNUC_UNUSED, void *data, bool cancelled)
-{
-    g_autofree Search *search = data;
-    g_strfreev(search->terms);
-    if (cancelled)
+    Test *test = data;
+    g_autoptr(History) history = history_open(test->path, HISTORY_READ, NULL);
+    RunMatch match;
+    if (!history || !run_filter_test(history, test->answer->run, (const char *const *)test->terms,
+                                     &match, NULL))
         return;
-    self.terms_fit |= search->fits;
-    Finding *kept = g_memdup2(&search->finding, sizeof *kept);
-    g_hash_table_replace(self.findings, &kept->run, kept);
-    self.on_finding();
+    test->fits = !match.misfit;
+    test->answer->matches = match.matches;
+    test->answer->reads_fields = match.reads_fields;
+    g_clear_error(&match.misfit);
 }
 
-bool run_search_step(const App *app, const GPtrArray *runs, void (*on_finding)(void))
+static void end_test(App *app G_GNUC_UNUSED, void *data, bool cancelled)
+{
+    g_autofree Test *test = data;
+    g_strfreev(test->terms);
+    if (cancelled) {
+        answer_free(test->answer);
+        return;
+    }
+    self.terms_fit |= test->fits;
+    g_hash_table_replace(self.answers, &test->answer->run, test->answer);
+    self.on_answer();
+}
+
+bool run_search_step(const App *app, const GPtrArray *runs, void (*on_answer)(void))
 {
     const Run *run = self.task ? NULL : next_to_search(runs);
     if (!run)
         return false;
-    Search *search = g_new(Search, 1);
-    *search = (Search){history_path(app->history), g_strdupv(self.terms),
-                       .finding = {run->id, run->results, false}};
-    self.on_finding = on_finding;
-    task_start(&self.task, search_run, end_search, search);
+    Answer *answer = g_new(Answer, 1);
+    *answer = (Answer){run->id, run->results, .fields_key = run_filter_fields_key(run)};
+    Test *test = g_new(Test, 1);
+    *test = (Test){history_path(app->history), g_strdupv(self.terms), .answer = answer};
+    self.on_answer = on_answer;
+    task_start(&self.task, test_run, end_test, test);
     return true;
 }
 
@@ -112,6 +136,6 @@ bool run_search_fits_none(void)
 
 bool run_search_rules_out(const Run *run)
 {
-    const Finding *finding = finding_of(run);
-    return self.terms_fit && finding && !finding->matches;
+    const Answer *answer = answer_for(run);
+    return self.terms_fit && answer && !answer->matches;
 }

@@ -1,3 +1,4 @@
+/* kbench convert: writes another tuner's search space as specs. */
 #include <errno.h>
 
 #include "base/error.h"

@@ -1,27 +1,12 @@
+/* kbench diff: compares two runs. */
 #include "analysis/gate.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/operands.h"
 #include "cli/remeasure.h"
-#include "core/query.h"
+#include "core/compare.h"
 #include "report/diff.h"
-
-static void note_surprises(const Comparison *comparison, const Options *options)
-{
-    if (options->best)
-        query_note_guess(comparison->other, &command_notes);
-    g_auto(GStrv) warnings = comparison_warnings(comparison);
-    for (char **warning = warnings; *warning; warning++)
-        command_note("warning: %s", *warning);
-    if (comparison_has_match(comparison))
-        return;
-    if (!comparison->pairs->len)
-        command_note("no result matches");
-    else if (options->best)
-        command_note("the runs have no problem in common");
-    else
-        command_note("the runs have no point in common; --best compares each problem's winners");
-}
 
 static bool report(const Comparison *comparison, const Options *options, Format format,
                    GError **error)
@@ -29,7 +14,7 @@ static bool report(const Comparison *comparison, const Options *options, Format 
     g_autoptr(Output) output = output_new(options->output, error);
     if (!output)
         return false;
-    note_surprises(comparison, options);
+    compare_note_caveats(comparison, options->best, &command_notes);
     diff_print(output->stream, format, comparison, options->best);
     if (!output_commit(output, error))
         return false;
@@ -40,17 +25,15 @@ static bool report(const Comparison *comparison, const Options *options, Format 
 static bool diff(History *history, const Options *options, Format format, GError **error)
 {
     char **names = options->operands;
-    if (!names[0] || !names[1] || query_is_term(history, names[0]) ||
-        query_is_term(history, names[1]))
+    if (!names[0] || !names[1] || operands_is_filter(history, names[0]) ||
+        operands_is_filter(history, names[1]))
         return fail_input(error, "diff needs two runs, the base first: kbench diff last~1 last");
-    g_autoptr(Ranked) base = query_rank(history, names[0], options, error);
-    g_autoptr(Ranked) other = base ? query_rank(history, names[1], options, error) : NULL;
-    if (!other)
-        return false;
-    g_auto(GStrv) filters = query_filters(options, 2);
-    CompareOptions asked = {filters, options->best, options->threshold};
-    g_autoptr(Comparison) comparison = comparison_new(base->ranking, other->ranking, &asked, error);
-    return comparison && report(comparison, options, format, error);
+    g_auto(GStrv) filters = operands_filters(options, 2);
+    CompareRequest request = {.base = operands_query_run(options, names[0]),
+                              .other = operands_query_run(options, names[1]),
+                              .options = {filters, options->best, options->threshold}};
+    g_autoptr(ComparedRuns) compared = compare_runs(history, &request, error);
+    return compared && report(compared->comparison, options, format, error);
 }
 
 static int run_diff(const Options *options, GError **error)

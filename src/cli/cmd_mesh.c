@@ -1,22 +1,26 @@
 /* kbench mesh: prints the points of a spec. */
 #include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
-#include "cli/explain.h"
 #include "core/spec_load.h"
 #include "mesh/census.h"
 #include "mesh/export.h"
 #include "mesh/labeler.h"
 #include "mesh/sample.h"
 #include "plan/devices.h"
+#include "report/mesh_counts.h"
 #include "report/table_writer.h"
 
 /* A mesh that is counted within this many slices of time shows an error before any point. */
 enum { LOOK_AHEAD_SLICES = 8 };
-/* With this many repeats in a row for each point found, the chance of one more is e^-30. */
+/* Sampling stops after this many repeats in a row for each point found. The chance that another
+ * point remains is then e^-30. */
 enum { REPEATS_PER_POINT = 30 };
 
 typedef struct {
@@ -43,7 +47,7 @@ static void print_row(const Printer *printer, const Point *point)
 
 /* JSON has the bare names, as in `params` of a result. The others keep the $, so that a CSV file
  * can come back as --shapes. */
-static TableWriter *start_sheet(FILE *out, const Mesh *mesh, Format format)
+static TableWriter *start_table(FILE *out, const Mesh *mesh, Format format)
 {
     TableWriter *writer = table_writer_new(out, format);
     int count;
@@ -56,7 +60,8 @@ static TableWriter *start_sheet(FILE *out, const Mesh *mesh, Format format)
     return writer;
 }
 
-/* Stops early, as no error of its own, once the output cannot be written. */
+/* Stops early once the output cannot be written. That error is reported when the output is
+ * committed. */
 static bool print_points(const Printer *printer, bool *any, GError **error)
 {
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(printer->mesh);
@@ -124,8 +129,8 @@ static bool check_modes(const Options *options, bool as_spec, GError **error)
 }
 
 /* An empty mesh is an error only where a point must be drawn from it. */
-static bool tell_why_empty(const Spec *spec, const Mesh *mesh, const Options *options,
-                           GError **error)
+static bool report_empty_mesh(const Spec *spec, const Mesh *mesh, const Options *options,
+                              GError **error)
 {
     g_autofree char *why = census_why_empty(mesh);
     if (options->sample)
@@ -136,11 +141,48 @@ static bool tell_why_empty(const Spec *spec, const Mesh *mesh, const Options *op
     return true;
 }
 
-/* Finishes the count only if that is what was asked for. */
+/* The progress of a count first shows after this many seconds, and is then renewed this often. */
+static const double first_progress = 0.3, next_progress = 0.1;
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number G_GNUC_UNUSED)
+{
+    interrupted = true;
+}
+
+/* Counts to the end, and shows progress on a terminal. An interrupt becomes an error that says how
+ * far the count came, so `error` must not be NULL. */
+static bool finish_count(MeshCount *count, GError **error)
+{
+    bool on_terminal = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"), shown = false;
+    double due = clock_now() + first_progress;
+    struct sigaction before;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, &before);
+    MeshStep step;
+    while ((step = mesh_count_step(count, error)) == MESH_BUSY && !interrupted) {
+        if (!on_terminal || clock_now() < due)
+            continue;
+        fprintf(stderr, "\rcounting: %d%%, %" PRIu64 " points so far (Ctrl-C stops)\033[K",
+                (int)(100 * count->progress), count->points);
+        due = clock_now() + next_progress;
+        shown = true;
+    }
+    sigaction(SIGINT, &before, NULL);
+    if (shown)
+        fputs("\r\033[K", stderr);
+    if (step != MESH_BUSY)
+        return step == MESH_END;
+    fail_work(error, "stopped counting: there are at least %" PRIu64 " points", count->points);
+    (*error)->code = EXIT_INTERRUPTED;
+    return false;
+}
+
+/* Counts for a moment, to find errors early. Only --count and --explain finish the count. */
 static MeshStep look_ahead(MeshCount *count, const Options *options, GError **error)
 {
     if (options->count || options->explain)
-        return explain_finish_count(count, error) ? MESH_END : MESH_FAILED;
+        return finish_count(count, error) ? MESH_END : MESH_FAILED;
     MeshStep step = MESH_BUSY;
     for (int i = 0; step == MESH_BUSY && i < (options->sample ? 1 : LOOK_AHEAD_SLICES); i++)
         step = mesh_count_step(count, error);
@@ -161,19 +203,19 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
     g_autoptr(MeshCount) count = mesh_count_new(mesh, options->explain);
     MeshStep step = look_ahead(count, options, error);
     bool empty = step == MESH_END && !count->points;
-    if (step == MESH_FAILED || (empty && !tell_why_empty(spec, mesh, options, error)))
+    if (step == MESH_FAILED || (empty && !report_empty_mesh(spec, mesh, options, error)))
         return false;
     if (options->count && count->points == UINT64_MAX)
         return fail_input(error, "the mesh has too many points to count in 64 bits");
     if (options->count)
         fprintf(out, "%" PRIu64 "\n", count->points);
     if (options->explain)
-        explain_print(out, format, mesh, split, count);
+        mesh_counts_print(out, format, mesh, split, count);
     if (options->count || options->explain)
         return true;
     if (as_spec)
         return export_mesh(out, mesh, split, error);
-    g_autoptr(TableWriter) writer = options->format ? start_sheet(out, mesh, format) : NULL;
+    g_autoptr(TableWriter) writer = options->format ? start_table(out, mesh, format) : NULL;
     int most;
     mesh_params(mesh, &most);
     g_autoptr(Labeler) labeler = labeler_new(spec->stem, most);
@@ -182,7 +224,7 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
         return print_sample(&printer, options, error);
     bool any = false;
     return print_points(&printer, &any, error) &&
-           (any || empty || tell_why_empty(spec, mesh, options, error));
+           (any || empty || report_empty_mesh(spec, mesh, options, error));
 }
 
 static int run_mesh(const Options *options, GError **error)

@@ -1,10 +1,11 @@
+/* kbench plot: draws a chart of one or more runs, in SVG. */
 #include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "core/query.h"
+#include "cli/operands.h"
 #include "plot/draw.h"
 
 static const char *without_dollar(const char *name)
@@ -33,7 +34,8 @@ static bool choose_chart(const Options *options, ChartOptions *asked, GError **e
     return true;
 }
 
-/* As the user named it, unless that name will not last: `last` becomes a tag or a number. */
+/* A run is labelled as the user named it, unless that name will not last. So `last` becomes a tag
+ * or a number. */
 static const char *name_run(const char *operand, const Run *run)
 {
     if (!run->id || (operand && g_strv_contains((const char **)run->tags, operand)))
@@ -57,7 +59,7 @@ static bool write_chart(const Chart *chart, const char *path, GError **error)
 static bool plot(History *history, const Options *options, ChartOptions asked, GError **error)
 {
     int named = 0;
-    while (options->operands[named] && !query_is_term(history, options->operands[named]))
+    while (options->operands[named] && !operands_is_filter(history, options->operands[named]))
         named++;
     if (named > CHART_MAX_SERIES)
         return fail_input(error, "plot takes at most %d runs", CHART_MAX_SERIES);
@@ -65,14 +67,15 @@ static bool plot(History *history, const Options *options, ChartOptions asked, G
     ChartRun runs[CHART_MAX_SERIES];
     for (int i = 0; i < MAX(named, 1); i++) {
         const char *operand = named ? options->operands[i] : NULL;
-        Ranked *ranked = query_rank(history, operand, options, error);
+        Query query = operands_query_run(options, operand);
+        Ranked *ranked = query_load(history, &query, error);
         if (!ranked)
             return false;
         g_ptr_array_add(kept, ranked);
         runs[i] = (ChartRun){name_run(operand, ranked->table->run), ranked->ranking};
     }
     query_note_guess(runs[0].ranking, &command_notes);
-    g_auto(GStrv) filters = query_filters(options, named);
+    g_auto(GStrv) filters = operands_filters(options, named);
     asked.filters = filters;
     g_autoptr(Chart) chart = chart_new(runs, kept->len, &asked, error);
     return chart && write_chart(chart, options->output, error);

@@ -1,19 +1,17 @@
+/* kbench rm: deletes runs from the history. */
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "core/query.h"
-#include "db/runs.h"
+#include "cli/operands.h"
+#include "core/manage_runs.h"
 
-/* Of int64_t, each once. A reader looks them up, so that a mistake makes no history file. */
-static GArray *find_runs(const Options *options, GError **error)
+/* Returns the ids of the named runs as a GArray of int64_t, without repeats. */
+static GArray *find_runs(History *history, GStrv names, GError **error)
 {
-    g_autoptr(History) reader = query_open_history(options, HISTORY_READ, error);
-    if (!reader)
-        return NULL;
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(int64_t));
-    for (char **name = options->operands; *name; name++) {
-        int64_t run = history_find_run(reader, *name, error);
+    for (char **name = names; *name; name++) {
+        int64_t run = history_find_run(history, *name, error);
         if (!run)
             return NULL;
         guint place = 0;
@@ -29,9 +27,10 @@ static int run_rm(const Options *options, GError **error)
 {
     if (!*options->operands)
         return fail_input(error, "rm needs the runs to delete: kbench rm 3 4");
-    g_autoptr(GArray) runs = find_runs(options, error);
-    g_autoptr(History) writer = runs ? query_open_history(options, HISTORY_WRITE, error) : NULL;
-    if (!writer || !history_delete_runs(writer, &g_array_index(runs, int64_t, 0), runs->len, error))
+    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(GArray) runs = history ? find_runs(history, options->operands, error) : NULL;
+    if (!runs ||
+        !runs_delete(history_path(history), &g_array_index(runs, int64_t, 0), runs->len, error))
         return EXIT_WORK;
     for (guint i = 0; i < runs->len; i++)
         command_note("deleted run %" PRId64, g_array_index(runs, int64_t, i));

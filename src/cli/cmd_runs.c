@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/command.h"
-#include "core/query.h"
+#include "cli/operands.h"
 #include "core/run_filter.h"
 #include "export/export.h"
 
@@ -57,8 +57,9 @@ static bool list(History *history, const Options *options, Format format, GError
     g_autoptr(GPtrArray) runs = history_list_runs(history, error);
     if (!runs)
         return false;
-    bool any = runs->len, filtered = options->operands[0] || options->run.filters;
-    if (filtered && !run_filter_apply(history, runs, options, error))
+    bool any = runs->len;
+    g_auto(GStrv) filters = operands_filters(options, 0);
+    if (*filters && !run_filter_apply(history, runs, (const char *const *)filters, error))
         return false;
     g_autoptr(Output) output = output_new(options->output, error);
     if (!output)

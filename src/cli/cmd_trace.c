@@ -1,3 +1,4 @@
+/* kbench trace: prints durations from a Chrome trace. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "core/options.h"
 #include "db/merge.h"
 #include "spec/spec.h"
 
@@ -66,20 +66,23 @@ static GArray *arrivals_new(void)
     return arrivals;
 }
 
-/* A joined run has the facts of its first part. */
-static void note_differences(History *history, int64_t id, const Arrival *arrival)
+/* A joined run keeps the facts of its first part, so warn where a later part's facts differ. */
+static void note_differences(History *history, int64_t id, const Arrival *arrival,
+                             const Notes *notes)
 {
     static const char *const names[] = {FACT_COMMIT, FACT_COMPILER, FACT_DEVICE, FACT_DRIVER, NULL};
     g_autoptr(Run) run = history_get_run(history, id, NULL);
     for (const char *const *name = names; run && *name; name++) {
         const char *ours = run_fact(run, *name), *theirs = run_fact(arrival->run, *name);
         if (ours && theirs && !g_str_equal(ours, theirs))
-            command_note("warning: the %s of part %d:%d is %s, but that of run %" PRId64 " is %s",
-                         *name, arrival->part.number, arrival->part.count, theirs, id, ours);
+            notes_add(notes,
+                      "warning: the %s of part %d:%d is %s, but that of run %" PRId64 " is %s",
+                      *name, arrival->part.number, arrival->part.count, theirs, id, ours);
     }
 }
 
-static int64_t join(History *history, const Arrival *arrival, GError **error)
+static int64_t join(History *history, const Arrival *arrival, const ImportRequest *request,
+                    GError **error)
 {
     static const char *const outcomes[] = {[JOIN_NEW_RUN] = "is imported",
                                            [JOIN_NEW_PART] = "is merged in",
@@ -89,17 +92,19 @@ static int64_t join(History *history, const Arrival *arrival, GError **error)
     if (!id)
         return 0;
     g_autofree char *path = text_printable(history_path(arrival->source), false);
-    printf("run %" PRId64 ": run %" PRId64 " of %s", id, arrival->run->id, path);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "run %" PRId64 ": run %" PRId64 " of %s", id, arrival->run->id, path);
     if (arrival->sweep_key)
-        printf(", part %d:%d,", arrival->part.number, arrival->part.count);
-    printf(" %s\n", outcomes[joined]);
+        g_string_append_printf(line, ", part %d:%d,", arrival->part.number, arrival->part.count);
+    notes_add(request->outcomes, "%s %s", line->str, outcomes[joined]);
     if (joined == JOIN_NEW_PART)
-        note_differences(history, id, arrival);
+        note_differences(history, id, arrival, request->notes);
     return id;
 }
 
-/* This machine may have run a part itself. Its latest is the one that belongs. */
-static bool join_own_parts(History *history, GError **error)
+/* This machine may have run a part itself. If it did so more than once, the latest run is joined.
+ */
+static bool join_own_parts(History *history, const ImportRequest *request, GError **error)
 {
     g_autoptr(History) own = history_open(history_path(history), HISTORY_READ, error);
     g_autoptr(GArray) arrivals = arrivals_new();
@@ -107,20 +112,22 @@ static bool join_own_parts(History *history, GError **error)
         return false;
     for (guint i = arrivals->len; i-- > 0;) {
         const Arrival *arrival = &g_array_index(arrivals, Arrival, i);
-        if (history_awaits(history, arrival) && !join(history, arrival, error))
+        if (history_awaits(history, arrival) && !join(history, arrival, request, error))
             return false;
     }
     return true;
 }
 
 struct HistoryImport {
-    GPtrArray *sources; /* of History */
+    const ImportRequest *request;
+    GPtrArray *sources; /* History */
     GArray *arrivals;
 };
 
-HistoryImport *import_history_new(void)
+HistoryImport *import_history_new(const ImportRequest *request)
 {
     HistoryImport *histories = g_new(HistoryImport, 1);
+    histories->request = request;
     histories->sources = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
     histories->arrivals = arrivals_new();
     return histories;
@@ -143,11 +150,11 @@ bool import_history_add(HistoryImport *histories, const char *path, GError **err
     if (!list_arrivals(source, histories->arrivals, error))
         return false;
     if (histories->arrivals->len == before)
-        command_note("%s holds no run", path);
+        notes_add(histories->request->notes, "%s holds no run", path);
     return true;
 }
 
-static bool tag_the_one(History *history, int64_t run, GStrv tags, GError **error)
+static bool tag_single_run(History *history, int64_t run, GStrv tags, GError **error)
 {
     if (tags && run <= 0)
         return fail_input(error, "--tag names one run, and these histories did not give one; "
@@ -159,18 +166,18 @@ static bool tag_the_one(History *history, int64_t run, GStrv tags, GError **erro
     return true;
 }
 
-bool import_history_import(const HistoryImport *histories, History *history, GStrv tags,
-                           GError **error)
+bool import_history_store(const HistoryImport *histories, History *history, GError **error)
 {
     const GArray *arrivals = histories->arrivals;
     if (!histories->sources->len)
         return true;
-    int64_t only = 0; /* -1 once there are several */
+    int64_t only = 0; /* the run that they all went to, or -1 if there are several */
     for (guint i = 0; i < arrivals->len; i++) {
-        int64_t id = join(history, &g_array_index(arrivals, Arrival, i), error);
+        int64_t id = join(history, &g_array_index(arrivals, Arrival, i), histories->request, error);
         if (!id)
             return false;
         only = !only || only == id ? id : -1;
     }
-    return join_own_parts(history, error) && tag_the_one(history, only, tags, error);
+    return join_own_parts(history, histories->request, error) &&
+           tag_single_run(history, only, histories->request->tags, error);
 }

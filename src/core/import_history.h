@@ -1,17 +1,18 @@
-/* `kbench import` of other histories. */
+/* Imports the runs of other histories. The partitions of one sweep are joined into one run. */
 #pragma once
 
+#include "core/import.h"
 #include "db/history.h"
 
-/* Those that are to be imported. */
+/* It holds the other histories open, with the list of their runs. */
 typedef struct HistoryImport HistoryImport;
 
-HistoryImport *import_history_new(void);
+/* It borrows `request`, for its tags and its notes. */
+HistoryImport *import_history_new(const ImportRequest *request);
 void import_history_free(HistoryImport *histories);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HistoryImport, import_history_free)
 
-/* Opens one, and lists its runs. */
+/* Opens one history, and lists its runs. */
 bool import_history_add(HistoryImport *histories, const char *path, GError **error);
-/* Imports every run, and says what became of each. With `tags`, they must come to one run. */
-bool import_history_import(const HistoryImport *histories, History *history, GStrv tags,
-                           GError **error);
+/* Copies every listed run into `history`. */
+bool import_history_store(const HistoryImport *histories, History *history, GError **error);

@@ -19,7 +19,7 @@ static Value text_or_missing(const char *text)
     return text ? value_text(text) : value_missing();
 }
 
-/* A run has a row for each of its tags. */
+/* The filter sees a run as one row for each of its tags. */
 static Value look_up(const void *context, size_t tag, int field)
 {
     const Run *run = context;
@@ -47,8 +47,9 @@ static bool fields_match(const Run *run, const char *const *terms)
     return matches;
 }
 
-/* A parameter of the same name wins, as everywhere. */
-static bool is_on_fields(const char *term, const Table *table)
+/* As in every filter, a parameter hides a field of the same name, unless the term begins with a
+ * dot. */
+static bool is_about_fields(const char *term, const Table *table)
 {
     g_autoptr(Filter) filter = filter_new((const char *[]){term, NULL}, fields, FIELD_COUNT, NULL);
     for (int i = 0; filter && *term != '.' && i < FIELD_COUNT; i++) {
@@ -58,39 +59,56 @@ static bool is_on_fields(const char *term, const Table *table)
     return filter != NULL;
 }
 
-/* Sets `holds`. `mistake` is set instead where the filter does not fit the run. */
-static bool test_run(History *history, const Run *run, const Options *options, bool *holds,
-                     GError **mistake, GError **error)
+bool run_filter_test(History *history, int64_t run, const char *const *terms, RunMatch *match,
+                     GError **error)
 {
-    g_autoptr(Ranked) ranked = query_rank_run(history, run->id, options, error);
+    *match = (RunMatch){0};
+    g_autoptr(Ranked) ranked = query_load(history, &(Query){.id = run}, error);
     if (!ranked)
         return false;
-    g_auto(GStrv) terms = query_filters(options, 0);
     g_autoptr(GPtrArray) on_fields = words_new();
-    g_autoptr(GPtrArray) on_points = words_new();
-    for (char **term = terms; *term; term++)
-        words_add(is_on_fields(*term, ranked->table) ? on_fields : on_points, *term);
-    g_autoptr(GArray) rows = select_rows(ranked->ranking, words_lend(on_points), mistake);
-    *holds = rows && (rows->len || !on_points->len) && fields_match(run, words_lend(on_fields));
+    g_autoptr(GPtrArray) on_results = words_new();
+    for (; *terms; terms++)
+        words_add(is_about_fields(*terms, ranked->table) ? on_fields : on_results, *terms);
+    g_autoptr(GArray) rows = select_rows(ranked->ranking, words_lend(on_results), &match->misfit);
+    bool results_match = rows && (rows->len || !on_results->len);
+    match->matches = results_match && fields_match(ranked->table->run, words_lend(on_fields));
+    match->reads_fields = on_fields->len > 0;
     return true;
 }
 
-bool run_filter_apply(History *history, GPtrArray *runs, const Options *options, GError **error)
+bool run_filter_apply(History *history, GPtrArray *runs, const char *const *terms, GError **error)
 {
-    g_autoptr(GError) newest_mistake = NULL;
+    g_autoptr(GError) newest_misfit = NULL;
     bool fits_any = !runs->len;
-    for (guint i = runs->len; i--;) {
-        g_autoptr(GError) mistake = NULL;
-        bool holds;
-        if (!test_run(history, runs->pdata[i], options, &holds, &mistake, error))
+    for (guint i = runs->len; i-- > 0;) {
+        const Run *run = runs->pdata[i];
+        RunMatch match;
+        if (!run_filter_test(history, run->id, terms, &match, error))
             return false;
-        fits_any |= !mistake;
-        if (!newest_mistake)
-            newest_mistake = g_steal_pointer(&mistake);
-        if (!holds)
+        g_autoptr(GError) misfit = match.misfit;
+        if (!misfit)
+            fits_any = true;
+        if (!newest_misfit)
+            newest_misfit = g_steal_pointer(&misfit);
+        if (!match.matches)
             g_ptr_array_remove_index(runs, i);
     }
     if (!fits_any)
-        g_propagate_error(error, g_steal_pointer(&newest_mistake));
+        g_propagate_error(error, g_steal_pointer(&newest_misfit));
     return fits_any;
+}
+
+char *run_filter_fields_key(const Run *run)
+{
+    GString *key = g_string_new(NULL);
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        Value value = look_up(run, 0, field);
+        if (value.type != VALUE_MISSING)
+            value_append(key, value);
+        g_string_append_c(key, '\n');
+    }
+    for (char **tag = run->tags; *tag; tag++)
+        g_string_append_printf(key, "%s\n", *tag);
+    return g_string_free(key, false);
 }

@@ -117,3 +117,21 @@ def test_a_changes_margin_is_that_toward_no_change(kb, tui):
     screen = tui("a.jsonl", "b.jsonl")
     screen.wait(rf"\+900% ±{math.ceil(100 * below)} +slower")
     screen.quit()
+
+
+def test_history_filters_as_kbench_runs_does(kb, tui):
+    screen = tui()
+    screen.wait("2 runs")
+    screen.type("/tag=main")
+    screen.press("Enter")
+    screen.wait("1 of 2 runs", "▸ +1 +tiles +done +main", without="searching")
+    assert [run["id"] for run in kb.rows("runs", "tag=main")] == [1]
+
+    kb("tag", 2, "main")
+    screen.wait("1 of 2 runs", "▸ +2 +tiles +done +main", without="searching")
+
+    screen.type("/state=done M=1")
+    screen.press("Enter")
+    screen.wait("0 of 2 runs")
+    assert kb.rows("runs", "state=done", "M=1") == []
+    screen.quit()

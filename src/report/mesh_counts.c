@@ -1,47 +1,8 @@
-#include "cli/explain.h"
+#include "report/mesh_counts.h"
 
 #include <inttypes.h>
-#include <signal.h>
-#include <unistd.h>
 
-#include "base/error.h"
-#include "base/units.h"
 #include "mesh/census.h"
-
-/* In seconds. */
-static const double first_progress = 0.3, next_progress = 0.1;
-
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int number G_GNUC_UNUSED)
-{
-    interrupted = true;
-}
-
-bool explain_finish_count(MeshCount *count, GError **error)
-{
-    bool on_terminal = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb"), shown = false;
-    double due = clock_now() + first_progress;
-    struct sigaction before;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, &before);
-    MeshStep step;
-    while ((step = mesh_count_step(count, error)) == MESH_BUSY && !interrupted) {
-        if (!on_terminal || clock_now() < due)
-            continue;
-        fprintf(stderr, "\rcounting: %d%%, %" PRIu64 " points so far (Ctrl-C stops)\033[K",
-                (int)(100 * count->progress), count->points);
-        due = clock_now() + next_progress;
-        shown = true;
-    }
-    sigaction(SIGINT, &before, NULL);
-    if (shown)
-        fputs("\r\033[K", stderr);
-    if (step != MESH_BUSY)
-        return step == MESH_END;
-    fail_work(error, "stopped counting: there are at least %" PRIu64 " points", count->points);
-    (*error)->code = EXIT_INTERRUPTED;
-    return false;
-}
 
 /* Counts past 2^53 are rounded. */
 static Value count_value(double count)
@@ -107,8 +68,8 @@ static void print_summary(FILE *out, Format format, const MeshCount *count, cons
     format_print_line(out, format, EMPHASIS_STRONG, line);
 }
 
-void explain_print(FILE *out, Format format, const Mesh *mesh, const Split *split,
-                   const MeshCount *count)
+void mesh_counts_print(FILE *out, Format format, const Mesh *mesh, const Split *split,
+                       const MeshCount *count)
 {
     g_autoptr(Census) census = census_new(mesh, split);
     while (census_step(census))

@@ -1,0 +1,23 @@
+/* Compares two runs, or two files of results, as `kbench diff` does. */
+#pragma once
+
+#include "analysis/compare.h"
+#include "core/query.h"
+
+typedef struct {
+    Query base, other; /* their own filters are ignored */
+    CompareOptions options;
+} CompareRequest;
+
+typedef struct {
+    Ranked *base, *other;
+    Comparison *comparison;
+} ComparedRuns;
+
+ComparedRuns *compare_runs(History *history, const CompareRequest *request, GError **error);
+void compared_runs_free(ComparedRuns *compared);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComparedRuns, compared_runs_free)
+
+/* Adds a note for each reason why the verdicts may mislead, and one if there are no verdicts.
+ * `best` says that each problem's winners were compared. */
+void compare_note_caveats(const Comparison *comparison, bool best, const Notes *notes);
