@@ -37,7 +37,7 @@ class Pen(NamedTuple):
 
 
 def colour(number):
-    """One of xterm's 256."""
+    """Returns one of xterm's 256 colours."""
     if number < 16:
         return BASIC_COLOURS[number % 8]
     if number >= 232:

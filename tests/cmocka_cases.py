@@ -30,7 +30,7 @@ class Program(pytest.File):
 
     @functools.cached_property
     def verdicts(self):
-        """Each case's name to (OK, SKIPPED or FAILED; its output)."""
+        """Maps each case's name to its verdict (OK, SKIPPED or FAILED) and its output."""
         try:
             done = self.execute()
         except (AssertionError, OSError, subprocess.TimeoutExpired) as error:

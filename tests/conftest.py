@@ -28,7 +28,7 @@ def kb(tmp_path, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def corpus():
-    """The folder that $KBENCH_CORPUS names."""
+    """Returns the folder that $KBENCH_CORPUS names."""
     if not os.environ.get("KBENCH_CORPUS"):
         pytest.skip("KBENCH_CORPUS is not set")
     return Path(os.environ["KBENCH_CORPUS"]).resolve(strict=True)
@@ -77,7 +77,7 @@ def pytest_make_collect_report():
 
 
 def pytest_unconfigure(config):
-    """Names the skipped tests, and closes on `N passed, N failed`."""
+    """Lists the skipped tests, and ends with the line `N passed, N failed`."""
     terminal = config.pluginmanager.get_plugin("terminalreporter")
     if not terminal or hasattr(config, "workerinput"):
         return

@@ -1,4 +1,4 @@
-"""Runs the built programs for a test, apart from the user's history and from other tests."""
+"""Runs the built programs for a test, isolated from the user's history and from other tests."""
 
 import contextlib
 import json
@@ -17,7 +17,7 @@ if os.environ.get("KBENCH_CORPUS"):
     os.environ["KBENCH_CORPUS"] = os.path.abspath(os.environ["KBENCH_CORPUS"])
 
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL): \w+Sanitizer|:\d+:\d+: runtime error: ")
-# What the caller's shell, or make, could otherwise change a test's builds with.
+# These variables of the caller's shell, or of make, could change a test's builds.
 INHERITED = re.compile(r"CC|CXX|(C|CXX|CPP|LD|M|MAKE)FLAGS|MAKELEVEL|TMUX|OMPI_COMM_\w+")
 
 
@@ -66,10 +66,10 @@ class Kbench:
             options["stdin"] = subprocess.PIPE
         child = self.start(*argv[1:], program=argv[0], **options)
         out, err = child.communicate(input, timeout)
-        story = f"{' '.join(child.args)}\n--- stdout\n{out}\n--- stderr\n{err}"
+        log = f"{' '.join(child.args)}\n--- stdout\n{out}\n--- stderr\n{err}"
         self._check_reports()
-        assert not SANITIZER_REPORT.search(str(err)), story
-        assert status in (None, child.returncode), f"exit {child.returncode}, not {status}: {story}"
+        assert not SANITIZER_REPORT.search(str(err)), log
+        assert status in (None, child.returncode), f"exit {child.returncode}, not {status}: {log}"
         return subprocess.CompletedProcess(child.args, child.returncode, out, err)
 
     def start(self, *args, program=BUILD_DIR / "kbench", env=None, **options):
@@ -90,12 +90,12 @@ class Kbench:
         return self._started[-1]
 
     def rows(self, *args, **options):
-        """The rows that `kbench ARGS --format jsonl` prints."""
+        """Returns the rows that `kbench ARGS --format jsonl` prints."""
         out = self(*args, "--format", "jsonl", **options).stdout
         return [json.loads(line) for line in out.split("\n") if line]
 
     def add_gpus(self, count):
-        """Stand-ins, all visible."""
+        """Adds `count` stand-in GPUs, all of them visible."""
         self.env = {k: v for k, v in self.env.items() if not k.endswith("_VISIBLE_DEVICES")}
         path = f"{self.source_dir}/tests/standins:{self.env['PATH']}"
         self.env.update(PATH=path, STANDIN_GPUS=str(count))

@@ -10,7 +10,7 @@ from peers import KBENCH, Figure
 
 
 def timed(*args):
-    """What kbench prints as JSON, and the ms of CPU that it took."""
+    """Returns what kbench prints as JSON, and the ms of CPU time that it took."""
 
     def spent():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)

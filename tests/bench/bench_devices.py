@@ -13,7 +13,7 @@ params:
 
 def measure(folder):
     (folder / "s.yaml").write_text(SPEC)
-    # The stand-in is a slow script, so its answers are kept: it is not what is measured.
+    # The stand-in is a slow script and is not what is measured, so its answers are cached.
     tool = folder / "nvidia-smi"
     tool.write_text(
         '#!/bin/sh\nkept="$0.$(echo "$*" | cksum)"\n'

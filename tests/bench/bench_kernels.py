@@ -1,4 +1,4 @@
-"""Bare kernels: the same tunings as Kernel Tuner, from cold caches; and our own cost a config."""
+"""Bare kernels: the same tunings as Kernel Tuner from cold caches, and our cost per config."""
 
 import json
 import os
@@ -71,7 +71,7 @@ TUNINGS = {
 
 
 def cold_run(folder, name, *command):
-    """The wall time of a command that starts with empty caches, PoCL's among them."""
+    """Returns the wall time of a command that starts with empty caches, PoCL's among them."""
     cache = folder / f"cache-{name}"
     settings = [f"XDG_CACHE_HOME={cache}", f"POCL_CACHE_DIR={cache}/pocl", "CCACHE_DISABLE=1"]
     return median_ms(["env", *settings, *command], rounds=1)[0]
@@ -83,7 +83,7 @@ def tune(folder, name, spec, *options):
 
 
 def cost_of_a_config(folder):
-    """In ms: the slope between two meshes of one build, whose kernel does next to nothing."""
+    """Returns the ms per config: the slope between two meshes of one build of a trivial kernel."""
     (folder / "set.c").write_text("void set(int x, int *out) { *out = x; }\n")
     args = [
         {"name": "x", "type": "i32", "value": 1},

@@ -11,7 +11,7 @@ CASES = INPUTS["CASES"] | INPUTS["COSTLY"]
 
 
 def refuse(folder, name):
-    """The ms of CPU and the MB that it takes."""
+    """Returns the CPU time in ms and the memory in MB that the refusal takes."""
     (folder / "s.yaml").write_text(CASES[name].spec)
     command = [KBENCH, "mesh", "s.yaml", *CASES[name].options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:

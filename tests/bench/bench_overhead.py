@@ -40,7 +40,7 @@ SPEC = 'file: trivial.c\nparams:\n- $N: "range({})"\n'
 
 
 def cost(points, *command):
-    """Wall microseconds a point, and the highest resident size seen, in MB."""
+    """Returns the wall microseconds per point, and the highest resident size seen, in MB."""
     start, peak = time.perf_counter(), 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         # Its rusage would count the memory of this process, from before the exec.

@@ -32,15 +32,15 @@ def prepare(path):
 
 
 def replay(*args):
-    """For each seed: the mean and the longest ms of a proposal, then the costs."""
+    """Returns, for each seed, the mean and the longest ms of a proposal, and then the costs."""
     command = [BUILD_DIR / "tests/bench/replay", *map(str, args)]
     text = subprocess.check_output(command, text=True).replace("nan", "inf")
     return [list(map(float, line.split())) for line in text.splitlines()]
 
 
 def search(space, budget, in_flight=1, earlier=None):
-    lessons = [f"{earlier}.times"] if earlier else []
-    return replay(f"{space}.yaml", f"{space}.times", SEEDS, budget, in_flight, *lessons)
+    earlier_times = [f"{earlier}.times"] if earlier else []
+    return replay(f"{space}.yaml", f"{space}.times", SEEDS, budget, in_flight, *earlier_times)
 
 
 def fraction(runs, optimum, budget):
@@ -72,7 +72,7 @@ def eight_at_a_time(optima):
     yield shortfall("after 100 with eight in flight", reached, 0.97)
 
 
-def lessons(optima):
+def warm_starts(optima):
     for earlier, space in (
         ("gemm_RTX3090", "gemm_RTXTitan"),
         ("convolution_A100", "convolution_MI250X"),
@@ -108,5 +108,5 @@ def measure(_folder):
     optima = {space: min(times) for space, (_, _, times) in spaces.items()}
     yield from one_at_a_time(optima)
     yield from eight_at_a_time(optima)
-    lessons(optima)
+    warm_starts(optima)
     kernel_tuner(spaces)

@@ -73,13 +73,13 @@ def published_spaces(corpus):
 
 
 def cpu_ms(child):
-    """Waits for it to end."""
+    """Waits for `child` to end, and returns its CPU time in ms."""
     usage = os.wait4(child.pid, 0)[2]
     return 1000 * (usage.ru_utime + usage.ru_stime)
 
 
 def cost_of_lines(count, *args):
-    """The CPU ms of `kbench mesh` when so many lines are read, and its peak MB near their end."""
+    """Returns the CPU ms that `kbench mesh` takes for `count` lines, and its peak MB."""
     with subprocess.Popen([KBENCH, "mesh", *args], stdout=subprocess.PIPE) as child:
         for left in range(count, 0, -1):
             if left == min(count, 10000):  # more than a pipe holds, so it is still running
@@ -91,7 +91,7 @@ def cost_of_lines(count, *args):
 
 
 def cost_of_a_random_point(seed):
-    """In CPU ms."""
+    """Returns the CPU ms that it takes to draw one point."""
     command = [KBENCH, "mesh", "sparse.yaml", "--sample", "1", "--seed", str(seed)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         if len(child.stdout.readlines()) != 1:

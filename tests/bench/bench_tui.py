@@ -19,7 +19,7 @@ Screen = runpy.run_path(str(HERE.parent / "ui" / "screen.py"))["Screen"]
 
 ROWS = 10**6
 NAMES = "M,N,BM,BN,BK,WM,WN,stages,unroll,vector"
-PATIENCE_SECS = 300
+WAIT_SECS = 300
 IDLE_SECS = 5
 ROUNDS = 5
 VALUES = list(range(300))
@@ -35,7 +35,7 @@ params:
 
 
 def write_rows(path):
-    """Returns how many have BM=16."""
+    """Writes the results, and returns how many of them have BM=16."""
     rng = random.Random(1)
     points = itertools.product(["16", "32", "64", "128"], repeat=NAMES.count(",") + 1)
     matches = 0
@@ -54,7 +54,7 @@ def open_screen(*args, **options):
 
 def ms_until(screen, pattern, start, pause=0.002):
     while not re.search(pattern, text := screen.text(), re.MULTILINE):
-        if time.perf_counter() - start > PATIENCE_SECS:
+        if time.perf_counter() - start > WAIT_SECS:
             raise RuntimeError(f"no {pattern} in:\n{text}")
         time.sleep(pause)
     return 1000 * (time.perf_counter() - start)
@@ -79,7 +79,7 @@ def idle_percent(screen):
 
 
 def filter_ms(screen, matches):
-    """The key that turns a filter that matches nothing into one that matches a quarter."""
+    """Times the key that turns a filter that matches nothing into one that matches a quarter."""
     screen.type("/BM=1")
     times = []
     for _ in range(ROUNDS):
@@ -92,7 +92,7 @@ def filter_ms(screen, matches):
 
 
 def sort_ms(screen):
-    """Of all the rows by time, up and down in turn."""
+    """Times sorting all rows by time, ascending and descending in turn."""
     screen.press("b")
     screen.wait(f"· {ROWS:,} results")
     screen.press("<", "<")
@@ -101,8 +101,8 @@ def sort_ms(screen):
     return statistics.median(answer_ms(screen, "i", f"time{arrow}") for arrow in arrows)
 
 
-def slowest_in_twenty_ms(screen, view):
-    """Of the keys that open and close the help."""
+def p95_key_ms(screen, view):
+    """Returns the 95th percentile of the time that opening or closing the help takes."""
     keys = [("?", "Everywhere"), ("?", view)] * 50
     return statistics.quantiles([answer_ms(screen, *key) for key in keys], n=20)[-1]
 
@@ -110,7 +110,7 @@ def slowest_in_twenty_ms(screen, view):
 def exporting_key_ms(screen):
     screen.type("xj\r\r")
     screen.wait("Writing")
-    ms = slowest_in_twenty_ms(screen, "time[▲▼]")
+    ms = p95_key_ms(screen, "time[▲▼]")
     screen.press("Escape")
     screen.wait("was not written")
     return ms
@@ -150,7 +150,7 @@ def busy_key_ms(folder):
                 screen.wait("quick.*running")
                 screen.press("2")
                 screen.wait(r"ok [\d,]{3}")
-                ms = slowest_in_twenty_ms(screen, "Workers")
+                ms = p95_key_ms(screen, "Workers")
                 screen.wait("running")
         finally:
             run.terminate()

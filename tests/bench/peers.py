@@ -26,7 +26,7 @@ KIB = 1024 / 1e6  # in MB
 
 @dataclass
 class Figure:
-    """A cost, so less is better. The target is met if ours / theirs is below `limit`."""
+    """A figure is a cost, so less is better. It meets its target if ours / theirs < `limit`."""
 
     name: str
     ours: float
@@ -48,7 +48,7 @@ class Figure:
 
 
 def median_ms(*commands, rounds):
-    """The median wall time of each command. They take turns, so that noise falls on all alike."""
+    """Returns each command's median wall time. They alternate, so noise affects all alike."""
     times = [[] for _ in commands]
     for _ in range(rounds):
         for command, own in zip(commands, times):
@@ -59,7 +59,7 @@ def median_ms(*commands, rounds):
 
 
 def peak_mb_so_far(pid):
-    """Of a process that is still running."""
+    """Returns the peak memory of a process that is still running."""
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * KIB
 
 
@@ -78,7 +78,7 @@ def peak_mb(command, status=0):
 
 
 def python_with(*requirements):
-    """The interpreter of a venv under the build folder that has these packages from PyPI."""
+    """Returns the interpreter of a venv in the build folder that has these PyPI packages."""
     python = BUILD_DIR / "bench-venv" / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parent.parent], check=True)
@@ -87,7 +87,7 @@ def python_with(*requirements):
 
 
 def run_benchmark(name):
-    """Prints its figures, and says whether all are met."""
+    """Prints a benchmark's figures, and returns whether all of them meet their targets."""
     met = True
     benchmark = importlib.import_module(f"bench_{name}")
     with tempfile.TemporaryDirectory() as folder:

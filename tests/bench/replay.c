@@ -11,7 +11,7 @@
 
 #include "search/search.h"
 
-/* Costs by point key. They are also told to `lessons`, if given. */
+/* Returns the costs by point key. It also adds them to `warm_start`, unless that is NULL. */
 static GHashTable *read_times(const Mesh *mesh, const char *path, WarmStart *warm_start)
 {
     g_autofree char *text = NULL;

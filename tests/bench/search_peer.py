@@ -14,7 +14,7 @@ from kernel_tuner.searchspace import Searchspace
 
 
 class Replay:
-    """The runner and the budget. As for kbench, only distinct configs count, failed ones too."""
+    """Acts as runner and budget. As in kbench, only distinct configs count, failed ones too."""
 
     def __init__(self, times, budget):
         self.times, self.budget, self.seen, self.calls = times, budget, {}, 0

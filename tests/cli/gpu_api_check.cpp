@@ -12,7 +12,7 @@
 
 #include "backends/gpu/gpu_api.h"
 
-/* Whether a value of our type is passed as one of theirs, and points to the like. */
+/* Checks that our type is passed in the same way as the vendor's, and points to a matching type. */
 template <class Ours, class Theirs> constexpr bool alike()
 {
     using O = std::remove_cv_t<Ours>;

@@ -11,7 +11,7 @@ SOURCES = Path(__file__).resolve().parent.parent / "standins" / "gpu"
 
 
 def find_real(compiler, *patterns):
-    """The first of these files in the toolkit that holds a compiler."""
+    """Returns the toolkit that holds `compiler`, and the first of these files in it."""
     program = shutil.which(compiler) or pytest.skip(f"{compiler} is not installed")
     toolkits = [Path(program).parent.parent, Path(program).resolve().parent.parent]
     found = [(top, path) for top in toolkits for p in patterns for path in sorted(top.glob(p))]
@@ -31,7 +31,7 @@ def build(folder, name, source, *options):
 
 
 def environment(folder, backend):
-    """The variables under which kbench finds stand-ins, built in a folder, for cuda or hip."""
+    """Builds the stand-ins for cuda or hip, and returns the variables that make kbench use them."""
     folder.mkdir(exist_ok=True)
     build(folder, "libmachine.so", "machine.c")
     env = {"LD_LIBRARY_PATH": str(folder), "STANDIN_HEADER": str(SOURCES / "kernel.hpp")}

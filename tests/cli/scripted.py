@@ -1,4 +1,4 @@
-"""Real runs of a shell benchmark whose times a test dictates."""
+"""Records real runs of a shell benchmark whose times the test chooses."""
 
 import json
 
@@ -27,5 +27,5 @@ def record(kb, times, *args, **spec):
 
 
 def words(text):
-    """Its lines, with single spaces between their words."""
+    """Returns the lines of `text`, with single spaces between their words."""
     return [" ".join(line.split()) for line in text.splitlines()]

@@ -1,4 +1,4 @@
-"""Debian's Slurm: two nodes with two stand-in GPUs each, on loopback in a network namespace."""
+"""Starts Debian's Slurm in a network namespace, with two nodes of two stand-in GPUs each."""
 
 import os
 import shutil

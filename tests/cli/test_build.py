@@ -22,7 +22,7 @@ class Project:
         kb.env.update(CC=str(kb.write("tools/mycc", COUNTING_CC)), COUNT=str(kb.db) + ".count")
 
     def run(self, *args, **options):
-        """The times in mesh order, and how often the compiler ran."""
+        """Returns the times in mesh order, and how often the compiler ran."""
         count = self.kb.write(self.kb.env["COUNT"], "")
         self.rows = sorted(self.kb.rows("s.yaml", *args, **options), key=lambda r: r["point"])
         return [r["time_ms"] for r in self.rows], count.read_text().count("x")

@@ -7,13 +7,13 @@ import time
 from pathlib import Path
 
 import pytest
-from ledger import BENCH, executed, sweep, times
+from execution_log import BENCH, executed, sweep, times
 
-# Itself, a child, and a child in a session of its own.
+# This script logs three processes: itself, a child, and a child in a session of its own.
 FAMILY = """\
 sleep 60 & child=$!
 setsid sleep 60 &
-echo $$ $child $! >>"$LEDGER"
+echo $$ $child $! >>"$EXEC_LOG"
 : >held
 """
 ROLES = {"benchmark": {}, "compiler": {"file": "bench.sh", "build": "sh {file} {out}", "run": None}}
@@ -60,10 +60,10 @@ def test_a_grandchild_with_the_pipe_holds_nothing_up(kb, expect_no_survivor):
 
 
 def test_a_stray_is_found_even_as_it_starts_another_program(kb, wait_until):
-    """During an exec a process shows no environment, and these do little else."""
+    """A process shows no environment during an exec, and this stray one execs in a loop."""
     kb.write("stray.sh", ": >began.$1; test -e stop || exec sh stray.sh $1\n")
     script = """\
-setsid sh stray.sh $1 & echo $! >>"$LEDGER"
+setsid sh stray.sh $1 & echo $! >>"$EXEC_LOG"
 until test -e began.$1; do sleep 0.01; done; echo Time: 1 ms
 """
     try:
@@ -81,7 +81,7 @@ def test_a_flood_costs_little_memory_and_keeps_its_ends(kb, flood):
         spec = sweep(kb, [1], f"echo first words; {middle}; echo; echo Time: 7 ms\n")
         return os.wait4(kb.start(spec).pid, 0)[2].ru_maxrss
 
-    kb.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"  # or it holds on to what was freed
+    kb.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"  # or ASan holds freed memory
     quiet = peak_kb("true")
     assert peak_kb(flood) < quiet + 15_000
     logs = kb("show", "--logs").stdout
@@ -105,7 +105,7 @@ def test_a_timed_out_or_killed_build_is_not_remembered(kb, end):
 @pytest.mark.threads
 def test_two_processes_share_a_cache(kb):
     kb.write("k.c", '#include <stdio.h>\nint main(void) { printf("Time: %d ms", T); }\n')
-    script = '#!/bin/sh\ntest "$1" = --version || echo 0 >>"$LEDGER"\nexec cc "$@"\n'
+    script = '#!/bin/sh\ntest "$1" = --version || echo 0 >>"$EXEC_LOG"\nexec cc "$@"\n'
     kb.env["CC"] = str(kb.write("mycc", script))
     spec = sweep(kb, [1, 2, 3], file="k.c", run=None)
     runs = [kb.start(spec), kb.start(spec)]
@@ -159,11 +159,11 @@ def test_a_deleted_cache_stops_the_run_and_blames_no_point(kb, wait_until, held)
 
 def test_text_stays_text(kb):
     values = ["../../up", "/top", "a'); DROP TABLE runs;--", "$(touch made) b", "\x1b[2Jc"]
-    script = 'printf "%s\\n" "$1" | tee -a "$LEDGER"; echo Time: 1 ms\n'
+    script = 'printf "%s\\n" "$1" | tee -a "$EXEC_LOG"; echo Time: 1 ms\n'
     spec = sweep(kb, values, script, name="../\x1b[2Jname")
     before = set(kb.dir.iterdir())
     ran = kb(spec, "--output-dir", "a/b/out", "--verbose")
-    assert kb.db.with_name("ledger").read_text().splitlines() == values
+    assert kb.db.with_name("executions").read_text().splitlines() == values
     assert sorted(row["params"]["T"] for row in kb.rows("show")) == sorted(values)
     assert set(kb.dir.iterdir()) - before == {kb.dir / "a"}
     assert (os.listdir(kb.dir / "a"), os.listdir(kb.dir / "a/b")) == (["b"], ["out"])

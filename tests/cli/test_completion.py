@@ -10,7 +10,7 @@ CASES = [
     ("kbench-tui --sta", ["--start"]),
     ("kbench show --slu", []),
 ]
-# Each sets what its shell's line editor would.
+# Each driver sets the variables that its shell's line editor would set.
 DRIVERS = {
     "bash": """. ./script; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
         _kbench "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}" """,

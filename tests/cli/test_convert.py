@@ -17,7 +17,7 @@ ONE = sizes("Exact: [1, 2, 3]")
 
 
 def config(*lines):
-    """A step whose keys begin on line 3."""
+    """Returns a Tensile config with one step, whose keys begin on line 3."""
     return "BenchmarkProblems:\n- - {OperationType: GEMM}\n  - " + "\n    ".join(lines) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""The history under kills, full disks and crowds. KBENCH_KILLS sets the number of kills."""
+"""The history survives kills, full disks and many writers. KBENCH_KILLS sets how many kills."""
 
 import os
 import random
@@ -8,17 +8,17 @@ import sqlite3
 import time
 
 import pytest
-from ledger import executed, is_intact, state, sweep, times
+from execution_log import executed, is_intact, state, sweep, times
 
 POINTS = list(range(1, 61))
 
 
 def finish_despite_kills(kb, chance, span):
-    """Kills a run, and each resumption, within `span` seconds, until done. Counts the kills."""
+    """Kills a run and each resume within `span` seconds, until it ends. Returns the kill count."""
     kills, stored = 0, []
     while not (runs := kb.rows("runs")) or runs[0]["state"] != "done":
-        # A benchmark may outlive its kbench by a moment, and must not write in the next one's book.
-        kb.env["LEDGER"] = f"{kb.db}.ledger{kills}"
+        # A benchmark may briefly outlive its kbench, and must not write to the next one's log.
+        kb.env["EXEC_LOG"] = f"{kb.db}.executions{kills}"
         run = kb.start("resume" if runs else "s.yaml")
         time.sleep(chance.uniform(0, span * (1 + kills / 10)))
         run.send_signal(chance.choice([signal.SIGKILL] * 4 + [signal.SIGTERM, signal.SIGINT]))
@@ -56,7 +56,7 @@ rm disk/ballast
 kbench resume $DB && kbench show $DB --format csv >rows.csv && cp -r disk kept
 """
 CSV_WRITER = """\
-echo $1 >>"$LEDGER"
+echo $1 >>"$EXEC_LOG"
 printf 'name,met (ms),iters\\nk,%s,1\\n' $1 >"$2"
 """
 

@@ -1,4 +1,4 @@
-"""Runs on several devices, which are stand-ins. Benchmarks meet through files, not by the clock."""
+"""Runs on several stand-in devices. The benchmarks synchronise through files, not by sleeping."""
 
 import json
 import os
@@ -38,7 +38,7 @@ def spec(kb, body="", problems=1, configs=4, name="s", **keys):
 
 
 def log(kb):
-    """(M, X, mask) of each execution that came to its end."""
+    """Returns the (M, X, mask) of each execution that finished."""
     lines = (kb.dir / "log").read_text().splitlines()
     return [(int(m), int(x), mask) for m, x, mask in map(str.split, lines)]
 
@@ -55,7 +55,7 @@ def masks_by_problem(kb):
 
 
 def meet(count):
-    """A body that goes on only once `count` masks have been seen."""
+    """Returns a benchmark body that waits until `count` masks have been seen."""
     return f"touch seen.${{D##*/}}; await '[ $(ls seen.* | wc -l) -ge {count} ]'\n"
 
 

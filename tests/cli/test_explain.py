@@ -1,4 +1,4 @@
-"""kbench mesh --explain and --sample, and what is said of empty and huge meshes."""
+"""kbench mesh --explain and --sample, and the messages for empty and huge meshes."""
 
 import json
 

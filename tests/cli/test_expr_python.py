@@ -1,4 +1,4 @@
-"""Holds the expression evaluator against Python 3.11, on random expressions."""
+"""Compares the expression evaluator with Python 3.11, on random expressions."""
 
 import ast
 import math
@@ -131,22 +131,22 @@ def generate(rng, rule, depth):
     return text.replace("\N{BROKEN BAR}", "|")
 
 
-class OutOfReachError(Exception):
+class OutOfRangeError(Exception):
     """Python made a number that the evaluator has no type for."""
 
 
-def within_reach(value):
+def in_range(value):
     if isinstance(value, complex) or (isinstance(value, int) and not -(2**63) <= value < 2**63):
-        raise OutOfReachError
+        raise OutOfRangeError
     return value
 
 
 NAMES = {
     "math": math,
     "ceil_div": lambda a, b: -(-a // b),
-    "abs": lambda x: within_reach(abs(x)),
-    "sum": lambda items, start=0: reduce(lambda a, b: within_reach(a + b), items, start),
-    "within_reach": within_reach,
+    "abs": lambda x: in_range(abs(x)),
+    "sum": lambda items, start=0: reduce(lambda a, b: in_range(a + b), items, start),
+    "in_range": in_range,
 }
 
 
@@ -154,7 +154,7 @@ class CheckEachStep(ast.NodeTransformer):
     def visit(self, node):
         node = self.generic_visit(node)
         if isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Call)):
-            return ast.Call(ast.Name("within_reach", ast.Load()), [node], [])
+            return ast.Call(ast.Name("in_range", ast.Load()), [node], [])
         return node
 
 
@@ -167,14 +167,14 @@ def flatten(value):
 
 
 def python_answer(source):
-    """What the driver should print, but for the reason of a refusal."""
+    """Returns what the driver should print, without the reason for a refusal."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = CheckEachStep().visit(ast.parse(source.strip(), mode="eval"))
             code = compile(ast.fix_missing_locations(tree), "<test>", "eval")
         return " ".join(["values", *flatten(eval(code, dict(NAMES)))])
-    except OutOfReachError:
+    except OutOfRangeError:
         return "refused"
     except Exception:
         return "text"

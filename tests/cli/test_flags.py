@@ -25,7 +25,7 @@ NO_COMPILER = {"PATH": "/nonexistent", "CC": None}
 
 @pytest.fixture
 def compiled(kb):
-    """Writes src/k.yaml, whose points take T ms. Call it to count the compilations so far."""
+    """Writes src/k.yaml, whose points take T ms. Returns a function that counts compilations."""
     kb.write("src/k.c", SOURCE)
     kb.write("src/scale.h", "#define SCALE 1\n")
     kb.write("src/k.yaml", "name: k\nfile: k.c\nparams:\n- {T: [1, 2], $M: [8, 16]}\n")

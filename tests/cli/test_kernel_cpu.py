@@ -22,7 +22,7 @@ NOTE = 'FILE *f = fopen(getenv("NOTES"), "a"); fprintf(f, {}); fclose(f);'
 
 
 def write(kb, body, reference=DOUBLE, params=None, signature=SIGNATURE, **kernel):
-    """k.yaml, for a kernel with that body. `reference` is the body of a function, or None."""
+    """Writes k.yaml for a kernel with that body. `reference` is a function's body, or None."""
     params = {**(params or {}), "$N": (params or {}).get("$N", 100)}
     kb.env["NOTES"] = str(kb.dir / "notes")
     kb.write("k.c", f"{HEADERS}void k{signature} {{ {body} }}\n")
@@ -36,7 +36,7 @@ def write(kb, body, reference=DOUBLE, params=None, signature=SIGNATURE, **kernel
 
 
 def run(kb, *flags):
-    """The rows, in order of V."""
+    """Returns the rows in order of V."""
     done = kb("run", "k.yaml", *flags, status=None)
     assert done.returncode in (0, 1), done.stderr
     return sorted(kb.rows("show"), key=lambda row: row["params"].get("V", 0))
@@ -327,7 +327,7 @@ def test_a_folder_may_be_named_by_any_bytes(kb):
 
 
 def test_a_spike_in_a_kernels_first_sample_does_not_eliminate(kb):
-    """Its second launch is its first sample. The config that warms the device is an early one."""
+    """A kernel's second launch is its first sample. An earlier config warms up the device."""
     spike = "static int calls; usleep(++calls == 2 ? 400000 : 2000);"
     bodies = [*["usleep(30000);"] * 3, "usleep(400000);", spike]
     rows = variants(kb, *bodies, reference=None, flags=["--race", "--seed=1", "--num-cpu=1"])

@@ -87,7 +87,7 @@ class Gpu:
         return self.kb.write("flip.yaml", json.dumps(spec))
 
     def calls(self, *names):
-        """What the driver was asked, if it is among `names`."""
+        """Returns the calls that the driver received, if they are among `names`."""
         lines = (self.kb.dir / "calls").read_text().splitlines()
         calls = [Call(int(p), int(g), name, int(n)) for p, g, name, n in map(str.split, lines)]
         return [call for call in calls if call.name in names]
@@ -250,7 +250,7 @@ def test_scripted_no_device(kb, gpu):
 
 
 def test_scripted_launches_at_the_device_s_limits(kb, gpu):
-    """Over 48 KiB of shared memory must be asked for. A refused launch spoils nothing."""
+    """More than 48 KiB of shared memory must be requested. A refused launch harms no later one."""
     rows = by("S", kb.rows(gpu.spec(params={"$S": [128, 64]}, shared="S * 1024")))
     assert (rows[64]["status"], rows[128]["status"]) == ("ok", "run-failed")
     assert "the device allows 98304" in rows[128]["error"]

@@ -61,12 +61,12 @@ kernel:
   - {name: out, type: f32, size: 8, role: out}
 """
 CHECKED = "  reference: {file: expected.c, name: expected}\n"
-MOODY = """\
+MISBEHAVING = """\
 #define WAIT 1
 #define CRASH 2
-#if MOOD == WAIT
+#if MODE == WAIT
 #include "pipe"
-#elif MOOD == CRASH
+#elif MODE == CRASH
 #pragma clang __debug crash
 #endif
 __kernel void k(__global int *out) { *out = 1; }
@@ -92,7 +92,7 @@ def outcomes(kb, spec, status):
 
 
 def variants(kb):
-    """Those in the binaries, and those that the worker's PoCL has unpacked or compiled."""
+    """Returns the variants in the binaries, and those that PoCL has unpacked or compiled."""
     cache = Path(kb.env["XDG_CACHE_HOME"])
     built = b"".join(map(Path.read_bytes, cache.glob("kbench/builds/*/*/bin/*")))
     packed = re.findall(r"/(\d+-\d+-[^/]+)/\w+\.so", built.decode("latin-1"))
@@ -116,9 +116,9 @@ def test_the_example_is_right_and_its_builds_know_the_block(cl):
 
 
 def test_a_large_grid_is_compiled_once_too(cl):
-    cl.write("k.cl", MOODY)
+    cl.write("k.cl", MISBEHAVING)
     launch = ONE_ITEM.replace("grid: [1], block: [1]", "grid: [13107], block: [B]")
-    outcomes(cl, f"file: k.cl\nparams: [{{MOOD: 0, $B: 5}}]\n{launch}", 0)
+    outcomes(cl, f"file: k.cl\nparams: [{{MODE: 0, $B: 5}}]\n{launch}", 0)
     assert variants(cl) == (["5-1-1-goffs0"],) * 2
 
 
@@ -170,30 +170,30 @@ def test_a_build_is_of_the_header_beside_it_and_of_the_drivers_flags(cl):
     assert cl.rows("src/s.yaml", "--run-only")[0]["status"] == "ok"
 
 
-def moody(kb, moods):
-    """A sweep that one compiler builds in order. It waits for as long as `pipe` is open."""
+def misbehaving(kb, behaviours):
+    """Writes a sweep that one compiler builds in order. It waits while `pipe` is open."""
     os.mkfifo(kb.dir / "pipe")
-    kb.write("k.cl", MOODY)
-    kb.write("s.yaml", f"file: k.cl\nparams: [{{MOOD: {moods}}}]\n{ONE_ITEM}")
+    kb.write("k.cl", MISBEHAVING)
+    kb.write("s.yaml", f"file: k.cl\nparams: [{{MODE: {behaviours}}}]\n{ONE_ITEM}")
     return "s.yaml", "--num-cpu", 1
 
 
-def family(pid):
-    """Its descendants, each with its command line."""
+def descendants(pid):
+    """Returns the descendants of `pid`, each with its command line."""
     found = {}
     for task in Path(f"/proc/{pid}/task").iterdir():
         for child in map(int, (task / "children").read_text().split()):
-            found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **family(child)}
+            found |= {child: Path(f"/proc/{child}/cmdline").read_bytes(), **descendants(child)}
     return found
 
 
 def compilers(run):
-    """The one that stays, then the one that it has forked."""
-    return [pid for pid, command in family(run.pid).items() if b"--stay" in command]
+    """Returns the compile server's pid, and then that of the compiler that it forked."""
+    return [pid for pid, command in descendants(run.pid).items() if b"--stay" in command]
 
 
 def hold_compiler(kb, wait_until):
-    """The pipe, once a compiler reads it."""
+    """Waits until a compiler reads the pipe, and returns its writing end."""
 
     def writer():
         with contextlib.suppress(OSError):
@@ -203,19 +203,19 @@ def hold_compiler(kb, wait_until):
 
 
 def test_a_compiler_that_is_killed_or_crashes_blames_only_the_guilty(cl, wait_until):
-    run = cl.start(*moody(cl, "[0, WAIT, CRASH, 3]"))
+    run = cl.start(*misbehaving(cl, "[0, WAIT, CRASH, 3]"))
     with hold_compiler(cl, wait_until):
         (cl.dir / "pipe").unlink()
         cl.write("pipe", "")
         os.kill(compilers(run)[0], signal.SIGKILL)
         run.communicate(timeout=120)
-    rows = {row["params"]["MOOD"]: row for row in cl.rows("show")}
+    rows = {row["params"]["MODE"]: row for row in cl.rows("show")}
     assert "killed by signal" in rows.pop("CRASH")["error"]
     assert [row["status"] for row in rows.values()] == ["ok"] * 3
 
 
 def test_a_compiler_that_hangs_is_ended_by_a_timeout_or_with_kbench(cl, wait_until):
-    sweep = moody(cl, "[WAIT]")
+    sweep = misbehaving(cl, "[WAIT]")
     assert cl.rows(*sweep, "--build-timeout-secs", 1, status=1)[0]["status"] == "timeout"
     run = cl.start(*sweep)
     with hold_compiler(cl, wait_until):

@@ -163,7 +163,7 @@ def test_a_full_disk_is_an_error(kb):
 
 
 def attempt(source, point):
-    """The value of an expression, None if it reaches a missing name, or its error."""
+    """Returns an expression's value, its error, or None if it reaches a missing name."""
     try:
         return eval(source, {}, point)
     except NameError:
@@ -173,7 +173,7 @@ def attempt(source, point):
 
 
 def plain_loops(groups, derived, rules, wanted):
-    """The labels, or the source of the first expression whose error counts."""
+    """Returns the labels, or the source of the first expression whose error counts."""
     labels = []
     for group in groups:
         for values in itertools.product(*group.values()):

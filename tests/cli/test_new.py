@@ -1,4 +1,4 @@
-"""kbench new, and how its kernels' results are said to be checked."""
+"""kbench new, and how the results of its kernels show that they were checked."""
 
 import pytest
 

@@ -23,7 +23,7 @@ def plot(kb, *args):
 
 
 def marks(svg):
-    """The shapes that stand for results, by what they say under the pointer."""
+    """Returns the shapes that stand for results, keyed by their tooltips."""
     return {shape[0].text: shape.attrib for shape in svg if len(shape)}
 
 

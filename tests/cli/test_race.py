@@ -1,15 +1,15 @@
-"""Races, with a benchmark whose every answer a test dictates."""
+"""Races, with a benchmark whose every time the test chooses."""
 
 import json
 import signal
 
 import pytest
-from ledger import executed, state, sweep
+from execution_log import executed, state, sweep
 
 # Point T takes T ms. Each execution, its nth, first runs the hook in the file `any`.
 BENCH = """\
 T=$1 time=$1 n=0 D=$CUDA_VISIBLE_DEVICES
-echo $T >>"$LEDGER"
+echo $T >>"$EXEC_LOG"
 test -e count.$T && read n <count.$T
 echo $((n += 1)) >count.$T
 test -e any && . ./any
@@ -148,7 +148,7 @@ def test_good_enough_refuses_a_rate_that_no_time_gives(kb):
 
 
 def test_a_spike_in_the_first_sample_does_not_eliminate(kb):
-    """Its second execution is its first sample, unless it is the one that warms the device."""
+    """A config's second execution is its first sample, unless it warms up the device."""
     kb.write("any", "[ $T$n = 992 ] && time=900")
     kb("run", race(kb, [99, 100, 101, 102]), "--seed", 1)
     assert executed(kb)[0] != 99

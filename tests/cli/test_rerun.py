@@ -1,4 +1,4 @@
-"""diff --rerun: two runs' kept builds, measured again turn about."""
+"""diff --rerun, which measures the kept builds of two runs again in alternation."""
 
 import shutil
 import signal

@@ -6,7 +6,7 @@ import signal
 import termios
 
 import pytest
-from ledger import BENCH, executed, state, sweep, times
+from execution_log import BENCH, executed, state, sweep, times
 
 PROGRAM = """
 #include <stdio.h>
@@ -145,9 +145,9 @@ def test_a_lost_terminal_does_not_end_the_run(kb, wait_until):
 
 
 def test_resume_completes_the_repeats_of_a_point(kb, wait_until):
-    script = 'test $(wc -l <"$LEDGER") = 1 && test -e once && mv once hold.1\n' + BENCH
+    script = 'test $(wc -l <"$EXEC_LOG") = 1 && test -e once && mv once hold.1\n' + BENCH
     spec = sweep(kb, [1], script)
-    kb.write(kb.env["LEDGER"], "")
+    kb.write(kb.env["EXEC_LOG"], "")
     kb.write("once", "")
     run = kb.start(spec, "--repeat", 3)
     wait_until((kb.dir / "held").exists)

@@ -28,7 +28,7 @@ def spec(kb, problems=1, xs=20, ys=10, **keys):
 
 
 def executed(kb):
-    """(M, X, Y) of each execution since the last call."""
+    """Returns the (M, X, Y) of each execution since the last call."""
     log = kb.dir / "log"
     lines = log.read_text().splitlines() if log.exists() else []
     log.unlink(missing_ok=True)
@@ -192,9 +192,9 @@ def test_several_devices_share_the_problems(kb):
     assert executed(kb) == []
 
 
-def test_a_vast_mesh_is_searched_and_rehearsed_within_the_budget(kb):
+def test_a_vast_mesh_is_searched_and_dry_run_within_the_budget(kb):
     spec(kb, params=[{"$M": 1, **{name: list(range(100)) for name in "XYUVPQ"}}], problem=["M"])
-    rehearsed = kb("run", "s.yaml", "--search=random", "--budget=3", "--seed=1", "--dryrun").stdout
+    dry_run = kb("run", "s.yaml", "--search=random", "--budget=3", "--seed=1", "--dryrun").stdout
     points = search(kb, "--search=random", "--budget=3", "--seed=1")
-    assert [tuple(map(int, line.split()[-3:])) for line in rehearsed.splitlines()] == points
+    assert [tuple(map(int, line.split()[-3:])) for line in dry_run.splitlines()] == points
     assert len(search(kb, "--budget", 3)) == 3

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("slurm")
 SCRIPT = """#!/bin/sh
 cd "$(dirname "$0")"
 while test -e hold && test "$1 $2" = "2 3"; do touch held; sleep 0.05; done
-echo "$1 $2 $SLURM_ARRAY_TASK_ID $SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES" >> ledger
+echo "$1 $2 $SLURM_ARRAY_TASK_ID $SLURMD_NODENAME:$CUDA_VISIBLE_DEVICES" >> executions
 echo "Time: $(($1 * 10 + $2)) ms"
 """
 SPEC = """name: s
@@ -53,15 +53,15 @@ def slurm(kb, cluster, wait_until):
 
 @pytest.fixture
 def held(kb, wait_until):
-    """The submitter of a run that has all but the last two points of its second task."""
+    """Returns the submitter of a run that lacks only the last two points of its second task."""
     kb.write("hold", "")
     submitter = kb.start(*RUN)
     wait_until(lambda: (kb.dir / "held").exists() and len(times(kb)) == 10)
     return submitter
 
 
-def ledger(kb):
-    return [line.split() for line in (kb.dir / "ledger").read_text().splitlines()]
+def executions(kb):
+    return [line.split() for line in (kb.dir / "executions").read_text().splitlines()]
 
 
 def times(kb):
@@ -70,15 +70,15 @@ def times(kb):
 
 def expect_each_point_once(kb):
     assert times(kb) == TIMES
-    assert len(ledger(kb)) == len(TIMES)
+    assert len(executions(kb)) == len(TIMES)
     assert [run["state"] for run in kb.rows("runs")] == ["done"]
 
 
 def test_problems_stay_whole_within_a_task(kb):
     kb(*RUN)
     expect_each_point_once(kb)
-    assert len({(m, task) for m, _, task, _ in ledger(kb)}) == 3
-    assert {gpu for *_, gpu in ledger(kb)} <= {"n1:0", "n1:1", "n2:0", "n2:1"}
+    assert len({(m, task) for m, _, task, _ in executions(kb)}) == 3
+    assert {gpu for *_, gpu in executions(kb)} <= {"n1:0", "n1:1", "n2:0", "n2:1"}
     assert "Time: 23 ms" in kb("show", "M=2", "T=3", "--logs").stdout
 
 
@@ -88,7 +88,7 @@ def test_a_grid_with_one_problem_is_dealt_out_by_point(kb):
     assert times(kb) == TIMES[:4]
     shutil.rmtree(kb.dir / "100%j of it's")
     assert "already done" in kb("resume").stderr
-    assert Counter(task for _, _, task, _ in ledger(kb)) == {"0": 2, "1": 2}
+    assert Counter(task for _, _, task, _ in executions(kb)) == {"0": 2, "1": 2}
 
 
 def test_a_search_keeps_its_budget(kb):
@@ -133,7 +133,7 @@ def test_a_killed_task_loses_nothing_and_is_alone_submitted_again(kb, cluster, h
     kb("resume")
     assert cluster("squeue", "-h", "-r", "-t", "all").count("\n") == before + 1
     assert times(kb) == TIMES
-    assert len([line for line in ledger(kb) if line[:2] != ["2", "3"]]) == len(TIMES) - 1
+    assert len([line for line in executions(kb) if line[:2] != ["2", "3"]]) == len(TIMES) - 1
 
 
 def test_the_job_outlives_its_submitter(kb, held):

@@ -17,7 +17,7 @@ def why(kb, *args):
 
 
 def explain(kb, fault, status="run-failed"):
-    """`fault` gives a point's error, or nothing."""
+    """`fault` returns a point's error, if it has one."""
     lines = ["BM,BN,BK,U,time_ms,status,error"]
     for point in MESH:
         error = fault(point)

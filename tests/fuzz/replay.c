@@ -1,4 +1,4 @@
-/* Gives a target each file that is named, and prints the names of those that it survives. */
+/* Runs a fuzz target on each named file, and prints the names of those that it survives. */
 #include "base/file.h"
 #include "target.h"
 

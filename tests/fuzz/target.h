@@ -7,7 +7,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* For a reader of files. The working directory is a scratch folder. */
+/* Writes the input to a file, for a reader that takes a path. The working directory is a scratch
+ * folder. */
 static inline void write_input(const char *name, const uint8_t *data, size_t size)
 {
     if (!g_file_set_contents_full(name, (const char *)data, (gssize)size, G_FILE_SET_CONTENTS_NONE,

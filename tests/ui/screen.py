@@ -1,4 +1,4 @@
-"""A real terminal for the tests: tmux, on a socket of its own."""
+"""Gives the tests a real terminal: tmux, on a socket of its own."""
 
 import contextlib
 import os
@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-PATIENCE_SECS = 30
-# It outlives the program, to say how that ended and what state it left the terminal in.
+WAIT_SECS = 30
+# The wrapper outlives the program, to print its exit status and whether it restored the terminal.
 WRAPPER = (
     'trap : INT; before=$(stty -g); sh -c \'echo $$ >"$0"; exec "$@"\' "$0" "$@"; status=$?; '
     '[ "$before" = "$(stty -g)" ] && echo modes restored; echo "exit $status"; exec cat'
@@ -19,7 +19,7 @@ WRAPPER = (
 
 
 class Screen:
-    """kbench-tui ARGS in a window of that size."""
+    """Runs `kbench-tui ARGS` in a window of the given size."""
 
     def __init__(self, kb, args, size=(80, 24), env=None, program=None):
         self._folder = tempfile.TemporaryDirectory(prefix="tmux")  # a socket needs a short path
@@ -55,14 +55,14 @@ class Screen:
         return self.tmux("capture-pane", "-p", *(["-e"] if colours else []))
 
     def press(self, *keys):
-        """By tmux's names: "Enter", "Space", "C-u", "q"."""
+        """Presses keys, named as tmux names them: "Enter", "Space", "C-u", "q"."""
         self.tmux("send-keys", "--", *keys)
 
     def type(self, text):
         self.tmux("send-keys", "-l", "--", text)
 
     def click(self, pattern):
-        """On the first cell of the regex, once the screen has it."""
+        """Waits until the screen matches the regex, and clicks the first cell of the match."""
         text = self.wait(pattern)
         above = text[: re.search(pattern, text, re.MULTILINE).start()].split("\n")
         place = f"{len(above[-1]) + 1};{len(above)}"
@@ -73,7 +73,7 @@ class Screen:
 
     def wait(self, *patterns, without=None):
         """Returns the screen once it has every regex of `patterns`, and not `without`."""
-        deadline = time.monotonic() + PATIENCE_SECS
+        deadline = time.monotonic() + WAIT_SECS
         while True:
             text = self.text()
             unwanted = without and re.search(without, text, re.MULTILINE)
@@ -83,12 +83,12 @@ class Screen:
             time.sleep(0.02)
 
     def quit(self):
-        """Leaves by the front door, so that a sanitizer gets to look for leaks."""
+        """Quits normally, so that a sanitizer can check for leaks."""
         self.press("q")
         self.wait("^exit 0$")
 
     def close(self):
-        # Killed outright, so that it is gone before its files are.
+        # The program is killed first, so that it is gone before its files are removed.
         with contextlib.suppress(OSError, ValueError):
             if self._folder.name in Path(f"/proc/{self.pid}/environ").read_text(errors="replace"):
                 os.kill(self.pid, signal.SIGKILL)

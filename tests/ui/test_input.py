@@ -103,13 +103,13 @@ def test_wide_characters_take_two_cells(kb, tui):
 
 @pytest.mark.threads
 def test_ten_thousand_random_keys(tui, spec, two_runs):
-    # None of them quits, runs, edits or writes, outside a prompt or in one.
+    # None of these keys quits, runs, edits or writes, whether or not a prompt is open.
     keys = [*"123456//[]<>bcioanN?gGhjkl=,B", "\r", "\r", " ", "\t", "\x7f", "\x15", "\033OA"]
     keys += ["\033[<65;1;1M", *(f"\033[<0;{3 * y};{y}M" for y in range(1, 11))]
     chance = random.Random(2)
     screen = tui(spec, "1", "2", size=(40, 12))
     screen.wait("Compare")
-    # A wait after each thousand: one for them all would time the machine, not look for a hang.
+    # The test waits after each thousand. One wait for all would time the machine, not find a hang.
     for batch in range(10):
         screen.type("".join(chance.choices(keys, k=1000)) + "\r")
         screen.press("C-u", "Enter", "C-u", "Enter", "4", "/", "C-u", *f"M=4242{batch}")

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def running(kb, tui, spec):
-    """A screen on a run that is held at its first point with M=512."""
+    """Returns a screen that shows a run, which is held at its first point with M=512."""
     kb.write("hold", "")
     screen = tui(spec, "--start")
     screen.wait("· running", "ok 2", "M=512")
@@ -67,7 +67,7 @@ def test_a_killed_engine_shows_as_died(kb, tui, spec):
 
 @pytest.fixture
 def no_leak_check(kb):
-    """That check stops the process as it exits, and hangs if a hang-up's SIGCONT comes between."""
+    """The leak check stops the process at exit, and hangs if a hang-up's SIGCONT interrupts it."""
     kb.env["ASAN_OPTIONS"] += ":detect_leaks=0"
 
 

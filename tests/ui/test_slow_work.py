@@ -1,4 +1,4 @@
-"""Keys answer while slow work goes on, and Esc gives it up."""
+"""Keys are handled while slow work goes on, and Esc cancels that work."""
 
 import random
 import sqlite3
@@ -12,25 +12,25 @@ pytestmark = pytest.mark.threads
 
 @contextmanager
 def locked(kb):
-    """Another program is writing to the history."""
+    """Holds the history's write lock, as another program would."""
     with closing(sqlite3.connect(kb.db, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
         yield
 
 
 @pytest.fixture
-def baffling(kb):
-    """Hundreds of causes of failure that no rule fits, so that the search for one takes long."""
+def random_failures(kb):
+    """Imports hundreds of causes of failure that no rule fits, so the search for rules is slow."""
     chance = random.Random(3)
     lines = [",".join(["M", *(f"P{i}" for i in range(30)), "time_ms", "status", "error"])]
     for row in range(6000):
         outcome = f",run-failed,cause_{row % 400}" if row % 3 and row > 9 else f"{1 + row},ok,"
         values = (str(chance.randint(1, 9)) for _ in range(30))
         lines.append(",".join(["1" if row <= 9 else "2", *values, outcome]))
-    kb("import", kb.write("baffling.csv", "\n".join(lines) + "\n"), "--problem", "M")
+    kb("import", kb.write("random_failures.csv", "\n".join(lines) + "\n"), "--problem", "M")
 
 
-@pytest.mark.usefixtures("baffling")
+@pytest.mark.usefixtures("random_failures")
 def test_a_slow_view_is_left_cancelled_and_filtered(tui):
     screen = tui("last")
     screen.wait("6,000 results")
@@ -205,7 +205,7 @@ def test_what_is_shown_of_a_part_of_a_run_says_so(kb, tui):
     screen.quit()
 
 
-@pytest.mark.usefixtures("baffling")
+@pytest.mark.usefixtures("random_failures")
 def test_random_keys_while_work_is_pending_and_a_run_grows(kb, tui, wait_until):
     kb.write("grows.sh", 'sleep 0.02; echo "Time: $1 ms"')
     keys = "run: sh grows.sh {A}\nmeasure: lines\nproblem: [M]\n"
@@ -214,7 +214,7 @@ def test_random_keys_while_work_is_pending_and_a_run_grows(kb, tui, wait_until):
     wait_until(lambda: len(kb.rows("runs")) == 2)
     screen = tui("1", "2", "1")
     screen.wait("Compare")
-    # None of them quits, runs or writes, outside a prompt or in one.
+    # None of these keys quits, runs or writes, whether or not a prompt is open.
     keys = [*"23456636[]<>biaCMj \r\033\033\033", "/M=1\r", "/M=2\r", "/P1\r", "4g\r", "4G\r"]
     keys += [f"\033[<0;{7 * y};{y}M" for y in range(1, 11)]
     screen.type("".join(random.Random(5).choices(keys, k=200)))

@@ -1,4 +1,4 @@
-/* What the tests of db/ share. Each test runs in an empty folder of its own. */
+/* Helpers for the tests of db/. Each test runs in an empty folder of its own. */
 #pragma once
 
 #include <setjmp.h>
@@ -19,10 +19,10 @@ int scratch_enter(void **state);
 int scratch_leave(void **state);
 
 History *must_open(HistoryMode mode);
-/* A committed, live run called gemm, made from `dir`. */
+/* Starts and commits a live run called gemm, made from `dir`. */
 Writer *start_run(History *history, const char *dir);
 void finish_run(Writer *writer, RunState state);
-/* The result of the point N=`n`. It is a timeout if `ms` is NAN. */
+/* Records the result of the point N=`n`, which is a timeout if `ms` is NAN. */
 bool put_time(Writer *writer, int n, double ms, GError **error);
 
 /* Runs `script` on DB as another program would, and returns the last row's first column. */

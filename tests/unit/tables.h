@@ -11,7 +11,7 @@
 
 enum { MOST_SAMPLES = 16 };
 
-/* From its YAML. */
+/* Parses a spec from its YAML. */
 static inline Spec *make_spec(const char *text)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
@@ -19,7 +19,7 @@ static inline Spec *make_spec(const char *text)
     return spec_load(&(SpecRequest){(char *[]){"k.yaml", NULL}, .kept_files = kept}, NULL);
 }
 
-/* From "M=256 BM=32". */
+/* Parses a point from text such as "M=256 BM=32". */
 static inline Point *make_point(const char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -57,14 +57,14 @@ static inline void add_time(Table *table, const char *params, double ms)
     add_samples(table, params, &ms, 1);
 }
 
-/* A factor whose log is normal, with this deviation. */
+/* Returns a log-normal factor with this deviation. */
 static inline double jitter(GRand *random, double deviation)
 {
     double radius = sqrt(-2 * log(1 - g_rand_double(random)));
     return exp(deviation * radius * cos(2 * G_PI * g_rand_double(random)));
 }
 
-/* A config X=<row>, with noisy samples about `ms`. */
+/* Adds a config X=<row>, with noisy samples around `ms`. */
 static inline void add_noisy(Table *table, GRand *random, double ms, double noise, int count)
 {
     double samples[MOST_SAMPLES];

@@ -12,7 +12,7 @@
 
 static const char bowl[] = "params: {A: range(12), B: range(12), C: [x, y, z]}\n";
 
-/* 1 at A=7 B=3 C=y, and more everywhere else. */
+/* The cost is 1 at A=7 B=3 C=y, and higher everywhere else. */
 static double cost_of(const Point *point)
 {
     double a = value_as_double(point_get(point, "A")), b = value_as_double(point_get(point, "B"));
@@ -23,10 +23,10 @@ static double cost_of(const Point *point)
 typedef struct {
     int proposed;
     double best;
-    uint64_t trail; /* tells the order of the points */
+    uint64_t trail; /* identifies the order of the points */
 } Outcome;
 
-/* Fails on a repeat. */
+/* Runs a search to its budget, and fails if it proposes a point twice. */
 static Outcome follow(Search *search, int budget)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -113,7 +113,8 @@ static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
     features_free(features);
 }
 
-/* Enough for parts of the mesh to rest, and the best has no power of two. */
+/* The mesh is large enough that only parts of it are scored at a time, and no value of the best
+ * point is a power of two. */
 static void finds_awkward_sizes_in_a_listed_mesh_of_18000(G_GNUC_UNUSED void **state)
 {
     const char *text = "params: {A: 'range(1, 61)', B: 'range(1, 51)', C: [u, v, w, x, y, z]}\n";

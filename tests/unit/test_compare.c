@@ -119,8 +119,8 @@ typedef struct {
     int points;
 } Simulation;
 
-/* Of 1000 comparisons of points with 10 samples: how many raise any alarm or, if the first
- * point has changed, find that it is slower. */
+/* Makes 1000 comparisons of points with 10 samples. Returns how many raise any alarm or, if the
+ * first point has changed, how many find that it is slower. */
 static int simulate(Simulation simulation)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -163,7 +163,7 @@ static void test_a_busy_machine_raises_few_alarms(G_GNUC_UNUSED void **state)
     assert_in_range(simulate((Simulation){0.01, 0.15, 0.15, 1, 6}), 0, 120);
 }
 
-/* Each ratio is one point's, up to a 0. */
+/* `ratios` has one ratio for each point, and ends with 0. */
 static void assert_judged(const double *ratios, double noise, const char *expected)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -191,7 +191,7 @@ static void test_scatter_both_ways_is_drift(G_GNUC_UNUSED void **state)
                   "unsure unsure unsure unsure unsure slower");
 }
 
-/* Six points, of which the last moves by `last` and all by `all`. The first may wander. */
+/* Compares six points. All change by `all`, and the last by `last`. The first may drift. */
 static void assert_wandering(double shift, double all, double last, const char *expected)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

@@ -13,7 +13,7 @@ typedef struct {
     const char *source, *expected;
 } Case;
 
-/* The values with bars between them, "text", or the reason of a refusal. */
+/* Returns the values separated by bars, or "text", or the reason for a refusal. */
 static char *describe_expansion(const char *source)
 {
     g_autoptr(GArray) values = g_array_new(false, false, sizeof(Value));
@@ -27,7 +27,8 @@ static char *describe_expansion(const char *source)
     return g_string_free(out, false);
 }
 
-/* At a=3, max=8, d='fp16', device.warp=32 and .time=0.5: the value, "missing", or the error. */
+/* Evaluates at a=3, max=8, d='fp16', device.warp=32 and .time=0.5. Returns the value, "missing", or
+ * the error. */
 static char *describe_evaluation(const char *source)
 {
     const Binding bindings[] = {{{"a", 0}, value_int(3)},
@@ -162,7 +163,7 @@ static void a_million_values_fit(void **state)
     assert_int_equal(g_array_index(values, Value, EXPR_MAX_VALUES).i, 1999998);
 }
 
-/* `count` of `before`, a 1, and as many of `after`. */
+/* Returns `count` copies of `before`, then a 1, then as many copies of `after`. */
 static void check_repeated(const char *before, const char *after, int count, const char *expected)
 {
     g_autoptr(GString) source = g_string_new(NULL);

@@ -15,7 +15,7 @@
 
 static bool on_nfs;
 
-/* Takes the place of the C library's. */
+/* Replaces the C library's statfs, so that a test can pretend to be on NFS. */
 int statfs(G_GNUC_UNUSED const char *file, struct statfs *buf)
 {
     *buf = (struct statfs){.f_type = on_nfs ? NFS_SUPER_MAGIC : EXT4_SUPER_MAGIC};
@@ -118,7 +118,7 @@ static void a_reader_makes_nothing_and_sees_the_file_arrive(G_GNUC_UNUSED void *
     }
 }
 
-/* Permissions do not bind root, so root takes the part of another user. */
+/* Permissions do not apply to root, so root switches to another user. */
 static void forbid_writing(bool forbid)
 {
     if (getuid() == 0 && !forbid)

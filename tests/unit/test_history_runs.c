@@ -132,7 +132,7 @@ static RunState state_of(History *history, int64_t id)
     return run->state;
 }
 
-/* It commits one result, adds another, and stops itself. */
+/* Forks an engine that commits one result, adds another, and stops itself. */
 static pid_t start_engine(void)
 {
     pid_t child = fork();

@@ -1,4 +1,4 @@
-/* The integer bytecode, held against the tree that it stands in for. */
+/* Compares the integer bytecode with the evaluation of the tree that it replaces. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -30,7 +30,7 @@ static void append_random(GString *out, GRand *random, int depth)
     g_string_append_c(out, ')');
 }
 
-/* Whether the bytecode has an answer, which must then be the tree's. */
+/* Returns whether the bytecode has an answer, and asserts that it is the tree's. */
 static bool check(const Expr *expr, const Value *values)
 {
     int64_t quick;
@@ -65,7 +65,7 @@ static void agrees_with_the_tree(G_GNUC_UNUSED void **state)
     assert_in_range(answers, 8000, 19000);
 }
 
-/* `pattern` put into its own `a` until it is so deep. At a=1 each of them is true. */
+/* Substitutes `pattern` into its own `a` until it has that depth. Each pattern is true at a=1. */
 static bool check_nested(const char *pattern, int depth)
 {
     g_autoptr(GString) source = g_string_new("a");

@@ -1,4 +1,4 @@
-/* The schedule of one batch, held to CubeCL's scenarios. */
+/* Checks the schedule of one batch against CubeCL's scenarios. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -15,7 +15,7 @@
 
 enum { MOST = 4 };
 
-/* The next cost of a list such as "10,20,X", whose last repeats. X is a failure. */
+/* Returns the next cost of a list such as "10,20,X", whose last item repeats. X is a failure. */
 static double take(const char **list)
 {
     double cost = **list == 'X' ? NAN : g_ascii_strtod(*list, NULL);
@@ -56,7 +56,7 @@ static Contender *at(const Race *race, guint index)
     return race->contenders->pdata[index];
 }
 
-/* Its contenders come with these lists of samples, up to a NULL. */
+/* The race's contenders start with these lists of samples, which end with NULL. */
 static Race *race_with(const char *const *lists, double limit, bool fixed)
 {
     RaceRules rules = {race_complete_settings((RaceSettings){.cutoff = INFINITY, .fixed = fixed}),
@@ -75,7 +75,7 @@ static int index_of(const Race *race, const Contender *contender)
     return g_ptr_array_find(race->contenders, contender, &index) ? (int)index : -1;
 }
 
-/* Each contender's count, with "e" if it is eliminated and "x" if it failed. */
+/* Returns each contender's sample count, with "e" if it is eliminated and "x" if it failed. */
 static void assert_field(const Race *race, const char *expected)
 {
     g_autoptr(GString) found = g_string_new("");
@@ -94,16 +94,16 @@ static void test_elimination_and_winner(G_GNUC_UNUSED void **state)
         const char *lists[MOST], *field;
         int winner;
     } cases[] = {
-        {{"100,100,100", "105,105,105", "900,900,900"}, "3 3 3e", 0}, /* U1 */
-        {{"100,100,100", "105,105,105", "140,140,140"}, "3 3 3", 0},  /* U2 */
-        {{"100,100,100", "100,100,100", "110,900,120"}, "3 3 3", 0},  /* U3 */
-        {{"100,100,100", "900,900,900", "950,950,950"}, "3 3 3e", 0}, /* U4 */
-        {{"100,100,100", "100,100,100", "900"}, "3 3 1", 0},          /* U5 */
-        {{""}, "0", -1},                                              /* U8 */
-        {{"10,10,10,X"}, "3x", -1},                                   /* U9 */
-        {{"100,100,100", "40,40,40", "70,70,70"}, "3e 3 3", 1},       /* U11 */
-        {{"10,10,10,X", ""}, "3x 0", -1},                             /* U12 */
-        {{"", "50,60,70"}, "0 3", 1},                                 /* U13 */
+        {{"100,100,100", "105,105,105", "900,900,900"}, "3 3 3e", 0},
+        {{"100,100,100", "105,105,105", "140,140,140"}, "3 3 3", 0},
+        {{"100,100,100", "100,100,100", "110,900,120"}, "3 3 3", 0},
+        {{"100,100,100", "900,900,900", "950,950,950"}, "3 3 3e", 0},
+        {{"100,100,100", "100,100,100", "900"}, "3 3 1", 0},
+        {{""}, "0", -1},
+        {{"10,10,10,X"}, "3x", -1},
+        {{"100,100,100", "40,40,40", "70,70,70"}, "3e 3 3", 1},
+        {{"10,10,10,X", ""}, "3x 0", -1},
+        {{"", "50,60,70"}, "0 3", 1},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Race *race = race_with(cases[i].lists, 0, false);
@@ -114,7 +114,7 @@ static void test_elimination_and_winner(G_GNUC_UNUSED void **state)
     }
 }
 
-static void test_only_a_survivor_wins(G_GNUC_UNUSED void **state) /* U10 */
+static void test_only_a_survivor_wins(G_GNUC_UNUSED void **state)
 {
     Race *race = race_with((const char *[]){"50,900,60,800,55", "10,10,10", NULL}, 0, false);
     contender_input(at(race, 1), 0)->eliminated = true;
@@ -122,7 +122,7 @@ static void test_only_a_survivor_wins(G_GNUC_UNUSED void **state) /* U10 */
     race_free(race);
 }
 
-static void test_short_circuit(G_GNUC_UNUSED void **state) /* U6, U7 */
+static void test_short_circuit(G_GNUC_UNUSED void **state)
 {
     static const struct {
         const char *lists[MOST];
@@ -185,18 +185,18 @@ static void test_whole_races(G_GNUC_UNUSED void **state)
         int hit, winner;
         bool fixed;
     } cases[] = {
-        {{"100", "105", "900"}, "5 5 3e", 0, -1, 0, false}, /* E1 */
+        {{"100", "105", "900"}, "5 5 3e", 0, -1, 0, false},
         {{"100", "900", "950", "800"}, "5 3e 3e 5", 0, -1, 0, false},
         {{"100"}, "3", 0, -1, 0, false},
         {{"500", "150", "90"}, "1 2 0", 200, 1, 1, false},
-        /* E5. By its true deviation the first scores 505, where CubeCL has 292 and lets it win. */
+        /* By its true deviation the first scores 505, where CubeCL has 292 and lets it win. */
         {{"150,900,140", "300"}, "3 2", 200, 0, 1, false},
         {{"200,190,180,170,160,150,140,130,120,110", "100"}, "10 10", 0, -1, 1, false},
         {{"10,10,10,X", "50", "60"}, "3x 4 3e", 0, -1, 1, false},
         {{"10,10,10,X", "12,12,12,X", "900"}, "3x 3x 3e", 0, -1, 2, false},
         {{"250,150", "260,100"}, "3 3", 200, 0, 1, false},
         {{"50,250", "190"}, "2 2", 200, 1, 0, false},
-        {{"10,500", "100", "110"}, "3e 5 5", 0, -1, 1, false}, /* E11 */
+        {{"10,500", "100", "110"}, "3e 5 5", 0, -1, 1, false},
         {{"100", "900", "10,X", "950"}, "10 10 1x 10", 0, -1, 0, true},
         {{"100,100,500", "210,150", "90"}, "10 10 0", 200, 1, 1, true},
         {{"900,100", "105"}, "10 10", 0, -1, 1, true}, /* the first sample counts */
@@ -220,7 +220,8 @@ static void test_whole_races(G_GNUC_UNUSED void **state)
     }
 }
 
-/* A word a candidate: "-" for no group, else "group/member", joined by "+". */
+/* There is one word for each config: "-" for no group, or else "group/member" items joined by
+ * "+". */
 static void assert_plan(const char *candidates, const char *expected)
 {
     g_auto(GStrv) words = g_strsplit(candidates, " ", -1);

@@ -1,4 +1,4 @@
-/* Draws, membership and problems, each held against the mesh's own list of points. */
+/* Checks draws, membership and problems against the mesh's own list of points. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "mesh/mesh.h"
 
-/* From kept files alone: neither path exists. */
+/* The spec is read from the kept files alone, since neither path exists. */
 static Spec *load_at(const char *path, const char *text, const char *shapes)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);

@@ -70,7 +70,7 @@ static void drain(Tournament *tournament, FakeDevice *device, WarmupMonitor *mon
     take_standings(tournament);
 }
 
-/* They arrive in order, `at_once` at a time. Returns the finalist with the least median. */
+/* The configs arrive in order, `at_once` at a time. Returns the finalist with the lowest median. */
 static const Config *play(Config *configs, int count, int at_once, FakeDevice *device, guint32 seed)
 {
     Tournament *tournament = tournament_new(&(TournamentRules){.warms_up = true, .seed = seed});
@@ -99,7 +99,7 @@ static const Config *play(Config *configs, int count, int at_once, FakeDevice *d
     return winner;
 }
 
-/* Its last three columns are time_ms, status and samples_ms. */
+/* The file's last three columns are time_ms, status and samples_ms. */
 static GArray *read_space(const char *name)
 {
     g_autofree char *path = g_strdup_printf("%s/replay/%s.csv", g_getenv("KBENCH_CORPUS"), name);
@@ -293,10 +293,11 @@ static void test_leaders_rest_while_others_trickle_in(G_GNUC_UNUSED void **state
         assert_in_range(configs[i].samples - configs[i].fresh_count, 3, i ? 3 : 5);
 }
 
-/* Ends one of the steps under way, now and then with a failure, which stands for a verdict. */
-static void end_a_step(Tournament *tournament, GPtrArray *flying, GRand *random)
+/* Ends one of the steps in progress. Now and then it fails, and the failure counts as its
+ * verdict. */
+static void end_a_step(Tournament *tournament, GPtrArray *pending, GRand *random)
 {
-    Config *config = g_ptr_array_steal_index(flying, g_rand_int(random) % flying->len);
+    Config *config = g_ptr_array_steal_index(pending, g_rand_int(random) % pending->len);
     bool fails = g_rand_double(random) < 0.04;
     assert_int_equal(config->verdicts, 0);
     config->verdicts += fails;
@@ -308,13 +309,13 @@ static void end_a_step(Tournament *tournament, GPtrArray *flying, GRand *random)
 
 static void drive_at_random(Tournament *tournament, Config *configs, int count, GRand *random)
 {
-    g_autoptr(GPtrArray) flying = g_ptr_array_new();
-    for (int entered = 0; entered <= count || flying->len;) {
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    for (int entered = 0; entered <= count || pending->len;) {
         int dice = g_rand_int_range(random, 0, 600);
         if (dice == 0)
             tournament_cut_short(tournament);
-        else if (dice > 200 && flying->len)
-            end_a_step(tournament, flying, random);
+        else if (dice > 200 && pending->len)
+            end_a_step(tournament, pending, random);
         else if (entered < count) {
             configs[entered].ms = jitter(random, 1);
             tournament_enter(tournament, &configs[entered]);
@@ -327,8 +328,8 @@ static void drive_at_random(Tournament *tournament, Config *configs, int count, 
         }
         void *entrant;
         for (Phase phase; tournament_next(tournament, &entrant, &phase);) {
-            assert_false(g_ptr_array_find(flying, entrant, NULL));
-            g_ptr_array_add(flying, entrant);
+            assert_false(g_ptr_array_find(pending, entrant, NULL));
+            g_ptr_array_add(pending, entrant);
         }
         take_standings(tournament);
     }

@@ -1,4 +1,4 @@
-/* libcuda.so.1. The header gives the functions their versioned names. */
+/* The stand-in for libcuda.so.1. The vendor's header gives the functions their versioned names. */
 #include <cuda.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* libamdhip64.so, which holds hiprtc too, as in ROCm 5. */
+/* The stand-in for libamdhip64.so, which also contains hiprtc, as in ROCm 5. */
 #define __HIP_PLATFORM_AMD__ /* NOLINT */
 #include <glib.h>            /* first, since HIP makes __noinline__ a macro */
 #include <hip/hip_runtime_api.h>
@@ -11,7 +11,7 @@
 #define REAL "STANDIN_HIPRTC"
 #include "compiler.h"
 
-/* HIP needs no call to get ready. The tests set one mask at a time. */
+/* HIP needs no call to initialise it. The tests set only one visibility mask at a time. */
 __attribute__((constructor)) static void start(void)
 {
     const char *mask = getenv("ROCR_VISIBLE_DEVICES");

@@ -1,5 +1,5 @@
-/* Makes a CUDA or HIP kernel C++ for the CPU. Each thread of a block is a fiber, which runs until
- * its next barrier. There are no warp intrinsics, and no vector or half types. */
+/* Lets a CUDA or HIP kernel compile as C++ for the CPU. Each thread of a block is a fiber, which
+ * runs until its next barrier. There are no warp intrinsics, and no vector or half types. */
 #pragma once
 
 #include <math.h>
@@ -17,7 +17,7 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
-/* What a launch takes on the scripted clock. A kernel may set it, under #ifdef STANDIN. */
+/* The time that a launch takes on the scripted clock. A kernel may set it, under #ifdef STANDIN. */
 static double standin_ms = 1;
 
 static struct {
@@ -94,7 +94,7 @@ template <class... A> void call(void (*kernel)(A...), void **given)
     unpack(kernel, given, std::index_sequence_for<A...>());
 }
 
-/* 0 past the last. */
+/* Returns the size of the kernel's argument at `index`, or 0 past the last one. */
 template <class... A> size_t size_of(void (*)(A...), size_t index)
 {
     const size_t sizes[] = {sizeof(A)..., 0};

@@ -28,7 +28,7 @@ int machine_gpus(void)
     return (int)MIN(strtol(setting("STANDIN_GPUS", "2"), NULL, 10), MOST_GPUS);
 }
 
-/* An index, or a UUID as the stand-in for nvidia-smi prints it. */
+/* A GPU is named by its index, or by a UUID as the stand-in for nvidia-smi prints it. */
 static int gpu_of_token(const char *token)
 {
     const char *digits = g_str_has_prefix(token, "GPU-") ? token + 4 : token;
@@ -103,7 +103,7 @@ static size_t round_up(size_t bytes, size_t unit)
     return (bytes + unit - 1) / unit * unit;
 }
 
-/* A buffer ends where a guard begins, but for its alignment. */
+/* A buffer ends where its guard begins, apart from the padding for alignment. */
 int machine_allocate(void **buffer, size_t bytes)
 {
     int status = machine_call("allocate", bytes);
@@ -139,7 +139,8 @@ int machine_copy(void *to, const void *from, size_t bytes)
     return status;
 }
 
-/* It takes a second, so that it shows in any span that holds it. */
+/* Setting a buffer takes a second on the scripted clock, so any timing that includes it stands
+ * out. */
 int machine_set(void *buffer, int byte, size_t bytes)
 {
     int status = machine_call("set", bytes);

@@ -55,18 +55,19 @@ typedef struct {
     bool throttled; /* in the last launch */
 } Meters;
 
-/* All that return int give 0 or a FAULT. */
+/* Every function that returns int returns 0 or a FAULT. */
 int machine_gpus(void);
 int machine_init(const char *mask);
 int machine_count(int *count);
-/* The GPU that an ordinal stands for under the mask, or -1. */
+/* Returns the GPU that an ordinal stands for under the visibility mask, or -1. */
 int machine_gpu(int ordinal);
 int machine_describe(int ordinal, char *name, int size, char *uuid);
 int machine_bus(int ordinal, char *bus, int size);
-/* In pairs of an attribute and its value. */
+/* The list holds pairs of an attribute and its value. */
 int machine_look_up(const int (*pairs)[2], size_t count, unsigned attribute, int *value);
 int machine_select(int ordinal);
-/* Logs a call, and gives what would stop it: no device selected, or an earlier fault. */
+/* Logs a call, and returns the fault that prevents it, if any: no device is selected, or an earlier
+ * call faulted. */
 int machine_call(const char *name, size_t number);
 Meters machine_meters(int gpu);
 
@@ -77,7 +78,7 @@ int machine_set(void *buffer, int byte, size_t bytes);
 
 int machine_load(Module **module, const char *image);
 int machine_unload(Module *module);
-/* A module has one function, and is its handle too. */
+/* A module has one function, and also serves as that function's handle. */
 int machine_function(Module **function, Module *module, const char *name);
 int machine_symbol(void **address, size_t *bytes, const Module *module, const char *name);
 int machine_parameter(const Module *module, size_t index, size_t *offset, size_t *bytes);

@@ -1,4 +1,4 @@
-/* libnvidia-ml.so.1. A handle is the address of a GPU's number. */
+/* The stand-in for libnvidia-ml.so.1. A handle is the address of a GPU's number. */
 #include <stdlib.h>
 #include <string.h>
 

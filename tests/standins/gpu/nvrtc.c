@@ -1,4 +1,4 @@
-/* libnvrtc.so */
+/* The stand-in for libnvrtc.so. */
 #include <nvrtc.h>
 
 #define RTC(name) nvrtc##name
