@@ -1,7 +1,7 @@
 /* The tuning files of other tools, as specs. */
 #pragma once
 
-#include "spec/node.h"
+#include "spec/yaml_tree.h"
 
 typedef struct {
     GPtrArray *specs; /* of char *: the text of each step */
@@ -21,28 +21,28 @@ typedef struct {
     Conversion *conversion;
     GString *text;    /* of the current step */
     GPtrArray *notes; /* of the current step; interned */
-} Draft;
+} Converter;
 
 /* "PATH:LINE: ..." Returns false. */
-bool draft_fail(const Draft *draft, const Node *node, GError **error, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+bool converter_fail(const Converter *converter, const Node *node, GError **error,
+                    const char *format, ...) G_GNUC_PRINTF(4, 5);
 /* Fails unless `node` is of that kind. `what` names it. */
-bool draft_expect(const Draft *draft, const Node *node, NodeKind kind, const char *what,
-                  GError **error);
-bool draft_check_name(const Draft *draft, const Node *name, GError **error);
+bool converter_expect(const Converter *converter, const Node *node, NodeKind kind, const char *what,
+                      GError **error);
+bool converter_check_name(const Converter *converter, const Node *name, GError **error);
 /* As node_get, but null counts as absent, and `map` may be NULL. */
-const Node *draft_get(const Node *map, const char *key);
+const Node *converter_get(const Node *map, const char *key);
 
-void draft_note(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void converter_note(Converter *converter, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Notes as left out the keys of `map` that have a value and are not among `used`. */
-void draft_leave_others(Draft *draft, const Node *map, const char *const *used);
+void converter_note_unused(Converter *converter, const Node *map, const char *const *used);
 /* Begins a step with its `name`, which is the file's stem and `suffix`. */
-void draft_begin(Draft *draft, const char *suffix);
+void converter_begin(Converter *converter, const char *suffix);
 /* Adds the step to the conversion, under a comment that holds its notes. */
-void draft_finish(Draft *draft);
+void converter_finish(Converter *converter);
 
-bool convert_t1(Draft *draft, const Node *root, GError **error);
-bool convert_tensile(Draft *draft, const Node *root, GError **error);
+bool convert_t1(Converter *converter, const Node *root, GError **error);
+bool convert_tensile(Converter *converter, const Node *root, GError **error);
 /* `sizes` is the root of the file `sizes_path`, or NULL. */
-bool convert_tensile_alternate(Draft *draft, const Node *root, const Node *sizes,
+bool convert_tensile_alternate(Converter *converter, const Node *root, const Node *sizes,
                                const char *sizes_path, GError **error);

@@ -7,14 +7,14 @@
 #include "spec/values.h"
 
 typedef struct {
-    Draft *draft;
+    Converter *converter;
     const Node *kernel;
     GHashTable *terms; /* "ProblemSize[0]", "max(name)" and "min(name)" to their values, as text */
 } T1;
 
 static const char *text_of(const Node *map, const char *key, const char *otherwise)
 {
-    const Node *node = draft_get(map, key);
+    const Node *node = converter_get(map, key);
     return node && node->text ? node->text : otherwise;
 }
 
@@ -46,9 +46,9 @@ static void put_formula(const T1 *t1, const char *lead, const char *text)
     g_autofree char *plain =
         g_regex_replace_eval(term, text, -1, 0, 0, replace_term, t1->terms, NULL);
     if (*plain && !plain[strspn(plain, G_CSET_DIGITS ".")])
-        g_string_append_printf(t1->draft->text, "%s%s", lead, plain);
+        g_string_append_printf(t1->converter->text, "%s%s", lead, plain);
     else
-        put(t1->draft->text, lead, plain, "");
+        put(t1->converter->text, lead, plain, "");
 }
 
 static void remember_extremes(const T1 *t1, const char *name, const GArray *values)
@@ -65,52 +65,53 @@ static void remember_extremes(const T1 *t1, const char *name, const GArray *valu
 
 static bool convert_parameter(const T1 *t1, const Node *map, const char *lead, GError **error)
 {
-    const Draft *draft = t1->draft;
+    const Converter *converter = t1->converter;
     const char *name = text_of(map, "Name", NULL), *list = text_of(map, "Values", NULL);
     if (!name || !list)
-        return draft_fail(draft, map, error, "a parameter needs a Name, and Values as a string");
+        return converter_fail(converter, map, error,
+                              "a parameter needs a Name, and Values as a string");
     g_autofree char *term = g_strdup_printf("min(%s)", name);
     if (g_hash_table_contains(t1->terms, term))
-        return draft_fail(draft, map, error, "%s is given twice", name);
-    if (!draft_check_name(draft, node_get(map, "Name"), error))
+        return converter_fail(converter, map, error, "%s is given twice", name);
+    if (!converter_check_name(converter, node_get(map, "Name"), error))
         return false;
     g_autoptr(GArray) values = values_new();
     ExpandOutcome outcome = expr_expand(list, values, error);
     if (outcome == EXPAND_REFUSED)
-        return fail_within(error, "%s:%d", draft->path, node_get(map, "Values")->line);
+        return fail_within(error, "%s:%d", converter->path, node_get(map, "Values")->line);
     if (outcome == EXPAND_TEXT || !values->len)
-        return draft_fail(draft, node_get(map, "Values"), error, "%s: %s gives no values", name,
-                          list);
+        return converter_fail(converter, node_get(map, "Values"), error, "%s: %s gives no values",
+                              name, list);
     remember_extremes(t1, name, values);
-    put(draft->text, lead, name, ": ");
+    put(converter->text, lead, name, ": ");
     if (g_regex_match_simple("^\\[(0|[1-9]\\d*)(, (0|[1-9]\\d*))*\\]$", list, 0, 0))
-        g_string_append_printf(draft->text, "%s\n", list);
+        g_string_append_printf(converter->text, "%s\n", list);
     else
-        put(draft->text, "", list, "\n");
+        put(converter->text, "", list, "\n");
     return true;
 }
 
 static bool convert_space(const T1 *t1, const Node *space, GError **error)
 {
-    const Draft *draft = t1->draft;
-    const Node *list = draft_get(space, "TuningParameters");
+    const Converter *converter = t1->converter;
+    const Node *list = converter_get(space, "TuningParameters");
     if (!count_of(list))
-        return draft_fail(draft, space, error, "TuningParameters must list a parameter");
+        return converter_fail(converter, space, error, "TuningParameters must list a parameter");
     for (int i = 0; i < list->count; i++) {
         if (!convert_parameter(t1, list->items[i], i ? "  " : "params:\n- ", error))
             return false;
-        draft_leave_others(t1->draft, list->items[i],
-                           (const char *[]){"Name", "Type", "Values", NULL});
+        converter_note_unused(t1->converter, list->items[i],
+                              (const char *[]){"Name", "Type", "Values", NULL});
     }
-    list = draft_get(space, "Conditions");
-    if (list && !draft_expect(draft, list, NODE_LIST, "Conditions", error))
+    list = converter_get(space, "Conditions");
+    if (list && !converter_expect(converter, list, NODE_LIST, "Conditions", error))
         return false;
     for (int i = 0; i < count_of(list); i++) {
         const char *rule = text_of(list->items[i], "Expression", "");
         g_autoptr(Expr) expr = expr_new(rule, error);
         if (!expr)
-            return fail_within(error, "%s:%d: Expression", draft->path, list->items[i]->line);
-        put(draft->text, i ? "- " : "rules:\n- ", rule, "\n");
+            return fail_within(error, "%s:%d: Expression", converter->path, list->items[i]->line);
+        put(converter->text, i ? "- " : "rules:\n- ", rule, "\n");
     }
     return true;
 }
@@ -118,11 +119,11 @@ static bool convert_space(const T1 *t1, const Node *space, GError **error)
 /* Kernel Tuner divides ProblemSize by GridDiv, and does not read GlobalSize. */
 static char *grid_along(const T1 *t1, int at, const char *axis)
 {
-    const char *local = text_of(draft_get(t1->kernel, "LocalSize"), axis, "1");
-    const char *global = text_of(draft_get(t1->kernel, "GlobalSize"), axis, "1");
+    const char *local = text_of(converter_get(t1->kernel, "LocalSize"), axis, "1");
+    const char *global = text_of(converter_get(t1->kernel, "GlobalSize"), axis, "1");
     g_autofree char *key = g_strconcat("GridDiv", axis, NULL);
-    const Node *divisors = draft_get(t1->kernel, key);
-    if (count_of(divisors) && at < count_of(draft_get(t1->kernel, "ProblemSize"))) {
+    const Node *divisors = converter_get(t1->kernel, key);
+    if (count_of(divisors) && at < count_of(converter_get(t1->kernel, "ProblemSize"))) {
         GString *text = g_string_new(NULL);
         g_string_printf(text, "ceil_div(ProblemSize[%d], ", at);
         for (int i = 0; i < divisors->count; i++) {
@@ -130,7 +131,8 @@ static char *grid_along(const T1 *t1, int at, const char *axis)
             g_string_append_printf(text, strpbrk(divisor, "+-/% ") ? "%s(%s)" : "%s%s",
                                    i ? " * " : "", divisor);
         }
-        draft_note(t1->draft, "left out: GlobalSize, where ProblemSize and GridDiv give the grid");
+        converter_note(t1->converter,
+                       "left out: GlobalSize, where ProblemSize and GridDiv give the grid");
         return g_string_free(g_string_append_c(text, ')'), false);
     }
     const char *unit = text_of(t1->kernel, "GlobalSizeType", text_of(t1->kernel, "Language", ""));
@@ -147,11 +149,11 @@ static void convert_launch(const T1 *t1)
     }
     for (int i = 0; i < 3; i++)
         put_formula(t1, i ? ", " : "]\n  block: [",
-                    text_of(draft_get(t1->kernel, "LocalSize"), axes[i], "1"));
-    g_string_append(t1->draft->text, "]");
+                    text_of(converter_get(t1->kernel, "LocalSize"), axes[i], "1"));
+    g_string_append(t1->converter->text, "]");
     if (!g_str_equal(text_of(t1->kernel, "SharedMemory", "0"), "0"))
         put_formula(t1, "\n  shared: ", text_of(t1->kernel, "SharedMemory", "0"));
-    g_string_append_c(t1->draft->text, '\n');
+    g_string_append_c(t1->converter->text, '\n');
 }
 
 /* NULL if kbench cannot pass such an argument. */
@@ -178,11 +180,13 @@ static void convert_array(const T1 *t1, const Node *arg, const char *name, bool 
     const char *fill = text_of(arg, "FillType", "Random");
     put_formula(t1, ", size: ", text_of(arg, "Size", ""));
     if (!symbol && !g_str_equal(access, "ReadOnly"))
-        put(t1->draft->text, ", role: ", g_str_equal(access, "WriteOnly") ? "out" : "inout", "");
+        put(t1->converter->text, ", role: ", g_str_equal(access, "WriteOnly") ? "out" : "inout",
+            "");
     if (g_str_equal(fill, "Constant"))
         put_formula(t1, ", fill: ", text_of(arg, "FillValue", "0"));
     else if (!g_str_equal(fill, "Random"))
-        draft_note(t1->draft, "left out: the %s fill of %s, which is now random", fill, name);
+        converter_note(t1->converter, "left out: the %s fill of %s, which is now random", fill,
+                       name);
 }
 
 static void convert_arguments(const T1 *t1, const Node *list, bool symbols)
@@ -195,16 +199,16 @@ static void convert_arguments(const T1 *t1, const Node *list, bool symbols)
         const char *name = text_of(arg, "Name", number);
         if (g_str_equal(memory, "Symbol") != symbols)
             continue;
-        put(t1->draft->text, lead, name, ", type: ");
-        g_string_append(t1->draft->text, type_of(arg));
+        put(t1->converter->text, lead, name, ", type: ");
+        g_string_append(t1->converter->text, type_of(arg));
         if (g_str_equal(memory, "Scalar"))
             put_formula(t1, ", value: ", text_of(arg, "FillValue", ""));
         else
             convert_array(t1, arg, name, symbols);
-        if (draft_get(arg, "MemType"))
-            draft_note(t1->draft, "left out: the MemType of %s (for __constant__, use `symbols`)",
-                       name);
-        g_string_append(t1->draft->text, "}\n");
+        if (converter_get(arg, "MemType"))
+            converter_note(t1->converter,
+                           "left out: the MemType of %s (for __constant__, use `symbols`)", name);
+        g_string_append(t1->converter->text, "}\n");
         lead = "  - {name: ";
     }
 }
@@ -213,7 +217,7 @@ static void convert_arguments(const T1 *t1, const Node *list, bool symbols)
 static const char *find_obstacle(const Node *kernel)
 {
     const char *language = text_of(kernel, "Language", "");
-    const Node *args = draft_get(kernel, "Arguments");
+    const Node *args = converter_get(kernel, "Arguments");
     if (!g_strv_contains((const char *[]){"CUDA", "OpenCL", "HIP", NULL}, language))
         return "its Language is not CUDA, OpenCL or HIP";
     if (!text_of(kernel, "KernelName", NULL) || !text_of(kernel, "KernelFile", NULL))
@@ -227,9 +231,9 @@ static const char *find_obstacle(const Node *kernel)
 
 static void convert_kernel(const T1 *t1)
 {
-    const Node *kernel = t1->kernel, *options = draft_get(kernel, "CompilerOptions");
-    const Node *sizes = draft_get(kernel, "ProblemSize");
-    GString *out = t1->draft->text;
+    const Node *kernel = t1->kernel, *options = converter_get(kernel, "CompilerOptions");
+    const Node *sizes = converter_get(kernel, "ProblemSize");
+    GString *out = t1->converter->text;
     for (int i = 0; i < count_of(sizes); i++)
         g_hash_table_insert(t1->terms, g_strdup_printf("ProblemSize[%d]", i),
                             g_strdup(sizes->items[i]->text));
@@ -240,13 +244,13 @@ static void convert_kernel(const T1 *t1)
         put(out, i ? "  - " : "  options:\n  - ",
             options->items[i]->text ? options->items[i]->text : "", "\n");
     convert_launch(t1);
-    convert_arguments(t1, draft_get(kernel, "Arguments"), false);
-    convert_arguments(t1, draft_get(kernel, "Arguments"), true);
-    draft_leave_others(t1->draft, kernel,
-                       (const char *[]){"Language", "KernelName", "KernelFile", "CompilerOptions",
-                                        "GlobalSize", "GlobalSizeType", "LocalSize", "ProblemSize",
-                                        "GridDivX", "GridDivY", "GridDivZ", "SharedMemory",
-                                        "Arguments", NULL});
+    convert_arguments(t1, converter_get(kernel, "Arguments"), false);
+    convert_arguments(t1, converter_get(kernel, "Arguments"), true);
+    converter_note_unused(t1->converter, kernel,
+                          (const char *[]){"Language", "KernelName", "KernelFile",
+                                           "CompilerOptions", "GlobalSize", "GlobalSizeType",
+                                           "LocalSize", "ProblemSize", "GridDivX", "GridDivY",
+                                           "GridDivZ", "SharedMemory", "Arguments", NULL});
 }
 
 /* Why a spec with this text would be refused, or NULL. */
@@ -260,28 +264,28 @@ static char *find_refusal(const char *text)
     return spec && backend_check_spec(spec, &error) ? NULL : g_strdup(error->message);
 }
 
-bool convert_t1(Draft *draft, const Node *root, GError **error)
+bool convert_t1(Converter *converter, const Node *root, GError **error)
 {
     g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    T1 t1 = {draft, draft_get(root, "KernelSpecification"), terms};
-    draft_begin(draft, "");
-    draft_leave_others(draft, root,
-                       (const char *[]){"ConfigurationSpace", "KernelSpecification", NULL});
+    T1 t1 = {converter, converter_get(root, "KernelSpecification"), terms};
+    converter_begin(converter, "");
+    converter_note_unused(converter, root,
+                          (const char *[]){"ConfigurationSpace", "KernelSpecification", NULL});
     if (text_of(t1.kernel, "KernelFile", NULL))
-        put(draft->text, "file: ", text_of(t1.kernel, "KernelFile", ""), "\n");
-    g_string_append(draft->text, "problem: []\n");
-    if (!convert_space(&t1, draft_get(root, "ConfigurationSpace"), error))
+        put(converter->text, "file: ", text_of(t1.kernel, "KernelFile", ""), "\n");
+    g_string_append(converter->text, "problem: []\n");
+    if (!convert_space(&t1, converter_get(root, "ConfigurationSpace"), error))
         return false;
-    size_t length = draft->text->len;
+    size_t length = converter->text->len;
     g_autofree char *obstacle = g_strdup(find_obstacle(t1.kernel));
     if (!obstacle) {
         convert_kernel(&t1);
-        obstacle = find_refusal(draft->text->str);
+        obstacle = find_refusal(converter->text->str);
     }
     if (obstacle) {
-        g_string_truncate(draft->text, length);
-        draft_note(draft, "left out: KernelSpecification (%s)", obstacle);
+        g_string_truncate(converter->text, length);
+        converter_note(converter, "left out: KernelSpecification (%s)", obstacle);
     }
-    draft_finish(draft);
+    converter_finish(converter);
     return true;
 }

@@ -25,7 +25,7 @@ static bool write_tuning_yaml(ConfigExport *export, G_GNUC_UNUSED GError **error
                            export->request->format->untuned);
     const Spec *spec = export->request->spec;
     /* Modular's tools want every value, but a kernel's reference may have to derive its own. */
-    bool derives = spec && spec->kernel && spec->space->blocks->len == 1;
+    bool derives = spec && spec->kernel && spec->space->subspaces->len == 1;
     if (spec)
         emit_settings(out, spec);
     else
@@ -33,7 +33,7 @@ static bool write_tuning_yaml(ConfigExport *export, G_GNUC_UNUSED GError **error
             g_string_append(out, "# These results came with no spec: to run it, add a `file`.\n"),
             "name", export->table->run->name);
     if (derives)
-        emit_derived(out, spec->space->blocks->pdata[0]);
+        emit_derived(out, spec->space->subspaces->pdata[0]);
     g_string_append(out, "problem: [");
     for (guint i = 0; i < export->problem->len; i++)
         emit_text(g_string_append(out, i ? ", " : ""),

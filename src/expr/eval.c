@@ -2,7 +2,7 @@
 #include "expr/tree.h"
 
 typedef struct {
-    Machine *machine;
+    ExprContext *context;
     const Value *variables;
     Value *locals;
 } Frame;
@@ -12,7 +12,7 @@ static Value eval_branch(const Frame *frame, const ExprNode *node);
 /* Half of all nodes are leaves, which need no call. */
 static inline Value eval(const Frame *frame, const ExprNode *node)
 {
-    frame->machine->steps_left--;
+    frame->context->steps_left--;
     if (node->kind == NODE_VARIABLE)
         return frame->variables[node->slot];
     return node->kind == NODE_CONSTANT ? node->value : eval_branch(frame, node);
@@ -21,7 +21,7 @@ static inline Value eval(const Frame *frame, const ExprNode *node)
 static Value eval_local(const Frame *frame, const ExprNode *node)
 {
     Value value = frame->locals[node->slot];
-    return stopped(value) ? machine_raise(frame->machine, "a loop's variable is read too early")
+    return stopped(value) ? context_raise(frame->context, "a loop's variable is read too early")
                           : value;
 }
 
@@ -30,23 +30,23 @@ static Value eval_unary(const Frame *frame, const ExprNode *node)
     Value value = eval(frame, node->first);
     if (stopped(value))
         return value;
-    return node->kind == NODE_NOT ? value_bool(!operator_truth(frame->machine, value))
-                                  : operator_unary(frame->machine, node->op, value);
+    return node->kind == NODE_NOT ? value_bool(!operator_truth(frame->context, value))
+                                  : operator_unary(frame->context, node->op, value);
 }
 
 /* Also NODE_INDEX and NODE_FIELD, which have two operands as well. */
 static Value eval_binary(const Frame *frame, const ExprNode *node)
 {
     Value a = eval(frame, node->first), b = stopped(a) ? a : eval(frame, node->last);
-    if (stopped(b) || frame->machine->error)
+    if (stopped(b) || frame->context->error)
         return value_missing();
     if (node->kind == NODE_BINARY)
-        return operator_binary(frame->machine, node->op, a, b);
+        return operator_binary(frame->context, node->op, a, b);
     if (node->kind == NODE_INDEX)
-        return list_index(frame->machine, a, b);
+        return list_index(frame->context, a, b);
     if (node->conversion)
-        a = format_convert(frame->machine, a, node->conversion);
-    return stopped(a) ? a : format_with_spec(frame->machine, a, b.text);
+        a = format_convert(frame->context, a, node->conversion);
+    return stopped(a) ? a : format_with_spec(frame->context, a, b.text);
 }
 
 static Value eval_compare(const Frame *frame, const ExprNode *node)
@@ -56,8 +56,8 @@ static Value eval_compare(const Frame *frame, const ExprNode *node)
         Value right = stopped(left) ? left : eval(frame, next);
         if (stopped(right))
             return right;
-        bool holds = operator_compare(frame->machine, next->comparison, left, right);
-        if (frame->machine->error)
+        bool holds = operator_compare(frame->context, next->comparison, left, right);
+        if (frame->context->error)
             return value_missing();
         if (!holds)
             return value_bool(false);
@@ -71,7 +71,7 @@ static Value eval_logic(const Frame *frame, const ExprNode *node)
     for (const ExprNode *operand = node->first;; operand = operand->next) {
         Value value = eval(frame, operand);
         if (stopped(value) || !operand->next ||
-            operator_truth(frame->machine, value) == (node->kind == NODE_OR))
+            operator_truth(frame->context, value) == (node->kind == NODE_OR))
             return value;
     }
 }
@@ -81,32 +81,32 @@ static Value eval_conditional(const Frame *frame, const ExprNode *node)
     Value condition = eval(frame, node->first->next);
     if (stopped(condition))
         return condition;
-    return eval(frame, operator_truth(frame->machine, condition) ? node->first : node->last);
+    return eval(frame, operator_truth(frame->context, condition) ? node->first : node->last);
 }
 
 /* Evaluates the node's children into `list`, and keywords into `call` if there is one. */
 static bool eval_children(const Frame *frame, const ExprNode *node, ValueList *list, Call *call)
 {
-    Machine *machine = frame->machine;
-    for (const ExprNode *child = node->first; child && !machine->error; child = child->next) {
+    ExprContext *context = frame->context;
+    for (const ExprNode *child = node->first; child && !context->error; child = child->next) {
         bool wrapped = child->kind == NODE_STAR || child->kind == NODE_KEYWORD;
         Value value = eval(frame, wrapped ? child->first : child);
         if (stopped(value))
             return false;
         if (child->kind == NODE_STAR)
-            list_extend(machine, list, list_iterate(machine, value));
+            list_extend(context, list, list_iterate(context, value));
         else if (child->kind == NODE_KEYWORD && call)
             function_bind(call, child->name, value);
         else
-            list_append(machine, list, value);
+            list_append(context, list, value);
     }
-    return !machine->error;
+    return !context->error;
 }
 
 static Value eval_sequence(const Frame *frame, const ExprNode *node, ListKind kind)
 {
-    ValueList *list = list_new(frame->machine, kind, node->count);
-    return eval_children(frame, node, list, NULL) ? list_value(frame->machine, list)
+    ValueList *list = list_new(frame->context, kind, node->count);
+    return eval_children(frame, node, list, NULL) ? list_value(frame->context, list)
                                                   : value_missing();
 }
 
@@ -117,14 +117,14 @@ G_GNUC_NO_INLINE static Value eval_slice(const Frame *frame, const ExprNode *nod
     ValueList list = {.items = parts, .capacity = G_N_ELEMENTS(parts)};
     if (!eval_children(frame, node, &list, NULL))
         return value_missing();
-    return list_slice(frame->machine, parts[0], parts + 1);
+    return list_slice(frame->context, parts[0], parts + 1);
 }
 
 G_GNUC_NO_INLINE static Value eval_call(const Frame *frame, const ExprNode *node)
 {
     Value room[MAX_PARAMETERS];
     ValueList positional = {.items = room, .capacity = MAX_PARAMETERS};
-    Call call = {frame->machine, node->function, .positional = &positional};
+    Call call = {frame->context, node->function, .positional = &positional};
     return eval_children(frame, node, &positional, &call) ? function_call(&call) : value_missing();
 }
 
@@ -133,11 +133,11 @@ G_GNUC_NO_INLINE static Value eval_join(const Frame *frame, const ExprNode *node
     g_autoptr(GString) text = g_string_new(NULL);
     for (const ExprNode *child = node->first; child; child = child->next) {
         Value part = eval(frame, child);
-        if (stopped(part) || !machine_text_fits(frame->machine, text->len))
+        if (stopped(part) || !context_text_fits(frame->context, text->len))
             return value_missing();
         g_string_append(text, part.text);
     }
-    return machine_text(frame->machine, text->str, text->len);
+    return context_text(frame->context, text->str, text->len);
 }
 
 static bool assign(const Frame *frame, const ExprNode *target, Value value)
@@ -147,18 +147,18 @@ static bool assign(const Frame *frame, const ExprNode *target, Value value)
         return true;
     }
     if (target->kind != NODE_SEQUENCE)
-        return !stopped(tree_reject(frame->machine, target));
-    const ValueList *list = list_iterate(frame->machine, value);
+        return !stopped(tree_reject(frame->context, target));
+    const ValueList *list = list_iterate(frame->context, value);
     for (const ExprNode *part = target->first; part; part = part->next)
         if (part->kind == NODE_UNSUPPORTED)
-            tree_reject(frame->machine, part);
+            tree_reject(frame->context, part);
     if (list->count != target->count)
-        machine_raise(frame->machine, "cannot unpack %" G_GINT64_FORMAT " values into %d names",
+        context_raise(frame->context, "cannot unpack %" G_GINT64_FORMAT " values into %d names",
                       list->count, target->count);
     const ExprNode *part = target->first;
-    for (int i = 0; part && machine_spend(frame->machine, 1); i++, part = part->next)
+    for (int i = 0; part && context_spend(frame->context, 1); i++, part = part->next)
         assign(frame, part, list_item(list, i));
-    return !frame->machine->error;
+    return !frame->context->error;
 }
 
 /* A comprehension at work. */
@@ -171,11 +171,11 @@ typedef struct {
 
 static bool add_item(Loops *loops, Value item)
 {
-    Machine *machine = loops->frame->machine;
+    ExprContext *context = loops->frame->context;
     Until until = loops->node->until;
-    if (until != UNTIL_END && operator_truth(machine, item) != (until == UNTIL_TRUE))
+    if (until != UNTIL_END && operator_truth(context, item) != (until == UNTIL_TRUE))
         return true;
-    list_append(machine, loops->result, item);
+    list_append(context, loops->result, item);
     loops->settled = until != UNTIL_END;
     return !loops->settled;
 }
@@ -191,20 +191,20 @@ static bool run_clauses(Loops *loops, const ExprNode *clause)
     if (!clause)
         return add_item(loops, value);
     if (!is_loop)
-        return !operator_truth(frame->machine, value) || run_clauses(loops, clause->next);
-    const ValueList *list = list_iterate(frame->machine, value);
+        return !operator_truth(frame->context, value) || run_clauses(loops, clause->next);
+    const ValueList *list = list_iterate(frame->context, value);
     for (int64_t i = 0; i < list->count; i++)
-        if (!machine_spend(frame->machine, 2) ||
+        if (!context_spend(frame->context, 2) ||
             !assign(frame, clause->first, list_item(list, i)) || !run_clauses(loops, clause->next))
             return false;
-    return !frame->machine->error;
+    return !frame->context->error;
 }
 
 G_GNUC_NO_INLINE static Value eval_comprehension(const Frame *frame, const ExprNode *node)
 {
-    Loops loops = {frame, node, list_new(frame->machine, node->list_kind, 0), false};
+    Loops loops = {frame, node, list_new(frame->context, node->list_kind, 0), false};
     bool complete = run_clauses(&loops, node->first->next) || loops.settled;
-    return complete ? list_value(frame->machine, loops.result) : value_missing();
+    return complete ? list_value(frame->context, loops.result) : value_missing();
 }
 
 /* An error in an operand comes first, as it would in Python. */
@@ -215,11 +215,11 @@ static Value eval_rejected(const Frame *frame, const ExprNode *node)
         return operands;
     Value first = operands.list->count ? operands.list->items[0] : value_none();
     if (node->kind == NODE_ATTRIBUTE && is_list(first, LIST_ARRAY))
-        return machine_refuse(frame->machine, "an array's .%.40s is not supported", node->name);
+        return context_refuse(frame->context, "an array's .%.40s is not supported", node->name);
     if (node->kind == NODE_OTHER_CALL && is_list(first, LIST_OBJECT))
-        return machine_refuse(frame->machine, "calling %.40s other than by name is not supported",
+        return context_refuse(frame->context, "calling %.40s other than by name is not supported",
                               first.list->name);
-    return tree_reject(frame->machine, node);
+    return tree_reject(frame->context, node);
 }
 
 static Value eval_branch(const Frame *frame, const ExprNode *node)
@@ -252,18 +252,19 @@ static Value eval_branch(const Frame *frame, const ExprNode *node)
     case NODE_JOIN:
         return eval_join(frame, node);
     case NODE_NAMED_CALL: /* Python looks for the function before its arguments */
-        return tree_reject(frame->machine, node);
+        return tree_reject(frame->context, node);
     default:
         return eval_rejected(frame, node);
     }
 }
 
-Value tree_eval(Machine *machine, const Expr *expr, const ExprNode *node, const Value *variables)
+Value tree_eval(ExprContext *context, const Expr *expr, const ExprNode *node,
+                const Value *variables)
 {
-    Value *locals = machine_alloc(machine, (size_t)expr->local_count * sizeof(Value));
+    Value *locals = context_alloc(context, (size_t)expr->local_count * sizeof(Value));
     for (int i = 0; i < expr->local_count; i++)
         locals[i] = value_missing();
-    Frame frame = {machine, variables, locals};
+    Frame frame = {context, variables, locals};
     Value result = eval(&frame, node);
-    return machine->error ? value_missing() : result;
+    return context->error ? value_missing() : result;
 }

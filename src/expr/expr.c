@@ -3,19 +3,20 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "expr/integer.h"
+#include "expr/bytecode.h"
+#include "expr/tree.h"
 
 static void compile(Expr *expr, const char *source)
 {
-    machine_start(&expr->machine);
-    expr->root = tree_parse(&expr->machine, source, expr->names != NULL);
-    if (!expr->machine.error)
+    context_start(&expr->context);
+    expr->root = tree_parse(&expr->context, source, expr->names != NULL);
+    if (!expr->context.error)
         tree_resolve(expr);
 }
 
-static void hand_over_error(Machine *machine, GError **error)
+static void hand_over_error(ExprContext *context, GError **error)
 {
-    g_propagate_error(error, g_steal_pointer(&machine->error));
+    g_propagate_error(error, g_steal_pointer(&context->error));
 }
 
 Expr *expr_new(const char *source, GError **error)
@@ -24,12 +25,12 @@ Expr *expr_new(const char *source, GError **error)
     expr->source = g_strdup(source);
     expr->names = g_ptr_array_new();
     compile(expr, source);
-    if (expr->machine.error) {
-        hand_over_error(&expr->machine, error);
+    if (expr->context.error) {
+        hand_over_error(&expr->context, error);
         return NULL;
     }
     g_ptr_array_add(expr->names, NULL);
-    expr->code = integer_compile(expr->root);
+    expr->code = bytecode_compile(expr->root);
     return g_steal_pointer(&expr);
 }
 
@@ -37,7 +38,7 @@ void expr_free(Expr *expr)
 {
     if (!expr)
         return;
-    machine_clear(&expr->machine);
+    context_clear(&expr->context);
     g_ptr_array_unref(expr->names);
     g_free(expr->code);
     g_free(expr->source);
@@ -54,16 +55,16 @@ const char *const *expr_names(const Expr *expr)
     return (const char *const *)expr->names->pdata;
 }
 
-static ExprOutcome finish(Machine *machine, Value value, GError **error)
+static ExprOutcome finish(ExprContext *context, Value value, GError **error)
 {
-    ExprOutcome outcome = machine->error ? EXPR_FAILED : stopped(value) ? EXPR_MISSING : EXPR_OK;
-    if (machine->error)
-        hand_over_error(machine, error);
-    machine_clear(machine);
+    ExprOutcome outcome = context->error ? EXPR_FAILED : stopped(value) ? EXPR_MISSING : EXPR_OK;
+    if (context->error)
+        hand_over_error(context, error);
+    context_clear(context);
     return outcome;
 }
 
-/* A copy that outlives the machine. */
+/* A copy that outlives the context. */
 static Value keep(Value value)
 {
     return value.type == VALUE_TEXT ? value_text(value.text) : value;
@@ -71,28 +72,28 @@ static Value keep(Value value)
 
 ExprOutcome expr_eval(const Expr *expr, const Value *values, Value *result, GError **error)
 {
-    Machine machine;
-    machine_start(&machine);
-    Value value = tree_eval(&machine, expr, expr->root, values);
+    ExprContext context;
+    context_start(&context);
+    Value value = tree_eval(&context, expr, expr->root, values);
     if (value.type == VALUE_LIST)
         value =
-            machine_raise(&machine, "expected one value, not a whole %s", list_type_name(value));
+            context_raise(&context, "expected one value, not a whole %s", list_type_name(value));
     *result = keep(value);
-    return finish(&machine, value, error);
+    return finish(&context, value, error);
 }
 
 ExprOutcome expr_test(const Expr *expr, const Value *values, bool *truth, GError **error)
 {
     int64_t quick;
-    if (integer_run(expr->code, values, &quick)) {
+    if (bytecode_run(expr->code, values, &quick)) {
         *truth = quick != 0;
         return EXPR_OK;
     }
-    Machine machine;
-    machine_start(&machine);
-    Value value = tree_eval(&machine, expr, expr->root, values);
-    *truth = operator_truth(&machine, value);
-    return finish(&machine, value, error);
+    ExprContext context;
+    context_start(&context);
+    Value value = tree_eval(&context, expr, expr->root, values);
+    *truth = operator_truth(&context, value);
+    return finish(&context, value, error);
 }
 
 ExprOutcome expr_eval_point(const Expr *expr, const Point *point, Value *result, GError **error)
@@ -125,19 +126,19 @@ double expr_number_at(const Expr *expr, const Point *point)
 }
 
 /* Appends the scalars in `value`, leaving `values` no longer than `limit`. */
-static void flatten(Machine *machine, Value value, GArray *values, size_t limit, int depth)
+static void flatten(ExprContext *context, Value value, GArray *values, size_t limit, int depth)
 {
     if (is_list(value, LIST_OBJECT)) {
-        machine_raise(machine, "a function is no value");
+        context_raise(context, "a function is no value");
     } else if (value.type == VALUE_LIST) {
-        machine_may_descend(machine, depth + 1);
-        for (int64_t i = 0; i < value.list->count && machine_spend(machine, 1); i++)
-            flatten(machine, list_item(value.list, i), values, limit, depth + 1);
+        context_may_descend(context, depth + 1);
+        for (int64_t i = 0; i < value.list->count && context_spend(context, 1); i++)
+            flatten(context, list_item(value.list, i), values, limit, depth + 1);
     } else if (values->len == limit) {
-        machine_refuse(machine, "too many values: the limit is %d a parameter", EXPR_MAX_VALUES);
+        context_refuse(context, "too many values: the limit is %d a parameter", EXPR_MAX_VALUES);
     } else {
         if (value.type == VALUE_TEXT)
-            machine_measure(machine, value.text);
+            context_strlen(context, value.text);
         g_array_append_val(values, value);
     }
 }
@@ -145,22 +146,54 @@ static void flatten(Machine *machine, Value value, GArray *values, size_t limit,
 ExpandOutcome expr_expand(const char *text, GArray *values, GError **error)
 {
     Expr expr = {0};
-    Machine *machine = &expr.machine;
+    ExprContext *context = &expr.context;
     unsigned before = values->len;
     compile(&expr, text);
-    Value value = machine->error ? value_missing() : tree_eval(machine, &expr, expr.root, NULL);
+    Value value = context->error ? value_missing() : tree_eval(context, &expr, expr.root, NULL);
     if (!stopped(value))
-        flatten(machine, value, values, (size_t)before + EXPR_MAX_VALUES, 0);
+        flatten(context, value, values, (size_t)before + EXPR_MAX_VALUES, 0);
 
-    ExpandOutcome outcome = !machine->error    ? EXPAND_VALUES
-                            : machine->refused ? EXPAND_REFUSED
+    ExpandOutcome outcome = !context->error    ? EXPAND_VALUES
+                            : context->refused ? EXPAND_REFUSED
                                                : EXPAND_TEXT;
     if (outcome != EXPAND_VALUES)
         g_array_set_size(values, before);
     if (outcome == EXPAND_REFUSED)
-        hand_over_error(machine, error);
+        hand_over_error(context, error);
     for (unsigned i = before; i < values->len; i++)
         g_array_index(values, Value, i) = keep(g_array_index(values, Value, i));
-    machine_clear(machine);
+    context_clear(context);
     return outcome;
+}
+
+static bool reads_name(const ExprNode *node)
+{
+    for (const ExprNode *child = node->first; child; child = child->next) {
+        if (reads_name(child))
+            return true;
+    }
+    return node->kind == NODE_VARIABLE;
+}
+
+static void evaluate_constants(ExprContext *context, const Expr *expr, const ExprNode *node)
+{
+    bool has_value = node->kind != NODE_STAR && node->kind != NODE_KEYWORD;
+    if (has_value && !reads_name(node)) {
+        tree_eval(context, expr, node, NULL);
+    } else if (node->kind != NODE_COMPREHENSION) {
+        for (const ExprNode *child = node->first; child && !context->error; child = child->next)
+            evaluate_constants(context, expr, child);
+    }
+}
+
+bool expr_check_limits(const Expr *expr, GError **error)
+{
+    ExprContext context;
+    context_start(&context);
+    evaluate_constants(&context, expr, expr->root);
+    bool refused = context.error && context.refused;
+    if (refused)
+        g_propagate_error(error, g_steal_pointer(&context.error));
+    context_clear(&context);
+    return !refused;
 }

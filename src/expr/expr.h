@@ -10,6 +10,9 @@ Expr *expr_new(const char *source, GError **error);
 void expr_free(Expr *expr);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expr, expr_free)
 
+/* Fails if a part that reads no name is past a limit, as in `M < 9**9**9`. */
+bool expr_check_limits(const Expr *expr, GError **error);
+
 /* Whether an expression can refer to a parameter of this name. */
 bool expr_can_name(const char *name);
 

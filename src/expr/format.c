@@ -7,6 +7,62 @@
 #include "base/number.h"
 #include "expr/function.h"
 
+static void append_escaped(GString *out, gunichar c, char quote, bool ascii)
+{
+    const char *named = c < 0x80 ? strchr("\t\n\r", (int)c) : NULL;
+    if (named)
+        g_string_append_printf(out, "\\%c", "tnr"[strcspn("\t\n\r", named)]);
+    else if (c == '\\' || c == (gunichar)quote)
+        g_string_append_printf(out, "\\%c", (char)c);
+    else if (c == ' ' || (g_unichar_isprint(c) && !g_unichar_isspace(c) && (!ascii || c < 0x80)))
+        g_string_append_unichar(out, c);
+    else if (c <= 0xff)
+        g_string_append_printf(out, "\\x%02x", c);
+    else
+        g_string_append_printf(out, c <= 0xffff ? "\\u%04x" : "\\U%08x", c);
+}
+
+static void append_quoted(ExprContext *context, GString *out, const char *text, bool ascii)
+{
+    char quote = strchr(text, '\'') && !strchr(text, '"') ? '"' : '\'';
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_string_append_c(out, quote);
+    for (const char *at = valid; *at && context_spend(context, 20); at = g_utf8_next_char(at))
+        append_escaped(out, g_utf8_get_char(at), quote, ascii);
+    g_string_append_c(out, quote);
+}
+
+static void append_repr(ExprContext *context, GString *out, Value value, bool ascii, int depth)
+{
+    if (!context_may_descend(context, depth) || !context_text_fits(context, out->len))
+        return;
+    if (value.type == VALUE_TEXT) {
+        append_quoted(context, out, value.text, ascii);
+    } else if (value.type != VALUE_LIST) {
+        context_spend(context, value.type == VALUE_FLOAT ? STEPS_FOR_DIGITS : 4);
+        value_append(out, value);
+    } else if (list_can_join(value)) {
+        bool tuple = value.list->kind == LIST_TUPLE;
+        g_string_append_c(out, tuple ? '(' : '[');
+        for (int64_t i = 0; i < value.list->count && context_spend(context, 4); i++) {
+            g_string_append(out, i ? ", " : "");
+            append_repr(context, out, value.list->items[i], ascii, depth + 1);
+        }
+        g_string_append(out, !tuple ? "]" : value.list->count == 1 ? ",)" : ")");
+    } else {
+        context_refuse(context, "turning %s into text is not supported", list_type_name(value));
+    }
+}
+
+Value format_convert(ExprContext *context, Value value, char conversion)
+{
+    if (value.type == VALUE_TEXT && conversion == 's')
+        return value;
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_repr(context, out, value, conversion == 'a', 0);
+    return context_text(context, out->str, out->len);
+}
+
 /* A format spec or a % directive. A character that was not given is zero. */
 typedef struct {
     gunichar fill;
@@ -27,10 +83,10 @@ static char take_one_of(const char **at, const char *choices)
     return *(*at)++;
 }
 
-static int take_count(Machine *machine, const char **at)
+static int take_count(ExprContext *context, const char **at)
 {
     int count = 0;
-    for (; g_ascii_isdigit(**at) && machine_text_fits(machine, (size_t)count); (*at)++)
+    for (; g_ascii_isdigit(**at) && context_text_fits(context, (size_t)count); (*at)++)
         count = count * 10 + (**at - '0');
     return count;
 }
@@ -42,13 +98,13 @@ static void append_fill(GString *out, const Layout *layout, long count)
 }
 
 /* `prefix` is a number's sign and base, which = alignment keeps apart from its digits. */
-static void append_aligned(Machine *machine, GString *out, const Layout *layout, const char *prefix,
-                           const char *body)
+static void append_aligned(ExprContext *context, GString *out, const Layout *layout,
+                           const char *prefix, const char *body)
 {
     long room = layout->width - (long)strlen(prefix) - g_utf8_strlen(body, (gssize)strlen(body));
     long before = layout->align == '>' ? room : layout->align == '^' ? room / 2 : 0;
     long within = layout->align == '=' ? room : 0;
-    if (!machine_spend(machine, 20 + 2 * (int64_t)layout->width))
+    if (!context_spend(context, 20 + 2 * (int64_t)layout->width))
         return;
     append_fill(out, layout, before);
     g_string_append(out, prefix);
@@ -57,14 +113,14 @@ static void append_aligned(Machine *machine, GString *out, const Layout *layout,
     append_fill(out, layout, room - before - within);
 }
 
-static void append_text(Machine *machine, GString *out, const Layout *layout, const char *text)
+static void append_text(ExprContext *context, GString *out, const Layout *layout, const char *text)
 {
     const char *end = text;
-    machine_measure(machine, text);
+    context_strlen(context, text);
     for (int count = 0; *end && count != layout->precision; count++)
         end = g_utf8_find_next_char(end, NULL);
     g_autofree char *kept = g_strndup(text, (size_t)(end - text));
-    append_aligned(machine, out, layout, "", kept);
+    append_aligned(context, out, layout, "", kept);
 }
 
 /* Puts separators into the leading digits of `body`, and pads those with zeros up to `width`. */
@@ -84,7 +140,7 @@ static void group_digits(GString *body, const Layout *layout, long width)
     g_string_prepend(g_string_erase(body, 0, (gssize)digits), g_strreverse(reversed->str));
 }
 
-static void append_signed(Machine *machine, GString *out, const Layout *layout, bool negative,
+static void append_signed(ExprContext *context, GString *out, const Layout *layout, bool negative,
                           GString *body)
 {
     char prefix[4] = {0}, *end = prefix;
@@ -100,14 +156,14 @@ static void append_signed(Machine *machine, GString *out, const Layout *layout, 
     if (is_one_of(layout->type, "XEFG"))
         for (char *at = body->str; *at; at++)
             *at = g_ascii_toupper(*at);
-    append_aligned(machine, out, layout, prefix, body->str);
+    append_aligned(context, out, layout, prefix, body->str);
 }
 
-static void append_integer(Machine *machine, GString *out, const Layout *layout, int64_t number)
+static void append_integer(ExprContext *context, GString *out, const Layout *layout, int64_t number)
 {
     g_autoptr(GString) body = g_string_new(NULL);
     if (layout->type == 'c') {
-        machine_append_character(machine, body, number);
+        context_append_character(context, body, number);
     } else {
         unsigned base = layout->type == 'b' ? 2 : layout->type == 'o' ? 8 : 10;
         base = is_one_of(layout->type, "xX") ? 16 : base;
@@ -115,9 +171,9 @@ static void append_integer(Machine *machine, GString *out, const Layout *layout,
         for (; rest || (int)body->len < MAX(layout->precision, 1); rest /= base)
             g_string_append_c(body, "0123456789abcdef"[rest % base]);
         g_strreverse(body->str);
-        machine_spend(machine, (int64_t)body->len);
+        context_spend(context, (int64_t)body->len);
     }
-    append_signed(machine, out, layout, number < 0, body);
+    append_signed(context, out, layout, number < 0, body);
 }
 
 /* `type` is 'e' or 'f'. */
@@ -161,19 +217,19 @@ static void print_magnitude(GString *body, double number, const Layout *layout)
         g_string_insert_c(body, (gssize)strcspn(body->str, "e"), '.');
 }
 
-static void append_float(Machine *machine, GString *out, const Layout *layout, double number)
+static void append_float(ExprContext *context, GString *out, const Layout *layout, double number)
 {
     g_autoptr(GString) body = g_string_new(NULL);
     print_magnitude(body, fabs(number) * (layout->type == '%' ? 100 : 1), layout);
-    machine_spend(machine, STEPS_FOR_DIGITS + 4 * ((int64_t)body->len + layout->precision));
+    context_spend(context, STEPS_FOR_DIGITS + 4 * ((int64_t)body->len + layout->precision));
     bool dropped_sign = layout->no_negative_zero && g_ascii_strtod(body->str, NULL) == 0;
     if (layout->type == '%')
         g_string_append_c(body, '%');
-    append_signed(machine, out, layout, signbit(number) && !isnan(number) && !dropped_sign, body);
+    append_signed(context, out, layout, signbit(number) && !isnan(number) && !dropped_sign, body);
 }
 
 /* [[fill]align][sign][z][#][0][width][separator][.precision][type] */
-static bool parse_spec(Machine *machine, const char *at, Layout *layout)
+static bool parse_spec(ExprContext *context, const char *at, Layout *layout)
 {
     const char *second = g_utf8_find_next_char(at, NULL);
     if (is_one_of(*second, "<>^=") && g_utf8_validate(at, second - at, NULL)) {
@@ -187,12 +243,12 @@ static bool parse_spec(Machine *machine, const char *at, Layout *layout)
     layout->zero_padded = !layout->fill && take_one_of(&at, "0");
     if (layout->zero_padded)
         layout->fill = '0';
-    layout->width = take_count(machine, &at);
+    layout->width = take_count(context, &at);
     layout->separator = take_one_of(&at, ",_");
     if (at[0] == '.' && g_ascii_isdigit(at[1]) && take_one_of(&at, "."))
-        layout->precision = take_count(machine, &at);
+        layout->precision = take_count(context, &at);
     layout->type = take_one_of(&at, "sbcdoxXneEfFgG%");
-    return !*at && machine_text_fits(machine, (size_t)MAX(layout->width, layout->precision));
+    return !*at && context_text_fits(context, (size_t)MAX(layout->width, layout->precision));
 }
 
 static bool prints_as_integer(const Layout *layout, Value value)
@@ -213,29 +269,29 @@ static bool spec_suits(const Layout *layout, Value value)
     return value_is_number(value) && !is_one_of(layout->type, "sbcdoxX");
 }
 
-Value format_with_spec(Machine *machine, Value value, const char *spec)
+Value format_with_spec(ExprContext *context, Value value, const char *spec)
 {
     if (!*spec)
-        return format_convert(machine, value, 's');
+        return format_convert(context, value, 's');
     Layout layout = {.precision = -1};
-    if (!parse_spec(machine, spec, &layout) || !spec_suits(&layout, value))
-        return machine_raise(machine, "'%.40s' is no format for %s", spec, list_type_name(value));
+    if (!parse_spec(context, spec, &layout) || !spec_suits(&layout, value))
+        return context_raise(context, "'%.40s' is no format for %s", spec, list_type_name(value));
     if (!layout.align)
         layout.align = (char)(value.type == VALUE_TEXT ? '<' : layout.zero_padded ? '=' : '>');
 
     g_autoptr(GString) out = g_string_new(NULL);
     if (value.type == VALUE_TEXT)
-        append_text(machine, out, &layout, value.text);
+        append_text(context, out, &layout, value.text);
     else if (prints_as_integer(&layout, value))
-        append_integer(machine, out, &layout, value.i);
+        append_integer(context, out, &layout, value.i);
     else
-        append_float(machine, out, &layout, value_as_double(value));
-    return machine_text(machine, out->str, out->len);
+        append_float(context, out, &layout, value_as_double(value));
+    return context_text(context, out->str, out->len);
 }
 
 /* The % operator at work. */
 typedef struct {
-    Machine *machine;
+    ExprContext *context;
     const char *at;
     const Value *arguments;
     int64_t arguments_left;
@@ -244,7 +300,7 @@ typedef struct {
 static Value take_argument(Template *template)
 {
     if (!template->arguments_left)
-        return machine_raise(template->machine, "too few arguments for the format");
+        return context_raise(template->context, "too few arguments for the format");
     template->arguments_left--;
     return *template->arguments++;
 }
@@ -253,8 +309,8 @@ static Value take_argument(Template *template)
 static int take_size(Template *template)
 {
     if (!take_one_of(&template->at, "*"))
-        return take_count(template->machine, &template->at);
-    int64_t size = function_integer(template->machine, take_argument(template));
+        return take_count(template->context, &template->at);
+    int64_t size = function_integer(template->context, take_argument(template));
     return (int)CLAMP(size, -MAX_TEXT_BYTES - 1, MAX_TEXT_BYTES + 1);
 }
 
@@ -284,28 +340,28 @@ static Layout parse_directive(Template *template)
     return layout;
 }
 
-static void append_directive(Machine *machine, GString *out, Layout layout, Value value)
+static void append_directive(ExprContext *context, GString *out, Layout layout, Value value)
 {
     if (is_one_of(layout.type, "sra")) {
-        value = format_convert(machine, value, layout.type);
+        value = format_convert(context, value, layout.type);
         if (!stopped(value))
-            append_text(machine, out, &layout, value.text);
+            append_text(context, out, &layout, value.text);
     } else if (is_one_of(layout.type, "eEfFgG")) {
-        append_float(machine, out, &layout, function_real(machine, value));
+        append_float(context, out, &layout, function_real(context, value));
     } else if (layout.type == 'c' && value.type == VALUE_TEXT &&
-               list_length(machine, value).i == 1) {
-        append_aligned(machine, out, &layout, "", value.text);
+               list_length(context, value).i == 1) {
+        append_aligned(context, out, &layout, "", value.text);
     } else {
         if (value.type == VALUE_FLOAT && is_one_of(layout.type, "diu"))
-            value = function_truncate(machine, value.f);
-        append_integer(machine, out, &layout, function_integer(machine, value));
+            value = function_truncate(context, value.f);
+        append_integer(context, out, &layout, function_integer(context, value));
     }
 }
 
 static void fill_template(Template *template, GString *out)
 {
-    Machine *machine = template->machine;
-    while (*template->at && machine_text_fits(machine, out->len)) {
+    ExprContext *context = template->context;
+    while (*template->at && context_text_fits(context, out->len)) {
         char c = *template->at++;
         if (c != '%' || take_one_of(&template->at, "%")) {
             g_string_append_c(out, c);
@@ -313,24 +369,24 @@ static void fill_template(Template *template, GString *out)
         }
         Layout layout = parse_directive(template);
         if (!layout.type)
-            machine_raise(machine, "a %% in the format is not followed by a type, such as d");
+            context_raise(context, "a %% in the format is not followed by a type, such as d");
         Value value = take_argument(template);
-        if (machine_text_fits(machine, (size_t)MAX(layout.width, layout.precision)))
-            append_directive(machine, out, layout, value);
+        if (context_text_fits(context, (size_t)MAX(layout.width, layout.precision)))
+            append_directive(context, out, layout, value);
     }
 }
 
-Value format_percent(Machine *machine, const char *template, Value arguments)
+Value format_percent(ExprContext *context, const char *template, Value arguments)
 {
     bool tuple = is_list(arguments, LIST_TUPLE);
-    Template placeholders = {machine, template, tuple ? arguments.list->items : &arguments,
+    Template placeholders = {context, template, tuple ? arguments.list->items : &arguments,
                              tuple ? arguments.list->count : 1};
     g_autoptr(GString) out = g_string_new(NULL);
-    machine_measure(machine, template);
+    context_strlen(context, template);
     fill_template(&placeholders, out);
     /* Python takes these for mappings, which need not be used. */
     bool optional = is_list(arguments, LIST_LIST) || is_list(arguments, LIST_RANGE);
     if (placeholders.arguments_left && !optional)
-        return machine_raise(machine, "too many arguments for the format");
-    return machine_text(machine, out->str, out->len);
+        return context_raise(context, "too many arguments for the format");
+    return context_text(context, out->str, out->len);
 }

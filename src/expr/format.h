@@ -4,8 +4,8 @@
 #include "expr/list.h"
 
 /* `conversion` is 's', 'r' or 'a', for str(), repr() and ascii(). */
-Value format_convert(Machine *machine, Value value, char conversion);
+Value format_convert(ExprContext *context, Value value, char conversion);
 /* What follows the colon in an f-string's field. */
-Value format_with_spec(Machine *machine, Value value, const char *spec);
+Value format_with_spec(ExprContext *context, Value value, const char *spec);
 /* template % arguments */
-Value format_percent(Machine *machine, const char *template, Value arguments);
+Value format_percent(ExprContext *context, const char *template, Value arguments);

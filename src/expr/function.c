@@ -18,7 +18,7 @@ void function_bind(Call *call, const char *keyword, Value value)
             return;
         }
     }
-    machine_raise(call->machine, "%s() cannot take %.40s= here", call->function->name, keyword);
+    context_raise(call->context, "%s() cannot take %.40s= here", call->function->name, keyword);
 }
 
 static bool bind_positional(Call *call)
@@ -43,44 +43,44 @@ static bool bind_positional(Call *call)
 Value function_call(Call *call)
 {
     if (!bind_positional(call))
-        return machine_raise(call->machine, "wrong number of arguments for %s()",
+        return context_raise(call->context, "wrong number of arguments for %s()",
                              call->function->name);
-    if (!machine_spend(call->machine, 8))
+    if (!context_spend(call->context, 8))
         return value_missing();
     Value result = call->function->run(call);
-    return call->machine->error ? value_missing() : result;
+    return call->context->error ? value_missing() : result;
 }
 
-int64_t function_integer(Machine *machine, Value value)
+int64_t function_integer(ExprContext *context, Value value)
 {
     if (is_integer(value))
         return value.i;
-    machine_raise(machine, "expected an integer, not %s", list_type_name(value));
+    context_raise(context, "expected an integer, not %s", list_type_name(value));
     return 0;
 }
 
-double function_real(Machine *machine, Value value)
+double function_real(ExprContext *context, Value value)
 {
     if (value_is_number(value))
         return value_as_double(value);
-    machine_raise(machine, "expected a number, not %s", list_type_name(value));
+    context_raise(context, "expected a number, not %s", list_type_name(value));
     return 0;
 }
 
-Value function_truncate(Machine *machine, double number)
+Value function_truncate(ExprContext *context, double number)
 {
     if (!isfinite(number))
-        return machine_raise(machine, "%s is no integer", isnan(number) ? "nan" : "inf");
+        return context_raise(context, "%s is no integer", isnan(number) ? "nan" : "inf");
     if (number < -0x1p63 || number >= 0x1p63)
-        return machine_overflow(machine);
+        return context_overflow(context);
     return value_int((int64_t)number);
 }
 
 Value function_fold(const Call *call, Operator op, Value default_start)
 {
-    const ValueList *list = list_consume(call->machine, call->args[0]);
+    const ValueList *list = list_consume(call->context, call->args[0]);
     Value total = stopped(call->args[1]) ? default_start : call->args[1];
-    for (int64_t i = 0; i < list->count && !call->machine->error; i++)
-        total = operator_binary(call->machine, op, total, list_item(list, i));
+    for (int64_t i = 0; i < list->count && !call->context->error; i++)
+        total = operator_binary(call->context, op, total, list_item(list, i));
     return total;
 }

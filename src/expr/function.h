@@ -8,7 +8,7 @@ enum { MAX_PARAMETERS = 4, ANY_NUMBER = -1 };
 typedef struct Function Function;
 
 typedef struct {
-    Machine *machine;
+    ExprContext *context;
     const Function *function;
     const ValueList *positional;
     /* By parameter, and VALUE_MISSING where left out. A function of ANY_NUMBER of arguments has
@@ -18,7 +18,7 @@ typedef struct {
 
 struct Function {
     const char *name;
-    /* Its result does not count if it has set the machine's error. */
+    /* Its result does not count if it has set the context's error. */
     Value (*run)(const Call *call);
     int least, most;                      /* of positional arguments */
     const char *keywords[MAX_PARAMETERS]; /* by parameter */
@@ -36,14 +36,9 @@ void function_bind(Call *call, const char *keyword, Value value);
 Value function_call(Call *call);
 
 /* For arguments. Each raises and gives 0 if the value is of another type. */
-int64_t function_integer(Machine *machine, Value value);
-double function_real(Machine *machine, Value value);
+int64_t function_integer(ExprContext *context, Value value);
+double function_real(ExprContext *context, Value value);
 /* As int() */
-Value function_truncate(Machine *machine, double number);
+Value function_truncate(ExprContext *context, double number);
 /* Applies `op` to a start and each item in turn, for sum() and math.prod(). */
 Value function_fold(const Call *call, Operator op, Value default_start);
-
-/* round(), int() and float(). */
-Value convert_round(const Call *call);
-Value convert_int(const Call *call);
-Value convert_float(const Call *call);

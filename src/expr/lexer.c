@@ -54,16 +54,16 @@ static const char *scan_float_tail(const char *at, GString *digits)
     return lexer_scan_digits(at + marks, 10, g_string_append_len(digits, at, marks));
 }
 
-static Value read_integer(Machine *machine, const char *digits, int base)
+static Value read_integer(ExprContext *context, const char *digits, int base)
 {
     errno = 0;
     uint64_t number = g_ascii_strtoull(digits, NULL, (unsigned)base);
     if (!*digits)
-        return machine_raise(machine, "syntax error: a number has no digits");
+        return context_raise(context, "syntax error: a number has no digits");
     if (base == 10 && *digits == '0' && number)
-        return machine_raise(machine, "syntax error: %.40s has a leading zero", digits);
+        return context_raise(context, "syntax error: %.40s has a leading zero", digits);
     if (errno || number > (uint64_t)INT64_MAX + 1)
-        return machine_raise(machine, "the integer %.40s does not fit in 64 bits", digits);
+        return context_raise(context, "the integer %.40s does not fit in 64 bits", digits);
     return value_int((int64_t)number);
 }
 
@@ -81,7 +81,7 @@ static void scan_number(Lexer *lexer)
     } else if (lexer->at != whole_end) {
         lexer->token.number = value_float(g_ascii_strtod(digits->str, NULL));
     } else {
-        lexer->token.number = read_integer(lexer->machine, digits->str, base ? base : 10);
+        lexer->token.number = read_integer(lexer->context, digits->str, base ? base : 10);
     }
     lexer->token.end = lexer->at;
 }
@@ -93,7 +93,7 @@ static void scan_string(Lexer *lexer, const char *prefix)
     const char *at = quote + quotes;
     for (; strncmp(at, quote, quotes) != 0; at += 1 + (*at == '\\' && at[1])) {
         if (!*at || (*at == '\n' && quotes == 1)) {
-            machine_raise(lexer->machine, "syntax error: a quote is not closed");
+            context_raise(lexer->context, "syntax error: a quote is not closed");
             return;
         }
     }
@@ -171,10 +171,10 @@ void lexer_next(Lexer *lexer)
     bool line_ended = skip_blanks(lexer) && lexer->token.kind != TOKEN_END;
     const char *at = lexer->at;
     lexer->token = (Token){TOKEN_END, at, .end = at};
-    if (!*at || !machine_spend(lexer->machine, 15))
+    if (!*at || !context_spend(lexer->context, 15))
         return;
     if (line_ended && !lexer->open_brackets && !lexer->has_variables)
-        machine_raise(lexer->machine, "syntax error: more than one line");
+        context_raise(lexer->context, "syntax error: more than one line");
     else if (g_ascii_isdigit(at[*at == '.']))
         scan_number(lexer);
     else if (*at == '\'' || *at == '"')
@@ -183,6 +183,6 @@ void lexer_next(Lexer *lexer)
         scan_word(lexer, *at == '$');
     else
         scan_symbol(lexer);
-    if (lexer->machine->error)
+    if (lexer->context->error)
         lexer->token.kind = TOKEN_END;
 }

@@ -1,7 +1,7 @@
 /* Python's tokens. */
 #pragma once
 
-#include "expr/machine.h"
+#include "expr/context.h"
 
 typedef enum {
     TOKEN_END, /* also all that follows an error */
@@ -20,7 +20,7 @@ typedef struct {
 } Token;
 
 typedef struct {
-    Machine *machine;
+    ExprContext *context;
     const char *at;
     bool has_variables;
     int open_brackets;

@@ -1,7 +1,7 @@
 /* What a VALUE_LIST points to, and Python's operations on sequences, text among them. */
 #pragma once
 
-#include "expr/machine.h"
+#include "expr/context.h"
 
 typedef enum {
     LIST_LIST,
@@ -49,34 +49,34 @@ static inline Value list_item(const ValueList *list, int64_t index)
 }
 
 /* `list`, unless there has been an error. */
-static inline Value list_value(const Machine *machine, const ValueList *list)
+static inline Value list_value(const ExprContext *context, const ValueList *list)
 {
-    return machine->error ? value_missing() : (Value){.type = VALUE_LIST, .list = list};
+    return context->error ? value_missing() : (Value){.type = VALUE_LIST, .list = list};
 }
 
 /* Python's name for the type. */
 const char *list_type_name(Value value);
 
-/* These set the machine's error where they fail, and then add nothing. */
-ValueList *list_new(Machine *machine, ListKind kind, int64_t capacity);
-void list_append(Machine *machine, ValueList *list, Value item);
-void list_extend(Machine *machine, ValueList *list, const ValueList *more);
+/* These set the context's error where they fail, and then add nothing. */
+ValueList *list_new(ExprContext *context, ListKind kind, int64_t capacity);
+void list_append(ExprContext *context, ValueList *list, Value item);
+void list_extend(ExprContext *context, ValueList *list, const ValueList *more);
 
-Value list_range(Machine *machine, int64_t start, int64_t stop, int64_t step);
-Value list_pair(Machine *machine, Value first, Value second);
+Value list_range(ExprContext *context, int64_t start, int64_t stop, int64_t step);
+Value list_pair(ExprContext *context, Value first, Value second);
 
 /* What a loop over `value` sees; nothing after an error. */
-const ValueList *list_iterate(Machine *machine, Value value);
+const ValueList *list_iterate(ExprContext *context, Value value);
 /* The same, with a step for each item paid in advance. */
-const ValueList *list_consume(Machine *machine, Value value);
+const ValueList *list_consume(ExprContext *context, Value value);
 
-Value list_length(Machine *machine, Value value);
-Value list_index(Machine *machine, Value value, Value index);
+Value list_length(ExprContext *context, Value value);
+Value list_index(ExprContext *context, Value value, Value index);
 /* `bounds` are start, stop and step, with None for those left out. */
-Value list_slice(Machine *machine, Value value, const Value bounds[static 3]);
+Value list_slice(ExprContext *context, Value value, const Value bounds[static 3]);
 
 /* Text, a list or a tuple: what + joins and * repeats. */
 bool list_can_join(Value value);
 /* Both are of one type. */
-Value list_join(Machine *machine, Value a, Value b);
-Value list_repeat(Machine *machine, Value value, int64_t times);
+Value list_join(ExprContext *context, Value a, Value b);
+Value list_repeat(ExprContext *context, Value value, int64_t times);

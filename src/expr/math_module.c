@@ -5,12 +5,12 @@
 
 static double real_arg(const Call *call, int index)
 {
-    return function_real(call->machine, call->args[index]);
+    return function_real(call->context, call->args[index]);
 }
 
 static Value out_of_domain(const Call *call)
 {
-    return machine_raise(call->machine, "%s() is not defined there", call->function->name);
+    return context_raise(call->context, "%s() is not defined there", call->function->name);
 }
 
 /* Python raises where C would make a NaN or an infinity that was not among the arguments. */
@@ -19,28 +19,28 @@ static Value checked(const Call *call, double result, double a, double b)
     if (isnan(result) && !isnan(a) && !isnan(b))
         return out_of_domain(call);
     if (isinf(result) && isfinite(a) && isfinite(b))
-        return machine_raise(call->machine, "%s() has no finite value there", call->function->name);
+        return context_raise(call->context, "%s() has no finite value there", call->function->name);
     return value_float(result);
 }
 
 static Value run_one(const Call *call)
 {
     double x = real_arg(call, 0);
-    machine_spend(call->machine, 10);
+    context_spend(call->context, 10);
     return checked(call, call->function->of_one(x), x, 0);
 }
 
 static Value run_two(const Call *call)
 {
     double a = real_arg(call, 0), b = real_arg(call, 1);
-    machine_spend(call->machine, 10);
+    context_spend(call->context, 10);
     return checked(call, call->function->of_two(a, b), a, b);
 }
 
 static Value run_remainder(const Call *call)
 {
     /* Pays for the same long division. */
-    operator_fmod(call->machine, real_arg(call, 0), real_arg(call, 1));
+    operator_fmod(call->context, real_arg(call, 0), real_arg(call, 1));
     return run_two(call);
 }
 
@@ -53,7 +53,7 @@ static Value run_whole(const Call *call)
 {
     if (is_integer(call->args[0]))
         return value_int(call->args[0].i);
-    return function_truncate(call->machine, call->function->of_one(real_arg(call, 0)));
+    return function_truncate(call->context, call->function->of_one(real_arg(call, 0)));
 }
 
 static Value run_log(const Call *call)
@@ -64,7 +64,7 @@ static Value run_log(const Call *call)
     double base = real_arg(call, 1);
     if (base <= 0)
         return out_of_domain(call);
-    return operator_binary(call->machine, OP_DIVIDE, natural, value_float(log(base)));
+    return operator_binary(call->context, OP_DIVIDE, natural, value_float(log(base)));
 }
 
 static Value run_nextafter(const Call *call)
@@ -101,7 +101,7 @@ static Value run_isclose(const Call *call)
 static Value run_ldexp(const Call *call)
 {
     double x = real_arg(call, 0);
-    int64_t exponent = function_integer(call->machine, call->args[1]);
+    int64_t exponent = function_integer(call->context, call->args[1]);
     return checked(call, ldexp(x, (int)CLAMP(exponent, INT_MIN, INT_MAX)), x, 0);
 }
 
@@ -109,35 +109,35 @@ static Value run_frexp(const Call *call)
 {
     int exponent = 0;
     double fraction = frexp(real_arg(call, 0), &exponent);
-    return list_pair(call->machine, value_float(fraction), value_int(exponent));
+    return list_pair(call->context, value_float(fraction), value_int(exponent));
 }
 
 static Value run_modf(const Call *call)
 {
     double whole, fraction = modf(real_arg(call, 0), &whole);
-    return list_pair(call->machine, value_float(fraction), value_float(whole));
+    return list_pair(call->context, value_float(fraction), value_float(whole));
 }
 
 /* From `a` to `b`, or to the origin if that is NULL. */
-static Value distance(Machine *machine, const ValueList *a, const ValueList *b)
+static Value distance(ExprContext *context, const ValueList *a, const ValueList *b)
 {
     long double length = 0;
-    for (int64_t i = 0; i < a->count && machine_spend(machine, 20); i++)
-        length = hypotl(length, function_real(machine, list_item(a, i)) -
-                                    (b ? function_real(machine, list_item(b, i)) : 0));
+    for (int64_t i = 0; i < a->count && context_spend(context, 20); i++)
+        length = hypotl(length, function_real(context, list_item(a, i)) -
+                                    (b ? function_real(context, list_item(b, i)) : 0));
     return value_float((double)length);
 }
 
 static Value run_hypot(const Call *call)
 {
-    return distance(call->machine, call->positional, NULL);
+    return distance(call->context, call->positional, NULL);
 }
 
 static Value run_dist(const Call *call)
 {
-    const ValueList *a = list_iterate(call->machine, call->args[0]);
-    const ValueList *b = list_iterate(call->machine, call->args[1]);
-    return a->count == b->count ? distance(call->machine, a, b) : out_of_domain(call);
+    const ValueList *a = list_iterate(call->context, call->args[0]);
+    const ValueList *b = list_iterate(call->context, call->args[1]);
+    return a->count == b->count ? distance(call->context, a, b) : out_of_domain(call);
 }
 
 /* An exact sum, as floats of rising size whose bits do not overlap (Shewchuk, 1997). */
@@ -181,17 +181,17 @@ static double exact_sum_round(const ExactSum *sum)
 
 static Value run_fsum(const Call *call)
 {
-    const ValueList *list = list_consume(call->machine, call->args[0]);
+    const ValueList *list = list_consume(call->context, call->args[0]);
     ExactSum sum = {0};
-    machine_spend(call->machine, 50);
+    context_spend(call->context, 50);
     double infinities = 0, nans = 0;
-    for (int64_t i = 0; i < list->count && machine_spend(call->machine, sum.count); i++) {
-        double x = function_real(call->machine, list_item(list, i));
+    for (int64_t i = 0; i < list->count && context_spend(call->context, sum.count); i++) {
+        double x = function_real(call->context, list_item(list, i));
         if (!isfinite(x)) {
             *(isnan(x) ? &nans : &infinities) += x;
             sum.count = 0;
         } else if (!exact_sum_add(&sum, x)) {
-            return machine_raise(call->machine, "the sum is too large for a float");
+            return context_raise(call->context, "the sum is too large for a float");
         }
     }
     if (isnan(infinities))
@@ -204,24 +204,24 @@ static Value run_prod(const Call *call)
     return function_fold(call, OP_MULTIPLY, value_int(1));
 }
 
-static Value narrow(Machine *machine, unsigned __int128 number)
+static Value narrow(ExprContext *context, unsigned __int128 number)
 {
-    return number > INT64_MAX ? machine_overflow(machine) : value_int((int64_t)number);
+    return number > INT64_MAX ? context_overflow(context) : value_int((int64_t)number);
 }
 
 static uint64_t positional_magnitude(const Call *call, int64_t index)
 {
-    int64_t number = function_integer(call->machine, call->positional->items[index]);
+    int64_t number = function_integer(call->context, call->positional->items[index]);
     return number < 0 ? -(uint64_t)number : (uint64_t)number;
 }
 
-static uint64_t common_divisor(Machine *machine, uint64_t a, uint64_t b)
+static uint64_t common_divisor(ExprContext *context, uint64_t a, uint64_t b)
 {
     while (b) {
         uint64_t rest = a % b;
         a = b;
         b = rest;
-        machine->steps_left -= 2;
+        context->steps_left -= 2;
     }
     return a;
 }
@@ -230,8 +230,8 @@ static Value run_gcd(const Call *call)
 {
     uint64_t divisor = 0;
     for (int64_t i = 0; i < call->positional->count; i++)
-        divisor = common_divisor(call->machine, divisor, positional_magnitude(call, i));
-    return narrow(call->machine, divisor);
+        divisor = common_divisor(call->context, divisor, positional_magnitude(call, i));
+    return narrow(call->context, divisor);
 }
 
 static Value run_lcm(const Call *call)
@@ -242,14 +242,14 @@ static Value run_lcm(const Call *call)
         if (next == 0)
             multiple = 0;
         else if (multiple <= INT64_MAX)
-            multiple *= next / common_divisor(call->machine, (uint64_t)multiple, next);
+            multiple *= next / common_divisor(call->context, (uint64_t)multiple, next);
     }
-    return narrow(call->machine, multiple);
+    return narrow(call->context, multiple);
 }
 
 static int64_t natural_arg(const Call *call, int index)
 {
-    int64_t number = function_integer(call->machine, call->args[index]);
+    int64_t number = function_integer(call->context, call->args[index]);
     if (number < 0)
         out_of_domain(call);
     return MAX(number, 0);
@@ -264,25 +264,25 @@ static Value run_isqrt(const Call *call)
 }
 
 /* The ways to take `k` of `n`. */
-static Value count_choices(Machine *machine, int64_t n, int64_t k, bool ordered)
+static Value count_choices(ExprContext *context, int64_t n, int64_t k, bool ordered)
 {
     unsigned __int128 ways = k <= n;
     k = ordered ? k : MIN(k, n - k);
-    for (int64_t i = 0; i < k && ways && ways <= INT64_MAX && machine_spend(machine, 2); i++)
+    for (int64_t i = 0; i < k && ways && ways <= INT64_MAX && context_spend(context, 2); i++)
         ways = ways * (uint64_t)(n - i) / (uint64_t)(ordered ? 1 : i + 1);
-    return narrow(machine, ways);
+    return narrow(context, ways);
 }
 
 static Value run_perm(const Call *call)
 {
     int64_t n = natural_arg(call, 0);
     int64_t k = call->args[1].type <= VALUE_NONE ? n : natural_arg(call, 1);
-    return count_choices(call->machine, n, k, true);
+    return count_choices(call->context, n, k, true);
 }
 
 static Value run_comb(const Call *call)
 {
-    return count_choices(call->machine, natural_arg(call, 0), natural_arg(call, 1), false);
+    return count_choices(call->context, natural_arg(call, 0), natural_arg(call, 1), false);
 }
 
 static double degrees(double angle)

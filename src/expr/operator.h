@@ -33,12 +33,12 @@ typedef enum {
 const char *operator_spelling(Operator op);
 
 /* OP_ADD, OP_SUBTRACT or OP_INVERT. */
-Value operator_unary(Machine *machine, Operator op, Value value);
+Value operator_unary(ExprContext *context, Operator op, Value value);
 /* OP_ADD to OP_MATRIX_MULTIPLY. */
-Value operator_binary(Machine *machine, Operator op, Value a, Value b);
+Value operator_binary(ExprContext *context, Operator op, Value a, Value b);
 /* C's fmod, which is slow for numbers of very different size, paid for. */
-double operator_fmod(Machine *machine, double a, double b);
+double operator_fmod(ExprContext *context, double a, double b);
 
-/* OP_LESS to OP_IS_NOT. The answer means nothing if the machine's error is set. */
-bool operator_compare(Machine *machine, Operator op, Value a, Value b);
-bool operator_truth(Machine *machine, Value value);
+/* OP_LESS to OP_IS_NOT. The answer means nothing if the context's error is set. */
+bool operator_compare(ExprContext *context, Operator op, Value a, Value b);
+bool operator_truth(ExprContext *context, Value value);

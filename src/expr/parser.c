@@ -1,7 +1,260 @@
-/* The grammar, a function a rule, from the tightest to the loosest. */
-#include "expr/parser.h"
-
+/* Makes the nodes of a tree as it is parsed, and keeps it within its height. */
 #include <string.h>
+
+#include "expr/lexer.h"
+#include "expr/tree.h"
+
+typedef struct {
+    Lexer lexer;
+    ExprContext *context;
+    int depth;
+} Parser;
+
+/* Returns `parent`. */
+static ExprNode *parser_add(Parser *parser, ExprNode *parent, ExprNode *child)
+{
+    *(parent->last ? &parent->last->next : &parent->first) = child;
+    parent->last = child;
+    parent->count++;
+    /* A comprehension's clauses run one inside the other. */
+    parent->height = MAX(parent->height + (parent->kind == NODE_COMPREHENSION), child->height + 1);
+    if (parent->height > MAX_HEIGHT)
+        context_refuse(parser->context, "too long: the limit is a chain of %d operations",
+                       MAX_HEIGHT);
+    return parent;
+}
+
+/* `child` may be NULL. */
+static ExprNode *parser_node(Parser *parser, ExprKind kind, ExprNode *child)
+{
+    ExprNode *node = context_alloc(parser->context, sizeof *node);
+    *node = (ExprNode){.kind = kind};
+    return child ? parser_add(parser, node, child) : node;
+}
+
+static ExprNode *parser_constant(Parser *parser, Value value)
+{
+    ExprNode *node = parser_node(parser, NODE_CONSTANT, NULL);
+    node->value = value;
+    return node;
+}
+
+static ExprNode *parser_named(Parser *parser, ExprKind kind, const char *name, ExprNode *child)
+{
+    ExprNode *node = parser_node(parser, kind, child);
+    node->name = name;
+    return node;
+}
+
+static ExprNode *parser_unsupported(Parser *parser, const char *what, ExprNode *child)
+{
+    return parser_named(parser, NODE_UNSUPPORTED, what, child);
+}
+
+static ExprNode *parser_list(Parser *parser, ExprKind kind, ListKind list_kind, ExprNode *child)
+{
+    ExprNode *node = parser_node(parser, kind, child);
+    node->list_kind = list_kind;
+    return node;
+}
+
+/* `right` is NULL for a unary operator. */
+static ExprNode *parser_operator(Parser *parser, Operator op, ExprNode *left, ExprNode *right)
+{
+    ExprNode *node = parser_node(parser, right ? NODE_BINARY : NODE_UNARY, left);
+    node->op = op;
+    return right ? parser_add(parser, node, right) : node;
+}
+
+/* Reads the inside of strings into the parts of a NODE_JOIN. */
+typedef struct {
+    Parser *parser;
+    Token token; /* `start` advances */
+    ExprNode *join;
+    GString *literal; /* not yet in `join` */
+} StringReader;
+
+static void read_parts(StringReader *reader, int spec_depth);
+static ExprNode *parser_read(const Parser *outer, const char *source);
+
+static char string_peek(const StringReader *reader, int ahead)
+{
+    const Token *token = &reader->token;
+    if (token->end - token->start <= ahead || reader->parser->context->error)
+        return '\0';
+    return token->start[ahead];
+}
+
+static bool string_take(StringReader *reader, char c)
+{
+    bool found = string_peek(reader, 0) == c;
+    reader->token.start += found;
+    return found;
+}
+
+static void malformed(const StringReader *reader, const char *what)
+{
+    context_raise(reader->parser->context, "syntax error: %s in a string", what);
+}
+
+static void read_code_point(StringReader *reader, int base, int least, int most)
+{
+    int64_t code = 0;
+    int count = 0;
+    for (; count < most; count++, reader->token.start++) {
+        int digit = g_ascii_xdigit_value(string_peek(reader, 0));
+        if (digit < 0 || digit >= base)
+            break;
+        code = code * base + digit;
+    }
+    if (count < least)
+        malformed(reader, "a short escape");
+    context_append_character(reader->parser->context, reader->literal, code);
+}
+
+/* What follows a backslash. */
+static void read_escape(StringReader *reader)
+{
+    static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
+    char c = string_peek(reader, 0);
+    const char *letter = c ? strchr(letters, c) : NULL;
+    int hex_digits = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
+    if (letter && string_take(reader, c))
+        g_string_append_c(reader->literal, meanings[letter - letters]);
+    else if (hex_digits && string_take(reader, c))
+        read_code_point(reader, 16, hex_digits, hex_digits);
+    else if (c >= '0' && c <= '7')
+        read_code_point(reader, 8, 1, 3);
+    else if (c == 'N' && string_peek(reader, 1) == '{')
+        context_refuse(reader->parser->context, "the \\N escape is not supported");
+    else if (c == 'N')
+        malformed(reader, "a short escape");
+    else if (!string_take(reader, '\n'))
+        g_string_append_c(reader->literal, '\\');
+}
+
+static ExprNode *take_literal(StringReader *reader)
+{
+    Value text = context_text(reader->parser->context, reader->literal->str, reader->literal->len);
+    g_string_truncate(reader->literal, 0);
+    return parser_constant(reader->parser, text);
+}
+
+static void flush_literal(StringReader *reader)
+{
+    if (reader->literal->len)
+        parser_add(reader->parser, reader->join, take_literal(reader));
+}
+
+static ExprNode *string_finish(StringReader *reader)
+{
+    if (!reader->join->count)
+        return take_literal(reader);
+    flush_literal(reader);
+    return reader->join;
+}
+
+/* Moves to the = ! : or } that ends a field's expression. */
+static void skip_expression(StringReader *reader)
+{
+    char quote = '\0';
+    int brackets = 0;
+    for (char c; (c = string_peek(reader, 0)); reader->token.start++) {
+        if (quote)
+            quote = (char)(c == quote ? '\0' : quote);
+        else if (c == '\'' || c == '"')
+            quote = c;
+        else if (strchr("=!<>", c) && string_peek(reader, 1) == '=')
+            reader->token.start++;
+        else if (!brackets && strchr("=!:})]", c))
+            return;
+        else
+            brackets += !!strchr("([{", c) - !!strchr(")]}", c);
+    }
+}
+
+static ExprNode *read_expression(StringReader *reader)
+{
+    const char *start = reader->token.start;
+    skip_expression(reader);
+    int size = (int)(reader->token.start - start);
+    if (strspn(start, " \t\n") >= (size_t)size)
+        malformed(reader, "an empty field");
+    if (memchr(start, '\\', (size_t)size))
+        malformed(reader, "a backslash within a field");
+    g_autofree char *source = g_strdup_printf("(%.*s)", size, start);
+    return parser_read(reader->parser, source);
+}
+
+static ExprNode *read_spec(StringReader *reader, int spec_depth)
+{
+    StringReader spec = *reader;
+    spec.join = parser_node(reader->parser, NODE_JOIN, NULL);
+    if (string_take(&spec, ':'))
+        read_parts(&spec, spec_depth + 1);
+    reader->token = spec.token;
+    return string_finish(&spec);
+}
+
+/* What follows an opening brace: expression [=] [!conversion] [:spec] } */
+static void read_field(StringReader *reader, int spec_depth)
+{
+    const char *start = reader->token.start;
+    ExprNode *field = parser_node(reader->parser, NODE_FIELD, read_expression(reader));
+    if (string_take(reader, '=')) {
+        while (string_take(reader, ' '))
+            continue;
+        g_string_append_len(reader->literal, start, reader->token.start - start);
+        field->conversion = string_peek(reader, 0) == ':' ? '\0' : 'r';
+    }
+    flush_literal(reader);
+    if (string_take(reader, '!')) {
+        field->conversion = string_peek(reader, 0);
+        if (!string_take(reader, 's') && !string_take(reader, 'r') && !string_take(reader, 'a'))
+            malformed(reader, "an unknown conversion");
+    }
+    parser_add(reader->parser, field, read_spec(reader, spec_depth));
+    parser_add(reader->parser, reader->join, field);
+    if (!string_take(reader, '}'))
+        malformed(reader, "an open {");
+}
+
+/* To the end of the string or, within a format spec, of the field. */
+static void read_parts(StringReader *reader, int spec_depth)
+{
+    for (char c; (c = string_peek(reader, 0)) && !(c == '}' && spec_depth);) {
+        reader->token.start++;
+        context_text_fits(reader->parser->context, reader->literal->len);
+        bool brace = reader->token.formatted && (c == '{' || c == '}');
+        if (c == '\\' && !reader->token.raw)
+            read_escape(reader);
+        else if (!brace || (!spec_depth && string_take(reader, c)))
+            g_string_append_c(reader->literal, c);
+        else if (c == '{' && spec_depth < 2)
+            read_field(reader, spec_depth);
+        else
+            malformed(reader, "a stray brace");
+    }
+}
+
+/* One string, or several in a row. */
+static ExprNode *parser_strings(Parser *parser)
+{
+    g_autoptr(GString) literal = g_string_new(NULL);
+    StringReader reader = {parser, .join = parser_node(parser, NODE_JOIN, NULL),
+                           .literal = literal};
+    bool bytes = parser->lexer.token.bytes;
+    for (; parser->lexer.token.kind == TOKEN_STRING; lexer_next(&parser->lexer)) {
+        reader.token = parser->lexer.token;
+        if (reader.token.bytes != bytes)
+            malformed(&reader, "bytes");
+        if (!bytes)
+            read_parts(&reader, 0);
+    }
+    return bytes ? parser_unsupported(parser, "a bytes literal", NULL) : string_finish(&reader);
+}
+
+/* The grammar, a function a rule, from the tightest to the loosest. */
 
 static ExprNode *parse_expression(Parser *parser);
 static ExprNode *parse_or(Parser *parser);
@@ -12,9 +265,9 @@ static ExprNode *unexpected(Parser *parser)
 {
     const Token *token = &parser->lexer.token;
     if (token->kind == TOKEN_END)
-        machine_raise(parser->machine, "syntax error: the expression ends too soon");
+        context_raise(parser->context, "syntax error: the expression ends too soon");
     else
-        machine_raise(parser->machine, "syntax error at '%.*s'%s",
+        context_raise(parser->context, "syntax error at '%.*s'%s",
                       (int)MIN(token->end - token->start, 40), token->start,
                       *token->start == '=' ? " (to compare, write ==)" : "");
     lexer_next(&parser->lexer);
@@ -53,7 +306,7 @@ static bool sees_end(const Parser *parser)
 /* Every cycle of the grammar passes through here. */
 static ExprNode *descend(Parser *parser, ExprNode *(*parse)(Parser *))
 {
-    if (!machine_may_descend(parser->machine, parser->depth))
+    if (!context_may_descend(parser->context, parser->depth))
         return unexpected(parser);
     parser->depth++;
     ExprNode *node = parse(parser);
@@ -66,7 +319,7 @@ static const char *take_name(Parser *parser)
     Token token = parser->lexer.token;
     if (token.kind != TOKEN_NAME)
         unexpected(parser);
-    Value name = machine_text(parser->machine, token.start, (size_t)(token.end - token.start));
+    Value name = context_text(parser->context, token.start, (size_t)(token.end - token.start));
     lexer_next(&parser->lexer);
     return stopped(name) ? "" : name.text;
 }
@@ -171,7 +424,7 @@ static ExprNode *parse_name(Parser *parser)
     g_autoptr(GString) name = g_string_new(sees(parser, ".") ? "" : take_name(parser));
     while (takes(parser, "."))
         g_string_append(g_string_append_c(name, '.'), take_name(parser));
-    return parser_named(parser, NODE_NAME, machine_text(parser->machine, name->str, name->len).text,
+    return parser_named(parser, NODE_NAME, context_text(parser->context, name->str, name->len).text,
                         NULL);
 }
 
@@ -195,7 +448,7 @@ static ExprNode *parse_atom(Parser *parser)
     if (kind == TOKEN_NAME || (parser->lexer.has_variables && sees(parser, ".")))
         return parse_name(parser);
     if (sees_lowest_integer(parser))
-        machine_raise(parser->machine, "the integer 9223372036854775808 does not fit in 64 bits");
+        context_raise(parser->context, "the integer 9223372036854775808 does not fit in 64 bits");
     if (kind == TOKEN_NUMBER || kind == TOKEN_IMAGINARY)
         return parse_number(parser);
     if (kind == TOKEN_STRING)
@@ -224,7 +477,7 @@ static ExprNode *parse_argument(Parser *parser, const ExprNode *call, int argume
     if (argument->kind == NODE_NAME && takes(parser, "="))
         return parser_named(parser, NODE_KEYWORD, argument->name, parse_expression(parser));
     if (arguments_before && call->last->kind == NODE_KEYWORD && argument->kind != NODE_STAR)
-        machine_raise(parser->machine, "syntax error: a plain argument follows a keyword");
+        context_raise(parser->context, "syntax error: a plain argument follows a keyword");
     if (arguments_before || !sees(parser, "for"))
         return argument;
     argument = parse_comprehension(parser, LIST_GENERATOR, argument);
@@ -407,20 +660,21 @@ static ExprNode *parse_expression(Parser *parser)
     return descend(parser, parse_conditional);
 }
 
-ExprNode *parser_read(const Parser *outer, const char *source)
+/* All of `source`, which need not outlive the tree, as a part of what `outer` is reading. */
+static ExprNode *parser_read(const Parser *outer, const char *source)
 {
     Parser parser = *outer;
-    parser.lexer = (Lexer){outer->machine, source, .has_variables = outer->lexer.has_variables};
+    parser.lexer = (Lexer){outer->context, source, .has_variables = outer->lexer.has_variables};
     lexer_next(&parser.lexer);
     ExprNode *node = parse_tuple(&parser, parse_expression(&parser), parse_expression);
     return parser.lexer.token.kind == TOKEN_END ? node : unexpected(&parser);
 }
 
-ExprNode *tree_parse(Machine *machine, const char *source, bool has_variables)
+ExprNode *tree_parse(ExprContext *context, const char *source, bool has_variables)
 {
-    Parser parser = {.lexer.has_variables = has_variables, .machine = machine};
+    Parser parser = {.lexer.has_variables = has_variables, .context = context};
     if (g_utf8_validate(source, -1, NULL))
         return parser_read(&parser, source);
-    machine_raise(machine, "syntax error: the text is not UTF-8");
+    context_raise(context, "syntax error: the text is not UTF-8");
     return NULL;
 }

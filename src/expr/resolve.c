@@ -60,37 +60,37 @@ static bool python_has_name(const char *name)
            (!name[head] || python_has_attribute(name + head + 1));
 }
 
-Value tree_reject(Machine *machine, const ExprNode *node)
+Value tree_reject(ExprContext *context, const ExprNode *node)
 {
     switch (node->kind) {
     case NODE_NAME:
-        return machine_raise(machine, "unknown name %.40s", node->name);
+        return context_raise(context, "unknown name %.40s", node->name);
     case NODE_NAMED_CALL:
-        return machine_raise(machine, "%.40s() is not supported", node->name);
+        return context_raise(context, "%.40s() is not supported", node->name);
     case NODE_OTHER_CALL:
-        return machine_raise(machine, "only a function's name can be called");
+        return context_raise(context, "only a function's name can be called");
     case NODE_ATTRIBUTE:
         if (python_has_attribute(node->name))
-            return machine_refuse(machine, "the attribute .%.40s is not supported", node->name);
-        return machine_raise(machine, "unknown attribute .%.40s", node->name);
+            return context_refuse(context, "the attribute .%.40s is not supported", node->name);
+        return context_raise(context, "unknown attribute .%.40s", node->name);
     default:
-        return machine_refuse(machine, "%s is not supported", node->name);
+        return context_refuse(context, "%s is not supported", node->name);
     }
 }
 
 static void make_unsupported(Resolver *resolver, ExprNode *node, const char *what)
 {
     node->kind = NODE_UNSUPPORTED;
-    node->name = machine_text(&resolver->expr->machine, what, strlen(what)).text;
+    node->name = context_text(&resolver->expr->context, what, strlen(what)).text;
 }
 
 static void make_object(Resolver *resolver, ExprNode *node)
 {
-    ValueList *object = list_new(&resolver->expr->machine, LIST_OBJECT, 0);
+    ValueList *object = list_new(&resolver->expr->context, LIST_OBJECT, 0);
     object->name = node->name;
     object->function = function_find(node->name);
     node->kind = NODE_CONSTANT;
-    node->value = list_value(&resolver->expr->machine, object);
+    node->value = list_value(&resolver->expr->context, object);
 }
 
 static void make_variable(Resolver *resolver, ExprNode *node)
@@ -110,7 +110,7 @@ static void make_variable(Resolver *resolver, ExprNode *node)
 static int find_local(Resolver *resolver, const char *name)
 {
     size_t size = strcspn(name, ".");
-    machine_spend(&resolver->expr->machine, 40 + resolver->scope_size);
+    context_spend(&resolver->expr->context, 40 + resolver->scope_size);
     for (int i = resolver->scope_size - 1; i >= 0; i--)
         if (strncmp(resolver->scope[i].name, name, size) == 0 && !resolver->scope[i].name[size])
             return resolver->scope[i].slot;
@@ -176,7 +176,7 @@ static void declare(Resolver *resolver, ExprNode *target, int scope_start)
     if (target->kind != NODE_NAME)
         return;
     if (resolver->scope_size == MAX_LOCALS) {
-        machine_refuse(&resolver->expr->machine, "too many loop variables: the limit is %d",
+        context_refuse(&resolver->expr->context, "too many loop variables: the limit is %d",
                        MAX_LOCALS);
         return;
     }
@@ -221,7 +221,7 @@ static void check_set(Resolver *resolver, ExprNode *node)
     bool searched = (node->comparison == OP_IN || node->comparison == OP_NOT_IN) && !node->next;
     if (node->list_kind != LIST_SET || searched)
         return;
-    ExprNode *set = machine_alloc(&resolver->expr->machine, sizeof *set);
+    ExprNode *set = context_alloc(&resolver->expr->context, sizeof *set);
     *set = *node;
     set->next = NULL;
     node->first = node->last = set;
@@ -239,8 +239,8 @@ static bool is_key_function(Resolver *resolver, const ExprNode *node)
 
 static void resolve(Resolver *resolver, ExprNode *node)
 {
-    Machine *machine = &resolver->expr->machine;
-    if (machine->error)
+    ExprContext *context = &resolver->expr->context;
+    if (context->error)
         return;
     if (node->kind == NODE_NAME)
         resolve_name(resolver, node);
@@ -257,8 +257,8 @@ static void resolve(Resolver *resolver, ExprNode *node)
 
     if (node->kind == NODE_SEQUENCE || node->kind == NODE_COMPREHENSION)
         check_set(resolver, node);
-    if (node->kind >= NODE_NAME && resolver->expr->names && !machine->error)
-        tree_reject(machine, node);
+    if (node->kind >= NODE_NAME && resolver->expr->names && !context->error)
+        tree_reject(context, node);
 }
 
 void tree_resolve(Expr *expr)

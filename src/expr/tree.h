@@ -62,24 +62,25 @@ typedef struct ExprNode {
     };
 } ExprNode;
 
-typedef struct IntegerCode IntegerCode;
+typedef struct Bytecode Bytecode;
 
 struct Expr {
     ExprNode *root;
-    IntegerCode *code; /* NULL in a parameter's text, which is evaluated once */
+    Bytecode *code; /* NULL in a parameter's text, which is evaluated once */
     int local_count;
     GPtrArray *names; /* NULL in a parameter's text, which has no variables */
     char *source;
-    Machine machine; /* owns the nodes and their text */
+    ExprContext context; /* owns the nodes and their text */
 };
 
-/* Each of these reports through the machine's error. */
+/* Each of these reports through the context's error. */
 
 /* With `has_variables`, it also reads $M and .time, and lines may break anywhere. */
-ExprNode *tree_parse(Machine *machine, const char *source, bool has_variables);
+ExprNode *tree_parse(ExprContext *context, const char *source, bool has_variables);
 /* Decides what each name in the expression's tree means. */
 void tree_resolve(Expr *expr);
 /* `node` is any part of `expr` that is outside its comprehensions. */
-Value tree_eval(Machine *machine, const Expr *expr, const ExprNode *node, const Value *variables);
+Value tree_eval(ExprContext *context, const Expr *expr, const ExprNode *node,
+                const Value *variables);
 /* Sets the error for a node that cannot be evaluated: NODE_NAME, or a kind after it. */
-Value tree_reject(Machine *machine, const ExprNode *node);
+Value tree_reject(ExprContext *context, const ExprNode *node);

@@ -4,17 +4,46 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/point.h"
 #include "base/stats.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "import/csv.h"
+#include "base/value.h"
 #include "import/import.h"
+
+/* What the columns of a table of results mean, from its header. */
+
+typedef enum {
+    CSV_ROLE_TIME,
+    CSV_ROLE_SAMPLES,
+    CSV_ROLE_STATUS,
+    CSV_ROLE_ERROR,
+    CSV_ROLE_SPEC, /* this and the next two are only in Modular's CSV */
+    CSV_ROLE_NAME,
+    CSV_ROLE_MESH_INDEX,
+    CSV_ROLE_PARAM, /* from here on, a role may have many columns */
+    CSV_ROLE_METRIC,
+    CSV_ROLE_NONE,
+} CsvRole;
+
+typedef struct {
+    Param param; /* its name */
+    CsvRole role;
+    double scale; /* ms a unit, for times and samples; 0 if the name gives no unit */
+} CsvColumn;
+
+typedef struct {
+    int count;
+    int at[CSV_ROLE_PARAM]; /* the column that has each role, or -1 */
+    CsvColumn columns[];
+} CsvHeader;
 
 #define DIGITS "0123456789"
 
 enum { LONGEST_NUMBER = 128 };
 
-bool cell_is_blank(const char *cell)
+/* Whether it stands for no number: blank, N/A, a dash. */
+static bool cell_is_blank(const char *cell)
 {
     static const char *const blanks[] = {"",    "-",    "\u2013", "\u2014", "na",
                                          "n/a", "#n/a", "null",   "none"};
@@ -25,7 +54,8 @@ bool cell_is_blank(const char *cell)
     return false;
 }
 
-char cell_decimal_mark(const char *cell)
+/* The decimal mark that a number shows: '.' or ',', '?' for one like 1,234, or else 0. */
+static char cell_decimal_mark(const char *cell)
 {
     size_t size = strspn(cell, DIGITS ".,"), whole = strspn(cell, DIGITS);
     if (size == whole)
@@ -57,13 +87,16 @@ static bool normalise(const char *cell, char mark, char plain[LONGEST_NUMBER])
     return true;
 }
 
-bool cell_number(const char *cell, char mark, double *number)
+/* `mark` is the file's decimal mark. The other one may only group digits before it. */
+static bool cell_number(const char *cell, char mark, double *number)
 {
     char plain[LONGEST_NUMBER];
     return normalise(cell, mark, plain) && number_parse(plain, number);
 }
 
-bool cell_time(const char *cell, char mark, double scale, double *ms)
+/* As cell_number, with an optional unit. A bare number is in units of `scale` ms, unless that is 0.
+ */
+static bool cell_time(const char *cell, char mark, double scale, double *ms)
 {
     char plain[LONGEST_NUMBER];
     if (!normalise(cell, mark, plain))
@@ -74,7 +107,8 @@ bool cell_time(const char *cell, char mark, double scale, double *ms)
     return scale > 0;
 }
 
-Value cell_value(const char *cell, char mark)
+/* A parameter's value; VALUE_MISSING for an empty cell. */
+static Value cell_value(const char *cell, char mark)
 {
     double number;
     if (!*cell)
@@ -123,7 +157,8 @@ static Fit fit_role(const char *name, CsvRole role, double *scale)
     return are_samples ? FIT_WITH_UNIT : FIT_NONE;
 }
 
-bool csv_header_fits(char **cells, int count)
+/* Whether a row names a column of times or samples. */
+static bool csv_header_fits(char **cells, int count)
 {
     double scale;
     for (int i = 0; i < count; i++) {
@@ -134,38 +169,38 @@ bool csv_header_fits(char **cells, int count)
     return false;
 }
 
-static bool find_role(CsvHeader *heading, CsvRole role, GError **error)
+static bool find_role(CsvHeader *header, CsvRole role, GError **error)
 {
     Fit best = FIT_NONE;
     int rival = -1;
-    for (int i = 0; i < heading->count; i++) {
+    for (int i = 0; i < header->count; i++) {
         double scale;
-        Fit fit = fit_role(heading->columns[i].param.name, role, &scale);
+        Fit fit = fit_role(header->columns[i].param.name, role, &scale);
         if (fit > best) {
             best = fit;
             rival = -1;
-            heading->at[role] = i;
-            heading->columns[i].scale = scale;
+            header->at[role] = i;
+            header->columns[i].scale = scale;
         } else if (fit && fit == best) {
             rival = i;
         }
     }
     if (!best)
         return true;
-    CsvColumn *column = &heading->columns[heading->at[role]];
+    CsvColumn *column = &header->columns[header->at[role]];
     column->role = role;
     return rival < 0 ||
            fail_input(error, "both \"%s\" and \"%s\" could be %s; keep or rename one",
-                      column->param.name, heading->columns[rival].param.name, role_names[role]);
+                      column->param.name, header->columns[rival].param.name, role_names[role]);
 }
 
-static bool name_columns(CsvHeader *heading, char **cells, GError **error)
+static bool name_columns(CsvHeader *header, char **cells, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (int i = 0; i < heading->count; i++) {
+    for (int i = 0; i < header->count; i++) {
         const char *name = csv_unguarded(cells[i]);
         Param param = {text_intern(name + (*name == '$')), *name == '$' ? PARAM_RUNTIME : 0};
-        heading->columns[i] = (CsvColumn){param, CSV_ROLE_NONE, 0};
+        header->columns[i] = (CsvColumn){param, CSV_ROLE_NONE, 0};
         if (*param.name && !g_hash_table_add(seen, (char *)param.name))
             return fail_input(error, "two columns are named %s", param.name);
     }
@@ -178,13 +213,13 @@ static bool is_for_remarks(const char *name)
 }
 
 /* Parameters stand before the time and metrics after it, unless nothing stands before it. */
-static void assign_the_rest(CsvHeader *heading)
+static void assign_the_rest(CsvHeader *header)
 {
-    int time = heading->at[heading->at[CSV_ROLE_TIME] < 0 ? CSV_ROLE_SAMPLES : CSV_ROLE_TIME],
+    int time = header->at[header->at[CSV_ROLE_TIME] < 0 ? CSV_ROLE_SAMPLES : CSV_ROLE_TIME],
         params = 0;
-    bool is_modular = heading->at[CSV_ROLE_SPEC] >= 0;
-    for (int i = 0; i < heading->count; i++) {
-        CsvColumn *column = &heading->columns[i];
+    bool is_modular = header->at[CSV_ROLE_SPEC] >= 0;
+    for (int i = 0; i < header->count; i++) {
+        CsvColumn *column = &header->columns[i];
         const char *name = column->param.name;
         if (column->role != CSV_ROLE_NONE || !*name || (i > time && is_for_remarks(name)) ||
             (is_modular &&
@@ -192,42 +227,43 @@ static void assign_the_rest(CsvHeader *heading)
             continue;
         params += i < time;
         bool is_metric =
-            is_modular || (i > time && (params || heading->at[CSV_ROLE_SAMPLES] == time + 2));
+            is_modular || (i > time && (params || header->at[CSV_ROLE_SAMPLES] == time + 2));
         column->role = is_metric ? CSV_ROLE_METRIC : CSV_ROLE_PARAM;
         if (is_metric && *name == '.')
             column->param.name = text_intern(name + 1);
     }
 }
 
-static bool has_modular_time(const CsvHeader *heading)
+static bool has_modular_time(const CsvHeader *header)
 {
-    int time = heading->at[CSV_ROLE_TIME];
-    return time >= 0 && !g_ascii_strncasecmp(heading->columns[time].param.name, "met", 3);
+    int time = header->at[CSV_ROLE_TIME];
+    return time >= 0 && !g_ascii_strncasecmp(header->columns[time].param.name, "met", 3);
 }
 
-CsvHeader *csv_header_new(char **cells, int count, GError **error)
+/* For a row that fits. Free it with g_free. */
+static CsvHeader *csv_header_new(char **cells, int count, GError **error)
 {
-    g_autofree CsvHeader *heading = g_malloc(sizeof(CsvHeader) + count * sizeof(CsvColumn));
-    heading->count = count;
+    g_autofree CsvHeader *header = g_malloc(sizeof(CsvHeader) + count * sizeof(CsvColumn));
+    header->count = count;
     for (CsvRole role = 0; role < CSV_ROLE_PARAM; role++)
-        heading->at[role] = -1;
-    if (!name_columns(heading, cells, error))
+        header->at[role] = -1;
+    if (!name_columns(header, cells, error))
         return NULL;
     for (CsvRole role = 0; role < CSV_ROLE_PARAM; role++) {
         bool applies =
             role < CSV_ROLE_SPEC ||
-            (role == CSV_ROLE_SPEC ? has_modular_time(heading) : heading->at[CSV_ROLE_SPEC] >= 0);
-        if (applies && !find_role(heading, role, error))
+            (role == CSV_ROLE_SPEC ? has_modular_time(header) : header->at[CSV_ROLE_SPEC] >= 0);
+        if (applies && !find_role(header, role, error))
             return NULL;
     }
     /* Our own tables have no such column, so there it is a parameter or a metric. */
-    if (heading->at[CSV_ROLE_ERROR] >= 0 &&
-        heading->at[CSV_ROLE_SAMPLES] == heading->at[CSV_ROLE_TIME] + 2) {
-        heading->columns[heading->at[CSV_ROLE_ERROR]].role = CSV_ROLE_NONE;
-        heading->at[CSV_ROLE_ERROR] = -1;
+    if (header->at[CSV_ROLE_ERROR] >= 0 &&
+        header->at[CSV_ROLE_SAMPLES] == header->at[CSV_ROLE_TIME] + 2) {
+        header->columns[header->at[CSV_ROLE_ERROR]].role = CSV_ROLE_NONE;
+        header->at[CSV_ROLE_ERROR] = -1;
     }
-    assign_the_rest(heading);
-    return g_steal_pointer(&heading);
+    assign_the_rest(header);
+    return g_steal_pointer(&header);
 }
 
 /* Tables of parameters and times, and Modular's kbench CSV, whose `spec` holds the parameters. */
@@ -236,7 +272,7 @@ enum { MOST_TITLE_ROWS = 50 };
 
 typedef struct {
     Table *table;
-    CsvHeader *heading; /* NULL until the header */
+    CsvHeader *header; /* NULL until the header */
     int header_line;
     char mark;         /* the decimal mark, or as cell_decimal_mark gives it during the survey */
     GPtrArray *known;  /* for each column, a map of its cells' text to TableCell */
@@ -247,7 +283,7 @@ typedef struct {
 /* "" for a column that the table or the row lacks. */
 static const char *cell_of(const Loader *loader, char **cells, int count, CsvRole role)
 {
-    int column = loader->heading->at[role];
+    int column = loader->header->at[role];
     return column >= 0 && column < count ? cells[column] : "";
 }
 
@@ -264,19 +300,19 @@ static void trim(char **cells)
 }
 
 /* Finds the header, and stops at the first number that shows the decimal mark. */
-static bool survey_row(void *self, char **cells, int count, int line, GError **error)
+static bool scan_row(void *self, char **cells, int count, int line, GError **error)
 {
     Loader *loader = self;
     trim(cells);
-    if (!loader->heading) {
+    if (!loader->header) {
         if (!csv_header_fits(cells, count))
             return line < MOST_TITLE_ROWS;
         loader->header_line = line;
-        loader->heading = csv_header_new(cells, count, error);
-        return loader->heading || fail_within(error, "line %d", line);
+        loader->header = csv_header_new(cells, count, error);
+        return loader->header || fail_within(error, "line %d", line);
     }
-    for (int i = 0; i < MIN(count, loader->heading->count); i++) {
-        CsvRole role = loader->heading->columns[i].role;
+    for (int i = 0; i < MIN(count, loader->header->count); i++) {
+        CsvRole role = loader->header->columns[i].role;
         char mark = cell_decimal_mark(cells[i]);
         if (mark &&
             (role == CSV_ROLE_TIME || role == CSV_ROLE_SAMPLES || role == CSV_ROLE_METRIC)) {
@@ -290,7 +326,7 @@ static bool survey_row(void *self, char **cells, int count, int line, GError **e
 
 static bool fail_number(const Loader *loader, int column, const char *cell, GError **error)
 {
-    const CsvColumn *of = &loader->heading->columns[column];
+    const CsvColumn *of = &loader->header->columns[column];
     const char *cause = of->role == CSV_ROLE_METRIC
                             ? "is no number; a parameter's column must stand before the time's"
                             : "is no time";
@@ -308,7 +344,7 @@ static bool read_samples(Loader *loader, int column, char *cell, GError **error)
     char *rest = NULL;
     for (char *word = strtok_r(cell, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         double ms;
-        if (!cell_time(word, loader->mark, loader->heading->columns[column].scale, &ms))
+        if (!cell_time(word, loader->mark, loader->header->columns[column].scale, &ms))
             return fail_number(loader, column, word, error);
         g_array_append_val(loader->samples, ms);
     }
@@ -318,15 +354,14 @@ static bool read_samples(Loader *loader, int column, char *cell, GError **error)
 /* Some tools write the failure in place of the time. */
 static bool read_time(Loader *loader, int column, const char *cell, Result *result, GError **error)
 {
-    return cell_time(cell, loader->mark, loader->heading->columns[column].scale,
-                     &result->time_ms) ||
+    return cell_time(cell, loader->mark, loader->header->columns[column].scale, &result->time_ms) ||
            import_parse_status(cell, &result->status) || fail_number(loader, column, cell, error);
 }
 
 /* A benchmark's own columns, which Modular's CSV passes on, may hold text. */
 static bool read_metric(Loader *loader, int column, const char *cell, GError **error)
 {
-    Metric metric = {loader->heading->columns[column].param.name, 0};
+    Metric metric = {loader->header->columns[column].param.name, 0};
     if (!cell_number(cell, loader->mark, &metric.value))
         return (loader->ranks && !cell_decimal_mark(cell)) ||
                fail_number(loader, column, cell, error);
@@ -339,7 +374,7 @@ static void read_param(Loader *loader, int column, const char *text)
     GHashTable *known = loader->known->pdata[column];
     TableCell *cell = g_hash_table_lookup(known, text);
     if (!cell) {
-        Binding binding = {loader->heading->columns[column].param, cell_value(text, loader->mark)};
+        Binding binding = {loader->header->columns[column].param, cell_value(text, loader->mark)};
         cell = g_new(TableCell, 1);
         *cell = table_make_cell(loader->table, &binding);
         g_hash_table_insert(known, g_strdup(text), cell);
@@ -376,7 +411,7 @@ static bool read_spec(Loader *loader, const char *spec, GError **error)
 
 static bool read_cell(Loader *loader, int column, char *cell, Result *result, GError **error)
 {
-    CsvRole role = loader->heading->columns[column].role;
+    CsvRole role = loader->header->columns[column].role;
     if (role == CSV_ROLE_PARAM) {
         read_param(loader, column, cell);
         return true;
@@ -400,7 +435,7 @@ static bool read_cell(Loader *loader, int column, char *cell, Result *result, GE
         result->error = csv_unguarded(cell);
         return true;
     default: /* A first column without a name numbers the rows. */
-        return !column || *loader->heading->columns[column].param.name ||
+        return !column || *loader->header->columns[column].param.name ||
                fail_input(error, "column %d holds \"%s\" but has no name", column + 1, cell);
     }
 }
@@ -419,7 +454,7 @@ static bool merge_rank(Loader *loader, char **cells, int count, Result result)
     g_free(key);
     size_t row = GPOINTER_TO_SIZE(found);
     const Row *kept = table_row(loader->table, row);
-    import_settle(&result, row);
+    import_normalise(&result, row);
     if (kept->status == STATUS_OK && !(result.time_ms <= kept->time_ms))
         table_put_cells(loader->table, row, &result, (const TableCell *)loader->cells->data,
                         (int)loader->cells->len);
@@ -429,16 +464,16 @@ static bool merge_rank(Loader *loader, char **cells, int count, Result result)
 static bool check_shape(const Loader *loader, char **cells, int count, GError **error)
 {
     static const char *const sums[] = {"total", "totals", "grand total", "subtotal"};
-    const CsvHeader *heading = loader->heading;
-    while (count > heading->count && !*cells[count - 1])
+    const CsvHeader *header = loader->header;
+    while (count > header->count && !*cells[count - 1])
         count--;
     bool too_few = false;
-    for (int i = count; i < heading->count; i++)
-        too_few |= heading->columns[i].role == CSV_ROLE_TIME ||
-                   heading->columns[i].role == CSV_ROLE_PARAM ||
-                   heading->columns[i].role == CSV_ROLE_SPEC;
-    if (too_few || count > heading->count)
-        return fail_input(error, "it has %d cells, and the header %d", count, heading->count);
+    for (int i = count; i < header->count; i++)
+        too_few |= header->columns[i].role == CSV_ROLE_TIME ||
+                   header->columns[i].role == CSV_ROLE_PARAM ||
+                   header->columns[i].role == CSV_ROLE_SPEC;
+    if (too_few || count > header->count)
+        return fail_input(error, "it has %d cells, and the header %d", count, header->count);
     for (size_t i = 0; i < G_N_ELEMENTS(sums); i++) {
         if (!g_ascii_strcasecmp(*cells, sums[i]) &&
             !*cell_of(loader, cells, count, CSV_ROLE_STATUS))
@@ -453,7 +488,7 @@ static bool read_row(Loader *loader, char **cells, int count, GError **error)
     g_array_set_size(loader->cells, 0);
     g_array_set_size(loader->samples, 0);
     g_array_set_size(loader->metrics, 0);
-    for (int i = 0; i < MIN(count, loader->heading->count); i++) {
+    for (int i = 0; i < MIN(count, loader->header->count); i++) {
         if (!read_cell(loader, i, cells[i], &result, error))
             return false;
     }
@@ -474,12 +509,12 @@ static bool read_row(Loader *loader, char **cells, int count, GError **error)
 /* Files that were joined repeat their header. */
 static bool is_blank_or_header(const Loader *loader, char **cells, int count)
 {
-    bool blank = true, header = count == loader->heading->count;
-    for (int i = 0; i < count && (blank || header); i++) {
+    bool blank = true, is_header = count == loader->header->count;
+    for (int i = 0; i < count && (blank || is_header); i++) {
         blank = blank && !*cells[i];
-        header = header && g_str_has_suffix(cells[i], loader->heading->columns[i].param.name);
+        is_header = is_header && g_str_has_suffix(cells[i], loader->header->columns[i].param.name);
     }
-    return blank || header;
+    return blank || is_header;
 }
 
 static bool load_row(void *self, char **cells, int count, int line, GError **error)
@@ -494,15 +529,15 @@ static bool load_row(void *self, char **cells, int count, int line, GError **err
 /* Only in our own layout is it certain that what follows the time was measured. */
 static void note_metrics(const Loader *loader)
 {
-    const CsvHeader *heading = loader->heading;
-    if (loader->ranks || heading->at[CSV_ROLE_SAMPLES] == heading->at[CSV_ROLE_TIME] + 2)
+    const CsvHeader *header = loader->header;
+    if (loader->ranks || header->at[CSV_ROLE_SAMPLES] == header->at[CSV_ROLE_TIME] + 2)
         return;
     g_autoptr(GString) note = g_string_new(NULL);
-    for (int i = 0; i < heading->count; i++) {
-        if (heading->columns[i].role == CSV_ROLE_METRIC)
+    for (int i = 0; i < header->count; i++) {
+        if (header->columns[i].role == CSV_ROLE_METRIC)
             g_string_append_printf(
                 note, "%s%s", note->len ? ", " : "read as metrics, since they follow the time: ",
-                heading->columns[i].param.name);
+                header->columns[i].param.name);
     }
     run_set_fact(loader->table->run, FACT_ASSUMED, note->len ? note->str : NULL);
 }
@@ -517,10 +552,10 @@ static bool load(Loader loader, const char *text, char separator, GError **error
     loader.metrics = metrics;
     g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    for (int i = 0; i < loader.heading->count; i++)
+    for (int i = 0; i < loader.header->count; i++)
         g_ptr_array_add(known, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
     loader.known = known;
-    loader.ranks = loader.heading->at[CSV_ROLE_SPEC] < 0 ? NULL : ranks;
+    loader.ranks = loader.header->at[CSV_ROLE_SPEC] < 0 ? NULL : ranks;
     note_metrics(&loader);
     return csv_each_row(text, separator, load_row, &loader, error);
 }
@@ -530,13 +565,13 @@ static bool read_table(const ImportSource *source, Table *table, GError **error)
     Loader loader = {.table = table};
     char separator = csv_find_separator(source->text);
     GError *fault = NULL;
-    csv_each_row(source->text, separator, survey_row, &loader, &fault);
-    g_autofree CsvHeader *heading = loader.heading;
+    csv_each_row(source->text, separator, scan_row, &loader, &fault);
+    g_autofree CsvHeader *header = loader.header;
     if (fault) {
         g_propagate_error(error, fault);
         return false;
     }
-    if (!heading)
+    if (!header)
         return fail_input(error, "it is not JSON, nor a table with a column of times such as "
                                  "time_ms or \"time (us)\"");
     /* Spreadsheets separate with semicolons where the comma is the decimal mark. */

@@ -180,4 +180,4 @@ static bool read_report(const ImportSource *source, Table *table, GError **error
     return true;
 }
 
-const Importer import_google = {"google-benchmark", recognises, read_report};
+const Importer importer_google_benchmark = {"google-benchmark", recognises, read_report};

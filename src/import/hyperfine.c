@@ -102,4 +102,4 @@ static bool read_report(const ImportSource *source, Table *table, GError **error
     return true;
 }
 
-const Importer import_hyperfine = {"hyperfine", recognises, read_report};
+const Importer importer_hyperfine = {"hyperfine", recognises, read_report};

@@ -15,8 +15,11 @@
 enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
 
 static const Importer *const importers[] = {
-    &import_own_json, &import_own_lines, &import_kernel_tuner, &import_t4,    &import_nvbench,
-    &import_google,   &import_hyperfine, &importer_xla,        &importer_csv, NULL,
+    &importer_kbench_json,  &importer_kbench_jsonl,
+    &importer_kernel_tuner, &importer_t4,
+    &importer_nvbench,      &importer_google_benchmark,
+    &importer_hyperfine,    &importer_xla,
+    &importer_csv,          NULL,
 };
 
 bool import_parse_status(const char *spelling, Status *status)
@@ -50,7 +53,7 @@ bool import_parse_status(const char *spelling, Status *status)
     return false;
 }
 
-void import_settle(Result *result, size_t position)
+void import_normalise(Result *result, size_t position)
 {
     result->position = (int64_t)position;
     if (result->status == STATUS_OK && !(isfinite(result->time_ms) && result->time_ms > 0)) {
@@ -63,13 +66,13 @@ void import_settle(Result *result, size_t position)
 
 void import_put(Table *table, Result result)
 {
-    import_settle(&result, table_size(table));
+    import_normalise(&result, table_size(table));
     table_put(table, table_size(table), &result);
 }
 
 void import_put_cells(Table *table, Result result, const TableCell *cells, int count)
 {
-    import_settle(&result, table_size(table));
+    import_normalise(&result, table_size(table));
     table_put_cells(table, table_size(table), &result, cells, count);
 }
 
@@ -204,61 +207,61 @@ Table *import_file(const char *path, char **digest, GError **error)
 
 ImportRow *import_row_new(void)
 {
-    ImportRow *entry = g_new(ImportRow, 1);
-    *entry = (ImportRow){.result = {.status = STATUS_OK, .stage = STAGE_MEASURED, .time_ms = NAN},
-                         .bindings = g_array_new(false, false, sizeof(Binding)),
-                         .samples = g_array_new(false, false, sizeof(double)),
-                         .metrics = metrics_new()};
-    return entry;
+    ImportRow *row = g_new(ImportRow, 1);
+    *row = (ImportRow){.result = {.status = STATUS_OK, .stage = STAGE_MEASURED, .time_ms = NAN},
+                       .bindings = g_array_new(false, false, sizeof(Binding)),
+                       .samples = g_array_new(false, false, sizeof(double)),
+                       .metrics = metrics_new()};
+    return row;
 }
 
-void import_row_free(ImportRow *entry)
+void import_row_free(ImportRow *row)
 {
-    g_array_unref(entry->bindings);
-    g_array_unref(entry->samples);
-    g_array_unref(entry->metrics);
-    g_free(entry);
+    g_array_unref(row->bindings);
+    g_array_unref(row->samples);
+    g_array_unref(row->metrics);
+    g_free(row);
 }
 
-bool import_row_has(const ImportRow *entry, const char *name)
+bool import_row_has(const ImportRow *row, const char *name)
 {
-    for (guint i = 0; i < entry->bindings->len; i++) {
-        if (g_str_equal(g_array_index(entry->bindings, Binding, i).param.name, name))
+    for (guint i = 0; i < row->bindings->len; i++) {
+        if (g_str_equal(g_array_index(row->bindings, Binding, i).param.name, name))
             return true;
     }
     return false;
 }
 
-void import_row_bind(ImportRow *entry, const char *name, Value value)
+void import_row_bind(ImportRow *row, const char *name, Value value)
 {
     g_autoptr(GString) unique = g_string_new(name);
-    while (!unique->len || import_row_has(entry, unique->str))
+    while (!unique->len || import_row_has(row, unique->str))
         g_string_append_c(unique, '_');
     Binding binding = {{text_intern(unique->str), 0}, value};
-    g_array_append_val(entry->bindings, binding);
+    g_array_append_val(row->bindings, binding);
 }
 
-void import_row_measure(ImportRow *entry, const char *name, double value)
+void import_row_measure(ImportRow *row, const char *name, double value)
 {
     if (!isnan(value))
-        metrics_set(entry->metrics, name, value);
+        metrics_set(row->metrics, name, value);
 }
 
-void import_row_fail(ImportRow *entry, Status status, const char *cause)
+void import_row_fail(ImportRow *row, Status status, const char *cause)
 {
-    entry->result.status = status;
-    entry->result.error = cause ? text_intern(cause) : NULL;
+    row->result.status = status;
+    row->result.error = cause ? text_intern(cause) : NULL;
 }
 
-void import_row_add_sample(ImportRow *entry, double ms)
+void import_row_add_sample(ImportRow *row, double ms)
 {
     if (isfinite(ms) && ms >= 0)
-        g_array_append_val(entry->samples, ms);
-    else if (entry->result.status == STATUS_OK)
-        import_row_fail(entry, STATUS_NO_RESULT, "a sample is negative or not finite");
+        g_array_append_val(row->samples, ms);
+    else if (row->result.status == STATUS_OK)
+        import_row_fail(row, STATUS_NO_RESULT, "a sample is negative or not finite");
 }
 
-bool import_row_add_samples(ImportRow *entry, json_object *object, const char *key, double scale,
+bool import_row_add_samples(ImportRow *row, json_object *object, const char *key, double scale,
                             GError **error)
 {
     json_object *list = json_get(object, key);
@@ -266,24 +269,24 @@ bool import_row_add_samples(ImportRow *entry, json_object *object, const char *k
         json_object *item = json_at(list, i);
         if (item && isnan(json_as_number(item)) && !json_object_is_type(item, json_type_double))
             return fail_input(error, "%s[%zu] must be a number", key, i);
-        import_row_add_sample(entry, json_as_number(item) * scale);
+        import_row_add_sample(row, json_as_number(item) * scale);
     }
     return json_allow(object, key, json_type_array, error);
 }
 
-void import_row_put(const ImportRow *entry, Table *table)
+void import_row_put(const ImportRow *row, Table *table)
 {
-    g_autoptr(Point) point = point_new((int)entry->bindings->len);
+    g_autoptr(Point) point = point_new((int)row->bindings->len);
     for (int i = 0; i < point->count; i++)
-        point->bindings[i] = g_array_index(entry->bindings, Binding, i);
-    Result result = entry->result;
+        point->bindings[i] = g_array_index(row->bindings, Binding, i);
+    Result result = row->result;
     result.point = point;
-    result.samples = (const void *)entry->samples->data;
-    result.sample_count = (int)entry->samples->len;
-    result.metrics = (const void *)entry->metrics->data;
-    result.metric_count = (int)entry->metrics->len;
+    result.samples = (const void *)row->samples->data;
+    result.sample_count = (int)row->samples->len;
+    result.metrics = (const void *)row->metrics->data;
+    result.metric_count = (int)row->metrics->len;
     if (isnan(result.time_ms))
-        result.time_ms = stats_median(result.samples, entry->samples->len);
+        result.time_ms = stats_median(result.samples, row->samples->len);
     import_put(table, result);
 }
 
@@ -294,10 +297,10 @@ bool import_rows(Table *table, json_object *object, const char *key, ImportRowRe
     for (size_t i = 0; i < json_length(list); i++) {
         if (!json_object_is_type(json_at(list, i), json_type_object))
             return fail_input(error, "%s[%zu] must be an object", key, i);
-        g_autoptr(ImportRow) entry = import_row_new();
-        if (!read(entry, json_at(list, i), context, error))
+        g_autoptr(ImportRow) row = import_row_new();
+        if (!read(row, json_at(list, i), context, error))
             return fail_within(error, "%s[%zu]", key, i);
-        import_row_put(entry, table);
+        import_row_put(row, table);
     }
     return json_require(object, key, json_type_array, error);
 }

@@ -4,13 +4,11 @@
 #include "base/json_read.h"
 #include "results/table.h"
 
-struct json_object;
-
 /* A file, unpacked and decoded. All is lent. */
 typedef struct {
-    const char *text;         /* UTF-8, with LF line ends */
-    struct json_object *json; /* NULL unless all of the text is one JSON value */
-    bool starts_as_json;      /* even if it is damaged or unfinished */
+    const char *text;    /* UTF-8, with LF line ends */
+    json_object *json;   /* NULL unless all of the text is one JSON value */
+    bool starts_as_json; /* even if it is damaged or unfinished */
 } ImportSource;
 
 /* One format. The list is in import.c, and the first that recognises a file reads it. */
@@ -22,7 +20,9 @@ typedef struct {
     bool (*read)(const ImportSource *source, Table *table, GError **error);
 } Importer;
 
-extern const Importer importer_csv, importer_xla;
+extern const Importer importer_csv, importer_google_benchmark, importer_hyperfine,
+    importer_kbench_json, importer_kbench_jsonl, importer_kernel_tuner, importer_nvbench,
+    importer_t4, importer_xla;
 
 #define FACT_IMPORTED "imported"
 #define FACT_ASSUMED "assumed" /* what the file left open, for the user to be told */
@@ -41,40 +41,36 @@ bool import_parse_status(const char *spelling, Status *status);
  * and only one that is ok keeps its time. Note that a zeroed `stage` means finalist. */
 void import_put(Table *table, Result result);
 /* What import_put does to a result, for one that revises a row. */
-void import_settle(Result *result, size_t position);
+void import_normalise(Result *result, size_t position);
 /* As import_put, with `cells` in place of the result's point. */
 void import_put_cells(Table *table, Result result, const TableCell *cells, int count);
 
-/* The readers of JSON formats, and what they share: a result in the making. */
-
-extern const Importer import_own_json, import_own_lines, import_kernel_tuner, import_t4,
-    import_google, import_nvbench, import_hyperfine;
-
+/* An ImportRow collects one result of a JSON format. */
 typedef struct {
     Result result; /* ok and measured at first, with no time; the arrays below are added to it */
     GArray *bindings, *samples, *metrics;
 } ImportRow;
 
 ImportRow *import_row_new(void);
-void import_row_free(ImportRow *entry);
+void import_row_free(ImportRow *row);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImportRow, import_row_free)
 
-bool import_row_has(const ImportRow *entry, const char *name);
+bool import_row_has(const ImportRow *row, const char *name);
 /* A name that is taken gets underscores after it, so that no value is lost. */
-void import_row_bind(ImportRow *entry, const char *name, Value value);
+void import_row_bind(ImportRow *row, const char *name, Value value);
 /* Passes over NAN. */
-void import_row_measure(ImportRow *entry, const char *name, double value);
-void import_row_fail(ImportRow *entry, Status status, const char *cause);
+void import_row_measure(ImportRow *row, const char *name, double value);
+void import_row_fail(ImportRow *row, Status status, const char *cause);
 /* A time that is negative or not finite makes it a no-result. */
-void import_row_add_sample(ImportRow *entry, double ms);
+void import_row_add_sample(ImportRow *row, double ms);
 /* From a list that may be absent, of times of `scale` ms each. */
-bool import_row_add_samples(ImportRow *entry, json_object *object, const char *key, double scale,
+bool import_row_add_samples(ImportRow *row, json_object *object, const char *key, double scale,
                             GError **error);
 /* Without a time of its own it gets its samples' median. */
-void import_row_put(const ImportRow *entry, Table *table);
+void import_row_put(const ImportRow *row, Table *table);
 
 /* Fills `entry` from one object of a list. */
-typedef bool ImportRowReader(ImportRow *entry, json_object *item, void *context, GError **error);
+typedef bool ImportRowReader(ImportRow *row, json_object *item, void *context, GError **error);
 /* Appends a result for each object of the list `key`. */
 bool import_rows(Table *table, json_object *object, const char *key, ImportRowReader *read,
                  void *context, GError **error);

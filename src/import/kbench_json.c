@@ -211,5 +211,5 @@ static bool read_lines(const ImportSource *source, Table *table, GError **error)
     return true;
 }
 
-const Importer import_own_json = {"json", recognises_json, read_json};
-const Importer import_own_lines = {"jsonl", recognises_lines, read_lines};
+const Importer importer_kbench_json = {"json", recognises_json, read_json};
+const Importer importer_kbench_jsonl = {"jsonl", recognises_lines, read_lines};

@@ -107,4 +107,4 @@ static bool read_cache(const ImportSource *source, Table *table, GError **error)
     return true;
 }
 
-const Importer import_kernel_tuner = {"kernel-tuner", recognises, read_cache};
+const Importer importer_kernel_tuner = {"kernel-tuner", recognises, read_cache};

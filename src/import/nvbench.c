@@ -122,4 +122,4 @@ static bool read_report(const ImportSource *source, Table *table, GError **error
     return json_require(source->json, "benchmarks", json_type_array, error);
 }
 
-const Importer import_nvbench = {"nvbench", recognises, read_report};
+const Importer importer_nvbench = {"nvbench", recognises, read_report};

@@ -99,4 +99,4 @@ static bool read_results(const ImportSource *source, Table *table, GError **erro
     return true;
 }
 
-const Importer import_t4 = {"t4", recognises, read_results};
+const Importer importer_t4 = {"t4", recognises, read_results};

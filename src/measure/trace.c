@@ -2,11 +2,14 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json_read.h"
 #include "base/json_stream.h"
 #include "base/number.h"
+#include "measure/meter.h"
 
 typedef enum { NAME, DUR, PID, RUN_ID, DEVICE_PS, FIELD_COUNT } Field;
 
@@ -224,3 +227,110 @@ GArray *trace_read(const char *file, const char *event, const char *per, GError 
     }
     return g_array_ref(scan.durations);
 }
+
+/* Finds a trace where JAX's profiler puts it: FOLDER/plugins/profile/DATE/HOST.trace.json.gz. */
+
+static char *find_newest(const char *folder)
+{
+    g_auto(GStrv) names = folder_list(folder);
+    char *newest = NULL;
+    struct timespec latest = {0};
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        struct stat info;
+        if (stat(path, &info) != 0 || !S_ISDIR(info.st_mode) ||
+            info.st_mtim.tv_sec < latest.tv_sec ||
+            (info.st_mtim.tv_sec == latest.tv_sec && info.st_mtim.tv_nsec < latest.tv_nsec))
+            continue;
+        latest = info.st_mtim;
+        g_free(newest);
+        newest = g_steal_pointer(&path);
+    }
+    return newest;
+}
+
+/* Returns how many names in `folder` end so; `*path` is one of them. */
+static int find_ending(const char *folder, const char *ending, char **path)
+{
+    g_auto(GStrv) names = folder_list(folder);
+    int count = 0;
+    for (char **name = names; *name; name++) {
+        if (g_str_has_suffix(*name, ending) && count++ == 0)
+            *path = g_build_filename(folder, *name, NULL);
+    }
+    return count;
+}
+
+char *trace_find(const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return g_strdup(path);
+    g_autofree char *profiles = g_build_filename(path, "plugins", "profile", NULL);
+    g_autofree char *newest = find_newest(profiles), *file = NULL;
+    const char *folder = newest ? newest : path;
+    int count = find_ending(folder, ".trace.json.gz", &file);
+    if (count == 0)
+        count = find_ending(folder, ".trace.json", &file);
+    if (count == 1)
+        return g_steal_pointer(&file);
+    if (count == 0 && !newest)
+        fail_input(error, "%s: there is no profile here", profiles);
+    else
+        fail_input(error, "%s: expected one *.trace.json.gz, found %d", folder, count);
+    return NULL;
+}
+
+/* `measure: trace`. A trace that cannot be used gives way to the wall time, and the attempt says
+ * so. */
+
+/* When the file last changed, in microseconds; 0 if there is none. */
+static int64_t change_time(const char *file)
+{
+    struct stat info;
+    if (!file || stat(file, &info) != 0)
+        return 0;
+    return (int64_t)info.st_ctim.tv_sec * G_USEC_PER_SEC + info.st_ctim.tv_nsec / 1000;
+}
+
+void meter_expect_trace(Meter *meter, const char *path, const char *name)
+{
+    enum { TICK_US = 11000 }; /* of the clock that stamps files */
+    g_autofree char *file = trace_find(path, NULL);
+    meter->trace = (TraceWatch){path, name, change_time(file)};
+    if (ABS(g_get_real_time() - meter->trace.earlier) < TICK_US)
+        g_usleep(TICK_US);
+}
+
+static GArray *read_fresh(const Meter *meter, const char *event, GError **error)
+{
+    g_autofree char *file = trace_find(meter->trace.path, error);
+    int64_t changed = change_time(file);
+    if (changed && changed <= meter->trace.earlier) {
+        fail_work(error, "%s was left by an earlier execution", file);
+        return NULL;
+    }
+    return file ? trace_read(file, event, meter->measure->trace.per, error) : NULL;
+}
+
+static bool finish(Meter *meter, Attempt *attempt, GError **error)
+{
+    const char *event =
+        meter->measure->trace.event ? meter->measure->trace.event : meter->trace.name;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) durations = read_fresh(meter, event, &cause);
+    if (!durations) {
+        g_autofree char *err = attempt->err;
+        attempt->err =
+            g_strdup_printf("%skbench: using the wall time: %s\n", err ? err : "", cause->message);
+        attempt->flags = g_strdup(FLAG_WALL_TIME);
+        return reader_wall.finish(meter, attempt, error);
+    }
+    if (!durations->len)
+        return fail_input(error, "no event of its trace matches %s", event);
+    Reading *reading = reading_new(NULL);
+    g_array_append_vals(reading->samples, durations->data, durations->len);
+    g_ptr_array_add(attempt->readings, reading);
+    return true;
+}
+
+const Reader reader_trace = {.name = "trace", .finish = finish};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "mesh/layout.h"
+#include "mesh/internal.h"
 #include "mesh/problems.h"
 
 /* In seconds. The budget is for each tally. */

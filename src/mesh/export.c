@@ -1,9 +1,9 @@
 #include "mesh/export.h"
 
 #include "base/error.h"
-#include "mesh/layout.h"
+#include "mesh/internal.h"
 #include "spec/emit.h"
-#include "spec/node.h"
+#include "spec/yaml_tree.h"
 
 typedef struct {
     GString *text;
@@ -13,13 +13,13 @@ typedef struct {
 } Export;
 
 /* A spec has one `derived` key, so joined specs can keep theirs only if all are alike. */
-static bool append_derived(GString *out, const GPtrArray *blocks)
+static bool append_derived(GString *out, const GPtrArray *subspaces)
 {
     g_autoptr(GString) first = g_string_new(NULL);
-    emit_derived(first, blocks->pdata[0]);
-    for (unsigned i = 1; i < blocks->len; i++) {
+    emit_derived(first, subspaces->pdata[0]);
+    for (unsigned i = 1; i < subspaces->len; i++) {
         g_autoptr(GString) other = g_string_new(NULL);
-        emit_derived(other, blocks->pdata[i]);
+        emit_derived(other, subspaces->pdata[i]);
         if (!g_string_equal(first, other))
             return false;
     }
@@ -92,7 +92,7 @@ bool export_mesh(FILE *out, const Mesh *mesh, const Split *split, GError **error
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     emit_settings(text, mesh->spec);
     emit_method(text, mesh->spec);
-    Export export = {text, append_derived(text, mesh->spec->space->blocks), names, false};
+    Export export = {text, append_derived(text, mesh->spec->space->subspaces), names, false};
     if (!append_groups(&export, mesh, error))
         return false;
     append_split(&export, mesh, split);

@@ -7,12 +7,13 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "expr/constant.h"
+#include "base/words.h"
+#include "expr/expr.h"
 
 /* An operator is the set of outcomes that it accepts. */
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4, UNEQUAL = BELOW | ABOVE };
 
-enum { MEMO_BITS = 10 };
+enum { CACHE_BITS = 10 };
 
 typedef struct {
     char *text;
@@ -25,7 +26,7 @@ typedef struct {
     int64_t bits;
     guint8 type;
     bool holds;
-} Memo;
+} CachedAnswer;
 
 /* NAME OP VALUE, an expression, or both: `BM!=BN` compares two numbers, where `layout!=N`
  * compares a text with the letter N. */
@@ -33,7 +34,7 @@ typedef struct {
     int column; /* -1 for an expression alone */
     int accepts;
     GArray *choices; /* of Choice */
-    Memo memo[1 << MEMO_BITS];
+    CachedAnswer cached[1 << CACHE_BITS];
 
     Expr *expr;
     int input_count;
@@ -123,7 +124,7 @@ static bool is_word(const char *text)
 static bool term_compile(Term *term, Scope scope, const char *source, GError **error)
 {
     g_autoptr(Expr) expr = expr_new(source, error);
-    if (!expr || !constant_check_limits(expr, error))
+    if (!expr || !expr_check_limits(expr, error))
         return false;
     const char *const *names = expr_names(expr);
     int count = (int)g_strv_length((char **)names);
@@ -330,7 +331,7 @@ static bool choice_matches(const Choice *choice, Value value)
     return !(choice->is_boolean ? g_ascii_strcasecmp : strcmp)(choice->text, text);
 }
 
-static bool work_out(const Term *term, Value value)
+static bool compare_with_choices(const Term *term, Value value)
 {
     const Choice *choices = &g_array_index(term->choices, Choice, 0);
     if (is_ordering(term->accepts)) {
@@ -355,10 +356,11 @@ static bool comparison_holds(Term *term, Value value)
         return term->accepts &
                ((value.f < bound) * BELOW + (value.f == bound) * EQUAL + (value.f > bound) * ABOVE);
     }
-    Memo *memo = &term->memo[((uint64_t)value.i * 0x9e3779b97f4a7c15U) >> (64 - MEMO_BITS)];
-    if (memo->type != value.type || memo->bits != value.i)
-        *memo = (Memo){value.i, value.type, work_out(term, value)};
-    return memo->holds;
+    CachedAnswer *cached =
+        &term->cached[((uint64_t)value.i * 0x9e3779b97f4a7c15U) >> (64 - CACHE_BITS)];
+    if (cached->type != value.type || cached->bits != value.i)
+        *cached = (CachedAnswer){value.i, value.type, compare_with_choices(term, value)};
+    return cached->holds;
 }
 
 static bool term_holds(Term *term, FilterLookup *lookup, const void *context, size_t row)
@@ -391,4 +393,83 @@ bool filter_allows(Filter *filter, int column, Value value)
             return false;
     }
     return true;
+}
+
+/* Cuts a typed line into the terms of a filter. */
+
+/* The end of the word at `at`, or NULL if a quote is left open. Blanks within quotes and
+ * brackets are part of the word. */
+static const char *word_end(const char *at)
+{
+    for (int depth = 0; *at && (depth > 0 || !g_ascii_isspace(*at)); at++) {
+        if (*at == '"' || *at == '\'') {
+            at = strchr(at + 1, *at);
+            if (!at)
+                return NULL;
+        }
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+    }
+    return at;
+}
+
+static bool is_infix(const char *word)
+{
+    static const char *const keywords[] = {"and", "or", "in", "if", "else", NULL};
+    return !word[strspn(word, "+-*/%&|^")] || g_strv_contains(keywords, word);
+}
+
+static bool wants_right_side(const char *word)
+{
+    return strchr("=<>:,", word[strlen(word) - 1]) || is_infix(word) || g_str_equal(word, "not");
+}
+
+static bool wants_left_side(const char *word, const char *rest)
+{
+    if (g_str_equal(word, "not"))
+        return g_str_has_prefix(rest, "in ");
+    return strchr("=<>:,!", *word) || is_infix(word);
+}
+
+static void end_term(GPtrArray *terms, GString *term)
+{
+    if (!term->len)
+        return;
+    g_autofree char *text = filter_unquote(term->str);
+    words_add(terms, text);
+    g_string_truncate(term, 0);
+}
+
+char *filter_unquote(const char *text)
+{
+    const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+    return close && !close[1] ? g_strndup(text + 1, close - text - 1) : g_strdup(text);
+}
+
+static const char *skip_blanks(const char *at)
+{
+    while (g_ascii_isspace(*at))
+        at++;
+    return at;
+}
+
+GStrv filter_split_line(const char *line, GError **error)
+{
+    g_autoptr(GPtrArray) terms = words_new();
+    g_autoptr(GString) term = g_string_new(NULL);
+    bool open = false;
+    for (const char *at = skip_blanks(line); *at;) {
+        const char *end = word_end(at);
+        if (!end) {
+            fail_input(error, "filter: a quote is not closed in %s", at);
+            return NULL;
+        }
+        g_autofree char *word = g_strndup(at, end - at);
+        at = skip_blanks(end);
+        if (!open && !wants_left_side(word, at))
+            end_term(terms, term);
+        g_string_append_printf(term, "%s%s", term->len ? " " : "", word);
+        open = wants_right_side(word);
+    }
+    end_term(terms, term);
+    return words_finish(g_steal_pointer(&terms));
 }

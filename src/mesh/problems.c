@@ -1,6 +1,6 @@
 #include "mesh/problems.h"
 
-#include "mesh/nest.h"
+#include "mesh/loop_nest.h"
 
 /* A mesh with no ranges, groups or shapes yet, which borrows all else from `whole`. */
 static Mesh *part_new(const Mesh *whole)
@@ -31,7 +31,7 @@ static bool narrow_box(Mesh *mesh, const Mesh *whole, Box *box, const Value *con
     for (unsigned i = 0; i < box->count; i++) {
         Range range = ranges[first + i];
         if (wanted[range.column]) {
-            range.values = layout_range_find(&range, *wanted[range.column]);
+            range.values = mesh_range_find(&range, *wanted[range.column]);
             range.count = range.values != NULL;
         }
         filled &= range.count > 0;
@@ -76,7 +76,7 @@ Mesh *mesh_narrow(const Mesh *mesh, const Split *split, const Point *problem)
 
 struct ProblemCursor {
     const Split *split;
-    Nest nest;
+    LoopNest nest;
     uint64_t nests_entered;
     Mesh *part;        /* that nest, with one value on each axis of the problem */
     GArray *axes;      /* of int: which of its ranges those are */
@@ -97,7 +97,7 @@ ProblemCursor *problem_cursor_new(const Mesh *mesh, const Split *split)
     };
     g_array_set_size(cursor->part->groups, 1);
     g_array_set_size(cursor->part->shapes, 1);
-    nest_init(&cursor->nest, mesh);
+    loop_nest_init(&cursor->nest, mesh);
     return cursor;
 }
 
@@ -107,7 +107,7 @@ void problem_cursor_free(ProblemCursor *cursor)
         return;
     mesh_cursor_free(cursor->first);
     mesh_free(cursor->part);
-    nest_clear(&cursor->nest);
+    loop_nest_clear(&cursor->nest);
     g_array_unref(cursor->axes);
     point_free(cursor->problem);
     g_hash_table_unref(cursor->seen);
@@ -117,12 +117,12 @@ void problem_cursor_free(ProblemCursor *cursor)
 /* Goes to the first problem of the next nest. False if that has none. */
 static bool enter_nest(ProblemCursor *cursor)
 {
-    Nest *nest = &cursor->nest;
+    LoopNest *nest = &cursor->nest;
     const Mesh *mesh = nest->mesh;
     uint64_t at = cursor->nests_entered++;
     Box group = g_array_index(mesh->groups, Box, at % mesh->groups->len);
     g_array_set_size(cursor->axes, 0);
-    if (!nest_enter(nest, group, g_array_index(mesh->shapes, Box, at / mesh->groups->len)))
+    if (!loop_nest_enter(nest, group, g_array_index(mesh->shapes, Box, at / mesh->groups->len)))
         return false;
     g_array_set_size(cursor->part->ranges, 0);
     for (int i = 0; i < nest->axis_count; i++) {
@@ -133,7 +133,7 @@ static bool enter_nest(ProblemCursor *cursor)
         }
         g_array_append_val(cursor->part->ranges, range);
     }
-    g_array_index(cursor->part->groups, Box, 0) = (Box){0, nest->axis_count, group.logic};
+    g_array_index(cursor->part->groups, Box, 0) = (Box){0, nest->axis_count, group.rule_set};
     return true;
 }
 

@@ -6,14 +6,14 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "mesh/nest.h"
+#include "mesh/loop_nest.h"
 
 /* Misses in a row before giving up. In a small mesh fewer do: after 40 for each raw point, the
  * chance of having missed a valid one is e^-40. */
 enum { MAX_MISSES = 4000000, MISSES_PER_RAW_POINT = 40, TRIES_PER_SLICE = 4096 };
 
 struct MeshProbe {
-    Nest nest;
+    LoopNest nest;
     int64_t entered; /* the nest's number, or -1 */
     bool has_points; /* as far as that nest's axes tell */
     Filter *filter;  /* of the late terms; NULL if there are none */
@@ -60,14 +60,14 @@ MeshProbe *mesh_probe_new(const Mesh *mesh, uint64_t seed)
     MeshProbe *probe = g_new(MeshProbe, 1);
     *probe = (MeshProbe){
         .entered = -1,
-        .filter = *mesh->late_terms ? layout_filter(mesh, mesh->late_terms, NULL) : NULL,
+        .filter = *mesh->late_terms ? mesh_filter_new(mesh, mesh->late_terms, NULL) : NULL,
         .point = point_new((int)mesh->params->len),
         .wanted = g_new(Value, mesh->params->len + 1),
         .group_ends = sum_weights(mesh, mesh->groups, in_shapes),
         .shape_ends = sum_weights(mesh, mesh->shapes, NULL),
         .random = hash_scramble(seed),
     };
-    nest_init(&probe->nest, mesh);
+    loop_nest_init(&probe->nest, mesh);
     return probe;
 }
 
@@ -75,7 +75,7 @@ void mesh_probe_free(MeshProbe *probe)
 {
     if (!probe)
         return;
-    nest_clear(&probe->nest);
+    loop_nest_clear(&probe->nest);
     g_clear_pointer(&probe->filter, filter_free);
     point_free(probe->point);
     g_free(probe->wanted);
@@ -89,23 +89,23 @@ static bool enter(MeshProbe *probe, unsigned group, unsigned shape)
     const Mesh *mesh = probe->nest.mesh;
     int64_t number = (int64_t)shape * mesh->groups->len + group;
     if (number != probe->entered)
-        probe->has_points = nest_enter(&probe->nest, g_array_index(mesh->groups, Box, group),
-                                       g_array_index(mesh->shapes, Box, shape));
+        probe->has_points = loop_nest_enter(&probe->nest, g_array_index(mesh->groups, Box, group),
+                                            g_array_index(mesh->shapes, Box, shape));
     probe->entered = number;
     return probe->has_points;
 }
 
 static Value read_column(const void *nest, size_t row G_GNUC_UNUSED, int column)
 {
-    return ((const Nest *)nest)->values[column];
+    return ((const LoopNest *)nest)->values[column];
 }
 
 static void report(MeshProbe *probe, int check, GError **error)
 {
-    const Formula *formula = probe->nest.logic->checks[check].formula;
+    const Formula *formula = probe->nest.rule_set->checks[check].formula;
     g_autofree char *at = point_describe(probe->point);
     bool passes;
-    nest_evaluate(&probe->nest, check, &passes, error);
+    loop_nest_evaluate(&probe->nest, check, &passes, error);
     fail_within(error, "%s: %s fails at %s", formula->where, expr_source(formula->expr), at);
 }
 
@@ -113,17 +113,17 @@ static void report(MeshProbe *probe, int check, GError **error)
  * then errors of derived values. MESH_BUSY if they are no point. */
 static MeshStep judge(MeshProbe *probe, GError **error)
 {
-    Nest *nest = &probe->nest;
+    LoopNest *nest = &probe->nest;
     int failed = -1;
     bool passes = true;
-    for (int i = 0; i < nest->logic->derived_count; i++) {
-        if (nest_evaluate(nest, i, &passes, NULL) == EXPR_FAILED && failed < 0)
+    for (int i = 0; i < nest->rule_set->derived_count; i++) {
+        if (loop_nest_evaluate(nest, i, &passes, NULL) == EXPR_FAILED && failed < 0)
             failed = i;
     }
     if (probe->filter && !filter_matches(probe->filter, read_column, nest, 0))
         return MESH_BUSY;
-    for (int i = nest->logic->derived_count; i < nest->logic->count; i++) {
-        ExprOutcome outcome = nest_evaluate(nest, i, &passes, NULL);
+    for (int i = nest->rule_set->derived_count; i < nest->rule_set->count; i++) {
+        ExprOutcome outcome = loop_nest_evaluate(nest, i, &passes, NULL);
         if (outcome == EXPR_OK && !passes)
             return MESH_BUSY;
         if (outcome == EXPR_FAILED) {
@@ -131,7 +131,7 @@ static MeshStep judge(MeshProbe *probe, GError **error)
             break;
         }
     }
-    nest_fill_point(nest, probe->point);
+    loop_nest_fill_point(nest, probe->point);
     if (failed >= 0 && error)
         report(probe, failed, error);
     return failed >= 0 ? MESH_FAILED : MESH_POINT;
@@ -158,7 +158,7 @@ static unsigned draw_box(MeshProbe *probe, const double *ends, unsigned count, d
 
 static MeshStep try_once(MeshProbe *probe, GError **error)
 {
-    Nest *nest = &probe->nest;
+    LoopNest *nest = &probe->nest;
     double weight = 1, size = 1;
     unsigned group = draw_box(probe, probe->group_ends, nest->mesh->groups->len, &weight);
     if (!enter(probe, group, draw_box(probe, probe->shape_ends, nest->mesh->shapes->len, &weight)))
@@ -238,7 +238,7 @@ static bool offers_wanted(MeshProbe *probe, Box box, Box shape)
         const Range *range = box_range(mesh, box, i);
         if (has_column(mesh, shape, range->column))
             continue;
-        const Value *value = layout_range_find(range, probe->wanted[range->column]);
+        const Value *value = mesh_range_find(range, probe->wanted[range->column]);
         if (!value)
             return false;
         probe->wanted[range->column] = *value;
@@ -248,7 +248,7 @@ static bool offers_wanted(MeshProbe *probe, Box box, Box shape)
 
 static bool accepts_wanted(MeshProbe *probe)
 {
-    Nest *nest = &probe->nest;
+    LoopNest *nest = &probe->nest;
     for (int i = 0; i < nest->axis_count; i++)
         nest->values[nest->axes[i].column] = probe->wanted[nest->axes[i].column];
     return judge(probe, NULL) == MESH_POINT;

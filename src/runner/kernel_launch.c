@@ -51,9 +51,9 @@ static bool may_change_answer(const Plan *plan, const char *name, const char *ow
 
 static void derive_again(const Plan *plan, Point *point)
 {
-    const Block *block = plan->spec->space->blocks->pdata[0];
-    for (guint d = 0; d < block->derived->len; d++) {
-        const Derived *derived = &g_array_index(block->derived, Derived, d);
+    const Subspace *subspace = plan->spec->space->subspaces->pdata[0];
+    for (guint d = 0; d < subspace->derived->len; d++) {
+        const Derived *derived = &g_array_index(subspace->derived, Derived, d);
         Value value;
         for (int i = 0; i < point->count; i++) {
             if (point->bindings[i].param.name == derived->param.name &&

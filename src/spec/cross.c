@@ -79,7 +79,7 @@ static GPtrArray *list_choices(const Axis *axis)
     return choices;
 }
 
-bool cross_spell_out(GPtrArray *points, const GArray *group, CrossBudget *budget, GError **error)
+bool cross_expand(GPtrArray *points, const GArray *group, CrossBudget *budget, GError **error)
 {
     g_autoptr(GPtrArray) product = list_of(g_array_ref((GArray *)group));
     for (unsigned i = 0; i < group->len && product->len; i++) {
@@ -92,35 +92,35 @@ bool cross_spell_out(GPtrArray *points, const GArray *group, CrossBudget *budget
     return true;
 }
 
-static bool cross_constants(Block *block, CrossBudget *budget, GError **error)
+static bool cross_constants(Subspace *subspace, CrossBudget *budget, GError **error)
 {
-    if (!block->constants->len)
+    if (!subspace->constants->len)
         return true;
-    g_autoptr(GPtrArray) groups = list_of(g_array_ref(block->constants));
-    if (!cross_groups(&groups, block->groups, budget, error))
+    g_autoptr(GPtrArray) groups = list_of(g_array_ref(subspace->constants));
+    if (!cross_groups(&groups, subspace->groups, budget, error))
         return false;
-    g_ptr_array_unref(block->groups);
-    block->groups = g_steal_pointer(&groups);
+    g_ptr_array_unref(subspace->groups);
+    subspace->groups = g_steal_pointer(&groups);
     return true;
 }
 
-static bool cross_entries(Block *block, const GPtrArray *entries, CrossBudget *budget,
+static bool cross_entries(Subspace *subspace, const GPtrArray *entries, CrossBudget *budget,
                           GError **error)
 {
     g_autoptr(GPtrArray) choices = group_list_new();
     for (unsigned i = 0; i < entries->len; i++) {
-        if (!cross_spell_out(choices, entries->pdata[i], budget, error))
+        if (!cross_expand(choices, entries->pdata[i], budget, error))
             return false;
     }
-    return cross_groups(&block->groups, choices, budget, error);
+    return cross_groups(&subspace->groups, choices, budget, error);
 }
 
-bool cross_block(Block *block, GError **error)
+bool cross_subspace(Subspace *subspace, GError **error)
 {
     CrossBudget budget = {0};
-    bool ok = cross_constants(block, &budget, error);
-    for (unsigned i = 0; ok && i < block->tied->len; i++)
-        ok = cross_entries(block, block->tied->pdata[i], &budget, error);
-    g_ptr_array_set_size(block->tied, 0);
-    return ok || fail_within(error, "%s", block->cross_where);
+    bool ok = cross_constants(subspace, &budget, error);
+    for (unsigned i = 0; ok && i < subspace->tied->len; i++)
+        ok = cross_entries(subspace, subspace->tied->pdata[i], &budget, error);
+    g_ptr_array_set_size(subspace->tied, 0);
+    return ok || fail_within(error, "%s", subspace->cross_where);
 }

@@ -12,6 +12,6 @@ typedef struct {
  * both have a name, the inner values take its place, and a $ on either side holds. */
 bool cross_groups(GPtrArray **groups, const GPtrArray *inner, CrossBudget *budget, GError **error);
 /* Adds to `points` a group for each combination of the values of `group`, the last fastest. */
-bool cross_spell_out(GPtrArray *points, const GArray *group, CrossBudget *budget, GError **error);
+bool cross_expand(GPtrArray *points, const GArray *group, CrossBudget *budget, GError **error);
 /* Once a file's keys are read, folds its `groups` and `constants` into the block's groups. */
-bool cross_block(Block *block, GError **error);
+bool cross_subspace(Subspace *subspace, GError **error);

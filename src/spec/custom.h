@@ -12,7 +12,7 @@ typedef struct {
 } Custom;
 
 /* Adds the kernels' points to the space, and takes out the kernels that do not fit. */
-bool custom_settle(Spec *spec, GError **error);
+bool custom_add_points(Spec *spec, GError **error);
 
 /* Those of the spec, in order; NULL past the last. */
 const Custom *custom_at(const Spec *spec, unsigned index);

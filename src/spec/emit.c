@@ -1,15 +1,22 @@
 #include "spec/emit.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "spec/scalar.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "spec/custom.h"
+#include "spec/kernel.h"
+#include "spec/source.h"
+#include "spec/tuning.h"
 #include "spec/values.h"
+#include "spec/yaml_tree.h"
 
 static bool needs_no_quotes(const char *text)
 {
     return *text && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_$./")] &&
-           scalar_resolve(text).type == VALUE_MISSING;
+           node_resolve_scalar(text).type == VALUE_MISSING;
 }
 
 static void append_quoted(GString *out, const char *text)
@@ -99,12 +106,224 @@ void emit_formula(GString *out, const char *key, const Formula *formula)
     emit_entry(out, key, formula->expr ? expr_source(formula->expr) : NULL);
 }
 
-void emit_derived(GString *out, const Block *block)
+void emit_derived(GString *out, const Subspace *subspace)
 {
-    for (unsigned i = 0; i < block->derived->len; i++) {
-        const Derived *derived = &g_array_index(block->derived, Derived, i);
+    for (unsigned i = 0; i < subspace->derived->len; i++) {
+        const Derived *derived = &g_array_index(subspace->derived, Derived, i);
         g_string_append(out, i ? "  " : "derived:\n  ");
         emit_param(out, derived->param);
         emit_formula(out, "", &derived->formula);
     }
+}
+
+/* A spec's keys, apart from its mesh, as YAML. */
+
+static void emit_env(GString *out, const GPtrArray *env)
+{
+    for (unsigned i = 0; i < env->len; i++) {
+        const EnvEntry *entry = env->pdata[i];
+        g_string_append(out, i ? "  " : "env:\n  ");
+        emit_text(out, entry->name);
+        emit_entry(out, "", entry->value);
+    }
+}
+
+static void emit_measure(GString *out, const Measure *measure)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    static const char *const kinds[] = {
+        [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", [MEASURE_TRACE] = "trace"};
+    emit_entry(out, "measure:\n  from", kinds[measure->from]);
+    emit_entry(out, "  path", measure->trace.path);
+    emit_entry(out, "  event", measure->trace.event);
+    emit_entry(out, "  per", measure->trace.per);
+    emit_entry(out, "  dialect", measure->xla ? "xla" : NULL);
+    emit_entry(out, "  profile", measure->profile);
+    emit_list(out, "  stats", measure->stats.words);
+    emit_entry(out, "  regex", measure->regex ? g_regex_get_pattern(measure->regex) : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (units_time_scale(units[i]) == measure->unit_ms)
+            emit_entry(out, "  unit", units[i]);
+    }
+}
+
+/* A source that only the spec's folder leads to gets its whole path, as the copy may lie elsewhere.
+ */
+static void emit_file(GString *out, const Spec *spec)
+{
+    g_autofree char *from_here = source_find(spec->file, spec->work_dir, spec->work_dir, NULL);
+    g_autofree char *path = from_here ? NULL : spec_find_source(spec, NULL);
+    g_autoptr(GString) file = g_string_new(path ? path : spec->file);
+    if (path)
+        g_string_replace(file, "$", "$$", 0);
+    emit_entry(out, "file", file->str);
+}
+
+static void emit_customs(GString *out, const Spec *spec)
+{
+    for (unsigned i = 0; custom_at(spec, i); i++) {
+        g_string_append(out, i ? "- " : "custom:\n- ");
+        emit_text(out, custom_at(spec, i)->path);
+        g_string_append_c(out, '\n');
+    }
+}
+
+/* Likewise a path stays relative only if the spec's folder is the working one. May be NULL. */
+static const char *shorten(const Spec *spec, const char *path)
+{
+    g_autofree char *here = realpath(spec->work_dir, NULL);
+    g_autofree char *dir = realpath(spec->dir, NULL);
+    size_t length = strlen(spec->dir);
+    bool within = path && g_str_has_prefix(path, spec->dir) && path[length] == '/';
+    return within && !g_strcmp0(here, dir) ? path + length + 1 : path;
+}
+
+static void emit_number(GString *out, const char *key, double number, bool given)
+{
+    if (!given)
+        return;
+    g_string_append_printf(out, "%s: ", key);
+    emit_value(out, number == floor(number) && number < 1e15 ? value_int((int64_t)number)
+                                                             : value_float(number));
+    g_string_append_c(out, '\n');
+}
+
+static void emit_formulas(GString *out, const char *key, const Formula formulas[3])
+{
+    const char *texts[4] = {NULL};
+    for (int i = 0; i < 3 && formulas[i].expr; i++)
+        texts[i] = expr_source(formulas[i].expr);
+    emit_list(out, key, *texts ? (char **)texts : NULL);
+}
+
+static void emit_args(GString *out, const Spec *spec, bool symbols)
+{
+    static const char *const roles[] = {[ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
+    const char *heading = symbols ? "  symbols:\n" : "  args:\n";
+    for (guint i = 0; i < spec->kernel->args->len; i++) {
+        const KernelArg *arg = spec->kernel->args->pdata[i];
+        if (arg->symbol != symbols)
+            continue;
+        emit_entry(g_string_append(out, heading), "  - name", arg->name);
+        emit_entry(out, "    type", dtype_name(arg->type));
+        emit_formula(out, "    value", &arg->value);
+        emit_formula(out, "    size", &arg->size);
+        emit_formula(out, "    fill", &arg->fill);
+        emit_entry(out, "    fill", shorten(spec, arg->file));
+        emit_entry(out, "    role", roles[arg->role]);
+        heading = "";
+    }
+}
+
+/* These values are never evaluated, so text stays as it is. */
+static void emit_reference_params(GString *out, const Point *params)
+{
+    g_string_append(out, "    params: {");
+    for (int i = 0; i < params->count; i++) {
+        Value value = params->bindings[i].value;
+        emit_param(g_string_append(out, i ? ", " : ""), params->bindings[i].param);
+        g_string_append(out, ": ");
+        if (value.type == VALUE_TEXT)
+            emit_text(out, value.text);
+        else
+            emit_value(out, value);
+    }
+    g_string_append(out, "}\n");
+}
+
+static void emit_check(GString *out, const Spec *spec)
+{
+    const Kernel *kernel = spec->kernel;
+    const KernelReference *reference = kernel->reference;
+    if (reference) {
+        emit_entry(g_string_append(out, "  reference:\n"), "    name", reference->name);
+        emit_entry(out, "    file", shorten(spec, reference->file));
+        if (reference->params)
+            emit_reference_params(out, reference->params);
+    }
+    if (!isnan(kernel->rtol) || !isnan(kernel->atol))
+        g_string_append(out, "  tolerance:\n");
+    emit_number(out, "    rtol", kernel->rtol, !isnan(kernel->rtol));
+    emit_number(out, "    atol", kernel->atol, !isnan(kernel->atol));
+}
+
+static void emit_kernel(GString *out, const Spec *spec)
+{
+    const Kernel *kernel = spec->kernel;
+    emit_entry(out, "kernel:\n  name", kernel->name);
+    emit_entry(out, "  backend", kernel->backend);
+    emit_formulas(out, "  grid", kernel->grid);
+    emit_formulas(out, "  block", kernel->block);
+    emit_formula(out, "  shared", &kernel->shared);
+    emit_args(out, spec, false);
+    emit_args(out, spec, true);
+    emit_check(out, spec);
+    emit_entry(out, "  cache", kernel->cold ? "cold" : NULL);
+    g_autofree char *options = text_join_words((const char **)kernel->options.words);
+    emit_entry(out, "  options", *options ? options : NULL);
+    for (int i = 0; kernel->include[i]; i++) {
+        emit_text(g_string_append(out, i ? "  - " : "  include:\n  - "),
+                  shorten(spec, kernel->include[i]));
+        g_string_append_c(out, '\n');
+    }
+}
+
+void emit_settings(GString *out, const Spec *spec)
+{
+    emit_entry(out, "name", spec->name);
+    if (spec->file)
+        emit_file(out, spec);
+    emit_customs(out, spec);
+    emit_list(out, "build", spec->build.words);
+    emit_entry(out, "output", spec->output);
+    emit_list(out, "run", spec->run.words);
+    emit_env(out, spec->env);
+    emit_list(out, "depends", spec->depends);
+    emit_measure(out, &spec->measure);
+    emit_formula(out, "flops", &spec->flops);
+    emit_formula(out, "bytes", &spec->bytes);
+    emit_formula(out, "devices", &spec->devices);
+    emit_list(out, spec->xla_naming ? "artifacts:\n  naming: xla\n  files" : "artifacts",
+              spec->artifacts.words);
+    emit_entry(out, spec->tuning->objective.maximise ? "objective:\n  max" : "objective:\n  min",
+               spec->tuning->objective.metric);
+    if (spec->kernel)
+        emit_kernel(out, spec);
+}
+
+static void emit_race(GString *out, const Tuning *tuning)
+{
+    const RaceSettings *race = &tuning->race;
+    g_string_append_printf(out, "race:\n  adaptive: %s\n", race->fixed ? "false" : "true");
+    emit_number(out, "  min_samples", race->min_samples, race->min_samples);
+    emit_number(out, "  max_samples", race->max_samples, race->max_samples);
+    emit_number(out, "  short_circuit_samples", race->short_circuit_samples,
+                race->short_circuit_samples);
+    emit_number(out, "  speed_factor", race->speed_factor, race->speed_factor > 0);
+    emit_number(out, "  cutoff", race->cutoff, race->cutoff > 0 && isfinite(race->cutoff));
+    g_string_append(out, isinf(race->cutoff) ? "  cutoff: false\n" : "");
+    Formula priorities[3] = {tuning->group_priority, tuning->priority};
+    if (tuning->group_priority.expr)
+        emit_formulas(out, "  priority", priorities);
+    else
+        emit_formula(out, "  priority", &tuning->priority);
+    emit_number(out, "  good_enough", tuning->enough_ms, tuning->enough_ms > 0);
+    emit_number(out, "  good_enough:\n    share", tuning->share, tuning->share > 0);
+    emit_number(out, "    gflops", tuning->gflops, tuning->gflops > 0);
+    emit_number(out, "    gbps", tuning->gbps, tuning->gbps > 0);
+}
+
+void emit_method(GString *out, const Spec *spec)
+{
+    const SearchSettings *search = &spec->tuning->search;
+    if (search->strategy || search->budget || search->time_budget > 0 || search->seed)
+        g_string_append(out, "search:\n");
+    emit_entry(out, "  strategy", search->strategy);
+    emit_number(out, "  budget", search->budget, search->budget);
+    emit_number(out, "  time_budget", search->time_budget, search->time_budget > 0);
+    emit_entry(out, "  seed", search->seed);
+    if (spec->tuning->races)
+        emit_race(out, spec->tuning);
+    else if (spec->tuning->never_races)
+        g_string_append(out, "race: false\n");
 }

@@ -13,7 +13,7 @@ void emit_value(GString *out, Value value);
 void emit_entry(GString *out, const char *key, const char *text);
 void emit_formula(GString *out, const char *key, const Formula *formula);
 void emit_list(GString *out, const char *key, char *const *texts);
-void emit_derived(GString *out, const Block *block);
+void emit_derived(GString *out, const Subspace *subspace);
 
 /* The keys that say what is built, run and measured, and what is best. */
 void emit_settings(GString *out, const Spec *spec);

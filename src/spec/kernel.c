@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "spec/kernel_key.h"
+#include "spec/keys.h"
 
 /* A key with no value is as good as absent. */
 static const Node *find(const Node *map, const char *key)

@@ -4,15 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "spec/block.h"
 #include "spec/cross.h"
-#include "spec/custom_key.h"
-#include "spec/kernel_key.h"
-#include "spec/measure.h"
-#include "spec/pool.h"
 #include "spec/source.h"
-#include "spec/sweep.h"
-#include "spec/tuning_keys.h"
 
 static bool read_name(const SpecReader *reader, const Node *node, GError **error)
 {
@@ -141,12 +134,12 @@ typedef struct {
 static const Key keys[] = {
     {"name", read_name, false},
     {"file", read_file, false},
-    {"params", block_read_params, true},
-    {"constants", block_read_constants, true},
-    {"groups", block_read_groups, true},
+    {"params", params_read, true},
+    {"constants", params_read_constants, true},
+    {"groups", params_read_groups, true},
     {"pool", pool_read, true},
-    {"rules", block_read_rules, true},
-    {"derived", block_read_derived, true},
+    {"rules", params_read_rules, true},
+    {"derived", params_read_derived, true},
     {"sweep", sweep_read, true},
     {"custom", custom_read, false},
     {"problem", read_problem, false},
@@ -246,7 +239,7 @@ bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GE
         if (!read_entry(&reader, root->keys[i], root->items[i], earlier, error))
             return false;
     }
-    if (!reader.block->groups->len)
-        g_ptr_array_add(reader.block->groups, group_new());
-    return cross_block(reader.block, error);
+    if (!reader.subspace->groups->len)
+        g_ptr_array_add(reader.subspace->groups, group_new());
+    return cross_subspace(reader.subspace, error);
 }

@@ -1,7 +1,6 @@
-#include "spec/measure.h"
-
 #include "base/text.h"
 #include "base/units.h"
+#include "spec/keys.h"
 
 static bool read_from(const SpecReader *reader, const Node *node, GError **error)
 {

@@ -1,7 +1,6 @@
-#include "spec/names.h"
-
 #include "base/error.h"
 #include "base/text.h"
+#include "spec/keys.h"
 #include "spec/space.h"
 
 /* Sets here hold interned names. */
@@ -10,10 +9,10 @@ static GHashTable *set_new(void)
     return g_hash_table_new(NULL, NULL);
 }
 
-static void add_axes(GHashTable *names, const Block *block, bool with_added)
+static void add_axes(GHashTable *names, const Subspace *subspace, bool with_added)
 {
-    for (unsigned g = 0; g < block->groups->len; g++) {
-        const GArray *group = block->groups->pdata[g];
+    for (unsigned g = 0; g < subspace->groups->len; g++) {
+        const GArray *group = subspace->groups->pdata[g];
         for (unsigned i = 0; i < group->len; i++) {
             const Axis *axis = &g_array_index(group, Axis, i);
             if (with_added || !axis->added)
@@ -22,18 +21,18 @@ static void add_axes(GHashTable *names, const Block *block, bool with_added)
     }
 }
 
-static void add_derived(GHashTable *names, const Block *block)
+static void add_derived(GHashTable *names, const Subspace *subspace)
 {
-    for (unsigned i = 0; i < block->derived->len; i++)
-        g_hash_table_add(names, (void *)g_array_index(block->derived, Derived, i).param.name);
+    for (unsigned i = 0; i < subspace->derived->len; i++)
+        g_hash_table_add(names, (void *)g_array_index(subspace->derived, Derived, i).param.name);
 }
 
 /* The axes of the specs and all that the shapes give. */
 static GHashTable *list_axes(const Space *space, bool with_added)
 {
     GHashTable *names = set_new();
-    for (unsigned i = 0; i < space->blocks->len; i++)
-        add_axes(names, space->blocks->pdata[i], with_added);
+    for (unsigned i = 0; i < space->subspaces->len; i++)
+        add_axes(names, space->subspaces->pdata[i], with_added);
     for (unsigned i = 0; i < space->shapes->len; i++) {
         add_axes(names, space->shapes->pdata[i], with_added);
         add_derived(names, space->shapes->pdata[i]);
@@ -101,22 +100,22 @@ static bool check_formula(Spec *spec, const Formula *formula, GHashTable *names,
     return true;
 }
 
-static bool check_formulas(Spec *spec, const Block *block, GHashTable *names, GError **error)
+static bool check_formulas(Spec *spec, const Subspace *subspace, GHashTable *names, GError **error)
 {
     bool ok = true;
-    for (unsigned i = 0; ok && i < block->derived->len; i++)
-        ok = check_formula(spec, &g_array_index(block->derived, Derived, i).formula, names,
+    for (unsigned i = 0; ok && i < subspace->derived->len; i++)
+        ok = check_formula(spec, &g_array_index(subspace->derived, Derived, i).formula, names,
                            "this value is left out where it needs it", error);
-    for (unsigned i = 0; ok && i < block->rules->len; i++)
-        ok = check_formula(spec, &g_array_index(block->rules, Formula, i), names,
+    for (unsigned i = 0; ok && i < subspace->rules->len; i++)
+        ok = check_formula(spec, &g_array_index(subspace->rules, Formula, i), names,
                            "this rule passes where it needs it", error);
     return ok;
 }
 
-static bool check_not_axes(const Block *block, GHashTable *axes, GError **error)
+static bool check_not_axes(const Subspace *subspace, GHashTable *axes, GError **error)
 {
-    for (unsigned i = 0; i < block->derived->len; i++) {
-        const Derived *derived = &g_array_index(block->derived, Derived, i);
+    for (unsigned i = 0; i < subspace->derived->len; i++) {
+        const Derived *derived = &g_array_index(subspace->derived, Derived, i);
         if (g_hash_table_contains(axes, derived->param.name))
             return fail_input(error, "%s: %s is also given values as a parameter (keep one)",
                               derived->formula.where, derived->param.name);
@@ -125,17 +124,17 @@ static bool check_not_axes(const Block *block, GHashTable *axes, GError **error)
 }
 
 /* Adds the derived names of `blocks` to `names`, which holds the axes that they see. */
-static bool check_blocks(Spec *spec, Block *const *blocks, unsigned count, GHashTable *names,
-                         GError **error)
+static bool check_subspaces(Spec *spec, Subspace *const *subspaces, unsigned count,
+                            GHashTable *names, GError **error)
 {
     for (unsigned i = 0; i < count; i++) {
-        if (!check_not_axes(blocks[i], names, error))
+        if (!check_not_axes(subspaces[i], names, error))
             return false;
     }
     for (unsigned i = 0; i < count; i++)
-        add_derived(names, blocks[i]);
+        add_derived(names, subspaces[i]);
     for (unsigned i = 0; i < count; i++) {
-        if (!check_formulas(spec, blocks[i], names, error))
+        if (!check_formulas(spec, subspaces[i], names, error))
             return false;
     }
     return true;
@@ -157,14 +156,15 @@ bool names_check(Spec *spec, GError **error)
 {
     const Space *space = spec->space;
     for (unsigned i = 0; i < space->shapes->len; i++) {
-        Block *block = space->shapes->pdata[i];
+        Subspace *subspace = space->shapes->pdata[i];
         g_autoptr(GHashTable) own = set_new();
-        add_axes(own, block, true);
-        if (!check_blocks(spec, &block, 1, own, error))
+        add_axes(own, subspace, true);
+        if (!check_subspaces(spec, &subspace, 1, own, error))
             return false;
     }
     warn_of_overrides(spec);
     g_autoptr(GHashTable) names = list_axes(space, true);
-    return check_blocks(spec, (Block **)space->blocks->pdata, space->blocks->len, names, error) &&
+    return check_subspaces(spec, (Subspace **)space->subspaces->pdata, space->subspaces->len, names,
+                           error) &&
            check_split(spec, names, error);
 }

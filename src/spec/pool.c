@@ -1,10 +1,9 @@
-#include "spec/pool.h"
-
 #include <limits.h>
 
 #include "base/error.h"
-#include "spec/block.h"
 #include "spec/cross.h"
+#include "spec/csv_table.h"
+#include "spec/keys.h"
 #include "spec/problem.h"
 #include "spec/values.h"
 
@@ -13,30 +12,30 @@ static bool read_top(const SpecReader *reader, const Node *node, GError **error)
     Value top = !node ? value_int(1) : node->text ? node_value(node) : value_missing();
     if (top.type != VALUE_INT || top.i < 1)
         return reader_fail(reader, node, error, "top must be a whole number from 1 up");
-    reader->block->pool.top = (int)MIN(top.i, INT_MAX);
+    reader->subspace->pool.top = (int)MIN(top.i, INT_MAX);
     return true;
 }
 
 bool pool_read(const SpecReader *reader, const Node *node, GError **error)
 {
     static const char *const settings[] = {"run", "top", NULL};
-    Block *block = reader->block;
-    block->pool.where = reader_where(reader, node);
+    Subspace *subspace = reader->subspace;
+    subspace->pool.where = reader_where(reader, node);
     if (node->kind == NODE_SCALAR)
-        return (block->pool.path = reader_path(reader, node, error));
+        return (subspace->pool.path = reader_path(reader, node, error));
     if (!reader_expect(reader, node, NODE_MAP, "a CSV file or {run: NAME, top: N}", error) ||
         !reader_check_map(reader, node, settings, error))
         return false;
     const Node *run = node_get(node, "run");
     if (!run || node_is_null(run))
         return reader_fail(reader, node, error, "run is missing (give a run's number or tag)");
-    return (block->pool.run = reader_text(reader, run, error)) &&
+    return (subspace->pool.run = reader_text(reader, run, error)) &&
            read_top(reader, node_get(node, "top"), error);
 }
 
 typedef struct {
     Spec *spec;
-    Block *block;
+    Subspace *subspace;
     GArray *params;   /* of Param: the spec's own, then those that only the table has */
     GHashTable *at;   /* a name's index in `params`, plus 1 */
     unsigned own;     /* how many are the spec's */
@@ -73,25 +72,25 @@ static void add_param(Pool *pool, Param param, unsigned flags)
     g_hash_table_insert(pool->at, (void *)param.name, GUINT_TO_POINTER(pool->params->len));
 }
 
-static void add_block_params(Pool *pool, const Block *block, unsigned flags)
+static void add_subspace_params(Pool *pool, const Subspace *subspace, unsigned flags)
 {
-    for (unsigned g = 0; g < block->groups->len; g++) {
-        const GArray *group = block->groups->pdata[g];
+    for (unsigned g = 0; g < subspace->groups->len; g++) {
+        const GArray *group = subspace->groups->pdata[g];
         for (unsigned i = 0; i < group->len; i++)
             add_param(pool, g_array_index(group, Axis, i).param, flags);
     }
-    for (unsigned i = 0; i < block->derived->len; i++)
-        add_param(pool, g_array_index(block->derived, Derived, i).param, flags);
+    for (unsigned i = 0; i < subspace->derived->len; i++)
+        add_param(pool, g_array_index(subspace->derived, Derived, i).param, flags);
 }
 
 static void list_own_params(Pool *pool)
 {
     const Space *space = pool->spec->space;
     for (unsigned i = 0; i < space->shapes->len; i++)
-        add_block_params(pool, space->shapes->pdata[i], PARAM_SHAPE);
-    add_block_params(pool, pool->block, 0);
-    for (unsigned i = 0; i < space->blocks->len; i++)
-        add_block_params(pool, space->blocks->pdata[i], 0);
+        add_subspace_params(pool, space->shapes->pdata[i], PARAM_SHAPE);
+    add_subspace_params(pool, pool->subspace, 0);
+    for (unsigned i = 0; i < space->subspaces->len; i++)
+        add_subspace_params(pool, space->subspaces->pdata[i], 0);
     for (unsigned i = 0; i < space->overrides->len; i++)
         add_param(pool, g_array_index(space->overrides, Override, i).param, 0);
     pool->own = pool->params->len;
@@ -117,7 +116,7 @@ static bool is_result(Pool *pool, const char *name)
         spec_warn(pool->spec,
                   "%s: the column %s is taken for a result (if it is a parameter, put it before "
                   "the time)",
-                  pool->block->pool.where, name);
+                  pool->subspace->pool.where, name);
     return pool->past_time;
 }
 
@@ -225,18 +224,18 @@ static bool is_fixed(const GPtrArray *groups, const char *name)
 static GHashTable *choose_kept(const Pool *pool)
 {
     GHashTable *kept = g_hash_table_new(NULL, NULL);
-    const Block *block = pool->block;
-    for (unsigned i = 0; block->groups->len && i < pool->own; i++) {
+    const Subspace *subspace = pool->subspace;
+    for (unsigned i = 0; subspace->groups->len && i < pool->own; i++) {
         const Param *param = &g_array_index(pool->params, Param, i);
         bool used = g_hash_table_contains(pool->used, param->name);
         if (is_problem(pool, param->name) ||
-            ((!used || group_find(block->constants, param->name)) &&
-             is_fixed(block->groups, param->name)))
+            ((!used || group_find(subspace->constants, param->name)) &&
+             is_fixed(subspace->groups, param->name)))
             g_hash_table_add(kept, (void *)param->name);
         else if (!used && !(param->flags & (PARAM_DERIVED | PARAM_SHAPE)) &&
                  !is_set(pool, param->name))
             spec_warn(pool->spec, "%s: it has no column %s, so its candidates go without that",
-                      block->pool.where, param->name);
+                      subspace->pool.where, param->name);
     }
     return kept;
 }
@@ -255,7 +254,7 @@ static GArray *project(const GArray *group, GHashTable *names)
 /* Several groups may share problems, which only their points show. */
 static GPtrArray *list_problems(const Pool *pool, CrossBudget *budget, GError **error)
 {
-    const GPtrArray *groups = pool->block->groups;
+    const GPtrArray *groups = pool->subspace->groups;
     g_autoptr(GHashTable) kept = choose_kept(pool);
     g_autoptr(GPtrArray) problems = group_list_new();
     if (groups->len == 1) {
@@ -264,7 +263,7 @@ static GPtrArray *list_problems(const Pool *pool, CrossBudget *budget, GError **
     }
     for (unsigned i = 0; i < groups->len; i++) {
         g_autoptr(GArray) part = project(groups->pdata[i], kept);
-        if (!cross_spell_out(problems, part, budget, error))
+        if (!cross_expand(problems, part, budget, error))
             return NULL;
     }
     return distinct_points(problems);
@@ -274,7 +273,7 @@ static bool replace_groups(Pool *pool, const SpecFile *table, const PoolHost *ho
 {
     g_autoptr(GPtrArray) rows = group_list_new();
     list_own_params(pool);
-    if (!block_read_columns(pool->spec, rows, table, wants_column, pool, error) ||
+    if (!csv_table_read_columns(pool->spec, rows, table, wants_column, pool, error) ||
         !(pool->problem = host->find_problem(host, pool->spec, pool->params, error)))
         return false;
     g_autoptr(GPtrArray) candidates = list_candidates(pool, rows);
@@ -287,18 +286,18 @@ static bool replace_groups(Pool *pool, const SpecFile *table, const PoolHost *ho
     g_autoptr(GPtrArray) groups = list_problems(pool, &budget, error);
     if (!groups || !cross_groups(&groups, candidates, &budget, error))
         return false;
-    g_ptr_array_unref(pool->block->groups);
-    pool->block->groups = g_steal_pointer(&groups);
+    g_ptr_array_unref(pool->subspace->groups);
+    pool->subspace->groups = g_steal_pointer(&groups);
     return true;
 }
 
-bool pool_apply(Spec *spec, Block *block, const SpecFile *table, const PoolHost *host,
+bool pool_apply(Spec *spec, Subspace *subspace, const SpecFile *table, const PoolHost *host,
                 GError **error)
 {
     g_autoptr(GArray) params = g_array_new(false, false, sizeof(Param));
     g_autoptr(GHashTable) at = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
-    Pool pool = {.spec = spec, .block = block, .params = params, .at = at, .used = used};
+    Pool pool = {.spec = spec, .subspace = subspace, .params = params, .at = at, .used = used};
     bool ok = replace_groups(&pool, table, host, error);
     g_strfreev(pool.problem);
     return ok;

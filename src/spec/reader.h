@@ -1,12 +1,12 @@
 /* One key of one spec file while it is read, and what the readers of keys share. */
 #pragma once
 
-#include "spec/node.h"
 #include "spec/space.h"
+#include "spec/yaml_tree.h"
 
 typedef struct {
     Spec *spec;
-    Block *block; /* the file's */
+    Subspace *subspace; /* the file's */
     const char *path;
     const char *key;
 } SpecReader;

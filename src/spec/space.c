@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "spec/values.h"
 
-static GArray *array_new(size_t dtype_size, GDestroyNotify clear)
+static GArray *array_new(size_t element_size, GDestroyNotify clear)
 {
-    GArray *array = g_array_new(false, false, dtype_size);
+    GArray *array = g_array_new(false, false, element_size);
     g_array_set_clear_func(array, clear);
     return array;
 }
@@ -55,32 +55,32 @@ static void derived_clear(void *derived)
     formula_clear(&((Derived *)derived)->formula);
 }
 
-Block *space_add_block(GPtrArray *blocks)
+Subspace *space_add_subspace(GPtrArray *subspaces)
 {
-    Block *block = g_new0(Block, 1);
-    block->groups = group_list_new();
-    block->constants = group_new();
-    block->tied = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    block->rules = array_new(sizeof(Formula), (GDestroyNotify)formula_clear);
-    block->derived = array_new(sizeof(Derived), derived_clear);
-    g_ptr_array_add(blocks, block);
-    return block;
+    Subspace *subspace = g_new0(Subspace, 1);
+    subspace->groups = group_list_new();
+    subspace->constants = group_new();
+    subspace->tied = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    subspace->rules = array_new(sizeof(Formula), (GDestroyNotify)formula_clear);
+    subspace->derived = array_new(sizeof(Derived), derived_clear);
+    g_ptr_array_add(subspaces, subspace);
+    return subspace;
 }
 
-static void block_free(void *data)
+static void subspace_free(void *data)
 {
-    Block *block = data;
-    g_ptr_array_unref(block->groups);
-    g_array_unref(block->rules);
-    g_array_unref(block->derived);
-    g_free(block->sweep_where);
-    g_array_unref(block->constants);
-    g_ptr_array_unref(block->tied);
-    g_free(block->cross_where);
-    g_free(block->pool.where);
-    g_free(block->pool.path);
-    g_free(block->pool.run);
-    g_free(block);
+    Subspace *subspace = data;
+    g_ptr_array_unref(subspace->groups);
+    g_array_unref(subspace->rules);
+    g_array_unref(subspace->derived);
+    g_free(subspace->sweep_where);
+    g_array_unref(subspace->constants);
+    g_ptr_array_unref(subspace->tied);
+    g_free(subspace->cross_where);
+    g_free(subspace->pool.where);
+    g_free(subspace->pool.path);
+    g_free(subspace->pool.run);
+    g_free(subspace);
 }
 
 static void override_clear(void *override)
@@ -91,15 +91,15 @@ static void override_clear(void *override)
 Space *space_new(void)
 {
     Space *space = g_new0(Space, 1);
-    space->blocks = g_ptr_array_new_with_free_func(block_free);
-    space->shapes = g_ptr_array_new_with_free_func(block_free);
+    space->subspaces = g_ptr_array_new_with_free_func(subspace_free);
+    space->shapes = g_ptr_array_new_with_free_func(subspace_free);
     space->overrides = array_new(sizeof(Override), override_clear);
     return space;
 }
 
 void space_free(Space *space)
 {
-    g_ptr_array_unref(space->blocks);
+    g_ptr_array_unref(space->subspaces);
     g_ptr_array_unref(space->shapes);
     g_array_unref(space->overrides);
     g_clear_pointer(&space->customs, g_ptr_array_unref);
@@ -114,6 +114,14 @@ bool space_parse_param(const char *written, Param *param, GError **error)
         return fail_input(error, "a parameter has no name");
     return !strpbrk(name, "=\n") ||
            fail_input(error, "%s cannot be a parameter's name (write NAME: VALUES)", written);
+}
+
+bool space_parse_new_param(const char *written, GHashTable *seen, Param *param, GError **error)
+{
+    return space_parse_param(written, param, error) &&
+           (g_hash_table_add(seen, (void *)param->name) ||
+            fail_input(error, "%s is given twice (with or without $, it is one name)",
+                       param->name));
 }
 
 static bool extend(GArray **values, const GArray *more, GError **error)

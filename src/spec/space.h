@@ -30,7 +30,7 @@ typedef struct {
     GArray *derived;   /* of Derived, each after those that it reads */
     char *sweep_where; /* NULL unless the file says `sweep: true` */
     GArray *constants; /* a group. `groups` has them too, where no parameter has their name */
-    GPtrArray *tied;   /* the `groups` key, a list of groups each, until cross_block folds it in */
+    GPtrArray *tied; /* the `groups` key, a list of groups each, until cross_subspace folds it in */
     char *cross_where; /* of that key, or else of `constants` */
     struct {
         char *where; /* NULL if the file has no `pool` */
@@ -38,7 +38,7 @@ typedef struct {
         char *run;
         int top;
     } pool;
-} Block;
+} Subspace;
 
 /* One --param or --set. */
 typedef struct {
@@ -48,19 +48,21 @@ typedef struct {
 } Override;
 
 typedef struct Space {
-    GPtrArray *blocks;  /* of Block: the specs, with the overrides already applied */
-    GPtrArray *shapes;  /* of Block: the --shapes files, whose points are the shapes */
-    GArray *overrides;  /* of Override */
-    GPtrArray *customs; /* of Custom (spec/custom.h); NULL without that key */
+    GPtrArray *subspaces; /* of Subspace: the specs, with the overrides already applied */
+    GPtrArray *shapes;    /* of Subspace: the --shapes files, whose points are the shapes */
+    GArray *overrides;    /* of Override */
+    GPtrArray *customs;   /* of Custom (spec/custom.h); NULL without that key */
 } Space;
 
 Space *space_new(void);
 void space_free(Space *space);
 /* `blocks` is a space's `blocks` or `shapes`. */
-Block *space_add_block(GPtrArray *blocks);
+Subspace *space_add_subspace(GPtrArray *subspaces);
 
 /* Reads NAME or $NAME. */
 bool space_parse_param(const char *written, Param *param, GError **error);
+/* Also fails if the name is in the set `seen`, and adds it there. */
+bool space_parse_new_param(const char *written, GHashTable *seen, Param *param, GError **error);
 /* Reads NAME:VALUES. All that replace must be added before any that do not. */
 bool space_add_override(Space *space, const char *text, bool replaces, GError **error);
 /* Applies the overrides. With `may_add`, a name that a group lacks becomes its last axis. */

@@ -6,14 +6,11 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "spec/block.h"
+#include "spec/csv_table.h"
 #include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/keys.h"
-#include "spec/names.h"
-#include "spec/pool.h"
 #include "spec/source.h"
-#include "spec/sweep.h"
 #include "spec/tuning.h"
 
 SpecFile *spec_file_new(const char *path, const char *text)
@@ -77,7 +74,7 @@ static bool read_specs(Spec *spec, const SpecRequest *request, GError **error)
         if (!tree)
             return false;
         g_ptr_array_add(trees, tree);
-        SpecReader reader = {spec, space_add_block(spec->space->blocks), *path, NULL};
+        SpecReader reader = {spec, space_add_subspace(spec->space->subspaces), *path, NULL};
         if (!keys_read(reader, tree->root, roots, error))
             return false;
         g_ptr_array_add(roots, (void *)tree->root);
@@ -94,15 +91,16 @@ static const char *stem_of_source(const char *file)
 /* `*stem` is left as it is unless the file names a source. */
 static bool read_shape_file(Spec *spec, const SpecFile *file, const char **stem, GError **error)
 {
-    Block *block = space_add_block(spec->space->shapes);
+    Subspace *subspace = space_add_subspace(spec->space->shapes);
     g_autofree char *lower = g_ascii_strdown(file->path, -1);
     if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
-        return block_read_csv(spec, block, file, error);
+        return csv_table_read_shapes(spec, subspace, file, error);
     g_autoptr(NodeTree) tree = node_tree_new(file->text, file->path, error);
     const Node *source = tree ? node_get(tree->root, "file") : NULL;
     if (source && source->text && *source->text && !node_is_null(source))
         *stem = stem_of_source(source->text);
-    return tree && keys_read((SpecReader){spec, block, file->path, NULL}, tree->root, NULL, error);
+    return tree &&
+           keys_read((SpecReader){spec, subspace, file->path, NULL}, tree->root, NULL, error);
 }
 
 static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)
@@ -128,16 +126,16 @@ static bool read_overrides(Space *space, GStrv texts, bool replaces, GError **er
 }
 
 /* A run's candidates join the spec's files, so that a resumed run has the same ones. */
-static const SpecFile *open_pool(Spec *spec, const SpecRequest *request, const Block *block,
+static const SpecFile *open_pool(Spec *spec, const SpecRequest *request, const Subspace *subspace,
                                  GError **error)
 {
-    if (block->pool.path)
-        return open_file(spec, request, block->pool.path, error);
+    if (subspace->pool.path)
+        return open_file(spec, request, subspace->pool.path, error);
     g_autofree char *name =
-        g_strdup_printf("the top %d of run %s", block->pool.top, block->pool.run);
+        g_strdup_printf("the top %d of run %s", subspace->pool.top, subspace->pool.run);
     if (!find_file(spec->files, name) && !find_file(request->kept_files, name)) {
         const PoolHost *host = request->pool_host;
-        g_autofree char *text = host->read_run(host, block->pool.run, block->pool.top, error);
+        g_autofree char *text = host->read_run(host, subspace->pool.run, subspace->pool.top, error);
         if (!text)
             return NULL;
         g_ptr_array_add(spec->files, spec_file_new(name, text));
@@ -145,15 +143,15 @@ static const SpecFile *open_pool(Spec *spec, const SpecRequest *request, const B
     return open_file(spec, request, name, error);
 }
 
-static bool apply_pool(Spec *spec, const SpecRequest *request, Block *block, GError **error)
+static bool apply_pool(Spec *spec, const SpecRequest *request, Subspace *subspace, GError **error)
 {
-    if (!block->pool.where)
+    if (!subspace->pool.where)
         return true;
     if (!request->pool_host)
-        return fail_input(error, "%s: this command takes no pool", block->pool.where);
-    const SpecFile *table = open_pool(spec, request, block, error);
-    return (table && pool_apply(spec, block, table, request->pool_host, error)) ||
-           fail_within(error, "%s", block->pool.where);
+        return fail_input(error, "%s: this command takes no pool", subspace->pool.where);
+    const SpecFile *table = open_pool(spec, request, subspace, error);
+    return (table && pool_apply(spec, subspace, table, request->pool_host, error)) ||
+           fail_within(error, "%s", subspace->pool.where);
 }
 
 /* Pools come in between: they need the overrides' names, and their candidates are overridden. */
@@ -163,12 +161,12 @@ static bool apply_overrides(Spec *spec, const SpecRequest *request, GError **err
     if (!read_overrides(space, request->sets, true, error) ||
         !read_overrides(space, request->params, false, error))
         return false;
-    for (unsigned i = 0; i < space->blocks->len; i++) {
-        Block *block = space->blocks->pdata[i];
+    for (unsigned i = 0; i < space->subspaces->len; i++) {
+        Subspace *subspace = space->subspaces->pdata[i];
         g_autoptr(GPtrArray) constants = g_ptr_array_new();
-        g_ptr_array_add(constants, block->constants);
-        if (!apply_pool(spec, request, block, error) ||
-            !space_override(space, block->groups, true, error) ||
+        g_ptr_array_add(constants, subspace->constants);
+        if (!apply_pool(spec, request, subspace, error) ||
+            !space_override(space, subspace->groups, true, error) ||
             !space_override(space, constants, false, error))
             return false;
     }
@@ -225,8 +223,9 @@ Spec *spec_load(const SpecRequest *request, GError **error)
         !apply_overrides(spec, request, error))
         return NULL;
     spec->stem = choose_stem(spec, *request->paths);
-    if (!custom_settle(spec, error) || !sweep_collapse(spec, error) || !check_build(spec, error) ||
-        !names_check(spec, error) || (spec->kernel && !kernel_check_file(spec, error)))
+    if (!custom_add_points(spec, error) || !sweep_collapse(spec, error) ||
+        !check_build(spec, error) || !names_check(spec, error) ||
+        (spec->kernel && !kernel_check_file(spec, error)))
         return NULL;
     if (!spec->name)
         spec->name = g_strdup(spec->stem);

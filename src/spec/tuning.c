@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "spec/tuning_keys.h"
+#include "spec/keys.h"
 
 static bool read_number(const SpecReader *reader, const Node *map, const char *key, double *number,
                         GError **error)

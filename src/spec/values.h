@@ -1,7 +1,7 @@
 /* The values of one parameter: a GArray of Value, in the order given and with none twice. */
 #pragma once
 
-#include "spec/node.h"
+#include "spec/yaml_tree.h"
 
 enum { VALUES_MAX = 1000000 };
 

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "expr/integer.h"
+#include "expr/bytecode.h"
 
 #define PICK(random, items) (items)[g_rand_int_range(random, 0, G_N_ELEMENTS(items))]
 
@@ -34,7 +34,7 @@ static void append_random(GString *out, GRand *random, int depth)
 static bool check(const Expr *expr, const Value *values)
 {
     int64_t quick;
-    if (!integer_run(expr->code, values, &quick))
+    if (!bytecode_run(expr->code, values, &quick))
         return false;
     Value slow;
     if (expr_eval(expr, values, &slow, NULL) != EXPR_OK || !is_integer(slow) || slow.i != quick)

@@ -14,7 +14,7 @@
 #include "base/units.h"
 #include "compat/modular/pickle.h"
 #include "db/attempts.h"
-#include "measure/report.h"
+#include "measure/csv.h"
 #include "report/results.h"
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "compat/xla/results.h"
-#include "spec/node.h"
+#include "spec/yaml_tree.h"
 
 struct Baseline {
     char *path;

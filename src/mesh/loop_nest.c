@@ -1,4 +1,4 @@
-#include "mesh/nest.h"
+#include "mesh/loop_nest.h"
 
 #include "expr/bounds.h"
 
@@ -6,17 +6,17 @@
  * no more than this: some tens of ms. */
 enum { MAX_TRIALS = 1 << 18 };
 
-void nest_init(Nest *nest, const Mesh *mesh)
+void loop_nest_init(LoopNest *nest, const Mesh *mesh)
 {
     int checks = 0, inputs = 0;
-    for (unsigned i = 0; i < mesh->logics->len; i++) {
-        const Logic *logic = &g_array_index(mesh->logics, Logic, i);
-        checks = MAX(checks, logic->count);
-        for (int check = 0; check < logic->count; check++)
-            inputs = MAX(inputs, logic->checks[check].input_count);
+    for (unsigned i = 0; i < mesh->rule_sets->len; i++) {
+        const RuleSet *rule_set = &g_array_index(mesh->rule_sets, RuleSet, i);
+        checks = MAX(checks, rule_set->count);
+        for (int check = 0; check < rule_set->count; check++)
+            inputs = MAX(inputs, rule_set->checks[check].input_count);
     }
-    size_t room = layout_limit_column(mesh, LIMIT_COUNT);
-    *nest = (Nest){
+    size_t room = mesh_limit_column(mesh, LIMIT_COUNT);
+    *nest = (LoopNest){
         .mesh = mesh,
         .axes = g_new(Range, room),
         .loops = g_new(const Range *, room),
@@ -27,10 +27,10 @@ void nest_init(Nest *nest, const Mesh *mesh)
         .arguments = g_new(Value, inputs + 1),
     };
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
-        nest->values[layout_limit_column(mesh, limit)] = mesh->limits[limit];
+        nest->values[mesh_limit_column(mesh, limit)] = mesh->limits[limit];
 }
 
-void nest_clear(Nest *nest)
+void loop_nest_clear(LoopNest *nest)
 {
     g_free(nest->axes);
     g_free(nest->loops);
@@ -41,22 +41,22 @@ void nest_clear(Nest *nest)
     g_free(nest->arguments);
 }
 
-static void unbind(Nest *nest, int column)
+static void unbind(LoopNest *nest, int column)
 {
     nest->values[column] = value_missing();
     nest->levels[column] = 0;
 }
 
-static void leave(Nest *nest)
+static void leave(LoopNest *nest)
 {
     for (int i = 0; i < nest->axis_count; i++)
         unbind(nest, nest->axes[i].column);
-    for (int i = 0; nest->logic && i < nest->logic->derived_count; i++)
-        unbind(nest, nest->logic->checks[i].column);
+    for (int i = 0; nest->rule_set && i < nest->rule_set->derived_count; i++)
+        unbind(nest, nest->rule_set->checks[i].column);
     nest->axis_count = nest->depth = 0;
 }
 
-static Range *find_axis(const Nest *nest, int count, int column)
+static Range *find_axis(const LoopNest *nest, int count, int column)
 {
     for (int i = 0; i < count; i++) {
         if (nest->axes[i].column == column)
@@ -66,7 +66,7 @@ static Range *find_axis(const Nest *nest, int count, int column)
 }
 
 /* Where both have a name, the shape gives the values, and the group the place and the $. */
-static void join_axes(Nest *nest, Box group, Box shape)
+static void join_axes(LoopNest *nest, Box group, Box shape)
 {
     const Range *ranges = (const void *)nest->mesh->ranges->data;
     unsigned at = group.first, end = group.first + group.count;
@@ -86,7 +86,7 @@ static void join_axes(Nest *nest, Box group, Box shape)
     }
 }
 
-static bool bind_axes(Nest *nest)
+static bool bind_axes(LoopNest *nest)
 {
     for (int i = 0; i < nest->axis_count; i++) {
         const Range *axis = &nest->axes[i];
@@ -106,12 +106,12 @@ static bool bind_axes(Nest *nest)
     return true;
 }
 
-static void place_checks(Nest *nest)
+static void place_checks(LoopNest *nest)
 {
-    const Logic *logic = nest->logic;
+    const RuleSet *rule_set = nest->rule_set;
     nest->last_level = 0;
-    for (int i = 0; i < logic->count; i++) {
-        const Check *check = &logic->checks[i];
+    for (int i = 0; i < rule_set->count; i++) {
+        const Check *check = &rule_set->checks[i];
         int level = 0;
         for (int input = 0; input < check->input_count; input++)
             level = MAX(level, nest->levels[check->inputs[input]]);
@@ -122,17 +122,17 @@ static void place_checks(Nest *nest)
     }
     for (int level = 0; level <= nest->depth; level++)
         nest->first_check[level] = -1;
-    for (int i = logic->count - 1; i >= 0; i--) {
+    for (int i = rule_set->count - 1; i >= 0; i--) {
         int *first = &nest->first_check[nest->placements[i].level];
         nest->placements[i].next = *first;
         *first = i;
     }
 }
 
-bool nest_enter(Nest *nest, Box group, Box shape)
+bool loop_nest_enter(LoopNest *nest, Box group, Box shape)
 {
     leave(nest);
-    nest->logic = &g_array_index(nest->mesh->logics, Logic, group.logic);
+    nest->rule_set = &g_array_index(nest->mesh->rule_sets, RuleSet, group.rule_set);
     join_axes(nest, group, shape);
     if (!bind_axes(nest))
         return false;
@@ -140,9 +140,9 @@ bool nest_enter(Nest *nest, Box group, Box shape)
     return true;
 }
 
-ExprOutcome nest_evaluate(Nest *nest, int check, bool *passes, GError **error)
+ExprOutcome loop_nest_evaluate(LoopNest *nest, int check, bool *passes, GError **error)
 {
-    const Check *self = &nest->logic->checks[check];
+    const Check *self = &nest->rule_set->checks[check];
     for (int i = 0; i < self->input_count; i++)
         nest->arguments[i] = nest->values[self->inputs[i]];
     if (self->column < 0)
@@ -153,12 +153,12 @@ ExprOutcome nest_evaluate(Nest *nest, int check, bool *passes, GError **error)
     return outcome;
 }
 
-bool *nest_columns_read(const Nest *nest, int rule)
+bool *loop_nest_columns_read(const LoopNest *nest, int rule)
 {
-    const Logic *logic = nest->logic;
-    bool *read = g_new0(bool, layout_limit_column(nest->mesh, LIMIT_COUNT));
+    const RuleSet *rule_set = nest->rule_set;
+    bool *read = g_new0(bool, mesh_limit_column(nest->mesh, LIMIT_COUNT));
     for (int i = rule; i >= 0; i--) {
-        const Check *check = &logic->checks[i];
+        const Check *check = &rule_set->checks[i];
         bool needed = i == rule || (check->column >= 0 && read[check->column]);
         for (int input = 0; needed && input < check->input_count; input++)
             read[check->inputs[input]] = true;
@@ -174,17 +174,17 @@ static Bounds bound_check(const Check *check, const Bounds *columns)
     return bounds_of_expr(check->formula->expr, inputs);
 }
 
-static bool is_safe_by_bounds(const Nest *nest, int rule, const bool *read)
+static bool is_safe_by_bounds(const LoopNest *nest, int rule, const bool *read)
 {
-    int room = layout_limit_column(nest->mesh, LIMIT_COUNT);
+    int room = mesh_limit_column(nest->mesh, LIMIT_COUNT);
     g_autofree Bounds *columns = g_new0(Bounds, room);
     for (int column = 0; column < room; column++) {
         const Range *axis = read[column] ? find_axis(nest, nest->axis_count, column) : NULL;
         columns[column] = axis ? bounds_of_values(axis->values, axis->count)
                                : bounds_of_values(&nest->values[column], 1);
     }
-    const Check *checks = nest->logic->checks;
-    for (int i = 0; i < nest->logic->derived_count; i++) {
+    const Check *checks = nest->rule_set->checks;
+    for (int i = 0; i < nest->rule_set->derived_count; i++) {
         if (read[checks[i].column])
             columns[checks[i].column] = bound_check(&checks[i], columns);
     }
@@ -192,7 +192,7 @@ static bool is_safe_by_bounds(const Nest *nest, int rule, const bool *read)
 }
 
 /* `trial` numbers the combinations of the loops that are `read`. */
-static bool fails_on_trial(Nest *nest, int rule, const bool *read, unsigned trial)
+static bool fails_on_trial(LoopNest *nest, int rule, const bool *read, unsigned trial)
 {
     for (int i = 0; i < nest->depth; i++) {
         const Range *loop = nest->loops[i];
@@ -202,17 +202,17 @@ static bool fails_on_trial(Nest *nest, int rule, const bool *read, unsigned tria
         }
     }
     bool passes;
-    for (int i = 0; i < nest->logic->derived_count; i++) {
-        if (read[nest->logic->checks[i].column])
-            nest_evaluate(nest, i, &passes, NULL);
+    for (int i = 0; i < nest->rule_set->derived_count; i++) {
+        if (read[nest->rule_set->checks[i].column])
+            loop_nest_evaluate(nest, i, &passes, NULL);
     }
-    return nest_evaluate(nest, rule, &passes, NULL) == EXPR_FAILED;
+    return loop_nest_evaluate(nest, rule, &passes, NULL) == EXPR_FAILED;
 }
 
-static Risk assess(const Nest *nest, int rule)
+static Risk assess(const LoopNest *nest, int rule)
 {
-    size_t room = layout_limit_column(nest->mesh, LIMIT_COUNT);
-    g_autofree bool *read = nest_columns_read(nest, rule);
+    size_t room = mesh_limit_column(nest->mesh, LIMIT_COUNT);
+    g_autofree bool *read = loop_nest_columns_read(nest, rule);
     if (is_safe_by_bounds(nest, rule, read))
         return RISK_NONE;
     uint64_t trials = 1;
@@ -221,7 +221,7 @@ static Risk assess(const Nest *nest, int rule)
     if (trials > MAX_TRIALS)
         return RISK_MAY_FAIL;
     g_autofree Value *values = g_memdup2(nest->values, room * sizeof(Value));
-    Nest scratch = *nest;
+    LoopNest scratch = *nest;
     scratch.values = values;
     for (unsigned trial = 0; trial < trials; trial++) {
         if (fails_on_trial(&scratch, rule, read, trial))
@@ -230,14 +230,14 @@ static Risk assess(const Nest *nest, int rule)
     return RISK_NONE;
 }
 
-bool nest_may_fail(Nest *nest, int check)
+bool loop_nest_may_fail(LoopNest *nest, int check)
 {
     if (nest->placements[check].risk == RISK_UNKNOWN)
         nest->placements[check].risk = assess(nest, check);
     return nest->placements[check].risk == RISK_MAY_FAIL;
 }
 
-void nest_fill_point(const Nest *nest, Point *point)
+void loop_nest_fill_point(const LoopNest *nest, Point *point)
 {
     const Param *params = (const void *)nest->mesh->params->data;
     point->count = 0;
@@ -246,8 +246,8 @@ void nest_fill_point(const Nest *nest, Point *point)
         point->bindings[point->count++] =
             (Binding){{params[axis->column].name, axis->flags}, nest->values[axis->column]};
     }
-    for (int i = 0; i < nest->logic->derived_count; i++) {
-        const Check *check = &nest->logic->checks[i];
+    for (int i = 0; i < nest->rule_set->derived_count; i++) {
+        const Check *check = &nest->rule_set->checks[i];
         Binding binding = {{params[check->column].name, check->flags}, nest->values[check->column]};
         if (binding.value.type != VALUE_MISSING)
             point->bindings[point->count++] = binding;

@@ -1,21 +1,100 @@
-/* Cursors and counts: a walk through the loops of each nest in turn.
- *
- * It must find just what plain loops would, which for each point try the filters, then the rules
- * in file order, then the derived values, and stop at the first that rejects it or fails. Here a
- * check is made as early as it can be, so each level carries a verdict: the first objection, in
- * that order, so far. A rejection cuts off the loops below it once no earlier rule can still
- * fail. An error is reported when a whole point is reached with it still standing. */
 #include <limits.h>
 
 #include "base/error.h"
 #include "base/units.h"
-#include "mesh/memo.h"
+#include "mesh/loop_nest.h"
+
+typedef enum { RULE_UNTESTED, RULE_PASSED, RULE_REJECTED, RULE_FAILED } RuleOutcome;
+
+typedef struct {
+    uint8_t *answers; /* of RuleOutcome; NULL if none are kept */
+    struct RuleCacheTerm {
+        int loop;
+        unsigned stride;
+    } * terms;
+    int term_count;
+} RuleCache;
+
+enum { MAX_ANSWERS = 1 << 20, MIN_REPEATS = 4 };
+
+static void rule_cache_clear(void *data)
+{
+    RuleCache *cache = data;
+    g_free(cache->answers);
+    g_free(cache->terms);
+}
+
+/* Takes what it uses from `room`. */
+static void rule_cache_init(RuleCache *cache, const LoopNest *nest, int rule, double *room)
+{
+    g_autofree bool *read = loop_nest_columns_read(nest, rule);
+    int level = nest->placements[rule].level;
+    double size = 1, repeats = 1;
+    for (int i = 0; i < level; i++)
+        *(read[nest->loops[i]->column] ? &size : &repeats) *= nest->loops[i]->count;
+    if (repeats < MIN_REPEATS || size > *room)
+        return;
+    *room -= size;
+    cache->answers = g_malloc0((size_t)size);
+    cache->terms = g_new(struct RuleCacheTerm, level);
+    unsigned stride = 1;
+    for (int i = level - 1; i >= 0; i--) {
+        if (read[nest->loops[i]->column]) {
+            cache->terms[cache->term_count++] = (struct RuleCacheTerm){i, stride};
+            stride *= nest->loops[i]->count;
+        }
+    }
+}
+
+/* One for each check of the nest as it is now entered. Together they take at most 1 MB. */
+static GArray *rule_cache_list_new(const LoopNest *nest)
+{
+    GArray *caches = g_array_new(false, true, sizeof(RuleCache));
+    g_array_set_clear_func(caches, rule_cache_clear);
+    g_array_set_size(caches, nest->rule_set->count);
+    double room = MAX_ANSWERS;
+    for (int i = nest->rule_set->derived_count; i < nest->rule_set->count; i++)
+        rule_cache_init(&g_array_index(caches, RuleCache, i), nest, i, &room);
+    return caches;
+}
+
+/* Evaluates a check, in which a missing name is a pass. */
+static RuleOutcome evaluate_check(LoopNest *nest, int check)
+{
+    bool passes = true;
+    ExprOutcome outcome = loop_nest_evaluate(nest, check, &passes, NULL);
+    if (outcome == EXPR_FAILED)
+        return RULE_FAILED;
+    return outcome == EXPR_MISSING || passes ? RULE_PASSED : RULE_REJECTED;
+}
+
+/* Where a memo that keeps answers has this one. `indices` has the index of each loop's value. The
+ * answers for the later values of the check's innermost loop follow it. */
+static inline uint8_t *rule_cache_place(const RuleCache *cache, const unsigned *indices)
+{
+    uint8_t *answer = cache->answers;
+    for (int i = 0; i < cache->term_count; i++)
+        answer += (size_t)indices[cache->terms[i].loop] * cache->terms[i].stride;
+    return answer;
+}
+
+/* Evaluates a check if its answer is not yet known. */
+static inline RuleOutcome rule_cache_answer(const RuleCache *cache, LoopNest *nest, int check,
+                                            const unsigned *indices)
+{
+    if (!cache->answers)
+        return evaluate_check(nest, check);
+    uint8_t *answer = rule_cache_place(cache, indices);
+    if (*answer == RULE_UNTESTED)
+        *answer = evaluate_check(nest, check);
+    return *answer;
+}
 
 #define SLICE_SECONDS 0.004
 enum { STEPS_PER_CLOCK_READING = 64 };
 
 /* A rule's turn is its check's index, and the derived values have theirs after all rules. */
-enum { TURN_FILTER = -1, TURN_NOBODY = INT_MAX };
+enum { TURN_FILTER = -1, TURN_NONE = INT_MAX };
 
 typedef struct {
     int turn;
@@ -27,15 +106,15 @@ typedef struct {
     unsigned end;         /* how many values are taken by the loop that leads to this level */
     double size;          /* the raw points that a place at this level stands for */
     int cut_turn;         /* a rejection up to this turn is known to be final here */
-    const uint8_t *sieve; /* by value of the loop: RULE_REJECTED where it needs no visit; or NULL */
+    const uint8_t *known; /* by value of the loop: RULE_REJECTED where it needs no visit; or NULL */
 } Frame;
 
 typedef struct {
-    Nest nest;
+    LoopNest nest;
     uint64_t nests_entered, nest_count;
     Frame *frames;     /* by level */
     unsigned *indices; /* by loop: of its value */
-    GArray *memos;     /* of Memo, by check */
+    GArray *caches;    /* of RuleCache, by check */
     int bottom;        /* the level at which a step gives points */
     uint64_t weight;   /* how many it gives, or UINT64_MAX */
     int kept; /* how many loops, from the outermost, still have the values in `point`; or -1 */
@@ -57,19 +136,19 @@ static void walk_init(Walk *walk, const Mesh *mesh, MeshCount *count)
         .nest_count = (uint64_t)mesh->shapes->len * mesh->groups->len,
         .frames = g_new0(Frame, mesh->params->len + 1),
         .indices = g_new0(unsigned, mesh->params->len + 1),
-        .filter = *mesh->late_terms ? layout_filter(mesh, mesh->late_terms, NULL) : NULL,
+        .filter = *mesh->late_terms ? mesh_filter_new(mesh, mesh->late_terms, NULL) : NULL,
         .point = point_new((int)mesh->params->len),
         .count = count,
     };
-    nest_init(&walk->nest, mesh);
+    loop_nest_init(&walk->nest, mesh);
 }
 
 static void walk_clear(Walk *walk)
 {
-    nest_clear(&walk->nest);
+    loop_nest_clear(&walk->nest);
     g_free(walk->frames);
     g_free(walk->indices);
-    g_clear_pointer(&walk->memos, g_array_unref);
+    g_clear_pointer(&walk->caches, g_array_unref);
     g_clear_pointer(&walk->filter, filter_free);
     point_free(walk->point);
 }
@@ -86,10 +165,10 @@ static bool out_of_time(Walk *walk)
 
 static bool is_read(const Walk *walk, int column)
 {
-    const Logic *logic = walk->nest.logic;
-    for (int i = 0; i < logic->count; i++) {
-        for (int input = 0; input < logic->checks[i].input_count; input++) {
-            if (logic->checks[i].inputs[input] == column)
+    const RuleSet *rule_set = walk->nest.rule_set;
+    for (int i = 0; i < rule_set->count; i++) {
+        for (int input = 0; input < rule_set->checks[i].input_count; input++) {
+            if (rule_set->checks[i].inputs[input] == column)
                 return true;
         }
     }
@@ -99,7 +178,7 @@ static bool is_read(const Walk *walk, int column)
 /* In a count, a loop that nothing reads takes its first value alone, which stands for all. */
 static void plan_frames(Walk *walk)
 {
-    const Nest *nest = &walk->nest;
+    const LoopNest *nest = &walk->nest;
     double size = 1;
     walk->weight = 1;
     walk->bottom = walk->count ? MAX(nest->last_level, walk->filter_level) : nest->depth;
@@ -120,11 +199,11 @@ static void plan_frames(Walk *walk)
 
 static bool enter_next_nest(Walk *walk)
 {
-    Nest *nest = &walk->nest;
+    LoopNest *nest = &walk->nest;
     const Mesh *mesh = nest->mesh;
     uint64_t at = walk->nests_entered++;
-    if (!nest_enter(nest, g_array_index(mesh->groups, Box, at % mesh->groups->len),
-                    g_array_index(mesh->shapes, Box, at / mesh->groups->len)))
+    if (!loop_nest_enter(nest, g_array_index(mesh->groups, Box, at % mesh->groups->len),
+                         g_array_index(mesh->shapes, Box, at / mesh->groups->len)))
         return false;
     walk->filter_level = 0;
     for (int column = 0; walk->filter && column < (int)mesh->params->len; column++) {
@@ -132,8 +211,8 @@ static bool enter_next_nest(Walk *walk)
             walk->filter_level = MAX(walk->filter_level, nest->levels[column]);
     }
     plan_frames(walk);
-    g_clear_pointer(&walk->memos, g_array_unref);
-    walk->memos = memo_list_new(nest);
+    g_clear_pointer(&walk->caches, g_array_unref);
+    walk->caches = rule_cache_list_new(nest);
     walk->kept = -1;
     if (walk->count)
         walk->count->possible += walk->frames[0].size;
@@ -142,22 +221,22 @@ static bool enter_next_nest(Walk *walk)
 
 /* As a loop starts: what its level's first rule has answered before, if a rejection by that rule
  * is the last word. A count has to see the rejections that it tallies. */
-static const uint8_t *find_sieve(const Walk *walk, int level)
+static const uint8_t *find_known_answers(const Walk *walk, int level)
 {
     int check = walk->nest.first_check[level];
     bool tallies = walk->count && (walk->count->removed || level == walk->filter_level);
     if (check < 0 || tallies || check > walk->frames[level].cut_turn ||
         check > walk->frames[level - 1].verdict.turn)
         return NULL;
-    const Memo *memo = &g_array_index(walk->memos, Memo, check);
-    return memo->answers ? memo_place(memo, walk->indices) : NULL;
+    const RuleCache *cache = &g_array_index(walk->caches, RuleCache, check);
+    return cache->answers ? rule_cache_place(cache, walk->indices) : NULL;
 }
 
 /* Gives the loop that leads to `level` its first value from `index` on that needs a visit. */
 static inline bool seek(Walk *walk, int level, unsigned index)
 {
     const Frame *frame = &walk->frames[level];
-    while (frame->sieve && index < frame->end && frame->sieve[index] == RULE_REJECTED)
+    while (frame->known && index < frame->end && frame->known[index] == RULE_REJECTED)
         index++;
     walk->indices[level - 1] = index;
     return index < frame->end;
@@ -166,12 +245,12 @@ static inline bool seek(Walk *walk, int level, unsigned index)
 /* Gives a loop its next value. False once the nest is done. */
 static bool move(Walk *walk)
 {
-    Nest *nest = &walk->nest;
+    LoopNest *nest = &walk->nest;
     int level = walk->level;
     bool starts = walk->descend;
     if (starts) {
         walk->indices[level++] = 0;
-        walk->frames[level].sieve = find_sieve(walk, level);
+        walk->frames[level].known = find_known_answers(walk, level);
     }
     for (; level > 0 && !seek(walk, level, starts ? 0 : walk->indices[level - 1] + 1); level--)
         starts = false;
@@ -193,17 +272,17 @@ static Value look_up(const void *values, size_t row, int column)
 
 static Verdict judge(Walk *walk)
 {
-    Nest *nest = &walk->nest;
-    const Logic *logic = nest->logic;
+    LoopNest *nest = &walk->nest;
+    const RuleSet *rule_set = nest->rule_set;
     int level = walk->level;
-    Verdict verdict = level ? walk->frames[level - 1].verdict : (Verdict){TURN_NOBODY, false};
+    Verdict verdict = level ? walk->frames[level - 1].verdict : (Verdict){TURN_NONE, false};
     for (int i = nest->first_check[level]; i >= 0; i = nest->placements[i].next) {
-        bool derived = i < logic->derived_count;
-        int turn = derived ? logic->count + i : i;
+        bool derived = i < rule_set->derived_count;
+        int turn = derived ? rule_set->count + i : i;
         if (!derived && turn > verdict.turn)
             break;
         RuleOutcome answer =
-            memo_answer(&g_array_index(walk->memos, Memo, i), nest, i, walk->indices);
+            rule_cache_answer(&g_array_index(walk->caches, RuleCache, i), nest, i, walk->indices);
         if (turn < verdict.turn && answer != RULE_PASSED)
             verdict = (Verdict){turn, answer == RULE_FAILED};
     }
@@ -217,15 +296,15 @@ static Verdict judge(Walk *walk)
  * To a count by rule, all of it matters. */
 static bool is_final(Walk *walk, int turn)
 {
-    Nest *nest = &walk->nest;
+    LoopNest *nest = &walk->nest;
     Frame *frame = &walk->frames[walk->level];
     if (turn <= frame->cut_turn)
         return true;
     bool by_rule = walk->count && walk->count->removed;
     if (by_rule && walk->filter_level > walk->level)
         return false;
-    for (int i = nest->logic->derived_count; i < turn; i++) {
-        if (nest->placements[i].level > walk->level && (by_rule || nest_may_fail(nest, i)))
+    for (int i = nest->rule_set->derived_count; i < turn; i++) {
+        if (nest->placements[i].level > walk->level && (by_rule || loop_nest_may_fail(nest, i)))
             return false;
     }
     frame->cut_turn = turn;
@@ -234,23 +313,23 @@ static bool is_final(Walk *walk, int turn)
 
 static void tally_rejection(const Walk *walk, int turn)
 {
-    const Logic *logic = walk->nest.logic;
+    const RuleSet *rule_set = walk->nest.rule_set;
     double size = walk->frames[walk->level].size;
     if (turn == TURN_FILTER)
         walk->count->possible -= size;
     else if (walk->count->removed)
-        walk->count->removed[logic->first_rule + turn - logic->derived_count] += size;
+        walk->count->removed[rule_set->first_rule + turn - rule_set->derived_count] += size;
 }
 
 static MeshStep report_failure(Walk *walk, int turn, GError **error)
 {
-    Nest *nest = &walk->nest;
-    int check = turn % nest->logic->count;
+    LoopNest *nest = &walk->nest;
+    int check = turn % nest->rule_set->count;
     bool passes;
-    nest_evaluate(nest, check, &passes, error);
-    nest_fill_point(nest, walk->point);
+    loop_nest_evaluate(nest, check, &passes, error);
+    loop_nest_fill_point(nest, walk->point);
     g_autofree char *point = point_describe(walk->point);
-    const Formula *formula = nest->logic->checks[check].formula;
+    const Formula *formula = nest->rule_set->checks[check].formula;
     fail_within(error, "%s: %s%s%s", formula->where, expr_source(formula->expr),
                 *point ? " fails at " : "", point);
     return MESH_FAILED;
@@ -259,13 +338,13 @@ static MeshStep report_failure(Walk *walk, int turn, GError **error)
 /* Judges the place that the walk has come to. MESH_BUSY if it gives no answer. */
 static MeshStep visit(Walk *walk, GError **error)
 {
-    const Nest *nest = &walk->nest;
+    const LoopNest *nest = &walk->nest;
     Verdict verdict = judge(walk);
     if (verdict.failed) {
         walk->descend = walk->level < nest->depth;
         return walk->descend ? MESH_BUSY : report_failure(walk, verdict.turn, error);
     }
-    if (verdict.turn == TURN_NOBODY) {
+    if (verdict.turn == TURN_NONE) {
         walk->descend = walk->level < walk->bottom;
         return walk->descend ? MESH_BUSY : MESH_POINT;
     }
@@ -305,9 +384,9 @@ static double walk_progress(const Walk *walk)
 /* Brings `point` up to date, which mostly takes the innermost loop's value alone. */
 static void update_point(Walk *walk)
 {
-    const Nest *nest = &walk->nest;
-    if (walk->kept < 0 || nest->logic->derived_count) {
-        nest_fill_point(nest, walk->point);
+    const LoopNest *nest = &walk->nest;
+    if (walk->kept < 0 || nest->rule_set->derived_count) {
+        loop_nest_fill_point(nest, walk->point);
     } else {
         for (int i = walk->kept; i < nest->depth; i++) {
             const Range *loop = nest->loops[i];

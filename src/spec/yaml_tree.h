@@ -1,4 +1,4 @@
-/* A YAML document as a tree with line numbers, read as PyYAML reads it. */
+/* The types that YAML 1.1 gives to scalars without quotes. */
 #pragma once
 
 #include "base/value.h"
@@ -45,3 +45,6 @@ bool node_is_null(const Node *node);
 Value node_value(const Node *scalar);
 /* Whether YAML 1.1 makes it a string. */
 bool node_is_string(const Node *node);
+/* Returns the value that YAML 1.1 gives to `text` without quotes, as node_value does, or
+ * VALUE_MISSING if it is a string. */
+Value node_resolve_scalar(const char *text);

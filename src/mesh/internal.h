@@ -26,7 +26,7 @@ typedef struct {
 /* The mesh's form of a group or a shape: its `count` ranges begin at `first` in `ranges`. */
 typedef struct {
     unsigned first, count;
-    int logic; /* of a group: the index of its Logic */
+    int rule_set; /* of a group: the index of its RuleSet */
 } Box;
 
 /* The mesh's form of a block's derived values and rules. */
@@ -34,7 +34,7 @@ typedef struct {
     Check *checks; /* the derived values, then the rules */
     int derived_count, count;
     int first_rule; /* among all the mesh's rules */
-} Logic;
+} RuleSet;
 
 /* The points are those of each shape in turn, joined to each group in turn. */
 struct Mesh {
@@ -49,7 +49,7 @@ struct Mesh {
     GArray *ranges;          /* of Range */
     GArray *groups, *shapes; /* of Box. Without --shapes there is one empty shape */
     GPtrArray *held;         /* the GArrays that the ranges point into */
-    GArray *logics;          /* of Logic */
+    GArray *rule_sets;       /* of RuleSet */
     GPtrArray *rules;        /* of Formula, lent */
 
     GArray *required; /* of int: the columns without which no point matches the filters */
@@ -59,16 +59,13 @@ struct Mesh {
 };
 
 /* The column of a Limit. That of LIMIT_COUNT is the number of all columns. */
-static inline int layout_limit_column(const Mesh *mesh, Limit limit)
+static inline int mesh_limit_column(const Mesh *mesh, Limit limit)
 {
     return (int)mesh->params->len + 1 + (int)limit;
 }
 
 /* The range's value that equals `value`, or NULL. */
-const Value *layout_range_find(const Range *range, Value value);
+const Value *mesh_range_find(const Range *range, Value value);
 
-/* The points of `blocks`, joined to each of `shapes` (groups) if that is not NULL. */
-Mesh *layout_new(const GPtrArray *blocks, const GPtrArray *shapes, const MeshOptions *options,
-                 GError **error);
 /* A filter over the mesh's columns. */
-Filter *layout_filter(const Mesh *mesh, char *const *terms, GError **error);
+Filter *mesh_filter_new(const Mesh *mesh, char *const *terms, GError **error);

@@ -1,6 +1,6 @@
 /* Each step works on one running total, with an operand that it names itself. So the usual rule,
  * which leans to the left, takes one step for each operator. */
-#include "expr/integer.h"
+#include "expr/bytecode.h"
 
 /* Longer code is not made. A chain of comparisons repeats its inner operands, so the tree's size
  * is no bound. */
@@ -12,12 +12,12 @@ enum { DO_LOAD = OP_IS_NOT + 1, DO_SAVE, DO_JUMP_IF_FALSE, DO_JUMP_IF_TRUE, DO_F
 /* Of the operand. Where that is the total, a saved value takes the total's place. */
 typedef enum { FROM_STEP, FROM_VARIABLE, FROM_TOTAL } Source;
 
-struct IntegerCode {
+struct Bytecode {
     int action;
     Source source;
     int64_t number; /* the operand itself, a slot, or the step to jump to */
 };
-typedef IntegerCode Step;
+typedef Bytecode Step;
 
 static bool is_leaf(const ExprNode *node)
 {
@@ -92,7 +92,7 @@ static void emit_node(GArray *steps, const ExprNode *node, int saved)
     }
 }
 
-IntegerCode *integer_compile(const ExprNode *root)
+Bytecode *bytecode_compile(const ExprNode *root)
 {
     GArray *steps = g_array_new(false, false, sizeof(Step));
     emit_node(steps, root, 0);
@@ -102,7 +102,7 @@ IntegerCode *integer_compile(const ExprNode *root)
     return (void *)g_array_free(steps, false);
 }
 
-bool integer_run(const IntegerCode *code, const Value *variables, int64_t *result)
+bool bytecode_run(const Bytecode *code, const Value *variables, int64_t *result)
 {
     int64_t total = 0, saved[MAX_SAVED] = {0};
     for (const Step *next = code;;) {

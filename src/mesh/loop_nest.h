@@ -4,7 +4,7 @@
  * check belongs to the first level at which all that it reads has one. */
 #pragma once
 
-#include "mesh/layout.h"
+#include "mesh/internal.h"
 
 typedef enum { RISK_UNKNOWN, RISK_NONE, RISK_MAY_FAIL } Risk;
 
@@ -17,7 +17,7 @@ typedef struct {
 /* The arrays are large enough for any group and shape of the mesh. */
 typedef struct {
     const Mesh *mesh;
-    const Logic *logic;
+    const RuleSet *rule_set;
 
     Range *axes; /* in the point's order */
     int axis_count;
@@ -31,21 +31,21 @@ typedef struct {
     int *first_check;      /* by level; -1 if it has none */
     int last_level;        /* the deepest that has a check */
     Value *arguments;      /* room for any check's inputs */
-} Nest;
+} LoopNest;
 
-void nest_init(Nest *nest, const Mesh *mesh);
-void nest_clear(Nest *nest);
+void loop_nest_init(LoopNest *nest, const Mesh *mesh);
+void loop_nest_clear(LoopNest *nest);
 
 /* Goes to level 0 of `group` and `shape`. False if the axes alone leave it no point. */
-bool nest_enter(Nest *nest, Box group, Box shape);
+bool loop_nest_enter(LoopNest *nest, Box group, Box shape);
 
 /* Computes a derived value into its column, which is missing unless the outcome is EXPR_OK.
  * For a rule, sets `*passes` if that is the outcome. */
-ExprOutcome nest_evaluate(Nest *nest, int check, bool *passes, GError **error);
+ExprOutcome loop_nest_evaluate(LoopNest *nest, int check, bool *passes, GError **error);
 /* By column, whether a rule reads it, itself or through derived values. The caller frees it. */
-bool *nest_columns_read(const Nest *nest, int rule);
+bool *loop_nest_columns_read(const LoopNest *nest, int rule);
 /* False only if the rule `check` has no error on any point of the nest. */
-bool nest_may_fail(Nest *nest, int check);
+bool loop_nest_may_fail(LoopNest *nest, int check);
 
 /* `point` has room for all columns. */
-void nest_fill_point(const Nest *nest, Point *point);
+void loop_nest_fill_point(const LoopNest *nest, Point *point);

@@ -1,6 +1,0 @@
-/* Reads the `kernel` key. */
-#pragma once
-
-#include "spec/reader.h"
-
-KeyReader kernel_read;
