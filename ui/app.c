@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "core/run_lookup.h"
 #include "mesh/filter_terms.h"
 #include "ui/run_actions.h"
 #include "ui/task.h"
@@ -290,31 +291,13 @@ void app_show_comparison(App *app, const int64_t *runs, int count)
         app_show_error(app, error);
 }
 
-/* Returns the last run before `id` that has its name, or else the one just before it, or else 0. */
-static int64_t previous_run(const GPtrArray *runs, int64_t id)
-{
-    const char *name = NULL;
-    int64_t nearest = 0;
-    for (guint i = runs->len; i-- > 0;) {
-        const Run *run = runs->pdata[i];
-        if (name && g_str_equal(run->name, name))
-            return run->id;
-        if (name && !nearest)
-            nearest = run->id;
-        if (run->id == id)
-            name = run->name;
-    }
-    return nearest;
-}
-
 void app_compare_with_previous(App *app, int64_t run)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) runs = history_list_runs(app->history, &error);
-    int64_t base = runs ? previous_run(runs, run) : 0;
+    int64_t base = run_lookup_previous(app->history, run, &error);
     if (base)
         app_show_comparison(app, (int64_t[]){base, run}, 2);
-    else if (runs)
+    else if (!error)
         app_show_message(app, "No run comes before run %" G_GINT64_FORMAT " to compare it with",
                          run);
     else

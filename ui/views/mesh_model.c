@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "core/run_lookup.h"
 #include "db/attempts.h"
 #include "mesh/filter_terms.h"
 
@@ -108,17 +109,6 @@ static struct {
     BackgroundTask *task;
 } last_run;
 
-static double last_pace(History *history, const char *name)
-{
-    g_autoptr(GPtrArray) runs = history_list_runs(history, NULL);
-    for (guint i = runs ? runs->len : 0; i-- > 0;) {
-        const Run *run = runs->pdata[i];
-        if (run->state == RUN_DONE && run->progress.finished > 0 && g_str_equal(run->name, name))
-            return run->progress.elapsed / (double)run->progress.finished;
-    }
-    return 0;
-}
-
 static void read_run(void *data)
 {
     LastRunLookup *lookup = data;
@@ -126,7 +116,7 @@ static void read_run(void *data)
     if (!history)
         return;
     lookup->times = history_last_times(history, lookup->name, NULL);
-    lookup->pace = last_pace(history, lookup->name);
+    lookup->pace = run_lookup_pace(history, lookup->name);
 }
 
 static void end_lookup(App *app, void *data, bool cancelled)
