@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/again.h"
-#include "db/runs.h"
+#include "core/manage_runs.h"
 #include "mesh/filter.h"
 #include "ui/app.h"
 #include "ui/run_actions.h"
@@ -176,11 +176,10 @@ typedef struct {
 static void write_order(void *data)
 {
     Order *order = data;
-    g_autoptr(History) history = history_open(order->path, HISTORY_WRITE, &order->error);
-    if (history && order->tag)
-        history_tag_run(history, order->run, order->tag, &order->error);
-    else if (history)
-        history_request(history, order->run, order->request, &order->error);
+    if (order->tag)
+        runs_tag(order->path, order->run, order->tag, NULL, &order->error);
+    else
+        runs_request(order->path, order->run, order->request, &order->error);
 }
 
 static void end_order(App *app, void *data, bool cancelled)
@@ -237,9 +236,7 @@ typedef struct {
 static void delete_run(void *data)
 {
     Deletion *deletion = data;
-    g_autoptr(History) writer = history_open(deletion->path, HISTORY_WRITE, &deletion->error);
-    if (writer)
-        history_delete_runs(writer, &deletion->run, 1, &deletion->error);
+    runs_delete(deletion->path, &deletion->run, 1, &deletion->error);
 }
 
 static void end_deletion(App *app, void *data, bool cancelled)

@@ -13,7 +13,7 @@ static char *spec_path(const char *folder, unsigned step)
     return g_build_filename(folder, name, NULL);
 }
 
-/* No file is replaced until all are written. */
+/* No file is replaced until all of them have been written. */
 static bool write_specs(const GPtrArray *specs, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func((GDestroyNotify)output_free);

@@ -17,7 +17,7 @@
 #include "report/mesh_counts.h"
 #include "report/table_writer.h"
 
-/* A mesh that is counted within this many slices of time shows an error before any point. */
+/* If the mesh can be counted within this many time slices, its errors come before any output. */
 enum { LOOK_AHEAD_SLICES = 8 };
 /* Sampling stops after this many repeats in a row for each point found. The chance that another
  * point remains is then e^-30. */

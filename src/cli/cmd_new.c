@@ -17,7 +17,7 @@ enum { SPEC, SOURCE, REFERENCE, MOST_FILES };
 typedef struct {
     const char *language, *extension;
     const char *texts[MOST_FILES];
-    const char *target; /* that it can be built for without a GPU; or NULL */
+    const char *target; /* an accelerator that it can be built for without a GPU, or NULL */
 } Starter;
 
 static const Starter starters[] = {
@@ -31,7 +31,7 @@ static const Starter starters[] = {
     {"shell", ".sh", {starter_shell_yaml, starter_shell_sh}, NULL},
 };
 
-/* The option's table has refused any other language. */
+/* The option parser has already refused any other language. The default is the first starter. */
 static const Starter *find_starter(const char *language)
 {
     for (size_t i = 0; language && i < G_N_ELEMENTS(starters); i++) {
@@ -41,7 +41,7 @@ static const Starter *find_starter(const char *language)
     return starters;
 }
 
-/* The name goes into YAML, so it holds nothing that would need escaping there. */
+/* The name goes into YAML, so it must hold nothing that would need escaping there. */
 static bool check_name(const char *stem, GError **error)
 {
     return g_regex_match_simple("(^|/)\\w[\\w.+-]*\\z", stem, G_REGEX_RAW, 0) ||

@@ -1,6 +1,7 @@
 #include "cli/completion.h"
 
 #include "core/options.h"
+#include "export/formats.h"
 
 /* Both scripts have a case for each command, which lists its options, and then one for each of
  * those that takes only certain values. The rest is left to the shell's completion of files. */
@@ -15,10 +16,20 @@ static void print_options(const char *pattern, OptionUsers user)
     puts("' ;;");
 }
 
+/* Returns the values to offer for an option of a command, or NULL if there is no list of them. */
+static GStrv list_choices(const Option *option, OptionUsers user)
+{
+    if (!g_str_equal(option->name, "--format"))
+        return option_choices(option);
+    if (user & (FOR_RUN | FOR_RESUME | FOR_SHOW))
+        return output_format_names(OUTPUT_IN_SHOW);
+    return user == FOR_BEST ? output_format_names(OUTPUT_IN_BEST) : NULL;
+}
+
 static void print_choices(const char *command, OptionUsers user)
 {
     for (const Option *option = option_table; option->name; option++) {
-        g_auto(GStrv) choices = option->users & user ? option_choices(option) : NULL;
+        g_auto(GStrv) choices = option->users & user ? list_choices(option, user) : NULL;
         g_autofree char *words = choices ? g_strjoinv(" ", choices) : NULL;
         if (words)
             printf("    %s:%s) offers='%s' ;;\n", command, option->name, words);

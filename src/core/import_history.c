@@ -102,8 +102,7 @@ static int64_t join(History *history, const Arrival *arrival, const ImportReques
     return id;
 }
 
-/* This machine may have run a part itself. If it did so more than once, the latest run is joined.
- */
+/* This machine may have run a part itself. If it did so twice, the later run is joined. */
 static bool join_own_parts(History *history, const ImportRequest *request, GError **error)
 {
     g_autoptr(History) own = history_open(history_path(history), HISTORY_READ, error);

@@ -1,5 +1,4 @@
-/* Exports tuned configs as a header for C99 and C++, with a table and two functions that search it.
- */
+/* Exports tuned configs as a header for C99 and C++: a table, and two functions that search it. */
 #include <math.h>
 #include <string.h>
 
@@ -148,8 +147,7 @@ static void append_table(ConfigExport *export, const char *prefix, const GArray 
     g_string_append(out, "};\n");
 }
 
-/* Opens the loop over the table. With `nearest`, numbers add to a distance and need not be equal.
- */
+/* Opens the loop over the table. With `nearest`, unequal numbers only add to a distance. */
 static void append_search(GString *code, const GArray *keys, bool nearest)
 {
     g_string_append(code, "    for (size_t kb_i = 0; kb_i < sizeof @_table / sizeof *@_table; "

@@ -7,6 +7,8 @@ CASES = [
     ("kbench show --to", ["--top"]),
     ("kbench s.yaml --slu", ["--slurm", "--slurm-opts"]),
     ("kbench run --search r", ["random"]),
+    ("kbench show --format t", ["table", "t4"]),
+    ("kbench best --format t", ["table", "triton", "tuning-yaml"]),
     ("kbench-tui --sta", ["--start"]),
     ("kbench show --slu", []),
 ]

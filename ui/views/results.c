@@ -6,6 +6,7 @@
 #include "analysis/cover.h"
 #include "analysis/select.h"
 #include "base/error.h"
+#include "core/best.h"
 #include "core/options.h"
 #include "mesh/filter.h"
 #include "report/cells.h"
@@ -35,7 +36,7 @@ static bool cover_mode_parse(CoverMode *cover_mode, const char *text, GError **e
     if (!options || !(options->cover || options->within > 0))
         return fail_input(error, "'%s' is neither a number of configs nor a share such as 3%%",
                           text);
-    cover_mode->goal = (CoverGoal){options->cover, options->cover ? 0 : 1 + options->within};
+    cover_mode->goal = best_goal(options->cover, options->within);
     return true;
 }
 
@@ -43,15 +44,12 @@ static bool cover_mode_parse(CoverMode *cover_mode, const char *text, GError **e
 static void cover_mode_apply(CoverMode *cover_mode, const Ranking *ranking, GArray *rows)
 {
     g_autoptr(Cover) cover = cover_new(ranking, rows, cover_mode->goal);
-    *cover_mode = (CoverMode){cover_mode->goal, cover->configs->len, 0, cover->worst, cover->exact};
+    g_autoptr(GArray) chosen = best_rows(cover);
+    guint missed = cover->problems->len - chosen->len;
+    *cover_mode =
+        (CoverMode){cover_mode->goal, cover->configs->len, missed, cover->worst, cover->exact};
     g_array_set_size(rows, 0);
-    for (guint i = 0; i < cover->problems->len; i++) {
-        const CoverProblem *problem = cover_problem(cover, i);
-        if (problem->row == NO_ROW)
-            cover_mode->missed++;
-        else
-            g_array_append_val(rows, problem->row);
-    }
+    g_array_append_vals(rows, chosen->data, chosen->len);
 }
 
 /* Appends " · cover of 2 configs, worst 1.04×". */

@@ -13,12 +13,14 @@
 
 typedef struct {
     char *name;
-    int place; /* in the finished frame */
+    int place; /* its index in the finished frame */
     bool is_last, has_float;
-    int64_t filled, last_row; /* counted from 1 */
-} CsvColumn;
+    int64_t filled;   /* the number of rows that have a value here */
+    int64_t last_row; /* the last of them, counted from 1 */
+} FrameColumn;
 
-/* In the file, a row is its size and its cells; a cell is this, and then any text with its NUL. */
+/* In the file, each row is its size followed by its cells. Each cell is this struct, followed by
+ * its text and a NUL if it has one. */
 typedef struct {
     size_t column;
     Value value;
@@ -27,8 +29,8 @@ typedef struct {
 struct DataFrame {
     FILE *file;
     char *beside;
-    GArray *columns;  /* of CsvColumn */
-    GPtrArray *names; /* lent from those, by place */
+    GArray *columns;  /* FrameColumn */
+    GPtrArray *names; /* the columns' names, by place; the columns own them */
     GString *row, *scratch;
     Value *values;
     int64_t height;
@@ -47,7 +49,7 @@ DataFrame *dataframe_new(const char *beside, GError **error)
     DataFrame *frame = g_new(DataFrame, 1);
     *frame = (DataFrame){fdopen(fd, "w+"),
                          g_strdup(beside),
-                         g_array_new(false, false, sizeof(CsvColumn)),
+                         g_array_new(false, false, sizeof(FrameColumn)),
                          g_ptr_array_new(),
                          g_string_new(""),
                          g_string_new(""),
@@ -56,9 +58,9 @@ DataFrame *dataframe_new(const char *beside, GError **error)
     return frame;
 }
 
-static CsvColumn *column_at(const DataFrame *frame, size_t index)
+static FrameColumn *column_at(const DataFrame *frame, size_t index)
 {
-    return &g_array_index(frame->columns, CsvColumn, index);
+    return &g_array_index(frame->columns, FrameColumn, index);
 }
 
 void dataframe_free(DataFrame *frame)
@@ -83,7 +85,7 @@ static guint find_column(DataFrame *frame, const char *name)
         if (g_str_equal(column_at(frame, i)->name, name))
             return i;
     }
-    g_array_append_vals(frame->columns, &(CsvColumn){.name = g_strdup(name)}, 1);
+    g_array_append_vals(frame->columns, &(FrameColumn){.name = g_strdup(name)}, 1);
     return frame->columns->len - 1;
 }
 
@@ -108,7 +110,7 @@ static Value read_cell(const char *cell)
 
 static void put_cell(DataFrame *frame, guint index, Value value)
 {
-    CsvColumn *column = column_at(frame, index);
+    FrameColumn *column = column_at(frame, index);
     if (value.type == VALUE_MISSING)
         return;
     column->has_float |= value.type == VALUE_FLOAT;
@@ -143,7 +145,7 @@ void dataframe_end_row(DataFrame *frame)
 static void place_columns(DataFrame *frame, bool last)
 {
     for (guint i = 0; i < frame->columns->len; i++) {
-        CsvColumn *column = column_at(frame, i);
+        FrameColumn *column = column_at(frame, i);
         if (column->is_last == last) {
             column->place = dataframe_width(frame);
             g_ptr_array_add(frame->names, column->name);
@@ -180,13 +182,13 @@ void dataframe_rewind(DataFrame *frame)
     fseek(frame->file, 0, SEEK_SET);
 }
 
-/* Returns where the next cell is. */
+/* Reads one cell into the frame's values, and returns where the next cell begins. */
 static const char *take_cell(DataFrame *frame, const char *at)
 {
     Cell cell;
     memcpy(&cell, at, sizeof cell);
     at += sizeof cell;
-    const CsvColumn *column = column_at(frame, cell.column);
+    const FrameColumn *column = column_at(frame, cell.column);
     if (cell.value.type == VALUE_TEXT) {
         cell.value.text = at;
         at += strlen(at) + 1;
@@ -210,7 +212,7 @@ const Value *dataframe_next(DataFrame *frame)
     return frame->values;
 }
 
-/* NULL is the header. */
+/* Writes the header if `row` is NULL. */
 static void write_line(FILE *out, DataFrame *frame, const Value *row, int first)
 {
     GString *line = g_string_truncate(frame->scratch, 0);

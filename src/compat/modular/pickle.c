@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Opcodes of protocol 2, by their names in Python's pickletools. */
+/* These are opcodes of protocol 2, under their names in Python's pickletools. */
 enum {
     PROTO = 0x80,
     STOP = '.',
@@ -75,7 +75,7 @@ void pickle_put_text(FILE *out, const char *key, const char *text)
     write_text(out, text);
 }
 
-/* DataFrame(rows, None, names) */
+/* When it is loaded, this calls DataFrame(rows, None, names). */
 void pickle_put_frame(FILE *out, const char *key, DataFrame *frame)
 {
     write_text(out, key);

@@ -5,6 +5,6 @@
 
 void pickle_begin(FILE *out);
 void pickle_put_text(FILE *out, const char *key, const char *text);
-/* It loads as a call of pandas.DataFrame, so it depends on the insides of no version of pandas. */
+/* The frame is stored as a call of pandas.DataFrame, so it loads in any version of pandas. */
 void pickle_put_frame(FILE *out, const char *key, DataFrame *frame);
 void pickle_end(FILE *out);
