@@ -1,26 +1,26 @@
-/* What an engine needs to know of earlier work, to resume a run or to reuse a result. */
+/* Reads what an engine needs to know of earlier work, to resume a run or to reuse a result. */
 #pragma once
 
 #include "db/history.h"
 #include "results/record.h"
 
-/* How a point of a run ended. Of several results, a failure counts. */
+/* How a point of a run ended. If it has several results and one is not ok, it has that status. */
 typedef struct {
     PointRef ref;
     Status status;
-    bool racing; /* it has FLAG_RACING */
-    double cost; /* as its search was told; else NAN */
+    bool racing; /* It has FLAG_RACING. */
+    double cost; /* the cost that its search was told, or NAN */
     int results, ok;
 } Outcome;
 
-/* Of Outcome, one a point. */
+/* Returns an Outcome for each point that has results. */
 GArray *history_get_outcomes(History *history, int64_t run, GError **error);
-/* The files that the run depends on: path to digest. */
+/* Returns a table from the path of each file that the run depends on to its hash. */
 GHashTable *history_get_inputs(History *history, int64_t run, GError **error);
-/* Of Attempt, oldest first. */
+/* Returns the point's Attempts, oldest first. */
 GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, GError **error);
 
-/* The newest run but `except` with an ok result of this key and occurrence, or 0. It sets that
- * result's `stage`. */
+/* Returns the newest run other than `except` that has an ok result with this key and occurrence, or
+ * 0. It sets `stage` to that result's. */
 int64_t history_find_reusable(History *history, const char *reuse_key, int occurrence,
                               int64_t except, Stage *stage, GError **error);

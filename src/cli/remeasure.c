@@ -11,7 +11,7 @@
 #include "core/query.h"
 #include "core/run.h"
 #include "core/spec_load.h"
-#include "engine/rerun.h"
+#include "engine/engine.h"
 
 /* One of the two runs, and all that its plan borrows. */
 typedef struct {
@@ -65,6 +65,8 @@ static bool make_plan(Original *original, const RunConfig *place, GError **error
     settings->devices = place->devices;
     settings->gpus = MIN(place->gpus, 1);
     settings->tags = NULL;
+    settings->slurm = 0;
+    settings->slurm_options = NULL;
     settings->build_only = settings->run_only = false;
     settings->kept_builds = true;
     if (!session_enter(original->ranked->table->run, error) ||
@@ -75,15 +77,16 @@ static bool make_plan(Original *original, const RunConfig *place, GError **error
     return (original->plan = plan_new(original->spec, settings, error)) != NULL;
 }
 
-static RunState execute(const RerunRequest *request, int64_t *ids, GError **error)
+static RunState execute(const PairsRequest *request, int64_t *ids, GError **error)
 {
-    g_autoptr(Rerun) rerun = rerun_new(request, error);
-    if (!rerun)
+    g_autoptr(Engine) engine = engine_new_pairs(request, error);
+    if (!engine)
         return RUN_STOPPED;
-    ids[0] = rerun_id(rerun, 0);
-    ids[1] = rerun_id(rerun, 1);
+    ids[0] = engine_run(engine)->id;
+    ids[1] = engine_other_run(engine)->id;
     detach_announce(ids[1]);
-    RunState state = rerun_measure(rerun, error);
+    engine_start(engine);
+    RunState state = engine_wait(engine, &(Totals){0}, error);
     progress_clear();
     command_note("%s as runs %" PRId64 " and %" PRId64,
                  state == RUN_DONE ? "measured again" : "stopped; what was measured is kept",
@@ -107,12 +110,9 @@ static RunState measure(History *history, const Options *options, int64_t *ids, 
         return RUN_STOPPED;
     g_autoptr(History) writable = history_open(history_path(history), HISTORY_WRITE, error);
     Listener listener = progress_listener(false);
-    RerunRequest request = {writable,
-                            comparison,
-                            {base.plan, other.plan},
-                            options->run.repeat,
-                            &listener,
-                            session_catch_signals()};
+    listener.wants[EVENT_RESULT] = listener.wants[EVENT_PROGRESS] = false;
+    PairsRequest request = {comparison, {base.plan, other.plan}, options->run.repeat, writable,
+                            &listener,  session_catch_signals()};
     return writable ? execute(&request, ids, error) : RUN_STOPPED;
 }
 

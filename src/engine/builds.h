@@ -1,4 +1,4 @@
-/* The distinct builds of a run: each happens once, however many points need it. */
+/* Holds the distinct builds of a run. Each is made once, however many points need it. */
 #pragma once
 
 #include "engine/trial.h"
@@ -6,9 +6,9 @@
 
 typedef struct {
     char *dir;      /* the output folder of `point` */
-    Point *point;   /* the first that needed it */
-    GQueue waiting; /* of Trial, lent */
-    Build *build;   /* NULL until it is done; then without its log */
+    Point *point;   /* the first point that needed it */
+    GQueue waiting; /* the Trials that wait for it, which it borrows */
+    Build *build;   /* NULL until it is done; its log is then dropped */
     int64_t id;     /* in the history */
 } SharedBuild;
 
@@ -23,12 +23,12 @@ typedef struct {
 Builds *builds_new(const Plan *plan);
 void builds_free(Builds *builds);
 
-/* The build that `candidate` needs. A new one joins `unstarted`. */
+/* Returns the build that the trial needs. A new one joins `unstarted`. */
 SharedBuild *builds_find(Builds *builds, const Trial *trial);
-/* Frees one that was never started. */
+/* Frees a build that was never started. */
 void builds_forget(Builds *builds, SharedBuild *shared);
 /* Takes `build`. */
 void builds_finish(Builds *builds, SharedBuild *shared, Build *build, int64_t id);
 
-/* True if several commands gave one and the same binary: the parameters do not reach it. */
+/* Whether several commands all gave the same binary, which means that the parameters are unused. */
 bool builds_are_all_equal(const Builds *builds);

@@ -1,8 +1,8 @@
-/* Which job goes to which slot. Pure policy.
+/* Decides which job goes to which slot. It starts nothing itself.
  *
  * A slot takes the next job as soon as it is free. A problem belongs to the first slot that takes
  * one of its jobs. Only where there are fewer problems than slots do others help with it, and
- * then only those of the same model. */
+ * then only those with the same model of device. */
 #pragma once
 
 #include "engine/trial.h"
@@ -13,20 +13,20 @@ typedef struct DeviceQueue DeviceQueue;
 DeviceQueue *device_queue_new(const char *const *models, int slots);
 void device_queue_free(DeviceQueue *device_queue);
 
-/* Tells it of a problem before any of its jobs is ready. */
+/* Announces a problem before any of its jobs is ready. */
 void device_queue_expect(DeviceQueue *device_queue, uint64_t problem);
-/* The most slots that one job can have. */
+/* Returns the most slots that one job can have. */
 int device_queue_widest(const DeviceQueue *device_queue);
 
 void device_queue_add(DeviceQueue *device_queue, Job job);
 int device_queue_waiting(const DeviceQueue *device_queue);
-/* A job that can start now, and its candidate's `width` slots, which are then busy. */
+/* Gives a job that can start now, and as many slots as its trial's `width`. Those are then busy. */
 bool device_queue_next(DeviceQueue *device_queue, Job *job, int *slots);
-/* A waiting job that has become too wide to ever start. */
-bool device_queue_next_hopeless(DeviceQueue *device_queue, Job *job);
+/* Gives a waiting job that needs more devices than are left, and so can never start. */
+bool device_queue_next_unplaceable(DeviceQueue *device_queue, Job *job);
 
 void device_queue_set_busy(DeviceQueue *device_queue, int slot, bool busy);
 bool device_queue_is_free(const DeviceQueue *device_queue, int slot);
-/* Its jobs and its problems go to the others. */
+/* The slot's jobs and problems go to the other slots. */
 void device_queue_retire(DeviceQueue *device_queue, int slot);
 int device_queue_live_slots(const DeviceQueue *device_queue);

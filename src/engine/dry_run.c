@@ -11,10 +11,11 @@ static void print_line(FILE *out, const char *command)
     fprintf(out, "%s\n", printable);
 }
 
-/* `binaries` maps a build's command to where its binary would be. */
-static const char *rehearse_build(FILE *out, const Plan *plan, const Trial *trial,
-                                  GHashTable *binaries)
+/* Returns where the trial's binary would be, or NULL if nothing is built. `binaries` holds those
+ * paths for the build commands that have been printed. */
+static const char *print_build(FILE *out, const Trial *trial, GHashTable *binaries)
 {
+    const Plan *plan = trial->plan;
     g_autofree char *identity = plan_show_build(plan, trial->point);
     char *binary = identity ? g_hash_table_lookup(binaries, identity) : NULL;
     if (binary || !identity)
@@ -28,20 +29,22 @@ static const char *rehearse_build(FILE *out, const Plan *plan, const Trial *tria
     return binary;
 }
 
-static void rehearse(FILE *out, const Plan *plan, const Trial *trial, GHashTable *binaries)
+static void print_trial(FILE *out, const Trial *trial, GHashTable *binaries)
 {
+    const Plan *plan = trial->plan;
+    const char *binary = print_build(out, trial, binaries);
+    if (plan->options->build_only)
+        return;
+    const Device *device = plan_device(plan, (int)(trial->position % plan->devices->len));
     SampleRequest request = {
         .point = trial->point,
-        .binary = rehearse_build(out, plan, trial, binaries),
+        .binary = binary,
         .dir = trial->dir,
-        .devices =
-            (const Device *[]){plan_device(plan, (int)(trial->position % plan->devices->len))},
+        .devices = &device,
         .device_count = 1,
     };
-    g_autofree char *command =
-        plan->options->build_only ? NULL : plan->runner->show(plan, &request);
-    if (command)
-        print_line(out, command);
+    g_autofree char *command = plan->runner->show(plan, &request);
+    print_line(out, command);
 }
 
 bool dry_run_print(FILE *out, const Plan *plan, GError **error)
@@ -49,20 +52,22 @@ bool dry_run_print(FILE *out, const Plan *plan, GError **error)
     int64_t total;
     if (!preflight_mesh(plan, &total, error))
         return false;
-    g_autoptr(GHashTable) binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Proposer *proposer = NULL;
-    if (plan->method.by_problem && !(proposer = proposer_new_rehearsal(plan, error)))
+    g_autoptr(TrialSource) source =
+        plan->method.by_problem ? source_search_new(plan, plan->output_dir, NULL, NULL, error)
+                                : source_grid_new(plan, plan->output_dir);
+    if (!source)
         return false;
-    TrialSource *source = trial_source_new(plan, plan->output_dir, proposer);
-    SourceStep step;
-    while ((step = trial_source_next(source, 0, error)).kind != SOURCE_END &&
-           step.kind != SOURCE_FAILED) {
+    g_autoptr(GHashTable) binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (;;) {
+        SourceStep step = source->ops->next(source, 0, error);
+        if (step.kind == SOURCE_END || step.kind == SOURCE_FAILED)
+            return step.kind == SOURCE_END;
         if (step.trial && step.trial->status == STATUS_OK) {
-            rehearse(out, plan, step.trial, binaries);
-            trial_source_observe(source, step.trial, 1);
+            print_trial(out, step.trial, binaries);
+            /* A search is told that all points are equally good. */
+            if (source->ops->observe)
+                source->ops->observe(source, step.trial, 1);
         }
         g_clear_pointer(&step.trial, trial_free);
     }
-    trial_source_free(source);
-    return step.kind == SOURCE_END;
 }

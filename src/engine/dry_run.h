@@ -1,9 +1,9 @@
-/* --dryrun: the commands of a run, with nothing built, executed or written. */
+/* Prints the commands of a run for --dryrun. Nothing is built, executed or written. */
 #pragma once
 
 #include <stdio.h>
 
 #include "plan/plan.h"
 
-/* A line a command, each distinct build before its first use. */
+/* Each command is one line, and each distinct build comes before its first use. */
 bool dry_run_print(FILE *out, const Plan *plan, GError **error);

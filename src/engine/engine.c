@@ -2,44 +2,95 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <string.h>
 
 #include "backends/backend.h"
-#include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/reaper.h"
 #include "build/cache.h"
 #include "build/depends.h"
-#include "config.h"
+#include "engine/interleave.h"
+#include "engine/racing.h"
+#include "engine/run_metadata.h"
 #include "engine/scheduler.h"
-#include "measure/meter.h"
+#include "engine/source_pairs.h"
 #include "plan/preflight.h"
 
-struct Engine {
-    SchedulerParts parts;
+enum { USUAL_PAIR_ROUNDS = 10 };
+
+typedef struct {
     Run *run;
-    Writer *writer;
     char *output_dir;
+    GHashTable *inputs; /* from path to hash: what the stored run depended on; or NULL */
+} EngineRun;
+
+struct Engine {
+    EngineRun runs[MAX_RUNS];
+    SchedulerParts parts;
+    Resume *resume;
     Lock *output_lock;
     pthread_t thread;
     RunState state;
     GError *error;
 };
 
-/* Two runs in one folder would read each other's files, so the later one gets a folder within. */
-static bool claim_output_dir(Engine *engine, GError **error)
+static Engine *engine_alloc(const Plan *plan, const Listener *listener, Cancel *cancel)
 {
-    const char *dir = engine->parts.plan->output_dir;
-    g_autofree char *path = g_build_filename(dir, INPUTS_OWN_FOLDER, NULL);
-    if (!folder_make(dir, error) || !(engine->output_lock = lock_new(path, error)))
+    Engine *engine = g_new0(Engine, 1);
+    engine->parts.pipeline.plan = plan;
+    engine->parts.pipeline.journal = journal_new(listener);
+    engine->parts.cancel = cancel;
+    return engine;
+}
+
+void engine_free(Engine *engine)
+{
+    if (!engine)
+        return;
+    PipelineParts *parts = &engine->parts.pipeline;
+    g_clear_pointer(&engine->parts.pools, thread_pools_free);
+    g_clear_pointer(&parts->source, trial_source_free);
+    if (parts->policy)
+        parts->policy->ops->free(parts->policy);
+    g_clear_pointer(&engine->resume, resume_free);
+    journal_free(parts->journal);
+    lock_free(engine->output_lock);
+    for (EngineRun *run = engine->runs; run < engine->runs + MAX_RUNS; run++) {
+        g_clear_pointer(&run->run, run_free);
+        g_clear_pointer(&run->inputs, g_hash_table_unref);
+        g_free(run->output_dir);
+    }
+    g_free(engine);
+}
+
+static bool start_pools(Engine *engine, int slots, GError **error)
+{
+    SchedulerParts *parts = &engine->parts;
+    parts->pipeline.slots = slots;
+    parts->pools = thread_pools_new(parts->pipeline.plan, slots, engine->runs[0].run->uuid,
+                                    parts->cancel, error);
+    return parts->pools != NULL;
+}
+
+/* Makes the output folder and its lock file, which also marks the folder as kbench's own. */
+static Lock *open_output_dir(const Plan *plan, GError **error)
+{
+    g_autofree char *path = g_build_filename(plan->output_dir, INPUTS_OWN_FOLDER, NULL);
+    return folder_make(plan->output_dir, error) ? lock_new(path, error) : NULL;
+}
+
+/* Two runs in one folder would read each other's files, so the later one gets a folder within. */
+static bool claim_output_dir(Engine *engine, const Plan *plan, GError **error)
+{
+    EngineRun *run = &engine->runs[0];
+    engine->output_lock = open_output_dir(plan, error);
+    if (!engine->output_lock)
         return false;
     if (lock_try(engine->output_lock, LOCK_EXCLUSIVE)) {
-        engine->output_dir = g_strdup(dir);
+        run->output_dir = g_strdup(plan->output_dir);
         return true;
     }
-    engine->output_dir = g_strdup_printf("%s/run-%.8s", dir, engine->run->uuid);
-    return folder_make(engine->output_dir, error);
+    run->output_dir = g_strdup_printf("%s/run-%.8s", plan->output_dir, run->run->uuid);
+    return folder_make(run->output_dir, error);
 }
 
 static bool check_tags(const Plan *plan, GError **error)
@@ -51,7 +102,7 @@ static bool check_tags(const Plan *plan, GError **error)
     return true;
 }
 
-static bool check_machine(const Plan *plan, GError **error)
+static bool check_clocks(const Plan *plan, GError **error)
 {
     const RunConfig *options = plan->options;
     const Toolchain *toolchain = toolchain_for(plan->source);
@@ -63,234 +114,199 @@ static bool check_machine(const Plan *plan, GError **error)
 static bool prepare_cache(const Plan *plan, GError **error)
 {
     bool compiles = plan->spec->kernel || (plan->compile && !plan_runs_only(plan));
-    return (!compiles || cache_prepare(plan->cache, error)) &&
-           (!plan->compile || !plan_runs_only(plan) || preflight_prebuilt(plan, error));
-}
-
-static bool prepare(Engine *engine, GError **error)
-{
-    const Plan *plan = engine->parts.plan;
-    if (!check_tags(plan, error) || !preflight_mesh(plan, &engine->run->progress.total, error) ||
-        !check_machine(plan, error) || !prepare_cache(plan, error) ||
-        !claim_output_dir(engine, error) ||
-        !pins_hold(plan->pins, (const char **)plan->sources, error) || !reaper_start(error))
+    if (compiles && !cache_prepare(plan->cache, error))
         return false;
-    engine->parts.pools = thread_pools_new(plan, engine->run->uuid, engine->parts.cancel, error);
-    return engine->parts.pools != NULL;
+    return !plan->compile || !plan_runs_only(plan) || preflight_prebuilt(plan, error);
 }
 
-static void open_journal(Engine *engine, const Listener *listener)
+static bool prepare(Engine *engine, const Plan *plan, GError **error)
 {
-    const Plan *plan = engine->parts.plan;
-    Journal *journal = journal_new(engine->writer, plan->spec, listener);
-    engine->parts.journal = journal;
-    journal->progress.total = engine->run->progress.total;
-    journal->progress.elapsed = engine->run->progress.elapsed;
-    memcpy(journal->progress.spent, engine->run->progress.spent, sizeof journal->progress.spent);
-    if (!g_str_equal(engine->output_dir, plan->output_dir)) {
-        g_autofree char *note = g_strdup_printf(
-            "another run is using the output folder, so this one writes to %s", engine->output_dir);
-        journal_set_note(journal, note);
-    }
+    return check_tags(plan, error) &&
+           preflight_mesh(plan, &engine->runs[0].run->progress.total, error) &&
+           check_clocks(plan, error) && prepare_cache(plan, error) &&
+           claim_output_dir(engine, plan, error) &&
+           pins_hold(plan->pins, (const char **)plan->sources, error) &&
+           start_pools(engine, (int)plan->devices->len, error);
 }
 
-/* Puts the stored run in place of the one that was described afresh, if they can be one. */
-static bool take_over(Engine *engine, const EngineRequest *request, GError **error)
+/* Replaces the new run with the stored one, if their results could be ranked together. */
+static bool load_stored_run(EngineRun *run, const EngineRequest *request, GError **error)
 {
-    g_autoptr(Run) now = g_steal_pointer(&engine->run);
-    engine->run = history_get_run(request->history, request->resume, error);
-    g_autoptr(GHashTable) inputs =
-        engine->run ? history_get_inputs(request->history, request->resume, error) : NULL;
-    if (!inputs)
+    g_autoptr(Run) now = g_steal_pointer(&run->run);
+    run->run = history_get_run(request->history, request->resume, error);
+    if (run->run)
+        run->inputs = history_get_inputs(request->history, request->resume, error);
+    if (!run->inputs)
         return false;
     g_autoptr(GError) difference = NULL;
-    if (pins_restore(request->plan->pins, inputs, &difference) &&
-        facts_check_same(engine->run, now, &difference))
+    if (pins_restore(request->plan->pins, run->inputs, &difference) &&
+        run_metadata_check_same(run->run, now, &difference))
         return true;
     return fail_input(error,
                       "run %" PRId64 " cannot be resumed: %s (undo that, or start a new run)",
                       request->resume, difference->message);
 }
 
-static bool open_recorder(Engine *engine, const EngineRequest *request, GError **error)
+/* The hashes of the sources are committed with the run, so that no crash can leave it without. */
+static bool store_run(Engine *engine, const EngineRequest *request, GError **error)
 {
-    engine->writer = request->resume ? writer_reopen(request->history, request->resume, error)
-                                     : writer_new(request->history, engine->run,
-                                                  request->plan->spec->files, error);
-    if (!engine->writer)
+    const Plan *plan = request->plan;
+    Run *run = engine->runs[0].run;
+    Writer *writer = request->resume ? writer_reopen(request->history, request->resume, error)
+                                     : writer_new(request->history, run, plan->spec->files, error);
+    if (!writer)
         return false;
-    /* With the run itself, so that no crash can leave it without them. */
-    for (const char *path, *digest; (path = pins_take_new(request->plan->pins, &digest));)
-        writer_add_input(engine->writer, path, digest, NULL);
-    return writer_commit(engine->writer, error);
+    journal_add_run(engine->parts.pipeline.journal, writer, &run->progress);
+    for (const char *path, *digest; (path = pins_take_new(plan->pins, &digest));)
+        writer_add_input(writer, path, digest, NULL);
+    return writer_commit(writer, error);
 }
 
-static bool open_feed(Engine *engine, History *history, GError **error)
+static bool choose_source(Engine *engine, const EngineRequest *request, GError **error)
 {
-    const Plan *plan = engine->parts.plan;
-    Proposer *proposer =
-        plan->method.by_problem ? proposer_new(plan, engine->run, history, error) : NULL;
-    if (plan->method.by_problem && !proposer)
+    const Plan *plan = request->plan;
+    const EngineRun *run = &engine->runs[0];
+    TrialSource *source;
+    if (plan->method.by_problem) {
+        /* A search shares the time budget among its problems by itself. */
+        source = source_search_new(plan, run->output_dir, run->run, request->history, error);
+    } else {
+        source = source_grid_new(plan, run->output_dir);
+        engine->parts.time_budget = plan->method.time_budget;
+    }
+    if (!source)
         return false;
-    int64_t most = proposer ? proposer_most_points(proposer) : -1,
-            *total = &engine->run->progress.total;
-    if (most >= 0 && (*total < 0 || most < *total))
-        *total = most;
-    engine->parts.source = trial_source_new(plan, engine->output_dir, proposer);
-    engine->parts.seed = facts_number(engine->run, FACT_SEED);
+    engine->parts.pipeline.source = source;
+    int64_t *total = &engine->parts.pipeline.journal->runs[0].progress.total;
+    if (source->max_trials && (*total < 0 || source->max_trials < *total))
+        *total = source->max_trials;
     return true;
+}
+
+static Policy *choose_policy(const Plan *plan, const Run *run)
+{
+    if (plan->method.races)
+        return racing_policy_new(run_metadata_number(run, FACT_SEED));
+    int repeat = plan->options->repeat;
+    return repeat_policy_new(repeat ? repeat : plan->runner->usual_count);
 }
 
 Engine *engine_new(const EngineRequest *request, GError **error)
 {
-    g_autoptr(Engine) engine = g_new0(Engine, 1);
-    engine->parts = (SchedulerParts){.plan = request->plan, .cancel = request->cancel};
-    engine->run = facts_describe_run(request->plan, request->args);
-    if ((request->resume && !take_over(engine, request, error)) || !prepare(engine, error) ||
-        !open_recorder(engine, request, error))
+    const Plan *plan = request->plan;
+    g_autoptr(Engine) engine = engine_alloc(plan, request->listener, request->cancel);
+    EngineRun *run = &engine->runs[0];
+    run->run = facts_describe_run(plan, request->args);
+    if (request->resume && !load_stored_run(run, request, error))
         return NULL;
-    engine->parts.past =
-        resume_new(request->plan, request->history, engine->run->id, request->resume, error);
-    if (!engine->parts.past || !open_feed(engine, request->history, error))
+    if (!prepare(engine, plan, error) || !store_run(engine, request, error))
         return NULL;
-    open_journal(engine, request->listener);
+    engine->resume = resume_new(plan, request->history, run->run->id, request->resume, error);
+    if (!engine->resume || !choose_source(engine, request, error))
+        return NULL;
+    engine->parts.pipeline.resume = engine->resume;
+    engine->parts.pipeline.policy = choose_policy(plan, run->run);
+    if (!g_str_equal(run->output_dir, plan->output_dir)) {
+        g_autofree char *note = g_strdup_printf(
+            "another run is using the output folder, so this one writes to %s", run->output_dir);
+        journal_set_note(engine->parts.pipeline.journal, note, true);
+    }
     return g_steal_pointer(&engine);
 }
 
-void engine_free(Engine *engine)
+static bool check_one_device(const Plan *base, const Plan *other, GError **error)
 {
-    if (!engine)
-        return;
-    g_clear_pointer(&engine->parts.pools, thread_pools_free);
-    reaper_stop();
-    g_clear_pointer(&engine->parts.source, trial_source_free);
-    g_clear_pointer(&engine->parts.past, resume_free);
-    g_clear_pointer(&engine->parts.journal, journal_free);
-    g_clear_pointer(&engine->writer, writer_free);
-    lock_free(engine->output_lock);
-    g_free(engine->output_dir);
-    g_clear_pointer(&engine->run, run_free);
-    g_free(engine);
+    const Device *base_device = plan_device(base, 0);
+    const Device *other_device = plan_device(other, 0);
+    if (base->spec->devices.expr || other->spec->devices.expr)
+        return fail_input(error,
+                          "--rerun measures on one device, so a spec may not have `devices`");
+    if (!g_str_equal(base_device->identity, other_device->identity))
+        return fail_input(error, "--rerun measures on one device, but the runs need %s and %s",
+                          base_device->name, other_device->name);
+    return true;
+}
+
+/* The new run depends on the same files as the original. */
+static bool store_rerun(Engine *engine, const PairsRequest *request, int index, GError **error)
+{
+    const Plan *plan = request->plans[index];
+    const EngineRun *run = &engine->runs[index];
+    g_autoptr(Lock) mark = open_output_dir(plan, error);
+    if (!mark || (plan->spec->kernel && !cache_prepare(plan->cache, error)))
+        return false;
+    run->run->progress.total = source_pairs_count(engine->parts.pipeline.source, index);
+    Writer *writer = writer_new(request->history, run->run, plan->spec->files, error);
+    if (!writer)
+        return false;
+    journal_add_run(engine->parts.pipeline.journal, writer, &run->run->progress);
+    GHashTableIter inputs;
+    g_hash_table_iter_init(&inputs, run->inputs);
+    for (void *path, *digest; g_hash_table_iter_next(&inputs, &path, &digest);)
+        writer_add_input(writer, path, digest, NULL);
+    return writer_commit(writer, error);
+}
+
+Engine *engine_new_pairs(const PairsRequest *request, GError **error)
+{
+    const Comparison *comparison = request->comparison;
+    g_autoptr(Engine) engine = engine_alloc(request->plans[0], request->listener, request->cancel);
+    PairedRun paired[MAX_RUNS];
+    for (int i = 0; i < MAX_RUNS; i++) {
+        const Plan *plan = request->plans[i];
+        const Run *original = (i ? comparison->other : comparison->base)->table->run;
+        EngineRun *run = &engine->runs[i];
+        run->run = run_metadata_new_rerun(plan, original);
+        run->output_dir = g_strdup_printf("%s/rerun-%.8s", plan->output_dir, run->run->uuid);
+        run->inputs = history_get_inputs(request->history, original->id, error);
+        if (!run->inputs)
+            return NULL;
+        paired[i] = (PairedRun){plan, run->inputs, run->output_dir};
+    }
+    PipelineParts *parts = &engine->parts.pipeline;
+    parts->policy = interleave_policy_new(request->rounds ? request->rounds : USUAL_PAIR_ROUNDS);
+    parts->source = source_pairs_new(request->history, comparison, paired, parts->policy, error);
+    if (!parts->source || !check_one_device(request->plans[0], request->plans[1], error) ||
+        !start_pools(engine, 1, error) || !store_rerun(engine, request, 0, error) ||
+        !store_rerun(engine, request, 1, error))
+        return NULL;
+    return g_steal_pointer(&engine);
 }
 
 const Run *engine_run(const Engine *engine)
 {
-    return engine->run;
+    return engine->runs[0].run;
+}
+
+const Run *engine_other_run(const Engine *engine)
+{
+    g_assert(engine->runs[1].run);
+    return engine->runs[1].run;
 }
 
 const char *engine_output_dir(const Engine *engine)
 {
-    return engine->output_dir;
+    return engine->runs[0].output_dir;
 }
 
-static void *schedule(void *self)
+static void *run_scheduler(void *data)
 {
-    Engine *engine = self;
+    Engine *engine = data;
     engine->state = scheduler_run(&engine->parts, &engine->error);
     return NULL;
 }
 
 void engine_start(Engine *engine)
 {
-    if (pthread_create(&engine->thread, NULL, schedule, engine) != 0)
+    if (pthread_create(&engine->thread, NULL, run_scheduler, engine) != 0)
         g_error("cannot start a thread");
 }
 
 RunState engine_wait(Engine *engine, Totals *totals, GError **error)
 {
     pthread_join(engine->thread, NULL);
-    *totals = engine->parts.journal->totals;
+    *totals = engine->parts.pipeline.journal->runs[0].totals;
     if (engine->error)
         g_propagate_error(error, g_steal_pointer(&engine->error));
     return engine->state;
-}
-
-/* Of the repository that holds the source, or else the spec. */
-static char *find_commit(const Plan *plan)
-{
-    g_autofree char *dir =
-        plan->source ? g_path_get_dirname(plan->source) : g_strdup(plan->spec->dir);
-    g_autofree char *commit =
-        child_ask((const char *[]){"git", "rev-parse", "--short", "HEAD", NULL}, dir);
-    if (!commit)
-        return NULL;
-    g_autofree char *changes = child_ask(
-        (const char *[]){"git", "--no-optional-locks", "status", "--porcelain", "-uno", NULL}, dir);
-    return g_strconcat(commit, changes && *changes ? "+" : "", NULL);
-}
-
-static void add_facts(Run *run, const Plan *plan)
-{
-    g_autofree char *commit = find_commit(plan);
-    g_autofree char *flags = plan->compile ? compile_command_describe(plan->compile) : NULL;
-    run_set_fact(run, FACT_HOST, g_get_host_name());
-    run_set_fact(run, FACT_CPU, device_cpu().model);
-    run_set_fact(run, FACT_COMMIT, commit);
-    run_set_fact(run, FACT_COMPILER, plan->compile ? plan->compile->compiler : NULL);
-    run_set_fact(run, FACT_FLAGS, flags);
-    run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
-    run_set_fact(run, FACT_DRIVER, plan_device(plan, 0)->driver);
-    const Kernel *kernel = plan->spec->kernel;
-    run_set_fact(run, FACT_MEASURE, kernel ? "kernel" : reader_for(&plan->spec->measure)->name);
-    run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
-    run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
-}
-
-/* A resumed run reads these back, so that its search takes the same way. */
-static void add_method(Run *run, const Plan *plan)
-{
-    const Method *method = &plan->method;
-    g_autofree char *seed =
-        method->seed ? g_strdup(method->seed) : g_strdup_printf("%u", g_random_int());
-    if (method->races || method->by_problem)
-        run_set_fact(run, FACT_SEED, seed);
-    if (!method->by_problem)
-        return;
-    /* Enough to keep the pools busy; each one more is proposed knowing less. */
-    int busy = MAX((int)plan->devices->len, plan->compile ? MIN(plan->build_jobs, 8) : 1);
-    g_autofree char *lag =
-        g_strdup_printf("%d", busy + (plan->compile && !plan_device(plan, 0)->is_cpu));
-    run_set_fact(run, FACT_SEARCH, method->strategy);
-    run_set_fact(run, FACT_LAG, lag);
-}
-
-static void replace_words(GStrv *words, const char *const *others)
-{
-    if (!others)
-        return;
-    g_strfreev(*words);
-    *words = g_strdupv((char **)others);
-}
-
-Run *facts_describe_run(const Plan *plan, const char *const *args)
-{
-    Run *run = run_new();
-    run->name = g_strdup(plan->spec->name);
-    run->stem = g_strdup(plan->spec->stem);
-    run->dir = g_strdup(plan->spec->work_dir);
-    run->split = split_copy(plan->split);
-    replace_words(&run->args, args);
-    replace_words(&run->tags, (const char **)plan->options->tags);
-    run->objective = g_strdup(plan->spec->tuning->objective.metric);
-    run->maximise = plan->spec->tuning->objective.maximise;
-    add_facts(run, plan);
-    add_method(run, plan);
-    return run;
-}
-
-bool facts_check_same(const Run *earlier, const Run *now, GError **error)
-{
-    static const char *const names[] = {FACT_COMPILER, FACT_FLAGS, FACT_DEVICE, NULL};
-    for (const char *const *name = names; *name; name++) {
-        const char *before = run_fact(earlier, *name), *after = run_fact(now, *name);
-        if (g_strcmp0(before, after) != 0)
-            return fail_input(error, "its %s changed from `%s` to `%s`", *name,
-                              before ? before : "", after ? after : "");
-    }
-    return true;
-}
-
-uint64_t facts_number(const Run *run, const char *name)
-{
-    return run_fact(run, name) ? g_ascii_strtoull(run_fact(run, name), NULL, 10) : 0;
 }

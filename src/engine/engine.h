@@ -1,43 +1,54 @@
-/* Runs a plan in background threads, and records it in a history. */
+/* Carries out a plan on background threads, and records it in a history.
+ *
+ * An engine joins a source, which says what to measure (trial_source.h), with a policy, which says
+ * how (policy.h). The scheduler then runs them on the thread pools, and the journal records what
+ * comes of it. */
 #pragma once
 
+#include "analysis/compare.h"
 #include "db/history.h"
 #include "engine/events.h"
+#include "engine/run_metadata.h"
 #include "plan/plan.h"
-#include "results/run.h"
 
 typedef struct Engine Engine;
 
-/* All is lent until engine_free. The history is the engine's alone while it runs. */
+/* All of this must outlive the engine. Nothing else may use the history while the engine runs. */
 typedef struct {
     const Plan *plan;
     History *history;
     const char *const *args; /* the command line after `kbench run` */
-    int64_t resume;          /* the run to go on with, in place of a new one; or 0 */
+    int64_t resume;          /* the run to go on with, or 0 for a new one */
     const Listener *listener;
-    Cancel *cancel; /* stops the run. The engine fires it too, when it stops by itself */
+    Cancel *cancel; /* It stops the run. The engine fires it too, when it stops by itself. */
 } EngineRequest;
 
 /* Checks all that can be checked, and adds the run to the history. Nothing is built yet. */
 Engine *engine_new(const EngineRequest *request, GError **error);
+
+/* Asks for the stored builds of two runs to be measured again, in turns on one device. */
+typedef struct {
+    const Comparison *comparison; /* of the two runs; its pairs are what is measured */
+    const Plan *plans[2];         /* of the base and the other, made with `kept_builds` */
+    int rounds;                   /* executions of each point; 0 for the usual number */
+    History *history;
+    const Listener *listener;
+    Cancel *cancel;
+} PairsRequest;
+
+/* Checks that every build and script is as it was, and adds two new runs to the history. */
+Engine *engine_new_pairs(const PairsRequest *request, GError **error);
+
 void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
+/* Returns the engine's run. For pairs, that is the base's new run. */
 const Run *engine_run(const Engine *engine);
-/* The plan's, unless another run was using that. */
+/* Returns the other's new run, for an engine from engine_new_pairs. */
+const Run *engine_other_run(const Engine *engine);
+/* Returns the plan's output folder, or a folder within it if another run was using that. */
 const char *engine_output_dir(const Engine *engine);
 
 void engine_start(Engine *engine);
-/* Returns done or stopped. What was recorded before an `error` is safe. */
+/* Returns RUN_DONE or RUN_STOPPED. What was recorded before an `error` is safe. */
 RunState engine_wait(Engine *engine, Totals *totals, GError **error);
-
-/* Describes a new run for the history: what it is, and the circumstances that it runs in. */
-
-/* `args` is the command line after `kbench run`. */
-Run *facts_describe_run(const Plan *plan, const char *const *args);
-
-/* Fails if results made `now` could not be ranked with those of `earlier`. */
-bool facts_check_same(const Run *earlier, const Run *now, GError **error);
-
-/* A fact that is a whole number; 0 if the run lacks it. */
-uint64_t facts_number(const Run *run, const char *name);

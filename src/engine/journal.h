@@ -1,4 +1,5 @@
-/* All that a run writes down, and tells its listener once it is committed. */
+/* Writes all that an engine does to the history, and sends each event to the listener only after
+ * the transaction that holds it has been committed. */
 #pragma once
 
 #include "build/file_hash.h"
@@ -7,34 +8,58 @@
 #include "engine/events.h"
 #include "engine/trial.h"
 
-/* After its first error it does nothing more, so its callers need not check each step. */
 typedef struct {
     Writer *writer;
-    const Spec *spec;
-    const Listener *listener;
     Progress progress;
     Totals totals;
-    GPtrArray *pending_events; /* of Notice: what waits for the commit */
-    bool dirty, revising;
+    int64_t trials; /* how many its source has given */
+} JournalRun;
+
+/* After its first error a journal writes nothing more, so its callers need not check each call. */
+typedef struct {
+    JournalRun runs[MAX_RUNS]; /* by Trial.run */
+    int run_count;
+    const Listener *listener;
+    Writer *uncommitted;       /* the writer that has a transaction open, or NULL */
+    GPtrArray *pending_events; /* These are queued until the transaction commits. */
     GError *error;
 } Journal;
 
-Journal *journal_new(Writer *writer, const Spec *spec, const Listener *listener);
+Journal *journal_new(const Listener *listener);
 void journal_free(Journal *journal);
+/* Takes `writer`, and goes on from the total and the times in `progress`. */
+void journal_add_run(Journal *journal, Writer *writer, const Progress *progress);
+
+/* Counts a trial that the source has given. If it comes with a build, this stores that too. */
+void journal_add_trial(Journal *journal, Trial *trial);
+/* The source has ended, so each run's total is now known. */
+void journal_end_trials(Journal *journal);
+/* Counts the results that a trial had before its run was resumed. */
+void journal_count_outcome(Journal *journal, Trial *trial, const Outcome *outcome);
+void journal_add_attempt(Journal *journal, const Trial *trial, const Attempt *attempt);
+/* Stores the trial's results, or revises them. With `is_racing` they get FLAG_RACING. */
+void journal_add_results(Journal *journal, Trial *trial, bool is_racing);
+/* Stores the cost that a search is told for the trial. */
+void journal_add_proposal(Journal *journal, const Trial *trial, double cost);
+
+/* Only an engine with a single run builds, so these two write to the first. */
 
 /* Returns the build's id. */
 int64_t journal_add_build(Journal *journal, const Build *build);
-void journal_add_attempt(Journal *journal, const Trial *trial, const Attempt *attempt);
-/* Stores its results, or revises them. */
-void journal_add_results(Journal *journal, Trial *trial);
-void journal_add_proposal(Journal *journal, const Trial *trial, double cost);
-/* Counts a point that was finished before the run was resumed. */
-void journal_count_outcome(Journal *journal, const Outcome *outcome);
-/* Stores the sources that have been pinned since the last call. */
+/* Stores the hashes of the sources that have been seen since the last call. */
 void journal_add_inputs(Journal *journal, Pins *pins);
-/* Tells of something that has happened, and keeps it as a fact of the run. */
-void journal_add_event(Journal *journal, const char *name, const char *text);
-/* Shows `note` with the run until it is replaced; NULL clears it. */
-void journal_set_note(Journal *journal, const char *note);
+
+/* The rest concern all of the journal's runs. */
+
+/* Sends a note that is not stored. */
+void journal_add_note(Journal *journal, const char *text);
+/* Sends a note, and stores it as the fact `name`. */
+void journal_add_fact(Journal *journal, const char *name, const char *text);
+/* Sets the note that is shown with a run until it is replaced, and with `send` sends it if it is
+ * new. NULL clears it. */
+void journal_set_note(Journal *journal, const char *note, bool send);
+/* Stores the state and the progress, and commits. */
 void journal_set_progress(Journal *journal, RunState state, const GPtrArray *workers);
 void journal_commit(Journal *journal);
+/* Returns what is asked of any of the runs. A stop goes before a pause. */
+Request journal_request(Journal *journal);

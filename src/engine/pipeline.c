@@ -1,37 +1,44 @@
+/* A trial is admitted from the source, and waits for its build, which it may share with others. It
+ * then takes in whatever attempts the history has for it, from before a resume or under --reuse,
+ * and enters the policy. The policy queues jobs for it until it has enough samples, and finishes
+ * it.
+ *
+ * Two things come between a job and the policy. A cold device first repeats its job as a warm-up
+ * (warmup.c). And where there are several devices, a failure is held back until its device has
+ * shown that it still works (device_health.c). If it does not, the device is retired and the job is
+ * done again on another. */
 #include "engine/pipeline.h"
 
 #include <math.h>
 
-static void hear_standing(void *context, Trial *trial, Standing standing);
-
-Pipeline *pipeline_new(const Plan *plan, TrialSource *source, Journal *journal, const Resume *past,
-                       uint64_t seed)
+Pipeline *pipeline_new(const PipelineParts *parts)
 {
-    int slots = (int)plan->devices->len;
-    g_autofree const char **models = g_new(const char *, slots);
-    for (int slot = 0; slot < slots; slot++)
-        models[slot] = plan_device(plan, slot)->model;
+    g_autofree const char **models = g_new(const char *, parts->slots);
+    for (int slot = 0; slot < parts->slots; slot++)
+        models[slot] = plan_device(parts->plan, slot)->model;
     Pipeline *self = g_new(Pipeline, 1);
     *self = (Pipeline){
-        .plan = plan,
-        .source = source,
-        .journal = journal,
-        .past = past,
+        .plan = parts->plan,
+        .slots = parts->slots,
+        .source = parts->source,
+        .policy = parts->policy,
+        .journal = parts->journal,
+        .resume = parts->resume,
         .trials = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)trial_free, NULL),
-        .builds = builds_new(plan),
-        .device_queue = device_queue_new(models, slots),
-        .health = device_health_new(slots),
-        .warmup = warmup_new(plan),
-        .returning = plan->method.races ? resume_count_racing(past) : 0,
+        .builds = builds_new(parts->plan),
+        .device_queue = device_queue_new(models, parts->slots),
+        .health = device_health_new(parts->slots),
+        .warmup = warmup_new(parts->plan),
     };
-    if (plan->method.races)
-        self->racing = racing_new(plan, seed, self->device_queue, hear_standing, self);
+    self->policy->pipeline = self;
+    if (self->resume && self->policy->ops->resumes_races)
+        self->awaited_leaders = resume_count_racing(self->resume);
     return self;
 }
 
 void pipeline_free(Pipeline *self)
 {
-    g_clear_pointer(&self->racing, racing_free);
+    self->policy->pipeline = NULL;
     warmup_free(self->warmup);
     device_health_free(self->health);
     device_queue_free(self->device_queue);
@@ -41,210 +48,209 @@ void pipeline_free(Pipeline *self)
     g_free(self);
 }
 
-/* A search hears of a point once, with its first results. */
-static void record(Pipeline *self, Trial *trial)
+void pipeline_queue_job(Pipeline *self, Job job)
 {
-    bool ok = trial->status == STATUS_OK;
-    const char *model = trial->model ? trial->model : plan_device(self->plan, 0)->model;
-    if (ok && !trial->reuse_key)
-        trial->reuse_key = resume_reuse_key(self->past, trial, model);
-    if (!trial->recorded && self->plan->method.by_problem) {
-        double cost = ok ? trial_cost(trial, self->plan->spec) : NAN;
-        journal_add_proposal(self->journal, trial, cost);
-        trial_source_observe(self->source, trial, cost);
-    }
-    self->parked += !trial->recorded;
-    journal_add_results(self->journal, trial);
+    g_assert(job.trial->status == STATUS_OK);
+    trial_set_state(job.trial, TRIAL_QUEUED);
+    device_queue_add(self->device_queue, job);
 }
 
-static void forget(Pipeline *self, Trial *trial)
+/* A search learns the cost of a point once, with its first results. */
+static void report_cost(Pipeline *self, const Trial *trial)
 {
-    self->parked -= trial->recorded;
+    double cost = trial->status == STATUS_OK ? trial_cost(trial) : NAN;
+    journal_add_proposal(self->journal, trial, cost);
+    self->source->ops->observe(self->source, trial, cost);
+}
+
+void pipeline_record(Pipeline *self, Trial *trial, bool is_racing)
+{
+    const char *model = trial->model ? trial->model : plan_device(self->plan, 0)->model;
+    if (self->resume && trial->status == STATUS_OK && !trial->reuse_key)
+        trial->reuse_key = resume_reuse_key(self->resume, trial, model);
+    bool was_recorded = trial_is_recorded(trial);
+    if (!was_recorded && self->source->ops->observe)
+        report_cost(self, trial);
+    journal_add_results(self->journal, trial, is_racing);
+    if (!was_recorded && trial_is_recorded(trial))
+        self->recorded++;
+}
+
+static void remove_trial(Pipeline *self, Trial *trial, TrialState state)
+{
+    trial_set_state(trial, state);
+    if (trial_is_recorded(trial))
+        self->recorded--;
     g_hash_table_remove(self->trials, trial);
 }
 
-static void finish(Pipeline *self, Trial *trial)
+void pipeline_finish(Pipeline *self, Trial *trial)
 {
-    trial->leads = false;
-    record(self, trial);
-    forget(self, trial);
+    pipeline_record(self, trial, false);
+    remove_trial(self, trial, TRIAL_FINISHED);
 }
 
-static void leave_out(Pipeline *self, Trial *trial)
+void pipeline_leave_out(Pipeline *self, Trial *trial)
 {
     if (self->out_of_time) {
-        forget(self, trial);
+        remove_trial(self, trial, TRIAL_DROPPED);
         return;
     }
     trial_fail(trial, STATUS_SKIPPED, "another config was already good enough");
-    finish(self, trial);
+    pipeline_finish(self, trial);
 }
 
-static void hear_standing(void *context, Trial *trial, Standing standing)
+/* Frees the trial and returns true if it has not begun, and the run no longer needs it. */
+static bool withdraw_if_unwanted(Pipeline *self, Trial *trial)
 {
-    Pipeline *self = context;
-    if (racing_is_satisfied(self->racing, trial->problem))
-        trial_source_satisfy(self->source, trial->problem);
-    if (standing == STANDING_ELIMINATED || standing == STANDING_FINALIST)
-        trial->stage = standing == STANDING_FINALIST ? STAGE_FINALIST : STAGE_ELIMINATED;
-    trial->leads = standing == STANDING_LEADS;
-    if (standing == STANDING_LEADS)
-        record(self, trial);
-    else if (standing == STANDING_LEFT_OUT)
-        leave_out(self, trial);
-    else
-        finish(self, trial);
-}
-
-static void advance_in_race(Pipeline *self, Trial *trial)
-{
-    bool ok = trial->status == STATUS_OK;
-    self->returning -= trial->recorded && !trial->entered;
-    if (trial->entered) {
-        racing_observe(self->racing, trial);
-    } else if (ok) {
-        trial->entered = true;
-        if (trial->reused_from)
-            record(self, trial);
-        racing_enter(self->racing, trial);
-    } else {
-        racing_withdraw(self->racing, trial);
-    }
-    if (!ok)
-        finish(self, trial);
-}
-
-void pipeline_advance(Pipeline *self, Trial *trial)
-{
-    int repeat = self->plan->options->repeat;
-    int lacking = (repeat ? repeat : self->plan->runner->usual_count) - trial->count;
-    if (self->racing)
-        advance_in_race(self, trial);
-    else if (trial->status != STATUS_OK || lacking <= 0)
-        finish(self, trial);
-    else
-        device_queue_add(self->device_queue,
-                         (Job){.trial = trial, .phase = PHASE_SAMPLE, .samples = lacking});
-}
-
-void pipeline_absorb(Pipeline *self, Trial *trial, Attempt *attempt)
-{
-    const Spec *spec = self->plan->spec;
-    bool raced = attempt->status == STATUS_OK && self->racing;
-    bool lacks_cost = raced && !trial_note_costs(trial, spec, attempt);
-    trial_absorb(trial, attempt, self->plan->runner->takes_count);
-    if (lacks_cost) {
-        g_autofree char *why =
-            g_strdup_printf("it gave no %s to race by", objective_name(spec->tuning->objective));
-        trial_fail(trial, STATUS_NO_RESULT, why);
-    }
-}
-
-void pipeline_skip_too_wide(Pipeline *self, Trial *trial)
-{
-    g_autofree char *why = g_strdup_printf("it needs %d devices of one model, and the run has %d",
-                                           trial->width, device_queue_widest(self->device_queue));
-    trial_fail(trial, STATUS_SKIPPED, why);
-    pipeline_advance(self, trial);
-}
-
-bool pipeline_drop_if_unwanted(Pipeline *self, Trial *trial)
-{
-    bool satisfied = self->racing && racing_is_satisfied(self->racing, trial->problem);
-    if (!(self->out_of_time || satisfied) || trial->count || trial->entered || trial->recorded)
+    const PolicyOps *ops = self->policy->ops;
+    if (trial->count || trial_is_recorded(trial))
         return false;
-    if (self->racing)
-        racing_withdraw(self->racing, trial);
-    leave_out(self, trial);
+    bool is_satisfied = ops->is_satisfied && ops->is_satisfied(self->policy, trial->problem);
+    if (!self->out_of_time && !is_satisfied)
+        return false;
+    if (ops->withdraw)
+        ops->withdraw(self->policy, trial);
+    trial_set_state(trial, TRIAL_READY);
+    pipeline_leave_out(self, trial);
     return true;
 }
 
-/* A final that was cut short is held afresh. */
-static void recall_attempts(Pipeline *self, Trial *trial)
+static void enter_policy(Pipeline *self, Trial *trial)
+{
+    if (trial_is_recorded(trial))
+        self->awaited_leaders--;
+    trial_set_state(trial, TRIAL_READY);
+    self->policy->ops->enter(self->policy, trial);
+}
+
+static void return_to_policy(Pipeline *self, Trial *trial)
+{
+    trial_set_state(trial, TRIAL_READY);
+    self->policy->ops->observe(self->policy, trial);
+}
+
+static void absorb(Pipeline *self, Trial *trial, Attempt *attempt)
+{
+    if (self->policy->ops->inspect)
+        self->policy->ops->inspect(self->policy, trial, attempt);
+    trial_absorb(trial, attempt);
+}
+
+/* The samples of a final that was cut short are left out, so that it is held again in full. */
+static void load_earlier_attempts(Pipeline *self, Trial *trial)
 {
     g_autoptr(GPtrArray) attempts =
-        resume_attempts(self->past, trial, self->error ? NULL : &self->error);
+        resume_attempts(self->resume, trial, self->error ? NULL : &self->error);
     for (guint i = 0; attempts && i < attempts->len; i++) {
         Attempt *attempt = attempts->pdata[i];
         if (trial->reused_from)
             journal_add_attempt(self->journal, trial, attempt);
         if (trial->reused_from || attempt->phase != PHASE_FINAL)
-            pipeline_absorb(self, trial, attempt);
+            absorb(self, trial, attempt);
     }
 }
 
-/* `shared` is NULL if nothing is built. */
+/* `shared` is NULL if the run builds nothing for this trial. */
 static void make_ready(Pipeline *self, Trial *trial, const SharedBuild *shared)
 {
-    trial->build_id = shared ? shared->id : 0;
-    trial->build = shared ? shared->build : NULL;
+    if (shared) {
+        trial->build_id = shared->id;
+        trial->build = shared->build;
+    }
     if (shared && shared->build->status != STATUS_BUILT)
         trial_fail(trial, shared->build->status, shared->build->error);
-    else if (self->plan->options->build_only)
+    else if (trial->plan->options->build_only)
         trial->status = STATUS_BUILT;
-    else
-        recall_attempts(self, trial);
-    if (trial->status != STATUS_OK || !pipeline_drop_if_unwanted(self, trial))
-        pipeline_advance(self, trial);
+    else if (self->resume)
+        load_earlier_attempts(self, trial);
+    if (trial->status != STATUS_OK || !withdraw_if_unwanted(self, trial))
+        enter_policy(self, trial);
 }
 
-/* True if it was finished before the run was resumed. One that was still racing goes on. */
-static bool is_finished(Pipeline *self, Trial *trial)
+static void await_build(Pipeline *self, Trial *trial)
 {
-    const Outcome *outcome = resume_outcome(self->past, trial);
+    SharedBuild *shared = builds_find(self->builds, trial);
+    if (shared->build) {
+        make_ready(self, trial, shared);
+        return;
+    }
+    trial_set_state(trial, TRIAL_BUILDING);
+    g_queue_push_tail(&shared->waiting, trial);
+}
+
+static void skip_too_wide(const Pipeline *self, Trial *trial)
+{
+    g_autofree char *why = g_strdup_printf("it needs %d devices of one model, and the run has %d",
+                                           trial->width, device_queue_widest(self->device_queue));
+    trial_fail(trial, STATUS_SKIPPED, why);
+}
+
+/* Counts the results that the trial had before a resume. Returns true if they were its last. */
+static bool was_finished_earlier(Pipeline *self, Trial *trial)
+{
+    const Outcome *outcome = self->resume ? resume_outcome(self->resume, trial) : NULL;
     if (!outcome)
         return false;
-    journal_count_outcome(self->journal, outcome);
-    trial->recorded = outcome->racing && self->racing;
-    trial->recorded_ok = outcome->ok;
-    self->parked += trial->recorded;
-    return !trial->recorded;
+    journal_count_outcome(self->journal, trial, outcome);
+    return !outcome->racing || !self->policy->ops->resumes_races;
 }
 
-static void admit_candidate(Pipeline *self, Trial *trial)
+static void admit_trial(Pipeline *self, Trial *trial)
 {
+    g_assert(trial->state == TRIAL_NEW);
+    const Plan *plan = trial->plan;
+    journal_add_trial(self->journal, trial);
     device_queue_expect(self->device_queue, trial->problem);
-    if (is_finished(self, trial)) {
+    if (was_finished_earlier(self, trial)) {
         trial_free(trial);
         return;
     }
     g_hash_table_add(self->trials, trial);
-    if (self->racing)
-        racing_expect(self->racing, trial);
-    bool too_wide = !self->plan->options->build_only && trial->width > 1 &&
-                    trial->width > device_queue_widest(self->device_queue);
-    SharedBuild *shared = NULL;
+    if (trial_is_recorded(trial))
+        self->recorded++;
+    if (self->policy->ops->expect)
+        self->policy->ops->expect(self->policy, trial);
+
+    bool is_too_wide = trial->width > 1 && trial->width > device_queue_widest(self->device_queue);
+    if (trial->status == STATUS_OK && is_too_wide && !plan->options->build_only)
+        skip_too_wide(self, trial);
     if (trial->status != STATUS_OK)
-        pipeline_advance(self, trial);
-    else if (too_wide)
-        pipeline_skip_too_wide(self, trial);
-    else if (self->plan->compile && !(shared = builds_find(self->builds, trial))->build)
-        g_queue_push_tail(&shared->waiting, trial);
+        enter_policy(self, trial);
+    else if (plan_builds(plan))
+        await_build(self, trial);
     else
-        make_ready(self, trial, shared);
+        make_ready(self, trial, NULL);
 }
 
 void pipeline_admit(Pipeline *self, SourceStep step)
 {
+    const PolicyOps *ops = self->policy->ops;
     if (step.kind == SOURCE_TRIAL)
-        admit_candidate(self, step.trial);
-    else if (step.kind == SOURCE_PROBLEM_END && self->racing)
-        racing_close(self->racing, step.problem);
-    else if (step.kind == SOURCE_END && self->racing)
-        racing_close_all(self->racing);
+        admit_trial(self, step.trial);
+    else if (step.kind == SOURCE_PROBLEM_END && ops->close_problem)
+        ops->close_problem(self->policy, step.problem);
+    else if (step.kind == SOURCE_END && ops->close_all)
+        ops->close_all(self->policy);
 }
 
 void pipeline_run_out_of_time(Pipeline *self)
 {
     self->out_of_time = true;
-    if (self->racing)
-        racing_cut_short(self->racing);
+    if (self->policy->ops->cut_short)
+        self->policy->ops->cut_short(self->policy);
 }
 
 void pipeline_proceed(Pipeline *self)
 {
-    if (self->racing)
-        racing_proceed(self->racing);
+    if (self->policy->ops->proceed)
+        self->policy->ops->proceed(self->policy);
+}
+
+void pipeline_stop(Pipeline *self)
+{
+    if (self->policy->ops->stop)
+        self->policy->ops->stop(self->policy);
 }
 
 SharedBuild *pipeline_next_build(Pipeline *self)
@@ -252,7 +258,7 @@ SharedBuild *pipeline_next_build(Pipeline *self)
     for (SharedBuild *shared; (shared = g_queue_pop_head(&self->builds->unstarted));) {
         for (guint left = shared->waiting.length; left; left--) {
             Trial *trial = g_queue_pop_head(&shared->waiting);
-            if (!pipeline_drop_if_unwanted(self, trial))
+            if (!withdraw_if_unwanted(self, trial))
                 g_queue_push_tail(&shared->waiting, trial);
         }
         if (shared->waiting.length)
@@ -262,122 +268,171 @@ SharedBuild *pipeline_next_build(Pipeline *self)
     return NULL;
 }
 
-void pipeline_take_build(Pipeline *self, SharedBuild *shared, Build *build)
+static void take_build(Pipeline *self, SharedBuild *shared, Build *build)
 {
     journal_add_inputs(self->journal, self->plan->pins);
-    builds_finish(self->builds, shared, build, journal_add_build(self->journal, build));
+    int64_t id = journal_add_build(self->journal, build);
+    builds_finish(self->builds, shared, build, id);
     for (Trial *trial; (trial = g_queue_pop_head(&shared->waiting));)
         make_ready(self, trial, shared);
 }
 
-static void blame_suspects(Pipeline *self, int slot)
+/* The slot's device works, so the failures that were held back are the trials' own. */
+static void confirm_failures(Pipeline *self, int slot)
 {
     for (Trial *trial; (trial = device_health_take_suspect(self->health, slot));)
-        pipeline_advance(self, trial);
+        return_to_policy(self, trial);
 }
 
-/* Each suspect does the job that failed again, elsewhere. */
-static void retire(Pipeline *self, int slot, const Attempt *probe)
+static void retire_device(Pipeline *self, int slot, const Attempt *probe)
 {
     const char *name = plan_device(self->plan, slot)->name;
     g_autofree char *fact = g_strconcat("retired ", name, NULL);
     g_autofree char *text = g_strdup_printf(
         "%s is retired, and its work moves: a point that ran before now fails on it (%s)", name,
         probe->error);
-    journal_add_event(self->journal, fact, text);
+    journal_add_fact(self->journal, fact, text);
     device_queue_retire(self->device_queue, slot);
+    const PolicyOps *ops = self->policy->ops;
     for (Trial *trial; (trial = device_health_take_suspect(self->health, slot));) {
-        if (!trial->entered) {
-            trial_reset(trial);
-            pipeline_advance(self, trial);
-            continue;
-        }
+        trial_set_state(trial, TRIAL_READY);
         trial_fail(trial, STATUS_OK, NULL);
         trial->slot = -1;
-        if (trial->phase == PHASE_FINAL)
-            racing_restart_final(self->racing, trial->problem);
-        device_queue_add(self->device_queue, (Job){trial, trial->phase, 1, true, false});
+        if (ops->retry) {
+            ops->retry(self->policy, trial);
+        } else {
+            trial_forget_samples(trial);
+            ops->enter(self->policy, trial);
+        }
     }
 }
 
-static void take_attempt(Pipeline *self, Task *task)
+static bool has_spare_device(const Pipeline *self)
+{
+    return device_queue_live_slots(self->device_queue) > 1;
+}
+
+static void take_probe(Pipeline *self, int slot, Trial *probe, const Attempt *attempt)
+{
+    trial_set_state(probe, TRIAL_READY);
+    if (attempt->status == STATUS_OK)
+        device_health_note_success(self->health, slot, probe);
+    else if (has_spare_device(self))
+        retire_device(self, slot, attempt);
+    confirm_failures(self, slot);
+}
+
+static void take_attempt(Pipeline *self, int slot, Job job, Attempt *attempt)
+{
+    Trial *trial = job.trial;
+    bool worked = attempt->status == STATUS_OK;
+    if (worked) {
+        device_health_note_success(self->health, slot, trial);
+        confirm_failures(self, slot);
+    }
+    if (worked && job.warms_up) {
+        trial_set_state(trial, TRIAL_QUEUED);
+        warmup_observe(self->warmup, slot, job, attempt);
+        return;
+    }
+    /* A stored build is not checked again, so the verdict of the run that made it stands. */
+    if (trial->plan->options->kept_builds)
+        attempt->verified = trial->verified;
+    journal_add_attempt(self->journal, trial, attempt);
+    absorb(self, trial, attempt);
+    trial->model = plan_device(self->plan, slot)->model;
+    trial->slot = slot;
+    trial->job_phase = job.phase;
+    if (!worked && trial->status != STATUS_WRONG && has_spare_device(self) && trial->width == 1) {
+        trial_set_state(trial, TRIAL_SUSPECT);
+        device_health_suspect(self->health, slot, trial);
+    } else {
+        return_to_policy(self, trial);
+    }
+}
+
+static void free_slots(Pipeline *self, const int *slots, int count)
+{
+    for (int i = 0; i < count; i++)
+        device_queue_set_busy(self->device_queue, slots[i], false);
+}
+
+static void take_job(Pipeline *self, const Task *task)
 {
     Trial *trial = task->job.trial;
     int slot = task->slots[0];
-    bool probed = trial == device_health_canary(self->health, slot);
-    bool worked = task->attempt->status == STATUS_OK;
-    bool has_others = device_queue_live_slots(self->device_queue) > 1;
-    if (worked)
-        device_health_note_success(self->health, slot, trial);
-    if (probed && !worked && has_others)
-        retire(self, slot, task->attempt);
-    if (probed || worked)
-        blame_suspects(self, slot);
-    if (worked && task->job.warms_up)
-        warmup_observe(self->warmup, slot, task->job, task->attempt);
-    if (probed || (worked && task->job.warms_up))
-        return;
-
-    journal_add_attempt(self->journal, trial, task->attempt);
-    pipeline_absorb(self, trial, task->attempt);
-    trial->model = plan_device(self->plan, slot)->model;
-    trial->slot = slot;
-    trial->phase = task->job.phase;
-    if (!worked && trial->status != STATUS_WRONG && has_others && trial->width == 1)
-        device_health_suspect(self->health, slot, trial);
+    g_assert(trial->state == TRIAL_RUNNING);
+    free_slots(self, task->slots, trial->width);
+    warmup_note_idle(self->warmup, slot);
+    if (!task->attempt)
+        trial_set_state(trial, TRIAL_INTERRUPTED);
+    else if (trial == device_health_probe(self->health, slot))
+        take_probe(self, slot, trial, task->attempt);
     else
-        pipeline_advance(self, trial);
+        take_attempt(self, slot, task->job, task->attempt);
 }
 
-void jobs_take(Pipeline *self, Task *task)
+void pipeline_take_task(Pipeline *self, Task *task)
 {
-    for (int i = 0; i < task->job.trial->width; i++)
-        device_queue_set_busy(self->device_queue, task->slots[i], false);
-    warmup_note_idle(self->warmup, task->slots[0]);
-    if (task->attempt)
-        take_attempt(self, task);
+    if (task->error && !self->error)
+        self->error = g_steal_pointer(&task->error);
+    if (task->kind == TASK_JOB)
+        take_job(self, task);
+    else if (task->build)
+        take_build(self, task->shared, g_steal_pointer(&task->build));
 }
 
-static bool next_probe(Pipeline *self, bool last_call, Job *job, int *slots)
+static bool next_probe(Pipeline *self, bool is_idle, Job *job, int *slots)
 {
-    for (int slot = 0; slot < (int)self->plan->devices->len; slot++) {
-        HealthAdvice advice = device_queue_is_free(self->device_queue, slot)
-                                  ? device_health_advise(self->health, slot, last_call)
-                                  : HEALTH_WAIT;
-        if (advice == HEALTH_BLAME)
-            blame_suspects(self, slot);
+    for (int slot = 0; slot < self->slots; slot++) {
+        if (!device_queue_is_free(self->device_queue, slot))
+            continue;
+        HealthAdvice advice = device_health_advise(self->health, slot, is_idle);
+        if (advice == HEALTH_CONFIRM)
+            confirm_failures(self, slot);
         if (advice == HEALTH_PROBE) {
-            *job = (Job){.trial = device_health_canary(self->health, slot),
-                         .phase = PHASE_WARM_UP,
-                         .samples = 1};
-            device_queue_set_busy(self->device_queue, slots[0] = slot, true);
+            Trial *probe = device_health_probe(self->health, slot);
+            trial_set_state(probe, TRIAL_QUEUED);
+            *job = (Job){.trial = probe, .phase = PHASE_WARM_UP, .samples = 1};
+            slots[0] = slot;
             return true;
         }
     }
     return false;
 }
 
-static bool next_wanted(Pipeline *self, Job *job, int *slots)
+static bool next_queued(Pipeline *self, Job *job, int *slots)
 {
     while (device_queue_next(self->device_queue, job, slots)) {
         int width = job->trial->width;
-        if (!pipeline_drop_if_unwanted(self, job->trial))
+        if (job->in_race || !withdraw_if_unwanted(self, job->trial))
             return true;
-        while (width)
-            device_queue_set_busy(self->device_queue, slots[--width], false);
+        free_slots(self, slots, width);
     }
     return false;
 }
 
-bool jobs_next(Pipeline *self, bool last_call, Job *job, int *slots)
+/* These jobs need more devices than are left, now that some are retired. */
+static void skip_unplaceable_jobs(Pipeline *self)
 {
-    if (warmup_take_job(self->warmup, job, slots) || next_probe(self, false, job, slots) ||
-        next_wanted(self, job, slots)) {
-        device_queue_set_busy(self->device_queue, slots[0], true);
-        warmup_consider(self->warmup, slots[0], job);
-        return true;
+    for (Job job; device_queue_next_unplaceable(self->device_queue, &job);) {
+        skip_too_wide(self, job.trial);
+        return_to_policy(self, job.trial);
     }
-    while (last_call && device_queue_next_hopeless(self->device_queue, job))
-        pipeline_skip_too_wide(self, job->trial);
-    return last_call && next_probe(self, true, job, slots);
+}
+
+bool pipeline_next_job(Pipeline *self, bool is_idle, Job *job, int *slots)
+{
+    bool found = warmup_take_job(self->warmup, job, slots) || next_probe(self, false, job, slots) ||
+                 next_queued(self, job, slots);
+    if (!found && is_idle) {
+        skip_unplaceable_jobs(self);
+        found = next_probe(self, true, job, slots);
+    }
+    if (!found)
+        return false;
+    trial_set_state(job->trial, TRIAL_RUNNING);
+    device_queue_set_busy(self->device_queue, slots[0], true);
+    warmup_consider(self->warmup, slots[0], job);
+    return true;
 }

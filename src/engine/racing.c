@@ -1,88 +1,88 @@
+/* Each problem has a Tournament (racing/tournament.h). Built trials enter it, its steps become jobs
+ * of one sample each, and its standings become results.
+ *
+ * A leader is recorded early with FLAG_RACING, and revised after the final. That flag is all the
+ * state that a race leaves in the history. After a resume, leaders and unrecorded trials enter
+ * again with the samples that they have. */
 #include "engine/racing.h"
 
 #include "base/hash.h"
+#include "engine/pipeline.h"
+#include "racing/tournament.h"
 #include "results/objective.h"
 #include "runner/runner.h"
 
 typedef struct {
-    uint64_t problem; /* first, since it is the key */
+    uint64_t problem; /* This comes first, because it is the key. */
     Tournament *tournament;
     GPtrArray *input_ids; /* interned, in the order in which the tournament numbers the inputs */
     int expected;         /* how many trials have yet to enter or be withdrawn */
     GQueue reused;        /* of Trial: reused ones, which wait until a fresh one enters */
     bool has_fresh;
-    bool closing; /* it closes once none is expected */
+    bool closing; /* It closes once no trial is expected. */
     bool closed;
-    bool pending; /* it is in Racing.pending */
+    bool pending; /* It is in Racing.pending. */
 } ProblemRace;
 
-struct Racing {
-    const Plan *plan;
+typedef struct {
+    Policy policy;
     uint64_t seed;
-    DeviceQueue *device_queue;
-    StandingFunc *on_standing;
-    void *context;
-    GHashTable *all; /* a set of ProblemRace */
-    GQueue pending;  /* of ProblemRace: those that may have new jobs or standings */
-};
+    GHashTable *races; /* a set of ProblemRace */
+    GQueue pending;    /* of ProblemRace: those that may have new jobs or standings */
+} Racing;
 
-static void problem_race_free(void *self)
+static void problem_race_free(void *data)
 {
-    g_queue_clear(&((ProblemRace *)self)->reused);
-    tournament_free(((ProblemRace *)self)->tournament);
-    g_ptr_array_unref(((ProblemRace *)self)->input_ids);
-    g_free(self);
+    ProblemRace *race = data;
+    g_queue_clear(&race->reused);
+    tournament_free(race->tournament);
+    g_ptr_array_unref(race->input_ids);
+    g_free(race);
 }
 
-Racing *racing_new(const Plan *plan, uint64_t seed, DeviceQueue *device_queue,
-                   StandingFunc *on_standing, void *context)
+/* Returns the problem's race, or NULL, and queues it for `proceed`. */
+static ProblemRace *touch(Policy *policy, uint64_t problem)
 {
-    Racing *racing = g_new(Racing, 1);
-    *racing = (Racing){
-        plan,         seed,
-        device_queue, on_standing,
-        context,      g_hash_table_new_full(g_int64_hash, g_int64_equal, problem_race_free, NULL),
-        G_QUEUE_INIT};
-    return racing;
-}
-
-void racing_free(Racing *racing)
-{
-    g_queue_clear(&racing->pending);
-    g_hash_table_unref(racing->all);
-    g_free(racing);
-}
-
-/* Returns the problem's race, or NULL, and queues it for racing_proceed. */
-static ProblemRace *touch(Racing *racing, uint64_t problem)
-{
-    ProblemRace *race = g_hash_table_lookup(racing->all, &problem);
+    Racing *self = (Racing *)policy;
+    ProblemRace *race = g_hash_table_lookup(self->races, &problem);
     if (race && !race->pending) {
         race->pending = true;
-        g_queue_push_tail(&racing->pending, race);
+        g_queue_push_tail(&self->pending, race);
     }
     return race;
 }
 
-void racing_expect(Racing *racing, const Trial *trial)
+static void expect(Policy *policy, const Trial *trial)
 {
-    const Plan *plan = racing->plan;
-    if (!g_hash_table_contains(racing->all, &trial->problem)) {
+    Racing *self = (Racing *)policy;
+    const Plan *plan = trial->plan;
+    if (!g_hash_table_contains(self->races, &trial->problem)) {
         /* A worker launches a kernel once by itself before it times it. */
-        TournamentRules rules = {
-            plan->spec->tuning->race, objective_good_enough(plan->spec, trial->point),
-            !plan->runner->takes_count, hash_mix(racing->seed, trial->problem)};
+        TournamentRules rules = {plan->spec->tuning->race,
+                                 objective_good_enough(plan->spec, trial->point),
+                                 !plan->runner->takes_count, hash_mix(self->seed, trial->problem)};
         ProblemRace race = {.problem = trial->problem,
                             .tournament = tournament_new(&rules),
                             .input_ids = g_ptr_array_new()};
-        g_hash_table_add(racing->all, g_memdup2(&race, sizeof race));
+        g_hash_table_add(self->races, g_memdup2(&race, sizeof race));
     }
-    touch(racing, trial->problem)->expected++;
+    touch(policy, trial->problem)->expected++;
 }
 
-void racing_withdraw(Racing *racing, const Trial *trial)
+static void withdraw(Policy *policy, const Trial *trial)
 {
-    touch(racing, trial->problem)->expected--;
+    ProblemRace *race = touch(policy, trial->problem);
+    g_assert(race->expected > 0);
+    race->expected--;
+}
+
+static void inspect(G_GNUC_UNUSED Policy *policy, Trial *trial, const Attempt *attempt)
+{
+    if (attempt->status != STATUS_OK || trial_note_costs(trial, attempt))
+        return;
+    const char *objective = objective_name(trial->plan->spec->tuning->objective);
+    g_autofree char *why = g_strdup_printf("it gave no %s to race by", objective);
+    trial_fail(trial, STATUS_NO_RESULT, why);
 }
 
 /* Turns a GArray of InputCost into the tournament's form: a double for each known input. */
@@ -101,10 +101,10 @@ static GArray *number_inputs(ProblemRace *race, const GArray *by_id)
     return costs;
 }
 
-static void enter(ProblemRace *race, Trial *trial)
+static void enter_tournament(ProblemRace *race, Trial *trial)
 {
     trial->stage = STAGE_MEASURED;
-    trial->in_final = false;
+    trial->readings_phase = PHASE_SAMPLE;
     tournament_enter(race->tournament, trial);
     for (guint i = 0; i < trial->costs->len; i++) {
         g_autoptr(GArray) costs = number_inputs(race, trial->costs->pdata[i]);
@@ -112,26 +112,36 @@ static void enter(ProblemRace *race, Trial *trial)
     }
 }
 
-void racing_enter(Racing *racing, Trial *trial)
+/* A trial that is reused from another run races only if a fresh one of its problem enters too.
+ * Otherwise it keeps the stage that it had there. */
+static void enter(Policy *policy, Trial *trial)
 {
-    ProblemRace *race = touch(racing, trial->problem);
-    race->expected--;
-    race->has_fresh |= !trial->reused_from;
+    withdraw(policy, trial);
+    if (trial->status != STATUS_OK) {
+        pipeline_finish(policy->pipeline, trial);
+        return;
+    }
+    ProblemRace *race = touch(policy, trial->problem);
+    if (trial->reused_from)
+        pipeline_record(policy->pipeline, trial, false);
+    else
+        race->has_fresh = true;
     g_queue_push_tail(&race->reused, trial);
     while (race->has_fresh && race->reused.length)
-        enter(race, g_queue_pop_head(&race->reused));
+        enter_tournament(race, g_queue_pop_head(&race->reused));
 }
 
-void racing_observe(Racing *racing, Trial *trial)
+static void observe(Policy *policy, Trial *trial)
 {
-    ProblemRace *race = touch(racing, trial->problem);
+    ProblemRace *race = touch(policy, trial->problem);
     if (trial->status != STATUS_OK) {
         tournament_fail(race->tournament, trial);
+        pipeline_finish(policy->pipeline, trial);
         return;
     }
     g_autoptr(GArray) costs = number_inputs(race, trial->last_costs);
     const double *by_input = (const double *)costs->data;
-    if (racing->plan->runner->takes_count) {
+    if (trial->plan->runner->takes_count) {
         g_autofree double *warm_up = g_new(double, costs->len);
         for (guint i = 0; i < costs->len; i++)
             warm_up[i] = by_input[i] * trial->warm_up_ratio;
@@ -140,64 +150,123 @@ void racing_observe(Racing *racing, Trial *trial)
     tournament_observe(race->tournament, trial, by_input, (int)costs->len);
 }
 
-void racing_restart_final(Racing *racing, uint64_t problem)
+static void queue_step(Policy *policy, Trial *trial, Phase phase)
 {
-    tournament_restart_final(touch(racing, problem)->tournament);
+    pipeline_queue_job(policy->pipeline,
+                       (Job){.trial = trial, .phase = phase, .samples = 1, .in_race = true});
 }
 
-void racing_close(Racing *racing, uint64_t problem)
+/* Finalists are only compared on one device, so a final that loses its device begins again. */
+static void retry(Policy *policy, Trial *trial)
 {
-    ProblemRace *race = touch(racing, problem);
+    if (trial->job_phase == PHASE_FINAL)
+        tournament_restart_final(touch(policy, trial->problem)->tournament);
+    queue_step(policy, trial, trial->job_phase);
+}
+
+static void close_problem(Policy *policy, uint64_t problem)
+{
+    ProblemRace *race = touch(policy, problem);
     if (race)
         race->closing = true;
 }
 
-static void close_one(void *race, G_GNUC_UNUSED void *value, void *racing)
+static void close_all(Policy *policy)
 {
-    racing_close(racing, ((ProblemRace *)race)->problem);
+    GHashTableIter races;
+    g_hash_table_iter_init(&races, ((Racing *)policy)->races);
+    for (ProblemRace *race; g_hash_table_iter_next(&races, (void **)&race, NULL);)
+        close_problem(policy, race->problem);
 }
 
-void racing_close_all(Racing *racing)
+static void cut_short(Policy *policy)
 {
-    g_hash_table_foreach(racing->all, close_one, racing);
+    GHashTableIter races;
+    g_hash_table_iter_init(&races, ((Racing *)policy)->races);
+    for (ProblemRace *race; g_hash_table_iter_next(&races, (void **)&race, NULL);) {
+        touch(policy, race->problem);
+        race->closed = true;
+        tournament_cut_short(race->tournament);
+    }
 }
 
-static void cut_one(void *race, G_GNUC_UNUSED void *value, void *racing)
+static bool is_satisfied(const Policy *policy, uint64_t problem)
 {
-    touch(racing, ((ProblemRace *)race)->problem)->closed = true;
-    tournament_cut_short(((ProblemRace *)race)->tournament);
-}
-
-void racing_cut_short(Racing *racing)
-{
-    g_hash_table_foreach(racing->all, cut_one, racing);
-}
-
-bool racing_is_satisfied(const Racing *racing, uint64_t problem)
-{
-    const ProblemRace *race = g_hash_table_lookup(racing->all, &problem);
+    const ProblemRace *race = g_hash_table_lookup(((const Racing *)policy)->races, &problem);
     return race && tournament_is_satisfied(race->tournament);
 }
 
-static void proceed(Racing *racing, ProblemRace *race)
+static void take_standing(Policy *policy, Trial *trial, Standing standing)
+{
+    Pipeline *pipeline = policy->pipeline;
+    TrialSource *source = pipeline->source;
+    if (source->ops->satisfy && is_satisfied(policy, trial->problem))
+        source->ops->satisfy(source, trial->problem);
+    if (standing == STANDING_FINALIST)
+        trial->stage = STAGE_FINALIST;
+    if (standing == STANDING_ELIMINATED)
+        trial->stage = STAGE_ELIMINATED;
+    if (standing == STANDING_LEADS)
+        pipeline_record(pipeline, trial, true);
+    else if (standing == STANDING_LEFT_OUT)
+        pipeline_leave_out(pipeline, trial);
+    else
+        pipeline_finish(pipeline, trial);
+}
+
+static void advance_race(Policy *policy, ProblemRace *race)
 {
     if (race->closing && !race->expected && !race->closed) {
         race->closed = true;
         tournament_close(race->tournament);
     }
-    void *entrant;
-    while (race->closed && (entrant = g_queue_pop_head(&race->reused)))
-        racing->on_standing(racing->context, entrant, STANDING_SURVIVED);
-    for (Phase phase; tournament_next(race->tournament, &entrant, &phase);)
-        device_queue_add(racing->device_queue, (Job){entrant, phase, 1, true, false});
-    for (Standing standing; tournament_take_standing(race->tournament, &entrant, &standing);)
-        racing->on_standing(racing->context, entrant, standing);
+    while (race->closed && race->reused.length)
+        take_standing(policy, g_queue_pop_head(&race->reused), STANDING_SURVIVED);
+    void *trial;
+    for (Phase phase; tournament_next(race->tournament, &trial, &phase);)
+        queue_step(policy, trial, phase);
+    for (Standing standing; tournament_take_standing(race->tournament, &trial, &standing);)
+        take_standing(policy, trial, standing);
 }
 
-void racing_proceed(Racing *racing)
+static void proceed(Policy *policy)
 {
-    for (ProblemRace *race; (race = g_queue_pop_head(&racing->pending));) {
+    for (ProblemRace *race; (race = g_queue_pop_head(&((Racing *)policy)->pending));) {
         race->pending = false;
-        proceed(racing, race);
+        advance_race(policy, race);
     }
+}
+
+static void racing_free(Policy *policy)
+{
+    Racing *self = (Racing *)policy;
+    g_queue_clear(&self->pending);
+    g_hash_table_unref(self->races);
+    g_free(self);
+}
+
+Policy *racing_policy_new(uint64_t seed)
+{
+    static const PolicyOps ops = {
+        .enter = enter,
+        .observe = observe,
+        .free = racing_free,
+        .expect = expect,
+        .withdraw = withdraw,
+        .inspect = inspect,
+        .retry = retry,
+        .close_problem = close_problem,
+        .close_all = close_all,
+        .cut_short = cut_short,
+        .is_satisfied = is_satisfied,
+        .proceed = proceed,
+        .resumes_races = true,
+    };
+    Racing *self = g_new(Racing, 1);
+    *self = (Racing){
+        .policy.ops = &ops,
+        .seed = seed,
+        .races = g_hash_table_new_full(g_int64_hash, g_int64_equal, problem_race_free, NULL),
+    };
+    return &self->policy;
 }

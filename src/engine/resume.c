@@ -1,3 +1,5 @@
+#include "engine/resume.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -5,8 +7,6 @@
 
 #include "base/hash.h"
 #include "db/results.h"
-#include "db/resume.h"
-#include "engine/resume.h"
 #include "measure/meter.h"
 #include "racing/race.h"
 #include "results/objective.h"
@@ -17,7 +17,7 @@ struct Resume {
     History *history;
     int64_t run;
     GArray *outcomes;   /* NULL unless the run is resumed */
-    GHashTable *by_ref; /* a set of those that stand */
+    GHashTable *by_ref; /* the set of those outcomes whose points are not measured again */
     char *shared_key;   /* what all reuse keys have in common */
 };
 
@@ -40,7 +40,7 @@ static char *make_shared_key(const Plan *plan)
     for (char **path = plan->sources; *path; path++)
         digest_add(key, digests_of(plan->digests, *path));
     digest_add(key, reader_for(measure)->name);
-    /* It is the event that a trace is searched for, unless another is given. */
+    /* The spec's name is the event that a trace is searched for, unless another is given. */
     digest_add(key, measure->from == MEASURE_TRACE ? plan->spec->name : NULL);
     return digest_finish(key);
 }
@@ -50,42 +50,44 @@ Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed
     GArray *outcomes = resumed ? history_get_outcomes(history, run, error) : NULL;
     if (resumed && !outcomes)
         return NULL;
-    Resume *past = g_new(Resume, 1);
-    *past = (Resume){
+    Resume *resume = g_new(Resume, 1);
+    *resume = (Resume){
         plan, history, run, outcomes, g_hash_table_new(hash_ref, same_ref), make_shared_key(plan)};
     for (guint i = 0; outcomes && i < outcomes->len; i++) {
         Outcome *outcome = &g_array_index(outcomes, Outcome, i);
-        /* A race or a priority skips for good; a want of devices may have passed. */
+        /* A skip by a race or a priority is final, but there may now be enough devices. */
         bool again = (outcome->status == STATUS_SKIPPED && plan->spec->devices.expr) ||
                      (plan->options->retry_failed && status_is_failure(outcome->status));
         if (!again)
-            g_hash_table_add(past->by_ref, outcome);
+            g_hash_table_add(resume->by_ref, outcome);
     }
-    return past;
+    return resume;
 }
 
-void resume_free(Resume *past)
+void resume_free(Resume *resume)
 {
-    g_hash_table_unref(past->by_ref);
-    g_clear_pointer(&past->outcomes, g_array_unref);
-    g_free(past->shared_key);
-    g_free(past);
+    g_hash_table_unref(resume->by_ref);
+    g_clear_pointer(&resume->outcomes, g_array_unref);
+    g_free(resume->shared_key);
+    g_free(resume);
 }
 
-const Outcome *resume_outcome(const Resume *past, const Trial *trial)
+const Outcome *resume_outcome(const Resume *resume, const Trial *trial)
 {
-    return g_hash_table_lookup(past->by_ref, &trial->ref);
+    return g_hash_table_lookup(resume->by_ref, &trial->ref);
 }
 
-int resume_count_racing(const Resume *past)
+int resume_count_racing(const Resume *resume)
 {
     int count = 0;
-    for (guint i = 0; past->outcomes && i < past->outcomes->len; i++)
-        count += g_array_index(past->outcomes, Outcome, i).racing;
+    GHashTableIter outcomes;
+    g_hash_table_iter_init(&outcomes, resume->by_ref);
+    for (Outcome *outcome; g_hash_table_iter_next(&outcomes, (void **)&outcome, NULL);)
+        count += outcome->racing;
     return count;
 }
 
-static bool is_sound(const Attempt *attempt)
+static bool is_usable(const Attempt *attempt)
 {
     for (guint i = 0; i < attempt->readings->len; i++) {
         if (!((Reading *)attempt->readings->pdata[i])->samples->len)
@@ -94,19 +96,19 @@ static bool is_sound(const Attempt *attempt)
     return attempt->status == STATUS_OK;
 }
 
-/* Those since the last that failed, for a failure ended an earlier try. */
-static GPtrArray *sound_attempts(const Resume *past, int64_t run, PointRef ref, GError **error)
+/* Returns the attempts since the last one that failed, because a failure ended an earlier try. */
+static GPtrArray *usable_attempts(const Resume *resume, int64_t run, PointRef ref, GError **error)
 {
-    GPtrArray *attempts = history_get_attempts(past->history, run, ref, error);
+    GPtrArray *attempts = history_get_attempts(resume->history, run, ref, error);
     guint first = attempts ? attempts->len : 0;
-    while (first && is_sound(attempts->pdata[first - 1]))
+    while (first && is_usable(attempts->pdata[first - 1]))
         first--;
     if (first)
         g_ptr_array_remove_range(attempts, 0, first);
     return attempts;
 }
 
-/* With devices of several models there is no telling which a problem will get. */
+/* Returns NULL if the devices have several models, since a problem might then get any of them. */
 static const char *only_model(const Plan *plan)
 {
     for (guint slot = 1; slot < plan->devices->len; slot++) {
@@ -116,19 +118,20 @@ static const char *only_model(const Plan *plan)
     return plan_device(plan, 0)->model;
 }
 
-GPtrArray *resume_attempts(const Resume *past, Trial *trial, GError **error)
+GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error)
 {
-    g_autoptr(GPtrArray) own =
-        past->outcomes ? sound_attempts(past, past->run, trial->ref, error) : g_ptr_array_new();
-    const char *model = only_model(past->plan);
+    g_autoptr(GPtrArray) own = resume->outcomes
+                                   ? usable_attempts(resume, resume->run, trial->ref, error)
+                                   : g_ptr_array_new();
+    const char *model = only_model(resume->plan);
     if (model && !trial->reuse_key)
-        trial->reuse_key = resume_reuse_key(past, trial, model);
-    if (!model || !own || own->len || !past->plan->options->reuse)
+        trial->reuse_key = resume_reuse_key(resume, trial, model);
+    if (!model || !own || own->len || !resume->plan->options->reuse)
         return g_steal_pointer(&own);
     trial->reused_from =
-        history_find_reusable(past->history, trial->reuse_key, trial->ref.occurrence, past->run,
-                              past->plan->method.races ? &trial->stage : &(Stage){0}, NULL);
-    return trial->reused_from ? sound_attempts(past, trial->reused_from, trial->ref, error)
+        history_find_reusable(resume->history, trial->reuse_key, trial->ref.occurrence, resume->run,
+                              resume->plan->method.races ? &trial->stage : &(Stage){0}, NULL);
+    return trial->reused_from ? usable_attempts(resume, trial->reused_from, trial->ref, error)
                               : g_steal_pointer(&own);
 }
 
@@ -137,9 +140,9 @@ static int compare_bindings(const void *a, const void *b)
     return strcmp(((const Binding *)a)->param.name, ((const Binding *)b)->param.name);
 }
 
-char *resume_reuse_key(const Resume *past, const Trial *trial, const char *model)
+char *resume_reuse_key(const Resume *resume, const Trial *trial, const char *model)
 {
-    const Plan *plan = past->plan;
+    const Plan *plan = resume->plan;
     /* The order of a spec's parameters does not count. */
     g_autoptr(Point) sorted = point_copy(trial->point);
     qsort(sorted->bindings, sorted->count, sizeof(Binding), compare_bindings);
@@ -148,13 +151,22 @@ char *resume_reuse_key(const Resume *past, const Trial *trial, const char *model
     g_autofree char *command = plan->runner->show(plan, &request);
     g_autofree char *point = g_strdup_printf("%" PRIx64 " on %d", trial->ref.key, trial->width);
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
-    const char *parts[] = {past->shared_key, binary, command, point, model};
+    const char *parts[] = {resume->shared_key, binary, command, point, model};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         digest_add(key, parts[i]);
     return digest_finish(key);
 }
 
-enum { MOST_RUNS = 4 };
+Point *resume_point_of_row(const Plan *plan, const Table *table, size_t row)
+{
+    Point *point = table_point(table, row);
+    if (point_get(plan->names, PARAM_INPUT_ID).type == VALUE_MISSING &&
+        point_get(point, PARAM_INPUT_ID).type != VALUE_MISSING)
+        point->count--;
+    return point;
+}
+
+enum { WARM_START_RUNS = 4 };
 
 static double cost_of_row(const Plan *plan, const Table *table, size_t row, const Point *point)
 {
@@ -172,7 +184,7 @@ static void add_run(WarmStart *warm_start, const Plan *plan, History *history, i
         g_autoptr(Point) point =
             table_row(table, row)->status == STATUS_OK ? table_point(table, row) : NULL;
         double cost = point ? cost_of_row(plan, table, row, point) : NAN;
-        /* One that looks faster than a race's finalists was mostly just lucky. */
+        /* A config that looks faster than a race's finalists was mostly just lucky. */
         bool finalist = table_row(table, row)->stage == STAGE_FINALIST;
         if (!isnan(cost))
             warm_start_add(warm_start, run, point, finalist ? cost / RACE_CONTENTION : cost);
@@ -183,7 +195,7 @@ void resume_load_warm_start(WarmStart *warm_start, const Plan *plan, History *hi
                             const Run *run)
 {
     g_autoptr(GPtrArray) runs = history_list_runs(history, NULL);
-    for (guint i = runs ? runs->len : 0, used = 0; i-- > 0 && used < MOST_RUNS;) {
+    for (guint i = runs ? runs->len : 0, used = 0; i-- > 0 && used < WARM_START_RUNS;) {
         const Run *earlier = runs->pdata[i];
         if (earlier->id < run->id && earlier->ok && earlier->ended <= run->started &&
             !run_state_is_live(earlier->state) && g_str_equal(earlier->name, run->name)) {
@@ -226,7 +238,7 @@ GHashTable *resume_load_tried(const Plan *plan, History *history, int64_t run, G
         g_hash_table_add(by_key, &g_array_index(outcomes, Outcome, i));
     GHashTable *by_problem = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, free_queue);
     for (size_t row = 0; table && row < table_size(table); row++) {
-        g_autoptr(Point) point = table_point(table, row);
+        g_autoptr(Point) point = resume_point_of_row(plan, table, row);
         uint64_t key = point_key(point);
         const Outcome *outcome = g_hash_table_lookup(by_key, &key);
         if (g_hash_table_remove(by_key, &key))

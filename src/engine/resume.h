@@ -1,32 +1,34 @@
-/* Work that need not be done again: what a resumed run has, and with --reuse what others have. */
+/* Finds work that need not be done again: what a resumed run has already measured, what other runs
+ * have measured under --reuse, and what a search can learn from earlier runs. */
 #pragma once
 
 #include "db/history.h"
 #include "db/resume.h"
 #include "engine/trial.h"
-#include "plan/plan.h"
+#include "results/table.h"
 #include "search/search.h"
 
 typedef struct Resume Resume;
 
-/* `history` is the scheduler's. */
+/* It reads `history` again whenever a trial is built, under the scheduler's mutex. */
 Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed, GError **error);
-void resume_free(Resume *past);
+void resume_free(Resume *resume);
 
-/* How the candidate ended before the run was resumed; NULL if it is still to be measured. */
-const Outcome *resume_outcome(const Resume *past, const Trial *trial);
+/* Returns how the trial ended before the run was resumed, or NULL if it is still to be measured. */
+const Outcome *resume_outcome(const Resume *resume, const Trial *trial);
+/* Returns how many such trials were still in a race when the run stopped. */
+int resume_count_racing(const Resume *resume);
 
-/* Of Attempt: earlier ones that count for a candidate which is built; or NULL with an `error`.
- * If they are another run's, it sets the candidate's `reused_from`. It sets its `reuse_key` if the
- * device's model is already known. */
-GPtrArray *resume_attempts(const Resume *past, Trial *trial, GError **error);
+/* Returns the earlier Attempts that count for a trial which has been built, or NULL with an
+ * `error`. If they are another run's, it sets the trial's `reused_from`. It also sets its
+ * `reuse_key` if the model of its device is already known. */
+GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error);
+/* Two keys are equal if the binary or the scripts, the command and the device's model are. */
+char *resume_reuse_key(const Resume *resume, const Trial *trial, const char *model);
 
-/* Equal where the binary or the scripts, the command and the device's model are. */
-char *resume_reuse_key(const Resume *past, const Trial *trial, const char *model);
-/* How many were still in a race when the run was stopped. */
-int resume_count_racing(const Resume *past);
-
-/* What a search can learn from the history. */
+/* Returns the point that was executed for a stored result. That is the result's own point, less the
+ * input_id that the benchmark may have added. */
+Point *resume_point_of_row(const Plan *plan, const Table *table, size_t row);
 
 /* Adds the results of the last few runs of the same name that were over before `run` began.
  * They are only hints, so a run that cannot be read is passed over. */
@@ -41,5 +43,5 @@ typedef struct {
 } Tried;
 
 void tried_free(Tried *tried);
-/* From a problem's key to a GQueue of Tried. */
+/* Returns a table from each problem's key to a GQueue of Tried. */
 GHashTable *resume_load_tried(const Plan *plan, History *history, int64_t run, GError **error);

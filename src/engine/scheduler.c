@@ -1,276 +1,300 @@
+/* The scheduler repeats one step until the run is over:
+ *
+ *   1. It draws trials from the source into the pipeline, up to a window, so that a large mesh is
+ *      never held in memory.
+ *   2. It commits the journal. This comes before anything new starts, so a crash costs only the
+ *      builds and measurements that were under way.
+ *   3. It starts every build and job for which there is a free thread or device.
+ *
+ * Between steps it waits for tasks to end, and hands their outcomes to the pipeline. Ten times a
+ * second it also reports progress, and looks in the history for a request to pause or stop.
+ *
+ * One mutex guards the source, the policy, the pipeline and the journal, so none of them needs a
+ * lock of its own. The scheduler has a thread, but any thread that holds the mutex may take a step.
+ * A device's thread does so when it has finished a job and finds the mutex free, which saves two
+ * wake-ups for each point.
+ *
+ * To stop, the scheduler fires `cancel` and waits for the running tasks. Unfinished trials are then
+ * freed, and a resume rebuilds them from their attempts in the history. */
 #include "engine/scheduler.h"
 
 #include <pthread.h>
 
 #include "base/units.h"
-#include "engine/pipeline.h"
 
-/* How often it looks for a request and reports its progress, in seconds. */
-static const double tick = 0.1;
-/* How many candidates may be under way, for each slot up to eight. The mesh is never held whole,
- * but several slots must see far enough to find a problem each. */
+static const double tick_seconds = 0.1;
+/* Where the CPU is the device, builds get it for this long at a time. */
+static const double build_turn_seconds = 3;
+/* This many trials may be under way for each slot, up to eight slots. Several slots must see far
+ * enough into the mesh to find a problem each. */
 enum { WINDOW = 4096 };
-/* The window is filled up once it has room for this many. One at a time, each after a benchmark has
- * had the CPU's caches, would cost several times as much. */
+/* The window is filled up once it has room for this many trials. Drawing them one at a time, each
+ * after a benchmark has evicted our data from the CPU's caches, would cost several times as much.
+ */
 enum { REFILL = 64 };
 
-typedef struct {
-    const Plan *plan;
-    TrialSource *source;
-    ThreadPools *pools;
-    Journal *journal;
-    Cancel *cancel;
+typedef enum { FEED_OPEN, FEED_WAITING, FEED_ENDED } FeedState;
 
-    pthread_mutex_t lock; /* whichever thread holds it is the scheduler */
+typedef struct {
     Pipeline *pipeline;
-    Turns turns;
+    Journal *journal;
+    ThreadPools *pools;
+    Cancel *cancel;
+    double time_budget;
+
+    pthread_mutex_t lock;
     guint window;
-    int *slots; /* room for those of one job */
-    bool feed_ended, feed_waits, paused;
+    int *slots; /* room for the slots of one job */
+    FeedState feed;
+    bool paused;
     double last_tick;
+    int build_turns;       /* how many have begun */
+    double build_turn_end; /* on clock_now's clock */
 } Scheduler;
 
-static bool is_ending(const Scheduler *self)
+static bool is_stopping(const Scheduler *self)
 {
     return self->pipeline->error || self->journal->error || cancel_fired(self->cancel);
 }
 
-static bool wants(const Scheduler *self, guint more)
+static bool is_complete(const Scheduler *self)
 {
-    guint active = g_hash_table_size(self->pipeline->trials) - self->pipeline->parked;
-    return !self->feed_ended && !self->feed_waits && !self->paused && !is_ending(self) &&
-           active + more <= self->window;
-}
-
-static bool is_hungry(const Scheduler *self)
-{
-    return wants(self, REFILL);
-}
-
-static double elapsed(const Scheduler *self)
-{
-    return self->journal->progress.elapsed + (self->paused ? 0 : clock_now() - self->last_tick);
-}
-
-/* A run that goes by problem shares its time among them itself. Leaders from before a resume
- * get their final, however late it is. */
-static void watch_clock(Scheduler *self)
-{
-    const Method *method = &self->plan->method;
-    if (method->by_problem || !(method->time_budget > 0) || elapsed(self) < method->time_budget ||
-        self->pipeline->out_of_time || self->pipeline->returning)
-        return;
-    self->feed_ended = true;
-    pipeline_run_out_of_time(self->pipeline);
-    journal_add_event(self->journal, "time budget",
-                      "the time budget is spent, so the rest of the mesh is left out");
-}
-
-static void draw_candidates(Scheduler *self)
-{
-    watch_clock(self);
-    pipeline_proceed(self->pipeline);
-    self->feed_waits = false;
-    for (guint drawn = 0; drawn < self->window && wants(self, drawn ? 1 : REFILL); drawn++) {
-        SourceStep step = trial_source_next(self->source, elapsed(self), &self->pipeline->error);
-        pipeline_admit(self->pipeline, step);
-        self->feed_waits = step.kind == SOURCE_WAIT;
-        self->feed_ended = step.kind == SOURCE_END;
-        if (step.kind == SOURCE_BUSY)
-            break;
-    }
-    if (self->feed_ended && !self->pipeline->out_of_time)
-        self->journal->progress.total = trial_source_count(self->source);
-    pipeline_proceed(self->pipeline);
+    return self->feed == FEED_ENDED && g_hash_table_size(self->pipeline->trials) == 0;
 }
 
 static bool is_busy(const Scheduler *self)
 {
-    return thread_pools_builds_running(self->pools) || thread_pools_jobs_running(self->pools);
+    return thread_pools_running(self->pools, TASK_BUILD) ||
+           thread_pools_running(self->pools, TASK_JOB);
 }
 
-static Load current_load(const Scheduler *self)
+/* Trials that have results and only wait for their race to end take no room in the window. */
+static bool wants_trials(const Scheduler *self, guint count)
 {
-    return (Load){
-        (int)self->pipeline->builds->unstarted.length, thread_pools_builds_running(self->pools),
-        device_queue_waiting(self->pipeline->device_queue) + warmup_waiting(self->pipeline->warmup),
-        thread_pools_jobs_running(self->pools)};
+    guint active = g_hash_table_size(self->pipeline->trials) - self->pipeline->recorded;
+    return self->feed == FEED_OPEN && !self->paused && !is_stopping(self) &&
+           active + count <= self->window;
+}
+
+static double elapsed(const Scheduler *self)
+{
+    double since_tick = self->paused ? 0 : clock_now() - self->last_tick;
+    return self->journal->runs[0].progress.elapsed + since_tick;
+}
+
+/* Leaders from before a resume get their final, however late it is. */
+static void check_time_budget(Scheduler *self)
+{
+    if (!(self->time_budget > 0) || elapsed(self) < self->time_budget ||
+        self->pipeline->out_of_time || self->pipeline->awaited_leaders)
+        return;
+    self->feed = FEED_ENDED;
+    pipeline_run_out_of_time(self->pipeline);
+    journal_add_fact(self->journal, "time budget",
+                     "the time budget is spent, so the rest of the mesh is left out");
+}
+
+static void draw_trials(Scheduler *self)
+{
+    TrialSource *source = self->pipeline->source;
+    check_time_budget(self);
+    pipeline_proceed(self->pipeline);
+    if (self->feed == FEED_WAITING)
+        self->feed = FEED_OPEN;
+    for (guint drawn = 0; drawn < self->window && wants_trials(self, drawn ? 1 : REFILL); drawn++) {
+        SourceStep step = source->ops->next(source, elapsed(self), &self->pipeline->error);
+        pipeline_admit(self->pipeline, step);
+        if (step.kind == SOURCE_BUSY)
+            break;
+        if (step.kind == SOURCE_WAIT)
+            self->feed = FEED_WAITING;
+        if (step.kind == SOURCE_END) {
+            self->feed = FEED_ENDED;
+            journal_end_trials(self->journal);
+        }
+    }
+    pipeline_proceed(self->pipeline);
+}
+
+/* Where the CPU is the device, builds and measurements take turns. A turn of builds begins when
+ * there is nothing to measure, and lasts a few seconds, so that the build pool is seldom idle. The
+ * first turn is a single wave of builds, so that results come early. */
+static bool is_turn_of_builds(Scheduler *self)
+{
+    const Pipeline *pipeline = self->pipeline;
+    if (thread_pools_running(self->pools, TASK_JOB) || !pipeline->builds->unstarted.length) {
+        self->build_turn_end = 0;
+        return false;
+    }
+    if (device_queue_waiting(pipeline->device_queue) || warmup_waiting(pipeline->warmup))
+        return clock_now() < self->build_turn_end;
+    if (!thread_pools_running(self->pools, TASK_BUILD)) {
+        self->build_turn_end = clock_now() + (self->build_turns ? build_turn_seconds : 0);
+        self->build_turns++;
+    }
+    return true;
+}
+
+static void start_builds(Scheduler *self)
+{
+    while (thread_pools_running(self->pools, TASK_BUILD) < self->pipeline->plan->build_jobs) {
+        SharedBuild *shared = pipeline_next_build(self->pipeline);
+        if (!shared)
+            return;
+        thread_pools_start_build(self->pools, shared);
+    }
+}
+
+static void start_jobs(Scheduler *self)
+{
+    bool is_idle =
+        !wants_trials(self, REFILL) && !self->pipeline->builds->unstarted.length && !is_busy(self);
+    for (Job job; pipeline_next_job(self->pipeline, is_idle, &job, self->slots); is_idle = false)
+        thread_pools_start_job(self->pools, job, self->slots);
 }
 
 static void start_tasks(Scheduler *self)
 {
-    bool take_turns = plan_device(self->plan, 0)->is_cpu;
-    Load load = current_load(self);
-    bool may_build = !take_turns || turns_allow_builds(&self->turns, &load, clock_now());
-    for (SharedBuild *shared; may_build &&
-                              thread_pools_builds_running(self->pools) < self->plan->build_jobs &&
-                              (shared = pipeline_next_build(self->pipeline));)
-        thread_pools_start_build(self->pools, shared);
+    bool take_turns = plan_device(self->pipeline->plan, 0)->is_cpu;
+    if (!take_turns || is_turn_of_builds(self))
+        start_builds(self);
+    if (!take_turns || !thread_pools_running(self->pools, TASK_BUILD))
+        start_jobs(self);
+}
 
-    load = current_load(self);
-    if (take_turns && !turns_allow_jobs(&load))
-        return;
-    bool last_call = !is_hungry(self) && !load.builds_waiting && !is_busy(self);
-    for (Job job; jobs_next(self->pipeline, last_call, &job, self->slots); last_call = false)
-        thread_pools_start_job(self->pools, job, self->slots);
+/* Returns false once the run is over. */
+static bool step(Scheduler *self)
+{
+    double before = clock_now();
+    draw_trials(self);
+    Spent activity = self->pipeline->source->ops->activity;
+    self->journal->runs[0].progress.spent[activity] += clock_now() - before;
+    journal_commit(self->journal);
+    /* A pause waits for the end of a lock group, whose jobs must follow each other closely. */
+    if (is_stopping(self))
+        cancel_fire(self->cancel);
+    else if (!self->paused || thread_pools_in_lock_group(self->pools))
+        start_tasks(self);
+    thread_pools_end_idle_lock_groups(self->pools);
+    return is_busy(self) || !(is_stopping(self) || is_complete(self));
 }
 
 static void take_task(Scheduler *self, Task *task)
 {
-    Pipeline *pipeline = self->pipeline;
-    thread_pools_release(self->pools, task);
-    if (task->error && !pipeline->error)
-        pipeline->error = g_steal_pointer(&task->error);
-    if (task->build)
-        pipeline_take_build(pipeline, task->shared, g_steal_pointer(&task->build));
-    else if (!task->shared)
-        jobs_take(pipeline, task);
-    self->journal->progress.spent[task->shared ? SPENT_BUILDING : SPENT_MEASURING] += task->seconds;
+    double seconds = thread_pools_release(self->pools, task);
+    if (task->kind == TASK_JOB)
+        self->journal->runs[task->job.trial->run].progress.spent[SPENT_MEASURING] += seconds;
+    else
+        self->journal->runs[0].progress.spent[SPENT_BUILDING] += seconds;
+    pipeline_take_task(self->pipeline, task);
     task_free(task);
 }
 
-/* With nothing running, what has just been decided may have made more work. */
-static bool may_wait(const Scheduler *self)
+/* With nothing running, the last step may have made more work, so the next must follow at once. */
+static bool may_sleep(const Scheduler *self)
 {
-    return !is_hungry(self) && (is_busy(self) || self->paused);
+    return !wants_trials(self, REFILL) && (is_busy(self) || self->paused);
 }
 
-/* Tasks that are done together share a commit. */
-static void take_tasks(Scheduler *self)
+/* Takes all the tasks that have ended, so that they share a commit. */
+static void await_tasks(Scheduler *self)
 {
-    double wait = may_wait(self) ? self->last_tick + tick - clock_now() : 0;
+    double seconds = may_sleep(self) ? self->last_tick + tick_seconds - clock_now() : 0;
     pthread_mutex_unlock(&self->lock);
-    Task *task = thread_pools_await(self->pools, wait);
+    Task *task = thread_pools_await(self->pools, seconds);
     pthread_mutex_lock(&self->lock);
     for (; task; task = thread_pools_await(self->pools, 0))
         take_task(self, task);
 }
 
-static void report(Scheduler *self, RunState state)
-{
-    Progress *progress = &self->journal->progress;
-    double now = clock_now();
-    progress->elapsed += self->paused ? 0 : now - self->last_tick;
-    progress->builds = g_hash_table_size(self->pipeline->builds->by_command);
-    self->last_tick = now;
-    g_autoptr(GPtrArray) workers = thread_pools_list_workers(self->pools);
-    journal_set_progress(self->journal, state, workers);
-}
-
-static void look_around(Scheduler *self)
-{
-    Request request = writer_request(self->journal->writer);
-    if (request == REQUEST_STOP)
-        cancel_fire(self->cancel);
-    const char *device = thread_pools_awaited_device(self->pools);
-    g_autofree char *note =
-        device ? g_strdup_printf("waiting for %s, which another kbench is using", device) : NULL;
-    journal_set_note(self->journal, note);
-    report(self, request == REQUEST_PAUSE ? RUN_PAUSED : RUN_RUNNING);
-    self->paused = request == REQUEST_PAUSE;
-}
-
-static bool is_complete(const Scheduler *self)
-{
-    return self->feed_ended && g_hash_table_size(self->pipeline->trials) == 0;
-}
-
-/* False once the run is over. */
-static bool step(Scheduler *self)
-{
-    double before = clock_now();
-    draw_candidates(self);
-    self->journal->progress
-        .spent[self->plan->method.by_problem ? SPENT_SEARCHING : SPENT_ENUMERATING] +=
-        clock_now() - before;
-    /* Before the next task starts, so that a crash can cost no more than what is under way. */
-    journal_commit(self->journal);
-    if (is_ending(self))
-        cancel_fire(self->cancel);
-    else if (!self->paused)
-        start_tasks(self);
-    return is_busy(self) || !(is_ending(self) || is_complete(self));
-}
-
-/* On a slot's thread. To wake ours, and be woken for the next job, would take as long as the step.
- */
-static bool step_in(void *context, Task *task)
+/* This is the TaskTaker, which runs on a device's thread. */
+static bool step_if_free(void *context, Task *task)
 {
     Scheduler *self = context;
     if (pthread_mutex_trylock(&self->lock) != 0)
         return false;
     take_task(self, task);
-    if (!step(self) || !may_wait(self))
+    if (!step(self) || !may_sleep(self))
         thread_pools_wake(self->pools);
     pthread_mutex_unlock(&self->lock);
     return true;
+}
+
+static void report_progress(Scheduler *self, RunState state)
+{
+    double now = clock_now();
+    for (int i = 0; i < self->journal->run_count && !self->paused; i++)
+        self->journal->runs[i].progress.elapsed += now - self->last_tick;
+    self->last_tick = now;
+    self->journal->runs[0].progress.builds = g_hash_table_size(self->pipeline->builds->by_command);
+    g_autoptr(GPtrArray) workers = thread_pools_list_workers(self->pools);
+    journal_set_progress(self->journal, state, workers);
+}
+
+static void tick(Scheduler *self)
+{
+    Request request = journal_request(self->journal);
+    if (request == REQUEST_STOP)
+        cancel_fire(self->cancel);
+    const char *device = thread_pools_awaited_device(self->pools);
+    g_autofree char *note =
+        device ? g_strdup_printf("waiting for %s, which another kbench is using", device) : NULL;
+    journal_set_note(self->journal, note, true);
+    report_progress(self, request == REQUEST_PAUSE ? RUN_PAUSED : RUN_RUNNING);
+    self->paused = request == REQUEST_PAUSE;
 }
 
 static void loop(Scheduler *self)
 {
     pthread_mutex_init(&self->lock, NULL);
     pthread_mutex_lock(&self->lock);
-    thread_pools_offer_jobs(self->pools, step_in, self);
+    thread_pools_offer_jobs(self->pools, step_if_free, self);
     while (step(self)) {
-        take_tasks(self);
-        if (clock_now() >= self->last_tick + tick)
-            look_around(self);
+        await_tasks(self);
+        if (clock_now() >= self->last_tick + tick_seconds)
+            tick(self);
     }
     pthread_mutex_unlock(&self->lock);
     pthread_mutex_destroy(&self->lock);
 }
 
-static void leave_note(Scheduler *self)
+/* An error is stored as the run's note but not sent, because the engine's caller reports it. */
+static void set_last_note(Scheduler *self)
 {
-    /* The error itself is told by whoever gets it. */
-    g_free(self->journal->progress.note);
-    self->journal->progress.note =
-        self->pipeline->error ? g_strdup(self->pipeline->error->message) : NULL;
-    if (!self->pipeline->error && builds_are_all_equal(self->pipeline->builds)) {
-        g_autofree char *note =
-            g_strdup_printf("all %d builds gave the same binary, so the parameters do not seem to "
-                            "reach the compiler or the code",
-                            self->pipeline->builds->binaries);
-        journal_set_note(self->journal, note);
-    }
+    const Pipeline *pipeline = self->pipeline;
+    journal_set_note(self->journal, pipeline->error ? pipeline->error->message : NULL, false);
+    if (pipeline->error || !builds_are_all_equal(pipeline->builds))
+        return;
+    g_autofree char *note =
+        g_strdup_printf("all %d builds gave the same binary, so the parameters do not seem to "
+                        "reach the compiler or the code",
+                        pipeline->builds->binaries);
+    journal_set_note(self->journal, note, true);
 }
 
 RunState scheduler_run(const SchedulerParts *parts, GError **error)
 {
-    Scheduler self = {parts->plan,    parts->source, parts->pools,
-                      parts->journal, parts->cancel, .last_tick = clock_now()};
-    self.pipeline = pipeline_new(self.plan, self.source, self.journal, parts->past, parts->seed);
-    self.window = WINDOW * MIN(self.plan->devices->len, 8);
-    self.slots = g_new(int, self.plan->devices->len);
+    Scheduler self = {
+        .pipeline = pipeline_new(&parts->pipeline),
+        .journal = parts->pipeline.journal,
+        .pools = parts->pools,
+        .cancel = parts->cancel,
+        .time_budget = parts->time_budget,
+        .window = WINDOW * MIN(parts->pipeline.slots, 8),
+        .slots = g_new(int, parts->pipeline.slots),
+        .last_tick = clock_now(),
+    };
     loop(&self);
 
     RunState state = is_complete(&self) && !self.journal->error ? RUN_DONE : RUN_STOPPED;
-    if (state == RUN_DONE)
-        self.journal->progress.total = self.journal->progress.finished;
-    leave_note(&self);
-    report(&self, state);
+    if (state == RUN_STOPPED)
+        pipeline_stop(self.pipeline);
+    set_last_note(&self);
+    report_progress(&self, state);
     const GError *failure = self.journal->error ? self.journal->error : self.pipeline->error;
     if (failure)
         g_propagate_error(error, g_error_copy(failure));
     pipeline_free(self.pipeline);
     g_free(self.slots);
     return state;
-}
-
-static const double turn_seconds = 3;
-
-bool turns_allow_builds(Turns *turns, const Load *load, double now)
-{
-    if (load->jobs_running || !load->builds_waiting) {
-        turns->build_until = 0;
-        return false;
-    }
-    if (!load->jobs_waiting && !load->builds_running)
-        turns->build_until = now + (turns->turns++ ? turn_seconds : 0);
-    return !load->jobs_waiting || now < turns->build_until;
-}
-
-bool turns_allow_jobs(const Load *load)
-{
-    return !load->builds_running;
 }

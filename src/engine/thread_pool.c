@@ -1,3 +1,9 @@
+/* Each thread has an inbox, and does one task at a time. It holds a lock that all kbench processes
+ * respect while it works: a build shares the CPU's lock with other builds, and a job holds the
+ * locks of its devices alone. A task that has ended goes to one queue, where the scheduler waits.
+ */
+#include "engine/thread_pool.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,139 +12,104 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/reaper.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "build/builder.h"
-#include "engine/thread_pool.h"
 
-struct Queue {
+/* A job that only warms a device up asks a kernel for this many launches. */
+enum { WARM_UP_SAMPLES = 8 };
+
+/* GAsyncQueue would do, but ThreadSanitizer cannot see GLib's locks. An item of NULL only ends a
+ * wait. */
+typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t filled;
-    GQueue items;
+    GQueue tasks;
+} TaskQueue;
+
+typedef struct {
+    ThreadPools *pools;
+    pthread_t id;
+    TaskQueue inbox;
+    const Device *device; /* For a build thread it is the CPU. */
+    Lock *lock;           /* the device's */
+    int lock_group;       /* that of its last job, until the group is ended; else 0 */
+    bool has_lock;        /* The lock is held from one job of that group to the next. */
+    const Point *point;   /* what it works on; NULL when it is idle */
+    double since;
+    struct {
+        const Runner *runner;
+        void *state;
+    } runs[MAX_RUNS]; /* what each run's runner keeps between jobs, such as a worker process */
+} PoolThread;
+
+struct ThreadPools {
+    const Plan *plan;
+    Builder builder;
+    Device cpu;
+    TaskQueue ended;
+    TaskTaker *taker;
+    void *taker_context;
+    int running[TASK_KIND_COUNT];
+    int builders, count;
+    PoolThread threads[]; /* the build threads, and then one for each slot */
 };
 
-Queue *queue_new(void)
+static void queue_init(TaskQueue *queue)
 {
-    Queue *queue = g_new0(Queue, 1);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&queue->filled, &attributes);
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&queue->lock, NULL);
-    return queue;
 }
 
-void queue_free(Queue *queue)
+static void queue_clear(TaskQueue *queue)
 {
-    g_queue_clear(&queue->items);
+    g_queue_clear(&queue->tasks);
     pthread_cond_destroy(&queue->filled);
     pthread_mutex_destroy(&queue->lock);
-    g_free(queue);
 }
 
-void queue_push(Queue *queue, void *item)
+static void queue_push(TaskQueue *queue, Task *task)
 {
     pthread_mutex_lock(&queue->lock);
-    g_queue_push_tail(&queue->items, item);
+    g_queue_push_tail(&queue->tasks, task);
     pthread_mutex_unlock(&queue->lock);
     pthread_cond_signal(&queue->filled);
 }
 
-void *queue_pop(Queue *queue, double seconds)
+static Task *queue_pop(TaskQueue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    while (g_queue_is_empty(&queue->tasks))
+        pthread_cond_wait(&queue->filled, &queue->lock);
+    Task *task = g_queue_pop_head(&queue->tasks);
+    pthread_mutex_unlock(&queue->lock);
+    return task;
+}
+
+static Task *queue_pop_within(TaskQueue *queue, double seconds)
 {
     double end = clock_now() + seconds;
     struct timespec deadline = {(time_t)end, (long)((end - (double)(time_t)end) * 1e9)};
     pthread_mutex_lock(&queue->lock);
-    while (seconds > 0 && g_queue_is_empty(&queue->items) &&
+    while (seconds > 0 && g_queue_is_empty(&queue->tasks) &&
            pthread_cond_timedwait(&queue->filled, &queue->lock, &deadline) == 0)
         continue;
-    void *item = g_queue_pop_head(&queue->items);
+    Task *task = g_queue_pop_head(&queue->tasks);
     pthread_mutex_unlock(&queue->lock);
-    return item;
+    return task;
 }
 
-typedef struct {
-    Pool *pool;
-    Queue *inbox; /* the member itself, as a task, tells it to end */
-    pthread_t thread;
-} Member;
-
-struct Pool {
-    PoolFunc *work;
-    void *context;
-    int size;
-    Member members[];
-};
-
-static void *serve(void *self)
+static PoolThread *slot_thread(ThreadPools *pools, int slot)
 {
-    Member *member = self;
-    for (void *task; (task = queue_pop(member->inbox, 3600)) != member;) {
-        if (task)
-            member->pool->work(member->pool->context, task);
-    }
-    return NULL;
+    return &pools->threads[pools->builders + slot];
 }
 
-Pool *pool_new(int size, PoolFunc *work, void *context)
-{
-    Pool *pool = g_malloc0(sizeof(Pool) + size * sizeof(Member));
-    *pool = (Pool){work, context, size};
-    for (Member *member = pool->members; member < pool->members + size; member++) {
-        *member = (Member){.pool = pool, .inbox = queue_new()};
-        if (pthread_create(&member->thread, NULL, serve, member) != 0)
-            g_error("cannot start a thread");
-    }
-    return pool;
-}
-
-void pool_free(Pool *pool)
-{
-    for (Member *member = pool->members; member < pool->members + pool->size; member++) {
-        queue_push(member->inbox, member);
-        pthread_join(member->thread, NULL);
-        queue_free(member->inbox);
-    }
-    g_free(pool);
-}
-
-void pool_submit(Pool *pool, int member, void *task)
-{
-    queue_push(pool->members[member].inbox, task);
-}
-
-/* A member of either pool. */
-typedef struct Slot {
-    const Device *device; /* whose lock it takes: the CPU for a builder */
-    Lock *lock;
-    const Point *point; /* what it is at; NULL when idle */
-    double since;
-    void *state; /* the sampler's */
-} Slot;
-
-struct ThreadPools {
-    const Plan *plan;
-    Builder builder;
-    Device cpu;
-    Queue *done; /* the crew itself, as a task, only ends a wait */
-    TaskTaker *taker;
-    void *taker_context;
-    Pool *build_pool, *exec_pool;
-    int builders, slots;
-    int builds_running, jobs_running;
-    Slot hands[]; /* the builders, then the slots */
-};
-
-void task_free(Task *task)
-{
-    g_clear_pointer(&task->build, build_free);
-    g_clear_pointer(&task->attempt, attempt_free);
-    g_clear_error(&task->error);
-    g_free(task);
-}
-
-/* It is only for people and their scripts, so a folder that takes no links is no error. */
+/* The link is only for people and their scripts, so it is no error if it cannot be made. */
 static void link_binary(const Plan *plan, const SharedBuild *shared, const char *binary)
 {
     g_autofree char *link = plan_binary_link(plan, shared->dir, shared->point);
@@ -147,68 +118,83 @@ static void link_binary(const Plan *plan, const SharedBuild *shared, const char 
         file_copy(binary, link, NULL);
 }
 
-static void do_build(const ThreadPools *pools, Task *task)
+static void do_build(const PoolThread *thread, Task *task)
 {
-    if (!lock_take(task->hand->lock, LOCK_SHARED, pools->builder.cancel))
+    const Plan *plan = thread->pools->plan;
+    const Builder *builder = &thread->pools->builder;
+    const Point *point = task->shared->point;
+    if (!lock_take(thread->lock, LOCK_SHARED, builder->cancel))
         return;
-    const Runner *runner = pools->plan->runner;
-    task->build = builder_build(&pools->builder, task->shared->point, &task->error);
-    if (task->build && task->build->path && runner->build_more &&
-        !runner->build_more(pools->plan, &pools->builder, task->shared->point, &task->error))
-        g_clear_pointer(&task->build, build_free);
-    lock_release(task->hand->lock);
-    Pins *pins = pools->plan->pins;
-    if (task->build && !(pins_hold(pins, (const char **)pools->plan->sources, &task->error) &&
-                         pins_hold(pins, (const char **)task->build->inputs, &task->error)))
-        g_clear_pointer(&task->build, build_free);
-    if (task->build && task->build->path)
-        link_binary(pools->plan, task->shared, task->build->path);
+    g_autoptr(Build) build = builder_build(builder, point, &task->error);
+    bool built = build != NULL;
+    if (built && build->path && plan->runner->build_more)
+        built = plan->runner->build_more(plan, builder, point, &task->error);
+    lock_release(thread->lock);
+    if (!built || !pins_hold(plan->pins, (const char **)plan->sources, &task->error) ||
+        !pins_hold(plan->pins, (const char **)build->inputs, &task->error))
+        return;
+    if (build->path)
+        link_binary(plan, task->shared, build->path);
+    task->build = g_steal_pointer(&build);
 }
 
-static Slot *slot_hand(ThreadPools *pools, int slot)
+static int compare_devices(const void *left, const void *right)
 {
-    return &pools->hands[pools->builders + slot];
+    const PoolThread *a = *(PoolThread *const *)left;
+    const PoolThread *b = *(PoolThread *const *)right;
+    return strcmp(a->device->identity, b->device->identity);
 }
 
-static int compare_hands(const void *a, const void *b)
+static void unlock_device(PoolThread *thread)
 {
-    return strcmp((*(Slot *const *)a)->device->identity, (*(Slot *const *)b)->device->identity);
+    if (thread->has_lock)
+        lock_release(thread->lock);
+    thread->has_lock = false;
 }
 
-/* Every process takes its locks in one order, so that none waits for another in a ring. */
-static Attempt *take_with_locks(ThreadPools *pools, Task *task, const SampleRequest *request)
+static bool lock_device(PoolThread *thread, const Cancel *cancel)
 {
-    g_autofree Slot **hands = g_new(Slot *, request->device_count);
-    for (int i = 0; i < request->device_count; i++)
-        hands[i] = slot_hand(pools, task->slots[i]);
-    qsort(hands, request->device_count, sizeof(Slot *), compare_hands);
-    int held = 0;
-    while (held < request->device_count &&
-           lock_take(hands[held]->lock, LOCK_EXCLUSIVE, request->cancel))
-        held++;
-    Attempt *attempt = held == request->device_count
-                           ? pools->plan->runner->take(pools->plan, request, &task->error)
-                           : NULL;
-    while (held)
-        lock_release(hands[--held]->lock);
+    if (!thread->has_lock)
+        thread->has_lock = lock_take(thread->lock, LOCK_EXCLUSIVE, cancel);
+    return thread->has_lock;
+}
+
+/* Every process locks devices in the same order, so that no two can deadlock. */
+static Attempt *measure_with_locks(ThreadPools *pools, Task *task, const SampleRequest *request)
+{
+    int count = request->device_count;
+    g_autofree PoolThread **holders = g_new(PoolThread *, count);
+    for (int i = 0; i < count; i++)
+        holders[i] = slot_thread(pools, task->slots[i]);
+    qsort(holders, count, sizeof(PoolThread *), compare_devices);
+    bool locked = true;
+    for (int i = 0; locked && i < count; i++)
+        locked = lock_device(holders[i], request->cancel);
+    const Plan *plan = task->job.trial->plan;
+    Attempt *attempt = locked ? plan->runner->take(plan, request, &task->error) : NULL;
+    for (int i = 0; !task->job.lock_group && i < count; i++)
+        unlock_device(holders[i]);
     return attempt;
 }
 
-/* cuda:0, or cuda:0+cuda:1 */
+/* Returns "cuda:0" or "cuda:0+cuda:1", interned. */
 static const char *name_devices(const SampleRequest *request)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (int i = 0; i < request->device_count; i++)
-        g_string_append(i ? g_string_append_c(names, '+') : names, request->devices[i]->name);
+    g_autoptr(GString) names = g_string_new(request->devices[0]->name);
+    for (int i = 1; i < request->device_count; i++)
+        g_string_append_printf(names, "+%s", request->devices[i]->name);
     return text_intern(names->str);
 }
 
-static void do_job(ThreadPools *pools, Task *task)
+static void do_job(PoolThread *thread, Task *task)
 {
+    ThreadPools *pools = thread->pools;
     const Trial *trial = task->job.trial;
+    const Plan *plan = trial->plan;
     g_autofree const Device **devices = g_new(const Device *, trial->width);
     for (int i = 0; i < trial->width; i++)
-        devices[i] = plan_device(pools->plan, task->slots[i]);
+        devices[i] = plan_device(plan, task->slots[i]);
+    thread->runs[trial->run].runner = plan->runner;
     SampleRequest request = {
         .point = trial->point,
         .binary = trial->build ? trial->build->path : NULL,
@@ -216,61 +202,77 @@ static void do_job(ThreadPools *pools, Task *task)
         .devices = devices,
         .device_count = trial->width,
         .phase = task->job.warms_up ? PHASE_WARM_UP : task->job.phase,
-        .samples = task->job.warms_up ? 8 : task->job.samples,
+        .samples = task->job.warms_up ? WARM_UP_SAMPLES : task->job.samples,
         .cancel = pools->builder.cancel,
         .builder = &pools->builder,
-        .state = &task->hand->state,
+        .state = &thread->runs[trial->run].state,
     };
-    g_autoptr(Attempt) attempt = take_with_locks(pools, task, &request);
-    if (attempt && attempt->status != STATUS_OK && request.binary &&
-        access(request.binary, F_OK) != 0) {
+    g_autoptr(Attempt) attempt = measure_with_locks(pools, task, &request);
+    if (!attempt)
+        return;
+    if (attempt->status != STATUS_OK && request.binary && access(request.binary, F_OK) != 0) {
         fail_work(&task->error, "%s was deleted during the run", request.binary);
         return;
     }
-    /* A binary is past changing; a script is read anew each time. */
-    if (!attempt ||
-        (!request.binary &&
-         !pins_hold(pools->plan->pins, (const char **)pools->plan->sources, &task->error)))
+    /* Scripts are read on every execution, so check that their hashes still match. Binaries need no
+     * check. */
+    if (!request.binary && !pins_hold(plan->pins, (const char **)plan->sources, &task->error))
         return;
     attempt->phase = request.phase;
     attempt->device = name_devices(&request);
     task->attempt = g_steal_pointer(&attempt);
 }
 
-static void work_on_build(void *context, void *task)
+static void *serve(void *data)
 {
-    ThreadPools *pools = context;
-    do_build(pools, task);
-    queue_push(pools->done, task);
+    PoolThread *thread = data;
+    ThreadPools *pools = thread->pools;
+    for (Task *task; (task = queue_pop(&thread->inbox));) {
+        if (task->kind == TASK_BUILD)
+            do_build(thread, task);
+        else
+            do_job(thread, task);
+        if (task->kind == TASK_BUILD || !pools->taker(pools->taker_context, task))
+            queue_push(&pools->ended, task);
+    }
+    return NULL;
 }
 
-static void work_on_job(void *context, void *task)
+static bool start_thread(ThreadPools *pools, const Device *device, GError **error)
 {
-    ThreadPools *pools = context;
-    do_job(pools, task);
-    if (!pools->taker(pools->taker_context, task))
-        queue_push(pools->done, task);
+    Lock *lock = device_lock_new(device, error);
+    if (!lock)
+        return false;
+    PoolThread *thread = &pools->threads[pools->count];
+    *thread = (PoolThread){.pools = pools, .device = device, .lock = lock};
+    queue_init(&thread->inbox);
+    int cause = pthread_create(&thread->id, NULL, serve, thread);
+    if (cause) {
+        queue_clear(&thread->inbox);
+        lock_free(lock);
+        return fail_work(error, "cannot start a thread: %s", g_strerror(cause));
+    }
+    pools->count++;
+    return true;
 }
 
-ThreadPools *thread_pools_new(const Plan *plan, const char *run_uuid, const Cancel *cancel,
-                              GError **error)
+ThreadPools *thread_pools_new(const Plan *plan, int slots, const char *run_uuid,
+                              const Cancel *cancel, GError **error)
 {
-    int builders = plan->compile ? plan->build_jobs : 0, slots = (int)plan->devices->len;
-    ThreadPools *pools = g_malloc0(sizeof(ThreadPools) + (builders + slots) * sizeof(Slot));
-    CacheQuery query = plan_cache_query(plan, run_uuid);
-    *pools = (ThreadPools){
-        plan,
-        {plan->compile, query, plan->build_timeout, cancel, plan->pins, compile_server_new()},
-        device_cpu(),
-        queue_new(),
-        .builders = builders,
-        .slots = slots};
-    pools->build_pool = pool_new(builders, work_on_build, pools);
-    pools->exec_pool = pool_new(slots, work_on_job, pools);
+    if (!reaper_start(error))
+        return NULL;
+    int builders = plan_builds(plan) ? plan->build_jobs : 0;
+    ThreadPools *pools = g_malloc0(sizeof(ThreadPools) + (builders + slots) * sizeof(PoolThread));
+    pools->plan = plan;
+    pools->builder = (Builder){plan->compile,       plan_cache_query(plan, run_uuid),
+                               plan->build_timeout, cancel,
+                               plan->pins,          compile_server_new()};
+    pools->cpu = device_cpu();
+    pools->builders = builders;
+    queue_init(&pools->ended);
     for (int i = 0; i < builders + slots; i++) {
-        Slot *hand = &pools->hands[i];
-        hand->device = i < builders ? &pools->cpu : plan_device(plan, i - builders);
-        if (!(hand->lock = device_lock_new(hand->device, error))) {
+        const Device *device = i < builders ? &pools->cpu : plan_device(plan, i - builders);
+        if (!start_thread(pools, device, error)) {
             thread_pools_free(pools);
             return NULL;
         }
@@ -280,67 +282,70 @@ ThreadPools *thread_pools_new(const Plan *plan, const char *run_uuid, const Canc
 
 void thread_pools_free(ThreadPools *pools)
 {
-    pool_free(pools->build_pool);
-    pool_free(pools->exec_pool);
-    queue_free(pools->done);
-    compile_server_free(pools->builder.compile_server);
-    for (int i = 0; i < pools->builders + pools->slots; i++) {
-        if (pools->hands[i].state)
-            pools->plan->runner->close(pools->hands[i].state);
-        lock_free(pools->hands[i].lock);
+    for (PoolThread *thread = pools->threads; thread < pools->threads + pools->count; thread++) {
+        queue_push(&thread->inbox, NULL);
+        pthread_join(thread->id, NULL);
+        queue_clear(&thread->inbox);
+        for (int run = 0; run < MAX_RUNS; run++) {
+            if (thread->runs[run].state)
+                thread->runs[run].runner->close(thread->runs[run].state);
+        }
+        lock_free(thread->lock);
     }
+    queue_clear(&pools->ended);
+    compile_server_free(pools->builder.compile_server);
+    reaper_stop();
     g_free(pools);
 }
 
-int thread_pools_builds_running(const ThreadPools *pools)
+int thread_pools_running(const ThreadPools *pools, TaskKind kind)
 {
-    return pools->builds_running;
+    return pools->running[kind];
 }
 
-int thread_pools_jobs_running(const ThreadPools *pools)
+static void occupy(PoolThread *thread, const Point *point)
 {
-    return pools->jobs_running;
-}
-
-static void occupy(Slot *hand, const Point *point)
-{
-    hand->point = point;
-    hand->since = clock_calendar();
+    g_assert(!thread->point);
+    thread->point = point;
+    thread->since = clock_calendar();
 }
 
 void thread_pools_start_build(ThreadPools *pools, SharedBuild *shared)
 {
-    int member = 0;
-    while (pools->hands[member].point)
-        member++;
-    Task *task = g_new0(Task, 1);
-    task->hand = &pools->hands[member];
-    occupy(task->hand, shared->point);
-    task->shared = shared;
-    pools->builds_running++;
-    pool_submit(pools->build_pool, member, task);
+    g_assert(pools->running[TASK_BUILD] < pools->builders);
+    Task *task = g_new(Task, 1);
+    *task = (Task){.kind = TASK_BUILD, .shared = shared};
+    while (pools->threads[task->thread].point)
+        task->thread++;
+    occupy(&pools->threads[task->thread], shared->point);
+    pools->running[TASK_BUILD]++;
+    queue_push(&pools->threads[task->thread].inbox, task);
 }
 
 void thread_pools_start_job(ThreadPools *pools, Job job, const int *slots)
 {
-    Task *task = g_malloc0(sizeof(Task) + job.trial->width * sizeof(int));
-    task->job = job;
-    task->hand = slot_hand(pools, slots[0]);
-    for (int i = 0; i < job.trial->width; i++)
-        occupy(slot_hand(pools, task->slots[i] = slots[i]), job.trial->point);
-    pools->jobs_running++;
-    pool_submit(pools->exec_pool, slots[0], task);
+    Task *task = g_malloc(sizeof(Task) + job.trial->width * sizeof(int));
+    *task = (Task){.kind = TASK_JOB, .job = job, .thread = slots[0]};
+    for (int i = 0; i < job.trial->width; i++) {
+        PoolThread *thread = slot_thread(pools, slots[i]);
+        task->slots[i] = slots[i];
+        occupy(thread, job.trial->point);
+        if (thread->lock_group != job.lock_group)
+            unlock_device(thread);
+        thread->lock_group = job.lock_group;
+    }
+    pools->running[TASK_JOB]++;
+    queue_push(&slot_thread(pools, task->thread)->inbox, task);
 }
 
 Task *thread_pools_await(ThreadPools *pools, double seconds)
 {
-    void *task = queue_pop(pools->done, seconds);
-    return task == pools ? NULL : task;
+    return queue_pop_within(&pools->ended, seconds);
 }
 
 void thread_pools_wake(ThreadPools *pools)
 {
-    queue_push(pools->done, pools);
+    queue_push(&pools->ended, NULL);
 }
 
 void thread_pools_offer_jobs(ThreadPools *pools, TaskTaker *taker, void *context)
@@ -349,19 +354,38 @@ void thread_pools_offer_jobs(ThreadPools *pools, TaskTaker *taker, void *context
     pools->taker_context = context;
 }
 
-void thread_pools_release(ThreadPools *pools, Task *task)
+double thread_pools_release(ThreadPools *pools, const Task *task)
 {
-    task->seconds = clock_calendar() - task->hand->since;
-    task->hand->point = NULL;
-    for (int i = 0; !task->shared && i < task->job.trial->width; i++)
-        slot_hand(pools, task->slots[i])->point = NULL;
-    if (task->shared)
-        pools->builds_running--;
-    else
-        pools->jobs_running--;
+    bool is_job = task->kind == TASK_JOB;
+    PoolThread *thread = is_job ? slot_thread(pools, task->thread) : &pools->threads[task->thread];
+    thread->point = NULL;
+    for (int i = 1; is_job && i < task->job.trial->width; i++)
+        slot_thread(pools, task->slots[i])->point = NULL;
+    pools->running[task->kind]--;
+    return clock_calendar() - thread->since;
 }
 
-/* A build is of the parameters that are not given at run time. */
+bool thread_pools_in_lock_group(const ThreadPools *pools)
+{
+    for (int i = pools->builders; i < pools->count; i++) {
+        if (pools->threads[i].lock_group)
+            return true;
+    }
+    return false;
+}
+
+void thread_pools_end_idle_lock_groups(ThreadPools *pools)
+{
+    for (int i = pools->builders; i < pools->count; i++) {
+        PoolThread *thread = &pools->threads[i];
+        if (thread->lock_group && !thread->point) {
+            unlock_device(thread);
+            thread->lock_group = 0;
+        }
+    }
+}
+
+/* A build is described by the parameters that are compiled in. */
 static char *describe_build(const Point *point)
 {
     g_autoptr(Point) defines = point_copy(point);
@@ -376,14 +400,15 @@ static char *describe_build(const Point *point)
 GPtrArray *thread_pools_list_workers(const ThreadPools *pools)
 {
     GPtrArray *workers = g_ptr_array_new_with_free_func((GDestroyNotify)worker_free);
-    for (int i = 0; i < pools->builders + pools->slots; i++) {
-        const Slot *hand = &pools->hands[i];
+    for (int i = 0; i < pools->count; i++) {
+        const PoolThread *thread = &pools->threads[i];
         bool builds = i < pools->builders;
         Worker *worker = g_new0(Worker, 1);
-        worker->name = builds ? g_strdup_printf("cc %d", i + 1) : g_strdup(hand->device->name);
-        if (hand->point)
-            worker->activity = builds ? describe_build(hand->point) : point_describe(hand->point);
-        worker->since = hand->since;
+        worker->name = builds ? g_strdup_printf("cc %d", i + 1) : g_strdup(thread->device->name);
+        if (thread->point)
+            worker->activity =
+                builds ? describe_build(thread->point) : point_describe(thread->point);
+        worker->since = thread->since;
         g_ptr_array_add(workers, worker);
     }
     return workers;
@@ -391,9 +416,9 @@ GPtrArray *thread_pools_list_workers(const ThreadPools *pools)
 
 const char *thread_pools_awaited_device(const ThreadPools *pools)
 {
-    for (int i = 0; i < pools->builders + pools->slots; i++) {
-        if (lock_is_waiting(pools->hands[i].lock))
-            return pools->hands[i].device->name;
+    for (int i = 0; i < pools->count; i++) {
+        if (lock_is_waiting(pools->threads[i].lock))
+            return pools->threads[i].device->name;
     }
     return NULL;
 }

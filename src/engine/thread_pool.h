@@ -1,74 +1,67 @@
-/* Threads that each take one task at a time. */
+/* The threads that do an engine's work: a pool of them for builds, and one for each device slot.
+ * Only the holder of the scheduler's mutex may call these functions, except where one says more. */
 #pragma once
-
-#include <glib.h>
 
 #include "engine/builds.h"
 #include "results/run.h"
 #include "runner/runner.h"
 
-/* A queue that any thread may use. */
-typedef struct Queue Queue;
+typedef enum { TASK_BUILD, TASK_JOB, TASK_KIND_COUNT } TaskKind;
 
-Queue *queue_new(void);
-void queue_free(Queue *queue);
-void queue_push(Queue *queue, void *item);
-/* NULL if nothing came within `seconds`. */
-void *queue_pop(Queue *queue, double seconds);
-
-typedef struct Pool Pool;
-typedef void PoolFunc(void *context, void *task);
-
-Pool *pool_new(int size, PoolFunc *work, void *context);
-/* Waits for the tasks that are under way. */
-void pool_free(Pool *pool);
-void pool_submit(Pool *pool, int member, void *task);
-
-/* The build pool and the exec pool of a run. Only the scheduler calls these, one at a time. */
-
-/* It is a build if it has `shared`, and else a job. The pool fills in what came of it: neither a
- * build nor an attempt means that it was cancelled, or that there is an `error`. */
+/* A build or a job, and its outcome. If it ends with neither a `build` nor an `attempt`, it was
+ * cancelled or there is an `error`. */
 typedef struct {
-    SharedBuild *shared;
-    Job job;
+    TaskKind kind;
+    SharedBuild *shared; /* what a TASK_BUILD builds */
+    Job job;             /* what a TASK_JOB measures */
     Build *build;
     Attempt *attempt;
     GError *error;
-    double seconds; /* that it took */
-    struct Slot *hand;
-    int slots[]; /* those that a job holds: its candidate's `width` */
+    int thread;  /* within the pool of its kind */
+    int slots[]; /* A job holds as many as its trial's `width`. */
 } Task;
 
-void task_free(Task *task);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)
+static inline void task_free(Task *task)
+{
+    g_clear_pointer(&task->build, build_free);
+    g_clear_pointer(&task->attempt, attempt_free);
+    g_clear_error(&task->error);
+    g_free(task);
+}
 
 typedef struct ThreadPools ThreadPools;
 
-/* All is lent. */
-ThreadPools *thread_pools_new(const Plan *plan, const char *run_uuid, const Cancel *cancel,
-                              GError **error);
-/* No task may be under way. */
+/* Starts the threads for the plan's builds and its first `slots` devices, and the reaper of their
+ * children. The arguments must outlive the pools. */
+ThreadPools *thread_pools_new(const Plan *plan, int slots, const char *run_uuid,
+                              const Cancel *cancel, GError **error);
+/* No task may be running. */
 void thread_pools_free(ThreadPools *pools);
-
-int thread_pools_builds_running(const ThreadPools *pools);
-int thread_pools_jobs_running(const ThreadPools *pools);
 
 /* Fewer than the plan's build_jobs must be running. */
 void thread_pools_start_build(ThreadPools *pools, SharedBuild *shared);
+/* The slots must be free. */
 void thread_pools_start_job(ThreadPools *pools, Job job, const int *slots);
+int thread_pools_running(const ThreadPools *pools, TaskKind kind);
 
-/* The next task that is done; NULL if none is within `seconds`, or after thread_pools_wake. This
- * one may be called during the others. */
+/* Returns the next task that has ended. Returns NULL if none does within `seconds`, or after
+ * thread_pools_wake. It may be called without the scheduler's mutex. */
 Task *thread_pools_await(ThreadPools *pools, double seconds);
 void thread_pools_wake(ThreadPools *pools);
-/* A slot first offers each job that is done to `taker`, on its own thread. One that is taken never
- * comes to thread_pools_await. */
+/* A slot first offers each job that has ended to `taker`, on its own thread. If that returns true,
+ * the job never comes to thread_pools_await. */
 typedef bool TaskTaker(void *context, Task *task);
 void thread_pools_offer_jobs(ThreadPools *pools, TaskTaker *taker, void *context);
-/* A task that is done counts as running until this. */
-void thread_pools_release(ThreadPools *pools, Task *task);
+/* A task that has ended counts as running until this is called. Returns the seconds that it took.
+ */
+double thread_pools_release(ThreadPools *pools, const Task *task);
 
-/* Of Worker. */
+/* Whether a slot's last job had a lock group that has not been ended. */
+bool thread_pools_in_lock_group(const ThreadPools *pools);
+/* Unlocks the device of each such slot that has been given no next job. */
+void thread_pools_end_idle_lock_groups(ThreadPools *pools);
+
+/* Returns a Worker for each thread, which says what it is doing. */
 GPtrArray *thread_pools_list_workers(const ThreadPools *pools);
-/* The device that another kbench is keeping from us, or NULL. */
+/* Returns the name of a device that we wait for because another kbench holds it, or NULL. */
 const char *thread_pools_awaited_device(const ThreadPools *pools);

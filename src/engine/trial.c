@@ -5,10 +5,32 @@
 
 #include "base/stats.h"
 #include "results/objective.h"
+#include "runner/runner.h"
 
-Trial *trial_new(const Point *point, PointRef ref, int64_t position)
+/* The first index is the state that a trial leaves, and the second the one that it enters. */
+static const bool transitions[TRIAL_STATE_COUNT][TRIAL_STATE_COUNT] = {
+    [TRIAL_NEW] = {[TRIAL_BUILDING] = true, [TRIAL_READY] = true},
+    [TRIAL_BUILDING] = {[TRIAL_READY] = true},
+    [TRIAL_READY] = {[TRIAL_QUEUED] = true, [TRIAL_FINISHED] = true, [TRIAL_DROPPED] = true},
+    /* A job is taken back if it is no longer wanted, or needs more devices than are left. */
+    [TRIAL_QUEUED] = {[TRIAL_RUNNING] = true, [TRIAL_READY] = true},
+    /* A job that has only warmed its device up is queued again. */
+    [TRIAL_RUNNING] = {[TRIAL_READY] = true,
+                       [TRIAL_QUEUED] = true,
+                       [TRIAL_SUSPECT] = true,
+                       [TRIAL_INTERRUPTED] = true},
+    [TRIAL_SUSPECT] = {[TRIAL_READY] = true},
+};
+
+static GPtrArray *readings_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+}
+
+Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t position)
 {
     Trial *trial = g_new0(Trial, 1);
+    trial->plan = plan;
     trial->point = point_copy(point);
     trial->ref = ref;
     trial->width = 1;
@@ -16,7 +38,8 @@ Trial *trial_new(const Point *point, PointRef ref, int64_t position)
     trial->stage = STAGE_MEASURED;
     trial->costs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     trial->position = position;
-    trial->readings = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free);
+    trial->readings = readings_new();
+    trial->readings_phase = PHASE_SAMPLE;
     return trial;
 }
 
@@ -24,6 +47,8 @@ void trial_free(Trial *trial)
 {
     point_free(trial->point);
     g_ptr_array_unref(trial->readings);
+    g_clear_pointer(&trial->replaced, g_ptr_array_unref);
+    g_clear_pointer(&trial->wanted_results, g_array_unref);
     g_free(trial->error);
     g_free(trial->dir);
     g_ptr_array_unref(trial->costs);
@@ -31,6 +56,17 @@ void trial_free(Trial *trial)
     g_free(trial->flags);
     g_free(trial->reuse_key);
     g_free(trial);
+}
+
+void trial_set_state(Trial *trial, TrialState state)
+{
+    g_assert(transitions[trial->state][state]);
+    trial->state = state;
+}
+
+bool trial_is_recorded(const Trial *trial)
+{
+    return trial->recorded.ok || trial->recorded.failed || trial->recorded.skipped;
 }
 
 void trial_fail(Trial *trial, Status status, const char *error)
@@ -48,32 +84,49 @@ static void add_flags(Trial *trial, const char *flags)
     trial->flags = old ? g_strjoin(" ", old, flags, NULL) : g_strdup(flags);
 }
 
-void trial_absorb(Trial *trial, Attempt *attempt, bool count_samples)
+/* Moves all of `from` to the end of `to`. */
+static void move_readings(GPtrArray *to, GPtrArray *from)
 {
-    const Reading *first = attempt->readings->len ? attempt->readings->pdata[0] : NULL;
-    if (attempt->phase != PHASE_WARM_UP)
-        trial->count += count_samples && first ? (int)first->samples->len : 1;
+    gsize count;
+    g_autofree gpointer *readings = g_ptr_array_steal(from, &count);
+    for (gsize i = 0; i < count; i++)
+        g_ptr_array_add(to, readings[i]);
+}
+
+/* A finalist's result is made only of the samples of its final, all from one device. */
+static void begin_final(Trial *trial)
+{
+    if (!trial->replaced)
+        trial->replaced = readings_new();
+    move_readings(trial->replaced, trial->readings);
+    trial->readings_phase = PHASE_FINAL;
+}
+
+void trial_absorb(Trial *trial, Attempt *attempt)
+{
+    bool has_moved = g_strcmp0(trial->device, attempt->device) != 0;
+    trial->device = attempt->device;
     if (attempt->verified != VERIFIED_UNKNOWN)
         trial->verified = attempt->verified;
+    if (attempt->status != STATUS_OK)
+        trial_fail(trial, attempt->status, attempt->error);
+    if (attempt->phase == PHASE_WARM_UP)
+        return;
+
+    const Reading *first = attempt->readings->len ? attempt->readings->pdata[0] : NULL;
+    trial->count += first && trial->plan->runner->takes_count ? (int)first->samples->len : 1;
     add_flags(trial, attempt->flags);
     if (trial->reused_from)
         add_flags(trial, "reused");
-    bool moved = g_strcmp0(trial->device, attempt->device) != 0;
-    trial->device = attempt->device;
-    if (attempt->status != STATUS_OK)
-        trial_fail(trial, attempt->status, attempt->error);
-    if (attempt->phase == PHASE_FINAL && (!trial->in_final || moved))
-        g_ptr_array_set_size(trial->readings, 0);
-    trial->in_final |= attempt->phase == PHASE_FINAL;
-    while (attempt->readings->len && attempt->phase != PHASE_WARM_UP)
-        g_ptr_array_add(trial->readings, g_ptr_array_steal_index(attempt->readings, 0));
+    if (attempt->phase == PHASE_FINAL && (trial->readings_phase != PHASE_FINAL || has_moved))
+        begin_final(trial);
+    move_readings(trial->readings, attempt->readings);
 }
 
-void trial_reset(Trial *trial)
+void trial_forget_samples(Trial *trial)
 {
-    trial_fail(trial, STATUS_OK, NULL);
+    g_assert(!trial_is_recorded(trial));
     trial->count = 0;
-    trial->slot = -1;
     g_ptr_array_set_size(trial->costs, 0);
     g_clear_pointer(&trial->flags, g_free);
     g_ptr_array_set_size(trial->readings, 0);
@@ -95,7 +148,7 @@ static double median_metric(const GPtrArray *readings, const char *name)
     return median_of(values);
 }
 
-/* It has no samples if any of `readings` had none. */
+/* The result has no samples if any of `readings` had none. */
 static Reading *merge_readings(const GPtrArray *readings)
 {
     Reading *merged = reading_new(NULL);
@@ -138,30 +191,86 @@ static void fill_in(Result *result, Reading *merged, const Spec *spec)
     result->metric_count = (int)merged->metrics->len;
 }
 
-/* A list of readings for each input, in order of first appearance. */
-static GPtrArray *group_by_input(const GPtrArray *readings)
+/* The readings of one input. It borrows them. */
+typedef struct {
+    const char *id; /* NULL unless the benchmark reported several inputs */
+    GPtrArray *readings;
+} Input;
+
+static void input_free(void *data)
 {
-    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < readings->len; i++) {
-        Reading *reading = readings->pdata[i];
-        char *id = reading->input_id ? reading->input_id : "";
-        GPtrArray *group = g_hash_table_lookup(by_id, id);
-        if (!group) {
-            g_ptr_array_add(groups, group = g_ptr_array_new());
-            g_hash_table_insert(by_id, id, group);
-        }
-        g_ptr_array_add(group, reading);
-    }
-    return groups;
+    Input *input = data;
+    g_ptr_array_unref(input->readings);
+    g_free(input);
 }
 
-bool trial_each_result(const Trial *trial, const Spec *spec, ResultFunc *take, void *context,
+static Input *find_input(GPtrArray *inputs, GHashTable *by_id, const Reading *reading)
+{
+    char *key = reading->input_id ? reading->input_id : "";
+    Input *input = g_hash_table_lookup(by_id, key);
+    if (!input) {
+        input = g_new(Input, 1);
+        *input = (Input){reading->input_id, g_ptr_array_new()};
+        g_ptr_array_add(inputs, input);
+        g_hash_table_insert(by_id, key, input);
+    }
+    return input;
+}
+
+/* Returns the Inputs in order of first appearance. The `replaced` readings, which may be NULL, only
+ * give their inputs a place, so that a revision meets each result that was stored before. */
+static GPtrArray *group_by_input(const GPtrArray *replaced, const GPtrArray *readings)
+{
+    GPtrArray *inputs = g_ptr_array_new_with_free_func(input_free);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; replaced && i < replaced->len; i++)
+        find_input(inputs, by_id, replaced->pdata[i]);
+    for (guint i = 0; i < readings->len; i++)
+        g_ptr_array_add(find_input(inputs, by_id, readings->pdata[i])->readings,
+                        readings->pdata[i]);
+    return inputs;
+}
+
+/* A result of the whole point is always wanted, and wanting it means wanting every input. */
+static bool is_wanted(const Trial *trial, const Point *point)
+{
+    if (!trial->wanted_results)
+        return true;
+    uint64_t key = point_key(point);
+    for (guint i = 0; i < trial->wanted_results->len; i++) {
+        uint64_t wanted = g_array_index(trial->wanted_results, uint64_t, i);
+        if (wanted == key || wanted == trial->ref.key)
+            return true;
+    }
+    return key == trial->ref.key;
+}
+
+static bool take_input(const Trial *trial, const Input *input, Result result, ResultFunc *take,
+                       void *context, GError **error)
+{
+    g_autoptr(Point) point = NULL;
+    if (input->id) {
+        point = point_with(trial->point, PARAM_INPUT_ID, value_from_cell(input->id));
+        result.point = point;
+    }
+    if (!is_wanted(trial, result.point))
+        return true;
+    if (trial->status != STATUS_OK)
+        return take(context, &result, error);
+    Reading *merged = merge_readings(input->readings);
+    add_build_metrics(merged->metrics, trial->build);
+    fill_in(&result, merged, trial->plan->spec);
+    bool ok = take(context, &result, error);
+    reading_free(merged);
+    return ok;
+}
+
+bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, void *context,
                        GError **error)
 {
     g_autofree char *flags =
-        trial->leads ? g_strjoin(" ", FLAG_RACING, trial->flags, NULL) : g_strdup(trial->flags);
-    const Result whole = {
+        is_racing ? g_strjoin(" ", FLAG_RACING, trial->flags, NULL) : g_strdup(trial->flags);
+    Result result = {
         .point = trial->point,
         .ref = trial->ref,
         .position = trial->position,
@@ -179,62 +288,51 @@ bool trial_each_result(const Trial *trial, const Spec *spec, ResultFunc *take, v
     if (trial->status == STATUS_BUILT && trial->build) {
         g_autoptr(GArray) metrics = g_array_copy(trial->build->metrics);
         metrics_set(metrics, "build (ms)", trial->build->wall_ms);
-        Result built = whole;
-        built.metrics = (const Metric *)metrics->data;
-        built.metric_count = (int)metrics->len;
-        return take(context, &built, error);
+        result.metrics = (const Metric *)metrics->data;
+        result.metric_count = (int)metrics->len;
+        return take(context, &result, error);
     }
-    if (trial->status != STATUS_OK)
-        return take(context, &whole, error);
-
-    g_autoptr(GPtrArray) groups = group_by_input(trial->readings);
-    bool ok = true;
-    for (guint i = 0; ok && i < groups->len; i++) {
-        const GPtrArray *group = groups->pdata[i];
-        const char *id = ((Reading *)group->pdata[0])->input_id;
-        g_autoptr(Point) point =
-            id ? point_with(trial->point, PARAM_INPUT_ID, value_from_cell(id)) : NULL;
-        Result result = whole;
+    /* A failure is one result, unless it has to replace a stored result for each input. */
+    g_autoptr(GPtrArray) inputs = group_by_input(trial->replaced, trial->readings);
+    if (trial->status != STATUS_OK && (!trial_is_recorded(trial) || !inputs->len))
+        return take(context, &result, error);
+    for (guint i = 0; i < inputs->len; i++) {
         result.part = (int)i;
-        result.point = point ? point : trial->point;
-        Reading *merged = merge_readings(group);
-        add_build_metrics(merged->metrics, trial->build);
-        fill_in(&result, merged, spec);
-        ok = take(context, &result, error);
-        reading_free(merged);
+        if (!take_input(trial, inputs->pdata[i], result, take, context, error))
+            return false;
     }
-    return ok;
+    return true;
 }
 
 /* Returns a GArray of InputCost. */
-static GArray *costs_by_input(const Trial *trial, const Spec *spec, const GPtrArray *readings)
+static GArray *costs_by_input(const Trial *trial, const GPtrArray *readings)
 {
     GArray *costs = g_array_new(false, false, sizeof(InputCost));
-    g_autoptr(GPtrArray) groups = group_by_input(readings);
-    for (guint i = 0; i < groups->len; i++) {
-        const GPtrArray *group = groups->pdata[i];
-        Reading *merged = merge_readings(group);
+    g_autoptr(GPtrArray) inputs = group_by_input(NULL, readings);
+    for (guint i = 0; i < inputs->len; i++) {
+        const Input *input = inputs->pdata[i];
+        Reading *merged = merge_readings(input->readings);
         add_build_metrics(merged->metrics, trial->build);
-        InputCost input = {g_intern_string(((Reading *)group->pdata[0])->input_id), NAN};
+        InputCost cost = {g_intern_string(input->id), NAN};
         if (merged->samples->len)
-            input.cost =
-                objective_cost(spec, trial->point, median_of(merged->samples), merged->metrics);
-        g_array_append_val(costs, input);
+            cost.cost = objective_cost(trial->plan->spec, trial->point, median_of(merged->samples),
+                                       merged->metrics);
+        g_array_append_val(costs, cost);
         reading_free(merged);
     }
     return costs;
 }
 
-double trial_cost(const Trial *trial, const Spec *spec)
+double trial_cost(const Trial *trial)
 {
-    g_autoptr(GArray) costs = costs_by_input(trial, spec, trial->readings);
+    g_autoptr(GArray) costs = costs_by_input(trial, trial->readings);
     return objective_combine(costs);
 }
 
-bool trial_note_costs(Trial *trial, const Spec *spec, const Attempt *attempt)
+bool trial_note_costs(Trial *trial, const Attempt *attempt)
 {
     g_clear_pointer(&trial->last_costs, g_array_unref);
-    trial->last_costs = costs_by_input(trial, spec, attempt->readings);
+    trial->last_costs = costs_by_input(trial, attempt->readings);
     bool has_cost = !isnan(objective_combine(trial->last_costs));
     trial->warm_up_ratio = 0;
     if (has_cost && attempt->warm_up_ms) {

@@ -1,70 +1,102 @@
-/* A point on its way through a run, from the mesh to its results. */
+/* A trial is one point on its way through a run, from its source to its results. */
 #pragma once
 
+#include "engine/events.h"
+#include "plan/plan.h"
 #include "results/record.h"
-#include "spec/spec.h"
+
+/* An engine writes one run, or two when it compares stored builds. */
+enum { MAX_RUNS = 2 };
+
+/* The state says who holds the trial. trial.c has the table of transitions. */
+typedef enum {
+    TRIAL_NEW,         /* Its source has made it. */
+    TRIAL_BUILDING,    /* It waits for its build. */
+    TRIAL_READY,       /* The policy has it, and will queue a job or finish it. */
+    TRIAL_QUEUED,      /* Its job waits for a device. */
+    TRIAL_RUNNING,     /* A device's thread does its job, and may read it. */
+    TRIAL_SUSPECT,     /* Its job has failed, but the device may be the cause. */
+    TRIAL_FINISHED,    /* Its last results are stored. */
+    TRIAL_DROPPED,     /* The time budget was spent before it began, so it has no result. */
+    TRIAL_INTERRUPTED, /* The run stopped during its job. */
+    TRIAL_STATE_COUNT,
+} TrialState;
 
 typedef struct {
+    TrialState state;
+
+    /* Its source sets these. */
+    const Plan *plan;
+    int run; /* which of the engine's runs it belongs to */
     Point *point;
     PointRef ref;
     int64_t position;
-    uint64_t problem; /* split_problem_key */
-    int width;        /* how many devices it holds */
-    char *dir;        /* its output folder */
+    uint64_t problem;       /* from split_problem_key */
+    int width;              /* how many devices it holds */
+    char *dir;              /* its output folder */
+    GArray *wanted_results; /* the point_key of each result to store; NULL means all */
 
-    int64_t build_id;   /* 0 until it is built, or if nothing is */
-    const Build *build; /* lent */
+    const Build *build; /* borrowed; NULL until it is built, or if nothing is */
+    int64_t build_id;
 
-    int count; /* of its attempts, or of their samples where the sampler takes a count */
+    /* These sum up its attempts. */
+    Status status; /* It is ok until something fails. */
+    char *error;
+    int count; /* of its attempts, or of their samples if the runner takes a count */
     Verified verified;
     char *flags;
-    GPtrArray *readings;        /* of Reading: those of all its attempts, in order */
+    GPtrArray *readings;        /* of Reading: those that its results are made of, in order */
+    Phase readings_phase;       /* It is PHASE_FINAL once a final's have replaced the others. */
+    GPtrArray *replaced;        /* of Reading: those others; or NULL */
     const char *device, *model; /* of its last attempt */
-    Status status;              /* ok until something fails */
-    char *error;
+    int slot;                   /* where its last job ran, or -1 */
+    Phase job_phase;            /* of its last job */
+    int64_t reused_from;        /* the run that made its attempts, if another did */
     char *reuse_key;
 
-    int slot;    /* the one that began it, or -1 */
-    Phase phase; /* of its last job */
+    /* A race uses these. */
     Stage stage;
-    bool entered;         /* in a race, which may give it jobs */
-    bool leads;           /* its results have FLAG_RACING */
-    bool in_final;        /* its readings are the final's */
-    GPtrArray *costs;     /* for each of its samples in a race, a GArray of InputCost */
-    GArray *last_costs;   /* of InputCost: those of its last step in a race, even a warm-up */
+    GPtrArray *costs;     /* for each of its samples, a GArray of InputCost */
+    GArray *last_costs;   /* of InputCost: those of its last step, which may be a warm-up */
     double warm_up_ratio; /* a kernel's own warm-up time over that step's; 0 if it is not known */
-    bool recorded; /* it has results already, `recorded_ok` of them ok; a race may revise them */
-    int recorded_ok;
-    int64_t reused_from; /* the run that made its attempts, if another did */
+
+    Totals recorded; /* counts the results that the history has for it */
 } Trial;
 
-Trial *trial_new(const Point *point, PointRef ref, int64_t position);
-void trial_free(Trial *trial);
-
-void trial_fail(Trial *trial, Status status, const char *error);
-/* Takes the attempt's readings, or its failure. */
-void trial_absorb(Trial *trial, Attempt *attempt, bool count_samples);
-
-/* Returns the cost that a search sees for all its readings, or NAN if it has none. */
-double trial_cost(const Trial *trial, const Spec *spec);
-/* Notes the costs of a successful attempt for the race. Call it before trial_absorb takes the
- * readings. Returns false if the attempt is a sample in which no input has the objective. */
-bool trial_note_costs(Trial *trial, const Spec *spec, const Attempt *attempt);
-/* Forgets its attempts, so that it can be measured afresh. */
-void trial_reset(Trial *trial);
-
-/* One attempt that is to be made at a candidate. */
+/* One attempt that is to be made for a trial. */
 typedef struct {
     Trial *trial;
     Phase phase;
-    int samples;   /* as in a SampleRequest */
-    bool in_race;  /* it is a step that a tournament asked for */
-    bool warms_up; /* for now it only warms the device up */
+    int samples;    /* as in a SampleRequest */
+    bool in_race;   /* It is a step of a race, so it keeps its place and needs a warm device. */
+    bool warms_up;  /* This time it only warms the device up, and nothing is recorded. */
+    int lock_group; /* The device stays locked between successive jobs of a group. 0 is none. */
 } Job;
+
+Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t position);
+void trial_free(Trial *trial);
+
+/* Asserts that the transition is allowed. */
+void trial_set_state(Trial *trial, TrialState state);
+/* Whether the history has results for it. A policy may still revise them. */
+bool trial_is_recorded(const Trial *trial);
+
+void trial_fail(Trial *trial, Status status, const char *error);
+/* Takes the attempt's readings, or its failure. */
+void trial_absorb(Trial *trial, Attempt *attempt);
+/* Forgets its attempts, so that it can be measured afresh. */
+void trial_forget_samples(Trial *trial);
+
+/* Returns the cost that a search sees for all its readings, or NAN if it has none. */
+double trial_cost(const Trial *trial);
+/* Notes the costs of a successful attempt for the race. Call it before trial_absorb takes the
+ * readings. Returns false if the attempt is a sample in which no input has the objective. */
+bool trial_note_costs(Trial *trial, const Attempt *attempt);
 
 typedef bool ResultFunc(void *context, const Result *result, GError **error);
 
-/* Hands over its result, or one for each of its inputs: the samples of every attempt, their
- * median, the median of each metric, and the rates that the spec's `flops` and `bytes` give. */
-bool trial_each_result(const Trial *trial, const Spec *spec, ResultFunc *take, void *context,
+/* Passes its result to `take`, or one for each of its inputs. A result has the samples of every
+ * attempt, their median, the median of each metric, and the rates that the spec's `flops` and
+ * `bytes` give. With `is_racing` it also has FLAG_RACING. */
+bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, void *context,
                        GError **error);

@@ -1,37 +1,66 @@
-/* The points of a run, as candidates, in the order in which they are to be tried. */
+/* A source gives the trials of a run, one at a time and in the order in which they are to be tried.
+ * Each source is a file named source_*.c, with its constructor here. */
 #pragma once
 
-#include "engine/proposer.h"
+#include "db/history.h"
 #include "engine/trial.h"
-
-typedef struct TrialSource TrialSource;
-
-/* The candidates' folders are below `output_dir`, which is lent. It takes `proposer`; with none,
- * it walks the mesh. */
-TrialSource *trial_source_new(const Plan *plan, const char *output_dir, Proposer *proposer);
-void trial_source_free(TrialSource *source);
 
 typedef enum {
     SOURCE_TRIAL,
-    SOURCE_PROBLEM_END, /* no more will come of `problem` */
-    SOURCE_OTHERS,      /* a point of another task's share */
-    SOURCE_BUSY,        /* call again */
-    SOURCE_WAIT,        /* nothing, until more is observed */
+    SOURCE_PROBLEM_END, /* No more trials of `problem` will come. */
+    SOURCE_SKIP,        /* It has passed over a point. Call again. */
+    SOURCE_BUSY,        /* It has worked for a few ms with no answer. Call again soon. */
+    SOURCE_WAIT,        /* It has nothing until earlier trials have their results. */
     SOURCE_END,
-    SOURCE_FAILED,
+    SOURCE_FAILED, /* `error` says why. */
 } SourceKind;
 
 typedef struct {
     SourceKind kind;
-    Trial *trial; /* the caller's */
+    Trial *trial; /* The caller owns it. It may have failed or been skipped already. */
     uint64_t problem;
 } SourceStep;
 
-/* `elapsed` is the run's time so far, in seconds. */
-SourceStep trial_source_next(TrialSource *source, double elapsed, GError **error);
-/* As the proposer's functions. */
-void trial_source_observe(TrialSource *source, const Trial *trial, double cost);
-void trial_source_satisfy(TrialSource *source, uint64_t problem);
+typedef struct TrialSource TrialSource;
 
-/* How many points it has given so far. */
-int64_t trial_source_count(const TrialSource *source);
+typedef struct {
+    /* `elapsed` is the run's time so far, in seconds. */
+    SourceStep (*next)(TrialSource *source, double elapsed, GError **error);
+    void (*free)(TrialSource *source);
+    /* Reports a trial's cost, which is NAN for a failure. Only the first cost reported for a point
+     * is used, also after a resume. This is NULL if the source does not learn from results. */
+    void (*observe)(TrialSource *source, const Trial *trial, double cost);
+    /* Says that no more trials of the problem are needed. This may be NULL. */
+    void (*satisfy)(TrialSource *source, uint64_t problem);
+    Spent activity; /* what the time in `next` counts as */
+} SourceOps;
+
+/* This is the first member of each source's own structure. */
+struct TrialSource {
+    const SourceOps *ops;
+    int64_t max_trials; /* It gives at most this many; 0 means that only the mesh limits them. */
+};
+
+static inline void trial_source_free(TrialSource *source)
+{
+    source->ops->free(source);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TrialSource, trial_source_free)
+
+/* The trials' folders are below `output_dir`. All arguments must outlive the source. */
+
+/* Gives every point of the mesh in order, or those that fall to this Slurm task. */
+TrialSource *source_grid_new(const Plan *plan, const char *output_dir);
+
+/* Gives the points that a search proposes, problem by problem. `history` is read only during this
+ * call, for earlier winners and for what `run` has tried before. A dry run has neither. */
+TrialSource *source_search_new(const Plan *plan, const char *output_dir, const Run *run,
+                               History *history, GError **error);
+
+/* Turns the points of a source into trials: it numbers them, counts their occurrences and names
+ * their folders. */
+typedef struct TrialFactory TrialFactory;
+
+TrialFactory *trial_factory_new(const Plan *plan, const char *output_dir);
+void trial_factory_free(TrialFactory *factory);
+Trial *trial_factory_make(TrialFactory *factory, const Point *point);

@@ -1,23 +1,23 @@
-#include <glib.h>
+#include "engine/warmup.h"
+
 #include <math.h>
 
 #include "base/stats.h"
 #include "base/units.h"
-#include "engine/warmup.h"
 
 /* Times have settled once the last few are not falling by more than this share. */
 static const double tolerance = 0.03;
 enum { WINDOW = 3, MOST_STEPS = 12 };
-/* It gives up after this long, in ms. */
-static const double patience = 3000;
-/* An idle device has lowered its clocks after this long, in ms. */
-static const double cooling = 2000;
+/* A warm-up ends after this long even if its times have not settled. */
+static const double longest_ms = 3000;
+/* An idle device has lowered its clocks after this long. */
+static const double cool_down_ms = 2000;
 
 struct WarmupMonitor {
     double least_ms, spent_ms;
     double recent[WINDOW]; /* a ring */
     int steps, steps_since_least;
-    bool again; /* its times have settled once, so it only has its clocks to raise */
+    bool again; /* Its times have settled once, so only its clocks have to rise again. */
 };
 
 WarmupMonitor *warmup_monitor_new(double least_ms)
@@ -35,15 +35,16 @@ void warmup_monitor_free(WarmupMonitor *monitor)
 void warmup_monitor_observe(WarmupMonitor *monitor, double ms, double wall_ms)
 {
     monitor->recent[monitor->steps++ % WINDOW] = ms;
-    /* The first step also loads the kernel and checks it, and only its run warms. */
-    bool loads = monitor->steps == 1 && wall_ms <= patience;
+    /* The first step also loads the kernel and checks it, and only its own time warms the device.
+     */
+    bool loads = monitor->steps == 1 && wall_ms <= longest_ms;
     monitor->spent_ms += loads ? fmin(ms, wall_ms) : wall_ms;
     monitor->steps_since_least += monitor->spent_ms >= monitor->least_ms;
 }
 
 void warmup_monitor_idle(WarmupMonitor *monitor, double ms)
 {
-    if (ms >= cooling && warmup_monitor_is_enough(monitor))
+    if (ms >= cool_down_ms && warmup_monitor_is_enough(monitor))
         *monitor = (WarmupMonitor){.least_ms = monitor->least_ms, .again = true};
 }
 
@@ -51,7 +52,7 @@ bool warmup_monitor_is_enough(const WarmupMonitor *monitor)
 {
     if (monitor->again)
         return monitor->steps_since_least > 0;
-    if (monitor->spent_ms > patience || monitor->steps_since_least >= MOST_STEPS)
+    if (monitor->spent_ms > longest_ms || monitor->steps_since_least >= MOST_STEPS)
         return true;
     if (monitor->steps < WINDOW || !monitor->steps_since_least)
         return false;
@@ -66,11 +67,12 @@ static const double gpu_ramp = 250, cpu_ramp = 75;
 
 struct Warmup {
     int count;
-    bool cools; /* builds keep a CPU warm, and a program lets its device idle at every start */
+    bool cools; /* Only a kernel's GPU is warmed again. Builds keep a CPU warm, and a program lets
+                   its device idle at every start. */
     struct {
         WarmupMonitor *monitor;
         double idle_since;
-        Job held; /* it has no candidate if there is none */
+        Job held; /* Its trial is NULL if no job is held. */
     } slots[];
 };
 

@@ -49,6 +49,12 @@ static inline bool plan_runs_only(const Plan *plan)
     return plan->options->run_only && !plan->options->build_only;
 }
 
+/* Whether points get their binaries from the builder, rather than from an earlier run. */
+static inline bool plan_builds(const Plan *plan)
+{
+    return plan->compile && !plan->options->kept_builds;
+}
+
 /* Nothing is built or executed here, so this machine needs no compiler and no device. */
 static inline bool plan_is_hands_off(const Plan *plan)
 {

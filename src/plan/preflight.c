@@ -4,9 +4,9 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "build/builder.h"
-#include "engine/proposer.h"
 #include "mesh/census.h"
 #include "mesh/sample.h"
+#include "search/search.h"
 
 enum { LARGE_GRID = 1000000 };
 
@@ -17,6 +17,32 @@ static bool try_formula(const Formula *formula, const Point *point, GError **err
         return true;
     g_autofree char *description = point_describe(point);
     return fail_within(error, "%s%s%s", formula->where, *description ? ": at " : "", description);
+}
+
+GPtrArray *preflight_list_problems(const Plan *plan, GError **error)
+{
+    const RunConfig *options = plan->options;
+    g_autoptr(GPtrArray) all = search_list_problems(plan->mesh, plan->split, error);
+    if (!all || options->parts <= 1 || options->spec.shapes)
+        return g_steal_pointer(&all);
+    if (all->len < (guint)options->parts) {
+        fail_input(error,
+                   "--partition: a search deals out whole problems, and has only %u for %d parts",
+                   all->len, options->parts);
+        return NULL;
+    }
+    GPtrArray *ours = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    for (guint i = options->part; i < all->len; i += options->parts)
+        g_ptr_array_add(ours, point_copy(all->pdata[i]));
+    return ours;
+}
+
+static bool check_partition(const Plan *plan, GError **error)
+{
+    if (!plan->method.by_problem || plan->options->parts <= 1)
+        return true;
+    g_autoptr(GPtrArray) problems = preflight_list_problems(plan, error);
+    return problems != NULL;
 }
 
 bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
@@ -43,7 +69,7 @@ bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
     const SpecFile *first = plan->spec->files->pdata[0];
     /* A late part of a partition may well be empty. */
     if (*total != 0 || plan->options->parts > 1)
-        return proposer_check_partition(plan, error);
+        return check_partition(plan, error);
     g_autofree char *why = census_why_empty(plan->mesh);
     return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
 }

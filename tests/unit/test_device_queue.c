@@ -53,7 +53,7 @@ static void start_jobs(Runner *runner)
             check_placement(runner, job.trial, slots[i]);
         }
     }
-    for (; device_queue_next_hopeless(runner->device_queue, &job); runner->ended++) {
+    for (; device_queue_next_unplaceable(runner->device_queue, &job); runner->ended++) {
         assert_true(runner->scenario.loses_slots);
         runner->taken[job.trial->position]++;
     }

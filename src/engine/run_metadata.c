@@ -1,0 +1,109 @@
+#include "engine/run_metadata.h"
+
+#include "base/child.h"
+#include "base/error.h"
+#include "config.h"
+#include "measure/meter.h"
+
+/* Returns the commit of the repository that holds the source, or else the spec. */
+static char *find_commit(const Plan *plan)
+{
+    g_autofree char *dir =
+        plan->source ? g_path_get_dirname(plan->source) : g_strdup(plan->spec->dir);
+    g_autofree char *commit =
+        child_ask((const char *[]){"git", "rev-parse", "--short", "HEAD", NULL}, dir);
+    if (!commit)
+        return NULL;
+    g_autofree char *changes = child_ask(
+        (const char *[]){"git", "--no-optional-locks", "status", "--porcelain", "-uno", NULL}, dir);
+    return g_strconcat(commit, changes && *changes ? "+" : "", NULL);
+}
+
+static void add_facts(Run *run, const Plan *plan)
+{
+    g_autofree char *commit = find_commit(plan);
+    g_autofree char *flags = plan->compile ? compile_command_describe(plan->compile) : NULL;
+    run_set_fact(run, FACT_HOST, g_get_host_name());
+    run_set_fact(run, FACT_CPU, device_cpu().model);
+    run_set_fact(run, FACT_COMMIT, commit);
+    run_set_fact(run, FACT_COMPILER, plan->compile ? plan->compile->compiler : NULL);
+    run_set_fact(run, FACT_FLAGS, flags);
+    run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
+    run_set_fact(run, FACT_DRIVER, plan_device(plan, 0)->driver);
+    const Kernel *kernel = plan->spec->kernel;
+    run_set_fact(run, FACT_MEASURE, kernel ? "kernel" : reader_for(&plan->spec->measure)->name);
+    run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
+    run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
+}
+
+/* A resumed run reads these back, so that its search takes the same path. */
+static void add_method(Run *run, const Plan *plan)
+{
+    const Method *method = &plan->method;
+    g_autofree char *seed =
+        method->seed ? g_strdup(method->seed) : g_strdup_printf("%u", g_random_int());
+    if (method->races || method->by_problem)
+        run_set_fact(run, FACT_SEED, seed);
+    if (!method->by_problem)
+        return;
+    /* The lag is just enough to keep the pools busy, since each pending proposal is one result
+     * that the search does not know yet. */
+    int busy = MAX((int)plan->devices->len, plan->compile ? MIN(plan->build_jobs, 8) : 1);
+    g_autofree char *lag =
+        g_strdup_printf("%d", busy + (plan->compile && !plan_device(plan, 0)->is_cpu));
+    run_set_fact(run, FACT_SEARCH, method->strategy);
+    run_set_fact(run, FACT_LAG, lag);
+}
+
+static void replace_words(GStrv *words, const char *const *others)
+{
+    if (!others)
+        return;
+    g_strfreev(*words);
+    *words = g_strdupv((char **)others);
+}
+
+Run *facts_describe_run(const Plan *plan, const char *const *args)
+{
+    Run *run = run_new();
+    run->name = g_strdup(plan->spec->name);
+    run->stem = g_strdup(plan->spec->stem);
+    run->dir = g_strdup(plan->spec->work_dir);
+    run->split = split_copy(plan->split);
+    replace_words(&run->args, args);
+    replace_words(&run->tags, (const char **)plan->options->tags);
+    run->objective = g_strdup(plan->spec->tuning->objective.metric);
+    run->maximise = plan->spec->tuning->objective.maximise;
+    add_facts(run, plan);
+    add_method(run, plan);
+    return run;
+}
+
+Run *run_metadata_new_rerun(const Plan *plan, const Run *original)
+{
+    static const char *const built_with[] = {FACT_COMMIT, FACT_COMPILER, FACT_FLAGS, NULL};
+    Run *run = facts_describe_run(plan, (const char **)original->args);
+    for (const char *const *name = built_with; *name; name++) {
+        g_hash_table_remove(run->facts, *name);
+        run_set_fact(run, *name, run_fact(original, *name));
+    }
+    run->rerun_of = g_strdup(original->uuid);
+    return run;
+}
+
+bool run_metadata_check_same(const Run *earlier, const Run *now, GError **error)
+{
+    static const char *const names[] = {FACT_COMPILER, FACT_FLAGS, FACT_DEVICE, NULL};
+    for (const char *const *name = names; *name; name++) {
+        const char *before = run_fact(earlier, *name), *after = run_fact(now, *name);
+        if (g_strcmp0(before, after) != 0)
+            return fail_input(error, "its %s changed from `%s` to `%s`", *name,
+                              before ? before : "", after ? after : "");
+    }
+    return true;
+}
+
+uint64_t run_metadata_number(const Run *run, const char *name)
+{
+    return run_fact(run, name) ? g_ascii_strtoull(run_fact(run, name), NULL, 10) : 0;
+}

@@ -1,0 +1,21 @@
+/* The source for `diff --rerun`: the points that a comparison of two stored runs has paired, with
+ * the builds that those runs left in the cache. */
+#pragma once
+
+#include "analysis/compare.h"
+#include "engine/policy.h"
+#include "engine/trial_source.h"
+
+/* One of the two stored runs, the base first. */
+typedef struct {
+    const Plan *plan;
+    GHashTable *inputs;     /* from the path of each file that the run depended on to its hash */
+    const char *output_dir; /* of the new run */
+} PairedRun;
+
+/* Fails if a build has left the cache, or a script has changed. It hands each pair to `interleave`,
+ * a policy from interleave_policy_new. All arguments must outlive the source. */
+TrialSource *source_pairs_new(History *history, const Comparison *comparison,
+                              const PairedRun runs[MAX_RUNS], Policy *interleave, GError **error);
+/* Returns how many trials it has for the base (0) or for the other run (1). */
+int64_t source_pairs_count(const TrialSource *source, int run);
