@@ -180,6 +180,11 @@ bool unpack_readings(const char *text, GPtrArray *readings)
     return whole;
 }
 
+Value pack_verified(Verified verified)
+{
+    return verified == VERIFIED_UNKNOWN ? value_none() : value_bool(verified == VERIFIED_YES);
+}
+
 Verified unpack_verified(sqlite3_stmt *row, int column)
 {
     if (sqlite3_column_type(row, column) == SQLITE_NULL)

@@ -28,8 +28,15 @@ bool unpack_next_number(const char **at, double *number);
 /* Quicker, for an array of ids. */
 bool unpack_next_id(const char **at, guint32 *id);
 
-/* A `verified` column, where NULL is unknown. */
+/* In a `verified` column, NULL means unknown. */
+Value pack_verified(Verified verified);
 Verified unpack_verified(sqlite3_stmt *row, int column);
+
+/* These expand to ", time_ms, position, ..." and to ", ?, ?, ...", for the end of a list in SQL. */
+#define SQL_FIELD_NAMES RESULT_FIELDS(SQL_FIELD_NAME)
+#define SQL_FIELD_PLACEHOLDERS RESULT_FIELDS(SQL_FIELD_PLACEHOLDER)
+#define SQL_FIELD_NAME(name, c_type, type) ", " #name
+#define SQL_FIELD_PLACEHOLDER(name, c_type, type) ", ?"
 
 /* A run's bindings and the names of its metrics are stored once, and results hold their ids. */
 

@@ -21,26 +21,16 @@ static bool put_rows(Writer *writer, const Table *table, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GArray) metrics = metrics_new();
     for (size_t i = 0; i < table_size(table); i++) {
-        const Row *row = table_row(table, i);
         g_autoptr(Point) point = table_point(table, i);
         keys[i] = point_key(point);
         int occurrence = GPOINTER_TO_INT(g_hash_table_lookup(seen, &keys[i]));
         g_hash_table_insert(seen, &keys[i], GINT_TO_POINTER(occurrence + 1));
         read_metrics(table, i, metrics);
-        Result result = {.point = point,
-                         .ref = {keys[i], occurrence},
-                         .position = row->position,
-                         .status = row->status,
-                         .stage = row->stage,
-                         .verified = row->verified,
-                         .time_ms = row->time_ms,
-                         .samples = table_samples(table, i),
-                         .sample_count = (int)row->sample_count,
-                         .metrics = (const Metric *)metrics->data,
-                         .metric_count = (int)metrics->len,
-                         .error = row->error,
-                         .device = row->device,
-                         .flags = row->flags};
+        Result result = table_result(table, i);
+        result.point = point;
+        result.ref = (PointRef){keys[i], occurrence};
+        result.metrics = (const Metric *)metrics->data;
+        result.metric_count = (int)metrics->len;
         if (!writer_put_result(writer, &result, error))
             return false;
     }

@@ -2,8 +2,6 @@
 #include "db/encode.h"
 #include "db/private.h"
 
-enum { POSITION = 1, POINT, STATUS, STAGE, VERIFIED, TIME, SAMPLES, METRICS, ERROR, DEVICE, FLAGS };
-
 RowReader *row_reader_new(int64_t run)
 {
     RowReader *reader = g_new0(RowReader, 1);
@@ -62,24 +60,53 @@ static bool fail_row(Sql *sql)
     return false;
 }
 
+/* Returns false if the column holds a name that the field's type lacks. It is always inlined, so
+ * that the switch is resolved at compile time. */
+__attribute__((always_inline)) static inline bool read_field(sqlite3_stmt *row, int column,
+                                                             FieldType type, void *field)
+{
+    switch (type) {
+    case FIELD_NUMBER:
+        *(double *)field = column_number(row, column);
+        break;
+    case FIELD_INTEGER:
+        *(int64_t *)field = sqlite3_column_int64(row, column);
+        break;
+    case FIELD_TEXT:
+    case FIELD_WORDS:
+        *(const char **)field = column_text(row, column);
+        break;
+    case FIELD_STATUS:
+        return status_parse(column_word(row, column), field);
+    case FIELD_STAGE:
+        return stage_parse(column_word(row, column), field);
+    case FIELD_VERIFIED:
+        *(Verified *)field = unpack_verified(row, column);
+        break;
+    }
+    return true;
+}
+
+static bool read_fields(sqlite3_stmt *row, Result *result)
+{
+    bool valid = true;
+#define READ_FIELD(name, c_type, type)                                                             \
+    valid &= read_field(row, ROW_FIELD_##name, type, &result->name);
+    RESULT_FIELDS(READ_FIELD)
+    return valid;
+}
+
 bool row_read(RowReader *reader, Sql *sql, sqlite3_stmt *row, Result *result)
 {
-    if (!status_parse(column_word(row, STATUS), &result->status) ||
-        !stage_parse(column_word(row, STAGE), &result->stage) ||
-        !read_ids(reader, column_word(row, POINT)) ||
-        !read_metrics(reader, sql, column_word(row, METRICS)) ||
-        !unpack_numbers(column_text(row, SAMPLES), g_array_set_size(reader->samples, 0)))
+    g_array_set_size(reader->samples, 0);
+    if (!read_fields(row, result) || !read_ids(reader, column_word(row, ROW_POINT)) ||
+        !read_metrics(reader, sql, column_word(row, ROW_METRICS)) ||
+        !unpack_numbers(column_text(row, ROW_SAMPLES), reader->samples))
         return fail_row(sql);
-    result->position = sqlite3_column_int64(row, POSITION);
-    result->verified = unpack_verified(row, VERIFIED);
-    result->time_ms = column_number(row, TIME);
     result->samples = (const double *)reader->samples->data;
     result->sample_count = (int)reader->samples->len;
     result->metrics = (const Metric *)reader->metrics->data;
     result->metric_count = (int)reader->metrics->len;
-    result->error = column_text(row, ERROR);
-    result->device = column_text(row, DEVICE);
-    result->flags = column_text(row, FLAGS);
     return true;
 }
 

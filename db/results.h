@@ -1,16 +1,22 @@
 /* Decodes the rows of the table `results`. */
 #pragma once
 
+#include "db/encode.h"
 #include "db/history.h"
 #include "db/sql.h"
 #include "results/record.h"
 #include "results/table.h"
 
-/* A query begins with these, and may add its own. */
-#define ROW_COLUMNS                                                                                \
-    "seq, position, point, status, stage, verified, time_ms, samples, metrics, error, device, "    \
-    "flags"
-enum { ROW_SEQ = 0, ROW_COLUMN_COUNT = 12 };
+/* A query for row_read selects these columns first, and may add its own after them. */
+#define ROW_COLUMNS "seq, point, samples, metrics" SQL_FIELD_NAMES
+#define ROW_FIELD_COLUMN(name, c_type, type) ROW_FIELD_##name,
+enum {
+    ROW_SEQ,
+    ROW_POINT,
+    ROW_SAMPLES,
+    ROW_METRICS,
+    RESULT_FIELDS(ROW_FIELD_COLUMN) ROW_COLUMN_COUNT
+};
 
 typedef struct {
     int64_t run;

@@ -239,11 +239,6 @@ int64_t writer_add_build(Writer *writer, const Build *build, GError **error)
     return writer_end(writer, error) ? sqlite3_last_insert_rowid(sql->db) : 0;
 }
 
-static Value pack_verified(Verified verified)
-{
-    return verified == VERIFIED_UNKNOWN ? value_none() : value_bool(verified == VERIFIED_YES);
-}
-
 bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const Attempt *attempt,
                         GError **error)
 {
@@ -267,6 +262,26 @@ bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const 
     return writer_end(writer, error);
 }
 
+static inline Value field_value(FieldType type, const void *field)
+{
+    switch (type) {
+    case FIELD_NUMBER:
+        return value_float(*(const double *)field);
+    case FIELD_INTEGER:
+        return value_int(*(const int64_t *)field);
+    case FIELD_TEXT:
+    case FIELD_WORDS:
+        return sql_text(*(const char *const *)field);
+    case FIELD_STATUS:
+        return sql_text(status_name(*(const Status *)field));
+    case FIELD_STAGE:
+        return sql_text(stage_name(*(const Stage *)field));
+    case FIELD_VERIFIED:
+        return pack_verified(*(const Verified *)field);
+    }
+    g_assert_not_reached();
+}
+
 /* `change` is 0 unless it is a revision. */
 static void write_result(Writer *writer, const Result *result, int64_t seq, int64_t change)
 {
@@ -274,19 +289,16 @@ static void write_result(Writer *writer, const Result *result, int64_t seq, int6
     Value metrics =
         names_pack_metrics(writer->names, writer->packed[1], result->metrics, result->metric_count);
     Value samples = pack_numbers(writer->packed[2], result->samples, result->sample_count);
-    Value verified = pack_verified(result->verified);
-    sql_run(
-        writer->sql,
-        "REPLACE INTO results (run, seq, change, point_key, occurrence, part, position, point, "
-        "status, stage, verified, time_ms, samples, metrics, error, device, flags, build, "
-        "reuse_key, reused_from) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "(SELECT uuid FROM runs WHERE id = ?))",
-        value_int(writer->run), value_int(seq), sql_id(change), value_int((int64_t)result->ref.key),
-        value_int(result->ref.occurrence), value_int(result->part), value_int(result->position),
-        point, sql_text(status_name(result->status)), sql_text(stage_name(result->stage)), verified,
-        value_float(result->time_ms), samples, metrics, sql_text(result->error),
-        sql_text(result->device), sql_text(result->flags), sql_id(result->build_id),
-        sql_text(result->reuse_key), sql_id(result->reused_from));
+#define FIELD_VALUE(name, c_type, type) field_value(type, &result->name),
+    sql_run(writer->sql,
+            "REPLACE INTO results (run, seq, change, point_key, occurrence, part, point, samples, "
+            "metrics, build, reuse_key, reused_from" SQL_FIELD_NAMES ") "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+            "(SELECT uuid FROM runs WHERE id = ?)" SQL_FIELD_PLACEHOLDERS ")",
+            value_int(writer->run), value_int(seq), sql_id(change),
+            value_int((int64_t)result->ref.key), value_int(result->ref.occurrence),
+            value_int(result->part), point, samples, metrics, sql_id(result->build_id),
+            sql_text(result->reuse_key), sql_id(result->reused_from), RESULT_FIELDS(FIELD_VALUE));
 }
 
 bool writer_put_result(Writer *writer, const Result *result, GError **error)

@@ -3,7 +3,8 @@
 
 #include "base/point.h"
 
-typedef enum {
+/* The enums that a result holds take one byte each, since a table may have millions of rows. */
+typedef enum __attribute__((packed)) {
     STATUS_OK,
     STATUS_BUILT,
     STATUS_BUILD_FAILED,
@@ -22,7 +23,12 @@ bool status_parse(const char *name, Status *status);
 bool status_is_failure(Status status);
 
 /* In order of rank. */
-typedef enum { STAGE_FINALIST, STAGE_MEASURED, STAGE_ELIMINATED, STAGE_COUNT } Stage;
+typedef enum __attribute__((packed)) {
+    STAGE_FINALIST,
+    STAGE_MEASURED,
+    STAGE_ELIMINATED,
+    STAGE_COUNT
+} Stage;
 
 const char *stage_name(Stage stage);
 bool stage_parse(const char *name, Stage *stage);
@@ -38,7 +44,7 @@ bool phase_parse(const char *name, Phase *phase);
 /* The flag of a result whose wall time stands in for one that could not be read. */
 #define FLAG_WALL_TIME "wall-time"
 
-typedef enum { VERIFIED_UNKNOWN, VERIFIED_NO, VERIFIED_YES } Verified;
+typedef enum __attribute__((packed)) { VERIFIED_UNKNOWN, VERIFIED_NO, VERIFIED_YES } Verified;
 
 typedef struct {
     const char *name; /* interned */
@@ -110,24 +116,46 @@ Attempt *attempt_new(void);
 void attempt_free(Attempt *attempt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
 
-/* A result on its way into a table or a history. It owns nothing. */
+typedef enum {
+    FIELD_NUMBER,  /* a double, which is NAN if it is unknown */
+    FIELD_INTEGER, /* an int64_t */
+    FIELD_TEXT,    /* a string, or NULL */
+    FIELD_WORDS,   /* words with a space between them, or NULL; JSON has them as a list */
+    FIELD_STATUS,
+    FIELD_STAGE,
+    FIELD_VERIFIED,
+} FieldType;
+
+/* The stored fields of a result. Each line declares a member of Result and of Row, and gives the
+ * name of its column in the history and of its key in our JSON. The history's writer and reader,
+ * merging, the table in memory and the import of our JSON all follow this list.
+ *
+ * To add a field, add a line here, a column to `results` in db/schema.sql, and an entry to
+ * analysis/result_columns.c, which shows and exports it. The widest types come first, so that a Row
+ * needs no padding. */
+#define RESULT_FIELDS(FIELD)                                                                       \
+    FIELD(time_ms, double, FIELD_NUMBER)    /* NAN unless the status is ok */                      \
+    FIELD(position, int64_t, FIELD_INTEGER) /* in the mesh; it orders, and never identifies */     \
+    FIELD(error, const char *, FIELD_TEXT)                                                         \
+    FIELD(device, const char *, FIELD_TEXT)                                                        \
+    FIELD(flags, const char *, FIELD_WORDS)                                                        \
+    FIELD(status, Status, FIELD_STATUS)                                                            \
+    FIELD(stage, Stage, FIELD_STAGE)                                                               \
+    FIELD(verified, Verified, FIELD_VERIFIED)
+
+#define DECLARE_FIELD(name, c_type, type) c_type name;
+
+/* A result that is being passed to a table or a history. It owns none of its memory. */
 typedef struct {
+    RESULT_FIELDS(DECLARE_FIELD)
     const Point *point; /* the mesh's point, with input_id if it has one */
     PointRef ref;
-    int part;         /* which of the point's results this is, from 0 */
-    int64_t position; /* in the mesh, for display order and out_<i>; never an identity */
-    Status status;
-    Stage stage;
-    Verified verified;
-    double time_ms; /* NAN unless it is ok */
+    int part; /* which of the point's results this is, from 0 */
     const double *samples;
     int sample_count;
     const Metric *metrics;
     int metric_count;
-    const char *error;     /* or NULL */
-    const char *device;    /* or NULL */
-    const char *flags;     /* words with a space between, or NULL */
     int64_t build_id;      /* from writer_add_build, or 0 */
-    const char *reuse_key; /* equal where build, arguments and device model are; or NULL */
+    const char *reuse_key; /* equal if the build, arguments and device model are; or NULL */
     int64_t reused_from;   /* the run that measured it, if another did; else 0 */
 } Result;

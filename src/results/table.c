@@ -206,9 +206,9 @@ static void put_metrics(Table *table, size_t row, const Result *result)
     }
 }
 
-static guint32 sample_room(guint32 count, bool roomy)
+static guint32 sample_room(guint32 count, bool rounded_up)
 {
-    return roomy ? (1U << g_bit_storage(count)) - 1 : count;
+    return rounded_up ? (1U << g_bit_storage(count)) - 1 : count;
 }
 
 /* A row that outgrows its samples gets room up to the next power of two, so a result that grows a
@@ -216,11 +216,12 @@ static guint32 sample_room(guint32 count, bool roomy)
 static void put_samples(Table *table, Row *row, const Result *result)
 {
     guint32 count = result->sample_count;
-    guint32 room = sample_room(row->sample_count, row->roomy);
+    guint32 room = sample_room(row->sample_count, row->samples_have_room);
     if (count > room) {
-        row->roomy = row->sample_count > 0;
+        row->samples_have_room = row->sample_count > 0;
         row->first_sample = table->samples->len;
-        g_array_set_size(table->samples, row->first_sample + sample_room(count, row->roomy));
+        g_array_set_size(table->samples,
+                         row->first_sample + sample_room(count, row->samples_have_room));
     }
     row->sample_count = count;
     if (count)
@@ -228,12 +229,27 @@ static void put_samples(Table *table, Row *row, const Result *result)
                count * sizeof(double));
 }
 
-/* Interning takes a lock and a hash, and neighbouring rows mostly say the same. */
-static const char *intern_like(const char *text, const char *neighbour)
+/* Interns a field if it is a string. Interning takes a lock and a hash, so this first tries the
+ * previous row's string, which is usually the same. */
+static inline void intern_field(FieldType type, void *field, const void *previous_field)
 {
-    if (!text)
-        return NULL;
-    return neighbour && g_str_equal(text, neighbour) ? neighbour : text_intern(text);
+    if (type != FIELD_TEXT && type != FIELD_WORDS)
+        return;
+    const char **text = field;
+    const char *previous = *(const char *const *)previous_field;
+    if (*text)
+        *text = previous && g_str_equal(*text, previous) ? previous : text_intern(*text);
+}
+
+static void put_fields(Table *table, size_t row, const Result *result)
+{
+    static const Row empty;
+    Row *to = &g_array_index(table->rows, Row, row);
+    const Row *previous = row ? to - 1 : &empty;
+#define PUT_FIELD(name, c_type, type)                                                              \
+    to->name = result->name;                                                                       \
+    intern_field(type, &to->name, &previous->name);
+    RESULT_FIELDS(PUT_FIELD)
 }
 
 void table_put_cells(Table *table, size_t row, const Result *result, const TableCell *cells,
@@ -243,15 +259,7 @@ void table_put_cells(Table *table, size_t row, const Result *result, const Table
     if (row == table_size(table))
         append_row(table);
     Row *to = &g_array_index(table->rows, Row, row);
-    const Row *before = table_row(table, row ? row - 1 : 0);
-    to->time_ms = result->time_ms;
-    to->position = result->position;
-    to->error = intern_like(result->error, before->error);
-    to->device = intern_like(result->device, before->device);
-    to->flags = intern_like(result->flags, before->flags);
-    to->status = result->status;
-    to->stage = result->stage;
-    to->verified = result->verified;
+    put_fields(table, row, result);
     to->layout = need_layout(table->index, cells, count);
     put_params(table, row, cells, count);
     put_metrics(table, row, result);
@@ -272,6 +280,15 @@ const double *table_samples(const Table *table, size_t row)
 {
     const Row *of = table_row(table, row);
     return of->sample_count ? &g_array_index(table->samples, double, of->first_sample) : NULL;
+}
+
+Result table_result(const Table *table, size_t row)
+{
+    const Row *from = table_row(table, row);
+    Result result = {.samples = table_samples(table, row), .sample_count = (int)from->sample_count};
+#define GET_FIELD(name, c_type, type) result.name = from->name;
+    RESULT_FIELDS(GET_FIELD)
+    return result;
 }
 
 Point *table_point(const Table *table, size_t row)

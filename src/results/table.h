@@ -16,15 +16,12 @@ typedef struct {
     GArray *cells;    /* of double; NAN where a row lacks it */
 } MetricColumn;
 
-/* What every result has. Its text is interned, or NULL. */
+/* One result in a table. Its strings are interned. */
 typedef struct {
-    double time_ms; /* NAN unless it is ok */
-    int64_t position;
-    const char *error, *device, *flags;
+    RESULT_FIELDS(DECLARE_FIELD)
+    bool samples_have_room; /* the space for its samples was rounded up, so that they can grow */
     guint32 first_sample, sample_count;
     guint32 layout; /* the order and the flags of its parameters: see table_point */
-    guint8 status, stage, verified;
-    bool roomy; /* its samples have room to grow */
 } Row;
 
 /* Whether it is a kernel's time that no reference vouches for, and what is said of that. */
@@ -100,6 +97,8 @@ static inline double table_metric_value(const Table *table, size_t row, int metr
     return g_array_index(table_metric(table, metric)->cells, double, row);
 }
 
+/* Returns the row's stored fields and samples as a Result, which has no point and no metrics. */
+Result table_result(const Table *table, size_t row);
 /* The row's `sample_count` samples, in ms; NULL if it has none. */
 const double *table_samples(const Table *table, size_t row);
 /* The row's point, with its parameters in their own order. */

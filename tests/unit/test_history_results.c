@@ -21,15 +21,22 @@ static void values_and_numbers_come_back_exactly(G_GNUC_UNUSED void **state)
     g_autoptr(Point) point = point_new(1);
     for (int i = 0; i < (int)G_N_ELEMENTS(values); i++) {
         point->bindings[0] = (Binding){{text_intern("V"), i % 8}, values[i]};
-        Result result = {point,       {UINT64_MAX, i / 2},
-                         i % 2,       i,
-                         STATUS_OK,   i % STAGE_COUNT,
-                         i % 3,       NUMBERS[0],
-                         NUMBERS,     G_N_ELEMENTS(NUMBERS),
-                         metrics,     2,
-                         "error",     "cuda:0",
-                         "throttled", 0,
-                         "key",       0};
+        Result result = {.point = point,
+                         .ref = {UINT64_MAX, i / 2},
+                         .part = i % 2,
+                         .position = i,
+                         .status = STATUS_OK,
+                         .stage = i % STAGE_COUNT,
+                         .verified = i % 3,
+                         .time_ms = NUMBERS[0],
+                         .samples = NUMBERS,
+                         .sample_count = G_N_ELEMENTS(NUMBERS),
+                         .metrics = metrics,
+                         .metric_count = 2,
+                         .error = "error",
+                         .device = "cuda:0",
+                         .flags = "throttled",
+                         .reuse_key = "key"};
         assert_true(writer_put_result(writer, &result, NULL));
     }
     finish_run(writer, RUN_DONE);

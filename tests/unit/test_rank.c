@@ -65,7 +65,11 @@ static void test_a_metric_has_its_own_direction(G_GNUC_UNUSED void **state)
     g_autoptr(Table) table = table_new(run_new());
     for (int i = 1; i <= 3; i++) {
         Metric metrics[] = {{text_intern("GFLOP/s"), i % 3}, {text_intern("energy"), i % 3}};
-        add_result(table, "X=1", (Result){.samples = (double[]){i}, .sample_count = 1, metrics, 2});
+        add_result(table, "X=1",
+                   (Result){.samples = (double[]){i},
+                            .sample_count = 1,
+                            .metrics = metrics,
+                            .metric_count = 2});
     }
     g_autoptr(Ranking) rate = ranking_new(table, &(RankOptions){.metric = "gflop"}, NULL);
     g_autoptr(Ranking) cost = ranking_new(table, &(RankOptions){.metric = "energy"}, NULL);
