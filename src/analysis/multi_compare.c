@@ -1,7 +1,5 @@
 #include "analysis/multi_compare.h"
 
-#include <math.h>
-
 #include "analysis/select.h"
 
 static guint32 *find_places(const Comparison *comparison)
@@ -94,62 +92,4 @@ const Pair *multi_compare_pair(const MultiCompare *multi, size_t row, int other)
     guint32 place = pair->base_row == NO_ROW ? NO_ROW : places[pair->base_row];
     const GArray *pairs = multi_compare_comparison(multi, other)->pairs;
     return place == NO_ROW ? NULL : &g_array_index(pairs, Pair, place);
-}
-
-Value multi_compare_value(const Ranking *side, guint32 row, const char *name)
-{
-    return row == NO_ROW ? value_missing() : table_value_named(side->table, row, name);
-}
-
-static double time_of(const Ranking *side, guint32 row)
-{
-    return row == NO_ROW ? NAN : table_row(side->table, row)->time_ms;
-}
-
-static Value key_of(const MultiCompare *multi, size_t row, MultiCompareOrder order)
-{
-    const Comparison *comparison = multi_compare_comparison(multi, order.other);
-    const Pair *pair = multi_compare_pair(multi, row, order.other);
-    if (!pair)
-        return value_missing();
-    if (order.key == BY_PARAM)
-        return pair->new_row == NO_ROW
-                   ? multi_compare_value(comparison->base, pair->base_row, order.param)
-                   : multi_compare_value(comparison->other, pair->new_row, order.param);
-    double key = (double)row;
-    if (order.key == BY_BASE_TIME)
-        key = time_of(comparison->base, pair->base_row);
-    else if (order.key == BY_TIME)
-        key = time_of(comparison->other, pair->new_row);
-    else if (order.key == BY_CHANGE)
-        key = pair->verdict == VERDICT_BROKE ? INFINITY : pair->ratio;
-    return isnan(key) ? value_missing() : value_float(key);
-}
-
-typedef struct {
-    Value key;
-    guint row;
-} Keyed;
-
-static int by_key(const void *left, const void *right, void *descending)
-{
-    Value a = ((const Keyed *)left)->key, b = ((const Keyed *)right)->key;
-    if (a.type == VALUE_MISSING || b.type == VALUE_MISSING)
-        return (a.type == VALUE_MISSING) - (b.type == VALUE_MISSING);
-    return *(bool *)descending ? value_compare(b, a) : value_compare(a, b);
-}
-
-void multi_compare_sort(MultiCompare *multi, MultiCompareOrder order)
-{
-    guint count = multi->pairs->len;
-    g_autoptr(GArray) keys = g_array_sized_new(false, false, sizeof(Keyed), count);
-    for (guint row = 0; row < count; row++)
-        g_array_append_vals(keys, &(Keyed){key_of(multi, row, order), row}, 1);
-    g_array_sort_with_data(keys, by_key, &order.descending);
-    GArray *sorted = g_array_sized_new(false, false, sizeof(Pair), count);
-    for (guint i = 0; i < count; i++)
-        g_array_append_vals(sorted, multi_compare_pair(multi, g_array_index(keys, Keyed, i).row, 0),
-                            1);
-    g_array_unref(multi->pairs);
-    multi->pairs = sorted;
 }

@@ -11,23 +11,11 @@ typedef struct {
     GPtrArray *params;      /* the parameters that deserve a column, the problem's first */
 } MultiCompare;
 
-typedef enum { BY_MESH, BY_PARAM, BY_BASE_TIME, BY_TIME, BY_CHANGE } MultiCompareKey;
-
-typedef struct {
-    MultiCompareKey key;
-    const char *param; /* for BY_PARAM */
-    int other;         /* for BY_TIME and BY_CHANGE: 0 for run B, 1 for C */
-    bool descending;
-} MultiCompareOrder;
-
 /* `rankings` has two or more rankings, and then NULL. */
 MultiCompare *multi_compare_new(const Ranking *const *rankings, const CompareOptions *options,
                                 GError **error);
 void multi_compare_free(MultiCompare *multi);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MultiCompare, multi_compare_free)
-
-/* The sort is stable. Rows that lack the key go last in either direction. */
-void multi_compare_sort(MultiCompare *multi, MultiCompareOrder order);
 
 static inline int multi_compare_others(const MultiCompare *multi)
 {
@@ -44,5 +32,3 @@ const char *multi_compare_letter(int other);
 /* Returns the row's pair of A and that run. It is NULL if A lacks the point, unless that run is
  * B. */
 const Pair *multi_compare_pair(const MultiCompare *multi, size_t row, int other);
-/* Returns a parameter's value. `row` is a row of that side's table, or NO_ROW. */
-Value multi_compare_value(const Ranking *side, guint32 row, const char *name);

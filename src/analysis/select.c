@@ -1,84 +1,30 @@
 #include "analysis/select.h"
 
-#include <math.h>
-
 #include "analysis/order.h"
-#include "analysis/summary.h"
-#include "mesh/filter.h"
+#include "analysis/result_columns.h"
 
-/* A filter's columns are the parameters, then these, then the metrics. */
-enum {
-    BY_STATUS,
-    BY_TIME,
-    BY_TIME_MS,
-    BY_RANK,
-    BY_STAGE,
-    BY_DEVICE,
-    BY_SUMMARY,
-    BUILTIN_COUNT = BY_SUMMARY + SUMMARY_COUNT
-};
+typedef struct {
+    const Ranking *ranking;
+    const Column *columns; /* the parameters come first, in the table's order */
+} FilterSource;
 
-static const FilterColumn builtins[BUILTIN_COUNT] = {
-    {"status", true, false},     {"time", true, true},        {"time_ms", true, true},
-    {"rank", true, false},       {"stage", true, false},      {"device", true, false},
-    {"time_ms_p50", true, true}, {"time_ms_p90", true, true}, {"time_ms_p95", true, true},
-    {"time_ms_p99", true, true}, {"time_ms_avg", true, true},
-};
-
-static Value lasting_text(const char *text)
+static Value look_up(const void *context, size_t row, int index)
 {
-    return text ? (Value){.type = VALUE_TEXT, .text = text} : value_missing();
+    const FilterSource *source = context;
+    return column_value(&(CellRef){&source->columns[index], source->ranking, row});
 }
 
-static Value known_number(double number)
+Filter *select_filter_new(const GArray *columns, const char *const *terms, GError **error)
 {
-    return isnan(number) ? value_missing() : value_float(number);
-}
-
-static Value look_up(const void *context, size_t row, int column)
-{
-    const Ranking *ranking = context;
-    const Table *table = ranking->table;
-    int builtin = column - (int)table->params->len;
-    if (builtin < 0)
-        return table_value(table, row, column);
-    if (builtin >= BY_SUMMARY && builtin < BUILTIN_COUNT) {
-        Summary summary;
-        return known_number(
-            summary_of(table, row, -1, &summary) ? summary.values[builtin - BY_SUMMARY] : NAN);
+    g_autofree FilterColumn *names = g_new(FilterColumn, columns->len);
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = column_at(columns, i);
+        names[i] = (FilterColumn){column->name, column->kind != COLUMN_OF_PARAM, column->is_time};
     }
-    switch (builtin) {
-    case BY_STATUS:
-        return lasting_text(status_name(table_row(table, row)->status));
-    case BY_TIME:
-    case BY_TIME_MS:
-        return known_number(table_row(table, row)->time_ms);
-    case BY_RANK:
-        return ranking->rank[row] ? value_int(ranking->rank[row]) : value_missing();
-    case BY_STAGE:
-        return lasting_text(stage_name(table_row(table, row)->stage));
-    case BY_DEVICE:
-        return lasting_text(table_row(table, row)->device);
-    default:
-        return known_number(table_metric_value(table, row, builtin - BUILTIN_COUNT));
-    }
+    return filter_new(terms, names, (int)columns->len, error);
 }
 
-static Filter *make_filter(const Table *table, const char *const *terms, GError **error)
-{
-    g_autofree FilterColumn *columns =
-        g_new(FilterColumn, table->params->len + BUILTIN_COUNT + table->metrics->len);
-    int count = 0;
-    for (int i = 0; i < (int)table->params->len; i++)
-        columns[count++] = (FilterColumn){.name = table_param(table, i)->param.name};
-    for (int i = 0; i < BUILTIN_COUNT; i++)
-        columns[count++] = builtins[i];
-    for (int i = 0; i < (int)table->metrics->len; i++)
-        columns[count++] = (FilterColumn){table_metric(table, i)->name, .builtin = true};
-    return filter_new(terms, columns, count, error);
-}
-
-/* A comparison is tested once for each of a parameter's values, and not for each row. */
+/* Tests the terms on one parameter once for each of its values, rather than for each row. */
 static void rule_out_by_value(const Ranking *ranking, Filter *filter, int param, bool *matches)
 {
     const ParamColumn *column = table_param(ranking->table, param);
@@ -91,7 +37,8 @@ static void rule_out_by_value(const Ranking *ranking, Filter *filter, int param,
 }
 
 /* Sets `matches` for each row, and returns how many do. */
-static guint find_matches(const Ranking *ranking, Filter *filter, bool *matches)
+static guint find_matches(const Ranking *ranking, const GArray *columns, Filter *filter,
+                          bool *matches)
 {
     for (size_t row = 0, size = ranking->size; row < size; row++)
         matches[row] = true;
@@ -102,9 +49,10 @@ static guint find_matches(const Ranking *ranking, Filter *filter, bool *matches)
             rule_out_by_value(ranking, filter, i, matches);
     }
     /* Testing in the table's own order reads each column straight through. */
+    FilterSource source = {ranking, column_at(columns, 0)};
     guint count = 0;
     for (size_t row = 0; row < ranking->size; row++) {
-        matches[row] = matches[row] && filter_matches(filter, look_up, ranking, row);
+        matches[row] = matches[row] && filter_matches(filter, look_up, &source, row);
         count += matches[row];
     }
     return count;
@@ -112,11 +60,12 @@ static guint find_matches(const Ranking *ranking, Filter *filter, bool *matches)
 
 GArray *select_rows(const Ranking *ranking, const char *const *terms, GError **error)
 {
-    g_autoptr(Filter) filter = make_filter(ranking->table, terms, error);
+    g_autoptr(GArray) columns = result_columns(ranking, IN_FILTER);
+    g_autoptr(Filter) filter = select_filter_new(columns, terms, error);
     if (!filter)
         return NULL;
     g_autofree bool *matches = g_new0(bool, ranking->size);
-    guint count = find_matches(ranking, filter, matches);
+    guint count = find_matches(ranking, columns, filter, matches);
     GArray *rows = g_array_sized_new(false, false, sizeof(guint32), count);
     g_array_set_size(rows, count);
     for (guint i = 0, taken = 0; taken < count; i++) {
@@ -145,7 +94,7 @@ static int compare_cells(const void *a, const void *b, void *values)
                          g_array_index((GArray *)values, Value, *(const guint32 *)b));
 }
 
-/* A sort key for each of a column's values. */
+/* Returns a sort key for each of a parameter's values. */
 static uint64_t *keys_by_cell(const ParamColumn *column, bool descending)
 {
     guint32 count = column->values->len;
@@ -160,33 +109,50 @@ static uint64_t *keys_by_cell(const ParamColumn *column, bool descending)
     return keys;
 }
 
-static double number_of(const Ranking *ranking, size_t row, SortBy by, int metric)
+void select_sort_by_param(const Table *table, GArray *rows, int param, bool descending)
 {
-    switch (by) {
-    case SORT_RANK:
-        return ranking->rank[row] ? (double)ranking->rank[row] : NAN;
-    case SORT_TIME:
-        return table_row(ranking->table, row)->time_ms;
-    case SORT_SPREAD:
-        return table_spread(ranking->table, row);
-    case SORT_SLOWDOWN:
-        return ranking_slowdown(ranking, row);
-    default:
-        return table_metric_value(ranking->table, row, metric);
-    }
+    g_autofree uint64_t *by_cell = keys_by_cell(table_param(table, param), descending);
+    g_autofree uint64_t *keys = g_new(uint64_t, rows->len);
+    for (guint i = 0; i < rows->len; i++)
+        keys[i] = by_cell[table_cell(table, select_at(rows, i), param)];
+    order_by_keys((guint32 *)rows->data, keys, rows->len);
 }
 
-void select_sort(const Ranking *ranking, GArray *rows, SortBy by, int column, bool descending)
+static void sort_by_number(CellRef at, GArray *rows, bool descending)
 {
-    g_autofree uint64_t *by_cell =
-        by == SORT_PARAM ? keys_by_cell(table_param(ranking->table, column), descending) : NULL;
-    g_autofree uint64_t *keys = g_new(uint64_t, rows->len);
-    for (guint i = 0; i < rows->len; i++) {
-        guint32 row = select_at(rows, i);
-        keys[i] = by_cell ? by_cell[table_cell(ranking->table, row, column)]
-                          : order_key(number_of(ranking, row, by, column), descending);
+    double (*number)(const CellRef *) = at.column->number;
+    guint32 *selected = (guint32 *)rows->data;
+    guint count = rows->len;
+    g_autofree uint64_t *keys = g_new(uint64_t, count);
+    for (guint i = 0; i < count; i++) {
+        at.row = selected[i];
+        keys[i] = order_key(number(&at), descending);
     }
-    order_by_keys((guint32 *)rows->data, keys, rows->len);
+    order_by_keys(selected, keys, count);
+}
+
+static void sort_by_value(CellRef at, GArray *rows, bool descending)
+{
+    g_autofree Value *values = g_new(Value, rows->len);
+    for (guint i = 0; i < rows->len; i++) {
+        at.row = select_at(rows, i);
+        values[i] = column_value(&at);
+    }
+    g_autoptr(GArray) order = column_sort_values(values, rows->len, descending);
+    g_autoptr(GArray) unsorted = g_array_copy(rows);
+    for (guint i = 0; i < rows->len; i++)
+        g_array_index(rows, guint32, i) = select_at(unsorted, select_at(order, i));
+}
+
+void select_sort(const Ranking *ranking, GArray *rows, const Column *column, bool descending)
+{
+    CellRef at = {column, ranking, 0};
+    if (column->kind == COLUMN_OF_PARAM)
+        select_sort_by_param(ranking->table, rows, column->index, descending);
+    else if (column->number)
+        sort_by_number(at, rows, descending);
+    else
+        sort_by_value(at, rows, descending);
 }
 
 bool select_varies(const Table *table, const GArray *rows, int param)

@@ -3,8 +3,8 @@
 #include "analysis/select.h"
 #include "base/words.h"
 #include "core/query.h"
-#include "export/export.h"
 #include "mesh/filter.h"
+#include "report/runs.h"
 
 enum { ID, NAME, STATE, TAG, TAGS, POINTS, OK, FAILED, HOST, COMMIT, FIELD_COUNT };
 
@@ -29,7 +29,7 @@ static Value look_up(const void *context, size_t tag, int field)
         [STATE] = value_text(run_state_name(run->state)),
         [TAG] = text_or_missing(run->tags[tag]),
         [TAGS] = text_or_missing(run->tags[tag]),
-        [POINTS] = value_int(export_point_count(run)),
+        [POINTS] = value_int(run_point_count(run)),
         [OK] = value_int(run->ok),
         [FAILED] = value_int(run->failed),
         [HOST] = text_or_missing(run_fact(run, FACT_HOST)),

@@ -116,7 +116,7 @@ bool config_export_write(FILE *out, const ConfigExportRequest *request, GError *
     ConfigExport export = {request, request->ranking->table, rows, problem, config, text};
     divide_params(&export);
     for (guint i = problem->len; i-- > 0;)
-        select_sort(request->ranking, rows, SORT_PARAM, config_export_param(problem, i), false);
+        select_sort_by_param(request->ranking->table, rows, config_export_param(problem, i), false);
     if (!request->format->write(&export, error))
         return false;
     fputs(text->str, out);

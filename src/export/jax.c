@@ -5,11 +5,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "export/export.h"
+#include "report/runs.h"
 
 /* Sets one of the report's fixed keys, which replaces any parameter of the same name. */
 static void set_dimension(Point **point, const char *name, const char *text)
@@ -20,8 +21,8 @@ static void set_dimension(Point **point, const char *name, const char *text)
 
 static void append_dimensions(GString *out, const Table *table, size_t row)
 {
-    g_autofree char *started = export_timestamp(table->run->started);
-    g_autofree char *ended = export_timestamp(table->run->ended);
+    g_autofree char *started = run_timestamp(table->run->started);
+    g_autofree char *ended = run_timestamp(table->run->ended);
     g_autoptr(Point) point = table_point(table, row);
     set_dimension(&point, "testsuite", "microbenchmark");
     set_dimension(&point, "test_name", table->run->name);
@@ -40,7 +41,7 @@ static GString *format_lines(const Table *table, const GArray *rows)
         guint32 row = select_at(rows, i);
         if (table_row(table, row)->status != STATUS_OK)
             continue;
-        export_append_stats(g_string_append(out, "{\"metrics\": "), table, row);
+        result_append_stats(g_string_append(out, "{\"metrics\": "), table, row);
         append_dimensions(g_string_append(out, ", \"dimensions\": {"), table, row);
         g_string_append(out, "}}\n");
     }

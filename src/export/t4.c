@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/json.h"
-#include "export/export.h"
 
 static const char *invalidity(Status status)
 {
@@ -40,7 +40,7 @@ static void append_result(GString *out, const Ranking *ranking, size_t index)
     const Table *table = ranking->table;
     const Row *row = table_row(table, index);
     g_autoptr(Point) point = table_point(table, index);
-    export_append_params(g_string_append(out, "{\"configuration\": "), point);
+    result_append_params(g_string_append(out, "{\"configuration\": "), point);
     json_append_numbers(g_string_append(out, ", \"times\": {\"runtimes\": "),
                         table_samples(table, index), row->sample_count);
     json_put_text(g_string_append_c(out, '}'), "invalidity", invalidity(row->status));

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/json.h"
 #include "base/units.h"
-#include "export/export.h"
 
 static bool is_cover(const Cover *cover)
 {
@@ -43,7 +43,7 @@ static void append_point(GString *out, const char *key, Point *point)
     if (key)
         json_append_key(out, key);
     if (point)
-        export_append_params(out, point);
+        result_append_params(out, point);
     else
         g_string_append(out, "null");
     point_free(point);

@@ -1,10 +1,6 @@
 #include "report/diff.h"
 
-#include <math.h>
-
-#include "base/number.h"
-#include "base/units.h"
-#include "export/export.h"
+#include "report/diff_columns.h"
 #include "report/results.h"
 
 typedef struct {
@@ -13,10 +9,9 @@ typedef struct {
     const Comparison *comparison;
     bool best;
     GPtrArray *names; /* the parameters that have a column */
-    GString *fixed;   /* those that people get in the heading: " N=256 K=256" */
-    TableWriter *writer;
-    bool any_tested;
-} Changes;
+    GString *fixed;   /* those that have one value, for the heading: " N=256 K=256" */
+    GArray *columns;  /* of Column */
+} DiffReport;
 
 static bool is_fixed_in_both(const Comparison *comparison, const char *name, Value *value)
 {
@@ -29,7 +24,7 @@ static bool is_fixed_in_both(const Comparison *comparison, const char *name, Val
 }
 
 /* Adds the names of the problem or of the config, but not those that are in `seen`. */
-static void add_names(Changes *changes, const Ranking *ranking, const Table *seen, bool problem)
+static void add_names(DiffReport *report, const Ranking *ranking, const Table *seen, bool problem)
 {
     for (int i = 0; i < (int)ranking->table->params->len; i++) {
         const char *name = table_param(ranking->table, i)->param.name;
@@ -37,224 +32,109 @@ static void add_names(Changes *changes, const Ranking *ranking, const Table *see
         if ((seen && table_find_param(seen, name) >= 0) ||
             split_is_problem(ranking->split, name) != problem)
             continue;
-        if (format_is_for_people(changes->format) &&
-            is_fixed_in_both(changes->comparison, name, &value)) {
-            g_string_append_printf(changes->fixed, " %s=", name);
-            value_append(changes->fixed, value);
+        if (format_is_for_people(report->format) &&
+            is_fixed_in_both(report->comparison, name, &value)) {
+            g_string_append_printf(report->fixed, " %s=", name);
+            value_append(report->fixed, value);
         } else {
-            g_ptr_array_add(changes->names, (char *)name);
+            g_ptr_array_add(report->names, (char *)name);
         }
     }
 }
 
-/* The problem's parameters lead. Winners have their configs in columns of their own. */
-static void choose_names(Changes *changes)
+/* The problem's parameters come first. Winners have their configs in two columns of their own. */
+static void choose_names(DiffReport *report)
 {
-    const Comparison *comparison = changes->comparison;
-    for (int problem = true; problem >= changes->best; problem--) {
-        add_names(changes, comparison->base, NULL, problem);
-        add_names(changes, comparison->other, comparison->base->table, problem);
+    const Comparison *comparison = report->comparison;
+    for (int problem = true; problem >= report->best; problem--) {
+        add_names(report, comparison->base, NULL, problem);
+        add_names(report, comparison->other, comparison->base->table, problem);
     }
 }
 
-/* The row's problem or its config. */
-static Point *part_of_point(const Ranking *ranking, guint32 row, bool problem)
+static bool any_pair_has_value(const DiffReport *report, const Column *column)
 {
-    Point *point = table_point(ranking->table, row);
-    int kept = 0;
-    for (int i = 0; i < point->count; i++) {
-        if (split_is_problem(ranking->split, point->bindings[i].param.name) == problem)
-            point->bindings[kept++] = point->bindings[i];
+    const GArray *pairs = report->comparison->pairs;
+    for (guint i = 0; i < pairs->len; i++) {
+        DiffRow row = {report->comparison, &g_array_index(pairs, Pair, i),
+                       .configs_apart = report->best};
+        if (column_value(&(CellRef){column, &row, 0}).type != VALUE_MISSING)
+            return true;
     }
-    point->count = kept;
-    return point;
+    return false;
 }
 
-static void put_point(TableWriter *writer, const Point *point)
+static bool shows_column(const DiffReport *report, const Column *column)
 {
-    g_autoptr(GString) json = g_string_new(NULL);
-    g_autofree char *text = point_describe(point);
-    export_append_params(json, point);
-    table_writer_put_json(writer, json->str, text);
+    if (column_is(column, "base_config") || column_is(column, "new_config"))
+        return report->best;
+    return !column->optional || !format_is_for_people(report->format) ||
+           any_pair_has_value(report, column);
 }
 
-static void put_params(const Changes *changes, const Pair *pair)
+static GArray *choose_columns(const DiffReport *report)
 {
-    bool in_new = pair->new_row != NO_ROW;
-    const Ranking *ranking = in_new ? changes->comparison->other : changes->comparison->base;
-    guint32 row = in_new ? pair->new_row : pair->base_row;
-    g_autoptr(Point) point =
-        changes->best ? part_of_point(ranking, row, true) : table_point(ranking->table, row);
-    if (format_is_json(changes->format)) {
-        put_point(changes->writer, point);
-        return;
+    GArray *columns = diff_columns(report->names, format_column_use(report->format));
+    for (guint i = columns->len; i-- > 0;) {
+        if (!shows_column(report, column_at(columns, i)))
+            g_array_remove_index(columns, i);
     }
-    for (guint i = 0; i < changes->names->len; i++)
-        table_writer_put_value(changes->writer, point_get(point, changes->names->pdata[i]));
+    return columns;
 }
 
-static void put_winner(TableWriter *writer, const Ranking *ranking, guint32 row)
+static void put_pair(TableWriter *writer, const DiffReport *report, const Pair *pair)
 {
-    if (row == NO_ROW || !ranking->rank[row]) {
-        table_writer_put_text(writer, NULL);
-        return;
-    }
-    g_autoptr(Point) config = part_of_point(ranking, row, false);
-    put_point(writer, config);
-}
-
-static double time_of(const Ranking *ranking, guint32 row)
-{
-    return row == NO_ROW ? NAN : table_row(ranking->table, row)->time_ms;
-}
-
-static void put_for_programs(TableWriter *writer, const Comparison *comparison, const Pair *pair)
-{
-    table_writer_put_number(writer, time_of(comparison->base, pair->base_row));
-    table_writer_put_number(writer, time_of(comparison->other, pair->new_row));
-    table_writer_put_number(writer, pair->ratio);
-    if (isnan(pair->low))
-        table_writer_put_text(writer, NULL);
-    else
-        table_writer_put_numbers(writer, (double[]){pair->low, pair->high}, 2);
-    table_writer_put_text(writer, verdict_name(pair->verdict));
-}
-
-static char *format_outcome(const Ranking *ranking, guint32 row)
-{
-    if (row == NO_ROW)
-        return g_strdup("-");
-    const Row *result = table_row(ranking->table, row);
-    return result->status == STATUS_OK ? units_format_time(result->time_ms)
-                                       : g_strdup(status_name(result->status));
-}
-
-static void append_percent(GString *out, double ratio)
-{
-    double percent = round((ratio - 1) * 1000) / 10;
-    g_string_append(out, percent < 0 ? "-" : "+");
-    number_append_fixed(out, fabs(percent), fabs(percent) < 10);
-    g_string_append_c(out, '%');
-}
-
-/* "+4.1%", or with `up_to` "+2.0% to +6.2%". NULL for NAN. */
-static char *format_change(double ratio, double up_to)
-{
-    if (isnan(ratio))
-        return NULL;
-    GString *out = g_string_new(NULL);
-    append_percent(out, ratio);
-    if (!isnan(up_to))
-        append_percent(g_string_append(out, " to "), up_to);
-    return g_string_free(out, false);
-}
-
-static bool is_untested(const Pair *pair)
-{
-    return !isnan(pair->ratio) && isnan(pair->low);
-}
-
-static void put_for_people(const Changes *changes, const Pair *pair)
-{
-    const Comparison *comparison = changes->comparison;
-    TableWriter *writer = changes->writer;
-    table_writer_take_figure(writer, format_outcome(comparison->base, pair->base_row));
-    table_writer_take_figure(writer, format_outcome(comparison->other, pair->new_row));
-    table_writer_take_figure(writer, format_change(pair->ratio, NAN));
-    if (changes->any_tested)
-        table_writer_take_figure(writer, format_change(pair->low, pair->high));
-    const char *cause = pair->verdict == VERDICT_BROKE && !changes->best
-                            ? table_row(comparison->other->table, pair->new_row)->error
-                            : NULL;
-    g_autofree char *verdict = is_untested(pair)
-                                   ? g_strconcat(verdict_name(pair->verdict), " (untested)", NULL)
-                                   : g_strjoin(": ", verdict_name(pair->verdict), cause, NULL);
-    (cause ? table_writer_put_remark : table_writer_put_text)(writer, verdict);
-    if (pair->verdict == VERDICT_SLOWER || pair->verdict == VERDICT_BROKE)
-        table_writer_style_row(writer, EMPHASIS_BAD);
-    else if (pair->verdict == VERDICT_FASTER || pair->verdict == VERDICT_FIXED)
-        table_writer_style_row(writer, EMPHASIS_GOOD);
-}
-
-static void put_pair(const Changes *changes, const Pair *pair)
-{
-    put_params(changes, pair);
-    if (format_is_for_people(changes->format))
-        put_for_people(changes, pair);
-    else
-        put_for_programs(changes->writer, changes->comparison, pair);
-    if (changes->best) {
-        put_winner(changes->writer, changes->comparison->base, pair->base_row);
-        put_winner(changes->writer, changes->comparison->other, pair->new_row);
-    }
-    table_writer_end_row(changes->writer);
-}
-
-static void add_columns(const Changes *changes)
-{
-    static const char *const titles[][2] = {
-        {"base_ms", "A"},
-        {"new_ms", "B"},
-        {"ratio", "change"},
-        {"ci", "interval"},
-        {"verdict", "verdict"},
-        {"base_config", "best in A"},
-        {"new_config", "best in B"},
-    };
-    enum { INTERVAL = 3, WINNERS = 5 };
-    bool for_people = format_is_for_people(changes->format);
-    if (format_is_json(changes->format))
-        table_writer_add_column(changes->writer, "params");
-    for (guint i = 0; i < changes->names->len && !format_is_json(changes->format); i++)
-        table_writer_add_column(changes->writer, changes->names->pdata[i]);
-    for (size_t i = 0; i < (changes->best ? G_N_ELEMENTS(titles) : WINNERS); i++) {
-        if (i != INTERVAL || changes->any_tested || !for_people)
-            table_writer_add_column(changes->writer, titles[i][for_people]);
-    }
+    DiffRow row = {report->comparison, pair, .configs_apart = report->best};
+    table_writer_put_cells(writer, report->columns, &row, 0);
+    Emphasis emphasis = diff_verdict_emphasis(pair->verdict);
+    if (emphasis != EMPHASIS_FAINT)
+        table_writer_style_row(writer, emphasis);
+    table_writer_end_row(writer);
 }
 
 G_GNUC_PRINTF(3, 4)
-static void say(const Changes *changes, Emphasis style, const char *format, ...)
+static void print_line(const DiffReport *report, Emphasis style, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *line = g_strdup_vprintf(format, args);
     va_end(args);
-    format_print_line(changes->out, changes->format, style, line);
+    format_print_line(report->out, report->format, style, line);
 }
 
-static void print_circumstances(const Changes *changes)
+static void print_runs_compared(const DiffReport *report)
 {
-    const Comparison *comparison = changes->comparison;
+    const Comparison *comparison = report->comparison;
     g_autofree char *base = results_title(comparison->base->table->run);
     g_autofree char *other = results_title(comparison->other->table->run);
-    say(changes, EMPHASIS_PLAIN, "A is %s", base);
-    say(changes, EMPHASIS_PLAIN, "B is %s", other);
+    print_line(report, EMPHASIS_PLAIN, "A is %s", base);
+    print_line(report, EMPHASIS_PLAIN, "B is %s", other);
     for (guint i = 0; i < comparison->differences->len; i++) {
         const Difference *difference = comparison->differences->pdata[i];
         g_autofree char *change = difference_describe(difference, "->");
-        say(changes, EMPHASIS_PLAIN, "%s %s: %s", difference->name,
-            g_str_equal(difference->name, FACT_FLAGS) ? "differ" : "differs", change);
+        print_line(report, EMPHASIS_PLAIN, "%s %s: %s", difference->name,
+                   g_str_equal(difference->name, FACT_FLAGS) ? "differ" : "differs", change);
     }
-    if (changes->fixed->len)
-        say(changes, EMPHASIS_PLAIN, "all with%s", changes->fixed->str);
-    format_print_line(changes->out, changes->format, EMPHASIS_PLAIN, "");
+    if (report->fixed->len)
+        print_line(report, EMPHASIS_PLAIN, "all with%s", report->fixed->str);
+    format_print_line(report->out, report->format, EMPHASIS_PLAIN, "");
 }
 
-/* Markdown leads with the summary, and carries the warnings, which its reader would not see. */
-static void print_heading(const Changes *changes)
+/* Markdown starts with the summary. It includes the warnings, since its reader does not see our
+ * standard error. */
+static void print_heading(const DiffReport *report)
 {
-    bool markdown = changes->format == FORMAT_MARKDOWN;
-    g_autofree char *summary = comparison_summary(changes->comparison, ", ");
-    g_auto(GStrv) warnings = markdown ? comparison_warnings(changes->comparison) : NULL;
+    bool markdown = report->format == FORMAT_MARKDOWN;
+    g_autofree char *summary = comparison_summary(report->comparison, ", ");
+    g_auto(GStrv) warnings = markdown ? comparison_warnings(report->comparison) : NULL;
     if (!markdown)
-        print_circumstances(changes);
-    say(changes, EMPHASIS_STRONG, "%s", summary);
-    format_print_line(changes->out, changes->format, EMPHASIS_PLAIN, "");
+        print_runs_compared(report);
+    print_line(report, EMPHASIS_STRONG, "%s", summary);
+    format_print_line(report->out, report->format, EMPHASIS_PLAIN, "");
     for (char **warning = warnings; warning && *warning; warning++)
-        say(changes, EMPHASIS_PLAIN, "Warning: %s", *warning);
+        print_line(report, EMPHASIS_PLAIN, "Warning: %s", *warning);
     if (markdown)
-        print_circumstances(changes);
+        print_runs_compared(report);
 }
 
 static int worst_first(const void *first, const void *second)
@@ -269,31 +149,30 @@ static int worst_first(const void *first, const void *second)
     return a->verdict == VERDICT_FASTER ? order : -order;
 }
 
-static void print_rows(Changes *changes, const GArray *pairs, guint first, guint end)
+static void print_rows(const DiffReport *report, const GArray *pairs, guint first, guint end)
 {
-    changes->writer = table_writer_new(changes->out, changes->format);
-    add_columns(changes);
-    for (guint i = first; i < end && !ferror(changes->out); i++)
-        put_pair(changes, &g_array_index(pairs, Pair, i));
-    table_writer_finish(changes->writer);
-    g_clear_pointer(&changes->writer, table_writer_free);
+    g_autoptr(TableWriter) writer = table_writer_new(report->out, report->format);
+    table_writer_add_columns(writer, report->columns);
+    for (guint i = first; i < end && !ferror(report->out); i++)
+        put_pair(writer, report, &g_array_index(pairs, Pair, i));
+    table_writer_finish(writer);
 }
 
 /* A long table shows its first changes, and folds the rest away. */
-static void print_markdown_rows(Changes *changes, const GArray *pairs)
+static void print_markdown_rows(const DiffReport *report, const GArray *pairs)
 {
-    enum { MOST_IN_SIGHT = 20 };
-    const size_t *counts = changes->comparison->counts;
+    enum { MAX_UNFOLDED = 20 };
+    const size_t *counts = report->comparison->counts;
     guint changed = pairs->len - (guint)(counts[VERDICT_SAME] + counts[VERDICT_UNSURE]);
-    guint shown = pairs->len <= MOST_IN_SIGHT ? pairs->len : MIN(changed, MOST_IN_SIGHT);
+    guint shown = pairs->len <= MAX_UNFOLDED ? pairs->len : MIN(changed, MAX_UNFOLDED);
     if (shown)
-        print_rows(changes, pairs, 0, shown);
+        print_rows(report, pairs, 0, shown);
     if (shown == pairs->len)
         return;
-    fprintf(changes->out, "\n<details><summary>%s %u %s</summary>\n\n", shown ? "The other" : "All",
+    fprintf(report->out, "\n<details><summary>%s %u %s</summary>\n\n", shown ? "The other" : "All",
             pairs->len - shown, pairs->len - shown == 1 ? "point" : "points");
-    print_rows(changes, pairs, shown, pairs->len);
-    fputs("\n</details>\n", changes->out);
+    print_rows(report, pairs, shown, pairs->len);
+    fputs("\n</details>\n", report->out);
 }
 
 void diff_print(FILE *out, Format format, const Comparison *comparison, bool best)
@@ -301,24 +180,24 @@ void diff_print(FILE *out, Format format, const Comparison *comparison, bool bes
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) fixed = g_string_new(NULL);
     g_autoptr(GArray) pairs = g_array_copy(comparison->pairs);
-    Changes changes = {out, format, comparison, best, names, .fixed = fixed};
-    choose_names(&changes);
+    DiffReport report = {out, format, comparison, best, names, .fixed = fixed};
+    choose_names(&report);
+    g_autoptr(GArray) columns = choose_columns(&report);
+    report.columns = columns;
     bool any_untested = false;
-    for (guint i = 0; i < pairs->len; i++) {
-        changes.any_tested |= !isnan(g_array_index(pairs, Pair, i).low);
-        any_untested |= is_untested(&g_array_index(pairs, Pair, i));
-    }
+    for (guint i = 0; i < pairs->len; i++)
+        any_untested |= diff_is_untested(&g_array_index(pairs, Pair, i));
     if (format_is_for_people(format)) {
-        print_heading(&changes);
+        print_heading(&report);
         g_array_sort(pairs, worst_first);
     }
     if (format == FORMAT_MARKDOWN)
-        print_markdown_rows(&changes, pairs);
+        print_markdown_rows(&report, pairs);
     else
-        print_rows(&changes, pairs, 0, pairs->len);
+        print_rows(&report, pairs, 0, pairs->len);
     if (any_untested && format_is_for_people(format)) {
         format_print_line(out, format, EMPHASIS_PLAIN, "");
-        say(&changes, EMPHASIS_FAINT,
-            "untested: too few samples to tell a change from noise; run with --repeat 5");
+        print_line(&report, EMPHASIS_FAINT,
+                   "untested: too few samples to tell a change from noise; run with --repeat 5");
     }
 }

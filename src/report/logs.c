@@ -1,9 +1,9 @@
 #include "report/logs.h"
 
+#include "analysis/result_columns.h"
 #include "base/json.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "report/results.h"
 
 /* Nothing if `text` is empty. */
 static void append_section(GString *out, const char *before, const char *text)
@@ -45,7 +45,7 @@ void logs_print(FILE *out, Format format, const Table *table, size_t row, const 
 {
     g_autoptr(Point) point = table_point(table, row);
     g_autofree char *label = point_label(point, table->run->stem ? table->run->stem : "");
-    g_autofree char *outcome = results_outcome(table_row(table, row));
+    g_autofree char *outcome = result_outcome(table_row(table, row));
     g_autofree char *title = g_strjoin("  ", label, outcome, NULL);
     format_print_line(out, format, EMPHASIS_PLAIN, "");
     format_print_line(out, format, EMPHASIS_STRONG, title);

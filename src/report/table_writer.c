@@ -7,18 +7,18 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/json.h"
-#include "base/number.h"
 #include "base/text.h"
 
 enum { HELD_ROWS = 5000 };
 
+/* A column's name and, for people, its width and alignment. */
 typedef struct {
     char *name;
     int width;
     bool right;
-} Column;
+} Heading;
 
-/* A row for people, with its text made safe. */
+/* A row for people, with its text already escaped. */
 typedef struct {
     GPtrArray *cells;
     bool ends_in_remark;
@@ -28,12 +28,13 @@ typedef struct {
 struct TableWriter {
     FILE *out;
     Format format;
-    GArray *columns; /* of Column */
-    bool begun;      /* the header has been written */
-    guint filled;    /* cells of this row */
-    GString *text;   /* this row, for programs */
-    Line line;       /* this row, for people */
-    GArray *held;    /* of Line */
+    GArray *headings; /* of Heading */
+    bool begun;       /* the header has been written */
+    guint filled;     /* how many cells the current row has */
+    GString *text;    /* the current row, in CSV or JSON */
+    GString *cell;    /* scratch space for one cell */
+    Line line;        /* the current row, in a table or Markdown */
+    GArray *held;     /* of Line: the rows that wait for the widths to be known */
 };
 
 bool format_parse(const char *name, Format *format, GError **error)
@@ -58,6 +59,13 @@ bool format_is_json(Format format)
     return format == FORMAT_JSON || format == FORMAT_JSONL;
 }
 
+ColumnUse format_column_use(Format format)
+{
+    if (format_is_for_people(format))
+        return IN_TEXT;
+    return format_is_json(format) ? IN_JSON : IN_CSV;
+}
+
 static bool shows_colour(FILE *out)
 {
     const char *refused = g_getenv("NO_COLOR"), *terminal = g_getenv("TERM");
@@ -70,7 +78,8 @@ static void print_styled(FILE *out, Emphasis style, const char *text)
     static const char *const codes[] = {[EMPHASIS_STRONG] = "1",
                                         [EMPHASIS_FAINT] = "2",
                                         [EMPHASIS_GOOD] = "1;34",
-                                        [EMPHASIS_BAD] = "33"};
+                                        [EMPHASIS_BAD] = "33",
+                                        [EMPHASIS_ACCENT] = "1"};
     if (style != EMPHASIS_PLAIN && shows_colour(out))
         fprintf(out, "\033[%sm%s\033[0m\n", codes[style], text);
     else
@@ -85,7 +94,7 @@ static bool is_markup(const char *text, const char *at)
     return strchr("\\`*[]<>|&~$", *at) || (*at == '#' && at == text);
 }
 
-static char *make_safe(Format format, const char *text)
+static char *escape(Format format, const char *text)
 {
     g_autofree char *printable = text_printable(text, false);
     if (format != FORMAT_MARKDOWN)
@@ -101,7 +110,7 @@ static char *make_safe(Format format, const char *text)
 
 void format_print_line(FILE *out, Format format, Emphasis style, const char *text)
 {
-    g_autofree char *safe = make_safe(format, text);
+    g_autofree char *safe = escape(format, text);
     if (format == FORMAT_MARKDOWN && *safe)
         fprintf(out, style == EMPHASIS_STRONG ? "**%s**\n\n" : "%s\n\n", safe);
     else if (format != FORMAT_MARKDOWN)
@@ -117,9 +126,9 @@ void format_print_block(FILE *out, Format format, const char *text)
         fputc('\n', out);
 }
 
-static void column_clear(void *column)
+static void heading_clear(void *heading)
 {
-    g_free(((Column *)column)->name);
+    g_free(((Heading *)heading)->name);
 }
 
 static Line line_new(void)
@@ -135,10 +144,13 @@ static void line_clear(void *line)
 TableWriter *table_writer_new(FILE *out, Format format)
 {
     TableWriter *writer = g_new(TableWriter, 1);
-    *writer =
-        (TableWriter){.out = out, .format = format, .text = g_string_new(NULL), .line = line_new()};
-    writer->columns = g_array_new(false, false, sizeof(Column));
-    g_array_set_clear_func(writer->columns, column_clear);
+    *writer = (TableWriter){.out = out,
+                            .format = format,
+                            .text = g_string_new(NULL),
+                            .cell = g_string_new(NULL),
+                            .line = line_new()};
+    writer->headings = g_array_new(false, false, sizeof(Heading));
+    g_array_set_clear_func(writer->headings, heading_clear);
     writer->held = g_array_new(false, false, sizeof(Line));
     g_array_set_clear_func(writer->held, line_clear);
     return writer;
@@ -148,46 +160,53 @@ void table_writer_free(TableWriter *writer)
 {
     if (!writer)
         return;
-    g_array_unref(writer->columns);
+    g_array_unref(writer->headings);
     g_array_unref(writer->held);
     g_string_free(writer->text, true);
+    g_string_free(writer->cell, true);
     line_clear(&writer->line);
     g_free(writer);
 }
 
-static Column *column_at(const TableWriter *writer, guint index)
+static Heading *heading_at(const TableWriter *writer, guint index)
 {
-    g_assert(index < writer->columns->len);
-    return &g_array_index(writer->columns, Column, index);
+    g_assert(index < writer->headings->len);
+    return &g_array_index(writer->headings, Heading, index);
 }
 
 void table_writer_add_column(TableWriter *writer, const char *name)
 {
     bool for_people = format_is_for_people(writer->format);
-    Column column = {.name = for_people ? make_safe(writer->format, name) : g_strdup(name)};
+    Heading heading = {.name = for_people ? escape(writer->format, name) : g_strdup(name)};
     if (for_people)
-        column.width = MAX(text_width(column.name), writer->format == FORMAT_MARKDOWN ? 3 : 0);
-    g_array_append_val(writer->columns, column);
+        heading.width = MAX(text_width(heading.name), writer->format == FORMAT_MARKDOWN ? 3 : 0);
+    g_array_append_val(writer->headings, heading);
+}
+
+void table_writer_add_columns(TableWriter *writer, const GArray *columns)
+{
+    for (guint i = 0; i < columns->len; i++)
+        table_writer_add_column(writer, column_at(columns, i)->title);
 }
 
 static void put_for_people(TableWriter *writer, const char *text, bool right)
 {
-    Column *column = column_at(writer, writer->filled++);
-    char *safe = make_safe(writer->format, text ? text : "");
+    Heading *heading = heading_at(writer, writer->filled++);
+    char *safe = escape(writer->format, text ? text : "");
     g_ptr_array_add(writer->line.cells, safe);
-    column->right |= right;
+    heading->right |= right;
     if (!writer->line.ends_in_remark)
-        column->width = MAX(column->width, text_width(safe));
+        heading->width = MAX(heading->width, text_width(safe));
 }
 
 /* Starts a cell of CSV or JSON, and returns the text to append it to. */
 static GString *begin_cell(TableWriter *writer)
 {
-    const Column *column = column_at(writer, writer->filled++);
+    const Heading *heading = heading_at(writer, writer->filled++);
     if (format_is_json(writer->format)) {
         if (!writer->text->len)
             g_string_append_c(writer->text, '{');
-        json_append_key(writer->text, column->name);
+        json_append_key(writer->text, heading->name);
     } else if (writer->filled > 1) {
         g_string_append_c(writer->text, ',');
     }
@@ -230,14 +249,9 @@ void table_writer_put_number(TableWriter *writer, double number)
 
 void table_writer_put_numbers(TableWriter *writer, const double *numbers, size_t count)
 {
-    if (format_is_json(writer->format)) {
-        json_append_numbers(begin_cell(writer), numbers, count);
-        return;
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        number_append(g_string_append(text, i ? " " : ""), numbers[i]);
-    table_writer_put_text(writer, text->str);
+    column_write_numbers(g_string_truncate(writer->cell, 0), numbers, count,
+                         format_is_json(writer->format));
+    table_writer_put_json(writer, writer->cell->str, writer->cell->str);
 }
 
 void table_writer_take_figure(TableWriter *writer, char *text)
@@ -263,6 +277,42 @@ void table_writer_put_remark(TableWriter *writer, const char *text)
     table_writer_put_text(writer, text);
 }
 
+static bool put_formatted(TableWriter *writer, const CellRef *at)
+{
+    CellText cell = {.text = g_string_truncate(writer->cell, 0)};
+    column_format(at, &cell);
+    if (cell.spans)
+        table_writer_put_remark(writer, cell.text->str);
+    else
+        put_for_people(writer, cell.text->str, !at->column->left);
+    return !cell.spans;
+}
+
+bool table_writer_put_cell(TableWriter *writer, const CellRef *at)
+{
+    const Column *column = at->column;
+    if (format_is_for_people(writer->format) && column->format)
+        return put_formatted(writer, at);
+    if (format_is_json(writer->format)) {
+        column_append_json(at, begin_cell(writer));
+    } else if (column->write) {
+        column->write(at, g_string_truncate(writer->cell, 0), false);
+        table_writer_put_text(writer, writer->cell->str);
+    } else {
+        table_writer_put_value(writer, column_value(at));
+    }
+    return true;
+}
+
+void table_writer_put_cells(TableWriter *writer, const GArray *columns, const void *source,
+                            size_t row)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        if (!table_writer_put_cell(writer, &(CellRef){column_at(columns, i), source, row}))
+            break;
+    }
+}
+
 void table_writer_style_row(TableWriter *writer, Emphasis style)
 {
     writer->line.style = style;
@@ -278,11 +328,11 @@ static void print_line(const TableWriter *writer, const Line *line)
 {
     bool markdown = writer->format == FORMAT_MARKDOWN;
     g_autoptr(GString) out = g_string_new(markdown ? "| " : "");
-    for (guint i = 0; i < writer->columns->len; i++) {
-        const Column *column = column_at(writer, i);
+    for (guint i = 0; i < writer->headings->len; i++) {
+        const Heading *heading = heading_at(writer, i);
         bool is_remark = line->ends_in_remark && i + 1 == line->cells->len;
         const char *text = i < line->cells->len ? line->cells->pdata[i] : "";
-        append_padded(out, text, column->width, column->right && !is_remark);
+        append_padded(out, text, heading->width, heading->right && !is_remark);
         g_string_append(out, markdown ? " | " : "  ");
     }
     print_styled(writer->out, markdown ? EMPHASIS_PLAIN : line->style, g_strchomp(out->str));
@@ -290,10 +340,10 @@ static void print_line(const TableWriter *writer, const Line *line)
 
 static void print_markdown_rule(const TableWriter *writer)
 {
-    for (guint i = 0; i < writer->columns->len; i++) {
-        const Column *column = column_at(writer, i);
-        g_autofree char *dashes = g_strnfill(column->width - 1, '-');
-        fprintf(writer->out, "| %s%c ", dashes, column->right ? ':' : '-');
+    for (guint i = 0; i < writer->headings->len; i++) {
+        const Heading *heading = heading_at(writer, i);
+        g_autofree char *dashes = g_strnfill(heading->width - 1, '-');
+        fprintf(writer->out, "| %s%c ", dashes, heading->right ? ':' : '-');
     }
     fputs("|\n", writer->out);
 }
@@ -301,8 +351,8 @@ static void print_markdown_rule(const TableWriter *writer)
 static void print_header_for_people(const TableWriter *writer)
 {
     Line line = {g_ptr_array_new(), .style = EMPHASIS_FAINT};
-    for (guint i = 0; i < writer->columns->len; i++)
-        g_ptr_array_add(line.cells, column_at(writer, i)->name);
+    for (guint i = 0; i < writer->headings->len; i++)
+        g_ptr_array_add(line.cells, heading_at(writer, i)->name);
     print_line(writer, &line);
     line_clear(&line);
     if (writer->format == FORMAT_MARKDOWN)
@@ -312,9 +362,9 @@ static void print_header_for_people(const TableWriter *writer)
 static void print_csv_header(const TableWriter *writer)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    for (guint i = 0; i < writer->columns->len; i++) {
+    for (guint i = 0; i < writer->headings->len; i++) {
         g_string_append(out, i ? "," : "");
-        csv_append_text(out, column_at(writer, i)->name);
+        csv_append_text(out, heading_at(writer, i)->name);
     }
     fprintf(writer->out, "%s\n", out->str);
 }
@@ -342,7 +392,7 @@ static void print_held(TableWriter *writer)
 
 static void print_for_programs(TableWriter *writer)
 {
-    while (writer->filled < writer->columns->len)
+    while (writer->filled < writer->headings->len)
         table_writer_put_value(writer, value_missing());
     if (format_is_json(writer->format))
         g_string_append(writer->text, writer->text->len ? "}" : "{}");

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/number.h"
@@ -132,7 +133,7 @@ static void print_rows(View *view, bool bars)
             put_time(view, writer, row, base, bars);
             base = base > 0 ? base : result->time_ms;
         } else {
-            g_autofree char *outcome = results_outcome(result);
+            g_autofree char *outcome = result_outcome(result);
             table_writer_put_remark(writer, outcome);
             table_writer_style_row(writer, EMPHASIS_BAD);
         }

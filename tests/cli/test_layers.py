@@ -9,7 +9,6 @@ FOLDERS = re.findall(r"(?m)^\| `(src/[\w/]+|db|ui)` \|", (SOURCE_DIR / "docs/arc
 ORDER = [folder.removeprefix("src/") for folder in FOLDERS]
 # Includes that still break the order.
 UNSORTED = {
-    ("report", "export"),
 
 
     ("plan", "runner"),

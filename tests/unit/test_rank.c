@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "analysis/order.h"
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "tables.h"
 
@@ -129,9 +130,10 @@ static void test_selects_and_sorts(G_GNUC_UNUSED void **state)
     assert_true(select_varies(table, some, 0));
 
     g_autoptr(GArray) all = select_rows(ranking, NULL, NULL);
-    select_sort(ranking, all, SORT_PARAM, table_find_param(table, "BM"), true);
+    select_sort(ranking, all,
+                &(Column){.kind = COLUMN_OF_PARAM, .index = table_find_param(table, "BM")}, true);
     assert_selected(all, "4523016");
-    select_sort(ranking, all, SORT_TIME, 0, true);
+    select_sort(ranking, all, result_column("time"), true);
     assert_selected(all, "2413506");
 }
 
@@ -159,7 +161,7 @@ static void test_an_empty_table(G_GNUC_UNUSED void **state)
     g_autoptr(Table) table = table_new(run_new());
     g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
     g_autoptr(GArray) rows = select_rows(ranking, NULL, NULL);
-    select_sort(ranking, rows, SORT_RANK, 0, false);
+    select_sort(ranking, rows, result_column("rank"), false);
     assert_int_equal(rows->len + ranking->problem_count, 0);
 }
 

@@ -1,5 +1,6 @@
 #include "ui/dialogs/columns.h"
 
+#include "analysis/result_columns.h"
 #include "ui/widgets/menu.h"
 
 static const char own_objective[] = "as the run was ranked";
@@ -31,8 +32,12 @@ void columns_choose(App *app, ResultsTable *results)
     }
     for (int i = 0; i < (int)table->metrics->len; i++)
         menu_add(table_metric(table, i)->name, "metric", false);
-    menu_add(RESULTS_TABLE_SPREAD, "the spread of the samples", false);
-    menu_add(RESULTS_TABLE_SLOWDOWN, "the slowdown, and its bar", false);
+    g_autoptr(GArray) columns = result_columns(results->ranking, IN_TUI);
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = column_at(columns, i);
+        if (column->help)
+            menu_add(column->title, column->help, false);
+    }
 }
 
 static void rank_by(App *app, const char *name)

@@ -1,4 +1,4 @@
-/* The menus that say which columns a listing has, and which of them ranks it. */
+/* The menus that choose which columns the table of results shows, and which metric ranks it. */
 #pragma once
 
 #include "ui/app.h"

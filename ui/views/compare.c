@@ -1,9 +1,11 @@
-/* The top of Compare: which runs these are, how each did overall, and how they differ. */
+/* The Compare view shows runs side by side, point by point, each against the first. Its header says
+ * which runs these are, how each did overall and how they differ. The columns of its table come
+ * from report/diff_columns.c. */
 #include <math.h>
 
 #include "analysis/multi_compare.h"
-#include "base/number.h"
 #include "report/cells.h"
+#include "report/diff_columns.h"
 #include "ui/app.h"
 #include "ui/draw.h"
 #include "ui/input.h"
@@ -12,7 +14,7 @@
 #include "ui/widgets/pager.h"
 #include "ui/widgets/table.h"
 
-enum { SIDE_MARGIN = 6, MOST_FINDING_ROWS = 5 };
+enum { SIDE_MARGIN = 6, MAX_SUMMARY_ROWS = 5 };
 
 static int side_width(const Ranking *side)
 {
@@ -41,7 +43,7 @@ static void format_difference(GString *out, const Difference *difference)
     format_part(out, "%s %s", difference->name, change);
 }
 
-static void add_findings(Pager *page, const MultiCompare *multi, int other)
+static void add_summary(Pager *pager, const MultiCompare *multi, int other)
 {
     const Comparison *comparison = multi_compare_comparison(multi, other);
     g_autofree char *summary = comparison_summary(comparison, SEPARATOR);
@@ -49,19 +51,19 @@ static void add_findings(Pager *page, const MultiCompare *multi, int other)
         *summary = *multi_compare_letter(other);
     g_autoptr(GString) text = g_string_new(summary);
     g_string_replace(text, "x ", "× ", 1);
-    pager_add(page, NULL, STYLE_PLAIN, text->str);
+    pager_add(pager, NULL, STYLE_PLAIN, text->str);
 
     g_autoptr(GString) differs = g_string_new(NULL);
     for (guint i = 0; i < comparison->differences->len; i++)
         format_difference(differs, comparison->differences->pdata[i]);
     if (differs->len)
-        pager_add(page, NULL, STYLE_BAD, g_string_prepend(differs, "differs: ")->str);
+        pager_add(pager, NULL, STYLE_BAD, g_string_prepend(differs, "differs: ")->str);
     g_auto(GStrv) warnings = comparison_warnings(comparison);
     for (GStrv warning = warnings; *warning; warning++)
-        pager_add(page, NULL, STYLE_BAD, *warning);
+        pager_add(pager, NULL, STYLE_BAD, *warning);
 }
 
-/* Takes the rows that it needs off `area`. `note` goes in the corner. */
+/* Takes the rows that it needs from the top of `area`. `note` goes in the right corner. */
 static void draw_header(const MultiCompare *multi, const char *note, Rect *area)
 {
     int others = multi_compare_others(multi), most = area->height / (2 * others + 1);
@@ -73,38 +75,34 @@ static void draw_header(const MultiCompare *multi, const char *note, Rect *area)
             (most > 2 && side_width(multi_compare_comparison(multi, i)->other) > line.width))
             line = rect_inset(rect_take_top(area, 1));
         draw_side(&line, multi_compare_letter(i), multi_compare_comparison(multi, i)->other);
-        g_autoptr(Pager) page = pager_new(NULL, 0);
-        add_findings(page, multi, i);
-        pager_squeeze(page, area->width, MIN(most, MOST_FINDING_ROWS));
-        pager_draw(page, rect_take_top(area, MIN(pager_height(page, area->width), most)));
+        g_autoptr(Pager) pager = pager_new(NULL, 0);
+        add_summary(pager, multi, i);
+        pager_squeeze(pager, area->width, MIN(most, MAX_SUMMARY_ROWS));
+        pager_draw(pager, rect_take_top(area, MIN(pager_height(pager, area->width), most)));
     }
 }
 
-/* Compare: runs side by side, point by point, each against the first. */
+enum { BAR_WIDTH = 41, ROOM_FOR_VERDICT = 60 };
 
-/* A column's kind is the MultiCompareKey that orders by it, or one of these. Its index is 0 for run
- * B. */
-enum { COLUMN_VERDICT = -1, COLUMN_BAR = -2 };
-enum { TIME_WIDTH = 8, BAR_WIDTH = 41, ROOM_FOR_VERDICT = 60 };
-
-/* Bars are to the scale of the largest change, within these bounds on its logarithm. */
+/* The largest change sets the scale of the bars, within these bounds on its logarithm. */
 static const double least_scale = 0.1, greatest_scale = 1.4;
 
 typedef struct {
     bool winners;
-    MultiCompareOrder order;
-} Choices;
+    Column sort; /* zeroed for the mesh's order. Its index is the run, with 0 for B */
+    bool descending;
+} ViewSettings;
 
 typedef struct {
-    Choices chosen;
+    ViewSettings settings;
     double threshold, scale;
     MultiCompare *multi;
-} Draft;
+} CompareModel;
 
 static struct {
-    Choices chosen;
-    Draft shown;
-    int64_t base, other; /* the runs of its rows */
+    ViewSettings settings;
+    CompareModel shown;
+    int64_t base, other; /* the ids of runs A and B, as shown */
     TableWidget grid;
 } self;
 
@@ -118,48 +116,55 @@ static int other_count(void)
     return multi_compare_others(self.shown.multi);
 }
 
-static const Comparison *comparison_at(int other)
-{
-    return multi_compare_comparison(self.shown.multi, other);
-}
-
 static bool is_sorted_by(const TableColumn *column)
 {
-    const MultiCompareOrder *order = &self.chosen.order;
-    return column->kind == (int)order->key && column->index == order->other &&
-           (order->key != BY_PARAM || g_str_equal(column->title, order->param));
+    return column->model.name && column_equal(&column->model, &self.settings.sort);
 }
 
-static void add_column(TableColumn column)
+static void add_column(const Column *model)
 {
+    TableColumn column = table_column_for(model);
     if (is_sorted_by(&column))
-        column.sorted = self.chosen.order.descending ? -1 : 1;
+        column.sorted = self.settings.descending ? -1 : 1;
     table_widget_add(&self.grid, column);
+}
+
+/* Adds the time and the change of each run after A. Two of those runs fit in 80 cells. */
+static void add_run_columns(Column time, Column change)
+{
+    for (int i = 0; i < other_count(); i++) {
+        time.title = multi_compare_letter(i);
+        time.index = change.index = i;
+        time.fit = change.fit = i < 2 ? FIT_PINNED : FIT_SCROLLS;
+        add_column(&time);
+        add_column(&change);
+    }
 }
 
 static void set_columns(const MultiCompare *multi)
 {
+    g_autoptr(GArray) columns = diff_columns(multi->params, IN_TUI);
     table_widget_reset(&self.grid, multi->pairs->len);
-    for (guint i = 0; i < multi->params->len; i++)
-        add_column((TableColumn){multi->params->pdata[i], FIT_SCROLLS, .kind = BY_PARAM});
-    add_column((TableColumn){"A", FIT_PINNED, .kind = BY_BASE_TIME, .width = TIME_WIDTH});
-    for (int i = 0; i < other_count(); i++) {
-        /* Two runs against A fit in 80 cells. */
-        Fit fit = i < 2 ? FIT_PINNED : FIT_SCROLLS;
-        add_column((TableColumn){multi_compare_letter(i), fit, BY_TIME, i, .width = TIME_WIDTH});
-        add_column((TableColumn){"change", fit, BY_CHANGE, .index = i});
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = column_at(columns, i);
+        if (column_is(column, "change"))
+            add_run_columns(*column_at(columns, i - 1), *column);
+        else if (!column_is(column, "new_ms") &&
+                 !(column_is(column, "verdict") && other_count() > 1))
+            add_column(column);
     }
-    if (other_count() > 1)
-        return;
-    add_column((TableColumn){"verdict", FIT_PINNED, .kind = COLUMN_VERDICT, .left = true});
-    add_column(
-        (TableColumn){"slower ◄│► faster", FIT_FILL, .kind = COLUMN_BAR, .width = BAR_WIDTH});
+    if (other_count() == 1)
+        table_widget_add(&self.grid,
+                         (TableColumn){"slower ◄│► faster", FIT_FILL, .width = BAR_WIDTH});
 }
 
-/* Of two runs. */
-static TableColumn *verdict_column(void)
+/* Returns the first built-in column of that name, which must be shown. */
+static TableColumn *find_column(const char *name)
 {
-    return table_widget_column(&self.grid, self.grid.columns->len - 2);
+    guint i = 0;
+    while (!column_is(&table_widget_column(&self.grid, i)->model, name))
+        i++;
+    return table_widget_column(&self.grid, i);
 }
 
 static bool has_runs(const App *app)
@@ -179,29 +184,30 @@ static bool has_many(const App *app)
 
 static void *begin(const App *app)
 {
-    Draft *draft = g_new(Draft, 1);
-    *draft = (Draft){self.chosen, app->options->threshold, .scale = least_scale};
-    if (draft->chosen.order.other + 1 >= (int)app->compared->len)
-        draft->chosen.order = (MultiCompareOrder){0};
-    return draft;
+    CompareModel *model = g_new(CompareModel, 1);
+    *model = (CompareModel){self.settings, app->options->threshold, .scale = least_scale};
+    if (model->settings.sort.index + 1 >= (int)app->compared->len)
+        model->settings = (ViewSettings){.winners = self.settings.winners};
+    return model;
 }
 
 static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
 {
-    Draft *draft = data;
-    CompareOptions options = {terms, draft->chosen.winners, draft->threshold};
-    draft->multi = multi_compare_new(rankings, &options, error);
-    if (!draft->multi)
+    CompareModel *model = data;
+    CompareOptions options = {terms, model->settings.winners, model->threshold};
+    model->multi = multi_compare_new(rankings, &options, error);
+    if (!model->multi)
         return false;
-    if (draft->chosen.order.key != BY_MESH || draft->chosen.order.descending)
-        multi_compare_sort(draft->multi, draft->chosen.order);
-    for (guint i = 0; i < draft->multi->pairs->len; i++)
-        draft->scale = fmax(draft->scale, fabs(log(multi_compare_pair(draft->multi, i, 0)->ratio)));
-    draft->scale = fmin(draft->scale, greatest_scale);
+    const Column *sort = model->settings.sort.name ? &model->settings.sort : NULL;
+    if (sort || model->settings.descending)
+        diff_sort(model->multi, sort, model->settings.descending);
+    for (guint i = 0; i < model->multi->pairs->len; i++)
+        model->scale = fmax(model->scale, fabs(log(multi_compare_pair(model->multi, i, 0)->ratio)));
+    model->scale = fmin(model->scale, greatest_scale);
     return true;
 }
 
-/* The row of the same results as that pair, or the first. */
+/* Returns the row that has the same results as that pair, or else the first row. */
 static size_t find_pair(const MultiCompare *multi, const Pair *sought)
 {
     for (guint i = 0; i < multi->pairs->len; i++) {
@@ -215,71 +221,31 @@ static size_t find_pair(const MultiCompare *multi, const Pair *sought)
 
 static void apply(App *app, void *data)
 {
-    Draft *draft = data;
+    CompareModel *model = data;
     Scroll *scroll = &self.grid.scroll;
     int64_t base = open_run_run(app->compared->pdata[0])->id;
     int64_t other = open_run_run(app->compared->pdata[1])->id;
     bool stays = has_pairs(app) && scroll->moved && base == self.base && other == self.other;
-    scroll->cursor = stays && draft->multi ? find_pair(draft->multi, pair_at(scroll->cursor)) : 0;
+    scroll->cursor = stays && model->multi ? find_pair(model->multi, pair_at(scroll->cursor)) : 0;
     self.base = base;
     self.other = other;
     g_clear_pointer(&self.shown.multi, multi_compare_free);
-    self.shown = *draft;
-    self.chosen = draft->chosen;
-    draft->multi = NULL;
+    self.shown = *model;
+    self.settings = model->settings;
+    model->multi = NULL;
     if (self.shown.multi)
         set_columns(self.shown.multi);
 }
 
-static void draft_free(void *draft)
+static void model_free(void *model)
 {
-    g_clear_pointer(&((Draft *)draft)->multi, multi_compare_free);
-    g_free(draft);
+    g_clear_pointer(&((CompareModel *)model)->multi, multi_compare_free);
+    g_free(model);
 }
 
 static void undo(void)
 {
-    self.chosen = self.shown.chosen;
-}
-
-static void fill_param(const Pair *pair, const char *name, Cell *cell)
-{
-    Value before = multi_compare_value(comparison_at(0)->base, pair->base_row, name);
-    Value after = multi_compare_value(comparison_at(0)->other, pair->new_row, name);
-    if (before.type != VALUE_MISSING && after.type != VALUE_MISSING &&
-        !value_equal(before, after)) {
-        format_value(cell->text, before);
-        g_string_append(cell->text, "→");
-        cell->style = STYLE_BOLD;
-    }
-    format_value(cell->text, after.type == VALUE_MISSING ? before : after);
-}
-
-static void fill_time(const Ranking *side, guint32 index, Cell *cell)
-{
-    const Row *row = index == NO_ROW ? NULL : table_row(side->table, index);
-    if (row && row->status != STATUS_OK)
-        g_string_assign(cell->text,
-                        status_is_failure(row->status) ? "failed" : status_name(row->status));
-    else
-        format_time(cell->text, row ? row->time_ms : NAN);
-    cell->style = row && row->status == STATUS_OK ? STYLE_PLAIN : STYLE_DIM;
-}
-
-static void fill_change(const Pair *pair, Cell *cell)
-{
-    if (isnan(pair->ratio))
-        return;
-    g_string_printf(cell->text, "%+.0f%%", round((pair->ratio - 1) * 100) + 0.0);
-    if (isnan(pair->low) || other_count() > 1)
-        return;
-    /* The interval is lopsided, and the verdict rests on its side that faces no change. */
-    double margin = pair->ratio > 1 ? pair->ratio - pair->low : pair->high - pair->ratio;
-    g_string_append(cell->text, " ±");
-    gssize start = (gssize)cell->text->len;
-    number_append_fixed(cell->text, ceil(margin * 100), 0);
-    if ((gssize)cell->text->len == start + 1)
-        g_string_append_c(cell->text, ' ');
+    self.settings = self.shown.settings;
 }
 
 /* Slower grows to the left of the axis, and faster to the right. */
@@ -295,46 +261,19 @@ static void fill_bar(const Pair *pair, Cell *cell)
     format_bar(cell->text, left_cells);
     g_string_append(cell->text, "│");
     format_bar(cell->text, pair->ratio < 1 ? length : 0);
-}
-
-static bool is_untested(const Pair *pair)
-{
-    return !isnan(pair->ratio) && isnan(pair->low);
-}
-
-static Style verdict_style(Verdict verdict)
-{
-    if (verdict == VERDICT_FASTER || verdict == VERDICT_FIXED)
-        return STYLE_GOOD;
-    return verdict == VERDICT_SLOWER || verdict == VERDICT_BROKE ? STYLE_BAD : STYLE_DIM;
-}
-
-static void fill_verdict(const Pair *pair, Cell *cell)
-{
-    g_autofree char *word =
-        g_strconcat(verdict_name(pair->verdict), is_untested(pair) ? "?" : "", NULL);
-    g_string_append_printf(cell->text, other_count() > 1 ? " %-7s" : "%s", word);
+    cell->style = style_for_emphasis(diff_verdict_emphasis(pair->verdict));
 }
 
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableColumn *column,
                       Cell *cell)
 {
-    const Pair *pair = multi_compare_pair(self.shown.multi, row, column->index);
-    if (!pair)
+    DiffRow source = diff_row(self.shown.multi, &column->model, row);
+    if (!source.pair)
         return;
-    cell->style = column->kind == BY_PARAM ? STYLE_PLAIN : verdict_style(pair->verdict);
-    if (column->kind == BY_PARAM)
-        fill_param(pair, column->title, cell);
-    else if (column->kind == BY_BASE_TIME)
-        fill_time(comparison_at(0)->base, pair->base_row, cell);
-    else if (column->kind == BY_TIME)
-        fill_time(comparison_at(column->index)->other, pair->new_row, cell);
-    else if (column->kind == BY_CHANGE)
-        fill_change(pair, cell);
-    else if (column->kind == COLUMN_BAR)
-        fill_bar(pair, cell);
-    if (column->kind == (other_count() > 1 ? (int)BY_CHANGE : COLUMN_VERDICT))
-        fill_verdict(pair, cell);
+    if (column->fit == FIT_FILL)
+        fill_bar(source.pair, cell);
+    else
+        table_widget_fill(cell, column, &source, 0);
 }
 
 static void draw(App *app, Rect area)
@@ -349,7 +288,7 @@ static void draw(App *app, Rect area)
                    "Press b to compare all points.");
         return;
     }
-    const char *note = self.shown.chosen.winners ? "winners" : "";
+    const char *note = self.shown.settings.winners ? "winners" : "";
     draw_header(self.shown.multi, view_refresh_is_partial(app) ? "loading…" : note, &area);
     if (!has_pairs(app)) {
         draw_empty(area, "There are no points to compare",
@@ -358,10 +297,10 @@ static void draw(App *app, Rect area)
     }
     Rect legend = rect_inset(rect_take_bottom(&area, area.height > 6));
     draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "");
-    if (is_untested(pair_at(self.grid.scroll.cursor)))
+    if (diff_is_untested(pair_at(self.grid.scroll.cursor)))
         draw_text(&legend, STYLE_DIM, "? untested: too few samples to tell it from noise");
     if (other_count() == 1)
-        verdict_column()->fit = area.width < ROOM_FOR_VERDICT ? FIT_SPARE : FIT_PINNED;
+        find_column("verdict")->fit = area.width < ROOM_FOR_VERDICT ? FIT_SPARE : FIT_PINNED;
     table_widget_draw(&self.grid, area, fill_cell, NULL);
 }
 
@@ -377,7 +316,7 @@ static bool command(const App *app, GStrvBuilder *words)
     g_strv_builder_add(words, "diff");
     app_add_run_word(words, app->compared->pdata[0]);
     app_add_run_word(words, app->compared->pdata[1]);
-    if (self.shown.chosen.winners)
+    if (self.shown.settings.winners)
         g_strv_builder_add(words, "--best");
     app_add_ranking_words(words, app);
     return true;
@@ -397,32 +336,37 @@ static void show_from_top(App *app)
 
 static void toggle_winners(App *app, const char *key G_GNUC_UNUSED)
 {
-    self.chosen.winners = !self.chosen.winners;
+    self.settings.winners = !self.settings.winners;
     show_from_top(app);
 }
 
-static void sort_by(App *app, const TableColumn *column)
+static void sort_by(App *app, const Column *column)
 {
-    MultiCompareKey key =
-        column->kind == COLUMN_VERDICT ? BY_CHANGE : (MultiCompareKey)column->kind;
-    self.chosen.order = (MultiCompareOrder){key, column->title, column->index, key == BY_CHANGE};
+    self.settings.sort = column_is(column, "verdict") ? find_column("change")->model : *column;
+    self.settings.descending = self.settings.sort.highest_first;
     show_from_top(app);
 }
 
-/* The mesh's order is one more stop on the way round. */
+/* Steps through the mesh's order, and then through the columns before the verdict. */
 static void step_sort(App *app, const char *key)
 {
-    guint stops = 1, at = 0;
-    for (; stops <= self.grid.columns->len && table_widget_column(&self.grid, stops - 1)->kind > 0;
-         stops++)
-        at = is_sorted_by(table_widget_column(&self.grid, stops - 1)) ? stops : at;
+    guint stops = 1;
+    guint at = 0;
+    for (guint i = 0; i < self.grid.columns->len; i++) {
+        const TableColumn *column = table_widget_column(&self.grid, i);
+        if (column_is(&column->model, "verdict"))
+            break;
+        if (is_sorted_by(column))
+            at = stops;
+        stops++;
+    }
     at = (at + (key_is(key, ">") ? 1 : stops - 1)) % stops;
-    sort_by(app, at ? table_widget_column(&self.grid, at - 1) : &(TableColumn){.kind = BY_MESH});
+    sort_by(app, at ? &table_widget_column(&self.grid, at - 1)->model : &(Column){0});
 }
 
 static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
 {
-    self.chosen.order.descending = !self.chosen.order.descending;
+    self.settings.descending = !self.settings.descending;
     show_from_top(app);
 }
 
@@ -432,7 +376,7 @@ static void click_title(App *app, const char *key)
     if (is_sorted_by(column))
         invert_sort(app, key);
     else
-        sort_by(app, column);
+        sort_by(app, &column->model);
 }
 
 /* The run at A, or at B, goes to the end, and those after it move up. */
@@ -449,7 +393,7 @@ static void open_pair(App *app, const char *key G_GNUC_UNUSED)
 
 static void measure_again(App *app, const char *key G_GNUC_UNUSED)
 {
-    run_action_rerun(app, self.shown.chosen.winners);
+    run_action_rerun(app, self.shown.settings.winners);
 }
 
 static const Key keys[] = {
@@ -468,7 +412,7 @@ static const Key keys[] = {
     {0},
 };
 
-static const ViewModelOps model_ops = {true, begin, compute, apply, draft_free, undo};
+static const ViewModelOps model_ops = {true, begin, compute, apply, model_free, undo};
 
 const View compare_view = {"Compare",          keys,         .model_ops = &model_ops,
                            .draw = draw,       .move = move, .command = command,

@@ -1,7 +1,8 @@
-/* The columns of a list of runs. */
+/* The History view lists every run, newest first. With a filter, it lists the runs that hold a
+ * matching result. Its columns come from report/runs.c. */
 #include "base/text.h"
 #include "report/cells.h"
-#include "results/run.h"
+#include "report/runs.h"
 #include "ui/app.h"
 #include "ui/dialogs/spec_chooser.h"
 #include "ui/input.h"
@@ -9,159 +10,15 @@
 #include "ui/run_search.h"
 #include "ui/widgets/table.h"
 
-enum {
-    COLUMN_MARK,
-    COLUMN_ID,
-    COLUMN_NAME,
-    COLUMN_STATE,
-    COLUMN_OK,
-    COLUMN_FAILED,
-    COLUMN_STARTED,
-    COLUMN_TAGS,
-    COLUMN_TOOK,
-    COLUMN_FACT
-};
-
-static const TableColumn newest_first = {"run", .kind = COLUMN_ID, .sorted = -1};
-
-/* A column that no run has anything in is left out. */
-static bool is_filled(const GPtrArray *runs, const TableColumn *column)
-{
-    if (column->kind != COLUMN_TAGS && column->kind != COLUMN_FACT)
-        return true;
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
-        if (column->kind == COLUMN_TAGS ? *run->tags : run_fact(run, column->title))
-            return true;
-    }
-    return false;
-}
-
-/* The first holds the marks. `order` is the one that the runs are sorted by. */
-static void run_list_add_columns(TableWidget *grid, const GPtrArray *runs, const TableColumn *order)
-{
-    static const TableColumn columns[] = {
-        {"", FIT_PINNED, .kind = COLUMN_MARK},
-        {"run", FIT_PINNED, .kind = COLUMN_ID},
-        {"name", FIT_PINNED, .kind = COLUMN_NAME, .left = true},
-        {"state", FIT_SCROLLS, .kind = COLUMN_STATE, .left = true},
-        {"tags", FIT_SCROLLS, .kind = COLUMN_TAGS, .left = true},
-        {"ok", FIT_SCROLLS, .kind = COLUMN_OK},
-        {"failed", FIT_SCROLLS, .kind = COLUMN_FAILED},
-        {"started", FIT_SCROLLS, .kind = COLUMN_STARTED, .left = true},
-        {"took", FIT_SCROLLS, .kind = COLUMN_TOOK},
-        {FACT_COMMIT, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
-        {FACT_DEVICE, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
-        {FACT_HOST, FIT_SCROLLS, .kind = COLUMN_FACT, .left = true},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        TableColumn column = columns[i];
-        column.sorted = g_str_equal(column.title, order->title) ? order->sorted : 0;
-        if (column.sorted || is_filled(runs, &column))
-            table_widget_add(grid, column);
-    }
-}
-
-static int compare_numbers(double a, double b)
-{
-    return (a > b) - (a < b);
-}
-
-/* As strcmp, by what the column shows. */
-static int run_list_compare(const Run *a, const Run *b, const TableColumn *column)
-{
-    switch (column->kind) {
-    case COLUMN_NAME:
-        return g_strcmp0(a->name, b->name);
-    case COLUMN_STATE:
-        return g_strcmp0(run_state_name(a->state), run_state_name(b->state));
-    case COLUMN_TAGS:
-        return g_strcmp0(*a->tags, *b->tags);
-    case COLUMN_OK:
-        return compare_numbers((double)a->ok, (double)b->ok);
-    case COLUMN_FAILED:
-        return compare_numbers((double)a->failed, (double)b->failed);
-    case COLUMN_STARTED:
-        return compare_numbers(a->started, b->started);
-    case COLUMN_TOOK:
-        return compare_numbers(a->progress.elapsed, b->progress.elapsed);
-    case COLUMN_FACT:
-        return g_strcmp0(run_fact(a, column->title), run_fact(b, column->title));
-    default:
-        return compare_numbers((double)a->id, (double)b->id);
-    }
-}
-
-static void fill_state(const Run *run, Cell *cell)
-{
-    g_string_assign(cell->text, run_state_name(run->state));
-    if (run->state != RUN_DONE)
-        cell->style = run_state_is_live(run->state) ? STYLE_GOOD : STYLE_BAD;
-}
-
-static void fill_tags(const Run *run, Cell *cell)
-{
-    g_autofree char *tags = g_strjoinv(" ", run->tags);
-    g_string_assign(cell->text, tags);
-    cell->style = STYLE_GOOD;
-}
-
-static void fill_started(const Run *run, Cell *cell)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local((gint64)run->started);
-    g_autofree char *text = time ? g_date_time_format(time, "%Y-%m-%d %H:%M") : NULL;
-    g_string_assign(cell->text, text ? text : NO_VALUE);
-}
-
-static void run_list_fill(const Run *run, bool marked, const TableColumn *column, Cell *cell)
-{
-    switch (column->kind) {
-    case COLUMN_MARK:
-        g_string_assign(cell->text, marked ? "●" : "");
-        cell->style = STYLE_BAD;
-        break;
-    case COLUMN_ID:
-        g_string_printf(cell->text, "%" G_GINT64_FORMAT, run->id);
-        break;
-    case COLUMN_NAME:
-        g_string_assign(cell->text, run->name);
-        break;
-    case COLUMN_STATE:
-        fill_state(run, cell);
-        break;
-    case COLUMN_TAGS:
-        fill_tags(run, cell);
-        break;
-    case COLUMN_OK:
-        format_count(cell->text, (double)run->ok, NULL);
-        break;
-    case COLUMN_FAILED:
-        format_count(cell->text, (double)run->failed, NULL);
-        cell->style = run->failed ? STYLE_BAD : STYLE_DIM;
-        break;
-    case COLUMN_STARTED:
-        fill_started(run, cell);
-        break;
-    case COLUMN_TOOK:
-        format_clock(cell->text, run->progress.elapsed);
-        break;
-    default:
-        g_string_assign(cell->text,
-                        run_fact(run, column->title) ? run_fact(run, column->title) : NO_VALUE);
-    }
-}
-
-/* History: every run, newest first. With a filter, the runs that hold a matching result. */
-
 enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
 
 static struct {
     GPtrArray *runs;  /* of Run, oldest first */
-    GPtrArray *shown; /* those of them that are in the grid */
+    GPtrArray *shown; /* those that the filter lets through, in the order shown */
     TableWidget grid;
-    int64_t marks[MAX_COMPARED]; /* rising */
+    int64_t marks[MAX_COMPARED]; /* the ids of the marked runs, in rising order */
     int marked;
-    TableColumn order; /* the one that they are sorted by */
+    TableColumn order; /* the column that the runs are sorted by */
 } self;
 
 static const Run *run_at(size_t row)
@@ -177,10 +34,42 @@ static int64_t current_id(void)
 
 static int by_order(const void *a, const void *b)
 {
-    return self.order.sorted * run_list_compare(*(Run *const *)a, *(Run *const *)b, &self.order);
+    return self.order.sorted * runs_compare(&self.order.model, *(Run *const *)a, *(Run *const *)b);
 }
 
-/* Puts the cursor on the run `current`, if that is shown. */
+static void sort_newest_first(void)
+{
+    g_autoptr(GArray) columns = runs_columns(IN_TUI);
+    g_assert(column_is(column_at(columns, 0), "id"));
+    self.order = table_column_for(column_at(columns, 0));
+    self.order.sorted = -1;
+}
+
+static bool any_run_has_value(const Column *column)
+{
+    for (guint i = 0; i < self.runs->len; i++) {
+        if (column_value(&(CellRef){column, self.runs->pdata[i], 0}).type != VALUE_MISSING)
+            return true;
+    }
+    return false;
+}
+
+/* The first column holds the marks, and is not one of the list's own. */
+static void set_columns(void)
+{
+    g_autoptr(GArray) columns = runs_columns(IN_TUI);
+    table_widget_reset(&self.grid, self.shown->len);
+    table_widget_add(&self.grid, (TableColumn){"", .fit = FIT_PINNED});
+    for (guint i = 0; i < columns->len; i++) {
+        TableColumn column = table_column_for(column_at(columns, i));
+        if (column_equal(&column.model, &self.order.model))
+            column.sorted = self.order.sorted;
+        if (column.sorted || !column.model.optional || any_run_has_value(&column.model))
+            table_widget_add(&self.grid, column);
+    }
+}
+
+/* Filters and sorts the runs, and puts the cursor on the run `current` if that is shown. */
 static void choose_runs(int64_t current)
 {
     g_clear_pointer(&self.shown, g_ptr_array_unref);
@@ -196,8 +85,7 @@ static void choose_runs(int64_t current)
         if (run_at(row)->id == current)
             self.grid.scroll.cursor = row;
     }
-    table_widget_reset(&self.grid, self.shown->len);
-    run_list_add_columns(&self.grid, self.runs, &self.order);
+    set_columns();
 }
 
 static void read_runs(App *app)
@@ -237,7 +125,7 @@ static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
 {
     run_search_set_terms(terms);
     if (!self.order.sorted)
-        self.order = newest_first;
+        sort_newest_first();
     int64_t current = current_id();
     read_runs(app);
     update_marks(0);
@@ -260,7 +148,12 @@ static bool work(App *app)
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableColumn *column,
                       Cell *cell)
 {
-    run_list_fill(run_at(row), is_marked(run_at(row)->id), column, cell);
+    if (column->model.name) {
+        table_widget_fill(cell, column, run_at(row), 0);
+        return;
+    }
+    g_string_assign(cell->text, is_marked(run_at(row)->id) ? "●" : "");
+    cell->style = STYLE_BAD;
 }
 
 static void draw_title(const App *app, Rect line)
@@ -286,14 +179,14 @@ static void draw_current(Rect area)
     const Run *run = run_at(self.grid.scroll.cursor);
     g_autofree char *args = text_join_words((const char *const *)run->args);
     g_autofree char *typed = g_strconcat("kbench run ", args, NULL);
-    g_autoptr(Pager) page = pager_new(NULL, LABEL_WIDTH);
-    pager_add(page, "command", STYLE_PLAIN, *args ? typed : NULL);
-    pager_add(page, "folder", STYLE_PLAIN, run->dir);
-    pager_add(page, FACT_DEVICE, STYLE_PLAIN, run_fact(run, FACT_DEVICE));
-    pager_add(page, FACT_COMPILER, STYLE_PLAIN, run_fact(run, FACT_COMPILER));
+    g_autoptr(Pager) pager = pager_new(NULL, LABEL_WIDTH);
+    pager_add(pager, "command", STYLE_PLAIN, *args ? typed : NULL);
+    pager_add(pager, "folder", STYLE_PLAIN, run->dir);
+    pager_add(pager, FACT_DEVICE, STYLE_PLAIN, run_fact(run, FACT_DEVICE));
+    pager_add(pager, FACT_COMPILER, STYLE_PLAIN, run_fact(run, FACT_COMPILER));
     draw_rule(rect_take_top(&area, 1), NULL);
-    pager_squeeze(page, area.width, area.height);
-    pager_draw(page, area);
+    pager_squeeze(pager, area.width, area.height);
+    pager_draw(pager, area);
 }
 
 static void draw(App *app, Rect area)
@@ -396,7 +289,7 @@ static void delete_run(App *app, const char *key G_GNUC_UNUSED)
     run_action_ask_delete(app, run_at(self.grid.scroll.cursor));
 }
 
-/* The first column holds the marks. */
+/* Handles every key that sorts. It skips the first column, which holds the marks. */
 static void sort(App *app G_GNUC_UNUSED, const char *key)
 {
     guint count = self.grid.columns->len - 1, at = 1;
@@ -408,7 +301,10 @@ static void sort(App *app G_GNUC_UNUSED, const char *key)
     if (next == 0)
         return;
     self.order = *table_widget_column(&self.grid, next);
-    self.order.sorted = next == at ? -self.order.sorted : self.order.left ? 1 : -1;
+    if (next == at)
+        self.order.sorted = -self.order.sorted;
+    else
+        self.order.sorted = self.order.model.highest_first ? -1 : 1;
     self.grid.scroll.moved = false;
     choose_runs(0);
 }

@@ -2,6 +2,7 @@
  * so far. */
 #include <math.h>
 
+#include "analysis/result_columns.h"
 #include "base/number.h"
 #include "base/units.h"
 #include "report/cells.h"
@@ -236,7 +237,7 @@ static void format_racing_count(GString *out, const Ranking *ranking, guint32 of
     size_t racing = 0;
     for (size_t row = 0; row < ranking->size; row++)
         racing += ranking->problem[row] == ranking->problem[of_row] &&
-                  results_table_is_racing(table_row(ranking->table, row));
+                  result_is_racing(table_row(ranking->table, row));
     if (racing)
         g_string_append_printf(out, " › %zu in the race", racing);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/cover.h"
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/error.h"
 #include "core/best.h"
@@ -85,11 +86,15 @@ typedef struct {
     RowMode show;
     bool one_problem; /* only the problem of `problem_row` is shown */
     guint32 problem_row;
-    SortBy by;
-    int column;
+    Column sort; /* zeroed at first, which means the rank */
     bool descending;
     CoverMode cover_mode;
 } ViewSettings;
+
+static const Column *sort_column(const ViewSettings *settings)
+{
+    return settings->sort.name ? &settings->sort : result_column("rank");
+}
 
 typedef struct {
     ViewSettings settings;
@@ -163,9 +168,8 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
     if (!model->rows)
         return false;
     narrow_rows(model, terms && *terms);
-    if (settings->by != SORT_RANK || settings->descending)
-        select_sort(model->ranking, model->rows, settings->by, settings->column,
-                    settings->descending);
+    if (!column_is(sort_column(settings), "rank") || settings->descending)
+        select_sort(model->ranking, model->rows, sort_column(settings), settings->descending);
     return true;
 }
 
@@ -190,7 +194,7 @@ static guint sorted_column(void)
     const TableWidget *grid = &self.results.grid;
     for (guint i = 0; i < grid->columns->len; i++) {
         const TableColumn *column = table_widget_column(grid, i);
-        if (column->kind == (int)self.settings.by && column->index == self.settings.column)
+        if (column_equal(&column->model, sort_column(&self.settings)))
             return i;
     }
     return 0;
@@ -214,7 +218,7 @@ static void apply(App *app G_GNUC_UNUSED, void *data)
     model->problems = NULL;
 
     TableColumn *column = table_widget_column(&self.results.grid, sorted_column());
-    if (column->kind == (int)self.settings.by) {
+    if (column_equal(&column->model, sort_column(&self.settings))) {
         column->sorted = self.settings.descending ? -1 : 1;
         column->fit = FIT_PINNED;
     }
@@ -364,9 +368,8 @@ static void step_problem(App *app, const char *key)
 
 static void sort_by(App *app, const TableColumn *column)
 {
-    self.settings.by = (SortBy)column->kind;
-    self.settings.column = column->index;
-    self.settings.descending = self.settings.by == SORT_METRIC;
+    self.settings.sort = column->model;
+    self.settings.descending = column->model.highest_first;
     show_from_top(app);
 }
 
@@ -376,7 +379,7 @@ static void step_sort(App *app, const char *key)
     guint count = grid->columns->len, at = sorted_column();
     do
         at = (at + (key_is(key, ">") ? 1 : count - 1)) % count;
-    while (table_widget_column(grid, at)->kind == RESULTS_TABLE_BAR);
+    while (table_widget_column(grid, at)->fit == FIT_FILL);
     sort_by(app, table_widget_column(grid, at));
 }
 

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "base/number.h"
+#include "analysis/result_columns.h"
 #include "report/cells.h"
 
-enum { TIME_WIDTH = 8, BAR_WIDTH = 40 };
+enum { BAR_WIDTH = 40 };
 
-/* Past this, a few very slow points would flatten the bars of all the rest. */
+/* Bars stop growing at this slowdown, or a few very slow points would flatten all the rest. */
 static const double longest_bar = 10;
 
 static guint32 row_at(const ResultsTable *results, size_t index)
@@ -64,12 +64,6 @@ GPtrArray *results_table_chosen_points(const ResultsTable *results)
     return points;
 }
 
-static void add_unless_hidden(ResultsTable *results, TableColumn column)
-{
-    if (!results_table_hides(results, column.title))
-        table_widget_add(&results->grid, column);
-}
-
 static void format_binding(GString *out, const Table *table, size_t row, int param)
 {
     Value value = table_value(table, row, param);
@@ -90,7 +84,7 @@ void results_table_format_problem(GString *out, const Ranking *ranking, size_t r
     }
 }
 
-/* One row, or winners alone. */
+/* Whether the table shows one row, or only winners. */
 static bool is_shortlist(const ResultsTable *results)
 {
     for (guint i = 0; i < results->rows->len; i++) {
@@ -100,56 +94,49 @@ static bool is_shortlist(const ResultsTable *results)
     return true;
 }
 
-static void add_params(ResultsTable *results, bool problem)
+/* A winner is shown with all that was tuned, even with what the winners have in common. */
+static bool param_varies(const ResultsTable *results, int param)
 {
     const Table *table = results->ranking->table;
-    for (int i = 0; i < (int)table->params->len; i++) {
-        const ParamColumn *column = table_param(table, i);
-        if (split_is_problem(results->ranking->split, column->param.name) != problem)
-            continue;
-        /* A winner is shown with all that was tuned, even what the winners have in common. */
-        bool varies = results->in_full || is_shortlist(results)
-                          ? column->values->len > 2
-                          : select_varies(table, results->rows, i);
-        if (varies)
-            add_unless_hidden(results, (TableColumn){column->param.name, FIT_SCROLLS,
-                                                     .kind = SORT_PARAM, .index = i});
-        else if (results->rows->len)
-            format_binding(results->constant, table, row_at(results, 0), i);
-    }
+    if (results->in_full || is_shortlist(results))
+        return table_param(table, param)->values->len > 2;
+    return select_varies(table, results->rows, param);
 }
 
-static void add_metrics(ResultsTable *results)
+static bool shows_column(const ResultsTable *results, const Column *column)
 {
     const Table *table = results->ranking->table;
-    for (int i = 0; i < (int)table->metrics->len; i++) {
-        Fit fit = i == results->ranking->metric ? FIT_PINNED : FIT_SPARE;
-        add_unless_hidden(results, (TableColumn){table_metric(table, i)->name, fit,
-                                                 .kind = SORT_METRIC, .index = i});
-    }
+    bool can_be_hidden = column->kind != COLUMN_BUILTIN || column->help;
+    if (can_be_hidden && results_table_hides(results, column->title))
+        return false;
+    if (column_is(column, "spread"))
+        return table->samples->len > (guint64)table->run->ok;
+    if (column_is(column, "slowdown"))
+        return !results->ranking->split->plain;
+    return true;
 }
 
 static void set_columns(ResultsTable *results)
 {
-    TableWidget *grid = &results->grid;
-    const Table *table = results->ranking->table;
-    bool ranked = !results->ranking->split->plain;
-    table_widget_reset(grid, results->rows->len);
-    table_widget_add(grid, (TableColumn){ranked ? "rank" : "#", FIT_PINNED, .kind = SORT_RANK});
-    add_params(results, true);
-    add_params(results, false);
-    table_widget_add(grid,
-                     (TableColumn){"time", FIT_PINNED, .kind = SORT_TIME, .width = TIME_WIDTH});
-    if (table->samples->len > (guint64)table->run->ok)
-        add_unless_hidden(results,
-                          (TableColumn){RESULTS_TABLE_SPREAD, FIT_SPARE, .kind = SORT_SPREAD});
-    if (ranked)
-        add_unless_hidden(results,
-                          (TableColumn){RESULTS_TABLE_SLOWDOWN, FIT_SPARE, .kind = SORT_SLOWDOWN});
-    add_metrics(results);
-    if (ranked && results->worst > 1 && !results_table_hides(results, RESULTS_TABLE_SLOWDOWN))
-        table_widget_add(
-            grid, (TableColumn){"", FIT_FILL, .kind = RESULTS_TABLE_BAR, .width = BAR_WIDTH});
+    const Ranking *ranking = results->ranking;
+    g_autoptr(GArray) columns = result_columns(ranking, IN_TUI);
+    bool shows_slowdown = false;
+    table_widget_reset(&results->grid, results->rows->len);
+    for (guint i = 0; i < columns->len; i++) {
+        Column *column = column_at(columns, i);
+        if (column_is(column, "rank") && ranking->split->plain)
+            column->title = "#";
+        if (column->kind == COLUMN_OF_PARAM && !param_varies(results, column->index)) {
+            if (results->rows->len)
+                format_binding(results->constant, ranking->table, row_at(results, 0),
+                               column->index);
+        } else if (shows_column(results, column)) {
+            table_widget_add(&results->grid, table_column_for(column));
+            shows_slowdown |= column_is(column, "slowdown");
+        }
+    }
+    if (shows_slowdown && results->worst > 1)
+        table_widget_add(&results->grid, (TableColumn){"", FIT_FILL, .width = BAR_WIDTH});
 }
 
 GArray *results_table_select(const Ranking *ranking, GStrv terms, GError **error)
@@ -196,88 +183,17 @@ void results_table_clear(ResultsTable *results)
     *results = (ResultsTable){0};
 }
 
-static bool is_tied(const Ranking *ranking, size_t row)
-{
-    return ranking->rank[row] > 1 && ranking->tied[row] == TIED_YES;
-}
-
-static void fill_rank(const Ranking *ranking, size_t row, Cell *cell)
-{
-    if (ranking->split->plain)
-        number_append_int(cell->text, table_row(ranking->table, row)->position);
-    else if (ranking->rank[row])
-        g_string_printf(cell->text, "%s%u", is_tied(ranking, row) ? "=" : "", ranking->rank[row]);
-    else
-        g_string_assign(cell->text, NO_VALUE);
-    cell->style = ranking->rank[row] == 1 ? STYLE_KEY : STYLE_DIM;
-}
-
-bool results_table_is_racing(const Row *row)
-{
-    return row->flags && g_str_has_prefix(row->flags, FLAG_RACING);
-}
-
-static bool has_warning(const Row *row)
-{
-    return row->flags && !g_str_equal(row->flags, FLAG_RACING);
-}
-
-/* Before a time: without a warning, and with one. */
-static const char *const marks[2][STAGE_COUNT] = {{"* ", "", "x "}, {"* ! ", "! ", "x ! "}};
-
-static const char *mark_of(const Row *row)
-{
-    if (results_table_is_racing(row))
-        return has_warning(row) ? "› ! " : "› ";
-    return marks[has_warning(row)][row->stage];
-}
-
 void results_table_format_notes(GString *out, const Row *row)
 {
     bool ok = row->status == STATUS_OK;
     if (row->flags)
-        format_part(out, "%s%s", ok && has_warning(row) ? "! " : "", row->flags);
-    if (ok && row->stage != STAGE_MEASURED && !results_table_is_racing(row))
-        format_part(out, "%s%s", marks[false][row->stage], stage_name(row->stage));
+        format_part(out, "%s%s", ok && result_has_warning(row) ? "! " : "", row->flags);
+    if (ok && row->stage != STAGE_MEASURED && !result_is_racing(row))
+        format_part(out, "%s%s", result_stage_mark(row->stage), stage_name(row->stage));
     if (ok && row->verified == VERIFIED_YES)
         format_part(out, "checked against the reference");
     if (row_is_unchecked(row))
         format_part(out, ROW_UNCHECKED);
-}
-
-static void fill_time(const Row *row, Cell *cell)
-{
-    if (row->status == STATUS_OK) {
-        g_string_assign(cell->text, mark_of(row));
-        format_time(cell->text, row->time_ms);
-        cell->style = has_warning(row) ? STYLE_BAD : STYLE_BOLD;
-        return;
-    }
-    g_string_printf(cell->text, "%s%s%s", status_name(row->status), row->error ? ": " : "",
-                    row->error ? row->error : "");
-    cell->style = status_is_failure(row->status) ? STYLE_BAD : STYLE_DIM;
-    cell->spans = true;
-}
-
-static void fill_spread(double share, Cell *cell)
-{
-    cell->style = STYLE_DIM;
-    if (isnan(share))
-        return;
-    number_append_fixed(cell->text, share * 100, share < 0.0995);
-    g_string_append_c(cell->text, '%');
-}
-
-static void fill_slowdown(const Ranking *ranking, size_t row, Cell *cell)
-{
-    double slowdown = ranking_slowdown(ranking, row);
-    if (ranking->rank[row] == 1 || is_tied(ranking, row)) {
-        g_string_assign(cell->text, ranking->rank[row] == 1 ? "best" : "tied");
-        cell->style = STYLE_GOOD;
-    } else if (!isnan(slowdown)) {
-        format_number(cell->text, slowdown);
-        g_string_append(cell->text, "×");
-    }
 }
 
 static void fill_bar(const ResultsTable *results, size_t row, Cell *cell)
@@ -285,39 +201,19 @@ static void fill_bar(const ResultsTable *results, size_t row, Cell *cell)
     double share = ranking_slowdown(results->ranking, row) / results->worst;
     if (!isnan(share))
         format_bar(cell->text, fmin(share, 1) * cell->width);
-    bool leads = results->ranking->rank[row] == 1 || is_tied(results->ranking, row);
-    cell->style = leads ? STYLE_GOOD : STYLE_DIM;
+    cell->style = result_leads(results->ranking, row) ? STYLE_GOOD : STYLE_DIM;
 }
 
 static void fill_cell(const void *owner, size_t index, const TableColumn *column, Cell *cell)
 {
     const ResultsTable *results = owner;
-    const Table *table = results->ranking->table;
     size_t row = row_at(results, index);
-    switch (column->kind) {
-    case SORT_RANK:
-        fill_rank(results->ranking, row, cell);
-        if (is_marked(results, row))
-            g_string_prepend(cell->text, "● ");
-        break;
-    case SORT_PARAM:
-        format_value(cell->text, table_value(table, row, column->index));
-        break;
-    case SORT_TIME:
-        fill_time(table_row(table, row), cell);
-        break;
-    case SORT_SPREAD:
-        fill_spread(table_spread(table, row), cell);
-        break;
-    case SORT_SLOWDOWN:
-        fill_slowdown(results->ranking, row, cell);
-        break;
-    case SORT_METRIC:
-        format_number(cell->text, table_metric_value(table, row, column->index));
-        break;
-    default:
+    if (column->fit == FIT_FILL)
         fill_bar(results, row, cell);
-    }
+    else
+        table_widget_fill(cell, column, results->ranking, row);
+    if (column_is(&column->model, "rank") && is_marked(results, row))
+        g_string_prepend(cell->text, "● ");
 }
 
 void results_table_draw(ResultsTable *results, Rect area)

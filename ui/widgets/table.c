@@ -82,6 +82,30 @@ typedef struct {
     int title_rows;
 } Layout;
 
+TableColumn table_column_for(const Column *model)
+{
+    return (TableColumn){model->title, model->fit, .width = model->width, .left = model->left,
+                         .model = *model};
+}
+
+Style style_for_emphasis(Emphasis emphasis)
+{
+    static const Style styles[] = {
+        [EMPHASIS_PLAIN] = STYLE_PLAIN, [EMPHASIS_STRONG] = STYLE_BOLD,
+        [EMPHASIS_FAINT] = STYLE_DIM,   [EMPHASIS_GOOD] = STYLE_GOOD,
+        [EMPHASIS_BAD] = STYLE_BAD,     [EMPHASIS_ACCENT] = STYLE_KEY,
+    };
+    return styles[emphasis];
+}
+
+void table_widget_fill(Cell *cell, const TableColumn *column, const void *source, size_t row)
+{
+    CellText text = {cell->text, .in_tui = true};
+    column_format(&(CellRef){&column->model, source, row}, &text);
+    cell->style = style_for_emphasis(text.emphasis);
+    cell->spans = text.spans;
+}
+
 void table_widget_reset(TableWidget *table, size_t rows)
 {
     if (!table->columns)

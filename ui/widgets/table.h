@@ -2,16 +2,9 @@
  * are on the screen, so a million rows cost no more than twenty. */
 #pragma once
 
+#include "results/column.h"
 #include "ui/draw.h"
 #include "ui/widgets/scroll.h"
-
-/* Says what happens to a column when the screen is too narrow for all of them. */
-typedef enum {
-    FIT_PINNED,  /* it is always shown */
-    FIT_SCROLLS, /* the left and right keys scroll it into view */
-    FIT_SPARE,   /* it is shown only if there is room */
-    FIT_FILL,    /* it is a chart, and takes the remaining room up to its `width` */
-} Fit;
 
 typedef struct {
     const char *title; /* borrowed */
@@ -21,6 +14,7 @@ typedef struct {
     int widest;      /* the maximum width; 0 for the default */
     bool left;       /* aligned to the left */
     int sorted;      /* 1 if the rows ascend by this column, -1 if they descend */
+    Column model;    /* set by table_column_for */
 } TableColumn;
 
 typedef struct {
@@ -31,6 +25,12 @@ typedef struct {
 } Cell;
 
 typedef void CellFunc(const void *owner, size_t row, const TableColumn *column, Cell *cell);
+
+/* Lays out a column of the model that the commands share. */
+TableColumn table_column_for(const Column *model);
+Style style_for_emphasis(Emphasis emphasis);
+/* Fills a cell of a column that came from table_column_for. */
+void table_widget_fill(Cell *cell, const TableColumn *column, const void *source, size_t row);
 
 /* A click on a column's title presses this key. */
 #define TABLE_TITLE_KEY "title"

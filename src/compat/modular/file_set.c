@@ -7,6 +7,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -318,7 +319,7 @@ static bool write_json(FILE *out, const Contents *contents, GError **error)
 static void write_failure_text(FILE *out, const Table *table, const Failure *failure)
 {
     g_autofree char *label = point_label(failure->point, table->run->stem);
-    g_autofree char *outcome = results_outcome(failure->result);
+    g_autofree char *outcome = result_outcome(failure->result);
     g_autofree char *line =
         g_strdup_printf("mesh_idx: [%" PRId64 "][%s] %s", failure->index, label, outcome);
     format_print_line(out, FORMAT_TABLE, EMPHASIS_PLAIN, line);
