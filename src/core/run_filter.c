@@ -6,44 +6,26 @@
 #include "mesh/filter.h"
 #include "report/runs.h"
 
-enum { ID, NAME, STATE, TAG, TAGS, POINTS, OK, FAILED, HOST, COMMIT, FIELD_COUNT };
-
-static const FilterColumn fields[FIELD_COUNT] = {
-    {"id", true, false},   {"name", true, false},   {"state", true, false}, {"tag", true, false},
-    {"tags", true, false}, {"points", true, false}, {"ok", true, false},    {"failed", true, false},
-    {"host", true, false}, {"commit", true, false},
-};
-
-static Value text_or_missing(const char *text)
-{
-    return text ? value_text(text) : value_missing();
-}
+typedef struct {
+    const GArray *columns; /* of Column */
+    const Run *run;
+} RunFields;
 
 /* The filter sees a run as one row for each of its tags. */
-static Value look_up(const void *context, size_t tag, int field)
+static Value look_up(const void *context, size_t tag, int index)
 {
-    const Run *run = context;
-    const Value values[FIELD_COUNT] = {
-        [ID] = value_int(run->id),
-        [NAME] = text_or_missing(run->name),
-        [STATE] = value_text(run_state_name(run->state)),
-        [TAG] = text_or_missing(run->tags[tag]),
-        [TAGS] = text_or_missing(run->tags[tag]),
-        [POINTS] = value_int(run_point_count(run)),
-        [OK] = value_int(run->ok),
-        [FAILED] = value_int(run->failed),
-        [HOST] = text_or_missing(run_fact(run, FACT_HOST)),
-        [COMMIT] = text_or_missing(run_fact(run, FACT_COMMIT)),
-    };
-    return values[field];
+    const RunFields *fields = context;
+    return column_value(&(CellRef){column_at(fields->columns, index), fields->run, tag});
 }
 
 static bool fields_match(const Run *run, const char *const *terms)
 {
-    g_autoptr(Filter) filter = filter_new(terms, fields, FIELD_COUNT, NULL);
-    bool matches = filter && filter_matches(filter, look_up, run, 0);
+    g_autoptr(GArray) columns = runs_columns(IN_FILTER);
+    g_autoptr(Filter) filter = select_filter_new(columns, terms, NULL);
+    RunFields fields = {columns, run};
+    bool matches = filter && filter_matches(filter, look_up, &fields, 0);
     for (size_t tag = 1; filter && !matches && tag < g_strv_length(run->tags); tag++)
-        matches = filter_matches(filter, look_up, run, tag);
+        matches = filter_matches(filter, look_up, &fields, tag);
     return matches;
 }
 
@@ -51,9 +33,11 @@ static bool fields_match(const Run *run, const char *const *terms)
  * dot. */
 static bool is_about_fields(const char *term, const Table *table)
 {
-    g_autoptr(Filter) filter = filter_new((const char *[]){term, NULL}, fields, FIELD_COUNT, NULL);
-    for (int i = 0; filter && *term != '.' && i < FIELD_COUNT; i++) {
-        if (filter_reads_column(filter, i) && table_find_param(table, fields[i].name) >= 0)
+    g_autoptr(GArray) columns = runs_columns(IN_FILTER);
+    g_autoptr(Filter) filter = select_filter_new(columns, (const char *[]){term, NULL}, NULL);
+    for (int i = 0; filter && *term != '.' && i < (int)columns->len; i++) {
+        if (filter_reads_column(filter, i) &&
+            table_find_param(table, column_at(columns, i)->name) >= 0)
             return false;
     }
     return filter != NULL;
@@ -102,8 +86,9 @@ bool run_filter_apply(History *history, GPtrArray *runs, const char *const *term
 char *run_filter_fields_key(const Run *run)
 {
     GString *key = g_string_new(NULL);
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        Value value = look_up(run, 0, field);
+    g_autoptr(GArray) columns = runs_columns(IN_FILTER);
+    for (guint i = 0; i < columns->len; i++) {
+        Value value = column_value(&(CellRef){column_at(columns, i), run, 0});
         if (value.type != VALUE_MISSING)
             value_append(key, value);
         g_string_append_c(key, '\n');

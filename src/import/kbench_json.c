@@ -70,25 +70,57 @@ static bool check_row(json_object *row, GError **error)
            json_allow(row, "stage", json_type_string, error);
 }
 
+static const char *join_words(json_object *list)
+{
+    g_auto(GStrv) words = texts_of(list);
+    g_autofree char *joined = g_strjoinv(" ", words);
+    return *joined ? text_intern(joined) : NULL;
+}
+
+/* Reads one of RESULT_FIELDS. Text is borrowed from `row`. */
+static bool read_field(json_object *row, const char *key, FieldType type, void *field,
+                       GError **error)
+{
+    json_object *member = json_get(row, key);
+    const char *text = json_as_text(member);
+    switch (type) {
+    case FIELD_NUMBER:
+        *(double *)field = json_as_number(member);
+        break;
+    case FIELD_INTEGER:
+        *(int64_t *)field = json_get_int(row, key);
+        break;
+    case FIELD_TEXT:
+        *(const char **)field = text;
+        break;
+    case FIELD_WORDS:
+        *(const char **)field = join_words(member);
+        break;
+    case FIELD_STATUS:
+        if (text && !import_parse_status(text, field))
+            return fail_input(error, "%s is not a status", text);
+        break;
+    case FIELD_STAGE:
+        if (text && !stage_parse(text, field))
+            return fail_input(error, "%s is not a stage", text);
+        break;
+    case FIELD_VERIFIED:
+        if (json_object_is_type(member, json_type_boolean))
+            *(Verified *)field = json_object_get_boolean(member) ? VERIFIED_YES : VERIFIED_NO;
+        break;
+    }
+    return true;
+}
+
 static bool read_row(ImportRow *entry, json_object *row, void *declared, GError **error)
 {
-    Result *result = &entry->result;
-    const char *status = json_get_text(row, "status"), *stage = json_get_text(row, "stage");
     if (!check_row(row, error))
         return false;
-    if (!import_parse_status(status, &result->status))
-        return fail_input(error, "%s is not a status", status);
-    if (stage && !stage_parse(stage, &result->stage))
-        return fail_input(error, "%s is not a stage", stage);
+#define READ_FIELD(name, c_type, type)                                                             \
+    if (!read_field(row, #name, type, &entry->result.name, error))                                 \
+        return false;
+    RESULT_FIELDS(READ_FIELD)
     read_columns(entry, row, declared);
-    g_auto(GStrv) words = texts_of(json_get(row, "flags"));
-    g_autofree char *flags = g_strjoinv(" ", words);
-    result->flags = *flags ? text_intern(flags) : NULL;
-    result->time_ms = json_get_number(row, "time_ms");
-    result->error = json_get_text(row, "error");
-    result->device = json_get_text(row, "device");
-    if (json_get_typed(row, "verified", json_type_boolean))
-        result->verified = json_get_bool(row, "verified") ? VERIFIED_YES : VERIFIED_NO;
     return import_row_add_samples(entry, row, "samples_ms", 1, error);
 }
 

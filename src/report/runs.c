@@ -20,6 +20,12 @@ static const Run *run_of(const CellRef *at)
     return at->source;
 }
 
+/* Interns the text, as a filter needs. */
+static Value text_or_missing(const char *text)
+{
+    return text ? value_text(text) : value_missing();
+}
+
 static Value get_id(const CellRef *at)
 {
     return value_int(run_of(at)->id);
@@ -27,17 +33,17 @@ static Value get_id(const CellRef *at)
 
 static Value get_name(const CellRef *at)
 {
-    return column_text_value(run_of(at)->name);
+    return text_or_missing(run_of(at)->name);
 }
 
 static Value get_state(const CellRef *at)
 {
-    return column_text_value(run_state_name(run_of(at)->state));
+    return text_or_missing(run_state_name(run_of(at)->state));
 }
 
-static Value get_first_tag(const CellRef *at)
+static Value get_tag(const CellRef *at)
 {
-    return column_text_value(run_of(at)->tags[0]);
+    return text_or_missing(run_of(at)->tags[at->row]);
 }
 
 static Value get_points(const CellRef *at)
@@ -57,7 +63,7 @@ static Value get_failed(const CellRef *at)
 
 static Value get_fact(const CellRef *at)
 {
-    return column_text_value(run_fact(run_of(at), at->column->name));
+    return text_or_missing(run_fact(run_of(at), at->column->name));
 }
 
 static double get_started(const CellRef *at)
@@ -137,20 +143,32 @@ static void format_elapsed(const CellRef *at, CellText *cell)
     format_clock(cell->text, get_elapsed(at));
 }
 
-/* The places are those in a command's table, kbench-tui, CSV and JSON. */
+/* The places are those in a command's table, kbench-tui, CSV, JSON and the filter. A run's device
+ * is not offered to filters, where `device` means that of a result. */
 static const Column all_columns[] = {
-    {"id", .tui_title = "run", .places = {10, 10, 10, 10}, .value = get_id, .highest_first = true},
-    {"name", .places = {20, 20, 20, 20}, .value = get_name, .left = true},
-    {"state", .places = {30, 30, 30, 30}, .value = get_state, .format = format_state, .left = true, .fit = FIT_SCROLLS},
-    {"tags", .places = {40, 40, 40, 40}, .value = get_first_tag, .format = format_tags, .write = write_tags, .optional = true, .left = true, .fit = FIT_SCROLLS},
-    {"started", .places = {50, 70, 50, 50}, .number = get_started, .format = format_started, .write = write_started, .left = true, .fit = FIT_SCROLLS},
-    {"took", .places = {0, 80, 0, 0}, .number = get_elapsed, .format = format_elapsed, .highest_first = true, .fit = FIT_SCROLLS},
-    {"points", .places = {60, 0, 60, 60}, .value = get_points},
-    {"ok", .places = {70, 50, 70, 70}, .value = get_ok, .format = format_result_count, .highest_first = true, .fit = FIT_SCROLLS},
-    {"failed", .places = {80, 60, 80, 80}, .value = get_failed, .format = format_failed, .highest_first = true, .fit = FIT_SCROLLS},
-    {FACT_HOST, .places = {90, 110, 90, 90}, .value = get_fact, .optional = true, .left = true, .fit = FIT_SCROLLS},
-    {FACT_DEVICE, .places = {100, 100, 100, 100}, .value = get_fact, .optional = true, .left = true, .fit = FIT_SCROLLS},
-    {FACT_COMMIT, .places = {110, 90, 110, 110}, .value = get_fact, .optional = true, .left = true, .fit = FIT_SCROLLS},
+    {"id", .tui_title = "run", .places = {10, 10, 10, 10, 10}, .value = get_id,
+     .highest_first = true},
+    {"name", .places = {20, 20, 20, 20, 20}, .value = get_name, .left = true},
+    {"state", .places = {30, 30, 30, 30, 30}, .value = get_state, .format = format_state,
+     .left = true, .fit = FIT_SCROLLS},
+    {"tag", .places = {0, 0, 0, 0, 40}, .value = get_tag},
+    {"tags", .places = {40, 40, 40, 40, 50}, .value = get_tag, .format = format_tags,
+     .write = write_tags, .optional = true, .left = true, .fit = FIT_SCROLLS},
+    {"started", .places = {50, 70, 50, 50, 0}, .number = get_started, .format = format_started,
+     .write = write_started, .left = true, .fit = FIT_SCROLLS},
+    {"took", .places = {0, 80, 0, 0, 0}, .number = get_elapsed, .format = format_elapsed,
+     .highest_first = true, .fit = FIT_SCROLLS},
+    {"points", .places = {60, 0, 60, 60, 60}, .value = get_points},
+    {"ok", .places = {70, 50, 70, 70, 70}, .value = get_ok, .format = format_result_count,
+     .highest_first = true, .fit = FIT_SCROLLS},
+    {"failed", .places = {80, 60, 80, 80, 80}, .value = get_failed, .format = format_failed,
+     .highest_first = true, .fit = FIT_SCROLLS},
+    {FACT_HOST, .places = {90, 110, 90, 90, 90}, .value = get_fact, .optional = true, .left = true,
+     .fit = FIT_SCROLLS},
+    {FACT_DEVICE, .places = {100, 100, 100, 100, 0}, .value = get_fact, .optional = true,
+     .left = true, .fit = FIT_SCROLLS},
+    {FACT_COMMIT, .places = {110, 90, 110, 110, 100}, .value = get_fact, .optional = true,
+     .left = true, .fit = FIT_SCROLLS},
 };
 
 GArray *runs_columns(ColumnUse use)

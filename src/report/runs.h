@@ -7,7 +7,8 @@
 /* `runs` is an array of Run. */
 void runs_print(FILE *out, Format format, const GPtrArray *runs);
 
-/* Returns a GArray of Column. The source of a cell is a Run, and its row is not used. */
+/* Returns a GArray of Column. The source of a cell is a Run. Its row is 0, except that a filter
+ * sees a run as one row for each of its tags. */
 GArray *runs_columns(ColumnUse use);
 /* Compares two runs by a column, as strcmp does. A run that lacks the value comes first. */
 int runs_compare(const Column *column, const Run *a, const Run *b);
