@@ -112,7 +112,7 @@ static Sql *connect_writer(const char *path, bool shared)
         return sql;
     }
     migrate_check_header(sql, &HISTORY_FORMAT);
-    g_autofree char *unwritable = find_unwritable(sqlite3_db_filename(sql->db, "main"));
+    g_autofree char *unwritable = find_unwritable(sql->file);
     if (unwritable)
         fail_work(sql_error(sql), "%s: cannot write the history: %s", unwritable,
                   g_strerror(errno));
@@ -135,7 +135,7 @@ static Sql *connect_empty(const char *path)
  * in the way of its owner, and nobody else has it open, it is read as a file that never changes. */
 static bool must_freeze(Sql *sql)
 {
-    const char *file = sqlite3_db_filename(sql->db, "main");
+    const char *file = sql->file;
     g_autofree char *unwritable = find_unwritable(file);
     return unwritable && log_size(file) < 0;
 }
@@ -148,7 +148,7 @@ static Sql *connect_frozen(const char *path)
 }
 
 /* `*blind` is set if the connection will not see later commits. */
-static Sql *connect_reader(const char *path, bool *blind)
+static Sql *connect_reader(const char *path, HistoryMode mode, bool *blind)
 {
     *blind = access(path, F_OK) != 0 && errno == ENOENT;
     if (*blind)
@@ -165,18 +165,31 @@ static Sql *connect_reader(const char *path, bool *blind)
         sql_free(sql);
         return connect_empty(path);
     }
-    if (version < migrate_newest(&HISTORY_FORMAT))
-        upgrade(sql);
+    if (sql->error || version == migrate_newest(&HISTORY_FORMAT))
+        return sql;
+    /* An old file that is not ours to change is migrated in a temporary copy. */
+    g_autofree char *unwritable = find_unwritable(sql->file);
+    if (unwritable || mode == HISTORY_FOREIGN) {
+        g_autoptr(Sql) original = sql;
+        sql = sql_new_copy(original);
+        *blind = true;
+    }
+    upgrade(sql);
     return sql;
 }
 
 /* The last connection to close copies the log into the file, which a refused one must be spared. */
 static void close_refused(Sql *sql)
 {
-    const char *file = sqlite3_db_filename(sql->db, "main");
+    const char *file = sql->file;
     if (file && log_size(file) > 0)
         sqlite3_db_config(sql->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sql_free(sql);
+}
+
+static bool is_reader(HistoryMode mode)
+{
+    return mode == HISTORY_READ || mode == HISTORY_FOREIGN;
 }
 
 /* On an error, the connection that it had stays. */
@@ -184,10 +197,10 @@ static bool history_connect(History *history, GError **error)
 {
     g_autofree char *stamp = make_stamp(history->path);
     bool blind = false;
-    Sql *sql = history->mode != HISTORY_READ
+    Sql *sql = !is_reader(history->mode)
                    ? connect_writer(history->path, history->mode == HISTORY_SHARE)
-                   : connect_reader(history->path, &blind);
-    if (history->mode == HISTORY_READ)
+                   : connect_reader(history->path, history->mode, &blind);
+    if (is_reader(history->mode))
         sql_script(sql, "PRAGMA query_only = ON");
     if (!sql_check(sql, error)) {
         close_refused(sql);
@@ -216,7 +229,7 @@ History *history_open(const char *path, HistoryMode mode, GError **error)
     history->mode = mode;
     history->alive = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        (mode != HISTORY_READ ? fail_work : fail_input)(
+        (is_reader(mode) ? fail_input : fail_work)(
             error, "%s: a history must be a regular file (name another with --db)", history->path);
         return NULL;
     }

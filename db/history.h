@@ -6,7 +6,8 @@
 typedef struct History History;
 
 typedef enum {
-    HISTORY_READ,  /* a file that does not exist is an empty history until it does; none is made */
+    HISTORY_READ, /* a file that does not exist is an empty history until it does; none is made */
+    HISTORY_FOREIGN, /* The same, for another machine's file: it keeps its format, however old. */
     HISTORY_WRITE, /* makes the file and its folder, and fails at once if they cannot be written */
     HISTORY_SHARE, /* as that, for a file that another machine reads: never in WAL mode */
 } HistoryMode;
@@ -45,6 +46,9 @@ GPtrArray *history_get_spec_files(History *history, int64_t run, GError **error)
 bool history_check_tag(const char *tag, GError **error);
 /* A tag that another run has moves to this one. */
 bool history_tag_run(History *history, int64_t run, const char *tag, GError **error);
+
+/* Replaces the note of a run that has ended. */
+bool history_set_note(History *history, int64_t run, const char *note, GError **error);
 
 typedef enum { REQUEST_RUN, REQUEST_PAUSE, REQUEST_STOP } Request;
 

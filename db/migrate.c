@@ -5,12 +5,13 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "db/format1.h"
 #include "db/history.h"
 
-/* The text of schema.sql, from a rule in files.am. */
-extern const char SCHEMA_TEXT[];
+/* Rules in files.am make these from schema.sql and migrate_1_to_2.sql. */
+extern const char SCHEMA_TEXT[], MIGRATION_1_TO_2[];
 
-static const char *const MIGRATIONS[] = {NULL};
+static const char *const MIGRATIONS[] = {MIGRATION_1_TO_2, NULL};
 
 const HistoryFormat HISTORY_FORMAT = {SCHEMA_TEXT, MIGRATIONS};
 
@@ -97,6 +98,7 @@ bool migrate_upgrade(Sql *sql, const HistoryFormat *format)
         return false;
     if (found == 0)
         sql_script(sql, format->schema);
+    format1_add_functions(sql);
     for (int version = found; version > 0 && version < newest; version++)
         sql_script(sql, format->migrations[version - 1]);
     g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",

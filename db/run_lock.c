@@ -7,10 +7,9 @@
 
 #include "base/error.h"
 
-/* SQLite has resolved the links in its name, so all ways to one history lead to one file. */
-static char *liveness_path(Sql *sql)
+static char *lock_path(Sql *sql)
 {
-    return g_strconcat(sqlite3_db_filename(sql->db, "main"), "-lock", NULL);
+    return g_strconcat(sql->file, "-lock", NULL);
 }
 
 static struct flock byte_of(int64_t run)
@@ -31,7 +30,7 @@ int run_lock_take(Sql *sql, int64_t run, int wait_ms)
 {
     if (sql->error)
         return -1;
-    g_autofree char *path = liveness_path(sql);
+    g_autofree char *path = lock_path(sql);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     int cause = fd < 0 ? errno : try_lock(fd, run);
     for (int waited = 0; fd >= 0 && cause == EAGAIN && waited < wait_ms; waited++) {
@@ -51,7 +50,7 @@ int run_lock_take(Sql *sql, int64_t run, int wait_ms)
 
 bool run_lock_is_held(Sql *sql, int64_t run)
 {
-    g_autofree char *path = liveness_path(sql);
+    g_autofree char *path = lock_path(sql);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return errno != ENOENT;
@@ -63,6 +62,6 @@ bool run_lock_is_held(Sql *sql, int64_t run)
 
 void run_lock_forget_all(Sql *sql)
 {
-    g_autofree char *path = liveness_path(sql);
+    g_autofree char *path = lock_path(sql);
     unlink(path);
 }

@@ -29,10 +29,11 @@ static GStrv read_list(Sql *sql, sqlite3_stmt *row, int column)
 
 static void read_settings(Sql *sql, Run *run)
 {
-    sqlite3_stmt *row = sql_query(sql,
-                                  "SELECT uuid, name, stem, started, dir, args, problem, guessed, "
-                                  "plain, objective, maximise, rerun_of FROM runs WHERE id = ?",
-                                  value_int(run->id));
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT uuid, name, stem, started, dir, args, problem, guessed, "
+                  "plain, objective, maximise, rerun_of, config FROM runs WHERE id = ?",
+                  value_int(run->id));
     if (!sql_next(sql, row))
         return;
     g_free(run->uuid);
@@ -50,6 +51,7 @@ static void read_settings(Sql *sql, Run *run)
     run->objective = column_copy(row, 9);
     run->maximise = sqlite3_column_int(row, 10);
     run->rerun_of = column_copy(row, 11);
+    run->config = column_copy(row, 12);
 }
 
 /* Returns the change number. */
@@ -286,6 +288,15 @@ bool history_request(History *history, int64_t run, Request request, GError **er
                    run_state_name(found->state));
     sql_run(sql, "UPDATE runs SET request = ? WHERE id = ? AND request <> 'stop'",
             sql_text(REQUEST_NAMES[request]), value_int(run));
+    return sql_end(sql, error);
+}
+
+bool history_set_note(History *history, int64_t run, const char *note, GError **error)
+{
+    Sql *sql = history_begin(history, SQL_WRITE);
+    runs_require(sql, run);
+    sql_run(sql, "UPDATE runs SET note = ?, change = change + 1 WHERE id = ?", sql_text(note),
+            value_int(run));
     return sql_end(sql, error);
 }
 

@@ -1,4 +1,4 @@
--- The history, in its newest format. A change here needs a migration in format.c.
+-- The history, in its newest format. A change here needs a step in migrate_1_to_2.sql.
 --
 -- Moments are seconds since 1970, and durations are in the unit that their name gives. Lists are
 -- JSON arrays, in which NaN is null and infinity is 9e999. Keys of points are 64-bit hashes, kept
@@ -17,7 +17,7 @@ CREATE TABLE runs (
     started       REAL NOT NULL,
     ended         REAL,
     dir           TEXT,                       -- the working directory, with links resolved
-    args          TEXT NOT NULL,              -- list: the command line after `kbench run`
+    args          TEXT NOT NULL,              -- list: the words after `kbench run`, only to be shown
     problem       TEXT NOT NULL,              -- list: the parameters that make up the problem
     guessed       INTEGER NOT NULL,           -- 1 if nobody gave that split
     plain         INTEGER NOT NULL,           -- 1 if it leaves nothing to tune
@@ -35,7 +35,8 @@ CREATE TABLE runs (
     note          TEXT,                       -- what it waits for, or why it stopped
     import_hash   TEXT UNIQUE,                -- of the file that it was imported from
     sweep_key     TEXT,                       -- equal in all partitions of one sweep
-    rerun_of      TEXT                        -- the uuid of the run whose builds it measured again
+    rerun_of      TEXT,                       -- the uuid of the run whose builds it measured again
+    config        TEXT                        -- JSON object: dir, specs, and each option by its name
 );
 
 CREATE TABLE tags (

@@ -64,9 +64,26 @@ Sql *sql_new(const char *path, const char *name, int flags)
         note_failure(sql);
         return sql;
     }
+    sql->file = g_strdup(sqlite3_db_filename(sql->db, "main"));
     sqlite3_busy_handler(sql->db, wait_for_turn, NULL);
     sqlite3_progress_handler(sql->db, STEPS_BETWEEN_LOOKS, is_cancelled, NULL);
     return sql;
+}
+
+Sql *sql_new_copy(Sql *original)
+{
+    Sql *copy = sql_new(original->path, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    g_free(copy->file);
+    copy->file = g_strdup(original->file);
+    if (copy->error)
+        return copy;
+    sqlite3_backup *backup = sqlite3_backup_init(copy->db, "main", original->db, "main");
+    int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+    sqlite3_backup_finish(backup);
+    if (code != SQLITE_DONE)
+        fail_work(sql_error(copy), "%s: cannot copy the history: %s", copy->path,
+                  sqlite3_errstr(code));
+    return copy;
 }
 
 void sql_free(Sql *sql)
@@ -77,6 +94,7 @@ void sql_free(Sql *sql)
     sqlite3_close(sql->db);
     g_clear_error(&sql->error);
     g_free(sql->path);
+    g_free(sql->file);
     g_free(sql);
 }
 

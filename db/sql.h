@@ -10,7 +10,8 @@
 
 typedef struct {
     sqlite3 *db;
-    char *path;             /* for messages */
+    char *path; /* for messages */
+    char *file; /* the path with its links resolved, so that it is the same for every user */
     GHashTable *statements; /* prepared, by the address of their text */
     GError *error;
     int depth;  /* of sql_begin */
@@ -19,6 +20,8 @@ typedef struct {
 
 /* `name` and `flags` are sqlite3_open_v2's. Never NULL: a failure sticks like any other. */
 Sql *sql_new(const char *path, const char *name, int flags);
+/* Returns a connection to a private, temporary copy. Never NULL. */
+Sql *sql_new_copy(Sql *original);
 void sql_free(Sql *sql);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_free)
 

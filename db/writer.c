@@ -132,9 +132,8 @@ static void insert_run(Writer *writer, const Run *run)
             value_bool(split->guessed), value_bool(split->plain), sql_text(run->objective),
             value_bool(run->maximise));
     writer->run = sqlite3_last_insert_rowid(writer->sql->db);
-    if (run->rerun_of)
-        sql_run(writer->sql, "UPDATE runs SET rerun_of = ? WHERE id = ?", sql_text(run->rerun_of),
-                value_int(writer->run));
+    sql_run(writer->sql, "UPDATE runs SET rerun_of = ?, config = ? WHERE id = ?",
+            sql_text(run->rerun_of), sql_text(run->config), value_int(writer->run));
 }
 
 static void put_fact(void *name, void *text, void *data)

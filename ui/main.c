@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "config.h"
-#include "core/detach.h"
+#include "core/subprocess.h"
 #include "import/import.h"
 #include "ui/app.h"
 #include "ui/event_loop.h"
@@ -106,7 +106,7 @@ static int open_workbench(const Options *options)
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
-    detach_serve_helper(argv);
+    subprocess_serve(argv);
     (void)setlocale(LC_CTYPE, "");
 
     g_autoptr(GError) error = NULL;

@@ -1,5 +1,6 @@
 #include "ui/open_spec.h"
 
+#include "base/words.h"
 #include "core/spec_load.h"
 #include "plan/devices.h"
 
@@ -46,8 +47,7 @@ bool open_spec_read(OpenSpec *source, GError **error)
     source->run.spec.params = source->params;
 
     g_autoptr(GError) failure = NULL;
-    Options asked = {.operands = source->paths, .db = source->options->db, .run = source->run};
-    source->spec = spec_load_for_command(&asked, NULL, NULL, &failure);
+    source->spec = spec_load_for_run(&source->run, source->options->db, NULL, &failure);
     if (source->spec)
         limits_find(source->spec, &source->run, source->limits, source->spec->warnings);
     g_autoptr(Mesh) mesh = source->spec ? open_spec_mesh(source, NULL, &failure) : NULL;
@@ -88,22 +88,21 @@ Split *open_spec_split(const OpenSpec *source, const Mesh *mesh, GError **error)
                       (const char *const *)source->run.tune, error);
 }
 
-static void add_each(GStrvBuilder *words, const char *option, GStrv values)
+RunConfig *open_spec_config(const OpenSpec *source, GStrv terms)
 {
-    for (; *values; values++)
-        g_strv_builder_add_many(words, option, *values, NULL);
+    RunConfig *config = run_config_copy(&source->run);
+    config->filters = g_strdupv(terms);
+    config->report.metric = g_strdup(source->options->metric);
+    return config;
 }
 
 void open_spec_add_words(const OpenSpec *source, GStrv terms, GStrvBuilder *words)
 {
+    g_autoptr(RunConfig) config = open_spec_config(source, terms);
+    g_autoptr(GPtrArray) options = words_new();
+    run_config_add_options(options, config);
     g_strv_builder_addv(words, (const char **)source->paths);
-    for (GStrv word = source->options->words; *word; word++) {
-        if (g_str_equal(*word, "--filter") && word[1])
-            word++;
-        else if (!g_str_has_prefix(*word, "--filter="))
-            g_strv_builder_add(words, *word);
-    }
-    GStrv given = source->options->run.spec.params;
-    add_each(words, "--param", source->params + (given ? g_strv_length(given) : 0));
-    add_each(words, "--filter", terms);
+    g_strv_builder_addv(words, words_lend(options));
+    if (source->options->db)
+        g_strv_builder_add_many(words, "--db", source->options->db, NULL);
 }

@@ -1,7 +1,7 @@
 /* The spec that is open, and the command line that would run it. */
 #pragma once
 
-#include "core/options.h"
+#include "core/run_options.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -30,5 +30,7 @@ bool open_spec_add_values(OpenSpec *source, const char *values, GError **error);
 
 Mesh *open_spec_mesh(const OpenSpec *source, GStrv terms, GError **error);
 Split *open_spec_split(const OpenSpec *source, const Mesh *mesh, GError **error);
-/* The words after `kbench run`, with `terms` in place of the options' filters. */
+/* Returns the config that runs the spec, with `terms` in place of the options' filters. */
+RunConfig *open_spec_config(const OpenSpec *source, GStrv terms);
+/* Adds the words after `kbench run` that do the same. */
 void open_spec_add_words(const OpenSpec *source, GStrv terms, GStrvBuilder *words);

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/again.h"
+#include "base/words.h"
 #include "core/manage_runs.h"
+#include "core/measure_again.h"
+#include "core/run.h"
 #include "mesh/filter.h"
 #include "ui/app.h"
 #include "ui/run_actions.h"
@@ -76,17 +78,40 @@ static void follow(App *app, DetachedEngine launch, const char *base, const GErr
     named_task_start(app, "Starting the run", await_engine, end_start, start);
 }
 
-static GStrv run_arguments(const App *app, const char *options, GError **error)
+/* Applies the options of `kbench run` that the user has typed into the dialog. */
+static bool apply_typed_options(RunConfig *config, const char *text, char **history, GError **error)
 {
-    g_auto(GStrv) extra = text_split_words(options, error);
-    g_auto(GStrv) terms = extra ? filter_split_line(app->filter, error) : NULL;
+    g_auto(GStrv) words = text_split_words(text, error);
+    g_autoptr(Options) typed = words ? options_parse((const char **)words, FOR_RUN, error) : NULL;
+    if (!typed || !options_apply(typed, config, error))
+        return false;
+    if (config->dry_run || typed->help || typed->version || typed->completion)
+        return fail_input(error, "those options only print, so they start no run");
+    GPtrArray *paths = words_new();
+    words_add_all(paths, (const char **)config->spec.paths);
+    words_add_all(paths, (const char **)typed->operands);
+    g_strfreev(config->spec.paths);
+    config->spec.paths = words_finish(paths);
+    if (typed->db)
+        *history = history_default_path(typed->db);
+    return !typed->clear_cache || run_clear_cache(config, error);
+}
+
+static bool start_open_spec(const App *app, const char *options, DetachedEngine *engine,
+                            GError **error)
+{
+    g_auto(GStrv) terms = filter_split_line(app->filter, error);
     if (!terms)
-        return NULL;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, "run");
-    open_spec_add_words(app->source, terms, builder);
-    g_strv_builder_addv(builder, (const char **)extra);
-    return g_strv_builder_end(builder);
+        return false;
+    g_autoptr(RunConfig) config = open_spec_config(app->source, terms);
+    g_autofree char *history = NULL;
+    if (!apply_typed_options(config, options, &history, error))
+        return false;
+    g_auto(GStrv) args = run_config_to_args(config);
+    DetachRequest request = {.history = history ? history : history_path(app->history),
+                             .config = config,
+                             .args = (const char **)args};
+    return detach_start(engine, &request, error);
 }
 
 void run_action_start(App *app, const char *options)
@@ -94,18 +119,29 @@ void run_action_start(App *app, const char *options)
     if (!named_task_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    g_auto(GStrv) args = run_arguments(app, options, &error);
     DetachedEngine launch = {0};
-    if (args)
-        detach_begin(&launch, (const char *const *)args, &error);
+    start_open_spec(app, options, &launch, &error);
     follow(app, launch, NULL, error);
 }
 
 bool run_action_start_now(App *app, GError **error)
 {
-    g_auto(GStrv) args = run_arguments(app, "", error);
-    int64_t run = args ? detach_detached((const char *const *)args, error) : 0;
+    DetachedEngine launch = {0};
+    int64_t run = start_open_spec(app, "", &launch, error) ? detach_await(&launch, error) : 0;
     return run && show_live(app, run, error);
+}
+
+static bool start_resume(const App *app, int64_t id, DetachedEngine *engine, GError **error)
+{
+    g_autoptr(Run) run = history_get_run(app->history, id, error);
+    if (!run)
+        return false;
+    if (run_is_done_on_slurm(run))
+        return fail_input(error, "run %" PRId64 " is already done", id);
+    g_autoptr(GPtrArray) spec_files = NULL;
+    g_autoptr(RunConfig) config = run_recall_to_resume(app->history, run, &spec_files, error);
+    DetachRequest request = {.history = history_path(app->history), .config = config, .resume = id};
+    return config && detach_start(engine, &request, error);
 }
 
 void run_action_resume(App *app, int64_t run)
@@ -113,10 +149,8 @@ void run_action_resume(App *app, int64_t run)
     if (!named_task_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *number = g_strdup_printf("%" PRId64, run);
-    const char *args[] = {"resume", number, "--db", history_path(app->history), NULL};
     DetachedEngine launch = {0};
-    detach_begin(&launch, args, &error);
+    start_resume(app, run, &launch, &error);
     follow(app, launch, NULL, error);
 }
 
@@ -126,7 +160,7 @@ void run_action_remeasure(App *app, const GPtrArray *points)
         return;
     g_autoptr(GError) error = NULL;
     DetachedEngine launch = {0};
-    again_launch(&launch, app->history, open_run_run(app->run), points, &error);
+    measure_again_start(&launch, app->history, open_run_run(app->run), points, &error);
     follow(app, launch, NULL, error);
 }
 
@@ -135,22 +169,22 @@ static bool launch_rerun(const App *app, bool winners, DetachedEngine *launch, G
     const OpenRun *base = app->compared->pdata[0], *other = app->compared->pdata[1];
     if (base->path || other->path)
         return fail_input(error, "a file of results has no builds to measure again");
-    const RunConfig *options = &app->options->run;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "diff", "--rerun", "--db", history_path(app->history),
-                            winners ? "--best" : NULL, NULL);
-    app_add_ranking_words(words, app);
-    for (GStrv device = options->devices; device && *device; device++)
-        g_strv_builder_add_many(words, "--device", *device, NULL);
-    g_autofree char *repeat = g_strdup_printf("--repeat=%d", options->repeat);
-    if (options->repeat)
-        g_strv_builder_add(words, repeat);
-    g_strv_builder_add(words, "--");
-    app_add_run_word(words, base);
-    app_add_run_word(words, other);
-    g_strv_builder_addv(words, (const char **)app->terms);
-    g_auto(GStrv) args = g_strv_builder_end(words);
-    return detach_begin(launch, (const char *const *)args, error);
+    RunConfig config = {
+        .dir = app->options->run.dir,
+        .filters = app->terms,
+        .problem = app->problem ? app->problem : app->options->run.problem,
+        .tune = app->problem ? NULL : app->options->run.tune,
+        .report.metric = (char *)app->metric,
+        .devices = app->options->run.devices,
+        .repeat = app->options->run.repeat,
+    };
+    DetachRequest request = {
+        .history = history_path(app->history),
+        .config = &config,
+        .compared = {open_run_run(base)->id, open_run_run(other)->id},
+        .winners = winners,
+    };
+    return detach_start(launch, &request, error);
 }
 
 void run_action_rerun(App *app, bool winners)

@@ -1,9 +1,10 @@
 /* kbench best: prints or exports each problem's winner, or a cover. */
 #include "base/error.h"
 #include "cli/command.h"
-#include "cli/fill.h"
 #include "cli/operands.h"
+#include "cli/progress.h"
 #include "core/best.h"
+#include "core/fill.h"
 
 static int run_best(const Options *options, GError **error)
 {
@@ -21,7 +22,9 @@ static int run_best(const Options *options, GError **error)
         return EXIT_WORK;
     if (options->fill) {
         g_autoptr(GPtrArray) gaps = cover_gaps(best->cover, best->ranked->rows);
-        int status = fill_run(history, best->ranked->table->run, gaps, error);
+        Listener listener = progress_listener(false);
+        int status = fill_run(history, best->ranked->table->run, gaps, &listener, error);
+        progress_clear();
         if (*error || status != EXIT_DONE)
             return status;
         /* By now `last` may name another run. */

@@ -1,11 +1,14 @@
 /* kbench diff: compares two runs. */
+#include <inttypes.h>
+
 #include "analysis/gate.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/operands.h"
-#include "cli/remeasure.h"
+#include "cli/progress.h"
 #include "core/compare.h"
+#include "core/remeasure.h"
 #include "report/diff.h"
 
 static bool report(const Comparison *comparison, const Options *options, Format format,
@@ -36,13 +39,44 @@ static bool diff(History *history, const Options *options, Format format, GError
     return compared && report(compared->comparison, options, format, error);
 }
 
+static int rerun(const Options *options, Format format, GError **error)
+{
+    if (g_strv_length(options->operands) < 2)
+        return fail_input(error, "--rerun needs two runs, the base first");
+    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_auto(GStrv) filters = operands_filters(options, 2);
+    Listener listener = progress_listener(false);
+    RemeasureRequest request = {
+        .history = history,
+        .base = operands_query_run(options, options->operands[0]),
+        .other = operands_query_run(options, options->operands[1]),
+        .filters = filters,
+        .winners = options->best,
+        .must_be_done = options->check,
+        .rounds = options->run.repeat,
+        .devices = options->run.devices,
+        .listener = &listener,
+    };
+    int64_t runs[2];
+    if (!history || remeasure_runs(&request, runs, error) != RUN_DONE)
+        return EXIT_INTERRUPTED;
+
+    /* The new runs hold only what the filters chose; one on time might now choose otherwise. */
+    g_autofree char *base = g_strdup_printf("%" PRId64, runs[0]);
+    g_autofree char *other = g_strdup_printf("%" PRId64, runs[1]);
+    Options fresh = *options;
+    fresh.operands = (char *[]){base, other, NULL};
+    fresh.run.filters = NULL;
+    return diff(history, &fresh, format, error) ? EXIT_DONE : EXIT_WORK;
+}
+
 static int run_diff(const Options *options, GError **error)
 {
     Format format;
     if (!format_parse(options->format, &format, error) || !gate_knows(options->allow, error))
         return EXIT_INPUT;
     if (options->rerun)
-        return remeasure(options, run_diff, error);
+        return rerun(options, format, error);
     if (options->run.repeat || options->run.devices)
         return fail_input(error, "diff takes --repeat and --device only with --rerun");
     g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);

@@ -229,7 +229,7 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
 
 static int run_mesh(const Options *options, GError **error)
 {
-    g_autoptr(Spec) spec = spec_load_for_command(options, NULL, NULL, error);
+    g_autoptr(Spec) spec = spec_load_for_run(&options->run, options->db, NULL, error);
     if (!spec)
         return EXIT_INPUT;
     const RunConfig *run = &options->run;

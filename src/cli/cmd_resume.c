@@ -1,10 +1,9 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "base/words.h"
+#include "cli/cmd_run.h"
 #include "cli/command.h"
 #include "core/query.h"
-#include "core/run.h"
 
 static bool unpause(const Options *options, const Run *run, GError **error)
 {
@@ -17,28 +16,17 @@ static bool unpause(const Options *options, const Run *run, GError **error)
     return true;
 }
 
-static int detach(const Options *options, const Run *run, GError **error)
-{
-    g_autoptr(GPtrArray) args = words_new();
-    words_add(args, "resume");
-    words_add_printf(args, "%" PRId64, run->id);
-    words_add_all(args, (const char **)options->words);
-    return session_detach(words_lend(args), error);
-}
-
 static int take_over(const Options *options, History *history, const Run *run, GError **error)
 {
-    if (run->rerun_of)
-        return fail_input(
-            error,
-            "run %" PRId64
-            " is half of a `diff --rerun`, and cannot be resumed; repeat that command",
-            run->id);
-    g_autoptr(GPtrArray) files = NULL;
-    g_autoptr(Options) merged = session_recall(history, run, options, &files, error);
-    if (!merged || !session_enter(run, error))
+    g_autoptr(GPtrArray) spec_files = NULL;
+    g_autoptr(RunConfig) config = run_recall_to_resume(history, run, &spec_files, error);
+    if (!config || !options_apply(options, config, error))
         return EXIT_INPUT;
-    return session_run(&(Session){merged, history_path(history), run->id, files, NULL}, error);
+    RunRequest request = {.config = config,
+                          .history = history_path(history),
+                          .resume = run->id,
+                          .spec_files = spec_files};
+    return cmd_run_start(options, request, error);
 }
 
 static int resume(const Options *options, GError **error)
@@ -52,12 +40,11 @@ static int resume(const Options *options, GError **error)
         return EXIT_INPUT;
     if (run_state_is_live(run->state))
         return unpause(options, run, error) ? EXIT_DONE : EXIT_INPUT;
-    /* Its tasks' files may be gone by now, and all would be submitted again. */
-    if (run->state == RUN_DONE && run_fact(run, FACT_SLURM) && !options->run.retry_failed) {
+    if (run_is_done_on_slurm(run) && !options->run.retry_failed) {
         command_note("run %" PRId64 " is already done", run->id);
         return EXIT_DONE;
     }
-    return options->detach ? detach(options, run, error) : take_over(options, history, run, error);
+    return take_over(options, history, run, error);
 }
 
 const Command command_resume = {"resume", "[RUN]", "measure what a stopped run lacks", FOR_RESUME,

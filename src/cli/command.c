@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#include "base/text.h"
+#include "core/event_log.h"
 
 void command_note(const char *format, ...)
 {
@@ -10,8 +10,7 @@ void command_note(const char *format, ...)
     va_start(args, format);
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
-    g_autofree char *printable = text_printable(message, true);
-    fprintf(stderr, "kbench: %s\n", printable);
+    event_log_note(stderr, message);
 }
 
 static void print_note(G_GNUC_UNUSED void *context, const char *text)

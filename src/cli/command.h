@@ -1,4 +1,4 @@
-/* The commands of kbench, a file each. */
+/* The commands of kbench. Each has a file of its own, and a place in the list in main.c. */
 #pragma once
 
 #include "base/notes.h"
@@ -17,10 +17,7 @@ extern const Command command_best, command_check, command_convert, command_devic
     command_gc, command_import, command_mesh, command_new, command_plot, command_resume, command_rm,
     command_run, command_runs, command_show, command_stop, command_tag, command_trace, command_why;
 
-/* Runs the command that `args` names. Returns as a Command's `run` does. */
-int command_dispatch(const char **args, GError **error);
-
-/* "kbench: MESSAGE" on standard error, made safe for a terminal. */
+/* Prints "kbench: MESSAGE" on standard error, made safe for a terminal. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints the notes of library code with command_note. */
 extern const Notes command_notes;

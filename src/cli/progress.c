@@ -5,16 +5,16 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "base/units.h"
-#include "cli/command.h"
+#include "core/event_log.h"
 
-static bool has_bar;
+static bool bar_is_shown;
 
 void progress_clear(void)
 {
-    if (has_bar)
+    if (bar_is_shown)
         fputs("\r\033[K", stderr);
+    bar_is_shown = false;
 }
 
 static void append_count(GString *line, const Progress *progress)
@@ -22,29 +22,6 @@ static void append_count(GString *line, const Progress *progress)
     g_string_append_printf(line, "%" PRId64, progress->finished);
     if (progress->total >= 0)
         g_string_append_printf(line, "/%" PRId64, progress->total);
-}
-
-static void print_result(const Event *event)
-{
-    Status status = event->result.status;
-    g_autofree char *outcome =
-        status == STATUS_OK ? units_format_time(event->result.time_ms)
-                            : g_strjoin(": ", status_name(status), event->result.error, NULL);
-    g_autofree char *text = g_strjoin("  ", event->result.label, outcome, NULL);
-    g_autoptr(GString) line = g_string_new("[");
-    append_count(line, event->progress);
-    g_string_append(line, "] ");
-    text_append_printable(line, text, false);
-    fputs(g_string_append_c(line, '\n')->str, stderr);
-}
-
-static void print_command(const Event *event)
-{
-    g_autofree char *text =
-        g_strconcat("$ ", event->command.line, "\n", event->command.output, NULL);
-    g_autoptr(GString) lines = g_string_new(NULL);
-    text_append_printable(lines, g_strchomp(text), true);
-    fputs(g_string_append_c(lines, '\n')->str, stderr);
 }
 
 static void append_bar(GString *line, double share)
@@ -89,27 +66,25 @@ static void draw_bar(const Progress *progress, const Totals *totals)
     fprintf(stderr, "\r%s\033[K", line->str);
 }
 
-static void show_event(G_GNUC_UNUSED void *context, const Event *event)
+static void on_event(G_GNUC_UNUSED void *context, const Event *event)
 {
     if (event->kind == EVENT_PROGRESS) {
         draw_bar(event->progress, event->totals);
+        bar_is_shown = true;
         return;
     }
     progress_clear();
-    if (event->kind == EVENT_NOTE)
-        command_note("%s", event->note);
-    else if (event->kind == EVENT_RESULT)
-        print_result(event);
-    else
-        print_command(event);
+    event_log_write(stderr, event);
 }
 
 Listener progress_listener(bool verbose)
 {
-    has_bar = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    return (Listener){.on_event = show_event,
-                      .wants = {[EVENT_NOTE] = true,
-                                [EVENT_RESULT] = verbose || !has_bar,
-                                [EVENT_COMMAND] = verbose,
-                                [EVENT_PROGRESS] = has_bar}};
+    bool has_bar = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return (Listener){
+        .on_event = on_event,
+        .wants = {[EVENT_NOTE] = true,
+                  [EVENT_RESULT] = verbose || !has_bar,
+                  [EVENT_COMMAND] = verbose,
+                  [EVENT_PROGRESS] = has_bar},
+    };
 }

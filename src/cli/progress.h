@@ -1,8 +1,9 @@
-/* A run's progress on standard error: a bar on a terminal, and else a plain line a result. */
+/* Shows a run's progress on standard error: as a bar on a terminal, and otherwise as a line for
+ * each result. */
 #pragma once
 
 #include "engine/events.h"
 
 Listener progress_listener(bool verbose);
-/* Takes the bar off the screen. */
+/* Takes the bar off the screen, if it is there. */
 void progress_clear(void);

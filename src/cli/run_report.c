@@ -31,24 +31,26 @@ static bool print_build_count(History *history, int64_t id, GError **error)
     return true;
 }
 
-bool run_report_print(const Options *options, History *history, int64_t run, GError **error)
+bool run_report_print(const RunConfig *config, History *history, int64_t run, GError **error)
 {
     ShowRequest ranking = {
-        .query = {.id = run, .rank = options_for_ranking(options), .notes = &command_notes},
-        .format = output_format_for_show(options->format, false, error),
-        .top = options->top,
+        .query = {.id = run,
+                  .rank = {config->problem, config->tune, config->report.metric},
+                  .notes = &command_notes},
+        .format = output_format_for_show(config->report.format, false, error),
+        .top = config->report.top,
     };
     if (!ranking.format)
         return false;
     bool for_people = format_is_for_people(ranking.format->layout);
-    if (for_people && options->run.build_only) {
+    if (for_people && config->build_only) {
         /* The ranking of a run that only builds is the list of its compile times. */
-        bool quiet = g_strcmp0(options->plot, "none") == 0;
+        bool quiet = g_strcmp0(config->report.plot, "none") == 0;
         if (!quiet && !show_print(stdout, history, &ranking, error))
             return false;
         return print_build_count(history, run, error);
     }
-    if (for_people && options->plot)
-        return print_text_plot(options->plot, history, run, error);
+    if (for_people && config->report.plot)
+        return print_text_plot(config->report.plot, history, run, error);
     return show_print(stdout, history, &ranking, error);
 }

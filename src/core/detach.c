@@ -1,86 +1,186 @@
+/* The engine reads its request, as JSON, from one descriptor. It answers once on another, with
+ * "0 RUN" or "STATUS MESSAGE". After that nobody listens, so a later error becomes the run's note.
+ */
 #include "core/detach.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <json.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/cancel.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/reaper.h"
+#include "base/json_read.h"
 #include "base/spawn.h"
-#include "base/words.h"
-#include "cli/command.h"
-#include "cli/task.h"
-#include "slurm/job_file.h"
-#include "worker/subprocess.h"
+#include "core/remeasure.h"
+#include "core/run.h"
 
-/* A detached engine answers on this descriptor, once: "0 RUN", or "STATUS MESSAGE". */
-enum { ANSWER_FD = 3 };
-#define ENGINE_ARGUMENT "--serve-as-engine"
+enum { ANSWER_FD = 3, REQUEST_FD = 4 };
 
-static bool detached, answered;
+/* The run that this process, as an engine, has named in its answer; 0 until then. */
+static int64_t announced;
 
 static void answer(int status, const char *text)
 {
-    if (!detached || answered)
-        return;
     dprintf(ANSWER_FD, "%d %s", status, text);
     close(ANSWER_FD);
-    answered = true;
 }
 
-bool detach_is_detached(void)
-{
-    return detached;
-}
-
-void detach_announce(int64_t run)
+static void announce(int64_t run)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, run);
     answer(EXIT_DONE, id);
+    announced = run;
 }
 
-static int serve_as_engine(char **args)
+static json_object *encode_request(const DetachRequest *request)
+{
+    g_autofree char *config = run_config_encode(request->config);
+    json_object *object = json_object_new_object();
+    json_object_object_add(object, "history", json_object_new_string(request->history));
+    json_object_object_add(object, "config", json_object_new_string(config));
+    json_object_object_add(object, "resume", json_object_new_int64(request->resume));
+    json_object_object_add(object, "base", json_object_new_int64(request->compared[0]));
+    json_object_object_add(object, "other", json_object_new_int64(request->compared[1]));
+    json_object_object_add(object, "winners", json_object_new_boolean(request->winners));
+    json_object *args = json_object_new_array();
+    for (const char *const *arg = request->args; arg && *arg; arg++)
+        json_object_array_add(args, json_object_new_string(*arg));
+    json_object_object_add(object, "args", args);
+    return object;
+}
+
+static int serve_remeasure(History *history, json_object *request, const RunConfig *config,
+                           GError **error)
+{
+    RankOptions rank = {config->problem, config->tune, config->report.metric};
+    RemeasureRequest remeasure = {
+        .history = history,
+        .base = {.id = json_get_int(request, "base"), .rank = rank},
+        .other = {.id = json_get_int(request, "other"), .rank = rank},
+        .filters = config->filters,
+        .winners = json_get_bool(request, "winners"),
+        .rounds = config->repeat,
+        .devices = config->devices,
+        .listener = &(Listener){0},
+        .on_start = announce,
+    };
+    int64_t runs[2];
+    return remeasure_runs(&remeasure, runs, error) == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;
+}
+
+static int serve_request(json_object *request, const RunConfig *config, GError **error)
+{
+    const char *path = json_get_text(request, "history");
+    int64_t resume = json_get_int(request, "resume");
+    g_autoptr(GPtrArray) spec_files = NULL;
+    if (resume || json_get_int(request, "base")) {
+        g_autoptr(History) history = history_open(path, HISTORY_READ, error);
+        if (!history)
+            return EXIT_WORK;
+        if (!resume)
+            return serve_remeasure(history, request, config, error);
+        spec_files = history_get_spec_files(history, resume, error);
+        if (!spec_files)
+            return EXIT_WORK;
+    }
+    g_auto(GStrv) args = json_parse_texts(json_object_to_json_string(json_get(request, "args")));
+    RunRequest run = {
+        .config = config,
+        .history = path,
+        .args = (const char **)args,
+        .resume = resume,
+        .spec_files = spec_files,
+        .listener = &(Listener){0},
+        .on_start = announce,
+        .unattended = true,
+    };
+    return run_execute(&run, error);
+}
+
+/* If the history itself has failed, the message goes to a file in the run's output folder. */
+static void record_late_error(const char *path, const RunConfig *config, const char *message)
+{
+    g_autoptr(History) history =
+        history_is_file(path) ? history_open(path, HISTORY_WRITE, NULL) : NULL;
+    if (history && history_set_note(history, announced, message, NULL))
+        return;
+    g_autofree char *folder = run_config_output_dir(config);
+    g_autofree char *file = g_strdup_printf("%s/run-%" PRId64 "-error.txt", folder, announced);
+    g_autofree char *line = g_strconcat(message, "\n", NULL);
+    if (folder_make(folder, NULL))
+        file_write(file, line, strlen(line), NULL);
+}
+
+int detach_serve(G_GNUC_UNUSED char **args)
 {
     /* The process that was started ends at once, so that the caller has no child to wait for. */
     if (fork() > 0)
         _exit(0);
     fcntl(ANSWER_FD, F_SETFD, FD_CLOEXEC);
-    detached = true;
+    g_autofree char *text = file_read_descriptor(REQUEST_FD);
+    close(REQUEST_FD);
+    g_autoptr(json_object) request = json_tokener_parse(text);
+    if (!json_get_text(request, "config"))
+        return EXIT_INPUT;
     g_autoptr(GError) error = NULL;
-    int status = command_dispatch((const char **)args, &error);
-    if (error)
+    g_autoptr(RunConfig) config = run_config_decode(json_get_text(request, "config"), &error);
+    int status = config ? serve_request(request, config, &error) : EXIT_INPUT;
+    if (!error)
+        return status;
+    if (announced)
+        record_late_error(json_get_text(request, "history"), config, error->message);
+    else
         answer(error_exit_status(error), error->message);
-    return status;
+    return error_exit_status(error);
 }
 
-static const struct {
-    const char *argument;
-    int (*serve)(char **args);
-} helpers[] = {
-    {ENGINE_ARGUMENT, serve_as_engine}, {COMPILER_ARGUMENT, compiler_serve},
-    {TASK_ARGUMENT, task_serve},        {PROBE_ARGUMENT, probe_serve},
-    {WORKER_ARGUMENT, worker_serve},
-};
-
-void detach_serve_helper(char **argv)
+/* Returns a descriptor from which the request can be read, or -1 with errno set. A pipe would not
+ * hold a long request until the engine reads it. */
+static int open_request(const DetachRequest *request)
 {
-    if (!argv[0] || !argv[1] || !argv[2])
-        return;
-    if (g_str_equal(argv[1], REAPER_ARGUMENT)) {
-        reaper_serve(argv[2]);
-        _exit(0);
+    g_autoptr(json_object) object = encode_request(request);
+    int fd = memfd_create("kbench request", MFD_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    if (dprintf(fd, "%s", json_object_to_json_string(object)) > 0 && lseek(fd, 0, SEEK_SET) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool detach_start(DetachedEngine *engine, const DetachRequest *request, GError **error)
+{
+    int ends[2];
+    int fd = open_request(request);
+    if (fd < 0 || pipe2(ends, O_CLOEXEC) != 0) {
+        fail_work(error, "cannot start an engine: %s", g_strerror(errno));
+        if (fd >= 0)
+            close(fd);
+        return false;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++) {
-        if (g_str_equal(argv[1], helpers[i].argument))
-            exit(helpers[i].serve(argv + 2));
+    /* The history is named so that ps shows which engine this is. */
+    Spawn spawn = {
+        .program = SPAWN_SELF,
+        .argv = (const char *[]){"kbench", ENGINE_ARGUMENT, request->history, NULL},
+        .dir = request->config->dir,
+        .fds = {[ANSWER_FD] = ends[1], [REQUEST_FD] = fd},
+        .new_session = true,
+    };
+    *engine = (DetachedEngine){spawn_start(&spawn, error), ends[0]};
+    close(fd);
+    close(ends[1]);
+    if (engine->group <= 0) {
+        close(ends[0]);
+        return false;
     }
+    spawn_wait(engine->group);
+    return true;
 }
 
 static int64_t read_answer(int fd, GError **error)
@@ -96,44 +196,19 @@ static int64_t read_answer(int fd, GError **error)
     return 0;
 }
 
-bool detach_begin(DetachedEngine *launch, const char *const *args, GError **error)
+int64_t detach_await(const DetachedEngine *engine, GError **error)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail_work(error, "cannot start an engine: %s", g_strerror(errno));
-    g_autoptr(GPtrArray) argv = words_new();
-    words_add(argv, "kbench", ENGINE_ARGUMENT);
-    words_add_all(argv, args);
-    Spawn spawn = {.program = SPAWN_SELF, .argv = words_lend(argv), .new_session = true};
-    spawn.fds[ANSWER_FD] = ends[1];
-    *launch = (DetachedEngine){spawn_start(&spawn, error), ends[0]};
-    close(ends[1]);
-    if (launch->group > 0)
-        spawn_wait(launch->group);
-    else
-        close(ends[0]);
-    return launch->group > 0;
-}
-
-int64_t detach_await(const DetachedEngine *launch, GError **error)
-{
-    enum { LOOK_MS = 20 };
-    struct pollfd answered_yet = {launch->answer, POLLIN, 0};
-    while (!cancel_asked() && poll(&answered_yet, 1, LOOK_MS) <= 0)
+    enum { POLL_MS = 20 };
+    struct pollfd pipe = {engine->answer, POLLIN, 0};
+    while (!cancel_asked() && poll(&pipe, 1, POLL_MS) <= 0)
         continue;
-    int64_t run = answered_yet.revents ? read_answer(launch->answer, error)
-                                       : fail_work(error, "the start of the run was cancelled");
-    close(launch->answer);
+    int64_t run = pipe.revents ? read_answer(engine->answer, error)
+                               : fail_work(error, "the start of the run was cancelled");
+    close(engine->answer);
     return run;
 }
 
-void detach_stop(const DetachedEngine *launch)
+void detach_stop(const DetachedEngine *engine)
 {
-    kill(-launch->group, SIGINT);
-}
-
-int64_t detach_detached(const char *const *args, GError **error)
-{
-    DetachedEngine launch = {0};
-    return detach_begin(&launch, args, error) ? detach_await(&launch, error) : 0;
+    kill(-engine->group, SIGINT);
 }

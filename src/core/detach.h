@@ -1,31 +1,37 @@
-/* Both programs start themselves again for work that must be a process of its own. */
+/* A detached engine is this program, started again in a session of its own. It needs no terminal,
+ * and it outlives the process that started it, which follows the run through the history. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
-/* Call it first in main. If this process is such a helper, it does that work and exits. */
-void detach_serve_helper(char **argv);
+#include "core/run_options.h"
 
-/* Starts `kbench ARGS` (such as "run", "gemm.yaml", "--db", ...) as an engine that needs no
- * terminal and outlives the caller. Returns the run's id once it is in the history, or 0 with the
- * engine's own error. */
-int64_t detach_detached(const char *const *args, GError **error);
+/* The first argument that makes either program a detached engine. */
+#define ENGINE_ARGUMENT "--serve-as-engine"
 
-/* The same in two halves, of which the second may be slow. */
+/* What a detached engine is to do. All is lent. */
 typedef struct {
-    pid_t group; /* the engine's */
-    int answer;
+    const char *history; /* its path */
+    const RunConfig *config;
+    const char *const *args; /* as in a RunRequest; may be NULL */
+    int64_t resume;          /* the run to continue, or 0 */
+    /* If these are not 0, it measures two runs again, the base first. `config` then only gives the
+     * filters, the ranking, the devices and the number of rounds. */
+    int64_t compared[2];
+    bool winners; /* Only the winners of those runs are measured. */
+} DetachRequest;
+
+typedef struct {
+    pid_t group; /* the engine's process group */
+    int answer;  /* the pipe on which it answers */
 } DetachedEngine;
 
-bool detach_begin(DetachedEngine *launch, const char *const *args, GError **error);
-/* Once. If its thread is cancelled it fails, and the engine goes on. */
-int64_t detach_await(const DetachedEngine *launch, GError **error);
-/* Stops an engine that has only just answered, or has not yet. */
-void detach_stop(const DetachedEngine *launch);
+bool detach_start(DetachedEngine *engine, const DetachRequest *request, GError **error);
+/* Returns the run's id once it is in the history, or 0 with the engine's own error. Call it once.
+ * If the calling thread is cancelled it fails, and the engine goes on. */
+int64_t detach_await(const DetachedEngine *engine, GError **error);
+/* Stops an engine that has not answered yet, or has only just done so. */
+void detach_stop(const DetachedEngine *engine);
 
-/* For the engine's side of that. */
-bool detach_is_detached(void);
-void detach_announce(int64_t run);
+/* This is the engine's side. It returns the exit status. */
+int detach_serve(char **args);

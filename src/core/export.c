@@ -1,7 +1,5 @@
 #include "core/export.h"
 
-#include <unistd.h>
-
 #include "analysis/select.h"
 #include "base/file.h"
 #include "core/run.h"
@@ -44,11 +42,7 @@ Spec *export_load_spec(History *history, const Run *run, const OutputFormat *for
 {
     if (!(format->flags & OUTPUT_NEEDS_SPEC) || run->id <= 0 || !run->dir)
         return NULL;
-    g_autofree char *here = g_get_current_dir();
     g_autoptr(GPtrArray) files = NULL;
-    g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, NULL);
-    g_autoptr(Spec) spec = NULL;
-    if (own && session_enter(run, NULL))
-        spec = spec_load_for_command(own, history_path(history), files, NULL);
-    return chdir(here) == 0 ? g_steal_pointer(&spec) : NULL;
+    g_autoptr(RunConfig) config = run_recall(history, run, &files, NULL);
+    return config ? spec_load_for_run(config, history_path(history), files, NULL) : NULL;
 }

@@ -5,30 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "core/options.h"
+#include "core/run_options.h"
 #include "db/merge.h"
 #include "spec/spec.h"
-
-static void digest_words(GChecksum *sum, char *const *words)
-{
-    for (; words && *words; words++)
-        g_checksum_update(sum, (const guchar *)*words, (gssize)strlen(*words) + 1);
-    g_checksum_update(sum, (const guchar *)"", 1);
-}
-
-/* All that decides the mesh and the binaries, and no path: those differ between machines. */
-static char *make_sweep_key(const RunConfig *asked, const GPtrArray *files)
-{
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < files->len; i++)
-        digest_words(sum, (char *[]){((SpecFile *)files->pdata[i])->text, NULL});
-    digest_words(sum, asked->spec.params);
-    digest_words(sum, asked->spec.sets);
-    digest_words(sum, asked->filters);
-    digest_words(sum, asked->flags.words);
-    digest_words(sum, (char *[]){asked->flags.optimization, NULL});
-    return g_strdup_printf("%s/%d", g_checksum_get_string(sum), asked->parts);
-}
 
 static void arrival_clear(void *data)
 {
@@ -37,20 +16,19 @@ static void arrival_clear(void *data)
     g_free(arrival->sweep_key);
 }
 
-/* A run with no spec files was itself imported, so it is whole whatever its arguments say. */
+/* A run with no spec files was itself imported, so it is whole whatever its options say. */
 static bool list_arrivals(History *source, GArray *arrivals, GError **error)
 {
     g_autoptr(GPtrArray) runs = history_list_runs(source, error);
     while (runs && runs->len) {
         Arrival arrival = {source, g_ptr_array_steal_index(runs, 0), NULL, {0, 1, DEAL_SHARED}};
         g_autoptr(GPtrArray) files = history_get_spec_files(source, arrival.run->id, error);
-        g_autoptr(Options) asked =
-            options_parse((const char **)arrival.run->args, FOR_RUN | FOR_RESUME, NULL);
-        if (files && files->len && asked && asked->run.parts > 1 && !arrival.run->rerun_of) {
-            arrival.sweep_key = make_sweep_key(&asked->run, files);
-            bool blocks = asked->run.spec.shapes && !run_fact(arrival.run, FACT_SEARCH);
-            arrival.part = (MergePart){asked->run.part, asked->run.parts,
-                                       blocks ? DEAL_IN_BLOCKS : DEAL_IN_TURN};
+        g_autoptr(RunConfig) config = run_config_of(arrival.run, NULL);
+        if (files && files->len && config && config->parts > 1 && !arrival.run->rerun_of) {
+            arrival.sweep_key = run_config_partition_key(arrival.run, config, files);
+            bool blocks = config->spec.shapes && !run_fact(arrival.run, FACT_SEARCH);
+            arrival.part =
+                (MergePart){config->part, config->parts, blocks ? DEAL_IN_BLOCKS : DEAL_IN_TURN};
         }
         g_array_append_val(arrivals, arrival);
         if (!files)
@@ -141,7 +119,7 @@ void import_history_free(HistoryImport *histories)
 
 bool import_history_add(HistoryImport *histories, const char *path, GError **error)
 {
-    History *source = history_open(path, HISTORY_READ, error);
+    History *source = history_open(path, HISTORY_FOREIGN, error);
     if (!source)
         return false;
     g_ptr_array_add(histories->sources, source);

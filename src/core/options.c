@@ -1,3 +1,7 @@
+/* To add an option of a run, give it a field in RunConfig and a row in the table below. If it
+ * changes what is built or measured, or where, say so in the row's `effects`. */
+#include "core/options.h"
+
 #include <math.h>
 #include <stddef.h>
 #include <string.h>
@@ -5,9 +9,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "core/options.h"
 
-/* Those who read a spec, start a run, rank results, and print rows. */
+/* The commands that read a spec, start a run, rank results, and print rows. */
 enum {
     READERS = FOR_RUN | FOR_MESH | FOR_TUI,
     RUNNERS = FOR_RUN | FOR_TUI,
@@ -19,63 +22,65 @@ enum {
 
 /* clang-format off */
 const Option option_table[] = {
-    {"--param", NULL, "NAME:VALUES", "add values to a parameter, or add it", AT(run.spec.params, LIST), .users = READERS},
-    {"--set", NULL, "NAME:VALUES", "replace a parameter's values", AT(run.spec.sets, LIST), .users = READERS},
-    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | FOR_CHECK | READERS | (PRINTERS & ~FOR_TRACE)},
-    {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, LIST), .users = READERS},
-    {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS},
-    {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
-    {"--tune", NULL, "NAMES", "the parameters that are the config", AT(run.tune, NAMES), .users = READERS | RANKERS | FOR_IMPORT},
+    {"--param", NULL, "NAME:VALUES", "add values to a parameter, or add it", AT(run.spec.params, LIST), .users = READERS, .effects = AFFECTS_MESH},
+    {"--set", NULL, "NAME:VALUES", "replace a parameter's values", AT(run.spec.sets, LIST), .users = READERS, .effects = AFFECTS_MESH},
+    {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | FOR_CHECK | READERS | (PRINTERS & ~FOR_TRACE), .effects = AFFECTS_MESH | AFFECTS_SELECTION},
+    {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, FILES), .users = READERS, .effects = AFFECTS_MESH},
+    {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS, .effects = AFFECTS_SELECTION},
+    {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT, .effects = AFFECTS_MESH},
+    {"--tune", NULL, "NAMES", "the parameters that are the config", AT(run.tune, NAMES), .users = READERS | RANKERS | FOR_IMPORT, .effects = AFFECTS_MESH},
     {"--count", NULL, NULL, "print only the number of points", AT(count, FLAG), .users = FOR_MESH},
     {"--explain", NULL, NULL, "count the points, the builds, and what each rule removes", AT(explain, FLAG), .users = FOR_MESH},
     {"--sample", NULL, "N", "print N points, drawn at random", AT(sample, COUNT), .users = FOR_MESH},
 
     {"--start", NULL, NULL, "start the run at once", AT(start, FLAG), .users = FOR_TUI, .local = true},
-    {"--tag", NULL, "NAME", "tag the run", AT(run.tags, LIST), .users = RUNNERS | FOR_IMPORT},
+    {"--tag", NULL, "NAME", "tag the run", AT(run.tags, LIST), .users = RUNNERS | FOR_IMPORT, .effects = AFFECTS_PUBLISHING},
     {"--output", "-o", "DIR", "the folder for the specs", AT(output, TEXT), .users = FOR_CONVERT},
-    {"--build", NULL, NULL, "only build", AT(run.build_only, FLAG), .users = RUNNERS},
-    {"--run-only", NULL, NULL, "only run what --build has made", AT(run.run_only, FLAG), .users = RUNNERS},
+    {"--build", NULL, NULL, "only build", AT(run.build_only, FLAG), .users = RUNNERS, .effects = AFFECTS_STAGES | AFFECTS_EXECUTION},
+    {"--run-only", NULL, NULL, "only run what --build has made", AT(run.run_only, FLAG), .users = RUNNERS, .effects = AFFECTS_STAGES},
     {"--dryrun", "-dryrun", NULL, "only print the commands", AT(run.dry_run, FLAG), .users = FOR_RUN},
     {"--detach", NULL, NULL, "go on in the background, and print the run's number", AT(detach, FLAG), .users = FOR_RUN | FOR_RESUME, .local = true},
-    {"--reuse", NULL, NULL, "take results that the history already has", AT(run.reuse, FLAG), .users = RUNNERS},
+    {"--reuse", NULL, NULL, "take results that the history already has", AT(run.reuse, FLAG), .users = RUNNERS, .effects = AFFECTS_REUSE},
     {"--retry-failed", NULL, NULL, "also try the failed points again", AT(run.retry_failed, FLAG), .users = FOR_RUN | FOR_RESUME},
     {"--repeat", NULL, "N", "execute each point N times (1)", AT(run.repeat, COUNT), .users = RUNNERS},
     {"--race", NULL, NULL, "race the configs, and measure the finalists again", AT(run.race, FLAG), .users = RUNNERS},
-    {"--search", NULL, "grid|random|auto", "which configs to try (grid; auto with a budget)", AT(run.search.strategy, TEXT), .users = RUNNERS},
-    {"--budget", NULL, "N", "try at most N configs a problem", AT(run.search.budget, COUNT), .users = RUNNERS},
-    {"--time-budget", NULL, "TIME", "try new configs for this long, such as 10m", AT(run.search.time_budget, SECONDS), .users = RUNNERS},
+    {"--search", NULL, "grid|random|auto", "which configs to try (grid; auto with a budget)", AT(run.search.strategy, TEXT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
+    {"--budget", NULL, "N", "try at most N configs a problem", AT(run.search.budget, COUNT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
+    {"--time-budget", NULL, "TIME", "try new configs for this long, such as 10m", AT(run.search.time_budget, SECONDS), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--seed", NULL, "N", "make the same random choices again", AT(run.search.seed, TEXT), .users = RUNNERS | FOR_MESH},
     {"--cold", NULL, NULL, "do not start the search from earlier winners", AT(run.cold, FLAG), .users = RUNNERS},
-    {"--strict", NULL, NULL, "fail if any point fails", AT(strict, FLAG), .users = RUNNERS | FOR_RESUME},
+    {"--strict", NULL, NULL, "fail if any point fails", AT(run.report.strict, FLAG), .users = RUNNERS | FOR_RESUME},
     {"--timeout-secs", NULL, "N", "limit for an execution; 0 for none (120)", AT(run.timeout, SECONDS), .users = RUNNERS | FOR_RESUME},
     {"--build-timeout-secs", NULL, "N", "limit for a build; 0 for none (1800)", AT(run.build_timeout, SECONDS), .users = RUNNERS | FOR_RESUME},
     {"--num-cpu", NULL, "N", "builds at a time", AT(run.build_jobs, JOBS), .users = RUNNERS | FOR_RESUME},
-    {"--build-opts", NULL, "WORDS", "more words for the compiler", AT(run.flags.words, WORDS), .users = RUNNERS},
-    {"--optimization-level", "-O", "LEVEL", "for the compiler: -OLEVEL", AT(run.flags.optimization, TEXT), .users = RUNNERS},
-    {"--debug-level", NULL, "LEVEL", "for the compiler: none, line-tables or full", AT(run.flags.debug_level, TEXT), .users = RUNNERS},
-    {"--target-accelerator", NULL, "TARGET", "the GPU to build for, such as nvidia:sm_90", AT(run.flags.target, TEXT), .users = READERS},
-    {"--march", NULL, "CPU", "the CPU to build for", AT(run.flags.march, TEXT), .users = RUNNERS},
-    {"--use-experimental-kernels", NULL, NULL, "define USE_EXPERIMENTAL_KERNELS=1", AT(run.flags.experimental, FLAG), .users = RUNNERS},
+    {"--build-opts", NULL, "WORDS", "more words for the compiler", AT(run.flags.words, WORDS), .users = RUNNERS, .effects = AFFECTS_BUILD},
+    {"--optimization-level", "-O", "LEVEL", "for the compiler: -OLEVEL", AT(run.flags.optimization, TEXT), .users = RUNNERS, .effects = AFFECTS_BUILD},
+    {"--debug-level", NULL, "LEVEL", "for the compiler: none, line-tables or full", AT(run.flags.debug_level, TEXT), .users = RUNNERS, .effects = AFFECTS_BUILD},
+    {"--target-accelerator", NULL, "TARGET", "the GPU to build for, such as nvidia:sm_90", AT(run.flags.target, TEXT), .users = READERS, .effects = AFFECTS_MESH | AFFECTS_BUILD},
+    {"--march", NULL, "CPU", "the CPU to build for", AT(run.flags.march, TEXT), .users = RUNNERS, .effects = AFFECTS_BUILD},
+    {"--use-experimental-kernels", NULL, NULL, "define USE_EXPERIMENTAL_KERNELS=1", AT(run.flags.experimental, FLAG), .users = RUNNERS, .effects = AFFECTS_BUILD},
     {"--disable-warnings", NULL, NULL, "silence the compiler", AT(run.flags.no_warnings, FLAG), .users = RUNNERS},
     {"--cached", "-c", NULL, "use old builds even where their inputs are unknown", AT(run.cached, FLAG), .users = RUNNERS},
     {"--clear-cache", "-cc", NULL, "forget all builds first", AT(clear_cache, FLAG), .users = FOR_RUN, .local = true},
-    {"--cache-dir", NULL, "DIR", "where builds are kept", AT(run.cache_dir, TEXT), .users = RUNNERS | FOR_GC},
-    {"--output-dir", NULL, "DIR", "where benchmarks write (kbench-output)", AT(run.output_dir, TEXT), .users = RUNNERS},
-    {"--output", "-o", "NAME", "base name of the merged files there (output)", AT(output, TEXT), .users = RUNNERS},
-    {"--num-gpu", NULL, "N", "measure on N GPUs at a time (1)", AT(run.gpus, COUNT), .users = RUNNERS | FOR_RESUME},
-    {"--device", NULL, "LIST", "measure on these devices, or all", AT(run.devices, NAMES), .users = READERS | FOR_RESUME},
-    {"--slurm", NULL, "N", "run as a Slurm array of N tasks", AT(run.slurm, COUNT), .users = RUNNERS},
-    {"--slurm-opts", NULL, "WORDS", "more options for sbatch", AT(run.slurm_options, WORDS), .users = RUNNERS | FOR_RESUME},
-    {"--mpirun-np", NULL, "N", "execute under mpirun -np N", AT(run.ranks, COUNT), .users = RUNNERS},
+    {"--cache-dir", NULL, "DIR", "where builds are kept", AT(run.cache_dir, PATH), .users = RUNNERS | FOR_GC},
+    {"--output-dir", NULL, "DIR", "where benchmarks write (kbench-output)", AT(run.output_dir, PATH), .users = RUNNERS},
+    {"--output", "-o", "NAME", "base name of the merged files there (output)", AT(run.report.output, TEXT), .users = RUNNERS},
+    {"--num-gpu", NULL, "N", "measure on N GPUs at a time (1)", AT(run.gpus, COUNT), .users = RUNNERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT},
+    {"--device", NULL, "LIST", "measure on these devices, or all", AT(run.devices, NAMES), .users = READERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT},
+    {"--slurm", NULL, "N", "run as a Slurm array of N tasks", AT(run.slurm, COUNT), .users = RUNNERS, .effects = AFFECTS_PLACEMENT},
+    {"--slurm-opts", NULL, "WORDS", "more options for sbatch", AT(run.slurm_options, WORDS), .users = RUNNERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT},
+    {"--mpirun-np", NULL, "N", "execute under mpirun -np N", AT(run.ranks, COUNT), .users = RUNNERS, .effects = AFFECTS_EXECUTION},
     {"--exec-prefix", NULL, "WORDS", "words before the benchmark's command", AT(run.prefix, WORDS), .users = RUNNERS},
-    {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS},
-    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS},
+    {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS, .effects = AFFECTS_EXECUTION},
+    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS, .effects = AFFECTS_EXECUTION},
     {"--skip-clock-check", "--force -f", NULL, "go on if a GPU is not in persistence mode", AT(run.skip_clock_check, FLAG), .users = RUNNERS | FOR_RESUME},
-    {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(upload, TEXT), .users = FOR_RUN | FOR_RESUME},
-    {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(plot, TEXT), .users = FOR_RUN | FOR_RESUME},
+    {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(run.report.upload, TEXT), .users = FOR_RUN | FOR_RESUME, .effects = AFFECTS_PUBLISHING},
+    {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(run.report.plot, TEXT), .users = FOR_RUN | FOR_RESUME},
 
-    {"--top", NULL, "N", "only the best N of each problem", AT(top, COUNT), .users = FOR_RUN | FOR_SHOW | FOR_RESUME},
-    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS & ~FOR_WHY},
+    {"--top", NULL, "N", "only the best N of each problem", AT(run.report.top, COUNT), .users = FOR_RUN | FOR_RESUME},
+    {"--top", NULL, "N", "only the best N of each problem", AT(top, COUNT), .users = FOR_SHOW},
+    {"--metric", NULL, "NAME", "rank by this metric", AT(run.report.metric, TEXT), .users = FOR_RUN},
+    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS & ~(FOR_WHY | FOR_RUN)},
     {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
     {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF},
     {"--check", NULL, NULL, "fail if a point is slower, broke or is gone", AT(check, FLAG), .users = FOR_DIFF},
@@ -84,7 +89,8 @@ const Option option_table[] = {
     {"--repeat", NULL, "N", "with --rerun: execute each point N times (10)", AT(run.repeat, COUNT), .users = FOR_DIFF},
     {"--device", NULL, "DEVICE", "with --rerun: measure on this device", AT(run.devices, NAMES), .users = FOR_DIFF},
     {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI, .local = true},
-    {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_RUN | FOR_RESUME | FOR_DEVICES},
+    {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(run.report.format, TEXT), .users = FOR_RUN | FOR_RESUME},
+    {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_DEVICES},
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS | FOR_DEVICES},
 
     {"--cover", NULL, "K", "at most K configs for all problems", AT(cover, COUNT), .users = FOR_BEST},
@@ -112,7 +118,7 @@ const Option option_table[] = {
     {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
 
     {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
-    {"--verbose", "-v", NULL, "also print commands and their output", AT(verbose, FLAG), .users = FOR_RUN | FOR_RESUME},
+    {"--verbose", "-v", NULL, "also print commands and their output", AT(run.report.verbose, FLAG), .users = FOR_RUN | FOR_RESUME},
     {"--help", "-h -help", NULL, "print this help", AT(help, FLAG), .users = FOR_ALL},
     {"--completion", NULL, "bash|zsh", "print that shell's completion script", AT(completion, TEXT), .users = FOR_RUN, .local = true},
     {"--version", NULL, NULL, "print the version", AT(version, FLAG), .users = FOR_ALL},
@@ -120,7 +126,14 @@ const Option option_table[] = {
 };
 /* clang-format on */
 
-GStrv option_spellings(const Option *option)
+/* An option that a command line gave. */
+typedef struct {
+    const Option *option;
+    char *value; /* NULL for a flag */
+} Given;
+
+/* Returns the option's name, and then its aliases. */
+static GStrv option_spellings(const Option *option)
 {
     g_autofree char *all = g_strjoin(" ", option->name, option->aliases, NULL);
     return g_strsplit(all, " ", -1);
@@ -129,6 +142,28 @@ GStrv option_spellings(const Option *option)
 GStrv option_choices(const Option *option)
 {
     return option->value && strchr(option->value, '|') ? g_strsplit(option->value, "|", -1) : NULL;
+}
+
+bool option_is_stored(const Option *option)
+{
+    size_t start = offsetof(Options, run);
+    return option->users & FOR_RUN && option->offset >= start &&
+           option->offset < start + sizeof(RunConfig);
+}
+
+const Option *option_find_stored(const char *name)
+{
+    for (const Option *option = option_table; option->name; option++) {
+        if (option_is_stored(option) && g_str_equal(option->name, name))
+            return option;
+    }
+    return NULL;
+}
+
+void *option_field(const Option *option, const RunConfig *config)
+{
+    g_assert(option_is_stored(option));
+    return (char *)config + (option->offset - offsetof(Options, run));
 }
 
 static void append_word(GStrv *list, const char *word)
@@ -161,7 +196,7 @@ static bool set_share(double *field, const char *text, GError **error)
 {
     if (!units_parse_share(text, field) || *field < 0 || (*field >= 1 && !strchr(text, '%')))
         return fail_input(error, "wants a share, such as 3%% or 0.03, not '%s'", text);
-    *field = MAX(*field, G_MINDOUBLE); /* zero would mean the default */
+    *field = MAX(*field, G_MINDOUBLE); /* Zero would mean the default. */
     return true;
 }
 
@@ -194,6 +229,12 @@ static bool set_text(const Option *option, char **field, const char *text, GErro
     return true;
 }
 
+static void set_path(char **field, const char *text, const char *dir)
+{
+    g_free(*field);
+    *field = *text ? g_canonicalize_filename(text, dir) : NULL;
+}
+
 static bool set_partition(RunConfig *run, const char *text, GError **error)
 {
     g_auto(GStrv) halves = g_strsplit(text, ":", -1);
@@ -203,16 +244,20 @@ static bool set_partition(RunConfig *run, const char *text, GError **error)
     return true;
 }
 
-static bool set_option(Options *options, const Option *option, const char *text, GError **error)
+static bool set_field(const Option *option, void *field, RunConfig *config, const char *text,
+                      GError **error)
 {
-    void *field = (char *)options + option->offset;
     switch (option->type) {
     case OPTION_FLAG:
         *(bool *)field = true;
         return true;
     case OPTION_TEXT:
         return set_text(option, field, text, error);
+    case OPTION_PATH:
+        set_path(field, text, config->dir);
+        return true;
     case OPTION_LIST:
+    case OPTION_FILES:
         append_word(field, text);
         return true;
     case OPTION_NAMES:
@@ -223,15 +268,51 @@ static bool set_option(Options *options, const Option *option, const char *text,
     case OPTION_COUNT:
         return set_count(field, text, 1, error);
     case OPTION_JOBS:
-        return set_count(field, g_str_equal(text, "-1") ? "0" : text, 0, error);
+        return set_count(field, text, g_str_equal(text, "-1") ? -1 : 0, error);
     case OPTION_SECONDS:
         return set_seconds(field, text, error);
     case OPTION_SHARE:
         return set_share(field, text, error);
     case OPTION_PARTITION:
-        return set_partition(&options->run, text, error);
+        return set_partition(config, text, error);
     }
-    return false;
+    g_assert_not_reached();
+}
+
+bool option_set(const Option *option, RunConfig *config, const char *text, GError **error)
+{
+    return set_field(option, option_field(option, config), config, text, error);
+}
+
+void option_clear_field(const Option *option, void *field)
+{
+    switch (option->type) {
+    case OPTION_FLAG:
+        *(bool *)field = false;
+        break;
+    case OPTION_TEXT:
+    case OPTION_PATH:
+        g_clear_pointer((char **)field, g_free);
+        break;
+    case OPTION_LIST:
+    case OPTION_FILES:
+    case OPTION_NAMES:
+    case OPTION_WORDS:
+        g_clear_pointer((GStrv *)field, g_strfreev);
+        break;
+    case OPTION_COUNT:
+    case OPTION_JOBS:
+        *(int *)field = 0;
+        break;
+    case OPTION_SECONDS:
+    case OPTION_SHARE:
+        *(double *)field = 0;
+        break;
+    case OPTION_PARTITION:
+        G_STATIC_ASSERT(offsetof(RunConfig, parts) == offsetof(RunConfig, part) + sizeof(int));
+        memset(field, 0, 2 * sizeof(int));
+        break;
+    }
 }
 
 static const Option *find_option(const char *spelling, unsigned users)
@@ -288,11 +369,23 @@ static int take_option(Options *options, const char *const *args, OptionUsers us
     int taken = option->type == OPTION_FLAG || value ? 1 : 2;
     if (taken == 2 && !(value = args[1]))
         return fail_input(error, "%s needs a value: %s", option->name, option->value);
-    if (!set_option(options, option, value, error))
+    if (!set_field(option, (char *)options + option->offset, &options->run, value, error))
         return fail_within(error, "%s", option->name);
+    g_array_append_vals(options->given, &(Given){option, g_strdup(value)}, 1);
     for (int i = 0; i < taken && !option->local; i++)
         append_word(&options->words, args[i]);
     return taken;
+}
+
+static void given_clear(void *given)
+{
+    g_free(((Given *)given)->value);
+}
+
+static bool check_split(const RunConfig *config, GError **error)
+{
+    return !config->problem || !config->tune ||
+           fail_input(error, "give --problem or --tune, not both");
 }
 
 Options *options_parse(const char *const *args, OptionUsers user, GError **error)
@@ -300,6 +393,9 @@ Options *options_parse(const char *const *args, OptionUsers user, GError **error
     g_autoptr(Options) options = g_new0(Options, 1);
     options->operands = g_new0(char *, 1);
     options->words = g_new0(char *, 1);
+    options->given = g_array_new(false, false, sizeof(Given));
+    g_array_set_clear_func(options->given, given_clear);
+    options->run.dir = g_get_current_dir();
     for (bool only_operands = false; *args;) {
         int taken = 1;
         if (only_operands || args[0][0] != '-' || !args[0][1])
@@ -310,28 +406,39 @@ Options *options_parse(const char *const *args, OptionUsers user, GError **error
             return NULL;
         args += taken;
     }
-    if (options->run.problem && options->run.tune) {
-        fail_input(error, "give --problem or --tune, not both");
-        return NULL;
-    }
-    return g_steal_pointer(&options);
+    if (user & (FOR_RUN | FOR_MESH))
+        options->run.spec.paths = g_strdupv(options->operands);
+    return check_split(&options->run, error) ? g_steal_pointer(&options) : NULL;
 }
 
 void options_free(Options *options)
 {
     if (!options)
         return;
-    for (const Option *option = option_table; option->name; option++) {
-        void *field = (char *)options + option->offset;
-        if (option->type == OPTION_TEXT)
-            g_clear_pointer((char **)field, g_free);
-        if (option->type == OPTION_LIST || option->type == OPTION_NAMES ||
-            option->type == OPTION_WORDS)
-            g_clear_pointer((GStrv *)field, g_strfreev);
-    }
+    for (const Option *option = option_table; option->name; option++)
+        option_clear_field(option, (char *)options + option->offset);
+    g_strfreev(options->run.spec.paths);
+    g_free(options->run.dir);
     g_strfreev(options->operands);
     g_strfreev(options->words);
+    g_array_unref(options->given);
     g_free(options);
+}
+
+bool options_apply(const Options *options, RunConfig *config, GError **error)
+{
+    /* These two choose the devices together, so either one replaces both. */
+    if (options->run.devices || options->run.gpus) {
+        g_clear_pointer(&config->devices, g_strfreev);
+        config->gpus = 0;
+    }
+    for (guint i = 0; i < options->given->len; i++) {
+        const Given *given = &g_array_index(options->given, Given, i);
+        const Option *option = option_find_stored(given->option->name);
+        if (option && !option_set(option, config, given->value, error))
+            return false;
+    }
+    return check_split(config, error);
 }
 
 void options_print_help(FILE *out, OptionUsers user)

@@ -1,4 +1,5 @@
-/* Every option of both programs, as data. */
+/* The options of both programs. One table gives each option all its properties, and the parser, the
+ * help, the shell completion and the stored form of a run all read that table. */
 #pragma once
 
 #include <stdio.h>
@@ -6,42 +7,23 @@
 #include "analysis/rank.h"
 #include "plan/run_config.h"
 
-/* Each comment gives the type of the option's member of Options. */
+/* Each comment gives the type of the field that such an option sets. */
 typedef enum {
     OPTION_FLAG,      /* bool */
-    OPTION_TEXT,      /* char *; empty is the same as not given */
-    OPTION_LIST,      /* GStrv: an entry each time that it is given */
+    OPTION_TEXT,      /* char *; an empty value is the same as none */
+    OPTION_PATH,      /* char *, made absolute */
+    OPTION_LIST,      /* GStrv, with an entry for each time that the option is given */
+    OPTION_FILES,     /* the same, for files of which a run keeps its own copy */
     OPTION_NAMES,     /* GStrv, from a comma list */
-    OPTION_WORDS,     /* GStrv, split as a shell would */
+    OPTION_WORDS,     /* GStrv, split as a shell would split it */
     OPTION_COUNT,     /* int, from 1 */
-    OPTION_JOBS,      /* int; -1 leaves the default */
+    OPTION_JOBS,      /* int, from -1 */
     OPTION_SECONDS,   /* double; 0 becomes INFINITY */
     OPTION_SHARE,     /* double */
-    OPTION_PARTITION, /* run.part and run.parts */
+    OPTION_PARTITION, /* the two ints `part` and `parts` */
 } OptionType;
 
-typedef struct {
-    const char *name;    /* "--output" */
-    const char *aliases; /* "-o", with spaces between several; or NULL */
-    const char *value;   /* its name in the help; with bars, the only values that it takes */
-    const char *help;
-    size_t offset; /* into Options */
-    OptionType type;
-    unsigned users;
-    bool local; /* it concerns this process alone, so it is not among Options.words */
-} Option;
-
-/* It ends with an entry that has no name. */
-extern const Option option_table[];
-
-/* Its name, then its aliases. */
-GStrv option_spellings(const Option *option);
-/* NULL if it takes any value. */
-GStrv option_choices(const Option *option);
-
-/* The one table of options. It feeds the parser and --help of both programs. */
-
-/* Who takes an option. */
+/* The commands that take an option. */
 typedef enum {
     FOR_RUN = 1 << 0,
     FOR_MESH = 1 << 1,
@@ -66,20 +48,60 @@ typedef enum {
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
-/* Zero is always the default. */
+/* What an option of a run has an effect on. These decide which partitions may be joined, and which
+ * options a run keeps when its points are measured again. */
+typedef enum {
+    AFFECTS_MESH = 1 << 0,       /* which points there are, and which problem each belongs to */
+    AFFECTS_BUILD = 1 << 1,      /* what is in a binary */
+    AFFECTS_EXECUTION = 1 << 2,  /* what the benchmark does when it is timed */
+    AFFECTS_PLACEMENT = 1 << 3,  /* which machines and devices measure */
+    AFFECTS_SELECTION = 1 << 4,  /* which points of the mesh are tried */
+    AFFECTS_STAGES = 1 << 5,     /* whether the run builds, measures, or does both */
+    AFFECTS_REUSE = 1 << 6,      /* whether an old result may stand in for a measurement */
+    AFFECTS_PUBLISHING = 1 << 7, /* where others look for the run: its tags and its upload */
+} OptionEffects;
+
+typedef struct {
+    const char *name;    /* "--output" */
+    const char *aliases; /* "-o", with spaces between several; or NULL */
+    const char *value;   /* its name in the help, or the only values it takes, between bars */
+    const char *help;
+    size_t offset; /* of its field in Options */
+    OptionType type;
+    unsigned users;   /* of OptionUsers */
+    unsigned effects; /* of OptionEffects */
+    bool local;       /* It concerns only this process, so a run's command line leaves it out. */
+} Option;
+
+/* The table ends with an entry that has no name. */
+extern const Option option_table[];
+
+/* Returns NULL if the option takes any value. */
+GStrv option_choices(const Option *option);
+/* Tells whether the option is part of a RunConfig, and so is stored with a run. */
+bool option_is_stored(const Option *option);
+/* Returns the stored option of this name, or NULL. */
+const Option *option_find_stored(const char *name);
+/* Returns the field of `config` that a stored option sets. */
+void *option_field(const Option *option, const RunConfig *config);
+/* Sets a stored option from its value as a user would type it. A list grows by that value. */
+bool option_set(const Option *option, RunConfig *config, const char *text, GError **error);
+/* Frees the option's field, and gives it its default. */
+void option_clear_field(const Option *option, void *field);
+
+/* A parsed command line. Zero is always the default. */
 typedef struct {
     GStrv operands; /* the words that are not options; never NULL */
-    GStrv words;    /* the others, as typed; never NULL */
-    bool help, version, verbose;
+    GStrv words;    /* the options as typed, to be shown later; never NULL */
+    GArray *given;  /* for options_apply */
+    bool help, version;
     char *completion;
     char *db;
     char *format;
     char *output;
 
-    RunConfig run; /* its filters, problem and tune serve every command */
-    bool start, strict, clear_cache, detach;
-    char *plot;
-    char *upload;
+    RunConfig run; /* Its filters, problem and tune serve every command. */
+    bool start, clear_cache, detach;
 
     bool count, explain;
     int sample;
@@ -103,12 +125,15 @@ typedef struct {
     bool progress;
 } Options;
 
-/* `args` is NULL-terminated, without the program's or the command's name. */
+/* `args` is NULL-terminated, and lacks the names of the program and of the command. */
 Options *options_parse(const char *const *args, OptionUsers user, GError **error);
 void options_free(Options *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Options, options_free)
 
+/* Changes `config` as if these options had been typed after its own. */
+bool options_apply(const Options *options, RunConfig *config, GError **error);
+
 void options_print_help(FILE *out, OptionUsers user);
 
-/* Lends from `options`. */
+/* The result borrows from `options`. */
 RankOptions options_for_ranking(const Options *options);

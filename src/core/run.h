@@ -1,38 +1,51 @@
-/* What `run` and `resume` share: a run in this process, from its spec to its exit status. */
+/* Carries out a run in this process: it loads the spec, makes the plan, measures here or through
+ * Slurm, and writes the files that follow. A new run, a resumed one, a detached engine and a Slurm
+ * task all take this path. */
 #pragma once
 
 #include "base/cancel.h"
-#include "core/options.h"
+#include "base/notes.h"
+#include "core/run_options.h"
 #include "db/history.h"
+#include "engine/events.h"
 
+/* All is lent. */
 typedef struct {
-    const Options *options; /* of `kbench run` */
-    const char *history;    /* its path */
-    int64_t resume;         /* the run to go on with, or 0 */
-    GPtrArray *kept_files;  /* that run's copy of its specs */
-    GHashTable *inputs;     /* for a Slurm task: the digest that each source must still have */
-} Session;
+    const RunConfig *config;
+    const char *history;     /* its path */
+    const char *const *args; /* the words after `kbench run`, which a new run keeps to show */
+    int64_t resume;          /* the run to continue, or 0 for a new one */
+    GPtrArray *spec_files;   /* that run's copy of its specs; or NULL */
+    GHashTable *inputs;      /* for a Slurm task, the digest that each source must still have */
 
-/* Returns as a Command's `run` does. */
-int session_run(const Session *session, GError **error);
+    const Listener *listener;
+    FILE *out; /* where a dry run prints its commands */
+    /* If it is given, it is called once the run is in the history. */
+    void (*on_start)(int64_t run);
+    /* If it is given, it is called to show the results, before the upload and the summary. */
+    bool (*on_end)(const RunConfig *config, History *history, int64_t run, GError **error);
+    bool unattended; /* Nobody reads the notes, so a failed upload is an error. */
+} RunRequest;
 
-/* Starts `kbench ARGS` detached, and says how to follow it. */
-int session_detach(const char *const *args, GError **error);
+/* Returns the exit status. If `error` is set, its status counts instead. */
+int run_execute(const RunRequest *request, GError **error);
 
-/* Ctrl-C then fires the switch that is returned. A lost terminal or reader stops nothing, and a
- * file that may not grow is an error like any other. */
-Cancel *session_catch_signals(void);
+/* Does what --clear-cache asks for before a run. */
+bool run_clear_cache(const RunConfig *config, GError **error);
 
-/* The options that a stored run was made with, overridden by `ours`. The caller frees `*files`,
- * the run's copy of its specs, even after an error. */
-Options *session_recall(History *history, const Run *run, const Options *ours, GPtrArray **files,
-                        GError **error);
-/* Changes to the folder that such a run was made in. */
-bool session_enter(const Run *run, GError **error);
+/* Such a run must not be resumed without need. Its tasks' files may be gone by now, and then every
+ * task would be submitted again. */
+bool run_is_done_on_slurm(const Run *run);
+/* Returns the config of a stored run that can be planned again. `*spec_files` gets the run's copy
+ * of its specs, and the caller frees that even after an error. */
+RunConfig *run_recall(History *history, const Run *run, GPtrArray **spec_files, GError **error);
+/* Does the same for a run that is to be resumed. */
+RunConfig *run_recall_to_resume(History *history, const Run *run, GPtrArray **spec_files,
+                                GError **error);
 
-/* --upload: the output folder goes to Google Cloud Storage, through gsutil. */
+/* From now on, Ctrl-C fires the switch that is returned. A lost terminal or reader stops nothing,
+ * and a file that may not grow is an ordinary error. */
+Cancel *run_catch_signals(void);
 
-/* Refuses, before the run, a destination that is not gs://, or a missing gsutil. */
-bool upload_check(const Options *options, GError **error);
-/* Nothing without --upload. A failure is only reported, since the files are still here. */
-void upload_folder(const Options *options, const char *dir, const Cancel *cancel);
+/* Returns notes that go to the listener, which must outlive them. */
+Notes run_notes(const Listener *listener);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/select.h"
+#include "base/file.h"
 #include "compat/modular/output.h"
 #include "core/export.h"
 #include "db/results.h"
@@ -50,5 +51,12 @@ bool run_output_write(History *history, int64_t run, const Plan *plan, const cha
     if (!format->append || table->run->state != RUN_DONE || g_strcmp0(output->name, "-") == 0)
         return true;
     g_autoptr(GArray) rows = select_in_mesh_order(table);
-    return export_append(output->name ? output->name : dir, format, table, rows, notes, error);
+    g_autofree char *here = g_get_current_dir();
+    const char *place = output->name ? output->name : dir;
+    /* In the run's own folder the name stays as it was typed, so that the note shows it that way.
+     */
+    g_autofree char *absolute = file_path_from(plan->spec->work_dir, place);
+    if (!g_str_equal(here, plan->spec->work_dir))
+        place = absolute;
+    return export_append(place, format, table, rows, notes, error);
 }

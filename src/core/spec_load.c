@@ -9,8 +9,8 @@
 #include "report/table_writer.h"
 
 typedef struct {
-    PoolHost host; /* first, so that the callbacks can get here from it */
-    const RunConfig *options;
+    PoolHost host; /* It comes first, so that the callbacks can cast it to the Loader. */
+    const RunConfig *config;
     const char *history;
 } Loader;
 
@@ -58,7 +58,7 @@ static char *configs_as_csv(const Ranking *ranking, const GArray *rows, GError *
 static char *read_run(const PoolHost *host, const char *run, int top, GError **error)
 {
     g_autoptr(History) history = history_open(((const Loader *)host)->history, HISTORY_READ, error);
-    g_autoptr(Ranked) ranked = history ? query_rank(history, run, &(Options){0}, error) : NULL;
+    g_autoptr(Ranked) ranked = history ? query_load(history, &(Query){.name = run}, error) : NULL;
     g_autoptr(GArray) rows = ranked ? select_rows(ranked->ranking, NULL, error) : NULL;
     if (!rows)
         return NULL;
@@ -72,22 +72,22 @@ static char *read_run(const PoolHost *host, const char *run, int top, GError **e
 static GStrv find_problem(const PoolHost *host, const Spec *spec, const GArray *params,
                           GError **error)
 {
-    const RunConfig *options = ((const Loader *)host)->options;
-    bool asked = options->problem || options->tune;
+    const RunConfig *config = ((const Loader *)host)->config;
+    bool asked = config->problem || config->tune;
     g_autoptr(Split) split =
         split_new((const void *)params->data, (int)params->len,
-                  (const char *const *)(asked ? options->problem : spec->problem),
-                  (const char *const *)(asked ? options->tune : spec->tune), error);
+                  (const char *const *)(asked ? config->problem : spec->problem),
+                  (const char *const *)(asked ? config->tune : spec->tune), error);
     return split ? g_strdupv(split->problem) : NULL;
 }
 
-Spec *spec_load_for_command(const Options *options, const char *history, GPtrArray *kept_files,
-                            GError **error)
+Spec *spec_load_for_run(const RunConfig *config, const char *history, GPtrArray *kept_files,
+                        GError **error)
 {
-    g_autofree char *path = history_default_path(history ? history : options->db);
-    Loader loader = {{read_run, find_problem}, &options->run, path};
-    SpecRequest request = options->run.spec;
-    request.paths = options->operands;
+    g_autofree char *path = history_default_path(history);
+    Loader loader = {{read_run, find_problem}, config, path};
+    SpecRequest request = config->spec;
+    request.dir = config->dir;
     request.kept_files = kept_files;
     request.pool_host = &loader.host;
     g_autoptr(Spec) spec = spec_load(&request, error);

@@ -1,9 +1,8 @@
-/* Loads a spec for a command, with the history at hand for a `pool` that names a run. */
+/* Loads the spec of a run, with the history at hand for a `pool` that names another run. */
 #pragma once
 
-#include "core/options.h"
+#include "plan/run_config.h"
 
-/* The specs are the operands. `history` is its path, or NULL for that of --db. `kept_files` is as
- * in SpecRequest. */
-Spec *spec_load_for_command(const Options *options, const char *history, GPtrArray *kept_files,
-                            GError **error);
+/* `history` is a path, or NULL for the default. `kept_files` is as in a SpecRequest. */
+Spec *spec_load_for_run(const RunConfig *config, const char *history, GPtrArray *kept_files,
+                        GError **error);

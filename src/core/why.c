@@ -4,7 +4,7 @@
 #include "analysis/importance.h"
 #include "analysis/select.h"
 #include "base/text.h"
-#include "cli/again.h"
+#include "core/measure_again.h"
 #include "db/attempts.h"
 
 /* Returns the command of a benchmark program that failed, or NULL. A kernel's launch is no command
@@ -20,13 +20,15 @@ static const char *find_failing_program(const Evidence *evidence)
 }
 
 /* Returns a shell command that reproduces the row, or NULL if kbench did not measure it. */
-static char *failing_command(const Table *table, size_t row, const Evidence *evidence)
+static char *failing_command(const History *history, const Table *table, size_t row,
+                             const Evidence *evidence)
 {
     const char *program = find_failing_program(evidence), *dir = table->run->dir;
     if (!evidence->build && !evidence->attempts->len)
         return NULL;
     g_autoptr(Point) point = table_point(table, row);
-    g_autofree char *command = program ? g_strdup(program) : again_show(table->run, point);
+    g_autofree char *command =
+        program ? g_strdup(program) : measure_again_command(history, table->run, point);
     if (!command || !dir || g_str_has_prefix(command, "cd "))
         return g_steal_pointer(&command);
     g_autofree char *enter = text_join_words((const char *[]){"cd", dir, NULL});
@@ -43,7 +45,7 @@ static GPtrArray *find_commands(History *history, const Table *table, const GPtr
         g_autoptr(Evidence) evidence = history_get_evidence(history, table->run->id, row, error);
         if (!evidence)
             return NULL;
-        commands->pdata[i] = failing_command(table, row, evidence);
+        commands->pdata[i] = failing_command(history, table, row, evidence);
     }
     return g_steal_pointer(&commands);
 }

@@ -197,6 +197,7 @@ Engine *engine_new(const EngineRequest *request, GError **error)
     g_autoptr(Engine) engine = engine_alloc(plan, request->listener, request->cancel);
     EngineRun *run = &engine->runs[0];
     run->run = facts_describe_run(plan, request->args);
+    run->run->config = g_strdup(request->config);
     if (request->resume && !load_stored_run(run, request, error))
         return NULL;
     if (!prepare(engine, plan, error) || !store_run(engine, request, error))

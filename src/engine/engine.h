@@ -17,10 +17,11 @@ typedef struct Engine Engine;
 typedef struct {
     const Plan *plan;
     History *history;
-    const char *const *args; /* the command line after `kbench run` */
+    const char *const *args; /* the words after `kbench run`, to be shown */
     int64_t resume;          /* the run to go on with, or 0 for a new one */
     const Listener *listener;
-    Cancel *cancel; /* It stops the run. The engine fires it too, when it stops by itself. */
+    Cancel *cancel;     /* It stops the run. The engine fires it too, when it stops by itself. */
+    const char *config; /* the plan's RunConfig in its stored form, for a new run */
 } EngineRequest;
 
 /* Checks all that can be checked, and adds the run to the history. Nothing is built yet. */

@@ -87,6 +87,7 @@ Run *run_metadata_new_rerun(const Plan *plan, const Run *original)
         g_hash_table_remove(run->facts, *name);
         run_set_fact(run, *name, run_fact(original, *name));
     }
+    run->config = g_strdup(original->config);
     run->rerun_of = g_strdup(original->uuid);
     return run;
 }

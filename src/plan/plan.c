@@ -250,8 +250,8 @@ static bool settle_pools(Plan *plan, GError **error)
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
-    plan->build_jobs = fit_to_open_files(MIN(options->build_jobs ? options->build_jobs : jobs, 256),
-                                         (int)plan->devices->len);
+    plan->build_jobs = fit_to_open_files(
+        MIN(options->build_jobs > 0 ? options->build_jobs : jobs, 256), (int)plan->devices->len);
     return true;
 }
 
@@ -279,7 +279,7 @@ Plan *plan_new(const Spec *spec, const RunConfig *options, GError **error)
     plan->pins = pins_new(plan->digests);
     plan->warnings = words_new();
     plan->output_dir = g_canonicalize_filename(
-        options->output_dir ? options->output_dir : "kbench-output", spec->work_dir);
+        options->output_dir ? options->output_dir : DEFAULT_OUTPUT_DIR, spec->work_dir);
     plan->timeout = options->timeout > 0 ? options->timeout : 120;
     plan->build_timeout = options->build_timeout > 0 ? options->build_timeout : 1800;
     plan->runner = spec->kernel ? &runner_kernel : &runner_program;
@@ -348,7 +348,8 @@ char *plan_show_build(const Plan *plan, const Point *point)
 char *plan_show_run(const Plan *plan, const Point *point, int64_t position)
 {
     const char *root = plan->options->output_dir;
-    g_autofree char *dir = plan_point_dir(plan, root ? root : "kbench-output", point, position);
+    g_autofree char *dir = plan_point_dir(
+        plan, root ? run_config_shorten(plan->options, root) : DEFAULT_OUTPUT_DIR, point, position);
     SampleRequest request = {
         .point = point,
         .binary = plan->spec->stem,

@@ -70,6 +70,7 @@ void run_free(Run *run)
     g_strfreev(run->tags);
     g_free(run->dir);
     g_strfreev(run->args);
+    g_free(run->config);
     if (run->split)
         split_free(run->split);
     g_free(run->objective);

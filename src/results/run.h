@@ -67,7 +67,8 @@ typedef struct {
     GStrv tags;
     double started, ended; /* seconds since 1970; `ended` is 0 until then */
     char *dir;             /* the working directory */
-    GStrv args;            /* the command line after `kbench run` */
+    GStrv args;            /* the words after `kbench run`; they are shown, and never parsed */
+    char *config;          /* its RunConfig, as run_config_encode gives it; NULL if it has none */
     Split *split;
     char *objective; /* the metric to rank by; NULL for time */
     bool maximise;

@@ -7,14 +7,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/words.h"
 #include "db/merge.h"
 #include "db/resume.h"
 #include "engine/engine.h"
 #include "plan/preflight.h"
 #include "search/search.h"
 #include "slurm/commands.h"
-#include "slurm/job_file.h"
+#include "slurm/task.h"
 
 typedef struct {
     History *history; /* it is empty until the task starts */
@@ -54,6 +53,7 @@ static void describe_run(SlurmCoordinator *self)
                                         FACT_DRIVER, FACT_LAG,      NULL};
     const Plan *plan = self->request.plan;
     self->run = facts_describe_run(plan, self->request.args);
+    self->run->config = g_strdup(self->request.config);
     for (const char *const *name = local; *name; name++)
         g_hash_table_remove(self->run->facts, *name);
     g_autofree char *folder = g_strdup_printf("%s/slurm-%.8s", plan->output_dir, self->run->uuid);
@@ -101,8 +101,8 @@ static void adopt_facts(SlurmCoordinator *self, const Run *task)
 static void collect_task(SlurmCoordinator *self, int number)
 {
     Member *task = &self->tasks[number];
-    g_autofree char *path = job_file_history(run_fact(self->run, FACT_SLURM), number);
-    if (!task->history && !(task->history = history_open(path, HISTORY_READ, NULL)))
+    g_autofree char *path = slurm_task_history(run_fact(self->run, FACT_SLURM), number);
+    if (!task->history && !(task->history = history_open(path, HISTORY_FOREIGN, NULL)))
         return;
     if (!history_changed(task->history) && task->run)
         return;
@@ -136,12 +136,9 @@ static bool write_job(SlurmCoordinator *self, GError **error)
     if (inputs && !pins_restore(plan->pins, inputs, &difference))
         return fail_input(error, "run %" PRId64 " cannot be resumed: %s", self->run->id,
                           difference->message);
-    g_autoptr(GPtrArray) args = words_new();
-    if (run_fact(self->run, FACT_SEED))
-        words_add(args, "--seed", run_fact(self->run, FACT_SEED));
-    words_add_all(args, self->request.args);
-    JobFile job = {self->run->dir, (GStrv)words_lend(args), self->share, plan->spec->files, inputs};
-    return inputs && job_file_write(run_fact(self->run, FACT_SLURM), &job, error);
+    SlurmJob job = {(char *)self->request.config, (char *)run_fact(self->run, FACT_SEED),
+                    self->share, plan->spec->files, inputs};
+    return inputs && slurm_job_write(run_fact(self->run, FACT_SLURM), &job, error);
 }
 
 static bool any_is_leaving(GStrv queue)

@@ -48,8 +48,9 @@ def test_it_opens_whole_and_takes_new_runs(kb, dump):
         kb("s.yaml")
 
 
-def test_the_newest_dump_has_todays_layout(kb):
+def test_a_migrated_history_has_the_layout_of_a_new_one(kb):
     restore(kb, DUMPS[-1])
+    kb("runs")
     kb.write("r.csv", "A,time_ms\n1,2\n")
     kb("import", "r.csv", "--db", "new.db")
     assert layout(kb.dir / "new.db") == layout(kb.db)
@@ -57,6 +58,7 @@ def test_the_newest_dump_has_todays_layout(kb):
 
 def test_the_manuals_tables_and_queries(kb):
     restore(kb, DUMPS[-1])
+    kb("runs")
     page = (kb.source_dir / "man/kbench-history.5").read_text()
     queries = re.findall(r"(?ms)^SELECT .*?;$", page)
     with connect(kb.db) as db:

@@ -15,7 +15,7 @@ UNSORTED = {
     ("plan", "engine"),
 
     ("core", "cli"),
-    ("ui", "cli"),
+
 }
 
 

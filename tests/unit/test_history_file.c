@@ -183,6 +183,7 @@ static bool migrate(const char *const *migrations)
 static void migrations_run_in_order_once_and_whole(G_GNUC_UNUSED void **state)
 {
     record_one_run();
+    assert_sqlite("PRAGMA user_version = 1", "");
     const char *add = "ALTER TABLE runs ADD COLUMN steps DEFAULT 'a'";
     const char *fill = "UPDATE runs SET steps = steps || 'b'";
     assert_false(migrate((const char *[]){add, "UPDATE nothing SET x = 1", NULL}));

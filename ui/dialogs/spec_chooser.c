@@ -58,9 +58,9 @@ bool spec_chooser_work(App *app)
         if (entry->note)
             continue;
         char *paths[] = {entry->path, NULL};
-        Options asked = {.operands = paths, .db = app->options->db, .run.spec.paths = paths};
+        RunConfig config = {.dir = app->options->run.dir, .spec.paths = paths};
         g_autoptr(GError) error = NULL;
-        g_autoptr(Spec) spec = spec_load_for_command(&asked, NULL, NULL, &error);
+        g_autoptr(Spec) spec = spec_load_for_run(&config, app->options->db, NULL, &error);
         entry->note = g_strdup(spec ? spec->name : error->message);
         entry->broken = !spec;
         return true;

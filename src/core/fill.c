@@ -1,14 +1,10 @@
-#include "cli/fill.h"
+#include "core/fill.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/pinpoint.h"
-#include "cli/progress.h"
+#include "core/measure_again.h"
 #include "core/query.h"
 #include "core/run.h"
 #include "core/spec_load.h"
@@ -37,27 +33,32 @@ static void place_gaps(Writer *writer, const Ranking *ranking, size_t first_gap)
 }
 
 /* The engine has counted the gaps alone. The run is done, however many of them were filled. */
-static bool settle_run(History *history, const Run *before, GError **error)
+static bool finish_run(History *history, const Run *before, const Listener *listener,
+                       GError **error)
 {
-    g_autoptr(Ranked) ranked = query_rank_run(history, before->id, &(Options){0}, error);
+    g_autoptr(Ranked) ranked = query_load(history, &(Query){.id = before->id}, error);
     g_autoptr(Writer) writer = ranked ? writer_reopen(history, before->id, error) : NULL;
     if (!writer)
         return false;
     place_gaps(writer, ranked->ranking, before->results);
     Progress progress = ranked->table->run->progress;
-    command_note("added %" PRId64 " point%s to run %" PRId64, progress.finished,
-                 progress.finished == 1 ? "" : "s", before->id);
+    Notes notes = run_notes(listener);
+    notes_add(&notes, "added %" PRId64 " point%s to run %" PRId64, progress.finished,
+              progress.finished == 1 ? "" : "s", before->id);
     progress.finished += before->progress.finished;
     progress.total = progress.finished;
     return writer_set_progress(writer, RUN_DONE, &progress, NULL, error) &&
            writer_commit(writer, error);
 }
 
-static int execute(History *history, const Run *run, const Plan *plan, GError **error)
+static int execute(History *history, const Run *run, const Plan *plan, const Listener *listener,
+                   GError **error)
 {
-    Listener listener = progress_listener(false);
-    EngineRequest request = {plan,    history,   (const char **)run->args,
-                             run->id, &listener, session_catch_signals()};
+    EngineRequest request = {.plan = plan,
+                             .history = history,
+                             .resume = run->id,
+                             .listener = listener,
+                             .cancel = run_catch_signals()};
     Engine *engine = engine_new(&request, error);
     if (!engine) {
         fail_within(error, "--fill measures on this machine");
@@ -67,43 +68,38 @@ static int execute(History *history, const Run *run, const Plan *plan, GError **
     Totals totals;
     RunState state = engine_wait(engine, &totals, error);
     engine_free(engine);
-    progress_clear();
-    if (!settle_run(history, run, *error ? NULL : error) || *error)
+    if (!finish_run(history, run, listener, *error ? NULL : error) || *error)
         return EXIT_WORK;
     return state == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;
 }
 
-static int measure(History *history, const Run *run, const GPtrArray *gaps, GError **error)
+static int measure(History *history, const Run *run, const GPtrArray *gaps,
+                   const Listener *listener, GError **error)
 {
     g_autoptr(GPtrArray) files = NULL;
-    g_autoptr(Options) own = session_recall(history, run, &(Options){0}, &files, error);
-    g_autoptr(Spec) spec = own && session_enter(run, error)
-                               ? spec_load_for_command(own, history_path(history), files, error)
-                               : NULL;
+    g_autoptr(RunConfig) config = run_recall(history, run, &files, error);
+    g_autoptr(Spec) spec =
+        config ? spec_load_for_run(config, history_path(history), files, error) : NULL;
     if (!spec)
         return EXIT_INPUT;
-    g_auto(GStrv) filters = pinpoint_terms(gaps);
-    RunConfig settings = own->run;
-    g_autofree char *folder =
-        g_build_filename(settings.output_dir ? settings.output_dir : "kbench-output", "fill", NULL);
-    settings.filters = filters;
-    settings.output_dir = folder;
-    settings.part = settings.parts = 0;
-    settings.retry_failed = false;
-    settings.slurm = 0;
-    settings.slurm_options = NULL;
-    g_autoptr(Plan) plan = plan_new(spec, &settings, error);
+    run_config_reset(config, AFFECTS_SELECTION);
+    run_config_place_here(config, config);
+    run_config_nest_output(config, "fill");
+    config->filters = measure_again_filters(gaps);
+    config->retry_failed = false;
+    g_autoptr(Plan) plan = plan_new(spec, config, error);
     if (!plan)
         return EXIT_INPUT;
     /* Every gap is wanted, with a time as good as a race would have given it. */
     if (plan->method.races)
-        settings.repeat = 5;
+        config->repeat = 5;
     plan->method = (Method){.strategy = "grid"};
     g_autoptr(History) writable = history_open(history_path(history), HISTORY_WRITE, error);
-    return writable ? execute(writable, run, plan, error) : EXIT_WORK;
+    return writable ? execute(writable, run, plan, listener, error) : EXIT_WORK;
 }
 
-int fill_run(History *history, const Run *run, const GPtrArray *gaps, GError **error)
+int fill_run(History *history, const Run *run, const GPtrArray *gaps, const Listener *listener,
+             GError **error)
 {
     if (!run->id)
         return fail_input(error, "--fill: a file of results has no spec to measure from");
@@ -113,12 +109,8 @@ int fill_run(History *history, const Run *run, const GPtrArray *gaps, GError **e
         return fail_input(error, "--fill: run %" PRId64 " is unfinished (%s)", run->id,
                           run_state_name(run->state));
     if (!gaps->len) {
-        command_note("there are no gaps to fill");
+        listener_note(listener, "there are no gaps to fill");
         return EXIT_DONE;
     }
-    g_autofree char *here = g_get_current_dir();
-    int status = measure(history, run, gaps, error);
-    if (chdir(here) != 0 && !*error)
-        return fail_work(error, "%s: %s", here, g_strerror(errno));
-    return status;
+    return measure(history, run, gaps, listener, error);
 }

@@ -1,0 +1,103 @@
+#include "core/remeasure.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "core/run.h"
+#include "core/spec_load.h"
+#include "engine/engine.h"
+
+/* One of the two runs, and all that its plan borrows. */
+typedef struct {
+    Ranked *ranked;
+    GPtrArray *files;
+    RunConfig *stored, *config;
+    Spec *spec;
+    KernelReference *reference;
+    Plan *plan;
+} Original;
+
+static void original_clear(Original *original)
+{
+    plan_free(original->plan);
+    if (original->reference)
+        original->spec->kernel->reference = original->reference;
+    g_clear_pointer(&original->spec, spec_free);
+    run_config_free(original->config);
+    run_config_free(original->stored);
+    g_clear_pointer(&original->files, g_ptr_array_unref);
+    ranked_free(original->ranked);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, original_clear)
+
+static bool recall(Original *original, const RemeasureRequest *request, const Query *query,
+                   GError **error)
+{
+    if (query_is_file(request->history, query->name)) {
+        fail_input(error, "%s is a file of results, and has no builds to measure", query->name);
+        return false;
+    }
+    original->ranked = query_load(request->history, query, error);
+    if (!original->ranked)
+        return false;
+    const Run *run = original->ranked->table->run;
+    /* Its rerun would be done, and so hide from the check that points are missing. */
+    if (request->must_be_done && run->state != RUN_DONE) {
+        fail_input(error, "the check failed: run %" PRId64 " is unfinished (%s)", run->id,
+                   run_state_name(run->state));
+        return false;
+    }
+    original->stored = run_recall(request->history, run, &original->files, error);
+    return original->stored != NULL;
+}
+
+/* `place` says which device. The reference is set aside: its source may have changed, and each
+ * build has been checked against it already. */
+static bool make_plan(Original *original, const RunConfig *place, GError **error)
+{
+    original->config = run_config_for_rerun(original->stored, place);
+    original->spec = spec_load_for_run(original->config, NULL, original->files, error);
+    if (!original->spec)
+        return false;
+    if (original->spec->kernel)
+        original->reference = g_steal_pointer(&original->spec->kernel->reference);
+    original->plan = plan_new(original->spec, original->config, error);
+    return original->plan != NULL;
+}
+
+RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError **error)
+{
+    g_auto(Original) base = {0};
+    g_auto(Original) other = {0};
+    if (!recall(&base, request, &request->base, error) ||
+        !recall(&other, request, &request->other, error))
+        return RUN_STOPPED;
+    const RunConfig chosen = {.devices = request->devices};
+    const RunConfig *place = request->devices ? &chosen : base.stored;
+    CompareOptions asked = {.filters = request->filters, .best = request->winners};
+    g_autoptr(Comparison) comparison =
+        comparison_new(base.ranked->ranking, other.ranked->ranking, &asked, error);
+    if (!comparison || !make_plan(&base, place, error) || !make_plan(&other, place, error))
+        return RUN_STOPPED;
+    g_autoptr(History) writable =
+        history_open(history_path(request->history), HISTORY_WRITE, error);
+    Listener listener = *request->listener;
+    listener.wants[EVENT_RESULT] = false;
+    listener.wants[EVENT_PROGRESS] = false;
+    PairsRequest pairs = {comparison, {base.plan, other.plan}, request->rounds, writable,
+                          &listener,  run_catch_signals()};
+    g_autoptr(Engine) engine = writable ? engine_new_pairs(&pairs, error) : NULL;
+    if (!engine)
+        return RUN_STOPPED;
+    runs[0] = engine_run(engine)->id;
+    runs[1] = engine_other_run(engine)->id;
+    if (request->on_start)
+        request->on_start(runs[1]);
+    engine_start(engine);
+    RunState state = engine_wait(engine, &(Totals){0}, error);
+    Notes notes = run_notes(request->listener);
+    notes_add(&notes, "%s as runs %" PRId64 " and %" PRId64,
+              state == RUN_DONE ? "measured again" : "stopped; what was measured is kept", runs[0],
+              runs[1]);
+    return state;
+}
