@@ -75,8 +75,8 @@ typedef struct {
 /* `argv` must outlive the result. Arguments that nothing asks for are ignored. */
 static inline KBench *kbench_start(int argc, char **argv);
 
-/* The value of the last --NAME=VALUE, or `fallback` if there is none. A bad value is an error.
- * A boolean is true or false in any case, 1 or 0, or a bare --NAME. */
+/* These return the value of the last --NAME=VALUE, or `fallback` if there is none. A bad value is
+ * an error. A boolean is true or false in any case, 1 or 0, or a bare --NAME. */
 static inline long long kbench_int(const KBench *bench, const char *name, long long fallback);
 static inline double kbench_double(const KBench *bench, const char *name, double fallback);
 static inline bool kbench_bool(const KBench *bench, const char *name, bool fallback);
@@ -87,7 +87,7 @@ static inline const char *kbench_text(const KBench *bench, const char *name, con
 static inline double kbench_time(KBench *bench, const char *name, void (*function)(void *),
                                  void *context);
 
-/* Adds a result that was timed elsewhere, by device events for one. Returns the median. */
+/* Adds a result that was timed elsewhere, such as by device events. Returns the median. */
 static inline double kbench_report(KBench *bench, const char *name, const double *samples_ms,
                                    size_t count);
 
@@ -125,7 +125,7 @@ static inline void *kbench_resize_(void *memory, size_t count, size_t size)
     return resized;
 }
 
-/* The first `length` bytes of `head`, then the two others. */
+/* Joins the first `length` bytes of `head`, `middle` and `tail` into a new string. */
 static inline char *kbench_join_(const char *head, size_t length, const char *middle,
                                  const char *tail)
 {
@@ -142,7 +142,7 @@ static inline char *kbench_copy_(const char *text)
 
 static inline bool kbench_is_finite_(double value)
 {
-    /* By its bits, since -ffast-math assumes the answer. */
+    /* This tests the bits, since -ffast-math assumes that every number is finite. */
     unsigned long long bits;
     memcpy(&bits, &value, sizeof bits);
     return (bits >> 52 & 0x7ff) != 0x7ff;
@@ -162,7 +162,7 @@ static inline KBench *kbench_start(int argc, char **argv)
     return bench;
 }
 
-/* What follows the name in its last argument: "=VALUE" or "". NULL if there is none. */
+/* Returns what follows the name in its last argument, "=VALUE" or "", or NULL if there is none. */
 static inline const char *kbench_find_(const KBench *bench, const char *name)
 {
     size_t length = strlen(name);
@@ -196,7 +196,7 @@ static inline long long kbench_int(const KBench *bench, const char *name, long l
     return value;
 }
 
-/* A copy of a number with a full stop, as strtod wants it in the current locale. */
+/* Copies a number, with its full stop replaced by the decimal point of the current locale. */
 static inline char *kbench_localize_(const char *text)
 {
     const char *stop = strchr(text, '.');
@@ -353,7 +353,7 @@ static inline double kbench_secs_since_(long long start_ns)
     return (double)(kbench_now_ns_() - start_ns) / 1e9;
 }
 
-/* One call of kbench_time: its settings after the flags. */
+/* The settings of one call of kbench_time, with the flags applied. */
 typedef struct {
     void (*function)(void *);
     void *context;
@@ -392,7 +392,8 @@ static inline void kbench_plan_(KBenchPlan_ *plan, const KBench *bench)
 /* Returns the seconds that `calls` calls take. */
 static inline double kbench_batch_(const KBenchPlan_ *plan, long long calls)
 {
-    /* Volatile, so that the compiler can neither merge the calls nor move them past the clock. */
+    /* The pointer is volatile, so that the compiler can neither merge the calls nor move them past
+     * the clock. */
     void (*volatile function)(void *) = plan->function;
     if (plan->sync)
         plan->sync();
@@ -501,7 +502,7 @@ static inline bool kbench_put_csv_(FILE *file, const KBench *bench)
     return fflush(file) == 0 && !ferror(file);
 }
 
-/* This process's own file, or NULL for standard output. */
+/* Returns this process's output file, or NULL for standard output. */
 static inline char *kbench_output_path_(const KBench *bench)
 {
     int at = bench->argc_ - 1;

@@ -3,7 +3,7 @@
 A kernel is a function that takes parameters as keywords and returns a callable. The callable does
 the work and returns its outputs. Nothing here need be imported: see kbench-spec(5).
 
-Requests and answers are lines of JSON on descriptor 3, as in src/worker/protocol.h. NumPy, JAX
+Requests and replies are lines of JSON on descriptor 3, as in src/worker/protocol.h. NumPy, JAX
 and PyTorch are used only where the kernel has loaded them.
 """
 
@@ -32,9 +32,9 @@ from typing import Any, NamedTuple
 __all__ = ["main"]
 
 _WORKER_FD = 3
-_KEPT = 8  # callables, and answers of the reference
-_GROWTH = 1 << 30  # bytes, beyond twice the size after the first request
-# As in src/worker/verify.c. Other types must match exactly.
+_CACHE_SIZE = 8  # how many callables are cached, and how many of the reference's outputs
+_MAX_GROWTH = 1 << 30  # the bytes allowed beyond twice the size after the first request
+# These are the tolerances of src/worker/verify.c. Other types must match exactly.
 _RTOL = {
     "bfloat16": 2e-2,
     "float16": 1e-2,
@@ -52,10 +52,10 @@ _STICKY = re.compile(
 
 
 class _Failure(Exception):
-    """Ends a request. `fields` go into its answer."""
+    """Ends a request. `fields` go into its reply."""
 
     def __init__(self, status: str, error: str, **fields: bool) -> None:
-        self.answer = {"status": status, "error": error, **fields}
+        self.reply = {"status": status, "error": error, **fields}
 
 
 class _Array(NamedTuple):
@@ -67,7 +67,7 @@ class _Array(NamedTuple):
 
 
 def _fields(value: Any) -> Any:
-    """A dataclass as a dict; anything else as it is."""
+    """Returns a dataclass as a dict, and anything else as it is."""
     names = getattr(value, "__dataclass_fields__", None)
     return {name: getattr(value, name) for name in names} if names else value
 
@@ -85,7 +85,7 @@ def _copy_array(value: Any) -> _Array:
 
 
 def _copy(value: Any) -> Any:
-    """Outputs as dicts and lists of _Array, which share no memory with `value`."""
+    """Copies outputs into dicts and lists of _Array, which share no memory with `value`."""
     if hasattr(value, "shape") and hasattr(value, "dtype"):
         return _copy_array(value)
     if isinstance(value := _fields(value), Mapping):
@@ -103,7 +103,7 @@ def _copy(value: Any) -> Any:
 
 
 def _rows(value: Any) -> Any:
-    """An array as a list, to compare it with one."""
+    """Splits an array into a list of rows, so that it can be compared with a list."""
     if not isinstance(value, _Array) or not value.shape:
         return value
     count = value.shape[0]
@@ -121,7 +121,7 @@ def _outline(value: Any) -> str:
 
 
 def _pairs(name: str, got: Any, want: Any) -> Iterator[tuple[str, _Array, _Array]]:
-    """The arrays that must agree. Outputs that are laid out differently are wrong."""
+    """Yields the arrays that must agree. Outputs that are laid out differently are wrong."""
     if isinstance(got, list) or isinstance(want, list):
         got, want = _rows(got), _rows(want)
     if isinstance(got, _Array) and isinstance(want, _Array) and got.shape == want.shape:
@@ -138,7 +138,7 @@ def _pairs(name: str, got: Any, want: Any) -> Iterator[tuple[str, _Array, _Array
 
 
 def _typical(flat: Any) -> float:
-    """Near the geometric mean of the sizes, which a few huge elements cannot inflate."""
+    """Returns about the geometric mean of the magnitudes, which outliers cannot inflate."""
     if isinstance(flat, list):
         powers = [math.frexp(abs(x))[1] for x in flat if x and cmath.isfinite(x)]
         return float(2 ** (sum(powers) / len(powers) - 1)) if powers else 0.0
@@ -148,7 +148,7 @@ def _typical(flat: Any) -> float:
 
 
 def _mismatches(got: Any, want: Any, rtol: float, atol: float) -> Any:
-    """Indices. What is not finite matches only itself."""
+    """Returns the indices that differ. A value that is not finite matches only itself."""
     if isinstance(got, list) and isinstance(want, list):
         return [
             i
@@ -179,7 +179,7 @@ def _check(outputs: Any, expected: Any, request: dict[str, Any]) -> None:
         raise _Failure("wrong", f"{first}; {wrong} of {total} elements differ", verified=False)
     if not total and not expected:
         error = "the callables return no outputs, so there is nothing to check"
-        raise _Failure("run-failed", error, general=True)
+        raise _Failure("run-failed", error, fatal=True)
 
 
 def _wait(value: Any) -> bool:
@@ -193,13 +193,13 @@ def _wait(value: Any) -> bool:
 
 
 def _torch_on_gpu() -> Any:
-    """PyTorch, if it is using a GPU; it calls AMD's `cuda` too."""
+    """Returns PyTorch if it is using a GPU. It calls AMD's GPUs `cuda` too."""
     torch = sys.modules.get("torch")
     return torch if torch and torch.cuda.is_initialized() else None
 
 
 @functools.cache
-def _l2_filler(torch: Any) -> Any:
+def _l2_flush_buffer(torch: Any) -> Any:
     device = torch.cuda.get_device_properties(torch.cuda.current_device())
     size = max(2 * getattr(device, "L2_cache_size", 0), 256 << 20)
     return torch.empty(size, dtype=torch.int8, device="cuda")
@@ -214,7 +214,7 @@ def _time_on_host(call: Callable[[], Any]) -> float:
 def _time_on_device(call: Callable[[], Any], torch: Any, cold: bool) -> float:
     start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
     if cold:
-        _l2_filler(torch).zero_()
+        _l2_flush_buffer(torch).zero_()
     start.record()
     _outputs = call()
     end.record()
@@ -223,7 +223,7 @@ def _time_on_device(call: Callable[[], Any], torch: Any, cold: bool) -> float:
 
 
 def _seed(problem: int) -> list[str]:
-    """Returns the libraries that were there to seed."""
+    """Seeds the random generators, and returns the libraries that were loaded."""
     seed = problem % 2**32
     random.seed(seed)
     loaded = [name for name in ("numpy", "torch") if sys.modules.get(name)]
@@ -244,7 +244,7 @@ def _is_device_lost(error: BaseException) -> bool:
 
 
 @contextmanager
-def _blame(status: str, prefix: str = "", general: bool = False) -> Iterator[None]:
+def _report_errors(status: str, prefix: str = "", fatal: bool = False) -> Iterator[None]:
     """Turns what the user's code raises into a _Failure, and logs its traceback."""
     try:
         yield
@@ -256,8 +256,8 @@ def _blame(status: str, prefix: str = "", general: bool = False) -> Iterator[Non
             frames = frames.tb_next
         traceback.print_exception(type(error), error, frames)
         cause = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
-        spent = _is_device_lost(error)
-        raise _Failure(status, prefix + cause[:500], general=general, spent=spent) from None
+        restart = _is_device_lost(error)
+        raise _Failure(status, prefix + cause[:500], fatal=fatal, restart=restart) from None
 
 
 @functools.cache
@@ -278,12 +278,12 @@ def _import(path: str) -> ModuleType:
 
 
 def _bind(entry: dict[str, Any]) -> functools.partial[Any]:
-    """The entry's function, with those of the parameters that it accepts."""
+    """Returns the entry's function, bound to the parameters that it accepts."""
     path, name = entry["binary"], entry["name"]
-    with _blame("build-failed", f"{path}: cannot be imported: ", general=True):
+    with _report_errors("build-failed", f"{path}: cannot be imported: ", fatal=True):
         function = getattr(_import(path), name, None)
     if not callable(function):
-        raise _Failure("build-failed", f"{path}: no function is named {name}", general=True)
+        raise _Failure("build-failed", f"{path}: no function is named {name}", fatal=True)
     accepted = inspect.signature(function).parameters
     takes_all = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
     params = {key: value for key, value in entry["params"].items() if takes_all or key in accepted}
@@ -291,7 +291,7 @@ def _bind(entry: dict[str, Any]) -> functools.partial[Any]:
 
 
 def _start(make: Callable[[], Any], problem: int) -> tuple[Callable[[], Any], Any]:
-    """Makes a callable and calls it once. Returns one that waits, and the outputs."""
+    """Makes a callable and calls it once. Returns a callable that waits, and the outputs."""
     seeded = _seed(problem)
     call = make()
     if not callable(call):
@@ -300,7 +300,7 @@ def _start(make: Callable[[], Any], problem: int) -> tuple[Callable[[], Any], An
     is_asynchronous = _wait(outputs)
     if torch := _torch_on_gpu():
         torch.cuda.synchronize()
-    # A library that it has only now imported gave it unseeded inputs.
+    # If the kernel has only now imported a library, its inputs were not seeded, so start again.
     if any(sys.modules.get(name) and name not in seeded for name in ("numpy", "torch")):
         return _start(make, problem)
 
@@ -311,13 +311,13 @@ def _start(make: Callable[[], Any], problem: int) -> tuple[Callable[[], Any], An
     return call_and_wait if is_asynchronous else call, outputs
 
 
-def _recall(kept: dict[str, Any], key: object, make: Callable[[], Any]) -> Any:
-    """Looks in a cache that drops what was used longest ago."""
+def _lru_get(cache: dict[str, Any], key: object, make: Callable[[], Any]) -> Any:
+    """Gets or makes an entry of a cache that drops the least recently used."""
     text = repr(key)
-    if text not in kept and len(kept) >= _KEPT:
-        del kept[next(iter(kept))]
-    kept[text] = kept.pop(text) if text in kept else make()
-    return kept[text]
+    if text not in cache and len(cache) >= _CACHE_SIZE:
+        del cache[next(iter(cache))]
+    cache[text] = cache.pop(text) if text in cache else make()
+    return cache[text]
 
 
 def _resident_bytes() -> int:
@@ -338,15 +338,15 @@ class _Worker:
             channel.write(json.dumps(message).encode() + b"\n")
 
     def reference(self, entry: dict[str, Any], problem: int) -> Any:
-        self.send(doing="reference")
-        with _blame("run-failed", "the reference failed: "):
+        self.send(stage="reference")
+        with _report_errors("run-failed", "the reference failed: "):
             make = _bind(entry)
             key = problem, make.keywords
-            return _recall(self.expected, key, lambda: _copy(_start(make, problem)[1]))
+            return _lru_get(self.expected, key, lambda: _copy(_start(make, problem)[1]))
 
     def build(self, request: dict[str, Any]) -> Callable[[], Any]:
-        self.send(doing="build")
-        with _blame("build-failed"):
+        self.send(stage="build")
+        with _report_errors("build-failed"):
             call, outputs = _start(_bind(request["kernel"]), request["problem"])
             if "reference" in request:
                 outputs = _copy(outputs)
@@ -357,15 +357,15 @@ class _Worker:
         torch = _torch_on_gpu()
         if cold and not torch:
             error = "`cache: cold` needs a Python kernel that uses PyTorch on a GPU"
-            raise _Failure("run-failed", error, general=True)
+            raise _Failure("run-failed", error, fatal=True)
         samples: list[float] = []
         collects = gc.isenabled()
         gc.disable()
         try:
             for _ in range(count):
-                # This restarts the timeout. It also wakes the engine, so quick calls go without.
+                # This restarts the timeout. It also wakes the engine, so quick calls skip it.
                 if not samples or samples[-1] > 10:
-                    self.send(doing="kernel")
+                    self.send(stage="kernel")
                 samples.append(_time_on_device(call, torch, cold) if torch else _time_on_host(call))
         finally:
             if collects:
@@ -374,26 +374,26 @@ class _Worker:
 
     def launch(self, request: dict[str, Any]) -> dict[str, Any]:
         key = request["problem"], request["kernel"]
-        call = _recall(self.callables, key, lambda: self.build(request))
-        with _blame("run-failed"):
+        call = _lru_get(self.callables, key, lambda: self.build(request))
+        with _report_errors("run-failed"):
             samples = self.sample(call, request["samples"], request["cold"])
         verified = {"verified": True} if "reference" in request else {}
         return {"status": "ok", "samples": samples, **verified}
 
     def serve(self, request: dict[str, Any]) -> None:
         try:
-            answer = self.launch(request)
+            reply = self.launch(request)
         except _Failure as failure:
-            answer = failure.answer
+            reply = failure.reply
         size = _resident_bytes()
-        self.size_limit = self.size_limit or 2 * size + _GROWTH
+        self.size_limit = self.size_limit or 2 * size + _MAX_GROWTH
         if size > self.size_limit:
-            answer["spent"] = True
-        self.send(**answer)
+            reply["restart"] = True
+        self.send(**reply)
 
 
 def main() -> int:
-    """Answers requests until kbench hangs up. Returns the exit status."""
+    """Answers requests until kbench closes the descriptor. Returns the exit status."""
     try:
         os.set_inheritable(_WORKER_FD, False)
     except OSError:

@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
-enum { LINE = 64, GUARD_BYTES = 1 << 20, CANARY = 0xa5, USUAL_CACHE_BYTES = 32 << 20 };
+enum { CACHE_LINE = 64, GUARD_BYTES = 1 << 20, CANARY = 0xa5, DEFAULT_CACHE_BYTES = 32 << 20 };
 
 typedef struct {
     void *library;
@@ -29,8 +29,8 @@ static struct {
     cpu_set_t usable, chosen;
 } cores;
 
-/* Threads inherit a pin, and OpenMP counts cores as it loads. So a kernel is loaded and first
- * called with all cores, and is pinned only if that has started no thread. */
+/* New threads inherit the affinity, and OpenMP counts the cores as it loads. So a kernel is loaded
+ * and first called with all cores, and is pinned to one only if that started no thread. */
 static void set_pinned(bool pinned)
 {
     if (cores.is_open && cores.is_pinned != pinned &&
@@ -52,7 +52,7 @@ static bool list(GArray *devices, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-/* Always the same core, since a machine's cores may differ in speed. */
+/* It always chooses the same core, since a machine's cores may differ in speed. */
 static bool open_cpu(int ordinal G_GNUC_UNUSED, Device *device, GError **error G_GNUC_UNUSED)
 {
     *device = describe();
@@ -79,8 +79,8 @@ static size_t whole_pages(size_t bytes)
     return round_up(bytes, sysconf(_SC_PAGESIZE));
 }
 
-/* A buffer starts on a cache line, and ends as near to a guard as that allows. Canaries fill the
- * gap, and another guard lies before its first page. */
+/* A buffer starts on a cache line, and ends as near to an inaccessible guard region as that allows.
+ * Canary bytes fill the gap, and another guard region lies before its first page. */
 static void *allocate(size_t bytes, GError **error)
 {
     size_t pages = whole_pages(bytes), total = GUARD_BYTES + pages + GUARD_BYTES;
@@ -91,20 +91,20 @@ static void *allocate(size_t bytes, GError **error)
             munmap(start, total);
         return NULL;
     }
-    return start + GUARD_BYTES + pages - round_up(bytes, LINE);
+    return start + GUARD_BYTES + pages - round_up(bytes, CACHE_LINE);
 }
 
 static void release(void *buffer, size_t bytes)
 {
     size_t pages = whole_pages(bytes);
-    munmap((char *)buffer + round_up(bytes, LINE) - pages - GUARD_BYTES,
+    munmap((char *)buffer + round_up(bytes, CACHE_LINE) - pages - GUARD_BYTES,
            GUARD_BYTES + pages + GUARD_BYTES);
 }
 
 static bool write_buffer(void *buffer, const void *from, size_t bytes, GError **error G_GNUC_UNUSED)
 {
     memcpy(buffer, from, bytes);
-    memset((char *)buffer + bytes, CANARY, round_up(bytes, LINE) - bytes);
+    memset((char *)buffer + bytes, CANARY, round_up(bytes, CACHE_LINE) - bytes);
     return true;
 }
 
@@ -119,7 +119,7 @@ static bool check_canaries(const GPtrArray *args, void **values, GError **error)
     for (guint i = 0; i < args->len; i++) {
         const LaunchArg *arg = args->pdata[i];
         size_t size = dtype_size(arg->type), bytes = arg->is_array ? arg->count * size : 0;
-        for (size_t at = bytes; at % LINE; at++) {
+        for (size_t at = bytes; at % CACHE_LINE; at++) {
             if ((*(unsigned char **)values[i])[at] != CANARY)
                 return fail_work(error, "it wrote to %s[%zu], past the end of its %zu elements",
                                  arg->name, at / size, bytes / size);
@@ -128,7 +128,7 @@ static bool check_canaries(const GPtrArray *args, void **values, GError **error)
     return true;
 }
 
-/* The compiler has checked the arguments. */
+/* The C compiler has already checked the arguments' types. */
 static void *load(const KernelEntry *entry, const GPtrArray *args G_GNUC_UNUSED, GError **error)
 {
     set_pinned(false);
@@ -146,7 +146,8 @@ static void *load(const KernelEntry *entry, const GPtrArray *args G_GNUC_UNUSED,
     return NULL;
 }
 
-/* A pool of threads may still be running its code, or that of a library that would go with it. */
+/* Once there has been a thread, the library stays loaded: a thread pool may still be running its
+ * code, or that of a library that would be unloaded with it. */
 static void unload(void *self)
 {
     g_autofree Module *module = self;
@@ -177,19 +178,19 @@ static bool launch(void *self, const KernelEntry *entry G_GNUC_UNUSED, const GPt
     return check_canaries(args, values, error);
 }
 
-/* Touches twice as much as the largest cache holds. */
+/* Writes to twice as much memory as the largest cache holds. */
 static bool flush_cache(GError **error)
 {
-    static volatile char *ballast;
+    static volatile char *flush_buffer;
     static size_t bytes;
-    if (!ballast) {
+    if (!flush_buffer) {
         double largest = MAX(device_cpu_cache_bytes(2), device_cpu_cache_bytes(3));
-        bytes = 2 * (size_t)(largest > 0 ? largest : USUAL_CACHE_BYTES);
-        if (!(ballast = allocate(bytes, error)))
+        bytes = 2 * (size_t)(largest > 0 ? largest : DEFAULT_CACHE_BYTES);
+        if (!(flush_buffer = allocate(bytes, error)))
             return false;
     }
-    for (size_t i = 0; i < bytes; i += LINE)
-        ballast[i]++;
+    for (size_t i = 0; i < bytes; i += CACHE_LINE)
+        flush_buffer[i]++;
     return true;
 }
 

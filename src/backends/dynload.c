@@ -1,7 +1,8 @@
+#include "backends/dynload.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
-#include "backends/dynload.h"
 #include "base/error.h"
 #include "base/words.h"
 
@@ -22,18 +23,19 @@ static bool fill(void *library, const char *file, const LibrarySymbol *symbol, c
 void *library_load(const char *const *files, const LibrarySymbol *symbols, void *functions,
                    GError **error)
 {
-    g_autofree char *fault = NULL;
+    g_autofree char *load_error = NULL;
     for (const char *const *file = files; *file; file++) {
         void *library = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
         if (library)
             return fill(library, *file, symbols, functions, error) ? library : NULL;
-        /* A library that is there but broken says more than one that is absent. */
+        /* The error of a library that is present but broken is more useful than that of an absent
+         * one. */
         const char *why = dlerror();
-        if (!fault && !(g_str_has_prefix(why, *file) && strstr(why, "No such file")))
-            fault = g_strdup(why);
+        if (!load_error && !(g_str_has_prefix(why, *file) && strstr(why, "No such file")))
+            load_error = g_strdup(why);
     }
-    if (fault)
-        fail_work(error, "cannot load %s: %s", *files, fault);
+    if (load_error)
+        fail_work(error, "cannot load %s: %s", *files, load_error);
     else
         fail_work(error, "%s is not installed, or not on the library path", *files);
     return NULL;

@@ -1,11 +1,12 @@
-/* A vendor's library, loaded at run time, so that kbench builds and runs without it. */
+/* Loads vendors' libraries at run time, so that kbench builds and runs without them, and finds the
+ * CUDA and ROCm toolkits. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-/* One pointer in a struct of function pointers. */
+/* Describes one member of a struct of function pointers. */
 typedef struct {
     const char *name;
     size_t offset;
@@ -18,12 +19,10 @@ typedef struct {
 void *library_load(const char *const *files, const LibrarySymbol *symbols, void *functions,
                    GError **error);
 
-/* Finds the libraries and headers of CUDA and ROCm. */
-
 typedef enum { TOOLKIT_CUDA, TOOLKIT_ROCM } Toolkit;
 
-/* As library_load. It looks for `names` on the library path, then in the toolkit. */
+/* Works as library_load does, but looks for `names` on the library path and then in the toolkit. */
 bool toolkit_load(Toolkit toolkit, const char *const *names, const LibrarySymbol *symbols,
                   void *functions, GError **error);
-/* The include folder that has `header`, or NULL. */
+/* Returns the toolkit's include folder that has `header`, or NULL. */
 char *toolkit_include_folder(Toolkit toolkit, const char *header);

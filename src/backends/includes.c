@@ -27,7 +27,8 @@ static void add_header(Scan *scan, const char *beside, const char *name)
         add_file(scan, scan->folders->pdata[i], name);
 }
 
-/* The option's value, joined to it or in the next word; NULL if `words` starts with another. */
+/* Returns the option's value, which is joined to it or is the next word. It returns NULL if `words`
+ * starts with another option. */
 static const char *value_of(const char *const *words, const char *option)
 {
     if (!g_str_has_prefix(*words, option))
@@ -53,7 +54,8 @@ static void read_options(Scan *scan, const char *const *options)
     }
 }
 
-/* False if the file includes something that it does not spell out. */
+/* Returns false if the file cannot be read, or includes a header whose name it does not spell
+ * out. */
 static gboolean scan_file(Scan *scan, const GRegex *directive, const char *path)
 {
     g_autofree char *text = NULL;

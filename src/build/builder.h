@@ -1,4 +1,4 @@
-/* Gets a point's binary: from the cache, or else by compiling it there. */
+/* Gets a point's binary from the cache, or else compiles it there. */
 #pragma once
 
 #include "build/cache.h"
@@ -15,10 +15,11 @@ typedef struct {
     CompileServer *compile_server;
 } Builder;
 
-/* A build that fails is a Build like any other. NULL means that it was cancelled or, with
- * `error`, that the cache cannot be written or a source has changed. Any thread may call it. */
+/* A failed compilation is returned as a Build too. NULL means that the build was cancelled or, if
+ * `error` is set, that the cache cannot be written or a source has changed. Any thread may call
+ * this. */
 Build *builder_build(const Builder *builder, const Point *point, GError **error);
 
-/* The newest build of this point from the same sources, whichever machine made it. This is all
- * that builder_build does for a recipe without a compiler. */
+/* Finds the newest build of this point from the same sources, whichever machine made it. With
+ * `no_compiler`, builder_build does only this. */
 Build *builder_find_prebuilt(const CompileCommand *compile, const Point *point, GError **error);

@@ -1,27 +1,39 @@
-/* Builds on disk: builds/KEY/ID/ holds a binary, its log and its record.
+/* The build cache, which all runs and processes of a user share.
  *
- * KEY covers all that is known before compiling. The record lists what the compiler then read,
- * with the digests, so one KEY may have several builds. A folder without a record is unfinished. */
+ * A build lives in builds/KEY/ID/. KEY is a hash of all that is known before compiling: the
+ * command, the files that it names, the compiler and its environment (see compile_command_key). The
+ * headers are known only afterwards, so the build's record, a JSON file, lists what the compiler
+ * read, with each file's digest. One KEY may therefore have several builds, and a lookup takes the
+ * first whose inputs and binary still match their digests. The record is written last, so a folder
+ * without one is unfinished. Failed builds are cached too, if they would surely fail again.
+ *
+ * A build whose compiler listed no inputs serves only the run that made it, unless the user vouches
+ * for it.
+ *
+ * KEY differs between machines, so --run-only uses a second index: the file portable/KEY names the
+ * newest build with that portable key (see compile_command_portable_key). */
 #pragma once
 
 #include "base/lock.h"
 #include "build/file_hash.h"
 #include "results/record.h"
 
-/* `given`, else $XDG_CACHE_HOME/kbench; absolute. */
+#define CACHE_PORTABLE_INDEX "portable"
+
+/* Returns `given`, or else $XDG_CACHE_HOME/kbench, as an absolute path. */
 char *cache_default_path(const char *given);
 /* Makes the folders, and puts kbench.h and our other sources into cache_include_path. */
 bool cache_prepare(const char *cache, GError **error);
 char *cache_include_path(const char *cache);
 
-/* It is part of every key, so to change it is to forget all builds. Their files stay, since a run
- * may be using them. NULL until the cache is first cleared. */
+/* The generation is part of every key, so cache_clear forgets all builds by changing it. Their
+ * files stay, since a run may be using them. It is NULL until the cache is first cleared. */
 char *cache_generation(const char *cache);
 bool cache_clear(const char *cache, GError **error);
 
-/* Whoever holds it is the only one to build `key`. */
+/* Only the holder of this lock may build `key`. */
 Lock *cache_lock_key(const char *cache, const char *key, GError **error);
-/* A new, empty folder for a build of `key`. */
+/* Makes a new, empty folder for a build of `key`. */
 char *cache_make_folder(const char *cache, const char *key, GError **error);
 
 typedef struct {
@@ -31,22 +43,22 @@ typedef struct {
     const char *base; /* the source's folder */
 } CacheInputs;
 
-/* Finishes `folder`, so that cache_find can find it. */
+/* Writes the record of `folder`, after which cache_find can find the build. */
 bool cache_store(const char *folder, const Build *build, const CacheInputs *inputs,
                  Digests *digests, GError **error);
 
 typedef struct {
-    const char *run;       /* its own builds need no complete list of inputs */
-    bool trust_incomplete; /* nor do any others */
+    const char *run;       /* this run's own builds need no complete list of inputs */
+    bool trust_incomplete; /* no build needs one */
     bool skip_failures;
 } CacheQuery;
 
-/* A build of `key` whose inputs are all as they were, or NULL. */
+/* Returns a build of `key` whose inputs have not changed, or NULL. */
 Build *cache_find(const char *cache, const char *key, const CacheQuery *query, Digests *digests);
 
-/* signposts/KEY names the folder of the newest build with that portable key. */
-bool cache_put_signpost(const char *cache, const char *key, const Build *build, GError **error);
-/* NULL if there is none, or if it read a file that is now different. Of a build from another
- * machine, only the files in the source's folder are compared, with those in `base`. */
-Build *cache_follow_signpost(const char *cache, const char *key, const char *base,
-                             Digests *digests);
+/* Makes `build` the one that the portable key `key` leads to. */
+bool cache_index_portable(const char *cache, const char *key, const Build *build, GError **error);
+/* Returns NULL if there is no such build, or if a file that it read has changed. For a build from
+ * another machine or folder, only the files in the source's folder are compared, with those in
+ * `base`. */
+Build *cache_find_portable(const char *cache, const char *key, const char *base, Digests *digests);

@@ -10,7 +10,7 @@
 #include "build/cache.h"
 #include "build/depends.h"
 
-enum { ID_DIGITS = 8, LEAST_KEY_DIGITS = 16 };
+enum { ID_DIGITS = 8, MIN_KEY_DIGITS = 16 };
 
 typedef struct {
     char *key, *folder;
@@ -27,7 +27,8 @@ static void entry_free(void *data)
     g_free(entry);
 }
 
-/* 0 unless the name is all hexadecimal. --cache-dir may name a folder that holds other things. */
+/* Returns 0 unless the whole name is hexadecimal. --cache-dir may name a folder that holds other
+ * things, and those must stay. */
 static size_t count_digits(const char *name)
 {
     size_t count = strspn(name, "0123456789abcdef");
@@ -71,7 +72,7 @@ static double last_used(const char *folder)
     return (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec * 1e-9;
 }
 
-/* A set of KEY/ID. */
+/* Returns the set of KEY/ID that these paths lie in. */
 static GHashTable *spared_builds(const char *const *paths)
 {
     GHashTable *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -89,7 +90,7 @@ static GHashTable *spared_builds(const char *const *paths)
 static void add_entries(GPtrArray *entries, const char *builds, const char *key, GHashTable *spared)
 {
     g_autofree char *parent = g_build_filename(builds, key, NULL);
-    if (count_digits(key) < LEAST_KEY_DIGITS || !is_real_folder(parent))
+    if (count_digits(key) < MIN_KEY_DIGITS || !is_real_folder(parent))
         return;
     g_auto(GStrv) ids = folder_list(parent);
     for (char **id = ids; *id; id++) {
@@ -109,7 +110,7 @@ static int compare_use(const void *left, const void *right)
     return (a->used > b->used) - (a->used < b->used);
 }
 
-/* Of Entry, least recently used first. */
+/* Returns an array of Entry, with the least recently used first. */
 static GPtrArray *list_entries(const char *cache, const CacheGcRequest *request)
 {
     GPtrArray *entries = g_ptr_array_new_with_free_func(entry_free);
@@ -162,15 +163,15 @@ static bool trim_entries(const char *cache, const GPtrArray *entries, const Cach
     return true;
 }
 
-static void remove_dangling_signposts(const char *cache)
+static void trim_portable_index(const char *cache)
 {
-    g_autofree char *folder = g_build_filename(cache, "signposts", NULL);
+    g_autofree char *folder = g_build_filename(cache, CACHE_PORTABLE_INDEX, NULL);
     g_auto(GStrv) keys = folder_list(folder);
     for (char **key = keys; *key; key++) {
         g_autofree char *path = g_build_filename(folder, *key, NULL);
-        g_autofree char *way =
-            count_digits(*key) >= LEAST_KEY_DIGITS ? file_read(path, 4096, NULL, NULL) : NULL;
-        if (way && !holds(cache, way))
+        g_autofree char *relative =
+            count_digits(*key) >= MIN_KEY_DIGITS ? file_read(path, 4096, NULL, NULL) : NULL;
+        if (relative && !holds(cache, relative))
             unlink(path);
     }
 }
@@ -190,6 +191,6 @@ bool cache_gc(const char *cache, const CacheGcRequest *request, CacheGcTotals *t
     if (!trim_entries(cache, entries, request, totals, error))
         return false;
     if (!request->dry_run)
-        remove_dangling_signposts(cache);
+        trim_portable_index(cache);
     return true;
 }

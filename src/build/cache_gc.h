@@ -1,13 +1,13 @@
-/* Trims the build cache, least recently used first, while others may be building in it.
+/* Trims the build cache, least recently used builds first, while others may be building in it.
  *
- * A key's folder and its empty lock file always stay. A builder may have opened that lock, and if
- * it were removed, the next one would make another and both would build. */
+ * A key's folder and its empty lock file are never removed. A builder may have opened that lock,
+ * and if it were removed, the next builder would make another and both would build. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Moments are on clock_calendar, and refer to a build's last use. */
+/* The times are those of clock_calendar, and are compared with a build's last use. */
 typedef struct {
     double max_bytes;
     double remove_before;
@@ -21,6 +21,7 @@ typedef struct {
     double freed_bytes, kept_bytes;
 } CacheGcTotals;
 
-/* A cache that does not exist is empty. A folder that is not a cache is refused untouched. */
+/* A cache that does not exist counts as empty. A folder that is not a cache is refused, and is not
+ * changed. */
 bool cache_gc(const char *cache, const CacheGcRequest *request, CacheGcTotals *totals,
               GError **error);

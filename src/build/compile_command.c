@@ -41,7 +41,7 @@ static void add_default_command(GPtrArray *words, const CompileCommand *compile,
     compile->toolchain->add_arguments(words, &compilation);
 }
 
-/* What the command line adds to a spec's own command. */
+/* Adds the command line's compiler flags to a spec's own command. */
 static void add_flags(GPtrArray *words, const CompileCommand *compile)
 {
     const Toolchain *compiler = toolchain_of_compiler(words->len ? words->pdata[0] : "");
@@ -62,7 +62,7 @@ static GStrv list_defines(const CompileCommand *compile, const Point *point)
 }
 
 GStrv compile_command_command(const CompileCommand *compile, const Point *point, const char *out,
-                              const char *listing)
+                              const char *depfile)
 {
     const char *source = compile_command_source(compile, point);
     g_auto(GStrv) defines = list_defines(compile, point);
@@ -75,7 +75,7 @@ GStrv compile_command_command(const CompileCommand *compile, const Point *point,
     } else {
         add_default_command(words, compile, point,
                             (Compilation){NULL, (const char **)defines, source, out,
-                                          compile->include, listing, false});
+                                          compile->include, depfile, false});
     }
     return words_finish(words);
 }
@@ -94,7 +94,7 @@ char *compile_command_describe(const CompileCommand *compile)
     return g_strjoinv(" ", (char **)words_lend(words));
 }
 
-/* Those of the flags that were given, and whose bit is in `choice`. */
+/* Adds the flags that were given and whose bit is in `choice`. */
 static void add_chosen_flags(GPtrArray *words, const CompilerFlags *flags, unsigned choice)
 {
     const char *values[COMPILE_FLAG_COUNT] = {flags->target, flags->optimization,
@@ -163,7 +163,8 @@ char *compile_command_key(const CompileCommand *compile, const Point *point)
     return digest_finish(key);
 }
 
-/* What `program` says of itself, which also tells of the compiler behind a wrapper. */
+/* Adds the program's files and its --version to the key. The version also identifies the compiler
+ * behind a wrapper. */
 static void add_compiler(CompileCommand *compile, GChecksum *key, GPtrArray *program)
 {
     g_autofree char *dir = compile_command_work_dir(compile, NULL);
@@ -180,8 +181,8 @@ static void add_compiler(CompileCommand *compile, GChecksum *key, GPtrArray *pro
         compile->compiler = g_strndup(line, strcspn(line, "\n"));
 }
 
-/* A script of the user's is never asked for its version: it might build instead. Behind it, or
- * behind make, is most likely the language's usual compiler. */
+/* A user's script is never asked for its version, since it might build instead. The compiler behind
+ * a script, or behind make, is most likely the language's usual one. */
 static void add_compilers(CompileCommand *compile, GChecksum *key, const char *first_word)
 {
     g_autoptr(GPtrArray) program = words_new();
@@ -193,11 +194,11 @@ static void add_compilers(CompileCommand *compile, GChecksum *key, const char *f
     add_compiler(compile, key, program);
 }
 
-static bool add_helper(CompileCommand *compile, GChecksum *key, GError **error)
+static bool add_backend_compiler(CompileCommand *compile, GChecksum *key, GError **error)
 {
     g_autoptr(GPtrArray) words = words_new();
     const Backend *backend = compile->request.kernel->backend;
-    kernel_add_helper(words, compile->request.kernel);
+    kernel_add_compiler(words, compile->request.kernel);
     words_add(words, "--version");
     g_autoptr(Child) child = child_run(&(ChildRequest){.argv = words_lend(words), .timeout = 120});
     if (!child_succeeded(child)) {
@@ -206,13 +207,13 @@ static bool add_helper(CompileCommand *compile, GChecksum *key, GError **error)
                          compile->request.spec->kernel->where, backend->name, why);
     }
     compile->compiler = text_last_line(child->out);
-    compile->compiler_stays =
+    compile->uses_server =
         !compile->custom && backend->can_fork_compiler && backend->can_fork_compiler(child->out);
     digest_add(key, child->out);
     return true;
 }
 
-/* The variables that compilers, or makefiles, read by themselves. */
+/* Adds the variables that compilers or makefiles read by themselves. */
 static void add_environment(const CompileCommand *compile, GChecksum *key)
 {
     static const char *const always[] = {"CPATH",
@@ -237,8 +238,8 @@ static void add_environment(const CompileCommand *compile, GChecksum *key)
         digest_add(key, g_getenv(*name));
 }
 
-/* The value of each $NAME, ${NAME} and $(NAME) in `text`. Those of the shell itself vary by
- * themselves. */
+/* Adds the value of each $NAME, ${NAME} and $(NAME) in `text`. It skips the shell's own variables,
+ * which change without affecting a build. */
 static void add_variables_in(GChecksum *key, const char *text)
 {
     static const char *const own[] = {"PWD", "OLDPWD", "SHLVL", "_", "TMPDIR", NULL};
@@ -251,8 +252,8 @@ static void add_variables_in(GChecksum *key, const char *text)
     }
 }
 
-/* A compiler lists the headers that it read, but not what a script or a makefile passed on to it.
- */
+/* A compiler lists the headers that it read, but not what a script or a makefile passed to it. So
+ * this adds the scripts, the variables that they use and the libraries that they name. */
 static void add_scripts(const CompileCommand *compile, GChecksum *key, char **words)
 {
     const char *dir = compile->request.spec->dir;
@@ -296,7 +297,8 @@ static bool is_compiled_object(const char *path)
     return false;
 }
 
-/* What make once left in the spec's folder would count as up to date, so it is not copied. */
+/* Lists the files to copy into each build's folder. What an earlier make left in the spec's folder
+ * would count as up to date, so it is not copied. */
 static void list_folder(CompileCommand *compile)
 {
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
@@ -376,7 +378,7 @@ CompileCommand *compile_command_new(const CompileRequest *request, GError **erro
     digest_add(key, compile->custom ? spec->dir : here);
     if (!kernel_needs_helper(request->kernel))
         add_compilers(compile, key, *words);
-    else if (!add_helper(compile, key, error))
+    else if (!add_backend_compiler(compile, key, error))
         return NULL;
     add_environment(compile, key);
     if (!compile->direct)

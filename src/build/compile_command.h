@@ -1,4 +1,4 @@
-/* How a spec's points are built: the command for each, and the key that it is cached under. */
+/* Makes the command that builds each point of a spec, and the keys under which it is cached. */
 #pragma once
 
 #include "build/file_hash.h"
@@ -6,7 +6,7 @@
 #include "build/lang/toolchain.h"
 #include "spec/spec.h"
 
-/* All is lent, and must outlive the recipe. */
+/* Everything here is borrowed, and must outlive the CompileCommand. */
 typedef struct {
     const Spec *spec;
     const char *source; /* absolute; NULL if the spec has no file */
@@ -27,7 +27,7 @@ typedef struct {
     bool direct;                /* its first word is a C compiler, not a script or make */
     char *include;
     char *compiler;      /* the first line of its --version; NULL if it has none */
-    bool compiler_stays; /* it is run through a CompileServer */
+    bool uses_server;    /* its compiler runs through a CompileServer */
     char *identity;      /* the digest of all that every point shares */
     GPtrArray *files;    /* with `output`: the paths to copy into each build's folder */
     char *folder_digest; /* of those */
@@ -37,23 +37,24 @@ CompileCommand *compile_command_new(const CompileRequest *request, GError **erro
 void compile_command_free(CompileCommand *compile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompileCommand, compile_command_free)
 
-/* The file that `point` is built from; NULL if there is none. */
+/* Returns the file that `point` is built from, or NULL if there is none. */
 const char *compile_command_source(const CompileCommand *compile, const Point *point);
-/* The words that build `point` as `out`. `listing` is as in a Compilation. */
+/* Returns the words that build `point` as `out`. `depfile` is as in a Compilation. */
 GStrv compile_command_command(const CompileCommand *compile, const Point *point, const char *out,
-                              const char *listing);
-/* Where that command runs, for a build in the cache folder `folder`. */
+                              const char *depfile);
+/* Returns the folder that the command runs in, for a build in the cache folder `folder`. */
 char *compile_command_work_dir(const CompileCommand *compile, const char *folder);
-/* Where it leaves the binary. */
+/* Returns the path at which the command leaves the binary. */
 char *compile_command_binary(const CompileCommand *compile, const char *folder);
-/* The command, with {defines} in place of any point's. */
+/* Returns the command as text, with {defines} in place of a point's defines. */
 char *compile_command_describe(const CompileCommand *compile);
 
 char *compile_command_key(const CompileCommand *compile, const Point *point);
-/* A choice among the flags that shape a binary has a bit for each. */
+/* A `choice` is a set of the command line's flags that shape a binary, with a bit for each. */
 enum { COMPILE_FLAG_COUNT = 5, COMPILE_ALL_FLAGS = (1 << COMPILE_FLAG_COUNT) - 1 };
-/* Whether every flag of the choice was given. */
+/* Tells whether every flag of the choice was given. */
 bool compile_command_has_flags(const CompileCommand *compile, unsigned choice);
-/* A key that is the same on any machine: of the sources, the defines and the chosen flags. */
+/* Returns a key that is the same on any machine. It covers the sources, the defines and the chosen
+ * flags. */
 char *compile_command_portable_key(const CompileCommand *compile, const Point *point,
                                    unsigned choice);

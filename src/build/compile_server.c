@@ -2,9 +2,12 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "base/child.h"
+#include "base/json.h"
+#include "base/json_read.h"
 #include "base/units.h"
 #include "worker/subprocess.h"
 
@@ -48,15 +51,17 @@ static void put_idle(CompileServer *compile_server, Server *server)
 
 static void send_words(Server *server, const char *const *words)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new("[");
     for (const char *const *word = words; *word; word++) {
-        g_autofree char *escaped = g_strescape(*word, NULL);
-        g_string_append(word == words ? line : g_string_append_c(line, '\t'), escaped);
+        if (word != words)
+            g_string_append(line, ", ");
+        json_append_bytes(line, *word);
     }
+    g_string_append_c(line, ']');
     server_send(server, line->str);
 }
 
-static Child *dismiss(Server *server)
+static Child *end_server(Server *server)
 {
     Child *child = server_end(server);
     char *nothing = child->out;
@@ -65,7 +70,7 @@ static Child *dismiss(Server *server)
     return child;
 }
 
-/* `is_lost` tells that the server itself has gone, rather than the child that it forked. */
+/* `is_lost` is set if the server itself has died, rather than the child that it forked. */
 static Child *ask(CompileServer *compile_server, Server *server, const ChildRequest *request,
                   bool *is_lost)
 {
@@ -74,11 +79,12 @@ static Child *ask(CompileServer *compile_server, Server *server, const ChildRequ
     g_autofree char *line =
         server_receive(server, request->timeout > 0 ? request->timeout : INFINITY, request->cancel);
     if (!line) {
-        Child *child = dismiss(server);
+        Child *child = end_server(server);
         *is_lost = child->end == CHILD_EXITED || child->end == CHILD_SIGNALLED;
         return child;
     }
-    int status = (int)g_ascii_strtoll(line, NULL, 10);
+    g_autoptr(json_object) reply = json_parse(line, strlen(line));
+    int status = (int)json_get_int(reply, "wait_status");
     Child *child = g_new(Child, 1);
     *child = (Child){.end = WIFSIGNALED(status) ? CHILD_SIGNALLED : CHILD_EXITED,
                      .status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
@@ -98,11 +104,11 @@ Child *compile_server_run(CompileServer *compile_server, const ChildRequest *req
     bool is_lost = false;
     Server *server = take_idle(compile_server);
     g_autoptr(Child) child = server ? ask(compile_server, server, request, &is_lost) : NULL;
-    /* One that was killed as it stood by is no fault of this build. */
+    /* A server that was killed while idle is not this build's fault, so a new one tries again. */
     if (child && !is_lost)
         return g_steal_pointer(&child);
     const char *const *words = request->argv;
-    server = server_start((const char *[]){words[0], words[1], words[2], COMPILER_STAY, NULL}, NULL,
-                          request->dir, NULL);
+    server = server_start((const char *[]){words[0], words[1], words[2], COMPILER_SERVER, NULL},
+                          NULL, request->dir, NULL);
     return server ? ask(compile_server, server, request, &is_lost) : child_run(request);
 }

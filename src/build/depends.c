@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/words.h"
 
-/* Not made canonical: after a link, `..` is not the folder before it. */
+/* The path is not made canonical, because after a link `..` is not the folder before it. */
 static char *absolute_path(const char *path, const char *dir)
 {
     if (g_path_is_absolute(path))
@@ -34,7 +34,7 @@ char *depends_find_program(const char *name, const char *dir)
     return g_find_program_in_path(path);
 }
 
-/* The folders that `option` (-I or -L) gives, absolute. */
+/* Returns the absolute folders that `option`, which is -I or -L, gives. */
 static GPtrArray *folders_of_option(const char *const *words, const char *option, const char *dir)
 {
     GPtrArray *folders = words_new();
@@ -60,7 +60,7 @@ static void add_libraries(GPtrArray *paths, const char *const *words, const char
     }
 }
 
-/* Roughly as a shell would, for a word that is a whole command, as after `sh -c`. */
+/* Splits roughly as a shell would. It serves a word that is a whole command, as after `sh -c`. */
 static GStrv split_command(const char *text)
 {
     return g_strsplit_set(text, " \t\r\n;&|()'\"", -1);
@@ -158,7 +158,7 @@ static bool is_own_folder(const char *dir)
     return g_file_test(mark, G_FILE_TEST_EXISTS);
 }
 
-static bool is_passed_over(const char *name)
+static bool is_ignored(const char *name)
 {
     static const char *const names[] = {".git", ".hg", ".svn", ".venv", "__pycache__", NULL};
     static const char *const endings[] = {".db", ".db-wal", ".db-shm", ".db-journal", ".swp", "~"};
@@ -174,7 +174,7 @@ static void walk_folder(GPtrArray *paths, const char *dir, int links_left)
     g_auto(GStrv) names = folder_list(dir);
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_build_filename(dir, *name, NULL);
-        if (is_passed_over(*name) || add_if_file(paths, path, NULL) || is_own_folder(path))
+        if (is_ignored(*name) || add_if_file(paths, path, NULL) || is_own_folder(path))
             continue;
         bool is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
         if (!is_link || links_left)
@@ -227,9 +227,9 @@ static const char *read_make_word(const char *at, GString *word)
     return at + (*at != '\0');
 }
 
-bool depends_of_make_rules(GPtrArray *paths, const char *listing, const char *dir)
+bool depends_of_make_rules(GPtrArray *paths, const char *depfile, const char *dir)
 {
-    g_autofree char *text = file_read(listing, G_MAXINT, NULL, NULL);
+    g_autofree char *text = file_read(depfile, G_MAXINT, NULL, NULL);
     g_autoptr(GString) word = g_string_new(NULL);
     for (const char *at = text; at && *at; g_string_truncate(word, 0)) {
         at = read_make_word(at, word);
@@ -239,9 +239,9 @@ bool depends_of_make_rules(GPtrArray *paths, const char *listing, const char *di
     return text && *text;
 }
 
-bool depends_of_lines(GPtrArray *paths, const char *listing, const char *dir)
+bool depends_of_lines(GPtrArray *paths, const char *depfile, const char *dir)
 {
-    g_autofree char *text = file_read(listing, G_MAXINT, NULL, NULL);
+    g_autofree char *text = file_read(depfile, G_MAXINT, NULL, NULL);
     g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
     for (char **line = lines; line && *line; line++) {
         g_autofree char *path = g_strcompress(*line);

@@ -6,7 +6,7 @@
 #include "base/words.h"
 #include "build/depends.h"
 
-enum { LARGEST_SCRIPT = 1 << 20, MOST_SCRIPTS = 1000 };
+enum { LARGEST_SCRIPT = 1 << 20, MAX_SCRIPTS = 1000 };
 
 static void add_if_there(GPtrArray *found, const char *stem, const char *ending)
 {
@@ -92,7 +92,7 @@ static void add_used_by(GPtrArray *found, const char *script, const char *dir)
 
 void imports_add(GPtrArray *paths, const char *dir)
 {
-    for (guint i = 0; i < paths->len && i < MOST_SCRIPTS; i++) {
+    for (guint i = 0; i < paths->len && i < MAX_SCRIPTS; i++) {
         g_autoptr(GPtrArray) found = words_new();
         add_used_by(found, paths->pdata[i], dir);
         for (guint f = 0; f < found->len; f++) {

@@ -1,4 +1,4 @@
-/* The scripts that scripts use, as far as their text shows. */
+/* Finds the scripts that other scripts use, as far as their text shows. */
 #pragma once
 
 #include <glib.h>

@@ -1,3 +1,5 @@
+#include "build/file_hash.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,18 +8,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "build/file_hash.h"
 
 typedef struct {
     struct timespec changed;
     off_t size;
     ino_t inode;
     const char *digest;
-} Seen;
+} HashedFile;
 
 struct Digests {
     pthread_mutex_t lock;
-    GHashTable *seen; /* path to Seen */
+    GHashTable *seen; /* path to HashedFile */
 };
 
 Digests *digests_new(void)
@@ -50,7 +51,7 @@ static const char *read_digest(const char *path)
     return text_intern(g_checksum_get_string(sum));
 }
 
-static bool is_unchanged(const Seen *seen, const struct stat *info)
+static bool is_unchanged(const HashedFile *seen, const struct stat *info)
 {
     return seen && seen->size == info->st_size && seen->inode == info->st_ino &&
            seen->changed.tv_sec == info->st_ctim.tv_sec &&
@@ -63,10 +64,10 @@ const char *digests_of(Digests *digests, const char *path)
     if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
         return DIGEST_ABSENT;
     pthread_mutex_lock(&digests->lock);
-    Seen *seen = g_hash_table_lookup(digests->seen, path);
+    HashedFile *seen = g_hash_table_lookup(digests->seen, path);
     if (!is_unchanged(seen, &info)) {
-        seen = g_new(Seen, 1);
-        *seen = (Seen){info.st_ctim, info.st_size, info.st_ino, read_digest(path)};
+        seen = g_new(HashedFile, 1);
+        *seen = (HashedFile){info.st_ctim, info.st_size, info.st_ino, read_digest(path)};
         g_hash_table_insert(digests->seen, g_strdup(path), seen);
     }
     const char *digest = seen->digest;
@@ -108,7 +109,7 @@ struct Pins {
     Digests *digests;
     pthread_mutex_t lock;
     GHashTable *first; /* path to its digest */
-    GQueue fresh;      /* its paths that pins_take_new has yet to give */
+    GQueue unreported; /* its paths that pins_take_new has yet to give */
 };
 
 Pins *pins_new(Digests *digests)
@@ -122,20 +123,20 @@ Pins *pins_new(Digests *digests)
 
 void pins_free(Pins *pins)
 {
-    g_queue_clear(&pins->fresh);
+    g_queue_clear(&pins->unreported);
     g_hash_table_unref(pins->first);
     pthread_mutex_destroy(&pins->lock);
     g_free(pins);
 }
 
-static bool compare(Pins *pins, const char *path, bool pin, GError **error)
+static bool compare(Pins *pins, const char *path, bool records_new, GError **error)
 {
     const char *now = digests_of(pins->digests, path);
     pthread_mutex_lock(&pins->lock);
     const char *first = g_hash_table_lookup(pins->first, path);
-    if (!first && pin) {
-        g_queue_push_tail(&pins->fresh, g_strdup(path));
-        g_hash_table_insert(pins->first, pins->fresh.tail->data, (char *)now);
+    if (!first && records_new) {
+        g_queue_push_tail(&pins->unreported, g_strdup(path));
+        g_hash_table_insert(pins->first, pins->unreported.tail->data, (char *)now);
     }
     pthread_mutex_unlock(&pins->lock);
     return !first || g_str_equal(first, now) ||
@@ -176,7 +177,7 @@ bool pins_restore(Pins *pins, GHashTable *inputs, GError **error)
 const char *pins_take_new(Pins *pins, const char **digest)
 {
     pthread_mutex_lock(&pins->lock);
-    const char *path = g_queue_pop_head(&pins->fresh);
+    const char *path = g_queue_pop_head(&pins->unreported);
     *digest = path ? g_hash_table_lookup(pins->first, path) : NULL;
     pthread_mutex_unlock(&pins->lock);
     return path;

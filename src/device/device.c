@@ -63,7 +63,7 @@ Limits device_cpu_limits(void)
 
 Lock *device_lock_new(const Device *device, GError **error)
 {
-    /* Not $TMPDIR, which differs between the users and the jobs that share a device. */
+    /* $TMPDIR would not do, since it differs between the users and the jobs that share a device. */
     const char *dir = g_getenv("KBENCH_LOCK_DIR");
     dir = dir && *dir ? dir : "/tmp/kbench-locks";
     if (mkdir(dir, 0777) == 0)

@@ -50,11 +50,11 @@ static void read_device(void *context, const char *line)
         .driver = intern_member(object, "driver"),
         .is_cpu = json_get_bool(object, "is_cpu"),
         .ordinal = (int)devices->len,
-        .limits.max_threads = json_object_get_int64(json_get(object, "max_threads")),
-        .limits.max_shared = json_object_get_int64(json_get(object, "max_shared")),
-        .limits.warp = json_object_get_int64(json_get(object, "warp")),
-        .limits.cores = json_object_get_int64(json_get(object, "cores")),
-        .limits.l2 = json_object_get_int64(json_get(object, "l2")),
+        .limits.max_threads = json_get_int(object, "max_threads"),
+        .limits.max_shared = json_get_int(object, "max_shared"),
+        .limits.warp = json_get_int(object, "warp"),
+        .limits.cores = json_get_int(object, "cores"),
+        .limits.l2 = json_get_int(object, "l2"),
         .limits.arch = intern_member(object, "arch"),
     };
     g_array_append_val(devices, device);

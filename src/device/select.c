@@ -37,7 +37,8 @@ static const DeviceKind *guess_kind(const DeviceRequest *request)
     return &device_kind_cpu;
 }
 
-/* A token is an index, the start of a UUID, or a MIG instance, which no tool here lists. */
+/* A token is an index, the start of a UUID, or a MIG instance. The vendors' tools do not list MIG
+ * instances here, so the token alone describes one. */
 static Device describe(const DeviceKind *kind, const char *token, const GArray *listed,
                        const char *target)
 {
@@ -59,13 +60,14 @@ static Device describe(const DeviceKind *kind, const char *token, const GArray *
     return device;
 }
 
-/* With neither a mask nor a tool to ask, the user's count is taken on trust. */
+/* Lists the tokens of the visible devices. With no mask and no listed devices, it trusts
+ * `count`. */
 static GStrv visible_tokens(const DeviceKind *kind, const GArray *listed, int count)
 {
     const char *mask = visibility_mask(kind);
     GPtrArray *tokens = words_new();
     g_auto(GStrv) entries = g_strsplit(mask ? mask : "", ",", -1);
-    /* As for the drivers, the list ends at its first bad entry. */
+    /* The drivers end the list at its first bad entry, so this does too. */
     for (char **entry = entries; *entry && g_ascii_isalnum(*g_strstrip(*entry)); entry++) {
         if (!g_strv_contains(words_lend(tokens), *entry))
             words_add(tokens, *entry);
@@ -85,7 +87,7 @@ static bool refuse_count(const DeviceKind *kind, int wanted, int visible, GError
                       visible);
 }
 
-/* A number is first taken for what the mask calls a device, and else for a place in the mask. */
+/* A number names the mask's entry of that text if there is one, and else a position in the mask. */
 static const char *find_token(char **tokens, const char *name)
 {
     const char *wanted = strchr(name, ':') ? strchr(name, ':') + 1 : name;
@@ -119,7 +121,8 @@ static bool pick_named(GPtrArray *picked, char **tokens, const char *const *name
     return true;
 }
 
-/* How many there must be for the request to make sense, where nothing says how many there are. */
+/* Returns how many devices the request implies, for when neither a mask nor a tool gives a
+ * count. */
 static int implied_count(const DeviceRequest *request)
 {
     int count = MAX(request->count, 1);
@@ -170,7 +173,7 @@ static bool add_cpu(GArray *slots, const DeviceRequest *request, GError **error)
                           : "no GPU was found; say which kind with --target-accelerator");
 }
 
-/* A driver lists only what the mask shows, in the mask's order. */
+/* A driver lists only the devices that the mask shows, in the mask's order. */
 bool device_ask_driver(const DeviceKind *kind, GArray *listed, GError **error)
 {
     if (!probe_list(kind, listed, error))

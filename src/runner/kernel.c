@@ -1,4 +1,5 @@
-/* Samples by asking a worker process, one a slot, to launch a kernel. */
+/* Measures a kernel by sending launches to a worker process (worker/main.c). Each slot keeps one
+ * worker, and replaces it when it dies, hangs or asks to be restarted. */
 #include "base/child.h"
 #include "base/error.h"
 #include "base/placeholders.h"
@@ -16,7 +17,7 @@
 
 typedef struct {
     Server *worker;         /* or NULL */
-    int launches;           /* that it has answered */
+    int launches;           /* the requests that it has answered */
     char *env;              /* the variables that it was started with */
     GHashTable *references; /* from a build's command to its binary */
 } WorkerConnection;
@@ -33,22 +34,22 @@ static void add_interpreter(GPtrArray *argv, const WorkerScript *script)
         words_add(argv, script->program);
 }
 
-static void dismiss(WorkerConnection *connection)
+static void stop_worker(WorkerConnection *connection)
 {
     if (connection->worker)
         child_free(server_end(g_steal_pointer(&connection->worker)));
 }
 
-static void close_station(void *state)
+static void close_connection(void *state)
 {
     WorkerConnection *connection = state;
-    dismiss(connection);
+    stop_worker(connection);
     g_hash_table_unref(connection->references);
     g_free(connection->env);
     g_free(connection);
 }
 
-static WorkerConnection *station_of(const SampleRequest *request)
+static WorkerConnection *connection_of(const SampleRequest *request)
 {
     if (!*request->state) {
         WorkerConnection *connection = *request->state = g_new0(WorkerConnection, 1);
@@ -72,15 +73,15 @@ static GPtrArray *worker_environment(const Plan *plan, const SampleRequest *requ
     return env;
 }
 
-/* A point whose `env` differs needs a worker of its own. */
-static bool hire(WorkerConnection *connection, const Plan *plan, const SampleRequest *request,
-                 GError **error)
+/* Starts a worker unless a suitable one is running. A point whose `env` differs needs a new one. */
+static bool start_worker(WorkerConnection *connection, const Plan *plan,
+                         const SampleRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) env = worker_environment(plan, request);
     g_autofree char *joined = text_join_words(words_lend(env));
     if (connection->worker && g_str_equal(joined, connection->env))
         return true;
-    dismiss(connection);
+    stop_worker(connection);
     g_autoptr(GPtrArray) argv = words_new();
     const WorkerScript *script = worker_script(plan);
     if (script) {
@@ -104,28 +105,29 @@ static const CompileCommand *reference_compile(const Plan *plan)
     return plan->spec->kernel->reference->name ? plan->reference_compile : plan->compile;
 }
 
-/* Without its reference no result could be trusted, so the run does not go on. */
+/* A reference that does not build ends the run, since no result could be trusted without it. */
 static char *build_reference(const Plan *plan, const Builder *usual, const Point *point,
                              GError **error)
 {
     Builder builder = *usual;
     builder.compile = reference_compile(plan);
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(Build) build = builder_build(&builder, point, &fault);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Build) build = builder_build(&builder, point, &failure);
     const char *where = plan->spec->kernel->reference->where;
     if (build && !build->path)
         fail_input(error, "%s: the reference does not build: %s", where, build->error);
-    if (fault)
-        g_propagate_prefixed_error(error, g_steal_pointer(&fault), "%s: the reference: ", where);
+    if (failure)
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: the reference: ", where);
     return build ? g_steal_pointer(&build->path) : NULL;
 }
 
-/* So that --build leaves all that --run-only needs, and no device waits for a compiler. */
+/* The reference is built along with the kernel, so that --build leaves all that --run-only needs
+ * and no device waits for a compiler. */
 static bool build_more(const Plan *plan, const Builder *builder, const Point *point, GError **error)
 {
     if (!plan->spec->kernel->reference || !reference_compile(plan))
         return true;
-    g_autoptr(Point) reference = reference_point(plan, point);
+    g_autoptr(Point) reference = kernel_launch_reference_point(plan, point);
     g_autofree char *binary = build_reference(plan, builder, reference, error);
     return binary != NULL;
 }
@@ -133,7 +135,7 @@ static bool build_more(const Plan *plan, const Builder *builder, const Point *po
 static const char *find_reference(const Plan *plan, const SampleRequest *request,
                                   const Point *point, GError **error)
 {
-    GHashTable *references = station_of(request)->references;
+    GHashTable *references = connection_of(request)->references;
     g_auto(GStrv) words = compile_command_command(reference_compile(plan), point, "", NULL);
     g_autofree char *command = text_join_words((const char **)words);
     char *path = g_hash_table_lookup(references, command);
@@ -157,70 +159,73 @@ static bool find_binaries(Launch *launch, const Plan *plan, const SampleRequest 
     return launch->reference->binary != NULL;
 }
 
-/* The worker has crashed or hung while it was at `doing`. NULL if that was our own doing. */
-static Reply *hold_inquest(WorkerConnection *connection, const SampleRequest *request,
-                           const char *doing, Attempt *attempt)
+/* Makes a reply for a worker that crashed or hung during `stage`. It returns NULL if the run was
+ * cancelled. */
+static Reply *explain_crash(WorkerConnection *connection, const SampleRequest *request,
+                            const char *stage, Attempt *attempt)
 {
     g_autoptr(Child) child = server_end(g_steal_pointer(&connection->worker));
     if (child_was_interrupted(child, request->cancel) || child->end == CHILD_CANCELLED)
         return NULL;
     Reply *reply = reply_new();
     g_autofree char *how = child_explain(child);
-    bool building = g_str_equal(doing, DOING_BUILD);
+    bool building = g_str_equal(stage, STAGE_BUILD);
     reply->status = child->end == CHILD_TIMED_OUT ? STATUS_TIMEOUT
                     : building                    ? STATUS_BUILD_FAILED
                                                   : STATUS_RUN_FAILED;
     reply->error =
-        g_strconcat(g_str_equal(doing, DOING_REFERENCE) ? "the reference failed: " : "",
+        g_strconcat(g_str_equal(stage, STAGE_REFERENCE) ? "the reference failed: " : "",
                     child->end == CHILD_EXITED ? "it ended its worker with " : "", how, NULL);
-    reply->spent = true;
+    reply->restart = true;
     attempt->exit_status = child->status;
     attempt->out = g_steal_pointer(&child->err);
     return reply;
 }
 
-static Reply *ask(WorkerConnection *connection, const Plan *plan, const SampleRequest *request,
-                  const char *json, Attempt *attempt, GError **error)
+static Reply *send_launch(WorkerConnection *connection, const Plan *plan,
+                          const SampleRequest *request, const char *json, Attempt *attempt,
+                          GError **error)
 {
     g_clear_pointer(&attempt->out, g_free);
     attempt->exit_status = 0;
-    if (!hire(connection, plan, request, error))
+    if (!start_worker(connection, plan, request, error))
         return NULL;
     server_send(connection->worker, json);
-    for (const char *doing = DOING_KERNEL;;) {
-        bool is_kernel = g_str_equal(doing, DOING_KERNEL);
+    for (const char *stage = STAGE_KERNEL;;) {
+        bool is_kernel = g_str_equal(stage, STAGE_KERNEL);
         g_autofree char *line = server_receive(
             connection->worker, is_kernel ? plan->timeout : MAX(plan->timeout, plan->build_timeout),
             request->cancel);
         g_autoptr(Reply) reply = line ? reply_from_json(line, NULL) : NULL;
         if (!reply)
-            return hold_inquest(connection, request, doing, attempt);
-        if ((doing = reply->doing))
+            return explain_crash(connection, request, stage, attempt);
+        if ((stage = reply->stage))
             continue;
         attempt->out = server_take_output(connection->worker);
         connection->launches++;
-        if (reply->spent)
-            dismiss(connection);
+        if (reply->restart)
+            stop_worker(connection);
         return g_steal_pointer(&reply);
     }
 }
 
-/* An earlier config may have done the damage, so only a crash in a fresh worker is blamed. */
-static Reply *ask_fairly(const Plan *plan, const SampleRequest *request, const Launch *launch,
-                         Attempt *attempt, GError **error)
+/* An earlier config may have corrupted the worker, so a crash counts only if it happens in a fresh
+ * worker. */
+static Reply *send_with_retry(const Plan *plan, const SampleRequest *request, const Launch *launch,
+                              Attempt *attempt, GError **error)
 {
-    WorkerConnection *connection = station_of(request);
+    WorkerConnection *connection = connection_of(request);
     g_autofree char *json = launch_to_json(launch);
     bool was_used = connection->worker && connection->launches;
-    g_autoptr(Reply) reply = ask(connection, plan, request, json, attempt, error);
-    if (reply && was_used && reply->spent && reply->status == STATUS_RUN_FAILED)
-        return ask(connection, plan, request, json, attempt, error);
+    g_autoptr(Reply) reply = send_launch(connection, plan, request, json, attempt, error);
+    if (reply && was_used && reply->restart && reply->status == STATUS_RUN_FAILED)
+        return send_launch(connection, plan, request, json, attempt, error);
     return g_steal_pointer(&reply);
 }
 
-static bool take_answer(Attempt *attempt, Reply *reply, GError **error)
+static bool copy_reply(Attempt *attempt, Reply *reply, GError **error)
 {
-    if (reply->general)
+    if (reply->fatal)
         return fail_work(error, "%s", reply->error ? reply->error : "the worker failed");
     attempt->status = reply->status;
     attempt->error = g_steal_pointer(&reply->error);
@@ -247,13 +252,13 @@ static char *show(const Plan *plan, const SampleRequest *request)
 static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     g_autoptr(Attempt) attempt = attempt_new();
-    g_autoptr(GError) fault = NULL;
+    g_autoptr(GError) failure = NULL;
     g_autoptr(Point) reference = NULL;
-    g_autoptr(Launch) launch = kernel_launch_make(plan, request->point, &reference, &fault);
+    g_autoptr(Launch) launch = kernel_launch_make(plan, request->point, &reference, &failure);
     attempt->started = clock_calendar();
     if (!launch) {
         attempt->status = STATUS_RUN_FAILED;
-        attempt->error = g_strdup(fault->message);
+        attempt->error = g_strdup(failure->message);
         return g_steal_pointer(&attempt);
     }
     launch->samples = request->samples;
@@ -261,9 +266,9 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     if (!find_binaries(launch, plan, request, reference, error))
         return NULL;
     double started = clock_now();
-    g_autoptr(Reply) reply = ask_fairly(plan, request, launch, attempt, error);
+    g_autoptr(Reply) reply = send_with_retry(plan, request, launch, attempt, error);
     attempt->wall_ms = (clock_now() - started) * 1e3;
-    return reply && take_answer(attempt, reply, error) ? g_steal_pointer(&attempt) : NULL;
+    return reply && copy_reply(attempt, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }
 
 static bool check_interpreter(const Plan *plan, GError **error)
@@ -295,7 +300,7 @@ const Runner runner_kernel = {
     .build_more = build_more,
     .show = show,
     .take = take,
-    .close = close_station,
+    .close = close_connection,
     .takes_count = true,
     .usual_count = 10,
 };

@@ -1,3 +1,5 @@
+#include "runner/kernel_launch.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -5,7 +7,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/placeholders.h"
-#include "runner/kernel_launch.h"
 #include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/space.h"
@@ -17,7 +18,7 @@ static bool reads(const Formula *formula, const char *name)
     return formula->expr && g_strv_contains(expr_names(formula->expr), name);
 }
 
-static bool shapes_arguments(const Kernel *kernel, const char *name)
+static bool is_used_by_arguments(const Kernel *kernel, const char *name)
 {
     for (guint i = 0; i < kernel->args->len; i++) {
         const KernelArg *arg = kernel->args->pdata[i];
@@ -37,12 +38,13 @@ static bool mentions(const char *text, const char *name)
     return false;
 }
 
-/* A guessed split may take for config what changes the answer. Then all counts, or where the
- * reference has a file of its own, all that this file names. */
-static bool may_change_answer(const Plan *plan, const char *name, const char *own_text)
+/* A guessed split may count as config a parameter that changes the outputs, so then every parameter
+ * may. If the reference has a file of its own, `own_text`, only the parameters that it names
+ * may. */
+static bool may_change_outputs(const Plan *plan, const char *name, const char *own_text)
 {
     const Kernel *kernel = plan->spec->kernel;
-    if (split_is_problem(plan->split, name) || shapes_arguments(kernel, name))
+    if (split_is_problem(plan->split, name) || is_used_by_arguments(kernel, name))
         return true;
     if (own_text)
         return mentions(own_text, name);
@@ -63,7 +65,8 @@ static void derive_again(const Plan *plan, Point *point)
     }
 }
 
-/* A custom kernel is checked against the spec's own, which needs the config that it lacks. */
+/* A custom kernel is checked against the spec's own kernel, so this adds the config parameters that
+ * a custom kernel's point lacks. */
 static Point *complete_point(const Plan *plan, const Point *point)
 {
     if (!custom_source(plan->spec, point, NULL))
@@ -81,7 +84,7 @@ static Point *complete_point(const Plan *plan, const Point *point)
     return custom_strip(plan->spec, whole);
 }
 
-Point *reference_point(const Plan *plan, const Point *point)
+Point *kernel_launch_reference_point(const Plan *plan, const Point *point)
 {
     const KernelReference *reference = plan->spec->kernel->reference;
     bool has_own_file = reference->file && !g_str_equal(reference->file, plan->source);
@@ -93,7 +96,7 @@ Point *reference_point(const Plan *plan, const Point *point)
             reference->params ? point_get(reference->params, binding->param.name) : value_missing();
         if (given.type != VALUE_MISSING)
             binding->value = given;
-        else if (!may_change_answer(plan, binding->param.name, text))
+        else if (!may_change_outputs(plan, binding->param.name, text))
             binding->value = point_get(plan->names, binding->param.name);
     }
     derive_again(plan, reduced);
@@ -158,7 +161,7 @@ static bool fill_entry(KernelEntry *entry, const Kernel *kernel, const char *nam
     return name != kernel->name || evaluate_count(&kernel->shared, point, 0, &entry->shared, error);
 }
 
-/* It comes from the arguments, not from the split, which may be a wrong guess. */
+/* The key comes from the arguments and not from the split, which may be a wrong guess. */
 static uint64_t identify_problem(const Plan *plan, const Launch *launch, const Point *point,
                                  const Point *reference)
 {
@@ -185,7 +188,7 @@ Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **referen
     }
     if (!fill_entry(&launch->kernel, kernel, kernel->name, point, error))
         return NULL;
-    *reference = kernel->reference ? reference_point(plan, point) : NULL;
+    *reference = kernel->reference ? kernel_launch_reference_point(plan, point) : NULL;
     if (*reference) {
         const char *name = kernel->reference->name;
         launch->reference = g_new0(KernelEntry, 1);

@@ -1,18 +1,17 @@
-/* The point that a kernel's reference is built and called for. */
+/* Turns a spec's `kernel` section into the launch of one point, by evaluating its formulas. */
 #pragma once
 
 #include "plan/plan.h"
 #include "worker/protocol.h"
 
-/* It keeps only as much of `point` as could change the right answer, so that the configs of a
- * problem share one run of the reference. */
-Point *reference_point(const Plan *plan, const Point *point);
-
-/* Works out a kernel's formulas for one point. */
+/* Returns the point that the reference is built and called for. It keeps only the values of `point`
+ * that could change the expected outputs, so that the configs of a problem share one run of the
+ * reference. */
+Point *kernel_launch_reference_point(const Plan *plan, const Point *point);
 
 /* Refuses formulas, files and options that no point could work with. */
 bool kernel_launch_check(const Plan *plan, GError **error);
 
-/* The launch of `point`, with its reference, if it has one, but for the two binaries. The point to
- * build that reference for is then in `reference`. */
+/* Makes the launch of `point`, and the caller fills in the binaries. If the kernel has a reference,
+ * `reference` receives the point to build it for. */
 Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **reference, GError **error);

@@ -7,7 +7,7 @@
 #include "base/words.h"
 #include "spec/keys.h"
 
-/* A key with no value is as good as absent. */
+/* A key with no value counts as absent. */
 static const Node *find(const Node *map, const char *key)
 {
     const Node *node = node_get(map, key);
@@ -165,7 +165,7 @@ static bool read_choices(const SpecReader *reader, const Node *map, GError **err
     return cold >= 0;
 }
 
-/* One line of words, or a list of such lines. */
+/* The options are one line of words, or a list of such lines. */
 static bool read_options(const SpecReader *reader, const Node *list, GError **error)
 {
     g_auto(GStrv) lines = list ? reader_texts(reader, list, error) : g_new0(char *, 1);

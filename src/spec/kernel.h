@@ -1,4 +1,4 @@
-/* A spec's `kernel` section: a function that kbench launches and times itself. */
+/* A spec's `kernel` section describes a function that kbench launches and times itself. */
 #pragma once
 
 #include "base/dtype.h"
@@ -17,11 +17,11 @@ typedef struct {
     bool symbol;   /* a __constant__ array, which the kernel does not get as an argument */
 } KernelArg;
 
-/* A function in a file, or the kernel itself with other parameters. */
+/* A reference is a function in a file, or the kernel itself with other parameters. */
 typedef struct {
     char *name;    /* NULL for the kernel itself */
     char *file;    /* absolute; NULL for the spec's own file */
-    Point *params; /* what the kernel itself is given otherwise; or NULL */
+    Point *params; /* the kernel's own parameters when it is the reference; or NULL */
     char *where;
 } KernelReference;
 
@@ -33,7 +33,7 @@ typedef struct Kernel {
     Formula shared;
     GPtrArray *args;            /* of KernelArg: the arguments in order, then the symbols */
     KernelReference *reference; /* or NULL */
-    double rtol, atol;          /* NAN for the type's own */
+    double rtol, atol;          /* NAN for the type's default */
     bool cold;
     CommandLine options;
     GStrv include; /* absolute; never NULL */

@@ -18,7 +18,7 @@ static size_t bytes_of(const LaunchArg *arg)
     return (arg->is_array ? arg->count : 1) * dtype_size(arg->type);
 }
 
-double buffers_weigh(const Launch *launch)
+double buffers_estimate_bytes(const Launch *launch)
 {
     double bytes = 0;
     for (guint i = 0; i < launch->args->len; i++) {
@@ -65,36 +65,36 @@ static void *make_initial(const LaunchArg *arg, uint64_t seed, GError **error)
     return array;
 }
 
-/* Only the CPU takes symbols in buffers. */
-static bool place(Buffers *problem, const LaunchArg *arg, guint index, GError **error)
+/* Only the CPU back end passes symbols in buffers. */
+static bool allocate_operand(Buffers *buffers, const LaunchArg *arg, guint index, GError **error)
 {
-    Operand *operand = &problem->operands[index];
-    problem->values[index] = arg->is_array ? (void *)&operand->buffer : operand->initial;
-    if (!arg->is_array || (arg->symbol && problem->backend != &backend_cpu))
+    Operand *operand = &buffers->operands[index];
+    buffers->values[index] = arg->is_array ? (void *)&operand->buffer : operand->initial;
+    if (!arg->is_array || (arg->symbol && buffers->backend != &backend_cpu))
         return true;
-    return (operand->buffer = problem->backend->allocate(operand->bytes, error));
+    return (operand->buffer = buffers->backend->allocate(operand->bytes, error));
 }
 
-/* With `original`, the inputs are copies of its own. */
+/* If `original` is given, the inputs are copied from it. */
 static Buffers *create(const Backend *backend, const Launch *launch, const Buffers *original,
                        GError **error)
 {
     guint count = launch->args->len;
-    g_autoptr(Buffers) problem = g_new(Buffers, 1);
-    *problem = (Buffers){launch->problem, backend, count, g_new0(Operand, count),
+    g_autoptr(Buffers) buffers = g_new(Buffers, 1);
+    *buffers = (Buffers){launch->problem, backend, count, g_new0(Operand, count),
                          .values = g_new0(void *, count)};
     for (guint i = 0; i < count; i++) {
         const LaunchArg *arg = arg_at(launch, i);
-        Operand *operand = &problem->operands[i];
+        Operand *operand = &buffers->operands[i];
         operand->bytes = bytes_of(arg);
         operand->initial = original ? g_memdup2(original->operands[i].initial, operand->bytes)
                                     : make_initial(arg, hash_mix(launch->problem, i), error);
-        if (!operand->initial || !place(problem, arg, i, error)) {
+        if (!operand->initial || !allocate_operand(buffers, arg, i, error)) {
             fail_within(error, "%s", arg->name);
             return NULL;
         }
     }
-    return g_steal_pointer(&problem);
+    return g_steal_pointer(&buffers);
 }
 
 Buffers *buffers_new(const Backend *backend, const Launch *launch, GError **error)
@@ -102,107 +102,107 @@ Buffers *buffers_new(const Backend *backend, const Launch *launch, GError **erro
     return create(backend, launch, NULL, error);
 }
 
-void buffers_free(Buffers *problem)
+void buffers_free(Buffers *buffers)
 {
-    for (guint i = 0; i < problem->count; i++) {
-        Operand *operand = &problem->operands[i];
+    for (guint i = 0; i < buffers->count; i++) {
+        Operand *operand = &buffers->operands[i];
         if (operand->buffer)
-            problem->backend->release(operand->buffer, operand->bytes);
+            buffers->backend->release(operand->buffer, operand->bytes);
         g_free(operand->initial);
         g_free(operand->expected.elements);
     }
-    g_free(problem->operands);
-    g_free((void *)problem->values);
-    g_free(problem->scratch);
-    g_free(problem);
+    g_free(buffers->operands);
+    g_free((void *)buffers->values);
+    g_free(buffers->scratch);
+    g_free(buffers);
 }
 
-static bool restore(const Buffers *problem, const Operand *operand, GError **error)
+static bool restore(const Buffers *buffers, const Operand *operand, GError **error)
 {
-    return problem->backend->write(operand->buffer, operand->initial, operand->bytes, error);
+    return buffers->backend->write(operand->buffer, operand->initial, operand->bytes, error);
 }
 
-bool buffers_reset(Buffers *problem, const Launch *launch, void *module, GError **error)
+bool buffers_reset(Buffers *buffers, const Launch *launch, void *module, GError **error)
 {
-    for (guint i = 0; i < problem->count; i++) {
+    for (guint i = 0; i < buffers->count; i++) {
         const LaunchArg *arg = arg_at(launch, i);
-        const Operand *operand = &problem->operands[i];
-        if (operand->buffer && !restore(problem, operand, error))
+        const Operand *operand = &buffers->operands[i];
+        if (operand->buffer && !restore(buffers, operand, error))
             return false;
-        if (arg->symbol && problem->backend->write_symbol &&
-            !problem->backend->write_symbol(module, arg->name, operand->initial, operand->bytes,
+        if (arg->symbol && buffers->backend->write_symbol &&
+            !buffers->backend->write_symbol(module, arg->name, operand->initial, operand->bytes,
                                             error))
             return false;
     }
     return true;
 }
 
-bool buffers_rewind(Buffers *problem, const Launch *launch, GError **error)
+bool buffers_restore_inout(Buffers *buffers, const Launch *launch, GError **error)
 {
-    for (guint i = 0; i < problem->count; i++) {
+    for (guint i = 0; i < buffers->count; i++) {
         if (arg_at(launch, i)->role == ROLE_INOUT &&
-            !restore(problem, &problem->operands[i], error))
+            !restore(buffers, &buffers->operands[i], error))
             return false;
     }
     return true;
 }
 
-static bool run_reference(Buffers *problem, const Launch *launch, GError **error)
+static bool launch_reference(Buffers *buffers, const Launch *launch, GError **error)
 {
-    const Backend *backend = problem->backend;
+    const Backend *backend = buffers->backend;
     void *module = backend->load(launch->reference, launch->args, error);
     if (!module)
         return false;
     double ms;
     bool ok =
-        buffers_reset(problem, launch, module, error) &&
-        backend->launch(module, launch->reference, launch->args, problem->values, 1, &ms, error);
+        buffers_reset(buffers, launch, module, error) &&
+        backend->launch(module, launch->reference, launch->args, buffers->values, 1, &ms, error);
     backend->unload(module);
     return ok;
 }
 
-static bool keep_answer(Buffers *problem, const Buffers *solver, const Launch *launch,
-                        GError **error)
+static bool keep_expected(Buffers *buffers, const Buffers *reference, const Launch *launch,
+                          GError **error)
 {
     size_t largest = 1;
-    for (guint i = 0; i < problem->count; i++) {
+    for (guint i = 0; i < buffers->count; i++) {
         const LaunchArg *arg = arg_at(launch, i);
-        Operand *operand = &problem->operands[i];
+        Operand *operand = &buffers->operands[i];
         Expected *expected = &operand->expected;
         if (arg->role == ROLE_IN)
             continue;
         if (!(expected->elements = allocate(operand->bytes, error)) ||
-            !solver->backend->read(solver->operands[i].buffer, expected->elements, operand->bytes,
-                                   error) ||
+            !reference->backend->read(reference->operands[i].buffer, expected->elements,
+                                      operand->bytes, error) ||
             !verify_prepare(arg, expected, error))
             return false;
         if (arg->role == ROLE_OUT)
             verify_poison(arg, expected->elements, operand->initial);
         largest = MAX(largest, operand->bytes);
     }
-    return (problem->scratch = allocate(largest, error));
+    return (buffers->scratch = allocate(largest, error));
 }
 
-bool buffers_solve(Buffers *problem, const Launch *launch, GError **error)
+bool buffers_run_reference(Buffers *buffers, const Launch *launch, GError **error)
 {
-    bool elsewhere = launch->reference_on_host && problem->backend != &backend_cpu;
-    g_autoptr(Buffers) twin = elsewhere ? create(&backend_cpu, launch, problem, error) : NULL;
-    Buffers *solver = elsewhere ? twin : problem;
-    bool solved = solver && run_reference(solver, launch, error) &&
-                  keep_answer(problem, solver, launch, error);
-    return solved || fail_within(error, "the reference failed");
+    bool elsewhere = launch->reference_on_host && buffers->backend != &backend_cpu;
+    g_autoptr(Buffers) host_copy = elsewhere ? create(&backend_cpu, launch, buffers, error) : NULL;
+    Buffers *reference = elsewhere ? host_copy : buffers;
+    bool ok = reference && launch_reference(reference, launch, error) &&
+              keep_expected(buffers, reference, launch, error);
+    return ok || fail_within(error, "the reference failed");
 }
 
-bool buffers_check(Buffers *problem, const Launch *launch, char **mismatch, GError **error)
+bool buffers_check(Buffers *buffers, const Launch *launch, char **mismatch, GError **error)
 {
-    for (guint i = 0; i < problem->count && !*mismatch; i++) {
-        const Operand *operand = &problem->operands[i];
+    for (guint i = 0; i < buffers->count && !*mismatch; i++) {
+        const Operand *operand = &buffers->operands[i];
         if (!operand->expected.elements)
             continue;
-        if (!problem->backend->read(operand->buffer, problem->scratch, operand->bytes, error))
+        if (!buffers->backend->read(operand->buffer, buffers->scratch, operand->bytes, error))
             return false;
         *mismatch = verify_compare(launch, arg_at(launch, i), &operand->expected, operand->initial,
-                                   problem->scratch);
+                                   buffers->scratch);
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* A back end's compiler as a command, so that it is pooled, cached and timed out like any other. */
+/* Runs a back end's compiler as a command, so that it is pooled, cached and timed out like any
+ * other compiler. worker/subprocess.h describes the arguments. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "backends/includes.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/json_read.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "worker/protocol.h"
@@ -17,29 +19,35 @@
 
 typedef struct {
     KernelCompilation compilation;
-    const char *listing;
+    const char *depfile;
     bool version;
 } Request;
 
-static const char **place_of_option(Request *request, const char *option)
+static const char **field_of_option(Request *request, const char *option)
 {
     KernelCompilation *compilation = &request->compilation;
-    return g_str_equal(option, "-o")          ? &compilation->out
-           : g_str_equal(option, "--name")    ? &compilation->name
-           : g_str_equal(option, "--arch")    ? &compilation->arch
-           : g_str_equal(option, "--block")   ? &compilation->block
-           : g_str_equal(option, "--grid")    ? &compilation->grid
-           : g_str_equal(option, "--listing") ? &request->listing
-                                              : NULL;
+    const struct {
+        const char *option;
+        const char **field;
+    } fields[] = {
+        {"-o", &compilation->out},      {"--name", &compilation->name},
+        {"--arch", &compilation->arch}, {"--block", &compilation->block},
+        {"--grid", &compilation->grid}, {"--depfile", &request->depfile},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        if (g_str_equal(option, fields[i].option))
+            return fields[i].field;
+    }
+    return NULL;
 }
 
 static bool parse(Request *request, char **args, GError **error)
 {
     KernelCompilation *compilation = &request->compilation;
     for (; *args && !g_str_equal(*args, "--"); args++) {
-        const char **place = place_of_option(request, *args);
-        if (place && args[1])
-            *place = *++args;
+        const char **field = field_of_option(request, *args);
+        if (field && args[1])
+            *field = *++args;
         else if (g_str_equal(*args, "--device") && args[1])
             compilation->device = (int)g_ascii_strtoll(*++args, NULL, 10);
         else if (g_str_equal(*args, "--version"))
@@ -54,13 +62,13 @@ static bool parse(Request *request, char **args, GError **error)
            fail_input(error, "a source, -o and --name are needed");
 }
 
-static bool write_listing(const Request *request, GError **error)
+static bool write_depfile(const Request *request, GError **error)
 {
-    if (!request->listing)
+    if (!request->depfile)
         return true;
     g_autofree char *rule =
         includes_as_rule(request->compilation.source, request->compilation.options);
-    return !rule || file_write(request->listing, rule, strlen(rule), error);
+    return !rule || file_write(request->depfile, rule, strlen(rule), error);
 }
 
 static bool serve(const Backend *backend, char **args, GError **error)
@@ -69,7 +77,7 @@ static bool serve(const Backend *backend, char **args, GError **error)
     if (!parse(&request, args, error))
         return false;
     if (!request.version)
-        return write_listing(&request, error) && backend->compile(&request.compilation, error);
+        return write_depfile(&request, error) && backend->compile(&request.compilation, error);
     g_autofree char *version = backend->compiler_version(request.compilation.device, error);
     return version && puts(version) >= 0;
 }
@@ -82,17 +90,6 @@ static int serve_once(const Backend *backend, char **args)
     g_autofree char *message = text_printable(error ? error->message : "it does not compile", true);
     fprintf(stderr, "error: %s\n", message);
     return error ? error_exit_status(error) : EXIT_WORK;
-}
-
-static GStrv split_words(char *line)
-{
-    line[strcspn(line, "\n")] = '\0';
-    GStrv words = g_strsplit(line, "\t", -1);
-    for (char **word = words; *word; word++) {
-        g_autofree char *escaped = *word;
-        *word = g_strcompress(escaped);
-    }
-    return words;
 }
 
 /* Returns the wait status. */
@@ -111,16 +108,18 @@ static int serve_in_child(const Backend *backend, char **args)
     return pid < 0 ? W_EXITCODE(EXIT_WORK, 0) : spawn_wait(pid);
 }
 
-static void stay(const Backend *backend, FILE *requests)
+static void run_server(const Backend *backend, FILE *requests)
 {
     char *line = NULL;
     bool is_first = true;
     for (size_t room = 0; getline(&line, &room, requests) > 0; is_first = false) {
-        g_auto(GStrv) args = split_words(line);
+        g_auto(GStrv) args = json_parse_texts(line);
+        g_assert(args);
         Request request = {0};
         if (is_first && parse(&request, args, NULL) && !request.version)
             backend->warm_compiler(&request.compilation);
-        dprintf(WORKER_FD, "%d\n", serve_in_child(backend, args));
+        int status = serve_in_child(backend, args);
+        dprintf(WORKER_FD, "{\"wait_status\": %d}\n", status);
     }
     free(line);
 }
@@ -132,10 +131,10 @@ int compiler_serve(char **args)
         fprintf(stderr, "error: there is no compiler for %s\n", args[0]);
         return EXIT_INPUT;
     }
-    bool stays = backend->warm_compiler && g_strcmp0(args[1], COMPILER_STAY) == 0;
-    FILE *requests = stays ? fdopen(WORKER_FD, "r") : NULL;
+    bool is_server = backend->warm_compiler && g_strcmp0(args[1], COMPILER_SERVER) == 0;
+    FILE *requests = is_server ? fdopen(WORKER_FD, "r") : NULL;
     if (!requests)
         return serve_once(backend, args + 1);
-    stay(backend, requests);
+    run_server(backend, requests);
     _exit(EXIT_DONE);
 }

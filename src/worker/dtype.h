@@ -1,24 +1,24 @@
-/* Arrays of any element type, in the host's memory. */
+/* Reads and writes host arrays of any element type. */
 #pragma once
 
 #include "base/dtype.h"
 #include "base/value.h"
 
 double dtype_array_get(Dtype type, const void *array, size_t index);
-/* An integer's bits, with its sign extended if it has one. */
+/* Returns an element's bits. Those of a signed integer are sign-extended. */
 uint64_t dtype_array_get_bits(Dtype type, const void *array, size_t index);
 /* Keeps as many of the low bits as the type has. */
 void dtype_array_set_bits(Dtype type, void *array, size_t index, uint64_t bits);
 
-/* Floats are rounded to nearest, and hold any number. */
+/* A float type holds any number, since numbers are rounded to the nearest. */
 bool dtype_array_can_hold(Dtype type, Value value);
 /* `value` must be one that the type can hold. */
 void dtype_array_set(Dtype type, void *array, size_t index, Value value);
 
-/* Floats are 0.25 to 1 in size, so that no term of a sum is too small to miss, and one in four
- * is negative, so that signs matter but sums do not cancel. Bytes take every value. Wider
- * integers are 1 to 127, which are safe to add up and to divide by. */
+/* Floats have magnitudes from 0.25 to 1, so that a dropped term of a sum is noticed. One in four is
+ * negative, so that signs matter but sums do not cancel. Bytes take every value. Wider integers are
+ * from 1 to 127, which are safe to add up and to divide by. */
 void dtype_array_randomize(Dtype type, void *array, size_t count, uint64_t seed);
 
-/* With the digits that tell it from its neighbours. */
+/* Formats an element with enough digits to tell it from the neighbouring values of its type. */
 char *dtype_array_format(Dtype type, const void *array, size_t index);

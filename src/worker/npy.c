@@ -9,7 +9,8 @@
 #define MAGIC "\x93NUMPY"
 enum { VERSION_AT = 6, LENGTH_AT = 8, LONGEST_PREFIX = 12 };
 
-/* The text of a Python dict. `data` is where the elements begin. */
+/* Returns the header, which is the text of a Python dict, and sets `data` to the elements'
+ * offset. */
 static char *find_header(const char *bytes, size_t size, size_t *data)
 {
     if (size < LONGEST_PREFIX || !g_str_has_prefix(bytes, MAGIC))
@@ -21,7 +22,7 @@ static char *find_header(const char *bytes, size_t size, size_t *data)
     return *data <= size ? g_strndup(bytes + LENGTH_AT + width, length) : NULL;
 }
 
-/* What the one group of `pattern` matches in the key's value. */
+/* Returns what the only group of `pattern` matches in the value of `key`. */
 static char *find_field(const char *header, const char *key, const char *pattern)
 {
     g_autofree char *whole = g_strdup_printf("['\"]%s['\"]\\s*:\\s*%s", key, pattern);

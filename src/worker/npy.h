@@ -1,9 +1,9 @@
-/* NumPy's .npy files. */
+/* Reads NumPy's .npy files. */
 #pragma once
 
 #include <glib.h>
 
 #include "base/dtype.h"
 
-/* Its elements, whatever its shape, converted to `type`. NULL if one does not fit. */
+/* Returns the elements as a flat array of `type`. It fails if one does not fit that type. */
 void *npy_read(const char *path, Dtype type, size_t *count, GError **error);

@@ -65,7 +65,7 @@ void reply_free(Reply *reply)
     g_free(reply);
 }
 
-/* What is missing is left out. Both json-c and Python read NaN and Infinity. */
+/* A missing value is left out. Both json-c and Python read NaN and Infinity. */
 static void put(GString *out, const char *key, Value value)
 {
     if (value.type == VALUE_MISSING)
@@ -155,15 +155,15 @@ char *reply_to_json(const Reply *reply)
 {
     GString *out = g_string_new("{");
     const Reading *reading = reply->reading;
-    put_text(out, "doing", reply->doing);
+    put_text(out, "stage", reply->stage);
     put_text(out, "status", status_name(reply->status));
     put_text(out, "error", reply->error);
     put_text(out, "flags", reply->flags);
     if (reply->verified != VERIFIED_UNKNOWN)
         put(out, "verified", value_bool(reply->verified == VERIFIED_YES));
     put(out, "warm_up_ms", value_float(reply->warm_up_ms));
-    put(out, "spent", value_bool(reply->spent));
-    put(out, "general", value_bool(reply->general));
+    put(out, "restart", value_bool(reply->restart));
+    put(out, "fatal", value_bool(reply->fatal));
     json_append_key(out, "samples");
     json_append_numbers(out, (const double *)reading->samples->data, reading->samples->len);
     open_object(out, "metrics");
@@ -179,7 +179,7 @@ static char *copy_text(json_object *object, const char *key)
     return g_strdup(json_get_text(object, key));
 }
 
-/* Its `params` are only for Python, so they are not read. */
+/* Only a worker script needs `params`, so they are not read here. */
 static void get_entry(json_object *object, KernelEntry *entry)
 {
     entry->binary = copy_text(object, "binary");
@@ -259,9 +259,9 @@ Reply *reply_from_json(const char *line, GError **error)
     if (!object)
         return NULL;
     Reply *reply = reply_new();
-    g_autofree char *doing = copy_text(object, "doing");
+    g_autofree char *stage = copy_text(object, "stage");
     g_autofree char *status = copy_text(object, "status");
-    reply->doing = doing ? text_intern(doing) : NULL;
+    reply->stage = stage ? text_intern(stage) : NULL;
     if (!status || !status_parse(status, &reply->status))
         reply->status = STATUS_RUN_FAILED;
     reply->error = copy_text(object, "error");
@@ -269,8 +269,8 @@ Reply *reply_from_json(const char *line, GError **error)
     if (json_get(object, "verified"))
         reply->verified = json_get_bool(object, "verified") ? VERIFIED_YES : VERIFIED_NO;
     reply->warm_up_ms = json_object_get_double(json_get(object, "warm_up_ms"));
-    reply->spent = json_get_bool(object, "spent");
-    reply->general = json_get_bool(object, "general");
+    reply->restart = json_get_bool(object, "restart");
+    reply->fatal = json_get_bool(object, "fatal");
     get_reading(object, reply->reading);
     return reply;
 }

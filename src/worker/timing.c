@@ -2,29 +2,30 @@
 
 #include <math.h>
 
-enum { MOST_IN_BATCH = 1 << 16, MOST_RETAKES = 3 };
+enum { MAX_BATCH = 1 << 16, MAX_RETAKES = 3 };
 
-/* Reading a clock takes a noticeable share of a span below this. */
+/* Below this span, reading the clock takes a noticeable share, so launches are timed in batches. */
 static const double SHORTEST_MS = 0.01;
-/* In a batch, a kernel with `inout` arrays works on its own output, so that is a last resort. */
+/* In a batch, a kernel with `inout` arrays works on its own output, so it is batched only below
+ * this span. */
 static const double SHORTEST_IN_PLACE_MS = 0.001;
-/* A launch below this is cheap to repeat, and is slowed by what ran before it. */
+/* A launch shorter than this is slowed by what ran before it, and is cheap to warm up. */
 static const double WARM_UP_BELOW_MS = 1;
 /* Energy counters step some tens of times a second, so a shorter span would show only noise. */
 static const double SHORTEST_FOR_ENERGY_MS = 100;
 
-/* Sums over the samples that are kept. What is unknown makes its sum NAN. */
+/* Sums over the samples that are kept. An unknown reading makes its sum NAN. */
 typedef struct {
     double clock_mhz, celsius, joules, ms, launches;
     bool throttled;
-} Tally;
+} SensorTotals;
 
 bool timing_launch(const Timing *timing, GError **error)
 {
     const Launch *launch = timing->launch;
-    return timing->problem->backend->launch(timing->module, &launch->kernel, launch->args,
-                                            timing->problem->values, timing->pace->batch,
-                                            &timing->pace->ms, error);
+    return timing->buffers->backend->launch(timing->module, &launch->kernel, launch->args,
+                                            timing->buffers->values, timing->state->batch,
+                                            &timing->state->ms, error);
 }
 
 static Sensors sense(const Backend *backend)
@@ -34,11 +35,11 @@ static Sensors sense(const Backend *backend)
     return backend->sense && backend->sense(&sensors) ? sensors : unknown;
 }
 
-/* Its `joules` are those spent meanwhile. */
-static bool take_one(const Timing *timing, Sensors *sensors, GError **error)
+/* Times one batch. `sensors->joules` becomes the energy that the batch used. */
+static bool time_batch(const Timing *timing, Sensors *sensors, GError **error)
 {
-    const Backend *backend = timing->problem->backend;
-    if (!buffers_rewind(timing->problem, timing->launch, error) ||
+    const Backend *backend = timing->buffers->backend;
+    if (!buffers_restore_inout(timing->buffers, timing->launch, error) ||
         (timing->launch->cold && !backend->flush_cache(error)))
         return false;
     double joules = sense(backend).joules;
@@ -47,9 +48,9 @@ static bool take_one(const Timing *timing, Sensors *sensors, GError **error)
     *sensors = sense(backend);
     sensors->joules -= joules;
     timing->on_progress();
-    bool checks = timing->pace->is_on_trial;
-    timing->pace->is_on_trial = false;
-    return !checks || buffers_check(timing->problem, timing->launch, timing->mismatch, error);
+    bool checks = timing->state->check_next;
+    timing->state->check_next = false;
+    return !checks || buffers_check(timing->buffers, timing->launch, timing->mismatch, error);
 }
 
 static double shortest_span(const Launch *launch)
@@ -61,32 +62,32 @@ static double shortest_span(const Launch *launch)
     return SHORTEST_MS;
 }
 
-/* True if the latest sample was too short to keep. */
+/* Enlarges the batch and returns true if the latest sample was too short to keep. */
 static bool grow_batch(const Timing *timing)
 {
-    Pace *pace = timing->pace;
+    TimingState *state = timing->state;
     double shortest = shortest_span(timing->launch);
-    if (timing->launch->cold || pace->batch == MOST_IN_BATCH || pace->ms * pace->batch >= shortest)
+    if (timing->launch->cold || state->batch == MAX_BATCH || state->ms * state->batch >= shortest)
         return false;
-    double wanted = MIN(ceil(2 * shortest / MAX(pace->ms, 1e-9)), 64.0 * pace->batch);
-    pace->batch = (int)MIN(wanted, MOST_IN_BATCH);
+    double wanted = MIN(ceil(2 * shortest / MAX(state->ms, 1e-9)), 64.0 * state->batch);
+    state->batch = (int)MIN(wanted, MAX_BATCH);
     return true;
 }
 
-static bool take_sound_one(const Timing *timing, Tally *tally, GError **error)
+static bool take_sample(const Timing *timing, SensorTotals *totals, GError **error)
 {
     Sensors sensors;
     int retakes = 0;
     do {
-        if (!take_one(timing, &sensors, error))
+        if (!time_batch(timing, &sensors, error))
             return false;
-    } while (grow_batch(timing) || (sensors.throttled && retakes++ < MOST_RETAKES));
-    tally->clock_mhz += sensors.clock_mhz;
-    tally->celsius += sensors.celsius;
-    tally->joules += sensors.joules;
-    tally->ms += timing->pace->ms * timing->pace->batch;
-    tally->launches += timing->pace->batch;
-    tally->throttled |= sensors.throttled;
+    } while (grow_batch(timing) || (sensors.throttled && retakes++ < MAX_RETAKES));
+    totals->clock_mhz += sensors.clock_mhz;
+    totals->celsius += sensors.celsius;
+    totals->joules += sensors.joules;
+    totals->ms += timing->state->ms * timing->state->batch;
+    totals->launches += timing->state->batch;
+    totals->throttled |= sensors.throttled;
     return true;
 }
 
@@ -100,23 +101,23 @@ bool timing_sample(const Timing *timing, Reply *reply, GError **error)
 {
     const Launch *launch = timing->launch;
     Reading *reading = reply->reading;
-    bool warms_up = !launch->cold && timing->pace->ms < WARM_UP_BELOW_MS;
+    bool warms_up = !launch->cold && timing->state->ms < WARM_UP_BELOW_MS;
     /* A check disturbs the next launch as much as another kernel does. */
-    for (int left = warms_up ? 1 + timing->pace->is_on_trial : 0; left; left--) {
-        if (!take_one(timing, &(Sensors){0}, error))
+    for (int left = warms_up ? 1 + timing->state->check_next : 0; left; left--) {
+        if (!time_batch(timing, &(Sensors){0}, error))
             return false;
     }
-    reply->warm_up_ms = timing->pace->ms;
-    Tally tally = {0};
+    reply->warm_up_ms = timing->state->ms;
+    SensorTotals totals = {0};
     for (int i = 0; i < launch->samples; i++) {
-        if (!take_sound_one(timing, &tally, error))
+        if (!take_sample(timing, &totals, error))
             return false;
-        g_array_append_val(reading->samples, timing->pace->ms);
+        g_array_append_val(reading->samples, timing->state->ms);
     }
-    set_if_known(reading, "clock_mhz", tally.clock_mhz / launch->samples);
-    set_if_known(reading, "temperature_c", tally.celsius / launch->samples);
-    if (tally.ms >= SHORTEST_FOR_ENERGY_MS)
-        set_if_known(reading, "energy_j", tally.joules / tally.launches);
-    reply->flags = tally.throttled ? g_strdup("throttled") : NULL;
+    set_if_known(reading, "clock_mhz", totals.clock_mhz / launch->samples);
+    set_if_known(reading, "temperature_c", totals.celsius / launch->samples);
+    if (totals.ms >= SHORTEST_FOR_ENERGY_MS)
+        set_if_known(reading, "energy_j", totals.joules / totals.launches);
+    reply->flags = totals.throttled ? g_strdup("throttled") : NULL;
     return true;
 }

@@ -1,28 +1,28 @@
-/* Takes the samples of a kernel that is loaded, on a problem that is ready. */
+/* Takes the samples of a kernel that is loaded, on buffers that are ready. */
 #pragma once
 
 #include "worker/buffers.h"
 
-/* What is remembered of a kernel on a problem, from one request to the next. */
+/* What the worker remembers of one kernel on one problem, from one request to the next. */
 typedef struct {
-    int batch; /* launches a sample */
+    int batch; /* the launches in one sample */
     double ms; /* of the latest launch */
-    /* Its next launch is checked too. What the first left behind, such as a counter in a global
-     * variable, may make all later ones wrong. */
-    bool is_on_trial;
-} Pace;
+    /* The next launch is checked too. State that the first launch left behind, such as a counter in
+     * a global variable, may make all later launches wrong. */
+    bool check_next;
+} TimingState;
 
 typedef struct {
     const Launch *launch;
-    Buffers *problem;
+    Buffers *buffers;
     void *module;
-    Pace *pace;
-    char **mismatch;           /* set if the launch on trial is wrong */
+    TimingState *state;
+    char **mismatch;           /* set if that second check fails */
     void (*on_progress)(void); /* called after every sample, kept or not */
 } Timing;
 
-/* Launches it `pace->batch` times, and sets `pace->ms`. */
+/* Launches the kernel `state->batch` times, and sets `state->ms`. */
 bool timing_launch(const Timing *timing, GError **error);
 
-/* Adds the launch's samples to the answer, with what the sensors say of them. */
+/* Adds the samples to the reply, with the sensors' readings as metrics. */
 bool timing_sample(const Timing *timing, Reply *reply, GError **error);

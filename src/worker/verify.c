@@ -102,10 +102,10 @@ static char *explain(const Comparison *c, size_t first, size_t count)
     const LaunchArg *arg = c->arg;
     g_autofree char *got = dtype_array_format(arg->type, c->got, first);
     g_autofree char *want = dtype_array_format(arg->type, c->want, first);
-    bool is_hole = arg->role == ROLE_OUT && is_poison(arg->type, c->want, first);
+    bool is_untouched = arg->role == ROLE_OUT && is_poison(arg->type, c->want, first);
     return g_strdup_printf("%s[%zu] is %s%s, expected %s; %zu of %" PRId64 " elements differ",
                            arg->name, first, got, is_unwritten(c, first) ? " (never set)" : "",
-                           is_hole ? "it to be left alone" : want, count, arg->count);
+                           is_untouched ? "it to be left alone" : want, count, arg->count);
 }
 
 char *verify_compare(const Launch *launch, const LaunchArg *arg, const Expected *expected,

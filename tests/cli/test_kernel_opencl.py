@@ -189,7 +189,7 @@ def descendants(pid):
 
 def compilers(run):
     """Returns the compile server's pid, and then that of the compiler that it forked."""
-    return [pid for pid, command in descendants(run.pid).items() if b"--stay" in command]
+    return [pid for pid, command in descendants(run.pid).items() if b"--server" in command]
 
 
 def hold_compiler(kb, wait_until):

@@ -4,7 +4,7 @@
 
 #include "base/json_read.h"
 
-/* The type of the note, 32, and its owner's name padded to 8 bytes. The map follows. */
+/* These bytes are the note's type, 32, and its owner's name padded to 8 bytes. The map follows. */
 static const char note_mark[] = "\x20\0\0\0AMDGPU\0";
 enum { MAX_DEPTH = 16, REGISTER_BYTES = 4 };
 
@@ -15,7 +15,7 @@ typedef struct {
 
 static json_object *read_value(Reader *reader);
 
-/* Big-endian. */
+/* MessagePack's numbers are big-endian. */
 static uint64_t read_number(Reader *reader, int bytes)
 {
     uint64_t number = 0;
@@ -50,7 +50,7 @@ static json_object *read_items(Reader *reader, uint64_t count, bool keyed)
     return items;
 }
 
-/* Of the types that compilers write there. Any other ends the reading. */
+/* Reads only the types that compilers write in this note. Any other type ends the reading. */
 static json_object *read_value(Reader *reader)
 {
     int tag = (int)read_number(reader, 1);
@@ -78,7 +78,8 @@ static const char *text_of(json_object *map, const char *key)
     return text ? text : "";
 }
 
-/* What the mangled name of each instance of a template holds: 4gemmI for ns::gemm<float, 8>. */
+/* Returns the text that the mangled name of every instance of a template contains, such as 4gemmI
+ * for ns::gemm<float, 8>. */
 static char *mangled_stem(const char *name)
 {
     g_autofree char *base = g_strstrip(g_strndup(name, strcspn(name, "<")));
@@ -86,7 +87,8 @@ static char *mangled_stem(const char *name)
     return g_strdup_printf("%zu%s%c", strlen(last), last, strchr(name, '<') ? 'I' : 'E');
 }
 
-/* ROCm 5 gives no symbol for gemm<2 * 4>. It is then the template's one instance. */
+/* ROCm 5 gives no symbol for a name such as gemm<2 * 4>. The kernel is then the template's only
+ * instance. */
 static json_object *find_kernel(json_object *metadata, const char *symbol, const char *name)
 {
     g_autofree char *stem = mangled_stem(name);

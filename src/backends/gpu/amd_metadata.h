@@ -1,7 +1,7 @@
-/* Reads what an AMD code object says of its kernels: a MessagePack map in an ELF note. */
+/* Reads the kernels' metadata in an AMD code object, which is a MessagePack map in an ELF note. */
 #pragma once
 
 #include "backends/gpu/rtc.h"
 
-/* As Rtc's `inspect`. It changes nothing if the code has no such note. */
+/* This is `inspect` of an Rtc. It changes nothing if the code has no such note. */
 void amd_metadata_inspect(RtcBuild *build, const char *name);

@@ -1,4 +1,4 @@
-/* The CUDA back end: the Driver API and NVRTC. */
+/* The CUDA back end, which uses the Driver API and NVRTC. */
 #include <string.h>
 
 #include "backends/dynload.h"
@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/words.h"
 
-/* A block gets more shared memory than this only if its kernel asks. */
+/* A block gets more shared memory than this only if its kernel opts in. */
 enum { PLAIN_SHARED_BYTES = 48 * 1024 };
 
 typedef struct {
@@ -73,7 +73,7 @@ static bool start_driver(GError **error)
     return gpu_check(cu.init(0), "start the CUDA driver", error);
 }
 
-/* As nvidia-smi writes it. */
+/* Spells the UUID as nvidia-smi does. */
 static const char *intern_uuid(const GpuUuid *uuid)
 {
     g_autoptr(GString) text = g_string_new("GPU-");
@@ -170,12 +170,12 @@ static void prepare(GPtrArray *options, const char *arch)
 {
     int major = 0, minor = 0;
     nvrtc.version(&major, &minor);
-    /* NVRTC looks for this on the library path alone, unless it is already loaded. */
+    /* NVRTC looks for this library only on the library path, unless it is already loaded. */
     g_autofree char *builtins = g_strdup_printf("libnvrtc-builtins.so.%d.%d", major, minor);
     toolkit_load(TOOLKIT_CUDA, (const char *[]){builtins, NULL}, &(LibrarySymbol){0}, NULL, NULL);
     words_add_printf(options, "--gpu-architecture=%s", arch);
     words_add(options, "--ptxas-options=-v");
-    /* Its cache starts the driver, and a hit in it reports no registers. */
+    /* NVRTC's own cache would start the driver, and a hit in it reports no registers. */
     if (major * 100 + minor >= 1209)
         words_add(options, "--no-cache");
     g_autofree char *include = toolkit_include_folder(TOOLKIT_CUDA, "cuda_fp16.h");
@@ -185,7 +185,7 @@ static void prepare(GPtrArray *options, const char *arch)
     }
 }
 
-/* Zero if there is none. */
+/* Returns the number that stands before `unit`, or zero if `unit` is not there. */
 static int64_t number_before(const char *text, const char *unit)
 {
     const char *at = strstr(text, unit);
@@ -194,7 +194,8 @@ static int64_t number_before(const char *text, const char *unit)
     return at ? g_ascii_strtoll(at, NULL, 10) : 0;
 }
 
-/* ptxas reports on each function of the file, ending with the line of its registers. */
+/* ptxas reports on each function of the file, and each report ends with the line of its
+ * registers. */
 static void inspect(RtcBuild *build, G_GNUC_UNUSED const char *name)
 {
     if (!build->signature.symbol)

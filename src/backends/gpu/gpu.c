@@ -7,7 +7,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* Some devices do not tell the size of their cache, and AMD's have a larger one behind it. */
+/* Some devices do not report the size of their L2 cache, and AMD's have a larger cache behind
+ * it. */
 enum { MIN_FLUSH_BYTES = 8 << 20, AMD_FLUSH_BYTES = 512 << 20 };
 
 typedef struct {
@@ -16,9 +17,9 @@ typedef struct {
     int max_threads, fixed_shared;
 } Module;
 
-static const GpuVendor *in_use;
+static const GpuVendor *current_vendor;
 static const GpuCalls *calls;
-static bool spoiled;
+static bool has_sticky_error;
 static Limits limits;
 static Handle start_event, stop_event;
 static GpuAddress flush_buffer;
@@ -27,16 +28,16 @@ bool gpu_check(int code, const char *doing, GError **error)
 {
     if (!code)
         return true;
-    const GpuError *known = in_use->errors;
+    const GpuError *known = current_vendor->errors;
     while (known->name && known->code != code)
         known++;
-    spoiled |= !known->name || known->sticky;
+    has_sticky_error |= !known->name || known->sticky;
     return fail_work(error, "cannot %s: %s (%d)", doing, known->name ? known->name : "error", code);
 }
 
 bool gpu_is_usable(void)
 {
-    return !spoiled;
+    return !has_sticky_error;
 }
 
 int gpu_attribute(int device, int attribute)
@@ -56,14 +57,14 @@ bool gpu_read_model(int id, Device *device, GError **error)
     char model[256] = "";
     if (!gpu_check(calls->model(model, sizeof model - 1, id), "name the GPU", error))
         return false;
-    /* Some of AMD's have no name. */
+    /* Some AMD devices have no name. */
     device->model = *model ? text_intern(model) : device->limits.arch;
     return true;
 }
 
 static bool count_devices(const GpuVendor *vendor, int *count, GError **error)
 {
-    in_use = vendor;
+    current_vendor = vendor;
     calls = vendor->calls;
     return vendor->start(error) && gpu_check(calls->count(count), "find a GPU", error);
 }
@@ -177,7 +178,7 @@ static bool load_function(Module *module, const KernelEntry *entry, const GPtrAr
     calls->function_attribute(&module->max_threads, GPU_CUDA_KERNEL_THREADS, module->function);
     calls->function_attribute(&module->fixed_shared, GPU_CUDA_KERNEL_SHARED, module->function);
     g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(int));
-    if (in_use->parameter_sizes && in_use->parameter_sizes(module->function, sizes))
+    if (current_vendor->parameter_sizes && current_vendor->parameter_sizes(module->function, sizes))
         return check_arguments(entry->name, sizes, args, error);
     return !signature.sizes || check_arguments(entry->name, signature.sizes, args, error);
 }
@@ -200,7 +201,7 @@ void gpu_unload(void *module)
     g_free(loaded);
 }
 
-/* A driver says only that some value is invalid, so this adds the limit that was passed. */
+/* A driver says only that some value is invalid, so this names the limit that was exceeded. */
 static bool check_launch(int code, const Module *module, const KernelEntry *entry, GError **error)
 {
     if (gpu_check(code, "launch the kernel", error))
@@ -232,8 +233,9 @@ static int enqueue(const Module *module, const KernelEntry *entry, void **values
 {
     const int64_t *grid = entry->grid, *block = entry->block;
     int code = 0;
-    if (in_use->allow_shared)
-        code = in_use->allow_shared(module->function, module->fixed_shared, (int)entry->shared);
+    if (current_vendor->allow_shared)
+        code = current_vendor->allow_shared(module->function, module->fixed_shared,
+                                            (int)entry->shared);
     if (!code)
         code = calls->record(start_event, NULL);
     for (int i = 0; i < times && !code; i++)
@@ -250,17 +252,18 @@ bool gpu_launch(void *module, const KernelEntry *entry, G_GNUC_UNUSED const GPtr
         !check_launch(enqueue(module, entry, values, times), module, entry, error))
         return false;
     if (!gpu_check(calls->wait(stop_event), "finish the kernel", error)) {
-        spoiled = true;
+        has_sticky_error = true;
         return false;
     }
     float elapsed = 0;
-    if (!gpu_check((*in_use->elapsed)(&elapsed, start_event, stop_event), "time the kernel", error))
+    if (!gpu_check((*current_vendor->elapsed)(&elapsed, start_event, stop_event), "time the kernel",
+                   error))
         return false;
     *ms = (double)elapsed / times;
     return true;
 }
 
-/* The fill is ahead of the start event in the same stream, so it needs no wait. */
+/* The fill comes before the start event in the same stream, so there is no need to wait for it. */
 bool gpu_flush_cache(GError **error)
 {
     size_t bytes = MAX(2 * limits.l2, MIN_FLUSH_BYTES);

@@ -1,11 +1,12 @@
-/* What the CUDA and HIP back ends have in common. A process uses only one of them. */
+/* The code that the CUDA and HIP back ends share. Its state is global, since a process uses only
+ * one of them. */
 #pragma once
 
 #include "backends/backend.h"
 #include "backends/dynload.h"
 #include "backends/gpu/gpu_api.h"
 
-/* For the lists of gpu_api.h. */
+/* These macros expand the lists of gpu_api.h. */
 #define GPU_FIELD(field, parameters, ...) int(*field) parameters; // NOLINT(bugprone-macro-*)
 #define GPU_ERROR(name, code, sticky) {#name, code, sticky},
 
@@ -25,34 +26,35 @@ typedef struct {
 typedef struct {
     const DeviceKind *kind;
     const GpuCalls *calls;
-    const GpuError *errors; /* up to one with no name */
-    /* Loads the driver, and with it `calls`. */
+    const GpuError *errors; /* ends with an entry that has no name */
+    /* Loads the driver, which fills `calls`. */
     bool (*start)(GError **error);
     bool (*describe)(int ordinal, Device *device, GError **error);
-    /* Makes the device that of all later calls. */
+    /* Makes this the device of all later calls. */
     bool (*enter)(const Device *device, GError **error);
     int (*new_event)(Handle *event);
     int (**elapsed)(float *ms, Handle start, Handle stop); /* where `start` puts it */
-    /* Optional. Adds the size of each parameter, as an int; false if there is no telling. */
+    /* This is optional. It adds the size of each parameter as an int, and returns false if the
+     * driver cannot tell. */
     bool (*parameter_sizes)(Handle function, GArray *sizes);
-    /* Optional. Comes before a launch with that much shared memory. */
+    /* This is optional. It is called before a launch with that much shared memory. */
     int (*allow_shared)(Handle function, int fixed, int dynamic);
 } GpuVendor;
 
-/* True if `code` is zero. Else the error is "cannot DOING: NAME (CODE)". */
+/* Returns true if `code` is zero. Otherwise the error is "cannot DOING: NAME (CODE)". */
 bool gpu_check(int code, const char *doing, GError **error);
-/* Zero if the device does not say. */
+/* Returns zero if the device does not report the attribute. */
 int gpu_attribute(int device, int attribute);
 
-/* The device's address on its bus, interned; or NULL. */
+/* Returns the device's PCI address, interned, or NULL. */
 const char *gpu_bus(int device);
-/* Fills in its model. */
+/* Sets the model of `device`, whose limits must already be set. */
 bool gpu_read_model(int id, Device *device, GError **error);
 
-/* Needs no context. */
+/* Describes a device without creating a context on it. */
 bool gpu_describe(const GpuVendor *vendor, int ordinal, Device *device, GError **error);
 
-/* These are as in Backend. */
+/* These implement the functions of the same names in Backend. */
 bool gpu_list(const GpuVendor *vendor, GArray *devices, GError **error);
 bool gpu_open(const GpuVendor *vendor, int ordinal, Device *device, GError **error);
 bool gpu_is_usable(void);

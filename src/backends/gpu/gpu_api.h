@@ -1,14 +1,14 @@
-/* What kbench uses of CUDA, HIP and NVML, declared here so that it builds without their headers.
- * tests/cli/gpu_api_check.cpp holds all of it against those headers.
+/* The parts of CUDA, HIP and NVML that kbench uses are declared here, so that it builds without
+ * their headers. tests/cli/gpu_api_check.cpp compares all of this with those headers.
  *
- * Every function returns an int, which is zero for success. Names are those that the libraries
+ * Every function returns an int, which is zero for success. The names are those that the libraries
  * export: without its _v2, cuMemAlloc is another function, with 32-bit sizes. */
 #pragma once
 
 #include <stddef.h>
 
 typedef void *Handle;
-/* CUDA has an unsigned long long for it, which is passed alike. */
+/* CUDA uses an unsigned long long for an address, which is passed in the same way. */
 typedef void *GpuAddress;
 typedef struct {
     unsigned char bytes[16];
@@ -125,7 +125,8 @@ enum { HIP_5_ARCH_OFFSET = 396, HIP_6_ARCH_OFFSET = 1160, HIP_PROPERTIES_ROOM = 
 #define GPU_ENUMERATOR(name, value, theirs) name = (value),
 enum { GPU_CONSTANTS(GPU_ENUMERATOR) };
 
-/* X(name, value, whether it spoils all later calls). CUDA's stub library cannot name its errors. */
+/* X(name, value, whether all later calls fail too). The names are listed here because CUDA's stub
+ * library cannot name its errors. */
 #define CUDA_ERRORS(X)                                                                             \
     X(CUDA_ERROR_INVALID_VALUE, 1, false)                                                          \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2, false)                                                          \

@@ -1,4 +1,4 @@
-/* The HIP back end: the runtime and hiprtc of ROCm 5 to 7. */
+/* The HIP back end, which uses the runtime and hiprtc of ROCm 5 to 7. */
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -96,7 +96,7 @@ const DeviceKind device_kind_hip = {
 
 static Runtime hip;
 static RtcCalls hiprtc;
-static char last_words[256];
+static char crash_message[256];
 
 static bool start_runtime(GError **error)
 {
@@ -105,7 +105,8 @@ static bool start_runtime(GError **error)
            fail_within(error, "no HIP runtime (set ROCM_PATH to a ROCm)");
 }
 
-/* Without its features: gfx90a of gfx90a:sramecc+:xnack-. Such code runs with any of them. */
+/* Returns the architecture without its features: gfx90a for gfx90a:sramecc+:xnack-. Code that is
+ * built so runs with any of them. */
 static const char *read_arch(int id, GError **error)
 {
     g_autofree char *properties = g_malloc0(HIP_PROPERTIES_ROOM);
@@ -121,7 +122,8 @@ static const char *read_arch(int id, GError **error)
     return text_intern(arch);
 }
 
-/* A UUID is the text of the hexadecimal digits that rocm-smi shows. Many cards have none. */
+/* HIP's UUID holds, as text, the hexadecimal digits that rocm-smi shows. Many cards have none, and
+ * are then known by their bus address. */
 static const char *read_identity(int id)
 {
     GpuUuid uuid = {0};
@@ -175,7 +177,7 @@ static const GpuVendor amd = {
     .elapsed = &hip.elapsed,
 };
 
-/* Early ROCm 5 has it in the runtime's library. */
+/* Early releases of ROCm 5 have hiprtc in the runtime's library. */
 static bool start_hiprtc(GError **error)
 {
     const char *names[] = {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5",
@@ -186,7 +188,7 @@ static bool start_hiprtc(GError **error)
 
 static void explain_crash(int number)
 {
-    if (write(STDERR_FILENO, last_words, strlen(last_words)) < 0)
+    if (write(STDERR_FILENO, crash_message, strlen(crash_message)) < 0)
         _exit(EXIT_WORK);
     signal(number, SIG_DFL);
     raise(number);
@@ -194,7 +196,7 @@ static void explain_crash(int number)
 
 static void prepare(GPtrArray *options, const char *arch)
 {
-    g_snprintf(last_words, sizeof last_words,
+    g_snprintf(crash_message, sizeof crash_message,
                "error: hiprtc crashed; it may not know the architecture %.64s\n", arch);
     signal(SIGABRT, explain_crash);
     signal(SIGSEGV, explain_crash);

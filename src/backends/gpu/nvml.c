@@ -22,7 +22,8 @@ static const LibrarySymbol symbols[] = {NVML_CALLS(NEEDED) NVML_OPTIONAL_CALLS(O
 static Nvml nvml;
 static Handle gpu;
 
-/* NVML numbers devices otherwise than CUDA, and does not know a MIG slice by CUDA's UUID. */
+/* NVML numbers devices differently from CUDA, so this goes by the UUID. NVML does not know a MIG
+ * slice by CUDA's UUID, so the bus address is the fallback. */
 void nvml_open(const char *uuid, const char *bus)
 {
     const char *names[] = {"libnvidia-ml.so.1", NULL};

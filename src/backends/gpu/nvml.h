@@ -1,4 +1,4 @@
-/* The sensors of an NVIDIA GPU. */
+/* Reads the clock, temperature, energy and throttling of an NVIDIA GPU. */
 #pragma once
 
 #include "backends/backend.h"

@@ -4,39 +4,44 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/json.h"
+#include "base/json_read.h"
 #include "base/words.h"
 
 #define SIGNATURE_SUFFIX ".signature"
-#define GROUP "kernel"
 
 static bool signature_write(const char *binary, const Signature *signature, GError **error)
 {
-    g_autoptr(GKeyFile) keys = g_key_file_new();
-    g_key_file_set_string(keys, GROUP, "symbol", signature->symbol);
-    if (signature->sizes && signature->sizes->len)
-        g_key_file_set_integer_list(keys, GROUP, "sizes", (int *)signature->sizes->data,
-                                    signature->sizes->len);
-    else if (signature->sizes)
-        g_key_file_set_value(keys, GROUP, "sizes", "");
-    size_t size;
-    g_autofree char *text = g_key_file_to_data(keys, &size, NULL);
+    g_autoptr(GString) json = g_string_new("{");
+    json_put_text(json, "symbol", signature->symbol);
+    if (signature->sizes) {
+        json_append_key(json, "sizes");
+        g_string_append_c(json, '[');
+        for (guint i = 0; i < signature->sizes->len; i++)
+            g_string_append_printf(json, "%s%d", i ? ", " : "",
+                                   g_array_index(signature->sizes, int, i));
+        g_string_append_c(json, ']');
+    }
+    g_string_append_c(json, '}');
     g_autofree char *path = g_strconcat(binary, SIGNATURE_SUFFIX, NULL);
-    return file_write(path, text, size, error);
+    return file_write(path, json->str, json->len, error);
 }
 
 bool signature_read(const char *binary, Signature *signature, GError **error)
 {
-    g_autoptr(GKeyFile) keys = g_key_file_new();
     g_autofree char *path = g_strconcat(binary, SIGNATURE_SUFFIX, NULL);
-    if (g_key_file_load_from_file(keys, path, G_KEY_FILE_NONE, NULL))
-        signature->symbol = g_key_file_get_string(keys, GROUP, "symbol", NULL);
+    size_t size;
+    g_autofree char *text = file_read(path, G_MAXINT, &size, NULL);
+    g_autoptr(json_object) json = text ? json_parse(text, size) : NULL;
+    signature->symbol = g_strdup(json_get_text(json, "symbol"));
     if (!signature->symbol)
         return fail_work(error, "%s is missing or damaged", path);
-    if (g_key_file_has_key(keys, GROUP, "sizes", NULL)) {
-        size_t count = 0;
-        g_autofree int *sizes = g_key_file_get_integer_list(keys, GROUP, "sizes", &count, NULL);
-        signature->sizes =
-            g_array_append_vals(g_array_new(false, false, sizeof(int)), sizes, count);
+    json_object *sizes = json_get_typed(json, "sizes", json_type_array);
+    if (sizes)
+        signature->sizes = g_array_new(false, false, sizeof(int));
+    for (size_t i = 0; i < json_length(sizes); i++) {
+        int bytes = json_object_get_int(json_at(sizes, i));
+        g_array_append_val(signature->sizes, bytes);
     }
     return true;
 }
@@ -92,7 +97,8 @@ static gboolean append_expansion(const GMatchInfo *match, GString *out, void *op
     return false;
 }
 
-/* Puts the defines' values into a kernel's name, as ROCm 5 looks it up by its text. */
+/* Puts the values of the defines into a kernel's name, since ROCm 5 looks the name up by its
+ * text. */
 static char *expand_name(const KernelCompilation *compilation)
 {
     g_autoptr(GRegex) word = g_regex_new("\\b[A-Za-z_]\\w*", G_REGEX_RAW, 0, NULL);
@@ -100,7 +106,7 @@ static char *expand_name(const KernelCompilation *compilation)
                                 (void *)compilation->options, NULL);
 }
 
-/* NVRTC's has NULs between its parts. */
+/* NVRTC's log has NULs between its parts, which this removes. */
 static char *fetch_log(const RtcCalls *calls, Handle program)
 {
     size_t size = 0;

@@ -7,7 +7,7 @@ typedef struct {
     RTC_CALLS(GPU_FIELD)
 } RtcCalls;
 
-/* What it takes to call a kernel. It is kept in a file beside the binary. */
+/* What the worker must know to call a kernel. It is kept as JSON in a file beside the binary. */
 typedef struct {
     char *symbol;  /* the lowered name */
     GArray *sizes; /* of int: each parameter's bytes; or NULL */
@@ -30,16 +30,17 @@ typedef struct {
     const char *name;
     const GpuVendor *vendor;
     const RtcCalls *calls;
-    /* Loads the library, and with it `calls`. */
+    /* Loads the library, which fills `calls`. */
     bool (*start)(GError **error);
-    /* Comes just before the compile, and adds the options that it needs. */
+    /* This is called just before compiling, and adds the options that the compiler needs. */
     void (*prepare)(GPtrArray *options, const char *arch);
-    /* Fills in the usage, and what is missing of the signature. */
+    /* Fills in the kernel's use of resources, and what is missing of its signature. */
     void (*inspect)(RtcBuild *build, const char *name);
     /* This is optional. It adds to the compiler's version once the driver has been tried. */
     void (*append_release)(GString *version);
 } Rtc;
 
-/* As in Backend. The version names the device's architecture too, if there is such a device. */
+/* These implement `compiler_version` and `compile` of a Backend. The version also names the
+ * device's architecture, if that device is present. */
 char *rtc_version(const Rtc *rtc, int device, GError **error);
 bool rtc_compile(const Rtc *rtc, const KernelCompilation *compilation, GError **error);

@@ -51,7 +51,7 @@ static const char *cell_under(char **header, char **cells, const char *name)
     return NULL;
 }
 
-/* Its rows begin card0, card1, ... */
+/* rocm-smi's rows begin with card0, card1 and so on. */
 void smi_list_amd(GArray *devices)
 {
     g_autoptr(GPtrArray) rows = ask_for_rows(

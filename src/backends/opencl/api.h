@@ -1,5 +1,5 @@
-/* The part of OpenCL 1.2 that kbench uses, so that it builds without the headers.
- * tests/cli/test_kernel_opencl.py holds each line against them. */
+/* The part of OpenCL 1.2 that kbench uses is declared here, so that it builds without the headers.
+ * tests/cli/test_kernel_opencl.py compares each line with those headers. */
 #pragma once
 
 #include <stddef.h>
@@ -71,7 +71,7 @@ typedef struct _cl_event *ClEvent;
 enum { OPENCL_CONSTANTS(OPENCL_ENUMERATOR) OPENCL_ERRORS(OPENCL_ENUMERATOR) };
 #define OPENCL_DEVICE_TYPE_ALL 0xFFFFFFFFU
 
-/* How each clGet...Info and each clEnqueue... ends. */
+/* These are the last parameters of every clGet...Info and of every clEnqueue... function. */
 #define OPENCL_QUERY uint32_t, size_t, void *, size_t *
 #define OPENCL_EVENTS uint32_t, const ClEvent *, ClEvent *
 

@@ -1,10 +1,10 @@
-/* Holds a spec's arguments against what an OpenCL kernel declares. */
+/* Checks a spec's arguments against the parameters that an OpenCL kernel declares. */
 #include <string.h>
 
 #include "backends/opencl/opencl.h"
 #include "base/error.h"
 
-/* Zero if the driver does not tell. */
+/* Returns zero if the driver does not report it. */
 static uint32_t address_space(ClKernel kernel, uint32_t index)
 {
     uint32_t space = 0;
@@ -13,8 +13,9 @@ static uint32_t address_space(ClKernel kernel, uint32_t index)
     return space;
 }
 
-/* A vector counts as its elements, and signs are not compared. A typedef or a struct could be
- * anything, and 16-bit floats often travel as ushort. */
+/* A vector type counts as the type of its elements, and signedness is not compared. A typedef or a
+ * struct is accepted, since it could be anything. So is ushort for a 16-bit float, which is
+ * common. */
 static bool type_fits(const char *declared, Dtype given)
 {
     static const struct {
@@ -54,7 +55,8 @@ static bool check_argument(ClKernel kernel, const char *name, uint32_t index, co
                      name, is_local ? "__local " : "", type);
 }
 
-static bool give_shared(ClKernel kernel, const KernelEntry *entry, uint32_t index, GError **error)
+static bool set_local_argument(ClKernel kernel, const KernelEntry *entry, uint32_t index,
+                               GError **error)
 {
     if (entry->shared <= 0)
         return fail_work(error, "%s ends with a __local argument: give its bytes as `shared`",
@@ -80,5 +82,5 @@ bool opencl_fit_arguments(ClKernel kernel, const KernelEntry *entry, const GPtrA
         if (!check_argument(kernel, entry->name, i, args->pdata[i], error))
             return false;
     }
-    return !ends_local || give_shared(kernel, entry, count, error);
+    return !ends_local || set_local_argument(kernel, entry, count, error);
 }

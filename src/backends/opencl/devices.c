@@ -25,7 +25,7 @@ bool opencl_check(int code, const char *doing, GError **error)
     return !code || fail_work(error, "cannot %s: OpenCL error %d", doing, code);
 }
 
-/* Returns how many there are. */
+/* Fills `ids` with the devices of all platforms, and returns their number. */
 static int find_devices(ClDevice ids[MAX_DEVICES], GError **error)
 {
     static const char *const files[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
@@ -44,7 +44,7 @@ static int find_devices(ClDevice ids[MAX_DEVICES], GError **error)
     return total ? (int)total : fail_work(error, "no OpenCL platform has a device");
 }
 
-/* Zero if the device does not tell. */
+/* Returns zero if the device does not report it. */
 static int64_t number_of(ClDevice id, uint32_t what)
 {
     union {
@@ -64,7 +64,7 @@ static const char *text_of(ClDevice id, uint32_t what)
     return text_intern(g_strstrip(text));
 }
 
-/* With a UUID, it is spelled as CUDA spells it, so that the two share the device's lock. */
+/* A UUID is spelled as CUDA spells it, so that both back ends take the same lock for one GPU. */
 static const char *identity_of(ClDevice id, int ordinal)
 {
     uint8_t uuid[16];

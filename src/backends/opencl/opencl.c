@@ -1,4 +1,4 @@
-/* The OpenCL back end: buffers and launches. A module is a ClKernel, and a buffer a ClMemory. */
+/* The OpenCL back end's buffers and launches. A module is a ClKernel, and a buffer a ClMemory. */
 #include "backends/opencl/opencl.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@ enum { MIN_FLUSH_BYTES = 64 << 20 };
 
 static OpenclDevice current;
 static ClQueue queue;
-static bool spoiled;
+static bool has_sticky_error;
 
 static bool open_device(int ordinal, Device *device, GError **error)
 {
@@ -27,13 +27,13 @@ static bool open_device(int ordinal, Device *device, GError **error)
 
 static bool is_usable(void)
 {
-    return !spoiled;
+    return !has_sticky_error;
 }
 
 /* OpenCL leaves a context undefined once a command has failed in it. */
 static bool check_command(int code, const char *doing, GError **error)
 {
-    spoiled |= code != 0;
+    has_sticky_error |= code != 0;
     return opencl_check(code, doing, error);
 }
 
@@ -65,7 +65,7 @@ static bool read_buffer(void *buffer, void *to, size_t bytes, GError **error)
                          "copy from the device", error);
 }
 
-/* Drivers give only a code for these, or abort. */
+/* When a launch exceeds these limits, drivers give only an error code, or abort. */
 static bool check_limits(ClKernel kernel, const KernelEntry *entry, GError **error)
 {
     const Limits *limits = &current.device.limits;
@@ -124,7 +124,8 @@ static bool add_time(ClEvent event, double *ms, GError **error)
 static bool launch(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
                    int times, double *ms, GError **error)
 {
-    /* A module may serve launches that differ in `shared`, so that is given each time. */
+    /* One module may serve launches that differ in `shared`, so the arguments are fitted each
+     * time. */
     if (!opencl_fit_arguments(module, entry, args, error) || !check_limits(module, entry, error) ||
         !set_arguments(module, entry, args, values, error))
         return false;

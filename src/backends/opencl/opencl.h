@@ -1,4 +1,4 @@
-/* What the files of the OpenCL back end share. A process uses one device. */
+/* The files of the OpenCL back end share these declarations. A process uses only one device. */
 #pragma once
 
 #include "backends/backend.h"
@@ -6,7 +6,7 @@
 
 extern const DeviceKind device_kind_opencl;
 
-/* Filled by whichever of opencl_list and opencl_connect is called first. */
+/* The first call of opencl_list or opencl_connect fills this. */
 extern OpenclApi cl;
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     Device device;
 } OpenclDevice;
 
-/* True if `code` is success. Else the error is "cannot DOING: CL_NAME". */
+/* Returns true if `code` is success. Otherwise the error is "cannot DOING: CL_NAME". */
 bool opencl_check(int code, const char *doing, GError **error);
 
 /* Ordinals run through the devices of all platforms. */
@@ -25,12 +25,12 @@ bool opencl_connect(int ordinal, OpenclDevice *device, GError **error);
 char *opencl_compiler_version(int ordinal, GError **error);
 bool opencl_compile(const KernelCompilation *compilation, GError **error);
 void opencl_warm_compiler(const KernelCompilation *compilation);
-/* From what opencl_compile wrote. */
+/* Loads a kernel from the binary that opencl_compile wrote. */
 ClKernel opencl_load_kernel(const OpenclDevice *device, const KernelEntry *entry, GError **error);
-/* In bytes, with what its __local arguments have been given. */
+/* Returns the kernel's local memory in bytes, including what its __local arguments were given. */
 int64_t opencl_local_memory(const OpenclDevice *device, ClKernel kernel);
 
-/* Holds `args` against the kernel's parameters. It may have one more, a __local pointer, which is
- * given the entry's `shared` bytes here. */
+/* Checks `args` against the kernel's parameters. The kernel may have one more, a __local pointer,
+ * and this gives it the entry's `shared` bytes. */
 bool opencl_fit_arguments(ClKernel kernel, const KernelEntry *entry, const GPtrArray *args,
                           GError **error);

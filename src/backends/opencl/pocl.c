@@ -8,14 +8,14 @@
 
 #include "base/file.h"
 
-/* PoCL reads the name of its cache once, so that is the name of a descriptor. Its linker inherits
- * the descriptor. */
+/* PoCL reads the path of its cache only once, so the path is that of a file descriptor, which can
+ * be pointed at another folder. PoCL's linker inherits the descriptor. */
 static int cache_fd = -1;
 
 static struct {
     char *kernel;
     int fd;
-} decoy;
+} placeholder;
 
 bool pocl_is_compiler(const char *version)
 {
@@ -24,18 +24,18 @@ bool pocl_is_compiler(const char *version)
 
 static bool is_small(const char *block, const char *grid)
 {
-    enum { LEAST_LARGE_SIDE = 65535 }; /* in work-items */
+    enum { LARGE_GRID_SIDE = 65535 }; /* in work-items */
     g_auto(GStrv) items = g_strsplit(block, "x", -1);
     g_auto(GStrv) blocks = g_strsplit(grid ? grid : "", "x", -1);
     for (int i = 0; items[i] && blocks[i]; i++) {
-        if (g_ascii_strtod(items[i], NULL) * g_ascii_strtod(blocks[i], NULL) >= LEAST_LARGE_SIDE)
+        if (g_ascii_strtod(items[i], NULL) * g_ascii_strtod(blocks[i], NULL) >= LARGE_GRID_SIDE)
             return false;
     }
     return true;
 }
 
-/* PoCL compiles any other variant within its first launch, which is never a sample. "goffs0" means
- * no global offset. */
+/* If a launch needs another variant, PoCL compiles it during the first launch, which is never a
+ * sample. "goffs0" means that there is no global offset. */
 void pocl_specialise(const char *block, const char *grid)
 {
     g_autofree char *variant =
@@ -60,7 +60,8 @@ void pocl_work_in(const char *folder)
     }
 }
 
-/* Spelled as PoCL spells it. NULL unless the cache holds just one program. */
+/* Returns the generic variant's path, spelled as PoCL spells it. It returns NULL unless the cache
+ * holds exactly one program. */
 static char *generic_path(const char *kernel)
 {
     g_autofree char *cache = descriptor_path(cache_fd);
@@ -72,30 +73,32 @@ static char *generic_path(const char *kernel)
     return program ? g_strdup_printf("%s/%s/0-0-0/%s.so", program, kernel, kernel) : NULL;
 }
 
-void pocl_keep_decoy(const char *kernel)
+void pocl_keep_placeholder(const char *kernel)
 {
     g_autofree char *path = generic_path(kernel);
     int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return;
-    /* With the file gone, it is found only if PoCL has loaded it by this very name. */
+    /* Once the file is deleted, dlopen finds it only if PoCL has loaded it by this very name. */
     if (unlink(path) != 0 || !dlopen(path, RTLD_NOW | RTLD_NOLOAD)) {
         close(fd);
         return;
     }
-    decoy.kernel = g_strdup(kernel);
-    decoy.fd = fd;
+    placeholder.kernel = g_strdup(kernel);
+    placeholder.fd = fd;
 }
 
-/* The loader learns the path as another name of the decoy, and then an empty folder takes its
- * place. PoCL sees that the path exists and loads it, but has no file to pack into the binary. */
+/* The dynamic loader first learns the path as another name of the placeholder, and then an empty
+ * folder replaces the link. PoCL sees that the path exists and loads it, but has no file to pack
+ * into the binary. */
 void pocl_skip_generic(const char *kernel)
 {
-    g_autofree char *path = g_strcmp0(kernel, decoy.kernel) == 0 ? generic_path(kernel) : NULL;
+    g_autofree char *path =
+        g_strcmp0(kernel, placeholder.kernel) == 0 ? generic_path(kernel) : NULL;
     if (!path)
         return;
     g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *target = descriptor_path(decoy.fd);
+    g_autofree char *target = descriptor_path(placeholder.fd);
     if (!folder_make(parent, NULL) || symlink(target, path) != 0)
         return;
     bool is_known = dlopen(path, RTLD_NOW) != NULL;

@@ -1,4 +1,4 @@
-/* OpenCL source to a program binary, in the build pool; and that to a kernel, in the worker. */
+/* Compiles OpenCL source to a program binary for the build pool, and loads it in the worker. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,7 +20,7 @@ static void append_define(GString *text, const char *define)
                            define[length] ? define + length + 1 : "1");
 }
 
-/* Not every driver understands quotes, so a folder whose name would need them goes by a
+/* Not every driver understands quotes. So a folder whose name would need them is named by a file
  * descriptor, which stays open until the compiler exits. */
 static void append_folder(GString *options, const char *given)
 {
@@ -115,9 +115,8 @@ static ClProgram make_program(const OpenclDevice *device, const char *path, GStr
     return opencl_check(code, "read the source", error) ? program : NULL;
 }
 
-/* Drivers look for a header in the working folder first, where a C compiler looks beside the
- * source.
- */
+/* Drivers look for a header in the working folder first, whereas a C compiler looks beside the
+ * source. So the compiler's process moves there for the build. */
 static int build_beside(ClProgram program, const char *source, const char *options)
 {
     g_autofree char *folder = g_path_get_dirname(source);
@@ -165,8 +164,9 @@ bool opencl_compile(const KernelCompilation *compilation, GError **error)
     return done;
 }
 
-/* PoCL parses its library of built-in functions for the first program, which takes longer than
- * most kernels do. */
+/* PoCL parses its library of built-in functions when it builds its first program, which takes
+ * longer than most kernels do. Building an empty kernel before the first fork pays that cost
+ * once. */
 void opencl_warm_compiler(const KernelCompilation *compilation)
 {
     g_autofree char *scratch = g_strconcat(compilation->out, ".warm", NULL);
@@ -180,7 +180,7 @@ void opencl_warm_compiler(const KernelCompilation *compilation)
     if (program && !cl.BuildProgram(program, 1, &compiler.id, ARG_INFO, NULL, NULL) &&
         !cl.GetProgramInfo(program, OPENCL_PROGRAM_BINARY_SIZES, sizeof(size_t), &(size_t){0},
                            NULL))
-        pocl_keep_decoy(compilation->name);
+        pocl_keep_placeholder(compilation->name);
     if (program)
         cl.ReleaseProgram(program);
     file_remove_tree(scratch);

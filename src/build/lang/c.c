@@ -1,4 +1,4 @@
-/* C and the languages that are built like it, with the variables that make would use. */
+/* The toolchains of C, C++, CUDA and HIP. They read the same variables as make does. */
 #include "backends/gpu/gpu.h"
 #include "backends/target.h"
 #include "base/words.h"
@@ -65,7 +65,7 @@ static void add_arguments(GPtrArray *words, const Compilation *compilation,
     words_add_all(words, compilation->defines);
     words_add(words, compilation->source, "-o", compilation->out);
     words_add_all(words, (const char **)compilation->flags->words);
-    /* So that CFLAGS=-g does not turn optimisation off. */
+    /* -O3 is added unless a level is given, so that CFLAGS=-g does not turn optimisation off. */
     if (!sets_optimization(words))
         g_ptr_array_insert(words, (int)first, g_strdup("-O3"));
     words_add_printf(words, "-I%s", compilation->include);
@@ -74,8 +74,8 @@ static void add_arguments(GPtrArray *words, const Compilation *compilation,
         words_add_variable(words, "LDFLAGS");
     words_add_variable(words, "LDLIBS");
     words_add(words, "-lm");
-    if (compilation->listing)
-        words_add(words, "-MD", "-MF", compilation->listing);
+    if (compilation->depfile)
+        words_add(words, "-MD", "-MF", compilation->depfile);
 }
 
 static void add_c_arguments(GPtrArray *words, const Compilation *compilation)
@@ -98,7 +98,7 @@ static void add_hip_arguments(GPtrArray *words, const Compilation *compilation)
     add_arguments(words, compilation, &toolchain_hip, "HIPFLAGS");
 }
 
-/* To nvcc, a bare comma begins another define. */
+/* nvcc takes a bare comma as the start of another define. */
 static void add_cuda_define(GPtrArray *words, const Binding *binding)
 {
     toolchain_add_c_define(words, binding);

@@ -50,7 +50,7 @@ bool kernel_needs_helper(const KernelTarget *target)
     return target && target->backend->compile;
 }
 
-void kernel_add_helper(GPtrArray *words, const KernelTarget *target)
+void kernel_add_compiler(GPtrArray *words, const KernelTarget *target)
 {
     words_add(words, SPAWN_SELF, COMPILER_ARGUMENT, target->backend->name);
     if (target->device && !target->arch) {
@@ -59,8 +59,8 @@ void kernel_add_helper(GPtrArray *words, const KernelTarget *target)
     }
 }
 
-/* Several C types may stand for those of 8 and 64 bits and for the halves, so a pointer to one of
- * these is not checked. */
+/* Several C types may stand for the 8-bit and 64-bit integers and for the 16-bit floats, so the
+ * type of a pointer to one of these is not checked. */
 static void append_argument(GString *call, const KernelArg *arg, guint index)
 {
     static const char *const types[DTYPE_COUNT] = {"int8_t",   "int16_t",  "int32_t",  "int64_t",
@@ -95,8 +95,8 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     compilation.source = entry;
     toolchain_add_program(toolchain, words);
     toolchain->add_arguments(words, &compilation);
-    /* Hidden, so that configs in one worker share no static data, and no name is taken for libc's.
-     */
+    /* Symbols are hidden, so that configs in one worker share no static data and no name resolves
+     * to one of libc's. */
     words_add(words, "-shared", "-fPIC", "-fvisibility=hidden", "-include", source);
     if (toolchain == &toolchain_c)
         words_add(words, "-Werror=implicit-function-declaration", "-Werror=int-conversion",
@@ -104,8 +104,8 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     add_call(words, kernel, name);
 }
 
-static bool add_sides(GPtrArray *words, const char *option, const Formula formulas[3],
-                      const Point *point)
+static bool add_dimensions(GPtrArray *words, const char *option, const Formula formulas[3],
+                           const Point *point)
 {
     double sides[3];
     for (int i = 0; i < 3; i++) {
@@ -118,7 +118,7 @@ static bool add_sides(GPtrArray *words, const char *option, const Formula formul
     return true;
 }
 
-static void add_helper_flags(GPtrArray *words, const Backend *backend, const CompilerFlags *flags)
+static void add_backend_flags(GPtrArray *words, const Backend *backend, const CompilerFlags *flags)
 {
     if (backend->add_levels)
         backend->add_levels(words, flags->optimization, flags->debug_level);
@@ -129,25 +129,25 @@ static void add_helper_flags(GPtrArray *words, const Backend *backend, const Com
     words_add_all(words, (const char **)flags->words);
 }
 
-static void add_helper_command(GPtrArray *words, const KernelTarget *target, const char *name,
-                               const Point *point, const Compilation *compilation)
+static void add_backend_command(GPtrArray *words, const KernelTarget *target, const char *name,
+                                const Point *point, const Compilation *compilation)
 {
-    kernel_add_helper(words, target);
+    kernel_add_compiler(words, target);
     words_add(words, compilation->source, "-o", compilation->out, "--name", name);
     if (target->arch)
         words_add(words, "--arch", target->arch);
-    /* The launch of the first point to need it. The binary serves any other too, so only the
-     * command that is run has this, and not the one that tells builds apart. */
-    if (compilation->listing && target->backend->wants_launch_shape &&
-        add_sides(words, "--block", target->kernel->block, point))
-        add_sides(words, "--grid", target->kernel->grid, point);
-    if (compilation->listing)
-        words_add(words, "--listing", compilation->listing);
+    /* The shape is that of the first point to need this build. The binary serves other shapes too,
+     * so only the command that is run has the shape, and not the one that tells builds apart. */
+    if (compilation->depfile && target->backend->wants_launch_shape &&
+        add_dimensions(words, "--block", target->kernel->block, point))
+        add_dimensions(words, "--grid", target->kernel->grid, point);
+    if (compilation->depfile)
+        words_add(words, "--depfile", compilation->depfile);
     g_autofree char *folder = g_path_get_dirname(compilation->source);
     words_add(words, "--");
     words_add_all(words, compilation->defines);
     words_add_printf(words, "-I%s", folder);
-    add_helper_flags(words, target->backend, compilation->flags);
+    add_backend_flags(words, target->backend, compilation->flags);
 }
 
 void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
@@ -156,7 +156,7 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
     Placeholders placeholders = {.point = point, .file = compilation.source};
     g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
     if (kernel_needs_helper(target))
-        add_helper_command(words, target, name, point, &compilation);
+        add_backend_command(words, target, name, point, &compilation);
     else
         add_cpu_command(words, target->kernel, name, compilation);
     for (char **folder = target->kernel->include; *folder; folder++)

@@ -1,10 +1,11 @@
-/* The commands that compile a bare kernel. */
+/* Makes the commands that compile a spec's kernel and its reference. */
 #pragma once
 
 #include "backends/backend.h"
 #include "build/lang/toolchain.h"
 
-/* What is to be made of a source: the kernel, or its reference. All is lent. */
+/* The function that a source is compiled for: the kernel, or its reference. All of it is
+ * borrowed. */
 typedef struct {
     const Kernel *kernel;
     const Backend *backend;
@@ -19,20 +20,21 @@ typedef struct {
 bool kernel_target_init(KernelTarget *target, const Kernel *kernel, const char *accelerator,
                         const Device *device, GError **error);
 
-/* For the CPU, a shared object is made of this file, with the source included before it. Its one
- * function, `void kbench_entry(void **values)`, calls the kernel, so that the compiler checks the
- * arguments and C++ needs no `extern "C"`. */
+/* For the CPU, this source is compiled to a shared object, with the user's source included before
+ * it. Its only function, `void kbench_entry(void **values)`, calls the kernel, so the compiler
+ * checks the arguments and C++ needs no `extern "C"`. */
 extern const char kernel_entry_source[];
 #define KERNEL_ENTRY_FILE "kbench_entry"
 
-/* Whether it is compiled by a helper process of our own, rather than by a C compiler. */
+/* Tells whether the back end's own compiler builds the target, rather than the host's C compiler.
+ * `target` may be NULL. */
 bool kernel_needs_helper(const KernelTarget *target);
-/* The words of that helper, up to its arguments. */
-void kernel_add_helper(GPtrArray *words, const KernelTarget *target);
+/* Adds the first words of the command that runs that compiler (worker/subprocess.h). */
+void kernel_add_compiler(GPtrArray *words, const KernelTarget *target);
 void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
                         Compilation compilation);
-/* What the spec puts into that command, without any path of this machine. */
+/* Adds what the spec contributes to that command, without any path of this machine. */
 void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Point *point);
 
-/* Sets what the helper has printed as metrics. */
+/* Sets the metrics that backend_print_metric wrote into a build's log. */
 void kernel_read_metrics(const char *log, GArray *metrics);

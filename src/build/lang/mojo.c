@@ -1,4 +1,5 @@
-/* Mojo, with its words in the order that Modular's kbench gives them. It lists no inputs. */
+/* Mojo's toolchain. Its words are in the order in which Modular's kbench gives them. Its compiler
+ * does not list the files that it reads. */
 #include "base/words.h"
 #include "build/lang/toolchain.h"
 

@@ -1,4 +1,4 @@
-/* Languages that need no build. */
+/* The toolchains of the languages that need no build. */
 #include "build/lang/toolchain.h"
 
 const Toolchain toolchain_python = {

@@ -1,4 +1,5 @@
-/* How the source of one language becomes something that runs, when the spec does not say. */
+/* A toolchain builds or interprets the sources of one language, when the spec has no command of its
+ * own. */
 #pragma once
 
 #include "base/point.h"
@@ -16,37 +17,38 @@ typedef struct {
     const char *const *defines;
     const char *source, *out;
     const char *include; /* the folder that holds kbench.h */
-    const char *listing; /* where to list the files that it reads, as make rules; or NULL */
+    const char *depfile; /* where to list the files that it reads, as make rules; or NULL */
     bool sweep;
 } Compilation;
 
 typedef struct {
     const char *extensions[6];
-    /* The compiler or the interpreter: the words of this variable, or else this program. */
+    /* The compiler or interpreter is the words of this variable, or else this program. */
     const char *variable, *program;
     const DeviceKind *device; /* what its programs run on; NULL if that may be anything */
 
-    /* Appends the words that follow the compiler's own. NULL if the source is interpreted. */
+    /* Appends the words that follow the compiler's own. It is NULL if the source is interpreted. */
     void (*add_arguments)(GPtrArray *words, const Compilation *compilation);
-    /* Appends all the flags but their `words`, as this compiler spells them. */
+    /* Appends all the flags except their `words`, as this compiler spells them. */
     void (*add_flags)(GPtrArray *words, const CompilerFlags *flags);
-    /* NULL for toolchain_add_c_define. */
+    /* If this is NULL, toolchain_add_c_define is used. */
     void (*add_define)(GPtrArray *words, const Binding *binding);
 } Toolchain;
 
 extern const Toolchain toolchain_c, toolchain_cxx, toolchain_cuda, toolchain_hip, toolchain_mojo,
     toolchain_python, toolchain_shell;
 
-/* By the extension of `path`; NULL if it has none that we know. */
+/* Chooses by the extension of `path`, and returns NULL if that is not known. */
 const Toolchain *toolchain_for(const char *path);
-/* The one whose compiler is called `program`, or NULL. */
+/* Returns the toolchain whose compiler is called `program`, or NULL. */
 const Toolchain *toolchain_of_compiler(const char *program);
-/* ".c .cpp ..." */
+/* Returns the main extension of each toolchain, as in ".c .cpp .cu". */
 char *toolchain_list_extensions(void);
 
 void toolchain_add_program(const Toolchain *toolchain, GPtrArray *words);
-/* For the parameters that are not given at run time. With no toolchain, they are C's. */
+/* Returns the defines of the parameters that are not given at run time. With no toolchain, they are
+ * in C's form. */
 GStrv toolchain_defines(const Toolchain *toolchain, const Point *point);
 
-/* -DNAME=VALUE. A boolean is 1 or 0, since `#if True` is false without a word of warning. */
+/* Adds -DNAME=VALUE. A boolean is 1 or 0, since `#if True` is false and gives no warning. */
 void toolchain_add_c_define(GPtrArray *words, const Binding *binding);
