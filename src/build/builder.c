@@ -188,6 +188,10 @@ static Build *compile(BuildJob *job, const Point *point, GError **error)
                                  : child_run(&request);
     if (child_was_interrupted(child, job->builder->cancel))
         return NULL;
+    if (child->end == CHILD_SYSTEM_ERROR) {
+        fail_work(error, "%s", child->err);
+        return NULL;
+    }
     g_autoptr(Build) build = make_result(job, point, child);
     if (!build->path && !check_cache(job, child->out, error))
         return NULL;

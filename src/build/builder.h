@@ -16,8 +16,8 @@ typedef struct {
 } Builder;
 
 /* A failed compilation is returned as a Build too. NULL means that the build was cancelled or, if
- * `error` is set, that the cache cannot be written or a source has changed. Any thread may call
- * this. */
+ * `error` is set, that the cache cannot be written, a source has changed or the system cannot start
+ * another process. Any thread may call this. */
 Build *builder_build(const Builder *builder, const Point *point, GError **error);
 
 /* Finds the newest build of this point from the same sources, whichever machine made it. With

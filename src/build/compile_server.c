@@ -91,6 +91,12 @@ static Child *ask(CompileServer *compile_server, Server *server, const ChildRequ
                      .wall_ms = (clock_now() - started) * 1e3,
                      .out = server_take_output(server),
                      .err = g_strdup("")};
+    int cause = (int)json_get_int(reply, "errno");
+    if (cause) {
+        child->end = CHILD_SYSTEM_ERROR;
+        g_free(child->err);
+        child->err = g_strdup_printf("cannot start the compiler: %s", g_strerror(cause));
+    }
     /* A child that was killed may have left its linker running. */
     if (WIFSIGNALED(status))
         child_free(server_end(server));

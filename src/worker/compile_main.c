@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "backends/backend.h"
@@ -92,8 +91,7 @@ static int serve_once(const Backend *backend, char **args)
     return error ? error_exit_status(error) : EXIT_WORK;
 }
 
-/* Returns the wait status. */
-static int serve_in_child(const Backend *backend, char **args)
+static void serve_in_child(const Backend *backend, char **args)
 {
     fflush(stdout);
     pid_t pid = fork();
@@ -104,8 +102,9 @@ static int serve_in_child(const Backend *backend, char **args)
         _exit(status); /* a driver's exit handlers would wait for threads that are not here */
     }
     if (pid < 0)
-        fprintf(stderr, "error: cannot start the compiler: %s\n", g_strerror(errno));
-    return pid < 0 ? W_EXITCODE(EXIT_WORK, 0) : spawn_wait(pid);
+        dprintf(WORKER_FD, "{\"errno\": %d}\n", errno);
+    else
+        dprintf(WORKER_FD, "{\"wait_status\": %d}\n", spawn_wait(pid));
 }
 
 static void run_server(const Backend *backend, FILE *requests)
@@ -118,8 +117,7 @@ static void run_server(const Backend *backend, FILE *requests)
         Request request = {0};
         if (is_first && parse(&request, args, NULL) && !request.version)
             backend->warm_compiler(&request.compilation);
-        int status = serve_in_child(backend, args);
-        dprintf(WORKER_FD, "{\"wait_status\": %d}\n", status);
+        serve_in_child(backend, args);
     }
     free(line);
 }

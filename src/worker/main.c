@@ -80,7 +80,7 @@ typedef struct {
     GError *open_error; /* why the device did not open; or NULL */
     Lru modules, problems;
     GHashTable *timing_states; /* of TimingState, for each kernel and problem that has passed */
-    double baseline; /* its memory beside buffers after the first launch that ran; 0 before */
+    double baseline;           /* its bytes, less buffers, after its first good launch; or 0 */
 } Worker;
 
 static void send_reply(const Reply *reply)

@@ -18,7 +18,7 @@ int worker_serve(char **args);
  *
  * The depfile gets the files that SOURCE includes, as a make rule. A server reads lines from
  * WORKER_FD, each a JSON array of the words that follow BACKEND in the second form. It forks for
- * each, and answers with {"wait_status": N}. */
+ * each, and answers with {"wait_status": N}, or with {"errno": N} if it cannot fork. */
 #define COMPILER_ARGUMENT "--compile-kernel"
 #define COMPILER_SERVER "--server"
 int compiler_serve(char **args);
