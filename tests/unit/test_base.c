@@ -5,7 +5,10 @@
 #include <cmocka.h>
 #include <math.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include "base/child.h"
 #include "base/csv.h"
 #include "base/file.h"
 #include "base/number.h"
@@ -117,6 +120,53 @@ static void file_names_are_safe_and_distinct(G_GNUC_UNUSED void **state)
     assert_and_free(file_safe_name("gemm_M-256"), "gemm_M-256");
 }
 
+/* At every limit of descriptors, the child either runs with all its output, or we are to blame. */
+static void a_lack_of_descriptors_is_not_blamed_on_the_program(G_GNUC_UNUSED void **state)
+{
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    int first_free = dup(STDERR_FILENO);
+    close(first_free);
+    int refused = 0, ran = 0;
+    for (int spare = 0; spare < 32; spare++) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){first_free + spare, usual.rlim_max});
+        g_autoptr(Child) child =
+            child_run(&(ChildRequest){.argv = (const char *[]){"echo", "hi", NULL}});
+        setrlimit(RLIMIT_NOFILE, &usual);
+        if (child->end == CHILD_SYSTEM_ERROR) {
+            assert_true(g_str_has_prefix(child->err, "cannot start echo: "));
+            refused++;
+        } else {
+            assert_string_equal(child->out, "hi\n");
+            ran++;
+        }
+    }
+    assert_true(refused > 0 && ran > 0);
+    g_autoptr(Child) missing =
+        child_run(&(ChildRequest){.argv = (const char *[]){"/no/such", NULL}});
+    assert_int_equal(missing->end, CHILD_NOT_STARTED);
+}
+
+static void a_server_answers_until_it_ends(G_GNUC_UNUSED void **state)
+{
+    const char *argv[] = {"sh", "-c", "read a <&3; echo said; echo $a! >&3; read a <&3; exit 7",
+                          NULL};
+    Server *server = server_start(argv, NULL, NULL, NULL);
+    server_send(server, "hi");
+    assert_and_free(server_receive(server, 60, NULL), "hi!");
+    assert_and_free(server_take_output(server), "said\n");
+    server_send(server, "bye");
+    assert_null(server_receive(server, 60, NULL));
+    g_autoptr(Child) ended = server_end(server);
+    assert_int_equal(ended->end, CHILD_EXITED);
+    assert_int_equal(ended->status, 7);
+
+    server = server_start(argv, NULL, NULL, NULL);
+    assert_null(server_receive(server, 0.01, NULL));
+    g_autoptr(Child) silent = server_end(server);
+    assert_int_equal(silent->end, CHILD_TIMED_OUT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +178,8 @@ int main(void)
         cmocka_unit_test(units_are_read_and_shown),
         cmocka_unit_test(csv_is_read_and_guarded),
         cmocka_unit_test(file_names_are_safe_and_distinct),
+        cmocka_unit_test(a_lack_of_descriptors_is_not_blamed_on_the_program),
+        cmocka_unit_test(a_server_answers_until_it_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
