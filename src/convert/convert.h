@@ -1,4 +1,4 @@
-/* The tuning files of other tools, as specs. */
+/* Converts the tuning files of other tools into specs. */
 #pragma once
 
 #include "spec/yaml_tree.h"
@@ -14,8 +14,8 @@ Conversion *convert_file(const char *path, const char *sizes, GError **error);
 void conversion_free(Conversion *conversion);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversion, conversion_free)
 
-/* What the converters share: a spec on its way, and the file that it comes from. */
-
+/* The rest of this header is for the converters. A Converter holds the spec that is being written,
+ * and the path of the file that it comes from. */
 typedef struct {
     const char *path;
     Conversion *conversion;
@@ -23,18 +23,18 @@ typedef struct {
     GPtrArray *notes; /* of the current step; interned */
 } Converter;
 
-/* "PATH:LINE: ..." Returns false. */
+/* Sets an error that begins with "PATH:LINE: ". Returns false. */
 bool converter_fail(const Converter *converter, const Node *node, GError **error,
                     const char *format, ...) G_GNUC_PRINTF(4, 5);
 /* Fails unless `node` is of that kind. `what` names it. */
 bool converter_expect(const Converter *converter, const Node *node, NodeKind kind, const char *what,
                       GError **error);
 bool converter_check_name(const Converter *converter, const Node *name, GError **error);
-/* As node_get, but null counts as absent, and `map` may be NULL. */
+/* Works like node_get, but null counts as absent, and `map` may be NULL. */
 const Node *converter_get(const Node *map, const char *key);
 
 void converter_note(Converter *converter, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Notes as left out the keys of `map` that have a value and are not among `used`. */
+/* Adds a "left out" note for each key of `map` that has a value and is not among `used`. */
 void converter_note_unused(Converter *converter, const Node *map, const char *const *used);
 /* Begins a step with its `name`, which is the file's stem and `suffix`. */
 void converter_begin(Converter *converter, const char *suffix);

@@ -1,3 +1,4 @@
+/* Converts T1, the format in which Kernel Tuner and KTT describe a tuning problem. */
 #include <string.h>
 
 #include "backends/backend.h"
@@ -156,7 +157,7 @@ static void convert_launch(const T1 *t1)
     g_string_append_c(t1->converter->text, '\n');
 }
 
-/* NULL if kbench cannot pass such an argument. */
+/* Returns NULL if kbench cannot pass such an argument. */
 static const char *type_of(const Node *arg)
 {
     static const char *const types[][2] = {{"int8", "i8"},    {"int16", "i16"},  {"int32", "i32"},
@@ -213,7 +214,7 @@ static void convert_arguments(const T1 *t1, const Node *list, bool symbols)
     }
 }
 
-/* What stands in the way of a `kernel` section, or NULL. */
+/* Returns why no `kernel` section can be written, or NULL. */
 static const char *find_obstacle(const Node *kernel)
 {
     const char *language = text_of(kernel, "Language", "");
@@ -253,7 +254,7 @@ static void convert_kernel(const T1 *t1)
                                            "GridDivZ", "SharedMemory", "Arguments", NULL});
 }
 
-/* Why a spec with this text would be refused, or NULL. */
+/* Returns why a spec with this text would be refused, or NULL. */
 static char *find_refusal(const char *text)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);

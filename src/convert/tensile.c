@@ -1,3 +1,6 @@
+/* Converts a Tensile config, with one spec for each of its steps. The first part of this file reads
+ * a step's ForkParameters and Groups, the second reads the ProblemSizes of a GEMM, and the third
+ * writes the spec. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -21,7 +24,7 @@ typedef struct {
 
 enum { SIZES_LEADING = 4, SIZES_WIDTH = 8 };
 
-/* M, N, the batch if there is one, K; then ldd, ldc, lda and ldb. */
+/* A size has M, N, the batch if there is one, and K, and then ldd, ldc, lda and ldb. */
 typedef struct {
     int64_t at[SIZES_WIDTH];
     unsigned repeat; /* how often it came before */
@@ -56,7 +59,7 @@ static void append_node(GString *out, const Node *node)
     g_string_append(out, numbers ? "" : "]");
 }
 
-/* A list becomes text: 16x8x2. */
+/* A list becomes text, such as 16x8x2. */
 static Value forks_value(const Node *node)
 {
     if (node->text)
@@ -101,7 +104,8 @@ static GPtrArray *entries_of_one(void)
     return entries;
 }
 
-/* Replaces each entry that lacks `name` by one for each of the values. False if too many. */
+/* Replaces each entry that lacks `name` by one for each of the values. Returns false if that makes
+ * too many. */
 static bool entries_expand(GPtrArray *entries, const char *name, const Node *const *values,
                            int count)
 {
@@ -119,7 +123,8 @@ static bool entries_expand(GPtrArray *entries, const char *name, const Node *con
     return entries->len <= ENTRIES_MAX;
 }
 
-/* Crosses `entries` with `group`, which wins a clash. False if too many. */
+/* Crosses `entries` with `group`, whose settings win a clash. Returns false if that makes too
+ * many. */
 static bool entries_cross(GPtrArray *entries, const GPtrArray *group)
 {
     unsigned old = entries->len;
@@ -142,7 +147,7 @@ static bool fail_too_many(const Converter *converter, const Node *node, GError *
                           "a group of more than %d entries, which is the limit", ENTRIES_MAX);
 }
 
-/* Whether a list in an entry is a set of choices, and not one value. */
+/* Returns whether a list in an entry is a set of choices, and not one value. */
 static bool is_choice(const char *name, const Node *node)
 {
     static const char *const lists[] = {"MatrixInstruction", "WorkGroup",   "ThreadTile",
@@ -273,7 +278,7 @@ static void forks_free(Forks *forks)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forks, forks_free)
 
-/* An axis that a spec's list of values could not hold, as it repeats one, comes as a group. */
+/* An axis that repeats a value becomes a group, since a spec's list of values could not hold it. */
 static Forks *forks_read(const Converter *converter, const Node *step, GError **error)
 {
     g_autoptr(Forks) forks = g_new0(Forks, 1);
@@ -297,7 +302,7 @@ static Forks *forks_read(const Converter *converter, const Node *step, GError **
     return g_steal_pointer(&forks);
 }
 
-/* Keeps a spec well within its own limit of bytes. */
+/* This limit keeps a spec well within its own limit of bytes. */
 enum { SIZES_MAX = 200000 };
 
 /* A dimension of a Range. */
@@ -312,7 +317,7 @@ static const char *name_of(const Sizes *sizes, int at)
     return names[at + (at >= 2 && sizes->dimensions == 3)];
 }
 
-/* `problem: [M, ...]` */
+/* Writes `problem: [M, ...]`. */
 static void sizes_emit_problem(const Sizes *sizes, GString *out)
 {
     for (int i = 0; i < sizes->dimensions + SIZES_LEADING; i++)
@@ -320,7 +325,7 @@ static void sizes_emit_problem(const Sizes *sizes, GString *out)
     g_string_append(out, sizes->numbered ? ", repeat]\n" : "]\n");
 }
 
-/* `{$M: 64, ...}` */
+/* Writes `{$M: 64, ...}`. */
 static void sizes_emit(const Sizes *sizes, const Size *size, GString *out)
 {
     for (int i = 0; i < sizes->dimensions + SIZES_LEADING; i++)
@@ -331,7 +336,7 @@ static void sizes_emit(const Sizes *sizes, const Size *size, GString *out)
     g_string_append_c(out, '}');
 }
 
-/* If a size comes twice, makes each time a problem of its own. */
+/* If a size comes more than once, this makes each occurrence a problem of its own. */
 static void sizes_number_repeats(Sizes *sizes)
 {
     g_autoptr(GHashTable) latest =
@@ -356,7 +361,7 @@ static Size raise_leading(const Sizes *sizes, Size size)
     return size;
 }
 
-/* Those of a step that names none. */
+/* Adds the sizes of a step that names none. */
 static void sizes_add_default(Sizes *sizes)
 {
     static const int sides[] = {64, 128, 256, 448};
@@ -379,7 +384,7 @@ static bool add(Sizes *sizes, const Converter *converter, const Node *node, Size
                           SIZES_MAX);
 }
 
-/* Bounded so that a range's sums cannot overflow. */
+/* The number is bounded, so that a range's sums cannot overflow. */
 static bool read_integer(const Converter *converter, const Node *node, int least, int64_t *number,
                          GError **error)
 {
@@ -467,7 +472,8 @@ static bool read_stride(const Converter *converter, const Node *node, int at, St
            converter_fail(converter, node, error, "this range never advances (its step is 0)");
 }
 
-/* Like an odometer, the first dimension fastest. False after the last size. */
+/* Goes to the next size, with the first dimension changing fastest. Returns false after the
+ * last. */
 static bool advance(Stride *now, const Stride *start, int count)
 {
     for (int i = 0; i < count; i++) {

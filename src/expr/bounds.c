@@ -9,7 +9,7 @@
  * evaluated, and rounding keeps their order. */
 #define LARGEST 0x1p53
 
-/* In bytes. Within these, an expression without loops cannot run out of steps. */
+/* These are in bytes. Within them, an expression without loops cannot run out of steps. */
 enum { MAX_SOURCE = 2000, MAX_TEXT = 256 };
 
 static const Bounds unknown = {BOUNDS_UNKNOWN, 0, 0}, scalar = {BOUNDS_SCALAR, 0, 0},
@@ -45,7 +45,7 @@ Bounds bounds_of_values(const Value *values, size_t count)
     return all;
 }
 
-/* For a product or a quotient, whose extremes are where those of its operands are. */
+/* The extremes of a product or a quotient are among its values at the extremes of its operands. */
 static Bounds of_corners(BoundsKind kind, double p, double q, double r, double s)
 {
     return between(kind, fmin(fmin(p, q), fmin(r, s)), fmax(fmax(p, q), fmax(r, s)));
@@ -67,7 +67,7 @@ static Bounds of_division(Operator op, Bounds a, Bounds b)
     return between(kind, floor(ratio.low) - slack, floor(ratio.high) + slack);
 }
 
-/* Powers and bits, of integers that are not negative. */
+/* Bounds powers and bit operations, but only on integers that are not negative. */
 static Bounds of_naturals(Operator op, Bounds a, Bounds b)
 {
     if (MAX(a.kind, b.kind) != BOUNDS_INTEGER || a.low < 0 || b.low < 0)

@@ -1,9 +1,10 @@
-/* Proves that an expression has no error, from the least and the greatest value of each name. */
+/* Proves by interval arithmetic that an expression cannot fail, given the least and the greatest
+ * value of each name. The enumeration of a mesh needs that proof before it may skip a rule. */
 #pragma once
 
 #include "expr/expr.h"
 
-/* Each kind takes in those before it. */
+/* Each kind includes those before it. */
 typedef enum {
     BOUNDS_INTEGER, /* or a bool */
     BOUNDS_NUMBER,
@@ -19,5 +20,5 @@ typedef struct {
 /* `count` is at least 1. */
 Bounds bounds_of_values(const Value *values, size_t count);
 /* `inputs` holds bounds for each of expr_names. Unless the result is BOUNDS_UNKNOWN, no values
- * within them give EXPR_FAILED. */
+ * within those bounds give EXPR_FAILED. */
 Bounds bounds_of_expr(const Expr *expr, const Bounds *inputs);

@@ -1,3 +1,4 @@
+/* Python's built-in functions, and np.arange. */
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -18,7 +19,7 @@ static Value round_integer(ExprContext *context, int64_t number, int64_t decimal
     return rounded == (int64_t)rounded ? value_int((int64_t)rounded) : context_overflow(context);
 }
 
-/* Through decimal digits, since printf rounds the exact value and scaling would not. */
+/* Rounds through decimal digits, since printf rounds the exact value and scaling would not. */
 static double round_magnitude(double number, int decimals)
 {
     char format[16], digits[700];
@@ -283,7 +284,7 @@ static Value run_str(const Call *call)
     return format_convert(call->context, call->args[0], 's');
 }
 
-/* By Euclid's extended algorithm. `number` is from 0 to below `modulus`. */
+/* Uses the extended Euclidean algorithm. `number` must be at least 0 and below `modulus`. */
 static __int128 modular_inverse(ExprContext *context, __int128 number, __int128 modulus)
 {
     __int128 a = modulus, b = number, x = 0, y = 1;

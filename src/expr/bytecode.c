@@ -1,15 +1,16 @@
-/* Each step works on one running total, with an operand that it names itself. So the usual rule,
- * which leans to the left, takes one step for each operator. */
+/* The bytecode has one accumulator, called the total, and each step names its other operand itself.
+ * So the usual rule, whose operators associate to the left, takes one step for each operator. */
 #include "expr/bytecode.h"
 
-/* Longer code is not made. A chain of comparisons repeats its inner operands, so the tree's size
- * is no bound. */
+/* Code is never longer than this. The tree's size is no bound, because a chain of comparisons
+ * repeats its inner operands. */
 enum { MAX_LENGTH = 1024, MAX_SAVED = 8 };
 
 /* What a step can do besides an Operator. */
 enum { DO_LOAD = OP_IS_NOT + 1, DO_SAVE, DO_JUMP_IF_FALSE, DO_JUMP_IF_TRUE, DO_FINISH, DO_GIVE_UP };
 
-/* Of the operand. Where that is the total, a saved value takes the total's place. */
+/* This says where a step's operand comes from. If that is the total, a saved value takes the
+ * total's place. */
 typedef enum { FROM_STEP, FROM_VARIABLE, FROM_TOTAL } Source;
 
 struct Bytecode {
@@ -55,7 +56,8 @@ static void emit_binary(GArray *steps, Operator op, const ExprNode *left, const 
     }
 }
 
-/* `and`, `or` and comparisons: the first link that settles the answer is the answer. */
+/* Emits `and`, `or` or a chain of comparisons, which stops at the first link that settles the
+ * answer. */
 static void emit_chain(GArray *steps, const ExprNode *node, int saved)
 {
     bool compares = node->kind == NODE_COMPARE;

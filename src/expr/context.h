@@ -1,7 +1,8 @@
-/* The memory, the budget of work and the first error of one parse or evaluation.
+/* The context of one parse or evaluation: its memory arena, its budget of work and its first error.
  *
- * Throughout this folder, a function that returns a Value returns VALUE_MISSING to stop the
- * evaluation: with `error` set it failed, and without it it reached a missing name. */
+ * Throughout src/expr, a function that returns a Value returns VALUE_MISSING to stop the
+ * evaluation. If `error` is set, the evaluation failed; if not, it reached a name that has no
+ * value. */
 #pragma once
 
 #include <stdalign.h>
@@ -15,11 +16,11 @@ enum {
     /* A step is about one node of the tree. Counting them, and not seconds, gives a spec the same
      * meaning on every machine. */
     MAX_STEPS = 50 * 1000 * 1000,
-    /* What printing or reading a float costs. */
+    /* Printing or reading a float costs this many steps. */
     STEPS_FOR_DIGITS = 150,
 };
 
-/* Must not be moved once started. */
+/* A context points into itself, so it must not be moved after context_start. */
 typedef struct {
     GError *error;
     bool refused; /* the error is ours: Python would have gone on */
@@ -54,25 +55,27 @@ static inline bool stopped(Value value)
     return value.type == VALUE_MISSING;
 }
 
-/* Python would raise an exception here. Only the first error is kept. */
+/* Sets an error where Python would raise an exception. Only the first error is kept. */
 Value context_raise(ExprContext *context, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Python would go on, but we do not. */
+/* Sets an error where Python would go on, because of one of our limits or a feature that we
+ * lack. */
 Value context_refuse(ExprContext *context, const char *format, ...) G_GNUC_PRINTF(2, 3);
 Value context_overflow(ExprContext *context);
 
-/* False after any error, so a loop that spends needs no other check. */
+/* Charges steps to the budget. It returns false after any error, so a loop that calls it needs no
+ * other check. */
 bool context_spend(ExprContext *context, int64_t steps);
-/* For a walk that is `depth` lists deep. */
+/* Fails if a recursion that is `depth` lists deep is past MAX_NESTING. */
 bool context_may_descend(ExprContext *context, int depth);
 bool context_has_room(ExprContext *context, size_t count, size_t size);
-/* Lasts until context_clear. Never NULL: past the limit it only sets the error, so ask
- * context_has_room first for a size that the user chose. */
+/* The memory lasts until context_clear. The result is never NULL: past the limit this only sets the
+ * error, so call context_has_room first for a size that the user chose. */
 void *context_alloc(ExprContext *context, size_t size);
 
-/* strlen, paid for. */
+/* Returns strlen, and charges its cost to the budget. */
 size_t context_strlen(ExprContext *context, const char *text);
 bool context_text_fits(ExprContext *context, size_t size);
-/* Text that lasts until context_clear. */
+/* Returns a copy of the text that lasts until context_clear. */
 Value context_text(ExprContext *context, const char *bytes, size_t size);
-/* Appends a code point, if text can hold it. */
+/* Appends a code point, or sets an error if our text cannot hold it. */
 void context_append_character(ExprContext *context, GString *out, int64_t code);

@@ -1,3 +1,10 @@
+/* The evaluator, which walks the syntax tree.
+ *
+ * It evaluates operands in Python's order, so that it meets the same first error as Python would.
+ * That matters to expr_expand, which keeps a parameter's value as text only if Python would fail on
+ * it. Each node costs a step of the context's budget, and lists and text live in the context's
+ * arena, so nothing is freed one by one. A function stops the evaluation by returning
+ * VALUE_MISSING, which its callers pass up. */
 #include "expr/format.h"
 #include "expr/tree.h"
 
@@ -34,7 +41,7 @@ static Value eval_unary(const Frame *frame, const ExprNode *node)
                                   : operator_unary(frame->context, node->op, value);
 }
 
-/* Also NODE_INDEX and NODE_FIELD, which have two operands as well. */
+/* This also evaluates NODE_INDEX and NODE_FIELD, which have two operands as well. */
 static Value eval_binary(const Frame *frame, const ExprNode *node)
 {
     Value a = eval(frame, node->first), b = stopped(a) ? a : eval(frame, node->last);
@@ -110,7 +117,7 @@ static Value eval_sequence(const Frame *frame, const ExprNode *node, ListKind ki
                                                   : value_missing();
 }
 
-/* Not inlined, so that plain arithmetic does not pay for their stack frames. */
+/* These are not inlined, so that plain arithmetic does not pay for their stack frames. */
 G_GNUC_NO_INLINE static Value eval_slice(const Frame *frame, const ExprNode *node)
 {
     Value parts[4] = {0};
@@ -161,12 +168,12 @@ static bool assign(const Frame *frame, const ExprNode *target, Value value)
     return !frame->context->error;
 }
 
-/* A comprehension at work. */
+/* This is the state of a comprehension while it runs. */
 typedef struct {
     const Frame *frame;
     const ExprNode *node;
     ValueList *result;
-    bool settled; /* it ended early, and rightly so */
+    bool settled; /* any() or all() has its answer, so it ended early */
 } Loops;
 
 static bool add_item(Loops *loops, Value item)
@@ -180,7 +187,7 @@ static bool add_item(Loops *loops, Value item)
     return !loops->settled;
 }
 
-/* Runs `clause` and those after it. False ends all the loops. */
+/* Runs `clause` and those after it. It returns false to end all the loops. */
 static bool run_clauses(Loops *loops, const ExprNode *clause)
 {
     const Frame *frame = loops->frame;

@@ -64,7 +64,7 @@ static ExprOutcome finish(ExprContext *context, Value value, GError **error)
     return outcome;
 }
 
-/* A copy that outlives the context. */
+/* Returns a copy of the value that outlives the context. */
 static Value keep(Value value)
 {
     return value.type == VALUE_TEXT ? value_text(value.text) : value;

@@ -186,7 +186,7 @@ static void print_float(GString *body, double number, char type, int precision)
     g_string_truncate(body, strlen(body->str));
 }
 
-/* As C's %g. With no type, fixed notation keeps a digit after the point. */
+/* Prints as C's %g does. With no type, fixed notation keeps a digit after the point. */
 static void print_general(GString *body, double number, const Layout *layout, int digits)
 {
     print_float(body, number, 'e', digits - 1);
@@ -228,7 +228,7 @@ static void append_float(ExprContext *context, GString *out, const Layout *layou
     append_signed(context, out, layout, signbit(number) && !isnan(number) && !dropped_sign, body);
 }
 
-/* [[fill]align][sign][z][#][0][width][separator][.precision][type] */
+/* Parses [[fill]align][sign][z][#][0][width][separator][.precision][type]. */
 static bool parse_spec(ExprContext *context, const char *at, Layout *layout)
 {
     const char *second = g_utf8_find_next_char(at, NULL);
@@ -289,7 +289,7 @@ Value format_with_spec(ExprContext *context, Value value, const char *spec)
     return context_text(context, out->str, out->len);
 }
 
-/* The % operator at work. */
+/* This is the state of one evaluation of the % operator. */
 typedef struct {
     ExprContext *context;
     const char *at;
@@ -305,7 +305,7 @@ static Value take_argument(Template *template)
     return *template->arguments++;
 }
 
-/* Digits, or a star that stands for an argument. */
+/* Reads a width or a precision, which is digits or a star that stands for an argument. */
 static int take_size(Template *template)
 {
     if (!take_one_of(&template->at, "*"))
@@ -314,7 +314,7 @@ static int take_size(Template *template)
     return (int)CLAMP(size, -MAX_TEXT_BYTES - 1, MAX_TEXT_BYTES + 1);
 }
 
-/* [flags][width][.precision][length]type */
+/* Parses [flags][width][.precision][length]type. */
 static Layout parse_directive(Template *template)
 {
     const char *flags = template->at;

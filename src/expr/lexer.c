@@ -41,7 +41,7 @@ int lexer_base_of_prefix(const char *at)
     return letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 0;
 }
 
-/* A float's fraction and exponent, if there are any. */
+/* Scans a float's fraction and exponent, if there are any. */
 static const char *scan_float_tail(const char *at, GString *digits)
 {
     if (*at == '.')

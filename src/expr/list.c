@@ -107,7 +107,7 @@ const ValueList *list_consume(ExprContext *context, Value value)
     return context_spend(context, list->count) ? list : &nothing;
 }
 
-/* As list_iterate, for what has a length and can be indexed. */
+/* Works like list_iterate, but only for what has a length and can be indexed. */
 static const ValueList *as_sequence(ExprContext *context, Value value)
 {
     if (value.type == VALUE_TEXT || (value.type == VALUE_LIST && value.list->kind <= LIST_ARRAY))

@@ -1,4 +1,4 @@
-/* What a VALUE_LIST points to, and Python's operations on sequences, text among them. */
+/* The lists that a VALUE_LIST points to, and Python's operations on sequences, including text. */
 #pragma once
 
 #include "expr/context.h"
@@ -48,16 +48,16 @@ static inline Value list_item(const ValueList *list, int64_t index)
     return value_int((int64_t)((uint64_t)list->start + (uint64_t)index * (uint64_t)list->step));
 }
 
-/* `list`, unless there has been an error. */
+/* Returns `list` as a Value, or VALUE_MISSING after an error. */
 static inline Value list_value(const ExprContext *context, const ValueList *list)
 {
     return context->error ? value_missing() : (Value){.type = VALUE_LIST, .list = list};
 }
 
-/* Python's name for the type. */
+/* Returns Python's name for the type of a value. */
 const char *list_type_name(Value value);
 
-/* These set the context's error where they fail, and then add nothing. */
+/* If these fail, they set the context's error and add nothing. */
 ValueList *list_new(ExprContext *context, ListKind kind, int64_t capacity);
 void list_append(ExprContext *context, ValueList *list, Value item);
 void list_extend(ExprContext *context, ValueList *list, const ValueList *more);
@@ -65,9 +65,9 @@ void list_extend(ExprContext *context, ValueList *list, const ValueList *more);
 Value list_range(ExprContext *context, int64_t start, int64_t stop, int64_t step);
 Value list_pair(ExprContext *context, Value first, Value second);
 
-/* What a loop over `value` sees; nothing after an error. */
+/* Returns the items that a loop over `value` sees. After an error there are none. */
 const ValueList *list_iterate(ExprContext *context, Value value);
-/* The same, with a step for each item paid in advance. */
+/* Works like list_iterate, and charges a step for each item in advance. */
 const ValueList *list_consume(ExprContext *context, Value value);
 
 Value list_length(ExprContext *context, Value value);
@@ -75,8 +75,8 @@ Value list_index(ExprContext *context, Value value, Value index);
 /* `bounds` are start, stop and step, with None for those left out. */
 Value list_slice(ExprContext *context, Value value, const Value bounds[static 3]);
 
-/* Text, a list or a tuple: what + joins and * repeats. */
+/* Returns whether + joins and * repeats this value, which holds for text, lists and tuples. */
 bool list_can_join(Value value);
-/* Both are of one type. */
+/* `a` and `b` must have the same type. */
 Value list_join(ExprContext *context, Value a, Value b);
 Value list_repeat(ExprContext *context, Value value, int64_t times);

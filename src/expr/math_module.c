@@ -1,3 +1,4 @@
+/* The functions of Python's math module. */
 #include <float.h>
 #include <math.h>
 
@@ -39,7 +40,7 @@ static Value run_two(const Call *call)
 
 static Value run_remainder(const Call *call)
 {
-    /* Pays for the same long division. */
+    /* This call only charges the cost of the same long division. */
     operator_fmod(call->context, real_arg(call, 0), real_arg(call, 1));
     return run_two(call);
 }
@@ -118,7 +119,7 @@ static Value run_modf(const Call *call)
     return list_pair(call->context, value_float(fraction), value_float(whole));
 }
 
-/* From `a` to `b`, or to the origin if that is NULL. */
+/* Returns the distance from `a` to `b`, or to the origin if `b` is NULL. */
 static Value distance(ExprContext *context, const ValueList *a, const ValueList *b)
 {
     long double length = 0;
@@ -140,7 +141,7 @@ static Value run_dist(const Call *call)
     return a->count == b->count ? distance(call->context, a, b) : out_of_domain(call);
 }
 
-/* An exact sum, as floats of rising size whose bits do not overlap (Shewchuk, 1997). */
+/* An exact sum is kept as floats of rising size whose bits do not overlap (Shewchuk, 1997). */
 typedef struct {
     double parts[DBL_MAX_EXP - DBL_MIN_EXP + DBL_MANT_DIG + 2];
     int count;
@@ -154,7 +155,7 @@ static double add_exactly(double a, double b, double *lost)
     return sum;
 }
 
-/* False if the sum overflows. */
+/* Returns false if the sum overflows. */
 static bool exact_sum_add(ExactSum *sum, double x)
 {
     int kept = 0;
@@ -263,7 +264,7 @@ static Value run_isqrt(const Call *call)
     return value_int((int64_t)root);
 }
 
-/* The ways to take `k` of `n`. */
+/* Counts the ways to take `k` things of `n`. */
 static Value count_choices(ExprContext *context, int64_t n, int64_t k, bool ordered)
 {
     unsigned __int128 ways = k <= n;

@@ -82,7 +82,7 @@ static Value float_binary(ExprContext *context, Operator op, Value left, Value r
     }
 }
 
-/* Rounded once, even for integers that a float cannot hold. */
+/* Divides with only one rounding, even for integers that a float cannot hold. */
 static double exact_ratio(int64_t a, int64_t b)
 {
     uint64_t top = a < 0 ? -(uint64_t)a : (uint64_t)a, bottom = b < 0 ? -(uint64_t)b : (uint64_t)b;
@@ -163,7 +163,7 @@ static Value int_binary(ExprContext *context, Operator op, Value a, Value b)
     }
 }
 
-/* An array with a number, item by item: 2**np.arange(5). */
+/* Combines an array with a number, item by item, as in 2**np.arange(5). */
 static Value array_binary(ExprContext *context, Operator op, Value a, Value b)
 {
     if (!value_is_number(a) && !value_is_number(b))

@@ -1,4 +1,4 @@
-/* Python's operators. */
+/* Python's arithmetic, bitwise and comparison operators. */
 #pragma once
 
 #include "expr/list.h"
@@ -32,13 +32,13 @@ typedef enum {
 
 const char *operator_spelling(Operator op);
 
-/* OP_ADD, OP_SUBTRACT or OP_INVERT. */
+/* `op` is OP_ADD, OP_SUBTRACT or OP_INVERT. */
 Value operator_unary(ExprContext *context, Operator op, Value value);
-/* OP_ADD to OP_MATRIX_MULTIPLY. */
+/* `op` is one of OP_ADD to OP_MATRIX_MULTIPLY. */
 Value operator_binary(ExprContext *context, Operator op, Value a, Value b);
-/* C's fmod, which is slow for numbers of very different size, paid for. */
+/* Calls C's fmod and charges its cost, since it is slow for numbers of very different size. */
 double operator_fmod(ExprContext *context, double a, double b);
 
-/* OP_LESS to OP_IS_NOT. The answer means nothing if the context's error is set. */
+/* `op` is one of OP_LESS to OP_IS_NOT. The answer means nothing if the context's error is set. */
 bool operator_compare(ExprContext *context, Operator op, Value a, Value b);
 bool operator_truth(ExprContext *context, Value value);

@@ -1,4 +1,8 @@
-/* Makes the nodes of a tree as it is parsed, and keeps it within its height. */
+/* A recursive-descent parser for Python's expressions. The file has three parts: the constructors
+ * of nodes, the parser of string literals, and the grammar.
+ *
+ * After an error the lexer gives only TOKEN_END and each function still returns some node, so only
+ * the outermost caller needs to check for failure. */
 #include <string.h>
 
 #include "expr/lexer.h"
@@ -66,7 +70,7 @@ static ExprNode *parser_operator(Parser *parser, Operator op, ExprNode *left, Ex
     return right ? parser_add(parser, node, right) : node;
 }
 
-/* Reads the inside of strings into the parts of a NODE_JOIN. */
+/* This reads the inside of string literals into the parts of a NODE_JOIN. */
 typedef struct {
     Parser *parser;
     Token token; /* `start` advances */
@@ -112,7 +116,7 @@ static void read_code_point(StringReader *reader, int base, int least, int most)
     context_append_character(reader->parser->context, reader->literal, code);
 }
 
-/* What follows a backslash. */
+/* Reads what follows a backslash. */
 static void read_escape(StringReader *reader)
 {
     static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
@@ -196,7 +200,7 @@ static ExprNode *read_spec(StringReader *reader, int spec_depth)
     return string_finish(&spec);
 }
 
-/* What follows an opening brace: expression [=] [!conversion] [:spec] } */
+/* Reads what follows an opening brace: expression [=] [!conversion] [:spec] } */
 static void read_field(StringReader *reader, int spec_depth)
 {
     const char *start = reader->token.start;
@@ -219,7 +223,7 @@ static void read_field(StringReader *reader, int spec_depth)
         malformed(reader, "an open {");
 }
 
-/* To the end of the string or, within a format spec, of the field. */
+/* Reads to the end of the string or, within a format spec, to the end of the field. */
 static void read_parts(StringReader *reader, int spec_depth)
 {
     for (char c; (c = string_peek(reader, 0)) && !(c == '}' && spec_depth);) {
@@ -237,7 +241,7 @@ static void read_parts(StringReader *reader, int spec_depth)
     }
 }
 
-/* One string, or several in a row. */
+/* Parses one string literal, or several in a row. */
 static ExprNode *parser_strings(Parser *parser)
 {
     g_autoptr(GString) literal = g_string_new(NULL);
@@ -254,7 +258,7 @@ static ExprNode *parser_strings(Parser *parser)
     return bytes ? parser_unsupported(parser, "a bytes literal", NULL) : string_finish(&reader);
 }
 
-/* The grammar, a function a rule, from the tightest to the loosest. */
+/* The grammar has a function for each rule, from the one that binds tightest to the loosest. */
 
 static ExprNode *parse_expression(Parser *parser);
 static ExprNode *parse_or(Parser *parser);
@@ -296,14 +300,14 @@ static void expect(Parser *parser, const char *symbol)
         unexpected(parser);
 }
 
-/* Whether a list of items has no more. */
+/* Returns whether a list of items ends here. */
 static bool sees_end(const Parser *parser)
 {
     return parser->lexer.token.kind == TOKEN_END || sees(parser, ")") || sees(parser, "]") ||
            sees(parser, "}") || sees(parser, "in");
 }
 
-/* Every cycle of the grammar passes through here. */
+/* Limits the recursion. Every cycle of the grammar passes through here. */
 static ExprNode *descend(Parser *parser, ExprNode *(*parse)(Parser *))
 {
     if (!context_may_descend(parser->context, parser->depth))
@@ -324,7 +328,7 @@ static const char *take_name(Parser *parser)
     return stopped(name) ? "" : name.text;
 }
 
-/* `first`, or a tuple of it and what follows if there is a comma. */
+/* Returns `first`, or a tuple of it and what follows if there is a comma. */
 static ExprNode *parse_tuple(Parser *parser, ExprNode *first, ExprNode *(*parse)(Parser *))
 {
     if (!sees(parser, ","))
@@ -371,7 +375,7 @@ static ExprNode *parse_comprehension(Parser *parser, ListKind kind, ExprNode *it
     return node;
 }
 
-/* What may stand between commas within brackets. */
+/* Parses what may stand between commas within brackets. */
 static ExprNode *parse_item(Parser *parser)
 {
     if (takes(parser, "*"))
@@ -393,7 +397,7 @@ static ExprNode *parse_set_item(Parser *parser)
     return parser_add(parser, item, parse_expression(parser));
 }
 
-/* The inside of brackets. */
+/* Parses the inside of brackets. */
 static ExprNode *parse_display(Parser *parser, ListKind kind)
 {
     if (sees_end(parser))
@@ -418,7 +422,7 @@ static ExprNode *parse_brackets(Parser *parser, ListKind kind, const char *closi
     return node;
 }
 
-/* With its dots. */
+/* Parses a name, including any dots in it. */
 static ExprNode *parse_name(Parser *parser)
 {
     g_autoptr(GString) name = g_string_new(sees(parser, ".") ? "" : take_name(parser));
@@ -550,7 +554,7 @@ static ExprNode *parse_unary(Parser *parser)
     return parser_operator(parser, OP_POWER, base, descend(parser, parse_unary));
 }
 
-/* How tightly the operator at hand binds, from 1 up; 0 if there is none. */
+/* Returns the precedence of the next operator, from 1 up, or 0 if there is none. */
 static int see_binary(const Parser *parser, Operator *op)
 {
     static const int levels[] = {
@@ -624,7 +628,7 @@ static ExprNode *parse_or(Parser *parser)
     return parse_chain(parser, NODE_OR, "or", parse_and);
 }
 
-/* Only far enough to tell a lambda from text that begins with the word. */
+/* Parses only far enough to tell a lambda from text that begins with that word. */
 static ExprNode *parse_lambda(Parser *parser)
 {
     while (!sees(parser, ":")) {
@@ -660,7 +664,7 @@ static ExprNode *parse_expression(Parser *parser)
     return descend(parser, parse_conditional);
 }
 
-/* All of `source`, which need not outlive the tree, as a part of what `outer` is reading. */
+/* Parses all of `source`, which need not outlive the tree, as a part of what `outer` is parsing. */
 static ExprNode *parser_read(const Parser *outer, const char *source)
 {
     Parser parser = *outer;

@@ -1,3 +1,5 @@
+/* Decides what each name in a parsed tree means: a loop's variable, a constant, a function, a
+ * parameter, or something of Python's that we do not support. */
 #include <math.h>
 #include <string.h>
 
@@ -5,7 +7,7 @@
 #include "expr/lexer.h"
 #include "expr/tree.h"
 
-/* What Python knows, so that what we lack is refused and not taken for text. */
+/* These are the names that Python knows. One that we lack is refused, and not taken for text. */
 static const char python_builtins[] =
     " Ellipsis NotImplemented __import__ abs aiter all anext any ascii bin bool breakpoint"
     " bytearray bytes callable chr classmethod compile complex delattr dict dir divmod enumerate"
@@ -106,7 +108,7 @@ static void make_variable(Resolver *resolver, ExprNode *node)
     node->slot = found - 1;
 }
 
-/* The slot of the local that is `name` up to its first dot, or -1. */
+/* Returns the slot of the loop variable that `name` is, up to its first dot, or -1. */
 static int find_local(Resolver *resolver, const char *name)
 {
     size_t size = strcspn(name, ".");
@@ -117,7 +119,7 @@ static int find_local(Resolver *resolver, const char *name)
     return -1;
 }
 
-/* True if the node's name, called or not, begins with a local. */
+/* Returns true if the node's name, called or not, begins with a loop variable. */
 static bool resolve_local(Resolver *resolver, ExprNode *node)
 {
     int slot = find_local(resolver, node->name);
@@ -187,7 +189,8 @@ static void declare(Resolver *resolver, ExprNode *target, int scope_start)
     resolver->scope[resolver->scope_size++].slot = resolver->expr->local_count++;
 }
 
-/* All but what the first loop runs over sees the variables of every loop. */
+/* Every part of a comprehension sees the variables of all its loops, except for the sequence that
+ * the first loop runs over. */
 static void resolve_comprehension(Resolver *resolver, ExprNode *node)
 {
     ExprNode *first_loop = node->first->next;
@@ -200,7 +203,8 @@ static void resolve_comprehension(Resolver *resolver, ExprNode *node)
     resolve(resolver, node->first);
     resolve(resolver, first_loop->first);
 
-    /* Hidden rather than dropped, so that the names stay in the order of the source. */
+    /* The variables are hidden for a moment, rather than declared later, so that the names stay in
+     * the order of the source. */
     g_autofree const char **hidden = g_new(const char *, scope_end + 1);
     for (int i = scope_start; i < scope_end; i++) {
         hidden[i] = resolver->scope[i].name;
@@ -215,7 +219,7 @@ static void resolve_comprehension(Resolver *resolver, ExprNode *node)
     resolver->scope_size = scope_start;
 }
 
-/* Our sets are lists, which differ from Python's in all but membership. */
+/* Our sets are lists, which behave like Python's sets only in a test of membership. */
 static void check_set(Resolver *resolver, ExprNode *node)
 {
     bool searched = (node->comparison == OP_IN || node->comparison == OP_NOT_IN) && !node->next;

@@ -1,10 +1,11 @@
-/* A parsed expression, for the code that evaluates or rewrites it. */
+/* The syntax tree of an expression, for the code that evaluates or rewrites it. Only for
+ * src/expr. */
 #pragma once
 
 #include "expr/expr.h"
 #include "expr/function.h"
 
-/* No path through a tree is longer, so a walk may recurse. */
+/* No path through a tree is longer than this, so code may recurse over it. */
 enum { MAX_HEIGHT = 1000 };
 
 /* Each comment gives the node's field, then its children in order. */
@@ -73,7 +74,7 @@ struct Expr {
     ExprContext context; /* owns the nodes and their text */
 };
 
-/* Each of these reports through the context's error. */
+/* Each of these functions reports a failure through the context's error. */
 
 /* With `has_variables`, it also reads $M and .time, and lines may break anywhere. */
 ExprNode *tree_parse(ExprContext *context, const char *source, bool has_variables);

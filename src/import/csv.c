@@ -1,3 +1,9 @@
+/* Imports tables of parameters and times, as people, spreadsheets and Modular's kbench write them.
+ * In Modular's, the column `spec` holds the parameters.
+ *
+ * The text is read twice. The first pass finds the header below any title, gives each column a
+ * role, and looks for a number that shows the decimal mark. The second pass reads the rows. This
+ * file follows that order: cells, then the header, then the rows. */
 #include <math.h>
 #include <string.h>
 
@@ -10,8 +16,6 @@
 #include "base/units.h"
 #include "base/value.h"
 #include "import/import.h"
-
-/* What the columns of a table of results mean, from its header. */
 
 typedef enum {
     CSV_ROLE_TIME,
@@ -42,7 +46,7 @@ typedef struct {
 
 enum { LONGEST_NUMBER = 128 };
 
-/* Whether it stands for no number: blank, N/A, a dash. */
+/* Returns whether a cell stands for no number, as a blank, N/A or a dash does. */
 static bool cell_is_blank(const char *cell)
 {
     static const char *const blanks[] = {"",    "-",    "\u2013", "\u2014", "na",
@@ -54,7 +58,7 @@ static bool cell_is_blank(const char *cell)
     return false;
 }
 
-/* The decimal mark that a number shows: '.' or ',', '?' for one like 1,234, or else 0. */
+/* Returns the decimal mark that a number shows: '.' or ',', '?' for one like 1,234, or else 0. */
 static char cell_decimal_mark(const char *cell)
 {
     size_t size = strspn(cell, DIGITS ".,"), whole = strspn(cell, DIGITS);
@@ -94,8 +98,8 @@ static bool cell_number(const char *cell, char mark, double *number)
     return normalise(cell, mark, plain) && number_parse(plain, number);
 }
 
-/* As cell_number, with an optional unit. A bare number is in units of `scale` ms, unless that is 0.
- */
+/* Works like cell_number, with an optional unit. A bare number is in units of `scale` ms, and is
+ * refused if that is 0. */
 static bool cell_time(const char *cell, char mark, double scale, double *ms)
 {
     char plain[LONGEST_NUMBER];
@@ -107,7 +111,7 @@ static bool cell_time(const char *cell, char mark, double scale, double *ms)
     return scale > 0;
 }
 
-/* A parameter's value; VALUE_MISSING for an empty cell. */
+/* Returns a parameter's value, or VALUE_MISSING for an empty cell. */
 static Value cell_value(const char *cell, char mark)
 {
     double number;
@@ -122,14 +126,15 @@ static Value cell_value(const char *cell, char mark)
     return value_from_cell(cell);
 }
 
-/* How well a name suits a role. We put a dot before a name of ours that a parameter has taken. */
+/* A Fit says how well a column's name suits a role. Our own export puts a dot before a name of ours
+ * that a parameter has taken. */
 typedef enum { FIT_NONE, FIT_WITHOUT_UNIT, FIT_WITH_UNIT, FIT_OURS, FIT_DOTTED } Fit;
 
 static const char *const role_names[CSV_ROLE_PARAM] = {
     "time_ms", "samples_ms", "status", "error", "spec", "name", "mesh_idx",
 };
 
-/* "Time (us)", "met [s]", "latency_ns" */
+/* Matches names such as "Time (us)", "met [s]" and "latency_ns". */
 static Fit fit_with_unit(const char *name, const char *words, double *scale)
 {
     g_autofree char *pattern =
@@ -157,7 +162,7 @@ static Fit fit_role(const char *name, CsvRole role, double *scale)
     return are_samples ? FIT_WITH_UNIT : FIT_NONE;
 }
 
-/* Whether a row names a column of times or samples. */
+/* Returns whether a row names a column of times or samples. */
 static bool csv_header_fits(char **cells, int count)
 {
     double scale;
@@ -240,7 +245,7 @@ static bool has_modular_time(const CsvHeader *header)
     return time >= 0 && !g_ascii_strncasecmp(header->columns[time].param.name, "met", 3);
 }
 
-/* For a row that fits. Free it with g_free. */
+/* The row must pass csv_header_fits. The caller frees the result with g_free. */
 static CsvHeader *csv_header_new(char **cells, int count, GError **error)
 {
     g_autofree CsvHeader *header = g_malloc(sizeof(CsvHeader) + count * sizeof(CsvColumn));
@@ -266,21 +271,19 @@ static CsvHeader *csv_header_new(char **cells, int count, GError **error)
     return g_steal_pointer(&header);
 }
 
-/* Tables of parameters and times, and Modular's kbench CSV, whose `spec` holds the parameters. */
-
 enum { MOST_TITLE_ROWS = 50 };
 
 typedef struct {
     Table *table;
     CsvHeader *header; /* NULL until the header */
     int header_line;
-    char mark;         /* the decimal mark, or as cell_decimal_mark gives it during the survey */
+    char mark;         /* the decimal mark; in the first pass, as cell_decimal_mark gives it */
     GPtrArray *known;  /* for each column, a map of its cells' text to TableCell */
     GHashTable *ranks; /* Modular's: what the ranks of one result share, to its row */
     GArray *cells, *samples, *metrics; /* of the row at hand */
 } Loader;
 
-/* "" for a column that the table or the row lacks. */
+/* Returns "" for a column that the table or the row lacks. */
 static const char *cell_of(const Loader *loader, char **cells, int count, CsvRole role)
 {
     int column = loader->header->at[role];
@@ -383,7 +386,8 @@ static void read_param(Loader *loader, int column, const char *text)
         g_array_append_val(loader->cells, *cell);
 }
 
-/* gemm/BM=32/$M=256. A slash only begins a parameter where NAME= follows it. */
+/* Reads a label such as gemm/BM=32/$M=256. A slash only begins a parameter where NAME= follows
+ * it. */
 static bool read_spec(Loader *loader, const char *spec, GError **error)
 {
     static GRegex *start;

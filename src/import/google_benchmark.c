@@ -15,7 +15,8 @@ static bool recognises(const ImportSource *source)
            (json_get(source->json, "context") || json_get(first, "real_time"));
 }
 
-/* "mean", "stddev", ..., or NULL for a repetition. Old files say it only in the name. */
+/* Returns "mean", "stddev" and so on, or NULL for a repetition. Old files say it only in the
+ * name. */
 static const char *aggregate_of(json_object *row)
 {
     static const char *const endings[] = {"_mean", "_median", "_stddev", "_cv", "_BigO", "_RMS"};
@@ -39,7 +40,8 @@ static char *group_name(json_object *row)
     return name;
 }
 
-/* BM_copy/64/threads:2/real_time: the family, values by position or name, and markers. */
+/* A name such as BM_copy/64/threads:2/real_time has the family, values by position or by name, and
+ * markers. */
 static void bind_name(ImportRow *entry, const char *name)
 {
     static const char *const markers[] = {"real_time", "manual_time", "process_time", NULL};

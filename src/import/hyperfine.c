@@ -42,7 +42,7 @@ static bool read_version_1(ImportRow *entry, json_object *item, GError **error)
     return json_allow(item, middle, json_type_double, error);
 }
 
-/* In ms; 0 if it is no time. */
+/* Returns the ms in the quantity's unit, or 0 if it is no time. */
 static double scale_of(json_object *quantity)
 {
     const char *unit = json_get_text(quantity, "unit");

@@ -24,7 +24,7 @@ static const Importer *const importers[] = {
 
 bool import_parse_status(const char *spelling, Status *status)
 {
-    /* In lower case, and with only their letters and digits. */
+    /* The spellings are in lower case, and have only their letters and digits. */
     static const char *const spellings[STATUS_COUNT] = {
         [STATUS_OK] = " ok correct success passed pass valid ",
         [STATUS_BUILT] = " built ",

@@ -1,17 +1,18 @@
-/* Results made elsewhere, read into a table. The format is found from the content. */
+/* Reads results that were made elsewhere into a table. The format is found from the content. */
 #pragma once
 
 #include "base/json_read.h"
 #include "results/table.h"
 
-/* A file, unpacked and decoded. All is lent. */
+/* This is a file after it is unpacked and decoded. It is valid only during the call. */
 typedef struct {
     const char *text;    /* UTF-8, with LF line ends */
     json_object *json;   /* NULL unless all of the text is one JSON value */
     bool starts_as_json; /* even if it is damaged or unfinished */
 } ImportSource;
 
-/* One format. The list is in import.c, and the first that recognises a file reads it. */
+/* An Importer reads one format. The list is in import.c, and the first that recognises a file reads
+ * it. */
 typedef struct {
     const char *name; /* recorded as FACT_IMPORTED */
     bool (*recognises)(const ImportSource *source);
@@ -27,22 +28,25 @@ extern const Importer importer_csv, importer_google_benchmark, importer_hyperfin
 #define FACT_IMPORTED "imported"
 #define FACT_ASSUMED "assumed" /* what the file left open, for the user to be told */
 
-/* By its suffix alone. It only chooses between error messages, never between formats. */
+/* Judges by the suffix alone. This only chooses between error messages, never between formats. */
 bool import_is_named_like_results(const char *path);
 
-/* The file as a run that is in no history. It may be gzipped. If `digest` is not NULL it gets the
- * SHA-256 of the decoded text, to be freed. If it is, the file may be a history, which gives its
- * newest run. */
+/* Reads the file, which may be gzipped, as a run that is in no history. If `digest` is not NULL, it
+ * gets the SHA-256 of the decoded text, which the caller frees. If it is NULL, the file may also be
+ * a history, whose newest run is read. */
 Table *import_file(const char *path, char **digest, GError **error);
 
-/* A status as we or other tools spell it: build-failed, compile_failed, CompilationFailedConfig. */
+/* The rest of this header is for the importers.
+ *
+ * This parses a status as we or other tools spell it: build-failed, compile_failed,
+ * CompilationFailedConfig. */
 bool import_parse_status(const char *spelling, Status *status);
 /* Appends a result at the next position. One that is ok without a usable time becomes no-result,
  * and only one that is ok keeps its time. Note that a zeroed `stage` means finalist. */
 void import_put(Table *table, Result result);
-/* What import_put does to a result, for one that revises a row. */
+/* Corrects a result as import_put does, for an importer that replaces a row. */
 void import_normalise(Result *result, size_t position);
-/* As import_put, with `cells` in place of the result's point. */
+/* Works like import_put, with `cells` in place of the result's point. */
 void import_put_cells(Table *table, Result result, const TableCell *cells, int count);
 
 /* An ImportRow collects one result of a JSON format. */
@@ -58,28 +62,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImportRow, import_row_free)
 bool import_row_has(const ImportRow *row, const char *name);
 /* A name that is taken gets underscores after it, so that no value is lost. */
 void import_row_bind(ImportRow *row, const char *name, Value value);
-/* Passes over NAN. */
+/* Adds a metric, unless it is NAN. */
 void import_row_measure(ImportRow *row, const char *name, double value);
 void import_row_fail(ImportRow *row, Status status, const char *cause);
-/* A time that is negative or not finite makes it a no-result. */
+/* A time that is negative or not finite makes the row a no-result. */
 void import_row_add_sample(ImportRow *row, double ms);
-/* From a list that may be absent, of times of `scale` ms each. */
+/* Adds the samples of the list `key`, which may be absent. Its unit is `scale` ms. */
 bool import_row_add_samples(ImportRow *row, json_object *object, const char *key, double scale,
                             GError **error);
-/* Without a time of its own it gets its samples' median. */
+/* Appends the row to the table. A row without a time of its own gets the median of its samples. */
 void import_row_put(const ImportRow *row, Table *table);
 
-/* Fills `entry` from one object of a list. */
+/* Fills `row` from one object of a list. */
 typedef bool ImportRowReader(ImportRow *row, json_object *item, void *context, GError **error);
 /* Appends a result for each object of the list `key`. */
 bool import_rows(Table *table, json_object *object, const char *key, ImportRowReader *read,
                  void *context, GError **error);
 
-/* A tuner's parameters are all config. NULL or "time" ranks by time. */
+/* Makes all parameters config, as a tuner's are. An `objective` of NULL or "time" ranks by time. */
 void import_rank_as_tuning(Table *table, const char *objective);
-/* A benchmark's parameters are all problem, so nothing is ranked. */
+/* Makes all parameters the problem, as a benchmark's are, so that nothing is ranked. */
 void import_leave_unranked(Table *table);
 /* Names the run and its points, unless `name` is NULL or empty. */
 void import_set_name(Table *table, const char *name);
-/* When the run began, unless `started` is 0. */
+/* Sets when the run began, unless `started` is 0. */
 void import_set_date(Table *table, double started);

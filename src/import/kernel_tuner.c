@@ -37,7 +37,7 @@ static json_object *parse_unfinished(const char *text, Run *run)
     return json;
 }
 
-/* A marker may stand in any field. */
+/* The marker of a failure may stand in any field. */
 static void read_field(ImportRow *entry, JsonMember field)
 {
     const char *text = json_as_text(field.val);

@@ -89,7 +89,7 @@ static bool read_state(ImportRow *entry, json_object *state, void *context, GErr
            json_allow(state, "summaries", json_type_array, error);
 }
 
-/* The models that the results name, each once. */
+/* Records the device models that the results name, each once. */
 static void note_devices(Table *table)
 {
     g_autoptr(GPtrArray) models = g_ptr_array_new();

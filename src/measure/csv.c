@@ -78,8 +78,8 @@ const char *report_input_id(const char *name)
     return last ? last + strlen(marker) : name;
 }
 
-/* `measure: csv`. Rows of one name are samples of one reading, and rows of different names are
- * readings of different inputs. Under MPI there is a file a rank, and the slowest rank counts. */
+/* In `measure: csv`, rows of one name are samples of one reading, and rows of different names are
+ * readings of different inputs. Under MPI each rank writes a file, and the slowest rank counts. */
 
 enum { LARGEST_REPORT = 16 << 20 };
 

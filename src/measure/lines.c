@@ -1,4 +1,5 @@
-/* `measure: lines`: `Time: 1.5 ms` on the benchmark's output, or what the spec's regex finds. */
+/* `measure: lines` reads lines such as `Time: 1.5 ms` from the benchmark's output, or what the
+ * spec's regex finds there. */
 #include <math.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@
 #include "compat/xla/stat_lines.h"
 #include "measure/meter.h"
 
-/* Bounds on what a chatty benchmark can cost. */
+/* These bound what a benchmark with much output can cost. */
 enum { MOST_SAMPLES = 100000, MOST_METRICS = 64, LONGEST_LABEL = 80 };
 
 static void add_sample(Meter *meter, double ms)
@@ -49,7 +50,7 @@ static void take_time(Meter *meter, const char *label, double ms)
         add_metric(meter, label, "ms", ms);
 }
 
-/* The word that follows a number. NULL if more digits do, as in 1,5 or 12:30. */
+/* Returns the word that follows a number, or NULL if more digits follow, as in 1,5 or 12:30. */
 static char *read_unit(const char *after)
 {
     if (*after && strchr(".,:", *after) && g_ascii_isdigit(after[1]))
@@ -158,7 +159,7 @@ static void choose_xla_time(Meter *meter, Attempt *attempt)
     add_sample(meter, isnan(ms) ? attempt->wall_ms : ms);
 }
 
-/* So that a baseline can find the time by its label. */
+/* Adds the time as a metric too, so that a baseline can find it by its label. */
 static void name_the_time(Meter *meter)
 {
     g_autoptr(GArray) samples = g_array_copy(meter->reading->samples);

@@ -49,7 +49,7 @@ void meter_take_line(void *meter, const char *line)
     ((Meter *)meter)->reader->take_line(meter, line);
 }
 
-/* One time that cannot be true spoils its whole reading. */
+/* One impossible time spoils its whole reading. */
 static bool keep_usable(Reading *reading, GError **error)
 {
     for (guint i = 0; i < reading->samples->len; i++) {

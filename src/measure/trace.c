@@ -176,7 +176,7 @@ static bool read_document(Scan *scan, GError **error)
     return !scan->lack || fail_input(error, "%s", scan->lack->message);
 }
 
-/* The device's events for a task that names a collective; else NULL. */
+/* Returns the pattern of the device's events for a task that names a collective, or else NULL. */
 static const char *collective_pattern(const char *task)
 {
     static const char *const collectives[][2] = {
@@ -228,7 +228,8 @@ GArray *trace_read(const char *file, const char *event, const char *per, GError 
     return g_array_ref(scan.durations);
 }
 
-/* Finds a trace where JAX's profiler puts it: FOLDER/plugins/profile/DATE/HOST.trace.json.gz. */
+/* These find a trace where JAX's profiler puts it:
+ * FOLDER/plugins/profile/DATE/HOST.trace.json.gz. */
 
 static char *find_newest(const char *folder)
 {
@@ -249,7 +250,7 @@ static char *find_newest(const char *folder)
     return newest;
 }
 
-/* Returns how many names in `folder` end so; `*path` is one of them. */
+/* Returns how many names in `folder` have that ending, and sets `*path` to one of them. */
 static int find_ending(const char *folder, const char *ending, char **path)
 {
     g_auto(GStrv) names = folder_list(folder);
@@ -280,10 +281,10 @@ char *trace_find(const char *path, GError **error)
     return NULL;
 }
 
-/* `measure: trace`. A trace that cannot be used gives way to the wall time, and the attempt says
+/* The rest is `measure: trace`. If the trace cannot be used, the wall time is, and the attempt says
  * so. */
 
-/* When the file last changed, in microseconds; 0 if there is none. */
+/* Returns when the file last changed, in microseconds, or 0 if there is none. */
 static int64_t change_time(const char *file)
 {
     struct stat info;

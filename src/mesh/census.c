@@ -6,7 +6,7 @@
 #include "mesh/internal.h"
 #include "mesh/problems.h"
 
-/* In seconds. The budget is for each tally. */
+/* These are in seconds. Each of the two counts has the whole budget. */
 static const double slice_time = 0.004, budget = 1;
 
 struct CensusState {

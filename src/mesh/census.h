@@ -1,5 +1,5 @@
-/* What explains a mesh beside its count: its problems, its builds, and why it is empty. All of it
- * comes from the spec alone, with no compiler and no source. */
+/* Summarises a mesh beyond its number of points: how many problems and builds it has, and why it is
+ * empty. All of this comes from the spec alone, with no compiler and no source. */
 #pragma once
 
 #include "mesh/mesh.h"
@@ -9,20 +9,22 @@ typedef struct {
     bool exact; /* else there are at least that many */
 } Tally;
 
-/* Made in slices of a few ms, and in about two seconds at most. */
+/* The counts are made in slices of a few ms, and take about two seconds at most. */
 typedef struct {
     Tally problems, builds;
     struct CensusState *state;
 } Census;
 
-/* Both must outlive it. */
+/* `mesh` and `split` must outlive the result. */
 Census *census_new(const Mesh *mesh, const Split *split);
 void census_free(Census *census);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
-/* False if there was nothing left to do. An error in a rule leaves the tallies inexact. */
+/* Counts for one slice. Returns false if there was nothing left to do. An error in a rule leaves
+ * the counts inexact. */
 bool census_step(Census *census);
 
-/* Of a mesh without points: "the rule BM > 64 removes the last 8". It takes a second at most. */
+/* Says why a mesh has no points, such as "the rule BM > 64 removes the last 8". It takes a second
+ * at most. */
 char *census_why_empty(const Mesh *mesh);
-/* The same, at once, from a count by rule. */
+/* Says the same without delay, from a MeshCount that was made by rule. */
 char *census_blame(const Mesh *mesh, const MeshCount *count);

@@ -1,3 +1,17 @@
+/* Enumerates and counts the points of a mesh, by backtracking through each loop nest in turn.
+ *
+ * The result must be exactly that of plain nested loops. For each point, those would try the
+ * filters, then the rules in file order, then the derived values, and stop at the first that
+ * rejects the point or fails. We instead make each check at the outermost level where its inputs
+ * are known, so that a rejection skips all the loops below it. Checks thus run out of order, so
+ * each has a `turn`, its place in the plain order, and each level carries a verdict: the objection
+ * with the earliest turn so far. A rejection skips the loops below only once no earlier rule can
+ * still fail there. An error is reported when a whole point is reached with that error still
+ * standing.
+ *
+ * Two more things save time. Each rule's answers are cached by the values that it reads, so the
+ * loops that it does not read cost it no evaluation. And a count multiplies by the length of a loop
+ * that nothing reads, rather than run it. */
 #include <limits.h>
 
 #include "base/error.h"
@@ -24,7 +38,7 @@ static void rule_cache_clear(void *data)
     g_free(cache->terms);
 }
 
-/* Takes what it uses from `room`. */
+/* Subtracts the bytes that it uses from `room`. */
 static void rule_cache_init(RuleCache *cache, const LoopNest *nest, int rule, double *room)
 {
     g_autofree bool *read = loop_nest_columns_read(nest, rule);
@@ -46,7 +60,8 @@ static void rule_cache_init(RuleCache *cache, const LoopNest *nest, int rule, do
     }
 }
 
-/* One for each check of the nest as it is now entered. Together they take at most 1 MB. */
+/* Returns a RuleCache for each check of the nest that is now entered. Together they take at most 1
+ * MB. */
 static GArray *rule_cache_list_new(const LoopNest *nest)
 {
     GArray *caches = g_array_new(false, true, sizeof(RuleCache));
@@ -58,7 +73,7 @@ static GArray *rule_cache_list_new(const LoopNest *nest)
     return caches;
 }
 
-/* Evaluates a check, in which a missing name is a pass. */
+/* Evaluates a check. A rule that reads a missing name passes. */
 static RuleOutcome evaluate_check(LoopNest *nest, int check)
 {
     bool passes = true;
@@ -68,8 +83,9 @@ static RuleOutcome evaluate_check(LoopNest *nest, int check)
     return outcome == EXPR_MISSING || passes ? RULE_PASSED : RULE_REJECTED;
 }
 
-/* Where a memo that keeps answers has this one. `indices` has the index of each loop's value. The
- * answers for the later values of the check's innermost loop follow it. */
+/* Returns where the cache keeps the current answer; it must have `answers`. `indices` has the index
+ * of each loop's value. The answers for the later values of the check's innermost loop follow this
+ * one. */
 static inline uint8_t *rule_cache_place(const RuleCache *cache, const unsigned *indices)
 {
     uint8_t *answer = cache->answers;
@@ -219,8 +235,9 @@ static bool enter_next_nest(Walk *walk)
     return true;
 }
 
-/* As a loop starts: what its level's first rule has answered before, if a rejection by that rule
- * is the last word. A count has to see the rejections that it tallies. */
+/* Call this as a loop starts. It returns the cached answers of the level's first rule if a
+ * rejection by that rule is final, and otherwise NULL. A count that tallies rejections has to visit
+ * them, so it gets NULL too. */
 static const uint8_t *find_known_answers(const Walk *walk, int level)
 {
     int check = walk->nest.first_check[level];
@@ -242,7 +259,7 @@ static inline bool seek(Walk *walk, int level, unsigned index)
     return index < frame->end;
 }
 
-/* Gives a loop its next value. False once the nest is done. */
+/* Gives a loop its next value. Returns false once the nest is done. */
 static bool move(Walk *walk)
 {
     LoopNest *nest = &walk->nest;
@@ -292,8 +309,8 @@ static Verdict judge(Walk *walk)
     return walk->frames[level].verdict = verdict;
 }
 
-/* Whether nothing that comes before a rejection in turn is left to matter in the loops below.
- * To a count by rule, all of it matters. */
+/* Returns whether a rejection at `turn` is final, which it is if no earlier check can still matter
+ * in the loops below. In a count by rule, every earlier check matters. */
 static bool is_final(Walk *walk, int turn)
 {
     LoopNest *nest = &walk->nest;
@@ -335,7 +352,8 @@ static MeshStep report_failure(Walk *walk, int turn, GError **error)
     return MESH_FAILED;
 }
 
-/* Judges the place that the walk has come to. MESH_BUSY if it gives no answer. */
+/* Checks the place that the walk has come to. Returns MESH_BUSY if that gives neither a point nor
+ * an error. */
 static MeshStep visit(Walk *walk, GError **error)
 {
     const LoopNest *nest = &walk->nest;
@@ -381,7 +399,7 @@ static double walk_progress(const Walk *walk)
     return ((double)walk->nests_entered - 1 + done) / (double)walk->nest_count;
 }
 
-/* Brings `point` up to date, which mostly takes the innermost loop's value alone. */
+/* Brings `point` up to date. Usually only the value of the innermost loop has changed. */
 static void update_point(Walk *walk)
 {
     const LoopNest *nest = &walk->nest;

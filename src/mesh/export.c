@@ -65,7 +65,8 @@ static bool append_groups(Export *export, const Mesh *mesh, GError **error)
     return true;
 }
 
-/* A guess stays a guess, unless the new spec, which has no shapes, would lead to another. */
+/* A guessed split is left out, unless the new spec, which has no shapes, would be guessed
+ * differently. */
 static void append_split(const Export *export, const Mesh *mesh, const Split *split)
 {
     g_autoptr(GArray) params = g_array_new(false, false, sizeof(Param));

@@ -5,5 +5,5 @@
 
 #include "mesh/mesh.h"
 
-/* The spec has the same points, split and commands. Nothing is written if it fails. */
+/* The new spec has the same points, split and commands. Nothing is written after a failure. */
 bool export_mesh(FILE *out, const Mesh *mesh, const Split *split, GError **error);

@@ -1,3 +1,11 @@
+/* How a filter works.
+ *
+ * A filter is a list of terms, and a row matches if all of them hold. Each term is cut at its first
+ * operator. If a column's name stands before the operator and a plain value after it, the term is a
+ * comparison, whose value may be a comma list, a glob or a time with a unit. Several `=` terms on
+ * one column are alternatives, and are merged into one. Any other term is compiled as an expression
+ * (expr/expr.h). A comparison caches its answers by value, since a column has few distinct values
+ * and a table may have a million rows. */
 #include "mesh/filter.h"
 
 #include <math.h>
@@ -21,15 +29,15 @@ typedef struct {
     bool is_glob, is_boolean;
 } Choice;
 
-/* A column has few distinct values, so most answers have been worked out before. */
+/* This is an entry of a comparison's cache. */
 typedef struct {
     int64_t bits;
     guint8 type;
     bool holds;
 } CachedAnswer;
 
-/* NAME OP VALUE, an expression, or both: `BM!=BN` compares two numbers, where `layout!=N`
- * compares a text with the letter N. */
+/* A term is a comparison, an expression, or both. It is both where only the row can tell: `BM!=BN`
+ * compares two numbers, while `layout!=N` compares a text with the letter N. */
 typedef struct {
     int column; /* -1 for an expression alone */
     int accepts;
@@ -51,7 +59,7 @@ typedef struct {
     int count;
 } Scope;
 
-/* A term's text, cut at its first operator. */
+/* This is a term's text, cut at its first operator. */
 typedef struct {
     const char *source;
     char *name, *value;
@@ -83,7 +91,7 @@ static void term_free(void *data)
     g_free(term);
 }
 
-/* -1 if there is none. A built-in may be written in any letter case. */
+/* Returns -1 if there is no such column. A built-in one may be written in any letter case. */
 static int find_column(Scope scope, const char *name)
 {
     bool builtin = *name == '.', param = *name == '$';
@@ -181,7 +189,7 @@ static void parts_clear(Parts *parts)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
 
-/* `op` is NULL if there is none. */
+/* The result's `op` is NULL if the term has no operator. */
 static Parts cut_term(const char *source)
 {
     static const struct {
@@ -206,7 +214,7 @@ static bool is_ordering(int accepts)
     return accepts != EQUAL && accepts != UNEQUAL;
 }
 
-/* `=` and `:` are ours alone; after one of Python's operators there may be more Python. */
+/* `=` and `:` are not Python's. After one of Python's operators, more Python may follow. */
 static bool is_python_operator(const Parts *parts)
 {
     return parts->accepts != EQUAL || parts->op[1];
@@ -395,9 +403,9 @@ bool filter_allows(Filter *filter, int column, Value value)
     return true;
 }
 
-/* Cuts a typed line into the terms of a filter. */
+/* The rest of this file splits a typed line into terms. */
 
-/* The end of the word at `at`, or NULL if a quote is left open. Blanks within quotes and
+/* Returns the end of the word at `at`, or NULL if a quote is left open. Blanks within quotes and
  * brackets are part of the word. */
 static const char *word_end(const char *at)
 {

@@ -1,26 +1,27 @@
-/* The filter language, over anything that can look up a column. */
+/* The filter language. It works on any table whose columns can be looked up: a mesh, results or
+ * runs. */
 #pragma once
 
 #include "base/value.h"
 
 typedef struct Filter Filter;
 
-/* What a filter may name. Of two columns with one name the first wins, and `.name` means the
- * first built-in one. */
+/* A filter may name these columns. Of two columns with one name the first wins, and `.name` means
+ * the first built-in one. */
 typedef struct {
     const char *name;
     bool builtin; /* status, time, rank, a metric: anything but a parameter */
     bool is_time; /* holds ms, so a term may give a unit */
 } FilterColumn;
 
-/* The value of `columns[column]` in `row`, or VALUE_MISSING. Answers are remembered by the address
- * of a text, so it must be interned or static. */
+/* Returns the value of `columns[column]` in `row`, or VALUE_MISSING. Answers are cached by the
+ * address of a text, so the text must be interned or static. */
 typedef Value FilterLookup(const void *context, size_t row, int column);
 
 /* Splits a typed line into terms: `M=256 "BM*BN <= 4096" time < 2ms`. Blanks around an operator
  * do not split. */
 GStrv filter_split_line(const char *line, GError **error);
-/* A copy without the quotes, if all of `text` is within one pair of them. */
+/* Returns a copy of `text`, without the quotes if all of it is within one pair of them. */
 char *filter_unquote(const char *text);
 
 /* `terms` may be NULL. `columns` need not outlive the call. */
@@ -31,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
 bool filter_is_empty(const Filter *filter);
 bool filter_reads_column(const Filter *filter, int column);
-/* A row on which an expression fails does not match. Not for two threads at once. */
+/* A row on which an expression fails does not match. Only one thread may use a filter at a time. */
 bool filter_matches(Filter *filter, FilterLookup *lookup, const void *context, size_t row);
-/* False if the terms on `column` alone rule `value` out. */
+/* Returns false if the comparisons on `column` alone rule `value` out. */
 bool filter_allows(Filter *filter, int column, Value value);

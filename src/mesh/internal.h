@@ -1,11 +1,11 @@
-/* What a mesh is made of. Only for src/mesh. */
+/* The structures that a mesh is made of. Only for src/mesh. */
 #pragma once
 
 #include "mesh/filter.h"
 #include "mesh/mesh.h"
 #include "spec/space.h"
 
-/* An expression, with the column of each name that it reads. */
+/* A Check is a rule or a derived value, with the column of each name that it reads. */
 typedef struct {
     const Formula *formula;
     int *inputs;
@@ -14,7 +14,7 @@ typedef struct {
     unsigned flags; /* of a derived value */
 } Check;
 
-/* An axis, cut down to the values that the filters allow. */
+/* A Range is an axis, cut down to the values that the filters allow. */
 typedef struct {
     int column;
     unsigned flags;
@@ -23,28 +23,32 @@ typedef struct {
     unsigned count;
 } Range;
 
-/* The mesh's form of a group or a shape: its `count` ranges begin at `first` in `ranges`. */
+/* A Box is a group or a shape: the Cartesian product of `count` ranges, which begin at `first` in
+ * the mesh's `ranges`. */
 typedef struct {
     unsigned first, count;
     int rule_set; /* of a group: the index of its RuleSet */
 } Box;
 
-/* The mesh's form of a block's derived values and rules. */
+/* A RuleSet holds the derived values and the rules of one spec file. */
 typedef struct {
     Check *checks; /* the derived values, then the rules */
     int derived_count, count;
     int first_rule; /* among all the mesh's rules */
 } RuleSet;
 
-/* The points are those of each shape in turn, joined to each group in turn. */
+/* The points are those of each shape in turn, crossed with each group in turn.
+ *
+ * Values are indexed by column. The parameters come first, then one column that is always missing,
+ * for the names that no point has, and then the device's limits. */
 struct Mesh {
     const Spec *spec;
 
-    GArray *params;    /* of Param: the columns. Names that no point has read one more */
+    GArray *params;    /* of Param, by column */
     GHashTable *index; /* name to 1 + column */
     GPtrArray *values; /* for each column, a GArray of Value */
 
-    Value limits[LIMIT_COUNT]; /* their columns follow that one */
+    Value limits[LIMIT_COUNT]; /* by Limit; one that is missing is not known */
 
     GArray *ranges;          /* of Range */
     GArray *groups, *shapes; /* of Box. Without --shapes there is one empty shape */
@@ -58,14 +62,14 @@ struct Mesh {
     bool borrows;     /* all but its ranges, groups, shapes and `required` is another mesh's */
 };
 
-/* The column of a Limit. That of LIMIT_COUNT is the number of all columns. */
+/* Returns the column of a Limit. For LIMIT_COUNT that is the number of all columns. */
 static inline int mesh_limit_column(const Mesh *mesh, Limit limit)
 {
     return (int)mesh->params->len + 1 + (int)limit;
 }
 
-/* The range's value that equals `value`, or NULL. */
+/* Returns the range's value that equals `value`, or NULL. */
 const Value *mesh_range_find(const Range *range, Value value);
 
-/* A filter over the mesh's columns. */
+/* Compiles a filter over the mesh's columns. */
 Filter *mesh_filter_new(const Mesh *mesh, char *const *terms, GError **error);

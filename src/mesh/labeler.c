@@ -57,14 +57,14 @@ void labeler_free(Labeler *labeler)
     g_free(labeler);
 }
 
-/* By the bits, since 1, 1.0 and True are equal but print differently. */
+/* Compares the bits, since 1, 1.0 and True are equal but print differently. */
 static bool is_same(const Binding *a, const Binding *b)
 {
     return a->value.i == b->value.i && a->value.type == b->value.type &&
            a->param.name == b->param.name && a->param.flags == b->param.flags;
 }
 
-/* Lent until the next call. */
+/* The result is valid until the next call. */
 static const GString *spell(Labeler *labeler, const Binding *binding)
 {
     uint64_t key = (uint64_t)binding->value.i + (uintptr_t)binding->param.name;

@@ -1,5 +1,5 @@
-/* Labels a run of points. Only the end in which each differs from the last is written, from the
- * spellings of recent values. */
+/* Writes the labels of many consecutive points quickly. It rewrites only the end in which a label
+ * differs from the one before, and caches the text of recent values. */
 #pragma once
 
 #include "base/point.h"
@@ -11,5 +11,6 @@ Labeler *labeler_new(const char *stem, int most);
 void labeler_free(Labeler *labeler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labeler, labeler_free)
 
-/* The label as one line, with its newline, safe for a terminal. Lent until the next call. */
+/* Returns the label as one line, with its newline, safe for a terminal. It is valid until the next
+ * call. */
 const GString *labeler_line(Labeler *labeler, const Point *point);

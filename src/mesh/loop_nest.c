@@ -2,8 +2,8 @@
 
 #include "expr/bounds.h"
 
-/* Where bounds do not prove a rule free of errors, it is tried on all that it can read, if that is
- * no more than this: some tens of ms. */
+/* If bounds do not prove a rule free of errors, it is tried on every combination of its inputs,
+ * provided that there are at most this many. That takes some tens of ms. */
 enum { MAX_TRIALS = 1 << 18 };
 
 void loop_nest_init(LoopNest *nest, const Mesh *mesh)
@@ -65,7 +65,7 @@ static Range *find_axis(const LoopNest *nest, int count, int column)
     return NULL;
 }
 
-/* Where both have a name, the shape gives the values, and the group the place and the $. */
+/* If both have a name, the shape gives the values, and the group gives the position and the $. */
 static void join_axes(LoopNest *nest, Box group, Box shape)
 {
     const Range *ranges = (const void *)nest->mesh->ranges->data;

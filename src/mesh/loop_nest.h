@@ -1,7 +1,7 @@
-/* One group joined to one shape, as nested loops. Only for src/mesh.
+/* A loop nest runs over one group crossed with one shape. Only for src/mesh.
  *
- * An axis with one value needs no loop. At level N the first N loops have their values, and each
- * check belongs to the first level at which all that it reads has one. */
+ * Each axis with more than one value is a loop. At level N the first N loops have their values, and
+ * each check belongs to the first level at which all that it reads has a value. */
 #pragma once
 
 #include "mesh/internal.h"
@@ -36,16 +36,17 @@ typedef struct {
 void loop_nest_init(LoopNest *nest, const Mesh *mesh);
 void loop_nest_clear(LoopNest *nest);
 
-/* Goes to level 0 of `group` and `shape`. False if the axes alone leave it no point. */
+/* Goes to level 0 of `group` and `shape`. Returns false if the axes alone leave no point. */
 bool loop_nest_enter(LoopNest *nest, Box group, Box shape);
 
-/* Computes a derived value into its column, which is missing unless the outcome is EXPR_OK.
- * For a rule, sets `*passes` if that is the outcome. */
+/* For a derived value, this sets its column, which becomes missing unless the outcome is EXPR_OK.
+ * For a rule, it sets `*passes` if the outcome is EXPR_OK. */
 ExprOutcome loop_nest_evaluate(LoopNest *nest, int check, bool *passes, GError **error);
-/* By column, whether a rule reads it, itself or through derived values. The caller frees it. */
+/* Returns for each column whether the rule reads it, directly or through derived values. The caller
+ * frees the array. */
 bool *loop_nest_columns_read(const LoopNest *nest, int rule);
-/* False only if the rule `check` has no error on any point of the nest. */
+/* Returns false only if the rule `check` is proved to have no error on any point of the nest. */
 bool loop_nest_may_fail(LoopNest *nest, int check);
 
-/* `point` has room for all columns. */
+/* `point` must have room for all columns. */
 void loop_nest_fill_point(const LoopNest *nest, Point *point);

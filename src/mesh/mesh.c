@@ -1,3 +1,9 @@
+/* Lays out a mesh from a spec.
+ *
+ * Every parameter gets a column number, and the rules are bound to those columns. A filter term
+ * that compares one parameter is applied at once, by dropping values from its axes; the other terms
+ * are kept, to be tested on points. The shapes files are enumerated first, as a small mesh of their
+ * own. */
 #include "mesh/mesh.h"
 
 #include "base/error.h"
@@ -5,7 +11,7 @@
 #include "mesh/internal.h"
 #include "spec/values.h"
 
-/* What is needed only while a mesh is laid out. */
+/* This holds what is needed only while a mesh is laid out. */
 typedef struct {
     Mesh *mesh;
     Filter *filter;      /* the terms that narrow axes */
@@ -41,7 +47,7 @@ static void add_axis_columns(Mesh *mesh, const GPtrArray *groups, bool added)
     }
 }
 
-/* In the order in which a point has them. */
+/* Adds the columns in the order in which a point has them. */
 static void add_columns(Mesh *mesh, const GPtrArray *subspaces, const GPtrArray *shapes)
 {
     Subspace *const *subspace = (Subspace **)subspaces->pdata;
@@ -98,8 +104,8 @@ Filter *mesh_filter_new(const Mesh *mesh, char *const *terms, GError **error)
     return filter_new((const char *const *)terms, columns, (int)mesh->params->len, error);
 }
 
-/* Whether the one term of `filter` is a comparison on an axis. Only a comparison rules out a
- * missing value by itself. */
+/* Returns whether the one term of `filter` is a comparison on an axis. Only a comparison rules out
+ * a missing value by itself. */
 static bool narrows_axis(const Mesh *mesh, Filter *filter)
 {
     for (int column = 0; column < (int)mesh->params->len; column++) {
@@ -165,7 +171,7 @@ static void add_range(Builder *builder, const Axis *axis)
 
 const Value *mesh_range_find(const Range *range, Value value)
 {
-    /* A long range is mostly of integers that rise, so halving is tried first. */
+    /* A long range is usually of rising integers, so a binary search is tried first. */
     unsigned low = 0;
     for (unsigned high = range->count; value.type == VALUE_INT && high - low > 1;) {
         unsigned middle = low + (high - low) / 2;
@@ -249,7 +255,8 @@ static bool box_is_empty(const Mesh *mesh, Box box)
     return false;
 }
 
-/* A partition takes one block of the shapes, or else its turn of the points. */
+/* A partition takes one consecutive share of the shapes. Without shapes, the parts take the points
+ * in turn. */
 static void add_shapes(Builder *builder, const GPtrArray *shapes, int part, int parts)
 {
     Mesh *mesh = builder->mesh;
@@ -358,7 +365,7 @@ static bool add_shape(GPtrArray *shapes, const Point *point, GError **error)
     return true;
 }
 
-/* Each point of the shapes files, as a group. */
+/* Returns each point of the shapes files as a group. */
 static GPtrArray *list_shapes(const Space *space, const Value *limits, GError **error)
 {
     g_autoptr(Mesh) mesh =

@@ -1,4 +1,8 @@
-/* The ordered points of a spec, made one at a time and never held as a list. */
+/* A mesh is the search space of a spec: its points, in order. They are enumerated one at a time and
+ * never held as a list.
+ *
+ * mesh.c lays a mesh out, enumerate.c lists and counts its points, and sample.c draws them at
+ * random. */
 #pragma once
 
 #include "base/point.h"
@@ -7,7 +11,7 @@
 
 typedef struct Mesh Mesh;
 
-/* All is lent for the call, and all may be zero. */
+/* Every member may be zero, and need only last for the call. */
 typedef struct {
     GStrv filters;
     int part, parts;     /* --partition m:n */
@@ -19,13 +23,14 @@ Mesh *mesh_new(const Spec *spec, const MeshOptions *options, GError **error);
 void mesh_free(Mesh *mesh);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mesh, mesh_free)
 
-/* Every parameter of any group, derived ones too, in order of first use. These are the columns
- * of the mesh's filter. */
+/* Returns the parameters of all groups, derived ones too, in order of first use. These are the
+ * columns of the mesh's filter. */
 const Param *mesh_params(const Mesh *mesh, int *count);
-/* The distinct values that the spec gives a parameter, before rules and filters; none if it is
- * derived. */
+/* Returns the distinct values that the spec gives a parameter, before rules and filters. A derived
+ * parameter has none. */
 const Value *mesh_param_values(const Mesh *mesh, int param, int *count);
-/* From `problem` or `tune` of the command line if either is given, else from the spec. */
+/* Splits the parameters by the command line's `problem` or `tune` if either is given, and otherwise
+ * by the spec's. */
 Split *mesh_split(const Mesh *mesh, const char *const *problem, const char *const *tune,
                   GError **error);
 
@@ -45,10 +50,11 @@ MeshCursor *mesh_cursor_new(const Mesh *mesh);
 void mesh_cursor_free(MeshCursor *cursor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeshCursor, mesh_cursor_free)
 
-/* `*point` is lent until the next call. */
+/* `*point` is valid until the next call. */
 MeshStep mesh_cursor_next(MeshCursor *cursor, const Point **point, GError **error);
 
-/* A count that is made in slices of a few ms, so that it can be shown and given up. */
+/* A MeshCount counts the points in slices of a few ms, so that its progress can be shown and it can
+ * be abandoned. */
 typedef struct {
     uint64_t points; /* so far; it stops at UINT64_MAX */
     double possible; /* what there would be with the filters but without the rules */
@@ -58,9 +64,10 @@ typedef struct {
 } MeshCount;
 
 /* `by_rule` also fills in `removed`, which may take longer. Without it, `possible` may be too high
- * under a filter on several names. Where a partition deals out points, both count all its parts. */
+ * under a filter on several names. If a partition takes points in turn, `possible` and `removed`
+ * cover all its parts. */
 MeshCount *mesh_count_new(const Mesh *mesh, bool by_rule);
-/* MESH_BUSY, MESH_END or MESH_FAILED. */
+/* Counts for one slice, and returns MESH_BUSY, MESH_END or MESH_FAILED. */
 MeshStep mesh_count_step(MeshCount *count, GError **error);
 void mesh_count_free(MeshCount *count);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeshCount, mesh_count_free)

@@ -2,7 +2,7 @@
 
 #include "mesh/loop_nest.h"
 
-/* A mesh with no ranges, groups or shapes yet, which borrows all else from `whole`. */
+/* Returns a mesh that has no ranges, groups or shapes yet, and borrows all else from `whole`. */
 static Mesh *part_new(const Mesh *whole)
 {
     Mesh *mesh = g_memdup2(whole, sizeof *whole);
@@ -21,7 +21,7 @@ static const char *range_name(const Mesh *mesh, const Range *range)
     return g_array_index(mesh->params, Param, range->column).name;
 }
 
-/* False if that leaves one of its ranges empty. */
+/* Narrows a box to the `wanted` values. Returns false if that leaves one of its ranges empty. */
 static bool narrow_box(Mesh *mesh, const Mesh *whole, Box *box, const Value *const *wanted)
 {
     const Range *ranges = (const void *)whole->ranges->data;
@@ -114,7 +114,7 @@ void problem_cursor_free(ProblemCursor *cursor)
     g_free(cursor);
 }
 
-/* Goes to the first problem of the next nest. False if that has none. */
+/* Goes to the first problem of the next nest. Returns false if that has none. */
 static bool enter_nest(ProblemCursor *cursor)
 {
     LoopNest *nest = &cursor->nest;
@@ -137,7 +137,7 @@ static bool enter_nest(ProblemCursor *cursor)
     return true;
 }
 
-/* Goes to the nest's next problem. False after its last. */
+/* Goes to the nest's next problem. Returns false after its last. */
 static bool advance(ProblemCursor *cursor)
 {
     for (int i = (int)cursor->axes->len - 1; i >= 0; i--) {
@@ -151,7 +151,7 @@ static bool advance(ProblemCursor *cursor)
     return false;
 }
 
-/* Returns its key. */
+/* Fills in the cursor's `problem`, and returns its key. */
 static uint64_t fill_problem(ProblemCursor *cursor)
 {
     const Mesh *part = cursor->part;

@@ -1,5 +1,10 @@
-/* A draw picks a shape and a group by their sizes, then a value for each axis, and starts again if
- * that is no point. No raw point is ever numbered, so there may be more than 64 bits hold. */
+/* Draws uniformly by rejection sampling.
+ *
+ * A draw picks a shape and a group in proportion to their weights, and then a value for each axis.
+ * It starts again if the filters or the rules reject that combination. A weight is only an upper
+ * bound on the size, because a shape may replace some of a group's axes, so one more random
+ * rejection corrects for the difference. No combination is ever numbered, so there may be more of
+ * them than 64 bits can count. */
 #include "mesh/sample.h"
 
 #include <string.h>
@@ -8,8 +13,8 @@
 #include "base/hash.h"
 #include "mesh/loop_nest.h"
 
-/* Misses in a row before giving up. In a small mesh fewer do: after 40 for each raw point, the
- * chance of having missed a valid one is e^-40. */
+/* We give up after this many misses in a row. A small mesh needs fewer: after 40 misses for each
+ * combination, the chance of having missed a valid one is e^-40. */
 enum { MAX_MISSES = 4000000, MISSES_PER_RAW_POINT = 40, TRIES_PER_SLICE = 4096 };
 
 struct MeshProbe {
@@ -30,8 +35,9 @@ static const Range *box_range(const Mesh *mesh, Box box, unsigned i)
     return &g_array_index(mesh->ranges, Range, box.first + i);
 }
 
-/* At least what each box adds to the size of any nest. `in_shapes` counts, by column, the shapes
- * that replace a box's values. */
+/* Returns the running sums of the boxes' weights. A weight is at least the factor that the box
+ * contributes to the size of any nest. `in_shapes` counts, by column, the shapes that replace a
+ * box's values. */
 static double *sum_weights(const Mesh *mesh, const GArray *boxes, const unsigned *in_shapes)
 {
     double *ends = g_new0(double, boxes->len + 1);
@@ -109,8 +115,8 @@ static void report(MeshProbe *probe, int check, GError **error)
     fail_within(error, "%s: %s fails at %s", formula->where, expr_source(formula->expr), at);
 }
 
-/* Of the values that the nest's axes have now, in the order of plain loops: the filters, the rules,
- * then errors of derived values. MESH_BUSY if they are no point. */
+/* Checks the values that the nest's axes have now, in the order of plain loops: the filters, the
+ * rules, and then errors of derived values. Returns MESH_BUSY if they are rejected. */
 static MeshStep judge(MeshProbe *probe, GError **error)
 {
     LoopNest *nest = &probe->nest;
@@ -137,7 +143,7 @@ static MeshStep judge(MeshProbe *probe, GError **error)
     return failed >= 0 ? MESH_FAILED : MESH_POINT;
 }
 
-/* From 0 up to, but not, 1. */
+/* Returns a random number that is at least 0 and below 1. */
 static double draw_share(MeshProbe *probe)
 {
     return (double)(hash_scramble(probe->random += 0x9e3779b97f4a7c15U) >> 11) * 0x1p-53;
@@ -168,7 +174,7 @@ static MeshStep try_once(MeshProbe *probe, GError **error)
         nest->values[axis->column] = axis->values[(unsigned)(draw_share(probe) * axis->count)];
         size *= axis->count;
     }
-    /* A nest that is smaller than its weight would else be drawn too often. */
+    /* A nest that is smaller than its weight would otherwise be drawn too often. */
     return draw_share(probe) * weight > size ? MESH_BUSY : judge(probe, error);
 }
 
@@ -229,8 +235,8 @@ static bool has_column(const Mesh *mesh, Box box, int column)
     return false;
 }
 
-/* Whether each axis of `box` that `shape` does not replace has the value wanted. If so, that value
- * is now as the axis spells it: 1 for 1.0. */
+/* Returns whether each axis of `box` that `shape` does not replace has the wanted value. If so,
+ * that value is changed to the axis's own spelling, such as 1 for 1.0. */
 static bool offers_wanted(MeshProbe *probe, Box box, Box shape)
 {
     const Mesh *mesh = probe->nest.mesh;

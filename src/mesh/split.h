@@ -1,4 +1,4 @@
-/* Which parameters are the problem (what is computed) and which the config (how). */
+/* Splits the parameters into the problem (what is computed) and the config (how it is computed). */
 #pragma once
 
 #include "base/point.h"
@@ -9,14 +9,14 @@ typedef struct {
     bool plain; /* nothing is left to tune, so nothing is ranked */
 } Split;
 
-/* From `problem` or `tune` (with or without $), or guessed if both are NULL. */
+/* Splits by the names in `problem` or `tune`, with or without $. If both are NULL, it guesses. */
 Split *split_new(const Param *params, int count, const char *const *problem,
                  const char *const *tune, GError **error);
 Split *split_copy(const Split *split);
 void split_free(Split *split);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Split, split_free)
 
-/* input_id always is. */
+/* input_id always belongs to the problem. */
 bool split_is_problem(const Split *split, const char *name);
-/* As point_key, over the problem's parameters alone. */
+/* Works like point_key, but over the problem's parameters alone. */
 uint64_t split_problem_key(const Split *split, const Point *point);

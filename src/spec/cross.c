@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "spec/values.h"
 
-/* In axes written, which keeps a file's products to about 100 MB. A group itself costs as much
- * as a few axes, and so do some tens of comparisons of names. */
+/* Cost is counted in axes written, and the limit keeps a file's products to about 100 MB. A group
+ * itself costs as much as a few axes, and so do some tens of comparisons of names. */
 enum { CROSS_MAX_COST = 2000000, GROUP_COST = 4, COMPARISONS_PER_AXIS = 64 };
 
 static double count_axes(const GPtrArray *groups)
@@ -59,7 +59,7 @@ bool cross_groups(GPtrArray **groups, const GPtrArray *inner, CrossBudget *budge
     return true;
 }
 
-/* Takes `group`. */
+/* The list takes over the caller's reference to `group`. */
 static GPtrArray *list_of(GArray *group)
 {
     GPtrArray *list = group_list_new();
@@ -67,7 +67,7 @@ static GPtrArray *list_of(GArray *group)
     return list;
 }
 
-/* A group for each value. It stops at a length that no budget allows. */
+/* Returns a group for each value of the axis. It stops at a length that no budget allows. */
 static GPtrArray *list_choices(const Axis *axis)
 {
     GPtrArray *choices = group_list_new();

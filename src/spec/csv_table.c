@@ -36,7 +36,7 @@ static bool read_header(CsvTable *table, char **cells, int count, GError **error
     return true;
 }
 
-/* Where commas do not part the cells, a spreadsheet may have written 1,5 for 1.5. */
+/* If commas do not separate the cells, a spreadsheet may have written 1,5 for 1.5. */
 static Value read_cell(const char *cell, char separator)
 {
     if (csv_unguarded(cell) != cell)
@@ -46,7 +46,8 @@ static Value read_cell(const char *cell, char separator)
     return separator != ',' && value_is_number(number) ? number : values_read_word(cell);
 }
 
-/* 1,024 may be a thousand, a fraction or a list, and so may 1.024 where semicolons part cells. */
+/* 1,024 may be a thousand, a fraction or a list, and so may 1.024 if semicolons separate the
+ * cells. */
 static void warn_of_grouping(CsvTable *table, const char *cell, Value value)
 {
     if (!table->grouped || (table->separator != ';' && value_is_number(value_from_cell(cell))) ||
@@ -78,7 +79,7 @@ static bool read_cells(CsvTable *table, char **cells, int count, GError **error)
     return true;
 }
 
-/* Up to the last that is not empty. */
+/* Counts the cells up to the last that is not empty. */
 static int count_filled(char **cells, int count)
 {
     while (count && !*cells[count - 1])

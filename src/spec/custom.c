@@ -1,3 +1,10 @@
+/* How custom kernels join the search space.
+ *
+ * custom_read collects the files. A file may have a header, which is YAML between `---` and `...`
+ * in a comment, with the constants that it was written for, its rules and its own parameters.
+ * custom_add_points lists the spec's problems as groups that do not overlap. For each kernel whose
+ * constants fit, it adds a copy of those groups, with the parameter `custom` set to the kernel's
+ * name. */
 #include "spec/custom.h"
 
 #include <glob.h>
@@ -114,8 +121,8 @@ Point *custom_strip(const Spec *spec, const Point *point)
 
 #define LEADER "[ \\t]*(?:/\\*+|\\*|//+|#+|;+)?"
 
-/* The block without its comment leaders, on the lines that it has in the file. Within a block
- * comment or a docstring the lines may have no leader. */
+/* Returns the header without its comment leaders, on the lines that it has in the file, or NULL if
+ * there is none. Within a block comment or a docstring the lines may have no leader. */
 static char *extract_header(const char *text)
 {
     g_auto(GStrv) lines = g_regex_split_simple("\r?\n", text, 0, 0);
@@ -160,7 +167,7 @@ static bool read_fixed(const SpecReader *reader, const Node *node, GArray *group
     return true;
 }
 
-/* Makes the rule pass wherever the kernel is another. */
+/* Rewrites the rule so that it passes at the points of every other kernel. */
 static bool confine_rule(Formula *rule, const char *name, GError **error)
 {
     g_autoptr(GString) quoted = g_string_new(name);
@@ -228,7 +235,7 @@ static void custom_header_free(CustomHeader *header)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CustomHeader, custom_header_free)
 
-/* It is empty for a file that has no such block, or is not there. */
+/* The header is empty for a file that has none, or does not exist. */
 static CustomHeader *custom_header_read(Spec *spec, const Custom *custom, GError **error)
 {
     g_autoptr(CustomHeader) header = g_new(CustomHeader, 1);
@@ -236,7 +243,8 @@ static CustomHeader *custom_header_read(Spec *spec, const Custom *custom, GError
     g_array_set_clear_func(header->rules, (GDestroyNotify)formula_clear);
     if (!g_file_test(custom->path, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&header);
-    /* Not as text: a compiler takes bytes that are no UTF-8, and a program may be a binary. */
+    /* The file is not decoded, since a compiler takes bytes that are not UTF-8, and a program may
+     * be a binary. */
     g_autofree char *bytes = file_read(custom->path, G_MAXINT, NULL, error);
     if (!bytes)
         return NULL;
@@ -272,7 +280,8 @@ static void append_field(GString *out, const char *name, Value value)
         value_append(out, value);
 }
 
-/* How its constants differ from those of the groups `problems`; NULL if they do not. */
+/* Says how the header's constants differ from those of the groups `problems`, or returns NULL if
+ * they do not. */
 static char *custom_header_compare(const CustomHeader *header, const GPtrArray *problems)
 {
     g_autoptr(GString) file = g_string_new(NULL);
@@ -288,7 +297,7 @@ static char *custom_header_compare(const CustomHeader *header, const GPtrArray *
     return file->len ? g_strdup_printf("it has%s, the spec has%s", file->str, spec->str) : NULL;
 }
 
-/* Custom kernels become plain groups, after those of their block. */
+/* Custom kernels become plain groups, after those of their subspace. */
 
 typedef struct {
     Spec *spec;
@@ -359,7 +368,7 @@ static void set_axis(GArray *group, Param param, GArray *values)
     axis->values = g_array_ref(values);
 }
 
-/* Those of `values` that are among `others`, or those that are not. */
+/* Returns those of `values` that are among `others`, or those that are not. */
 static GArray *select_values(GArray *values, const GArray *others, bool among)
 {
     if (values == others)
@@ -449,7 +458,8 @@ static void list_problems(Expansion *expansion)
         g_ptr_array_set_size(((Subspace *)space->subspaces->pdata[b])->groups, 0);
 }
 
-/* A kernel's own parameter is config, so where it would change the split, that is spelled out. */
+/* A kernel's own parameter belongs to the config. Where it would change the guessed split, this
+ * writes the split out. */
 static void fix_split(const Expansion *expansion)
 {
     Spec *spec = expansion->spec;
@@ -507,7 +517,7 @@ static void add_rules(const Space *space, const CustomHeader *header)
     }
 }
 
-/* Clears `*fits` for one that is passed over. */
+/* Clears `*fits` for a kernel that is skipped. */
 static bool add_kernel(Expansion *expansion, const Custom *custom, bool *fits, GError **error)
 {
     g_autoptr(CustomHeader) header = custom_header_read(expansion->spec, custom, error);

@@ -11,12 +11,12 @@ typedef struct {
     bool named;       /* and not only matched by a pattern */
 } Custom;
 
-/* Adds the kernels' points to the space, and takes out the kernels that do not fit. */
+/* Adds the custom kernels' points to the space, and drops the kernels that do not fit. */
 bool custom_add_points(Spec *spec, GError **error);
 
-/* Those of the spec, in order; NULL past the last. */
+/* Returns the spec's custom kernel at `index`, or NULL past the last. */
 const Custom *custom_at(const Spec *spec, unsigned index);
-/* The file of the point's custom kernel, or else `usual`. */
+/* Returns the file of the point's custom kernel, or `usual` if it has none. */
 const char *custom_source(const Spec *spec, const Point *point, const char *usual);
-/* A copy of the point without the name of its custom kernel. */
+/* Returns a copy of the point without the name of its custom kernel. */
 Point *custom_strip(const Spec *spec, const Point *point);

@@ -116,7 +116,7 @@ void emit_derived(GString *out, const Subspace *subspace)
     }
 }
 
-/* A spec's keys, apart from its mesh, as YAML. */
+/* The rest of this file writes the keys of a spec, apart from its search space. */
 
 static void emit_env(GString *out, const GPtrArray *env)
 {
@@ -168,7 +168,7 @@ static void emit_customs(GString *out, const Spec *spec)
     }
 }
 
-/* Likewise a path stays relative only if the spec's folder is the working one. May be NULL. */
+/* A path stays relative only if the spec's folder is the working one. `path` may be NULL. */
 static const char *shorten(const Spec *spec, const char *path)
 {
     g_autofree char *here = realpath(spec->work_dir, NULL);

@@ -18,7 +18,7 @@ static bool read_file(const SpecReader *reader, const Node *node, GError **error
     return (reader->spec->file = reader_text(reader, node, error));
 }
 
-/* A list of names, or one text with commas. */
+/* Reads a list of names, or one text with commas. */
 static bool read_split(const SpecReader *reader, const Node *node, GStrv *names, GError **error)
 {
     Spec *spec = reader->spec;
@@ -128,7 +128,7 @@ static bool read_bytes(const SpecReader *reader, const Node *node, GError **erro
 typedef struct {
     const char *name;
     KeyReader *read;
-    bool per_file; /* it fills the file's block. Of any other key, joined specs have one value */
+    bool per_file; /* it fills the file's Subspace; joined specs share all other keys */
 } Key;
 
 static const Key keys[] = {

@@ -13,7 +13,7 @@ typedef enum {
 
 #define LIMIT_PREFIX "device."
 
-/* By Limit, each with the prefix, and then NULL. */
+/* The names are indexed by Limit, have the prefix, and end in NULL. */
 extern const char *const limit_names[LIMIT_COUNT + 1];
-/* LIMIT_COUNT if `name` is none of them. */
+/* Returns LIMIT_COUNT if `name` is none of them. */
 Limit limit_find(const char *name);

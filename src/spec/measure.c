@@ -1,3 +1,4 @@
+/* Reads the `measure` key. */
 #include "base/text.h"
 #include "base/units.h"
 #include "spec/keys.h"
@@ -84,7 +85,7 @@ static bool read_stats(const SpecReader *reader, const Node *node, GError **erro
     return reader_command(reader, node, &reader->spec->measure.stats, error);
 }
 
-/* What is wrong with the settings of stat lines, or NULL. */
+/* Returns what is wrong with the settings for stat lines, or NULL. */
 static const char *find_stats_fault(const Measure *measure)
 {
     if (measure->from != MEASURE_LINES && (measure->xla || measure->stats.words))

@@ -1,3 +1,5 @@
+/* Checks the names in rules, derived values, overrides and the split against the spec's
+ * parameters. */
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/keys.h"
@@ -27,7 +29,7 @@ static void add_derived(GHashTable *names, const Subspace *subspace)
         g_hash_table_add(names, (void *)g_array_index(subspace->derived, Derived, i).param.name);
 }
 
-/* The axes of the specs and all that the shapes give. */
+/* Returns the names of the specs' axes, and all names that the shapes give. */
 static GHashTable *list_axes(const Space *space, bool with_added)
 {
     GHashTable *names = set_new();

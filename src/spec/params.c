@@ -1,3 +1,4 @@
+/* Reads the keys that make up a file's Subspace: params, constants, groups, rules and derived. */
 #include <string.h>
 
 #include "base/error.h"
@@ -5,17 +6,19 @@
 #include "spec/keys.h"
 #include "spec/values.h"
 
-/* Over all the groups of a file. A few short lines could otherwise ask for any amount of memory. */
+/* This limit is for all the groups of a file. Without it, a few short lines could ask for any
+ * amount of memory. */
 enum { FILE_MAX_VALUES = 10 * VALUES_MAX };
 
-/* Aliases and merges use one node many times. It is expanded once. */
+/* Aliases and merges use one node many times, so its values are cached and it is expanded once. */
 typedef struct {
     const SpecReader *reader;
     GHashTable *values; /* Node to GArray */
     size_t total;
 } Expansion;
 
-/* Whether `text` is an expression, and more than a name, over parameters of `group` alone. */
+/* Returns whether `text` is an expression, and more than a name, that reads only parameters of
+ * `group`. */
 static bool looks_derived(const char *text, const Node *group)
 {
     g_autoptr(Expr) expr = strpbrk(text, "*/+-%(<>") ? expr_new(text, NULL) : NULL;
@@ -52,7 +55,7 @@ static void warn_of_mistakes(const SpecReader *reader, const Node *group, int at
     }
 }
 
-/* Lends the values of the parameter `at` of `group`. */
+/* Returns the values of the parameter `at` of `group`. The expansion owns them. */
 static GArray *expand(Expansion *expansion, const Node *group, int at, GError **error)
 {
     const Node *node = group->items[at];
@@ -106,7 +109,7 @@ static void expansion_clear(Expansion *expansion)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Expansion, expansion_clear)
 
-/* Lends the group, which joins `groups`. */
+/* Adds a group to `groups`, which owns it, and returns it. */
 static GArray *add_group(Expansion *expansion, const Node *node, GPtrArray *groups, GError **error)
 {
     GArray *group = group_new();

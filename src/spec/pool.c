@@ -1,3 +1,5 @@
+/* The `pool` key, which takes the configs from a table of candidates. The file's groups keep their
+ * problems and their fixed values, and are crossed with the table's distinct rows. */
 #include <limits.h>
 
 #include "base/error.h"
@@ -101,8 +103,9 @@ static bool matches(const char *pattern, const char *name)
     return g_regex_match_simple(pattern, name, G_REGEX_CASELESS, 0);
 }
 
-/* Of a column that the spec does not know. Metrics have any name, but follow the times. That is
- * certain after the samples of our own export, and elsewhere a guess. */
+/* Decides whether a column that the spec does not know holds results. Metrics may have any name,
+ * but they follow the times. That is certain after the samples of our own export, and elsewhere a
+ * guess. */
 static bool is_result(Pool *pool, const char *name)
 {
     bool time =
@@ -179,7 +182,7 @@ static bool is_set(const Pool *pool, const char *name)
     return false;
 }
 
-/* A row of a ready-made kernel has no config, and gives NULL like a row of blanks. */
+/* Returns NULL for a row without a config, such as a custom kernel's or a blank one. */
 static GArray *config_of(const Pool *pool, const GArray *row)
 {
     g_autoptr(GArray) config = group_new();
@@ -206,7 +209,7 @@ static GPtrArray *list_candidates(const Pool *pool, const GPtrArray *rows)
     return distinct_points(configs);
 }
 
-/* Whether every group gives `name` one and the same value. */
+/* Returns whether every group gives `name` one and the same value. */
 static bool is_fixed(const GPtrArray *groups, const char *name)
 {
     const Axis *first = group_find(groups->pdata[0], name);
@@ -220,7 +223,7 @@ static bool is_fixed(const GPtrArray *groups, const char *name)
     return true;
 }
 
-/* The names that the groups keep: the problem, and what is fixed. */
+/* Returns the names that the groups keep, which are the problem and the fixed values. */
 static GHashTable *choose_kept(const Pool *pool)
 {
     GHashTable *kept = g_hash_table_new(NULL, NULL);
@@ -251,7 +254,7 @@ static GArray *project(const GArray *group, GHashTable *names)
     return part;
 }
 
-/* Several groups may share problems, which only their points show. */
+/* Several groups may share problems, so they are expanded into points to drop the repeats. */
 static GPtrArray *list_problems(const Pool *pool, CrossBudget *budget, GError **error)
 {
     const GPtrArray *groups = pool->subspace->groups;

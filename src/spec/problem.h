@@ -1,15 +1,15 @@
-/* Whether one parameter belongs to the problem. mesh/split.h tells it for a whole mesh. */
+/* Decides whether one parameter belongs to the problem. mesh/split.h does so for a whole mesh. */
 #pragma once
 
 #include "base/point.h"
 
-/* The parameter that names a ready-made kernel: see spec/custom.h. */
+/* This parameter names a custom kernel: see spec/custom.h. */
 #define PARAM_CUSTOM "custom"
 
-/* `names` may be NULL, and each may have its $. */
+/* Returns whether `name` is in `names`, which may be NULL, and whose items may have a $. */
 bool problem_lists(const char *const *names, const char *name);
-/* Whether it is named TUNE_*, which makes all the others the problem. */
+/* Returns whether it is named TUNE_*, which makes all the unmarked parameters the problem. */
 bool problem_is_marked(const Param *param);
-/* By `problem`, else by `tune`, else by a guess. */
+/* Decides by `problem` if that is given, else by `tune`, and else by a guess. */
 bool problem_has(const Param *param, const char *const *problem, const char *const *tune,
                  bool any_marked);

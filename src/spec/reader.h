@@ -1,4 +1,5 @@
-/* One key of one spec file while it is read, and what the readers of keys share. */
+/* The helpers that the readers of spec keys share. A SpecReader stands for one key of one file, so
+ * that errors can name the place. */
 #pragma once
 
 #include "spec/space.h"
@@ -11,12 +12,12 @@ typedef struct {
     const char *key;
 } SpecReader;
 
-/* Takes a key's value, which is never null, into the spec or the block. */
+/* Stores a key's value, which is never null, in the spec or the subspace. */
 typedef bool KeyReader(const SpecReader *reader, const Node *node, GError **error);
 
-/* "gemm.yaml:4: rules", with the line of `node`. */
+/* Returns the place of `node`, such as "gemm.yaml:4: rules". */
 char *reader_where(const SpecReader *reader, const Node *node);
-/* Sets `error`, after that place. Returns false. */
+/* Sets `error` to a message that begins with that place. Returns false. */
 bool reader_fail(const SpecReader *reader, const Node *node, GError **error, const char *format,
                  ...) G_GNUC_PRINTF(4, 5);
 /* Puts that place before an error that is already set. Returns false. */
@@ -27,26 +28,26 @@ void reader_warn(const SpecReader *reader, const Node *node, const char *format,
 bool reader_expect(const SpecReader *reader, const Node *node, NodeKind kind, const char *what,
                    GError **error);
 
-/* Where a list is expected, anything else is a list of one. */
+/* These read a list. Any other node counts as a list of one item. */
 int reader_count(const Node *node);
 const Node *reader_item(const Node *node, int index);
 
-/* A scalar that is not empty, as written. */
+/* Reads a scalar as it is written. It must not be empty. */
 char *reader_text(const SpecReader *reader, const Node *node, GError **error);
-/* A list of scalars, as written. */
+/* Reads a list of scalars as they are written. */
 GStrv reader_texts(const SpecReader *reader, const Node *node, GError **error);
 bool reader_formula(const SpecReader *reader, const Node *node, Formula *formula, GError **error);
-/* The index of a scalar's text in `choices`, or -1 with `error` set. */
+/* Returns the index of a scalar's text in `choices`, or -1 with `error` set. */
 int reader_choose(const SpecReader *reader, const Node *node, const char *const *choices,
                   GError **error);
 /* Refuses anything but a map whose keys are all among `keys`. */
 bool reader_check_map(const SpecReader *reader, const Node *node, const char *const *keys,
                       GError **error);
-/* A finite number from `least` up. */
+/* Reads a finite number that is at least `least`. */
 bool reader_number(const SpecReader *reader, const Node *node, double least, double *number,
                    GError **error);
-/* A path, made absolute from the folder of the spec that is being read. */
+/* Reads a path, and makes it absolute from the folder of the spec that is being read. */
 char *reader_path(const SpecReader *reader, const Node *node, GError **error);
-/* A command, as one line or as a list of words. */
+/* Reads a command, which is one line or a list of words. */
 bool reader_command(const SpecReader *reader, const Node *node, CommandLine *command,
                     GError **error);

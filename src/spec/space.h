@@ -1,4 +1,5 @@
-/* The parameters, rules and shapes of a spec: all that src/mesh makes its points from. */
+/* The search space as the spec gives it: parameters, rules (its constraints) and shapes. src/mesh
+ * makes the points from this. */
 #pragma once
 
 #include "spec/spec.h"
@@ -13,9 +14,9 @@ typedef struct {
 GArray *group_new(void);
 /* Takes a reference to `values`. */
 Axis *group_add(GArray *group, Param param, GArray *values);
-/* `name` is interned. NULL if the group lacks it. */
+/* `name` must be interned. Returns NULL if the group lacks it. */
 Axis *group_find(const GArray *group, const char *name);
-/* An empty GPtrArray that owns the groups put in it. */
+/* Returns an empty GPtrArray that owns the groups put in it. */
 GPtrArray *group_list_new(void);
 
 typedef struct {
@@ -23,7 +24,8 @@ typedef struct {
     Formula formula;
 } Derived;
 
-/* What one file gives. Its rules and derived values are for its own groups. */
+/* A Subspace is the part of the space that one file gives. Its rules and derived values apply only
+ * to its own groups. */
 typedef struct {
     GPtrArray *groups;
     GArray *rules;     /* of Formula */
@@ -40,7 +42,7 @@ typedef struct {
     } pool;
 } Subspace;
 
-/* One --param or --set. */
+/* An Override is one --param or --set. */
 typedef struct {
     Param param;
     GArray *values;
@@ -56,14 +58,14 @@ typedef struct Space {
 
 Space *space_new(void);
 void space_free(Space *space);
-/* `blocks` is a space's `blocks` or `shapes`. */
+/* `subspaces` is a space's `subspaces` or `shapes`. */
 Subspace *space_add_subspace(GPtrArray *subspaces);
 
 /* Reads NAME or $NAME. */
 bool space_parse_param(const char *written, Param *param, GError **error);
 /* Also fails if the name is in the set `seen`, and adds it there. */
 bool space_parse_new_param(const char *written, GHashTable *seen, Param *param, GError **error);
-/* Reads NAME:VALUES. All that replace must be added before any that do not. */
+/* Reads NAME:VALUES. All overrides that replace must be added before any that do not. */
 bool space_add_override(Space *space, const char *text, bool replaces, GError **error);
 /* Applies the overrides. With `may_add`, a name that a group lacks becomes its last axis. */
 bool space_override(const Space *space, const GPtrArray *groups, bool may_add, GError **error);

@@ -48,7 +48,7 @@ static char *read_file(const Spec *spec, const char *path, GError **error)
                           error);
 }
 
-/* Lends the file, which joins the spec's. */
+/* Reads a file once, and adds it to the spec's `files`, which own it. */
 static const SpecFile *open_file(Spec *spec, const SpecRequest *request, const char *path,
                                  GError **error)
 {
@@ -154,7 +154,8 @@ static bool apply_pool(Spec *spec, const SpecRequest *request, Subspace *subspac
            fail_within(error, "%s", subspace->pool.where);
 }
 
-/* Pools come in between: they need the overrides' names, and their candidates are overridden. */
+/* Pools are applied between reading the overrides and applying them. A pool needs their names, and
+ * its candidates are overridden too. */
 static bool apply_overrides(Spec *spec, const SpecRequest *request, GError **error)
 {
     Space *space = spec->space;

@@ -1,11 +1,15 @@
-/* A checked spec: what the YAML files and the command line's --param and --set ask for. */
+/* A spec that has been read and checked: what the YAML files, --param and --set ask for.
+ *
+ * spec_load reads the keys of each file (keys.c) and then the shapes. It then applies pools and
+ * overrides, adds the custom kernels and collapses sweeps. Each of those steps rewrites the groups
+ * of the search space (space.h), so that src/mesh sees only plain groups. */
 #pragma once
 
 #include "base/point.h"
 #include "expr/expr.h"
 #include "spec/limits.h"
 
-/* A file that a spec was read from. A run keeps these, and resumes from them. */
+/* A SpecFile is a file that a spec was read from. A run keeps these, and resumes from them. */
 typedef struct {
     char *path; /* as it was given */
     char *text; /* decoded */
@@ -16,16 +20,16 @@ void spec_file_free(SpecFile *file);
 
 struct Spec;
 
-/* What a `pool` needs from the layers above this one. */
+/* The layers above this one supply these functions, which a `pool` needs. */
 typedef struct PoolHost {
-    /* As CSV, the configs of the best `top` results of each problem of `run`. */
+    /* Returns, as CSV, the configs of the best `top` results of each problem of `run`. */
     char *(*read_run)(const struct PoolHost *host, const char *run, int top, GError **error);
-    /* The names of those `params`, a GArray of Param, that make up the problem. */
+    /* Returns the names of those `params`, a GArray of Param, that make up the problem. */
     GStrv (*find_problem)(const struct PoolHost *host, const struct Spec *spec,
                           const GArray *params, GError **error);
 } PoolHost;
 
-/* All is lent, and any member may be NULL. */
+/* Any member may be NULL, and need only last for the call. */
 typedef struct {
     GStrv paths;               /* specs, joined in this order */
     GStrv shapes;              /* --shapes */
@@ -43,7 +47,7 @@ typedef struct {
     char *where;
 } Formula;
 
-/* A command, split into words, with its {placeholders} still in. */
+/* A CommandLine is split into words, and its {placeholders} are not yet filled in. */
 typedef struct {
     GStrv words; /* NULL if the spec does not give it */
     char *where;
@@ -95,7 +99,8 @@ typedef struct Spec {
     struct Tuning *tuning; /* see spec/tuning.h */
     Formula flops, bytes;
     Formula devices; /* how many a point holds */
-    /* Where a rule or a derived value first names each limit, lent; NULL if none does. */
+    /* For each limit, this borrows the `where` of the first rule or derived value that names it, or
+     * is NULL. */
     const char *limits[LIMIT_COUNT];
 
     GPtrArray *files;    /* of SpecFile: all that was read */
@@ -111,6 +116,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 /* Adds to `warnings`. */
 void spec_warn(Spec *spec, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The absolute path of `file`, with its variables filled in, tried from `work_dir` and then
- * from the spec's folder. An unset variable or a missing file is an error. */
+/* Returns the absolute path of `file`, with its variables filled in. It is tried from `work_dir`
+ * and then from the spec's folder. An unset variable or a missing file is an error. */
 char *spec_find_source(const Spec *spec, GError **error);

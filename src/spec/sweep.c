@@ -1,3 +1,4 @@
+/* `sweep: true`, under which a group is one process that gets each $ parameter as a comma list. */
 #include "base/error.h"
 #include "spec/keys.h"
 #include "spec/values.h"

@@ -114,7 +114,7 @@ Value values_read_word(const char *word)
     return is_boolean(word) ? value_bool(g_ascii_tolower(*word) == 't') : value_from_cell(word);
 }
 
-/* Up to the first comma outside brackets and quotes. */
+/* Returns the length up to the first comma outside brackets and quotes. */
 static size_t item_length(const char *text)
 {
     int depth = 0;

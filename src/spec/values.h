@@ -9,12 +9,14 @@ GArray *values_new(void);
 GArray *values_of_one(Value value);
 /* Drops each value that equals an earlier one. */
 void values_drop_repeats(GArray *values);
-/* Those of `first`, then the new ones of `second`. */
+/* Returns the values of `first`, and then the new ones of `second`. */
 GArray *values_join(const GArray *first, const GArray *second, GError **error);
 
-/* From a spec. Lists are flattened, and their strings are evaluated if all of them can be. */
+/* Reads values from a spec. Lists are flattened, and their strings are evaluated if all of them can
+ * be. */
 GArray *values_from_node(const Node *node, GError **error);
-/* From the command line: one expression, or else a comma list whose items are read each alone. */
+/* Reads values from the command line: one expression, or else a comma list whose items are read one
+ * by one. */
 GArray *values_from_option(const char *text, GError **error);
-/* As value_from_cell, with true and false in any letter case. */
+/* Works like value_from_cell, but takes true and false in any letter case. */
 Value values_read_word(const char *word);

@@ -1,3 +1,5 @@
+/* The first part of this file gives scalars the types of YAML 1.1, and the second builds the
+ * tree. */
 #include <math.h>
 #include <string.h>
 #include <yaml.h>
@@ -18,7 +20,7 @@ static const char *skip_sign(const char *text)
     return text + (*text == '-' || *text == '+');
 }
 
-/* Past any `:30:05`, the places of base 60. */
+/* Skips any places of base 60, as in `:30:05`. */
 static const char *skip_sixtieths(const char *at)
 {
     while (at[0] == ':' && g_ascii_isdigit(at[1]))
@@ -26,7 +28,8 @@ static const char *skip_sixtieths(const char *at)
     return at;
 }
 
-/* 0 if `*digits`, which has no sign, is no integer. Steps over the base's prefix. */
+/* Returns the base of `*digits`, which has no sign, or 0 if it is no integer. It steps over the
+ * base's prefix. */
 static int integer_base(const char **digits)
 {
     const char *text = *digits;
@@ -253,7 +256,8 @@ static const Node *load_alias(const Loader *loader, GError **error)
     return node;
 }
 
-/* A map in the making. As in a Python dict, a key keeps its first place and its last value. */
+/* These are the entries of a map that is being built. As in a Python dict, a key keeps its first
+ * place and its last value. */
 typedef struct {
     GPtrArray *keys, *items;
     GHashTable *places; /* key to 1 + index */
@@ -369,7 +373,7 @@ static const Node *load_collection(Loader *loader, int depth, GError **error)
     return node;
 }
 
-/* The node that begins at the current event, inside `depth` others. */
+/* Loads the node that begins at the current event, inside `depth` others. */
 static const Node *load_node(Loader *loader, int depth, GError **error)
 {
     if (loader->event.type == YAML_SCALAR_EVENT)

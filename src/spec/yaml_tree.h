@@ -1,14 +1,15 @@
-/* The types that YAML 1.1 gives to scalars without quotes. */
+/* Reads a YAML document into a tree with line numbers. libyaml parses it, and we give anchors,
+ * merges and scalars the meaning that PyYAML gives them. */
 #pragma once
 
 #include "base/value.h"
 
-/* Of a document with its aliases expanded. */
+/* These limits apply to a document with its aliases expanded. */
 enum { NODE_MAX_BYTES = 64 << 20, NODE_MAX_DEPTH = 200 };
 
 typedef enum { NODE_SCALAR, NODE_LIST, NODE_MAP } NodeKind;
 
-/* An alias is the very node of its anchor. A map has its `<<` merged in and no key twice. */
+/* An alias is the same Node as its anchor. A map has its `<<` merged in, and no key twice. */
 typedef struct Node {
     NodeKind kind;
     int line;
@@ -28,22 +29,23 @@ typedef struct {
     GStringChunk *texts;
 } NodeTree;
 
-/* `text` is decoded (file_read_text). Errors begin with "`path`:LINE: ". */
+/* `text` must be decoded (see file_read_text). Errors begin with "`path`:LINE: ". */
 NodeTree *node_tree_new(const char *text, const char *path, GError **error);
 void node_tree_free(NodeTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeTree, node_tree_free)
 
-/* NULL if `map` lacks `key`, or is no map. */
+/* Returns NULL if `map` lacks `key`, or is not a map. */
 const Node *node_get(const Node *map, const char *key);
-/* Whether both are written alike, layout and quotes aside. */
+/* Returns whether both are written alike, apart from layout and quotes. */
 bool node_equal(const Node *a, const Node *b);
-/* For messages: "a list", "a map", "nothing" or "a single value". */
+/* Returns "a list", "a map", "nothing" or "a single value", for messages. */
 const char *node_describe(const Node *node);
 
 bool node_is_null(const Node *node);
-/* A scalar as YAML 1.1 types it. Dates, and integers past 64 bits, come as text. */
+/* Returns a scalar's value by the types of YAML 1.1. Dates, and integers past 64 bits, become
+ * text. */
 Value node_value(const Node *scalar);
-/* Whether YAML 1.1 makes it a string. */
+/* Returns whether YAML 1.1 makes it a string. */
 bool node_is_string(const Node *node);
 /* Returns the value that YAML 1.1 gives to `text` without quotes, as node_value does, or
  * VALUE_MISSING if it is a string. */
