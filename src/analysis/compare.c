@@ -57,8 +57,8 @@ static void side_take_all(Side *side)
     order_by_position(side->ranking->table, (guint32 *)side->rows->data, side->rows->len);
 }
 
-/* The best wanted row of each problem; where none is ok, a failure stands for it. A problem with
- * no wanted row still offers its best, in case the other run wants that problem. */
+/* Takes the best wanted row of each problem. If none is ok, a failure stands for the problem. A
+ * problem with no wanted row still offers its best, in case the other run wants that problem. */
 static void side_take_winners(Side *side)
 {
     const Ranking *ranking = side->ranking;
@@ -77,7 +77,8 @@ static bool is_derived_in(const Table *table, const char *name)
     return param >= 0 && table_param(table, param)->param.flags & PARAM_DERIVED;
 }
 
-/* By row. What either run derives is no part of a point's identity. */
+/* Returns a key for each row. A parameter that either run derives is no part of a point's
+ * identity. */
 static uint64_t *point_keys(const Ranking *ranking, const Table *other)
 {
     uint64_t *keys = g_new0(uint64_t, ranking->size);
@@ -203,7 +204,7 @@ static void difference_free(void *data)
 /* A fact that only one run recorded is not known to differ. */
 static GPtrArray *list_differences(const Run *base, const Run *other)
 {
-    /* These change the order or the bookkeeping, and no time. */
+    /* These change the order or the bookkeeping, but not the times. */
     static const char *const harmless[] = {FACT_SEED, FACT_LAG, FACT_SLURM, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
@@ -228,9 +229,13 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
     if (!pairs)
         return NULL;
     Comparison *comparison = g_new(Comparison, 1);
-    *comparison = (Comparison){
-        base, other, pairs, .differences = list_differences(base->table->run, other->table->run)};
-    verdicts_decide(comparison, asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD);
+    *comparison =
+        (Comparison){base, other, .pairs = pairs,
+                     .differences = list_differences(base->table->run, other->table->run)};
+    comparison->objective = objective_named("time", false);
+    objective_find_column(comparison->objective, base->table, &comparison->base_column);
+    objective_find_column(comparison->objective, other->table, &comparison->other_column);
+    verdict_decide_all(comparison, asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD);
     tally(comparison);
     return comparison;
 }
@@ -299,7 +304,7 @@ GStrv comparison_warnings(const Comparison *comparison)
         if (warning)
             g_strv_builder_add(warnings, warning);
     }
-    if (comparison->restless)
+    if (comparison->busy_machine)
         g_strv_builder_add(warnings, "the points scatter as on a busy machine; "
                                      "--rerun measures the two runs in turns");
     return g_strv_builder_end(warnings);

@@ -19,17 +19,17 @@ const char *verdict_name(Verdict verdict);
 
 typedef struct {
     guint32 base_row, new_row; /* NO_ROW if that run lacks the point */
-    double ratio;              /* new / base; NAN unless both are ok */
-    double low, high;          /* its interval; NAN with too few samples: the verdict is untested */
+    double ratio;              /* how many times worse the new row is; NAN unless both are ok */
+    double low, high; /* its confidence interval; NAN if there are too few samples to test */
     Verdict verdict;
 } Pair;
 
 #define DEFAULT_THRESHOLD 0.03
 
-/* All may be zero. */
+/* Any member may be zero. */
 typedef struct {
     GStrv filters;
-    bool best;        /* each problem's winners, whatever their configs */
+    bool best;        /* compare each problem's winners, whatever their configs */
     double threshold; /* the least change that counts; 0 means the default */
 } CompareOptions;
 
@@ -40,11 +40,13 @@ typedef struct {
 
 typedef struct {
     const Ranking *base, *other;
-    GArray *pairs; /* of Pair, in the base's mesh order; then those that it lacks */
+    Objective objective;           /* what the ratios compare, which is always time */
+    int base_column, other_column; /* the objective's column in each table */
+    GArray *pairs;                 /* of Pair, in the base's mesh order; then those that it lacks */
     size_t counts[VERDICT_COUNT];
     double mean_ratio;      /* geometric, over the pairs that have a ratio; or NAN */
     GPtrArray *differences; /* of Difference: the facts that both runs have, and that differ */
-    bool restless;          /* the points scatter as they do on a busy machine */
+    bool busy_machine;      /* the points scatter as they do on a busy machine */
 } Comparison;
 
 Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,
@@ -54,11 +56,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 /* Whether any point is in both runs. */
 bool comparison_has_match(const Comparison *comparison);
-/* Sentences on why the verdicts may mislead; often none. */
+/* Returns sentences that say why the verdicts may mislead. Often there are none. */
 GStrv comparison_warnings(const Comparison *comparison);
 
-/* "-O0 -> -O1", with `arrow` between. Commands lose the words that both begin or end with. */
+/* Returns text such as "-O0 -> -O1", with `arrow` in the middle. Commands lose the words that
+ * both begin or end with. */
 char *difference_describe(const Difference *difference, const char *arrow);
 
-/* "B is 1.04x faster overall, 9 faster, 2 slower, 38 same", with `separator` between the parts. */
+/* Returns text such as "B is 1.04x faster overall, 9 faster, 2 slower, 38 same", with
+ * `separator` between the parts. */
 char *comparison_summary(const Comparison *comparison, const char *separator);

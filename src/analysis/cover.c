@@ -34,7 +34,7 @@ Point *cover_config_point(const Ranking *ranking, size_t row)
     return part_of(ranking, row, false);
 }
 
-/* By row. */
+/* Returns a key for each row's config. */
 static uint64_t *config_keys(const Ranking *ranking)
 {
     uint64_t *keys = g_new0(uint64_t, ranking->size);
@@ -45,7 +45,8 @@ static uint64_t *config_keys(const Ranking *ranking)
     return keys;
 }
 
-/* By row: its config's number, from 0, if it is a ranked one of `rows`. */
+/* Numbers the configs from 0, and returns each row's number. Only the ranked rows of `rows` get
+ * one. */
 static guint32 *number_configs(const Ranking *ranking, const GArray *rows, size_t *count)
 {
     g_autofree uint64_t *keys = config_keys(ranking);
@@ -63,7 +64,8 @@ static guint32 *number_configs(const Ranking *ranking, const GArray *rows, size_
     return numbers;
 }
 
-/* A config that lost a race on a few lucky samples is still no better than the winner. */
+/* A config that lost a race may look faster by a few lucky samples, but it counts as no better
+ * than the winner. */
 static double cost_of(const Cover *cover, size_t row)
 {
     double slowdown = ranking_slowdown(cover->ranking, row);
@@ -90,9 +92,9 @@ static void list_problems(Cover *cover, const GArray *rows)
     }
 }
 
-/* By config, then by problem: the best-ranked row, or NO_ROW. */
-static guint32 *lay_out(const Cover *cover, const GArray *rows, const guint32 *numbers,
-                        size_t cell_count)
+/* Returns a matrix by config and then by problem, which holds the best-ranked row or NO_ROW. */
+static guint32 *tabulate_rows(const Cover *cover, const GArray *rows, const guint32 *numbers,
+                              size_t cell_count)
 {
     guint32 *cells = g_new(guint32, cell_count);
     for (size_t i = 0; i < cell_count; i++)
@@ -110,11 +112,11 @@ static guint32 *lay_out(const Cover *cover, const GArray *rows, const guint32 *n
 static void choose(Cover *cover, const GArray *rows, const guint32 *numbers, size_t configs)
 {
     size_t problems = cover->problems->len, size = problems * configs;
-    g_autofree guint32 *cells = lay_out(cover, rows, numbers, size);
+    g_autofree guint32 *cells = tabulate_rows(cover, rows, numbers, size);
     g_autofree double *costs = g_new(double, size);
     for (size_t i = 0; i < size; i++)
         costs[i] = cells[i] == NO_ROW ? INFINITY : cost_of(cover, cells[i]);
-    g_autoptr(GArray) chosen = setcover_choose(&(Costs){problems, configs, costs},
+    g_autoptr(GArray) chosen = setcover_choose(&(CostMatrix){problems, configs, costs},
                                                cover->goal.most ? cover->goal.most : problems,
                                                cover->goal.within, &cover->exact);
     for (size_t problem = 0; problem < problems; problem++) {
@@ -132,7 +134,7 @@ static void choose(Cover *cover, const GArray *rows, const guint32 *numbers, siz
 }
 
 /* Lists the configs that are in use, in the order of their first problems. */
-static void sum_up(Cover *cover, const guint32 *numbers, size_t configs)
+static void list_configs(Cover *cover, const guint32 *numbers, size_t configs)
 {
     g_autofree guint32 *places = g_new0(guint32, configs);
     for (guint i = 0; i < cover->problems->len; i++) {
@@ -167,7 +169,7 @@ Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal)
     list_problems(cover, rows);
     if (configs && (goal.most || goal.within > 0))
         choose(cover, rows, numbers, configs);
-    sum_up(cover, numbers, configs);
+    list_configs(cover, numbers, configs);
     return cover;
 }
 

@@ -1,9 +1,10 @@
-/* Which config each problem is to use: its winner, or the best of a few that serve them all. */
+/* Chooses the config that each problem is to use: its winner, or the best of a few configs that
+ * serve all problems. */
 #pragma once
 
 #include "analysis/rank.h"
 
-/* With both zero, each problem gets its winner. */
+/* If both members are zero, each problem gets its winner. */
 typedef struct {
     size_t most;   /* configs; 0 for any number */
     double within; /* the slowdown to reach with the fewest configs, such as 1.03; or 0 */
@@ -39,10 +40,10 @@ static inline const CoverProblem *cover_problem(const Cover *cover, size_t index
 /* Whether the problem is solvable, but has no config or one that is slower than the goal allows. */
 bool cover_misses(const Cover *cover, const CoverProblem *problem);
 
-/* A row's problem, or its config. Derived parameters are in neither. */
+/* These return a row's problem and its config. Derived parameters are in neither. */
 Point *cover_problem_point(const Ranking *ranking, size_t row);
 Point *cover_config_point(const Ranking *ranking, size_t row);
 
-/* The points (Point *) that the table lacks and that matter: each config of the cover and each
- * winner among `rows`, on each of the cover's problems. */
+/* Returns the points (Point *) that are worth measuring and that the table lacks: each config of
+ * the cover, and each winner among `rows`, on each of the cover's problems. */
 GPtrArray *cover_gaps(const Cover *cover, const GArray *rows);

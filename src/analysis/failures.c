@@ -13,8 +13,9 @@ static void group_free(void *data)
     g_free(group);
 }
 
-/* Digits within a name (float16, sm_80) stay, and so does the number of an exit status or a
- * signal, which is all that tells such causes apart. */
+/* Paths and numbers are folded, so that errors of one cause look alike. Digits within a name
+ * (float16, sm_80) stay. So does the number of an exit status or a signal, which is all that
+ * tells such causes apart. */
 #define PATH                                                                                       \
     "(?<![\\w.])(?:[\\w.+~@=-]*/[\\w.+~@=$/-]*[A-Za-z][\\w.+~@=$/-]*|[\\w.-]+\\.\\w+(?=[:(]\\d))"
 #define NUMBER "(?<!\\w|status |signal )-?(?:0[xX][[:xdigit:]]+|\\d+(?:[.x]\\d+)*(?:e[-+]?\\d+)?)"
@@ -25,7 +26,7 @@ static gboolean fold_match(const GMatchInfo *match, GString *out, G_GNUC_UNUSED 
     return false;
 }
 
-/* A compiler's "file:line:column: error: ", of which folding leaves nothing to read. */
+/* This matches a compiler's "file:line:column: error: ", which says nothing once it is folded. */
 #define PLACE "^error: (?=.)|(?:PATH|<\\w+>)(?::N(?::N)?|\\(N\\)): (?:error: )?(?=.)"
 
 static char *fold(const GRegex *variable, const GRegex *place, const char *error)
@@ -89,13 +90,13 @@ GPtrArray *failures_explain(const Table *table, const GArray *rows)
     GPtrArray *groups = group_failures(table, rows);
     if (!groups->len)
         return groups;
-    g_autoptr(Terms) terms = terms_new(table);
+    g_autoptr(RuleTerms) terms = failure_rule_terms_new(table);
     g_autoptr(GArray) right = select_passed(table, false);
     g_autoptr(GArray) ran = select_passed(table, true);
     for (guint i = 0; i < groups->len && !cancel_asked(); i++) {
         FailureGroup *group = groups->pdata[i];
         bool wrong = group->status == STATUS_WRONG;
-        group->rule = rule_find(table, terms, group->rows, wrong ? right : ran);
+        group->rule = failure_rule_find(table, terms, group->rows, wrong ? right : ran);
         if (group->rule.text && !group->rule.successes && !wrong)
             group->keep = g_strdup_printf("not (%s)", group->rule.text);
     }

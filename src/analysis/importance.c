@@ -8,17 +8,17 @@ typedef struct {
     guint32 row, problem;
     double offset; /* its log time, less its problem's mean */
     double excess; /* its log time, less its problem's least */
-} Timed;
+} LogTime;
 
-/* Of the rows with one value. */
+/* The totals over the rows in which a parameter has one value. */
 typedef struct {
     double count, offsets, best_ms;
-    guint32 problem;         /* the last that was met */
-    double least;            /* the excess there */
-    double problems, excess; /* how many were met, and the sum of their least */
+    guint32 problem;         /* the last problem that was seen */
+    double least;            /* the least excess in that problem */
+    double problems, excess; /* how many problems were seen, and the sum of their `least` */
 } Tally;
 
-static void centre(Timed *times, guint count)
+static void centre(LogTime *times, guint count)
 {
     double sum = 0, least = INFINITY;
     for (guint i = 0; i < count; i++) {
@@ -33,38 +33,38 @@ static void centre(Timed *times, guint count)
 
 static GArray *collect_times(const Ranking *ranking, const GArray *rows)
 {
-    GArray *times = g_array_new(false, false, sizeof(Timed));
+    GArray *times = g_array_new(false, false, sizeof(LogTime));
     for (guint i = 0; i < rows->len; i++) {
         guint32 row = select_at(rows, i);
-        Timed timed = {.row = row,
-                       .problem = ranking->split->plain ? 0 : ranking->problem[row],
-                       .offset = log(table_row(ranking->table, row)->time_ms)};
-        if (isfinite(timed.offset))
-            g_array_append_val(times, timed);
+        LogTime entry = {.row = row,
+                         .problem = ranking->split->plain ? 0 : ranking->problem[row],
+                         .offset = log(table_row(ranking->table, row)->time_ms)};
+        if (isfinite(entry.offset))
+            g_array_append_val(times, entry);
     }
     for (guint first = 0, end = 0; first < times->len; first = end) {
-        Timed *start = &g_array_index(times, Timed, first);
-        while (end < times->len && g_array_index(times, Timed, end).problem == start->problem)
+        LogTime *start = &g_array_index(times, LogTime, first);
+        while (end < times->len && g_array_index(times, LogTime, end).problem == start->problem)
             end++;
         centre(start, end - first);
     }
     return times;
 }
 
-static void tally_add(Tally *tally, const Timed *timed, double ms)
+static void tally_add(Tally *tally, const LogTime *entry, double ms)
 {
-    if (tally->count == 0 || tally->problem != timed->problem) {
-        tally->problem = timed->problem;
+    if (tally->count == 0 || tally->problem != entry->problem) {
+        tally->problem = entry->problem;
         tally->problems++;
-        tally->least = timed->excess;
-        tally->excess += timed->excess;
-    } else if (timed->excess < tally->least) {
-        tally->excess -= tally->least - timed->excess;
-        tally->least = timed->excess;
+        tally->least = entry->excess;
+        tally->excess += entry->excess;
+    } else if (entry->excess < tally->least) {
+        tally->excess -= tally->least - entry->excess;
+        tally->least = entry->excess;
     }
     tally->best_ms = tally->count == 0 ? ms : fmin(tally->best_ms, ms);
     tally->count++;
-    tally->offsets += timed->offset;
+    tally->offsets += entry->offset;
 }
 
 static int by_value(const void *a, const void *b)
@@ -78,10 +78,10 @@ static Importance *measure_param(const Table *table, const GArray *times, int pa
     g_autofree Tally *tallies = g_new0(Tally, column->values->len);
     double total = 0, between = 0;
     for (guint i = 0; i < times->len; i++) {
-        const Timed *timed = &g_array_index(times, Timed, i);
-        tally_add(&tallies[table_cell(table, timed->row, param)], timed,
-                  table_row(table, timed->row)->time_ms);
-        total += timed->offset * timed->offset;
+        const LogTime *entry = &g_array_index(times, LogTime, i);
+        tally_add(&tallies[table_cell(table, entry->row, param)], entry,
+                  table_row(table, entry->row)->time_ms);
+        total += entry->offset * entry->offset;
     }
     Importance *importance = g_new0(Importance, 1);
     importance->name = column->param.name;

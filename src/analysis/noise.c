@@ -4,9 +4,10 @@
 
 #include "base/stats.h"
 
-/* A spike is held to this many robust deviations from the median, or to the least bound. */
+/* A spike is clipped to this many robust deviations from the median, but no closer than the
+ * least bound. */
 static const double spike_deviations = 5, least_spike_bound = 0.05;
-/* Fewer samples cannot tell a spike from noise. */
+/* Fewer samples than this cannot tell a spike from noise. */
 enum { SAMPLES_TO_SEE_SPIKES = 5 };
 /* A variance this many times the typical one is the row's own, not bad luck. */
 static const double unusual_variance = 4;
@@ -45,7 +46,8 @@ Noise noise_of_samples(const Table *table, size_t row)
     return (Noise){deviation * deviation, (double)count - 1};
 }
 
-/* The deviation of a sample, from the steps between neighbours, which a shift hardly touches. */
+/* Estimates a sample's deviation from the steps between neighbours, which a shift of level
+ * hardly affects. */
 static double step_deviation(const double *samples, size_t count)
 {
     g_autofree double *steps = g_new(double, count - 1);
@@ -54,7 +56,7 @@ static double step_deviation(const double *samples, size_t count)
     return 1.048 * stats_median(steps, count - 1);
 }
 
-bool noise_wanders(const Table *table, size_t row)
+bool noise_has_level_shift(const Table *table, size_t row)
 {
     enum { BLOCKS = 5, LEAST_BLOCK = 4, DEVIATIONS = 5 };
     size_t count = table_row(table, row)->sample_count, block = count / BLOCKS;
@@ -72,7 +74,8 @@ bool noise_wanders(const Table *table, size_t row)
            shift > DEVIATIONS * step_deviation(samples, count) * sqrt(G_PI_2 / (double)block);
 }
 
-/* The median, so that one wild row does not blur the rest. That costs about half the freedom. */
+/* This takes the median, so that one very noisy row does not affect the rest. That costs about
+ * half of the degrees of freedom. */
 Noise noise_typical(const Noise *noises, size_t count)
 {
     g_autofree double *variances = g_new(double, count);
@@ -96,15 +99,16 @@ Noise noise_of_median(Noise own, Noise typical)
                    usual ? MAX(own.freedom, typical.freedom) : own.freedom};
 }
 
-/* The freedom is Welch and Satterthwaite's. */
+/* The degrees of freedom come from the Welch-Satterthwaite equation. */
 Noise noise_add(Noise a, Noise b)
 {
     double variance = a.variance + b.variance;
-    double doubt = a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom;
-    return (Noise){variance, doubt > 0 ? variance * variance / doubt : a.freedom + b.freedom};
+    double denominator = a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom;
+    return (Noise){variance,
+                   denominator > 0 ? variance * variance / denominator : a.freedom + b.freedom};
 }
 
-double noise_margin(Noise noise, NoiseLevel *level)
+double noise_margin(Noise noise, ConfidenceLevel *level)
 {
     int most = G_N_ELEMENTS(level->critical) - 1;
     int freedom = (int)CLAMP(noise.freedom + 0.5, 1, most);

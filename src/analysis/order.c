@@ -10,7 +10,7 @@ typedef struct {
     uint64_t *keys;
 } Keyed;
 
-static void deal_by_digit(Keyed from, Keyed to, size_t count, int shift)
+static void distribute_by_digit(Keyed from, Keyed to, size_t count, int shift)
 {
     guint32 starts[DIGITS + 1] = {0};
     for (size_t i = 0; i < count; i++)
@@ -24,7 +24,7 @@ static void deal_by_digit(Keyed from, Keyed to, size_t count, int shift)
     }
 }
 
-/* A radix sort, lowest digit first, that passes over the digits in which no keys differ. */
+/* This is a radix sort, lowest digit first. It skips the digits in which no keys differ. */
 void order_by_keys(guint32 *rows, uint64_t *keys, size_t count)
 {
     uint64_t differing = 0;
@@ -41,7 +41,7 @@ void order_by_keys(guint32 *rows, uint64_t *keys, size_t count)
     int side = 0;
     for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
         if ((differing >> shift) % DIGITS) {
-            deal_by_digit(sides[side], sides[!side], count, shift);
+            distribute_by_digit(sides[side], sides[!side], count, shift);
             side = !side;
         }
     }

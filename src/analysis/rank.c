@@ -4,12 +4,11 @@
 
 #include "analysis/noise.h"
 #include "analysis/order.h"
-#include "analysis/ties.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/tuning.h"
 
-/* Within a problem, the ranked stages come first and then these. */
+/* Within a problem, rows are ordered by class: first the stages of ranked rows, and then these. */
 enum { CLASS_UNRANKED = STAGE_COUNT, CLASS_FAILED, CLASS_COUNT };
 
 Split *ranking_choose_split(const Table *table, const RankOptions *options, GError **error)
@@ -25,19 +24,6 @@ Split *ranking_choose_split(const Table *table, const RankOptions *options, GErr
                      given ? (const char *const *)options->tune : NULL, error);
 }
 
-static bool means_time(const char *name)
-{
-    return !g_ascii_strcasecmp(name, "time") || !g_ascii_strcasecmp(name, "time_ms");
-}
-
-static int find_metric(const Table *table, const char *name)
-{
-    g_autofree const char **names = g_new0(const char *, table->metrics->len + 1);
-    for (int i = 0; i < (int)table->metrics->len; i++)
-        names[i] = table_metric(table, i)->name;
-    return text_find_name(name, names);
-}
-
 static bool fail_metric(const Table *table, const char *name, GError **error)
 {
     g_autofree const char **names = g_new0(const char *, table->metrics->len + 2);
@@ -49,44 +35,36 @@ static bool fail_metric(const Table *table, const char *name, GError **error)
     return fail_input(error, "--metric: %s is not one of %s%s", name, all, suggestion);
 }
 
-bool ranking_more_is_better(const char *metric)
-{
-    return g_regex_match_simple("/s(ec(ond)?)?\\b|flops|per.?sec|throughput|bandwidth|[gtm]bps|"
-                                "speed|occupancy|efficiency|accuracy|score",
-                                metric, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* Until a result has the run's own objective, time stands in for it. */
+/* Until a result has the run's own objective, time stands in for it. A metric that is asked for
+ * keeps the run's direction if it is the run's own, and otherwise its name decides. */
 static bool choose_objective(Ranking *ranking, const char *asked, GError **error)
 {
     const Table *table = ranking->table;
-    const char *objective = table->run->objective;
-    bool by_time = !objective || means_time(objective);
-    int own = by_time ? -1 : find_metric(table, objective);
-    ranking->metric = own;
-    ranking->maximise = table->run->maximise && (by_time || own >= 0);
-    if (!asked || !ranking->size)
-        return true;
-    ranking->metric = means_time(asked) ? -1 : find_metric(table, asked);
-    if (ranking->metric < 0 && !means_time(asked))
+    Objective own = objective_named(table->run->objective, table->run->maximise);
+    int own_column;
+    bool has_own = objective_find_column(own, table, &own_column);
+    ranking->metric = own_column;
+    if (asked && ranking->size &&
+        !objective_find_column(objective_named(asked, false), table, &ranking->metric))
         return fail_metric(table, asked, error);
-    if (ranking->metric != own)
-        ranking->maximise = ranking->metric >= 0 &&
-                            ranking_more_is_better(table_metric(table, ranking->metric)->name);
+    Objective *chosen = &ranking->objective;
+    if (ranking->metric != OBJECTIVE_TIME)
+        chosen->metric = table_metric(table, ranking->metric)->name;
+    if (has_own && ranking->metric == own_column)
+        chosen->maximise = own.maximise;
+    else
+        chosen->maximise = objective_guess(objective_name(*chosen)).maximise;
+    ranking->maximise = chosen->maximise;
     return true;
 }
 
-/* NAN for a row that cannot be ranked. */
+/* Returns NAN for a row that cannot be ranked. */
 static double objective_of(const Ranking *ranking, size_t row)
 {
-    const Row *result = table_row(ranking->table, row);
-    if (result->status != STATUS_OK)
-        return NAN;
-    return ranking->metric < 0 ? result->time_ms
-                               : table_metric_value(ranking->table, row, ranking->metric);
+    return objective_value(ranking->table, row, ranking->metric);
 }
 
-/* `order` is the mesh's at this point. */
+/* Numbers the problems in mesh order, which `order` must be in. */
 static void number_problems(Ranking *ranking)
 {
     g_autofree uint64_t *keys = order_problem_keys(ranking->table, ranking->split, ranking->size);
@@ -107,7 +85,7 @@ static void number_problems(Ranking *ranking)
 static bool is_out_of_contention(const Ranking *ranking, double value, double best)
 {
     return value > 0 && best > 0 &&
-           (ranking->maximise ? best / value : value / best) > RACE_CONTENTION;
+           objective_ratio(ranking->objective, value, best) > RACE_CONTENTION;
 }
 
 /* With several inputs, a config's stage may have been earned on another input. So on each input
@@ -142,7 +120,7 @@ static void assign_ranks(Ranking *ranking)
         guint32 row = ranking->order[i];
         const Row *result = table_row(ranking->table, row);
         double objective = objective_of(ranking, row);
-        keys[i] = order_key(objective, ranking->maximise);
+        keys[i] = order_key(objective, ranking->objective.maximise);
         classes[row] =
             isnan(objective) ? CLASS_UNRANKED + status_is_failure(result->status) : result->stage;
     }
@@ -177,15 +155,126 @@ static double slowdown_of(const Ranking *ranking, size_t row)
         return 1;
     if (own <= 0 || best <= 0)
         return NAN;
-    return ranking->maximise ? best / own : own / best;
+    return objective_ratio(ranking->objective, own, best);
 }
 
-/* Worked out in the table's order: in any other, each row is a cache miss. */
+/* This goes in the table's order, because in any other order each row is a cache miss. */
 static void find_slowdowns(Ranking *ranking)
 {
     ranking->slowdown = g_new(double, ranking->size);
     for (size_t row = 0; row < ranking->size; row++)
         ranking->slowdown[row] = slowdown_of(ranking, row);
+}
+
+/* This is the chance that any of a problem's equal configs is said to differ from the best. It
+ * is divided among them, since the best of many noisy readings is mostly the luckiest. */
+static const double false_lead_chance = 0.05;
+/* The chance is smaller for the configs that a race kept out of its final. They were chosen for
+ * looking slow, and were not measured beside the best. */
+static const double false_lead_chance_outside_final = 0.002;
+/* Two executions differ by this much for no reason, however well their own samples agree. */
+static const double resolution = 0.005;
+/* Very noisy samples may fail to prove even a wide gap. Past this ratio, if none of a row's
+ * samples is as fast as one of the best's, the tie is unknown. */
+static const double widest_tie = 1.5;
+/* The noise that is typical of a problem is taken from this many of its best rows. */
+enum { LEADERS = 32 };
+
+/* One problem's ranked rows. */
+typedef struct {
+    const guint32 *rows;
+    size_t count;
+    Noise typical, best;
+    double slowest_of_best; /* the best row's slowest sample */
+} ProblemRows;
+
+static double extreme_sample(const Table *table, size_t row, bool slowest)
+{
+    const double *samples = table_samples(table, row);
+    double extreme = samples[0];
+    for (guint32 i = 1; i < table_row(table, row)->sample_count; i++)
+        extreme = slowest ? MAX(extreme, samples[i]) : MIN(extreme, samples[i]);
+    return extreme;
+}
+
+/* Samples are times, so they can test a tie in another objective only where that is a rate. */
+static bool follows_time(const Ranking *ranking, size_t row, size_t best)
+{
+    if (ranking->metric == OBJECTIVE_TIME)
+        return true;
+    double by_time =
+        table_row(ranking->table, row)->time_ms / table_row(ranking->table, best)->time_ms;
+    return fabs(ranking_slowdown(ranking, row) / by_time - 1) < 0.02;
+}
+
+static Tied test_tie(const Ranking *ranking, const ProblemRows *problem, size_t row,
+                     ConfidenceLevel *level)
+{
+    const Table *table = ranking->table;
+    if (table_row(table, row)->sample_count < NOISE_MIN_SAMPLES ||
+        !follows_time(ranking, row, problem->rows[0]))
+        return TIED_UNKNOWN;
+    /* Most rows are far behind, in every sample and by any noise. They need no test. */
+    double far = 1.25 + 10 * sqrt(problem->typical.variance);
+    double fastest = extreme_sample(table, row, false);
+    if (fastest > far * problem->slowest_of_best)
+        return TIED_NO;
+    Noise own = noise_of_samples(table, row);
+    if (own.freedom == 0)
+        return TIED_UNKNOWN;
+    Noise both = noise_add(noise_of_median(own, problem->typical), problem->best);
+    double gap = log(ranking_slowdown(ranking, row));
+    if (gap > MAX(noise_margin(both, level), resolution))
+        return TIED_NO;
+    return gap > log(widest_tie) && fastest > problem->slowest_of_best ? TIED_UNKNOWN : TIED_YES;
+}
+
+static void divide_chance(ConfidenceLevel *level, double chance, size_t count)
+{
+    double tail = chance / (double)MAX(count, 2);
+    if (level->tail != tail)
+        *level = (ConfidenceLevel){.tail = tail};
+}
+
+/* `levels[0]` is for the rows of the best's own stage, and `levels[1]` for the rest. */
+static void mark_problem_ties(Ranking *ranking, ProblemRows problem, ConfidenceLevel levels[2])
+{
+    guint32 best = problem.rows[0];
+    Noise leaders[LEADERS] = {noise_of_samples(ranking->table, best)};
+    if (leaders[0].freedom == 0)
+        return;
+    size_t known = MIN(problem.count, LEADERS);
+    for (size_t i = 1; i < known; i++)
+        leaders[i] = noise_of_samples(ranking->table, problem.rows[i]);
+    problem.typical = noise_typical(leaders, known);
+    problem.best = noise_of_median(leaders[0], problem.typical);
+    problem.slowest_of_best = extreme_sample(ranking->table, best, true);
+
+    divide_chance(&levels[0], false_lead_chance, problem.count);
+    divide_chance(&levels[1], false_lead_chance_outside_final, problem.count);
+    Stage stage = table_row(ranking->table, best)->stage;
+    ranking->tied[best] = TIED_NO;
+    for (size_t i = 1; i < problem.count; i++) {
+        bool beaten = table_row(ranking->table, problem.rows[i])->stage != stage;
+        ranking->tied[problem.rows[i]] =
+            test_tie(ranking, &problem, problem.rows[i], &levels[beaten]);
+        if (ranking->tied[problem.rows[i]] == TIED_YES)
+            ranking->tied[best] = TIED_YES;
+    }
+}
+
+/* Finds the configs that cannot be told from their problem's best. `tied` starts as
+ * TIED_UNKNOWN. */
+static void mark_ties(Ranking *ranking)
+{
+    ConfidenceLevel levels[2] = {0};
+    for (size_t start = 0, end; start < ranking->size; start = end) {
+        for (end = start + 1; end < ranking->size && ranking->rank[ranking->order[end]] > 1;)
+            end++;
+        if (ranking->rank[ranking->order[start]])
+            mark_problem_ties(ranking, (ProblemRows){ranking->order + start, .count = end - start},
+                              levels);
+    }
 }
 
 Ranking *ranking_new(const Table *table, const RankOptions *options, GError **error)
@@ -209,7 +298,7 @@ Ranking *ranking_new(const Table *table, const RankOptions *options, GError **er
         assign_ranks(ranking);
     find_slowdowns(ranking);
     if (!ranking->split->plain)
-        ties_mark(ranking);
+        mark_ties(ranking);
     return g_steal_pointer(&ranking);
 }
 
@@ -229,13 +318,14 @@ void ranking_free(Ranking *ranking)
 
 const char *ranking_objective(const Ranking *ranking)
 {
-    return ranking->metric < 0 ? "time" : table_metric(ranking->table, ranking->metric)->name;
+    return objective_name(ranking->objective);
 }
 
 bool ranking_lacks_objective(const Ranking *ranking)
 {
-    const char *objective = ranking->table->run->objective;
-    return objective && !means_time(objective) && find_metric(ranking->table, objective) < 0;
+    int column;
+    Objective own = objective_named(ranking->table->run->objective, false);
+    return !objective_find_column(own, ranking->table, &column);
 }
 
 double ranking_slowdown(const Ranking *ranking, size_t row)

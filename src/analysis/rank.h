@@ -1,9 +1,9 @@
 /* Ranks a table's configs within each problem, never across problems. */
 #pragma once
 
-#include "results/table.h"
+#include "results/objective.h"
 
-/* All may be NULL, which leaves the run's own split and objective. */
+/* Any member may be NULL, which keeps the run's own split or objective. */
 typedef struct {
     GStrv problem, tune;
     const char *metric; /* a name in any letter case, or a prefix that only one has */
@@ -13,17 +13,18 @@ typedef enum { TIED_UNKNOWN, TIED_NO, TIED_YES } Tied;
 
 #define NO_ROW G_MAXUINT32
 
-/* It describes the table as it was: make a new one when the table's revision changes. */
+/* A ranking describes the table as it was. Make a new one when the table's revision changes. */
 typedef struct {
     const Table *table;
     size_t size;
     Split *split;
-    int metric; /* the objective's column, or -1 for time */
+    Objective objective; /* what it ranks by, with the metric's full name */
+    int metric;          /* the objective's column, or OBJECTIVE_TIME */
     bool maximise;
 
     guint32 *order; /* every row: by problem in mesh order, then by rank, failures last.
                        For a plain benchmark, mesh order */
-    /* By row: */
+    /* These four have an element for each row. */
     guint32 *problem; /* from 0, in mesh order */
     guint32 *rank;    /* from 1; 0 if it has none */
     guint8 *tied;     /* whether it cannot be told from its problem's best */
@@ -37,18 +38,20 @@ Ranking *ranking_new(const Table *table, const RankOptions *options, GError **er
 void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
-/* "time", or the metric's name. */
+/* Returns "time", or the metric's name. */
 const char *ranking_objective(const Ranking *ranking);
-/* Judged by its name. */
-bool ranking_more_is_better(const char *metric);
-/* True while no result has the metric that the run is to be ranked by. */
+static inline bool ranking_more_is_better(const char *metric)
+{
+    return objective_guess(metric).maximise;
+}
+/* Whether no result has the metric that the run is to be ranked by. */
 bool ranking_lacks_objective(const Ranking *ranking);
 
-/* How many times worse than its problem's best the row is (1.16), or NAN. */
+/* Returns how many times worse the row is than its problem's best, such as 1.16, or NAN. */
 double ranking_slowdown(const Ranking *ranking, size_t row);
-/* The deviation of the row's samples as a share of its time, or NAN with too few. A rare spike
- * counts for little, as it does in the time. */
+/* Returns the standard deviation of the row's samples as a share of its time, or NAN with too
+ * few samples. A rare spike counts for little, as it does in the time. */
 double table_spread(const Table *table, size_t row);
 
-/* The split that a ranking with these options has. The caller frees it. */
+/* Returns the split that a ranking with these options has. The caller frees it. */
 Split *ranking_choose_split(const Table *table, const RankOptions *options, GError **error);

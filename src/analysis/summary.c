@@ -6,7 +6,8 @@
 
 const char *const summary_labels[SUMMARY_COUNT] = {"p50", "p90", "p95", "p99", "avg"};
 
-/* The rates that a spec's `flops` and `bytes` give. NULL for any other metric. */
+/* Returns the key of a rate that a spec's `flops` or `bytes` gives, or NULL for any other
+ * metric. */
 static const char *formula_key(const char *metric)
 {
     if (g_str_equal(metric, "GFLOP/s"))

@@ -5,15 +5,15 @@
 
 enum { SUMMARY_COUNT = 5 };
 
-/* "p50", "p90", "p95", "p99", "avg" */
+/* The labels are "p50", "p90", "p95", "p99" and "avg". */
 extern const char *const summary_labels[SUMMARY_COUNT];
 
 typedef struct {
     double values[SUMMARY_COUNT];
 } Summary;
 
-/* Of a metric that is work over time, or with -1 of the time in ms. False for any other metric, and
- * for a row that is not ok or has no samples. */
+/* Summarises a metric that is a rate, or the time in ms if `metric` is -1. Returns false for any
+ * other metric, and for a row that is not ok or has no samples. */
 bool summary_of(const Table *table, size_t row, int metric, Summary *summary);
-/* What begins the keys of that summary: time_ms, gflops_per_sec. */
+/* Returns the prefix of that summary's keys, such as time_ms or gflops_per_sec. */
 const char *summary_name(const Table *table, int metric);

@@ -3,5 +3,5 @@
 
 #include "analysis/compare.h"
 
-/* Fills in the ratio, the interval and the verdict of each of the comparison's pairs. */
-void verdicts_decide(Comparison *comparison, double threshold);
+/* Fills in the ratio, the confidence interval and the verdict of each of the comparison's pairs. */
+void verdict_decide_all(Comparison *comparison, double threshold);

@@ -312,7 +312,7 @@ void import_rank_as_tuning(Table *table, const char *objective)
     *run->split = (Split){.problem = g_new0(char *, 1)};
     if (objective && table_find_metric(table, objective) >= 0) {
         run->objective = g_strdup(objective);
-        run->maximise = ranking_more_is_better(objective);
+        run->maximise = objective_guess(objective).maximise;
     }
 }
 

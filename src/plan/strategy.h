@@ -1,4 +1,4 @@
-/* How a run chooses and samples its points: the spec's settings under the command line's. */
+/* Decides how a run chooses and samples its points. The command line overrides the spec. */
 #pragma once
 
 #include "mesh/split.h"
@@ -14,6 +14,6 @@ typedef struct {
     bool races;
 } Method;
 
-/* It lends from `spec` and `options`. */
+/* The method borrows from `spec` and `options`. */
 bool method_settle(Method *method, const Spec *spec, const RunConfig *options, const Split *split,
                    GError **error);

@@ -16,11 +16,11 @@ typedef struct {
     const ChartRun *runs;
     size_t count;
     GPtrArray *selections; /* the rows of each run that match the filters */
-    /* Of interned names: the parameters that vary, less those on an axis. */
+    /* These hold the interned names of the parameters that vary and are not on an axis. */
     GPtrArray *problem, *config;
     GHashTable *panels; /* by title */
     bool problems_share_panel;
-    NoiseLevel level;
+    ConfidenceLevel level;
 } Builder;
 
 /* Where a row goes. */
@@ -96,7 +96,7 @@ static Mark make_mark(Builder *builder, const Ranking *ranking, size_t row)
     if (status_is_failure(mark.status) || !isfinite(value))
         return mark;
     mark.value = value;
-    /* The samples speak only for the time, and for rates made from it. */
+    /* The samples give an interval only for the time, and for rates made from it. */
     Noise noise = noise_of_samples(table, row);
     Summary summary;
     if (noise.freedom > 0 && summary_of(table, row, ranking->metric, &summary)) {
@@ -158,14 +158,15 @@ static void add_results(Builder *builder, const ChartRun *run, const GArray *row
 }
 
 /* A search numbers its points as it asks for them, while a race records its losers first. */
-static int64_t turn_of(const Table *table, guint32 row)
+static int64_t trial_number(const Table *table, guint32 row)
 {
     return run_fact(table->run, FACT_SEARCH) ? table_row(table, row)->position : row;
 }
 
-static int by_turn(const void *a, const void *b, void *table)
+static int by_trial_number(const void *a, const void *b, void *table)
 {
-    int64_t left = turn_of(table, *(const guint32 *)a), right = turn_of(table, *(const guint32 *)b);
+    int64_t left = trial_number(table, *(const guint32 *)a),
+            right = trial_number(table, *(const guint32 *)b);
     return (left > right) - (left < right);
 }
 
@@ -175,7 +176,7 @@ static void add_progress(Builder *builder, const ChartRun *run, GArray *rows)
     const Ranking *ranking = run->ranking;
     g_autofree Place *places = g_new0(Place, ranking->problem_count);
     g_autofree Mark *bests = g_new0(Mark, ranking->problem_count);
-    g_array_sort_with_data(rows, by_turn, (Table *)ranking->table);
+    g_array_sort_with_data(rows, by_trial_number, (Table *)ranking->table);
     for (guint i = 0; i < rows->len; i++) {
         guint32 row = select_at(rows, i);
         Place *place = &places[ranking->problem[row]];
@@ -185,9 +186,12 @@ static void add_progress(Builder *builder, const ChartRun *run, GArray *rows)
             *best = (Mark){NAN, NAN, NAN, mark.status};
         }
         place->column = value_int(place->column.i + 1);
-        bool no_gain = ranking->maximise ? mark.value <= best->value : mark.value >= best->value;
-        if (isfinite(mark.value) && !no_gain)
-            put_mark(*place, *best = mark);
+        bool gains =
+            isnan(best->value) || objective_is_better(ranking->objective, mark.value, best->value);
+        if (isfinite(mark.value) && gains) {
+            *best = mark;
+            put_mark(*place, mark);
+        }
     }
     for (size_t i = 0; i < ranking->problem_count; i++) {
         if (places[i].panel)
@@ -213,7 +217,7 @@ static bool varies(const Builder *builder, const char *name)
     return false;
 }
 
-static void sort_names(Builder *builder, const Table *table)
+static void classify_names(Builder *builder, const Table *table)
 {
     const Split *split = builder->runs[0].ranking->split;
     for (int i = 0; i < (int)table->params->len; i++) {
@@ -259,10 +263,10 @@ static bool select_run(Builder *builder, const ChartRun *run, GError **error)
     const ChartOptions *options = builder->options;
     if (!check_axis(run, options->x, error) || !check_axis(run, options->y, error))
         return false;
-    if (!g_str_equal(ranking_objective(run->ranking), builder->chart->quantity))
+    if (!g_str_equal(ranking_objective(run->ranking), objective_name(builder->chart->objective)))
         return fail_input(error, "%s is ranked by %s, and %s by %s: choose with --metric",
-                          builder->runs[0].name, builder->chart->quantity, run->name,
-                          ranking_objective(run->ranking));
+                          builder->runs[0].name, objective_name(builder->chart->objective),
+                          run->name, ranking_objective(run->ranking));
     GArray *rows = select_rows(run->ranking, (const char *const *)options->filters, error);
     if (!rows)
         return false;
@@ -279,7 +283,7 @@ static bool cut(GArray *keys, size_t most)
 }
 
 /* Orders the axes, and leaves out what would make the picture too large to read. */
-static void tidy(Chart *chart, size_t groups)
+static void sort_and_trim(Chart *chart, size_t groups)
 {
     if (chart->panels->len > MAX_PANELS) {
         g_ptr_array_add(chart->notes,
@@ -314,7 +318,7 @@ static char *make_title(const Builder *builder)
     for (size_t i = 1; i < builder->count; i++)
         g_string_append_printf(title, ", %s", builder->runs[i].name);
     bool best = chart->kind == CHART_BARS ? builder->options->best : builder->config->len > 0;
-    g_string_append_printf(title, ": %s%s", best ? "best " : "", chart->quantity);
+    g_string_append_printf(title, ": %s%s", best ? "best " : "", objective_name(chart->objective));
     if (chart->kind == CHART_PROGRESS)
         g_string_append(title, " so far");
     else if (chart->x)
@@ -333,7 +337,7 @@ static bool build(Builder *builder, GError **error)
             return false;
     }
     for (size_t i = 0; i < builder->count; i++)
-        sort_names(builder, builder->runs[i].ranking->table);
+        classify_names(builder, builder->runs[i].ranking->table);
     builder->problems_share_panel = problems_share_panel(builder);
     for (size_t i = 0; i < builder->count; i++) {
         if (builder->options->kind == CHART_PROGRESS)
@@ -342,7 +346,7 @@ static bool build(Builder *builder, GError **error)
             add_results(builder, &builder->runs[i], builder->selections->pdata[i]);
     }
     builder->chart->groups_are_problems = builder->problems_share_panel;
-    tidy(builder->chart, builder->options->top ? builder->options->top : DEFAULT_GROUPS);
+    sort_and_trim(builder->chart, builder->options->top ? builder->options->top : DEFAULT_GROUPS);
     builder->chart->title = make_title(builder);
     return true;
 }
@@ -353,9 +357,7 @@ Chart *chart_new(const ChartRun *runs, size_t count, const ChartOptions *options
     *chart = (Chart){.kind = options->kind,
                      .x = options->kind == CHART_PROGRESS ? "configs tried" : options->x,
                      .y = options->y,
-                     .quantity = ranking_objective(runs[0].ranking),
-                     .is_time = runs[0].ranking->metric < 0,
-                     .maximise = runs[0].ranking->maximise,
+                     .objective = runs[0].ranking->objective,
                      .panels = g_ptr_array_new_with_free_func(panel_free),
                      .notes = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GPtrArray) selections = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);

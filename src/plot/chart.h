@@ -1,11 +1,12 @@
-/* What a chart shows, apart from how it is drawn. No mark mixes two problems or two runs. */
+/* Describes what a chart shows, apart from how it is drawn. No mark mixes two problems or two
+ * runs. */
 #pragma once
 
 #include "analysis/rank.h"
 
 typedef enum { CHART_BARS, CHART_LINE, CHART_HEAT, CHART_PROGRESS } ChartKind;
 
-/* As many as there are colours that everyone can tell apart. */
+/* There are only this many colours that everyone can tell apart. */
 enum { CHART_MAX_SERIES = 8 };
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct {
     double value;     /* a time is in ms; NAN if there is none */
-    double low, high; /* its 95% interval, or NAN */
+    double low, high; /* its 95% confidence interval, or NAN */
     Status status;
 } Mark;
 
@@ -36,16 +37,17 @@ typedef struct {
 
 typedef struct {
     ChartKind kind;
-    const char *x, *y;    /* what the columns, and a heat map's series, stand for */
-    const char *quantity; /* "time", or a metric with its unit */
-    bool is_time, maximise, has_intervals;
+    const char *x, *y;   /* what the columns, and a heat map's series, stand for */
+    Objective objective; /* what the marks' values are */
+    bool has_intervals;
     bool groups_are_problems; /* of bars, and not configs */
     char *title;
     GPtrArray *panels; /* of Panel; at least one */
     GPtrArray *notes;  /* of char *: what was left out */
 } Chart;
 
-/* Problems are as the first run splits them. It lends from the runs and the options. */
+/* The first run's split decides what the problems are. The chart borrows from the runs and the
+ * options. */
 Chart *chart_new(const ChartRun *runs, size_t count, const ChartOptions *options, GError **error);
 void chart_free(Chart *chart);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chart, chart_free)
@@ -55,5 +57,5 @@ static inline Value chart_key(const GArray *keys, size_t index)
     return g_array_index(keys, Value, index);
 }
 
-/* NULL where nothing was measured. */
+/* Returns NULL where nothing was measured. */
 const Mark *panel_mark(const Panel *panel, size_t series, size_t column);

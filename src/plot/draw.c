@@ -1,15 +1,69 @@
 #include "plot/draw.h"
 
+#include <glib.h>
 #include <math.h>
+#include <stdbool.h>
 
 #include "base/units.h"
-#include "plot/scale.h"
 #include "plot/svg.h"
+
+enum { SCALE_MAX_TICKS = 16 };
+
+typedef struct {
+    bool log;
+    int count; /* at least 2 */
+    double ticks[SCALE_MAX_TICKS];
+} Scale;
+
+static const double ratio_for_log = 30;
+/* Ticks beyond these could overflow or vanish. */
+static const double largest_tick = 1e250, smallest_tick = 1e-250;
+
+static Scale logarithmic(double low, double high)
+{
+    double first = floor(log10(low)), decades = ceil(log10(high)) - first;
+    double step = ceil(decades / 8);
+    Scale scale = {.log = true, .count = (int)ceil(decades / step) + 1};
+    for (int i = 0; i < scale.count; i++)
+        scale.ticks[i] = pow(10, MIN(first + i * step, 308));
+    return scale;
+}
+
+/* Makes an axis with round ticks. It includes zero unless it is logarithmic, which takes
+ * `may_log` and a wide, positive range. */
+static Scale scale_new(double low, double high, bool may_log)
+{
+    low = CLAMP(low, -largest_tick, largest_tick);
+    high = CLAMP(high, -largest_tick, largest_tick);
+    if (may_log && low > smallest_tick && high > ratio_for_log * low)
+        return logarithmic(low, high);
+    low = MIN(low, 0);
+    high = MAX(high, 0);
+    if (high - low < smallest_tick)
+        high = 1;
+    double rough = (high - low) / 7, power = pow(10, floor(log10(rough))), digit = rough / power;
+    double step = power * (digit > 5 ? 10 : digit > 2 ? 5 : digit > 1 ? 2 : 1);
+    double first = floor(low / step);
+    Scale scale = {.count = (int)(ceil(high / step) - first) + 1};
+    for (int i = 0; i < scale.count; i++)
+        scale.ticks[i] = (first + i) * step;
+    return scale;
+}
+
+/* Returns where a number lies on the axis, from 0 at the first tick to 1 at the last, and never
+ * beyond them. */
+static double scale_share(const Scale *scale, double number)
+{
+    double low = scale->ticks[0], high = scale->ticks[scale->count - 1];
+    number = CLAMP(number, low, high);
+    return scale->log ? (log(number) - log(low)) / (log(high) - log(low))
+                      : (number - low) / (high - low);
+}
 
 enum { LEFT = 20, LINE = 20, PLOT_WIDTH = 640, PLOT_HEIGHT = 300, BAR = 14, CELL_HEIGHT = 24 };
 enum { INK = 0x222222, GRID = 0xdddddd };
 
-/* Okabe and Ito's colours, which stay apart under every common colour blindness. */
+/* These are Okabe and Ito's colours, which stay distinct under every common colour blindness. */
 static const unsigned colours[CHART_MAX_SERIES] = {0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
                                                    0x56b4e9, 0xd55e00, 0x777777, 0xf0e442};
 
@@ -26,7 +80,7 @@ typedef struct {
 
 static char *format_value(const Chart *chart, double value)
 {
-    return chart->is_time ? units_format_time(value) : units_format_number(value);
+    return chart->objective.metric ? units_format_number(value) : units_format_time(value);
 }
 
 static char *format_mark(const Chart *chart, const Mark *mark)
@@ -62,7 +116,7 @@ static double widest_key(const GArray *keys)
     return widest;
 }
 
-/* What a column's values are divided by. */
+/* Returns what a column's values are divided by. */
 static double unit_of(const Frame *frame, size_t column)
 {
     for (guint series = 0; frame->relative && series < frame->panel->series->len; series++) {
@@ -89,7 +143,7 @@ static void find_range(Frame *frame)
     }
     frame->low = isnan(low) ? 0 : low;
     frame->high = isnan(high) ? 0 : high;
-    /* One wild interval may run off the axis, rather than flatten everything else. */
+    /* One very wide interval may run off the axis, rather than flatten everything else. */
     reach = fmax(frame->high, fmin(reach, isnan(reach) ? frame->high : 1.5 * frame->high));
     frame->scale = scale_new(frame->low, reach, frame->chart->kind != CHART_BARS);
 }
@@ -97,7 +151,8 @@ static void find_range(Frame *frame)
 static char *axis_name(const Frame *frame)
 {
     const char *how = frame->relative ? ", as a ratio to the first bar of each group" : "";
-    return g_strconcat(frame->chart->quantity, frame->scale.log ? " (log scale)" : how, NULL);
+    return g_strconcat(objective_name(frame->chart->objective),
+                       frame->scale.log ? " (log scale)" : how, NULL);
 }
 
 static char *format_tick(const Frame *frame, int tick)
@@ -157,7 +212,7 @@ static void draw_bar(const Frame *frame, size_t series, size_t column, double y)
     svg_text(frame->svg, end + 5, y, TEXT_START, text);
 }
 
-/* The bars lie flat, so that any number of long labels can be read. */
+/* The bars are horizontal, so that any number of long labels can be read. */
 static void draw_bars(Frame *frame)
 {
     const Panel *panel = frame->panel;
@@ -199,8 +254,8 @@ static bool all_numbers(const GArray *keys)
     return keys->len > 1;
 }
 
-/* Numbers lie by size, or by logarithm if their middle one is nearer the middle that way. Anything
- * else is evenly spaced. */
+/* Numbers are placed on a linear scale, or on a logarithmic one if that puts their median nearer
+ * the middle. Other values are evenly spaced. */
 static double *place_columns(const Frame *frame, bool *by_log)
 {
     const GArray *keys = frame->panel->columns;
@@ -288,12 +343,13 @@ static void draw_lines(Frame *frame)
         draw_series(frame, series, xs);
 }
 
-/* From pale yellow for the best to dark blue for the worst: lightness alone tells the order. */
-static unsigned heat_colour(double badness)
+/* The colours run from pale yellow for the best to dark blue for the worst, so lightness alone
+ * shows the order. */
+static unsigned heat_colour(double heat)
 {
     static const double stops[3][3] = {{255, 240, 130}, {70, 165, 165}, {20, 35, 100}};
-    int stop = badness > 0.5;
-    double share = 2 * badness - stop;
+    int stop = heat > 0.5;
+    double share = 2 * heat - stop;
     unsigned colour = 0;
     for (int i = 0; i < 3; i++)
         colour =
@@ -301,14 +357,15 @@ static unsigned heat_colour(double badness)
     return colour;
 }
 
-/* By ratio where that has a meaning, so that one slow cell does not make the rest look alike. */
-static double badness_of(const Frame *frame, double value)
+/* Returns 0 for the best value and 1 for the worst. It goes by ratio where that has a meaning,
+ * so that one slow cell does not make the rest look alike. */
+static double heat_of(const Frame *frame, double value)
 {
     double share = frame->low > 0 ? log(value / frame->low) / log(frame->high / frame->low)
                                   : (value - frame->low) / (frame->high - frame->low);
     if (!isfinite(share))
         return 0;
-    return frame->chart->maximise ? 1 - share : share;
+    return frame->chart->objective.maximise ? 1 - share : share;
 }
 
 static void draw_cell(const Frame *frame, size_t series, size_t column, double width, bool labelled)
@@ -317,23 +374,24 @@ static void draw_cell(const Frame *frame, size_t series, size_t column, double w
     if (!mark)
         return;
     bool failed = isnan(mark->value);
-    double badness = failed ? 0 : badness_of(frame, mark->value);
+    double heat = failed ? 0 : heat_of(frame, mark->value);
     double x = frame->left + width * (double)column, y = frame->top + CELL_HEIGHT * (double)series;
     g_autofree char *tip = make_tip(frame, series, column);
     g_autofree char *text = format_mark(frame->chart, mark);
-    svg_rect(frame->svg, x, y, width - 1, CELL_HEIGHT - 1, failed ? GRID : heat_colour(badness),
-             tip);
+    svg_rect(frame->svg, x, y, width - 1, CELL_HEIGHT - 1, failed ? GRID : heat_colour(heat), tip);
     if (labelled || failed)
         svg_text(frame->svg, x + width / 2, y + CELL_HEIGHT / 2.0,
-                 badness > 0.6 ? TEXT_WHITE : TEXT_MIDDLE, labelled ? text : "×");
+                 heat > 0.6 ? TEXT_WHITE : TEXT_MIDDLE, labelled ? text : "×");
 }
 
 static void draw_heat_legend(Frame *frame)
 {
     enum { STEPS = 20, STEP = 8 };
     const Chart *chart = frame->chart;
-    g_autofree char *best = format_value(chart, chart->maximise ? frame->high : frame->low);
-    g_autofree char *worst = format_value(chart, chart->maximise ? frame->low : frame->high);
+    g_autofree char *best =
+        format_value(chart, chart->objective.maximise ? frame->high : frame->low);
+    g_autofree char *worst =
+        format_value(chart, chart->objective.maximise ? frame->low : frame->high);
     double x = LEFT + svg_text_width(best) + 6;
     svg_text(frame->svg, LEFT, frame->top, TEXT_START, best);
     for (int i = 0; i <= STEPS; i++)
@@ -351,7 +409,7 @@ static void draw_heat(Frame *frame)
     frame->left = LEFT + LINE + widest_key(panel->series) + 8;
     bool labelled = panel->columns->len <= 20;
     double room = widest_key(panel->columns) + 8, width = fmax(room, labelled ? 76 : CELL_HEIGHT);
-    /* Of many numbers, only some need a label. */
+    /* If there are many numbers, only some need a label. */
     if (!labelled && all_numbers(panel->columns))
         width = fmax(floor(2.0 * PLOT_WIDTH / panel->columns->len), 8);
     double height = CELL_HEIGHT * (double)panel->series->len, bottom = frame->top + height;
@@ -391,7 +449,7 @@ char *draw_chart(const Chart *chart)
     svg_text(&svg, LEFT, LINE, TEXT_HEADING, chart->title);
     bool whiskers = chart->has_intervals && chart->kind != CHART_HEAT;
     g_autofree char *reading = g_strconcat(
-        chart->maximise ? "more" : "less", " is better",
+        chart->objective.maximise ? "more" : "less", " is better",
         whiskers ? "; error bars are 95% intervals, from each result's samples" : "", NULL);
     svg_text(&svg, LEFT, svg.height, TEXT_START, reading);
     for (guint i = 0; i < chart->notes->len; i++)

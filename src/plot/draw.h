@@ -1,7 +1,7 @@
-/* Draws a chart. */
+/* Draws a chart as SVG. */
 #pragma once
 
 #include "plot/chart.h"
 
-/* An SVG document with the panels one below another. */
+/* Returns an SVG document with the panels one below another. */
 char *draw_chart(const Chart *chart);

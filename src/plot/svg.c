@@ -22,7 +22,7 @@ static void put_text(GString *out, const char *text)
     g_string_append(out, escaped);
 }
 
-static void reach(Svg *svg, double x, double y)
+static void grow_page(Svg *svg, double x, double y)
 {
     svg->width = MAX(svg->width, x + MARGIN);
     svg->height = MAX(svg->height, y + MARGIN);
@@ -47,7 +47,7 @@ void svg_rect(Svg *svg, double x, double y, double width, double height, unsigne
     put_number(svg->body, "\" width=\"", width);
     put_number(svg->body, "\" height=\"", height);
     close_shape(svg->body, "rect", colour, tip);
-    reach(svg, x + width, y + height);
+    grow_page(svg, x + width, y + height);
 }
 
 void svg_line(Svg *svg, double x1, double y1, double x2, double y2, unsigned colour, int width)
@@ -57,7 +57,7 @@ void svg_line(Svg *svg, double x1, double y1, double x2, double y2, unsigned col
     put_number(svg->body, "\" x2=\"", x2);
     put_number(svg->body, "\" y2=\"", y2);
     g_string_append_printf(svg->body, "\" stroke=\"#%06x\" stroke-width=\"%d\"/>\n", colour, width);
-    reach(svg, MAX(x1, x2), MAX(y1, y2));
+    grow_page(svg, MAX(x1, x2), MAX(y1, y2));
 }
 
 void svg_marker(Svg *svg, double x, double y, unsigned shape, unsigned colour, const char *tip)
@@ -105,7 +105,7 @@ void svg_text(Svg *svg, double x, double y, TextStyle style, const char *text)
     g_string_append_printf(svg->body, "\"%s>", styles[style].attributes);
     put_text(svg->body, text);
     g_string_append(svg->body, "</text>\n");
-    reach(svg, x + styles[style].share_to_right * svg_text_width(text), y);
+    grow_page(svg, x + styles[style].share_to_right * svg_text_width(text), y);
 }
 
 char *svg_finish(Svg *svg, const char *title)

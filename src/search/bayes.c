@@ -1,20 +1,112 @@
-/* The strategy that learns: hints and a few configs far apart, then those of which a Gaussian
- * process expects the most improvement. */
+/* Bayesian optimisation, which is the strategy `auto`.
+ *
+ * It first proposes the warm start's hints, which are the winners of nearby problems, and then a
+ * few configs that lie far apart. From then on it fits a Gaussian process (gp.c) to what has
+ * been measured, and its acquisition function is the expected improvement. The model learns from
+ * ranks, not from costs, so failures and outliers cannot distort it. It chooses among a pool of
+ * candidates: all of a small search space, or a sample of a large one together with the
+ * neighbours of the incumbent, which is the best config so far. Late in the search, or
+ * throughout after a warm start, every third proposal must be a neighbour of the incumbent.
+ *
+ * The same seed and the same costs give the same proposals, which is how a search resumes. */
 #include <math.h>
 
 #include "base/hash.h"
 #include "search/candidate_pool.h"
 #include "search/gp.h"
-#include "search/observations.h"
+#include "search/gp_kernel.h"
 #include "search/strategy.h"
 
+typedef struct {
+    Point *point;
+    uint64_t key;
+    Encoding encoding;
+    double cost;         /* NAN while it is pending; INFINITY if it failed */
+    bool has_neighbours; /* its neighbours have been added to the candidates */
+    bool exhausted;      /* no candidate close to it is left */
+} Observation;
+
+/* The configs that the model learns from, in the order in which they were proposed. */
+typedef struct {
+    int count;
+    Observation all[GP_MOST_ROWS];
+} Observations;
+
+enum { KEPT_BEST = 64, KEPT_NEWEST = 96 };
+
+static void observations_clear(Observations *observations)
+{
+    while (observations->count)
+        point_free(observations->all[--observations->count].point);
+}
+
+/* This is Tukey's approximation, which is within about 1% of the true quantile. */
+static double normal_quantile(double share)
+{
+    return 4.91 * (pow(share, 0.14) - pow(1 - share, 0.14));
+}
+
+/* Gives each observation the normal quantile of its rank as its score, so that outliers and
+ * failures do no harm. A pending one gets NAN. */
+static void observations_score(const Observations *observations, double *scores)
+{
+    for (int i = 0; i < observations->count; i++) {
+        double cost = observations->all[i].cost;
+        int known = 0, better = 0, tied = 0;
+        for (int j = 0; j < observations->count; j++) {
+            known += !isnan(observations->all[j].cost);
+            better += observations->all[j].cost < cost;
+            tied += observations->all[j].cost == cost;
+        }
+        scores[i] = isnan(cost) ? NAN : normal_quantile((better + tied / 2.0) / known);
+    }
+}
+
+static bool is_among_best(const Observations *observations, int index)
+{
+    double cost = observations->all[index].cost;
+    int ahead = 0;
+    for (int i = 0; i < observations->count; i++)
+        ahead +=
+            observations->all[i].cost < cost || (observations->all[i].cost == cost && i < index);
+    return !isnan(cost) && ahead < KEPT_BEST;
+}
+
+/* Makes room by dropping all but the best and the newest. */
+static void observations_thin(Observations *observations)
+{
+    bool keep[GP_MOST_ROWS] = {0};
+    for (int i = 0; i < observations->count; i++)
+        keep[i] = i >= observations->count - KEPT_NEWEST || is_among_best(observations, i);
+    int kept = 0;
+    for (int i = 0; i < observations->count; i++) {
+        if (keep[i])
+            observations->all[kept++] = observations->all[i];
+        else
+            point_free(observations->all[i].point);
+    }
+    observations->count = kept;
+}
+
+/* Returns the best observation that worked and still has untried neighbours, or NULL. */
+static Observation *observations_best(Observations *observations)
+{
+    Observation *incumbent = NULL;
+    for (Observation *observation = observations->all;
+         observation < observations->all + observations->count; observation++) {
+        if (!observation->exhausted && observation->cost < (incumbent ? incumbent->cost : INFINITY))
+            incumbent = observation;
+    }
+    return incumbent;
+}
+
 enum {
-    OPENING = 5,      /* proposals before the model is asked */
-    LEAST_SPREAD = 4, /* so many of them are no hints, which may all be wrong in one way */
-    SPREAD_DRAWS = 6,
+    INITIAL_DESIGN = 5, /* proposals before the model is asked */
+    LEAST_UNHINTED = 4, /* at least so many are not hints, since the hints may share one mistake */
+    DESIGN_DRAWS = 6,
     HINT_TRIES = 16,
     LOCAL_FROM = 42,
-    LOCAL_EVERY = 3, /* such a proposal is close to the leader */
+    LOCAL_EVERY = 3, /* one proposal in so many is a neighbour of the incumbent */
     REFRESH_EVERY = 32,
     MOST_FITTED = 128,
 };
@@ -22,18 +114,18 @@ enum {
 typedef struct {
     Features *features;
     GpKernel *kernel;
-    Gp *gp; /* its rows are the trials */
+    Gp *gp; /* its rows are the observations */
     CandidatePool *candidates;
     Observations observations;
-    GPtrArray *hints; /* those not yet looked at; may be NULL */
-    int winners;      /* among them */
+    GPtrArray *hints; /* the warm start's configs that have not been tried; may be NULL */
+    int winners;      /* how many of the first hints each won a problem */
     uint64_t seed;
     int hinted, proposed, observed, next_fit;
-} Auto;
+} Bayes;
 
 static void stop(void *state)
 {
-    Auto *self = state;
+    Bayes *self = state;
     observations_clear(&self->observations);
     g_clear_pointer(&self->hints, g_ptr_array_unref);
     g_clear_pointer(&self->candidates, candidate_pool_free);
@@ -45,7 +137,7 @@ static void stop(void *state)
 
 static void *start(const Mesh *mesh, const SearchRequest *request, GError **error)
 {
-    Auto *self = g_new0(Auto, 1);
+    Bayes *self = g_new0(Bayes, 1);
     self->features = features_new(mesh, request->split);
     self->kernel = gp_kernel_new(self->features);
     self->gp = gp_new(self->kernel);
@@ -53,82 +145,85 @@ static void *start(const Mesh *mesh, const SearchRequest *request, GError **erro
     if (request->warm_start)
         self->hints = warm_start_hints(request->warm_start, request->problem, &self->winners);
     self->seed = request->seed;
-    self->next_fit = OPENING;
+    self->next_fit = INITIAL_DESIGN;
     if (!self->candidates)
         g_clear_pointer(&self, stop);
     return self;
 }
 
-static void restate_rows(Auto *self)
+static void reload_rows(Bayes *self)
 {
     gp_clear_rows(self->gp);
     for (int i = 0; i < self->observations.count; i++)
-        gp_add_row(self->gp, &self->observations.all[i].code);
+        gp_add_row(self->gp, &self->observations.all[i].encoding);
 }
 
-/* A fit costs more, and changes less, the more is known. */
+/* The more is known, the more a fit costs and the less it changes, so fits grow rarer. */
 static int find_next_fit(int observed)
 {
     int percent = observed < 60 ? 130 : observed < 90 ? 150 : 250;
     return (int)MIN((int64_t)observed * percent / 100, G_MAXINT);
 }
 
-static void refit(Auto *self, const double *scores)
+static void refit(Bayes *self, const double *scores)
 {
-    Encoding codes[MOST_FITTED];
+    Encoding encodings[MOST_FITTED];
     double known[MOST_FITTED];
     int count = 0, most = MIN(self->observations.count, MOST_FITTED);
     for (int i = 0; i < most; i++) {
         int row = i * self->observations.count / most;
-        codes[count] = self->observations.all[row].code;
-        known[count] = scores[row] - gp_prior(self->gp, &codes[count]);
+        encodings[count] = self->observations.all[row].encoding;
+        known[count] = scores[row] - gp_prior(self->gp, &encodings[count]);
         count += !isnan(scores[row]);
     }
-    gp_kernel_fit(self->kernel, codes, known, count);
-    restate_rows(self);
+    gp_kernel_fit(self->kernel, encodings, known, count);
+    reload_rows(self);
     self->next_fit = find_next_fit(self->observed);
 }
 
-/* The index of the most promising candidate, among those close to `near` if given; or -1. */
-static int find_best(const Auto *self, const Observation *near)
+/* Returns the index of the candidate with the highest expected improvement, or -1. If `near` is
+ * given, only its neighbours count. */
+static int maximise_acquisition(const Bayes *self, const Observation *near)
 {
     const CandidatePool *candidates = self->candidates;
-    const Encoding *codes = (const Encoding *)candidates->codes->data;
-    int reach = self->proposed < LOCAL_FROM ? 1 : 2;
+    const Encoding *encodings = (const Encoding *)candidates->encodings->data;
+    int most_changes = self->proposed < LOCAL_FROM ? 1 : 2;
     g_autofree bool *eligible = g_new(bool, candidates->points->len);
     for (guint i = 0; i < candidates->points->len; i++)
         eligible[i] = candidates->points->pdata[i] &&
-                      (!near || features_are_close(self->features, &near->code, &codes[i], reach));
+                      (!near || features_are_close(self->features, &near->encoding, &encodings[i],
+                                                   most_changes));
     return gp_choose(self->gp, eligible, !near);
 }
 
-static int choose_by_model(Auto *self)
+static int choose_by_model(Bayes *self)
 {
-    double scores[MOST_ROWS];
+    double scores[GP_MOST_ROWS];
     observations_score(&self->observations, scores);
     if (self->observed >= self->next_fit)
         refit(self, scores);
-    /* A hint is often one step from the best, so there the neighbours do not wait. */
+    /* A hint is often one step from the best, so after a warm start the local steps begin at
+     * once. */
     bool local =
         (self->hinted || self->proposed >= LOCAL_FROM) && self->proposed % LOCAL_EVERY == 0;
     for (bool first = true;; first = false) {
-        Observation *leader = observations_leader(&self->observations);
-        bool grows = leader && !leader->surrounded && !self->candidates->whole;
+        Observation *incumbent = observations_best(&self->observations);
+        bool grows = incumbent && !incumbent->has_neighbours && !self->candidates->complete;
         if (grows) {
-            candidate_pool_surround(self->candidates, leader->point);
-            leader->surrounded = true;
+            candidate_pool_add_neighbours(self->candidates, incumbent->point);
+            incumbent->has_neighbours = true;
         }
-        const GArray *codes = self->candidates->codes;
+        const GArray *encodings = self->candidates->encodings;
         if (first || grows)
-            gp_update(self->gp, scores, (const Encoding *)codes->data, (int)codes->len);
-        int best = find_best(self, local ? leader : NULL);
-        if (best >= 0 || !leader)
+            gp_update(self->gp, scores, (const Encoding *)encodings->data, (int)encodings->len);
+        int best = maximise_acquisition(self, local ? incumbent : NULL);
+        if (best >= 0 || !incumbent)
             return best;
-        leader->spent = true;
+        incumbent->exhausted = true;
     }
 }
 
-static int draw_candidate(const Auto *self, int draw)
+static int draw_candidate(const Bayes *self, int draw)
 {
     const GPtrArray *points = self->candidates->points;
     guint index = hash_mix(hash_mix(self->seed, self->proposed), draw) % points->len;
@@ -137,97 +232,99 @@ static int draw_candidate(const Auto *self, int draw)
     return (int)index;
 }
 
-/* The spec may have changed since the hint was measured, so it may only lend its values to a
- * random candidate. */
-static int admit_hint(Auto *self, const Point *hint)
+/* Returns the hint's index among the candidates, or -1. The spec may have changed since the hint
+ * was measured. If it is no longer in the search space, a random candidate adopts its values. */
+static int add_hint(Bayes *self, const Point *hint)
 {
-    int index = candidate_pool_admit(self->candidates, hint);
+    int index = candidate_pool_add(self->candidates, hint);
     for (int draw = 0; index < 0 && draw < HINT_TRIES; draw++) {
         const Point *drawn = self->candidates->points->pdata[draw_candidate(self, draw)];
-        g_autoptr(Point) blend = features_imitate(self->features, drawn, hint);
-        if (point_key(blend) == point_key(hint))
+        g_autoptr(Point) adapted = features_adopt_values(self->features, drawn, hint);
+        if (point_key(adapted) == point_key(hint))
             break;
-        index = candidate_pool_admit(self->candidates, blend);
+        index = candidate_pool_add(self->candidates, adapted);
     }
     return index;
 }
 
-/* The winners and one more. Runners-up are much alike, and many would skew the model. */
-static int choose_hint(Auto *self)
+/* Only the winners and one more hint are tried. Runners-up are much alike, and many of them
+ * would skew the model. */
+static int choose_hint(Bayes *self)
 {
     int index = -1;
     while (index < 0 && self->proposed <= self->winners && self->hints && self->hints->len) {
-        index = admit_hint(self, self->hints->pdata[0]);
+        index = add_hint(self, self->hints->pdata[0]);
         g_ptr_array_remove_index(self->hints, 0);
     }
     self->hinted += index >= 0;
     return index;
 }
 
-/* Of a few random candidates, the one that is least like the trials. */
-static int choose_far_off(const Auto *self)
+/* Draws a few random candidates, and returns the one that is least like the observations. */
+static int choose_space_filling(const Bayes *self)
 {
     int best = -1;
     double least = INFINITY;
-    for (int draw = 0; draw < SPREAD_DRAWS; draw++) {
+    for (int draw = 0; draw < DESIGN_DRAWS; draw++) {
         int index = draw_candidate(self, draw);
-        const Encoding *code = &g_array_index(self->candidates->codes, Encoding, index);
-        double overlap = 0;
+        const Encoding *encoding = &g_array_index(self->candidates->encodings, Encoding, index);
+        double similarity = 0;
         for (int i = 0; i < self->observations.count; i++) {
-            float alike;
-            gp_kernel_row(self->kernel, code, &self->observations.all[i].code, 1, ALL_FEATURES,
-                          &alike);
-            overlap += alike * alike;
+            float covariance;
+            gp_kernel_row(self->kernel, encoding, &self->observations.all[i].encoding, 1,
+                          ALL_FEATURES, &covariance);
+            similarity += covariance * covariance;
         }
-        if (overlap < least) {
+        if (similarity < least) {
             best = index;
-            least = overlap;
+            least = similarity;
         }
     }
     return best;
 }
 
-static bool refresh_if_due(Auto *self, GError **error)
+static bool refresh_if_due(Bayes *self, GError **error)
 {
     const CandidatePool *now = self->candidates;
-    if (now->whole || (now->open && (now->in_order || self->proposed % REFRESH_EVERY)))
+    if (now->complete || (now->available && (now->in_order || self->proposed % REFRESH_EVERY)))
         return true;
     gp_forget_candidates(self->gp);
     for (int i = 0; i < self->observations.count; i++)
-        self->observations.all[i].surrounded = false;
+        self->observations.all[i].has_neighbours = false;
     return candidate_pool_refresh(self->candidates, error);
 }
 
-static Point *propose(Auto *self, int index)
+static Point *propose(Bayes *self, int index)
 {
-    if (self->observations.count == MOST_ROWS) {
+    if (self->observations.count == GP_MOST_ROWS) {
         observations_thin(&self->observations);
-        restate_rows(self);
+        reload_rows(self);
     }
     Point *point = candidate_pool_take(self->candidates, index);
-    Encoding code = g_array_index(self->candidates->codes, Encoding, index);
+    Encoding encoding = g_array_index(self->candidates->encodings, Encoding, index);
     self->observations.all[self->observations.count++] =
-        (Observation){.point = point, .key = point_key(point), .code = code, .cost = NAN};
-    gp_add_row(self->gp, &code);
+        (Observation){.point = point, .key = point_key(point), .encoding = encoding, .cost = NAN};
+    gp_add_row(self->gp, &encoding);
     self->proposed++;
     return point_copy(point);
 }
 
 static Point *next(void *state, GError **error)
 {
-    Auto *self = state;
-    if (!refresh_if_due(self, error) || !self->candidates->open)
+    Bayes *self = state;
+    if (!refresh_if_due(self, error) || !self->candidates->available)
         return NULL;
     int index = choose_hint(self);
-    bool blind = self->proposed < MAX(OPENING, self->hinted + LEAST_SPREAD) || self->observed < 2;
+    bool in_design =
+        self->proposed < MAX(INITIAL_DESIGN, self->hinted + LEAST_UNHINTED) || self->observed < 2;
     if (index < 0)
-        index = blind ? choose_far_off(self) : choose_by_model(self);
+        index = in_design ? choose_space_filling(self) : choose_by_model(self);
     return propose(self, index);
 }
 
 static void observe(void *state, const Point *point, double cost)
 {
-    Auto *self = state;
+    Bayes *self = state;
     uint64_t key = point_key(point);
     for (int i = 0; i < self->observations.count; i++) {
         if (self->observations.all[i].key == key) {

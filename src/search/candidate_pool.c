@@ -2,13 +2,13 @@
 
 enum {
     MOST_LISTED = 24000,
-    MOST_BINDINGS = 1000000, /* in all the points of a list */
+    MOST_BINDINGS = 1000000, /* over all the points of a complete pool */
     DRAWS = 2048,
-    MOST_SAMPLED = 4096, /* with the neighbours */
-    DRAW_PAUSES = 4,     /* a draw pauses by its tries, not by the clock, so this is repeatable */
-    MOST_WALKED = 20000000, /* raw points */
+    MOST_SAMPLED = 4096,    /* the draws and the neighbours together */
+    DRAW_PAUSES = 4,        /* a draw pauses after a count of tries, so a seed repeats */
+    MOST_WALKED = 20000000, /* points before the constraints are applied */
     PAGE = 256,             /* points that are taken in order at a time */
-    NEAR = 16,              /* places; farther values are tried at doubling distances */
+    NEAR = 16,              /* values on each side; farther ones are tried at doubling distances */
 };
 
 static void *boxed(uint64_t key)
@@ -21,23 +21,23 @@ static int add(CandidatePool *self, const Point *point)
     uint64_t key = point_key(point);
     if (g_hash_table_contains(self->taken, &key))
         return -1;
-    int place = GPOINTER_TO_INT(g_hash_table_lookup(self->places, &key));
-    if (place || self->whole)
-        return place - 1;
-    Encoding code = features_encode(self->features, point);
-    g_array_append_val(self->codes, code);
+    int index = GPOINTER_TO_INT(g_hash_table_lookup(self->indices, &key));
+    if (index || self->complete)
+        return index - 1;
+    Encoding encoding = features_encode(self->features, point);
+    g_array_append_val(self->encodings, encoding);
     g_ptr_array_add(self->points, point_copy(point));
-    g_hash_table_insert(self->places, boxed(key), GINT_TO_POINTER(self->points->len));
-    self->open++;
+    g_hash_table_insert(self->indices, boxed(key), GINT_TO_POINTER(self->points->len));
+    self->available++;
     return (int)self->points->len - 1;
 }
 
 static void clear(CandidatePool *self)
 {
     g_ptr_array_set_size(self->points, 0);
-    g_array_set_size(self->codes, 0);
-    g_hash_table_remove_all(self->places);
-    self->open = 0;
+    g_array_set_size(self->encodings, 0);
+    g_hash_table_remove_all(self->indices);
+    self->available = 0;
 }
 
 static bool list_if_small(CandidatePool *self, const Mesh *mesh, GError **error)
@@ -45,14 +45,14 @@ static bool list_if_small(CandidatePool *self, const Mesh *mesh, GError **error)
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(mesh);
     MeshStep step = MESH_BUSY;
     for (int bindings = 0;
-         step < MESH_END && self->open <= MOST_LISTED && bindings < MOST_BINDINGS;) {
+         step < MESH_END && self->available <= MOST_LISTED && bindings < MOST_BINDINGS;) {
         const Point *point;
         step = mesh_cursor_next(cursor, &point, error);
         if (step == MESH_POINT && add(self, point) >= 0)
             bindings += point->count;
     }
-    self->whole = step == MESH_END;
-    if (!self->whole)
+    self->complete = step == MESH_END;
+    if (!self->complete)
         clear(self);
     return step != MESH_FAILED;
 }
@@ -63,11 +63,11 @@ CandidatePool *candidate_pool_new(const Mesh *mesh, const Features *features, ui
     CandidatePool *self = g_new(CandidatePool, 1);
     *self = (CandidatePool){
         .points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free),
-        .codes = g_array_new(false, false, sizeof(Encoding)),
+        .encodings = g_array_new(false, false, sizeof(Encoding)),
         .features = features,
         .probe = mesh_probe_new(mesh, seed),
-        .rest = mesh_cursor_new(mesh),
-        .places = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .cursor = mesh_cursor_new(mesh),
+        .indices = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
     if (mesh_probe_estimate(self->probe) <= MOST_WALKED && !list_if_small(self, mesh, error))
@@ -78,10 +78,10 @@ CandidatePool *candidate_pool_new(const Mesh *mesh, const Features *features, ui
 void candidate_pool_free(CandidatePool *self)
 {
     g_ptr_array_unref(self->points);
-    g_array_unref(self->codes);
+    g_array_unref(self->encodings);
     mesh_probe_free(self->probe);
-    mesh_cursor_free(self->rest);
-    g_hash_table_unref(self->places);
+    mesh_cursor_free(self->cursor);
+    g_hash_table_unref(self->indices);
     g_hash_table_unref(self->taken);
     g_free(self);
 }
@@ -92,45 +92,46 @@ bool candidate_pool_refresh(CandidatePool *self, GError **error)
     const Point *point;
     MeshStep step = MESH_BUSY;
     for (int draws = 0, pauses = 0;
-         step < MESH_END && draws < DRAWS && (pauses < DRAW_PAUSES || !self->open);) {
+         step < MESH_END && draws < DRAWS && (pauses < DRAW_PAUSES || !self->available);) {
         step = mesh_probe_draw(self->probe, &point, error);
         pauses += step == MESH_BUSY;
         draws += step == MESH_POINT;
         if (step == MESH_POINT)
             add(self, point);
     }
-    self->in_order = !self->open;
-    while (step != MESH_FAILED && self->in_order && self->open < PAGE &&
-           (step = mesh_cursor_next(self->rest, &point, error)) != MESH_END) {
+    self->in_order = !self->available;
+    while (step != MESH_FAILED && self->in_order && self->available < PAGE &&
+           (step = mesh_cursor_next(self->cursor, &point, error)) != MESH_END) {
         if (step == MESH_POINT)
             add(self, point);
     }
     return step != MESH_FAILED;
 }
 
-int candidate_pool_admit(CandidatePool *self, const Point *values)
+int candidate_pool_add(CandidatePool *self, const Point *values)
 {
-    bool room = self->whole || self->points->len < MOST_SAMPLED;
+    bool room = self->complete || self->points->len < MOST_SAMPLED;
     const Point *point = room ? mesh_probe_find(self->probe, values) : NULL;
     return point ? add(self, point) : -1;
 }
 
-static void admit_with(CandidatePool *self, const Point *point, const Feature *axis, int64_t place)
+static void add_with_value(CandidatePool *self, const Point *point, const Feature *feature,
+                           int64_t index)
 {
-    if (place < 0 || place >= axis->count)
+    if (index < 0 || index >= feature->count)
         return;
-    g_autoptr(Point) values = point_with(point, axis->name, axis->values[place]);
-    candidate_pool_admit(self, values);
+    g_autoptr(Point) values = point_with(point, feature->name, feature->values[index]);
+    candidate_pool_add(self, values);
 }
 
-void candidate_pool_surround(CandidatePool *self, const Point *point)
+void candidate_pool_add_neighbours(CandidatePool *self, const Point *point)
 {
-    for (int i = 0; !self->whole && i < self->features->params; i++) {
-        const Feature *axis = self->features->axes[i];
-        int place = features_place(axis, point_get(point, axis->name));
-        for (int64_t away = 1; away < axis->count; away += away < NEAR ? 1 : away) {
-            admit_with(self, point, axis, place - away);
-            admit_with(self, point, axis, place + away);
+    for (int i = 0; !self->complete && i < self->features->params; i++) {
+        const Feature *feature = self->features->all[i];
+        int index = features_index_of(feature, point_get(point, feature->name));
+        for (int64_t away = 1; away < feature->count; away += away < NEAR ? 1 : away) {
+            add_with_value(self, point, feature, index - away);
+            add_with_value(self, point, feature, index + away);
         }
     }
 }
@@ -139,6 +140,6 @@ Point *candidate_pool_take(CandidatePool *self, int index)
 {
     Point *point = g_steal_pointer(&self->points->pdata[index]);
     g_hash_table_add(self->taken, boxed(point_key(point)));
-    self->open--;
+    self->available--;
     return point;
 }

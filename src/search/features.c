@@ -12,73 +12,74 @@ static bool is_power_of_two(Value value)
     return frexp(value_as_double(value), &exponent) == 0.5;
 }
 
-static bool is_numeric(const Feature *axis)
+static bool is_numeric(const Feature *feature)
 {
-    return value_is_number(axis->values[0]) && value_is_number(axis->values[axis->count - 1]);
+    return value_is_number(feature->values[0]) &&
+           value_is_number(feature->values[feature->count - 1]);
 }
 
-static bool is_size(const Feature *axis)
+static bool is_size(const Feature *feature)
 {
-    return axis->count > 1 && is_numeric(axis) && value_as_double(axis->values[0]) >= 1 &&
-           isfinite(value_as_double(axis->values[axis->count - 1]));
+    return feature->count > 1 && is_numeric(feature) && value_as_double(feature->values[0]) >= 1 &&
+           isfinite(value_as_double(feature->values[feature->count - 1]));
 }
 
-static bool tells_powers_apart(const Feature *axis)
+static bool tells_powers_apart(const Feature *feature)
 {
-    return is_numeric(axis) && axis->count >= 5 && axis->count < MOST_LEVELS;
+    return is_numeric(feature) && feature->count >= 5 && feature->count < MOST_LEVELS;
 }
 
-static void mark_awkward(Feature *axis)
+static void mark_non_powers(Feature *feature)
 {
-    if (!tells_powers_apart(axis) || !is_size(axis))
+    if (!tells_powers_apart(feature) || !is_size(feature))
         return;
     bool any = false;
-    for (int i = 0; i < axis->count; i++)
-        any |= is_power_of_two(axis->values[i]);
-    for (int i = 0; any && i < axis->count; i++)
-        axis->awkward[i + 1] = !is_power_of_two(axis->values[i]);
+    for (int i = 0; i < feature->count; i++)
+        any |= is_power_of_two(feature->values[i]);
+    for (int i = 0; any && i < feature->count; i++)
+        feature->non_power[i + 1] = !is_power_of_two(feature->values[i]);
 }
 
-/* A power over 1 makes the model smoother. */
-static float gap_in_order(const Feature *axis, int a, int b)
+/* An exponent over 1 makes the model smoother. */
+static float ordinal_distance(const Feature *feature, int a, int b)
 {
-    return powf((float)abs(a - b) / (float)(axis->levels - 2), 1.25F);
+    return powf((float)abs(a - b) / (float)(feature->levels - 2), 1.25F);
 }
 
-static void measure_gaps(Feature *axis, int a, int b, float *gaps)
+static void measure_distances(Feature *feature, int a, int b, float *distances)
 {
-    bool ordered = a && b && is_numeric(axis);
+    bool ordered = a && b && is_numeric(feature);
     /* Two values are a switch, not the ends of a range. */
     if (ordered)
-        gaps[0] = axis->count == 2 ? 0.8F : gap_in_order(axis, a, b);
-    if (!ordered || axis->count >= 3)
-        gaps[1] = 1;
-    if (ordered && tells_powers_apart(axis) &&
-        is_power_of_two(axis->values[a - 1]) != is_power_of_two(axis->values[b - 1]))
-        gaps[2] = 1;
+        distances[DISTANCE_ORDINAL] = feature->count == 2 ? 0.8F : ordinal_distance(feature, a, b);
+    if (!ordered || feature->count >= 3)
+        distances[DISTANCE_CATEGORICAL] = 1;
+    if (ordered && tells_powers_apart(feature) &&
+        is_power_of_two(feature->values[a - 1]) != is_power_of_two(feature->values[b - 1]))
+        distances[DISTANCE_POWER_OF_TWO] = 1;
 }
 
-static Feature *axis_new(const char *name, const Value *values, int count)
+static Feature *param_feature_new(const char *name, const Value *values, int count)
 {
-    Feature *axis = g_new0(Feature, 1);
-    axis->name = name;
-    axis->values = g_memdup2(values, count * sizeof *values);
-    axis->count = count;
-    axis->levels = MIN(count + 1, MOST_LEVELS);
-    qsort(axis->values, count, sizeof *values, value_compare_at);
-    for (int a = 0; a < axis->levels; a++) {
-        for (int b = 0; b < axis->levels; b++) {
+    Feature *feature = g_new0(Feature, 1);
+    feature->name = name;
+    feature->values = g_memdup2(values, count * sizeof *values);
+    feature->count = count;
+    feature->levels = MIN(count + 1, MOST_LEVELS);
+    qsort(feature->values, count, sizeof *values, value_compare_at);
+    for (int a = 0; a < feature->levels; a++) {
+        for (int b = 0; b < feature->levels; b++) {
             if (a != b)
-                measure_gaps(axis, a, b, axis->gaps[a][b]);
+                measure_distances(feature, a, b, feature->distances[a][b]);
         }
     }
-    mark_awkward(axis);
-    return axis;
+    mark_non_powers(feature);
+    return feature;
 }
 
 /* Sizes whose names differ in one character, as BM and BN do, tend to matter by their product:
  * a tile's area, or the threads of a block. */
-static bool are_sides(const Feature *a, const Feature *b)
+static bool are_tile_sides(const Feature *a, const Feature *b)
 {
     size_t length = strlen(a->name), differences = 0;
     if (length < 2 || length != strlen(b->name) || !is_size(a) || !is_size(b))
@@ -88,17 +89,18 @@ static bool are_sides(const Feature *a, const Feature *b)
     return differences == 1;
 }
 
-static Feature *product_new(int first, int second)
+static Feature *product_feature_new(int first, int second)
 {
-    Feature *axis = g_new0(Feature, 1);
-    axis->factors[0] = first;
-    axis->factors[1] = second;
-    axis->levels = MOST_LEVELS;
-    for (int a = 0; a < axis->levels; a++) {
-        for (int b = 0; b < axis->levels; b++)
-            axis->gaps[a][b][0] = a && b ? 1.5F * gap_in_order(axis, a, b) : 0;
+    Feature *feature = g_new0(Feature, 1);
+    feature->factors[0] = first;
+    feature->factors[1] = second;
+    feature->levels = MOST_LEVELS;
+    for (int a = 0; a < feature->levels; a++) {
+        for (int b = 0; b < feature->levels; b++)
+            feature->distances[a][b][DISTANCE_ORDINAL] =
+                a && b ? 1.5F * ordinal_distance(feature, a, b) : 0;
     }
-    return axis;
+    return feature;
 }
 
 static void add_products(Features *features)
@@ -107,8 +109,8 @@ static void add_products(Features *features)
     int most = MIN(features->params + MOST_PRODUCTS, MOST_FEATURES);
     for (int i = 0; i < features->params; i++) {
         for (int j = 0; j < i && features->count < most; j++) {
-            if (are_sides(features->axes[j], features->axes[i]))
-                features->axes[features->count++] = product_new(j, i);
+            if (are_tile_sides(features->all[j], features->all[i]))
+                features->all[features->count++] = product_feature_new(j, i);
         }
     }
 }
@@ -118,13 +120,14 @@ Features *features_new(const Mesh *mesh, const Split *split)
     Features *features = g_new0(Features, 1);
     int param_count;
     const Param *params = mesh_params(mesh, &param_count);
-    /* One value still tells apart the groups that have it, but such axes get only spare room. */
+    /* A parameter with one value still tells apart the groups that have it, but it gets a
+     * feature only if there is room to spare. */
     for (int single = 0; single <= 1; single++) {
         for (int i = 0; i < param_count && features->count < MOST_FEATURES; i++) {
             int count;
             const Value *values = mesh_param_values(mesh, i, &count);
             if (count && (count == 1) == single && !split_is_problem(split, params[i].name))
-                features->axes[features->count++] = axis_new(params[i].name, values, count);
+                features->all[features->count++] = param_feature_new(params[i].name, values, count);
         }
     }
     add_products(features);
@@ -134,99 +137,105 @@ Features *features_new(const Mesh *mesh, const Split *split)
 void features_free(Features *features)
 {
     for (int i = 0; i < features->count; i++) {
-        g_free(features->axes[i]->values);
-        g_free(features->axes[i]);
+        g_free(features->all[i]->values);
+        g_free(features->all[i]);
     }
     g_free(features);
 }
 
-int features_place(const Feature *axis, Value value)
+int features_index_of(const Feature *feature, Value value)
 {
-    const Value *found = bsearch(&value, axis->values, axis->count, sizeof value, value_compare_at);
-    return found ? (int)(found - axis->values) : -1;
+    const Value *found =
+        bsearch(&value, feature->values, feature->count, sizeof value, value_compare_at);
+    return found ? (int)(found - feature->values) : -1;
 }
 
-/* VALUE_MISSING if the axis has nothing like it. */
-static Value nearest_value(const Feature *axis, Value value)
+/* Returns VALUE_MISSING if the feature has no value like it. */
+static Value nearest_value(const Feature *feature, Value value)
 {
-    if (features_place(axis, value) >= 0)
+    if (features_index_of(feature, value) >= 0)
         return value;
-    if (!value_is_number(value) || !is_numeric(axis))
+    if (!value_is_number(value) || !is_numeric(feature))
         return value_missing();
-    int place = 0;
-    while (place + 1 < axis->count &&
-           value_as_double(axis->values[place]) + value_as_double(axis->values[place + 1]) <
+    int index = 0;
+    while (index + 1 < feature->count &&
+           value_as_double(feature->values[index]) + value_as_double(feature->values[index + 1]) <
                2 * value_as_double(value))
-        place++;
-    return axis->values[place];
+        index++;
+    return feature->values[index];
 }
 
-Point *features_imitate(const Features *features, const Point *point, const Point *model)
+Point *features_adopt_values(const Features *features, const Point *point, const Point *source)
 {
     Point *copy = point_copy(point);
     for (int i = 0; i < features->params; i++) {
-        const Feature *axis = features->axes[i];
-        Value value = nearest_value(axis, point_get(model, axis->name));
+        const Feature *feature = features->all[i];
+        Value value = nearest_value(feature, point_get(source, feature->name));
         for (int b = 0; value.type != VALUE_MISSING && b < copy->count; b++) {
-            if (copy->bindings[b].param.name == axis->name)
+            if (copy->bindings[b].param.name == feature->name)
                 copy->bindings[b].value = value;
         }
     }
     return copy;
 }
 
-/* Its levels are even steps in the logarithm. `places` are by axis. */
-static uint8_t level_of_product(const Features *features, const Feature *product, const int *places)
+/* A product's levels are even steps in its logarithm. `indices` has the index of each feature's
+ * value. */
+static uint8_t level_of_product(const Features *features, const Feature *product,
+                                const int *indices)
 {
     double ratio = 1, range = 1;
     for (int i = 0; i < 2; i++) {
-        const Feature *axis = features->axes[product->factors[i]];
-        int place = places[product->factors[i]];
-        if (place < 0)
+        const Feature *feature = features->all[product->factors[i]];
+        int index = indices[product->factors[i]];
+        if (index < 0)
             return 0;
-        ratio *= value_as_double(axis->values[place]) / value_as_double(axis->values[0]);
-        range *= value_as_double(axis->values[axis->count - 1]) / value_as_double(axis->values[0]);
+        ratio *= value_as_double(feature->values[index]) / value_as_double(feature->values[0]);
+        range *= value_as_double(feature->values[feature->count - 1]) /
+                 value_as_double(feature->values[0]);
     }
     return (uint8_t)(1.5 + fmin(log(ratio) / log(range), 1) * (MOST_LEVELS - 2));
 }
 
 Encoding features_encode(const Features *features, const Point *point)
 {
-    Encoding code = {0};
-    int places[MOST_FEATURES] = {0};
+    Encoding encoding = {0};
+    int indices[MOST_FEATURES] = {0};
     for (int i = 0; i < features->params; i++) {
-        const Feature *axis = features->axes[i];
-        places[i] = features_place(axis, point_get(point, axis->name));
-        if (places[i] >= 0)
-            code.levels[i] = (uint8_t)(1 + (int64_t)places[i] * (axis->levels - 1) / axis->count);
+        const Feature *feature = features->all[i];
+        indices[i] = features_index_of(feature, point_get(point, feature->name));
+        if (indices[i] >= 0)
+            encoding.levels[i] =
+                (uint8_t)(1 + (int64_t)indices[i] * (feature->levels - 1) / feature->count);
     }
     for (int i = features->params; i < features->count; i++)
-        code.levels[i] = level_of_product(features, features->axes[i], places);
-    return code;
+        encoding.levels[i] = level_of_product(features, features->all[i], indices);
+    return encoding;
 }
 
-int features_count_awkward(const Features *features, const Encoding *code)
+int features_count_non_powers(const Features *features, const Encoding *encoding)
 {
     int count = 0;
     for (int i = 0; i < features->count; i++)
-        count += features->axes[i]->awkward[code->levels[i]];
+        count += features->all[i]->non_power[encoding->levels[i]];
     return count;
 }
 
-uint64_t features_varying(const Features *features, const Encoding *codes, int count)
+uint64_t features_varying(const Features *features, const Encoding *encodings, int count)
 {
     uint64_t varying = 0;
     for (int c = 1; c < count; c++) {
         for (int i = 0; i < features->count; i++)
-            varying |= (uint64_t)(codes[c].levels[i] != codes[0].levels[i]) << i;
+            varying |= (uint64_t)(encodings[c].levels[i] != encodings[0].levels[i]) << i;
     }
     return varying;
 }
 
-bool features_are_close(const Features *features, const Encoding *a, const Encoding *b, int reach)
+bool features_are_close(const Features *features, const Encoding *a, const Encoding *b,
+                        int most_changes)
 {
     int differences = 0;
-    for (int i = 0; i < features->params && differences <= reach; i++)
+    for (int i = 0; i < features->params && differences <= most_changes; i++)
         differences += a->levels[i] != b->levels[i];
-    return differences <= reach;
+    return differences <= most_changes;
 }

@@ -1,25 +1,36 @@
+/* Let L be the Cholesky factor of the rows' covariance matrix, y their scores less the prior
+ * mean, and k a candidate's covariance with each row. Multiplying by the inverse of L is called
+ * whitening. With v the whitened k, and w the whitened y, the candidate's posterior mean is its
+ * prior plus v.w, and its variance is the signal variance times 1 - v.v.
+ *
+ * A new row adds one line to L and one element to each v, and changes nothing before them. So
+ * every candidate's v is kept and extended, and only w is computed afresh when the scores
+ * change. Candidates are held in tiles, which are brought up to date only when they are looked
+ * at. A tile whose expected improvement is far below the best is skipped for a few steps.
+ * gp_kernel.c has the covariance function. */
 #include "search/gp.h"
 
 #include <math.h>
 
-/* CandidatePool are worked on so many at a time: one row fits the registers, and all the cache. */
+/* A tile has this many candidates, so that one row of it fits in the registers and all of it in
+ * the cache. */
 enum { TILE = 32 };
-/* Rows times candidates, for each step that a tile may rest. */
-enum { WORK_A_REST = 200000 };
-/* A tile rests if it promises less than this share of the best. */
-static const double hope = 0.25;
-/* Hardware tends to suit powers of two, so any other size starts with a score this much worse. */
-static const double handicap = 0.6;
-/* A fitted model is surer than it should be, so its deviations are widened by this factor. */
-static const double doubt = 1.2;
+/* A tile may be skipped for one step for each WORK_A_SKIP of rows times candidates. */
+enum { WORK_A_SKIP = 200000 };
+/* A tile is skipped if its expected improvement is under this share of the best. */
+static const double contending_share = 0.25;
+/* Hardware tends to suit powers of two, so the prior mean of any other size is this much worse. */
+static const double non_power_penalty = 0.6;
+/* A fitted model is overconfident, so its standard deviations are widened by this factor. */
+static const double deviation_factor = 1.2;
 
 typedef struct {
-    int rows, width; /* how much is up to date */
+    int rows, width; /* how many rows and candidates are up to date */
     uint64_t varying;
-    int update; /* the one that `means` are of */
-    int rests_until;
-    float priors[TILE], means[TILE], explained[TILE];
-    float whitened[MOST_ROWS][TILE]; /* the inverse factor times the likeness to the rows */
+    int update; /* the call of gp_update that `means` belong to */
+    int skipped_until;
+    float priors[TILE], means[TILE], explained_variance[TILE];
+    float whitened[GP_MOST_ROWS][TILE]; /* v, for each candidate */
 } Tile;
 
 struct Gp {
@@ -27,9 +38,9 @@ struct Gp {
     GPtrArray *tiles;
     const Encoding *candidates;
     int count, updates, last_choice;
-    double best, amplitude;
-    float weights[MOST_ROWS];          /* the whitened scores */
-    float lower[MOST_ROWS][MOST_ROWS]; /* the factor's, as floats */
+    double best, signal_variance;
+    float weights[GP_MOST_ROWS];             /* w */
+    float lower[GP_MOST_ROWS][GP_MOST_ROWS]; /* L, as floats */
     Cholesky factor;
 };
 
@@ -47,9 +58,9 @@ void gp_free(Gp *gp)
     g_free(gp);
 }
 
-double gp_prior(const Gp *gp, const Encoding *code)
+double gp_prior(const Gp *gp, const Encoding *encoding)
 {
-    return handicap * features_count_awkward(gp->kernel->features, code);
+    return non_power_penalty * features_count_non_powers(gp->kernel->features, encoding);
 }
 
 void gp_forget_candidates(Gp *gp)
@@ -64,22 +75,22 @@ void gp_clear_rows(Gp *gp)
     gp_forget_candidates(gp);
 }
 
-void gp_add_row(Gp *gp, const Encoding *code)
+void gp_add_row(Gp *gp, const Encoding *encoding)
 {
     int row = gp->factor.count;
-    cholesky_append(&gp->factor, gp->kernel, code);
+    cholesky_append(&gp->factor, gp->kernel, encoding);
     for (int i = 0; i <= row; i++)
         gp->lower[row][i] = (float)gp->factor.lower[row][i];
 }
 
-typedef float Four __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float Float4 __attribute__((vector_size(16), aligned(4), may_alias));
 
-/* The weighted sum of the tile's first rows. Nearly all the time goes here. */
-static void combine(const Tile *tile, const float *weights, int rows, float *out)
+/* Sums the tile's first `rows` rows with these weights. Nearly all of the time is spent here. */
+static void weighted_sum(const Tile *tile, const float *weights, int rows, float *out)
 {
-    Four sums[TILE / 4] = {0};
+    Float4 sums[TILE / 4] = {0};
     for (int row = 0; row < rows; row++) {
-        const Four *parts = (const Four *)tile->whitened[row];
+        const Float4 *parts = (const Float4 *)tile->whitened[row];
 #pragma GCC unroll 8
         for (int i = 0; i < TILE / 4; i++)
             sums[i] += weights[row] * parts[i];
@@ -87,37 +98,38 @@ static void combine(const Tile *tile, const float *weights, int rows, float *out
     memcpy(out, sums, sizeof sums);
 }
 
-static void catch_up(const Gp *gp, Tile *tile, const Encoding *candidates, int width)
+static void add_new_rows(const Gp *gp, Tile *tile, const Encoding *candidates, int width)
 {
     if (tile->width != width) {
         tile->width = width;
-        tile->rows = tile->rests_until = 0;
+        tile->rows = tile->skipped_until = 0;
         tile->varying = features_varying(gp->kernel->features, candidates, width);
         for (int i = 0; i < width; i++)
             tile->priors[i] = (float)gp_prior(gp, &candidates[i]);
-        memset(tile->explained, 0, sizeof tile->explained);
+        memset(tile->explained_variance, 0, sizeof tile->explained_variance);
     }
     for (; tile->rows < gp->factor.count; tile->rows++) {
         int row = tile->rows;
-        float alike[TILE] = {0}, known[TILE], scale = 1 / gp->lower[row][row];
-        gp_kernel_row(gp->kernel, &gp->factor.codes[row], candidates, width, tile->varying, alike);
-        combine(tile, gp->lower[row], row, known);
+        float covariance[TILE] = {0}, known[TILE], scale = 1 / gp->lower[row][row];
+        gp_kernel_row(gp->kernel, &gp->factor.encodings[row], candidates, width, tile->varying,
+                      covariance);
+        weighted_sum(tile, gp->lower[row], row, known);
         for (int i = 0; i < TILE; i++) {
-            float news = (alike[i] - known[i]) * scale;
-            tile->whitened[row][i] = news;
-            tile->explained[i] += news * news;
+            float whitened = (covariance[i] - known[i]) * scale;
+            tile->whitened[row][i] = whitened;
+            tile->explained_variance[i] += whitened * whitened;
         }
     }
 }
 
 static void whiten_scores(Gp *gp, const double *scores)
 {
-    double whitened[MOST_ROWS] = {0}, squares = 0;
+    double whitened[GP_MOST_ROWS] = {0}, squares = 0;
     int known = 0;
     gp->best = INFINITY;
     for (int i = 0; i < gp->factor.count; i++) {
         double expected =
-            gp_prior(gp, &gp->factor.codes[i]) + cholesky_expect(&gp->factor, i, whitened);
+            gp_prior(gp, &gp->factor.encodings[i]) + cholesky_predict(&gp->factor, i, whitened);
         double score = isnan(scores[i]) ? expected : scores[i];
         whitened[i] = (score - expected) / gp->factor.lower[i][i];
         gp->weights[i] = (float)whitened[i];
@@ -125,7 +137,8 @@ static void whiten_scores(Gp *gp, const double *scores)
         known += !isnan(scores[i]);
         gp->best = fmin(gp->best, score);
     }
-    gp->amplitude = squares > 1e-9 ? doubt * doubt * squares / known : 1;
+    gp->signal_variance =
+        squares > 1e-9 ? deviation_factor * deviation_factor * squares / known : 1;
 }
 
 void gp_update(Gp *gp, const double *scores, const Encoding *candidates, int count)
@@ -143,53 +156,54 @@ static void refresh(const Gp *gp, Tile *tile, int first)
 {
     if (tile->update == gp->updates)
         return;
-    catch_up(gp, tile, gp->candidates + first, MIN(TILE, gp->count - first));
-    combine(tile, gp->weights, tile->rows, tile->means);
+    add_new_rows(gp, tile, gp->candidates + first, MIN(TILE, gp->count - first));
+    weighted_sum(tile, gp->weights, tile->rows, tile->means);
     for (int i = 0; i < TILE; i++)
         tile->means[i] += tile->priors[i];
     tile->update = gp->updates;
 }
 
-/* The expected improvement on the best row, or 0 if it is clearly under `least`. */
-static double promise_of(const Gp *gp, const Tile *tile, int index, double least)
+/* Returns the expected improvement on the best row, or 0 if it is clearly under `least`. */
+static double expected_improvement(const Gp *gp, const Tile *tile, int index, double least)
 {
     static const double peak = 0.3989422804014327; /* of the normal density */
-    double spread = sqrt(gp->amplitude * MAX(1 - tile->explained[index], 1e-6));
-    double lead = (gp->best - tile->means[index]) / spread, half = lead * lead / 2;
-    /* Mills' bound, with the start of exp's series, spares most candidates the slow functions. */
-    if (lead < 0 &&
-        spread * peak < least * (1 + 2 * half) * (1 + half * (1 + half * (0.5 + half * 0.16))))
+    double deviation = sqrt(gp->signal_variance * MAX(1 - tile->explained_variance[index], 1e-6));
+    double z = (gp->best - tile->means[index]) / deviation, half = z * z / 2;
+    /* Mills' inequality, with the first terms of the series of exp, rules out most candidates
+     * without calling the slow functions. */
+    if (z < 0 &&
+        deviation * peak < least * (1 + 2 * half) * (1 + half * (1 + half * (0.5 + half * 0.16))))
         return 0;
-    return spread * (lead * erfc(-lead / G_SQRT2) / 2 + peak * exp(-half));
+    return deviation * (z * erfc(-z / G_SQRT2) / 2 + peak * exp(-half));
 }
 
-/* A tile with nothing near the best so far is left alone for a few steps: the more of them, the
- * more work a step is. The start is the last step's tile, so that the best is high from the first.
- */
+/* The more work a step is, the more steps a poor tile is skipped for. The scan starts at the
+ * tile of the last choice, so that the best value is high from the start. */
 int gp_choose(Gp *gp, const bool *eligible, bool may_skip)
 {
     int best = -1, tiles = (gp->count + TILE - 1) / TILE, start = gp->last_choice / TILE;
-    int rest = gp->factor.count * gp->count / WORK_A_REST;
+    int skip = gp->factor.count * gp->count / WORK_A_SKIP;
     double most = 0;
     for (int turn = 0; turn < tiles; turn++) {
         int first = (start + turn) % tiles * TILE;
         Tile *tile = gp->tiles->pdata[first / TILE];
-        if (may_skip && best >= 0 && tile->width && gp->updates < tile->rests_until)
+        if (may_skip && best >= 0 && tile->width && gp->updates < tile->skipped_until)
             continue;
-        bool hopeful = false;
+        bool contends = false;
         for (int i = first; i < MIN(first + TILE, gp->count); i++) {
             if (!eligible[i])
                 continue;
             refresh(gp, tile, first);
-            double promise = promise_of(gp, tile, i - first, hopeful ? most : most * hope);
-            hopeful |= promise >= most * hope;
-            if (best < 0 || promise > most) {
+            double improvement = expected_improvement(gp, tile, i - first,
+                                                      contends ? most : most * contending_share);
+            contends |= improvement >= most * contending_share;
+            if (best < 0 || improvement > most) {
                 best = i;
-                most = promise;
+                most = improvement;
             }
         }
-        if (may_skip && !hopeful)
-            tile->rests_until = gp->updates + rest;
+        if (may_skip && !contends)
+            tile->skipped_until = gp->updates + skip;
     }
     gp->last_choice = may_skip ? MAX(best, 0) : gp->last_choice;
     return best;

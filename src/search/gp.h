@@ -1,27 +1,28 @@
-/* A Gaussian process: from the scores of some configs (rows), a belief about each candidate.
- * Lower scores are better. A new row costs rows * candidates steps. */
+/* A Gaussian process. From the scores of some configs, its rows, it predicts the score of each
+ * candidate. Lower scores are better. Adding a row takes rows * candidates steps. */
 #pragma once
 
 #include "search/gp_kernel.h"
 
 typedef struct Gp Gp;
 
-/* `likeness` is lent. After it changes, the rows must be cleared. */
+/* Borrows `kernel`. Clear the rows whenever the kernel changes. */
 Gp *gp_new(const GpKernel *kernel);
 void gp_free(Gp *gp);
 
-/* The score that is expected of a config before any is measured. */
-double gp_prior(const Gp *gp, const Encoding *code);
+/* Returns the prior mean: the score that is expected of a config before any is measured. */
+double gp_prior(const Gp *gp, const Encoding *encoding);
 
 void gp_clear_rows(Gp *gp);
-/* At most MOST_ROWS. */
-void gp_add_row(Gp *gp, const Encoding *code);
-/* Needed when candidates have changed other than by growing at the end. */
+/* There may be at most GP_MOST_ROWS rows. */
+void gp_add_row(Gp *gp, const Encoding *encoding);
+/* Call this when the candidates have changed in any way but by growing at the end. */
 void gp_forget_candidates(Gp *gp);
 
-/* `scores` are by row. A NAN is not known yet, and gets what the earlier rows predict.
- * `candidates` are lent until the next call. */
+/* Conditions the model on one score for each row. A pending score is NAN, and takes the value
+ * that the earlier rows predict. `candidates` is borrowed until the next call. */
 void gp_update(Gp *gp, const double *scores, const Encoding *candidates, int count);
-/* The eligible candidate of which it expects the most improvement on the best row; -1 if there is
- * none. If it `may_skip`, it passes over some that promised little at a recent call that could. */
+/* Returns the eligible candidate with the highest expected improvement on the best row, or -1 if
+ * there is none. With `may_skip`, it passes over candidates that scored low in a recent such
+ * call. */
 int gp_choose(Gp *gp, const bool *eligible, bool may_skip);

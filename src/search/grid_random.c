@@ -1,8 +1,9 @@
-/* The strategies that learn nothing: in mesh order, and at random. */
+/* Grid search, which goes in mesh order, and random search. Neither learns from the costs. */
 #include "mesh/sample.h"
 #include "search/strategy.h"
 
-/* So many draws in a row that were all given before mean that little is left. */
+/* After this many draws in a row that repeat earlier points, little is left, and the rest is
+ * taken in order. */
 enum { MOST_REPEATS = 200 };
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Priority batches: lower ones are only fall-backs for when all of a higher one fail. */
+/* Orders configs into batches by the spec's `priority`. A lower batch is only tried when every
+ * config of the higher ones has failed. */
 #pragma once
 
 #include <glib.h>
@@ -6,27 +7,26 @@
 #include "search/search.h"
 #include "spec/tuning.h"
 
-/* Higher goes first, and a negative priority means never. */
+/* A candidate's priority in one group. Higher goes first, and a negative priority means never. */
 typedef struct {
     guint candidate;
     int group, member;
 } Membership;
 
-/* Of GArray of guint, in order and none empty, for the candidates below `count`. One with no
- * membership goes at the front of the first batch. */
+/* Returns the batches in order, each a GArray of guint candidates below `count`. No batch is
+ * empty. A candidate with no membership goes at the front of the first batch. */
 GPtrArray *priority_plan_batches(guint count, const Membership *memberships,
                                  guint membership_count);
 
 /* One problem's configs, in the batches that the spec's `priority` puts them in. */
-
 typedef struct Priorities Priorities;
 
-/* Draws every point of `search`. */
+/* Takes every point that `search` has. */
 Priorities *priorities_new(const Tuning *tuning, Search *search, GError **error);
 void priorities_free(Priorities *self);
 
-/* False if none is left. */
+/* Returns false if no batch is left. */
 bool priorities_begin_batch(Priorities *self);
-/* These give each point once, to the caller, and NULL when there are no more. */
+/* These two give each point once, for the caller to free, and then NULL. */
 Point *priorities_next_in_batch(Priorities *self);
 Point *priorities_next_unused(Priorities *self);

@@ -4,25 +4,27 @@
 #include "mesh/mesh.h"
 #include "search/warm_start.h"
 
-/* Of Point: the mesh's distinct problems in mesh order, each with just the problem's parameters. */
+/* Returns the mesh's distinct problems in mesh order. Each is a Point with only the problem's
+ * parameters. */
 GPtrArray *search_list_problems(const Mesh *mesh, const Split *split, GError **error);
 
 typedef struct Search Search;
 
 typedef struct {
-    const Mesh *mesh; /* lent for as long as the search lasts, as is the split */
+    const Mesh *mesh; /* borrowed for as long as the search lasts, as is the split */
     const Split *split;
     const Point *problem;
     const char *strategy; /* grid, random or auto */
     uint64_t seed;
-    const WarmStart *warm_start; /* where `auto` starts from; may be NULL. Read only in this call */
+    const WarmStart *warm_start; /* where `auto` starts; may be NULL; only search_new reads it */
 } SearchRequest;
 
 Search *search_new(const SearchRequest *request, GError **error);
 void search_free(Search *search);
 
-/* A whole point of the mesh that it has not given before, for the caller to free. NULL once
- * nothing is left, or with an `error`. The same calls in the same order give the same points. */
+/* Returns a point of the mesh that it has not given before, for the caller to free. Returns NULL
+ * when nothing is left, or with an `error`. The same calls in the same order give the same
+ * points. */
 Point *search_next(Search *search, GError **error);
-/* NAN for a point that failed. Others may still be in flight. */
+/* Reports a point's cost, which is NAN if the point failed. Other points may still be pending. */
 void search_observe(Search *search, const Point *point, double cost);

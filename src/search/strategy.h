@@ -1,15 +1,15 @@
-/* A way to choose the next config of one problem. */
+/* The interface of a search strategy, which chooses the next config of one problem. */
 #pragma once
 
 #include "search/search.h"
 
 typedef struct {
     const char *name;
-    /* `mesh` holds just the problem's points, and is lent until `stop`. */
+    /* `mesh` holds only the problem's points, and is borrowed until `stop`. */
     void *(*start)(const Mesh *mesh, const SearchRequest *request, GError **error);
-    /* As search_next. */
+    /* This works as search_next does. */
     Point *(*next)(void *self, GError **error);
-    /* Optional. As search_observe. */
+    /* This works as search_observe does, and may be NULL. */
     void (*observe)(void *self, const Point *point, double cost);
     void (*stop)(void *self);
 } Strategy;

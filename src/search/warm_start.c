@@ -4,69 +4,70 @@
 
 #include "base/hash.h"
 
-enum { KEPT = 10, LEAST_PODIUMS = 2, MOST_PODIUMS = 4 };
+enum { KEPT = 10, LEAST_PROBLEMS = 2, MOST_PROBLEMS = 4 };
 
-/* The best of one problem in one run. */
+/* The best configs of one problem in one run, best first. */
 typedef struct {
     uint64_t key;
     int64_t source;
     int count;
     Point *points[KEPT];
     double costs[KEPT];
-} Podium;
+} TopConfigs;
 
 struct WarmStart {
     const Split *split;
     GHashTable *by_key;
-    GPtrArray *podiums; /* in order of arrival; it owns them */
+    GPtrArray *tops; /* in order of arrival; it owns them */
 };
 
-static void podium_free(void *self)
+static void top_configs_free(void *self)
 {
-    Podium *podium = self;
-    for (int i = 0; i < podium->count; i++)
-        point_free(podium->points[i]);
-    g_free(podium);
+    TopConfigs *top = self;
+    for (int i = 0; i < top->count; i++)
+        point_free(top->points[i]);
+    g_free(top);
 }
 
 WarmStart *warm_start_new(const Split *split)
 {
     WarmStart *warm_start = g_new(WarmStart, 1);
     *warm_start = (WarmStart){split, g_hash_table_new(g_int64_hash, g_int64_equal),
-                              g_ptr_array_new_with_free_func(podium_free)};
+                              g_ptr_array_new_with_free_func(top_configs_free)};
     return warm_start;
 }
 
 void warm_start_free(WarmStart *warm_start)
 {
     g_hash_table_unref(warm_start->by_key);
-    g_ptr_array_unref(warm_start->podiums);
+    g_ptr_array_unref(warm_start->tops);
     g_free(warm_start);
 }
 
 void warm_start_add(WarmStart *warm_start, int64_t source, const Point *point, double cost)
 {
     uint64_t key = hash_mix(split_problem_key(warm_start->split, point), (uint64_t)source);
-    Podium *podium = g_hash_table_lookup(warm_start->by_key, &key);
-    if (!podium) {
-        podium = g_memdup2(&(Podium){.key = key, .source = source}, sizeof(Podium));
-        g_hash_table_add(warm_start->by_key, podium);
-        g_ptr_array_add(warm_start->podiums, podium);
+    TopConfigs *top = g_hash_table_lookup(warm_start->by_key, &key);
+    if (!top) {
+        top = g_memdup2(&(TopConfigs){.key = key, .source = source}, sizeof(TopConfigs));
+        g_hash_table_add(warm_start->by_key, top);
+        g_ptr_array_add(warm_start->tops, top);
     }
-    if (podium->count == KEPT && cost >= podium->costs[KEPT - 1])
+    if (top->count == KEPT && cost >= top->costs[KEPT - 1])
         return;
-    if (podium->count == KEPT)
-        point_free(podium->points[--podium->count]);
-    int place = podium->count++;
-    for (; place && cost < podium->costs[place - 1]; place--) {
-        podium->points[place] = podium->points[place - 1];
-        podium->costs[place] = podium->costs[place - 1];
+    if (top->count == KEPT)
+        point_free(top->points[--top->count]);
+    int place = top->count++;
+    for (; place && cost < top->costs[place - 1]; place--) {
+        top->points[place] = top->points[place - 1];
+        top->costs[place] = top->costs[place - 1];
     }
-    podium->points[place] = point_copy(point);
-    podium->costs[place] = cost;
+    top->points[place] = point_copy(point);
+    top->costs[place] = cost;
 }
 
-/* Sizes are apart by their ratio; anything else that differs counts as a factor of 16. */
+/* The distance between two sizes is the log of their ratio. Any other difference counts as a
+ * factor of 16. */
 static double distance(const Point *problem, const Point *other)
 {
     double sum = 0;
@@ -80,24 +81,25 @@ static double distance(const Point *problem, const Point *other)
     return sum;
 }
 
-/* Of two as near, the newer. It is no farther than `least`, and none of `chosen`. */
-static const Podium *find_nearest(const WarmStart *warm_start, const Point *problem, double least,
-                                  GPtrArray *chosen)
+/* Returns the nearest problem that is not in `chosen` and is no farther than `least`, or NULL.
+ * Of two that are equally near, the newer wins. */
+static const TopConfigs *find_nearest(const WarmStart *warm_start, const Point *problem,
+                                      double least, GPtrArray *chosen)
 {
-    const Podium *nearest = NULL;
-    for (guint i = 0; i < warm_start->podiums->len; i++) {
-        const Podium *podium = warm_start->podiums->pdata[i];
-        double apart = distance(problem, podium->points[0]);
-        if ((apart < least || (apart == least && (!nearest || podium->source > nearest->source))) &&
-            !g_ptr_array_find(chosen, podium, NULL)) {
-            nearest = podium;
+    const TopConfigs *nearest = NULL;
+    for (guint i = 0; i < warm_start->tops->len; i++) {
+        const TopConfigs *top = warm_start->tops->pdata[i];
+        double apart = distance(problem, top->points[0]);
+        if ((apart < least || (apart == least && (!nearest || top->source > nearest->source))) &&
+            !g_ptr_array_find(chosen, top, NULL)) {
+            nearest = top;
             least = apart;
         }
     }
     return nearest;
 }
 
-static Point *transplant(const Split *split, const Point *point, const Point *problem)
+static Point *move_to_problem(const Split *split, const Point *point, const Point *problem)
 {
     Point *hint = point_new(point->count + problem->count);
     hint->count = 0;
@@ -110,17 +112,17 @@ static Point *transplant(const Split *split, const Point *point, const Point *pr
     return hint;
 }
 
-/* The two nearest, and those that are as near as the second: a few small runs must not hide the
- * winner of a thorough one before them. */
-static GPtrArray *choose_podiums(const WarmStart *warm_start, const Point *problem)
+/* Chooses the two nearest problems, and those that are as near as the second. A few small runs
+ * must not hide the winner of a thorough run before them. */
+static GPtrArray *choose_nearest(const WarmStart *warm_start, const Point *problem)
 {
     GPtrArray *chosen = g_ptr_array_new();
-    double reach = INFINITY;
-    for (const Podium *podium; chosen->len < MOST_PODIUMS &&
-                               (podium = find_nearest(warm_start, problem, reach, chosen));) {
-        g_ptr_array_add(chosen, (void *)podium);
-        if (chosen->len == LEAST_PODIUMS)
-            reach = distance(problem, podium->points[0]);
+    double farthest = INFINITY;
+    for (const TopConfigs *top; chosen->len < MOST_PROBLEMS &&
+                                (top = find_nearest(warm_start, problem, farthest, chosen));) {
+        g_ptr_array_add(chosen, (void *)top);
+        if (chosen->len == LEAST_PROBLEMS)
+            farthest = distance(problem, top->points[0]);
     }
     return chosen;
 }
@@ -128,14 +130,14 @@ static GPtrArray *choose_podiums(const WarmStart *warm_start, const Point *probl
 GPtrArray *warm_start_hints(const WarmStart *warm_start, const Point *problem, int *winners)
 {
     GPtrArray *hints = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    g_autoptr(GPtrArray) podiums = choose_podiums(warm_start, problem);
-    *winners = (int)podiums->len;
+    g_autoptr(GPtrArray) tops = choose_nearest(warm_start, problem);
+    *winners = (int)tops->len;
     for (int place = 0; place < KEPT; place++) {
-        for (guint i = 0; i < podiums->len; i++) {
-            const Podium *podium = podiums->pdata[i];
-            if (place < podium->count)
+        for (guint i = 0; i < tops->len; i++) {
+            const TopConfigs *top = tops->pdata[i];
+            if (place < top->count)
                 g_ptr_array_add(hints,
-                                transplant(warm_start->split, podium->points[place], problem));
+                                move_to_problem(warm_start->split, top->points[place], problem));
         }
     }
     return hints;

@@ -1,17 +1,18 @@
-/* The best configs that are known, by problem: where a search starts from. */
+/* Keeps the best known configs of each problem, so that a search can start from those of the
+ * nearest problems. */
 #pragma once
 
 #include "mesh/split.h"
 
 typedef struct WarmStart WarmStart;
 
-/* `split` is lent. */
+/* Borrows `split`. */
 WarmStart *warm_start_new(const Split *split);
 void warm_start_free(WarmStart *warm_start);
-/* `source` tells apart runs, whose costs cannot be compared; a higher one is newer. */
+/* `source` tells runs apart, since their costs cannot be compared. A higher one is newer. */
 void warm_start_add(WarmStart *warm_start, int64_t source, const Point *point, double cost);
 
-/* Of Point, best first: the winners of the problems nearest to `problem`, each with the values of
- * `problem` in place of its own. They need not be points of any mesh. The first `*winners`
- * are each the best of their problem and run. */
+/* Returns the best configs of the problems nearest to `problem`, best first. Each is a Point
+ * with the values of `problem` in place of its own, and need not be in any mesh. Each of the
+ * first `*winners` is the best of its problem and run. */
 GPtrArray *warm_start_hints(const WarmStart *warm_start, const Point *problem, int *winners);

@@ -1,6 +1,7 @@
 #include "spec/objective.h"
 
-#include <glib.h>
+#include "spec/keys.h"
+#include "spec/tuning.h"
 
 bool objective_name_is_time(const char *name)
 {
@@ -34,4 +35,27 @@ bool objective_is_better(Objective objective, double value, double other)
 double objective_ratio(Objective objective, double value, double reference)
 {
     return objective.maximise ? reference / value : value / reference;
+}
+
+bool tuning_read_objective(const SpecReader *reader, const Node *node, GError **error)
+{
+    bool maximise = false;
+    if (node->kind == NODE_MAP) {
+        if (!reader_check_map(reader, node, (const char *[]){"min", "max", NULL}, error))
+            return false;
+        if (node->count != 1)
+            return reader_fail(reader, node, error, "expected {min: METRIC} or {max: METRIC}");
+        maximise = node_get(node, "max") != NULL;
+        node = node->items[0];
+    } else if (g_strcmp0(node->text, "time") != 0) {
+        return reader_fail(reader, node, error,
+                           "say which way is better: {min: METRIC} or {max: METRIC}");
+    }
+    g_autofree char *name = reader_text(reader, node, error);
+    if (!name)
+        return false;
+    if (maximise && objective_name_is_time(name))
+        return reader_fail(reader, node, error, "time is always minimised");
+    reader->spec->tuning->objective = objective_named(name, maximise);
+    return true;
 }

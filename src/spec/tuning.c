@@ -36,29 +36,6 @@ static bool is_false(const Node *node)
     return node && node->kind == NODE_SCALAR && value_equal(node_value(node), value_bool(false));
 }
 
-bool tuning_read_objective(const SpecReader *reader, const Node *node, GError **error)
-{
-    bool maximise = false;
-    if (node->kind == NODE_MAP) {
-        if (!reader_check_map(reader, node, (const char *[]){"min", "max", NULL}, error))
-            return false;
-        if (node->count != 1)
-            return reader_fail(reader, node, error, "expected {min: METRIC} or {max: METRIC}");
-        maximise = node_get(node, "max") != NULL;
-        node = node->items[0];
-    } else if (g_strcmp0(node->text, "time") != 0) {
-        return reader_fail(reader, node, error,
-                           "say which way is better: {min: METRIC} or {max: METRIC}");
-    }
-    g_autofree char *name = reader_text(reader, node, error);
-    if (!name)
-        return false;
-    if (maximise && objective_name_is_time(name))
-        return reader_fail(reader, node, error, "time is always minimised");
-    reader->spec->tuning->objective = objective_named(name, maximise);
-    return true;
-}
-
 bool tuning_read_search(const SpecReader *reader, const Node *node, GError **error)
 {
     static const char *const keys[] = {"strategy", "budget", "time_budget", "seed", NULL};
@@ -94,7 +71,7 @@ static bool read_good_enough(const SpecReader *reader, const Node *node, GError 
            read_number(reader, node, "gbps", &tuning->gbps, error);
 }
 
-/* One expression, or two: the group's priority and the priority within it. */
+/* `priority` is one expression, or two: the group's priority and the priority within it. */
 static bool read_priority(const SpecReader *reader, const Node *node, GError **error)
 {
     Tuning *tuning = reader->spec->tuning;

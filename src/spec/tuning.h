@@ -1,4 +1,4 @@
-/* A spec's `objective`, `search` and `race`. Zero is always the default. */
+/* Holds a spec's `objective`, `search` and `race`. In every member, zero stands for the default. */
 #pragma once
 
 #include "spec/objective.h"
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     int min_samples, max_samples, short_circuit_samples;
     double speed_factor;
-    double cutoff; /* one sample so many times the leader's is the last; INFINITY for never */
+    double cutoff; /* one sample over this many times the leader's eliminates; INFINITY for never */
     bool fixed;    /* adaptive: false */
 } RaceSettings;
 
@@ -30,7 +30,7 @@ typedef struct Tuning {
     bool never_races; /* race: false */
     RaceSettings race;
     Formula group_priority, priority;
-    /* Good enough: a time, or a share of what these peaks allow. */
+    /* `good_enough` is a time, or a share of the roofline that these peaks give. */
     double enough_ms, share, gflops, gbps;
     char *race_where;
 } Tuning;

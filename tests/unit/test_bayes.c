@@ -103,7 +103,7 @@ static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(Point) point = make_point(texts[i]);
         codes[i] = features_encode(features, point);
-        assert_int_equal(features_count_awkward(features, &codes[i]), i == 2);
+        assert_int_equal(features_count_non_powers(features, &codes[i]), i == 2);
     }
     assert_int_equal(codes[0].levels[4], codes[1].levels[4]);
     assert_true(codes[2].levels[4] > codes[1].levels[4]);

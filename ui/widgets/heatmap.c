@@ -74,7 +74,8 @@ static double find_best(const Heatmap *map)
         for (size_t x = 0; x < map->across.count; x++) {
             const Mark *mark = panel_mark(heatmap_panel(map), y, x);
             if (mark)
-                best = map->chart->maximise ? fmax(best, mark->value) : fmin(best, mark->value);
+                best = map->chart->objective.maximise ? fmax(best, mark->value)
+                                                      : fmin(best, mark->value);
         }
     }
     return best;
@@ -92,7 +93,7 @@ static int widest_key(const GArray *keys)
 
 static void format_mark(GString *out, const Chart *chart, const Mark *mark)
 {
-    if (chart->is_time)
+    if (!chart->objective.metric)
         format_time(out, mark->value);
     else
         format_number(out, mark->value);
@@ -109,7 +110,7 @@ static void draw_title(const Heatmap *map, Rect line, bool active)
     const Mark *mark =
         map->down.count ? panel_mark(panel, map->down.cursor, map->across.cursor) : NULL;
     if (!active)
-        format_part(text, "best %s", map->chart->quantity);
+        format_part(text, "best %s", objective_name(map->chart->objective));
     else if (!mark || !isfinite(mark->value))
         format_part(text, "here: %s", mark ? status_name(mark->status) : "not measured");
     else
@@ -132,7 +133,8 @@ static Style format_cell(GString *out, const Layout *layout, const Mark *mark)
         return failed ? STYLE_BAD : STYLE_DIM;
     }
     const Chart *chart = layout->map->chart;
-    double share = chart->maximise ? mark->value / layout->best : layout->best / mark->value;
+    double share =
+        chart->objective.maximise ? mark->value / layout->best : layout->best / mark->value;
     if (layout->shows_numbers) {
         format_mark(out, chart, mark);
         g_string_append_c(out, ' ');
