@@ -190,3 +190,16 @@ def test_an_edit_during_a_run_stops_it(kb, edited):
     Project(kb, f"""run: sh -c 'echo >>{edited}; exec "$0"' {{bin}}""", "{A: [1, 2]}")
     assert f"{edited} has changed" in kb("s.yaml", "--num-cpu", "1", status=1).stderr
     assert [row["time_ms"] for row in kb.rows("show")] == [11]
+
+
+def test_a_compiler_that_cannot_start_is_not_the_points_fault(kb):
+    kb.write("k.c", "int main(void) {}\n")
+    kb.write("s.yaml", "file: k.c\nparams: [{A: 1}]\n")
+    said = ""
+    for files in range(12, 32):
+        done = kb.run("sh", "-c", f"ulimit -n {files}; exec kbench s.yaml --build", status=None)
+        said += done.stderr
+        if done.returncode == 0:
+            break
+    assert "can be resumed: cannot start cc: Too many open files" in said
+    assert "1 failed" not in said
