@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "core/spec_load.h"
 #include "plan/devices.h"
+#include "runner/runner.h"
 
 bool open_spec_is_named_like_spec(const char *path)
 {
@@ -53,7 +54,7 @@ bool open_spec_read(OpenSpec *source, GError **error)
     g_autoptr(Mesh) mesh = source->spec ? open_spec_mesh(source, NULL, &failure) : NULL;
     g_autoptr(Split) split = mesh ? open_spec_split(source, mesh, &failure) : NULL;
     if (split)
-        source->plan = plan_new(source->spec, &source->run, &failure);
+        source->plan = runner_make_plan(source->spec, &source->run, &failure);
     source->error = failure ? g_strdup(failure->message) : NULL;
     if (split)
         return true;

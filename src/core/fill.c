@@ -10,6 +10,7 @@
 #include "core/spec_load.h"
 #include "db/writer.h"
 #include "engine/engine.h"
+#include "runner/runner.h"
 
 /* The engine numbered the gaps from 0, so they move past the run's own points. They were chosen
  * before they were timed, as finalists are, so one that beats a finalist ranks among those. */
@@ -87,7 +88,7 @@ static int measure(History *history, const Run *run, const GPtrArray *gaps,
     run_config_nest_output(config, "fill");
     config->filters = measure_again_filters(gaps);
     config->retry_failed = false;
-    g_autoptr(Plan) plan = plan_new(spec, config, error);
+    g_autoptr(Plan) plan = runner_make_plan(spec, config, error);
     if (!plan)
         return EXIT_INPUT;
     /* Every gap is wanted, with a time as good as a race would have given it. */

@@ -6,6 +6,7 @@
 #include "core/run.h"
 #include "core/spec_load.h"
 #include "engine/engine.h"
+#include "runner/runner.h"
 
 /* One of the two runs, and all that its plan borrows. */
 typedef struct {
@@ -61,7 +62,7 @@ static bool make_plan(Original *original, const RunConfig *place, GError **error
         return false;
     if (original->spec->kernel)
         original->reference = g_steal_pointer(&original->spec->kernel->reference);
-    original->plan = plan_new(original->spec, original->config, error);
+    original->plan = runner_make_plan(original->spec, original->config, error);
     return original->plan != NULL;
 }
 

@@ -14,6 +14,7 @@
 #include "engine/dry_run.h"
 #include "engine/engine.h"
 #include "export/formats.h"
+#include "runner/runner.h"
 #include "slurm/coordinator.h"
 
 static Cancel *interrupt;
@@ -226,7 +227,7 @@ int run_execute(const RunRequest *request, GError **error)
     if (!spec)
         return EXIT_INPUT;
     note_warnings(request->listener, spec->warnings);
-    g_autoptr(Plan) plan = plan_new(spec, config, error);
+    g_autoptr(Plan) plan = runner_make_plan(spec, config, error);
     RunOutput output = output_of(config);
     if (!plan || !run_output_check(plan, &output, error))
         return EXIT_INPUT;

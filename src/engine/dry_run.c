@@ -33,7 +33,7 @@ static void print_trial(FILE *out, const Trial *trial, GHashTable *binaries)
 {
     const Plan *plan = trial->plan;
     const char *binary = print_build(out, trial, binaries);
-    if (plan->options->build_only)
+    if (plan->config->build_only)
         return;
     const Device *device = plan_device(plan, (int)(trial->position % plan->devices->len));
     SampleRequest request = {

@@ -95,7 +95,7 @@ static bool claim_output_dir(Engine *engine, const Plan *plan, GError **error)
 
 static bool check_tags(const Plan *plan, GError **error)
 {
-    for (char **tag = plan->options->tags; tag && *tag; tag++) {
+    for (char **tag = plan->config->tags; tag && *tag; tag++) {
         if (!history_check_tag(*tag, error))
             return false;
     }
@@ -104,7 +104,7 @@ static bool check_tags(const Plan *plan, GError **error)
 
 static bool check_clocks(const Plan *plan, GError **error)
 {
-    const RunConfig *options = plan->options;
+    const RunConfig *options = plan->config;
     const Toolchain *toolchain = toolchain_for(plan->source);
     bool surely_cpu = plan_device(plan, 0)->is_cpu && toolchain && toolchain->device;
     return options->skip_clock_check || options->build_only || surely_cpu ||
@@ -187,7 +187,7 @@ static Policy *choose_policy(const Plan *plan, const Run *run)
 {
     if (plan->method.races)
         return racing_policy_new(run_metadata_number(run, FACT_SEED));
-    int repeat = plan->options->repeat;
+    int repeat = plan->config->repeat;
     return repeat_policy_new(repeat ? repeat : plan->runner->usual_count);
 }
 

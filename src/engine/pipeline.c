@@ -160,7 +160,7 @@ static void make_ready(Pipeline *self, Trial *trial, const SharedBuild *shared)
     }
     if (shared && shared->build->status != STATUS_BUILT)
         trial_fail(trial, shared->build->status, shared->build->error);
-    else if (trial->plan->options->build_only)
+    else if (trial->plan->config->build_only)
         trial->status = STATUS_BUILT;
     else if (self->resume)
         load_earlier_attempts(self, trial);
@@ -213,7 +213,7 @@ static void admit_trial(Pipeline *self, Trial *trial)
         self->policy->ops->expect(self->policy, trial);
 
     bool is_too_wide = trial->width > 1 && trial->width > device_queue_widest(self->device_queue);
-    if (trial->status == STATUS_OK && is_too_wide && !plan->options->build_only)
+    if (trial->status == STATUS_OK && is_too_wide && !plan->config->build_only)
         skip_too_wide(self, trial);
     if (trial->status != STATUS_OK)
         enter_policy(self, trial);
@@ -336,7 +336,7 @@ static void take_attempt(Pipeline *self, int slot, Job job, Attempt *attempt)
         return;
     }
     /* A stored build is not checked again, so the verdict of the run that made it stands. */
-    if (trial->plan->options->kept_builds)
+    if (trial->plan->config->kept_builds)
         attempt->verified = trial->verified;
     journal_add_attempt(self->journal, trial, attempt);
     absorb(self, trial, attempt);

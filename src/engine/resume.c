@@ -57,7 +57,7 @@ Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed
         Outcome *outcome = &g_array_index(outcomes, Outcome, i);
         /* A skip by a race or a priority is final, but there may now be enough devices. */
         bool again = (outcome->status == STATUS_SKIPPED && plan->spec->devices.expr) ||
-                     (plan->options->retry_failed && status_is_failure(outcome->status));
+                     (plan->config->retry_failed && status_is_failure(outcome->status));
         if (!again)
             g_hash_table_add(resume->by_ref, outcome);
     }
@@ -126,7 +126,7 @@ GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error)
     const char *model = only_model(resume->plan);
     if (model && !trial->reuse_key)
         trial->reuse_key = resume_reuse_key(resume, trial, model);
-    if (!model || !own || own->len || !resume->plan->options->reuse)
+    if (!model || !own || own->len || !resume->plan->config->reuse)
         return g_steal_pointer(&own);
     trial->reused_from =
         history_find_reusable(resume->history, trial->reuse_key, trial->ref.occurrence, resume->run,

@@ -71,7 +71,7 @@ Run *facts_describe_run(const Plan *plan, const char *const *args)
     run->dir = g_strdup(plan->spec->work_dir);
     run->split = split_copy(plan->split);
     replace_words(&run->args, args);
-    replace_words(&run->tags, (const char **)plan->options->tags);
+    replace_words(&run->tags, (const char **)plan->config->tags);
     run->objective = g_strdup(plan->spec->tuning->objective.metric);
     run->maximise = plan->spec->tuning->objective.maximise;
     add_facts(run, plan);

@@ -57,7 +57,7 @@ TrialSource *source_grid_new(const Plan *plan, const char *output_dir)
     GridSource *self = g_new(GridSource, 1);
     *self = (GridSource){
         .source.ops = &ops,
-        .share = &plan->options->share,
+        .share = &plan->config->share,
         .factory = trial_factory_new(plan, output_dir),
         .cursor = mesh_cursor_new(plan->mesh),
         .problems = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),

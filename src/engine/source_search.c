@@ -97,7 +97,7 @@ static bool begin_problem(SearchSource *self, double elapsed, GError **error)
                              problem,
                              plan->method.strategy,
                              hash_mix(self->seed, current->problem),
-                             plan->options->cold ? NULL : self->warm_start};
+                             plan->config->cold ? NULL : self->warm_start};
     current->search = search_new(&request, error);
     if (!current->search)
         return false;
@@ -294,7 +294,7 @@ static bool load_history(SearchSource *self, const Run *run, History *history, G
     self->run = run->id;
     self->seed = run_metadata_number(run, FACT_SEED);
     self->lag = (guint)MAX(run_metadata_number(run, FACT_LAG), 1);
-    if (!plan->options->cold && g_str_equal(plan->method.strategy, "auto"))
+    if (!plan->config->cold && g_str_equal(plan->method.strategy, "auto"))
         resume_load_warm_start(self->warm_start, plan, history, run);
     self->tried = resume_load_tried(plan, history, run->id, error);
     return self->tried != NULL;
@@ -321,7 +321,7 @@ TrialSource *source_search_new(const Plan *plan, const char *output_dir, const R
     GPtrArray *problems = preflight_list_problems(plan, error);
     if (!problems)
         return NULL;
-    const Share *share = &plan->options->share;
+    const Share *share = &plan->config->share;
     for (guint i = problems->len; share->tasks && i-- > 0;) {
         if ((int)(i % share->tasks) != share->task)
             g_ptr_array_remove_index(problems, i);

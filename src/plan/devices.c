@@ -27,26 +27,25 @@ static const DeviceKind *kernel_kind(const Spec *spec)
     return spec->kernel ? backend_of(spec->kernel)->kind : NULL;
 }
 
-static bool asks_for_gpus(const Spec *spec, const RunConfig *options)
+static bool asks_for_gpus(const Spec *spec, const RunConfig *config)
 {
-    return options->gpus > 1 || options->devices || spec->devices.expr;
+    return config->gpus > 1 || config->devices || spec->devices.expr;
 }
 
 /* The target decides a program's kind of device, or else its language does. A C program may still
  * use GPUs, so its language yields to options that ask for them. */
-static const DeviceKind *program_kind(const Spec *spec, const RunConfig *options,
-                                      const char *source)
+static const DeviceKind *program_kind(const Spec *spec, const RunConfig *config, const char *source)
 {
-    const DeviceKind *kind = target_kind(options->flags.target);
+    const DeviceKind *kind = target_kind(config->flags.target);
     const Toolchain *toolchain = toolchain_for(source);
     if (kind || !toolchain)
         return kind;
-    if (toolchain->device == &device_kind_cpu && asks_for_gpus(spec, options))
+    if (toolchain->device == &device_kind_cpu && asks_for_gpus(spec, config))
         return NULL;
     return toolchain->device;
 }
 
-GArray *devices_choose(const Spec *spec, const RunConfig *options, const char *source,
+GArray *devices_choose(const Spec *spec, const RunConfig *config, const char *source,
                        bool *confines, GError **error)
 {
     static const char *const all[] = {"all", NULL};
@@ -54,18 +53,18 @@ GArray *devices_choose(const Spec *spec, const RunConfig *options, const char *s
     const DeviceKind *needed = kernel_kind(spec);
     DeviceRequest request = {
         .known_kinds = kinds,
-        .kind = needed ? needed : program_kind(spec, options, source),
-        .target = options->flags.target,
-        .count = options->gpus,
-        .names = (const char **)options->devices,
-        .asks_driver = needed && !options->dry_run,
+        .kind = needed ? needed : program_kind(spec, config, source),
+        .target = config->flags.target,
+        .count = config->gpus,
+        .names = (const char **)config->devices,
+        .asks_driver = needed && !config->dry_run,
     };
-    if (spec->devices.expr && !options->gpus && !options->devices)
+    if (spec->devices.expr && !config->gpus && !config->devices)
         request.names = all;
     /* --build needs a device only to compile a kernel for it, when no target is named. */
-    if (options->slurm || (options->build_only && (!request.asks_driver || request.target)))
+    if (config->slurm || (config->build_only && (!request.asks_driver || request.target)))
         request = (DeviceRequest){.known_kinds = kinds, .kind = &device_kind_cpu};
-    *confines = asks_for_gpus(spec, options) && !request.asks_driver;
+    *confines = asks_for_gpus(spec, config) && !request.asks_driver;
     return device_choose(&request, error);
 }
 
@@ -78,14 +77,13 @@ static Device first_device(DeviceRequest request)
     return slots ? g_array_index(slots, Device, 0) : (Device){0};
 }
 
-static Limits ask_device(const Spec *spec, const RunConfig *options)
+static Limits ask_device(const Spec *spec, const RunConfig *config)
 {
-    const char *const *names = (const char **)options->devices;
+    const char *const *names = (const char **)config->devices;
     const DeviceKind *kind = kernel_kind(spec);
     if (!kind) {
-        DeviceRequest request = {.kind = program_kind(spec, options, spec->file),
-                                 .count = options->gpus,
-                                 .names = names};
+        DeviceRequest request = {
+            .kind = program_kind(spec, config, spec->file), .count = config->gpus, .names = names};
         kind = first_device(request).kind;
     }
     if (!kind)
@@ -95,27 +93,27 @@ static Limits ask_device(const Spec *spec, const RunConfig *options)
     return first_device((DeviceRequest){.kind = kind, .names = names, .asks_driver = true}).limits;
 }
 
-static Limits choose_limits(const Spec *spec, const RunConfig *options)
+static Limits choose_limits(const Spec *spec, const RunConfig *config)
 {
-    if (!options->flags.target)
-        return ask_device(spec, options);
-    Limits target = target_limits(options->flags.target);
+    if (!config->flags.target)
+        return ask_device(spec, config);
+    Limits target = target_limits(config->flags.target);
     bool tells_all = target.warp && !spec->limits[LIMIT_CORES] && !spec->limits[LIMIT_L2];
-    Limits device = tells_all ? (Limits){0} : ask_device(spec, options);
+    Limits device = tells_all ? (Limits){0} : ask_device(spec, config);
     if (!device.arch || !g_str_has_prefix(target.arch, device.arch))
         return target;
     device.arch = target.arch;
     return device;
 }
 
-void limits_find(const Spec *spec, const RunConfig *options, Value *values, GPtrArray *notes)
+void limits_find(const Spec *spec, const RunConfig *config, Value *values, GPtrArray *notes)
 {
     bool wanted = false;
     for (int i = 0; i < LIMIT_COUNT; i++)
         wanted |= spec->limits[i] != NULL;
-    Limits limits = wanted ? choose_limits(spec, options) : (Limits){0};
+    Limits limits = wanted ? choose_limits(spec, config) : (Limits){0};
     limits_to_values(&limits, values);
-    const char *target = options->flags.target;
+    const char *target = config->flags.target;
     for (int i = 0; i < LIMIT_COUNT; i++) {
         if (spec->limits[i] && values[i].type == VALUE_MISSING)
             words_add_printf(notes,

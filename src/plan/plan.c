@@ -13,8 +13,6 @@
 #include "build/depends_scan.h"
 #include "plan/devices.h"
 #include "plan/preflight.h"
-#include "runner/artifacts.h"
-#include "runner/runner.h"
 #include "spec/custom.h"
 
 static Point *name_every_param(const Mesh *mesh)
@@ -31,17 +29,17 @@ static Point *name_every_param(const Mesh *mesh)
 
 static bool settle_mesh(Plan *plan, GError **error)
 {
-    const RunConfig *options = plan->options;
+    const RunConfig *config = plan->config;
     Value limits[LIMIT_COUNT];
-    limits_find(plan->spec, options, limits, plan->warnings);
-    MeshOptions narrowing = {options->filters, options->part, options->parts, limits};
+    limits_find(plan->spec, config, limits, plan->warnings);
+    MeshOptions narrowing = {config->filters, config->part, config->parts, limits};
     plan->mesh = mesh_new(plan->spec, &narrowing, error);
     if (!plan->mesh)
         return false;
     plan->names = name_every_param(plan->mesh);
-    plan->split = mesh_split(plan->mesh, (const char **)options->problem,
-                             (const char **)options->tune, error);
-    return plan->split && method_settle(&plan->method, plan->spec, options, plan->split, error);
+    plan->split =
+        mesh_split(plan->mesh, (const char **)config->problem, (const char **)config->tune, error);
+    return plan->split && method_settle(&plan->method, plan->spec, config, plan->split, error);
 }
 
 bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error)
@@ -64,12 +62,12 @@ bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error
 static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
 {
     const char *reference = kernel->reference ? kernel->reference->file : NULL;
-    g_autoptr(GPtrArray) options = words_new();
+    g_autoptr(GPtrArray) flags = words_new();
     for (char **folder = kernel->include; *folder; folder++)
-        words_add_printf(options, "-I%s", *folder);
+        words_add_printf(flags, "-I%s", *folder);
     /* A result is reused by its own binary, which tells nothing of the reference's headers. */
     if (reference)
-        includes_add(paths, reference, words_lend(options));
+        includes_add(paths, reference, words_lend(flags));
     for (guint i = 0; i < kernel->args->len; i++)
         words_add(paths, ((KernelArg *)kernel->args->pdata[i])->file);
 }
@@ -106,7 +104,7 @@ static bool check_customs(Plan *plan, bool dry, GError **error)
 static bool settle_files(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
-    bool dry = plan->options->dry_run || plan->options->kept_builds;
+    bool dry = plan->config->dry_run || plan->config->kept_builds;
     if (spec->file && !(plan->source = spec_find_source(spec, dry ? NULL : error))) {
         if (!dry)
             return false;
@@ -116,7 +114,7 @@ static bool settle_files(Plan *plan, GError **error)
     if (!check_customs(plan, dry, error))
         return false;
     GPtrArray *depends = words_new();
-    bool found = plan->options->kept_builds ||
+    bool found = plan->config->kept_builds ||
                  depends_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
     plan->depends = words_finish(depends);
 
@@ -141,11 +139,11 @@ static CompileCommand *make_recipe(const Plan *plan, const char *source, const K
         .spec = plan->spec,
         .source = source,
         .names = plan->names,
-        .flags = is_reference ? &no_flags : &plan->options->flags,
+        .flags = is_reference ? &no_flags : &plan->config->flags,
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
-        .no_compiler = plan_is_hands_off(plan) || plan->options->kept_builds || !compiles,
+        .no_compiler = plan_is_hands_off(plan) || plan->config->kept_builds || !compiles,
         .kernel = kernel,
     };
     return compile_command_new(&request, error);
@@ -157,13 +155,13 @@ static bool settle_reference(Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
     const char *source = kernel->reference->file ? kernel->reference->file : plan->source;
-    bool is_optional = plan->options->build_only || plan_runs_only(plan);
+    bool is_optional = plan->config->build_only || plan_runs_only(plan);
     KernelTarget *target = &plan->reference_target;
     *target = (KernelTarget){kernel, &backend_cpu, kernel->reference->name, true, NULL, 0};
     plan->reference_compile = make_recipe(plan, source, target, true, is_optional ? NULL : error);
     if (!plan->reference_compile && plan_runs_only(plan))
         plan->reference_compile = make_recipe(plan, source, target, false, error);
-    return plan->reference_compile || plan->options->build_only;
+    return plan->reference_compile || plan->config->build_only;
 }
 
 static bool settle_kernel(Plan *plan, GError **error)
@@ -171,8 +169,8 @@ static bool settle_kernel(Plan *plan, GError **error)
     const Kernel *kernel = plan->spec->kernel;
     if (backend_of(kernel)->script)
         return true;
-    if (!kernel_target_init(&plan->target, kernel, plan->options->flags.target,
-                            plan_device(plan, 0), error))
+    if (!kernel_target_init(&plan->target, kernel, plan->config->flags.target, plan_device(plan, 0),
+                            error))
         return false;
     if (!(plan->compile =
               make_recipe(plan, plan->source, &plan->target, !plan_runs_only(plan), error)))
@@ -214,7 +212,7 @@ static bool settle_recipe(Plan *plan, GError **error)
 /* A flag that would be lost on the way to the compiler must not be lost in silence. */
 static void warn_of_idle_flags(Plan *plan)
 {
-    const CompilerFlags *flags = &plan->options->flags;
+    const CompilerFlags *flags = &plan->config->flags;
     bool any = flags->optimization || flags->debug_level || flags->march || flags->experimental;
     const CommandLine *build = &plan->spec->build;
     if (any && build->words && !toolchain_of_compiler(build->words[0]))
@@ -243,46 +241,45 @@ static int fit_to_open_files(int builders, int slots)
 
 static bool settle_pools(Plan *plan, GError **error)
 {
-    const RunConfig *options = plan->options;
-    plan->devices = devices_choose(plan->spec, options, plan->source, &plan->confines, error);
+    const RunConfig *config = plan->config;
+    plan->devices = devices_choose(plan->spec, config, plan->source, &plan->confines, error);
     if (!plan->devices)
         return false;
     /* Beside a GPU, half the cores are left to the benchmarks. On the CPU the two take turns. */
     int cores = device_cpu_count();
     int jobs = plan_device(plan, 0)->is_cpu ? cores : MAX(cores / 2, 1);
     plan->build_jobs = fit_to_open_files(
-        MIN(options->build_jobs > 0 ? options->build_jobs : jobs, 256), (int)plan->devices->len);
+        MIN(config->build_jobs > 0 ? config->build_jobs : jobs, 256), (int)plan->devices->len);
     return true;
 }
 
 static bool check_options(const Plan *plan, GError **error)
 {
-    const RunConfig *options = plan->options;
-    if (plan_runs_only(plan) && options->flags.words && *options->flags.words)
+    const RunConfig *config = plan->config;
+    if (plan_runs_only(plan) && config->flags.words && *config->flags.words)
         return fail_input(error, "--run-only compiles nothing, so it takes no --build-opts");
-    if (options->slurm && options->reuse)
+    if (config->slurm && config->reuse)
         return fail_input(error, "--reuse: the tasks of --slurm cannot read this history");
-    if (options->slurm_options && !options->slurm)
+    if (config->slurm_options && !config->slurm)
         return fail_input(error, "--slurm-opts needs --slurm");
-    if (options->ranks > 1 && options->gpus > 1)
+    if (config->ranks > 1 && config->gpus > 1)
         return fail_input(error, "give --mpirun-np or --num-gpu, not both");
-    return options->gpus <= 1024 || fail_input(error, "--num-gpu: at most 1024");
+    return config->gpus <= 1024 || fail_input(error, "--num-gpu: at most 1024");
 }
 
-Plan *plan_new(const Spec *spec, const RunConfig *options, GError **error)
+Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error)
 {
     g_autoptr(Plan) plan = g_new0(Plan, 1);
     plan->spec = spec;
-    plan->options = options;
-    plan->cache = cache_default_path(options->cache_dir);
+    plan->config = config;
+    plan->cache = cache_default_path(config->cache_dir);
     plan->digests = digests_new();
     plan->pins = pins_new(plan->digests);
     plan->warnings = words_new();
     plan->output_dir = g_canonicalize_filename(
-        options->output_dir ? options->output_dir : DEFAULT_OUTPUT_DIR, spec->work_dir);
-    plan->timeout = options->timeout > 0 ? options->timeout : 120;
-    plan->build_timeout = options->build_timeout > 0 ? options->build_timeout : 1800;
-    plan->runner = spec->kernel ? &runner_kernel : &runner_program;
+        config->output_dir ? config->output_dir : DEFAULT_OUTPUT_DIR, spec->work_dir);
+    plan->timeout = config->timeout > 0 ? config->timeout : 120;
+    plan->build_timeout = config->build_timeout > 0 ? config->build_timeout : 1800;
     if (!check_options(plan, error) || !settle_mesh(plan, error) ||
         !plan_check_formula(plan, &spec->flops, error) ||
         !plan_check_formula(plan, &spec->bytes, error) ||
@@ -293,8 +290,7 @@ Plan *plan_new(const Spec *spec, const RunConfig *options, GError **error)
         return NULL;
     warn_of_idle_flags(plan);
     preflight_warn_of_size(plan);
-    return artifacts_check(plan, error) && plan->runner->check(plan, error) ? g_steal_pointer(&plan)
-                                                                            : NULL;
+    return g_steal_pointer(&plan);
 }
 
 void plan_free(Plan *plan)
@@ -343,17 +339,4 @@ char *plan_show_build(const Plan *plan, const Point *point)
         plan->compile ? compile_command_command(plan->compile, point, plan->spec->stem, NULL)
                       : NULL;
     return words ? text_join_words((const char **)words) : NULL;
-}
-
-char *plan_show_run(const Plan *plan, const Point *point, int64_t position)
-{
-    const char *root = plan->options->output_dir;
-    g_autofree char *dir = plan_point_dir(
-        plan, root ? run_config_shorten(plan->options, root) : DEFAULT_OUTPUT_DIR, point, position);
-    SampleRequest request = {
-        .point = point,
-        .binary = plan->spec->stem,
-        .dir = dir,
-    };
-    return plan->runner->show(plan, &request);
 }

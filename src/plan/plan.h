@@ -10,7 +10,7 @@
 
 typedef struct Plan {
     const Spec *spec;
-    const RunConfig *options;
+    const RunConfig *config;
     Mesh *mesh;
     Split *split;
     Method method;
@@ -38,35 +38,35 @@ typedef struct Plan {
     double timeout;
 } Plan;
 
-/* `spec` and `options` must outlive the plan. Nothing is written. */
-Plan *plan_new(const Spec *spec, const RunConfig *options, GError **error);
+/* `spec` and `config` must outlive the plan. Nothing is written. */
+Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 /* --build wins over --run-only. */
 static inline bool plan_runs_only(const Plan *plan)
 {
-    return plan->options->run_only && !plan->options->build_only;
+    return plan->config->run_only && !plan->config->build_only;
 }
 
 /* Whether points get their binaries from the builder, rather than from an earlier run. */
 static inline bool plan_builds(const Plan *plan)
 {
-    return plan->compile && !plan->options->kept_builds;
+    return plan->compile && !plan->config->kept_builds;
 }
 
 /* Nothing is built or executed here, so this machine needs no compiler and no device. */
 static inline bool plan_is_hands_off(const Plan *plan)
 {
-    return plan->options->dry_run || plan->options->slurm;
+    return plan->config->dry_run || plan->config->slurm;
 }
 
 /* Which cached builds serve the run that has this UUID. */
 static inline CacheQuery plan_cache_query(const Plan *plan, const char *run_uuid)
 {
-    const RunConfig *options = plan->options;
-    return (CacheQuery){run_uuid, plan->spec->depends || options->cached || options->cache_dir,
-                        options->retry_failed};
+    const RunConfig *config = plan->config;
+    return (CacheQuery){run_uuid, plan->spec->depends || config->cached || config->cache_dir,
+                        config->retry_failed};
 }
 
 static inline const Device *plan_device(const Plan *plan, int slot)
@@ -90,4 +90,3 @@ char *plan_binary_link(const Plan *plan, const char *dir, const Point *point);
 /* The commands for a point, as a shell would need them typed. Points with equal build commands
  * share a build; it is NULL if nothing is built. */
 char *plan_show_build(const Plan *plan, const Point *point);
-char *plan_show_run(const Plan *plan, const Point *point, int64_t position);

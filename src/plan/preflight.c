@@ -21,25 +21,25 @@ static bool try_formula(const Formula *formula, const Point *point, GError **err
 
 GPtrArray *preflight_list_problems(const Plan *plan, GError **error)
 {
-    const RunConfig *options = plan->options;
+    const RunConfig *config = plan->config;
     g_autoptr(GPtrArray) all = search_list_problems(plan->mesh, plan->split, error);
-    if (!all || options->parts <= 1 || options->spec.shapes)
+    if (!all || config->parts <= 1 || config->spec.shapes)
         return g_steal_pointer(&all);
-    if (all->len < (guint)options->parts) {
+    if (all->len < (guint)config->parts) {
         fail_input(error,
                    "--partition: a search deals out whole problems, and has only %u for %d parts",
-                   all->len, options->parts);
+                   all->len, config->parts);
         return NULL;
     }
     GPtrArray *ours = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    for (guint i = options->part; i < all->len; i += options->parts)
+    for (guint i = config->part; i < all->len; i += config->parts)
         g_ptr_array_add(ours, point_copy(all->pdata[i]));
     return ours;
 }
 
 static bool check_partition(const Plan *plan, GError **error)
 {
-    if (!plan->method.by_problem || plan->options->parts <= 1)
+    if (!plan->method.by_problem || plan->config->parts <= 1)
         return true;
     g_autoptr(GPtrArray) problems = preflight_list_problems(plan, error);
     return problems != NULL;
@@ -68,7 +68,7 @@ bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
     }
     const SpecFile *first = plan->spec->files->pdata[0];
     /* A late part of a partition may well be empty. */
-    if (*total != 0 || plan->options->parts > 1)
+    if (*total != 0 || plan->config->parts > 1)
         return check_partition(plan, error);
     g_autofree char *why = census_why_empty(plan->mesh);
     return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
@@ -86,7 +86,7 @@ static double estimate_size(const Plan *plan)
     const Point *point;
     for (double deadline = clock_now() + 0.02; clock_now() < deadline;)
         mesh_probe_draw(probe, &point, NULL);
-    int parts = plan->options->spec.shapes ? 1 : MAX(plan->options->parts, 1);
+    int parts = plan->config->spec.shapes ? 1 : MAX(plan->config->parts, 1);
     return MAX((double)count->points, mesh_probe_estimate(probe) / parts);
 }
 

@@ -11,7 +11,7 @@
 
 static void add_prefix(GPtrArray *words, const Plan *plan)
 {
-    char **prefix = plan->options->prefix;
+    char **prefix = plan->config->prefix;
     guint first = words->len;
     words_add_all(words, (const char **)prefix);
     /* It was typed in the run's folder, and a spec's own command runs in the spec's. */
@@ -23,7 +23,7 @@ static void add_prefix(GPtrArray *words, const Plan *plan)
 
 static void add_profiler(GPtrArray *words, const Plan *plan, const SampleRequest *request)
 {
-    const char *profile = plan->options->profile;
+    const char *profile = plan->config->profile;
     if (!profile)
         return;
     g_autofree char *binary = plan_binary_link(plan, request->dir, request->point);
@@ -37,17 +37,17 @@ static void add_profiler(GPtrArray *words, const Plan *plan, const SampleRequest
 void wrappers_add_before(GPtrArray *words, const Plan *plan, const SampleRequest *request)
 {
     add_prefix(words, plan);
-    if (plan->options->ranks > 1) {
+    if (plan->config->ranks > 1) {
         words_add(words, "mpirun", "-np");
-        words_add_printf(words, "%d", plan->options->ranks);
+        words_add_printf(words, "%d", plan->config->ranks);
     }
     add_profiler(words, plan, request);
 }
 
 void wrappers_add_after(GPtrArray *words, const Plan *plan)
 {
-    words_add_all(words, (const char **)plan->options->suffix);
-    if (g_strcmp0(plan->options->profile, "ncu-single") == 0)
+    words_add_all(words, (const char **)plan->config->suffix);
+    if (g_strcmp0(plan->config->profile, "ncu-single") == 0)
         words_add(words, "--bench-max-iters=0", "--bench-max-batch-size=1");
 }
 
@@ -270,7 +270,7 @@ bool command_line_check(const Plan *plan, GError **error)
         return fail_within(error, "%s", plan->spec->measure.where);
     if (!check_stats(&plan->spec->measure, &blanks.placeholders, error))
         return false;
-    return plan_is_hands_off(plan) || plan->options->build_only ||
+    return plan_is_hands_off(plan) || plan->config->build_only ||
            (check_program(plan, &plan->spec->run, error) &&
             check_program(plan, &plan->spec->measure.stats, error) &&
             check_interpreter(plan, error) && wrappers_check(plan, error));

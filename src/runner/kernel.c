@@ -284,7 +284,7 @@ static bool check_interpreter(const Plan *plan, GError **error)
 
 static bool check(const Plan *plan, GError **error)
 {
-    const RunConfig *options = plan->options;
+    const RunConfig *options = plan->config;
     if (options->prefix || options->suffix || options->profile || options->ranks > 1)
         return fail_input(error,
                           "%s: --exec-prefix, --exec-suffix, --profile and --mpirun-np are for "

@@ -40,3 +40,8 @@ typedef struct Runner {
 } Runner;
 
 extern const Runner runner_program, runner_kernel;
+
+/* Makes a plan as plan_new does, and gives it the runner for its spec, which also checks it. */
+Plan *runner_make_plan(const Spec *spec, const RunConfig *config, GError **error);
+/* Returns the command that would measure a point, as it would be typed in the run's folder. */
+char *runner_show_command(const Plan *plan, const Point *point, int64_t position);

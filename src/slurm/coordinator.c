@@ -35,7 +35,7 @@ static bool settle_share(SlurmCoordinator *self, GError **error)
     g_autoptr(GPtrArray) problems = search_list_problems(plan->mesh, plan->split, error);
     if (!problems)
         return false;
-    int tasks = plan->options->slurm, count = (int)MIN(MAX(problems->len, 1), G_MAXINT);
+    int tasks = plan->config->slurm, count = (int)MIN(MAX(problems->len, 1), G_MAXINT);
     bool by_point = count < tasks && !plan->method.by_problem && !plan->method.races;
     int64_t total = self->run->progress.total;
     self->share = (Share){
@@ -162,7 +162,7 @@ static GStrv ask_settled_queue(const SlurmCoordinator *self, GError **error)
 /* The queue is asked first: a task that leaves it afterwards has by then written its all. */
 static bool submit_missing(SlurmCoordinator *self, GError **error)
 {
-    const RunConfig *options = self->request.plan->options;
+    const RunConfig *options = self->request.plan->config;
     if (!(self->queue = ask_settled_queue(self, error)) || !collect(self, error))
         return false;
     g_autoptr(GString) missing = g_string_new(NULL);
@@ -204,7 +204,7 @@ static bool report(SlurmCoordinator *self, RunState state, const char *note, dou
         progress.builds_cached += run->progress.builds_cached;
         for (Spent spent = 0; spent < SPENT_COUNT; spent++)
             progress.spent[spent] += run->progress.spent[spent];
-        int64_t ok = self->request.plan->options->build_only ? run->results - run->failed : run->ok;
+        int64_t ok = self->request.plan->config->build_only ? run->results - run->failed : run->ok;
         totals->ok += ok;
         totals->skipped += run->results - run->failed - ok;
         totals->failed += run->failed;

@@ -11,8 +11,6 @@ ORDER = [folder.removeprefix("src/") for folder in FOLDERS]
 UNSORTED = {
 
 
-    ("plan", "runner"),
-    ("plan", "engine"),
 
     ("core", "cli"),
 
@@ -50,3 +48,15 @@ def test_no_two_headers_define_one_type_name():
     )
     assert len(names) > 100
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_nothing_changes_the_working_directory():
+    """A run's folder is data. Only `bazel run` needs a change, before anything else happens."""
+    calls = [
+        str(path.relative_to(SOURCE_DIR))
+        for folder in FOLDERS
+        for path in (SOURCE_DIR / folder).rglob("*.c")
+        if folder != "src/backends"  # An OpenCL compiler moves, in a process of its own.
+        for _ in re.findall(r"\bf?chdir\(|\bg_chdir\(", path.read_text())
+    ]
+    assert calls == ["src/cli/main.c"]

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/cells.h"
+#include "runner/runner.h"
 #include "ui/dialogs/run_options.h"
 #include "ui/dialogs/spec_chooser.h"
 #include "ui/input.h"
@@ -175,7 +176,7 @@ static Pager *commands_pager(const OpenSpec *source, const char *title)
     pager_add(pager, "error", STYLE_BAD, self.model->error ? self.model->error : source->error);
     if (source->plan && row < self.model->points->len) {
         g_autofree char *build = plan_show_build(source->plan, point_at(row));
-        g_autofree char *run = plan_show_run(source->plan, point_at(row), (int64_t)row);
+        g_autofree char *run = runner_show_command(source->plan, point_at(row), (int64_t)row);
         pager_add(pager, "build", STYLE_PLAIN, build);
         pager_add(pager, "run", STYLE_PLAIN, run);
         pager_set_command(pager, build ? build : run);

@@ -18,7 +18,7 @@ static char *base_path(const char *dir, const char *name)
 
 bool modular_output_check(const Plan *plan, const char *name, GError **error)
 {
-    if (plan->options->dry_run || plan->spec->shape_stem)
+    if (plan->config->dry_run || plan->spec->shape_stem)
         return true;
     /* The engine makes and checks a new output folder. */
     if (!name && !g_file_test(plan->output_dir, G_FILE_TEST_IS_DIR))
@@ -118,7 +118,7 @@ static bool write_shapes(ModularFileSet set, const Plan *plan, const char *dir, 
 {
     g_autoptr(GHashTable) shapes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shape_free);
-    if (plan->method.by_problem || plan->options->slurm)
+    if (plan->method.by_problem || plan->config->slurm)
         group_by_results(shapes, plan, &set);
     else
         group_by_mesh(shapes, plan, &set);
@@ -145,7 +145,7 @@ bool modular_output_write(History *history, const Table *table, const Plan *plan
                           .rows = rows,
                           .source = plan->source ? plan->source : "",
                           .sweep = plan->spec->sweep,
-                          .build_only = plan->options->build_only};
+                          .build_only = plan->config->build_only};
     if (plan->spec->shape_stem)
         return write_shapes(set, plan, dir, error);
     g_autofree char *base = base_path(dir, name);
