@@ -11,7 +11,7 @@ static int run_best(const Options *options, GError **error)
     const OutputFormat *format = output_format_for_best(options->format, options->template, error);
     if (!format)
         return EXIT_INPUT;
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     if (!history)
         return EXIT_WORK;
     g_auto(GStrv) filters = NULL;

@@ -11,7 +11,8 @@ static int run_check(const Options *options, GError **error)
         return EXIT_INPUT;
     }
     g_autoptr(Baseline) baseline = baseline_read(options->baseline, error);
-    g_autoptr(History) history = baseline ? query_open_history(options, HISTORY_READ, error) : NULL;
+    g_autoptr(History) history =
+        baseline ? operands_open_history(options, HISTORY_READ, error) : NULL;
     if (!history)
         return EXIT_INPUT;
     g_auto(GStrv) filters = NULL;

@@ -1,4 +1,4 @@
-/* kbench devices: what this machine can measure on, and compile for. */
+/* kbench devices: lists what this machine can measure on, and what it can compile for. */
 #include <string.h>
 
 #include "backends/backend.h"
@@ -13,30 +13,31 @@
 #include "report/table_writer.h"
 #include "worker/subprocess.h"
 
-/* Programs get a row for a back end with no device too. People get that as a line below. */
+/* In formats for programs, a back end with no device still gets a row. For people, it gets one of
+ * the `lines` below the table. */
 typedef struct {
     TableWriter *writer;
     bool for_people;
     GPtrArray *lines;
-} Survey;
+} DeviceReport;
 
-static void add_columns(const Survey *survey)
+static void add_columns(const DeviceReport *report)
 {
     static const char *const first[] = {"device", "backend", "model", "driver"};
     for (size_t i = 0; i < G_N_ELEMENTS(first); i++)
-        table_writer_add_column(survey->writer, first[i]);
+        table_writer_add_column(report->writer, first[i]);
     for (int i = 0; i < LIMIT_COUNT; i++)
-        table_writer_add_column(survey->writer, limit_names[i] + strlen(LIMIT_PREFIX));
-    if (!survey->for_people) {
-        table_writer_add_column(survey->writer, "compiler");
-        table_writer_add_column(survey->writer, "error");
+        table_writer_add_column(report->writer, limit_names[i] + strlen(LIMIT_PREFIX));
+    if (!report->for_people) {
+        table_writer_add_column(report->writer, "compiler");
+        table_writer_add_column(report->writer, "error");
     }
 }
 
-static void put_device(const Survey *survey, const Device *device, const char *compiler,
+static void put_device(const DeviceReport *report, const Device *device, const char *compiler,
                        const char *why)
 {
-    TableWriter *writer = survey->writer;
+    TableWriter *writer = report->writer;
     g_autofree char *name = device->token ? g_strjoin(":", device->kind->name, device->token, NULL)
                                           : g_strdup(device->name);
     const char *texts[] = {name, device->kind->name, device->model, device->driver};
@@ -46,59 +47,59 @@ static void put_device(const Survey *survey, const Device *device, const char *c
     limits_to_values(&device->limits, limits);
     for (int i = 0; i < LIMIT_COUNT; i++)
         table_writer_put_value(writer, limits[i]);
-    if (!survey->for_people) {
+    if (!report->for_people) {
         table_writer_put_text(writer, compiler);
         table_writer_put_text(writer, why);
     }
     table_writer_end_row(writer);
 }
 
-/* Its version, or NULL. Either way, it adds a line. */
-static char *find_compiler(const Survey *survey, const char *kind, bool has_device)
+/* Returns the compiler's version, or NULL if there is no compiler. Either way, it adds a line. */
+static char *find_compiler(const DeviceReport *report, const char *kind, bool has_device)
 {
     const char *argv[] = {SPAWN_SELF, COMPILER_ARGUMENT, kind, "--version", NULL};
     g_autoptr(Child) child = child_run(&(ChildRequest){.argv = argv, .timeout = 120});
     if (!child_succeeded(child)) {
         g_autofree char *why = child_explain(child);
-        words_add_printf(survey->lines, "%s: no compiler: %s", kind, why);
+        words_add_printf(report->lines, "%s: no compiler: %s", kind, why);
         return NULL;
     }
     char *version = g_strdelimit(g_strdup(g_strstrip(child->out)), "\n", ' ');
-    words_add_printf(survey->lines, "%s: compiles with %s%s", kind, version,
+    words_add_printf(report->lines, "%s: compiles with %s%s", kind, version,
                      has_device ? "" : ", given --build and --target-accelerator");
     return version;
 }
 
-static void put_backend(const Survey *survey, const Backend *backend)
+static void put_backend(const DeviceReport *report, const Backend *backend)
 {
     const DeviceKind *kind = backend->kind;
     g_autoptr(GArray) devices = g_array_new(false, true, sizeof(Device));
     g_autoptr(GError) why = NULL;
     if (!device_ask_driver(kind, devices, &why))
-        words_add(survey->lines, why->message);
+        words_add(report->lines, why->message);
     g_autofree char *compiler =
-        backend->compile ? find_compiler(survey, backend->name, !why) : NULL;
-    if (why && !survey->for_people)
-        put_device(survey, &(Device){.kind = kind}, compiler, why->message);
+        backend->compile ? find_compiler(report, backend->name, !why) : NULL;
+    if (why && !report->for_people)
+        put_device(report, &(Device){.kind = kind}, compiler, why->message);
     for (guint i = 0; !why && i < devices->len; i++)
-        put_device(survey, &g_array_index(devices, Device, i), compiler, NULL);
+        put_device(report, &g_array_index(devices, Device, i), compiler, NULL);
 }
 
 static void print_devices(FILE *out, Format format)
 {
     g_autoptr(TableWriter) writer = table_writer_new(out, format);
     g_autoptr(GPtrArray) lines = words_new();
-    Survey survey = {writer, format_is_for_people(format), lines};
-    add_columns(&survey);
+    DeviceReport report = {writer, format_is_for_people(format), lines};
+    add_columns(&report);
     Device cpu = device_cpu();
     cpu.limits = device_cpu_limits();
-    put_device(&survey, &cpu, NULL, NULL);
+    put_device(&report, &cpu, NULL, NULL);
     for (const Backend *const *backend = backends; *backend; backend++) {
         if ((*backend)->list && *backend != &backend_cpu)
-            put_backend(&survey, *backend);
+            put_backend(&report, *backend);
     }
     table_writer_finish(writer);
-    if (!survey.for_people)
+    if (!report.for_people)
         return;
     format_print_line(out, format, EMPHASIS_PLAIN, "");
     for (guint i = 0; i < lines->len; i++)

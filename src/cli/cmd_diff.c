@@ -1,6 +1,4 @@
 /* kbench diff: compares two runs. */
-#include <inttypes.h>
-
 #include "analysis/gate.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -11,9 +9,13 @@
 #include "core/remeasure.h"
 #include "report/diff.h"
 
-static bool report(const Comparison *comparison, const Options *options, Format format,
-                   GError **error)
+static bool compare_and_print(History *history, const CompareRequest *request,
+                              const Options *options, Format format, GError **error)
 {
+    g_autoptr(ComparedRuns) compared = compare_runs(history, request, error);
+    if (!compared)
+        return false;
+    const Comparison *comparison = compared->comparison;
     g_autoptr(Output) output = output_new(options->output, error);
     if (!output)
         return false;
@@ -35,15 +37,14 @@ static bool diff(History *history, const Options *options, Format format, GError
     CompareRequest request = {.base = operands_query_run(options, names[0]),
                               .other = operands_query_run(options, names[1]),
                               .options = {filters, options->best, options->threshold}};
-    g_autoptr(ComparedRuns) compared = compare_runs(history, &request, error);
-    return compared && report(compared->comparison, options, format, error);
+    return compare_and_print(history, &request, options, format, error);
 }
 
 static int rerun(const Options *options, Format format, GError **error)
 {
     if (g_strv_length(options->operands) < 2)
         return fail_input(error, "--rerun needs two runs, the base first");
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     g_auto(GStrv) filters = operands_filters(options, 2);
     Listener listener = progress_listener(false);
     RemeasureRequest request = {
@@ -61,13 +62,13 @@ static int rerun(const Options *options, Format format, GError **error)
     if (!history || remeasure_runs(&request, runs, error) != RUN_DONE)
         return EXIT_INTERRUPTED;
 
-    /* The new runs hold only what the filters chose; one on time might now choose otherwise. */
-    g_autofree char *base = g_strdup_printf("%" PRId64, runs[0]);
-    g_autofree char *other = g_strdup_printf("%" PRId64, runs[1]);
-    Options fresh = *options;
-    fresh.operands = (char *[]){base, other, NULL};
-    fresh.run.filters = NULL;
-    return diff(history, &fresh, format, error) ? EXIT_DONE : EXIT_WORK;
+    /* The new runs hold only what the filters chose. They are not filtered again, because a filter
+     * on the time might now choose other points. */
+    RankOptions rank = options_for_ranking(options);
+    CompareRequest fresh = {.base = {.id = runs[0], .rank = rank},
+                            .other = {.id = runs[1], .rank = rank},
+                            .options = {.best = options->best, .threshold = options->threshold}};
+    return compare_and_print(history, &fresh, options, format, error) ? EXIT_DONE : EXIT_WORK;
 }
 
 static int run_diff(const Options *options, GError **error)
@@ -79,7 +80,7 @@ static int run_diff(const Options *options, GError **error)
         return rerun(options, format, error);
     if (options->run.repeat || options->run.devices)
         return fail_input(error, "diff takes --repeat and --device only with --rerun");
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     return history && diff(history, options, format, error) ? EXIT_DONE : EXIT_WORK;
 }
 

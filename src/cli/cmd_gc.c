@@ -38,7 +38,7 @@ static int run_gc(const Options *options, GError **error)
     GcRequest request = {.cache = cache, .dry_run = options->run.dry_run};
     if (!read_limits(options, &request, error))
         return EXIT_INPUT;
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     CacheGcTotals totals;
     if (!history || !gc_trim_cache(history, &request, &totals, error))
         return EXIT_WORK;

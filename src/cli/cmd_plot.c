@@ -86,7 +86,7 @@ static int run_plot(const Options *options, GError **error)
     ChartOptions asked;
     if (!choose_chart(options, &asked, error))
         return EXIT_INPUT;
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     return history && plot(history, options, asked, error) ? EXIT_DONE : EXIT_WORK;
 }
 

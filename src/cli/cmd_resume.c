@@ -3,14 +3,15 @@
 #include "base/error.h"
 #include "cli/cmd_run.h"
 #include "cli/command.h"
-#include "core/query.h"
+#include "cli/operands.h"
+#include "core/manage_runs.h"
 
 static bool unpause(const Options *options, const Run *run, GError **error)
 {
     if (run->state != RUN_PAUSED)
         return fail_input(error, "run %" PRId64 " is still running", run->id);
-    g_autoptr(History) history = query_open_history(options, HISTORY_WRITE, error);
-    if (!history || !history_request(history, run->id, REQUEST_RUN, error))
+    g_autofree char *history = history_default_path(options->db);
+    if (!runs_request(history, run->id, REQUEST_RUN, error))
         return false;
     command_note("run %" PRId64 " was paused, and goes on in its own process", run->id);
     return true;
@@ -33,7 +34,7 @@ static int resume(const Options *options, GError **error)
 {
     if (g_strv_length(options->operands) > 1)
         return fail_input(error, "resume takes one run");
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     int64_t id = history ? history_find_run(history, options->operands[0], error) : 0;
     g_autoptr(Run) run = id ? history_get_run(history, id, error) : NULL;
     if (!run)

@@ -27,7 +27,7 @@ static int run_rm(const Options *options, GError **error)
 {
     if (!*options->operands)
         return fail_input(error, "rm needs the runs to delete: kbench rm 3 4");
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     g_autoptr(GArray) runs = history ? find_runs(history, options->operands, error) : NULL;
     if (!runs ||
         !runs_delete(history_path(history), &g_array_index(runs, int64_t, 0), runs->len, error))

@@ -30,7 +30,7 @@ static int run_runs(const Options *options, GError **error)
     Format format;
     if (!format_parse(options->format, &format, error))
         return EXIT_INPUT;
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     return history && list(history, options, format, error) ? EXIT_DONE : EXIT_WORK;
 }
 

@@ -8,7 +8,7 @@ static int run_stop(const Options *options, GError **error)
 {
     if (g_strv_length(options->operands) > 1)
         return fail_input(error, "stop takes one run");
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     int64_t id = history ? history_find_run(history, options->operands[0], error) : 0;
     g_autoptr(Run) run = id ? history_get_run(history, id, error) : NULL;
     if (!run)

@@ -11,7 +11,7 @@ static int run_tag(const Options *options, GError **error)
     const char *tag = options->operands[1];
     if (!history_check_tag(tag, error))
         return EXIT_INPUT;
-    g_autoptr(History) history = query_open_history(options, HISTORY_READ, error);
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
     int64_t run = history ? history_find_run(history, options->operands[0], error) : 0;
     if (!run)
         return EXIT_INPUT;

@@ -5,6 +5,12 @@
 #include "base/words.h"
 #include "cli/command.h"
 
+History *operands_open_history(const Options *options, HistoryMode mode, GError **error)
+{
+    g_autofree char *path = history_default_path(options->db);
+    return history_open(path, mode, error);
+}
+
 bool operands_is_filter(History *history, const char *operand)
 {
     return strpbrk(operand, "=:<>( ") && !history_find_run(history, operand, NULL) &&

@@ -4,6 +4,9 @@
 #include "core/options.h"
 #include "core/query.h"
 
+/* Opens the history that --db names, or the default one. */
+History *operands_open_history(const Options *options, HistoryMode mode, GError **error);
+
 /* Tells whether an operand is a term of a filter, and not a run or a file. */
 bool operands_is_filter(History *history, const char *operand);
 /* Returns the operands from `first` on, followed by every --filter. */

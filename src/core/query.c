@@ -1,9 +1,6 @@
 #include "core/query.h"
 
-#include <string.h>
-
 #include "analysis/select.h"
-#include "cli/command.h"
 #include "db/results.h"
 #include "import/import.h"
 #include "report/results.h"
@@ -68,45 +65,4 @@ void query_note_guess(const Ranking *ranking, const Notes *notes)
     g_autofree char *guess = results_guess(ranking);
     if (guess)
         notes_add(notes, "%s", guess);
-}
-
-History *query_open_history(const Options *options, HistoryMode mode, GError **error)
-{
-    g_autofree char *path = history_default_path(options->db);
-    return history_open(path, mode, error);
-}
-
-bool query_is_term(History *history, const char *operand)
-{
-    return strpbrk(operand, "=:<>( ") && !history_find_run(history, operand, NULL) &&
-           !query_is_file(history, operand);
-}
-
-const char *query_run_operand(History *history, const Options *options)
-{
-    const char *first = options->operands[0];
-    return first && !query_is_term(history, first) ? first : NULL;
-}
-
-GStrv query_filters(const Options *options, int first)
-{
-    g_autoptr(GStrvBuilder) terms = g_strv_builder_new();
-    for (char **term = options->operands + first; *term; term++)
-        g_strv_builder_add(terms, *term);
-    for (char **term = options->run.filters; term && *term; term++)
-        g_strv_builder_add(terms, *term);
-    return g_strv_builder_end(terms);
-}
-
-Ranked *query_rank(History *history, const char *name, const Options *options, GError **error)
-{
-    return query_load(
-        history,
-        &(Query){.name = name, .rank = options_for_ranking(options), .notes = &command_notes},
-        error);
-}
-
-Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error)
-{
-    return query_load(history, &(Query){.id = run, .rank = options_for_ranking(options)}, error);
 }

@@ -4,7 +4,6 @@
 
 #include "analysis/rank.h"
 #include "base/notes.h"
-#include "core/options.h"
 #include "db/history.h"
 
 /* A query borrows all that it points to. With no name and no id, it asks for the last run. */
@@ -36,10 +35,3 @@ bool query_is_file(History *history, const char *name);
 Table *query_read_file(const char *path, char **digest, const Notes *notes, GError **error);
 /* Adds a note if the split into problem and config is a guess. */
 void query_note_guess(const Ranking *ranking, const Notes *notes);
-
-History *query_open_history(const Options *options, HistoryMode mode, GError **error);
-bool query_is_term(History *history, const char *operand);
-const char *query_run_operand(History *history, const Options *options);
-GStrv query_filters(const Options *options, int first);
-Ranked *query_rank(History *history, const char *name, const Options *options, GError **error);
-Ranked *query_rank_run(History *history, int64_t run, const Options *options, GError **error);

@@ -12,7 +12,6 @@ UNSORTED = {
 
 
 
-    ("core", "cli"),
 
 }
 
