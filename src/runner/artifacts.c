@@ -20,8 +20,8 @@ typedef struct {
     Attempt *attempt;
     int64_t since;
     GPtrArray *found; /* of paths */
-    char *folder;     /* of the copies; made for the first */
-} Keeper;
+    char *folder;     /* where the copies go; NULL until the first is made */
+} Collector;
 
 bool artifacts_check(const Plan *plan, GError **error)
 {
@@ -56,14 +56,14 @@ int64_t artifacts_clock(void)
     return nanoseconds(now);
 }
 
-static void complain(Attempt *attempt, const char *message)
+static void add_warning(Attempt *attempt, const char *message)
 {
     g_autofree char *before = attempt->err;
     attempt->err = g_strdup_printf("%s%skbench: artifacts: %s\n", before,
                                    !*before || g_str_has_suffix(before, "\n") ? "" : "\n", message);
 }
 
-/* `text` as a pattern that matches only itself. The result is lent by `owner`. */
+/* Returns a pattern that matches only `text`, and adds it to `owner`, which frees it. */
 static const char *literal(GPtrArray *owner, const char *text)
 {
     if (!text)
@@ -75,14 +75,15 @@ static const char *literal(GPtrArray *owner, const char *text)
     return owner->pdata[owner->len - 1];
 }
 
-static char *fill_pattern(const Keeper *keeper, const Invocation *invocation, const char *template)
+static char *fill_pattern(const Collector *collector, const BenchmarkCommand *command,
+                          const char *template)
 {
-    const Plan *plan = keeper->plan;
+    const Plan *plan = collector->plan;
     g_autoptr(GPtrArray) texts = words_new();
     g_autoptr(GPtrArray) env = words_new();
-    for (char **entry = invocation->env; *entry; entry++)
+    for (char **entry = command->env; *entry; entry++)
         words_add(env, literal(texts, *entry));
-    g_autoptr(Point) point = point_copy(keeper->request->point);
+    g_autoptr(Point) point = point_copy(collector->request->point);
     for (int i = 0; i < point->count; i++) {
         Value *value = &point->bindings[i].value;
         if (value->type == VALUE_TEXT)
@@ -90,43 +91,43 @@ static char *fill_pattern(const Keeper *keeper, const Invocation *invocation, co
     }
     Placeholders placeholders = {
         .point = point,
-        .dir = literal(texts, keeper->request->dir),
-        .file = literal(texts, custom_source(plan->spec, keeper->request->point, plan->source)),
-        .bin = literal(texts, plan->compile ? keeper->request->binary : plan->source),
+        .dir = literal(texts, collector->request->dir),
+        .file = literal(texts, custom_source(plan->spec, collector->request->point, plan->source)),
+        .bin = literal(texts, plan->compile ? collector->request->binary : plan->source),
         .env = words_lend(env)};
     g_autofree char *pattern = placeholders_fill_text(template, &placeholders);
     return !g_path_is_absolute(pattern)
-               ? g_build_filename(literal(texts, invocation->dir), pattern, NULL)
+               ? g_build_filename(literal(texts, command->dir), pattern, NULL)
                : g_steal_pointer(&pattern);
 }
 
 /* An older file is another point's or another run's, unless it belongs to the binary. */
-static void consider(Keeper *keeper, const char *path)
+static void add_if_new(Collector *collector, const char *path)
 {
     struct stat info;
-    const char *binary = keeper->request->binary;
+    const char *binary = collector->request->binary;
     if (stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
-        (nanoseconds(info.st_ctim) >= keeper->since ||
+        (nanoseconds(info.st_ctim) >= collector->since ||
          (binary && g_str_has_prefix(path, binary))) &&
-        !g_ptr_array_find_with_equal_func(keeper->found, path, g_str_equal, NULL))
-        words_add(keeper->found, path);
+        !g_ptr_array_find_with_equal_func(collector->found, path, g_str_equal, NULL))
+        words_add(collector->found, path);
 }
 
 /* A folder stands for the files directly in it. */
-static void find_matches(Keeper *keeper, const char *pattern)
+static void find_matches(Collector *collector, const char *pattern)
 {
     g_autofree char *within = g_strconcat(pattern, "/*", NULL);
     glob_t matches = {0};
     glob(pattern, 0, NULL, &matches);
     glob(within, GLOB_APPEND, NULL, &matches);
     for (size_t i = 0; i < matches.gl_pathc; i++)
-        consider(keeper, matches.gl_pathv[i]);
+        add_if_new(collector, matches.gl_pathv[i]);
     globfree(&matches);
 }
 
-static bool make_folder(Keeper *keeper, GError **error)
+static bool make_folder(Collector *collector, GError **error)
 {
-    g_autofree char *root = g_path_get_dirname(keeper->request->dir);
+    g_autofree char *root = g_path_get_dirname(collector->request->dir);
     g_autofree char *parent = g_build_filename(root, "artifacts", NULL);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *name = g_date_time_format(now, "%Y%m%dT%H%M%SZ-XXXXXX");
@@ -135,32 +136,34 @@ static bool make_folder(Keeper *keeper, GError **error)
         return false;
     if (!g_mkdtemp_full(folder, 0777))
         return fail_work(error, "%s: %s", parent, g_strerror(errno));
-    keeper->folder = g_steal_pointer(&folder);
+    collector->folder = g_steal_pointer(&folder);
     return true;
 }
 
 /* Files of one name from two folders are told apart by a number. */
-static char *choose_target(const Keeper *keeper, const char *base, const char *suffix)
+static char *choose_target(const Collector *collector, const char *base, const char *suffix)
 {
     for (int number = 1;; number++) {
         g_autofree char *name = number == 1 ? g_strconcat(base, suffix, NULL)
                                             : g_strdup_printf("%s.%d%s", base, number, suffix);
         g_autofree char *cut = strlen(name) > LONGEST_NAME ? file_safe_name(name) : NULL;
-        g_autofree char *path = g_build_filename(keeper->folder, cut ? cut : name, NULL);
+        g_autofree char *path = g_build_filename(collector->folder, cut ? cut : name, NULL);
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&path);
     }
 }
 
-static void keep(Keeper *keeper, const char *path, const char *base, const char *suffix)
+static void copy_artifact(Collector *collector, const char *path, const char *base,
+                          const char *suffix)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *target =
-        keeper->folder || make_folder(keeper, &error) ? choose_target(keeper, base, suffix) : NULL;
+    g_autofree char *target = collector->folder || make_folder(collector, &error)
+                                  ? choose_target(collector, base, suffix)
+                                  : NULL;
     if (target && file_copy(path, target, &error))
-        words_add(keeper->attempt->artifacts, target);
+        words_add(collector->attempt->artifacts, target);
     else
-        complain(keeper->attempt, error->message);
+        add_warning(collector->attempt, error->message);
 }
 
 static const char *name_of(const char *path)
@@ -169,16 +172,17 @@ static const char *name_of(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static void keep_all(Keeper *keeper)
+static void copy_all(Collector *collector)
 {
-    g_autofree char *base = point_file_name(keeper->request->point, keeper->plan->spec->stem, 0, 0);
-    for (guint i = 0; i < keeper->found->len; i++) {
-        g_autofree char *suffix = g_strconcat(".", name_of(keeper->found->pdata[i]), NULL);
-        keep(keeper, keeper->found->pdata[i], base, suffix);
+    g_autofree char *base =
+        point_file_name(collector->request->point, collector->plan->spec->stem, 0, 0);
+    for (guint i = 0; i < collector->found->len; i++) {
+        g_autofree char *suffix = g_strconcat(".", name_of(collector->found->pdata[i]), NULL);
+        copy_artifact(collector, collector->found->pdata[i], base, suffix);
     }
 }
 
-/* The id of the newest module of jit_f, with the dot after it; or NULL. */
+/* Returns the id of the newest module of jit_f, with the dot after it, or NULL. */
 static char *find_xla_module(const GPtrArray *paths)
 {
     const char *anchor = "";
@@ -199,7 +203,7 @@ static char *find_xla_module(const GPtrArray *paths)
     return g_regex_match(regex, anchor, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
 }
 
-/* gemm_m_512_dtype_bf16 */
+/* Returns a name such as gemm_m_512_dtype_bf16. */
 static char *xla_base(const char *benchmark, const Point *point)
 {
     g_autoptr(GString) name = g_string_append_c(g_string_new(benchmark), '_');
@@ -210,38 +214,38 @@ static char *xla_base(const char *benchmark, const Point *point)
     return file_safe_name(name->str);
 }
 
-static void keep_xla_module(Keeper *keeper)
+static void copy_xla_module(Collector *collector)
 {
-    g_autofree char *id = find_xla_module(keeper->found);
+    g_autofree char *id = find_xla_module(collector->found);
     if (!id) {
-        complain(keeper->attempt, "no new file is a module*jit_f.*before_optimizations*.txt");
+        add_warning(collector->attempt, "no new file is a module*jit_f.*before_optimizations*.txt");
         return;
     }
-    g_autofree char *base = xla_base(keeper->plan->spec->name, keeper->request->point);
-    for (guint i = 0; i < keeper->found->len; i++) {
-        const char *at = strstr(name_of(keeper->found->pdata[i]), id);
+    g_autofree char *base = xla_base(collector->plan->spec->name, collector->request->point);
+    for (guint i = 0; i < collector->found->len; i++) {
+        const char *at = strstr(name_of(collector->found->pdata[i]), id);
         if (at)
-            keep(keeper, keeper->found->pdata[i], base, at + strlen(id) - 1);
+            copy_artifact(collector, collector->found->pdata[i], base, at + strlen(id) - 1);
     }
 }
 
-void artifacts_keep(const Plan *plan, const SampleRequest *request, const Invocation *invocation,
-                    int64_t since, Attempt *attempt)
+void artifacts_collect(const Plan *plan, const SampleRequest *request,
+                       const BenchmarkCommand *command, int64_t since, Attempt *attempt)
 {
     if (!plan->spec->artifacts.words)
         return;
     g_autoptr(GPtrArray) found = words_new();
-    Keeper keeper = {plan, request, attempt, since, found, NULL};
+    Collector collector = {plan, request, attempt, since, found, NULL};
     for (char **template = plan->spec->artifacts.words; *template; template ++) {
-        g_autofree char *pattern = fill_pattern(&keeper, invocation, *template);
+        g_autofree char *pattern = fill_pattern(&collector, command, *template);
         if (*pattern)
-            find_matches(&keeper, pattern);
+            find_matches(&collector, pattern);
     }
     if (!found->len)
-        complain(attempt, "no new file matches");
+        add_warning(attempt, "no new file matches");
     else if (plan->spec->xla_naming)
-        keep_xla_module(&keeper);
+        copy_xla_module(&collector);
     else
-        keep_all(&keeper);
-    g_free(keeper.folder);
+        copy_all(&collector);
+    g_free(collector.folder);
 }

@@ -1,3 +1,5 @@
+#include "runner/command_line.h"
+
 #include <string.h>
 
 #include "base/error.h"
@@ -6,7 +8,6 @@
 #include "base/words.h"
 #include "build/depends.h"
 #include "device/select.h"
-#include "runner/command_line.h"
 #include "spec/custom.h"
 
 static void add_prefix(GPtrArray *words, const Plan *plan)
@@ -14,7 +15,7 @@ static void add_prefix(GPtrArray *words, const Plan *plan)
     char **prefix = plan->config->prefix;
     guint first = words->len;
     words_add_all(words, (const char **)prefix);
-    /* It was typed in the run's folder, and a spec's own command runs in the spec's. */
+    /* The prefix was typed in the run's folder, but a spec's own command runs in the spec's. */
     if (words->len > first && strchr(*prefix, '/') && plan->spec->run.words) {
         g_free(words->pdata[first]);
         words->pdata[first] = g_canonicalize_filename(*prefix, plan->spec->work_dir);
@@ -34,7 +35,7 @@ static void add_profiler(GPtrArray *words, const Plan *plan, const SampleRequest
         words_add(words, "rocprof-compute", "profile", "--name", "NAME", "-p", report, "--");
 }
 
-void wrappers_add_before(GPtrArray *words, const Plan *plan, const SampleRequest *request)
+static void add_wrappers(GPtrArray *words, const Plan *plan, const SampleRequest *request)
 {
     add_prefix(words, plan);
     if (plan->config->ranks > 1) {
@@ -44,18 +45,18 @@ void wrappers_add_before(GPtrArray *words, const Plan *plan, const SampleRequest
     add_profiler(words, plan, request);
 }
 
-void wrappers_add_after(GPtrArray *words, const Plan *plan)
+static void add_suffix(GPtrArray *words, const Plan *plan)
 {
     words_add_all(words, (const char **)plan->config->suffix);
     if (g_strcmp0(plan->config->profile, "ncu-single") == 0)
         words_add(words, "--bench-max-iters=0", "--bench-max-batch-size=1");
 }
 
-/* Only the first can be checked: it may be what provides the others, as a container does. */
-bool wrappers_check(const Plan *plan, GError **error)
+/* Only the first wrapper can be checked, because it may provide the others, as a container does. */
+static bool check_wrappers(const Plan *plan, GError **error)
 {
     g_autoptr(GPtrArray) words = words_new();
-    wrappers_add_before(words, plan, &(SampleRequest){.point = plan->names, .dir = ""});
+    add_wrappers(words, plan, &(SampleRequest){.point = plan->names, .dir = ""});
     g_autofree char *program =
         words->len ? depends_find_program(words->pdata[0], plan->spec->work_dir) : NULL;
     return !words->len || program ||
@@ -74,7 +75,7 @@ static void add_arguments(GPtrArray *words, const Point *point, unsigned runtime
     }
 }
 
-/* Where nothing is built, what would have been defines are arguments too. */
+/* If nothing is built, the compile-time parameters become arguments too. */
 static GStrv make_arguments(const Plan *plan, const Point *point)
 {
     GPtrArray *words = words_new();
@@ -85,51 +86,51 @@ static GStrv make_arguments(const Plan *plan, const Point *point)
     return words_finish(words);
 }
 
-/* A Placeholders, with what it points to. */
+/* The values of the placeholders, and the memory that they point to. */
 typedef struct {
     Placeholders placeholders;
     GStrv args, defines;
     char *csv;
     GPtrArray *env;
-} Blanks;
+} Substitutions;
 
-static void blanks_clear(Blanks *blanks)
+static void substitutions_clear(Substitutions *values)
 {
-    g_strfreev(blanks->args);
-    g_strfreev(blanks->defines);
-    g_free(blanks->csv);
-    g_clear_pointer(&blanks->env, g_ptr_array_unref);
+    g_strfreev(values->args);
+    g_strfreev(values->defines);
+    g_free(values->csv);
+    g_clear_pointer(&values->env, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blanks, blanks_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Substitutions, substitutions_clear)
 
-static Blanks blanks_for(const Plan *plan, const SampleRequest *request)
+static Substitutions substitutions_for(const Plan *plan, const SampleRequest *request)
 {
-    Blanks blanks = {.args = make_arguments(plan, request->point), .env = words_new()};
-    blanks.csv = g_strconcat(request->dir, "/output.csv", NULL);
+    Substitutions values = {.args = make_arguments(plan, request->point), .env = words_new()};
+    values.csv = g_strconcat(request->dir, "/output.csv", NULL);
     if (plan->spec->run.words)
-        blanks.defines = toolchain_defines(toolchain_for(plan->source), request->point);
+        values.defines = toolchain_defines(toolchain_for(plan->source), request->point);
     if (plan->confines && request->device_count)
-        device_confine(blanks.env, request->devices, request->device_count);
+        device_confine(values.env, request->devices, request->device_count);
     const char *source = custom_source(plan->spec, request->point, plan->source);
-    blanks.placeholders = (Placeholders){
+    values.placeholders = (Placeholders){
         .point = request->point,
-        .defines = (const char **)blanks.defines,
-        .args = (const char **)blanks.args,
+        .defines = (const char **)values.defines,
+        .args = (const char **)values.args,
         .file = source,
         .bin = plan->compile ? request->binary : source,
-        .csv = blanks.csv,
+        .csv = values.csv,
         .dir = request->dir,
-        .env = words_lend(blanks.env),
+        .env = words_lend(values.env),
     };
-    return blanks;
+    return values;
 }
 
 /* Each variable may use those before it. */
-static void add_variable(Blanks *blanks, const EnvEntry *entry)
+static void add_variable(Substitutions *values, const EnvEntry *entry)
 {
-    g_autofree char *value = placeholders_fill_text(entry->value, &blanks->placeholders);
-    words_add_printf(blanks->env, "%s=%s", entry->name, value);
-    blanks->placeholders.env = words_lend(blanks->env);
+    g_autofree char *value = placeholders_fill_text(entry->value, &values->placeholders);
+    words_add_printf(values->env, "%s=%s", entry->name, value);
+    values->placeholders.env = words_lend(values->env);
 }
 
 static const char *const *command_template(const Plan *plan)
@@ -138,7 +139,8 @@ static const char *const *command_template(const Plan *plan)
     return plan->spec->run.words ? (const char **)plan->spec->run.words : usual;
 }
 
-/* A script that is the whole program needs one, unless it is a shell script that names its own. */
+/* A script that is the whole program needs an interpreter, unless it is a shell script that names
+ * its own. */
 static const Toolchain *find_interpreter(const Plan *plan)
 {
     const Toolchain *toolchain = toolchain_for(plan->source);
@@ -168,7 +170,7 @@ static char *locate_trace(const Plan *plan, const Placeholders *placeholders, co
     return g_canonicalize_filename(path, dir);
 }
 
-static void add_stats(Invocation *invocation, const Spec *spec, const Placeholders *placeholders)
+static void add_stats(BenchmarkCommand *command, const Spec *spec, const Placeholders *placeholders)
 {
     if (!spec->measure.stats.words)
         return;
@@ -176,10 +178,10 @@ static void add_stats(Invocation *invocation, const Spec *spec, const Placeholde
     placeholders_fill_words(words, (const char **)spec->measure.stats.words, placeholders);
     if (!words->len)
         words_add(words, "");
-    invocation->stats = words_finish(words);
+    command->stats = words_finish(words);
     if (spec->measure.profile) {
         g_autofree char *path = placeholders_fill_text(spec->measure.profile, placeholders);
-        invocation->profile = g_canonicalize_filename(path, spec->dir);
+        command->profile = g_canonicalize_filename(path, spec->dir);
     }
 }
 
@@ -191,35 +193,35 @@ static bool check_stats(const Measure *measure, const Placeholders *placeholders
            fail_within(error, "%s", measure->stats.where);
 }
 
-Invocation *command_line_new(const Plan *plan, const SampleRequest *request)
+BenchmarkCommand *command_line_new(const Plan *plan, const SampleRequest *request)
 {
-    g_auto(Blanks) blanks = blanks_for(plan, request);
+    g_auto(Substitutions) values = substitutions_for(plan, request);
     for (guint i = 0; i < plan->spec->env->len; i++)
-        add_variable(&blanks, plan->spec->env->pdata[i]);
+        add_variable(&values, plan->spec->env->pdata[i]);
     GPtrArray *words = words_new();
-    wrappers_add_before(words, plan, request);
+    add_wrappers(words, plan, request);
     add_interpreter(words, plan);
-    placeholders_fill_words(words, command_template(plan), &blanks.placeholders);
-    wrappers_add_after(words, plan);
+    placeholders_fill_words(words, command_template(plan), &values.placeholders);
+    add_suffix(words, plan);
 
-    Invocation *invocation = g_new0(Invocation, 1);
-    add_stats(invocation, plan->spec, &blanks.placeholders);
-    invocation->words = words_finish(words);
-    invocation->env = words_finish(g_steal_pointer(&blanks.env));
-    invocation->in_spec_dir = plan->spec->run.words != NULL;
-    invocation->dir = invocation->in_spec_dir ? plan->spec->dir : plan->spec->work_dir;
-    invocation->trace = locate_trace(plan, &blanks.placeholders, invocation->dir);
-    return invocation;
+    BenchmarkCommand *command = g_new0(BenchmarkCommand, 1);
+    add_stats(command, plan->spec, &values.placeholders);
+    command->words = words_finish(words);
+    command->env = words_finish(g_steal_pointer(&values.env));
+    command->in_spec_dir = plan->spec->run.words != NULL;
+    command->dir = command->in_spec_dir ? plan->spec->dir : plan->spec->work_dir;
+    command->trace = locate_trace(plan, &values.placeholders, command->dir);
+    return command;
 }
 
-void command_line_free(Invocation *invocation)
+void command_line_free(BenchmarkCommand *command)
 {
-    g_strfreev(invocation->words);
-    g_strfreev(invocation->env);
-    g_free(invocation->trace);
-    g_strfreev(invocation->stats);
-    g_free(invocation->profile);
-    g_free(invocation);
+    g_strfreev(command->words);
+    g_strfreev(command->env);
+    g_free(command->trace);
+    g_strfreev(command->stats);
+    g_free(command->profile);
+    g_free(command);
 }
 
 static bool check_program(const Plan *plan, const CommandLine *run, GError **error)
@@ -255,42 +257,42 @@ bool command_line_check(const Plan *plan, GError **error)
                              .dir = "",
                              .devices = (const Device *[]){plan_device(plan, 0)},
                              .device_count = 1};
-    g_auto(Blanks) blanks = blanks_for(plan, &request);
+    g_auto(Substitutions) values = substitutions_for(plan, &request);
     for (guint i = 0; i < plan->spec->env->len; i++) {
         const EnvEntry *entry = plan->spec->env->pdata[i];
-        if (!placeholders_check((const char *[]){entry->value, NULL}, &blanks.placeholders, error))
+        if (!placeholders_check((const char *[]){entry->value, NULL}, &values.placeholders, error))
             return fail_within(error, "%s", entry->where);
-        add_variable(&blanks, entry);
+        add_variable(&values, entry);
     }
     if (plan->spec->run.words &&
-        !placeholders_check(command_template(plan), &blanks.placeholders, error))
+        !placeholders_check(command_template(plan), &values.placeholders, error))
         return fail_within(error, "%s", plan->spec->run.where);
-    if (!placeholders_check((const char *[]){trace_template(plan), NULL}, &blanks.placeholders,
+    if (!placeholders_check((const char *[]){trace_template(plan), NULL}, &values.placeholders,
                             error))
         return fail_within(error, "%s", plan->spec->measure.where);
-    if (!check_stats(&plan->spec->measure, &blanks.placeholders, error))
+    if (!check_stats(&plan->spec->measure, &values.placeholders, error))
         return false;
     return plan_is_hands_off(plan) || plan->config->build_only ||
            (check_program(plan, &plan->spec->run, error) &&
             check_program(plan, &plan->spec->measure.stats, error) &&
-            check_interpreter(plan, error) && wrappers_check(plan, error));
+            check_interpreter(plan, error) && check_wrappers(plan, error));
 }
 
-char *command_line_show(const Invocation *invocation)
+char *command_line_show(const BenchmarkCommand *command)
 {
     GString *line = g_string_new(NULL);
-    if (invocation->in_spec_dir) {
-        g_autofree char *change = text_join_words((const char *[]){"cd", invocation->dir, NULL});
+    if (command->in_spec_dir) {
+        g_autofree char *change = text_join_words((const char *[]){"cd", command->dir, NULL});
         g_string_append_printf(line, "%s && ", change);
     }
-    if (*invocation->env) {
-        g_autofree char *settings = text_join_words((const char **)invocation->env);
+    if (*command->env) {
+        g_autofree char *settings = text_join_words((const char **)command->env);
         g_string_append_printf(line, "env %s ", settings);
     }
-    g_autofree char *command = text_join_words((const char **)invocation->words);
-    g_string_append(line, command);
-    if (invocation->stats) {
-        g_autofree char *stats = text_join_words((const char **)invocation->stats);
+    g_autofree char *words = text_join_words((const char **)command->words);
+    g_string_append(line, words);
+    if (command->stats) {
+        g_autofree char *stats = text_join_words((const char **)command->stats);
         g_string_append_printf(line, " && %s", stats);
     }
     return g_string_free(line, false);

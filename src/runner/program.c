@@ -1,4 +1,5 @@
-/* Samples by executing a benchmark program, which times itself unless `measure` is wall. */
+/* The runner that executes a benchmark program. The program times itself unless `measure` is wall.
+ */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@
 #include "runner/artifacts.h"
 #include "runner/command_line.h"
 
-/* The settings that decide what a line means, as a shell's comment; "" if there are none. */
+/* Returns the settings that decide what a line of output means, as a shell comment or as "". */
 static char *show_settings(const Measure *measure)
 {
     g_autoptr(GPtrArray) words = words_new();
@@ -39,11 +40,11 @@ static char *show_settings(const Measure *measure)
 
 static char *show(const Plan *plan, const SampleRequest *request)
 {
-    g_autoptr(Invocation) invocation = command_line_new(plan, request);
-    invocation->in_spec_dir = false;
-    g_autofree char *command = command_line_show(invocation);
+    g_autoptr(BenchmarkCommand) command = command_line_new(plan, request);
+    command->in_spec_dir = false;
+    g_autofree char *line = command_line_show(command);
     g_autofree char *settings = show_settings(&plan->spec->measure);
-    return g_strconcat(command, settings, NULL);
+    return g_strconcat(line, settings, NULL);
 }
 
 static bool prepare_folder(const char *dir, GError **error)
@@ -54,25 +55,36 @@ static bool prepare_folder(const char *dir, GError **error)
     return folder_make(dir, error);
 }
 
-/* One that an earlier execution left would be taken for fresh. */
+/* A profile that an earlier execution left would be mistaken for a new one. */
 static bool delete_profile(const char *path, GError **error)
 {
     return !path || unlink(path) == 0 || errno == ENOENT ||
            fail_work(error, "cannot delete the old profile %s: %s", path, g_strerror(errno));
 }
 
-/* Feeds the meter from the stats command. False if that was interrupted. */
-static bool run_stats(const Plan *plan, const SampleRequest *request, const Invocation *invocation,
-                      Meter *meter, Attempt *attempt)
+/* Returns false if the way that a child ended says nothing about the point: it was interrupted, or,
+ * with an `error`, we lacked the descriptors, processes or memory to start it. */
+static bool has_verdict(const Child *child, const Cancel *cancel, GError **error)
 {
-    if (invocation->profile && access(invocation->profile, F_OK) != 0) {
+    if (child->end != CHILD_SYSTEM_ERROR)
+        return !child_was_interrupted(child, cancel);
+    g_autofree char *cause = child_explain(child);
+    return fail_work(error, "%s", cause);
+}
+
+/* Feeds the meter from the stats command. Returns as has_verdict does. */
+static bool run_stats(const Plan *plan, const SampleRequest *request,
+                      const BenchmarkCommand *command, Meter *meter, Attempt *attempt,
+                      GError **error)
+{
+    if (command->profile && access(command->profile, F_OK) != 0) {
         attempt->status = STATUS_NO_RESULT;
-        attempt->error = g_strconcat(XLA_NO_PROFILE " at ", invocation->profile, NULL);
+        attempt->error = g_strconcat(XLA_NO_PROFILE " at ", command->profile, NULL);
         return true;
     }
     g_autoptr(Child) child = child_run(&(ChildRequest){
-        .argv = (const char **)invocation->stats,
-        .env = (const char **)invocation->env,
+        .argv = (const char **)command->stats,
+        .env = (const char **)command->env,
         .dir = plan->spec->dir,
         .timeout = plan->timeout,
         .cancel = request->cancel,
@@ -87,10 +99,10 @@ static bool run_stats(const Plan *plan, const SampleRequest *request, const Invo
         attempt->status = STATUS_NO_RESULT;
         attempt->error = g_strdup_printf(XLA_STATS_FAILED "%d (%s)", child->status, cause);
     }
-    return !child_was_interrupted(child, request->cancel);
+    return has_verdict(child, request->cancel, error);
 }
 
-static void judge(Attempt *attempt, Child *child)
+static void take_exit(Attempt *attempt, Child *child)
 {
     attempt->exit_status = child->status;
     attempt->wall_ms = child->wall_ms;
@@ -102,50 +114,49 @@ static void judge(Attempt *attempt, Child *child)
     attempt->err = g_steal_pointer(&child->err);
 }
 
-/* Where ours is the only clock, the time that we spent stopped would count. */
-static Child *run_watched(const Plan *plan, const ChildRequest *request)
+/* A wall time would include any time for which kbench itself was stopped, so it is taken again. */
+static Child *run_benchmark(const Plan *plan, const ChildRequest *request)
 {
     g_autoptr(Child) child = child_run(request);
-    bool is_spoilt = child->was_unwatched && plan->spec->measure.from == MEASURE_WALL;
-    return is_spoilt && child_succeeded(child) ? child_run(request) : g_steal_pointer(&child);
+    bool is_inflated = child->was_unwatched && plan->spec->measure.from == MEASURE_WALL;
+    return is_inflated && child_succeeded(child) ? child_run(request) : g_steal_pointer(&child);
 }
 
 static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     if (!prepare_folder(request->dir, error))
         return NULL;
-    g_autoptr(Invocation) invocation = command_line_new(plan, request);
-    if (!delete_profile(invocation->profile, error))
+    g_autoptr(BenchmarkCommand) command = command_line_new(plan, request);
+    if (!delete_profile(command->profile, error))
         return NULL;
     g_autoptr(Meter) meter = meter_new(&plan->spec->measure, request->dir);
-    if (invocation->trace)
-        meter_expect_trace(meter, invocation->trace, plan->spec->name);
+    if (command->trace)
+        meter_expect_trace(meter, command->trace, plan->spec->name);
     g_autoptr(Attempt) attempt = attempt_new();
     int64_t since = artifacts_clock();
     attempt->started = clock_calendar();
-    g_autoptr(Child) child = run_watched(
+    g_autoptr(Child) child = run_benchmark(
         plan,
         &(ChildRequest){
-            .argv =
-                *invocation->words ? (const char **)invocation->words : (const char *[]){"", NULL},
-            .env = (const char **)invocation->env,
-            .dir = invocation->dir,
+            .argv = *command->words ? (const char **)command->words : (const char *[]){"", NULL},
+            .env = (const char **)command->env,
+            .dir = command->dir,
             .timeout = plan->timeout,
             .cancel = request->cancel,
-            .on_line = meter->reader->take_line && !invocation->stats ? meter_take_line : NULL,
+            .on_line = meter->reader->take_line && !command->stats ? meter_take_line : NULL,
             .context = meter,
         });
-    if (child_was_interrupted(child, request->cancel))
+    if (!has_verdict(child, request->cancel, error))
         return NULL;
-    attempt->command = command_line_show(invocation);
+    attempt->command = command_line_show(command);
     attempt->dir = g_strdup(request->dir);
-    judge(attempt, child);
-    if (!attempt->error && invocation->stats &&
-        !run_stats(plan, request, invocation, meter, attempt))
+    take_exit(attempt, child);
+    if (!attempt->error && command->stats &&
+        !run_stats(plan, request, command, meter, attempt, error))
         return NULL;
     if (!attempt->error)
         meter_finish(meter, attempt);
-    artifacts_keep(plan, request, invocation, since, attempt);
+    artifacts_collect(plan, request, command, since, attempt);
     /* A full disk is not the point's fault. */
     if (attempt->status != STATUS_OK && !folder_check_space(request->dir, attempt->err, error))
         return NULL;

@@ -1,11 +1,12 @@
-/* A way to take a sample of a point that is built. The scheduler does not know which it has. */
+/* A runner takes one measurement of a point that has been built. There is one for programs and one
+ * for kernels, and the engine does not know which it has. */
 #pragma once
 
 #include "build/builder.h"
 #include "plan/plan.h"
 #include "results/record.h"
 
-/* One attempt that is to be made. All is lent. */
+/* One attempt that is to be made. It borrows all that it points to. */
 typedef struct {
     const Point *point;
     const char *binary;           /* NULL if nothing is built */
@@ -13,27 +14,27 @@ typedef struct {
     const Device *const *devices; /* those that it holds, if any are chosen yet */
     int device_count;
     Phase phase;
-    int samples; /* how many to take, if the sampler takes several at once */
+    int samples; /* how many to take, if the runner takes a count */
     const Cancel *cancel;
     const Builder *builder; /* for anything else that it must build */
-    void **state;           /* what the slot keeps from one trial to the next; NULL at first */
+    void **state;           /* what the slot keeps from one job to the next; NULL at first */
 } SampleRequest;
 
 typedef struct Runner {
     /* Refuses a plan that could not work. */
     bool (*check)(const Plan *plan, GError **error);
-    /* Builds what else a point needs, in the build pool after its own build. NULL if nothing. False
-     * as when `take` gives NULL. */
+    /* Builds whatever else a point needs, on a build thread after its own build. It returns false
+     * where `take` would return NULL. This may be NULL. */
     bool (*build_more)(const Plan *plan, const Builder *builder, const Point *point,
                        GError **error);
-    /* What `take` would do, for people. */
+    /* Describes what `take` would do, for people. */
     char *(*show)(const Plan *plan, const SampleRequest *request);
-    /* Called on the slot's thread, with its device held. A point that fails is an Attempt like any
-     * other. NULL means that it was cancelled or, with `error`, that the run cannot go on. */
+    /* This runs on the slot's thread, with its device locked. A point that fails is an Attempt like
+     * any other. NULL means that it was cancelled or, with `error`, that the run cannot go on. */
     Attempt *(*take)(const Plan *plan, const SampleRequest *request, GError **error);
-    /* Frees a slot's state. NULL if it keeps none. */
+    /* Frees a slot's state. This is NULL if the runner keeps none. */
     void (*close)(void *state);
-    /* An attempt gives as many samples as it is asked for, rather than as the benchmark sees fit.
+    /* Whether an attempt gives as many samples as it is asked for. Otherwise the benchmark decides.
      */
     bool takes_count;
     int usual_count; /* of attempts or of samples, without --repeat */

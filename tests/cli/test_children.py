@@ -1,6 +1,7 @@
 """Compilers and benchmarks that hang, linger, flood or print what they should not."""
 
 import os
+import resource
 import shutil
 import signal
 import time
@@ -153,6 +154,24 @@ def test_a_deleted_cache_stops_the_run_and_blames_no_point(kb, wait_until, held)
     shutil.rmtree(kb.env["XDG_CACHE_HOME"], ignore_errors=True)
     hold.unlink()
     assert "was deleted during the run" in run.communicate(timeout=60)[1]
+    kb("resume")
+    assert times(kb) == [1, 2]
+
+
+@pytest.mark.parametrize("held", ["benchmark", "compiler"])
+def test_a_lack_of_descriptors_stops_the_run_and_blames_no_point(kb, wait_until, held):
+    build = "sh {file} {T} {out}" if held == "compiler" else "cp {file} {out}"
+    script = BENCH + 'test -z "$2" || cp "$0" "$2"\n'
+    hold = kb.write("hold.1", "")
+    keys = {"file": "bench.sh", "build": build, "run": "sh {bin} {T}"} if held == "compiler" else {}
+    run = kb.start(sweep(kb, [1, 2], script, race=False, **keys), "--num-cpu", 1)
+    wait_until((kb.dir / "held").exists)
+    # Once the child has ended, this leaves enough to open a file but not to start another child.
+    limit = len(os.listdir(f"/proc/{run.pid}/fd")) - 3
+    resource.prlimit(run.pid, resource.RLIMIT_NOFILE, (limit, limit))
+    hold.unlink()
+    assert "Too many open files" in run.communicate(timeout=60)[1]
+    assert all(row["status"] == "ok" for row in kb.rows("show"))
     kb("resume")
     assert times(kb) == [1, 2]
 

@@ -106,3 +106,43 @@ def test_kernels_keep_their_checks(kb):
     slowed, broken = kb.rows("diff", 1, 2, "--rerun", "--repeat", 2)
     assert slowed["ratio"] > 2 and broken["verdict"] == "broke"
     assert kb.rows("show", 4)[0]["verified"] is True
+
+
+def test_a_point_in_two_pairs_is_one_trial(kb):
+    """Config 1 wins both inputs of the base, and in the other run each input has its own winner."""
+    script = """case $1$2 in --T=1--V=*) s=1 b=3;; *--V=1) s=2 b=4;; *) s=2 b=2;; esac
+printf 'name,met (ms),iters\\nk/input_id:small,%s,1\\nk/input_id:big,%s,1\\n' $s $b >$4
+"""
+    kb.write("b.sh", script)
+    for version in (1, 2):
+        kb.write(
+            "s.yaml",
+            f"file: b.sh\nparams: {{T: [1, 2], V: {version}}}\ntune: [T, V]\nrace: false\n",
+        )
+        kb("run", "s.yaml", "--repeat", 1)
+    kb("diff", 1, 2, "--rerun", "--best", "--repeat", 2)
+
+    def samples(run):
+        rows = kb.rows("show", run)
+        return {(row["params"]["T"], row["params"]["input_id"]): row["samples_ms"] for row in rows}
+
+    assert samples(3) == {(1, "small"): [1] * 4, (1, "big"): [3] * 4}
+    assert samples(4) == {(1, "small"): [1] * 2, (2, "big"): [2] * 2}
+
+
+def test_a_pair_keeps_the_device_until_it_is_done(kb, wait_until):
+    """Another run waits for the device during a pair's first turn, and gets it after the last."""
+    script = """printf $1 >>clock; while test -e hold; do sleep 0.02; done; echo Time: 1 ms\n"""
+    kb.write("b.sh", script)
+    for name in "ABC":
+        kb.write(f"{name}.yaml", f"run: sh b.sh {name}\nmeasure: lines\nparams: {{N: 1}}\n")
+    kb("run", "A.yaml")
+    kb("run", "B.yaml")
+    clock, hold = kb.write("clock", ""), kb.write("hold", "")
+    rerun = kb.start("diff", 1, 2, "--rerun", "--repeat", 2)
+    wait_until(clock.read_text)
+    other = kb.start("run", "C.yaml", "--repeat", 1)
+    wait_until(lambda: query(kb, "SELECT id FROM runs WHERE note LIKE 'waiting for%'"))
+    hold.unlink()
+    assert (rerun.wait(60), other.wait(60)) == (0, 0)
+    assert clock.read_text() == "BAABBAC"

@@ -158,3 +158,11 @@ def test_stop_cancels_the_job(kb, cluster, held, wait_until, submitter_lives):
 def test_a_refusal_is_shown_as_it_is(kb):
     done = kb("run", "s.yaml", "--slurm", 2, "--slurm-opts", "-p nowhere", status=1)
     assert "sbatch: error: invalid partition specified: nowhere" in done.stderr
+
+
+def test_a_rerun_measures_on_the_device_that_is_asked_for(kb):
+    kb(*RUN)
+    kb("diff", 1, 1, "M=1", "T=1", "--rerun", "--repeat", 1, "--device", "cuda:1")
+    assert [row["device"] for row in kb.rows("show", 3)] == ["cuda:1"]
+    last = (kb.dir / "executions").read_text().splitlines()[-1]
+    assert last.startswith("1 1  :") and not last.endswith(":")
