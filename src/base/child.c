@@ -194,12 +194,10 @@ static void collect(Process *process, Child *child)
         child->end = CHILD_SIGNALLED;
 }
 
-/* Tells the failures that would have stopped any program from those of this program. EBADF is what
- * dup2 gives at the limit of descriptors. */
+/* Returns whether this failure would have stopped any program from starting. */
 static bool is_system_error(int cause)
 {
-    return cause == EMFILE || cause == ENFILE || cause == EBADF || cause == EAGAIN ||
-           cause == ENOMEM;
+    return cause == EMFILE || cause == ENFILE || cause == EAGAIN || cause == ENOMEM;
 }
 
 static void supervise(Process *process, const ChildRequest *request, Child *child)

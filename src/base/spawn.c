@@ -37,26 +37,29 @@ static GPtrArray *merge_environment(const char *const *env)
     return merged;
 }
 
-static void plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
+/* Returns 0, or the errno of the failure. */
+static int plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds)
 {
     /* One of our descriptors may have the number that another is to get, so the low ones are first
      * copied out of the way. */
-    int highest = SPAWN_FDS, from[SPAWN_FDS];
+    int highest = SPAWN_FDS, from[SPAWN_FDS], failure = 0;
     for (int i = 0; i < SPAWN_FDS; i++)
         highest = MAX(highest, fds[i]);
-    for (int i = 0; i < SPAWN_FDS; i++) {
+    for (int i = 0; i < SPAWN_FDS && !failure; i++) {
         from[i] = fds[i] && fds[i] < SPAWN_FDS ? highest + 1 + i : fds[i];
         if (from[i] != fds[i])
-            posix_spawn_file_actions_adddup2(actions, fds[i], from[i]);
+            failure = posix_spawn_file_actions_adddup2(actions, fds[i], from[i]);
     }
-    for (int i = 0; i < SPAWN_FDS; i++) {
+    for (int i = 0; i < SPAWN_FDS && !failure; i++) {
         if (from[i])
-            posix_spawn_file_actions_adddup2(actions, from[i], i);
+            failure = posix_spawn_file_actions_adddup2(actions, from[i], i);
         else if (i <= STDERR_FILENO)
-            posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
-        if (from[i] != fds[i])
-            posix_spawn_file_actions_addclose(actions, from[i]);
+            failure = posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
+        if (!failure && from[i] != fds[i])
+            failure = posix_spawn_file_actions_addclose(actions, from[i]);
     }
+    /* These calls give EBADF for a number that is past the limit of descriptors. */
+    return failure == EBADF ? EMFILE : failure;
 }
 
 static void plan_attributes(posix_spawnattr_t *attributes, bool new_session)
@@ -93,29 +96,22 @@ static void reset_sigchld(void)
 }
 
 /* Returns 0, or the errno of the failure. */
-static int start(const Spawn *spawn, pid_t *pid)
+static int execute(const Spawn *spawn, const posix_spawn_file_actions_t *actions, pid_t *pid)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    plan_descriptors(&actions, spawn->fds);
-    if (spawn->dir)
-        posix_spawn_file_actions_addchdir_np(&actions, spawn->dir);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     plan_attributes(&attributes, spawn->new_session);
     g_autoptr(GPtrArray) env = merge_environment(spawn->env);
-
     g_autofree char *program = find_program(spawn);
     int failure = ETXTBSY;
     /* A program that we have just written may still be open in a child of another thread. */
     for (int tries = 0; failure == ETXTBSY && tries < 50; tries++) {
         if (tries)
             g_usleep(2000);
-        failure = posix_spawnp(pid, program, &actions, &attributes, (char **)spawn->argv,
+        failure = posix_spawnp(pid, program, actions, &attributes, (char **)spawn->argv,
                                (char **)env->pdata);
     }
     posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
 
@@ -124,7 +120,14 @@ pid_t spawn_start(const Spawn *spawn, GError **error)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, reset_sigchld);
     pid_t pid = -1;
-    int failure = start(spawn, &pid);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int failure = plan_descriptors(&actions, spawn->fds);
+    if (!failure && spawn->dir)
+        failure = posix_spawn_file_actions_addchdir_np(&actions, spawn->dir);
+    if (!failure)
+        failure = execute(spawn, &actions, &pid);
+    posix_spawn_file_actions_destroy(&actions);
     if (!failure)
         return pid;
     fail_work(error, "cannot start %s: %s", spawn->argv[0], g_strerror(failure));

@@ -14,7 +14,7 @@ READERS = {
     "pool": ("p.csv", "BM,KIND\n16,{}\n", ["mesh", "pool.yaml"]),
     "results": ("r.csv", "KIND,time_ms\n{},1.5\n", ["show", "r.csv"]),
     "gzip": ("r.csv.gz", "KIND,time_ms\n{},1.5\n", ["show", "r.csv.gz"]),
-    "template": ("t.txt", "x\n{}\n", ["best", "plain.csv", "--tune=BM", "--template", "t.txt"]),
+    "template": ("t.txt", "[@BM]\n{}\n", ["best", "plain.csv", "--tune=BM", "--template", "t.txt"]),
 }
 
 
