@@ -1,10 +1,11 @@
+#include "db/attempts.h"
+
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "base/json_read.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "db/attempts.h"
 #include "db/encode.h"
 #include "db/private.h"
 
@@ -25,7 +26,7 @@ Build *builds_read(Sql *sql, int64_t id)
     build->cached = sqlite3_column_int(row, 5);
     build->wall_ms = column_number(row, 6);
     if (!status_parse(column_word(row, 7), &build->status) ||
-        !unpack_metrics(column_text(row, 8), build->metrics))
+        !decode_metrics(column_text(row, 8), build->metrics))
         sql_fail_damaged(sql, "a build cannot be read");
     return build;
 }
@@ -42,7 +43,7 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     attempt->exit_status = sqlite3_column_int(row, 6);
     attempt->started = column_number(row, 7);
     attempt->wall_ms = column_number(row, 8);
-    attempt->verified = unpack_verified(row, 13);
+    attempt->verified = decode_verified(row, 13);
     attempt->flags = column_copy(row, 14);
     g_auto(GStrv) reports = json_parse_texts(column_word(row, 9));
     for (GStrv report = reports; report && *report; report++)
@@ -51,7 +52,7 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     words_add_all(attempt->artifacts, (const char **)artifacts);
     if (!reports || !artifacts || !phase_parse(column_word(row, 10), &attempt->phase) ||
         !status_parse(column_word(row, 11), &attempt->status) ||
-        !unpack_readings(column_text(row, 12), attempt->readings))
+        !decode_readings(column_text(row, 12), attempt->readings))
         sql_fail_damaged(sql, "an attempt cannot be read");
     return attempt;
 }
@@ -76,31 +77,31 @@ Attempt *attempts_read_one(Sql *sql, int64_t id)
     return sql_next(sql, row) ? read_attempt(sql, row) : NULL;
 }
 
-Evidence *history_get_evidence(History *history, int64_t run, size_t row, GError **error)
+ResultLogs *history_get_logs(History *history, int64_t run, size_t row, GError **error)
 {
-    g_autoptr(Evidence) evidence = g_new0(Evidence, 1);
-    evidence->attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free);
+    g_autoptr(ResultLogs) logs = g_new0(ResultLogs, 1);
+    logs->attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free);
     Sql *sql = history_begin(history, SQL_READ);
     sqlite3_stmt *result =
         sql_query(sql, "SELECT build, point_key, occurrence FROM results WHERE run = ? AND seq = ?",
                   value_int(run), value_int((int64_t)row));
     if (sql_next(sql, result)) {
-        evidence->build = builds_read(sql, sqlite3_column_int64(result, 0));
+        logs->build = builds_read(sql, sqlite3_column_int64(result, 0));
         attempts_read(sql, run, sqlite3_column_int64(result, 1), sqlite3_column_int(result, 2),
-                      evidence->attempts);
+                      logs->attempts);
     } else {
         fail_input(sql_error(sql), "%s: run %" PRId64 " has no result %zu", sql->path, run, row);
     }
-    return sql_end(sql, error) ? g_steal_pointer(&evidence) : NULL;
+    return sql_end(sql, error) ? g_steal_pointer(&logs) : NULL;
 }
 
-void evidence_free(Evidence *evidence)
+void result_logs_free(ResultLogs *logs)
 {
-    if (!evidence)
+    if (!logs)
         return;
-    build_free(evidence->build);
-    g_ptr_array_unref(evidence->attempts);
-    g_free(evidence);
+    build_free(logs->build);
+    g_ptr_array_unref(logs->attempts);
+    g_free(logs);
 }
 
 int history_first_exit_status(History *history, int64_t run)
@@ -113,24 +114,6 @@ int history_first_exit_status(History *history, int64_t run)
     return sql_end(sql, NULL) ? (int)status : 0;
 }
 
-GHashTable *history_last_times(History *history, const char *name, GError **error)
-{
-    g_autoptr(GHashTable) times =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    Sql *sql = history_begin(history, SQL_READ);
-    sqlite3_stmt *row =
-        sql_query(sql,
-                  "SELECT point_key, time_ms FROM results WHERE status = 'ok' AND run = (SELECT "
-                  "max(id) FROM runs WHERE name = ? AND state = 'done' AND ok > 0) ORDER BY seq",
-                  sql_text(name));
-    while (sql_next(sql, row)) {
-        guint64 key = sqlite3_column_int64(row, 0);
-        double ms = column_number(row, 1);
-        g_hash_table_replace(times, g_memdup2(&key, sizeof key), g_memdup2(&ms, sizeof ms));
-    }
-    return sql_end(sql, error) ? g_steal_pointer(&times) : NULL;
-}
-
 static GStrv read_reports(Sql *sql, int64_t attempt)
 {
     sqlite3_stmt *row =
@@ -138,7 +121,8 @@ static GStrv read_reports(Sql *sql, int64_t attempt)
     return sql_next(sql, row) ? json_parse_texts(column_text(row, 0)) : NULL;
 }
 
-/* Of an even number, the slower of the middle two. */
+/* Returns the id of the attempt with the median time. Of an even number, that is the slower of the
+ * middle two. */
 static int64_t find_median(Sql *sql, Value run, Value key, Value occurrence, int count)
 {
     return sql_integer(sql,
@@ -148,7 +132,7 @@ static int64_t find_median(Sql *sql, Value run, Value key, Value occurrence, int
                        run, key, occurrence, value_int(count / 2));
 }
 
-static Receipt read_receipt(Sql *sql, int64_t run, guint32 seq)
+static ExecutionSummary read_summary(Sql *sql, int64_t run, guint32 seq)
 {
     sqlite3_stmt *row = sql_query(
         sql,
@@ -160,30 +144,30 @@ static Receipt read_receipt(Sql *sql, int64_t run, guint32 seq)
         "WHERE r.run = ? AND r.seq = ?",
         value_int(run), value_int(seq));
     if (!sql_next(sql, row))
-        return (Receipt){0};
+        return (ExecutionSummary){0};
     int count = sqlite3_column_int(row, 5);
     int64_t attempt = sqlite3_column_int64(row, 6);
     if (count > 1)
         attempt = find_median(sql, value_int(run), value_int(sqlite3_column_int64(row, 2)),
                               value_int(sqlite3_column_int(row, 3)), count);
-    return (Receipt){sqlite3_column_int64(row, 0), sqlite3_column_double(row, 1),
-                     sqlite3_column_double(row, 4), read_reports(sql, attempt)};
+    return (ExecutionSummary){sqlite3_column_int64(row, 0), sqlite3_column_double(row, 1),
+                              sqlite3_column_double(row, 4), read_reports(sql, attempt)};
 }
 
-bool history_each_receipt(History *history, int64_t run, const GArray *rows, ReceiptFunc *take,
-                          void *context, GError **error)
+bool history_each_execution_summary(History *history, int64_t run, const GArray *rows,
+                                    ExecutionSummaryFunc *take, void *context, GError **error)
 {
-    g_autoptr(GError) refusal = NULL;
+    g_autoptr(GError) take_error = NULL;
     Sql *sql = history_begin(history, SQL_READ);
-    for (guint i = 0; i < rows->len && !refusal && !sql->error; i++) {
-        Receipt receipt = read_receipt(sql, run, g_array_index(rows, guint32, i));
-        take(context, i, &receipt, &refusal);
-        g_strfreev(receipt.reports);
+    for (guint i = 0; i < rows->len && !take_error && !sql->error; i++) {
+        ExecutionSummary summary = read_summary(sql, run, g_array_index(rows, guint32, i));
+        take(context, i, &summary, &take_error);
+        g_strfreev(summary.reports);
     }
     if (!sql_end(sql, error))
         return false;
-    if (!refusal)
+    if (!take_error)
         return true;
-    g_propagate_error(error, g_steal_pointer(&refusal));
+    g_propagate_error(error, g_steal_pointer(&take_error));
     return false;
 }

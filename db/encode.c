@@ -1,3 +1,5 @@
+#include "db/encode.h"
+
 #include <json_tokener.h>
 #include <math.h>
 #include <string.h>
@@ -6,10 +8,9 @@
 #include "base/json_read.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "db/encode.h"
 #include "results/dictionary.h"
 
-void pack_append_number(GString *out, double number)
+static void append_number(GString *out, double number)
 {
     if (isnan(number))
         g_string_append(out, "null");
@@ -30,7 +31,7 @@ static void append_numbers(GString *out, const double *numbers, size_t count)
     g_string_append_c(out, '[');
     for (size_t i = 0; i < count; i++) {
         append_comma(out, i);
-        pack_append_number(out, numbers[i]);
+        append_number(out, numbers[i]);
     }
     g_string_append_c(out, ']');
 }
@@ -42,24 +43,24 @@ static void append_metrics(GString *out, const GArray *metrics)
         append_comma(out, i);
         json_append_bytes(out, g_array_index(metrics, Metric, i).name);
         g_string_append_c(out, ':');
-        pack_append_number(out, g_array_index(metrics, Metric, i).value);
+        append_number(out, g_array_index(metrics, Metric, i).value);
     }
     g_string_append_c(out, '}');
 }
 
-Value pack_numbers(GString *out, const double *numbers, size_t count)
+Value encode_numbers(GString *out, const double *numbers, size_t count)
 {
     append_numbers(g_string_truncate(out, 0), numbers, count);
     return sql_text(count ? out->str : NULL);
 }
 
-Value pack_metrics(GString *out, const GArray *metrics)
+Value encode_metrics(GString *out, const GArray *metrics)
 {
     append_metrics(g_string_truncate(out, 0), metrics);
     return sql_text(metrics->len ? out->str : NULL);
 }
 
-Value pack_readings(GString *out, const GPtrArray *readings)
+Value encode_readings(GString *out, const GPtrArray *readings)
 {
     g_string_assign(out, "[");
     for (guint i = 0; i < readings->len; i++) {
@@ -77,7 +78,7 @@ Value pack_readings(GString *out, const GPtrArray *readings)
     return sql_text(readings->len ? out->str : NULL);
 }
 
-Value pack_texts(GString *out, char *const *texts, size_t count)
+Value encode_texts(GString *out, char *const *texts, size_t count)
 {
     g_string_assign(out, "[");
     for (size_t i = 0; i < count; i++) {
@@ -88,9 +89,9 @@ Value pack_texts(GString *out, char *const *texts, size_t count)
     return sql_text(out->str);
 }
 
-Value pack_strv(GString *out, GStrv texts)
+Value encode_strv(GString *out, GStrv texts)
 {
-    return pack_texts(out, texts, texts ? g_strv_length(texts) : 0);
+    return encode_texts(out, texts, texts ? g_strv_length(texts) : 0);
 }
 
 static const char *skip_punctuation(const char *at)
@@ -101,7 +102,7 @@ static const char *skip_punctuation(const char *at)
     return at;
 }
 
-bool unpack_next_number(const char **at, double *number)
+bool decode_next_number(const char **at, double *number)
 {
     const char *start = *at = skip_punctuation(*at);
     if (*start == 'n' && g_str_has_prefix(start, "null")) {
@@ -113,7 +114,7 @@ bool unpack_next_number(const char **at, double *number)
     return *at != start;
 }
 
-bool unpack_next_id(const char **at, guint32 *id)
+bool decode_next_id(const char **at, guint32 *id)
 {
     const char *start = skip_punctuation(*at);
     const char *end = start;
@@ -125,11 +126,11 @@ bool unpack_next_id(const char **at, guint32 *id)
     return end != start;
 }
 
-bool unpack_numbers(const char *text, GArray *numbers)
+bool decode_numbers(const char *text, GArray *numbers)
 {
     const char *at = text ? text : "";
     double number;
-    while (unpack_next_number(&at, &number))
+    while (decode_next_number(&at, &number))
         g_array_append_val(numbers, number);
     return !*at;
 }
@@ -144,7 +145,7 @@ static bool read_metrics(json_object *object, GArray *metrics)
     return true;
 }
 
-bool unpack_metrics(const char *text, GArray *metrics)
+bool decode_metrics(const char *text, GArray *metrics)
 {
     if (!text)
         return true;
@@ -168,7 +169,7 @@ static bool add_reading(json_object *object, GPtrArray *readings)
     return read_metrics(json_get(object, "metrics"), reading->metrics);
 }
 
-bool unpack_readings(const char *text, GPtrArray *readings)
+bool decode_readings(const char *text, GPtrArray *readings)
 {
     if (!text)
         return true;
@@ -180,19 +181,19 @@ bool unpack_readings(const char *text, GPtrArray *readings)
     return whole;
 }
 
-Value pack_verified(Verified verified)
+Value encode_verified(Verified verified)
 {
     return verified == VERIFIED_UNKNOWN ? value_none() : value_bool(verified == VERIFIED_YES);
 }
 
-Verified unpack_verified(sqlite3_stmt *row, int column)
+Verified decode_verified(sqlite3_stmt *row, int column)
 {
     if (sqlite3_column_type(row, column) == SQLITE_NULL)
         return VERIFIED_UNKNOWN;
     return sqlite3_column_int(row, column) ? VERIFIED_YES : VERIFIED_NO;
 }
 
-struct Names {
+struct NameIds {
     Sql *sql;
     int64_t run;
     GHashTable *bindings;
@@ -223,7 +224,7 @@ static Value read_value(Sql *sql, sqlite3_stmt *row, int type_column, int column
     return value_missing();
 }
 
-void names_read_bindings(Sql *sql, int64_t run, guint32 after, guint32 last, GArray *bindings)
+void bindings_read(Sql *sql, int64_t run, guint32 after, guint32 last, GArray *bindings)
 {
     sqlite3_stmt *row = sql_query(sql,
                                   "SELECT id, name, flags, type, value FROM bindings "
@@ -240,7 +241,7 @@ void names_read_bindings(Sql *sql, int64_t run, guint32 after, guint32 last, GAr
     }
 }
 
-void names_read_metrics(Sql *sql, int64_t run, GPtrArray *metrics)
+void metric_names_read(Sql *sql, int64_t run, GPtrArray *metrics)
 {
     sqlite3_stmt *row =
         sql_query(sql, "SELECT id, name FROM metrics WHERE run = ? AND id > ? ORDER BY id",
@@ -253,20 +254,20 @@ void names_read_metrics(Sql *sql, int64_t run, GPtrArray *metrics)
     }
 }
 
-Names *names_new(Sql *sql, int64_t run)
+NameIds *name_ids_new(Sql *sql, int64_t run)
 {
-    Names *names = g_new0(Names, 1);
-    *names = (Names){sql, run, dictionary_new(), 0, g_ptr_array_new()};
+    NameIds *names = g_new0(NameIds, 1);
+    *names = (NameIds){sql, run, dictionary_new(), 0, g_ptr_array_new()};
     g_autoptr(GArray) stored = g_array_new(false, false, sizeof(Binding));
-    names_read_bindings(sql, run, 0, G_MAXUINT32, stored);
+    bindings_read(sql, run, 0, G_MAXUINT32, stored);
     for (guint i = 0; i < stored->len; i++)
         dictionary_add(names->bindings, &g_array_index(stored, Binding, i), i + 1);
     names->binding_count = stored->len;
-    names_read_metrics(sql, run, names->metrics);
+    metric_names_read(sql, run, names->metrics);
     return names;
 }
 
-void names_free(Names *names)
+void name_ids_free(NameIds *names)
 {
     if (!names)
         return;
@@ -275,7 +276,7 @@ void names_free(Names *names)
     g_free(names);
 }
 
-static guint32 binding_id(Names *names, const Binding *binding)
+static guint32 binding_id(NameIds *names, const Binding *binding)
 {
     guint32 id = dictionary_find(names->bindings, binding);
     if (id)
@@ -291,7 +292,7 @@ static guint32 binding_id(Names *names, const Binding *binding)
     return id;
 }
 
-static guint metric_id(Names *names, const char *name)
+static guint metric_id(NameIds *names, const char *name)
 {
     guint index;
     if (g_ptr_array_find(names->metrics, name, &index))
@@ -302,7 +303,7 @@ static guint metric_id(Names *names, const char *name)
     return names->metrics->len;
 }
 
-Value names_pack_point(Names *names, GString *out, const Point *point)
+Value encode_point_ids(NameIds *names, GString *out, const Point *point)
 {
     g_string_assign(out, "[");
     for (int i = 0; i < point->count; i++) {
@@ -314,13 +315,13 @@ Value names_pack_point(Names *names, GString *out, const Point *point)
     return sql_text(out->str);
 }
 
-Value names_pack_metrics(Names *names, GString *out, const Metric *metrics, int count)
+Value encode_metric_ids(NameIds *names, GString *out, const Metric *metrics, int count)
 {
     g_string_truncate(out, 0);
     for (int i = 0; i < count; i++) {
         g_string_append(out, i ? ",\"" : "{\"");
         number_append_int(out, metric_id(names, metrics[i].name));
-        pack_append_number(g_string_append(out, "\":"), metrics[i].value);
+        append_number(g_string_append(out, "\":"), metrics[i].value);
     }
     g_string_append_c(out, '}');
     return sql_text(count ? out->str : NULL);

@@ -1,4 +1,4 @@
-/* Records runs that were made elsewhere. */
+/* Stores runs that were read from files. */
 #pragma once
 
 #include "db/history.h"
@@ -10,5 +10,5 @@ typedef struct {
     bool known;   /* the history already had it, so nothing but its tags was added */
 } Import;
 
-/* Stores all of them or none, and sets `known` and their runs' ids. Needs HISTORY_WRITE. */
+/* Stores all of the runs or none, and sets their ids and `known`. It needs HISTORY_WRITE. */
 bool history_import(History *history, Import *imports, size_t count, GError **error);

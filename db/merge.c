@@ -94,8 +94,8 @@ static void merge_result(Merge *merge, sqlite3_stmt *row)
     if (!row_read(reader, merge->theirs, row, &result))
         return;
     if (reader->highest_id > merge->bindings->len)
-        names_read_bindings(merge->theirs, merge->from, merge->bindings->len, reader->highest_id,
-                            merge->bindings);
+        bindings_read(merge->theirs, merge->from, merge->bindings->len, reader->highest_id,
+                      merge->bindings);
     if (!row_check_ids(reader, merge->theirs, merge->bindings->len))
         return;
     g_autoptr(Point) point = point_new(reader->id_count);

@@ -1,4 +1,4 @@
-/* What the files of this folder share about a History. */
+/* What the files in db/ share, and nothing outside may use. */
 #pragma once
 
 #include "db/history.h"
@@ -15,24 +15,26 @@ struct History {
     GHashTable *alive; /* the ids (gint64 *) of the runs that were last read as live */
 };
 
-/* The connection, with a transaction begun for sql_end to finish. */
+/* Returns the connection, with a transaction begun that sql_end must finish. */
 Sql *history_begin(History *history, SqlAccess access);
 
-/* A run as it is stored, and its change number. NULL, with the error in `sql`, if there is none. */
+/* Reads a run as it is stored, and its change number. If there is no such run, it returns NULL and
+ * leaves the error in `sql`. */
 Run *runs_read(Sql *sql, int64_t id, int64_t *change);
-/* Sets the state to died if it has. Call it after the end of the transaction that read `run`. */
+/* Sets the run's state to died if its writer is gone. Call it after the end of the transaction that
+ * read `run`. */
 void runs_check_alive(History *history, Run *run, int64_t change);
-/* False, with the error in `sql`, if there is no such run. */
+/* Returns false, and leaves the error in `sql`, if there is no such run. */
 bool runs_require(Sql *sql, int64_t id);
 
 Request request_read(Sql *sql, int64_t run);
 /* Adds a point's attempts, oldest first. */
 void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts);
-/* NULL if there is none of that id. */
+/* These return NULL if there is none with that id. */
 Attempt *attempts_read_one(Sql *sql, int64_t id);
 Build *builds_read(Sql *sql, int64_t id);
 
-/* For statements of one's own within a recorder's transaction. */
+/* These let another file run its own statements within a writer's transaction. */
 Sql *writer_begin(Writer *writer);
 bool writer_end(Writer *writer, GError **error);
 int64_t writer_run(const Writer *writer);

@@ -1,4 +1,5 @@
 #include "db/results.h"
+
 #include "db/encode.h"
 #include "db/private.h"
 
@@ -26,7 +27,7 @@ static bool read_ids(RowReader *reader, const char *at)
 {
     int count = 0;
     reader->highest_id = 0;
-    for (guint32 id; unpack_next_id(&at, &id); count++) {
+    for (guint32 id; decode_next_id(&at, &id); count++) {
         if (!id)
             return false;
         if ((guint)count == reader->ids->len)
@@ -42,11 +43,11 @@ static bool read_metrics(RowReader *reader, Sql *sql, const char *at)
 {
     GPtrArray *names = reader->metric_names;
     g_array_set_size(reader->metrics, 0);
-    for (guint32 id; unpack_next_id(&at, &id);) {
+    for (guint32 id; decode_next_id(&at, &id);) {
         if (id > names->len)
-            names_read_metrics(sql, reader->run, names);
+            metric_names_read(sql, reader->run, names);
         Metric metric;
-        if (!id || id > names->len || !unpack_next_number(&at, &metric.value))
+        if (!id || id > names->len || !decode_next_number(&at, &metric.value))
             return false;
         metric.name = names->pdata[id - 1];
         g_array_append_val(reader->metrics, metric);
@@ -81,7 +82,7 @@ __attribute__((always_inline)) static inline bool read_field(sqlite3_stmt *row, 
     case FIELD_STAGE:
         return stage_parse(column_word(row, column), field);
     case FIELD_VERIFIED:
-        *(Verified *)field = unpack_verified(row, column);
+        *(Verified *)field = decode_verified(row, column);
         break;
     }
     return true;
@@ -101,7 +102,7 @@ bool row_read(RowReader *reader, Sql *sql, sqlite3_stmt *row, Result *result)
     g_array_set_size(reader->samples, 0);
     if (!read_fields(row, result) || !read_ids(reader, column_word(row, ROW_POINT)) ||
         !read_metrics(reader, sql, column_word(row, ROW_METRICS)) ||
-        !unpack_numbers(column_text(row, ROW_SAMPLES), reader->samples))
+        !decode_numbers(column_text(row, ROW_SAMPLES), reader->samples))
         return fail_row(sql);
     result->samples = (const double *)reader->samples->data;
     result->sample_count = (int)reader->samples->len;
@@ -115,160 +116,163 @@ bool row_check_ids(const RowReader *reader, Sql *sql, guint32 known)
     return reader->highest_id <= known || fail_row(sql);
 }
 
-/* New results are those past the end of the table. Revised ones are found by their change
- * number, which is distinct within a run, so a slice may end anywhere. */
+/* A TableLoader reads a run in batches. New results are those past the end of its table. Revised
+ * ones are found by their change number, which is distinct within a run, so a batch may end at any
+ * row. */
 
-struct Follower {
+struct TableLoader {
     History *history;
     int64_t run;
     Table *table;
     int64_t change; /* the table has every revision of its rows up to this one */
     GArray *cells;  /* of TableCell: binding 1 is at index 0 */
-    GArray *point;  /* of TableCell: that of the row being read */
+    GArray *point;  /* of TableCell: the point of the row that is being read */
     RowReader *reader;
 };
 
 #define SELECT_RESULTS "SELECT " ROW_COLUMNS ", change FROM results "
 enum { CHANGE = ROW_COLUMN_COUNT };
 
-Follower *follower_new(History *history, int64_t run, GError **error)
+TableLoader *table_loader_new(History *history, int64_t run, GError **error)
 {
     Run *found = history_get_run(history, run, error);
     if (!found)
         return NULL;
-    Follower *follower = g_new0(Follower, 1);
-    follower->history = history;
-    follower->run = run;
-    follower->table = table_new(found);
-    follower->cells = g_array_new(false, false, sizeof(TableCell));
-    follower->point = g_array_new(false, false, sizeof(TableCell));
-    follower->reader = row_reader_new(run);
-    return follower;
+    TableLoader *loader = g_new0(TableLoader, 1);
+    loader->history = history;
+    loader->run = run;
+    loader->table = table_new(found);
+    loader->cells = g_array_new(false, false, sizeof(TableCell));
+    loader->point = g_array_new(false, false, sizeof(TableCell));
+    loader->reader = row_reader_new(run);
+    return loader;
 }
 
-void follower_free(Follower *follower)
+void table_loader_free(TableLoader *loader)
 {
-    if (!follower)
+    if (!loader)
         return;
-    table_free(follower->table);
-    g_array_unref(follower->cells);
-    g_array_unref(follower->point);
-    row_reader_free(follower->reader);
-    g_free(follower);
+    table_free(loader->table);
+    g_array_unref(loader->cells);
+    g_array_unref(loader->point);
+    row_reader_free(loader->reader);
+    g_free(loader);
 }
 
-Table *follower_table(Follower *follower)
+Table *table_loader_table(TableLoader *loader)
 {
-    return follower->table;
+    return loader->table;
 }
 
-/* No further than `last`: a run may have a million, and a slice must stay short. */
-static void learn_cells(Follower *follower, Sql *sql, guint32 last)
+/* Reads the bindings up to `last` and no further, since a run may have a million of them and a
+ * batch must stay short. */
+static void read_cells(TableLoader *loader, Sql *sql, guint32 last)
 {
     g_autoptr(GArray) bindings = g_array_new(false, false, sizeof(Binding));
-    names_read_bindings(sql, follower->run, follower->cells->len, last, bindings);
+    bindings_read(sql, loader->run, loader->cells->len, last, bindings);
     for (guint i = 0; i < bindings->len; i++) {
-        TableCell cell = table_make_cell(follower->table, &g_array_index(bindings, Binding, i));
-        g_array_append_val(follower->cells, cell);
+        TableCell cell = table_make_cell(loader->table, &g_array_index(bindings, Binding, i));
+        g_array_append_val(loader->cells, cell);
     }
 }
 
-static void put_row(Follower *follower, Sql *sql, sqlite3_stmt *row, size_t seq)
+static void put_row(TableLoader *loader, Sql *sql, sqlite3_stmt *row, size_t seq)
 {
-    RowReader *reader = follower->reader;
+    RowReader *reader = loader->reader;
     Result result = {0};
     if (!row_read(reader, sql, row, &result))
         return;
-    if (reader->highest_id > follower->cells->len)
-        learn_cells(follower, sql, reader->highest_id);
-    if (!row_check_ids(reader, sql, follower->cells->len))
+    if (reader->highest_id > loader->cells->len)
+        read_cells(loader, sql, reader->highest_id);
+    if (!row_check_ids(reader, sql, loader->cells->len))
         return;
-    if (follower->point->len < reader->ids->len)
-        g_array_set_size(follower->point, reader->ids->len);
-    TableCell *point = (TableCell *)follower->point->data;
+    if (loader->point->len < reader->ids->len)
+        g_array_set_size(loader->point, reader->ids->len);
+    TableCell *point = (TableCell *)loader->point->data;
     for (int i = 0; i < reader->id_count; i++)
         point[i] =
-            g_array_index(follower->cells, TableCell, g_array_index(reader->ids, guint32, i) - 1);
-    table_put_cells(follower->table, seq, &result, point, reader->id_count);
+            g_array_index(loader->cells, TableCell, g_array_index(reader->ids, guint32, i) - 1);
+    table_put_cells(loader->table, seq, &result, point, reader->id_count);
 }
 
-/* Each of these two takes what it reads from `*limit`, and says whether more is left. */
+/* The next two functions subtract the rows that they read from `*limit`, and return whether more
+ * are left. */
 
-static bool read_revised(Follower *follower, Sql *sql, size_t *limit)
+static bool read_revised(TableLoader *loader, Sql *sql, size_t *limit)
 {
     sqlite3_stmt *row =
         sql_query(sql,
                   SELECT_RESULTS "INDEXED BY results_revised WHERE run = ? AND "
                                  "change > ? AND seq BETWEEN 0 AND ? ORDER BY change",
-                  value_int(follower->run), value_int(follower->change),
-                  value_int((int64_t)table_size(follower->table) - 1));
+                  value_int(loader->run), value_int(loader->change),
+                  value_int((int64_t)table_size(loader->table) - 1));
     for (; sql_next(sql, row); --*limit) {
         if (!*limit)
             return true;
         size_t seq = sqlite3_column_int64(row, ROW_SEQ);
-        if (seq < table_size(follower->table))
-            put_row(follower, sql, row, seq);
+        if (seq < table_size(loader->table))
+            put_row(loader, sql, row, seq);
         if (!sql->error)
-            follower->change = sqlite3_column_int64(row, CHANGE);
+            loader->change = sqlite3_column_int64(row, CHANGE);
     }
     return false;
 }
 
-static bool read_new(Follower *follower, Sql *sql, size_t *limit)
+static bool read_new(TableLoader *loader, Sql *sql, size_t *limit)
 {
     sqlite3_stmt *row =
         sql_query(sql, SELECT_RESULTS "WHERE run = ? AND seq >= ? ORDER BY seq",
-                  value_int(follower->run), value_int((int64_t)table_size(follower->table)));
+                  value_int(loader->run), value_int((int64_t)table_size(loader->table)));
     for (; sql_next(sql, row); --*limit) {
         if (!*limit)
             return true;
-        size_t seq = table_size(follower->table);
+        size_t seq = table_size(loader->table);
         if (sqlite3_column_int64(row, ROW_SEQ) == (int64_t)seq)
-            put_row(follower, sql, row, seq);
+            put_row(loader, sql, row, seq);
         else
             sql_fail_damaged(sql, "a result is missing");
     }
     return false;
 }
 
-bool follower_update(Follower *follower, size_t limit, bool *more, GError **error)
+bool table_loader_update(TableLoader *loader, size_t limit, bool *more, GError **error)
 {
-    Sql *sql = history_begin(follower->history, SQL_READ);
+    Sql *sql = history_begin(loader->history, SQL_READ);
     int64_t change;
-    Run *run = runs_read(sql, follower->run, &change);
-    *more = table_size(follower->table) && read_revised(follower, sql, &limit);
+    Run *run = runs_read(sql, loader->run, &change);
+    *more = table_size(loader->table) && read_revised(loader, sql, &limit);
     if (!*more && !sql->error) {
-        follower->change = change;
-        *more = read_new(follower, sql, &limit);
+        loader->change = change;
+        *more = read_new(loader, sql, &limit);
     }
     sql_close(sql);
     if (run) {
-        runs_check_alive(follower->history, run, change);
-        run_free(follower->table->run);
-        follower->table->run = run;
+        runs_check_alive(loader->history, run, change);
+        run_free(loader->table->run);
+        loader->table->run = run;
     }
     return sql_check(sql, error);
 }
 
 Table *history_load_table(History *history, int64_t run, GError **error)
 {
-    g_autoptr(Follower) follower = follower_new(history, run, error);
+    g_autoptr(TableLoader) loader = table_loader_new(history, run, error);
     bool more;
-    if (!follower || !follower_update(follower, SIZE_MAX, &more, error))
+    if (!loader || !table_loader_update(loader, SIZE_MAX, &more, error))
         return NULL;
-    return g_steal_pointer(&follower->table);
+    return g_steal_pointer(&loader->table);
 }
 
-/* A result's identity, and where it was found. */
+/* A result's identity, and its row in the run where it was found. */
 typedef struct {
     int64_t key, occurrence, part, seq;
-} Sought;
+} ResultKey;
 
-/* No index leads from a point to its results. Runs of one spec give theirs in much the same order,
- * so a look nearby nearly always spares the scan of a whole run. */
+/* No index leads from a point to its results. Runs of one spec store their results in much the same
+ * order, so looking near the same row nearly always avoids a scan of the whole run. */
 enum { NEARBY = 1000 };
 
-static bool find_step(Sql *sql, int64_t run, const Sought *sought, int64_t reach, GArray *steps)
+static bool find_step(Sql *sql, int64_t run, const ResultKey *sought, int64_t reach, GArray *steps)
 {
     sqlite3_stmt *row =
         sql_query(sql,
@@ -298,10 +302,28 @@ GArray *history_get_trend(History *history, int64_t run, size_t row, int most, G
                   value_int(run), value_int((int64_t)row), value_int(most));
     while (sql_next(sql, each)) {
         int64_t earlier = sqlite3_column_int64(each, 0);
-        Sought sought = {sqlite3_column_int64(each, 1), sqlite3_column_int64(each, 2),
-                         sqlite3_column_int64(each, 3), (int64_t)row};
+        ResultKey sought = {sqlite3_column_int64(each, 1), sqlite3_column_int64(each, 2),
+                            sqlite3_column_int64(each, 3), (int64_t)row};
         if (!find_step(sql, earlier, &sought, NEARBY, steps))
             find_step(sql, earlier, &sought, G_MAXUINT32, steps);
     }
     return sql_end(sql, error) ? g_steal_pointer(&steps) : NULL;
+}
+
+GHashTable *history_last_times(History *history, const char *name, GError **error)
+{
+    g_autoptr(GHashTable) times =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    Sql *sql = history_begin(history, SQL_READ);
+    sqlite3_stmt *row =
+        sql_query(sql,
+                  "SELECT point_key, time_ms FROM results WHERE status = 'ok' AND run = (SELECT "
+                  "max(id) FROM runs WHERE name = ? AND state = 'done' AND ok > 0) ORDER BY seq",
+                  sql_text(name));
+    while (sql_next(sql, row)) {
+        guint64 key = sqlite3_column_int64(row, 0);
+        double ms = column_number(row, 1);
+        g_hash_table_replace(times, g_memdup2(&key, sizeof key), g_memdup2(&ms, sizeof ms));
+    }
+    return sql_end(sql, error) ? g_steal_pointer(&times) : NULL;
 }

@@ -1,4 +1,5 @@
-/* Decodes the rows of the table `results`. */
+/* Reads results from the history: one row of SQL at a time (RowReader), a whole run that may still
+ * be growing (TableLoader), or one point over several runs (history_get_trend). */
 #pragma once
 
 #include "db/encode.h"
@@ -21,9 +22,9 @@ enum {
 typedef struct {
     int64_t run;
     GPtrArray *metric_names; /* id 1 is at index 0 */
-    /* Of the row that was read last: */
+    /* The rest describes the row that was read last. */
     GArray *samples, *metrics;
-    GArray *ids; /* of guint32: its point's bindings, from 1. It may be longer than the point */
+    GArray *ids; /* of guint32: the ids of its bindings, from 1. Only `id_count` are in use */
     int id_count;
     guint32 highest_id;
 } RowReader;
@@ -32,38 +33,41 @@ RowReader *row_reader_new(int64_t run);
 void row_reader_free(RowReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowReader, row_reader_free)
 
-/* Sets what those columns hold but for the point, lent until the next row. False, with the error
- * in `sql`, if the row is damaged. */
+/* Fills `result` from ROW_COLUMNS, except for its point. Its pointers are valid until the next row.
+ * If the row is damaged, it returns false and leaves the error in `sql`. */
 bool row_read(RowReader *reader, Sql *sql, sqlite3_stmt *row, Result *result);
-/* Likewise, if the row's point needs more than the `known` bindings. */
+/* Fails in the same way if the row's point uses more than the `known` bindings. */
 bool row_check_ids(const RowReader *reader, Sql *sql, guint32 known);
 
 /* Reads a run's results into a table, and keeps the table up to date while the run goes on. */
 
-typedef struct Follower Follower;
+typedef struct TableLoader TableLoader;
 
-/* Its table starts with the run and no rows. `history` must outlive it. */
-Follower *follower_new(History *history, int64_t run, GError **error);
-void follower_free(Follower *follower);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
+/* The loader's table starts with the run and no rows. `history` must outlive the loader. */
+TableLoader *table_loader_new(History *history, int64_t run, GError **error);
+void table_loader_free(TableLoader *loader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableLoader, table_loader_free)
 
-/* Always the same table, though an update replaces its `run`. */
-Table *follower_table(Follower *follower);
+/* Returns the same table every time, though an update replaces its `run`. */
+Table *table_loader_table(TableLoader *loader);
 /* Reads the run again, and at most `limit` results that are new or revised. `*more` says whether
  * any are left. No read stays open between calls. */
-bool follower_update(Follower *follower, size_t limit, bool *more, GError **error);
+bool table_loader_update(TableLoader *loader, size_t limit, bool *more, GError **error);
 
-/* All of a run, as it is now. */
+/* Loads all of a run, as it is now. */
 Table *history_load_table(History *history, int64_t run, GError **error);
 
-/* What became of one point from run to run. */
-
+/* One point's result in one run. */
 typedef struct {
     int64_t run;
     Status status;
     double time_ms; /* NAN unless it is ok */
 } TrendStep;
 
-/* Of TrendStep, oldest first: the result at `row` of `run`, and the same point in those runs of
- * that name, among the last `most` up to `run`, that have it. */
+/* Returns a GArray of TrendStep, oldest first, for the point at `row` of `run`. It looks in the
+ * last `most` runs of the same name up to `run`, and skips those that lack the point. */
 GArray *history_get_trend(History *history, int64_t run, size_t row, int most, GError **error);
+
+/* Returns the last ok time of each point in the newest finished run called `name`, as a map from
+ * point_key (a guint64 *) to ms (a double *). The map is empty if there is no such run. */
+GHashTable *history_last_times(History *history, const char *name, GError **error);

@@ -15,14 +15,14 @@
  * lock for a moment. */
 enum { LOCK_WAIT_MS = 3000 };
 
-/* What a revision needs of a stored result. An index in the file would cost each commit a page,
- * and make an import several times slower. */
+/* What the writer must know of a stored result to revise it. This is kept in memory, because an
+ * index in the file would cost each commit a page, and make an import several times slower. */
 typedef struct {
     uint64_t key;
     int occurrence, part;
     guint32 seq;
     Status status;
-} Stored;
+} StoredResult;
 
 struct Writer {
     Sql *sql;
@@ -31,39 +31,40 @@ struct Writer {
     bool writing; /* a transaction is open */
     bool visible; /* the run has been committed */
     GError *failure;
-    Names *names;
-    GHashTable *stored; /* a set of Stored */
+    NameIds *names;
+    GHashTable *stored; /* a set of StoredResult */
     int64_t change, results, ok, failed;
-    GString *packed[3]; /* for the lists of one statement */
+    GString *buffers[3]; /* buffers for the JSON lists of one statement */
 };
 
 static guint hash_stored(const void *key)
 {
-    const Stored *stored = key;
+    const StoredResult *stored = key;
     return (guint)hash_mix(stored->key, (uint64_t)stored->occurrence << 32 | (guint32)stored->part);
 }
 
 static gboolean same_stored(const void *left, const void *right)
 {
-    const Stored *a = left;
-    const Stored *b = right;
+    const StoredResult *a = left;
+    const StoredResult *b = right;
     return a->key == b->key && a->occurrence == b->occurrence && a->part == b->part;
 }
 
-static Writer *recorder_alloc(History *history)
+static Writer *writer_alloc(History *history)
 {
     g_assert(history->mode != HISTORY_READ);
     Writer *writer = g_new0(Writer, 1);
     writer->sql = history->sql;
     writer->lock = -1;
     writer->stored = g_hash_table_new_full(hash_stored, same_stored, g_free, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(writer->packed); i++)
-        writer->packed[i] = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(writer->buffers); i++)
+        writer->buffers[i] = g_string_new(NULL);
     return writer;
 }
 
-/* The id of a run that was never committed goes to the next one, so its lock goes first. */
-static void abandon(Writer *writer, bool unlock)
+/* The id of a run that was never committed is given to the next run, so its lock is released before
+ * the rollback. */
+static void roll_back(Writer *writer, bool unlock)
 {
     if (writer->lock >= 0 && unlock) {
         close(writer->lock);
@@ -81,16 +82,16 @@ void writer_free(Writer *writer)
         return;
     if (writer->writing)
         g_clear_error(&writer->sql->error);
-    abandon(writer, true);
+    roll_back(writer, true);
     g_clear_error(&writer->failure);
-    names_free(writer->names);
+    name_ids_free(writer->names);
     g_hash_table_unref(writer->stored);
-    for (size_t i = 0; i < G_N_ELEMENTS(writer->packed); i++)
-        g_string_free(writer->packed[i], true);
+    for (size_t i = 0; i < G_N_ELEMENTS(writer->buffers); i++)
+        g_string_free(writer->buffers[i], true);
     g_free(writer);
 }
 
-/* Opens a transaction if need be. After a failure, nothing will run on what it returns. */
+/* Opens a transaction unless one is open. After a failure, the connection runs no statements. */
 Sql *writer_begin(Writer *writer)
 {
     if (writer->failure) {
@@ -107,7 +108,7 @@ bool writer_end(Writer *writer, GError **error)
 {
     if (!writer->sql->error)
         return true;
-    abandon(writer, !writer->visible);
+    roll_back(writer, !writer->visible);
     if (!writer->failure)
         writer->failure = g_error_copy(writer->sql->error);
     return sql_check(writer->sql, error);
@@ -128,9 +129,9 @@ static void insert_run(Writer *writer, const Run *run)
             "'running', ?, nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)",
             sql_text(run->uuid), sql_text(run->name), sql_text(run->stem),
             value_float(run->started), value_float(run->ended), sql_text(dir ? dir : run->dir),
-            pack_strv(writer->packed[0], run->args), pack_strv(writer->packed[1], split->problem),
-            value_bool(split->guessed), value_bool(split->plain), sql_text(run->objective),
-            value_bool(run->maximise));
+            encode_strv(writer->buffers[0], run->args),
+            encode_strv(writer->buffers[1], split->problem), value_bool(split->guessed),
+            value_bool(split->plain), sql_text(run->objective), value_bool(run->maximise));
     writer->run = sqlite3_last_insert_rowid(writer->sql->db);
     sql_run(writer->sql, "UPDATE runs SET rerun_of = ?, config = ? WHERE id = ?",
             sql_text(run->rerun_of), sql_text(run->config), value_int(writer->run));
@@ -154,11 +155,11 @@ static void insert_spec_files(Writer *writer, const GPtrArray *files)
 
 Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error)
 {
-    g_autoptr(Writer) writer = recorder_alloc(history);
+    g_autoptr(Writer) writer = writer_alloc(history);
     Sql *sql = writer_begin(writer);
     insert_run(writer, run);
     writer->lock = run_lock_take(sql, writer->run, LOCK_WAIT_MS);
-    writer->names = names_new(sql, writer->run);
+    writer->names = name_ids_new(sql, writer->run);
     g_hash_table_foreach(run->facts, put_fact, writer);
     insert_spec_files(writer, spec_files);
     for (GStrv tag = run->tags; tag && *tag; tag++) {
@@ -177,7 +178,7 @@ static void count_status(Writer *writer, Status status, int by)
     writer->failed += status_is_failure(status) ? by : 0;
 }
 
-static void remember(Writer *writer, Stored stored)
+static void add_stored(Writer *writer, StoredResult stored)
 {
     stored.seq = writer->results++;
     count_status(writer, stored.status, 1);
@@ -194,13 +195,13 @@ static void read_stored(Writer *writer)
         "SELECT point_key, occurrence, part, status, seq FROM results WHERE run = ? ORDER BY seq",
         value_int(writer->run));
     while (sql_next(sql, row)) {
-        Stored stored = {.key = sqlite3_column_int64(row, 0),
-                         .occurrence = sqlite3_column_int(row, 1),
-                         .part = sqlite3_column_int(row, 2)};
+        StoredResult stored = {.key = sqlite3_column_int64(row, 0),
+                               .occurrence = sqlite3_column_int(row, 1),
+                               .part = sqlite3_column_int(row, 2)};
         if (!status_parse(column_word(row, 3), &stored.status) ||
             sqlite3_column_int64(row, 4) != writer->results)
             sql_fail_damaged(sql, "a result is missing or cannot be read");
-        remember(writer, stored);
+        add_stored(writer, stored);
     }
 }
 
@@ -209,13 +210,13 @@ Writer *writer_reopen(History *history, int64_t run, GError **error)
     g_autoptr(Run) found = history_get_run(history, run, error);
     if (!found)
         return NULL;
-    g_autoptr(Writer) writer = recorder_alloc(history);
+    g_autoptr(Writer) writer = writer_alloc(history);
     writer->run = run;
     writer->lock =
         run_lock_take(writer->sql, run, run_state_is_live(found->state) ? 0 : LOCK_WAIT_MS);
     Sql *sql = writer_begin(writer);
     runs_require(sql, run);
-    writer->names = names_new(sql, run);
+    writer->names = name_ids_new(sql, run);
     read_stored(writer);
     sql_run(sql,
             "UPDATE runs SET state = 'running', request = 'run', ended = NULL, note = NULL "
@@ -234,7 +235,7 @@ int64_t writer_add_build(Writer *writer, const Build *build, GError **error)
             value_int(writer->run), sql_text(build->key), sql_text(build->command),
             sql_text(status_name(build->status)), sql_text(build->error), sql_text(build->path),
             value_bool(build->cached), value_float(build->wall_ms),
-            pack_metrics(writer->packed[0], build->metrics), sql_text(build->log));
+            encode_metrics(writer->buffers[0], build->metrics), sql_text(build->log));
     return writer_end(writer, error) ? sqlite3_last_insert_rowid(sql->db) : 0;
 }
 
@@ -253,11 +254,12 @@ bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const 
         sql_text(status_name(attempt->status)), sql_text(attempt->error),
         sql_text(attempt->command), sql_text(attempt->dir), sql_text(attempt->device),
         value_int(attempt->exit_status), value_float(attempt->started),
-        value_float(attempt->wall_ms), pack_readings(writer->packed[0], attempt->readings),
-        pack_texts(writer->packed[1], (char **)attempt->reports->pdata, attempt->reports->len),
-        sql_text(attempt->out), sql_text(attempt->err), pack_verified(attempt->verified),
+        value_float(attempt->wall_ms), encode_readings(writer->buffers[0], attempt->readings),
+        encode_texts(writer->buffers[1], (char **)attempt->reports->pdata, attempt->reports->len),
+        sql_text(attempt->out), sql_text(attempt->err), encode_verified(attempt->verified),
         sql_text(attempt->flags),
-        pack_texts(writer->packed[2], (char **)attempt->artifacts->pdata, attempt->artifacts->len));
+        encode_texts(writer->buffers[2], (char **)attempt->artifacts->pdata,
+                     attempt->artifacts->len));
     return writer_end(writer, error);
 }
 
@@ -276,7 +278,7 @@ static inline Value field_value(FieldType type, const void *field)
     case FIELD_STAGE:
         return sql_text(stage_name(*(const Stage *)field));
     case FIELD_VERIFIED:
-        return pack_verified(*(const Verified *)field);
+        return encode_verified(*(const Verified *)field);
     }
     g_assert_not_reached();
 }
@@ -284,10 +286,10 @@ static inline Value field_value(FieldType type, const void *field)
 /* `change` is 0 unless it is a revision. */
 static void write_result(Writer *writer, const Result *result, int64_t seq, int64_t change)
 {
-    Value point = names_pack_point(writer->names, writer->packed[0], result->point);
+    Value point = encode_point_ids(writer->names, writer->buffers[0], result->point);
     Value metrics =
-        names_pack_metrics(writer->names, writer->packed[1], result->metrics, result->metric_count);
-    Value samples = pack_numbers(writer->packed[2], result->samples, result->sample_count);
+        encode_metric_ids(writer->names, writer->buffers[1], result->metrics, result->metric_count);
+    Value samples = encode_numbers(writer->buffers[2], result->samples, result->sample_count);
 #define FIELD_VALUE(name, c_type, type) field_value(type, &result->name),
     sql_run(writer->sql,
             "REPLACE INTO results (run, seq, change, point_key, occurrence, part, point, samples, "
@@ -303,8 +305,9 @@ static void write_result(Writer *writer, const Result *result, int64_t seq, int6
 bool writer_put_result(Writer *writer, const Result *result, GError **error)
 {
     writer_begin(writer);
-    Stored wanted = {result->ref.key, result->ref.occurrence, result->part, 0, result->status};
-    Stored *stored = g_hash_table_lookup(writer->stored, &wanted);
+    StoredResult wanted = {result->ref.key, result->ref.occurrence, result->part, 0,
+                           result->status};
+    StoredResult *stored = g_hash_table_lookup(writer->stored, &wanted);
     if (stored) {
         write_result(writer, result, stored->seq, ++writer->change);
         count_status(writer, stored->status, -1);
@@ -312,7 +315,7 @@ bool writer_put_result(Writer *writer, const Result *result, GError **error)
         stored->status = result->status;
     } else {
         write_result(writer, result, writer->results, 0);
-        remember(writer, wanted);
+        add_stored(writer, wanted);
     }
     return writer_end(writer, error);
 }
@@ -404,7 +407,7 @@ bool writer_commit(Writer *writer, GError **error)
     return writer_end(writer, error);
 }
 
-/* An error here is left for the next write to meet. */
+/* An error here is ignored, since the next write will meet it and report it. */
 Request writer_request(Writer *writer)
 {
     Request request = request_read(writer->sql, writer->run);

@@ -1,8 +1,8 @@
-/* The one writer of a run. It holds the run's lock, which is how others know that it is alive.
+/* The only writer of a run. It holds the run's lock, which tells others that the run is alive.
  *
- * What is added joins an open transaction, and nobody sees it until writer_commit. After an
- * error, all since the last commit is rolled back and every later call fails. Recorders that
- * share a History must each commit before another adds. */
+ * Whatever is added joins an open transaction, and nobody sees it until writer_commit. After an
+ * error, everything since the last commit is rolled back, and every later call fails. If writers
+ * share a History, each must commit before another adds anything. */
 #pragma once
 
 #include "db/history.h"
@@ -11,28 +11,29 @@
 typedef struct Writer Writer;
 
 /* Stores `run` as running, with its tags and `spec_files` (of SpecFile; may be NULL), and sets
- * its id. That too waits for the first commit. `history` must outlive the recorder. */
+ * its id. Nobody sees the run until the first commit. `history` must outlive the writer. */
 Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error);
 /* Takes over a run that is not live, and commits it as running again. */
 Writer *writer_reopen(History *history, int64_t run, GError **error);
-/* Rolls back what was not committed, and lets go of the lock. */
+/* Rolls back what was not committed, and releases the lock. */
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
-/* The id for results and attempts to name it by, or 0 on an error. */
+/* Returns the id by which results and attempts refer to the build, or 0 on an error. */
 int64_t writer_add_build(Writer *writer, const Build *build, GError **error);
 bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const Attempt *attempt,
                         GError **error);
 /* Adds the result, or revises the one with the same `ref` and `part`. */
 bool writer_put_result(Writer *writer, const Result *result, GError **error);
 
-/* Revises the place and the stage of the result that is `row` of the run's table. */
+/* Revises the position and the stage of the result that is `row` of the run's table. */
 bool writer_move_result(Writer *writer, size_t row, int64_t position, Stage stage, GError **error);
 
-/* What a search is told of a point; NAN for a failure. The first word of a point stands. */
+/* Records the cost that a search was told for a point, which is NAN for a failure. Only the first
+ * cost of a point is kept. */
 bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, double cost,
                          GError **error);
-/* A file that the results depend on. */
+/* Records a file that the results depend on. */
 bool writer_add_input(Writer *writer, const char *path, const char *digest, GError **error);
 bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error);
 /* `workers` holds Worker. A state that is not live also ends the run, and clears its workers and
@@ -42,5 +43,5 @@ bool writer_set_progress(Writer *writer, RunState state, const Progress *progres
 
 bool writer_commit(Writer *writer, GError **error);
 
-/* What history_request last asked for. */
+/* Returns what history_request last asked for. */
 Request writer_request(Writer *writer);

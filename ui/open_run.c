@@ -14,11 +14,11 @@ static OpenRun *wrap_table(Table *table)
 
 OpenRun *open_run_new(History *history, int64_t run, GError **error)
 {
-    Follower *follower = follower_new(history, run, error);
-    if (!follower)
+    TableLoader *loader = table_loader_new(history, run, error);
+    if (!loader)
         return NULL;
-    g_autoptr(OpenRun) open_run = wrap_table(follower_table(follower));
-    open_run->follower = follower;
+    g_autoptr(OpenRun) open_run = wrap_table(table_loader_table(loader));
+    open_run->loader = loader;
     return open_run_read(open_run, error) ? g_steal_pointer(&open_run) : NULL;
 }
 
@@ -39,8 +39,8 @@ static void clear(void *data)
     g_clear_pointer(&open_run->ranking, ranking_free);
     g_free(open_run->ranked_by);
     g_ptr_array_unref(open_run->retired);
-    if (open_run->follower)
-        follower_free(open_run->follower);
+    if (open_run->loader)
+        table_loader_free(open_run->loader);
     else
         table_free(open_run->table);
 }
@@ -76,7 +76,7 @@ bool open_run_read(OpenRun *open_run, GError **error)
     g_assert(open_run->holds == 0);
     bool more = false;
     bool read =
-        !open_run->follower || follower_update(open_run->follower, BATCH_ROWS, &more, error);
+        !open_run->loader || table_loader_update(open_run->loader, BATCH_ROWS, &more, error);
     open_run->loading = read && more;
     open_run->needs_read = false;
     return read;

@@ -6,8 +6,8 @@
 #include "db/results.h"
 
 typedef struct {
-    Follower *follower; /* NULL for a file, in which case `table` is owned here */
-    const char *path;   /* the path of that file, borrowed */
+    TableLoader *loader; /* NULL for a file, in which case `table` is owned here */
+    const char *path;    /* the path of that file, borrowed */
     Table *table;
     bool loading;    /* results are waiting to be read */
     bool needs_read; /* the history has changed since the last read */

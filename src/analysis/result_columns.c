@@ -1,3 +1,4 @@
+/* The list of columns is at the end of this file, after the functions that it names. */
 #include "analysis/result_columns.h"
 
 #include "analysis/summary.h"

@@ -11,13 +11,13 @@ GArray *result_columns(const Ranking *ranking, ColumnUse use);
 /* Returns the built-in column of that name, which must exist. */
 const Column *result_column(const char *name);
 
-/* "timeout: no answer in 120 s" */
+/* Returns the status and the error: "timeout: no answer in 120 s". */
 char *result_outcome(const Row *result);
 /* Whether the result's config is still in its race. */
 bool result_is_racing(const Row *result);
 /* Whether it has a flag other than `racing`. */
 bool result_has_warning(const Row *result);
-/* The mark that kbench-tui puts before the time of a result of that stage: "* " for a finalist. */
+/* Returns the mark that kbench-tui puts before a time: "* " for a finalist. */
 const char *result_stage_mark(Stage stage);
 /* Whether the row is its problem's winner, or cannot be told from the winner. */
 bool result_leads(const Ranking *ranking, size_t row);

@@ -9,10 +9,10 @@
 
 /* Returns the command of a benchmark program that failed, or NULL. A kernel's launch is no command
  * that the user could type; it is told apart by having no folder. */
-static const char *find_failing_program(const Evidence *evidence)
+static const char *find_failing_program(const ResultLogs *logs)
 {
-    for (guint i = 0; i < evidence->attempts->len; i++) {
-        const Attempt *attempt = evidence->attempts->pdata[i];
+    for (guint i = 0; i < logs->attempts->len; i++) {
+        const Attempt *attempt = logs->attempts->pdata[i];
         if (status_is_failure(attempt->status) && attempt->dir)
             return attempt->command;
     }
@@ -21,10 +21,10 @@ static const char *find_failing_program(const Evidence *evidence)
 
 /* Returns a shell command that reproduces the row, or NULL if kbench did not measure it. */
 static char *failing_command(const History *history, const Table *table, size_t row,
-                             const Evidence *evidence)
+                             const ResultLogs *logs)
 {
-    const char *program = find_failing_program(evidence), *dir = table->run->dir;
-    if (!evidence->build && !evidence->attempts->len)
+    const char *program = find_failing_program(logs), *dir = table->run->dir;
+    if (!logs->build && !logs->attempts->len)
         return NULL;
     g_autoptr(Point) point = table_point(table, row);
     g_autofree char *command =
@@ -42,10 +42,10 @@ static GPtrArray *find_commands(History *history, const Table *table, const GPtr
     g_ptr_array_set_size(commands, (int)groups->len);
     for (guint i = 0; i < groups->len && table->run->id; i++) {
         guint32 row = select_at(((FailureGroup *)groups->pdata[i])->rows, 0);
-        g_autoptr(Evidence) evidence = history_get_evidence(history, table->run->id, row, error);
-        if (!evidence)
+        g_autoptr(ResultLogs) logs = history_get_logs(history, table->run->id, row, error);
+        if (!logs)
             return NULL;
-        commands->pdata[i] = failing_command(history, table, row, evidence);
+        commands->pdata[i] = failing_command(history, table, row, logs);
     }
     return g_steal_pointer(&commands);
 }

@@ -131,13 +131,12 @@ static StoredPoint *find_point(PairsSource *self, History *history, int run, siz
     int64_t position = table_row(side->table, row)->position;
     StoredPoint *point = g_hash_table_lookup(side->points, &position);
     if (!point) {
-        g_autoptr(Evidence) evidence =
-            history_get_evidence(history, side->table->run->id, row, error);
-        if (!evidence)
+        g_autoptr(ResultLogs) logs = history_get_logs(history, side->table->run->id, row, error);
+        if (!logs)
             return NULL;
         point = g_new0(StoredPoint, 1);
         point->position = position;
-        point->build = g_steal_pointer(&evidence->build);
+        point->build = g_steal_pointer(&logs->build);
         point->trial = make_trial(side, row, point->build);
         point->trial->run = run;
         g_hash_table_insert(side->points, &point->position, point);

@@ -10,9 +10,9 @@
 #include "report/logs.h"
 #include "report/results.h"
 
-static Evidence *load_evidence(const OutputRequest *request, size_t row, GError **error)
+static ResultLogs *load_logs(const OutputRequest *request, size_t row, GError **error)
 {
-    return history_get_evidence(request->history, request->ranking->table->run->id, row, error);
+    return history_get_logs(request->history, request->ranking->table->run->id, row, error);
 }
 
 static bool write_for_people(FILE *out, const OutputRequest *request, GError **error)
@@ -21,10 +21,10 @@ static bool write_for_people(FILE *out, const OutputRequest *request, GError **e
     results_print(out, layout, request->ranking, request->rows);
     for (guint i = 0; request->logs && i < request->rows->len; i++) {
         guint32 row = select_at(request->rows, i);
-        g_autoptr(Evidence) evidence = load_evidence(request, row, error);
-        if (!evidence)
+        g_autoptr(ResultLogs) logs = load_logs(request, row, error);
+        if (!logs)
             return false;
-        logs_print(out, layout, request->ranking->table, row, evidence);
+        logs_print(out, layout, request->ranking->table, row, logs);
     }
     return true;
 }
@@ -37,10 +37,10 @@ static bool write_csv(FILE *out, const OutputRequest *request, G_GNUC_UNUSED GEr
 
 static bool append_logs(void *request, GString *out, size_t row, GError **error)
 {
-    g_autoptr(Evidence) evidence = load_evidence(request, row, error);
-    if (evidence)
-        logs_append_json(out, evidence);
-    return evidence != NULL;
+    g_autoptr(ResultLogs) logs = load_logs(request, row, error);
+    if (logs)
+        logs_append_json(out, logs);
+    return logs != NULL;
 }
 
 static bool write_json(FILE *out, const OutputRequest *request, GError **error)

@@ -37,7 +37,7 @@ char *best_summary(const Cover *cover)
     return g_string_free(text, false);
 }
 
-/* Takes `point`; NULL is null. */
+/* Frees `point`. NULL is written as null. */
 static void append_point(GString *out, const char *key, Point *point)
 {
     if (key)
@@ -93,7 +93,7 @@ static void print_json(FILE *out, Format format, const Cover *cover)
     fputs(text->str, out);
 }
 
-/* The table's parameters, the problem's first. */
+/* Returns the indices of the table's parameters, with the problem's first. */
 static GArray *order_columns(const Ranking *ranking)
 {
     GArray *columns = g_array_new(false, false, sizeof(guint32));
@@ -144,7 +144,7 @@ static void put_problem(TableWriter *writer, bool for_people, const Cover *cover
     table_writer_end_row(writer);
 }
 
-static void print_sheet(FILE *out, Format format, const Cover *cover)
+static void print_table(FILE *out, Format format, const Cover *cover)
 {
     const Ranking *ranking = cover->ranking;
     bool for_people = format_is_for_people(format);
@@ -173,5 +173,5 @@ void best_print(FILE *out, Format format, const Cover *cover)
     g_autofree char *summary = best_summary(cover);
     if (format_is_for_people(format) && is_cover(cover))
         format_print_line(out, format, EMPHASIS_STRONG, summary);
-    print_sheet(out, format, cover);
+    print_table(out, format, cover);
 }

@@ -1,10 +1,10 @@
-/* Each problem's winner, or a cover, for people and for programs. */
+/* Prints each problem's winner, or a cover, for people and for programs. */
 #pragma once
 
 #include "analysis/cover.h"
 #include "report/table_writer.h"
 
-/* A row a problem. FORMAT_JSON is one object, which also lists the configs. */
+/* Prints one row for each problem. FORMAT_JSON is one object, which also lists the configs. */
 void best_print(FILE *out, Format format, const Cover *cover);
-/* "3 configs for 12 problems; worst slowdown 1.021x" */
+/* Returns a line such as "3 configs for 12 problems; worst slowdown 1.021x". */
 char *best_summary(const Cover *cover);

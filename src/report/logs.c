@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "base/words.h"
 
-/* Nothing if `text` is empty. */
+/* Appends nothing if `text` is empty. */
 static void append_section(GString *out, const char *before, const char *text)
 {
     if (!text || !*text)
@@ -41,7 +41,7 @@ static void print_attempt(FILE *out, Format format, const Attempt *attempt, guin
     format_print_block(out, format, text->str);
 }
 
-void logs_print(FILE *out, Format format, const Table *table, size_t row, const Evidence *evidence)
+void logs_print(FILE *out, Format format, const Table *table, size_t row, const ResultLogs *logs)
 {
     g_autoptr(Point) point = table_point(table, row);
     g_autofree char *label = point_label(point, table->run->stem ? table->run->stem : "");
@@ -49,10 +49,10 @@ void logs_print(FILE *out, Format format, const Table *table, size_t row, const 
     g_autofree char *title = g_strjoin("  ", label, outcome, NULL);
     format_print_line(out, format, EMPHASIS_PLAIN, "");
     format_print_line(out, format, EMPHASIS_STRONG, title);
-    if (evidence->build)
-        print_build(out, format, evidence->build);
-    for (guint i = 0; i < evidence->attempts->len; i++)
-        print_attempt(out, format, evidence->attempts->pdata[i], i + 1);
+    if (logs->build)
+        print_build(out, format, logs->build);
+    for (guint i = 0; i < logs->attempts->len; i++)
+        print_attempt(out, format, logs->attempts->pdata[i], i + 1);
 }
 
 static void append_attempt(GString *out, const Attempt *attempt)
@@ -69,20 +69,20 @@ static void append_attempt(GString *out, const Attempt *attempt)
     json_put_text(out, "stderr", attempt->err);
 }
 
-void logs_append_json(GString *out, const Evidence *evidence)
+void logs_append_json(GString *out, const ResultLogs *logs)
 {
     json_append_key(out, "build");
-    g_string_append(out, evidence->build ? "{" : "null");
-    if (evidence->build) {
-        json_put_text(out, "status", status_name(evidence->build->status));
-        json_put_text(out, "command", evidence->build->command);
-        json_put_value(out, "cached", value_bool(evidence->build->cached));
-        json_put_text(out, "log", evidence->build->log);
+    g_string_append(out, logs->build ? "{" : "null");
+    if (logs->build) {
+        json_put_text(out, "status", status_name(logs->build->status));
+        json_put_text(out, "command", logs->build->command);
+        json_put_value(out, "cached", value_bool(logs->build->cached));
+        json_put_text(out, "log", logs->build->log);
         g_string_append_c(out, '}');
     }
     g_string_append(out, ", \"attempts\": [");
-    for (guint i = 0; i < evidence->attempts->len; i++) {
-        append_attempt(g_string_append(out, i ? ", {" : "{"), evidence->attempts->pdata[i]);
+    for (guint i = 0; i < logs->attempts->len; i++) {
+        append_attempt(g_string_append(out, i ? ", {" : "{"), logs->attempts->pdata[i]);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, ']');

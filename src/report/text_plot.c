@@ -17,7 +17,7 @@ typedef struct {
     GArray *rows;
     GArray *varying; /* of int: the axis, then the parameters that make the groups */
     double slowest;
-} View;
+} PlotData;
 
 bool text_plot_parse(const char *name, TextPlot *plot, GError **error)
 {
@@ -29,18 +29,18 @@ bool text_plot_parse(const char *name, TextPlot *plot, GError **error)
     return fail_input(error, "--plot: %s is not bars, table, summary or none", name);
 }
 
-static int varying_at(const View *view, guint index)
+static int varying_at(const PlotData *data, guint index)
 {
-    return g_array_index(view->varying, int, index);
+    return g_array_index(data->varying, int, index);
 }
 
 static int compare_groups(const void *a, const void *b, void *self)
 {
-    const View *view = self;
+    const PlotData *data = self;
     int order = 0;
-    for (guint i = 1; i < view->varying->len && !order; i++)
-        order = value_compare(table_value(view->table, *(const guint32 *)a, varying_at(view, i)),
-                              table_value(view->table, *(const guint32 *)b, varying_at(view, i)));
+    for (guint i = 1; i < data->varying->len && !order; i++)
+        order = value_compare(table_value(data->table, *(const guint32 *)a, varying_at(data, i)),
+                              table_value(data->table, *(const guint32 *)b, varying_at(data, i)));
     return order;
 }
 
@@ -49,20 +49,20 @@ static bool has_time(const Row *result)
     return result->status == STATUS_OK && result->time_ms > 0;
 }
 
-/* Prints the parameters that are fixed, and keeps the others. */
-static void sort_params(View *view)
+/* Prints the parameters that have one value, and adds the others to `varying`. */
+static void split_params(PlotData *data)
 {
     g_autoptr(GString) fixed = g_string_new("Fixed:");
-    for (int i = 0; i < (int)view->table->params->len; i++) {
-        if (results_is_fixed(view->table, i)) {
-            g_string_append_printf(fixed, " %s=", table_param(view->table, i)->param.name);
-            value_append(fixed, table_value(view->table, 0, i));
+    for (int i = 0; i < (int)data->table->params->len; i++) {
+        if (results_is_fixed(data->table, i)) {
+            g_string_append_printf(fixed, " %s=", table_param(data->table, i)->param.name);
+            value_append(fixed, table_value(data->table, 0, i));
         } else {
-            g_array_append_val(view->varying, i);
+            g_array_append_val(data->varying, i);
         }
     }
-    if (view->varying->len < view->table->params->len)
-        format_print_line(view->out, FORMAT_TABLE, EMPHASIS_FAINT, fixed->str);
+    if (data->varying->len < data->table->params->len)
+        format_print_line(data->out, FORMAT_TABLE, EMPHASIS_FAINT, fixed->str);
 }
 
 static void put_bar(TableWriter *writer, double share)
@@ -85,14 +85,14 @@ static char *format_ratio(double ms, double base)
 }
 
 /* `base` is the first time of its group, or 0 if that is this one. */
-static void put_time(const View *view, TableWriter *writer, guint32 row, double base, bool bars)
+static void put_time(const PlotData *data, TableWriter *writer, guint32 row, double base, bool bars)
 {
-    double ms = table_row(view->table, row)->time_ms;
+    double ms = table_row(data->table, row)->time_ms;
     if (bars)
-        put_bar(writer, ms / view->slowest);
+        put_bar(writer, ms / data->slowest);
     table_writer_take_figure(writer, units_format_time(ms));
-    for (int i = 0; i < (int)view->table->metrics->len; i++) {
-        double value = table_metric_value(view->table, row, i);
+    for (int i = 0; i < (int)data->table->metrics->len; i++) {
+        double value = table_metric_value(data->table, row, i);
         table_writer_take_figure(writer, isnan(value) ? NULL : units_format_number(value));
     }
     g_autofree char *ratio = base > 0 ? format_ratio(ms, base) : NULL;
@@ -100,37 +100,37 @@ static void put_time(const View *view, TableWriter *writer, guint32 row, double 
 }
 
 /* The parameters of the group come first, and the axis last. */
-static int shown_at(const View *view, guint column)
+static int shown_at(const PlotData *data, guint column)
 {
-    return varying_at(view, (column + 1) % view->varying->len);
+    return varying_at(data, (column + 1) % data->varying->len);
 }
 
-static void add_columns(const View *view, TableWriter *writer, bool bars)
+static void add_columns(const PlotData *data, TableWriter *writer, bool bars)
 {
-    for (guint i = 0; i < view->varying->len; i++)
-        table_writer_add_column(writer, table_param(view->table, shown_at(view, i))->param.name);
+    for (guint i = 0; i < data->varying->len; i++)
+        table_writer_add_column(writer, table_param(data->table, shown_at(data, i))->param.name);
     if (bars)
         table_writer_add_column(writer, "");
     table_writer_add_column(writer, "time/iter");
-    for (int i = 0; i < (int)view->table->metrics->len; i++)
-        table_writer_add_column(writer, table_metric(view->table, i)->name);
+    for (int i = 0; i < (int)data->table->metrics->len; i++)
+        table_writer_add_column(writer, table_metric(data->table, i)->name);
     table_writer_add_column(writer, "vs base");
 }
 
-static void print_rows(View *view, bool bars)
+static void print_rows(PlotData *data, bool bars)
 {
-    g_autoptr(TableWriter) writer = table_writer_new(view->out, FORMAT_TABLE);
-    add_columns(view, writer, bars);
+    g_autoptr(TableWriter) writer = table_writer_new(data->out, FORMAT_TABLE);
+    add_columns(data, writer, bars);
     double base = 0;
-    for (guint i = 0; i < view->rows->len; i++) {
-        guint32 row = select_at(view->rows, i);
-        const Row *result = table_row(view->table, row);
-        if (i && compare_groups(&row, &g_array_index(view->rows, guint32, i - 1), view))
+    for (guint i = 0; i < data->rows->len; i++) {
+        guint32 row = select_at(data->rows, i);
+        const Row *result = table_row(data->table, row);
+        if (i && compare_groups(&row, &g_array_index(data->rows, guint32, i - 1), data))
             base = 0;
-        for (guint p = 0; p < view->varying->len; p++)
-            table_writer_put_value(writer, table_value(view->table, row, shown_at(view, p)));
+        for (guint p = 0; p < data->varying->len; p++)
+            table_writer_put_value(writer, table_value(data->table, row, shown_at(data, p)));
         if (has_time(result)) {
-            put_time(view, writer, row, base, bars);
+            put_time(data, writer, row, base, bars);
             base = base > 0 ? base : result->time_ms;
         } else {
             g_autofree char *outcome = result_outcome(result);
@@ -148,22 +148,22 @@ typedef struct {
     int64_t timed, count;
 } Mean;
 
-/* A Mean for each value of the axis, in order of first use. */
-static GArray *find_means(const View *view)
+/* Returns a Mean for each value of the axis, in order of first use. */
+static GArray *find_means(const PlotData *data)
 {
     GArray *means = g_array_new(false, true, sizeof(Mean));
     guint cells =
-        view->varying->len ? table_param(view->table, varying_at(view, 0))->values->len : 1;
+        data->varying->len ? table_param(data->table, varying_at(data, 0))->values->len : 1;
     g_autofree guint *places = g_new0(guint, cells); /* by cell, from 1 */
-    for (guint i = 0; i < view->rows->len; i++) {
-        guint32 row = select_at(view->rows, i);
-        guint32 cell = view->varying->len ? table_cell(view->table, row, varying_at(view, 0)) : 0;
+    for (guint i = 0; i < data->rows->len; i++) {
+        guint32 row = select_at(data->rows, i);
+        guint32 cell = data->varying->len ? table_cell(data->table, row, varying_at(data, 0)) : 0;
         if (!places[cell])
             places[cell] = g_array_set_size(means, means->len + 1)->len;
         Mean *mean = &g_array_index(means, Mean, places[cell] - 1);
-        const Row *result = table_row(view->table, row);
+        const Row *result = table_row(data->table, row);
         if (cell)
-            mean->value = table_value(view->table, row, varying_at(view, 0));
+            mean->value = table_value(data->table, row, varying_at(data, 0));
         mean->count++;
         mean->timed += has_time(result);
         mean->sum += has_time(result) ? result->time_ms : 0;
@@ -171,13 +171,13 @@ static GArray *find_means(const View *view)
     return means;
 }
 
-static void print_summary(const View *view)
+static void print_summary(const PlotData *data)
 {
-    g_autoptr(GArray) means = find_means(view);
-    g_autoptr(TableWriter) writer = table_writer_new(view->out, FORMAT_TABLE);
-    format_print_line(view->out, FORMAT_TABLE, EMPHASIS_STRONG, "Summary");
-    table_writer_add_column(writer, view->varying->len
-                                        ? table_param(view->table, varying_at(view, 0))->param.name
+    g_autoptr(GArray) means = find_means(data);
+    g_autoptr(TableWriter) writer = table_writer_new(data->out, FORMAT_TABLE);
+    format_print_line(data->out, FORMAT_TABLE, EMPHASIS_STRONG, "Summary");
+    table_writer_add_column(writer, data->varying->len
+                                        ? table_param(data->table, varying_at(data, 0))->param.name
                                         : "");
     table_writer_add_column(writer, "mean time");
     table_writer_add_column(writer, "ok");
@@ -199,14 +199,14 @@ void text_plot_print(FILE *out, TextPlot plot, const Table *table, GArray *rows)
     if (plot == TEXT_PLOT_NONE || !rows->len)
         return;
     g_autoptr(GArray) varying = g_array_new(false, false, sizeof(int));
-    View view = {out, table, rows, varying, 0};
-    sort_params(&view);
+    PlotData data = {out, table, rows, varying, 0};
+    split_params(&data);
     for (size_t row = 0; row < table_size(table); row++)
-        view.slowest = fmax(view.slowest, table_row(table, row)->time_ms);
+        data.slowest = fmax(data.slowest, table_row(table, row)->time_ms);
     if (plot != TEXT_PLOT_SUMMARY) {
-        g_array_sort_with_data(rows, compare_groups, &view);
-        print_rows(&view, plot == TEXT_PLOT_BARS);
+        g_array_sort_with_data(rows, compare_groups, &data);
+        print_rows(&data, plot == TEXT_PLOT_BARS);
         fputc('\n', out);
     }
-    print_summary(&view);
+    print_summary(&data);
 }

@@ -1,4 +1,5 @@
-/* The views of --plot: a run's times in mesh order, along its first varying parameter. */
+/* Prints the views of --plot, which show a run's times in mesh order, along its first varying
+ * parameter. */
 #pragma once
 
 #include <stdio.h>

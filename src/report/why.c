@@ -34,12 +34,12 @@ static void append_rule(GString *text, const FailureGroup *group)
     }
 }
 
-static void print_group(FILE *out, Format format, const WhyReport *reasons, guint index)
+static void print_group(FILE *out, Format format, const WhyReport *report, guint index)
 {
-    const FailureGroup *group = reasons->failures->pdata[index];
-    const char *command = reasons->commands->pdata[index];
-    const char *error = table_row(reasons->table, select_at(group->rows, 0))->error;
-    g_autofree char *example = example_of(reasons->table, group);
+    const FailureGroup *group = report->failures->pdata[index];
+    const char *command = report->commands->pdata[index];
+    const char *error = table_row(report->table, select_at(group->rows, 0))->error;
+    g_autofree char *example = example_of(report->table, group);
     g_autofree char *title =
         g_strdup_printf("%u %s%s%s", group->rows->len, status_name(group->status),
                         *group->cause ? ": " : "", group->cause);
@@ -55,14 +55,14 @@ static void print_group(FILE *out, Format format, const WhyReport *reasons, guin
     format_print_block(out, format, text->str);
 }
 
-static char *fixed(double number, int decimals, const char *unit)
+static char *format_fixed(double number, int decimals, const char *unit)
 {
     GString *text = g_string_new(NULL);
     number_append_fixed(text, number, decimals);
     return g_string_free(g_string_append(text, unit), false);
 }
 
-static TableWriter *start_sheet(FILE *out, Format format, const char *const *columns)
+static TableWriter *start_table(FILE *out, Format format, const char *const *columns)
 {
     TableWriter *writer = table_writer_new(out, format);
     for (; *columns; columns++)
@@ -77,34 +77,35 @@ static void print_importance(FILE *out, Format format, const GPtrArray *all)
     format_print_line(out, format, EMPHASIS_PLAIN, "");
     format_print_line(out, format, EMPHASIS_STRONG,
                       "Each parameter's share of the variation in time");
-    g_autoptr(TableWriter) writer = start_sheet(out, format, columns);
+    g_autoptr(TableWriter) writer = start_table(out, format, columns);
     for (guint i = 0; i < all->len; i++) {
         const Importance *importance = all->pdata[i];
         for (guint j = 0; j < importance->levels->len; j++) {
             const Level *level = &g_array_index(importance->levels, Level, j);
             table_writer_put_text(writer, j ? NULL : importance->name);
-            table_writer_take_figure(writer, j ? NULL : fixed(100 * importance->share, 1, "%"));
+            table_writer_take_figure(writer,
+                                     j ? NULL : format_fixed(100 * importance->share, 1, "%"));
             table_writer_put_value(writer, level->value);
             table_writer_take_figure(writer, units_format_time(level->best_ms));
-            table_writer_take_figure(writer, fixed(level->slowdown, 2, "x"));
+            table_writer_take_figure(writer, format_fixed(level->slowdown, 2, "x"));
             table_writer_end_row(writer);
         }
     }
     table_writer_finish(writer);
 }
 
-static void print_for_people(FILE *out, Format format, const WhyReport *reasons)
+static void print_for_people(FILE *out, Format format, const WhyReport *report)
 {
-    guint groups = reasons->failures->len, failed = failures_count(reasons->failures);
-    g_autofree char *run = results_title(reasons->table->run);
-    g_autofree char *title = g_strdup_printf("%s: %u of %zu failed", run, failed, reasons->points);
+    guint groups = report->failures->len, failed = failures_count(report->failures);
+    g_autofree char *run = results_title(report->table->run);
+    g_autofree char *title = g_strdup_printf("%s: %u of %zu failed", run, failed, report->points);
     format_print_line(out, format, EMPHASIS_STRONG, title);
     for (guint i = 0; i < MIN(groups, MAX_GROUPS_SHOWN); i++)
-        print_group(out, format, reasons, i);
+        print_group(out, format, report, i);
     if (groups > MAX_GROUPS_SHOWN)
         format_print_line(out, format, EMPHASIS_FAINT, "Rarer causes are listed by --format csv.");
-    if (reasons->importance->len)
-        print_importance(out, format, reasons->importance);
+    if (report->importance->len)
+        print_importance(out, format, report->importance);
 }
 
 static const char *const row_columns[] = {"status",
@@ -124,11 +125,11 @@ static const char *const row_columns[] = {"status",
                                           NULL};
 enum { GROUP_COLUMNS = 9 };
 
-static void put_groups(TableWriter *writer, const WhyReport *reasons)
+static void put_groups(TableWriter *writer, const WhyReport *report)
 {
-    for (guint i = 0; i < reasons->failures->len; i++) {
-        const FailureGroup *group = reasons->failures->pdata[i];
-        g_autofree char *example = example_of(reasons->table, group);
+    for (guint i = 0; i < report->failures->len; i++) {
+        const FailureGroup *group = report->failures->pdata[i];
+        g_autofree char *example = example_of(report->table, group);
         table_writer_put_text(writer, status_name(group->status));
         table_writer_put_text(writer, group->cause);
         table_writer_put_value(writer, value_int(group->rows->len));
@@ -137,12 +138,12 @@ static void put_groups(TableWriter *writer, const WhyReport *reasons)
         table_writer_put_value(writer, value_int((int64_t)group->rule.successes));
         table_writer_put_text(writer, group->keep);
         table_writer_put_text(writer, example);
-        table_writer_put_text(writer, reasons->commands->pdata[i]);
+        table_writer_put_text(writer, report->commands->pdata[i]);
         table_writer_end_row(writer);
     }
 }
 
-/* After `skipped` blank cells. */
+/* Each row starts with `skipped` blank cells. */
 static void put_levels(TableWriter *writer, const GPtrArray *all, int skipped)
 {
     for (guint i = 0; i < all->len; i++) {
@@ -161,36 +162,36 @@ static void put_levels(TableWriter *writer, const GPtrArray *all, int skipped)
     }
 }
 
-static void print_json(FILE *out, const WhyReport *reasons)
+static void print_json(FILE *out, const WhyReport *report)
 {
     fputs("{\"failures\": ", out);
     g_autoptr(TableWriter) groups = table_writer_new(out, FORMAT_JSON);
     for (int i = 0; i < GROUP_COLUMNS; i++)
         table_writer_add_column(groups, row_columns[i]);
-    put_groups(groups, reasons);
+    put_groups(groups, report);
     table_writer_finish(groups);
     g_autoptr(GString) shares = g_string_new("{");
-    for (guint i = 0; i < reasons->importance->len; i++) {
-        const Importance *importance = reasons->importance->pdata[i];
+    for (guint i = 0; i < report->importance->len; i++) {
+        const Importance *importance = report->importance->pdata[i];
         json_put_value(shares, importance->name, value_float(importance->share));
     }
     fprintf(out, ", \"importance\": %s},\n\"values\": ", shares->str);
-    g_autoptr(TableWriter) levels = start_sheet(out, FORMAT_JSON, row_columns + GROUP_COLUMNS);
-    put_levels(levels, reasons->importance, 0);
+    g_autoptr(TableWriter) levels = start_table(out, FORMAT_JSON, row_columns + GROUP_COLUMNS);
+    put_levels(levels, report->importance, 0);
     table_writer_finish(levels);
     fputs("}\n", out);
 }
 
-void why_print(FILE *out, Format format, const WhyReport *reasons)
+void why_print(FILE *out, Format format, const WhyReport *report)
 {
     if (format_is_for_people(format)) {
-        print_for_people(out, format, reasons);
+        print_for_people(out, format, report);
     } else if (format == FORMAT_JSON) {
-        print_json(out, reasons);
+        print_json(out, report);
     } else {
-        g_autoptr(TableWriter) writer = start_sheet(out, format, row_columns);
-        put_groups(writer, reasons);
-        put_levels(writer, reasons->importance, GROUP_COLUMNS);
+        g_autoptr(TableWriter) writer = start_table(out, format, row_columns);
+        put_groups(writer, report);
+        put_levels(writer, report->importance, GROUP_COLUMNS);
         table_writer_finish(writer);
     }
 }

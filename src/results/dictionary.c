@@ -9,7 +9,7 @@ typedef struct {
     guint32 number;
 } Entry;
 
-/* Text is interned, so its address will do. */
+/* Text is interned, so its address identifies it. */
 static uint64_t value_bits(Value value)
 {
     if (value.type == VALUE_TEXT)

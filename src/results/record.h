@@ -1,4 +1,4 @@
-/* What a run produces: builds, attempts, and the results that are made of them. */
+/* The records that a run produces: builds, attempts, and the results that are made from them. */
 #pragma once
 
 #include "base/point.h"
@@ -16,13 +16,13 @@ typedef enum __attribute__((packed)) {
     STATUS_COUNT,
 } Status;
 
-/* "ok", "build-failed", ... */
+/* Returns "ok", "build-failed" and so on. */
 const char *status_name(Status status);
 bool status_parse(const char *name, Status *status);
-/* All but ok, built and skipped. */
+/* Every status is a failure, except ok, built and skipped. */
 bool status_is_failure(Status status);
 
-/* In order of rank. */
+/* How far a config came in its race. The stages are in order of rank. */
 typedef enum __attribute__((packed)) {
     STAGE_FINALIST,
     STAGE_MEASURED,
@@ -33,7 +33,7 @@ typedef enum __attribute__((packed)) {
 const char *stage_name(Stage stage);
 bool stage_parse(const char *name, Stage *stage);
 
-/* The flag of a result that is still in its race, and may yet be revised. */
+/* This flag marks a result that is still in its race, and may yet be revised. */
 #define FLAG_RACING "racing"
 
 typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
@@ -41,7 +41,7 @@ typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
 const char *phase_name(Phase phase);
 bool phase_parse(const char *name, Phase *phase);
 
-/* The flag of a result whose wall time stands in for one that could not be read. */
+/* This flag marks a result whose time could not be read, so that its wall time is used instead. */
 #define FLAG_WALL_TIME "wall-time"
 
 typedef enum __attribute__((packed)) { VERIFIED_UNKNOWN, VERIFIED_NO, VERIFIED_YES } Verified;
@@ -51,14 +51,15 @@ typedef struct {
     double value;
 } Metric;
 
-/* An empty GArray of Metric. */
+/* Returns an empty GArray of Metric. */
 GArray *metrics_new(void);
 /* Sets `name` in a GArray of Metric. */
 void metrics_set(GArray *metrics, const char *name, double value);
-/* NAN if it is not there. */
+/* Returns NAN if the metric is not there. */
 double metrics_get(const GArray *metrics, const char *name);
 
-/* A point of a run is known by its content and, as a mesh may repeat it, its occurrence. */
+/* Identifies a point of a run by its content and, since a mesh may repeat a point, by its
+ * occurrence. */
 typedef struct {
     uint64_t key; /* point_key of the mesh's point */
     int occurrence;
@@ -66,7 +67,7 @@ typedef struct {
 
 /* One binary, or the failure to make it. Many points may share it. */
 typedef struct {
-    char *key; /* in the cache */
+    char *key; /* its key in the build cache */
     char *command;
     Status status; /* built, build-failed or timeout */
     char *error;   /* one line; NULL if it built */
@@ -75,7 +76,7 @@ typedef struct {
     GStrv inputs; /* the files that the compiler read; they are not stored here */
     char *folder; /* in the cache; it is not stored */
     bool cached;
-    double wall_ms;  /* what compiling took, whenever that was */
+    double wall_ms;  /* how long compiling took, even if that was in an earlier run */
     GArray *metrics; /* of Metric */
 } Build;
 
@@ -83,7 +84,7 @@ Build *build_new(void);
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
-/* What one attempt says about one of its inputs. */
+/* What one attempt measured for one of its inputs. */
 typedef struct {
     char *input_id;  /* NULL unless the benchmark reported several */
     GArray *samples; /* of double, in ms */
@@ -93,7 +94,7 @@ typedef struct {
 Reading *reading_new(const char *input_id);
 void reading_free(Reading *reading);
 
-/* One execution of a point. Attempts are only ever appended to a history. Text may be NULL. */
+/* One execution of a point. A history only ever appends attempts. Any string may be NULL. */
 typedef struct {
     Phase phase;
     Status status;
@@ -103,12 +104,12 @@ typedef struct {
     int exit_status;    /* 128 + N after signal N */
     double started;     /* seconds since 1970 */
     double wall_ms;
-    double warm_up_ms; /* of a kernel's launch before the samples, or 0; it is not stored */
+    double warm_up_ms; /* the time of a kernel's launch before the samples, or 0; not stored */
     char *out, *err;   /* the head and tail of its standard output and error */
     Verified verified;
     char *flags;          /* warnings, with a space between */
     GPtrArray *readings;  /* of Reading */
-    GPtrArray *reports;   /* of char *: the CSV files that it wrote, one a rank */
+    GPtrArray *reports;   /* of char *: the CSV files that it wrote, one for each MPI rank */
     GPtrArray *artifacts; /* words: the paths of the files that were kept */
 } Attempt;
 

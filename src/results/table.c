@@ -6,17 +6,17 @@
 #include "base/text.h"
 #include "results/dictionary.h"
 
-/* A layout is an array of these: which parameters a row has, in its own order. */
+/* A layout is an array of these. It says which parameters a row has, and in what order. */
 typedef struct {
     guint32 param, flags;
-} Slot;
+} LayoutEntry;
 
 struct TableIndex {
-    GHashTable *values;     /* a binding without flags to its index in the column's values */
-    GPtrArray *layouts;     /* of GBytes, distinct */
-    GHashTable *layout_ids; /* the same GBytes to their indices */
-    guint32 last_layout;    /* most rows have that of the row before */
-    GArray *slots, *cells;  /* scratch, of Slot and of TableCell */
+    GHashTable *values;      /* maps a binding without flags to its index in the column's values */
+    GPtrArray *layouts;      /* of GBytes, distinct */
+    GHashTable *layout_ids;  /* maps the same GBytes to their indices */
+    guint32 last_layout;     /* tried first, since most rows have the layout of the row before */
+    GArray *entries, *cells; /* scratch, of LayoutEntry and of TableCell */
 };
 
 static void param_column_free(void *data)
@@ -46,7 +46,7 @@ Table *table_new(Run *run)
     table->index->values = dictionary_new();
     table->index->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     table->index->layout_ids = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    table->index->slots = g_array_sized_new(false, false, sizeof(Slot), 1);
+    table->index->entries = g_array_sized_new(false, false, sizeof(LayoutEntry), 1);
     table->index->cells = g_array_new(false, false, sizeof(TableCell));
     return table;
 }
@@ -63,7 +63,7 @@ void table_free(Table *table)
     g_hash_table_unref(table->index->values);
     g_hash_table_unref(table->index->layout_ids);
     g_ptr_array_unref(table->index->layouts);
-    g_array_unref(table->index->slots);
+    g_array_unref(table->index->entries);
     g_array_unref(table->index->cells);
     g_free(table->index);
     g_free(table);
@@ -93,7 +93,7 @@ int table_find_metric(const Table *table, const char *name)
     return -1;
 }
 
-static guint32 need_param(Table *table, const char *interned)
+static guint32 find_or_add_param(Table *table, const char *interned)
 {
     for (int i = 0; i < (int)table->params->len; i++) {
         if (table_param(table, i)->param.name == interned)
@@ -107,7 +107,7 @@ static guint32 need_param(Table *table, const char *interned)
     return table->params->len - 1;
 }
 
-static MetricColumn *need_metric(Table *table, const char *interned)
+static MetricColumn *find_or_add_metric(Table *table, const char *interned)
 {
     for (int i = 0; i < (int)table->metrics->len; i++) {
         if (table_metric(table, i)->name == interned)
@@ -124,7 +124,7 @@ static MetricColumn *need_metric(Table *table, const char *interned)
 
 TableCell table_make_cell(Table *table, const Binding *binding)
 {
-    TableCell cell = {need_param(table, binding->param.name), binding->param.flags, 0};
+    TableCell cell = {find_or_add_param(table, binding->param.name), binding->param.flags, 0};
     ParamColumn *column = table->params->pdata[cell.param];
     column->param.flags |= cell.flags;
     if (binding->value.type == VALUE_MISSING)
@@ -146,19 +146,20 @@ static bool is_last_layout(const struct TableIndex *index, size_t size)
         return false;
     size_t last_size;
     const void *last = g_bytes_get_data(index->layouts->pdata[index->last_layout], &last_size);
-    return size == last_size && (!size || memcmp(last, index->slots->data, size) == 0);
+    return size == last_size && (!size || memcmp(last, index->entries->data, size) == 0);
 }
 
-static guint32 need_layout(struct TableIndex *index, const TableCell *cells, int count)
+static guint32 find_or_add_layout(struct TableIndex *index, const TableCell *cells, int count)
 {
-    g_array_set_size(index->slots, count);
+    g_array_set_size(index->entries, count);
     for (int i = 0; i < count; i++)
-        g_array_index(index->slots, Slot, i) = (Slot){cells[i].param, cells[i].flags};
-    size_t size = count * sizeof(Slot);
+        g_array_index(index->entries, LayoutEntry, i) =
+            (LayoutEntry){cells[i].param, cells[i].flags};
+    size_t size = count * sizeof(LayoutEntry);
     if (is_last_layout(index, size))
         return index->last_layout;
 
-    g_autoptr(GBytes) layout = g_bytes_new(index->slots->data, size);
+    g_autoptr(GBytes) layout = g_bytes_new(index->entries->data, size);
     void *id;
     if (!g_hash_table_lookup_extended(index->layout_ids, layout, NULL, &id)) {
         id = GUINT_TO_POINTER(index->layouts->len);
@@ -169,7 +170,7 @@ static guint32 need_layout(struct TableIndex *index, const TableCell *cells, int
     return index->last_layout;
 }
 
-/* A column has spare cells past its last row: growing it for each row is slow. */
+/* A column keeps spare cells past its last row, because growing it for each row is slow. */
 static void make_room(GArray *cells, guint size)
 {
     if (cells->len < size)
@@ -201,7 +202,7 @@ static void put_metrics(Table *table, size_t row, const Result *result)
     for (int i = 0; i < (int)table->metrics->len; i++)
         g_array_index(table_metric(table, i)->cells, double, row) = NAN;
     for (int i = 0; i < result->metric_count; i++) {
-        MetricColumn *column = need_metric(table, result->metrics[i].name);
+        MetricColumn *column = find_or_add_metric(table, result->metrics[i].name);
         g_array_index(column->cells, double, row) = result->metrics[i].value;
     }
 }
@@ -211,8 +212,8 @@ static guint32 sample_room(guint32 count, bool rounded_up)
     return rounded_up ? (1U << g_bit_storage(count)) - 1 : count;
 }
 
-/* A row that outgrows its samples gets room up to the next power of two, so a result that grows a
- * sample at a time leaves little behind. */
+/* A row that outgrows its space moves to the end, with room up to the next power of two. A result
+ * that grows by one sample at a time therefore wastes little memory. */
 static void put_samples(Table *table, Row *row, const Result *result)
 {
     guint32 count = result->sample_count;
@@ -260,7 +261,7 @@ void table_put_cells(Table *table, size_t row, const Result *result, const Table
         append_row(table);
     Row *to = &g_array_index(table->rows, Row, row);
     put_fields(table, row, result);
-    to->layout = need_layout(table->index, cells, count);
+    to->layout = find_or_add_layout(table->index, cells, count);
     put_params(table, row, cells, count);
     put_metrics(table, row, result);
     put_samples(table, to, result);
@@ -294,12 +295,12 @@ Result table_result(const Table *table, size_t row)
 Point *table_point(const Table *table, size_t row)
 {
     size_t size;
-    const Slot *slots =
+    const LayoutEntry *entries =
         g_bytes_get_data(table->index->layouts->pdata[table_row(table, row)->layout], &size);
-    Point *point = point_new((int)(size / sizeof(Slot)));
+    Point *point = point_new((int)(size / sizeof(LayoutEntry)));
     for (int i = 0; i < point->count; i++) {
-        int param = (int)slots[i].param;
-        point->bindings[i].param = (Param){table_param(table, param)->param.name, slots[i].flags};
+        int param = (int)entries[i].param;
+        point->bindings[i].param = (Param){table_param(table, param)->param.name, entries[i].flags};
         point->bindings[i].value = table_value(table, row, param);
     }
     return point;

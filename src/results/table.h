@@ -1,5 +1,10 @@
-/* A run's results in memory, a typed array a column. Everything that ranks, filters or shows
- * results reads a table. A row keeps its index for good: it may be revised, never removed. */
+/* A run's results in memory. Everything that ranks, filters or shows results reads a table.
+ *
+ * The stored fields of each result are a Row. Parameters and metrics differ from run to run, so
+ * each is a column of its own. A parameter's column holds its distinct values once, and a 32-bit
+ * index for each row, which keeps a million rows small and lets a filter test each value only once.
+ * All samples share one array. A row keeps its index for good: it may be revised, but is never
+ * removed. */
 #pragma once
 
 #include "results/record.h"
@@ -24,7 +29,8 @@ typedef struct {
     guint32 layout; /* the order and the flags of its parameters: see table_point */
 } Row;
 
-/* Whether it is a kernel's time that no reference vouches for, and what is said of that. */
+/* Whether the row is a kernel's time that no reference has checked. ROW_UNCHECKED says so to users.
+ */
 static inline bool row_is_unchecked(const Row *row)
 {
     return row->status == STATUS_OK && row->verified == VERIFIED_NO;
@@ -41,16 +47,16 @@ typedef struct {
     struct TableIndex *index;
 } Table;
 
-/* Takes `run`. */
+/* Takes ownership of `run`. */
 Table *table_new(Run *run);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
-/* Revises `row`, or appends if it is table_size. */
+/* Revises `row`, or appends a row if `row` equals table_size. */
 void table_put(Table *table, size_t row, const Result *result);
 
-/* A binding as one table knows it. A loader that meets the same few bindings in a million rows
- * makes each cell once. */
+/* A parameter's value, as indices into one table. A loader that meets the same few values in a
+ * million rows makes each cell only once. */
 typedef struct {
     guint32 param, flags;
     guint32 value; /* an index into that column's `values` */
@@ -58,7 +64,7 @@ typedef struct {
 
 /* Adds the column and the value if they are new. */
 TableCell table_make_cell(Table *table, const Binding *binding);
-/* As table_put, with `cells` in place of the result's point. */
+/* Works as table_put does, with `cells` in place of the result's point. */
 void table_put_cells(Table *table, size_t row, const Result *result, const TableCell *cells,
                      int count);
 
@@ -99,13 +105,13 @@ static inline double table_metric_value(const Table *table, size_t row, int metr
 
 /* Returns the row's stored fields and samples as a Result, which has no point and no metrics. */
 Result table_result(const Table *table, size_t row);
-/* The row's `sample_count` samples, in ms; NULL if it has none. */
+/* Returns the row's `sample_count` samples in ms, or NULL if it has none. */
 const double *table_samples(const Table *table, size_t row);
-/* The row's point, with its parameters in their own order. */
+/* Returns the row's point, with its parameters in their original order. */
 Point *table_point(const Table *table, size_t row);
 
-/* -1 if there is none of that name. */
+/* These return -1 if there is none of that name. */
 int table_find_param(const Table *table, const char *name);
 int table_find_metric(const Table *table, const char *name);
-/* VALUE_MISSING if the row, or the table, has no such parameter. */
+/* Returns VALUE_MISSING if the row, or the table, has no such parameter. */
 Value table_value_named(const Table *table, size_t row, const char *name);

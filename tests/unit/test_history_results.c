@@ -1,10 +1,11 @@
-/* Results and their evidence, from the recorder to the table. */
+/* Results and their logs, from the writer to the table. */
 #include "scratch_history.h"
 
 #include <math.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "db/results.h"
 
 static const double NUMBERS[] = {0.1 + 0.2, 1e-320,   1.7976931348623157e308, -0.0, 3, 1e22,
                                  INFINITY,  -INFINITY};
@@ -99,8 +100,8 @@ static void slices_catch_up_with_a_changing_run(G_GNUC_UNUSED void **state)
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     g_autoptr(History) reader = must_open(HISTORY_READ);
     g_autoptr(Writer) writer = start_run(history, NULL);
-    g_autoptr(Follower) follower = follower_new(reader, 1, NULL);
-    const Table *table = follower_table(follower);
+    g_autoptr(TableLoader) loader = table_loader_new(reader, 1, NULL);
+    const Table *table = table_loader_table(loader);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
     int behind = 0;
@@ -109,7 +110,7 @@ static void slices_catch_up_with_a_changing_run(G_GNUC_UNUSED void **state)
         size_t limit = g_rand_int_range(random, 0, 7);
         uint64_t revision = table->revision;
         bool more;
-        assert_true(follower_update(follower, limit, &more, NULL));
+        assert_true(table_loader_update(loader, limit, &more, NULL));
         assert_true(table->revision - revision <= limit);
         behind += more;
         if (!more)
@@ -151,11 +152,11 @@ static void record_evidence(Writer *writer)
     finish_run(writer, RUN_DONE);
 }
 
-static void evidence_belongs_to_its_occurrence(G_GNUC_UNUSED void **state)
+static void logs_belong_to_their_occurrence(G_GNUC_UNUSED void **state)
 {
     g_autoptr(History) history = must_open(HISTORY_WRITE);
     record_evidence(start_run(history, NULL));
-    g_autoptr(Evidence) first = history_get_evidence(history, 1, 0, NULL);
+    g_autoptr(ResultLogs) first = history_get_logs(history, 1, 0, NULL);
     assert_string_equal(first->build->log, "warning");
     assert_true(metrics_get(first->build->metrics, "registers") == 32);
     assert_int_equal(first->attempts->len, 2);
@@ -169,10 +170,10 @@ static void evidence_belongs_to_its_occurrence(G_GNUC_UNUSED void **state)
     assert_true(metrics_get(reading->metrics, "GB/s") == INFINITY);
     assert_null(((const Reading *)attempt->readings->pdata[1])->input_id);
 
-    g_autoptr(Evidence) second = history_get_evidence(history, 1, 1, NULL);
+    g_autoptr(ResultLogs) second = history_get_logs(history, 1, 1, NULL);
     assert_null(second->build);
     assert_int_equal(second->attempts->len, 1);
-    assert_null(history_get_evidence(history, 1, 2, NULL));
+    assert_null(history_get_logs(history, 1, 2, NULL));
 }
 
 static void last_times_are_of_the_newest_finished_run(G_GNUC_UNUSED void **state)
@@ -214,7 +215,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(values_and_numbers_come_back_exactly),
         scratch_test(slices_catch_up_with_a_changing_run),
-        scratch_test(evidence_belongs_to_its_occurrence),
+        scratch_test(logs_belong_to_their_occurrence),
         scratch_test(last_times_are_of_the_newest_finished_run),
         scratch_test(rows_spoilt_by_hand_are_an_error),
     };

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "core/run_lookup.h"
-#include "db/attempts.h"
+#include "db/results.h"
 #include "mesh/filter_terms.h"
 
 /* One step takes about `slice_time` seconds. Counting stops after `count_budget` seconds, because

@@ -198,7 +198,7 @@ typedef struct {
     const char *path;
     int64_t run;
     size_t row;
-    Evidence *evidence;
+    ResultLogs *logs;
     GArray *trend;
     GError *error;
 } DetailQuery;
@@ -209,15 +209,15 @@ static void run_query(void *data)
     GError **error = &query->error;
     g_autoptr(History) history = history_open(query->path, HISTORY_READ, error);
     if (history)
-        query->evidence = history_get_evidence(history, query->run, query->row, error);
-    if (query->evidence)
+        query->logs = history_get_logs(history, query->run, query->row, error);
+    if (query->logs)
         query->trend = history_get_trend(history, query->run, query->row, TREND_RUNS, error);
 }
 
 static void end_query(App *app, void *data, bool cancelled)
 {
     g_autofree DetailQuery *query = data;
-    g_autoptr(Evidence) evidence = query->evidence;
+    g_autoptr(ResultLogs) logs = query->logs;
     g_autoptr(GArray) trend = query->trend;
     g_autoptr(GError) error = query->error;
     if (cancelled)
@@ -227,10 +227,10 @@ static void end_query(App *app, void *data, bool cancelled)
         return;
     }
     add_trend(app->pager, trend);
-    if (evidence->build)
-        add_build(app->pager, evidence->build);
-    for (guint i = 0; i < evidence->attempts->len; i++)
-        add_attempt(app->pager, evidence->attempts->pdata[i], i + 1, evidence->attempts->len);
+    if (logs->build)
+        add_build(app->pager, logs->build);
+    for (guint i = 0; i < logs->attempts->len; i++)
+        add_attempt(app->pager, logs->attempts->pdata[i], i + 1, logs->attempts->len);
 }
 
 void result_detail_show_result(App *app, const Ranking *ranking, size_t row)

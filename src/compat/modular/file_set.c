@@ -126,11 +126,11 @@ static void add_result(const Loader *loader, guint32 row)
 }
 
 /* A build's time is counted for the first point that needed it. */
-static void add_build(const Loader *loader, const Receipt *receipt, bool is_built)
+static void add_build(const Loader *loader, const ExecutionSummary *summary, bool is_built)
 {
     Contents *contents = loader->contents;
-    bool is_first_use = g_hash_table_add(loader->counted_builds, GSIZE_TO_POINTER(receipt->build));
-    double ms = is_first_use ? receipt->build_ms : 0;
+    bool is_first_use = g_hash_table_add(loader->counted_builds, GSIZE_TO_POINTER(summary->build));
+    double ms = is_first_use ? summary->build_ms : 0;
     contents->build_ms += ms;
     if (!is_built)
         return;
@@ -148,7 +148,7 @@ static Status point_status(const ModularFileSet *set, const ModularPoint *point)
     return status;
 }
 
-static void add_point(void *self, guint index, const Receipt *receipt, GError **error)
+static void add_point(void *self, guint index, const ExecutionSummary *summary, GError **error)
 {
     Loader *loader = self;
     Contents *contents = loader->contents;
@@ -156,13 +156,13 @@ static void add_point(void *self, guint index, const Receipt *receipt, GError **
     loader->point = &g_array_index(set->points, ModularPoint, index);
     name_point(loader);
     Status status = point_status(set, loader->point);
-    add_build(loader, receipt, status == STATUS_BUILT || receipt->run_ms > 0);
-    contents->run_ms += receipt->run_ms;
+    add_build(loader, summary, status == STATUS_BUILT || summary->run_ms > 0);
+    contents->run_ms += summary->run_ms;
     contents->valid += status == STATUS_OK || status == STATUS_BUILT;
     if (status_is_failure(status))
         g_array_append_vals(contents->failures, loader->point, 1);
-    if (status == STATUS_OK && receipt->reports && *receipt->reports) {
-        for (char **report = receipt->reports; *report && !*error; report++)
+    if (status == STATUS_OK && summary->reports && *summary->reports) {
+        for (char **report = summary->reports; *report && !*error; report++)
             add_report(loader, *report, error);
     } else if (status == STATUS_OK || status == STATUS_NO_RESULT) {
         for (guint32 i = 0; i < loader->point->count; i++)
@@ -181,8 +181,9 @@ static bool add_points(Contents *contents, GError **error)
     g_autoptr(GHashTable) counted_builds = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) label = g_string_new("");
     g_autoptr(GString) filter = g_string_new("");
-    return history_each_receipt(set->history, set->table->run->id, rows, add_point,
-                                &(Loader){contents, counted_builds, NULL, label, filter}, error);
+    return history_each_execution_summary(set->history, set->table->run->id, rows, add_point,
+                                          &(Loader){contents, counted_builds, NULL, label, filter},
+                                          error);
 }
 
 /* A frame with no rows still has the columns that its readers ask for. */
@@ -251,13 +252,13 @@ static bool write_failures(FILE *out, const Contents *contents, FailureFunc *wri
     for (guint i = 0; i < contents->failures->len; i++) {
         const ModularPoint *failed = &g_array_index(contents->failures, ModularPoint, i);
         guint32 row = point_row(set, failed, 0);
-        g_autoptr(Evidence) evidence =
-            history_get_evidence(set->history, set->table->run->id, row, error);
-        if (!evidence)
+        g_autoptr(ResultLogs) logs =
+            history_get_logs(set->history, set->table->run->id, row, error);
+        if (!logs)
             return false;
         g_autoptr(Point) point = mesh_point(set, failed);
-        const GPtrArray *attempts = evidence->attempts;
-        const Build *build = evidence->build;
+        const GPtrArray *attempts = logs->attempts;
+        const Build *build = logs->build;
         write(out, set->table,
               &(Failure){failed->index, point, table_row(set->table, row),
                          build && build->status != STATUS_BUILT ? build : NULL,

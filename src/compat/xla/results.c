@@ -180,10 +180,10 @@ bool xla_results_write(FILE *out, History *history, const Table *table, const GA
     guint32 row = select_at(rows, 0);
     int exit_status = 0;
     if (table->run->id && table_row(table, row)->status == STATUS_RUN_FAILED) {
-        g_autoptr(Evidence) evidence = history_get_evidence(history, table->run->id, row, error);
-        if (!evidence)
+        g_autoptr(ResultLogs) logs = history_get_logs(history, table->run->id, row, error);
+        if (!logs)
             return false;
-        const GPtrArray *attempts = evidence->attempts;
+        const GPtrArray *attempts = logs->attempts;
         if (attempts->len)
             exit_status = ((Attempt *)attempts->pdata[attempts->len - 1])->exit_status;
     }
