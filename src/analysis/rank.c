@@ -54,7 +54,6 @@ static bool choose_objective(Ranking *ranking, const char *asked, GError **error
         chosen->maximise = own.maximise;
     else
         chosen->maximise = objective_guess(objective_name(*chosen)).maximise;
-    ranking->maximise = chosen->maximise;
     return true;
 }
 

@@ -20,7 +20,6 @@ typedef struct {
     Split *split;
     Objective objective; /* what it ranks by, with the metric's full name */
     int metric;          /* the objective's column, or OBJECTIVE_TIME */
-    bool maximise;
 
     guint32 *order; /* every row: by problem in mesh order, then by rank, failures last.
                        For a plain benchmark, mesh order */
@@ -40,10 +39,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
 /* Returns "time", or the metric's name. */
 const char *ranking_objective(const Ranking *ranking);
-static inline bool ranking_more_is_better(const char *metric)
-{
-    return objective_guess(metric).maximise;
-}
 /* Whether no result has the metric that the run is to be ranked by. */
 bool ranking_lacks_objective(const Ranking *ranking);
 

@@ -125,7 +125,7 @@ static void put_ranking(GString *out, const Ranking *ranking)
     json_put_value(out, "guessed", value_bool(ranking->split->guessed));
     json_put_value(out, "plain", value_bool(ranking->split->plain));
     json_put_text(out, "objective", ranking_objective(ranking));
-    json_put_value(out, "maximise", value_bool(ranking->maximise));
+    json_put_value(out, "maximise", value_bool(ranking->objective.maximise));
 }
 
 static void append_run(GString *out, const Ranking *ranking, const GArray *rows)

@@ -98,9 +98,9 @@ static char *describe_counts(const ResultsReport *report, guint shown)
     if (run_fact(run, FACT_DEVICE))
         g_string_append_printf(out, " on %s", run_fact(run, FACT_DEVICE));
     if (!report->ranking->split->plain &&
-        (report->ranking->metric >= 0 || report->ranking->maximise))
+        (report->ranking->metric >= 0 || report->ranking->objective.maximise))
         g_string_append_printf(out, ", %s %s first",
-                               report->ranking->maximise ? "highest" : "lowest",
+                               report->ranking->objective.maximise ? "highest" : "lowest",
                                ranking_objective(report->ranking));
     return g_string_free(out, false);
 }

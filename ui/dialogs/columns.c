@@ -54,7 +54,7 @@ void columns_choose_metric(App *app, const Ranking *ranking)
     menu_add("time", "less is better", app->metric && ranking->metric < 0);
     for (int i = 0; i < (int)table->metrics->len; i++) {
         const char *name = table_metric(table, i)->name;
-        menu_add(name, ranking_more_is_better(name) ? "more is better" : "less is better",
+        menu_add(name, objective_guess(name).maximise ? "more is better" : "less is better",
                  app->metric && i == ranking->metric);
     }
 }
