@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/error.h"
+#include "base/words.h"
 
 /* A writer's turn takes microseconds, and an import's takes seconds. Ten minutes of waiting is
  * still cheaper than a run that gives up. Short naps of random length keep the turns fair. */
@@ -248,8 +249,8 @@ double column_number(sqlite3_stmt *row, int column)
 
 GStrv sql_texts(Sql *sql, sqlite3_stmt *query)
 {
-    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+    g_autoptr(GPtrArray) texts = words_new();
     while (sql_next(sql, query))
-        g_strv_builder_add(texts, column_word(query, 0));
-    return g_strv_builder_end(texts);
+        words_add(texts, column_word(query, 0));
+    return words_finish(g_steal_pointer(&texts));
 }

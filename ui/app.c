@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "core/run_lookup.h"
 #include "mesh/filter_terms.h"
 #include "ui/run_actions.h"
@@ -304,29 +305,29 @@ void app_compare_with_previous(App *app, int64_t run)
         app_show_error(app, error);
 }
 
-void app_add_run_word(GStrvBuilder *words, const OpenRun *open_run)
+void app_add_run_word(GPtrArray *words, const OpenRun *open_run)
 {
     g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, open_run_run(open_run)->id);
-    g_strv_builder_add(words, open_run->path ? open_run->path : id);
+    words_add(words, open_run->path ? open_run->path : id);
 }
 
-static void add_names(GStrvBuilder *words, const char *option, GStrv names)
+static void add_names(GPtrArray *words, const char *option, GStrv names)
 {
     g_autofree char *list = names ? g_strjoinv(",", names) : NULL;
     if (list)
-        g_strv_builder_add_many(words, option, list, NULL);
+        words_add(words, option, list);
 }
 
-void app_add_split_words(GStrvBuilder *words, const App *app)
+void app_add_split_words(GPtrArray *words, const App *app)
 {
     add_names(words, "--problem", app->problem ? app->problem : app->options->run.problem);
     add_names(words, "--tune", app->problem ? NULL : app->options->run.tune);
 }
 
-void app_add_ranking_words(GStrvBuilder *words, const App *app)
+void app_add_ranking_words(GPtrArray *words, const App *app)
 {
     if (app->metric)
-        g_strv_builder_add_many(words, "--metric", app->metric, NULL);
+        words_add(words, "--metric", app->metric);
     app_add_split_words(words, app);
 }
 

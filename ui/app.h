@@ -27,7 +27,7 @@ typedef struct {
     void (*move)(Motion motion);
     /* Adds the arguments of the `kbench` command that prints what the view shows. Returns false if
      * the view shows nothing. */
-    bool (*command)(const App *app, GStrvBuilder *words);
+    bool (*command)(const App *app, GPtrArray *words);
     void (*close)(void);
 } View;
 
@@ -117,11 +117,11 @@ void app_compare_with_previous(App *app, int64_t run);
 void app_show_comparison(App *app, const int64_t *runs, int count);
 
 /* Adds the argument that names the run in a command: its number, or its file. */
-void app_add_run_word(GStrvBuilder *words, const OpenRun *open_run);
+void app_add_run_word(GPtrArray *words, const OpenRun *open_run);
 /* Adds --problem and --tune, if the user chose them. */
-void app_add_split_words(GStrvBuilder *words, const App *app);
+void app_add_split_words(GPtrArray *words, const App *app);
 /* Adds those, and --metric. */
-void app_add_ranking_words(GStrvBuilder *words, const App *app);
+void app_add_ranking_words(GPtrArray *words, const App *app);
 /* Draws a message that there is no run, and says how to start one. */
 void app_draw_no_run(const App *app, Rect area);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "ui/app.h"
 #include "ui/filter_input.h"
 #include "ui/mouse.h"
@@ -56,16 +57,16 @@ static void go_back(App *app, const char *key G_GNUC_UNUSED)
 
 static char *view_command(const App *app)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, "kbench");
+    g_autoptr(GPtrArray) builder = words_new();
+    words_add(builder, "kbench");
     if (!view_refresh_is_ready(app) || !app->view->command(app, builder))
         return NULL;
     if (app->view != &mesh_view) {
-        g_strv_builder_addv(builder, (const char **)app->terms);
+        words_add_all(builder, (const char **)app->terms);
         if (app->options->db)
-            g_strv_builder_add_many(builder, "--db", app->options->db, NULL);
+            words_add(builder, "--db", app->options->db);
     }
-    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_auto(GStrv) words = words_finish(g_steal_pointer(&builder));
     return text_join_words((const char *const *)words);
 }
 

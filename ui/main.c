@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "config.h"
 #include "core/subprocess.h"
 #include "import/import.h"
@@ -26,7 +27,7 @@ static bool holds_results(const char *path)
 }
 
 /* A file of results is run -1 if it is the first operand, and so on. */
-static bool sort_operands(App *app, GStrvBuilder *specs, Runs *runs, GError **error)
+static bool sort_operands(App *app, GPtrArray *specs, Runs *runs, GError **error)
 {
     for (GStrv operand = app->options->operands; *operand; operand++) {
         g_autoptr(GError) unknown = NULL;
@@ -40,7 +41,7 @@ static bool sort_operands(App *app, GStrvBuilder *specs, Runs *runs, GError **er
         if (run)
             runs->ids[runs->count++] = run;
         else if (!unknown || g_file_test(*operand, G_FILE_TEST_EXISTS))
-            g_strv_builder_add(specs, *operand);
+            words_add(specs, *operand);
         else
             return fail_input(error, "%s", unknown->message);
     }
@@ -60,11 +61,11 @@ static bool open_runs(App *app, const Runs *runs, GError **error)
 /* Opens them, and chooses the first view. */
 static bool open_operands(App *app, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GPtrArray) builder = words_new();
     Runs runs = {.count = 0};
     if (!sort_operands(app, builder, &runs, error))
         return false;
-    g_auto(GStrv) specs = g_strv_builder_end(builder);
+    g_auto(GStrv) specs = words_finish(g_steal_pointer(&builder));
     if (*specs) {
         app->source = open_spec_new(specs, app->options, error);
         app->view = &mesh_view;

@@ -97,13 +97,13 @@ RunConfig *open_spec_config(const OpenSpec *source, GStrv terms)
     return config;
 }
 
-void open_spec_add_words(const OpenSpec *source, GStrv terms, GStrvBuilder *words)
+void open_spec_add_words(const OpenSpec *source, GStrv terms, GPtrArray *words)
 {
     g_autoptr(RunConfig) config = open_spec_config(source, terms);
     g_autoptr(GPtrArray) options = words_new();
     run_config_add_options(options, config);
-    g_strv_builder_addv(words, (const char **)source->paths);
-    g_strv_builder_addv(words, words_lend(options));
+    words_add_all(words, (const char **)source->paths);
+    words_add_all(words, words_lend(options));
     if (source->options->db)
-        g_strv_builder_add_many(words, "--db", source->options->db, NULL);
+        words_add(words, "--db", source->options->db);
 }

@@ -33,4 +33,4 @@ Split *open_spec_split(const OpenSpec *source, const Mesh *mesh, GError **error)
 /* Returns the config that runs the spec, with `terms` in place of the options' filters. */
 RunConfig *open_spec_config(const OpenSpec *source, GStrv terms);
 /* Adds the words after `kbench run` that do the same. */
-void open_spec_add_words(const OpenSpec *source, GStrv terms, GStrvBuilder *words);
+void open_spec_add_words(const OpenSpec *source, GStrv terms, GPtrArray *words);

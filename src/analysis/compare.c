@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/words.h"
 
 /* One run's part in the join. */
 typedef struct {
@@ -298,16 +299,16 @@ static const char *warning_of(const Difference *difference)
 
 GStrv comparison_warnings(const Comparison *comparison)
 {
-    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+    g_autoptr(GPtrArray) warnings = words_new();
     for (guint i = 0; i < comparison->differences->len; i++) {
         const char *warning = warning_of(comparison->differences->pdata[i]);
         if (warning)
-            g_strv_builder_add(warnings, warning);
+            words_add(warnings, warning);
     }
     if (comparison->busy_machine)
-        g_strv_builder_add(warnings, "the points scatter as on a busy machine; "
-                                     "--rerun measures the two runs in turns");
-    return g_strv_builder_end(warnings);
+        words_add(warnings, "the points scatter as on a busy machine; "
+                            "--rerun measures the two runs in turns");
+    return words_finish(g_steal_pointer(&warnings));
 }
 
 static void append_overall(GString *out, double ratio)

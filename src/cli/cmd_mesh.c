@@ -9,10 +9,10 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "core/spec_load.h"
-#include "mesh/census.h"
 #include "mesh/export.h"
-#include "mesh/labeler.h"
+#include "mesh/label_cache.h"
 #include "mesh/sample.h"
+#include "mesh/summary.h"
 #include "plan/devices.h"
 #include "report/mesh_counts.h"
 #include "report/table_writer.h"
@@ -27,12 +27,12 @@ typedef struct {
     FILE *out;
     const Mesh *mesh;
     TableWriter *writer; /* NULL to print labels */
-    Labeler *labeler;
+    LabelCache *labels;
 } Printer;
 
 static void print_label(const Printer *printer, const Point *point)
 {
-    const GString *line = labeler_line(printer->labeler, point);
+    const GString *line = label_cache_line(printer->labels, point);
     fwrite_unlocked(line->str, 1, line->len, printer->out);
 }
 
@@ -89,13 +89,13 @@ static bool print_sample(const Printer *printer, const Options *options, GError 
         !g_ascii_string_to_unsigned(options->run.search.seed, 10, 0, UINT64_MAX, &seed, NULL))
         return fail_input(error, "--seed: %s is not a whole number from 0 up",
                           options->run.search.seed);
-    g_autoptr(MeshProbe) probe = mesh_probe_new(printer->mesh, seed);
+    g_autoptr(MeshSampler) sampler = mesh_sampler_new(printer->mesh, seed);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     int64_t found = 0, repeats = 0;
     while (found < options->sample && repeats <= REPEATS_PER_POINT * found &&
            !ferror(printer->out)) {
         const Point *point;
-        MeshStep step = mesh_probe_draw(probe, &point, error);
+        MeshStep step = mesh_sampler_draw(sampler, &point, error);
         if (step == MESH_FAILED)
             return false;
         if (step == MESH_END)
@@ -132,7 +132,7 @@ static bool check_modes(const Options *options, bool as_spec, GError **error)
 static bool report_empty_mesh(const Spec *spec, const Mesh *mesh, const Options *options,
                               GError **error)
 {
-    g_autofree char *why = census_why_empty(mesh);
+    g_autofree char *why = mesh_why_empty(mesh);
     if (options->sample)
         return fail_input(error, "the mesh has no point: %s", why);
     command_note("the mesh has no point: %s", why);
@@ -214,12 +214,12 @@ static bool print_mesh(FILE *out, const Spec *spec, const Mesh *mesh, const Spli
     if (options->count || options->explain)
         return true;
     if (as_spec)
-        return export_mesh(out, mesh, split, error);
+        return mesh_export(out, mesh, split, error);
     g_autoptr(TableWriter) writer = options->format ? start_table(out, mesh, format) : NULL;
     int most;
     mesh_params(mesh, &most);
-    g_autoptr(Labeler) labeler = labeler_new(spec->stem, most);
-    Printer printer = {out, mesh, writer, labeler};
+    g_autoptr(LabelCache) labels = label_cache_new(spec->stem, most);
+    Printer printer = {out, mesh, writer, labels};
     if (options->sample)
         return print_sample(&printer, options, error);
     bool any = false;

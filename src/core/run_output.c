@@ -7,7 +7,7 @@
 #include "compat/modular/output.h"
 #include "core/export.h"
 #include "db/results.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 
 /* With a format that appends, -o names that format's report, and the merged files keep their usual
  * name. */

@@ -7,7 +7,7 @@
 
 #include "base/hash.h"
 #include "db/results.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 #include "racing/race.h"
 #include "results/objective.h"
 #include "runner/runner.h"
@@ -39,7 +39,7 @@ static char *make_shared_key(const Plan *plan)
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     for (char **path = plan->sources; *path; path++)
         digest_add(key, digests_of(plan->digests, *path));
-    digest_add(key, reader_for(measure)->name);
+    digest_add(key, measure_format_of(measure)->name);
     /* The spec's name is the event that a trace is searched for, unless another is given. */
     digest_add(key, measure->from == MEASURE_TRACE ? plan->spec->name : NULL);
     return digest_finish(key);

@@ -3,7 +3,7 @@
 #include "base/child.h"
 #include "base/error.h"
 #include "config.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 
 /* Returns the commit of the repository that holds the source, or else the spec. */
 static char *find_commit(const Plan *plan)
@@ -31,7 +31,8 @@ static void add_facts(Run *run, const Plan *plan)
     run_set_fact(run, FACT_DEVICE, plan_device(plan, 0)->model);
     run_set_fact(run, FACT_DRIVER, plan_device(plan, 0)->driver);
     const Kernel *kernel = plan->spec->kernel;
-    run_set_fact(run, FACT_MEASURE, kernel ? "kernel" : reader_for(&plan->spec->measure)->name);
+    run_set_fact(run, FACT_MEASURE,
+                 kernel ? "kernel" : measure_format_of(&plan->spec->measure)->name);
     run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
     run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
 }

@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "measure/csv.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 
 /* Modular's Python helper puts apostrophes around a name that has a comma: '"a,b"'. */
 static char *drop_apostrophes(const char *text)
@@ -38,7 +38,7 @@ static GStrv fit_row(char **cells, guint width)
     return words_finish(row);
 }
 
-GPtrArray *report_parse(const char *text, GError **error)
+GPtrArray *measure_csv_parse(const char *text, GError **error)
 {
     g_autofree char *mended = drop_apostrophes(text);
     GPtrArray *rows = csv_read_rows(mended, error);
@@ -49,7 +49,7 @@ GPtrArray *report_parse(const char *text, GError **error)
     return rows;
 }
 
-int report_find_column(char **header, const char *name)
+int measure_csv_find_column(char **header, const char *name)
 {
     for (int i = 0; header[i]; i++) {
         if (g_ascii_strcasecmp(header[i], name) == 0)
@@ -58,7 +58,7 @@ int report_find_column(char **header, const char *name)
     return -1;
 }
 
-int report_find_time(char **header, double *scale)
+int measure_csv_find_time(char **header, double *scale)
 {
     for (int i = 0; header[i]; i++) {
         if (g_ascii_strncasecmp(header[i], "met (", 5) != 0 || !g_str_has_suffix(header[i], ")"))
@@ -71,7 +71,7 @@ int report_find_time(char **header, double *scale)
     return -1;
 }
 
-const char *report_input_id(const char *name)
+const char *measure_csv_input_id(const char *name)
 {
     static const char marker[] = "/input_id:";
     const char *last = g_strrstr(name, marker);
@@ -136,26 +136,27 @@ static void shorten_names(GPtrArray *readings)
 {
     g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < readings->len; i++)
-        g_hash_table_add(ids, (char *)report_input_id(((Reading *)readings->pdata[i])->input_id));
+        g_hash_table_add(ids,
+                         (char *)measure_csv_input_id(((Reading *)readings->pdata[i])->input_id));
     for (guint i = 0; i < readings->len && g_hash_table_size(ids) == readings->len; i++) {
         Reading *reading = readings->pdata[i];
         g_autofree char *name = reading->input_id;
-        reading->input_id = readings->len > 1 ? g_strdup(report_input_id(name)) : NULL;
+        reading->input_id = readings->len > 1 ? g_strdup(measure_csv_input_id(name)) : NULL;
     }
 }
 
 static bool read_rows(GPtrArray *readings, const char *text, GError **error)
 {
-    g_autoptr(GPtrArray) rows = report_parse(text, error);
+    g_autoptr(GPtrArray) rows = measure_csv_parse(text, error);
     if (!rows)
         return false;
     if (rows->len < 2)
         return fail_input(error, rows->len ? "it has a header and no row" : "it is empty");
     Columns columns = {.header = rows->pdata[0]};
-    columns.name = report_find_column(columns.header, "name");
-    columns.time = report_find_time(columns.header, &columns.scale);
-    columns.samples = report_find_column(columns.header, REPORT_SAMPLES);
-    columns.iters = report_find_column(columns.header, "iters");
+    columns.name = measure_csv_find_column(columns.header, "name");
+    columns.time = measure_csv_find_time(columns.header, &columns.scale);
+    columns.samples = measure_csv_find_column(columns.header, MEASURE_CSV_SAMPLES);
+    columns.iters = measure_csv_find_column(columns.header, "iters");
     if (columns.time < 0)
         return fail_input(error, "it has no column \"met (ms)\" or \"met (s)\"");
     for (guint i = 1; i < rows->len; i++) {
@@ -193,9 +194,10 @@ static void keep_slowest(GPtrArray *kept, GPtrArray *rank)
     }
 }
 
-static bool read_report(const Meter *meter, const char *name, Attempt *attempt, GError **error)
+static bool read_report(const MeasureParser *parser, const char *name, Attempt *attempt,
+                        GError **error)
 {
-    g_autofree char *path = g_build_filename(meter->dir, name, NULL);
+    g_autofree char *path = g_build_filename(parser->dir, name, NULL);
     size_t size;
     g_autofree char *bytes = file_read(path, LARGEST_REPORT, &size, error);
     if (!bytes)
@@ -214,11 +216,11 @@ static bool read_report(const Meter *meter, const char *name, Attempt *attempt, 
     return fail_within(error, "%s", name);
 }
 
-static bool finish(Meter *meter, Attempt *attempt, GError **error)
+static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
 {
-    g_auto(GStrv) names = folder_list(meter->dir);
+    g_auto(GStrv) names = folder_list(parser->dir);
     for (char **name = names; *name; name++) {
-        if (meter_is_report(*name) && !read_report(meter, *name, attempt, error))
+        if (measure_is_csv_name(*name) && !read_report(parser, *name, attempt, error))
             return false;
     }
     return attempt->readings->len ||
@@ -226,4 +228,4 @@ static bool finish(Meter *meter, Attempt *attempt, GError **error)
                              "to time all of it, measure: wall)");
 }
 
-const Reader reader_csv = {.name = "csv", .finish = finish};
+const MeasureFormat measure_format_csv = {.name = "csv", .finish = finish};

@@ -3,16 +3,16 @@
 
 #include <glib.h>
 
-#define REPORT_SAMPLES "samples (ms)"
+#define MEASURE_CSV_SAMPLES "samples (ms)"
 
 /* Returns its rows, the header first. Each is a GStrv with as many cells as the header. */
-GPtrArray *report_parse(const char *text, GError **error);
+GPtrArray *measure_csv_parse(const char *text, GError **error);
 
 /* Returns -1 if there is no such column. */
-int report_find_column(char **header, const char *name);
+int measure_csv_find_column(char **header, const char *name);
 /* Returns the column `met (UNIT)`, or -1, and sets `scale` to the ms in that unit. */
-int report_find_time(char **header, double *scale);
+int measure_csv_find_time(char **header, double *scale);
 
 /* Returns what follows the last /input_id: in a row's name, or else all of it. The result points
  * into `name`. */
-const char *report_input_id(const char *name);
+const char *measure_csv_input_id(const char *name);

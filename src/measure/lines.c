@@ -9,21 +9,21 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/xla/stat_lines.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 
 /* These bound what a benchmark with much output can cost. */
 enum { MOST_SAMPLES = 100000, MOST_METRICS = 64, LONGEST_LABEL = 80 };
 
-static void add_sample(Meter *meter, double ms)
+static void add_sample(MeasureParser *parser, double ms)
 {
-    if (meter->reading->samples->len < MOST_SAMPLES)
-        g_array_append_val(meter->reading->samples, ms);
+    if (parser->reading->samples->len < MOST_SAMPLES)
+        g_array_append_val(parser->reading->samples, ms);
 }
 
-static void add_metric(Meter *meter, const char *label, const char *unit, double value)
+static void add_metric(MeasureParser *parser, const char *label, const char *unit, double value)
 {
     g_autofree char *name = *unit ? g_strdup_printf("%s (%s)", label, unit) : g_strdup(label);
-    GArray *metrics = meter->reading->metrics;
+    GArray *metrics = parser->reading->metrics;
     if (isfinite(value) && (metrics->len < MOST_METRICS || !isnan(metrics_get(metrics, name))))
         metrics_set(metrics, name, value);
 }
@@ -34,20 +34,20 @@ static bool is_time_label(const char *label)
 }
 
 /* The time is what is labelled Time, or else the first label that has a unit of time. */
-static void take_time(Meter *meter, const char *label, double ms)
+static void take_time(MeasureParser *parser, const char *label, double ms)
 {
-    GArray *samples = meter->reading->samples;
-    if (meter->label && is_time_label(label) && !is_time_label(meter->label)) {
-        add_metric(meter, meter->label, "ms", g_array_index(samples, double, samples->len - 1));
+    GArray *samples = parser->reading->samples;
+    if (parser->label && is_time_label(label) && !is_time_label(parser->label)) {
+        add_metric(parser, parser->label, "ms", g_array_index(samples, double, samples->len - 1));
         g_array_set_size(samples, 0);
-        meter->label = NULL;
+        parser->label = NULL;
     }
-    if (!meter->label)
-        meter->label = text_intern(label);
-    if (g_str_equal(label, meter->label))
-        add_sample(meter, ms);
+    if (!parser->label)
+        parser->label = text_intern(label);
+    if (g_str_equal(label, parser->label))
+        add_sample(parser, ms);
     else
-        add_metric(meter, label, "ms", ms);
+        add_metric(parser, label, "ms", ms);
 }
 
 /* Returns the word that follows a number, or NULL if more digits follow, as in 1,5 or 12:30. */
@@ -67,7 +67,7 @@ static double time_scale(const char *unit)
     return strlen(unit) > 1 || *unit == 's' ? units_time_scale(unit) : 0;
 }
 
-static void take_stat_line(Meter *meter, const char *line)
+static void take_stat_line(MeasureParser *parser, const char *line)
 {
     const char *colon = strchr(line, ':'), *after;
     if (!colon || colon - line > LONGEST_LABEL)
@@ -80,15 +80,15 @@ static void take_stat_line(Meter *meter, const char *line)
         return;
     double scale = time_scale(unit);
     if (scale > 0)
-        take_time(meter, label, number * scale);
+        take_time(parser, label, number * scale);
     else if (strpbrk(unit, "bB") && units_byte_scale(unit) > 0)
-        add_metric(meter, label, "bytes", number * units_byte_scale(unit));
+        add_metric(parser, label, "bytes", number * units_byte_scale(unit));
     else
-        add_metric(meter, label, unit, number);
+        add_metric(parser, label, unit, number);
 }
 
 /* OpenXLA knows two units and no exponent, and a repeated label keeps its last value. */
-static void take_xla_line(Meter *meter, const char *line)
+static void take_xla_line(MeasureParser *parser, const char *line)
 {
     const char *colon = strchr(line, ':'), *after;
     if (!colon)
@@ -101,28 +101,28 @@ static void take_xla_line(Meter *meter, const char *line)
     g_autofree char *unit = g_strndup(after, strspn(after, G_CSET_A_2_Z G_CSET_a_2_z));
     g_autofree char *key = xla_key(line, colon - line);
     if (*key && g_str_equal(unit, "us"))
-        add_metric(meter, key, "ms", number / 1000);
+        add_metric(parser, key, "ms", number / 1000);
     else if (*key && g_str_equal(unit, "bytes"))
-        add_metric(meter, key, "bytes", number);
+        add_metric(parser, key, "bytes", number);
 }
 
-static void take_matching_line(Meter *meter, const char *line)
+static void take_matching_line(MeasureParser *parser, const char *line)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int start, end;
-    if (!g_regex_match(meter->measure->regex, line, 0, &match) ||
+    if (!g_regex_match(parser->measure->regex, line, 0, &match) ||
         !g_match_info_fetch_pos(match, 1, &start, &end) || start < 0)
         return;
     g_autofree char *group = g_strstrip(g_strndup(line + start, end - start));
     g_autofree char *unit = read_unit(line + end);
     double ms, number, scale = unit ? time_scale(unit) : 0;
     if (!(scale > 0))
-        scale = meter->measure->unit_ms > 0 ? meter->measure->unit_ms : 1;
+        scale = parser->measure->unit_ms > 0 ? parser->measure->unit_ms : 1;
     if (number_parse(group, &number))
         ms = number * scale;
     else if (!units_parse_time(group, "ms", &ms))
         ms = NAN;
-    add_sample(meter, ms);
+    add_sample(parser, ms);
 }
 
 static char *drop_colours(const char *line)
@@ -140,48 +140,49 @@ static char *drop_colours(const char *line)
     return plain;
 }
 
-static void take_line(Meter *meter, const char *line)
+static void take_line(MeasureParser *parser, const char *line)
 {
     g_autofree char *plain = strchr(line, '\033') ? drop_colours(line) : NULL;
-    if (meter->measure->xla)
-        take_xla_line(meter, plain ? plain : line);
-    else if (meter->measure->regex)
-        take_matching_line(meter, plain ? plain : line);
+    if (parser->measure->xla)
+        take_xla_line(parser, plain ? plain : line);
+    else if (parser->measure->regex)
+        take_matching_line(parser, plain ? plain : line);
     else
-        take_stat_line(meter, plain ? plain : line);
+        take_stat_line(parser, plain ? plain : line);
 }
 
-static void choose_xla_time(Meter *meter, Attempt *attempt)
+static void choose_xla_time(MeasureParser *parser, Attempt *attempt)
 {
-    double ms = xla_main_time(meter->reading->metrics);
+    double ms = xla_main_time(parser->reading->metrics);
     if (isnan(ms))
         attempt->flags = g_strdup(FLAG_WALL_TIME);
-    add_sample(meter, isnan(ms) ? attempt->wall_ms : ms);
+    add_sample(parser, isnan(ms) ? attempt->wall_ms : ms);
 }
 
 /* Adds the time as a metric too, so that a baseline can find it by its label. */
-static void name_the_time(Meter *meter)
+static void name_the_time(MeasureParser *parser)
 {
-    g_autoptr(GArray) samples = g_array_copy(meter->reading->samples);
-    add_metric(meter, meter->label, "ms", stats_median((double *)samples->data, samples->len));
+    g_autoptr(GArray) samples = g_array_copy(parser->reading->samples);
+    add_metric(parser, parser->label, "ms", stats_median((double *)samples->data, samples->len));
 }
 
-static bool finish(Meter *meter, Attempt *attempt, GError **error)
+static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
 {
-    if (meter->measure->xla && meter->reading->metrics->len)
-        choose_xla_time(meter, attempt);
-    if (meter->label && !is_time_label(meter->label))
-        name_the_time(meter);
-    if (meter->reading->samples->len) {
-        g_ptr_array_add(attempt->readings, g_steal_pointer(&meter->reading));
+    if (parser->measure->xla && parser->reading->metrics->len)
+        choose_xla_time(parser, attempt);
+    if (parser->label && !is_time_label(parser->label))
+        name_the_time(parser);
+    if (parser->reading->samples->len) {
+        g_ptr_array_add(attempt->readings, g_steal_pointer(&parser->reading));
         return true;
     }
-    if (meter->measure->xla)
+    if (parser->measure->xla)
         return fail_input(error, "it printed no line like \"Device Time: 1.5 us\"");
-    if (meter->measure->regex)
+    if (parser->measure->regex)
         return fail_input(error, "no line matches the regex of measure");
     return fail_input(error, "it printed no line like \"Time: 1.5 ms\" (try a regex under measure, "
                              "or measure: wall)");
 }
 
-const Reader reader_lines = {.name = "lines", .take_line = take_line, .finish = finish};
+const MeasureFormat measure_format_lines = {
+    .name = "lines", .take_line = take_line, .finish = finish};

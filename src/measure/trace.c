@@ -9,7 +9,7 @@
 #include "base/json_read.h"
 #include "base/json_stream.h"
 #include "base/number.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 
 typedef enum { NAME, DUR, PID, RUN_ID, DEVICE_PS, FIELD_COUNT } Field;
 
@@ -293,38 +293,38 @@ static int64_t change_time(const char *file)
     return (int64_t)info.st_ctim.tv_sec * G_USEC_PER_SEC + info.st_ctim.tv_nsec / 1000;
 }
 
-void meter_expect_trace(Meter *meter, const char *path, const char *name)
+void measure_parser_expect_trace(MeasureParser *parser, const char *path, const char *name)
 {
     enum { TICK_US = 11000 }; /* of the clock that stamps files */
     g_autofree char *file = trace_find(path, NULL);
-    meter->trace = (TraceWatch){path, name, change_time(file)};
-    if (ABS(g_get_real_time() - meter->trace.earlier) < TICK_US)
+    parser->trace = (TraceWatch){path, name, change_time(file)};
+    if (ABS(g_get_real_time() - parser->trace.earlier) < TICK_US)
         g_usleep(TICK_US);
 }
 
-static GArray *read_fresh(const Meter *meter, const char *event, GError **error)
+static GArray *read_fresh(const MeasureParser *parser, const char *event, GError **error)
 {
-    g_autofree char *file = trace_find(meter->trace.path, error);
+    g_autofree char *file = trace_find(parser->trace.path, error);
     int64_t changed = change_time(file);
-    if (changed && changed <= meter->trace.earlier) {
+    if (changed && changed <= parser->trace.earlier) {
         fail_work(error, "%s was left by an earlier execution", file);
         return NULL;
     }
-    return file ? trace_read(file, event, meter->measure->trace.per, error) : NULL;
+    return file ? trace_read(file, event, parser->measure->trace.per, error) : NULL;
 }
 
-static bool finish(Meter *meter, Attempt *attempt, GError **error)
+static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
 {
     const char *event =
-        meter->measure->trace.event ? meter->measure->trace.event : meter->trace.name;
+        parser->measure->trace.event ? parser->measure->trace.event : parser->trace.name;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GArray) durations = read_fresh(meter, event, &cause);
+    g_autoptr(GArray) durations = read_fresh(parser, event, &cause);
     if (!durations) {
         g_autofree char *err = attempt->err;
         attempt->err =
             g_strdup_printf("%skbench: using the wall time: %s\n", err ? err : "", cause->message);
         attempt->flags = g_strdup(FLAG_WALL_TIME);
-        return reader_wall.finish(meter, attempt, error);
+        return measure_format_wall.finish(parser, attempt, error);
     }
     if (!durations->len)
         return fail_input(error, "no event of its trace matches %s", event);
@@ -334,4 +334,4 @@ static bool finish(Meter *meter, Attempt *attempt, GError **error)
     return true;
 }
 
-const Reader reader_trace = {.name = "trace", .finish = finish};
+const MeasureFormat measure_format_trace = {.name = "trace", .finish = finish};

@@ -87,7 +87,7 @@ static void append_split(const Export *export, const Mesh *mesh, const Split *sp
         emit_list(export->text, "problem", (char *const *)problem->pdata);
 }
 
-bool export_mesh(FILE *out, const Mesh *mesh, const Split *split, GError **error)
+bool mesh_export(FILE *out, const Mesh *mesh, const Split *split, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);

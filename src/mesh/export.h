@@ -6,4 +6,4 @@
 #include "mesh/mesh.h"
 
 /* The new spec has the same points, split and commands. Nothing is written after a failure. */
-bool export_mesh(FILE *out, const Mesh *mesh, const Split *split, GError **error);
+bool mesh_export(FILE *out, const Mesh *mesh, const Split *split, GError **error);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/words.h"
+
 /* A term lists the chosen values unless they are more than this, and more than half. It then lists
  * the excluded ones. */
 enum { SHORT_LIST = 8 };
@@ -44,7 +46,7 @@ static bool picks_values(const Mesh *mesh, char *term, int param)
 
 /* Adds terms that list the chosen values if `side` is true, and that exclude the others if it is
  * false. */
-static void add_list(GStrvBuilder *terms, const char *name, const Value *values, int count,
+static void add_list(GPtrArray *terms, const char *name, const Value *values, int count,
                      const bool *chosen, bool side)
 {
     const char *relation = side ? "=" : "!=";
@@ -55,20 +57,20 @@ static void add_list(GStrvBuilder *terms, const char *name, const Value *values,
         g_autofree char *text = value_to_string(values[i]);
         g_autofree char *alone = g_strconcat(name, relation, *text ? text : "''", NULL);
         if (!*text || strchr(text, ','))
-            g_strv_builder_add(terms, alone);
+            words_add(terms, alone);
         else
             g_string_append_printf(list, "%s%s", list->len ? "," : "", list->len ? text : alone);
     }
     if (list->len)
-        g_strv_builder_add(terms, list->str);
+        words_add(terms, list->str);
 }
 
 GStrv filter_terms_choose(const Mesh *mesh, GStrv terms, int param, const bool *chosen)
 {
-    g_autoptr(GStrvBuilder) result = g_strv_builder_new();
+    g_autoptr(GPtrArray) result = words_new();
     for (; *terms; terms++) {
         if (!picks_values(mesh, *terms, param))
-            g_strv_builder_add(result, *terms);
+            words_add(result, *terms);
     }
     int count, kept = 0;
     const char *name = mesh_params(mesh, &count)[param].name;
@@ -77,18 +79,18 @@ GStrv filter_terms_choose(const Mesh *mesh, GStrv terms, int param, const bool *
         kept += chosen[i];
     if (kept < count)
         add_list(result, name, values, count, chosen, kept <= MAX(SHORT_LIST, count / 2));
-    return g_strv_builder_end(result);
+    return words_finish(g_steal_pointer(&result));
 }
 
 GStrv filter_terms_bind(GStrv terms, const char *binding)
 {
     size_t prefix = strcspn(binding, "=") + 1;
-    g_autoptr(GStrvBuilder) result = g_strv_builder_new();
+    g_autoptr(GPtrArray) result = words_new();
     for (; *terms; terms++) {
         if (strncmp(*terms, binding, prefix) != 0 || (*terms)[prefix] == '=')
-            g_strv_builder_add(result, *terms);
+            words_add(result, *terms);
     }
     g_autofree char *added = g_strconcat(binding, strlen(binding) == prefix ? "''" : "", NULL);
-    g_strv_builder_add(result, added);
-    return g_strv_builder_end(result);
+    words_add(result, added);
+    return words_finish(g_steal_pointer(&result));
 }

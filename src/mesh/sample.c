@@ -17,7 +17,7 @@
  * combination, the chance of having missed a valid one is e^-40. */
 enum { MAX_MISSES = 4000000, MISSES_PER_RAW_POINT = 40, TRIES_PER_SLICE = 4096 };
 
-struct MeshProbe {
+struct MeshSampler {
     LoopNest nest;
     int64_t entered; /* the nest's number, or -1 */
     bool has_points; /* as far as that nest's axes tell */
@@ -55,7 +55,7 @@ static double *sum_weights(const Mesh *mesh, const GArray *boxes, const unsigned
     return ends;
 }
 
-MeshProbe *mesh_probe_new(const Mesh *mesh, uint64_t seed)
+MeshSampler *mesh_sampler_new(const Mesh *mesh, uint64_t seed)
 {
     g_autofree unsigned *in_shapes = g_new0(unsigned, mesh->params->len + 1);
     for (unsigned s = 0; s < mesh->shapes->len; s++) {
@@ -63,8 +63,8 @@ MeshProbe *mesh_probe_new(const Mesh *mesh, uint64_t seed)
         for (unsigned i = 0; i < shape.count; i++)
             in_shapes[box_range(mesh, shape, i)->column]++;
     }
-    MeshProbe *probe = g_new(MeshProbe, 1);
-    *probe = (MeshProbe){
+    MeshSampler *sampler = g_new(MeshSampler, 1);
+    *sampler = (MeshSampler){
         .entered = -1,
         .filter = *mesh->late_terms ? mesh_filter_new(mesh, mesh->late_terms, NULL) : NULL,
         .point = point_new((int)mesh->params->len),
@@ -73,32 +73,33 @@ MeshProbe *mesh_probe_new(const Mesh *mesh, uint64_t seed)
         .shape_ends = sum_weights(mesh, mesh->shapes, NULL),
         .random = hash_scramble(seed),
     };
-    loop_nest_init(&probe->nest, mesh);
-    return probe;
+    loop_nest_init(&sampler->nest, mesh);
+    return sampler;
 }
 
-void mesh_probe_free(MeshProbe *probe)
+void mesh_sampler_free(MeshSampler *sampler)
 {
-    if (!probe)
+    if (!sampler)
         return;
-    loop_nest_clear(&probe->nest);
-    g_clear_pointer(&probe->filter, filter_free);
-    point_free(probe->point);
-    g_free(probe->wanted);
-    g_free(probe->group_ends);
-    g_free(probe->shape_ends);
-    g_free(probe);
+    loop_nest_clear(&sampler->nest);
+    g_clear_pointer(&sampler->filter, filter_free);
+    point_free(sampler->point);
+    g_free(sampler->wanted);
+    g_free(sampler->group_ends);
+    g_free(sampler->shape_ends);
+    g_free(sampler);
 }
 
-static bool enter(MeshProbe *probe, unsigned group, unsigned shape)
+static bool enter(MeshSampler *sampler, unsigned group, unsigned shape)
 {
-    const Mesh *mesh = probe->nest.mesh;
+    const Mesh *mesh = sampler->nest.mesh;
     int64_t number = (int64_t)shape * mesh->groups->len + group;
-    if (number != probe->entered)
-        probe->has_points = loop_nest_enter(&probe->nest, g_array_index(mesh->groups, Box, group),
-                                            g_array_index(mesh->shapes, Box, shape));
-    probe->entered = number;
-    return probe->has_points;
+    if (number != sampler->entered)
+        sampler->has_points =
+            loop_nest_enter(&sampler->nest, g_array_index(mesh->groups, Box, group),
+                            g_array_index(mesh->shapes, Box, shape));
+    sampler->entered = number;
+    return sampler->has_points;
 }
 
 static Value read_column(const void *nest, size_t row G_GNUC_UNUSED, int column)
@@ -106,27 +107,27 @@ static Value read_column(const void *nest, size_t row G_GNUC_UNUSED, int column)
     return ((const LoopNest *)nest)->values[column];
 }
 
-static void report(MeshProbe *probe, int check, GError **error)
+static void report(MeshSampler *sampler, int check, GError **error)
 {
-    const Formula *formula = probe->nest.rule_set->checks[check].formula;
-    g_autofree char *at = point_describe(probe->point);
+    const Formula *formula = sampler->nest.rule_set->checks[check].formula;
+    g_autofree char *at = point_describe(sampler->point);
     bool passes;
-    loop_nest_evaluate(&probe->nest, check, &passes, error);
+    loop_nest_evaluate(&sampler->nest, check, &passes, error);
     fail_within(error, "%s: %s fails at %s", formula->where, expr_source(formula->expr), at);
 }
 
 /* Checks the values that the nest's axes have now, in the order of plain loops: the filters, the
  * rules, and then errors of derived values. Returns MESH_BUSY if they are rejected. */
-static MeshStep judge(MeshProbe *probe, GError **error)
+static MeshStep judge(MeshSampler *sampler, GError **error)
 {
-    LoopNest *nest = &probe->nest;
+    LoopNest *nest = &sampler->nest;
     int failed = -1;
     bool passes = true;
     for (int i = 0; i < nest->rule_set->derived_count; i++) {
         if (loop_nest_evaluate(nest, i, &passes, NULL) == EXPR_FAILED && failed < 0)
             failed = i;
     }
-    if (probe->filter && !filter_matches(probe->filter, read_column, nest, 0))
+    if (sampler->filter && !filter_matches(sampler->filter, read_column, nest, 0))
         return MESH_BUSY;
     for (int i = nest->rule_set->derived_count; i < nest->rule_set->count; i++) {
         ExprOutcome outcome = loop_nest_evaluate(nest, i, &passes, NULL);
@@ -137,22 +138,22 @@ static MeshStep judge(MeshProbe *probe, GError **error)
             break;
         }
     }
-    loop_nest_fill_point(nest, probe->point);
+    loop_nest_fill_point(nest, sampler->point);
     if (failed >= 0 && error)
-        report(probe, failed, error);
+        report(sampler, failed, error);
     return failed >= 0 ? MESH_FAILED : MESH_POINT;
 }
 
 /* Returns a random number that is at least 0 and below 1. */
-static double draw_share(MeshProbe *probe)
+static double draw_share(MeshSampler *sampler)
 {
-    return (double)(hash_scramble(probe->random += 0x9e3779b97f4a7c15U) >> 11) * 0x1p-53;
+    return (double)(hash_scramble(sampler->random += 0x9e3779b97f4a7c15U) >> 11) * 0x1p-53;
 }
 
 /* Multiplies `*weight` by that of the box that is drawn. */
-static unsigned draw_box(MeshProbe *probe, const double *ends, unsigned count, double *weight)
+static unsigned draw_box(MeshSampler *sampler, const double *ends, unsigned count, double *weight)
 {
-    double at = draw_share(probe) * ends[count];
+    double at = draw_share(sampler) * ends[count];
     unsigned low = 0;
     for (unsigned high = count; high - low > 1;) {
         unsigned middle = low + (high - low) / 2;
@@ -162,56 +163,57 @@ static unsigned draw_box(MeshProbe *probe, const double *ends, unsigned count, d
     return low;
 }
 
-static MeshStep try_once(MeshProbe *probe, GError **error)
+static MeshStep try_once(MeshSampler *sampler, GError **error)
 {
-    LoopNest *nest = &probe->nest;
+    LoopNest *nest = &sampler->nest;
     double weight = 1, size = 1;
-    unsigned group = draw_box(probe, probe->group_ends, nest->mesh->groups->len, &weight);
-    if (!enter(probe, group, draw_box(probe, probe->shape_ends, nest->mesh->shapes->len, &weight)))
+    unsigned group = draw_box(sampler, sampler->group_ends, nest->mesh->groups->len, &weight);
+    if (!enter(sampler, group,
+               draw_box(sampler, sampler->shape_ends, nest->mesh->shapes->len, &weight)))
         return MESH_BUSY;
     for (int i = 0; i < nest->axis_count; i++) {
         const Range *axis = &nest->axes[i];
-        nest->values[axis->column] = axis->values[(unsigned)(draw_share(probe) * axis->count)];
+        nest->values[axis->column] = axis->values[(unsigned)(draw_share(sampler) * axis->count)];
         size *= axis->count;
     }
     /* A nest that is smaller than its weight would otherwise be drawn too often. */
-    return draw_share(probe) * weight > size ? MESH_BUSY : judge(probe, error);
+    return draw_share(sampler) * weight > size ? MESH_BUSY : judge(sampler, error);
 }
 
-static double total_weight(const MeshProbe *probe)
+static double total_weight(const MeshSampler *sampler)
 {
-    const Mesh *mesh = probe->nest.mesh;
-    return probe->group_ends[mesh->groups->len] * probe->shape_ends[mesh->shapes->len];
+    const Mesh *mesh = sampler->nest.mesh;
+    return sampler->group_ends[mesh->groups->len] * sampler->shape_ends[mesh->shapes->len];
 }
 
-MeshStep mesh_probe_draw(MeshProbe *probe, const Point **point, GError **error)
+MeshStep mesh_sampler_draw(MeshSampler *sampler, const Point **point, GError **error)
 {
-    double most_misses = MIN(MAX_MISSES, MISSES_PER_RAW_POINT * total_weight(probe));
+    double most_misses = MIN(MAX_MISSES, MISSES_PER_RAW_POINT * total_weight(sampler));
     for (int i = 0; i < TRIES_PER_SLICE; i++) {
-        if (probe->misses >= most_misses)
+        if (sampler->misses >= most_misses)
             return MESH_END;
-        MeshStep step = try_once(probe, error);
-        probe->tries++;
-        probe->misses = step == MESH_BUSY ? probe->misses + 1 : 0;
+        MeshStep step = try_once(sampler, error);
+        sampler->tries++;
+        sampler->misses = step == MESH_BUSY ? sampler->misses + 1 : 0;
         if (step != MESH_BUSY) {
-            probe->hits++;
-            *point = probe->point;
+            sampler->hits++;
+            *point = sampler->point;
             return step;
         }
     }
     return MESH_BUSY;
 }
 
-double mesh_probe_estimate(const MeshProbe *probe)
+double mesh_sampler_estimate(const MeshSampler *sampler)
 {
-    return total_weight(probe) * (probe->tries > 0 ? probe->hits / probe->tries : 1);
+    return total_weight(sampler) * (sampler->tries > 0 ? sampler->hits / sampler->tries : 1);
 }
 
 /* Returns how many axes are given, or -1 if the mesh lacks one. */
-static int note_wanted(MeshProbe *probe, const Point *values)
+static int note_wanted(MeshSampler *sampler, const Point *values)
 {
-    const Mesh *mesh = probe->nest.mesh;
-    memset(probe->wanted, 0, mesh->params->len * sizeof(Value));
+    const Mesh *mesh = sampler->nest.mesh;
+    memset(sampler->wanted, 0, mesh->params->len * sizeof(Value));
     int given = 0;
     for (int i = 0; i < values->count; i++) {
         const Binding *binding = &values->bindings[i];
@@ -220,7 +222,7 @@ static int note_wanted(MeshProbe *probe, const Point *values)
         int found = GPOINTER_TO_INT(g_hash_table_lookup(mesh->index, binding->param.name));
         if (!found)
             return -1;
-        probe->wanted[found - 1] = binding->value;
+        sampler->wanted[found - 1] = binding->value;
         given++;
     }
     return given;
@@ -237,41 +239,42 @@ static bool has_column(const Mesh *mesh, Box box, int column)
 
 /* Returns whether each axis of `box` that `shape` does not replace has the wanted value. If so,
  * that value is changed to the axis's own spelling, such as 1 for 1.0. */
-static bool offers_wanted(MeshProbe *probe, Box box, Box shape)
+static bool offers_wanted(MeshSampler *sampler, Box box, Box shape)
 {
-    const Mesh *mesh = probe->nest.mesh;
+    const Mesh *mesh = sampler->nest.mesh;
     for (unsigned i = 0; i < box.count; i++) {
         const Range *range = box_range(mesh, box, i);
         if (has_column(mesh, shape, range->column))
             continue;
-        const Value *value = mesh_range_find(range, probe->wanted[range->column]);
+        const Value *value = mesh_range_find(range, sampler->wanted[range->column]);
         if (!value)
             return false;
-        probe->wanted[range->column] = *value;
+        sampler->wanted[range->column] = *value;
     }
     return true;
 }
 
-static bool accepts_wanted(MeshProbe *probe)
+static bool accepts_wanted(MeshSampler *sampler)
 {
-    LoopNest *nest = &probe->nest;
+    LoopNest *nest = &sampler->nest;
     for (int i = 0; i < nest->axis_count; i++)
-        nest->values[nest->axes[i].column] = probe->wanted[nest->axes[i].column];
-    return judge(probe, NULL) == MESH_POINT;
+        nest->values[nest->axes[i].column] = sampler->wanted[nest->axes[i].column];
+    return judge(sampler, NULL) == MESH_POINT;
 }
 
-const Point *mesh_probe_find(MeshProbe *probe, const Point *values)
+const Point *mesh_sampler_find(MeshSampler *sampler, const Point *values)
 {
-    const Mesh *mesh = probe->nest.mesh;
-    int given = note_wanted(probe, values);
+    const Mesh *mesh = sampler->nest.mesh;
+    int given = note_wanted(sampler, values);
     for (unsigned s = 0; given >= 0 && s < mesh->shapes->len; s++) {
         Box shape = g_array_index(mesh->shapes, Box, s);
-        if (!offers_wanted(probe, shape, (Box){0}))
+        if (!offers_wanted(sampler, shape, (Box){0}))
             continue;
         for (unsigned g = 0; g < mesh->groups->len; g++) {
-            if (offers_wanted(probe, g_array_index(mesh->groups, Box, g), shape) &&
-                enter(probe, g, s) && probe->nest.axis_count == given && accepts_wanted(probe))
-                return probe->point;
+            if (offers_wanted(sampler, g_array_index(mesh->groups, Box, g), shape) &&
+                enter(sampler, g, s) && sampler->nest.axis_count == given &&
+                accepts_wanted(sampler))
+                return sampler->point;
         }
     }
     return NULL;

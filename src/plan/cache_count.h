@@ -2,11 +2,11 @@
  * seconds at most. The cache treats each build that is found as recently used. */
 #pragma once
 
-#include "mesh/census.h"
+#include "mesh/summary.h"
 #include "plan/plan.h"
 
 typedef struct {
-    Tally cached;
+    PartialCount cached;
     const Plan *plan;
     MeshCursor *cursor; /* NULL once the count has ended */
     GHashTable *seen;   /* the build commands that have been looked up */

@@ -4,8 +4,8 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "build/builder.h"
-#include "mesh/census.h"
 #include "mesh/sample.h"
+#include "mesh/summary.h"
 #include "search/search.h"
 
 enum { LARGE_GRID = 1000000 };
@@ -70,24 +70,24 @@ bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
     /* A late part of a partition may well be empty. */
     if (*total != 0 || plan->config->parts > 1)
         return check_partition(plan, error);
-    g_autofree char *why = census_why_empty(plan->mesh);
+    g_autofree char *why = mesh_why_empty(plan->mesh);
     return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
 }
 
 /* Exact if the count is quick, and else by a few draws. 0 if the mesh cannot be large. */
 static double estimate_size(const Plan *plan)
 {
-    g_autoptr(MeshProbe) probe = mesh_probe_new(plan->mesh, 0);
-    if (mesh_probe_estimate(probe) <= LARGE_GRID)
+    g_autoptr(MeshSampler) sampler = mesh_sampler_new(plan->mesh, 0);
+    if (mesh_sampler_estimate(sampler) <= LARGE_GRID)
         return 0;
     g_autoptr(MeshCount) count = mesh_count_new(plan->mesh, false);
     if (mesh_count_step(count, NULL) == MESH_END)
         return (double)count->points;
     const Point *point;
     for (double deadline = clock_now() + 0.02; clock_now() < deadline;)
-        mesh_probe_draw(probe, &point, NULL);
+        mesh_sampler_draw(sampler, &point, NULL);
     int parts = plan->config->spec.shapes ? 1 : MAX(plan->config->parts, 1);
-    return MAX((double)count->points, mesh_probe_estimate(probe) / parts);
+    return MAX((double)count->points, mesh_sampler_estimate(sampler) / parts);
 }
 
 void preflight_warn_of_size(const Plan *plan)

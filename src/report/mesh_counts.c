@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "mesh/census.h"
+#include "mesh/summary.h"
 
 /* Counts past 2^53 are rounded. */
 static Value count_value(double count)
@@ -26,7 +26,7 @@ static void put_row(TableWriter *writer, const char *what, Value count, bool exa
 }
 
 static void print_rows(TableWriter *writer, const Mesh *mesh, const MeshCount *count,
-                       const Census *census)
+                       const MeshSummary *summary)
 {
     static const char *const columns[] = {"what", "count", "exact", "rule"};
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
@@ -36,8 +36,9 @@ static void print_rows(TableWriter *writer, const Mesh *mesh, const MeshCount *c
     for (int i = 0; i < mesh_rule_count(mesh); i++)
         put_row(writer, "removed", count_value(count->removed[i]), count->removed[i] <= 0x1p53,
                 mesh_rule_source(mesh, i));
-    put_row(writer, "problems", tally_value(census->problems.count), census->problems.exact, NULL);
-    put_row(writer, "builds", tally_value(census->builds.count), census->builds.exact, NULL);
+    put_row(writer, "problems", tally_value(summary->problems.count), summary->problems.exact,
+            NULL);
+    put_row(writer, "builds", tally_value(summary->builds.count), summary->builds.exact, NULL);
 }
 
 static void print_rules(TableWriter *writer, const Mesh *mesh, const MeshCount *count)
@@ -51,16 +52,17 @@ static void print_rules(TableWriter *writer, const Mesh *mesh, const MeshCount *
     }
 }
 
-static char *describe(Tally tally, const char *noun)
+static char *describe(PartialCount tally, const char *noun)
 {
     return g_strdup_printf("%s%" PRIu64 " %s%s", tally.exact ? "" : "at least ", tally.count, noun,
                            tally.count == 1 ? "" : "s");
 }
 
-static void print_summary(FILE *out, Format format, const MeshCount *count, const Census *census)
+static void print_summary(FILE *out, Format format, const MeshCount *count,
+                          const MeshSummary *summary)
 {
-    g_autofree char *problems = describe(census->problems, "problem");
-    g_autofree char *builds = describe(census->builds, "distinct build");
+    g_autofree char *problems = describe(summary->problems, "problem");
+    g_autofree char *builds = describe(summary->builds, "distinct build");
     g_autofree char *line =
         g_strdup_printf("%s%" PRIu64 " / %.0f points (actual / max possible), %s, %s",
                         count->points < UINT64_MAX ? "" : "at least ", count->points,
@@ -71,11 +73,11 @@ static void print_summary(FILE *out, Format format, const MeshCount *count, cons
 void mesh_counts_print(FILE *out, Format format, const Mesh *mesh, const Split *split,
                        const MeshCount *count)
 {
-    g_autoptr(Census) census = census_new(mesh, split);
-    while (census_step(census))
+    g_autoptr(MeshSummary) summary = mesh_summary_new(mesh, split);
+    while (mesh_summary_step(summary))
         continue;
     if (format_is_for_people(format)) {
-        print_summary(out, format, count, census);
+        print_summary(out, format, count, summary);
         if (!mesh_rule_count(mesh))
             return;
     }
@@ -83,6 +85,6 @@ void mesh_counts_print(FILE *out, Format format, const Mesh *mesh, const Split *
     if (format_is_for_people(format))
         print_rules(writer, mesh, count);
     else
-        print_rows(writer, mesh, count, census);
+        print_rows(writer, mesh, count, summary);
     table_writer_finish(writer);
 }

@@ -9,7 +9,7 @@
 #include "base/words.h"
 #include "build/depends.h"
 #include "device/select.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 #include "runner/kernel_launch.h"
 #include "runner/runner.h"
 #include "spec/custom.h"
@@ -235,7 +235,7 @@ static bool copy_reply(Attempt *attempt, Reply *reply, GError **error)
     if (reply->status != STATUS_OK)
         return true;
     g_ptr_array_add(attempt->readings, g_steal_pointer(&reply->reading));
-    meter_check_readings(attempt);
+    measure_check_readings(attempt);
     return true;
 }
 

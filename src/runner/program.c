@@ -11,7 +11,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "compat/xla/stat_lines.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 #include "runner/artifacts.h"
 #include "runner/command_line.h"
 
@@ -51,7 +51,7 @@ static bool prepare_folder(const char *dir, GError **error)
 {
     if (mkdir(dir, 0777) == 0)
         return true;
-    meter_clear_folder(dir);
+    measure_clear_folder(dir);
     return folder_make(dir, error);
 }
 
@@ -72,9 +72,9 @@ static bool has_verdict(const Child *child, const Cancel *cancel, GError **error
     return fail_work(error, "%s", cause);
 }
 
-/* Feeds the meter from the stats command. Returns as has_verdict does. */
+/* Feeds the parser from the stats command. Returns as has_verdict does. */
 static bool run_stats(const Plan *plan, const SampleRequest *request,
-                      const BenchmarkCommand *command, Meter *meter, Attempt *attempt,
+                      const BenchmarkCommand *command, MeasureParser *parser, Attempt *attempt,
                       GError **error)
 {
     if (command->profile && access(command->profile, F_OK) != 0) {
@@ -89,8 +89,8 @@ static bool run_stats(const Plan *plan, const SampleRequest *request,
         .timeout = plan->timeout,
         .cancel = request->cancel,
         .merge_output = true,
-        .on_line = meter_take_line,
-        .context = meter,
+        .on_line = measure_parser_take_line,
+        .context = parser,
     });
     g_autofree char *before = attempt->out;
     attempt->out = g_strconcat(before, "\n--- stats ---\n", child->out, NULL);
@@ -129,9 +129,9 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     g_autoptr(BenchmarkCommand) command = command_line_new(plan, request);
     if (!delete_profile(command->profile, error))
         return NULL;
-    g_autoptr(Meter) meter = meter_new(&plan->spec->measure, request->dir);
+    g_autoptr(MeasureParser) parser = measure_parser_new(&plan->spec->measure, request->dir);
     if (command->trace)
-        meter_expect_trace(meter, command->trace, plan->spec->name);
+        measure_parser_expect_trace(parser, command->trace, plan->spec->name);
     g_autoptr(Attempt) attempt = attempt_new();
     int64_t since = artifacts_clock();
     attempt->started = clock_calendar();
@@ -143,8 +143,9 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
             .dir = command->dir,
             .timeout = plan->timeout,
             .cancel = request->cancel,
-            .on_line = meter->reader->take_line && !command->stats ? meter_take_line : NULL,
-            .context = meter,
+            .on_line =
+                parser->format->take_line && !command->stats ? measure_parser_take_line : NULL,
+            .context = parser,
         });
     if (!has_verdict(child, request->cancel, error))
         return NULL;
@@ -152,10 +153,10 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     attempt->dir = g_strdup(request->dir);
     take_exit(attempt, child);
     if (!attempt->error && command->stats &&
-        !run_stats(plan, request, command, meter, attempt, error))
+        !run_stats(plan, request, command, parser, attempt, error))
         return NULL;
     if (!attempt->error)
-        meter_finish(meter, attempt);
+        measure_parser_finish(parser, attempt);
     artifacts_collect(plan, request, command, since, attempt);
     /* A full disk is not the point's fault. */
     if (attempt->status != STATUS_OK && !folder_check_space(request->dir, attempt->err, error))

@@ -65,12 +65,12 @@ CandidatePool *candidate_pool_new(const Mesh *mesh, const Features *features, ui
         .points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free),
         .encodings = g_array_new(false, false, sizeof(Encoding)),
         .features = features,
-        .probe = mesh_probe_new(mesh, seed),
+        .sampler = mesh_sampler_new(mesh, seed),
         .cursor = mesh_cursor_new(mesh),
         .indices = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .taken = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
-    if (mesh_probe_estimate(self->probe) <= MOST_WALKED && !list_if_small(self, mesh, error))
+    if (mesh_sampler_estimate(self->sampler) <= MOST_WALKED && !list_if_small(self, mesh, error))
         g_clear_pointer(&self, candidate_pool_free);
     return self;
 }
@@ -79,7 +79,7 @@ void candidate_pool_free(CandidatePool *self)
 {
     g_ptr_array_unref(self->points);
     g_array_unref(self->encodings);
-    mesh_probe_free(self->probe);
+    mesh_sampler_free(self->sampler);
     mesh_cursor_free(self->cursor);
     g_hash_table_unref(self->indices);
     g_hash_table_unref(self->taken);
@@ -93,7 +93,7 @@ bool candidate_pool_refresh(CandidatePool *self, GError **error)
     MeshStep step = MESH_BUSY;
     for (int draws = 0, pauses = 0;
          step < MESH_END && draws < DRAWS && (pauses < DRAW_PAUSES || !self->available);) {
-        step = mesh_probe_draw(self->probe, &point, error);
+        step = mesh_sampler_draw(self->sampler, &point, error);
         pauses += step == MESH_BUSY;
         draws += step == MESH_POINT;
         if (step == MESH_POINT)
@@ -111,7 +111,7 @@ bool candidate_pool_refresh(CandidatePool *self, GError **error)
 int candidate_pool_add(CandidatePool *self, const Point *values)
 {
     bool room = self->complete || self->points->len < MOST_SAMPLED;
-    const Point *point = room ? mesh_probe_find(self->probe, values) : NULL;
+    const Point *point = room ? mesh_sampler_find(self->sampler, values) : NULL;
     return point ? add(self, point) : -1;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     bool in_order;
 
     const Features *features;
-    MeshProbe *probe;
+    MeshSampler *sampler;
     MeshCursor *cursor;  /* reads the mesh in order when draws find nothing new */
     GHashTable *indices; /* from a point's key to its index plus one */
     GHashTable *taken;   /* a set of point keys */

@@ -8,8 +8,8 @@ enum { MOST_REPEATS = 200 };
 
 typedef struct {
     MeshCursor *cursor;
-    MeshProbe *probe;  /* NULL once the rest is taken in order */
-    GHashTable *given; /* a set of point keys */
+    MeshSampler *sampler; /* NULL once the rest is taken in order */
+    GHashTable *given;    /* a set of point keys */
 } Enumeration;
 
 static void *start_grid(const Mesh *mesh, G_GNUC_UNUSED const SearchRequest *request,
@@ -23,7 +23,7 @@ static void *start_grid(const Mesh *mesh, G_GNUC_UNUSED const SearchRequest *req
 static void *start_random(const Mesh *mesh, const SearchRequest *request, GError **error)
 {
     Enumeration *enumeration = start_grid(mesh, request, error);
-    enumeration->probe = mesh_probe_new(mesh, request->seed);
+    enumeration->sampler = mesh_sampler_new(mesh, request->seed);
     return enumeration;
 }
 
@@ -32,24 +32,25 @@ static Point *next(void *self, GError **error)
     Enumeration *enumeration = self;
     for (int repeats = 0;;) {
         const Point *point;
-        MeshStep step = enumeration->probe ? mesh_probe_draw(enumeration->probe, &point, error)
-                                           : mesh_cursor_next(enumeration->cursor, &point, error);
-        if (step == MESH_FAILED || (step == MESH_END && !enumeration->probe))
+        MeshStep step = enumeration->sampler
+                            ? mesh_sampler_draw(enumeration->sampler, &point, error)
+                            : mesh_cursor_next(enumeration->cursor, &point, error);
+        if (step == MESH_FAILED || (step == MESH_END && !enumeration->sampler))
             return NULL;
         if (step == MESH_POINT &&
             g_hash_table_add(enumeration->given,
                              g_memdup2(&(uint64_t){point_key(point)}, sizeof(uint64_t))))
             return point_copy(point);
         if (step == MESH_END ||
-            (step == MESH_POINT && enumeration->probe && ++repeats == MOST_REPEATS))
-            g_clear_pointer(&enumeration->probe, mesh_probe_free);
+            (step == MESH_POINT && enumeration->sampler && ++repeats == MOST_REPEATS))
+            g_clear_pointer(&enumeration->sampler, mesh_sampler_free);
     }
 }
 
 static void stop(void *self)
 {
     Enumeration *enumeration = self;
-    g_clear_pointer(&enumeration->probe, mesh_probe_free);
+    g_clear_pointer(&enumeration->sampler, mesh_sampler_free);
     mesh_cursor_free(enumeration->cursor);
     g_hash_table_unref(enumeration->given);
     g_free(enumeration);

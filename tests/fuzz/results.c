@@ -2,7 +2,7 @@
 #include "analysis/select.h"
 #include "compat/xla/baseline.h"
 #include "import/import.h"
-#include "measure/meter.h"
+#include "measure/parser.h"
 #include "measure/trace.h"
 #include "target.h"
 
@@ -18,11 +18,11 @@ static void read_import(void)
 static void read_report(void)
 {
     const Measure measure = {.from = MEASURE_CSV};
-    g_autoptr(Meter) meter = meter_new(&measure, ".");
+    g_autoptr(MeasureParser) parser = measure_parser_new(&measure, ".");
     g_autoptr(Attempt) attempt = attempt_new();
     attempt->out = g_strdup("");
     attempt->err = g_strdup("");
-    meter_finish(meter, attempt);
+    measure_parser_finish(parser, attempt);
     g_assert(attempt->status == STATUS_OK || attempt->error);
 }
 

@@ -61,11 +61,11 @@ static int tear_down(void **state)
 static void draws_are_uniform_across_groups(void **state)
 {
     const Fixture *f = *state;
-    g_autoptr(MeshProbe) probe = mesh_probe_new(f->mesh, 1);
+    g_autoptr(MeshSampler) sampler = mesh_sampler_new(f->mesh, 1);
     int hits[9] = {0};
     for (int draw = 0; draw < 9000; draw++) {
         const Point *point;
-        assert_int_equal(mesh_probe_draw(probe, &point, NULL), MESH_POINT);
+        assert_int_equal(mesh_sampler_draw(sampler, &point, NULL), MESH_POINT);
         for (int i = 0; i < 9; i++)
             hits[i] += point_key(point) == point_key(f->points->pdata[i]);
     }
@@ -76,12 +76,12 @@ static void draws_are_uniform_across_groups(void **state)
 static void only_points_are_found(void **state)
 {
     const Fixture *f = *state;
-    g_autoptr(MeshProbe) probe = mesh_probe_new(f->mesh, 1);
+    g_autoptr(MeshSampler) sampler = mesh_sampler_new(f->mesh, 1);
     for (unsigned i = 0; i < f->points->len; i++)
-        assert_int_equal(point_key(mesh_probe_find(probe, f->points->pdata[i])),
+        assert_int_equal(point_key(mesh_sampler_find(sampler, f->points->pdata[i])),
                          point_key(f->points->pdata[i]));
     g_autoptr(Point) neighbour = point_with(f->points->pdata[0], "B", value_float(1));
-    g_autofree char *found = point_describe(mesh_probe_find(probe, neighbour));
+    g_autofree char *found = point_describe(mesh_sampler_find(sampler, neighbour));
     assert_string_equal(found, "M=1 B=1 D=2");
 
     static const struct {
@@ -91,7 +91,7 @@ static void only_points_are_found(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++) {
         g_autoptr(Point) point =
             point_with(neighbour, strangers[i].name, value_int(strangers[i].value));
-        assert_null(mesh_probe_find(probe, point));
+        assert_null(mesh_sampler_find(sampler, point));
     }
 }
 
@@ -117,9 +117,9 @@ static void a_draw_from_a_problem_without_points_gives_up(void **state)
     const Fixture *f = *state;
     g_autoptr(Point) problem = point_with(f->points->pdata[0], "M", value_int(3));
     g_autoptr(Mesh) part = mesh_narrow(f->mesh, f->split, problem);
-    g_autoptr(MeshProbe) probe = mesh_probe_new(part, 1);
+    g_autoptr(MeshSampler) sampler = mesh_sampler_new(part, 1);
     const Point *point;
-    assert_int_equal(mesh_probe_draw(probe, &point, NULL), MESH_END);
+    assert_int_equal(mesh_sampler_draw(sampler, &point, NULL), MESH_END);
 }
 
 int main(void)

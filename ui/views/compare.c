@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/multi_compare.h"
+#include "base/words.h"
 #include "report/cells.h"
 #include "report/diff_columns.h"
 #include "ui/app.h"
@@ -309,15 +310,15 @@ static void move(Motion motion)
     table_widget_move(&self.grid, motion);
 }
 
-static bool command(const App *app, GStrvBuilder *words)
+static bool command(const App *app, GPtrArray *words)
 {
     if (!has_runs(app))
         return false;
-    g_strv_builder_add(words, "diff");
+    words_add(words, "diff");
     app_add_run_word(words, app->compared->pdata[0]);
     app_add_run_word(words, app->compared->pdata[1]);
     if (self.shown.settings.winners)
-        g_strv_builder_add(words, "--best");
+        words_add(words, "--best");
     app_add_ranking_words(words, app);
     return true;
 }

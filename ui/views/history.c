@@ -1,6 +1,7 @@
 /* The History view lists every run, newest first. With a filter, it lists the runs that hold a
  * matching result. Its columns come from report/runs.c. */
 #include "base/text.h"
+#include "base/words.h"
 #include "report/cells.h"
 #include "report/runs.h"
 #include "ui/app.h"
@@ -215,9 +216,9 @@ static void move(Motion motion)
         spec_chooser_move(motion);
 }
 
-static bool command(const App *app G_GNUC_UNUSED, GStrvBuilder *words)
+static bool command(const App *app G_GNUC_UNUSED, GPtrArray *words)
 {
-    g_strv_builder_add(words, "runs");
+    words_add(words, "runs");
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "analysis/rank.h"
 #include "analysis/select.h"
 #include "base/number.h"
+#include "base/words.h"
 #include "mesh/filter_terms.h"
 #include "report/cells.h"
 #include "ui/app.h"
@@ -528,11 +529,11 @@ static void move(Motion motion)
     follow_param(&self.lists);
 }
 
-static bool command(const App *app, GStrvBuilder *words)
+static bool command(const App *app, GPtrArray *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, "why");
+    words_add(words, "why");
     app_add_run_word(words, app->run);
     app_add_split_words(words, app);
     return true;

@@ -5,6 +5,7 @@
 #include "analysis/result_columns.h"
 #include "base/number.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "report/cells.h"
 #include "ui/app.h"
 #include "ui/input.h"
@@ -308,11 +309,11 @@ static void move(Motion motion)
     table_widget_move(&self.best.grid, motion);
 }
 
-static bool command(const App *app, GStrvBuilder *words)
+static bool command(const App *app, GPtrArray *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, "show");
+    words_add(words, "show");
     app_add_run_word(words, app->run);
     app_add_ranking_words(words, app);
     return true;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "report/cells.h"
 #include "runner/runner.h"
 #include "ui/dialogs/run_options.h"
@@ -132,7 +133,7 @@ static void format_size(GString *out, const MeshModel *model)
     format_count(out, MAX(count->possible, (double)count->points), "point");
 }
 
-static void format_tally(GString *out, Tally tally, const char *noun)
+static void format_tally(GString *out, PartialCount tally, const char *noun)
 {
     if (!tally.count)
         return;
@@ -156,9 +157,9 @@ static void draw_summary(const App *app, Rect line)
     format_size(text, model);
     bool cut = model->cursor && model->points->len == MAX_LISTED_POINTS;
     if (!cut) {
-        format_tally(text, model->census->builds, "build");
+        format_tally(text, model->summary->builds, "build");
         format_cached(text, model->cache_count);
-        format_tally(text, model->census->problems, "problem");
+        format_tally(text, model->summary->problems, "problem");
     }
     double seconds = last_run_pace() * (double)model->count->points;
     if (!cut && model->count_state == MESH_END && seconds >= 1)
@@ -234,7 +235,8 @@ static void draw_broken_spec(const App *app, Rect area)
 static void draw_no_points(Rect area)
 {
     const MeshModel *model = self.model;
-    g_autofree char *why = model->error ? NULL : census_blame(model->mesh, model->count);
+    g_autofree char *why =
+        model->error ? NULL : mesh_why_empty_from_count(model->mesh, model->count);
     g_autoptr(Pager) pager =
         pager_new(*model->terms ? "No point matches the filter" : "The spec has no points", 0);
     pager_add(pager, NULL, STYLE_BAD, why);
@@ -279,11 +281,11 @@ static void move(Motion motion)
         spec_chooser_move(motion);
 }
 
-static bool command(const App *app, GStrvBuilder *words)
+static bool command(const App *app, GPtrArray *words)
 {
     if (!self.model)
         return false;
-    g_strv_builder_add(words, "run");
+    words_add(words, "run");
     open_spec_add_words(app->source, self.model->terms, words);
     return true;
 }

@@ -25,7 +25,7 @@ MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error)
         return NULL;
     model->cursor = mesh_cursor_new(model->mesh);
     model->count = mesh_count_new(model->mesh, true);
-    model->census = census_new(model->mesh, model->split);
+    model->summary = mesh_summary_new(model->mesh, model->split);
     model->count_state = MESH_BUSY;
     mesh_model_recount_cache(model);
     return g_steal_pointer(&model);
@@ -34,7 +34,7 @@ MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error)
 void mesh_model_free(MeshModel *model)
 {
     g_clear_pointer(&model->cache_count, cache_count_free);
-    g_clear_pointer(&model->census, census_free);
+    g_clear_pointer(&model->summary, mesh_summary_free);
     g_clear_pointer(&model->count, mesh_count_free);
     g_clear_pointer(&model->cursor, mesh_cursor_free);
     g_clear_pointer(&model->filter, filter_free);
@@ -92,7 +92,7 @@ bool mesh_model_step(MeshModel *model, size_t wanted)
     }
     if (error && !model->error)
         model->error = g_strdup(error->message);
-    return census_step(model->census) || has_work || cache_count_step(model->cache_count);
+    return mesh_summary_step(model->summary) || has_work || cache_count_step(model->cache_count);
 }
 
 typedef struct {

@@ -3,8 +3,8 @@
  * background task. */
 #pragma once
 
-#include "mesh/census.h"
 #include "mesh/filter.h"
+#include "mesh/summary.h"
 #include "plan/cache_count.h"
 #include "ui/app.h"
 #include "ui/open_spec.h"
@@ -21,7 +21,7 @@ typedef struct {
 
     GPtrArray *points;  /* Point */
     MeshCursor *cursor; /* NULL once all points are listed */
-    Census *census;
+    MeshSummary *summary;
     CacheCount *cache_count;
 
     MeshCount *count;

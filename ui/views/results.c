@@ -7,6 +7,7 @@
 #include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/error.h"
+#include "base/words.h"
 #include "core/best.h"
 #include "core/options.h"
 #include "mesh/filter.h"
@@ -70,14 +71,14 @@ static void cover_mode_format(GString *out, const CoverMode *cover_mode)
 }
 
 /* Adds the option of `kbench best` that asks for this goal. */
-static void cover_mode_add_words(const CoverMode *cover_mode, GStrvBuilder *words)
+static void cover_mode_add_words(const CoverMode *cover_mode, GPtrArray *words)
 {
     char share[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(share, sizeof share, "%g", (cover_mode->goal.within - 1) * 100);
     g_autofree char *word = cover_mode->goal.most
                                 ? g_strdup_printf("--cover=%zu", cover_mode->goal.most)
                                 : g_strdup_printf("--within=%s%%", share);
-    g_strv_builder_add(words, word);
+    words_add(words, word);
 }
 
 typedef enum { SHOW_AUTO, SHOW_ALL, SHOW_WINNERS, SHOW_COVER } RowMode;
@@ -320,16 +321,16 @@ static void move(Motion motion)
     table_widget_move(&self.results.grid, motion);
 }
 
-static bool command(const App *app, GStrvBuilder *words)
+static bool command(const App *app, GPtrArray *words)
 {
     if (!app->run)
         return false;
-    g_strv_builder_add(words, shows_cover(&self.shown) ? "best" : "show");
+    words_add(words, shows_cover(&self.shown) ? "best" : "show");
     app_add_run_word(words, app->run);
     if (shows_cover(&self.shown))
         cover_mode_add_words(&self.shown.settings.cover_mode, words);
     else if (self.shown.winners)
-        g_strv_builder_add_many(words, "--top", "1", NULL);
+        words_add(words, "--top", "1");
     app_add_ranking_words(words, app);
     g_autoptr(GString) problem = g_string_new(NULL);
     if (self.shown.problem >= 0)
@@ -337,7 +338,7 @@ static bool command(const App *app, GStrvBuilder *words)
                                      self.shown.settings.problem_row);
     g_auto(GStrv) terms = filter_split_line(problem->str, NULL);
     if (terms)
-        g_strv_builder_addv(words, (const char **)terms);
+        words_add_all(words, (const char **)terms);
     return true;
 }
 
@@ -412,13 +413,13 @@ static void open_details(App *app, const char *key G_GNUC_UNUSED)
 
 static void set_problem(App *app, const char *text)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GPtrArray) builder = words_new();
     g_auto(GStrv) words = g_strsplit_set(text, ", ", -1);
     for (GStrv word = words; *word; word++) {
         if (**word)
-            g_strv_builder_add(builder, *word);
+            words_add(builder, *word);
     }
-    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_auto(GStrv) names = words_finish(g_steal_pointer(&builder));
     g_autoptr(GError) error = NULL;
     g_autoptr(Split) split =
         ranking_choose_split(app->run->table, &(RankOptions){.problem = names}, &error);

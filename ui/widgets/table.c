@@ -11,6 +11,7 @@
 
 #include <glib.h>
 
+#include "base/words.h"
 #include "ui/draw.h"
 #include "ui/mouse.h"
 
@@ -34,15 +35,15 @@ static int span_width(const char *start, const char *end)
 /* A word that is wider than `width` gets a line of its own. */
 static GStrv wrap_words(const char *title, int width)
 {
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    g_autoptr(GPtrArray) lines = words_new();
     for (const char *start = title, *end; *start; start = end) {
         end = end_of_word(start);
         while (*end && span_width(start, end_of_word(end)) <= width)
             end = end_of_word(end);
         g_autofree char *line = g_strndup(start, end - start);
-        g_strv_builder_add(lines, g_strchomp(line));
+        words_add(lines, g_strchomp(line));
     }
-    return g_strv_builder_end(lines);
+    return words_finish(g_steal_pointer(&lines));
 }
 
 static int title_width(GStrv lines)

@@ -91,18 +91,18 @@ static void end_result(const Loader *loader, const char *input_id)
 
 static void add_report(const Loader *loader, const char *text, GError **error)
 {
-    g_autoptr(GPtrArray) rows = report_parse(text, error);
+    g_autoptr(GPtrArray) rows = measure_csv_parse(text, error);
     DataFrame *frame = loader->contents->results;
     for (guint r = 1; rows && r < rows->len; r++) {
         char **header = rows->pdata[0], **cells = rows->pdata[r];
-        int name = report_find_column(header, "name");
-        int samples = report_find_column(header, REPORT_SAMPLES);
+        int name = measure_csv_find_column(header, "name");
+        int samples = measure_csv_find_column(header, MEASURE_CSV_SAMPLES);
         dataframe_put_value(frame, "mesh_idx", value_int(loader->point->index));
         for (int i = 0; header[i]; i++) {
             if (i != samples && *header[i] && !g_str_equal(header[i], "mesh_idx"))
                 dataframe_put(frame, header[i], cells[i]);
         }
-        end_result(loader, rows->len > 2 && name >= 0 ? report_input_id(cells[name]) : NULL);
+        end_result(loader, rows->len > 2 && name >= 0 ? measure_csv_input_id(cells[name]) : NULL);
     }
 }
 

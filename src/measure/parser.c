@@ -1,4 +1,4 @@
-#include "measure/meter.h"
+#include "measure/parser.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-static bool finish_wall(G_GNUC_UNUSED Meter *meter, Attempt *attempt, G_GNUC_UNUSED GError **error)
+static bool finish_wall(G_GNUC_UNUSED MeasureParser *parser, Attempt *attempt,
+                        G_GNUC_UNUSED GError **error)
 {
     Reading *reading = reading_new(NULL);
     g_array_append_val(reading->samples, attempt->wall_ms);
@@ -17,36 +18,37 @@ static bool finish_wall(G_GNUC_UNUSED Meter *meter, Attempt *attempt, G_GNUC_UNU
     return true;
 }
 
-const Reader reader_wall = {.name = "wall", .finish = finish_wall};
+const MeasureFormat measure_format_wall = {.name = "wall", .finish = finish_wall};
 
-const Reader *reader_for(const Measure *measure)
+const MeasureFormat *measure_format_of(const Measure *measure)
 {
-    static const Reader *const readers[] = {
-        [MEASURE_CSV] = &reader_csv,
-        [MEASURE_LINES] = &reader_lines,
-        [MEASURE_WALL] = &reader_wall,
-        [MEASURE_TRACE] = &reader_trace,
+    static const MeasureFormat *const formats[] = {
+        [MEASURE_CSV] = &measure_format_csv,
+        [MEASURE_LINES] = &measure_format_lines,
+        [MEASURE_WALL] = &measure_format_wall,
+        [MEASURE_TRACE] = &measure_format_trace,
     };
-    return readers[measure->from];
+    return formats[measure->from];
 }
 
-Meter *meter_new(const Measure *measure, const char *dir)
+MeasureParser *measure_parser_new(const Measure *measure, const char *dir)
 {
-    Meter *meter = g_new(Meter, 1);
-    *meter = (Meter){reader_for(measure), measure, dir, reading_new(NULL), NULL, {0}};
-    return meter;
+    MeasureParser *parser = g_new(MeasureParser, 1);
+    *parser =
+        (MeasureParser){measure_format_of(measure), measure, dir, reading_new(NULL), NULL, {0}};
+    return parser;
 }
 
-void meter_free(Meter *meter)
+void measure_parser_free(MeasureParser *parser)
 {
-    if (meter && meter->reading)
-        reading_free(meter->reading);
-    g_free(meter);
+    if (parser && parser->reading)
+        reading_free(parser->reading);
+    g_free(parser);
 }
 
-void meter_take_line(void *meter, const char *line)
+void measure_parser_take_line(void *parser, const char *line)
 {
-    ((Meter *)meter)->reader->take_line(meter, line);
+    ((MeasureParser *)parser)->format->take_line(parser, line);
 }
 
 /* One impossible time spoils its whole reading. */
@@ -71,7 +73,7 @@ static bool has_usable_reading(Attempt *attempt, GError **error)
     return any;
 }
 
-void meter_check_readings(Attempt *attempt)
+void measure_check_readings(Attempt *attempt)
 {
     g_autoptr(GError) error = NULL;
     if (has_usable_reading(attempt, &error))
@@ -81,10 +83,10 @@ void meter_check_readings(Attempt *attempt)
     g_ptr_array_set_size(attempt->readings, 0);
 }
 
-void meter_finish(Meter *meter, Attempt *attempt)
+void measure_parser_finish(MeasureParser *parser, Attempt *attempt)
 {
     g_autoptr(GError) error = NULL;
-    if (meter->reader->finish(meter, attempt, &error) && has_usable_reading(attempt, &error)) {
+    if (parser->format->finish(parser, attempt, &error) && has_usable_reading(attempt, &error)) {
         attempt->status = STATUS_OK;
         return;
     }
@@ -97,7 +99,7 @@ void meter_finish(Meter *meter, Attempt *attempt)
     g_ptr_array_set_size(attempt->readings, 0);
 }
 
-bool meter_is_report(const char *name)
+bool measure_is_csv_name(const char *name)
 {
     if (!g_str_has_prefix(name, "output"))
         return false;
@@ -107,12 +109,12 @@ bool meter_is_report(const char *name)
     return g_str_equal(rest, ".csv");
 }
 
-void meter_clear_folder(const char *dir)
+void measure_clear_folder(const char *dir)
 {
     g_auto(GStrv) names = folder_list(dir);
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_build_filename(dir, *name, NULL);
-        if (meter_is_report(*name))
+        if (measure_is_csv_name(*name))
             unlink(path);
     }
 }

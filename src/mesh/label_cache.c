@@ -1,4 +1,4 @@
-#include "mesh/labeler.h"
+#include "mesh/label_cache.h"
 
 #include "base/hash.h"
 #include "base/text.h"
@@ -10,7 +10,7 @@ typedef struct {
     GString *text; /* NULL until first used */
 } Spelling;
 
-struct Labeler {
+struct LabelCache {
     GString *line;
     Point *last;
     size_t *starts;                /* in `line`, of each binding of `last` and of the newline */
@@ -29,32 +29,32 @@ static void make_printable(GString *text)
     g_string_assign(text, printable);
 }
 
-Labeler *labeler_new(const char *stem, int most)
+LabelCache *label_cache_new(const char *stem, int most)
 {
-    Labeler *labeler = g_new0(Labeler, 1);
-    labeler->line = g_string_new(stem);
-    labeler->last = point_new(most);
-    labeler->starts = g_new(size_t, most + 1);
-    labeler->single = point_new(1);
-    make_printable(labeler->line);
-    labeler->last->count = 0;
-    labeler->starts[0] = labeler->line->len;
-    return labeler;
+    LabelCache *labels = g_new0(LabelCache, 1);
+    labels->line = g_string_new(stem);
+    labels->last = point_new(most);
+    labels->starts = g_new(size_t, most + 1);
+    labels->single = point_new(1);
+    make_printable(labels->line);
+    labels->last->count = 0;
+    labels->starts[0] = labels->line->len;
+    return labels;
 }
 
-void labeler_free(Labeler *labeler)
+void label_cache_free(LabelCache *labels)
 {
-    if (!labeler)
+    if (!labels)
         return;
     for (size_t i = 0; i < SPELLINGS; i++) {
-        if (labeler->spellings[i].text)
-            g_string_free(labeler->spellings[i].text, true);
+        if (labels->spellings[i].text)
+            g_string_free(labels->spellings[i].text, true);
     }
-    g_string_free(labeler->line, true);
-    point_free(labeler->last);
-    point_free(labeler->single);
-    g_free(labeler->starts);
-    g_free(labeler);
+    g_string_free(labels->line, true);
+    point_free(labels->last);
+    point_free(labels->single);
+    g_free(labels->starts);
+    g_free(labels);
 }
 
 /* Compares the bits, since 1, 1.0 and True are equal but print differently. */
@@ -65,32 +65,32 @@ static bool is_same(const Binding *a, const Binding *b)
 }
 
 /* The result is valid until the next call. */
-static const GString *spell(Labeler *labeler, const Binding *binding)
+static const GString *spell(LabelCache *labels, const Binding *binding)
 {
     uint64_t key = (uint64_t)binding->value.i + (uintptr_t)binding->param.name;
-    Spelling *spelling = &labeler->spellings[hash_scramble(key) % SPELLINGS];
+    Spelling *spelling = &labels->spellings[hash_scramble(key) % SPELLINGS];
     if (spelling->text && is_same(&spelling->binding, binding))
         return spelling->text;
-    spelling->binding = labeler->single->bindings[0] = *binding;
+    spelling->binding = labels->single->bindings[0] = *binding;
     spelling->text = spelling->text ? g_string_truncate(spelling->text, 0) : g_string_new(NULL);
-    point_append_label(spelling->text, labeler->single, "");
+    point_append_label(spelling->text, labels->single, "");
     make_printable(spelling->text);
     return spelling->text;
 }
 
-const GString *labeler_line(Labeler *labeler, const Point *point)
+const GString *label_cache_line(LabelCache *labels, const Point *point)
 {
-    Point *last = labeler->last;
+    Point *last = labels->last;
     int at = 0;
     while (at < MIN(last->count, point->count) &&
            is_same(&last->bindings[at], &point->bindings[at]))
         at++;
-    GString *line = g_string_truncate(labeler->line, labeler->starts[at]);
+    GString *line = g_string_truncate(labels->line, labels->starts[at]);
     for (; at < point->count; at++) {
         last->bindings[at] = point->bindings[at];
-        const GString *text = spell(labeler, &point->bindings[at]);
+        const GString *text = spell(labels, &point->bindings[at]);
         g_string_append_len(line, text->str, (gssize)text->len);
-        labeler->starts[at + 1] = line->len;
+        labels->starts[at + 1] = line->len;
     }
     last->count = point->count;
     return g_string_append_c(line, '\n');

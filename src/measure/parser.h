@@ -5,28 +5,29 @@
 #include "results/record.h"
 #include "spec/spec.h"
 
-typedef struct Meter Meter;
+typedef struct MeasureParser MeasureParser;
 
 /* Each value of the spec's `measure` key has one of these. */
 typedef struct {
     const char *name;
     /* This may be NULL. It is called for each line of output as it comes. */
-    void (*take_line)(Meter *meter, const char *line);
+    void (*take_line)(MeasureParser *parser, const char *line);
     /* Adds the attempt's readings, after it has exited with 0. An error says what was missing. */
-    bool (*finish)(Meter *meter, Attempt *attempt, GError **error);
-} Reader;
+    bool (*finish)(MeasureParser *parser, Attempt *attempt, GError **error);
+} MeasureFormat;
 
-extern const Reader reader_csv, reader_lines, reader_wall, reader_trace;
+extern const MeasureFormat measure_format_csv, measure_format_lines, measure_format_wall,
+    measure_format_trace;
 
-const Reader *reader_for(const Measure *measure);
+const MeasureFormat *measure_format_of(const Measure *measure);
 
 typedef struct {
     const char *path, *name;
     int64_t earlier; /* when the trace that was already there last changed; 0 if none was */
 } TraceWatch;
 
-struct Meter {
-    const Reader *reader;
+struct MeasureParser {
+    const MeasureFormat *format;
     const Measure *measure;
     const char *dir;   /* the point's output folder */
     Reading *reading;  /* what take_line has found */
@@ -34,25 +35,25 @@ struct Meter {
     TraceWatch trace;
 };
 
-Meter *meter_new(const Measure *measure, const char *dir);
-void meter_free(Meter *meter);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meter, meter_free)
+MeasureParser *measure_parser_new(const Measure *measure, const char *dir);
+void measure_parser_free(MeasureParser *parser);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeasureParser, measure_parser_free)
 
 /* Call this before the execution, with the path where it will write a trace and the spec's name,
  * which is the default event. Both must outlive the parser. */
-void meter_expect_trace(Meter *meter, const char *path, const char *name);
+void measure_parser_expect_trace(MeasureParser *parser, const char *path, const char *name);
 
 /* This is a LineFunc (see base/capture.h). */
-void meter_take_line(void *meter, const char *line);
+void measure_parser_take_line(void *parser, const char *line);
 /* Gives the attempt its readings and the status ok, or else no-result and the reason. A reading
  * with no samples is an input that had no usable time. */
-void meter_finish(Meter *meter, Attempt *attempt);
+void measure_parser_finish(MeasureParser *parser, Attempt *attempt);
 
 /* Checks readings that came from elsewhere. If they hold no usable time, the attempt becomes
  * no-result. */
-void meter_check_readings(Attempt *attempt);
+void measure_check_readings(Attempt *attempt);
 
 /* Deletes the CSV files of an earlier execution, which would be taken for fresh ones. */
-void meter_clear_folder(const char *dir);
+void measure_clear_folder(const char *dir);
 /* Returns whether a file is named output.csv, or output_<rank>.csv as under MPI. */
-bool meter_is_report(const char *name);
+bool measure_is_csv_name(const char *name);

@@ -4,13 +4,13 @@
 
 #include "base/point.h"
 
-typedef struct Labeler Labeler;
+typedef struct LabelCache LabelCache;
 
 /* No point may have more than `most` parameters. */
-Labeler *labeler_new(const char *stem, int most);
-void labeler_free(Labeler *labeler);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labeler, labeler_free)
+LabelCache *label_cache_new(const char *stem, int most);
+void label_cache_free(LabelCache *labels);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LabelCache, label_cache_free)
 
 /* Returns the label as one line, with its newline, safe for a terminal. It is valid until the next
  * call. */
-const GString *labeler_line(Labeler *labeler, const Point *point);
+const GString *label_cache_line(LabelCache *labels, const Point *point);

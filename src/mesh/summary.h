@@ -7,24 +7,24 @@
 typedef struct {
     uint64_t count;
     bool exact; /* else there are at least that many */
-} Tally;
+} PartialCount;
 
 /* The counts are made in slices of a few ms, and take about two seconds at most. */
 typedef struct {
-    Tally problems, builds;
-    struct CensusState *state;
-} Census;
+    PartialCount problems, builds;
+    struct MeshSummaryState *state;
+} MeshSummary;
 
 /* `mesh` and `split` must outlive the result. */
-Census *census_new(const Mesh *mesh, const Split *split);
-void census_free(Census *census);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
+MeshSummary *mesh_summary_new(const Mesh *mesh, const Split *split);
+void mesh_summary_free(MeshSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeshSummary, mesh_summary_free)
 /* Counts for one slice. Returns false if there was nothing left to do. An error in a rule leaves
  * the counts inexact. */
-bool census_step(Census *census);
+bool mesh_summary_step(MeshSummary *summary);
 
 /* Says why a mesh has no points, such as "the rule BM > 64 removes the last 8". It takes a second
  * at most. */
-char *census_why_empty(const Mesh *mesh);
+char *mesh_why_empty(const Mesh *mesh);
 /* Says the same without delay, from a MeshCount that was made by rule. */
-char *census_blame(const Mesh *mesh, const MeshCount *count);
+char *mesh_why_empty_from_count(const Mesh *mesh, const MeshCount *count);

@@ -1,4 +1,4 @@
-#include "mesh/census.h"
+#include "mesh/summary.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 /* These are in seconds. Each of the two counts has the whole budget. */
 static const double slice_time = 0.004, budget = 1;
 
-struct CensusState {
+struct MeshSummaryState {
     const Mesh *mesh;
     const Split *split;
     ProblemCursor *problems; /* each cursor is NULL once it is done */
@@ -36,17 +36,17 @@ static bool is_built_in(const Spec *spec, Param param)
     return strstr(command, placeholder) || (is_define && strstr(command, "{defines}"));
 }
 
-Census *census_new(const Mesh *mesh, const Split *split)
+MeshSummary *mesh_summary_new(const Mesh *mesh, const Split *split)
 {
-    Census *census = g_new0(Census, 1);
-    struct CensusState *state = census->state = g_new(struct CensusState, 1);
+    MeshSummary *summary = g_new0(MeshSummary, 1);
+    struct MeshSummaryState *state = summary->state = g_new(struct MeshSummaryState, 1);
     bool dealt = mesh->parts > 1;
-    census->builds.exact = builds_nothing(mesh->spec);
-    *state = (struct CensusState){
+    summary->builds.exact = builds_nothing(mesh->spec);
+    *state = (struct MeshSummaryState){
         .mesh = mesh,
         .split = split,
         .problems = dealt ? NULL : problem_cursor_new(mesh, split),
-        .points = dealt || !census->builds.exact ? mesh_cursor_new(mesh) : NULL,
+        .points = dealt || !summary->builds.exact ? mesh_cursor_new(mesh) : NULL,
         .built_in = g_hash_table_new(NULL, NULL),
         .builds = g_hash_table_new(NULL, NULL),
         .dealt = g_hash_table_new(NULL, NULL),
@@ -56,33 +56,33 @@ Census *census_new(const Mesh *mesh, const Split *split)
         if (is_built_in(mesh->spec, param))
             g_hash_table_add(state->built_in, (void *)param.name);
     }
-    return census;
+    return summary;
 }
 
-void census_free(Census *census)
+void mesh_summary_free(MeshSummary *summary)
 {
-    if (!census)
+    if (!summary)
         return;
-    problem_cursor_free(census->state->problems);
-    mesh_cursor_free(census->state->points);
-    g_hash_table_unref(census->state->built_in);
-    g_hash_table_unref(census->state->builds);
-    g_hash_table_unref(census->state->dealt);
-    g_free(census->state);
-    g_free(census);
+    problem_cursor_free(summary->state->problems);
+    mesh_cursor_free(summary->state->points);
+    g_hash_table_unref(summary->state->built_in);
+    g_hash_table_unref(summary->state->builds);
+    g_hash_table_unref(summary->state->dealt);
+    g_free(summary->state);
+    g_free(summary);
 }
 
-static void next_problem(Census *census)
+static void next_problem(MeshSummary *summary)
 {
     const Point *problem;
-    MeshStep step = problem_cursor_next(census->state->problems, &problem, NULL);
-    census->problems.count += step == MESH_POINT;
-    census->problems.exact = step == MESH_END;
-    if (step == MESH_END || step == MESH_FAILED || census->state->problems_time > budget)
-        g_clear_pointer(&census->state->problems, problem_cursor_free);
+    MeshStep step = problem_cursor_next(summary->state->problems, &problem, NULL);
+    summary->problems.count += step == MESH_POINT;
+    summary->problems.exact = step == MESH_END;
+    if (step == MESH_END || step == MESH_FAILED || summary->state->problems_time > budget)
+        g_clear_pointer(&summary->state->problems, problem_cursor_free);
 }
 
-static uint64_t build_key(const struct CensusState *state, const Point *point)
+static uint64_t build_key(const struct MeshSummaryState *state, const Point *point)
 {
     uint64_t key = 0;
     for (int i = 0; i < point->count; i++) {
@@ -93,39 +93,39 @@ static uint64_t build_key(const struct CensusState *state, const Point *point)
     return key;
 }
 
-static void next_point(Census *census)
+static void next_point(MeshSummary *summary)
 {
-    struct CensusState *state = census->state;
+    struct MeshSummaryState *state = summary->state;
     const Point *point;
     MeshStep step = mesh_cursor_next(state->points, &point, NULL);
-    if (step == MESH_POINT && !census->builds.exact)
-        census->builds.count +=
+    if (step == MESH_POINT && !summary->builds.exact)
+        summary->builds.count +=
             g_hash_table_add(state->builds, GSIZE_TO_POINTER(build_key(state, point)));
     if (step == MESH_POINT && state->mesh->parts > 1)
-        census->problems.count += g_hash_table_add(
+        summary->problems.count += g_hash_table_add(
             state->dealt, GSIZE_TO_POINTER(split_problem_key(state->split, point)));
-    census->builds.exact |= step == MESH_END;
-    census->problems.exact |= step == MESH_END && state->mesh->parts > 1;
+    summary->builds.exact |= step == MESH_END;
+    summary->problems.exact |= step == MESH_END && state->mesh->parts > 1;
     if (step == MESH_END || step == MESH_FAILED || state->points_time > budget)
         g_clear_pointer(&state->points, mesh_cursor_free);
 }
 
-bool census_step(Census *census)
+bool mesh_summary_step(MeshSummary *summary)
 {
-    struct CensusState *state = census->state;
+    struct MeshSummaryState *state = summary->state;
     bool has_work = state->problems || state->points;
     double start = clock_now();
     while (state->problems && clock_now() - start < slice_time)
-        next_problem(census);
+        next_problem(summary);
     double middle = clock_now();
     while (state->points && clock_now() - middle < slice_time)
-        next_point(census);
+        next_point(summary);
     state->problems_time += middle - start;
     state->points_time += clock_now() - middle;
     return has_work;
 }
 
-char *census_blame(const Mesh *mesh, const MeshCount *count)
+char *mesh_why_empty_from_count(const Mesh *mesh, const MeshCount *count)
 {
     bool filtered = mesh->required->len || *mesh->late_terms;
     if (count->progress < 1)
@@ -146,11 +146,11 @@ char *census_blame(const Mesh *mesh, const MeshCount *count)
     return g_strdup(mesh->shapes->len ? "a parameter has no value" : "there is no shape");
 }
 
-char *census_why_empty(const Mesh *mesh)
+char *mesh_why_empty(const Mesh *mesh)
 {
     g_autoptr(MeshCount) count = mesh_count_new(mesh, true);
     double deadline = clock_now() + budget;
     while (mesh_count_step(count, NULL) == MESH_BUSY && clock_now() < deadline)
         continue;
-    return census_blame(mesh, count);
+    return mesh_why_empty_from_count(mesh, count);
 }
