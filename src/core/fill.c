@@ -52,14 +52,15 @@ static bool finish_run(History *history, const Run *before, const Listener *list
            writer_commit(writer, error);
 }
 
-static int execute(History *history, const Run *run, const Plan *plan, const Listener *listener,
-                   GError **error)
+static int execute(History *history, const Run *run, const Plan *plan, const GPtrArray *points,
+                   const Listener *listener, GError **error)
 {
     EngineRequest request = {.plan = plan,
                              .history = history,
                              .resume = run->id,
                              .listener = listener,
-                             .cancel = run_catch_signals()};
+                             .cancel = run_catch_signals(),
+                             .points = points};
     Engine *engine = engine_new(&request, error);
     if (!engine) {
         fail_within(error, "--fill measures on this machine");
@@ -72,6 +73,22 @@ static int execute(History *history, const Run *run, const Plan *plan, const Lis
     if (!finish_run(history, run, listener, *error ? NULL : error) || *error)
         return EXIT_WORK;
     return state == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;
+}
+
+/* The mesh has been narrowed to the gaps. It leaves out those that the spec's rules forbid, and
+ * gives the others their derived values. */
+static GPtrArray *list_mesh(const Plan *plan, GError **error)
+{
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    g_autoptr(MeshCursor) cursor = mesh_cursor_new(plan->mesh);
+    const Point *point;
+    for (MeshStep step; (step = mesh_cursor_next(cursor, &point, error)) != MESH_END;) {
+        if (step == MESH_FAILED)
+            return NULL;
+        if (step == MESH_POINT)
+            g_ptr_array_add(points, point_copy(point));
+    }
+    return g_steal_pointer(&points);
 }
 
 static int measure(History *history, const Run *run, const GPtrArray *gaps,
@@ -91,12 +108,11 @@ static int measure(History *history, const Run *run, const GPtrArray *gaps,
     g_autoptr(Plan) plan = runner_make_plan(spec, config, error);
     if (!plan)
         return EXIT_INPUT;
-    /* Every gap is wanted, with a time as good as a race would have given it. */
-    if (plan->method.races)
-        config->repeat = 5;
-    plan->method = (Method){.strategy = "grid"};
+    g_autoptr(GPtrArray) points = list_mesh(plan, error);
+    if (!points)
+        return EXIT_INPUT;
     g_autoptr(History) writable = history_open(history_path(history), HISTORY_WRITE, error);
-    return writable ? execute(writable, run, plan, listener, error) : EXIT_WORK;
+    return writable ? execute(writable, run, plan, points, listener, error) : EXIT_WORK;
 }
 
 int fill_run(History *history, const Run *run, const GPtrArray *gaps, const Listener *listener,

@@ -31,8 +31,8 @@ static void original_clear(Original *original)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, original_clear)
 
-static bool recall(Original *original, const RemeasureRequest *request, const Query *query,
-                   GError **error)
+static bool load_original(Original *original, const RemeasureRequest *request, const Query *query,
+                          GError **error)
 {
     if (query_is_file(request->history, query->name)) {
         fail_input(error, "%s is a file of results, and has no builds to measure", query->name);
@@ -52,8 +52,8 @@ static bool recall(Original *original, const RemeasureRequest *request, const Qu
     return original->stored != NULL;
 }
 
-/* `place` says which device. The reference is set aside: its source may have changed, and each
- * build has been checked against it already. */
+/* `place` names the device. The reference is set aside, because its source may have changed and
+ * each build has already been checked against it. */
 static bool make_plan(Original *original, const RunConfig *place, GError **error)
 {
     original->config = run_config_for_rerun(original->stored, place);
@@ -70,8 +70,8 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
 {
     g_auto(Original) base = {0};
     g_auto(Original) other = {0};
-    if (!recall(&base, request, &request->base, error) ||
-        !recall(&other, request, &request->other, error))
+    if (!load_original(&base, request, &request->base, error) ||
+        !load_original(&other, request, &request->other, error))
         return RUN_STOPPED;
     const RunConfig chosen = {.devices = request->devices};
     const RunConfig *place = request->devices ? &chosen : base.stored;

@@ -4,7 +4,7 @@
 #include "core/query.h"
 #include "engine/events.h"
 
-/* All is lent. */
+/* A request borrows all that it points to. */
 typedef struct {
     History *history; /* It may be open only for reading. */
     Query base, other;
@@ -18,5 +18,5 @@ typedef struct {
     void (*on_start)(int64_t run);
 } RemeasureRequest;
 
-/* Returns done or stopped. `runs` gets the ids of the two new runs, the base first. */
+/* Returns RUN_DONE or RUN_STOPPED. `runs` gets the ids of the two new runs, the base first. */
 RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError **error);

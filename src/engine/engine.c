@@ -16,6 +16,8 @@
 #include "plan/preflight.h"
 
 enum { USUAL_PAIR_ROUNDS = 10 };
+/* A listed point of a run that races gets a time as good as the race would have given it. */
+enum { SAMPLES_IN_PLACE_OF_RACE = 5 };
 
 typedef struct {
     Run *run;
@@ -167,7 +169,9 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
     const Plan *plan = request->plan;
     const EngineRun *run = &engine->runs[0];
     TrialSource *source;
-    if (plan->method.by_problem) {
+    if (request->points) {
+        source = source_list_new(plan, run->output_dir, request->points);
+    } else if (plan->method.by_problem) {
         /* A search shares the time budget among its problems by itself. */
         source = source_search_new(plan, run->output_dir, run->run, request->history, error);
     } else {
@@ -183,8 +187,11 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
     return true;
 }
 
-static Policy *choose_policy(const Plan *plan, const Run *run)
+static Policy *choose_policy(const EngineRequest *request, const Run *run)
 {
+    const Plan *plan = request->plan;
+    if (plan->method.races && request->points)
+        return repeat_policy_new(SAMPLES_IN_PLACE_OF_RACE);
     if (plan->method.races)
         return racing_policy_new(run_metadata_number(run, FACT_SEED));
     int repeat = plan->config->repeat;
@@ -196,7 +203,7 @@ Engine *engine_new(const EngineRequest *request, GError **error)
     const Plan *plan = request->plan;
     g_autoptr(Engine) engine = engine_alloc(plan, request->listener, request->cancel);
     EngineRun *run = &engine->runs[0];
-    run->run = facts_describe_run(plan, request->args);
+    run->run = run_metadata_new(plan, request->args);
     run->run->config = g_strdup(request->config);
     if (request->resume && !load_stored_run(run, request, error))
         return NULL;
@@ -206,7 +213,7 @@ Engine *engine_new(const EngineRequest *request, GError **error)
     if (!engine->resume || !choose_source(engine, request, error))
         return NULL;
     engine->parts.pipeline.resume = engine->resume;
-    engine->parts.pipeline.policy = choose_policy(plan, run->run);
+    engine->parts.pipeline.policy = choose_policy(request, run->run);
     if (!g_str_equal(run->output_dir, plan->output_dir)) {
         g_autofree char *note = g_strdup_printf(
             "another run is using the output folder, so this one writes to %s", run->output_dir);

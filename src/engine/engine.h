@@ -8,7 +8,6 @@
 #include "analysis/compare.h"
 #include "db/history.h"
 #include "engine/events.h"
-#include "engine/run_metadata.h"
 #include "plan/plan.h"
 
 typedef struct Engine Engine;
@@ -22,6 +21,9 @@ typedef struct {
     const Listener *listener;
     Cancel *cancel;     /* It stops the run. The engine fires it too, when it stops by itself. */
     const char *config; /* the plan's RunConfig in its stored form, for a new run */
+    /* If these Points are given, they are measured in place of the mesh. Each gets its samples,
+     * with no search, race or time budget. */
+    const GPtrArray *points;
 } EngineRequest;
 
 /* Checks all that can be checked, and adds the run to the history. Nothing is built yet. */

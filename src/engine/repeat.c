@@ -9,6 +9,8 @@ typedef struct {
 
 static void advance(Policy *policy, Trial *trial)
 {
+    /* A reused trial comes with its stage in another run, which means nothing without a race. */
+    trial->stage = STAGE_MEASURED;
     int lacking = ((RepeatPolicy *)policy)->count - trial->count;
     if (trial->status != STATUS_OK || lacking <= 0)
         pipeline_finish(policy->pipeline, trial);

@@ -128,9 +128,8 @@ GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error)
         trial->reuse_key = resume_reuse_key(resume, trial, model);
     if (!model || !own || own->len || !resume->plan->config->reuse)
         return g_steal_pointer(&own);
-    trial->reused_from =
-        history_find_reusable(resume->history, trial->reuse_key, trial->ref.occurrence, resume->run,
-                              resume->plan->method.races ? &trial->stage : &(Stage){0}, NULL);
+    trial->reused_from = history_find_reusable(
+        resume->history, trial->reuse_key, trial->ref.occurrence, resume->run, &trial->stage, NULL);
     return trial->reused_from ? usable_attempts(resume, trial->reused_from, trial->ref, error)
                               : g_steal_pointer(&own);
 }

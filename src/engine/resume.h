@@ -20,8 +20,8 @@ const Outcome *resume_outcome(const Resume *resume, const Trial *trial);
 int resume_count_racing(const Resume *resume);
 
 /* Returns the earlier Attempts that count for a trial which has been built, or NULL with an
- * `error`. If they are another run's, it sets the trial's `reused_from`. It also sets its
- * `reuse_key` if the model of its device is already known. */
+ * `error`. If they are another run's, it sets the trial's `reused_from` and `stage`. It also sets
+ * its `reuse_key` if the model of its device is already known. */
 GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error);
 /* Two keys are equal if the binary or the scripts, the command and the device's model are. */
 char *resume_reuse_key(const Resume *resume, const Trial *trial, const char *model);

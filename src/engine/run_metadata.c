@@ -64,7 +64,7 @@ static void replace_words(GStrv *words, const char *const *others)
     *words = g_strdupv((char **)others);
 }
 
-Run *facts_describe_run(const Plan *plan, const char *const *args)
+Run *run_metadata_new(const Plan *plan, const char *const *args)
 {
     Run *run = run_new();
     run->name = g_strdup(plan->spec->name);
@@ -83,7 +83,7 @@ Run *facts_describe_run(const Plan *plan, const char *const *args)
 Run *run_metadata_new_rerun(const Plan *plan, const Run *original)
 {
     static const char *const built_with[] = {FACT_COMMIT, FACT_COMPILER, FACT_FLAGS, NULL};
-    Run *run = facts_describe_run(plan, (const char **)original->args);
+    Run *run = run_metadata_new(plan, (const char **)original->args);
     for (const char *const *name = built_with; *name; name++) {
         g_hash_table_remove(run->facts, *name);
         run_set_fact(run, *name, run_fact(original, *name));

@@ -5,7 +5,7 @@
 #include "results/run.h"
 
 /* `args` is the command line after `kbench run`. */
-Run *facts_describe_run(const Plan *plan, const char *const *args);
+Run *run_metadata_new(const Plan *plan, const char *const *args);
 /* Describes a run that measures the builds of `original` again. It names the commit, the compiler
  * and the flags of the original, and today's machine. */
 Run *run_metadata_new_rerun(const Plan *plan, const Run *original);

@@ -33,7 +33,7 @@ enum { WINDOW = 4096 };
  */
 enum { REFILL = 64 };
 
-typedef enum { FEED_OPEN, FEED_WAITING, FEED_ENDED } FeedState;
+typedef enum { SOURCE_IS_OPEN, SOURCE_IS_WAITING, SOURCE_HAS_ENDED } SourceState;
 
 typedef struct {
     Pipeline *pipeline;
@@ -45,7 +45,7 @@ typedef struct {
     pthread_mutex_t lock;
     guint window;
     int *slots; /* room for the slots of one job */
-    FeedState feed;
+    SourceState source_state;
     bool paused;
     double last_tick;
     int build_turns;       /* how many have begun */
@@ -59,7 +59,7 @@ static bool is_stopping(const Scheduler *self)
 
 static bool is_complete(const Scheduler *self)
 {
-    return self->feed == FEED_ENDED && g_hash_table_size(self->pipeline->trials) == 0;
+    return self->source_state == SOURCE_HAS_ENDED && g_hash_table_size(self->pipeline->trials) == 0;
 }
 
 static bool is_busy(const Scheduler *self)
@@ -72,7 +72,7 @@ static bool is_busy(const Scheduler *self)
 static bool wants_trials(const Scheduler *self, guint count)
 {
     guint active = g_hash_table_size(self->pipeline->trials) - self->pipeline->recorded;
-    return self->feed == FEED_OPEN && !self->paused && !is_stopping(self) &&
+    return self->source_state == SOURCE_IS_OPEN && !self->paused && !is_stopping(self) &&
            active + count <= self->window;
 }
 
@@ -88,7 +88,7 @@ static void check_time_budget(Scheduler *self)
     if (!(self->time_budget > 0) || elapsed(self) < self->time_budget ||
         self->pipeline->out_of_time || self->pipeline->awaited_leaders)
         return;
-    self->feed = FEED_ENDED;
+    self->source_state = SOURCE_HAS_ENDED;
     pipeline_run_out_of_time(self->pipeline);
     journal_add_fact(self->journal, "time budget",
                      "the time budget is spent, so the rest of the mesh is left out");
@@ -99,17 +99,17 @@ static void draw_trials(Scheduler *self)
     TrialSource *source = self->pipeline->source;
     check_time_budget(self);
     pipeline_proceed(self->pipeline);
-    if (self->feed == FEED_WAITING)
-        self->feed = FEED_OPEN;
+    if (self->source_state == SOURCE_IS_WAITING)
+        self->source_state = SOURCE_IS_OPEN;
     for (guint drawn = 0; drawn < self->window && wants_trials(self, drawn ? 1 : REFILL); drawn++) {
         SourceStep step = source->ops->next(source, elapsed(self), &self->pipeline->error);
         pipeline_admit(self->pipeline, step);
         if (step.kind == SOURCE_BUSY)
             break;
         if (step.kind == SOURCE_WAIT)
-            self->feed = FEED_WAITING;
+            self->source_state = SOURCE_IS_WAITING;
         if (step.kind == SOURCE_END) {
-            self->feed = FEED_ENDED;
+            self->source_state = SOURCE_HAS_ENDED;
             journal_end_trials(self->journal);
         }
     }

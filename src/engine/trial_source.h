@@ -1,5 +1,5 @@
 /* A source gives the trials of a run, one at a time and in the order in which they are to be tried.
- * Each source is a file named source_*.c, with its constructor here. */
+ * Each source is a file named source_*.c. The source of pairs has a header of its own. */
 #pragma once
 
 #include "db/history.h"
@@ -51,6 +51,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TrialSource, trial_source_free)
 
 /* Gives every point of the mesh in order, or those that fall to this Slurm task. */
 TrialSource *source_grid_new(const Plan *plan, const char *output_dir);
+
+/* Gives each of `points`, a GPtrArray of Point. They need not be in the mesh. */
+TrialSource *source_list_new(const Plan *plan, const char *output_dir, const GPtrArray *points);
 
 /* Gives the points that a search proposes, problem by problem. `history` is read only during this
  * call, for earlier winners and for what `run` has tried before. A dry run has neither. */

@@ -10,6 +10,7 @@
 #include "db/merge.h"
 #include "db/resume.h"
 #include "engine/engine.h"
+#include "engine/run_metadata.h"
 #include "plan/preflight.h"
 #include "search/search.h"
 #include "slurm/commands.h"
@@ -52,7 +53,7 @@ static void describe_run(SlurmCoordinator *self)
     static const char *const local[] = {FACT_CPU,    FACT_COMPILER, FACT_DEVICE,
                                         FACT_DRIVER, FACT_LAG,      NULL};
     const Plan *plan = self->request.plan;
-    self->run = facts_describe_run(plan, self->request.args);
+    self->run = run_metadata_new(plan, self->request.args);
     self->run->config = g_strdup(self->request.config);
     for (const char *const *name = local; *name; name++)
         g_hash_table_remove(self->run->facts, *name);
