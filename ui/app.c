@@ -27,7 +27,7 @@ App *app_new(const Options *options, GError **error)
 
 void app_free(App *app)
 {
-    g_clear_pointer(&app->source, open_spec_free);
+    g_clear_pointer(&app->open_spec, open_spec_free);
     g_clear_pointer(&app->run, open_run_unref);
     g_ptr_array_unref(app->compared);
     g_clear_pointer(&app->history, history_free);
@@ -47,10 +47,10 @@ void app_free(App *app)
  * stands for a file among the operands. */
 static OpenRun *acquire_run(App *app, int64_t run, GError **error)
 {
-    if (app->run && open_run_run(app->run)->id == run)
+    if (app->run && open_run_record(app->run)->id == run)
         return open_run_ref(app->run);
     for (guint i = 0; i < app->compared->len; i++) {
-        if (open_run_run(app->compared->pdata[i])->id == run)
+        if (open_run_record(app->compared->pdata[i])->id == run)
             return open_run_ref(app->compared->pdata[i]);
     }
     return run < 0 ? open_run_new_file(app->options->operands[-run - 1], run, error)
@@ -85,7 +85,7 @@ static bool follow_run(App *app, OpenRun *open_run, bool changed, bool reread_du
         return false;
     bool was_loading = open_run->loading;
     g_autoptr(GError) error = NULL;
-    int64_t run = open_run_run(open_run)->id;
+    int64_t run = open_run_record(open_run)->id;
     bool read = open_run_read(open_run, &error);
     if (!read && is_deleted(app, run)) {
         app_forget_run(app, run);
@@ -219,7 +219,7 @@ bool app_open_run(App *app, int64_t run, GError **error)
 
 void app_forget_run(App *app, int64_t run)
 {
-    if (app->run && open_run_run(app->run)->id == run) {
+    if (app->run && open_run_record(app->run)->id == run) {
         g_clear_pointer(&app->run, open_run_unref);
         app->run_chosen = false;
         if (app->view == &results_view)
@@ -227,7 +227,7 @@ void app_forget_run(App *app, int64_t run)
         follow_last_run(app);
     }
     for (guint i = app->compared->len; i-- > 0;) {
-        if (open_run_run(app->compared->pdata[i])->id == run)
+        if (open_run_record(app->compared->pdata[i])->id == run)
             g_ptr_array_remove_index(app->compared, i);
     }
     if (app->compared->len == 1)
@@ -307,7 +307,7 @@ void app_compare_with_previous(App *app, int64_t run)
 
 void app_add_run_word(GPtrArray *words, const OpenRun *open_run)
 {
-    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, open_run_run(open_run)->id);
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, open_run_record(open_run)->id);
     words_add(words, open_run->path ? open_run->path : id);
 }
 
@@ -334,8 +334,8 @@ void app_add_ranking_words(GPtrArray *words, const App *app)
 void app_draw_no_run(const App *app, Rect area)
 {
     draw_empty(area, "No runs yet",
-               app->source ? "Press 1 for the mesh, then r to run it."
-                           : "Press 1 to choose a spec, then r to run it.");
+               app->open_spec ? "Press 1 for the mesh, then r to run it."
+                              : "Press 1 to choose a spec, then r to run it.");
 }
 
 /* Returns the run that would keep running after the program quits, or 0. */
@@ -345,7 +345,7 @@ static int64_t live_run(const App *app)
         app->started ? history_get_run(app->history, app->started, NULL) : NULL;
     if (started && run_state_is_live(started->state))
         return started->id;
-    return open_run_is_live(app->run) ? open_run_run(app->run)->id : 0;
+    return open_run_is_live(app->run) ? open_run_record(app->run)->id : 0;
 }
 
 static void answer_quit(App *app, const char *key)

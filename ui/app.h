@@ -38,7 +38,7 @@ typedef void AnswerFunc(App *app, const char *text);
 struct App {
     const Options *options;
     History *history;
-    OpenSpec *source;    /* NULL if no spec is open */
+    OpenSpec *open_spec; /* NULL if no spec is open */
     OpenRun *run;        /* shown by Live and Results; NULL while the history is empty */
     GPtrArray *compared; /* OpenRun: Compare's runs, base first; never just one */
     bool run_chosen;     /* the user chose `run`; otherwise it is the latest run */

@@ -68,9 +68,10 @@ static void offer_column(Completion *completion, const char *name, const Value *
     }
 }
 
-static void offer_mesh(Completion *completion, const OpenSpec *source)
+static void offer_mesh(Completion *completion, const OpenSpec *open_spec)
 {
-    g_autoptr(Mesh) mesh = source && source->spec ? open_spec_mesh(source, NULL, NULL) : NULL;
+    g_autoptr(Mesh) mesh =
+        open_spec && open_spec->spec ? open_spec_mesh(open_spec, NULL, NULL) : NULL;
     int count = 0;
     const Param *params = mesh ? mesh_params(mesh, &count) : NULL;
     for (int i = 0; params && i < count; i++) {
@@ -123,7 +124,7 @@ void filter_input_complete(App *app, const char *key G_GNUC_UNUSED)
     const OpenRun *open_run =
         app->view == &compare_view && app->compared->len ? app->compared->pdata[1] : app->run;
     if (app->view == &mesh_view || !open_run)
-        offer_mesh(&completion, app->source);
+        offer_mesh(&completion, app->open_spec);
     else
         offer_results(&completion, open_run->table);
 

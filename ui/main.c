@@ -58,7 +58,7 @@ static bool open_runs(App *app, const Runs *runs, GError **error)
     return true;
 }
 
-/* Opens them, and chooses the first view. */
+/* Opens the specs and runs of the command line, and chooses the first view. */
 static bool open_operands(App *app, GError **error)
 {
     g_autoptr(GPtrArray) builder = words_new();
@@ -67,9 +67,9 @@ static bool open_operands(App *app, GError **error)
         return false;
     g_auto(GStrv) specs = words_finish(g_steal_pointer(&builder));
     if (*specs) {
-        app->source = open_spec_new(specs, app->options, error);
+        app->open_spec = open_spec_new(specs, app->options, error);
         app->view = &mesh_view;
-        if (!app->source)
+        if (!app->open_spec)
             return false;
     } else if (app->options->start) {
         return fail_input(error, "--start needs a spec to run");

@@ -43,12 +43,12 @@ const Ranking *open_run_ranking(const OpenRun *open_run, const RankOptions *opti
 void open_run_set_ranking(OpenRun *open_run, Ranking *ranking, const RankOptions *options);
 
 /* Returns the run's record, which is valid until the next open_run_read. */
-static inline const Run *open_run_run(const OpenRun *open_run)
+static inline const Run *open_run_record(const OpenRun *open_run)
 {
     return open_run->table->run;
 }
 
 static inline bool open_run_is_live(const OpenRun *open_run)
 {
-    return open_run && run_state_is_live(open_run_run(open_run)->state);
+    return open_run && run_state_is_live(open_run_record(open_run)->state);
 }

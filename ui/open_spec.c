@@ -11,99 +11,99 @@ bool open_spec_is_named_like_spec(const char *path)
     return g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml");
 }
 
-static void forget(OpenSpec *source)
+static void forget(OpenSpec *open_spec)
 {
-    g_clear_pointer(&source->plan, plan_free);
-    g_clear_pointer(&source->spec, spec_free);
-    g_clear_pointer(&source->error, g_free);
+    g_clear_pointer(&open_spec->plan, plan_free);
+    g_clear_pointer(&open_spec->spec, spec_free);
+    g_clear_pointer(&open_spec->error, g_free);
 }
 
 OpenSpec *open_spec_new(GStrv paths, const Options *options, GError **error)
 {
-    g_autoptr(OpenSpec) source = g_new0(OpenSpec, 1);
-    source->options = options;
-    source->paths = g_strdupv(paths);
-    source->params =
+    g_autoptr(OpenSpec) open_spec = g_new0(OpenSpec, 1);
+    open_spec->options = options;
+    open_spec->paths = g_strdupv(paths);
+    open_spec->params =
         options->run.spec.params ? g_strdupv(options->run.spec.params) : g_new0(char *, 1);
-    if (!open_spec_read(source, error))
+    if (!open_spec_read(open_spec, error))
         return NULL;
-    g_autoptr(Mesh) mesh = open_spec_mesh(source, options->run.filters, error);
-    return mesh ? g_steal_pointer(&source) : NULL;
+    g_autoptr(Mesh) mesh = open_spec_mesh(open_spec, options->run.filters, error);
+    return mesh ? g_steal_pointer(&open_spec) : NULL;
 }
 
-void open_spec_free(OpenSpec *source)
+void open_spec_free(OpenSpec *open_spec)
 {
-    forget(source);
-    g_strfreev(source->paths);
-    g_strfreev(source->params);
-    g_free(source);
+    forget(open_spec);
+    g_strfreev(open_spec->paths);
+    g_strfreev(open_spec->params);
+    g_free(open_spec);
 }
 
-bool open_spec_read(OpenSpec *source, GError **error)
+bool open_spec_read(OpenSpec *open_spec, GError **error)
 {
-    forget(source);
-    source->run = source->options->run;
-    source->run.filters = NULL;
-    source->run.spec.paths = source->paths;
-    source->run.spec.params = source->params;
+    forget(open_spec);
+    open_spec->run = open_spec->options->run;
+    open_spec->run.filters = NULL;
+    open_spec->run.spec.paths = open_spec->paths;
+    open_spec->run.spec.params = open_spec->params;
 
     g_autoptr(GError) failure = NULL;
-    source->spec = spec_load_for_run(&source->run, source->options->db, NULL, &failure);
-    if (source->spec)
-        limits_find(source->spec, &source->run, source->limits, source->spec->warnings);
-    g_autoptr(Mesh) mesh = source->spec ? open_spec_mesh(source, NULL, &failure) : NULL;
-    g_autoptr(Split) split = mesh ? open_spec_split(source, mesh, &failure) : NULL;
+    open_spec->spec = spec_load_for_run(&open_spec->run, open_spec->options->db, NULL, &failure);
+    if (open_spec->spec)
+        limits_find(open_spec->spec, &open_spec->run, open_spec->limits, open_spec->spec->warnings);
+    g_autoptr(Mesh) mesh = open_spec->spec ? open_spec_mesh(open_spec, NULL, &failure) : NULL;
+    g_autoptr(Split) split = mesh ? open_spec_split(open_spec, mesh, &failure) : NULL;
     if (split)
-        source->plan = runner_make_plan(source->spec, &source->run, &failure);
-    source->error = failure ? g_strdup(failure->message) : NULL;
+        open_spec->plan = runner_make_plan(open_spec->spec, &open_spec->run, &failure);
+    open_spec->error = failure ? g_strdup(failure->message) : NULL;
     if (split)
         return true;
     g_clear_pointer(&mesh, mesh_free);
-    g_clear_pointer(&source->spec, spec_free);
+    g_clear_pointer(&open_spec->spec, spec_free);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }
 
-bool open_spec_add_values(OpenSpec *source, const char *values, GError **error)
+bool open_spec_add_values(OpenSpec *open_spec, const char *values, GError **error)
 {
-    guint count = g_strv_length(source->params);
-    source->params = g_renew(char *, source->params, count + 2);
-    source->params[count] = g_strdup(values);
-    source->params[count + 1] = NULL;
-    if (open_spec_read(source, error))
+    guint count = g_strv_length(open_spec->params);
+    open_spec->params = g_renew(char *, open_spec->params, count + 2);
+    open_spec->params[count] = g_strdup(values);
+    open_spec->params[count + 1] = NULL;
+    if (open_spec_read(open_spec, error))
         return true;
-    g_clear_pointer(&source->params[count], g_free);
-    open_spec_read(source, NULL);
+    g_clear_pointer(&open_spec->params[count], g_free);
+    open_spec_read(open_spec, NULL);
     return false;
 }
 
-Mesh *open_spec_mesh(const OpenSpec *source, GStrv terms, GError **error)
+Mesh *open_spec_mesh(const OpenSpec *open_spec, GStrv terms, GError **error)
 {
-    MeshOptions options = {terms, source->run.part, source->run.parts, source->limits};
-    return mesh_new(source->spec, &options, error);
+    MeshOptions options = {terms, open_spec->run.part, open_spec->run.parts, open_spec->limits};
+    return mesh_new(open_spec->spec, &options, error);
 }
 
-Split *open_spec_split(const OpenSpec *source, const Mesh *mesh, GError **error)
+Split *open_spec_split(const OpenSpec *open_spec, const Mesh *mesh, GError **error)
 {
-    return mesh_split(mesh, (const char *const *)source->run.problem,
-                      (const char *const *)source->run.tune, error);
+    return mesh_split(mesh, (const char *const *)open_spec->run.problem,
+                      (const char *const *)open_spec->run.tune, error);
 }
 
-RunConfig *open_spec_config(const OpenSpec *source, GStrv terms)
+RunConfig *open_spec_config(const OpenSpec *open_spec, GStrv terms)
 {
-    RunConfig *config = run_config_copy(&source->run);
+    RunConfig *config = run_config_copy(&open_spec->run);
     config->filters = g_strdupv(terms);
-    config->report.metric = g_strdup(source->options->metric);
+    config->report.metric = g_strdup(open_spec->options->metric);
     return config;
 }
 
-void open_spec_add_words(const OpenSpec *source, GStrv terms, GPtrArray *words)
+void open_spec_add_words(const OpenSpec *open_spec, GStrv terms, GPtrArray *words)
 {
-    g_autoptr(RunConfig) config = open_spec_config(source, terms);
+    g_autoptr(RunConfig) config = open_spec_config(open_spec, terms);
     g_autoptr(GPtrArray) options = words_new();
     run_config_add_options(options, config);
-    words_add_all(words, (const char **)source->paths);
+    words_add_all(words, (const char **)open_spec->paths);
     words_add_all(words, words_lend(options));
-    if (source->options->db)
-        words_add(words, "--db", source->options->db);
+    if (open_spec->options->db)
+        words_add(words, "--db", open_spec->options->db);
 }

@@ -20,17 +20,18 @@ bool open_spec_is_named_like_spec(const char *path);
 
 /* A spec that cannot be read is an error, but one that cannot be run is not. */
 OpenSpec *open_spec_new(GStrv paths, const Options *options, GError **error);
-void open_spec_free(OpenSpec *source);
+void open_spec_free(OpenSpec *open_spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpenSpec, open_spec_free)
 
-/* Frees the spec and the plan, and reads them anew. */
-bool open_spec_read(OpenSpec *source, GError **error);
-/* NAME:VALUES, as --param takes it. It reads the spec anew; on an error, nothing is added. */
-bool open_spec_add_values(OpenSpec *source, const char *values, GError **error);
+/* Frees the spec and the plan, and reads them again. */
+bool open_spec_read(OpenSpec *open_spec, GError **error);
+/* Adds NAME:VALUES, as --param takes it, and reads the spec again. On an error, nothing is
+ * added. */
+bool open_spec_add_values(OpenSpec *open_spec, const char *values, GError **error);
 
-Mesh *open_spec_mesh(const OpenSpec *source, GStrv terms, GError **error);
-Split *open_spec_split(const OpenSpec *source, const Mesh *mesh, GError **error);
+Mesh *open_spec_mesh(const OpenSpec *open_spec, GStrv terms, GError **error);
+Split *open_spec_split(const OpenSpec *open_spec, const Mesh *mesh, GError **error);
 /* Returns the config that runs the spec, with `terms` in place of the options' filters. */
-RunConfig *open_spec_config(const OpenSpec *source, GStrv terms);
+RunConfig *open_spec_config(const OpenSpec *open_spec, GStrv terms);
 /* Adds the words after `kbench run` that do the same. */
-void open_spec_add_words(const OpenSpec *source, GStrv terms, GPtrArray *words);
+void open_spec_add_words(const OpenSpec *open_spec, GStrv terms, GPtrArray *words);

@@ -27,7 +27,8 @@ static bool show_live(App *app, int64_t run, GError **error)
     return true;
 }
 
-/* The base's new run is made just before the other's, but a third may have come between. */
+/* The base's new run is created just before the other's, but a third run may have come between
+ * them. */
 static int64_t find_new_base(const App *app, const Start *start)
 {
     for (int64_t id = start->run - 1; id > 0; id--) {
@@ -103,7 +104,7 @@ static bool start_open_spec(const App *app, const char *options, DetachedEngine 
     g_auto(GStrv) terms = filter_split_line(app->filter, error);
     if (!terms)
         return false;
-    g_autoptr(RunConfig) config = open_spec_config(app->source, terms);
+    g_autoptr(RunConfig) config = open_spec_config(app->open_spec, terms);
     g_autofree char *history = NULL;
     if (!apply_typed_options(config, options, &history, error))
         return false;
@@ -160,7 +161,7 @@ void run_action_remeasure(App *app, const GPtrArray *points)
         return;
     g_autoptr(GError) error = NULL;
     DetachedEngine launch = {0};
-    measure_again_start(&launch, app->history, open_run_run(app->run), points, &error);
+    measure_again_start(&launch, app->history, open_run_record(app->run), points, &error);
     follow(app, launch, NULL, error);
 }
 
@@ -181,7 +182,7 @@ static bool launch_rerun(const App *app, bool winners, DetachedEngine *launch, G
     DetachRequest request = {
         .history = history_path(app->history),
         .config = &config,
-        .compared = {open_run_run(base)->id, open_run_run(other)->id},
+        .compared = {open_run_record(base)->id, open_run_record(other)->id},
         .winners = winners,
     };
     return detach_start(launch, &request, error);
@@ -194,7 +195,7 @@ void run_action_rerun(App *app, bool winners)
     g_autoptr(GError) error = NULL;
     DetachedEngine launch = {0};
     launch_rerun(app, winners, &launch, &error);
-    follow(app, launch, open_run_run(app->compared->pdata[0])->uuid, error);
+    follow(app, launch, open_run_record(app->compared->pdata[0])->uuid, error);
 }
 
 typedef struct {

@@ -1,29 +1,28 @@
-/* Starting engines. The wait for one to take up its run is a chore. Each says on the status line if
- * it fails, and otherwise shows the run. */
+/* The actions that start, resume, change and delete runs. Waiting for an engine to take up its run
+ * is a named task. Each action reports a failure on the status line, and those that start a run
+ * then show it. */
 #pragma once
 
 #include "ui/app.h"
 
-/* The spec, as filtered, with more `options` of kbench run. */
+/* Runs the open spec with the current filter, and with more `options` of kbench run. */
 void run_action_start(App *app, const char *options);
-/* The same for --start, before there is a status line: it waits. */
+/* Does the same for --start. There is no status line yet, so it waits for the engine. */
 bool run_action_start_now(App *app, GError **error);
-/* What the run lacks. */
+/* Measures the points that the run lacks. */
 void run_action_resume(App *app, int64_t run);
-/* These points (Point *) of the open run, as a new run. */
+/* Measures these points (Point *) of the open run again, as a new run. */
 void run_action_remeasure(App *app, const GPtrArray *points);
-/* Runs A and B of Compare, as filtered, and interleaved. */
+/* Measures runs A and B of Compare again, filtered and interleaved. */
 void run_action_rerun(App *app, bool winners);
 
-/* Small changes to a run. Each is a chore, since another program may be writing to the history, and
- * says on the status line if it fails. */
+/* These make small changes to a run. Each is a named task, since another program may be writing to
+ * the history. */
 
 void run_action_request(App *app, int64_t run, Request request);
 /* The program ends once the run has been asked to stop. */
 void run_action_stop_and_quit(App *app, int64_t run);
 void run_action_tag(App *app, int64_t run, const char *tag);
 
-/* Deleting a run. */
-
-/* Asks first. It says on the status line how it went. */
+/* Deletes the run if the user confirms that, and reports the outcome on the status line. */
 void run_action_ask_delete(App *app, const Run *run);

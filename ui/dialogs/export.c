@@ -68,7 +68,7 @@ static void write_file(App *app, const char *key G_GNUC_UNUSED)
     export->rows = g_array_ref(self.results->rows);
     export->path = g_strdup(self.path);
     export->template = g_strdup(self.template);
-    export->spec = export_load_spec(app->history, open_run_run(app->run), self.format);
+    export->spec = export_load_spec(app->history, open_run_record(app->run), self.format);
     export->request = (OutputRequest){.format = self.format,
                                       .ranking = self.results->ranking,
                                       .rows = export->rows,
@@ -116,7 +116,7 @@ static void take_path(App *app, const char *typed)
 
 static void ask_path(App *app)
 {
-    g_autofree char *stem = file_safe_name(open_run_run(app->run)->name);
+    g_autofree char *stem = file_safe_name(open_run_record(app->run)->name);
     g_autofree char *offer = g_strconcat(stem, "-results.", self.format->extension, NULL);
     app_ask_text(app, "Write to:", offer, take_path);
 }

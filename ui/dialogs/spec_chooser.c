@@ -53,7 +53,7 @@ void spec_chooser_load(void)
 
 bool spec_chooser_work(App *app)
 {
-    for (guint i = 0; !app->source && self.entries && i < self.entries->len; i++) {
+    for (guint i = 0; !app->open_spec && self.entries && i < self.entries->len; i++) {
         SpecEntry *entry = self.entries->pdata[i];
         if (entry->note)
             continue;
@@ -112,15 +112,15 @@ void spec_chooser_close(void)
 
 bool spec_chooser_has_choice(const App *app)
 {
-    return !app->source && self.entries && self.entries->len;
+    return !app->open_spec && self.entries && self.entries->len;
 }
 
 void spec_chooser_open_choice(App *app, const char *key G_GNUC_UNUSED)
 {
     const SpecEntry *entry = self.entries->pdata[self.table.scroll.cursor];
     g_autoptr(GError) error = NULL;
-    app->source = open_spec_new((char *[]){entry->path, NULL}, app->options, &error);
-    if (app->source)
+    app->open_spec = open_spec_new((char *[]){entry->path, NULL}, app->options, &error);
+    if (app->open_spec)
         app_show(app, &mesh_view);
     else
         app_show_error(app, error);

@@ -104,7 +104,7 @@ static struct {
     ViewSettings settings;
     CompareModel shown;
     int64_t base, other; /* the ids of runs A and B, as shown */
-    TableWidget grid;
+    TableWidget widget;
 } self;
 
 static const Pair *pair_at(size_t row)
@@ -127,7 +127,7 @@ static void add_column(const Column *model)
     TableColumn column = table_column_for(model);
     if (is_sorted_by(&column))
         column.sorted = self.settings.descending ? -1 : 1;
-    table_widget_add(&self.grid, column);
+    table_widget_add(&self.widget, column);
 }
 
 /* Adds the time and the change of each run after A. Two of those runs fit in 80 cells. */
@@ -145,7 +145,7 @@ static void add_run_columns(Column time, Column change)
 static void set_columns(const MultiCompare *multi)
 {
     g_autoptr(GArray) columns = diff_columns(multi->params, IN_TUI);
-    table_widget_reset(&self.grid, multi->pairs->len);
+    table_widget_reset(&self.widget, multi->pairs->len);
     for (guint i = 0; i < columns->len; i++) {
         const Column *column = column_at(columns, i);
         if (column_is(column, "change"))
@@ -155,7 +155,7 @@ static void set_columns(const MultiCompare *multi)
             add_column(column);
     }
     if (other_count() == 1)
-        table_widget_add(&self.grid,
+        table_widget_add(&self.widget,
                          (TableColumn){"slower ◄│► faster", FIT_FILL, .width = BAR_WIDTH});
 }
 
@@ -163,9 +163,9 @@ static void set_columns(const MultiCompare *multi)
 static TableColumn *find_column(const char *name)
 {
     guint i = 0;
-    while (!column_is(&table_widget_column(&self.grid, i)->model, name))
+    while (!column_is(&table_widget_column(&self.widget, i)->model, name))
         i++;
-    return table_widget_column(&self.grid, i);
+    return table_widget_column(&self.widget, i);
 }
 
 static bool has_runs(const App *app)
@@ -223,9 +223,9 @@ static size_t find_pair(const MultiCompare *multi, const Pair *sought)
 static void apply(App *app, void *data)
 {
     CompareModel *model = data;
-    Scroll *scroll = &self.grid.scroll;
-    int64_t base = open_run_run(app->compared->pdata[0])->id;
-    int64_t other = open_run_run(app->compared->pdata[1])->id;
+    Scroll *scroll = &self.widget.scroll;
+    int64_t base = open_run_record(app->compared->pdata[0])->id;
+    int64_t other = open_run_record(app->compared->pdata[1])->id;
     bool stays = has_pairs(app) && scroll->moved && base == self.base && other == self.other;
     scroll->cursor = stays && model->multi ? find_pair(model->multi, pair_at(scroll->cursor)) : 0;
     self.base = base;
@@ -268,13 +268,13 @@ static void fill_bar(const Pair *pair, Cell *cell)
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableColumn *column,
                       Cell *cell)
 {
-    DiffRow source = diff_row(self.shown.multi, &column->model, row);
-    if (!source.pair)
+    DiffRow open_spec = diff_row(self.shown.multi, &column->model, row);
+    if (!open_spec.pair)
         return;
     if (column->fit == FIT_FILL)
-        fill_bar(source.pair, cell);
+        fill_bar(open_spec.pair, cell);
     else
-        table_widget_fill(cell, column, &source, 0);
+        table_widget_fill(cell, column, &open_spec, 0);
 }
 
 static void draw(App *app, Rect area)
@@ -298,16 +298,16 @@ static void draw(App *app, Rect area)
     }
     Rect legend = rect_inset(rect_take_bottom(&area, area.height > 6));
     draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "");
-    if (diff_is_untested(pair_at(self.grid.scroll.cursor)))
+    if (diff_is_untested(pair_at(self.widget.scroll.cursor)))
         draw_text(&legend, STYLE_DIM, "? untested: too few samples to tell it from noise");
     if (other_count() == 1)
         find_column("verdict")->fit = area.width < ROOM_FOR_VERDICT ? FIT_SPARE : FIT_PINNED;
-    table_widget_draw(&self.grid, area, fill_cell, NULL);
+    table_widget_draw(&self.widget, area, fill_cell, NULL);
 }
 
 static void move(Motion motion)
 {
-    table_widget_move(&self.grid, motion);
+    table_widget_move(&self.widget, motion);
 }
 
 static bool command(const App *app, GPtrArray *words)
@@ -326,12 +326,12 @@ static bool command(const App *app, GPtrArray *words)
 static void close_view(void)
 {
     g_clear_pointer(&self.shown.multi, multi_compare_free);
-    table_widget_clear(&self.grid);
+    table_widget_clear(&self.widget);
 }
 
 static void show_from_top(App *app)
 {
-    self.grid.scroll.moved = false;
+    self.widget.scroll.moved = false;
     app->stale = true;
 }
 
@@ -353,8 +353,8 @@ static void step_sort(App *app, const char *key)
 {
     guint stops = 1;
     guint at = 0;
-    for (guint i = 0; i < self.grid.columns->len; i++) {
-        const TableColumn *column = table_widget_column(&self.grid, i);
+    for (guint i = 0; i < self.widget.columns->len; i++) {
+        const TableColumn *column = table_widget_column(&self.widget, i);
         if (column_is(&column->model, "verdict"))
             break;
         if (is_sorted_by(column))
@@ -362,7 +362,7 @@ static void step_sort(App *app, const char *key)
         stops++;
     }
     at = (at + (key_is(key, ">") ? 1 : stops - 1)) % stops;
-    sort_by(app, at ? &table_widget_column(&self.grid, at - 1)->model : &(Column){0});
+    sort_by(app, at ? &table_widget_column(&self.widget, at - 1)->model : &(Column){0});
 }
 
 static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
@@ -373,7 +373,7 @@ static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
 
 static void click_title(App *app, const char *key)
 {
-    const TableColumn *column = table_widget_column(&self.grid, self.grid.clicked);
+    const TableColumn *column = table_widget_column(&self.widget, self.widget.clicked);
     if (is_sorted_by(column))
         invert_sort(app, key);
     else
@@ -389,7 +389,7 @@ static void rotate(App *app, const char *key)
 
 static void open_pair(App *app, const char *key G_GNUC_UNUSED)
 {
-    result_detail_show_pairs(app, self.shown.multi, self.grid.scroll.cursor);
+    result_detail_show_pairs(app, self.shown.multi, self.widget.scroll.cursor);
 }
 
 static void measure_again(App *app, const char *key G_GNUC_UNUSED)

@@ -16,7 +16,7 @@ enum { LABEL_WIDTH = 10, FACT_LINES = 5 };
 static struct {
     GPtrArray *runs;  /* of Run, oldest first */
     GPtrArray *shown; /* those that the filter lets through, in the order shown */
-    TableWidget grid;
+    TableWidget widget;
     int64_t marks[MAX_COMPARED]; /* the ids of the marked runs, in rising order */
     int marked;
     TableColumn order; /* the column that the runs are sorted by */
@@ -29,7 +29,7 @@ static const Run *run_at(size_t row)
 
 static int64_t current_id(void)
 {
-    size_t cursor = self.grid.scroll.cursor;
+    size_t cursor = self.widget.scroll.cursor;
     return self.shown && cursor < self.shown->len ? run_at(cursor)->id : 0;
 }
 
@@ -59,14 +59,14 @@ static bool any_run_has_value(const Column *column)
 static void set_columns(void)
 {
     g_autoptr(GArray) columns = runs_columns(IN_TUI);
-    table_widget_reset(&self.grid, self.shown->len);
-    table_widget_add(&self.grid, (TableColumn){"", .fit = FIT_PINNED});
+    table_widget_reset(&self.widget, self.shown->len);
+    table_widget_add(&self.widget, (TableColumn){"", .fit = FIT_PINNED});
     for (guint i = 0; i < columns->len; i++) {
         TableColumn column = table_column_for(column_at(columns, i));
         if (column_equal(&column.model, &self.order.model))
             column.sorted = self.order.sorted;
         if (column.sorted || !column.model.optional || any_run_has_value(&column.model))
-            table_widget_add(&self.grid, column);
+            table_widget_add(&self.widget, column);
     }
 }
 
@@ -75,16 +75,16 @@ static void choose_runs(int64_t current)
 {
     g_clear_pointer(&self.shown, g_ptr_array_unref);
     self.shown = g_ptr_array_new();
-    self.grid.scroll.cursor = 0;
+    self.widget.scroll.cursor = 0;
     for (guint i = self.runs->len; i-- > 0;) {
         Run *run = self.runs->pdata[i];
         if (!run_search_rules_out(run))
             g_ptr_array_add(self.shown, run);
     }
     g_ptr_array_sort(self.shown, by_order);
-    for (guint row = 0; row < self.shown->len && self.grid.scroll.moved; row++) {
+    for (guint row = 0; row < self.shown->len && self.widget.scroll.moved; row++) {
         if (run_at(row)->id == current)
-            self.grid.scroll.cursor = row;
+            self.widget.scroll.cursor = row;
     }
     set_columns();
 }
@@ -130,7 +130,7 @@ static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
     int64_t current = current_id();
     read_runs(app);
     update_marks(0);
-    if (!self.runs->len && !app->source)
+    if (!self.runs->len && !app->open_spec)
         spec_chooser_load();
     choose_runs(current);
     return true;
@@ -177,7 +177,7 @@ static void draw_title(const App *app, Rect line)
 
 static void draw_current(Rect area)
 {
-    const Run *run = run_at(self.grid.scroll.cursor);
+    const Run *run = run_at(self.widget.scroll.cursor);
     g_autofree char *args = text_join_words((const char *const *)run->args);
     g_autofree char *typed = g_strconcat("kbench run ", args, NULL);
     g_autoptr(Pager) pager = pager_new(NULL, LABEL_WIDTH);
@@ -193,7 +193,7 @@ static void draw_current(Rect area)
 static void draw(App *app, Rect area)
 {
     if (!self.runs->len) {
-        if (app->source)
+        if (app->open_spec)
             app_draw_no_run(app, area);
         else
             spec_chooser_draw(area, "No runs yet");
@@ -205,13 +205,13 @@ static void draw(App *app, Rect area)
         return;
     }
     draw_current(rect_take_bottom(&area, area.height >= 3 * FACT_LINES ? FACT_LINES : 0));
-    table_widget_draw(&self.grid, area, fill_cell, NULL);
+    table_widget_draw(&self.widget, area, fill_cell, NULL);
 }
 
 static void move(Motion motion)
 {
     if (self.runs->len)
-        table_widget_move(&self.grid, motion);
+        table_widget_move(&self.widget, motion);
     else
         spec_chooser_move(motion);
 }
@@ -227,7 +227,7 @@ static void close_view(void)
     run_search_close();
     g_clear_pointer(&self.shown, g_ptr_array_unref);
     g_clear_pointer(&self.runs, g_ptr_array_unref);
-    table_widget_clear(&self.grid);
+    table_widget_clear(&self.widget);
 }
 
 static void open_run(App *app, const char *key G_GNUC_UNUSED)
@@ -245,7 +245,7 @@ static void mark(App *app, const char *key G_GNUC_UNUSED)
         app_show_message(app, "At most %d runs can be compared; u clears the marks", MAX_COMPARED);
     else
         update_marks(current_id());
-    self.grid.scroll.moved = true;
+    self.widget.scroll.moved = true;
 }
 
 static void unmark_all(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
@@ -287,37 +287,37 @@ static void resume(App *app, const char *key G_GNUC_UNUSED)
 
 static void delete_run(App *app, const char *key G_GNUC_UNUSED)
 {
-    run_action_ask_delete(app, run_at(self.grid.scroll.cursor));
+    run_action_ask_delete(app, run_at(self.widget.scroll.cursor));
 }
 
 /* Handles every key that sorts. It skips the first column, which holds the marks. */
 static void sort(App *app G_GNUC_UNUSED, const char *key)
 {
-    guint count = self.grid.columns->len - 1, at = 1;
-    while (!table_widget_column(&self.grid, at)->sorted)
+    guint count = self.widget.columns->len - 1, at = 1;
+    while (!table_widget_column(&self.widget, at)->sorted)
         at++;
-    guint next = key_is(key, TABLE_TITLE_KEY) ? self.grid.clicked : at;
+    guint next = key_is(key, TABLE_TITLE_KEY) ? self.widget.clicked : at;
     if (key_is(key, "< >"))
         next = (at + count - 1 + (key_is(key, ">") ? 1 : -1)) % count + 1;
     if (next == 0)
         return;
-    self.order = *table_widget_column(&self.grid, next);
+    self.order = *table_widget_column(&self.widget, next);
     if (next == at)
         self.order.sorted = -self.order.sorted;
     else
         self.order.sorted = self.order.model.highest_first ? -1 : 1;
-    self.grid.scroll.moved = false;
+    self.widget.scroll.moved = false;
     choose_runs(0);
 }
 
 static bool on_ended_run(const App *app)
 {
-    return on_run(app) && !run_state_is_live(run_at(self.grid.scroll.cursor)->state);
+    return on_run(app) && !run_state_is_live(run_at(self.widget.scroll.cursor)->state);
 }
 
 static bool on_unfinished_run(const App *app)
 {
-    return on_ended_run(app) && run_at(self.grid.scroll.cursor)->state != RUN_DONE;
+    return on_ended_run(app) && run_at(self.widget.scroll.cursor)->state != RUN_DONE;
 }
 
 static bool on_spec(const App *app)

@@ -361,7 +361,7 @@ static void resolve_axes(Axes *axes, const Analysis *analysis)
 static void *begin(const App *app)
 {
     InsightModel *model = g_new0(InsightModel, 1);
-    if (self.run == open_run_run(app->run)->id)
+    if (self.run == open_run_record(app->run)->id)
         model->axes = self.axes;
     if (view_refresh_is_ready(app))
         model->previous = analysis_ref(self.analysis);
@@ -391,9 +391,9 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
 static void apply(App *app, void *data)
 {
     InsightModel *model = data;
-    if (self.run != open_run_run(app->run)->id)
+    if (self.run != open_run_record(app->run)->id)
         close_view();
-    self.run = open_run_run(app->run)->id;
+    self.run = open_run_record(app->run)->id;
     self.axes = self.shown_axes = model->axes;
     heatmap_set(&self.heat, g_steal_pointer(&model->chart));
     g_clear_pointer(&self.analysis, analysis_unref);
@@ -489,7 +489,7 @@ static void draw_title(const App *app, Rect line)
     guint failed = failures_count(self.lists.groups);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
-    format_run(name, open_run_run(app->run));
+    format_run(name, open_run_record(app->run));
     format_count(g_string_append(text, SEPARATOR), (double)self.analysis->matches, "result");
     format_count(g_string_append(text, SEPARATOR), failed, NULL);
     g_string_append(text,

@@ -286,8 +286,8 @@ static void draw(App *app, Rect area)
         app_draw_no_run(app, area);
         return;
     }
-    draw_title(open_run_run(app->run), rect_inset(rect_take_top(&area, 1)));
-    draw_progress(open_run_run(app->run), &area);
+    draw_title(open_run_record(app->run), rect_inset(rect_take_top(&area, 1)));
+    draw_progress(open_run_record(app->run), &area);
     guint workers = self.workers ? self.workers->len : 0;
     g_autoptr(Pager) failures = failures_pager(area.height);
     if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
@@ -306,7 +306,7 @@ static void draw(App *app, Rect area)
 
 static void move(Motion motion)
 {
-    table_widget_move(&self.best.grid, motion);
+    table_widget_move(&self.best.widget, motion);
 }
 
 static bool command(const App *app, GPtrArray *words)
@@ -333,7 +333,7 @@ static bool is_live(const App *app)
 
 static bool is_paused(const App *app)
 {
-    return is_live(app) && open_run_run(app->run)->state == RUN_PAUSED;
+    return is_live(app) && open_run_record(app->run)->state == RUN_PAUSED;
 }
 
 static bool is_running(const App *app)
@@ -378,7 +378,7 @@ static void compare(App *app, const char *key G_GNUC_UNUSED)
 
 static bool is_unfinished(const App *app)
 {
-    return has_ended(app) && open_run_run(app->run)->state != RUN_DONE;
+    return has_ended(app) && open_run_record(app->run)->state != RUN_DONE;
 }
 
 static void resume(App *app, const char *key G_GNUC_UNUSED)

@@ -66,12 +66,12 @@ static bool model_has_terms(GStrv terms)
 
 static bool load(App *app, GStrv terms, GError **error)
 {
-    if (!app->source)
+    if (!app->open_spec)
         spec_chooser_load();
-    if (!app->source || !app->source->spec)
+    if (!app->open_spec || !app->open_spec->spec)
         return true;
     if (!model_has_terms(terms)) {
-        MeshModel *model = mesh_model_new(app->source, terms, error);
+        MeshModel *model = mesh_model_new(app->open_spec, terms, error);
         if (!model)
             return false;
         g_clear_pointer(&self.model, mesh_model_free);
@@ -87,7 +87,7 @@ static bool load(App *app, GStrv terms, GError **error)
 
 static bool work(App *app)
 {
-    if (!app->source)
+    if (!app->open_spec)
         return spec_chooser_work(app);
     Scroll *scroll = &self.table.scroll;
     if (!self.model ||
@@ -164,36 +164,37 @@ static void draw_summary(const App *app, Rect line)
     double seconds = last_run_pace() * (double)model->count->points;
     if (!cut && model->count_state == MESH_END && seconds >= 1)
         format_clock(g_string_append(text, SEPARATOR "about "), seconds);
-    draw_headline(line, app->source->spec->name, text->str,
+    draw_headline(line, app->open_spec->spec->name, text->str,
                   cut ? "the list ends here; filter for more" : "");
 }
 
 /* Returns a pager with the commands of the point under the cursor, and the spec's errors and
  * warnings. */
-static Pager *commands_pager(const OpenSpec *source, const char *title)
+static Pager *commands_pager(const OpenSpec *open_spec, const char *title)
 {
     size_t row = self.table.scroll.cursor;
     Pager *pager = pager_new(title, LABEL_WIDTH);
-    pager_add(pager, "error", STYLE_BAD, self.model->error ? self.model->error : source->error);
-    if (source->plan && row < self.model->points->len) {
-        g_autofree char *build = plan_show_build(source->plan, point_at(row));
-        g_autofree char *run = runner_show_command(source->plan, point_at(row), (int64_t)row);
+    pager_add(pager, "error", STYLE_BAD, self.model->error ? self.model->error : open_spec->error);
+    if (open_spec->plan && row < self.model->points->len) {
+        g_autofree char *build = plan_show_build(open_spec->plan, point_at(row));
+        g_autofree char *run = runner_show_command(open_spec->plan, point_at(row), (int64_t)row);
         pager_add(pager, "build", STYLE_PLAIN, build);
         pager_add(pager, "run", STYLE_PLAIN, run);
         pager_set_command(pager, build ? build : run);
     }
-    for (guint i = 0; i < source->spec->warnings->len; i++)
-        pager_add(pager, "note", STYLE_BAD, source->spec->warnings->pdata[i]);
+    for (guint i = 0; i < open_spec->spec->warnings->len; i++)
+        pager_add(pager, "note", STYLE_BAD, open_spec->spec->warnings->pdata[i]);
     return pager;
 }
 
 static void draw_commands(const App *app, Rect *area)
 {
-    const OpenSpec *source = app->source;
-    g_autoptr(Pager) pager = commands_pager(source, NULL);
+    const OpenSpec *open_spec = app->open_spec;
+    g_autoptr(Pager) pager = commands_pager(open_spec, NULL);
     /* The pane has a fixed height, so that the list does not jump when the commands differ in
      * length. */
-    int lines = source->plan ? COMMAND_LINES : MIN(pager_height(pager, area->width), COMMAND_LINES);
+    int lines =
+        open_spec->plan ? COMMAND_LINES : MIN(pager_height(pager, area->width), COMMAND_LINES);
     Rect pane = rect_take_bottom(area, MIN(lines + 1, area->height / 3));
     draw_rule(rect_take_top(&pane, 1), NULL);
     pager_squeeze(pager, pane.width, pane.height);
@@ -227,7 +228,7 @@ static void draw_broken_spec(const App *app, Rect area)
 {
     g_autoptr(Pager) pager = pager_new("The spec has an error", 0);
     pager_add(pager, NULL, STYLE_PLAIN, "");
-    pager_add(pager, NULL, STYLE_BAD, app->source->error);
+    pager_add(pager, NULL, STYLE_BAD, app->open_spec->error);
     pager_add(pager, NULL, STYLE_PLAIN, "\nPress e to mend it.");
     pager_draw(pager, area);
 }
@@ -247,7 +248,7 @@ static void draw_no_points(Rect area)
 
 static void draw(App *app, Rect area)
 {
-    if (!app->source) {
+    if (!app->open_spec) {
         spec_chooser_draw(area, "No spec is open");
         return;
     }
@@ -286,7 +287,7 @@ static bool command(const App *app, GPtrArray *words)
     if (!self.model)
         return false;
     words_add(words, "run");
-    open_spec_add_words(app->source, self.model->terms, words);
+    open_spec_add_words(app->open_spec, self.model->terms, words);
     return true;
 }
 
@@ -307,7 +308,7 @@ static void close_view(void)
 static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
 {
     forget_spec();
-    g_clear_pointer(&app->source, open_spec_free);
+    g_clear_pointer(&app->open_spec, open_spec_free);
     self.params_pane = (MeshParams){0};
     self.in_points = false;
     app_set_filter(app, "");
@@ -327,7 +328,7 @@ static void inspect(App *app, const char *key G_GNUC_UNUSED)
 {
     size_t row = self.table.scroll.cursor;
     g_autofree char *point = row < self.model->points->len ? point_describe(point_at(row)) : NULL;
-    app_show_pager(app, commands_pager(app->source, point ? point : app->source->spec->name));
+    app_show_pager(app, commands_pager(app->open_spec, point ? point : app->open_spec->spec->name));
 }
 
 static void pick(App *app, const char *key)
@@ -352,7 +353,7 @@ static void add_values(App *app, const char *text)
 {
     g_autoptr(GError) error = NULL;
     forget_spec();
-    if (!open_spec_add_values(app->source, text, &error))
+    if (!open_spec_add_values(app->open_spec, text, &error))
         app_show_error(app, error);
     app->stale = true;
 }
@@ -376,7 +377,7 @@ static const char *editor(void)
 
 static void edit(App *app, const char *key G_GNUC_UNUSED)
 {
-    g_autofree char *paths = text_join_words((const char *const *)app->source->paths);
+    g_autofree char *paths = text_join_words((const char *const *)app->open_spec->paths);
     g_autofree char *line = g_strconcat(editor(), " ", paths, NULL);
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) argv = text_split_words(line, &error);
@@ -385,13 +386,13 @@ static void edit(App *app, const char *key G_GNUC_UNUSED)
         app_show_error(app, error);
     }
     forget_spec();
-    open_spec_read(app->source, NULL);
+    open_spec_read(app->open_spec, NULL);
     app->stale = true;
 }
 
 static bool has_spec(const App *app)
 {
-    return app->source != NULL;
+    return app->open_spec != NULL;
 }
 
 static bool has_mesh(const App *app G_GNUC_UNUSED)

@@ -11,15 +11,15 @@
  * some meshes would take days. */
 static const double slice_time = 0.01, count_budget = 10;
 
-MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error)
+MeshModel *mesh_model_new(const OpenSpec *open_spec, GStrv terms, GError **error)
 {
     g_autoptr(MeshModel) model = g_new0(MeshModel, 1);
-    model->source = source;
+    model->open_spec = open_spec;
     model->terms = terms ? g_strdupv(terms) : g_new0(char *, 1);
     model->points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
     model->count_time_left = count_budget;
-    model->mesh = open_spec_mesh(source, terms, error);
-    model->split = model->mesh ? open_spec_split(source, model->mesh, error) : NULL;
+    model->mesh = open_spec_mesh(open_spec, terms, error);
+    model->split = model->mesh ? open_spec_split(open_spec, model->mesh, error) : NULL;
     model->filter = model->split ? filter_terms_compile(model->mesh, terms, error) : NULL;
     if (!model->filter)
         return NULL;
@@ -49,7 +49,7 @@ void mesh_model_free(MeshModel *model)
 void mesh_model_recount_cache(MeshModel *model)
 {
     g_clear_pointer(&model->cache_count, cache_count_free);
-    model->cache_count = cache_count_new(model->source->plan, model->mesh);
+    model->cache_count = cache_count_new(model->open_spec->plan, model->mesh);
 }
 
 static void list_next(MeshModel *model, GError **error)
@@ -140,7 +140,7 @@ bool last_run_refresh(App *app)
         return false;
     LastRunLookup *lookup = g_new(LastRunLookup, 1);
     *lookup =
-        (LastRunLookup){history_path(app->history), .name = g_strdup(app->source->spec->name)};
+        (LastRunLookup){history_path(app->history), .name = g_strdup(app->open_spec->spec->name)};
     last_run.changes = app->changes;
     task_start(&last_run.task, read_run, end_lookup, lookup);
     task_await(app, last_run.task);

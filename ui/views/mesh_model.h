@@ -13,7 +13,7 @@
 enum { MAX_LISTED_POINTS = 100000 };
 
 typedef struct {
-    const OpenSpec *source;
+    const OpenSpec *open_spec;
     GStrv terms;
     Mesh *mesh;
     Split *split;
@@ -30,8 +30,8 @@ typedef struct {
     char *error;            /* the error of a rule or a derived value; or NULL */
 } MeshModel;
 
-/* The model must be freed before `source` is read again. */
-MeshModel *mesh_model_new(const OpenSpec *source, GStrv terms, GError **error);
+/* The model must be freed before `open_spec` is read again. */
+MeshModel *mesh_model_new(const OpenSpec *open_spec, GStrv terms, GError **error);
 void mesh_model_free(MeshModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeshModel, mesh_model_free)
 

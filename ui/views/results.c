@@ -192,9 +192,9 @@ static struct {
  * shown. */
 static guint sorted_column(void)
 {
-    const TableWidget *grid = &self.results.grid;
-    for (guint i = 0; i < grid->columns->len; i++) {
-        const TableColumn *column = table_widget_column(grid, i);
+    const TableWidget *widget = &self.results.widget;
+    for (guint i = 0; i < widget->columns->len; i++) {
+        const TableColumn *column = table_widget_column(widget, i);
         if (column_equal(&column->model, sort_column(&self.settings)))
             return i;
     }
@@ -203,7 +203,7 @@ static guint sorted_column(void)
 
 static void *begin(const App *app)
 {
-    bool same_run = self.results.run == open_run_run(app->run)->id;
+    bool same_run = self.results.run == open_run_record(app->run)->id;
     ResultsModel *model = g_new0(ResultsModel, 1);
     model->settings = same_run ? self.settings : (ViewSettings){0};
     return model;
@@ -218,7 +218,7 @@ static void apply(App *app G_GNUC_UNUSED, void *data)
     self.settings = model->settings;
     model->problems = NULL;
 
-    TableColumn *column = table_widget_column(&self.results.grid, sorted_column());
+    TableColumn *column = table_widget_column(&self.results.widget, sorted_column());
     if (column_equal(&column->model, sort_column(&self.settings))) {
         column->sorted = self.settings.descending ? -1 : 1;
         column->fit = FIT_PINNED;
@@ -261,7 +261,7 @@ static void draw_title(const App *app, Rect line)
 {
     const Split *split = self.results.ranking->split;
     g_autoptr(GString) name = g_string_new(NULL);
-    format_run(name, open_run_run(app->run));
+    format_run(name, open_run_record(app->run));
     g_autoptr(GString) text = g_string_new(name->str);
     format_title(text, app);
     g_autofree char *names = g_strjoinv(",", split->problem);
@@ -318,7 +318,7 @@ static void draw(App *app, Rect area)
 
 static void move(Motion motion)
 {
-    table_widget_move(&self.results.grid, motion);
+    table_widget_move(&self.results.widget, motion);
 }
 
 static bool command(const App *app, GPtrArray *words)
@@ -353,7 +353,7 @@ static void close_view(void)
  * setting. */
 static void show_from_top(App *app)
 {
-    self.results.grid.scroll.moved = false;
+    self.results.widget.scroll.moved = false;
     app->stale = true;
 }
 
@@ -376,12 +376,12 @@ static void sort_by(App *app, const TableColumn *column)
 
 static void step_sort(App *app, const char *key)
 {
-    const TableWidget *grid = &self.results.grid;
-    guint count = grid->columns->len, at = sorted_column();
+    const TableWidget *widget = &self.results.widget;
+    guint count = widget->columns->len, at = sorted_column();
     do
         at = (at + (key_is(key, ">") ? 1 : count - 1)) % count;
-    while (table_widget_column(grid, at)->fit == FIT_FILL);
-    sort_by(app, table_widget_column(grid, at));
+    while (table_widget_column(widget, at)->fit == FIT_FILL);
+    sort_by(app, table_widget_column(widget, at));
 }
 
 static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
@@ -392,11 +392,11 @@ static void invert_sort(App *app, const char *key G_GNUC_UNUSED)
 
 static void click_title(App *app, const char *key)
 {
-    const TableWidget *grid = &self.results.grid;
-    if (grid->clicked == sorted_column())
+    const TableWidget *widget = &self.results.widget;
+    if (widget->clicked == sorted_column())
         invert_sort(app, key);
     else
-        sort_by(app, table_widget_column(grid, grid->clicked));
+        sort_by(app, table_widget_column(widget, widget->clicked));
 }
 
 static void toggle_winners(App *app, const char *key G_GNUC_UNUSED)

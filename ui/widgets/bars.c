@@ -41,13 +41,13 @@ void tabs_draw(const App *app, Rect line)
     }
     line = rect_inset(line);
     if (open_run_is_live(app->run) && app->view != &live_view) {
-        const Run *run = open_run_run(app->run);
+        const Run *run = open_run_record(app->run);
         g_autofree char *state =
             g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
         g_autofree char *brief = g_strdup_printf("● %s", run_state_name(run->state));
         draw_right(&line, STYLE_BAR, text_width(state) <= line.width ? state : brief);
-    } else if (app->source) {
-        g_autofree char *name = g_path_get_basename(app->source->paths[0]);
+    } else if (app->open_spec) {
+        g_autofree char *name = g_path_get_basename(app->open_spec->paths[0]);
         char *suffix = strrchr(name, '.');
         if (suffix && draw_width(name) > line.width)
             *suffix = '\0';

@@ -17,7 +17,7 @@ static guint32 row_at(const ResultsTable *results, size_t index)
 
 guint32 results_table_current(const ResultsTable *results)
 {
-    size_t cursor = results->grid.scroll.cursor;
+    size_t cursor = results->widget.scroll.cursor;
     return results->rows && cursor < results->rows->len ? row_at(results, cursor) : NO_ROW;
 }
 
@@ -121,7 +121,7 @@ static void set_columns(ResultsTable *results)
     const Ranking *ranking = results->ranking;
     g_autoptr(GArray) columns = result_columns(ranking, IN_TUI);
     bool shows_slowdown = false;
-    table_widget_reset(&results->grid, results->rows->len);
+    table_widget_reset(&results->widget, results->rows->len);
     for (guint i = 0; i < columns->len; i++) {
         Column *column = column_at(columns, i);
         if (column_is(column, "rank") && ranking->split->plain)
@@ -131,12 +131,12 @@ static void set_columns(ResultsTable *results)
                 format_binding(results->constant, ranking->table, row_at(results, 0),
                                column->index);
         } else if (shows_column(results, column)) {
-            table_widget_add(&results->grid, table_column_for(column));
+            table_widget_add(&results->widget, table_column_for(column));
             shows_slowdown |= column_is(column, "slowdown");
         }
     }
     if (shows_slowdown && results->worst > 1)
-        table_widget_add(&results->grid, (TableColumn){"", FIT_FILL, .width = BAR_WIDTH});
+        table_widget_add(&results->widget, (TableColumn){"", FIT_FILL, .width = BAR_WIDTH});
 }
 
 GArray *results_table_select(const Ranking *ranking, GStrv terms, GError **error)
@@ -146,7 +146,7 @@ GArray *results_table_select(const Ranking *ranking, GStrv terms, GError **error
 
 void results_table_set(ResultsTable *results, const Ranking *ranking, GArray *rows)
 {
-    Scroll *scroll = &results->grid.scroll;
+    Scroll *scroll = &results->widget.scroll;
     int64_t run = ranking->table->run->id;
     guint32 current =
         scroll->moved && run == results->run ? results_table_current(results) : NO_ROW;
@@ -179,7 +179,7 @@ void results_table_clear(ResultsTable *results)
         g_string_free(results->constant, true);
     g_clear_pointer(&results->hidden, g_hash_table_unref);
     g_clear_pointer(&results->marks, g_hash_table_unref);
-    table_widget_clear(&results->grid);
+    table_widget_clear(&results->widget);
     *results = (ResultsTable){0};
 }
 
@@ -218,5 +218,5 @@ static void fill_cell(const void *owner, size_t index, const TableColumn *column
 
 void results_table_draw(ResultsTable *results, Rect area)
 {
-    table_widget_draw(&results->grid, area, fill_cell, results);
+    table_widget_draw(&results->widget, area, fill_cell, results);
 }

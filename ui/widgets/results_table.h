@@ -14,7 +14,7 @@ typedef struct {
     bool in_full; /* if the owner sets this, every parameter that varies in the run has a column */
     GHashTable *hidden; /* the titles of the columns that the user has hidden; or NULL */
     GHashTable *marks;  /* the rows that the user has marked; or NULL */
-    TableWidget grid;
+    TableWidget widget;
 } ResultsTable;
 
 /* Works as select_rows does, but accepts any filter for a run that has no results yet, and so has

@@ -99,10 +99,10 @@ Style style_for_emphasis(Emphasis emphasis)
     return styles[emphasis];
 }
 
-void table_widget_fill(Cell *cell, const TableColumn *column, const void *source, size_t row)
+void table_widget_fill(Cell *cell, const TableColumn *column, const void *open_spec, size_t row)
 {
     CellText text = {cell->text, .in_tui = true};
-    column_format(&(CellRef){&column->model, source, row}, &text);
+    column_format(&(CellRef){&column->model, open_spec, row}, &text);
     cell->style = style_for_emphasis(text.emphasis);
     cell->spans = text.spans;
 }

@@ -30,7 +30,7 @@ typedef void CellFunc(const void *owner, size_t row, const TableColumn *column, 
 TableColumn table_column_for(const Column *model);
 Style style_for_emphasis(Emphasis emphasis);
 /* Fills a cell of a column that came from table_column_for. */
-void table_widget_fill(Cell *cell, const TableColumn *column, const void *source, size_t row);
+void table_widget_fill(Cell *cell, const TableColumn *column, const void *open_spec, size_t row);
 
 /* A click on a column's title presses this key. */
 #define TABLE_TITLE_KEY "title"
