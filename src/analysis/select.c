@@ -4,14 +4,20 @@
 #include "analysis/result_columns.h"
 
 typedef struct {
-    const Ranking *ranking;
-    const Column *columns; /* the parameters come first, in the table's order */
+    const Table *table;
+    int param_count;
+    CellRef *cells; /* one for each column. The parameters come first, in the table's order */
 } FilterSource;
 
+/* An expression reads several parameters in every row, so those are read without a call. */
 static Value look_up(const void *context, size_t row, int index)
 {
     const FilterSource *source = context;
-    return column_value(&(CellRef){&source->columns[index], source->ranking, row});
+    if (index < source->param_count)
+        return table_value(source->table, row, index);
+    CellRef *at = &source->cells[index];
+    at->row = row;
+    return column_value(at);
 }
 
 Filter *select_filter_new(const GArray *columns, const char *const *terms, GError **error)
@@ -48,11 +54,16 @@ static guint find_matches(const Ranking *ranking, const GArray *columns, Filter 
         if (filter_reads_column(filter, i))
             rule_out_by_value(ranking, filter, i, matches);
     }
+    g_autofree CellRef *cells = g_new(CellRef, columns->len);
+    for (guint i = 0; i < columns->len; i++)
+        cells[i] = (CellRef){column_at(columns, i), ranking, 0};
+    FilterSource source = {ranking->table, (int)ranking->table->params->len, cells};
     /* Testing in the table's own order reads each column straight through. */
-    FilterSource source = {ranking, column_at(columns, 0)};
     guint count = 0;
-    for (size_t row = 0; row < ranking->size; row++) {
-        matches[row] = matches[row] && filter_matches(filter, look_up, &source, row);
+    for (size_t row = 0, size = ranking->size; row < size; row++) {
+        if (!matches[row])
+            continue;
+        matches[row] = filter_matches(filter, look_up, &source, row);
         count += matches[row];
     }
     return count;
