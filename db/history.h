@@ -47,8 +47,8 @@ bool history_check_tag(const char *tag, GError **error);
 /* A tag that another run has moves to this one. */
 bool history_tag_run(History *history, int64_t run, const char *tag, GError **error);
 
-/* Replaces the note of a run that has ended. */
-bool history_set_note(History *history, int64_t run, const char *note, GError **error);
+/* Sets Run.error, and makes it the run's note too. */
+bool history_set_error(History *history, int64_t run, const char *message, GError **error);
 
 typedef enum { REQUEST_RUN, REQUEST_PAUSE, REQUEST_STOP } Request;
 

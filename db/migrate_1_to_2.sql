@@ -4,3 +4,10 @@
 -- config_of_args is in format1.c.
 ALTER TABLE runs ADD COLUMN config TEXT;
 UPDATE runs SET config = config_of_args(args, dir);
+
+ALTER TABLE runs ADD COLUMN error TEXT;
+
+-- kbench's own sources change with an upgrade, and that must not keep a stopped run from resuming.
+DELETE FROM inputs
+WHERE path GLOB '*/include/kbench.h' OR path GLOB '*/include/kbench.py'
+   OR path GLOB '*/include/kbench_entry.c*';

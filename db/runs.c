@@ -60,7 +60,7 @@ static int64_t read_progress(Sql *sql, Run *run)
     sqlite3_stmt *row = sql_query(sql,
                                   "SELECT state, ended, results, ok, failed, ifnull(total, -1), "
                                   "finished, builds, builds_done, builds_cached, elapsed_s, note, "
-                                  "change FROM runs WHERE id = ?",
+                                  "change, error FROM runs WHERE id = ?",
                                   value_int(run->id));
     if (!sql_next(sql, row))
         return 0;
@@ -79,6 +79,7 @@ static int64_t read_progress(Sql *sql, Run *run)
         .elapsed = sqlite3_column_double(row, 10),
         .note = column_copy(row, 11),
     };
+    run->error = column_copy(row, 13);
     return sqlite3_column_int64(row, 12);
 }
 
@@ -291,12 +292,12 @@ bool history_request(History *history, int64_t run, Request request, GError **er
     return sql_end(sql, error);
 }
 
-bool history_set_note(History *history, int64_t run, const char *note, GError **error)
+bool history_set_error(History *history, int64_t run, const char *message, GError **error)
 {
     Sql *sql = history_begin(history, SQL_WRITE);
     runs_require(sql, run);
-    sql_run(sql, "UPDATE runs SET note = ?, change = change + 1 WHERE id = ?", sql_text(note),
-            value_int(run));
+    sql_run(sql, "UPDATE runs SET error = ?1, note = ?1, change = change + 1 WHERE id = ?2",
+            sql_text(message), value_int(run));
     return sql_end(sql, error);
 }
 

@@ -36,7 +36,8 @@ CREATE TABLE runs (
     import_hash   TEXT UNIQUE,                -- of the file that it was imported from
     sweep_key     TEXT,                       -- equal in all partitions of one sweep
     rerun_of      TEXT,                       -- the uuid of the run whose builds it measured again
-    config        TEXT                        -- JSON object: dir, specs, and each option by its name
+    config        TEXT,                       -- JSON object: dir, specs, and each option by its name
+    error         TEXT                        -- a failure that no terminal may have shown
 );
 
 CREATE TABLE tags (

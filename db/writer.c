@@ -219,8 +219,8 @@ Writer *writer_reopen(History *history, int64_t run, GError **error)
     writer->names = name_ids_new(sql, run);
     read_stored(writer);
     sql_run(sql,
-            "UPDATE runs SET state = 'running', request = 'run', ended = NULL, note = NULL "
-            "WHERE id = ?",
+            "UPDATE runs SET state = 'running', request = 'run', ended = NULL, note = NULL, "
+            "error = NULL WHERE id = ?",
             value_int(run));
     sql_run(sql, "DELETE FROM workers WHERE run = ?", value_int(run));
     return writer_commit(writer, error) ? g_steal_pointer(&writer) : NULL;

@@ -1,5 +1,5 @@
 /* The engine reads its request, as JSON, from one descriptor. It answers once on another, with
- * "0 RUN" or "STATUS MESSAGE". After that nobody listens, so a later error becomes the run's note.
+ * "0 RUN" or "STATUS MESSAGE". After that nobody listens, so a later error is stored with the run.
  */
 #include "core/detach.h"
 
@@ -108,7 +108,7 @@ static void record_late_error(const char *path, const RunConfig *config, const c
 {
     g_autoptr(History) history =
         history_is_file(path) ? history_open(path, HISTORY_WRITE, NULL) : NULL;
-    if (history && history_set_note(history, announced, message, NULL))
+    if (history && history_set_error(history, announced, message, NULL))
         return;
     g_autofree char *folder = run_config_output_dir(config);
     g_autofree char *file = g_strdup_printf("%s/run-%" PRId64 "-error.txt", folder, announced);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/error.h"
 #include "db/runs.h"
 #include "slurm/commands.h"
 
@@ -76,6 +77,8 @@ bool runs_stop(const char *path, const Run *run, const Notes *notes, GError **er
         g_autoptr(Run) ended = stop_live_run(path, run->id, notes, error);
         if (!ended)
             return false;
+        if (ended->error)
+            return fail_work(error, "%s", ended->error);
         note_outcome(ended, "has ended", notes);
     } else if (run->state != RUN_DONE && run_fact(run, FACT_SLURM)) {
         if (!slurm_cancel(run, error))

@@ -1,5 +1,7 @@
 #include "core/query.h"
 
+#include <inttypes.h>
+
 #include "analysis/select.h"
 #include "db/results.h"
 #include "import/import.h"
@@ -37,6 +39,10 @@ Ranked *query_load(History *history, const Query *query, GError **error)
     ranked->table = load_table(history, query, error);
     if (!ranked->table)
         return NULL;
+    const Run *run = ranked->table->run;
+    if (run->error)
+        notes_add(query->notes, "warning: run %" PRId64 " ended with an error: %s", run->id,
+                  run->error);
     ranked->ranking = ranking_new(ranked->table, &query->rank, error);
     return ranked->ranking ? g_steal_pointer(&ranked) : NULL;
 }

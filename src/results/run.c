@@ -76,6 +76,7 @@ void run_free(Run *run)
     g_free(run->objective);
     g_hash_table_unref(run->facts);
     g_free(run->progress.note);
+    g_free(run->error);
     g_free(run);
 }
 

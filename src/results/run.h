@@ -75,6 +75,9 @@ typedef struct {
     GHashTable *facts; /* name to text */
     int64_t results, ok, failed;
     Progress progress;
+    /* A failure that no terminal may have shown, because the run was detached or was stopped from
+     * elsewhere. It is NULL if there was none, and resuming clears it. */
+    char *error;
 } Run;
 
 /* With a fresh UUID, started now; lists are empty, never NULL. */

@@ -1,6 +1,12 @@
+/* The coordinator takes the scheduler's place in a Slurm run. It divides the mesh among the tasks
+ * of an array, submits those that are neither done nor queued, and then polls. On each poll it
+ * copies what the tasks' histories have gained into the one run, and now and then it asks Slurm's
+ * queue. All its state is in those histories and in the queue, so it can be killed at any time: a
+ * resumed coordinator collects what it has missed, and submits only what is still missing. */
 #include "slurm/coordinator.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -17,20 +23,21 @@
 #include "slurm/task.h"
 
 typedef struct {
-    History *history; /* it is empty until the task starts */
+    History *history; /* It is empty until the task starts. */
     Run *run;         /* as it was last merged; or NULL */
-} Member;
+    GError *error;    /* why its history could not be read on the last try; or NULL */
+} ArrayTask;
 
 struct SlurmCoordinator {
     EngineRequest request;
     Run *run;
     Writer *writer;
     Share share;
-    Member *tasks;
+    ArrayTask *tasks;
     GStrv queue; /* as slurm_ask_queue last gave it */
 };
 
-static bool settle_share(SlurmCoordinator *self, GError **error)
+static bool divide_mesh(SlurmCoordinator *self, GError **error)
 {
     const Plan *plan = self->request.plan;
     g_autoptr(GPtrArray) problems = search_list_problems(plan->mesh, plan->split, error);
@@ -41,13 +48,13 @@ static bool settle_share(SlurmCoordinator *self, GError **error)
     int64_t total = self->run->progress.total;
     self->share = (Share){
         0, by_point ? (int)MIN(tasks, total > 0 ? total : tasks) : MIN(tasks, count), by_point};
-    self->tasks = g_new0(Member, self->share.tasks);
+    self->tasks = g_new0(ArrayTask, self->share.tasks);
     if (plan->method.by_problem)
         self->run->progress.total = -1;
     return true;
 }
 
-/* The machine that submits says nothing of those that measure. */
+/* The facts about this machine are left out, because it only submits. */
 static void describe_run(SlurmCoordinator *self)
 {
     static const char *const local[] = {FACT_CPU,    FACT_COMPILER, FACT_DEVICE,
@@ -70,7 +77,7 @@ static bool open_run(SlurmCoordinator *self, GError **error)
     else
         describe_run(self);
     if (!self->run || !preflight_mesh(plan, &self->run->progress.total, error) ||
-        !settle_share(self, error))
+        !divide_mesh(self, error))
         return false;
     self->writer = request->resume
                        ? writer_reopen(request->history, request->resume, error)
@@ -98,33 +105,53 @@ static void adopt_facts(SlurmCoordinator *self, const Run *task)
     }
 }
 
-/* A file that cannot be read just now, as in the middle of a crashed write, is tried next time. */
-static void collect_task(SlurmCoordinator *self, int number)
+static bool collect_task(SlurmCoordinator *self, int number, GError **error)
 {
-    Member *task = &self->tasks[number];
+    ArrayTask *task = &self->tasks[number];
     g_autofree char *path = slurm_task_history(run_fact(self->run, FACT_SLURM), number);
-    if (!task->history && !(task->history = history_open(path, HISTORY_FOREIGN, NULL)))
-        return;
+    if (!task->history)
+        task->history = history_open(path, HISTORY_FOREIGN, error);
+    if (!task->history)
+        return false;
     if (!history_changed(task->history) && task->run)
-        return;
-    g_autoptr(Run) run = history_get_run(task->history, 1, NULL);
+        return true;
     g_clear_pointer(&task->run, run_free);
+    g_autoptr(GPtrArray) runs = history_list_runs(task->history, error);
+    if (!runs || !runs->len)
+        return runs != NULL;
+    g_autoptr(Run) run = g_ptr_array_steal_index(runs, 0);
     Deal deal = self->request.plan->method.by_problem ? DEAL_IN_TURN : DEAL_SHARED;
-    if (!run || !merge_run(self->writer, task->history, run,
-                           (MergePart){number, self->share.tasks, deal}, NULL))
-        return;
+    MergePart part = {number, self->share.tasks, deal};
+    if (!merge_run(self->writer, task->history, run, part, error))
+        return false;
     adopt_facts(self, run);
     task->run = g_steal_pointer(&run);
+    return true;
 }
 
+/* A history may be unreadable only for a moment, as in the middle of a write that has crashed. So
+ * its error is kept to be shown, and it is tried again on the next poll. */
 static bool collect(SlurmCoordinator *self, GError **error)
 {
-    for (int i = 0; i < self->share.tasks; i++)
-        collect_task(self, i);
+    for (int i = 0; i < self->share.tasks; i++) {
+        g_clear_error(&self->tasks[i].error);
+        collect_task(self, i, &self->tasks[i].error);
+    }
     return writer_commit(self->writer, error);
 }
 
-static bool is_done(const Member *task)
+/* Returns NULL if the history of every task could be read. */
+static char *explain_unreadable(const SlurmCoordinator *self)
+{
+    for (int i = 0; i < self->share.tasks; i++) {
+        const GError *error = self->tasks[i].error;
+        if (error)
+            return g_strdup_printf("the results of task %d cannot be read: %s", i, error->message);
+    }
+    return NULL;
+}
+
+static bool is_done(const ArrayTask *task)
 {
     return task->run && task->run->state == RUN_DONE;
 }
@@ -142,7 +169,7 @@ static bool write_job(SlurmCoordinator *self, GError **error)
     return inputs && slurm_job_write(run_fact(self->run, FACT_SLURM), &job, error);
 }
 
-static bool any_is_leaving(GStrv queue)
+static bool any_is_completing(GStrv queue)
 {
     while (*queue && !g_str_has_prefix(*queue, "completing"))
         queue++;
@@ -154,13 +181,14 @@ static GStrv ask_settled_queue(const SlurmCoordinator *self, GError **error)
 {
     for (double deadline = clock_now() + 60;; cancel_sleep(self->request.cancel, 0.5)) {
         g_auto(GStrv) queue = slurm_ask_queue(self->run, self->share.tasks, error);
-        if (!queue || !any_is_leaving(queue) || clock_now() > deadline ||
+        if (!queue || !any_is_completing(queue) || clock_now() > deadline ||
             cancel_fired(self->request.cancel))
             return g_steal_pointer(&queue);
     }
 }
 
-/* The queue is asked first: a task that leaves it afterwards has by then written its all. */
+/* The queue is asked before the histories are read, because a task that has left the queue has by
+ * then written all its results. */
 static bool submit_missing(SlurmCoordinator *self, GError **error)
 {
     const RunConfig *options = self->request.plan->config;
@@ -169,7 +197,7 @@ static bool submit_missing(SlurmCoordinator *self, GError **error)
     g_autoptr(GString) missing = g_string_new(NULL);
     int count = 0;
     for (int i = 0; i < self->share.tasks; i++) {
-        const Member *task = &self->tasks[i];
+        const ArrayTask *task = &self->tasks[i];
         if (*self->queue[i] || (is_done(task) && !(options->retry_failed && task->run->failed)))
             continue;
         g_string_append_printf(missing, "%s%d", count++ ? "," : "", i);
@@ -181,8 +209,8 @@ static bool submit_missing(SlurmCoordinator *self, GError **error)
             slurm_submit(self->run, missing->str, (const char **)options->slurm_options, error));
 }
 
-static bool report(SlurmCoordinator *self, RunState state, const char *note, double elapsed,
-                   Totals *totals, GError **error)
+static bool record_progress(SlurmCoordinator *self, RunState state, const char *note,
+                            double elapsed, Totals *totals, GError **error)
 {
     Progress progress = {.total = self->run->progress.total,
                          .elapsed = self->run->progress.elapsed + elapsed,
@@ -227,7 +255,7 @@ SlurmCoordinator *slurm_coordinator_new(const EngineRequest *request, GError **e
     g_autoptr(GError) refusal = NULL;
     if (submit_missing(self, &refusal))
         return g_steal_pointer(&self);
-    report(self, RUN_STOPPED, refusal->message, 0, &(Totals){0}, NULL);
+    record_progress(self, RUN_STOPPED, refusal->message, 0, &(Totals){0}, NULL);
     g_propagate_error(error, g_steal_pointer(&refusal));
     return NULL;
 }
@@ -237,6 +265,7 @@ void slurm_coordinator_free(SlurmCoordinator *self)
     for (int i = 0; self->tasks && i < self->share.tasks; i++) {
         g_clear_pointer(&self->tasks[i].history, history_free);
         g_clear_pointer(&self->tasks[i].run, run_free);
+        g_clear_error(&self->tasks[i].error);
     }
     g_clear_pointer(&self->writer, writer_free);
     g_clear_pointer(&self->run, run_free);
@@ -250,13 +279,13 @@ const Run *slurm_coordinator_run(const SlurmCoordinator *self)
     return self->run;
 }
 
-/* While Slurm does not answer, the tasks may well be running. */
+/* If Slurm does not answer, the tasks are assumed to be running, and `*note` says why. */
 static bool any_in_queue(SlurmCoordinator *self, char **note)
 {
-    g_autoptr(GError) silence = NULL;
-    GStrv queue = slurm_ask_queue(self->run, self->share.tasks, &silence);
+    g_autoptr(GError) failure = NULL;
+    GStrv queue = slurm_ask_queue(self->run, self->share.tasks, &failure);
     g_free(*note);
-    *note = silence ? g_strdup(silence->message) : NULL;
+    *note = failure ? g_strdup(failure->message) : NULL;
     if (!queue)
         return true;
     g_strfreev(self->queue);
@@ -266,7 +295,7 @@ static bool any_in_queue(SlurmCoordinator *self, char **note)
     return *queue != NULL;
 }
 
-/* NULL if all are done. */
+/* Returns NULL if all tasks are done. */
 static char *explain_unfinished(const SlurmCoordinator *self)
 {
     int count = 0, first = 0;
@@ -276,48 +305,80 @@ static char *explain_unfinished(const SlurmCoordinator *self)
             first = i;
         }
     }
+    if (!count)
+        return NULL;
     g_autofree char *path =
         g_strdup_printf("%s/task_%d.log", run_fact(self->run, FACT_SLURM), first);
-    g_autofree char *log = count ? file_read(path, 1 << 26, NULL, NULL) : NULL;
+    g_autofree char *log = file_read(path, 1 << 26, NULL, NULL);
     g_autofree char *line = text_last_line(
         log ? log : "no such log, so the task never began or its node cannot write there");
-    return count ? g_strdup_printf("%d of %d tasks did not finish (%s: %s)", count,
-                                   self->share.tasks, path, line)
-                 : NULL;
+    return g_strdup_printf("%d of %d tasks did not finish (%s: %s)", count, self->share.tasks, path,
+                           line);
+}
+
+/* The stop may have been asked for from another terminal, so the failure is stored with the run. */
+static RunState fail_to_cancel(SlurmCoordinator *self, const GError *cause, double elapsed,
+                               Totals *totals, GError **error)
+{
+    g_autofree char *message = g_strdup_printf(
+        "the Slurm job could not be cancelled, and may still be running; `kbench stop %" PRId64
+        "` tries again: %s",
+        self->run->id, cause->message);
+    if (history_set_error(self->request.history, self->run->id, message, error) &&
+        record_progress(self, RUN_STOPPED, message, elapsed, totals, error))
+        fail_work(error, "%s", message);
+    return RUN_STOPPED;
+}
+
+/* Records how the run has ended. Unfinished tasks are an error, unless the user has cancelled the
+ * job or has left it to itself. An unreadable history always is. */
+static RunState finish(SlurmCoordinator *self, bool cancelled, bool left, double elapsed,
+                       Totals *totals, GError **error)
+{
+    g_autofree char *failure = explain_unreadable(self);
+    g_autofree char *unfinished = explain_unfinished(self);
+    RunState state = unfinished ? RUN_STOPPED : RUN_DONE;
+    if (!failure && !cancelled && !left)
+        failure = g_strdup(unfinished);
+    const char *note = failure;
+    if (!note && unfinished && !cancelled)
+        note = "its Slurm job goes on; resume collects it";
+    if (record_progress(self, state, note, elapsed, totals, error) && failure)
+        fail_work(error, "%s", failure);
+    return state;
 }
 
 RunState slurm_coordinator_follow(SlurmCoordinator *self, const volatile sig_atomic_t *leave,
                                   Totals *totals, GError **error)
 {
-    double started = clock_now(), next_ask = 0, stopped = 0;
-    g_autofree char *note = NULL;
-    for (bool queued = true; queued && !*leave && !(stopped > 0 && clock_now() > stopped + 60);) {
-        cancel_sleep(stopped > 0 ? NULL : self->request.cancel, 0.25);
+    double started = clock_now(), next_ask = 0;
+    double deadline = INFINITY; /* for the tasks of a cancelled job to leave the queue */
+    bool cancelled = false;
+    g_autofree char *queue_note = NULL;
+    for (bool queued = true; queued && !*leave && clock_now() < deadline;) {
+        cancel_sleep(cancelled ? NULL : self->request.cancel, 0.25);
         Request request = writer_request(self->writer);
-        if (!(stopped > 0) && !*leave &&
-            (request == REQUEST_STOP || cancel_fired(self->request.cancel))) {
-            stopped = clock_now();
-            slurm_cancel(self->run, NULL);
+        bool must_stop = request == REQUEST_STOP || cancel_fired(self->request.cancel);
+        if (must_stop && !cancelled && !*leave) {
+            g_autoptr(GError) refusal = NULL;
+            if (!slurm_cancel(self->run, &refusal))
+                return fail_to_cancel(self, refusal, clock_now() - started, totals, error);
+            cancelled = true;
+            deadline = clock_now() + 60;
         }
-        /* Seldom, once the job has lasted: a whole cluster shares that controller. */
-        if (clock_now() >= next_ask || stopped > 0) {
-            queued = any_in_queue(self, &note);
+        /* The queue is asked less often as the job goes on, since a whole cluster shares it. */
+        if (clock_now() >= next_ask || cancelled) {
+            queued = any_in_queue(self, &queue_note);
             next_ask = clock_now() + CLAMP((clock_now() - started) / 20, 0.5, 15);
         }
-        const char *shown = request == REQUEST_PAUSE
-                                ? "a Slurm run cannot be paused; stop it, and resume it later"
-                                : note;
-        if (!collect(self, error) ||
-            !report(self, RUN_RUNNING, shown, clock_now() - started, totals, error))
+        if (!collect(self, error))
+            return RUN_STOPPED;
+        g_autofree char *unreadable = explain_unreadable(self);
+        const char *note = unreadable ? unreadable : queue_note;
+        if (request == REQUEST_PAUSE)
+            note = "a Slurm run cannot be paused; stop it, and resume it later";
+        if (!record_progress(self, RUN_RUNNING, note, clock_now() - started, totals, error))
             return RUN_STOPPED;
     }
-    g_autofree char *unfinished = explain_unfinished(self);
-    bool meant = stopped > 0 || *leave;
-    RunState state = unfinished ? RUN_STOPPED : RUN_DONE;
-    const char *why = !unfinished || stopped > 0 ? NULL
-                      : *leave                   ? "its Slurm job goes on; resume collects it"
-                                                 : unfinished;
-    if (report(self, state, why, clock_now() - started, totals, error) && unfinished && !meant)
-        fail_work(error, "%s", unfinished);
-    return state;
+    return finish(self, cancelled, *leave, clock_now() - started, totals, error);
 }

@@ -53,6 +53,47 @@ def test_a_part_from_another_commit_is_pointed_out(kb, run, need):
     assert "the commit of part 1:2 is " in kb("import", "a.db").stderr
 
 
+@pytest.fixture
+def join(kb):
+    """join(first, second) imports two halves that have those options, and counts the runs."""
+    kb.write("m.c", 'int puts(const char *);\nint main(void) { puts("Time: 1 ms"); }\n')
+    kb.write("m.yaml", "file: m.c\nmeasure: lines\nparams: {$M: [1, 2], $T: [1]}\nproblem: [M]\n")
+
+    def count(*halves):
+        for part, options in enumerate(halves):
+            words = [*options.split(), "--partition", f"{part}:2", "--db", f"{part}.db"]
+            kb("run", "m.yaml", "--repeat", 1, *words)
+        kb("import", "0.db", "1.db")
+        return len(runs(kb))
+
+    return count
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--march native",
+        "-O1",
+        "--debug-level full",
+        "--use-experimental-kernels",
+        "--build-opts=-DFAST",
+        "--exec-suffix=--size=2",
+        "--param $T:[2]",
+        "--filter T=1",
+        "--tune T",
+        "--search random",
+        "--build",
+    ],
+)
+def test_parts_that_are_built_or_measured_differently_stay_apart(join, option):
+    assert join("", option) == 2
+
+
+def test_parts_may_differ_in_where_they_run_and_in_how_they_are_spelled(join):
+    here = "-O1 --num-cpu 1 --cache-dir c --output-dir o --exec-prefix env --timeout-secs 9 --tag a"
+    assert join(here, "--optimization-level=1") == 1
+
+
 def test_other_sweeps_and_repeats_stay_apart(kb, run):
     run("--partition", "0:2", "--db", "a.db")
     run("--partition", "0:2", "--db", "a.db")

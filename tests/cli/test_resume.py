@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import signal
 import termios
 
@@ -126,6 +127,69 @@ def test_a_run_can_be_resumed_detached(kb, interrupt, wait_until):
     assert kb("resume", "--detach").stdout == "1\n"
     wait_until(lambda: state(kb) == "done")
     assert executed(kb) == [3]
+
+
+def test_a_detached_runs_late_error_is_shown_with_its_results(kb, wait_until):
+    hold = kb.write("hold.2", "")
+    try:
+        kb(sweep(kb, [1, 2]), "--detach")
+        wait_until((kb.dir / "held").exists)
+        (kb.dir / "kbench-output/output.csv").mkdir()
+    finally:
+        hold.unlink()
+    wait_until(lambda: "ended with an error" in kb("show").stderr)
+    assert "output.csv" in kb("show").stderr
+    (kb.dir / "kbench-output/output.csv").rmdir()
+    kb("resume")
+    assert "error" not in kb("show").stderr
+
+
+def test_a_detached_run_that_loses_its_history_leaves_its_error_in_a_file(kb, wait_until):
+    hold = kb.write("hold.2", "")
+    try:
+        kb(sweep(kb, [1, 2]), "--detach")
+        wait_until((kb.dir / "held").exists)
+        (kb.dir / "kbench-output/output.csv").mkdir()
+        kb.db.unlink()
+    finally:
+        hold.unlink()
+    wait_until((kb.dir / "kbench-output/run-1-error.txt").exists)
+    assert not kb.db.exists()
+
+
+RELATIVE = """
+#include <stdio.h>
+#include <unistd.h>
+#include "base.h"
+int main(void) {
+    while (T == 2 && access("hold", F_OK) == 0) { fclose(fopen("held", "w")); usleep(10000); }
+    printf("Time: %d ms\\n", BASE + T);
+}
+"""
+
+
+@pytest.mark.parametrize("detach", [[], ["--detach"]])
+def test_relative_paths_keep_their_meaning_in_another_folder(kb, wait_until, detach):
+    kb.write("specs/s.yaml", "file: src/m.c\nmeasure: lines\nparams: {T: [1, 2]}\n")
+    kb.write("src/m.c", RELATIVE)
+    kb.write("inc/base.h", "#define BASE 10\n")
+    kb.write("tools/wrap", '#!/bin/sh\nexec "$@"\n')
+    elsewhere = kb.write("elsewhere/inc/base.h", "#define BASE 50\n").parent.parent
+    hold = kb.write("hold", "")
+    paths = ["--build-opts=-Iinc", "--exec-prefix=tools/wrap", "--output-dir=o", "--cache-dir=c"]
+    child = kb.start("specs/s.yaml", "--repeat", 1, *paths)
+    wait_until((kb.dir / "held").exists)
+    child.send_signal(signal.SIGINT)
+    child.communicate(timeout=30)
+    hold.unlink()
+    shutil.rmtree(kb.dir / "c")
+    (kb.dir / "o/output.csv").unlink()
+    kb("resume", 1, *detach, cwd=elsewhere)
+    wait_until((kb.dir / "o/output.csv").exists)
+    assert times(kb) == [11, 12]
+    kb("diff", 1, 1, "T=2", "--rerun", "--repeat", 2, cwd=elsewhere)
+    assert times(kb, 3) == [12]
+    assert [path.name for path in elsewhere.iterdir()] == ["inc"]
 
 
 def test_a_lost_terminal_does_not_end_the_run(kb, wait_until):

@@ -155,6 +155,29 @@ def test_stop_cancels_the_job(kb, cluster, held, wait_until, submitter_lives):
     assert len(times(kb)) == 10
 
 
+def test_a_failed_cancel_is_told_to_both_terminals(kb, cluster, wait_until):
+    kb.write("hold", "")
+    kb.write("broken/scancel", "#!/bin/sh\necho 'scancel: error: no controller' >&2\nexit 1\n")
+    submitter = kb.start(*RUN, env={"PATH": f"{kb.dir}/broken:{kb.env['PATH']}"})
+    wait_until((kb.dir / "held").exists)
+    for told in (kb("stop", 1, status=1).stderr, submitter.communicate(timeout=60)[1]):
+        assert "could not be cancelled" in told
+        assert "no controller" in told
+    assert submitter.returncode == 1
+    kb("stop", 1)
+    wait_until(lambda: not cluster("squeue", "-h"))
+
+
+def test_an_unreadable_task_history_is_named(kb, held):
+    (history,) = kb.dir.glob("kbench-output/slurm-*/task_0.db")
+    held.kill()
+    held.wait()
+    history.write_text("This is no longer a history.")
+    (kb.dir / "hold").unlink()
+    told = kb("resume", status=1).stderr
+    assert f"the results of task 0 cannot be read: {history}" in told
+
+
 def test_a_refusal_is_shown_as_it_is(kb):
     done = kb("run", "s.yaml", "--slurm", 2, "--slurm-opts", "-p nowhere", status=1)
     assert "sbatch: error: invalid partition specified: nowhere" in done.stderr
