@@ -127,5 +127,6 @@ def test_options_that_were_refused_can_be_mended(kb, tui, spec):
     screen.press("R", "j", "j", "Enter", "BSpace", "Enter", "Enter")
     screen.wait("run 1 · tiles · done", "2/2")
     args = " ".join(json.loads(kb("show", "--format=json", status=None).stdout)["run"]["args"])
-    assert "--search random --budget 1 --repeat 2" in args
+    assert "--search random --budget 1" in args
+    assert "--repeat 2" in args
     screen.quit()

@@ -88,7 +88,7 @@ def read(path):
 
 def engines(kb):
     lines = (path / "cmdline" for path in Path("/proc").glob("[0-9]*"))
-    return [path for path in lines if f"--tag\0{kb.dir.name}".encode() in read(path)]
+    return [path for path in lines if f"\0{kb.db}\0".encode() in read(path)]
 
 
 def test_a_start_that_waits_for_the_history(kb, tui, spec, two_runs, wait_until):
