@@ -17,7 +17,10 @@ typedef struct {
 /* Returns `parent`. */
 static ExprNode *parser_add(Parser *parser, ExprNode *parent, ExprNode *child)
 {
-    *(parent->last ? &parent->last->next : &parent->first) = child;
+    if (parent->last)
+        parent->last->next = child;
+    else
+        parent->first = child;
     parent->last = child;
     parent->count++;
     /* A comprehension's clauses run one inside the other. */

@@ -28,7 +28,7 @@ static Value exact_value(json_object *row, const char *group, JsonMember member)
     return text && number_parse(text, &number) ? value_float(number) : json_as_value(member.val);
 }
 
-/* The $ is a row's own, since one block of a spec may write it and another not. */
+/* The $ is a row's own, since one group of a spec may write it and another not. */
 static unsigned flags_of(const char *name, const char *label, json_object *declared)
 {
     g_autofree char *marked = g_strconcat("/$", name, "=", NULL);

@@ -58,7 +58,8 @@ int measure_csv_find_column(char **header, const char *name)
     return -1;
 }
 
-int measure_csv_find_time(char **header, double *scale)
+/* Returns the column `met (UNIT)`, or -1, and sets `scale` to the ms in that unit. */
+static int find_time_column(char **header, double *scale)
 {
     for (int i = 0; header[i]; i++) {
         if (g_ascii_strncasecmp(header[i], "met (", 5) != 0 || !g_str_has_suffix(header[i], ")"))
@@ -154,7 +155,7 @@ static bool read_rows(GPtrArray *readings, const char *text, GError **error)
         return fail_input(error, rows->len ? "it has a header and no row" : "it is empty");
     Columns columns = {.header = rows->pdata[0]};
     columns.name = measure_csv_find_column(columns.header, "name");
-    columns.time = measure_csv_find_time(columns.header, &columns.scale);
+    columns.time = find_time_column(columns.header, &columns.scale);
     columns.samples = measure_csv_find_column(columns.header, MEASURE_CSV_SAMPLES);
     columns.iters = measure_csv_find_column(columns.header, "iters");
     if (columns.time < 0)

@@ -10,8 +10,6 @@ GPtrArray *measure_csv_parse(const char *text, GError **error);
 
 /* Returns -1 if there is no such column. */
 int measure_csv_find_column(char **header, const char *name);
-/* Returns the column `met (UNIT)`, or -1, and sets `scale` to the ms in that unit. */
-int measure_csv_find_time(char **header, double *scale);
 
 /* Returns what follows the last /input_id: in a row's name, or else all of it. The result points
  * into `name`. */

@@ -44,8 +44,12 @@ static void rule_cache_init(RuleCache *cache, const LoopNest *nest, int rule, do
     g_autofree bool *read = loop_nest_columns_read(nest, rule);
     int level = nest->placements[rule].level;
     double size = 1, repeats = 1;
-    for (int i = 0; i < level; i++)
-        *(read[nest->loops[i]->column] ? &size : &repeats) *= nest->loops[i]->count;
+    for (int i = 0; i < level; i++) {
+        if (read[nest->loops[i]->column])
+            size *= nest->loops[i]->count;
+        else
+            repeats *= nest->loops[i]->count;
+    }
     if (repeats < MIN_REPEATS || size > *room)
         return;
     *room -= size;

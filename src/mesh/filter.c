@@ -159,9 +159,16 @@ static Value read_number(const char *text, bool is_time)
     return exact.type == VALUE_INT ? exact : value_float(number);
 }
 
+/* Returns a copy of `text`, without the quotes if all of it is within one pair of them. */
+static char *unquote(const char *text)
+{
+    const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+    return close && !close[1] ? g_strndup(text + 1, close - text - 1) : g_strdup(text);
+}
+
 static void add_choice(Term *term, const char *text, bool is_time)
 {
-    Choice choice = {.text = filter_unquote(text), .is_glob = strpbrk(text, "*?") != NULL};
+    Choice choice = {.text = unquote(text), .is_glob = strpbrk(text, "*?") != NULL};
     choice.number = read_number(choice.text, is_time);
     choice.is_boolean =
         !g_ascii_strcasecmp(choice.text, "true") || !g_ascii_strcasecmp(choice.text, "false");
@@ -442,15 +449,9 @@ static void end_term(GPtrArray *terms, GString *term)
 {
     if (!term->len)
         return;
-    g_autofree char *text = filter_unquote(term->str);
+    g_autofree char *text = unquote(term->str);
     words_add(terms, text);
     g_string_truncate(term, 0);
-}
-
-char *filter_unquote(const char *text)
-{
-    const char *close = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
-    return close && !close[1] ? g_strndup(text + 1, close - text - 1) : g_strdup(text);
 }
 
 static const char *skip_blanks(const char *at)

@@ -21,8 +21,6 @@ typedef Value FilterLookup(const void *context, size_t row, int column);
 /* Splits a typed line into terms: `M=256 "BM*BN <= 4096" time < 2ms`. Blanks around an operator
  * do not split. */
 GStrv filter_split_line(const char *line, GError **error);
-/* Returns a copy of `text`, without the quotes if all of it is within one pair of them. */
-char *filter_unquote(const char *text);
 
 /* `terms` may be NULL. `columns` need not outlive the call. */
 Filter *filter_new(const char *const *terms, const FilterColumn *columns, int count,

@@ -76,9 +76,12 @@ static void join_axes(LoopNest *nest, Box group, Box shape)
     for (unsigned i = 0; i < shape.count; i++) {
         Range range = ranges[shape.first + i];
         Range *axis = find_axis(nest, own, range.column);
-        if (axis)
+        if (axis) {
             range.flags = axis->flags | PARAM_SHAPE;
-        *(axis ? axis : &nest->axes[nest->axis_count++]) = range;
+            *axis = range;
+        } else {
+            nest->axes[nest->axis_count++] = range;
+        }
     }
     for (; at < end; at++) {
         if (!find_axis(nest, nest->axis_count, ranges[at].column))

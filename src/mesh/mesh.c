@@ -175,7 +175,10 @@ const Value *mesh_range_find(const Range *range, Value value)
     unsigned low = 0;
     for (unsigned high = range->count; value.type == VALUE_INT && high - low > 1;) {
         unsigned middle = low + (high - low) / 2;
-        *(range->values[middle].i <= value.i ? &low : &high) = middle;
+        if (range->values[middle].i <= value.i)
+            low = middle;
+        else
+            high = middle;
     }
     if (low && value_equal(range->values[low], value))
         return &range->values[low];

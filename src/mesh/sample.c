@@ -157,7 +157,10 @@ static unsigned draw_box(MeshSampler *sampler, const double *ends, unsigned coun
     unsigned low = 0;
     for (unsigned high = count; high - low > 1;) {
         unsigned middle = low + (high - low) / 2;
-        *(ends[middle] <= at ? &low : &high) = middle;
+        if (ends[middle] <= at)
+            low = middle;
+        else
+            high = middle;
     }
     *weight *= ends[low + 1] - ends[low];
     return low;

@@ -101,7 +101,7 @@ void emit_list(GString *out, const char *key, char *const *texts)
     g_string_append(out, "]\n");
 }
 
-void emit_formula(GString *out, const char *key, const Formula *formula)
+static void emit_formula(GString *out, const char *key, const Formula *formula)
 {
     emit_entry(out, key, formula->expr ? expr_source(formula->expr) : NULL);
 }

@@ -11,7 +11,6 @@ void emit_param(GString *out, Param param);
 void emit_value(GString *out, Value value);
 /* Each of these writes a line `key: ...`, or nothing if the value is absent. */
 void emit_entry(GString *out, const char *key, const char *text);
-void emit_formula(GString *out, const char *key, const Formula *formula);
 void emit_list(GString *out, const char *key, char *const *texts);
 void emit_derived(GString *out, const Subspace *subspace);
 

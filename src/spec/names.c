@@ -125,7 +125,7 @@ static bool check_not_axes(const Subspace *subspace, GHashTable *axes, GError **
     return true;
 }
 
-/* Adds the derived names of `blocks` to `names`, which holds the axes that they see. */
+/* Adds the derived names of `subspaces` to `names`, which holds the axes that they see. */
 static bool check_subspaces(Spec *spec, Subspace *const *subspaces, unsigned count,
                             GHashTable *names, GError **error)
 {
