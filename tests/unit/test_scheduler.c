@@ -323,7 +323,7 @@ static void run_scenario(Scenario scenario)
     };
     g_autoptr(GError) error = NULL;
     g_autoptr(Spec) spec = spec_load(&config.spec, &error);
-    g_autoptr(Plan) plan = spec ? plan_new(spec, &config, &error) : NULL;
+    g_autoptr(Plan) plan = spec ? runner_make_plan(spec, &config, &error) : NULL;
     if (!plan) {
         fail_msg("%s", error->message);
         return;
