@@ -78,7 +78,7 @@ static Build *make_result(const BuildJob *job, const Point *point, const Child *
 {
     Build *build = build_new();
     g_autofree char *binary = compile_command_binary(job->compile, job->folder);
-    g_auto(GStrv) words = compile_command_command(job->compile, point, binary, NULL);
+    g_auto(GStrv) words = compile_command_words(job->compile, point, binary, NULL);
     g_autofree char *line = first_error(job, child->out);
     build->command = text_join_words((const char **)words);
     build->log = g_strdup(child->out);
@@ -144,7 +144,7 @@ static bool store_in_cache(const BuildJob *job, Build *build, bool repeatable, d
         /* If the file was edited during the build, its digest may not be of what the compiler saw,
          * so the build is not cached. */
         if (changed_since(path, started))
-            return pins_check(job->builder->pins, path, error);
+            return source_hashes_check(job->builder->source_hashes, path, error);
         words_add(paths, path);
     }
     depends_of_shadows(paths, job->words, job->dir, job->source);
@@ -171,7 +171,7 @@ static Build *compile(BuildJob *job, const Point *point, GError **error)
     if (!prepare_folder(job, error))
         return NULL;
     g_autofree char *binary = compile_command_binary(job->compile, job->folder);
-    g_auto(GStrv) words = compile_command_command(job->compile, point, binary, job->rules);
+    g_auto(GStrv) words = compile_command_words(job->compile, point, binary, job->rules);
     job->words = (const char **)words;
     g_auto(GStrv) env = custom_environment(job);
     double started = clock_calendar();

@@ -11,7 +11,7 @@ typedef struct {
     CacheQuery query;
     double timeout; /* seconds */
     const Cancel *cancel;
-    Pins *pins;
+    SourceHashes *source_hashes;
     CompileServer *compile_server;
 } Builder;
 

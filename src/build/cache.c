@@ -50,7 +50,7 @@ static bool write_worker_scripts(const char *include, GError **error)
 bool cache_prepare(const char *cache, GError **error)
 {
     g_autofree char *include = cache_include_path(cache);
-    return write_unless_there(cache, INPUTS_OWN_FOLDER, "", error) &&
+    return write_unless_there(cache, OWN_FOLDER_MARK, "", error) &&
            write_unless_there(include, "kbench.h", kbench_header, error) &&
            write_worker_scripts(include, error) &&
            write_unless_there(include, KERNEL_ENTRY_FILE ".c", kernel_entry_source, error) &&

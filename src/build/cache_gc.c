@@ -185,7 +185,7 @@ bool cache_gc(const char *cache, const CacheGcRequest *request, CacheGcTotals *t
         (g_file_test(cache, G_FILE_TEST_IS_DIR) || !g_file_test(cache, G_FILE_TEST_EXISTS)))
         return true;
     g_autofree char *include = cache_include_path(cache);
-    if (!holds(cache, INPUTS_OWN_FOLDER) || !holds(include, "kbench.h"))
+    if (!holds(cache, OWN_FOLDER_MARK) || !holds(include, "kbench.h"))
         return fail_input(error, "%s is not a build cache of kbench, so it is left alone", cache);
     g_autoptr(GPtrArray) entries = list_entries(cache, request);
     if (!trim_entries(cache, entries, request, totals, error))

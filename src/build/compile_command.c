@@ -61,8 +61,8 @@ static GStrv list_defines(const CompileCommand *compile, const Point *point)
     return toolchain_defines(compile->toolchain, stripped);
 }
 
-GStrv compile_command_command(const CompileCommand *compile, const Point *point, const char *out,
-                              const char *depfile)
+GStrv compile_command_words(const CompileCommand *compile, const Point *point, const char *out,
+                            const char *depfile)
 {
     const char *source = compile_command_source(compile, point);
     g_auto(GStrv) defines = list_defines(compile, point);
@@ -145,14 +145,14 @@ char *compile_command_key(const CompileCommand *compile, const Point *point)
     const CompileRequest *request = &compile->request;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     digest_add(key, compile->identity);
-    g_auto(GStrv) words = compile_command_command(compile, point, "{out}", NULL);
+    g_auto(GStrv) words = compile_command_words(compile, point, "{out}", NULL);
     g_autofree char *dir = compile_command_work_dir(compile, NULL);
     g_autoptr(GPtrArray) paths = words_new();
     for (char **word = words; *word; word++)
         digest_add(key, *word);
     /* A parameter may choose the compiler. */
     g_autofree char *program = *words ? depends_find_program(*words, dir) : NULL;
-    if (!kernel_needs_helper(request->kernel))
+    if (!kernel_has_own_compiler(request->kernel))
         digest_add_program(key, program);
     if (*words)
         depends_of_command(paths, (const char **)words, dir);
@@ -327,7 +327,7 @@ static bool check_command(const CompileCommand *compile, GError **error)
     if (compile->custom &&
         !placeholders_check((const char **)spec->build.words, &placeholders, error))
         return fail_within(error, "%s", spec->build.where);
-    g_auto(GStrv) words = compile_command_command(compile, compile->request.names, "{out}", NULL);
+    g_auto(GStrv) words = compile_command_words(compile, compile->request.names, "{out}", NULL);
     g_autofree char *dir = compile_command_work_dir(compile, NULL);
     g_autofree char *program = *words ? depends_find_program(*words, dir) : NULL;
     if (program || compile->request.no_compiler ||
@@ -369,14 +369,14 @@ CompileCommand *compile_command_new(const CompileRequest *request, GError **erro
     if (request->no_compiler)
         return g_steal_pointer(&compile);
 
-    g_auto(GStrv) words = compile_command_command(compile, request->names, "{out}", NULL);
+    g_auto(GStrv) words = compile_command_words(compile, request->names, "{out}", NULL);
     compile->direct =
-        kernel_needs_helper(request->kernel) || toolchain_of_compiler(*words) == &toolchain_c;
+        kernel_has_own_compiler(request->kernel) || toolchain_of_compiler(*words) == &toolchain_c;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     /* The folder that the command runs in counts only where a relative path could depend on it. */
     const char *here = has_relative_path(words) ? spec->work_dir : NULL;
     digest_add(key, compile->custom ? spec->dir : here);
-    if (!kernel_needs_helper(request->kernel))
+    if (!kernel_has_own_compiler(request->kernel))
         add_compilers(compile, key, *words);
     else if (!add_backend_compiler(compile, key, error))
         return NULL;

@@ -40,8 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompileCommand, compile_command_free)
 /* Returns the file that `point` is built from, or NULL if there is none. */
 const char *compile_command_source(const CompileCommand *compile, const Point *point);
 /* Returns the words that build `point` as `out`. `depfile` is as in a Compilation. */
-GStrv compile_command_command(const CompileCommand *compile, const Point *point, const char *out,
-                              const char *depfile);
+GStrv compile_command_words(const CompileCommand *compile, const Point *point, const char *out,
+                            const char *depfile);
 /* Returns the folder that the command runs in, for a build in the cache folder `folder`. */
 char *compile_command_work_dir(const CompileCommand *compile, const char *folder);
 /* Returns the path at which the command leaves the binary. */

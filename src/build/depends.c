@@ -154,7 +154,7 @@ void depends_of_script(GPtrArray *paths, const char *const *words, const char *d
 
 static bool is_own_folder(const char *dir)
 {
-    g_autofree char *mark = g_build_filename(dir, INPUTS_OWN_FOLDER, NULL);
+    g_autofree char *mark = g_build_filename(dir, OWN_FOLDER_MARK, NULL);
     return g_file_test(mark, G_FILE_TEST_EXISTS);
 }
 

@@ -35,4 +35,4 @@ bool depends_of_make_rules(GPtrArray *paths, const char *depfile, const char *di
 bool depends_of_lines(GPtrArray *paths, const char *depfile, const char *dir);
 
 /* A file of this name marks a folder as kbench's own output or cache. */
-#define INPUTS_OWN_FOLDER ".kbench-lock"
+#define OWN_FOLDER_MARK ".kbench-lock"

@@ -90,7 +90,7 @@ static void add_used_by(GPtrArray *found, const char *script, const char *dir)
     }
 }
 
-void imports_add(GPtrArray *paths, const char *dir)
+void depends_scan_scripts(GPtrArray *paths, const char *dir)
 {
     for (guint i = 0; i < paths->len && i < MAX_SCRIPTS; i++) {
         g_autoptr(GPtrArray) found = words_new();

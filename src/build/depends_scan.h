@@ -5,4 +5,4 @@
 
 /* Adds to `paths` the Python modules that its scripts import from their own folders, and the
  * scripts that its shell scripts name; then those of these, and so on. `dir` is where they run. */
-void imports_add(GPtrArray *paths, const char *dir);
+void depends_scan_scripts(GPtrArray *paths, const char *dir);

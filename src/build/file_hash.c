@@ -105,40 +105,40 @@ char *digest_finish(GChecksum *key)
     return g_strndup(g_checksum_get_string(key), 32);
 }
 
-struct Pins {
+struct SourceHashes {
     Digests *digests;
     pthread_mutex_t lock;
     GHashTable *first; /* path to its digest */
-    GQueue unreported; /* its paths that pins_take_new has yet to give */
+    GQueue unreported; /* its paths that source_hashes_take_new has yet to give */
 };
 
-Pins *pins_new(Digests *digests)
+SourceHashes *source_hashes_new(Digests *digests)
 {
-    Pins *pins = g_new0(Pins, 1);
-    pins->digests = digests;
-    pthread_mutex_init(&pins->lock, NULL);
-    pins->first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return pins;
+    SourceHashes *hashes = g_new0(SourceHashes, 1);
+    hashes->digests = digests;
+    pthread_mutex_init(&hashes->lock, NULL);
+    hashes->first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return hashes;
 }
 
-void pins_free(Pins *pins)
+void source_hashes_free(SourceHashes *hashes)
 {
-    g_queue_clear(&pins->unreported);
-    g_hash_table_unref(pins->first);
-    pthread_mutex_destroy(&pins->lock);
-    g_free(pins);
+    g_queue_clear(&hashes->unreported);
+    g_hash_table_unref(hashes->first);
+    pthread_mutex_destroy(&hashes->lock);
+    g_free(hashes);
 }
 
-static bool compare(Pins *pins, const char *path, bool records_new, GError **error)
+static bool compare(SourceHashes *hashes, const char *path, bool records_new, GError **error)
 {
-    const char *now = digests_of(pins->digests, path);
-    pthread_mutex_lock(&pins->lock);
-    const char *first = g_hash_table_lookup(pins->first, path);
+    const char *now = digests_of(hashes->digests, path);
+    pthread_mutex_lock(&hashes->lock);
+    const char *first = g_hash_table_lookup(hashes->first, path);
     if (!first && records_new) {
-        g_queue_push_tail(&pins->unreported, g_strdup(path));
-        g_hash_table_insert(pins->first, pins->unreported.tail->data, (char *)now);
+        g_queue_push_tail(&hashes->unreported, g_strdup(path));
+        g_hash_table_insert(hashes->first, hashes->unreported.tail->data, (char *)now);
     }
-    pthread_mutex_unlock(&pins->lock);
+    pthread_mutex_unlock(&hashes->lock);
     return !first || g_str_equal(first, now) ||
            fail_work(error,
                      "%s has changed since the run began, and results of the two versions must not "
@@ -146,39 +146,39 @@ static bool compare(Pins *pins, const char *path, bool records_new, GError **err
                      path);
 }
 
-bool pins_hold(Pins *pins, const char *const *paths, GError **error)
+bool source_hashes_record(SourceHashes *hashes, const char *const *paths, GError **error)
 {
     for (; paths && *paths; paths++) {
-        if (!compare(pins, *paths, true, error))
+        if (!compare(hashes, *paths, true, error))
             return false;
     }
     return true;
 }
 
-bool pins_check(Pins *pins, const char *path, GError **error)
+bool source_hashes_check(SourceHashes *hashes, const char *path, GError **error)
 {
-    return compare(pins, path, false, error);
+    return compare(hashes, path, false, error);
 }
 
-bool pins_restore(Pins *pins, GHashTable *inputs, GError **error)
+bool source_hashes_restore(SourceHashes *hashes, GHashTable *inputs, GError **error)
 {
     GHashTableIter next;
     g_hash_table_iter_init(&next, inputs);
     for (void *path, *digest; g_hash_table_iter_next(&next, &path, &digest);) {
-        pthread_mutex_lock(&pins->lock);
-        g_hash_table_insert(pins->first, g_strdup(path), (char *)text_intern(digest));
-        pthread_mutex_unlock(&pins->lock);
-        if (!pins_check(pins, path, error))
+        pthread_mutex_lock(&hashes->lock);
+        g_hash_table_insert(hashes->first, g_strdup(path), (char *)text_intern(digest));
+        pthread_mutex_unlock(&hashes->lock);
+        if (!source_hashes_check(hashes, path, error))
             return false;
     }
     return true;
 }
 
-const char *pins_take_new(Pins *pins, const char **digest)
+const char *source_hashes_take_new(SourceHashes *hashes, const char **digest)
 {
-    pthread_mutex_lock(&pins->lock);
-    const char *path = g_queue_pop_head(&pins->unreported);
-    *digest = path ? g_hash_table_lookup(pins->first, path) : NULL;
-    pthread_mutex_unlock(&pins->lock);
+    pthread_mutex_lock(&hashes->lock);
+    const char *path = g_queue_pop_head(&hashes->unreported);
+    *digest = path ? g_hash_table_lookup(hashes->first, path) : NULL;
+    pthread_mutex_unlock(&hashes->lock);
     return path;
 }

@@ -28,19 +28,19 @@ char *digest_finish(GChecksum *key);
 /* The digest of each source as the run first saw it. A ranking of two different programs would mean
  * nothing, so a run stops once a source has changed. */
 
-typedef struct Pins Pins;
+typedef struct SourceHashes SourceHashes;
 
 /* `digests` must outlive the result. */
-Pins *pins_new(Digests *digests);
-void pins_free(Pins *pins);
+SourceHashes *source_hashes_new(Digests *digests);
+void source_hashes_free(SourceHashes *hashes);
 
 /* Records those of `paths` that are new, and fails if one of the others has changed. */
-bool pins_hold(Pins *pins, const char *const *paths, GError **error);
+bool source_hashes_record(SourceHashes *hashes, const char *const *paths, GError **error);
 /* Records what an earlier part of the run saw, a map from path to digest, and fails if any has
  * changed. */
-bool pins_restore(Pins *pins, GHashTable *inputs, GError **error);
+bool source_hashes_restore(SourceHashes *hashes, GHashTable *inputs, GError **error);
 /* Returns the next recorded path that it has not yet returned, with its digest, or NULL. Both stay
  * valid until the record is freed. */
-const char *pins_take_new(Pins *pins, const char **digest);
+const char *source_hashes_take_new(SourceHashes *hashes, const char **digest);
 /* Fails if `path` has been recorded and has changed. */
-bool pins_check(Pins *pins, const char *path, GError **error);
+bool source_hashes_check(SourceHashes *hashes, const char *path, GError **error);

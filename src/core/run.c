@@ -231,7 +231,7 @@ int run_execute(const RunRequest *request, GError **error)
     RunOutput output = output_of(config);
     if (!plan || !run_output_check(plan, &output, error))
         return EXIT_INPUT;
-    if (request->inputs && !pins_restore(plan->pins, request->inputs, error))
+    if (request->inputs && !source_hashes_restore(plan->source_hashes, request->inputs, error))
         return EXIT_INPUT;
     note_warnings(request->listener, plan->warnings);
     if (config->dry_run)

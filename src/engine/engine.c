@@ -76,7 +76,7 @@ static bool start_pools(Engine *engine, int slots, GError **error)
 /* Makes the output folder and its lock file, which also marks the folder as kbench's own. */
 static Lock *open_output_dir(const Plan *plan, GError **error)
 {
-    g_autofree char *path = g_build_filename(plan->output_dir, INPUTS_OWN_FOLDER, NULL);
+    g_autofree char *path = g_build_filename(plan->output_dir, OWN_FOLDER_MARK, NULL);
     return folder_make(plan->output_dir, error) ? lock_new(path, error) : NULL;
 }
 
@@ -127,7 +127,7 @@ static bool prepare(Engine *engine, const Plan *plan, GError **error)
            preflight_mesh(plan, &engine->runs[0].run->progress.total, error) &&
            check_clocks(plan, error) && prepare_cache(plan, error) &&
            claim_output_dir(engine, plan, error) &&
-           pins_hold(plan->pins, (const char **)plan->sources, error) &&
+           source_hashes_record(plan->source_hashes, (const char **)plan->sources, error) &&
            start_pools(engine, (int)plan->devices->len, error);
 }
 
@@ -141,7 +141,7 @@ static bool load_stored_run(EngineRun *run, const EngineRequest *request, GError
     if (!run->inputs)
         return false;
     g_autoptr(GError) difference = NULL;
-    if (pins_restore(request->plan->pins, run->inputs, &difference) &&
+    if (source_hashes_restore(request->plan->source_hashes, run->inputs, &difference) &&
         run_metadata_check_same(run->run, now, &difference))
         return true;
     return fail_input(error,
@@ -159,7 +159,7 @@ static bool store_run(Engine *engine, const EngineRequest *request, GError **err
     if (!writer)
         return false;
     journal_add_run(engine->parts.pipeline.journal, writer, &run->progress);
-    for (const char *path, *digest; (path = pins_take_new(plan->pins, &digest));)
+    for (const char *path, *digest; (path = source_hashes_take_new(plan->source_hashes, &digest));)
         writer_add_input(writer, path, digest, NULL);
     return writer_commit(writer, error);
 }

@@ -142,10 +142,10 @@ int64_t journal_add_build(Journal *journal, const Build *build)
     return begin_writing(journal, run) ? writer_add_build(run->writer, build, &journal->error) : 0;
 }
 
-void journal_add_inputs(Journal *journal, Pins *pins)
+void journal_add_inputs(Journal *journal, SourceHashes *source_hashes)
 {
     const JournalRun *run = &journal->runs[0];
-    for (const char *path, *digest; (path = pins_take_new(pins, &digest));) {
+    for (const char *path, *digest; (path = source_hashes_take_new(source_hashes, &digest));) {
         if (begin_writing(journal, run))
             writer_add_input(run->writer, path, digest, &journal->error);
     }

@@ -270,7 +270,7 @@ SharedBuild *pipeline_next_build(Pipeline *self)
 
 static void take_build(Pipeline *self, SharedBuild *shared, Build *build)
 {
-    journal_add_inputs(self->journal, self->plan->pins);
+    journal_add_inputs(self->journal, self->plan->source_hashes);
     int64_t id = journal_add_build(self->journal, build);
     builds_finish(self->builds, shared, build, id);
     for (Trial *trial; (trial = g_queue_pop_head(&shared->waiting));)

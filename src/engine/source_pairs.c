@@ -66,7 +66,7 @@ static GPtrArray *list_scripts(const PairedRun *run)
         depends_of_script(paths, (const char **)spec->run.words, spec->dir);
         if (placeholders_uses((const char **)spec->run.words, "file"))
             plan_add_files(run->plan, paths);
-        imports_add(paths, spec->dir);
+        depends_scan_scripts(paths, spec->dir);
     }
     return paths;
 }

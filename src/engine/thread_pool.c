@@ -130,8 +130,9 @@ static void do_build(const PoolThread *thread, Task *task)
     if (built && build->path && plan->runner->build_more)
         built = plan->runner->build_more(plan, builder, point, &task->error);
     lock_release(thread->lock);
-    if (!built || !pins_hold(plan->pins, (const char **)plan->sources, &task->error) ||
-        !pins_hold(plan->pins, (const char **)build->inputs, &task->error))
+    if (!built ||
+        !source_hashes_record(plan->source_hashes, (const char **)plan->sources, &task->error) ||
+        !source_hashes_record(plan->source_hashes, (const char **)build->inputs, &task->error))
         return;
     if (build->path)
         link_binary(plan, task->shared, build->path);
@@ -216,7 +217,8 @@ static void do_job(PoolThread *thread, Task *task)
     }
     /* Scripts are read on every execution, so check that their hashes still match. Binaries need no
      * check. */
-    if (!request.binary && !pins_hold(plan->pins, (const char **)plan->sources, &task->error))
+    if (!request.binary &&
+        !source_hashes_record(plan->source_hashes, (const char **)plan->sources, &task->error))
         return;
     attempt->phase = request.phase;
     attempt->device = name_devices(&request);
@@ -266,7 +268,7 @@ ThreadPools *thread_pools_new(const Plan *plan, int slots, const char *run_uuid,
     pools->plan = plan;
     pools->builder = (Builder){plan->compile,       plan_cache_query(plan, run_uuid),
                                plan->build_timeout, cancel,
-                               plan->pins,          compile_server_new()};
+                               plan->source_hashes, compile_server_new()};
     pools->cpu = device_cpu();
     pools->builders = builders;
     queue_init(&pools->ended);

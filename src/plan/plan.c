@@ -124,7 +124,7 @@ static bool settle_files(Plan *plan, GError **error)
         depends_of_script(sources, (const char **)spec->run.words, spec->dir);
     if (spec->kernel)
         add_kernel_files(sources, spec->kernel);
-    imports_add(sources, spec->run.words ? spec->dir : NULL);
+    depends_scan_scripts(sources, spec->run.words ? spec->dir : NULL);
     words_add_all(sources, (const char **)plan->depends);
     plan->sources = words_finish(sources);
     return found || fail_within(error, "%s", spec->depends_where);
@@ -220,7 +220,7 @@ static void warn_of_idle_flags(Plan *plan)
                          "%s: %s is no compiler that kbench knows, so of the compiler flags it "
                          "gets only --build-opts",
                          build->where, build->words[0]);
-    if (flags->march && plan->compile && kernel_needs_helper(plan->compile->request.kernel))
+    if (flags->march && plan->compile && kernel_has_own_compiler(plan->compile->request.kernel))
         words_add_printf(plan->warnings, "%s: --march means nothing to the compiler for %s",
                          plan->spec->kernel->where, plan->spec->kernel->backend);
 }
@@ -274,7 +274,7 @@ Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error)
     plan->config = config;
     plan->cache = cache_default_path(config->cache_dir);
     plan->digests = digests_new();
-    plan->pins = pins_new(plan->digests);
+    plan->source_hashes = source_hashes_new(plan->digests);
     plan->warnings = words_new();
     plan->output_dir = g_canonicalize_filename(
         config->output_dir ? config->output_dir : DEFAULT_OUTPUT_DIR, spec->work_dir);
@@ -299,7 +299,7 @@ void plan_free(Plan *plan)
         return;
     compile_command_free(plan->compile);
     compile_command_free(plan->reference_compile);
-    pins_free(plan->pins);
+    source_hashes_free(plan->source_hashes);
     digests_free(plan->digests);
     g_strfreev(plan->sources);
     g_clear_pointer(&plan->devices, g_array_unref);
@@ -336,7 +336,6 @@ char *plan_binary_link(const Plan *plan, const char *dir, const Point *point)
 char *plan_show_build(const Plan *plan, const Point *point)
 {
     g_auto(GStrv) words =
-        plan->compile ? compile_command_command(plan->compile, point, plan->spec->stem, NULL)
-                      : NULL;
+        plan->compile ? compile_command_words(plan->compile, point, plan->spec->stem, NULL) : NULL;
     return words ? text_join_words((const char **)words) : NULL;
 }

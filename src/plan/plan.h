@@ -24,7 +24,7 @@ typedef struct Plan {
                     */
     char *cache;
     Digests *digests;
-    Pins *pins;
+    SourceHashes *source_hashes;
     CompileCommand *compile;               /* NULL if nothing is built */
     KernelTarget target, reference_target; /* of a kernel */
     CompileCommand *reference_compile;     /* of a reference that is a C function; else NULL */

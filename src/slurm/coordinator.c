@@ -84,8 +84,8 @@ static bool open_run(SlurmCoordinator *self, GError **error)
                        : writer_new(request->history, self->run, plan->spec->files, error);
     if (!self->writer)
         return false;
-    pins_hold(plan->pins, (const char **)plan->sources, NULL);
-    for (const char *path, *digest; (path = pins_take_new(plan->pins, &digest));)
+    source_hashes_record(plan->source_hashes, (const char **)plan->sources, NULL);
+    for (const char *path, *digest; (path = source_hashes_take_new(plan->source_hashes, &digest));)
         writer_add_input(self->writer, path, digest, NULL);
     return writer_commit(self->writer, error);
 }
@@ -161,7 +161,7 @@ static bool write_job(SlurmCoordinator *self, GError **error)
     const Plan *plan = self->request.plan;
     g_autoptr(GHashTable) inputs = history_get_inputs(self->request.history, self->run->id, error);
     g_autoptr(GError) difference = NULL;
-    if (inputs && !pins_restore(plan->pins, inputs, &difference))
+    if (inputs && !source_hashes_restore(plan->source_hashes, inputs, &difference))
         return fail_input(error, "run %" PRId64 " cannot be resumed: %s", self->run->id,
                           difference->message);
     SlurmJob job = {(char *)self->request.config, (char *)run_fact(self->run, FACT_SEED),

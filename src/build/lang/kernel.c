@@ -45,7 +45,7 @@ bool kernel_target_init(KernelTarget *target, const Kernel *kernel, const char *
     return true;
 }
 
-bool kernel_needs_helper(const KernelTarget *target)
+bool kernel_has_own_compiler(const KernelTarget *target)
 {
     return target && target->backend->compile;
 }
@@ -155,7 +155,7 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
 {
     Placeholders placeholders = {.point = point, .file = compilation.source};
     g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
-    if (kernel_needs_helper(target))
+    if (kernel_has_own_compiler(target))
         add_backend_command(words, target, name, point, &compilation);
     else
         add_cpu_command(words, target->kernel, name, compilation);
@@ -170,7 +170,7 @@ void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Poi
     Placeholders placeholders = {.point = point, .file = ""};
     g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
     words_add(words, target->backend->name, name, target->arch);
-    if (!kernel_needs_helper(target))
+    if (!kernel_has_own_compiler(target))
         add_call(words, target->kernel, name);
     if (!target->is_reference)
         placeholders_fill_words(words, (const char **)target->kernel->options.words, &placeholders);

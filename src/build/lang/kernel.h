@@ -28,7 +28,7 @@ extern const char kernel_entry_source[];
 
 /* Tells whether the back end's own compiler builds the target, rather than the host's C compiler.
  * `target` may be NULL. */
-bool kernel_needs_helper(const KernelTarget *target);
+bool kernel_has_own_compiler(const KernelTarget *target);
 /* Adds the first words of the command that runs that compiler (worker/subprocess.h). */
 void kernel_add_compiler(GPtrArray *words, const KernelTarget *target);
 void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Point *point,
