@@ -48,8 +48,8 @@ static void read_settings(Sql *sql, Run *run)
     run->split->problem = read_list(sql, row, 6);
     run->split->guessed = sqlite3_column_int(row, 7);
     run->split->plain = sqlite3_column_int(row, 8);
-    run->objective = column_copy(row, 9);
-    run->maximise = sqlite3_column_int(row, 10);
+    run->objective =
+        objective_named((const char *)sqlite3_column_text(row, 9), sqlite3_column_int(row, 10));
     run->rerun_of = column_copy(row, 11);
     run->config = column_copy(row, 12);
 }

@@ -131,7 +131,8 @@ static void insert_run(Writer *writer, const Run *run)
             value_float(run->started), value_float(run->ended), sql_text(dir ? dir : run->dir),
             encode_strv(writer->buffers[0], run->args),
             encode_strv(writer->buffers[1], split->problem), value_bool(split->guessed),
-            value_bool(split->plain), sql_text(run->objective), value_bool(run->maximise));
+            value_bool(split->plain), sql_text(run->objective.metric),
+            value_bool(run->objective.maximise));
     writer->run = sqlite3_last_insert_rowid(writer->sql->db);
     sql_run(writer->sql, "UPDATE runs SET rerun_of = ?, config = ? WHERE id = ?",
             sql_text(run->rerun_of), sql_text(run->config), value_int(writer->run));

@@ -40,7 +40,7 @@ static bool fail_metric(const Table *table, const char *name, GError **error)
 static bool choose_objective(Ranking *ranking, const char *asked, GError **error)
 {
     const Table *table = ranking->table;
-    Objective own = objective_named(table->run->objective, table->run->maximise);
+    Objective own = table->run->objective;
     int own_column;
     bool has_own = objective_find_column(own, table, &own_column);
     ranking->metric = own_column;
@@ -323,8 +323,7 @@ const char *ranking_objective(const Ranking *ranking)
 bool ranking_lacks_objective(const Ranking *ranking)
 {
     int column;
-    Objective own = objective_named(ranking->table->run->objective, false);
-    return !objective_find_column(own, ranking->table, &column);
+    return !objective_find_column(ranking->table->run->objective, ranking->table, &column);
 }
 
 double ranking_slowdown(const Ranking *ranking, size_t row)

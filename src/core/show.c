@@ -14,7 +14,7 @@ static void note_surprises(const Ranked *ranked, const ShowRequest *request)
         notes_add(query->notes, "no result matches the filter");
     else if (run->ok && !query->rank.metric && ranking_lacks_objective(ranked->ranking))
         notes_add(query->notes, "no result has the objective, %s, so they are ranked by time",
-                  run->objective);
+                  objective_name(run->objective));
     /* A table for people says this itself, and other tools' formats have no ranks. */
     const OutputFormat *format = request->format;
     if (!format_is_for_people(format->layout) && !(format->flags & OUTPUT_IS_FOREIGN))

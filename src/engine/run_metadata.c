@@ -73,8 +73,7 @@ Run *run_metadata_new(const Plan *plan, const char *const *args)
     run->split = split_copy(plan->split);
     replace_words(&run->args, args);
     replace_words(&run->tags, (const char **)plan->config->tags);
-    run->objective = g_strdup(plan->spec->tuning->objective.metric);
-    run->maximise = plan->spec->tuning->objective.maximise;
+    run->objective = plan->spec->tuning->objective;
     add_facts(run, plan);
     add_method(run, plan);
     return run;

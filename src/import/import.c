@@ -311,8 +311,7 @@ void import_rank_as_tuning(Table *table, const char *objective)
     run->split = g_new(Split, 1);
     *run->split = (Split){.problem = g_new0(char *, 1)};
     if (objective && table_find_metric(table, objective) >= 0) {
-        run->objective = g_strdup(objective);
-        run->maximise = objective_guess(objective).maximise;
+        run->objective = objective_guess(objective);
     }
 }
 

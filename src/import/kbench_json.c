@@ -142,8 +142,7 @@ static void read_split(Table *table, json_object *json)
 static void read_objective(Run *run, json_object *json)
 {
     const char *objective = json_get_text(json, "objective");
-    run->objective = g_strcmp0(objective, "time") ? g_strdup(objective) : NULL;
-    run->maximise = json_get_bool(json, "maximise");
+    run->objective = objective_named(objective, json_get_bool(json, "maximise"));
 }
 
 static void read_circumstances(Run *run, json_object *json)

@@ -73,7 +73,6 @@ void run_free(Run *run)
     g_free(run->config);
     if (run->split)
         split_free(run->split);
-    g_free(run->objective);
     g_hash_table_unref(run->facts);
     g_free(run->progress.note);
     g_free(run->error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/split.h"
+#include "spec/objective.h"
 
 typedef enum { RUN_RUNNING, RUN_PAUSED, RUN_DONE, RUN_STOPPED, RUN_DIED } RunState;
 
@@ -70,9 +71,8 @@ typedef struct {
     GStrv args;            /* the words after `kbench run`; they are shown, and never parsed */
     char *config;          /* its RunConfig, as run_config_encode gives it; NULL if it has none */
     Split *split;
-    char *objective; /* the metric to rank by; NULL for time */
-    bool maximise;
-    GHashTable *facts; /* name to text */
+    Objective objective; /* what to rank by */
+    GHashTable *facts;   /* name to text */
     int64_t results, ok, failed;
     Progress progress;
     /* A failure that no terminal may have shown, because the run was detached or was stopped from

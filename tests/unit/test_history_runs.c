@@ -22,8 +22,7 @@ static Run *make_full_run(void)
     g_strfreev(run->tags);
     run->tags = g_strsplit("z a", " ", 0);
     run->split = split_copy(&(Split){(char *[]){"M", "N", NULL}, true, false});
-    run->objective = g_strdup("GB/s");
-    run->maximise = true;
+    run->objective = objective_named("GB/s", true);
     run_set_fact(run, FACT_HOST, ODD);
     return run;
 }
@@ -45,8 +44,8 @@ static void a_run_comes_back_whole(G_GNUC_UNUSED void **state)
     assert_true(g_strv_equal((const char **)back->args, (const char **)run->args));
     assert_true(g_strv_equal((const char **)back->tags, (const char **)run->tags));
     assert_string_equal(back->split->problem[1], "N");
-    assert_true(back->split->guessed && !back->split->plain && back->maximise);
-    assert_string_equal(back->objective, "GB/s");
+    assert_true(back->split->guessed && !back->split->plain && back->objective.maximise);
+    assert_string_equal(back->objective.metric, "GB/s");
     assert_string_equal(run_fact(back, FACT_HOST), ODD);
     assert_string_equal(run_fact(back, FACT_CPU), "Z80");
     assert_true(back->started == run->started && back->ended == 0 && back->progress.total == -1);
