@@ -249,9 +249,12 @@ void table_writer_put_number(TableWriter *writer, double number)
 
 void table_writer_put_numbers(TableWriter *writer, const double *numbers, size_t count)
 {
-    column_write_numbers(g_string_truncate(writer->cell, 0), numbers, count,
-                         format_is_json(writer->format));
-    table_writer_put_json(writer, writer->cell->str, writer->cell->str);
+    if (format_is_json(writer->format)) {
+        json_append_numbers(begin_cell(writer), numbers, count);
+        return;
+    }
+    column_write_numbers(g_string_truncate(writer->cell, 0), numbers, count, false);
+    table_writer_put_text(writer, writer->cell->str);
 }
 
 void table_writer_take_figure(TableWriter *writer, char *text)
@@ -261,14 +264,6 @@ void table_writer_take_figure(TableWriter *writer, char *text)
     else
         table_writer_put_text(writer, text);
     g_free(text);
-}
-
-void table_writer_put_json(TableWriter *writer, const char *json, const char *text)
-{
-    if (format_is_json(writer->format))
-        g_string_append(begin_cell(writer), json);
-    else
-        table_writer_put_text(writer, text);
 }
 
 void table_writer_put_remark(TableWriter *writer, const char *text)

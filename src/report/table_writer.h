@@ -60,8 +60,6 @@ void table_writer_put_numbers(TableWriter *writer, const double *numbers, size_t
 /* Writes a number that is already formatted, such as "1.21 ms". It frees `text`, which may be NULL.
  */
 void table_writer_take_figure(TableWriter *writer, char *text);
-/* Writes a list or a map: JSON gets `json` as it is, and the other formats get `text`. */
-void table_writer_put_json(TableWriter *writer, const char *json, const char *text);
 /* Writes a row's last cell. In a table it spans the remaining columns, and widens none of them. */
 void table_writer_put_remark(TableWriter *writer, const char *text);
 

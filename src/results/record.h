@@ -131,9 +131,9 @@ typedef enum {
  * name of its column in the history and of its key in our JSON. The history's writer and reader,
  * merging, the table in memory and the import of our JSON all follow this list.
  *
- * To add a field, add a line here, a column to `results` in db/schema.sql, and an entry to
- * analysis/result_columns.c, which shows and exports it. The widest types come first, so that a Row
- * needs no padding. */
+ * To add a field, add a line here, a column to `results` in db/schema.sql and in the
+ * migration, and an entry to analysis/result_columns.c, which shows and exports it. The widest
+ * types come first, so that a Row needs no padding. */
 #define RESULT_FIELDS(FIELD)                                                                       \
     FIELD(time_ms, double, FIELD_NUMBER)    /* NAN unless the status is ok */                      \
     FIELD(position, int64_t, FIELD_INTEGER) /* in the mesh; it orders, and never identifies */     \
