@@ -1,4 +1,9 @@
-/* Opening a history, and noticing that it has changed. */
+/* Opens a history, and notices when it has changed.
+ *
+ * A writer has an ordinary connection. So has a reader, except in three cases: the file does not
+ * exist yet, it is in WAL mode and may not be written, or it has an old format that may not be
+ * migrated in place. The reader then gets a snapshot, which cannot see later commits. It keeps a
+ * stamp of the file's size and time, and connects again when that stamp has changed. */
 #include "db/history.h"
 
 #include <errno.h>
@@ -56,7 +61,7 @@ static bool is_on_network(const char *path)
     return false;
 }
 
-/* -1 if there is no such file. */
+/* Returns the size of the write-ahead log, or -1 if there is none. */
 static int64_t log_size(const char *file)
 {
     g_autofree char *log = g_strconcat(file, "-wal", NULL);
@@ -64,7 +69,7 @@ static int64_t log_size(const char *file)
     return stat(log, &info) == 0 ? info.st_size : -1;
 }
 
-/* Differs once anyone has written to the history, or has begun to. */
+/* The stamp differs once anyone has written to the history, or has begun to. */
 static char *make_stamp(const char *path)
 {
     g_autofree char *file = realpath(path, NULL);
@@ -75,7 +80,8 @@ static char *make_stamp(const char *path)
                            info.st_mtim.tv_nsec, (intmax_t)log_size(file));
 }
 
-/* The first of the history's files and its folder that we may not write, with errno set. */
+/* Returns the first of the history's files, or its folder, that we may not write, and sets errno.
+ */
 static char *find_unwritable(const char *file)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm", "-lock"};
@@ -96,7 +102,8 @@ static void upgrade(Sql *sql)
     sql_close(sql);
 }
 
-/* A new file gets its schema before it turns to WAL, so its header always bears our mark. */
+/* A new file gets its schema before it turns to WAL, so its header always has our application id.
+ */
 static Sql *connect_writer(const char *path, bool shared)
 {
     g_autofree char *folder = g_path_get_dirname(path);
@@ -119,11 +126,11 @@ static Sql *connect_writer(const char *path, bool shared)
     if (migrate_version(sql, &HISTORY_FORMAT) < migrate_newest(&HISTORY_FORMAT))
         upgrade(sql);
     sql_ask(sql, "SELECT max(id) FROM runs");
-    sql_script_patiently(sql, shared || is_on_network(path) ? NETWORK_SETTINGS : LOCAL_SETTINGS);
+    sql_script_retrying(sql, shared || is_on_network(path) ? NETWORK_SETTINGS : LOCAL_SETTINGS);
     return sql;
 }
 
-/* Stands in for a history that nobody has made yet. */
+/* Returns an empty history in memory, in place of one that nobody has made yet. */
 static Sql *connect_empty(const char *path)
 {
     Sql *sql = sql_new(path, ":memory:", SQLITE_OPEN_READWRITE);
@@ -131,37 +138,38 @@ static Sql *connect_empty(const char *path)
     return sql;
 }
 
-/* To read in WAL mode is to make two files beside the history. Where we cannot, or they would be
- * in the way of its owner, and nobody else has it open, it is read as a file that never changes. */
-static bool must_freeze(Sql *sql)
+/* Reading in WAL mode makes two files beside the history. We may be unable to make them, or they
+ * may get in the way of its owner. If so, and nobody else has it open, it is read as immutable. */
+static bool must_read_as_immutable(Sql *sql)
 {
     const char *file = sql->file;
     g_autofree char *unwritable = find_unwritable(file);
     return unwritable && log_size(file) < 0;
 }
 
-static Sql *connect_frozen(const char *path)
+static Sql *connect_immutable(const char *path)
 {
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
     g_autofree char *uri = g_strconcat("file://", escaped, "?immutable=1", NULL);
     return sql_new(path, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
 }
 
-/* `*blind` is set if the connection will not see later commits. */
-static Sql *connect_reader(const char *path, HistoryMode mode, bool *blind)
+/* `*is_snapshot` is set if the connection will not see later commits. */
+static Sql *connect_reader(const char *path, HistoryMode mode, bool *is_snapshot)
 {
-    *blind = access(path, F_OK) != 0 && errno == ENOENT;
-    if (*blind)
+    *is_snapshot = access(path, F_OK) != 0 && errno == ENOENT;
+    if (*is_snapshot)
         return connect_empty(path);
     Sql *sql = sql_new(path, path, SQLITE_OPEN_READWRITE);
-    *blind = migrate_check_header(sql, &HISTORY_FORMAT) && !sql->error && must_freeze(sql);
-    if (*blind) {
+    *is_snapshot =
+        migrate_check_header(sql, &HISTORY_FORMAT) && !sql->error && must_read_as_immutable(sql);
+    if (*is_snapshot) {
         sql_free(sql);
-        sql = connect_frozen(path);
+        sql = connect_immutable(path);
     }
     int version = migrate_version(sql, &HISTORY_FORMAT);
     if (!sql->error && version == 0) {
-        *blind = true;
+        *is_snapshot = true;
         sql_free(sql);
         return connect_empty(path);
     }
@@ -172,13 +180,13 @@ static Sql *connect_reader(const char *path, HistoryMode mode, bool *blind)
     if (unwritable || mode == HISTORY_FOREIGN) {
         g_autoptr(Sql) original = sql;
         sql = sql_new_copy(original);
-        *blind = true;
+        *is_snapshot = true;
     }
     upgrade(sql);
     return sql;
 }
 
-/* The last connection to close copies the log into the file, which a refused one must be spared. */
+/* The last connection to close copies the log into the file. A refused file must stay untouched. */
 static void close_refused(Sql *sql)
 {
     const char *file = sql->file;
@@ -192,14 +200,14 @@ static bool is_reader(HistoryMode mode)
     return mode == HISTORY_READ || mode == HISTORY_FOREIGN;
 }
 
-/* On an error, the connection that it had stays. */
+/* After an error, the history keeps the connection that it had. */
 static bool history_connect(History *history, GError **error)
 {
     g_autofree char *stamp = make_stamp(history->path);
-    bool blind = false;
+    bool is_snapshot = false;
     Sql *sql = !is_reader(history->mode)
                    ? connect_writer(history->path, history->mode == HISTORY_SHARE)
-                   : connect_reader(history->path, history->mode, &blind);
+                   : connect_reader(history->path, history->mode, &is_snapshot);
     if (is_reader(history->mode))
         sql_script(sql, "PRAGMA query_only = ON");
     if (!sql_check(sql, error)) {
@@ -210,7 +218,7 @@ static bool history_connect(History *history, GError **error)
     history->sql = sql;
     history->version = -1;
     g_free(history->stamp);
-    history->stamp = blind ? g_steal_pointer(&stamp) : NULL;
+    history->stamp = is_snapshot ? g_steal_pointer(&stamp) : NULL;
     return true;
 }
 

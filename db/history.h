@@ -1,4 +1,5 @@
-/* The history: every run and result, in one SQLite file. One thread uses a History at a time. */
+/* The history holds every run and result, in one SQLite file. Only one thread may use a History at
+ * a time. */
 #pragma once
 
 #include "results/run.h"
@@ -6,38 +7,44 @@
 typedef struct History History;
 
 typedef enum {
-    HISTORY_READ, /* a file that does not exist is an empty history until it does; none is made */
-    HISTORY_FOREIGN, /* The same, for another machine's file: it keeps its format, however old. */
-    HISTORY_WRITE, /* makes the file and its folder, and fails at once if they cannot be written */
-    HISTORY_SHARE, /* as that, for a file that another machine reads: never in WAL mode */
+    /* A file that does not exist is read as an empty history until it does. None is made. */
+    HISTORY_READ,
+    /* The same, for another machine's file, which keeps its format however old that is. */
+    HISTORY_FOREIGN,
+    /* The file and its folder are made. If they cannot be written, opening fails at once. */
+    HISTORY_WRITE,
+    /* The same, for a file that another machine reads, and that must never be in WAL mode. */
+    HISTORY_SHARE,
 } HistoryMode;
 
-/* `given`, else $KBENCH_DB, else $XDG_DATA_HOME/kbench/history.db; absolute. */
+/* Returns `given`, or else $KBENCH_DB, or else $XDG_DATA_HOME/kbench/history.db, made absolute. */
 char *history_default_path(const char *given);
 
-/* A newer file, or one that is not ours, is refused untouched. */
+/* A file of an older format is migrated. If a reader may not change it, a temporary copy is
+ * migrated instead. A file that is newer, or is not a history, is refused and left untouched. */
 History *history_open(const char *path, HistoryMode mode, GError **error);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
-/* Whether these are the first bytes of a SQLite file, or that is a regular file that has them. */
+/* These tell whether the bytes, or the regular file at `path`, begin as a SQLite file does. */
 bool history_has_magic(const void *bytes, size_t size);
 bool history_is_file(const char *path);
 
 const char *history_path(const History *history);
-/* True if anyone has committed since the last call, or a run that was read as live has died. It
- * costs microseconds. */
+/* Tells whether anyone has committed since the last call, or a run that was read as live has died.
+ * It costs microseconds. */
 bool history_changed(History *history);
 
-/* Of Run, oldest first. A run that is stored as live, but whose lock nobody holds, has died. */
+/* Returns an array of Run, oldest first. A run that is stored as live has died if nobody holds its
+ * lock. */
 GPtrArray *history_list_runs(History *history, GError **error);
 Run *history_get_run(History *history, int64_t id, GError **error);
-/* The id that a number, a tag, `last` or `last~N` stands for, or 0. NULL means `last`. */
+/* Returns the id that a number, a tag, `last` or `last~N` stands for, or 0. NULL means `last`. */
 int64_t history_find_run(History *history, const char *name, GError **error);
 
-/* Of Worker, as the run's engine last reported them. */
+/* Returns an array of Worker, as the run's engine last reported them. */
 GPtrArray *history_get_workers(History *history, int64_t run, GError **error);
-/* Of SpecFile: the run's own copy of its specs. */
+/* Returns the run's own copy of its specs, as an array of SpecFile. */
 GPtrArray *history_get_spec_files(History *history, int64_t run, GError **error);
 
 /* These need HISTORY_WRITE. */

@@ -1,3 +1,7 @@
+/* The table `tasks` has a row for each run of another history that has been merged here. The row is
+ * a cursor: that run's change number, its count of results and its last attempt. A merge copies
+ * what lies past the cursor, and moves the cursor in the same transaction. So a merge can be
+ * repeated or interrupted at any time, and nothing is lost or copied twice. */
 #include "db/merge.h"
 
 #include "db/encode.h"
@@ -9,10 +13,10 @@ typedef struct {
     Sql *ours, *theirs;
     int64_t run, from;
     MergePart part;
-    GHashTable *builds; /* their id to ours */
+    GHashTable *builds; /* our id of each build, by theirs */
     GArray *bindings;   /* of Binding, by their id less 1 */
     RowReader *reader;
-    /* How far it has been merged: */
+    /* This cursor says how far the other run has been merged. */
     int64_t change, results, attempt;
 } Merge;
 
@@ -58,16 +62,16 @@ static int64_t merge_build(Merge *merge, int64_t theirs)
 /* Two partitions may each hold a first occurrence of one point. */
 static PointRef read_ref(const Merge *merge, sqlite3_stmt *row, int key_column)
 {
-    int offset = merge->part.deal == DEAL_SHARED ? 0 : (merge->part.number + 1) << 16;
+    int offset = merge->part.layout == LAYOUT_SHARED ? 0 : (merge->part.number + 1) << 16;
     return (PointRef){sqlite3_column_int64(row, key_column),
                       sqlite3_column_int(row, key_column + 1) + offset};
 }
 
-static int64_t place_in_whole(MergePart part, int64_t position)
+static int64_t position_in_whole(MergePart part, int64_t position)
 {
-    if (part.deal == DEAL_IN_BLOCKS)
+    if (part.layout == LAYOUT_BLOCKS)
         return ((int64_t)part.number << 32) + position;
-    return part.deal == DEAL_IN_TURN ? position * part.count + part.number : position;
+    return part.layout == LAYOUT_INTERLEAVED ? position * part.count + part.number : position;
 }
 
 static void merge_attempts(Merge *merge)
@@ -103,7 +107,7 @@ static void merge_result(Merge *merge, sqlite3_stmt *row)
         point->bindings[i] =
             g_array_index(merge->bindings, Binding, g_array_index(reader->ids, guint32, i) - 1);
     result.point = point;
-    result.position = place_in_whole(merge->part, result.position);
+    result.position = position_in_whole(merge->part, result.position);
     result.build_id = merge_build(merge, sqlite3_column_int64(row, BUILD));
     result.reuse_key = column_text(row, REUSE_KEY);
     writer_put_result(merge->writer, &result, NULL);
@@ -149,47 +153,47 @@ bool merge_run(Writer *writer, History *source, const Run *from, MergePart part,
     return sql_end(merge.theirs, error) && writer_end(writer, error);
 }
 
-static int64_t find_holder(Sql *sql, const Arrival *arrival)
+static int64_t find_run_with_part(Sql *sql, const IncomingRun *incoming)
 {
-    return sql_integer(sql, "SELECT run FROM tasks WHERE uuid = ?", sql_text(arrival->run->uuid));
+    return sql_integer(sql, "SELECT run FROM tasks WHERE uuid = ?", sql_text(incoming->run->uuid));
 }
 
-static int64_t find_gap(Sql *sql, const Arrival *arrival)
+static int64_t find_run_without_part(Sql *sql, const IncomingRun *incoming)
 {
     return sql_integer(sql,
                        "SELECT max(id) FROM runs WHERE sweep_key = ? AND NOT EXISTS "
                        "(SELECT 1 FROM tasks WHERE run = runs.id AND number = ?)",
-                       sql_text(arrival->sweep_key), value_int(arrival->part.number));
+                       sql_text(incoming->sweep_key), value_int(incoming->part.number));
 }
 
-bool history_awaits(History *history, const Arrival *arrival)
+bool history_lacks_partition(History *history, const IncomingRun *incoming)
 {
     Sql *sql = history_begin(history, SQL_READ);
-    bool awaits = !find_holder(sql, arrival) && find_gap(sql, arrival);
+    bool awaits = !find_run_with_part(sql, incoming) && find_run_without_part(sql, incoming);
     return sql_end(sql, NULL) && awaits;
 }
 
-/* It has no spec files, so it cannot be resumed here: that is for the machine that made it. */
-static Writer *start_run(History *history, const Arrival *arrival, GError **error)
+/* The new run gets no spec files, so only the machine that made it can resume it. */
+static Writer *start_run(History *history, const IncomingRun *incoming, GError **error)
 {
     g_autofree char *uuid = g_uuid_string_random();
-    Run run = *arrival->run;
+    Run run = *incoming->run;
     run.tags = NULL;
-    if (arrival->sweep_key)
+    if (incoming->sweep_key)
         run.uuid = uuid;
     return writer_new(history, &run, NULL, error);
 }
 
-static bool settle(Writer *writer, const Arrival *arrival, GError **error)
+static bool record_progress(Writer *writer, const IncomingRun *incoming, GError **error)
 {
     int64_t id = writer_run(writer);
     Sql *sql = writer_begin(writer);
     int done = (int)sql_integer(sql, "SELECT count(*) FROM tasks WHERE run = ? AND state = 'done'",
                                 value_int(id));
-    Progress progress = arrival->run->progress;
-    g_autofree char *note = g_strdup_printf("%d of %d parts are done", done, arrival->part.count);
-    bool whole = done == arrival->part.count;
-    if (arrival->sweep_key) {
+    Progress progress = incoming->run->progress;
+    g_autofree char *note = g_strdup_printf("%d of %d parts are done", done, incoming->part.count);
+    bool whole = done == incoming->part.count;
+    if (incoming->sweep_key) {
         int64_t points = sql_integer(sql, "SELECT count(*) FROM results WHERE run = ? AND part = 0",
                                      value_int(id));
         progress = (Progress){.total = whole ? points : -1,
@@ -198,33 +202,33 @@ static bool settle(Writer *writer, const Arrival *arrival, GError **error)
                               .note = whole ? NULL : note};
     }
     sql_run(sql, "UPDATE runs SET sweep_key = ?, ended = nullif(?, 0) WHERE id = ?",
-            sql_text(arrival->sweep_key), value_float(arrival->run->ended), value_int(id));
-    for (GStrv tag = arrival->run->tags; *tag; tag++)
+            sql_text(incoming->sweep_key), value_float(incoming->run->ended), value_int(id));
+    for (GStrv tag = incoming->run->tags; *tag; tag++)
         sql_run(sql, "INSERT OR IGNORE INTO tags (name, run) VALUES (?, ?)", sql_text(*tag),
                 value_int(id));
     return writer_end(writer, error) &&
            writer_set_progress(writer, whole ? RUN_DONE : RUN_STOPPED, &progress, NULL, error);
 }
 
-static int64_t last_change(const Arrival *arrival)
+static int64_t last_change(const IncomingRun *incoming)
 {
-    Sql *sql = history_begin(arrival->source, SQL_READ);
+    Sql *sql = history_begin(incoming->source, SQL_READ);
     int64_t change =
-        sql_integer(sql, "SELECT change FROM runs WHERE id = ?", value_int(arrival->run->id));
+        sql_integer(sql, "SELECT change FROM runs WHERE id = ?", value_int(incoming->run->id));
     return sql_end(sql, NULL) ? change : G_MAXINT64;
 }
 
-/* The run that it belongs in, or 0 for a new one. */
-static int64_t find_place(Sql *sql, const Arrival *arrival, Joined *joined)
+/* Returns the run that it belongs in, or 0 if it needs a new one. */
+static int64_t find_destination(Sql *sql, const IncomingRun *incoming, JoinOutcome *joined)
 {
-    Value uuid = sql_text(arrival->run->uuid);
-    int64_t id = find_holder(sql, arrival);
+    Value uuid = sql_text(incoming->run->uuid);
+    int64_t id = find_run_with_part(sql, incoming);
     if (id) {
         bool has_all = sql_integer(sql, "SELECT change FROM tasks WHERE uuid = ?", uuid) >=
-                       last_change(arrival);
+                       last_change(incoming);
         *joined = has_all ? JOIN_KNOWN : JOIN_NEW_PART;
-    } else if (arrival->sweep_key) {
-        id = find_gap(sql, arrival);
+    } else if (incoming->sweep_key) {
+        id = find_run_without_part(sql, incoming);
         *joined = id ? JOIN_NEW_PART : JOIN_NEW_RUN;
     } else {
         id = sql_integer(sql, "SELECT id FROM runs WHERE uuid = ?", uuid);
@@ -233,19 +237,20 @@ static int64_t find_place(Sql *sql, const Arrival *arrival, Joined *joined)
     return id;
 }
 
-int64_t history_join(History *history, const Arrival *arrival, Joined *joined, GError **error)
+int64_t history_join(History *history, const IncomingRun *incoming, JoinOutcome *joined,
+                     GError **error)
 {
     Sql *sql = history_begin(history, SQL_READ);
-    int64_t id = find_place(sql, arrival, joined);
+    int64_t id = find_destination(sql, incoming, joined);
     if (!sql_end(sql, error))
         return 0;
     if (*joined == JOIN_KNOWN)
         return id;
     g_autoptr(Writer) writer =
-        id ? writer_reopen(history, id, error) : start_run(history, arrival, error);
+        id ? writer_reopen(history, id, error) : start_run(history, incoming, error);
     if (!writer)
         return 0;
-    bool stored = merge_run(writer, arrival->source, arrival->run, arrival->part, error) &&
-                  settle(writer, arrival, error) && writer_commit(writer, error);
+    bool stored = merge_run(writer, incoming->source, incoming->run, incoming->part, error) &&
+                  record_progress(writer, incoming, error) && writer_commit(writer, error);
     return stored ? writer_run(writer) : 0;
 }

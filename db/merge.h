@@ -1,37 +1,39 @@
-/* Brings the results of a run in another history into a run of this one. */
+/* Copies the results of a run in another history into a run of this one. Slurm tasks and imported
+ * partitions both arrive this way. */
 #pragma once
 
 #include "db/writer.h"
 
-/* How the places of a part's points lie in the whole. Each part counts its own from 0, but for the
- * first kind. */
-typedef enum { DEAL_SHARED, DEAL_IN_TURN, DEAL_IN_BLOCKS } Deal;
+/* How the positions of a part's points map to those of the whole run. With the first layout they
+ * are the same. With the others, each part counts its own from 0. */
+typedef enum { LAYOUT_SHARED, LAYOUT_INTERLEAVED, LAYOUT_BLOCKS } PartLayout;
 
-/* Which part of a sweep the other run is. */
+/* Says which part of a sweep the other run is. */
 typedef struct {
     int number, count;
-    Deal deal;
+    PartLayout layout;
 } MergePart;
 
 /* Adds what `from` has gained since it was last merged, with its builds and attempts, so merging
- * twice adds nothing. It waits for the recorder's commit. `source` is only read. */
+ * twice adds nothing. It becomes visible with the writer's next commit. `source` is only read. */
 bool merge_run(Writer *writer, History *source, const Run *from, MergePart part, GError **error);
 
-/* Copies runs from other histories. The partitions of one sweep become one run. */
+/* The rest imports whole runs from other histories. The partitions of one sweep become one run. */
 
 typedef struct {
     History *source;
     Run *run;        /* as `source` has it */
     char *sweep_key; /* equal in all partitions of one sweep; NULL if it is not a partition */
     MergePart part;
-} Arrival;
+} IncomingRun;
 
-typedef enum { JOIN_NEW_RUN, JOIN_NEW_PART, JOIN_KNOWN } Joined;
+typedef enum { JOIN_NEW_RUN, JOIN_NEW_PART, JOIN_KNOWN } JoinOutcome;
 
-/* Adds what the history lacks of the arrival, and gives the id of the run that holds it, or 0. A
- * partition goes to the latest run of its sweep that lacks that part. A tag is brought along unless
- * a run here has it. Needs HISTORY_WRITE. */
-int64_t history_join(History *history, const Arrival *arrival, Joined *joined, GError **error);
+/* Adds what the history lacks of the incoming run. Returns the id of the run that holds it, or 0. A
+ * partition goes to the latest run of its sweep that lacks that part. A tag is copied unless a run
+ * here already has it. It needs HISTORY_WRITE. */
+int64_t history_join(History *history, const IncomingRun *incoming, JoinOutcome *joined,
+                     GError **error);
 
-/* Whether history_join would add this partition to a run that is already there. */
-bool history_awaits(History *history, const Arrival *arrival);
+/* Tells whether history_join would add this partition to a run that is already there. */
+bool history_lacks_partition(History *history, const IncomingRun *incoming);

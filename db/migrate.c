@@ -17,7 +17,7 @@ const HistoryFormat HISTORY_FORMAT = {SCHEMA_TEXT, MIGRATIONS};
 
 enum { APPLICATION_ID = 0x6b626e63 }; /* "kbnc" */
 
-/* From SQLite's file format. */
+/* These offsets and this text are part of SQLite's file format. */
 enum { HEADER_SIZE = 100, AT_WRITE_VERSION = 18, AT_USER_VERSION = 60, AT_APPLICATION_ID = 68 };
 static const char MAGIC[] = "SQLite format 3";
 
@@ -42,7 +42,8 @@ int migrate_newest(const HistoryFormat *format)
     return 1 + (int)g_strv_length((char **)format->migrations);
 }
 
-static void check_marks(Sql *sql, const HistoryFormat *format, int64_t application, int64_t version)
+static void check_header_fields(Sql *sql, const HistoryFormat *format, int64_t application,
+                                int64_t version)
 {
     if (application != APPLICATION_ID || version < 1)
         fail_input(sql_error(sql), "%s: not a kbench history (name another with --db)", sql->path);
@@ -60,9 +61,9 @@ static int32_t header_field(const unsigned char *header, int at)
     return (int32_t)GUINT32_FROM_BE(field);
 }
 
-/* It reads through SQLite's descriptor: to close one of our own would drop the locks of every
- * connection that this process has to the file. The size is not SQLite's, which takes a file of one
- * byte for an empty one. */
+/* This reads through SQLite's descriptor, because closing one of our own would drop the locks of
+ * every connection that this process has to the file. The size comes from stat, because SQLite
+ * takes a file of one byte for an empty one. */
 bool migrate_check_header(Sql *sql, const HistoryFormat *format)
 {
     sqlite3_file *file = NULL;
@@ -73,8 +74,8 @@ bool migrate_check_header(Sql *sql, const HistoryFormat *format)
     unsigned char header[HEADER_SIZE] = {0};
     bool is_sqlite = file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK &&
                      history_has_magic(header, sizeof header);
-    check_marks(sql, format, is_sqlite ? header_field(header, AT_APPLICATION_ID) : 0,
-                header_field(header, AT_USER_VERSION));
+    check_header_fields(sql, format, is_sqlite ? header_field(header, AT_APPLICATION_ID) : 0,
+                        header_field(header, AT_USER_VERSION));
     return header[AT_WRITE_VERSION] == 2;
 }
 
@@ -85,7 +86,7 @@ int migrate_version(Sql *sql, const HistoryFormat *format)
     int64_t application = sql_ask(sql, "PRAGMA application_id");
     int64_t version = sql_ask(sql, "PRAGMA user_version");
     if (objects || application || version)
-        check_marks(sql, format, application, version);
+        check_header_fields(sql, format, application, version);
     sql_close(sql);
     return (int)version;
 }
@@ -101,8 +102,8 @@ bool migrate_upgrade(Sql *sql, const HistoryFormat *format)
     format1_add_functions(sql);
     for (int version = found; version > 0 && version < newest; version++)
         sql_script(sql, format->migrations[version - 1]);
-    g_autofree char *marks = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                             APPLICATION_ID, newest);
-    sql_script(sql, marks);
+    g_autofree char *pragmas = g_strdup_printf(
+        "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, newest);
+    sql_script(sql, pragmas);
     return found == 0;
 }

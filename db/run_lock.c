@@ -17,7 +17,7 @@ static struct flock byte_of(int64_t run)
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = run, .l_len = 1};
 }
 
-/* 0, or an errno; EAGAIN if another has it. */
+/* Returns 0 or an errno, which is EAGAIN if another process holds the lock. */
 static int try_lock(int fd, int64_t run)
 {
     struct flock byte = byte_of(run);

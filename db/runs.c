@@ -1,4 +1,4 @@
-/* Reading runs, apart from their results. */
+/* Reads, finds, tags and deletes runs. Their results are in results.c. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,7 +187,7 @@ GPtrArray *history_get_spec_files(History *history, int64_t run, GError **error)
     return sql_end(sql, error) ? g_steal_pointer(&files) : NULL;
 }
 
-/* The names that people call runs by: numbers, tags and `last`. */
+/* People name a run by its number, by a tag, or as `last`. */
 
 static bool is_number(const char *text)
 {
@@ -274,7 +274,7 @@ bool history_tag_run(History *history, int64_t run, const char *tag, GError **er
     return sql_end(sql, error);
 }
 
-/* Pausing and stopping: requests that anyone may leave for a run's engine. */
+/* Anyone may leave a request to pause or to stop, which the run's engine then finds. */
 
 static const char *const REQUEST_NAMES[] = {
     [REQUEST_RUN] = "run", [REQUEST_PAUSE] = "pause", [REQUEST_STOP] = "stop"};

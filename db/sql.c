@@ -6,19 +6,19 @@
 #include "base/error.h"
 #include "base/words.h"
 
-/* A writer's turn takes microseconds, and an import's takes seconds. Ten minutes of waiting is
- * still cheaper than a run that gives up. Short naps of random length keep the turns fair. */
-enum { NAP_US = 2000, PATIENCE_NAPS = 600 * 1000 };
+/* A writer holds the lock for microseconds, and an import for seconds. Ten minutes of waiting is
+ * still cheaper than a run that gives up. Short sleeps of random length keep the waiting fair. */
+enum { LONGEST_SLEEP_US = 2000, MOST_TRIES = 600 * 1000 };
 
-static int wait_for_turn(G_GNUC_UNUSED void *context, int naps)
+static int wait_for_lock(G_GNUC_UNUSED void *context, int tries)
 {
-    if (naps >= PATIENCE_NAPS || cancel_asked())
+    if (tries >= MOST_TRIES || cancel_asked())
         return false;
-    g_usleep(g_random_int_range(1, naps < 10 ? NAP_US / 10 : NAP_US));
+    g_usleep(g_random_int_range(1, tries < 10 ? LONGEST_SLEEP_US / 10 : LONGEST_SLEEP_US));
     return true;
 }
 
-enum { STEPS_BETWEEN_LOOKS = 10000 };
+enum { STEPS_BETWEEN_CANCEL_CHECKS = 10000 };
 
 static int is_cancelled(G_GNUC_UNUSED void *context)
 {
@@ -66,8 +66,8 @@ Sql *sql_new(const char *path, const char *name, int flags)
         return sql;
     }
     sql->file = g_strdup(sqlite3_db_filename(sql->db, "main"));
-    sqlite3_busy_handler(sql->db, wait_for_turn, NULL);
-    sqlite3_progress_handler(sql->db, STEPS_BETWEEN_LOOKS, is_cancelled, NULL);
+    sqlite3_busy_handler(sql->db, wait_for_lock, NULL);
+    sqlite3_progress_handler(sql->db, STEPS_BETWEEN_CANCEL_CHECKS, is_cancelled, NULL);
     return sql;
 }
 
@@ -114,13 +114,13 @@ void sql_script(Sql *sql, const char *text)
         note_failure(sql);
 }
 
-void sql_script_patiently(Sql *sql, const char *text)
+void sql_script_retrying(Sql *sql, const char *text)
 {
-    for (int naps = 0; !sql->error; naps++) {
+    for (int tries = 0; !sql->error; tries++) {
         int code = sqlite3_exec(sql->db, text, NULL, NULL, NULL);
         if (code == SQLITE_OK)
             return;
-        if (code != SQLITE_BUSY || !wait_for_turn(NULL, naps))
+        if (code != SQLITE_BUSY || !wait_for_lock(NULL, tries))
             note_failure(sql);
     }
 }

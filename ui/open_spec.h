@@ -1,4 +1,4 @@
-/* The spec that is open, and the command line that would run it. */
+/* Holds the spec that is open, and the config that would run it. */
 #pragma once
 
 #include "core/run_options.h"

@@ -12,8 +12,8 @@
 #include "ui/task.h"
 
 typedef struct {
-    DetachedEngine launch;
-    char *base; /* of a rerun: the UUID of the old run A; else NULL */
+    DetachedEngine engine;
+    char *base; /* for a rerun, the UUID of the old run A; otherwise NULL */
     int64_t run;
     GError *error;
 } Start;
@@ -44,21 +44,21 @@ static bool show_start(App *app, Start *start)
     if (!start->base)
         return show_live(app, start->run, &start->error);
     app->started = start->run;
-    app_set_filter(app, ""); /* the new runs hold only what it showed */
+    app_set_filter(app, ""); /* The new runs hold only what the filter showed. */
     return app_compare(app, (int64_t[]){find_new_base(app, start), start->run}, 2, &start->error);
 }
 
 static void await_engine(void *data)
 {
     Start *start = data;
-    start->run = detach_await(&start->launch, &start->error);
+    start->run = detach_await(&start->engine, &start->error);
 }
 
 static void end_start(App *app, void *data, bool cancelled)
 {
     g_autofree Start *start = data;
     if (cancelled) {
-        detach_stop(&start->launch);
+        detach_stop(&start->engine);
         app_show_message(app, "Cancelled: the run is being stopped");
     } else if (!start->run || !show_start(app, start)) {
         app_show_error(app, start->error);
@@ -67,15 +67,15 @@ static void end_start(App *app, void *data, bool cancelled)
     g_clear_error(&start->error);
 }
 
-/* `error` is why the launch did not begin, or NULL. */
-static void follow(App *app, DetachedEngine launch, const char *base, const GError *error)
+/* Waits for the engine in a task. `error` says why it could not be started, or is NULL. */
+static void follow(App *app, DetachedEngine engine, const char *base, const GError *error)
 {
     if (error) {
         app_show_error(app, error);
         return;
     }
     Start *start = g_new(Start, 1);
-    *start = (Start){launch, .base = g_strdup(base)};
+    *start = (Start){engine, .base = g_strdup(base)};
     named_task_start(app, "Starting the run", await_engine, end_start, start);
 }
 
@@ -120,15 +120,15 @@ void run_action_start(App *app, const char *options)
     if (!named_task_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    DetachedEngine launch = {0};
-    start_open_spec(app, options, &launch, &error);
-    follow(app, launch, NULL, error);
+    DetachedEngine engine = {0};
+    start_open_spec(app, options, &engine, &error);
+    follow(app, engine, NULL, error);
 }
 
 bool run_action_start_now(App *app, GError **error)
 {
-    DetachedEngine launch = {0};
-    int64_t run = start_open_spec(app, "", &launch, error) ? detach_await(&launch, error) : 0;
+    DetachedEngine engine = {0};
+    int64_t run = start_open_spec(app, "", &engine, error) ? detach_await(&engine, error) : 0;
     return run && show_live(app, run, error);
 }
 
@@ -150,9 +150,9 @@ void run_action_resume(App *app, int64_t run)
     if (!named_task_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    DetachedEngine launch = {0};
-    start_resume(app, run, &launch, &error);
-    follow(app, launch, NULL, error);
+    DetachedEngine engine = {0};
+    start_resume(app, run, &engine, &error);
+    follow(app, engine, NULL, error);
 }
 
 void run_action_remeasure(App *app, const GPtrArray *points)
@@ -160,12 +160,12 @@ void run_action_remeasure(App *app, const GPtrArray *points)
     if (!named_task_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    DetachedEngine launch = {0};
-    measure_again_start(&launch, app->history, open_run_record(app->run), points, &error);
-    follow(app, launch, NULL, error);
+    DetachedEngine engine = {0};
+    measure_again_start(&engine, app->history, open_run_record(app->run), points, &error);
+    follow(app, engine, NULL, error);
 }
 
-static bool launch_rerun(const App *app, bool winners, DetachedEngine *launch, GError **error)
+static bool start_rerun(const App *app, bool winners, DetachedEngine *engine, GError **error)
 {
     const OpenRun *base = app->compared->pdata[0], *other = app->compared->pdata[1];
     if (base->path || other->path)
@@ -185,7 +185,7 @@ static bool launch_rerun(const App *app, bool winners, DetachedEngine *launch, G
         .compared = {open_run_record(base)->id, open_run_record(other)->id},
         .winners = winners,
     };
-    return detach_start(launch, &request, error);
+    return detach_start(engine, &request, error);
 }
 
 void run_action_rerun(App *app, bool winners)
@@ -193,9 +193,9 @@ void run_action_rerun(App *app, bool winners)
     if (!named_task_can_start(app, await_engine))
         return;
     g_autoptr(GError) error = NULL;
-    DetachedEngine launch = {0};
-    launch_rerun(app, winners, &launch, &error);
-    follow(app, launch, open_run_record(app->compared->pdata[0])->uuid, error);
+    DetachedEngine engine = {0};
+    start_rerun(app, winners, &engine, &error);
+    follow(app, engine, open_run_record(app->compared->pdata[0])->uuid, error);
 }
 
 typedef struct {
@@ -205,62 +205,62 @@ typedef struct {
     bool quits;
     const char *path;
     GError *error;
-} Order;
+} RunChange;
 
-/* The app's history is open only for reading, so that looking at one never makes or changes it. */
-static void write_order(void *data)
+/* The app's own history is open only for reading, so a change opens it again. */
+static void write_change(void *data)
 {
-    Order *order = data;
-    if (order->tag)
-        runs_tag(order->path, order->run, order->tag, NULL, &order->error);
+    RunChange *change = data;
+    if (change->tag)
+        runs_tag(change->path, change->run, change->tag, NULL, &change->error);
     else
-        runs_request(order->path, order->run, order->request, &order->error);
+        runs_request(change->path, change->run, change->request, &change->error);
 }
 
-static void end_order(App *app, void *data, bool cancelled)
+static void end_change(App *app, void *data, bool cancelled)
 {
-    g_autofree Order *order = data;
-    g_autofree char *tag = order->tag;
-    g_autoptr(GError) error = order->error;
+    g_autofree RunChange *change = data;
+    g_autofree char *tag = change->tag;
+    g_autoptr(GError) error = change->error;
     if (error && cancelled)
-        app_show_message(app, "Cancelled: run %" PRId64 " is as it was", order->run);
+        app_show_message(app, "Cancelled: run %" PRId64 " is as it was", change->run);
     else if (error)
         app_show_error(app, error);
     else if (tag)
-        app_show_message(app, "Run %" PRId64 " is tagged %s", order->run, tag);
-    app->done |= order->quits && !error;
+        app_show_message(app, "Run %" PRId64 " is tagged %s", change->run, tag);
+    app->done |= change->quits && !error;
 }
 
-static void give(App *app, const char *verb, Order order)
+static void start_change(App *app, const char *verb, RunChange change)
 {
-    order.path = history_path(app->history);
-    g_autofree char *label = g_strdup_printf("%s run %" PRId64, verb, order.run);
-    named_task_start(app, label, write_order, end_order, g_memdup2(&order, sizeof order));
+    change.path = history_path(app->history);
+    g_autofree char *label = g_strdup_printf("%s run %" PRId64, verb, change.run);
+    named_task_start(app, label, write_change, end_change, g_memdup2(&change, sizeof change));
 }
 
 void run_action_request(App *app, int64_t run, Request request)
 {
     static const char *const verbs[] = {
         [REQUEST_RUN] = "Waking", [REQUEST_PAUSE] = "Pausing", [REQUEST_STOP] = "Stopping"};
-    give(app, verbs[request], (Order){run, .request = request});
+    start_change(app, verbs[request], (RunChange){run, .request = request});
 }
 
 void run_action_stop_and_quit(App *app, int64_t run)
 {
-    give(app, "Stopping", (Order){run, REQUEST_STOP, .quits = true});
+    start_change(app, "Stopping", (RunChange){run, REQUEST_STOP, .quits = true});
 }
 
 void run_action_tag(App *app, int64_t run, const char *tag)
 {
     g_autoptr(GError) error = NULL;
     if (history_check_tag(tag, &error))
-        give(app, "Tagging", (Order){run, .tag = g_strdup(tag)});
+        start_change(app, "Tagging", (RunChange){run, .tag = g_strdup(tag)});
     else
         app_show_error(app, error);
 }
 
 /* The run that the question names. The cursor may move to a newer one before the answer. */
-static int64_t doomed;
+static int64_t run_to_delete;
 
 typedef struct {
     const char *path;
@@ -286,29 +286,29 @@ static void end_deletion(App *app, void *data, bool cancelled)
         app_show_message(app, "%s run %" PRId64, error ? "Kept" : "Deleted", deletion->run);
 }
 
-static void delete_doomed(App *app, const char *key G_GNUC_UNUSED)
+static void confirm_deletion(App *app, const char *key G_GNUC_UNUSED)
 {
     if (!named_task_can_start(app, delete_run))
         return;
     Deletion *deletion = g_new(Deletion, 1);
-    *deletion = (Deletion){history_path(app->history), .run = doomed};
-    g_autofree char *label = g_strdup_printf("Deleting run %" PRId64, doomed);
+    *deletion = (Deletion){history_path(app->history), .run = run_to_delete};
+    g_autofree char *label = g_strdup_printf("Deleting run %" PRId64, run_to_delete);
     named_task_start(app, label, delete_run, end_deletion, deletion);
 }
 
 static void keep(App *app, const char *key G_GNUC_UNUSED)
 {
-    app_show_message(app, "Kept run %" PRId64, doomed);
+    app_show_message(app, "Kept run %" PRId64, run_to_delete);
 }
 
 void run_action_ask_delete(App *app, const Run *run)
 {
     static const Key answers[] = {
-        {"y", "delete it", "delete the run", delete_doomed, NULL},
+        {"y", "delete it", "delete the run", confirm_deletion, NULL},
         {"n esc", "keep it", "keep the run", keep, NULL},
         {0},
     };
-    doomed = run->id;
+    run_to_delete = run->id;
     app_ask_choice(app, answers, "Delete run %" PRId64 " (%s) and its results for good?", run->id,
                    run->name);
 }

@@ -1,4 +1,4 @@
-/* Shell completion, made from the tables of commands and options. */
+/* Prints a shell's completion script, which is made from the tables of commands and options. */
 #pragma once
 
 #include "cli/command.h"

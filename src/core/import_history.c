@@ -9,74 +9,75 @@
 #include "db/merge.h"
 #include "spec/spec.h"
 
-static void arrival_clear(void *data)
+static void incoming_clear(void *data)
 {
-    Arrival *arrival = data;
-    run_free(arrival->run);
-    g_free(arrival->sweep_key);
+    IncomingRun *incoming = data;
+    run_free(incoming->run);
+    g_free(incoming->sweep_key);
 }
 
 /* A run with no spec files was itself imported, so it is whole whatever its options say. */
-static bool list_arrivals(History *source, GArray *arrivals, GError **error)
+static bool list_incoming(History *source, GArray *runs_to_join, GError **error)
 {
     g_autoptr(GPtrArray) runs = history_list_runs(source, error);
     while (runs && runs->len) {
-        Arrival arrival = {source, g_ptr_array_steal_index(runs, 0), NULL, {0, 1, DEAL_SHARED}};
-        g_autoptr(GPtrArray) files = history_get_spec_files(source, arrival.run->id, error);
-        g_autoptr(RunConfig) config = run_config_of(arrival.run, NULL);
-        if (files && files->len && config && config->parts > 1 && !arrival.run->rerun_of) {
-            arrival.sweep_key = run_config_partition_key(arrival.run, config, files);
-            bool blocks = config->spec.shapes && !run_fact(arrival.run, FACT_SEARCH);
-            arrival.part =
-                (MergePart){config->part, config->parts, blocks ? DEAL_IN_BLOCKS : DEAL_IN_TURN};
+        IncomingRun incoming = {
+            source, g_ptr_array_steal_index(runs, 0), NULL, {0, 1, LAYOUT_SHARED}};
+        g_autoptr(GPtrArray) files = history_get_spec_files(source, incoming.run->id, error);
+        g_autoptr(RunConfig) config = run_config_of(incoming.run, NULL);
+        if (files && files->len && config && config->parts > 1 && !incoming.run->rerun_of) {
+            incoming.sweep_key = run_config_partition_key(incoming.run, config, files);
+            bool blocks = config->spec.shapes && !run_fact(incoming.run, FACT_SEARCH);
+            incoming.part = (MergePart){config->part, config->parts,
+                                        blocks ? LAYOUT_BLOCKS : LAYOUT_INTERLEAVED};
         }
-        g_array_append_val(arrivals, arrival);
+        g_array_append_val(runs_to_join, incoming);
         if (!files)
             return false;
     }
     return runs != NULL;
 }
 
-static GArray *arrivals_new(void)
+static GArray *incoming_list_new(void)
 {
-    GArray *arrivals = g_array_new(false, false, sizeof(Arrival));
-    g_array_set_clear_func(arrivals, arrival_clear);
-    return arrivals;
+    GArray *runs_to_join = g_array_new(false, false, sizeof(IncomingRun));
+    g_array_set_clear_func(runs_to_join, incoming_clear);
+    return runs_to_join;
 }
 
 /* A joined run keeps the facts of its first part, so warn where a later part's facts differ. */
-static void note_differences(History *history, int64_t id, const Arrival *arrival,
+static void note_differences(History *history, int64_t id, const IncomingRun *incoming,
                              const Notes *notes)
 {
     static const char *const names[] = {FACT_COMMIT, FACT_COMPILER, FACT_DEVICE, FACT_DRIVER, NULL};
     g_autoptr(Run) run = history_get_run(history, id, NULL);
     for (const char *const *name = names; run && *name; name++) {
-        const char *ours = run_fact(run, *name), *theirs = run_fact(arrival->run, *name);
+        const char *ours = run_fact(run, *name), *theirs = run_fact(incoming->run, *name);
         if (ours && theirs && !g_str_equal(ours, theirs))
             notes_add(notes,
                       "warning: the %s of part %d:%d is %s, but that of run %" PRId64 " is %s",
-                      *name, arrival->part.number, arrival->part.count, theirs, id, ours);
+                      *name, incoming->part.number, incoming->part.count, theirs, id, ours);
     }
 }
 
-static int64_t join(History *history, const Arrival *arrival, const ImportRequest *request,
+static int64_t join(History *history, const IncomingRun *incoming, const ImportRequest *request,
                     GError **error)
 {
     static const char *const outcomes[] = {[JOIN_NEW_RUN] = "is imported",
                                            [JOIN_NEW_PART] = "is merged in",
                                            [JOIN_KNOWN] = "was already imported"};
-    Joined joined;
-    int64_t id = history_join(history, arrival, &joined, error);
+    JoinOutcome joined;
+    int64_t id = history_join(history, incoming, &joined, error);
     if (!id)
         return 0;
-    g_autofree char *path = text_printable(history_path(arrival->source), false);
+    g_autofree char *path = text_printable(history_path(incoming->source), false);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "run %" PRId64 ": run %" PRId64 " of %s", id, arrival->run->id, path);
-    if (arrival->sweep_key)
-        g_string_append_printf(line, ", part %d:%d,", arrival->part.number, arrival->part.count);
+    g_string_printf(line, "run %" PRId64 ": run %" PRId64 " of %s", id, incoming->run->id, path);
+    if (incoming->sweep_key)
+        g_string_append_printf(line, ", part %d:%d,", incoming->part.number, incoming->part.count);
     notes_add(request->outcomes, "%s %s", line->str, outcomes[joined]);
     if (joined == JOIN_NEW_PART)
-        note_differences(history, id, arrival, request->notes);
+        note_differences(history, id, incoming, request->notes);
     return id;
 }
 
@@ -84,12 +85,12 @@ static int64_t join(History *history, const Arrival *arrival, const ImportReques
 static bool join_own_parts(History *history, const ImportRequest *request, GError **error)
 {
     g_autoptr(History) own = history_open(history_path(history), HISTORY_READ, error);
-    g_autoptr(GArray) arrivals = arrivals_new();
-    if (!own || !list_arrivals(own, arrivals, error))
+    g_autoptr(GArray) runs_to_join = incoming_list_new();
+    if (!own || !list_incoming(own, runs_to_join, error))
         return false;
-    for (guint i = arrivals->len; i-- > 0;) {
-        const Arrival *arrival = &g_array_index(arrivals, Arrival, i);
-        if (history_awaits(history, arrival) && !join(history, arrival, request, error))
+    for (guint i = runs_to_join->len; i-- > 0;) {
+        const IncomingRun *incoming = &g_array_index(runs_to_join, IncomingRun, i);
+        if (history_lacks_partition(history, incoming) && !join(history, incoming, request, error))
             return false;
     }
     return true;
@@ -98,7 +99,7 @@ static bool join_own_parts(History *history, const ImportRequest *request, GErro
 struct HistoryImport {
     const ImportRequest *request;
     GPtrArray *sources; /* History */
-    GArray *arrivals;
+    GArray *runs_to_join;
 };
 
 HistoryImport *import_history_new(const ImportRequest *request)
@@ -106,13 +107,13 @@ HistoryImport *import_history_new(const ImportRequest *request)
     HistoryImport *histories = g_new(HistoryImport, 1);
     histories->request = request;
     histories->sources = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
-    histories->arrivals = arrivals_new();
+    histories->runs_to_join = incoming_list_new();
     return histories;
 }
 
 void import_history_free(HistoryImport *histories)
 {
-    g_array_unref(histories->arrivals);
+    g_array_unref(histories->runs_to_join);
     g_ptr_array_unref(histories->sources);
     g_free(histories);
 }
@@ -123,10 +124,10 @@ bool import_history_add(HistoryImport *histories, const char *path, GError **err
     if (!source)
         return false;
     g_ptr_array_add(histories->sources, source);
-    guint before = histories->arrivals->len;
-    if (!list_arrivals(source, histories->arrivals, error))
+    guint before = histories->runs_to_join->len;
+    if (!list_incoming(source, histories->runs_to_join, error))
         return false;
-    if (histories->arrivals->len == before)
+    if (histories->runs_to_join->len == before)
         notes_add(histories->request->notes, "%s holds no run", path);
     return true;
 }
@@ -145,12 +146,13 @@ static bool tag_single_run(History *history, int64_t run, GStrv tags, GError **e
 
 bool import_history_store(const HistoryImport *histories, History *history, GError **error)
 {
-    const GArray *arrivals = histories->arrivals;
+    const GArray *runs_to_join = histories->runs_to_join;
     if (!histories->sources->len)
         return true;
     int64_t only = 0; /* the run that they all went to, or -1 if there are several */
-    for (guint i = 0; i < arrivals->len; i++) {
-        int64_t id = join(history, &g_array_index(arrivals, Arrival, i), histories->request, error);
+    for (guint i = 0; i < runs_to_join->len; i++) {
+        int64_t id =
+            join(history, &g_array_index(runs_to_join, IncomingRun, i), histories->request, error);
         if (!id)
             return false;
         only = !only || only == id ? id : -1;

@@ -339,7 +339,7 @@ static bool refuse_option(const char *spelling, OptionUsers user, GError **error
                       *suggestion ? suggestion : " (see --help)");
 }
 
-/* Reads `--name=value`, `-O3` and `-cc` alike. `*value` is NULL unless the word holds one. */
+/* Reads `--name=value`, `-O3` and `-cc` alike. `*value` is NULL unless the word holds a value. */
 static const Option *read_option(const char *word, OptionUsers user, const char **value,
                                  GError **error)
 {

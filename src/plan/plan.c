@@ -15,7 +15,7 @@
 #include "plan/preflight.h"
 #include "spec/custom.h"
 
-static Point *name_every_param(const Mesh *mesh)
+static Point *make_example_point(const Mesh *mesh)
 {
     int count, value_count;
     const Param *params = mesh_params(mesh, &count);
@@ -27,16 +27,16 @@ static Point *name_every_param(const Mesh *mesh)
     return names;
 }
 
-static bool settle_mesh(Plan *plan, GError **error)
+static bool make_mesh(Plan *plan, GError **error)
 {
     const RunConfig *config = plan->config;
     Value limits[LIMIT_COUNT];
     limits_find(plan->spec, config, limits, plan->warnings);
-    MeshOptions narrowing = {config->filters, config->part, config->parts, limits};
-    plan->mesh = mesh_new(plan->spec, &narrowing, error);
+    MeshOptions mesh_options = {config->filters, config->part, config->parts, limits};
+    plan->mesh = mesh_new(plan->spec, &mesh_options, error);
     if (!plan->mesh)
         return false;
-    plan->names = name_every_param(plan->mesh);
+    plan->names = make_example_point(plan->mesh);
     plan->split =
         mesh_split(plan->mesh, (const char **)config->problem, (const char **)config->tune, error);
     return plan->split && method_settle(&plan->method, plan->spec, config, plan->split, error);
@@ -65,7 +65,8 @@ static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
     g_autoptr(GPtrArray) flags = words_new();
     for (char **folder = kernel->include; *folder; folder++)
         words_add_printf(flags, "-I%s", *folder);
-    /* A result is reused by its own binary, which tells nothing of the reference's headers. */
+    /* A result is reused if its own binary is the same, and that says nothing about the headers of
+     * the reference. So they are listed here. */
     if (reference)
         includes_add(paths, reference, words_lend(flags));
     for (guint i = 0; i < kernel->args->len; i++)
@@ -82,15 +83,15 @@ void plan_add_files(const Plan *plan, GPtrArray *paths)
     }
 }
 
-static bool check_customs(Plan *plan, bool dry, GError **error)
+static bool check_customs(Plan *plan, bool may_be_missing, GError **error)
 {
     const Spec *spec = plan->spec;
     const Custom *custom;
     for (unsigned i = 0; (custom = custom_at(spec, i)); i++) {
-        bool there = g_file_test(custom->path, G_FILE_TEST_IS_REGULAR);
-        if (!there && !dry)
+        bool exists = g_file_test(custom->path, G_FILE_TEST_IS_REGULAR);
+        if (!exists && !may_be_missing)
             return fail_input(error, "%s: no such file: %s", custom->where, custom->path);
-        if (!there)
+        if (!exists)
             words_add_printf(plan->warnings, "%s: %s is not there", custom->where, custom->path);
         if (!plan->source)
             return fail_input(error, "%s: the spec's own configs need a `file` too", custom->where);
@@ -101,17 +102,17 @@ static bool check_customs(Plan *plan, bool dry, GError **error)
     return true;
 }
 
-static bool settle_files(Plan *plan, GError **error)
+static bool find_sources(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
-    bool dry = plan->config->dry_run || plan->config->kept_builds;
-    if (spec->file && !(plan->source = spec_find_source(spec, dry ? NULL : error))) {
-        if (!dry)
+    bool may_be_missing = plan->config->dry_run || plan->config->kept_builds;
+    if (spec->file && !(plan->source = spec_find_source(spec, may_be_missing ? NULL : error))) {
+        if (!may_be_missing)
             return false;
         words_add_printf(plan->warnings, "%s: %s is not there", spec->file_where, spec->file);
         plan->source = g_strdup(spec->file);
     }
-    if (!check_customs(plan, dry, error))
+    if (!check_customs(plan, may_be_missing, error))
         return false;
     GPtrArray *depends = words_new();
     bool found = plan->config->kept_builds ||
@@ -130,8 +131,9 @@ static bool settle_files(Plan *plan, GError **error)
     return found || fail_within(error, "%s", spec->depends_where);
 }
 
-static CompileCommand *make_recipe(const Plan *plan, const char *source, const KernelTarget *kernel,
-                                   bool compiles, GError **error)
+static CompileCommand *make_compile_command(const Plan *plan, const char *source,
+                                            const KernelTarget *kernel, bool compiles,
+                                            GError **error)
 {
     static const CompilerFlags no_flags;
     bool is_reference = kernel && kernel->is_reference;
@@ -143,28 +145,29 @@ static CompileCommand *make_recipe(const Plan *plan, const char *source, const K
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
-        .no_compiler = plan_is_hands_off(plan) || plan->config->kept_builds || !compiles,
+        .no_compiler = plan_runs_nothing_here(plan) || plan->config->kept_builds || !compiles,
         .kernel = kernel,
     };
     return compile_command_new(&request, error);
 }
 
-/* Neither --build nor --run-only needs a C compiler for it. The second prefers one, since the host
- * that built the kernels may have another CPU. */
-static bool settle_reference(Plan *plan, GError **error)
+/* Neither --build nor --run-only needs a C compiler for the reference. --run-only still uses one if
+ * it can, because the host that built the kernels may have had another CPU. */
+static bool plan_reference_build(Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
     const char *source = kernel->reference->file ? kernel->reference->file : plan->source;
     bool is_optional = plan->config->build_only || plan_runs_only(plan);
     KernelTarget *target = &plan->reference_target;
     *target = (KernelTarget){kernel, &backend_cpu, kernel->reference->name, true, NULL, 0};
-    plan->reference_compile = make_recipe(plan, source, target, true, is_optional ? NULL : error);
+    plan->reference_compile =
+        make_compile_command(plan, source, target, true, is_optional ? NULL : error);
     if (!plan->reference_compile && plan_runs_only(plan))
-        plan->reference_compile = make_recipe(plan, source, target, false, error);
+        plan->reference_compile = make_compile_command(plan, source, target, false, error);
     return plan->reference_compile || plan->config->build_only;
 }
 
-static bool settle_kernel(Plan *plan, GError **error)
+static bool plan_kernel_build(Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
     if (backend_of(kernel)->script)
@@ -172,17 +175,17 @@ static bool settle_kernel(Plan *plan, GError **error)
     if (!kernel_target_init(&plan->target, kernel, plan->config->flags.target, plan_device(plan, 0),
                             error))
         return false;
-    if (!(plan->compile =
-              make_recipe(plan, plan->source, &plan->target, !plan_runs_only(plan), error)))
+    if (!(plan->compile = make_compile_command(plan, plan->source, &plan->target,
+                                               !plan_runs_only(plan), error)))
         return false;
-    return !kernel->reference || !kernel->reference->name || settle_reference(plan, error);
+    return !kernel->reference || !kernel->reference->name || plan_reference_build(plan, error);
 }
 
-static bool settle_recipe(Plan *plan, GError **error)
+static bool plan_build(Plan *plan, GError **error)
 {
     const Spec *spec = plan->spec;
     if (spec->kernel)
-        return settle_kernel(plan, error);
+        return plan_kernel_build(plan, error);
     const Toolchain *toolchain = toolchain_for(plan->source);
     bool wants_binary =
         !spec->run.words || placeholders_uses((const char **)spec->run.words, "bin");
@@ -205,12 +208,12 @@ static bool settle_recipe(Plan *plan, GError **error)
     }
     if (!spec->build.words && !toolchain->add_arguments)
         return true;
-    plan->compile = make_recipe(plan, plan->source, NULL, !plan_runs_only(plan), error);
+    plan->compile = make_compile_command(plan, plan->source, NULL, !plan_runs_only(plan), error);
     return plan->compile != NULL;
 }
 
-/* A flag that would be lost on the way to the compiler must not be lost in silence. */
-static void warn_of_idle_flags(Plan *plan)
+/* Warns of flags that will not reach the compiler. */
+static void warn_of_unused_flags(Plan *plan)
 {
     const CompilerFlags *flags = &plan->config->flags;
     bool any = flags->optimization || flags->debug_level || flags->march || flags->experimental;
@@ -239,7 +242,7 @@ static int fit_to_open_files(int builders, int slots)
     return MAX(((int)limit.rlim_cur - OWN) / EACH - slots, 1);
 }
 
-static bool settle_pools(Plan *plan, GError **error)
+static bool choose_devices_and_jobs(Plan *plan, GError **error)
 {
     const RunConfig *config = plan->config;
     plan->devices = devices_choose(plan->spec, config, plan->source, &plan->confines, error);
@@ -280,15 +283,16 @@ Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error)
         config->output_dir ? config->output_dir : DEFAULT_OUTPUT_DIR, spec->work_dir);
     plan->timeout = config->timeout > 0 ? config->timeout : 120;
     plan->build_timeout = config->build_timeout > 0 ? config->build_timeout : 1800;
-    if (!check_options(plan, error) || !settle_mesh(plan, error) ||
+    if (!check_options(plan, error) || !make_mesh(plan, error) ||
         !plan_check_formula(plan, &spec->flops, error) ||
         !plan_check_formula(plan, &spec->bytes, error) ||
         !plan_check_formula(plan, &spec->devices, error) ||
         !plan_check_formula(plan, &spec->tuning->priority, error) ||
         !plan_check_formula(plan, &spec->tuning->group_priority, error) ||
-        !settle_files(plan, error) || !settle_pools(plan, error) || !settle_recipe(plan, error))
+        !find_sources(plan, error) || !choose_devices_and_jobs(plan, error) ||
+        !plan_build(plan, error))
         return NULL;
-    warn_of_idle_flags(plan);
+    warn_of_unused_flags(plan);
     preflight_warn_of_size(plan);
     return g_steal_pointer(&plan);
 }

@@ -1,4 +1,6 @@
-/* All that is settled and checked before anything is built. It does not change afterwards. */
+/* A plan is all that can be worked out and checked before anything is built: the mesh, the sources,
+ * the compile commands and the devices. It never changes afterwards, so every thread may read it.
+ */
 #pragma once
 
 #include "build/cache.h"
@@ -14,54 +16,54 @@ typedef struct Plan {
     Mesh *mesh;
     Split *split;
     Method method;
-    Point *names; /* has every parameter of the mesh, each with a value that it may take */
+    Point *names; /* a point that has every parameter, with a value that it may take */
 
     GPtrArray *warnings; /* of char * */
 
     char *source; /* absolute; NULL if the spec has no file */
     GStrv depends;
-    GStrv sources; /* what is known to matter before compiling: those, and the run command's scripts
-                    */
+    GStrv sources; /* the files that are known to matter before any compiler has run */
     char *cache;
     Digests *digests;
     SourceHashes *source_hashes;
     CompileCommand *compile;               /* NULL if nothing is built */
     KernelTarget target, reference_target; /* of a kernel */
-    CompileCommand *reference_compile;     /* of a reference that is a C function; else NULL */
+    CompileCommand *reference_compile;     /* NULL unless the reference is a C function */
     int build_jobs;
     double build_timeout;
 
     const struct Runner *runner;
-    GArray *devices; /* of Device: a slot each */
-    bool confines;   /* a benchmark is shown only its own slot's device */
+    GArray *devices; /* of Device, one for each slot */
+    bool confines;   /* A benchmark is shown only the device of its own slot. */
     char *output_dir;
     double timeout;
 } Plan;
 
-/* `spec` and `config` must outlive the plan. Nothing is written. */
+/* `spec` and `config` must outlive the plan. It writes no file. To get a plan that can be run, call
+ * runner_make_plan, which also sets `runner`. */
 Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-/* --build wins over --run-only. */
+/* If both --build and --run-only are given, --build wins. */
 static inline bool plan_runs_only(const Plan *plan)
 {
     return plan->config->run_only && !plan->config->build_only;
 }
 
-/* Whether points get their binaries from the builder, rather than from an earlier run. */
+/* Tells whether points get their binaries from the builder, and not from an earlier run. */
 static inline bool plan_builds(const Plan *plan)
 {
     return plan->compile && !plan->config->kept_builds;
 }
 
-/* Nothing is built or executed here, so this machine needs no compiler and no device. */
-static inline bool plan_is_hands_off(const Plan *plan)
+/* If nothing is built or executed here, this machine needs no compiler and no device. */
+static inline bool plan_runs_nothing_here(const Plan *plan)
 {
     return plan->config->dry_run || plan->config->slurm;
 }
 
-/* Which cached builds serve the run that has this UUID. */
+/* Says which cached builds may serve the run that has this UUID. */
 static inline CacheQuery plan_cache_query(const Plan *plan, const char *run_uuid)
 {
     const RunConfig *config = plan->config;
@@ -80,13 +82,13 @@ void plan_add_files(const Plan *plan, GPtrArray *paths);
 /* Refuses a formula that reads a name which no point has. */
 bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error);
 
-/* The name of the point's shape, or NULL if there are no shapes. */
+/* Returns the name of the point's shape, or NULL if there are no shapes. */
 char *plan_shape_name(const Plan *plan, const Point *point);
-/* The point's output folder below `root`; `index` counts the points of its shape. */
+/* Returns the point's output folder below `root`. `index` counts the points of its shape. */
 char *plan_point_dir(const Plan *plan, const char *root, const Point *point, int64_t index);
-/* Where its binary is to be seen: in that folder, named after what is compiled in. */
+/* Returns the path of the link to its binary in that folder, named after what is compiled in. */
 char *plan_binary_link(const Plan *plan, const char *dir, const Point *point);
 
-/* The commands for a point, as a shell would need them typed. Points with equal build commands
- * share a build; it is NULL if nothing is built. */
+/* Returns a point's build command as it would be typed in a shell, or NULL if nothing is built.
+ * Points with equal commands share one build. */
 char *plan_show_build(const Plan *plan, const Point *point);

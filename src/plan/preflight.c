@@ -74,7 +74,8 @@ bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
     return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
 }
 
-/* Exact if the count is quick, and else by a few draws. 0 if the mesh cannot be large. */
+/* The size is exact if counting is quick, and is otherwise estimated from a few random draws. It is
+ * 0 if the mesh cannot be large. */
 static double estimate_size(const Plan *plan)
 {
     g_autoptr(MeshSampler) sampler = mesh_sampler_new(plan->mesh, 0);

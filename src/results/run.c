@@ -36,7 +36,8 @@ void worker_free(Worker *worker)
     g_free(worker);
 }
 
-/* From the kernel: GLib's generator is copied by fork, and its children would repeat each other. */
+/* The bits come from the operating system. A fork copies GLib's generator, so two children would
+ * draw the same UUID from it. */
 static char *make_uuid(void)
 {
     guint16 words[8];

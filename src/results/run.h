@@ -1,4 +1,4 @@
-/* What is known of a run, apart from its results. */
+/* The record of a run, apart from its results. */
 #pragma once
 
 #include "mesh/split.h"
@@ -8,13 +8,13 @@ typedef enum { RUN_RUNNING, RUN_PAUSED, RUN_DONE, RUN_STOPPED, RUN_DIED } RunSta
 
 const char *run_state_name(RunState state);
 bool run_state_parse(const char *name, RunState *state);
-/* Running or paused. */
+/* A run is live if it is running or paused. */
 bool run_state_is_live(RunState state);
 
 /* The circumstances that a run records as facts. A comparison says which of them differ. */
 #define FACT_HOST "host"
 #define FACT_CPU "cpu"
-#define FACT_COMMIT "commit" /* short, with + after it if the tree had changes */
+#define FACT_COMMIT "commit" /* the short hash, followed by + if the tree had changes */
 #define FACT_COMPILER "compiler"
 #define FACT_FLAGS "flags"   /* the build command, with its placeholders */
 #define FACT_DEVICE "device" /* the model */
@@ -49,7 +49,7 @@ typedef struct {
     double spent[SPENT_COUNT]; /* seconds */
 } Progress;
 
-/* What a member of a pool is doing. */
+/* What one thread of the build pool or of the measurement pool is doing. */
 typedef struct {
     char *name;     /* "cc 1", "cuda:0" */
     char *activity; /* "BM=128 BN=16"; NULL when idle */
@@ -63,11 +63,11 @@ typedef struct {
     char *uuid;
     char *rerun_of; /* the uuid of the run whose builds it measured again; or NULL */
     char *name;
-    char *stem; /* begins its points' labels */
+    char *stem; /* the start of its points' labels */
     RunState state;
     GStrv tags;
     double started, ended; /* seconds since 1970; `ended` is 0 until then */
-    char *dir;             /* the working directory */
+    char *dir;             /* the folder that it was started in */
     GStrv args;            /* the words after `kbench run`; they are shown, and never parsed */
     char *config;          /* its RunConfig, as run_config_encode gives it; NULL if it has none */
     Split *split;
@@ -80,12 +80,12 @@ typedef struct {
     char *error;
 } Run;
 
-/* With a fresh UUID, started now; lists are empty, never NULL. */
+/* The run gets a fresh UUID, and starts now. Its lists are empty, and never NULL. */
 Run *run_new(void);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* NULL if it is not known. */
+/* Returns NULL if the fact is not known. */
 const char *run_fact(const Run *run, const char *name);
-/* Copies both. A NULL `text` is passed over. */
+/* Copies both strings. If `text` is NULL, it does nothing. */
 void run_set_fact(Run *run, const char *name, const char *text);

@@ -272,7 +272,7 @@ bool command_line_check(const Plan *plan, GError **error)
         return fail_within(error, "%s", plan->spec->measure.where);
     if (!check_stats(&plan->spec->measure, &values.placeholders, error))
         return false;
-    return plan_is_hands_off(plan) || plan->config->build_only ||
+    return plan_runs_nothing_here(plan) || plan->config->build_only ||
            (check_program(plan, &plan->spec->run, error) &&
             check_program(plan, &plan->spec->measure.stats, error) &&
             check_interpreter(plan, error) && check_wrappers(plan, error));

@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/words.h"
 
-/* A user's own settings for these commands could hide our jobs. */
-static GPtrArray *start_plainly(const char *command)
+/* A user's own SQUEUE_ and SCANCEL_ variables could hide our jobs from these commands. */
+static GPtrArray *command_without_user_settings(const char *command)
 {
     GPtrArray *words = words_new();
     g_auto(GStrv) names = g_listenv();
@@ -26,7 +26,7 @@ static void add_name(GPtrArray *words, const char *option, const Run *run)
     words_add_printf(words, "%s=kbench-%.13s", option, run->uuid);
 }
 
-static char *call(GPtrArray *words, GError **error)
+static char *run_command(GPtrArray *words, GError **error)
 {
     g_autoptr(Child) child = child_run(&(ChildRequest){.argv = words_lend(words), .timeout = 300});
     if (child_succeeded(child))
@@ -51,12 +51,12 @@ bool slurm_submit(const Run *run, const char *tasks, const char *const *options,
     words_add(words, "sbatch", "--parsable", "--open-mode=append");
     words_add_printf(words, "--output=%s/task_%%a.log", folder->str);
     words_add_all(words, options);
-    /* After the user's, so that they cannot be overridden. */
+    /* These come after the user's options, so that they cannot be overridden. */
     add_name(words, "--job-name", run);
     words_add_printf(words, "--array=%s", tasks);
     words_add_printf(words, "--chdir=%s", dir);
     words_add_printf(words, "%s/job.sh", dir);
-    g_autofree char *id = call(words, error);
+    g_autofree char *id = run_command(words, error);
     return id != NULL;
 }
 
@@ -70,10 +70,10 @@ static bool has_ended(const char *state)
 
 GStrv slurm_ask_queue(const Run *run, int count, GError **error)
 {
-    g_autoptr(GPtrArray) words = start_plainly("squeue");
+    g_autoptr(GPtrArray) words = command_without_user_settings("squeue");
     words_add(words, "--noheader", "--states=all", "--array", "--all", "--format=%K|%T|%N");
     add_name(words, "--name", run);
-    g_autofree char *text = call(words, error);
+    g_autofree char *text = run_command(words, error);
     if (!text)
         return NULL;
     GPtrArray *states = words_new();
@@ -97,8 +97,8 @@ GStrv slurm_ask_queue(const Run *run, int count, GError **error)
 
 bool slurm_cancel(const Run *run, GError **error)
 {
-    g_autoptr(GPtrArray) words = start_plainly("scancel");
+    g_autoptr(GPtrArray) words = command_without_user_settings("scancel");
     add_name(words, "--name", run);
-    g_autofree char *said = call(words, error);
-    return said != NULL;
+    g_autofree char *output = run_command(words, error);
+    return output != NULL;
 }

@@ -120,8 +120,8 @@ static bool collect_task(SlurmCoordinator *self, int number, GError **error)
     if (!runs || !runs->len)
         return runs != NULL;
     g_autoptr(Run) run = g_ptr_array_steal_index(runs, 0);
-    Deal deal = self->request.plan->method.by_problem ? DEAL_IN_TURN : DEAL_SHARED;
-    MergePart part = {number, self->share.tasks, deal};
+    PartLayout layout = self->request.plan->method.by_problem ? LAYOUT_INTERLEAVED : LAYOUT_SHARED;
+    MergePart part = {number, self->share.tasks, layout};
     if (!merge_run(self->writer, task->history, run, part, error))
         return false;
     adopt_facts(self, run);

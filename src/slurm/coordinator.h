@@ -1,5 +1,5 @@
-/* A run whose work is done by the tasks of a Slurm array. Each task is a run of its own, in a
- * history that it alone writes; this process merges those into one run as they grow. */
+/* Carries out a run through the tasks of a Slurm array. Each task is a run of its own, in a history
+ * that only it writes, and this process merges those into one run as they grow. */
 #pragma once
 
 #include <signal.h>
@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmCoordinator, slurm_coordinator_free)
 const Run *slurm_coordinator_run(const SlurmCoordinator *self);
 
 /* Collects results until no task is left in the queue. A request to stop, or `cancel`, cancels the
- * job; but if `leave` is set by then, it only stops collecting. Unfinished tasks are an error. */
+ * job. If `leave` is set by then, the job goes on and only the collecting stops. Unfinished tasks
+ * are an error. */
 RunState slurm_coordinator_follow(SlurmCoordinator *self, const volatile sig_atomic_t *leave,
                                   Totals *totals, GError **error);
