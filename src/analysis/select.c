@@ -147,7 +147,7 @@ static void sort_by_value(CellRef at, GArray *rows, bool descending)
     g_autofree Value *values = g_new(Value, rows->len);
     for (guint i = 0; i < rows->len; i++) {
         at.row = select_at(rows, i);
-        values[i] = column_value(&at);
+        values[i] = at.column->value(&at);
     }
     g_autoptr(GArray) order = column_sort_values(values, rows->len, descending);
     g_autoptr(GArray) unsorted = g_array_copy(rows);
