@@ -146,3 +146,25 @@ def test_a_pair_keeps_the_device_until_it_is_done(kb, wait_until):
     hold.unlink()
     assert (rerun.wait(60), other.wait(60)) == (0, 0)
     assert clock.read_text() == "BAABBAC"
+
+
+def test_a_pause_of_either_run_waits_for_the_end_of_the_pair(kb, wait_until):
+    kb.write("b.sh", "printf $1 >>clock; while test -e hold; do sleep 0.02; done; echo Time: 1 ms")
+    kb.write("s.yaml", "run: sh b.sh {N}\nmeasure: lines\nparams: {N: [1, 2]}\n")
+    kb("run", "s.yaml")
+    clock, hold = kb.write("clock", ""), kb.write("hold", "")
+    rerun = kb.start("diff", 1, 1, "--rerun", "--repeat", 1)
+    wait_until(clock.read_text)
+
+    def request(word):
+        with closing(sqlite3.connect(kb.db)) as db, db:
+            db.execute("UPDATE runs SET request = ? WHERE id = 3", (word,))
+
+    request("pause")
+    wait_until(lambda: len(query(kb, "SELECT id FROM runs WHERE state = 'paused'")) == 2)
+    hold.unlink()
+    wait_until(lambda: query(kb, "SELECT finished FROM runs WHERE id > 1") == [(1,), (1,)])
+    assert clock.read_text() == "1111"
+    request("run")
+    assert rerun.wait(60) == 0
+    assert clock.read_text() == "11112222"
