@@ -7,13 +7,6 @@ from harness import SOURCE_DIR
 
 FOLDERS = re.findall(r"(?m)^\| `(src/[\w/]+|db|ui)` \|", (SOURCE_DIR / "docs/architecture.md").read_text())
 ORDER = [folder.removeprefix("src/") for folder in FOLDERS]
-# Includes that still break the order.
-UNSORTED = {
-
-
-
-
-}
 
 
 def includes():
@@ -21,8 +14,7 @@ def includes():
     for folder, name in zip(FOLDERS, ORDER):
         for path in (SOURCE_DIR / folder).rglob("*.[ch]"):
             for included in re.findall(r'#include "((?:compat/)?\w+)/', path.read_text()):
-                if (name, included) not in UNSORTED:
-                    yield path, name, included
+                yield path, name, included
 
 
 def test_every_folder_has_a_place():
