@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/json.h"
-#include "base/json_read.h"
 #include "base/words.h"
 #include "build/depends.h"
 #include "build/lang/kernel.h"
@@ -91,30 +89,106 @@ char *cache_make_folder(const char *cache, const char *key, GError **error)
     return folder_make(folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 
-/* Paths, commands and logs may hold any bytes. */
-static void put_bytes(GString *record, const char *key, const char *bytes)
+/* A key file holds UTF-8 alone, and a path may be any bytes. */
+static void set_bytes(GKeyFile *record, const char *name, const char *bytes)
 {
-    if (!bytes)
-        return;
-    json_append_key(record, key);
-    json_append_bytes(record, bytes);
+    g_autofree char *escaped = bytes ? g_strescape(bytes, NULL) : NULL;
+    if (escaped)
+        g_key_file_set_string(record, "build", name, escaped);
 }
 
-/* `inputs` holds the paths, and `digests` their digests in the same order. */
-static void put_inputs(GString *record, const GPtrArray *paths, Digests *digests)
+static char *get_bytes(GKeyFile *record, const char *name)
 {
-    g_autoptr(GPtrArray) hashes = words_new();
-    json_append_key(record, "inputs");
-    g_string_append_c(record, '[');
-    for (guint i = 0; i < paths->len; i++) {
-        if (i)
-            g_string_append(record, ", ");
-        json_append_bytes(record, paths->pdata[i]);
-        words_add(hashes, digests_of(digests, paths->pdata[i]));
+    g_autofree char *escaped = g_key_file_get_string(record, "build", name, NULL);
+    return escaped ? g_strcompress(escaped) : NULL;
+}
+
+static void set_inputs(GKeyFile *record, const CacheInputs *inputs, Digests *digests)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (guint i = 0; i < inputs->paths->len; i++) {
+        const char *path = inputs->paths->pdata[i];
+        g_string_append_printf(lines, "%s %s\n", digests_of(digests, path), path);
     }
-    g_string_append_c(record, ']');
-    json_append_key(record, "digests");
-    json_append_texts(record, words_lend(hashes));
+    set_bytes(record, "inputs", lines->str);
+    set_bytes(record, "run", inputs->run);
+    set_bytes(record, "base", inputs->base);
+    set_bytes(record, "host", g_get_host_name());
+    g_key_file_set_boolean(record, "build", "complete", inputs->complete);
+}
+
+bool cache_store(const char *folder, const Build *build, const CacheInputs *inputs,
+                 Digests *digests, GError **error)
+{
+    g_autoptr(GKeyFile) record = g_key_file_new();
+    set_bytes(record, "status", status_name(build->status));
+    set_bytes(record, "command", build->command);
+    set_bytes(record, "error", build->error);
+    set_bytes(record, "log", build->log);
+    g_key_file_set_double(record, "build", "wall_ms", build->wall_ms);
+    if (build->path) {
+        set_bytes(record, "binary", build->path + strlen(folder) + 1);
+        set_bytes(record, "digest", digests_of(digests, build->path));
+    }
+    set_inputs(record, inputs, digests);
+    size_t size;
+    g_autofree char *text = g_key_file_to_data(record, &size, NULL);
+    g_autofree char *path = g_build_filename(folder, "record", NULL);
+    return file_write(path, text, size, error);
+}
+
+/* `base` is the source's folder as it is now, or NULL if the sources cannot have moved. */
+static bool inputs_are_unchanged(GKeyFile *record, const char *base, Digests *digests)
+{
+    g_autofree char *text = get_bytes(record, "inputs");
+    g_autofree char *old_base = get_bytes(record, "base");
+    g_autofree char *host = get_bytes(record, "host");
+    bool is_local =
+        !base || (g_strcmp0(host, g_get_host_name()) == 0 && g_strcmp0(base, old_base) == 0);
+    size_t length = old_base ? strlen(old_base) : 0;
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    for (char **line = lines; *line && strchr(*line, ' '); line++) {
+        const char *path = strchr(*line, ' ') + 1;
+        bool moved = !is_local && length && g_str_has_prefix(path, old_base) && path[length] == '/';
+        g_autofree char *here = moved ? g_strconcat(base, path + length, NULL) : NULL;
+        if ((is_local || moved) &&
+            !g_str_has_prefix(*line, digests_of(digests, moved ? here : path)))
+            return false;
+    }
+    return text != NULL;
+}
+
+static GStrv get_inputs(GKeyFile *record)
+{
+    g_autofree char *text = get_bytes(record, "inputs");
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    GPtrArray *paths = words_new();
+    for (char **line = lines; *line && strchr(*line, ' '); line++)
+        words_add(paths, strchr(*line, ' ') + 1);
+    return words_finish(paths);
+}
+
+/* Returns NULL if the record or the binary is damaged, as it may be after a power cut. */
+static Build *read_build(GKeyFile *record, const char *folder, Digests *digests)
+{
+    g_autoptr(Build) build = build_new();
+    g_autofree char *status = get_bytes(record, "status");
+    g_autofree char *binary = get_bytes(record, "binary");
+    g_autofree char *digest = get_bytes(record, "digest");
+    if (!status || !status_parse(status, &build->status))
+        return NULL;
+    build->path = binary ? g_build_filename(folder, binary, NULL) : NULL;
+    if (build->status == STATUS_BUILT &&
+        (!binary || g_strcmp0(digest, digests_of(digests, build->path)) != 0))
+        return NULL;
+    build->command = get_bytes(record, "command");
+    build->error = get_bytes(record, "error");
+    build->log = get_bytes(record, "log");
+    build->inputs = get_inputs(record);
+    build->wall_ms = g_key_file_get_double(record, "build", "wall_ms", NULL);
+    build->cached = true;
+    build->folder = g_strdup(folder);
+    return g_steal_pointer(&build);
 }
 
 static char *record_path(const char *folder)
@@ -122,91 +196,12 @@ static char *record_path(const char *folder)
     return g_build_filename(folder, "record", NULL);
 }
 
-bool cache_store(const char *folder, const Build *build, const CacheInputs *inputs,
-                 Digests *digests, GError **error)
+static GKeyFile *load_record(const char *folder)
 {
-    g_autoptr(GString) record = g_string_new("{");
-    json_put_text(record, "status", status_name(build->status));
-    put_bytes(record, "command", build->command);
-    put_bytes(record, "error", build->error);
-    put_bytes(record, "log", build->log);
-    json_put_value(record, "wall_ms", value_float(build->wall_ms));
-    if (build->path) {
-        put_bytes(record, "binary", build->path + strlen(folder) + 1);
-        json_put_text(record, "digest", digests_of(digests, build->path));
-    }
-    put_inputs(record, inputs->paths, digests);
-    json_put_value(record, "complete", value_bool(inputs->complete));
-    put_bytes(record, "run", inputs->run);
-    put_bytes(record, "base", inputs->base);
-    put_bytes(record, "host", g_get_host_name());
-    g_string_append_c(record, '}');
+    g_autoptr(GKeyFile) record = g_key_file_new();
     g_autofree char *path = record_path(folder);
-    return file_write(path, record->str, record->len, error);
-}
-
-/* `base` is the source's folder as it is now, or NULL if the sources cannot have moved. */
-static bool inputs_are_unchanged(json_object *record, const char *base, Digests *digests)
-{
-    json_object *paths = json_get_typed(record, "inputs", json_type_array);
-    json_object *hashes = json_get(record, "digests");
-    const char *old_base = json_get_text(record, "base"), *host = json_get_text(record, "host");
-    bool is_local =
-        !base || (g_strcmp0(host, g_get_host_name()) == 0 && g_strcmp0(base, old_base) == 0);
-    size_t length = old_base ? strlen(old_base) : 0;
-    for (size_t i = 0; i < json_length(paths); i++) {
-        const char *path = json_as_text(json_at(paths, i));
-        if (!path)
-            return false;
-        bool moved = !is_local && length && g_str_has_prefix(path, old_base) && path[length] == '/';
-        if (!is_local && !moved)
-            continue;
-        g_autofree char *here = moved ? g_strconcat(base, path + length, NULL) : NULL;
-        const char *now = digests_of(digests, moved ? here : path);
-        if (g_strcmp0(json_as_text(json_at(hashes, i)), now) != 0)
-            return false;
-    }
-    return paths != NULL;
-}
-
-static GStrv get_inputs(json_object *record)
-{
-    json_object *inputs = json_get(record, "inputs");
-    GPtrArray *paths = words_new();
-    for (size_t i = 0; i < json_length(inputs); i++)
-        words_add(paths, json_as_text(json_at(inputs, i)));
-    return words_finish(paths);
-}
-
-/* Returns NULL if the record or the binary is damaged, as it may be after a power cut. */
-static Build *read_build(json_object *record, const char *folder, Digests *digests)
-{
-    g_autoptr(Build) build = build_new();
-    const char *status = json_get_text(record, "status");
-    const char *binary = json_get_text(record, "binary");
-    const char *digest = json_get_text(record, "digest");
-    if (!status || !status_parse(status, &build->status))
-        return NULL;
-    build->path = binary ? g_build_filename(folder, binary, NULL) : NULL;
-    if (build->status == STATUS_BUILT &&
-        (!binary || g_strcmp0(digest, digests_of(digests, build->path)) != 0))
-        return NULL;
-    build->command = g_strdup(json_get_text(record, "command"));
-    build->error = g_strdup(json_get_text(record, "error"));
-    build->log = g_strdup(json_get_text(record, "log"));
-    build->inputs = get_inputs(record);
-    build->wall_ms = json_get_number(record, "wall_ms");
-    build->cached = true;
-    build->folder = g_strdup(folder);
-    return g_steal_pointer(&build);
-}
-
-static json_object *load_record(const char *folder)
-{
-    g_autofree char *path = record_path(folder);
-    size_t size;
-    g_autofree char *text = file_read(path, G_MAXINT, &size, NULL);
-    return text ? json_parse(text, size) : NULL;
+    return g_key_file_load_from_file(record, path, G_KEY_FILE_NONE, NULL) ? g_steal_pointer(&record)
+                                                                          : NULL;
 }
 
 /* A record's modification time tells cache_gc when the build was last used. */
@@ -220,11 +215,11 @@ static Build *mark_used(Build *build)
 
 static Build *try_folder(const char *folder, const CacheQuery *query, Digests *digests)
 {
-    g_autoptr(json_object) record = load_record(folder);
+    g_autoptr(GKeyFile) record = load_record(folder);
     if (!record)
         return NULL;
-    const char *run = json_get_text(record, "run");
-    bool complete = json_get_bool(record, "complete");
+    g_autofree char *run = get_bytes(record, "run");
+    bool complete = g_key_file_get_boolean(record, "build", "complete", NULL);
     bool own = g_strcmp0(run, query->run) == 0;
     if (!(complete || own || query->trust_incomplete) ||
         !inputs_are_unchanged(record, NULL, digests))
@@ -258,7 +253,7 @@ Build *cache_find_portable(const char *cache, const char *key, const char *base,
 {
     g_autofree char *relative = read_small_file(cache, CACHE_PORTABLE_INDEX, key);
     g_autofree char *folder = relative ? g_build_filename(cache, relative, NULL) : NULL;
-    g_autoptr(json_object) record = folder ? load_record(folder) : NULL;
+    g_autoptr(GKeyFile) record = folder ? load_record(folder) : NULL;
     if (!record || !inputs_are_unchanged(record, base, digests))
         return NULL;
     return mark_used(read_build(record, folder, digests));

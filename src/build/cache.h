@@ -2,7 +2,7 @@
  *
  * A build lives in builds/KEY/ID/. KEY is a hash of all that is known before compiling: the
  * command, the files that it names, the compiler and its environment (see compile_command_key). The
- * headers are known only afterwards, so the build's record, a JSON file, lists what the compiler
+ * headers are known only afterwards, so the build's record, a key file, lists what the compiler
  * read, with each file's digest. One KEY may therefore have several builds, and a lookup takes the
  * first whose inputs and binary still match their digests. The record is written last, so a folder
  * without one is unfinished. Failed builds are cached too, if they would surely fail again.
@@ -10,7 +10,7 @@
  * A build whose compiler listed no inputs serves only the run that made it, unless the user vouches
  * for it.
  *
- * KEY differs between machines, so --run-only uses a second index: the file portable/KEY names the
+ * KEY differs between machines, so --run-only uses a second index: the file signposts/KEY names the
  * newest build with that portable key (see compile_command_portable_key). */
 #pragma once
 
@@ -18,7 +18,8 @@
 #include "build/file_hash.h"
 #include "results/record.h"
 
-#define CACHE_PORTABLE_INDEX "portable"
+/* Users' caches outlive an upgrade, so this name and the record's format must stay. */
+#define CACHE_PORTABLE_INDEX "signposts"
 
 /* Returns `given`, or else $XDG_CACHE_HOME/kbench, as an absolute path. */
 char *cache_default_path(const char *given);

@@ -75,7 +75,7 @@ def test_gc_goes_by_age_then_by_use_and_spares_tags(kb, run):
     kb("gc", "--max-size", size - 1)
     assert records(kb) == {made[0], made[2]}
     cache = kb.dir / "cache/kbench"
-    assert {cache / p.read_text() / "record" for p in cache.glob("portable/*")} == records(kb)
+    assert {cache / p.read_text() / "record" for p in cache.glob("signposts/*")} == records(kb)
     run(3)
     assert len(records(kb)) == 3
 

@@ -157,7 +157,7 @@ def test_the_compiler_flags_of_the_command_line_reach_the_compiler(kb, language)
     flags = "-O1", "--debug-level", "line-tables", "--disable-warnings"
     kb("k.yaml", "--build", "--target-accelerator", TARGETS[language], *flags)
     (record,) = Path(kb.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/record")
-    assert re.search("-O1 .*line-.* -w", json.loads(record.read_text())["command"])
+    assert re.search("command=.*-O1 .*line-.* -w", record.read_text())
     assert "--march means nothing" in kb("k.yaml", "--dryrun", "--march", "znver3").stderr
 
 
