@@ -3,8 +3,8 @@
 histories/N.sql is a dump of format N, and N.json what that release showed of it. Never edit them:
 a new format adds a pair.
 
-histories/stopped/1.sql holds three runs that the release was stopped in, beside their sources. What
-named its machine is an @placeholder@, and the digests of that machine's system headers are left out.
+histories/stopped/1.sql holds three runs that the release was stopped in, beside their sources. The
+machine's names and paths are @placeholders@, and the digests of its system headers are left out.
 """
 
 import contextlib
