@@ -5,7 +5,9 @@ from collections import Counter
 
 from harness import SOURCE_DIR
 
-FOLDERS = re.findall(r"(?m)^\| `(src/[\w/]+|db|ui)` \|", (SOURCE_DIR / "docs/architecture.md").read_text())
+FOLDERS = re.findall(
+    r"(?m)^\| `(src/[\w/]+|db|ui)` \|", (SOURCE_DIR / "docs/architecture.md").read_text()
+)
 ORDER = [folder.removeprefix("src/") for folder in FOLDERS]
 
 
@@ -19,11 +21,16 @@ def includes():
 
 def test_every_folder_has_a_place():
     folders = [*SOURCE_DIR.glob("src/*"), *SOURCE_DIR.glob("src/compat/*")]
-    assert {str(path.relative_to(SOURCE_DIR)) for path in folders if path.is_dir()} <= {*FOLDERS, "src/compat"}
+    assert {str(path.relative_to(SOURCE_DIR)) for path in folders if path.is_dir()} <= {
+        *FOLDERS,
+        "src/compat",
+    }
 
 
 def test_no_folder_includes_a_later_one():
-    assert [(path, other) for path, own, other in includes() if ORDER.index(other) > ORDER.index(own)] == []
+    assert [
+        (path, other) for path, own, other in includes() if ORDER.index(other) > ORDER.index(own)
+    ] == []
 
 
 def test_neither_front_end_includes_the_other():
