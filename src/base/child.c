@@ -99,7 +99,8 @@ static int process_start(Process *process, const ChildRequest *request, int sock
     Spawn spawn = {.argv = request->argv,
                    .env = words_lend(env),
                    .dir = request->dir,
-                   .fds = {0, out, err, socket}};
+                   .fds = {0, out, err, socket},
+                   .observer = request->observer};
     process->pid = spawn_start(&spawn, NULL);
     if (process->pid < 0)
         return errno;
@@ -305,14 +306,20 @@ static int start_with_socket(Process *process, const ChildRequest *request)
 Server *server_start(const char *const *argv, const char *const *env, const char *dir,
                      GError **error)
 {
+    return server_start_with(&(ChildRequest){.argv = argv, .env = env, .dir = dir}, error);
+}
+
+Server *server_start_with(const ChildRequest *request, GError **error)
+{
     Server *server = g_new0(Server, 1);
     process_init(&server->process, NULL, NULL);
     server->received = g_string_new(NULL);
-    ChildRequest request = {.argv = argv, .env = env, .dir = dir, .merge_output = true};
-    int cause = start_with_socket(&server->process, &request);
+    ChildRequest merged = *request;
+    merged.merge_output = true;
+    int cause = start_with_socket(&server->process, &merged);
     if (!cause)
         return server;
-    fail_work(error, "cannot start %s: %s", argv[0], g_strerror(cause));
+    fail_work(error, "cannot start %s: %s", request->argv[0], g_strerror(cause));
     child_free(server_end(server));
     return NULL;
 }

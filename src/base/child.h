@@ -14,6 +14,7 @@ typedef struct {
     bool merge_output; /* its standard error goes into `out` too */
     LineFunc *on_line; /* sees the lines of both streams; may be NULL */
     void *context;
+    struct Observer *observer; /* see base/observer.h; may be NULL */
 } ChildRequest;
 
 typedef enum {
@@ -57,6 +58,8 @@ typedef struct Server Server;
 /* `env` and `dir` are as in a ChildRequest. */
 Server *server_start(const char *const *argv, const char *const *env, const char *dir,
                      GError **error);
+/* Of the request, this uses the observer too. */
+Server *server_start_with(const ChildRequest *request, GError **error);
 /* If the server has gone, this does nothing, and the next server_receive finds that out. */
 void server_send(Server *server, const char *line);
 /* Returns the next line, or NULL if the server has gone, the time is up or `cancel` has fired.

@@ -233,6 +233,18 @@ char *file_path_from(const char *folder, const char *path)
     return g_build_filename(folder ? folder : here, path, NULL);
 }
 
+char *file_real_path(const char *path)
+{
+    char real[PATH_MAX];
+    return g_strdup(realpath(path, real) ? real : path);
+}
+
+bool file_is_within(const char *path, const char *folder)
+{
+    size_t length = g_str_equal(folder, "/") ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
 char *file_safe_name(const char *text)
 {
     enum { LONGEST = 200, HASH_LENGTH = 17 };

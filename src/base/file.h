@@ -43,6 +43,10 @@ GStrv folder_list(const char *path);
 
 /* Resolves a relative `path` against `folder`, or against the working directory if that is NULL. */
 char *file_path_from(const char *folder, const char *path);
+/* Returns `path` with its links followed, or as it is if it does not exist. */
+char *file_real_path(const char *path);
+/* Tells whether `path` is `folder` or lies below it, going by their text alone. */
+bool file_is_within(const char *path, const char *folder);
 /* Turns `text` into a file name with no separator, no leading dot and at most 200 bytes. A text
  * that had to be changed ends in its hash, so two texts never get the same name. */
 char *file_safe_name(const char *text);

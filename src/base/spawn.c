@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/observer.h"
 
 static bool sets_same_variable(const char *const *env, const char *entry)
 {
@@ -95,9 +96,17 @@ static void reset_sigchld(void)
     signal(SIGCHLD, SIG_DFL);
 }
 
+typedef struct {
+    const Spawn *spawn;
+    const posix_spawn_file_actions_t *actions;
+    pid_t *pid;
+} Execution;
+
 /* Returns 0, or the errno of the failure. */
-static int execute(const Spawn *spawn, const posix_spawn_file_actions_t *actions, pid_t *pid)
+static int execute(void *context)
 {
+    const Execution *execution = context;
+    const Spawn *spawn = execution->spawn;
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     plan_attributes(&attributes, spawn->new_session);
@@ -108,8 +117,8 @@ static int execute(const Spawn *spawn, const posix_spawn_file_actions_t *actions
     for (int tries = 0; failure == ETXTBSY && tries < 50; tries++) {
         if (tries)
             g_usleep(2000);
-        failure = posix_spawnp(pid, program, actions, &attributes, (char **)spawn->argv,
-                               (char **)env->pdata);
+        failure = posix_spawnp(execution->pid, program, execution->actions, &attributes,
+                               (char **)spawn->argv, (char **)env->pdata);
     }
     posix_spawnattr_destroy(&attributes);
     return failure;
@@ -125,8 +134,11 @@ pid_t spawn_start(const Spawn *spawn, GError **error)
     int failure = plan_descriptors(&actions, spawn->fds);
     if (!failure && spawn->dir)
         failure = posix_spawn_file_actions_addchdir_np(&actions, spawn->dir);
-    if (!failure)
-        failure = execute(spawn, &actions, &pid);
+    Execution execution = {spawn, &actions, &pid};
+    if (!failure && spawn->observer)
+        failure = observer_start(spawn->observer, execute, &execution);
+    else if (!failure)
+        failure = execute(&execution);
     posix_spawn_file_actions_destroy(&actions);
     if (!failure)
         return pid;

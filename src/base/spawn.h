@@ -18,7 +18,8 @@ typedef struct {
     /* These descriptors become the child's 0, 1, 2 and so on. An entry of 0 gives it none, or
      * /dev/null for a standard stream. */
     int fds[SPAWN_FDS];
-    bool new_session; /* no terminal can signal it */
+    bool new_session;          /* no terminal can signal it */
+    struct Observer *observer; /* may be NULL */
 } Spawn;
 
 /* Returns -1, and sets errno too, if the program could not be started. */
