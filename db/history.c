@@ -7,12 +7,14 @@
 #include "db/history.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/protect.h"
 #include "db/migrate.h"
 #include "db/private.h"
 #include "db/run_lock.h"
@@ -102,12 +104,22 @@ static void upgrade(Sql *sql)
     sql_close(sql);
 }
 
+/* A history holds commands, logs and sources, so a new one is for its owner alone. SQLite gives its
+ * side files the same mode. If the file cannot be made, SQLite says so. */
+static void create_private(const char *path)
+{
+    int fd = access(path, F_OK) == 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        close(fd);
+}
+
 /* A new file gets its schema before it turns to WAL, so its header always has our application id.
  */
 static Sql *connect_writer(const char *path, bool shared)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     int cause = g_mkdir_with_parents(folder, 0777) == 0 ? 0 : errno;
+    create_private(path);
     Sql *sql = sql_new(path, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
     if (sql->error) {
         g_autofree char *unwritable = cause ? NULL : find_unwritable(path);
@@ -235,6 +247,7 @@ History *history_open(const char *path, HistoryMode mode, GError **error)
     g_autoptr(History) history = g_new0(History, 1);
     history->path = g_canonicalize_filename(path, NULL);
     history->mode = mode;
+    protect_history(path);
     history->alive = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         (is_reader(mode) ? fail_input : fail_work)(
@@ -261,6 +274,18 @@ void history_free(History *history)
 const char *history_path(const History *history)
 {
     return history->path;
+}
+
+bool history_is_lost(const History *history)
+{
+    return sql_has_moved(history->sql);
+}
+
+bool history_save_copy(History *history, const char *path, GError **error)
+{
+    create_private(path);
+    sql_run(history->sql, "VACUUM INTO ?", sql_text(path));
+    return sql_check(history->sql, error);
 }
 
 Sql *history_begin(History *history, SqlAccess access)

@@ -31,6 +31,10 @@ bool history_has_magic(const void *bytes, size_t size);
 bool history_is_file(const char *path);
 
 const char *history_path(const History *history);
+/* Tells whether the file that was opened has since been deleted or replaced. */
+bool history_is_lost(const History *history);
+/* Writes all that the history holds to a new file. This works even if it is lost. */
+bool history_save_copy(History *history, const char *path, GError **error);
 /* Tells whether anyone has committed since the last call, or a run that was read as live has died.
  * It costs microseconds. */
 bool history_changed(History *history);
@@ -51,7 +55,7 @@ GPtrArray *history_get_spec_files(History *history, int64_t run, GError **error)
 
 /* Refuses a name that history_find_run would read as something else. */
 bool history_check_tag(const char *tag, GError **error);
-/* A tag that another run has moves to this one. */
+/* A tag that another run has moves to this one, unless every point of this one has failed. */
 bool history_tag_run(History *history, int64_t run, const char *tag, GError **error);
 
 /* Sets Run.error, and makes it the run's note too. */

@@ -7,6 +7,12 @@ UPDATE runs SET config = config_of_args(args, dir);
 
 ALTER TABLE runs ADD COLUMN error TEXT;
 
+CREATE TABLE wanted_tags (
+    run  INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    PRIMARY KEY (run, name)
+) WITHOUT ROWID;
+
 -- kbench's own sources change with an upgrade, and that must not keep a stopped run from resuming.
 DELETE FROM inputs
 WHERE path GLOB '*/include/kbench.h' OR path GLOB '*/include/kbench.py'

@@ -270,6 +270,12 @@ bool history_tag_run(History *history, int64_t run, const char *tag, GError **er
         return false;
     Sql *sql = history_begin(history, SQL_WRITE);
     runs_require(sql, run);
+    int64_t holder = sql_integer(sql, "SELECT run FROM tags WHERE name = ?", sql_text(tag));
+    if (holder && holder != run &&
+        sql_integer(sql, "SELECT failed > 0 AND ok = 0 FROM runs WHERE id = ?", value_int(run)))
+        fail_input(sql_error(sql),
+                   "%s stays on run %" PRId64 ", because every point of run %" PRId64 " failed",
+                   tag, holder, run);
     sql_run(sql, "REPLACE INTO tags (name, run) VALUES (?, ?)", sql_text(tag), value_int(run));
     return sql_end(sql, error);
 }

@@ -46,6 +46,13 @@ CREATE TABLE tags (
 );
 CREATE INDEX tags_by_run ON tags (run);
 
+-- Tags that another run has. Each moves to this run with its first result that is not a failure.
+CREATE TABLE wanted_tags (
+    run  INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    PRIMARY KEY (run, name)
+) WITHOUT ROWID;
+
 -- The circumstances of a run: host, cpu, commit, compiler, flags, device, driver, seed, ...
 CREATE TABLE facts (
     run   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,

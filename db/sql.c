@@ -87,6 +87,13 @@ Sql *sql_new_copy(Sql *original)
     return copy;
 }
 
+bool sql_has_moved(Sql *sql)
+{
+    int moved = 0;
+    sqlite3_file_control(sql->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved;
+}
+
 void sql_free(Sql *sql)
 {
     if (!sql)

@@ -26,6 +26,9 @@ Sql *sql_new_copy(Sql *original);
 void sql_free(Sql *sql);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_free)
 
+/* Tells whether the file's path now names another file, or none. */
+bool sql_has_moved(Sql *sql);
+
 /* Returns false if there has been an error, which is then forgotten unless a transaction is open.
  */
 bool sql_check(Sql *sql, GError **error);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/secrets.h"
 #include "base/units.h"
 #include "db/encode.h"
 #include "db/private.h"
@@ -30,6 +31,7 @@ struct Writer {
     int lock;
     bool writing; /* a transaction is open */
     bool visible; /* the run has been committed */
+    bool has_its_tags;
     GError *failure;
     NameIds *names;
     GHashTable *stored; /* a set of StoredResult */
@@ -149,9 +151,35 @@ static void insert_spec_files(Writer *writer, const GPtrArray *files)
 {
     for (guint i = 0; files && i < files->len; i++) {
         const SpecFile *file = files->pdata[i];
+        g_autofree char *text = secrets_seal(file->text);
         sql_run(writer->sql, "INSERT INTO spec_files (run, seq, path, text) VALUES (?, ?, ?, ?)",
-                value_int(writer->run), value_int(i), sql_text(file->path), sql_text(file->text));
+                value_int(writer->run), value_int(i), sql_text(file->path), sql_text(text));
     }
+}
+
+/* A tag that nobody has is taken at once, so that it names the run while that is live. */
+static void want_tag(Writer *writer, const char *tag)
+{
+    Sql *sql = writer->sql;
+    if (!history_check_tag(tag, sql_error(sql)))
+        return;
+    sql_run(sql, "INSERT OR IGNORE INTO tags (name, run) VALUES (?, ?)", sql_text(tag),
+            value_int(writer->run));
+    if (!sqlite3_changes(sql->db))
+        sql_run(sql, "INSERT OR IGNORE INTO wanted_tags (run, name) VALUES (?, ?)",
+                value_int(writer->run), sql_text(tag));
+}
+
+/* A run that is resumed late does not take a tag back from a newer one. */
+static void take_wanted_tags(Writer *writer)
+{
+    sql_run(
+        writer->sql,
+        "REPLACE INTO tags (name, run) SELECT name, run FROM wanted_tags AS wanted "
+        "WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM tags WHERE name = wanted.name AND run > ?1)",
+        value_int(writer->run));
+    sql_run(writer->sql, "DELETE FROM wanted_tags WHERE run = ?", value_int(writer->run));
+    writer->has_its_tags = true;
 }
 
 Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error)
@@ -163,10 +191,8 @@ Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GErr
     writer->names = name_ids_new(sql, writer->run);
     g_hash_table_foreach(run->facts, put_fact, writer);
     insert_spec_files(writer, spec_files);
-    for (GStrv tag = run->tags; tag && *tag; tag++) {
-        if (history_check_tag(*tag, sql_error(sql)))
-            history_tag_run(history, writer->run, *tag, NULL);
-    }
+    for (GStrv tag = run->tags; tag && *tag; tag++)
+        want_tag(writer, *tag);
     if (!writer_set_progress(writer, RUN_RUNNING, &run->progress, NULL, error))
         return NULL;
     run->id = writer->run;
@@ -306,6 +332,8 @@ static void write_result(Writer *writer, const Result *result, int64_t seq, int6
 bool writer_put_result(Writer *writer, const Result *result, GError **error)
 {
     writer_begin(writer);
+    if (!writer->has_its_tags && (result->status == STATUS_OK || result->status == STATUS_BUILT))
+        take_wanted_tags(writer);
     StoredResult wanted = {result->ref.key, result->ref.occurrence, result->part, 0,
                            result->status};
     StoredResult *stored = g_hash_table_lookup(writer->stored, &wanted);
@@ -372,6 +400,8 @@ bool writer_set_progress(Writer *writer, RunState state, const Progress *progres
                          const GPtrArray *workers, GError **error)
 {
     Sql *sql = writer_begin(writer);
+    if (sql_has_moved(sql))
+        fail_work(sql_error(sql), "%s was deleted or replaced during the run", sql->path);
     sql_run(sql,
             "UPDATE runs SET state = ?, total = nullif(?, -1), finished = ?, builds = ?, "
             "builds_done = ?, builds_cached = ?, elapsed_s = ?, note = ? WHERE id = ?",

@@ -11,7 +11,8 @@
 typedef struct Writer Writer;
 
 /* Stores `run` as running, with its tags and `spec_files` (of SpecFile; may be NULL), and sets
- * its id. Nobody sees the run until the first commit. `history` must outlive the writer. */
+ * its id. A tag that another run has moves only with the first result that is not a failure. Nobody
+ * sees the run until the first commit. `history` must outlive the writer. */
 Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error);
 /* Takes over a run that is not live, and commits it as running again. */
 Writer *writer_reopen(History *history, int64_t run, GError **error);

@@ -1,4 +1,5 @@
 #include "base/capture.h"
+#include "base/secrets.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -49,6 +50,21 @@ void capture_add(Capture *capture, const char *bytes, size_t size)
         trim_tail(capture);
 }
 
+/* A secret that the cut goes through would not be found, so the parts beside the cut go too. */
+static void widen_cut(Capture *capture)
+{
+    size_t margin = MIN(secrets_longest(), KEPT_BYTES);
+    if (!margin)
+        return;
+    size_t kept = capture->head->len + capture->tail->len;
+    const char *line_end = memrchr(capture->head->str, '\n', KEPT_BYTES);
+    size_t head_end = line_end ? line_end + 1 - capture->head->str : 0;
+    g_string_truncate(capture->head, MAX(head_end, KEPT_BYTES - margin));
+    const char *feed = memchr(capture->tail->str, '\n', margin);
+    g_string_erase(capture->tail, 0, feed ? feed - capture->tail->str : (gssize)margin);
+    capture->dropped += kept - capture->head->len - capture->tail->len;
+}
+
 char *capture_finish(Capture *capture)
 {
     if (!capture->head)
@@ -57,11 +73,17 @@ char *capture_finish(Capture *capture)
         end_line(capture);
     trim_tail(capture);
     g_autoptr(GString) all = capture->head;
-    if (capture->dropped)
+    if (capture->dropped) {
+        widen_cut(capture);
         g_string_append_printf(all, "\n[%" PRIu64 " bytes left out]\n", capture->dropped);
+    }
     g_string_append_len(all, capture->tail->str, (gssize)capture->tail->len);
     g_string_free(capture->tail, true);
     g_string_free(capture->line, true);
-    *capture = (Capture){.on_line = capture->on_line, .context = capture->context};
-    return g_utf8_make_valid(all->str, (gssize)all->len);
+    char *text = g_utf8_make_valid(all->str, (gssize)all->len);
+    if (!capture->keeps_secrets)
+        secrets_hide_in(&text);
+    capture->head = capture->tail = capture->line = NULL;
+    capture->dropped = 0;
+    return text;
 }

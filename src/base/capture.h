@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* This is called for every line, also for those that are not kept. Long lines are cut short. */
@@ -11,10 +12,11 @@ typedef void LineFunc(void *context, const char *line);
 typedef struct {
     GString *head, *tail, *line;
     uint64_t dropped;
-    LineFunc *on_line; /* or NULL */
+    bool keeps_secrets; /* What is kept is only parsed, and never stored or shown. */
+    LineFunc *on_line;  /* or NULL */
     void *context;
 } Capture;
 
 void capture_add(Capture *capture, const char *bytes, size_t size);
-/* Returns what was kept, as valid UTF-8, and leaves the capture empty. */
+/* Returns what was kept, as valid UTF-8 with secrets hidden, and leaves the capture empty. */
 char *capture_finish(Capture *capture);

@@ -229,6 +229,7 @@ Child *child_run(const ChildRequest *request)
 {
     Process process;
     process_init(&process, request->on_line, request->context);
+    process.captures[WATCH_OUT].keeps_secrets = request->keeps_secrets;
     Child *child = g_new0(Child, 1);
     if (cancel_fired(request->cancel))
         child->end = CHILD_CANCELLED;
@@ -281,7 +282,8 @@ char *child_explain(const Child *child)
 
 char *child_ask(const char *const *argv, const char *dir)
 {
-    g_autoptr(Child) child = child_run(&(ChildRequest){.argv = argv, .dir = dir, .timeout = 30});
+    g_autoptr(Child) child =
+        child_run(&(ChildRequest){.argv = argv, .dir = dir, .timeout = 30, .keeps_secrets = true});
     return child_succeeded(child) ? g_strstrip(g_steal_pointer(&child->out)) : NULL;
 }
 

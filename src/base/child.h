@@ -11,8 +11,9 @@ typedef struct {
     const char *dir;        /* NULL for ours */
     double timeout;         /* seconds; 0 for none */
     const Cancel *cancel;
-    bool merge_output; /* its standard error goes into `out` too */
-    LineFunc *on_line; /* sees the lines of both streams; may be NULL */
+    bool merge_output;  /* its standard error goes into `out` too */
+    bool keeps_secrets; /* `out` is only parsed, so secrets are not hidden in it */
+    LineFunc *on_line;  /* sees the lines of both streams; may be NULL */
     void *context;
     struct Observer *observer; /* see base/observer.h; may be NULL */
 } ChildRequest;

@@ -13,6 +13,7 @@
 #include "base/cancel.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/protect.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -58,6 +59,7 @@ char *file_read_descriptor(int fd)
 char *file_read_text(const char *path, size_t limit, GError **error)
 {
     size_t size;
+    protect_input(path);
     g_autofree char *bytes = file_read(path, limit, &size, error);
     char *text = bytes ? text_decode(bytes, size, error) : NULL;
     if (bytes && !text)
@@ -84,10 +86,15 @@ static FILE *open_beside(Output *output, const struct stat *old)
     return fdopen(fd, "w");
 }
 
-Output *output_new(const char *path, GError **error)
+static bool is_standard_output(const char *path)
+{
+    return !path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+}
+
+static Output *open_output(const char *path, GError **error)
 {
     g_autoptr(Output) output = g_new0(Output, 1);
-    if (!path || g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout")) {
+    if (is_standard_output(path)) {
         output->stream = stdout;
         return g_steal_pointer(&output);
     }
@@ -106,7 +113,12 @@ Output *output_new(const char *path, GError **error)
     return g_steal_pointer(&output);
 }
 
-bool output_commit(Output *output, GError **error)
+Output *output_new(const char *path, GError **error)
+{
+    return is_standard_output(path) || protect_check(path, error) ? open_output(path, error) : NULL;
+}
+
+static bool commit(Output *output, GError **error)
 {
     if (cancel_asked())
         return fail_work(error, "%s was not written: cancelled", output->path);
@@ -119,6 +131,12 @@ bool output_commit(Output *output, GError **error)
         return fail_to_write(output->path, error);
     g_clear_pointer(&output->temporary, g_free);
     return true;
+}
+
+/* The command may have read the file since it began to write. */
+bool output_commit(Output *output, GError **error)
+{
+    return (!output->temporary || protect_check(output->path, error)) && commit(output, error);
 }
 
 void output_free(Output *output)
@@ -136,12 +154,12 @@ void output_free(Output *output)
 
 bool file_write(const char *path, const char *bytes, size_t size, GError **error)
 {
-    g_autoptr(Output) output = output_new(path, error);
+    g_autoptr(Output) output = open_output(path, error);
     if (!output)
         return false;
     if (fwrite(bytes, 1, size, output->stream) != size)
         return fail_to_write(path, error);
-    return output_commit(output, error);
+    return commit(output, error);
 }
 
 static bool copy_stream(FILE *from, FILE *to)
@@ -162,7 +180,7 @@ static bool copy_stream(FILE *from, FILE *to)
 
 bool file_copy(const char *from, const char *to, GError **error)
 {
-    g_autoptr(Output) output = output_new(to, error);
+    g_autoptr(Output) output = open_output(to, error);
     if (!output)
         return false;
     FILE *source = fopen(from, "re");
@@ -171,7 +189,7 @@ bool file_copy(const char *from, const char *to, GError **error)
         fail_work(error, "cannot copy %s to %s: %s", from, to, g_strerror(errno));
     if (source)
         fclose(source);
-    return ok && output_commit(output, error);
+    return ok && commit(output, error);
 }
 
 bool folder_make(const char *path, GError **error)

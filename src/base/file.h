@@ -20,13 +20,15 @@ typedef struct {
     char *temporary; /* NULL where `path` is a device or a pipe, which is written directly */
 } Output;
 
-/* A NULL `path`, or "-", is standard output. */
+/* This is for a path that the user chose, so a history or an input of the command is refused (see
+ * base/protect.h). A NULL `path`, or "-", is standard output. */
 Output *output_new(const char *path, GError **error);
 bool output_commit(Output *output, GError **error);
 /* Frees the Output, and discards what was not committed. */
 void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
+/* Writes a whole file in the same way, but replaces whatever is there. */
 bool file_write(const char *path, const char *bytes, size_t size, GError **error);
 /* The copy keeps the mode and the modification time. */
 bool file_copy(const char *from, const char *to, GError **error);

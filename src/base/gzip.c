@@ -3,10 +3,12 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/protect.h"
 #include "base/units.h"
 
 gzFile gzip_open(const char *path, GError **error)
 {
+    protect_input(path);
     gzFile file = gzopen(path, "rbe");
     if (!file)
         fail_input(error, "%s: cannot read: %s", path, g_strerror(errno));

@@ -55,11 +55,13 @@ static const char *read_piece(const char *at, Piece *piece)
     return make_piece(piece, PIECE_TEXT, at, length, at + length);
 }
 
-static const char *find_variable(const Placeholders *placeholders, const char *name)
+static char *fill_variable(const Placeholders *placeholders, const char *name)
 {
     const char *value =
         placeholders->env ? g_environ_getenv((char **)placeholders->env, name) : NULL;
-    return value ? value : g_getenv(name);
+    if (!value && placeholders->keep_variables)
+        return g_strdup_printf(TEXT_VARIABLE_MARK "${%s}", name);
+    return g_strdup(value ? value : g_getenv(name));
 }
 
 static const char *const *find_list(const Placeholders *placeholders, const char *name)
@@ -88,7 +90,7 @@ static char *fill_piece(const Piece *piece, const Placeholders *placeholders)
     if (piece->kind == PIECE_TEXT)
         return g_strdup(piece->text);
     if (piece->kind == PIECE_VARIABLE)
-        return g_strdup(find_variable(placeholders, piece->text));
+        return fill_variable(placeholders, piece->text);
     const char *const *list = find_list(placeholders, piece->text);
     if (list)
         return text_join_words(list);

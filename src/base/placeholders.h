@@ -12,6 +12,8 @@ typedef struct {
     const char *const *defines, *const *args;
     const char *file, *out, *bin, *csv, *dir;
     const char *const *env; /* NAME=VALUE, looked at before our own environment */
+    /* The words are for text_join_words to show, so our own variables are left as ${NAME}. */
+    bool keep_variables;
 } Placeholders;
 
 /* Fills in `templates`, and appends the results to `words` (see base/words.h). */

@@ -203,6 +203,33 @@ static bool is_plain_word(const char *word)
     return *word;
 }
 
+/* Returns the length of the ${NAME} that a mark at `at` comes before, or 0. */
+static size_t marked_variable(const char *at)
+{
+    if (!g_str_has_prefix(at, TEXT_VARIABLE_MARK "${"))
+        return 0;
+    size_t length = strspn(at + 3, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-");
+    return at[3 + length] == '}' ? length + 3 : 0;
+}
+
+static char *quote_word(const char *word)
+{
+    if (!strstr(word, TEXT_VARIABLE_MARK "${"))
+        return g_shell_quote(word);
+    GString *out = g_string_new("\"");
+    for (const char *at = word; *at; at++) {
+        size_t length = marked_variable(at);
+        if (length)
+            g_string_append_len(out, at + 1, (gssize)length);
+        else if (*at == '!')
+            g_string_append(out, "\"'!'\"");
+        else
+            g_string_append_printf(out, "%s%c", strchr("\"$`\\", *at) ? "\\" : "", *at);
+        at += length;
+    }
+    return g_string_free(g_string_append_c(out, '"'), false);
+}
+
 char *text_join_words(const char *const *words)
 {
     GString *out = g_string_new(NULL);
@@ -211,7 +238,7 @@ char *text_join_words(const char *const *words)
             g_string_append(out, "kbench");
             continue;
         }
-        g_autofree char *quoted = is_plain_word(*words) ? NULL : g_shell_quote(*words);
+        g_autofree char *quoted = is_plain_word(*words) ? NULL : quote_word(*words);
         if (out->len)
             g_string_append_c(out, ' ');
         g_string_append(out, quoted ? quoted : *words);

@@ -32,6 +32,9 @@ int text_find_name(const char *name, const char *const *names);
  * near. */
 char *text_suggestion(const char *name, const char *const *names);
 
+/* In a word that is to be joined, this comes before a ${NAME} that a shell should expand. */
+#define TEXT_VARIABLE_MARK "\x1a"
+
 /* Joins words with the quotes that a shell would need, for display and for copying. */
 char *text_join_words(const char *const *words);
 /* Splits text as a shell would, but expands nothing. Blank text gives no words. */

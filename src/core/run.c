@@ -7,6 +7,7 @@
 
 #include "base/child.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "core/run_output.h"
 #include "core/spec_load.h"
@@ -157,6 +158,31 @@ static RunOutput output_of(const RunConfig *config)
     return (RunOutput){config->report.format, config->report.output};
 }
 
+/* The file is still open, so all its runs can be saved. */
+static int rescue_history(History *history, const RunEnd *end, GError **error)
+{
+    g_autofree char *copy = g_strdup_printf("%s/history-%08x.db", end->output_dir, g_random_int());
+    g_clear_error(error);
+    bool saved = folder_make(end->output_dir, error) && history_save_copy(history, copy, error);
+    if (saved)
+        fail_work(error, "it is saved as %s; go on with `kbench resume %" PRId64 " --db %s`", copy,
+                  end->run, copy);
+    fail_within(error, "run %" PRId64 " stopped: %s was deleted or replaced during the run",
+                end->run, history_path(history));
+    return EXIT_WORK;
+}
+
+static void note_unmoved_tags(const RunRequest *request, History *history, const RunEnd *end)
+{
+    Notes notes = run_notes(request->listener);
+    for (char **tag = request->config->tags; tag && *tag && !end->totals.ok; tag++) {
+        int64_t holder = history_find_run(history, *tag, NULL);
+        if (holder && holder != end->run)
+            notes_add(&notes, "%s stays on run %" PRId64 ", because no point of this run succeeded",
+                      *tag, holder);
+    }
+}
+
 /* The merged files are written even after an error, so that they hold what was measured. */
 static int finish(const RunRequest *request, const Plan *plan, History *history, const RunEnd *end,
                   GError **error)
@@ -165,6 +191,8 @@ static int finish(const RunRequest *request, const Plan *plan, History *history,
     RunOutput output = output_of(request->config);
     g_autoptr(GError) write_error = NULL;
     run_output_write(history, end->run, plan, end->output_dir, &output, &notes, &write_error);
+    if (*error && history_is_lost(history))
+        return rescue_history(history, end, error);
     if (*error) {
         fail_within(error, "run %" PRId64 " stopped, and can be resumed", end->run);
         return EXIT_WORK;
@@ -178,6 +206,7 @@ static int finish(const RunRequest *request, const Plan *plan, History *history,
     }
     if (end->state == RUN_DONE && !upload(request, end->output_dir, error))
         return EXIT_WORK;
+    note_unmoved_tags(request, history, end);
     note_summary(request->listener, end);
     return exit_status(request->config, history, end);
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/json_read.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/words.h"
 
@@ -48,11 +49,17 @@ void run_config_free(RunConfig *config)
     g_free(config);
 }
 
+static json_object *encode_text(const char *text)
+{
+    g_autofree char *sealed = secrets_seal(text);
+    return json_object_new_string(sealed);
+}
+
 static json_object *encode_list(char *const *words)
 {
     json_object *list = words ? json_object_new_array() : NULL;
     for (; words && *words; words++)
-        json_object_array_add(list, json_object_new_string(*words));
+        json_object_array_add(list, encode_text(*words));
     return list;
 }
 
@@ -122,8 +129,10 @@ char *run_config_encode(const RunConfig *config)
 static GStrv decode_list(json_object *list)
 {
     GPtrArray *words = words_new();
-    for (size_t i = 0; i < json_length(list); i++)
-        words_add(words, json_as_text(json_at(list, i)));
+    for (size_t i = 0; i < json_length(list); i++) {
+        g_autofree char *word = secrets_unseal(json_as_text(json_at(list, i)));
+        words_add(words, word);
+    }
     return words_finish(words);
 }
 

@@ -1,10 +1,16 @@
 #include "core/spec_load.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/select.h"
 #include "backends/backend.h"
 #include "base/error.h"
+#include "base/file.h"
+#include "base/placeholders.h"
+#include "base/protect.h"
+#include "base/secrets.h"
+#include "base/words.h"
 #include "core/query.h"
 #include "report/table_writer.h"
 
@@ -81,6 +87,63 @@ static GStrv find_problem(const PoolHost *host, const Spec *spec, const GArray *
     return split ? g_strdupv(split->problem) : NULL;
 }
 
+/* A spec's `env` may give a secret its value. */
+static void add_secrets(const Spec *spec)
+{
+    g_autoptr(Point) no_point = point_new(0);
+    g_autoptr(GPtrArray) env = words_new();
+    for (guint i = 0; i < spec->env->len; i++) {
+        const EnvEntry *entry = spec->env->pdata[i];
+        Placeholders placeholders = {.point = no_point, .env = words_lend(env)};
+        if (!placeholders_check((const char *[]){entry->value, NULL}, &placeholders, NULL))
+            continue;
+        g_autofree char *value = placeholders_fill_text(entry->value, &placeholders);
+        secrets_add(entry->name, value);
+        words_add_printf(env, "%s=%s", entry->name, value);
+    }
+}
+
+/* Returns the name of a secret that is still sealed, or NULL. */
+static char *unseal_files(GPtrArray *files)
+{
+    char *name = NULL;
+    for (guint i = 0; files && i < files->len; i++) {
+        SpecFile *file = files->pdata[i];
+        g_autofree char *sealed = file->text;
+        file->text = secrets_unseal(sealed);
+        name = name ? name : secrets_find_sealed(file->text);
+    }
+    return name;
+}
+
+/* A run's copy of its spec lacks the secrets that were written in it. Today's spec has them, unless
+ * the environment does. */
+static bool restore_secrets(GPtrArray *kept_files, const SpecRequest *today, GError **error)
+{
+    g_autofree char *unknown = unseal_files(kept_files);
+    if (!unknown)
+        return true;
+    g_autoptr(Spec) spec = spec_load(today, NULL);
+    if (spec)
+        add_secrets(spec);
+    g_autofree char *still_unknown = unseal_files(kept_files);
+    return !still_unknown ||
+           fail_input(error, "the run's spec had the secret %s, which is not kept: set it again",
+                      still_unknown);
+}
+
+static void protect_files(const Spec *spec)
+{
+    for (guint i = 0; i < spec->files->len; i++) {
+        const SpecFile *file = spec->files->pdata[i];
+        g_autofree char *path = file_path_from(spec->work_dir, file->path);
+        protect_input(path);
+    }
+    g_autofree char *source = spec->file ? spec_find_source(spec, NULL) : NULL;
+    if (source)
+        protect_input(source);
+}
+
 Spec *spec_load_for_run(const RunConfig *config, const char *history, GPtrArray *kept_files,
                         GError **error)
 {
@@ -88,8 +151,15 @@ Spec *spec_load_for_run(const RunConfig *config, const char *history, GPtrArray 
     Loader loader = {{read_run, find_problem}, config, path};
     SpecRequest request = config->spec;
     request.dir = config->dir;
-    request.kept_files = kept_files;
+    request.kept_files = NULL;
     request.pool_host = &loader.host;
+    if (!restore_secrets(kept_files, &request, error))
+        return NULL;
+    request.kept_files = kept_files;
     g_autoptr(Spec) spec = spec_load(&request, error);
-    return spec && backend_check_spec(spec, error) ? g_steal_pointer(&spec) : NULL;
+    if (!spec || !backend_check_spec(spec, error))
+        return NULL;
+    add_secrets(spec);
+    protect_files(spec);
+    return g_steal_pointer(&spec);
 }

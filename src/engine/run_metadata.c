@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/error.h"
+#include "base/secrets.h"
 #include "config.h"
 #include "measure/parser.h"
 
@@ -23,6 +24,7 @@ static void add_facts(Run *run, const Plan *plan)
 {
     g_autofree char *commit = find_commit(plan);
     g_autofree char *flags = plan->compile ? compile_command_describe(plan->compile) : NULL;
+    secrets_hide_in(&flags);
     run_set_fact(run, FACT_HOST, g_get_host_name());
     run_set_fact(run, FACT_CPU, device_cpu().model);
     run_set_fact(run, FACT_COMMIT, commit);
@@ -72,6 +74,8 @@ Run *run_metadata_new(const Plan *plan, const char *const *args)
     run->dir = g_strdup(plan->spec->work_dir);
     run->split = split_copy(plan->split);
     replace_words(&run->args, args);
+    for (char **word = run->args; *word; word++)
+        secrets_hide_in(word);
     replace_words(&run->tags, (const char **)plan->config->tags);
     run->objective = plan->spec->tuning->objective;
     add_facts(run, plan);

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/protect.h"
 #include "report/runs.h"
 
 /* Sets one of the report's fixed keys, which replaces any parameter of the same name. */
@@ -74,7 +75,7 @@ char *jax_append(const char *place, const Table *table, const GArray *rows, GErr
                                 ? g_strdup(place)
                                 : g_build_filename(place, "metrics_report.jsonl", NULL);
     g_autofree char *dir = g_path_get_dirname(path);
-    if (!folder_make(dir, error))
+    if (!protect_check(path, error) || !folder_make(dir, error))
         return NULL;
     g_autoptr(GString) lines = format_lines(table, rows);
     int fd = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/placeholders.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "build/depends.h"
@@ -193,9 +194,11 @@ static bool check_stats(const Measure *measure, const Placeholders *placeholders
            fail_within(error, "%s", measure->stats.where);
 }
 
-BenchmarkCommand *command_line_new(const Plan *plan, const SampleRequest *request)
+static BenchmarkCommand *make_command(const Plan *plan, const SampleRequest *request,
+                                      bool keep_variables)
 {
     g_auto(Substitutions) values = substitutions_for(plan, request);
+    values.placeholders.keep_variables = keep_variables;
     for (guint i = 0; i < plan->spec->env->len; i++)
         add_variable(&values, plan->spec->env->pdata[i]);
     GPtrArray *words = words_new();
@@ -208,10 +211,14 @@ BenchmarkCommand *command_line_new(const Plan *plan, const SampleRequest *reques
     add_stats(command, plan->spec, &values.placeholders);
     command->words = words_finish(words);
     command->env = words_finish(g_steal_pointer(&values.env));
-    command->in_spec_dir = plan->spec->run.words != NULL;
-    command->dir = command->in_spec_dir ? plan->spec->dir : plan->spec->work_dir;
+    command->dir = plan->spec->run.words ? plan->spec->dir : plan->spec->work_dir;
     command->trace = locate_trace(plan, &values.placeholders, command->dir);
     return command;
+}
+
+BenchmarkCommand *command_line_new(const Plan *plan, const SampleRequest *request)
+{
+    return make_command(plan, request, false);
 }
 
 void command_line_free(BenchmarkCommand *command)
@@ -278,10 +285,11 @@ bool command_line_check(const Plan *plan, GError **error)
             check_interpreter(plan, error) && check_wrappers(plan, error));
 }
 
-char *command_line_show(const BenchmarkCommand *command)
+char *command_line_show(const Plan *plan, const SampleRequest *request, bool with_folder)
 {
-    GString *line = g_string_new(NULL);
-    if (command->in_spec_dir) {
+    g_autoptr(BenchmarkCommand) command = make_command(plan, request, true);
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (with_folder && plan->spec->run.words) {
         g_autofree char *change = text_join_words((const char *[]){"cd", command->dir, NULL});
         g_string_append_printf(line, "%s && ", change);
     }
@@ -295,5 +303,5 @@ char *command_line_show(const BenchmarkCommand *command)
         g_autofree char *stats = text_join_words((const char **)command->stats);
         g_string_append_printf(line, " && %s", stats);
     }
-    return g_string_free(line, false);
+    return secrets_hide(line->str);
 }

@@ -6,12 +6,11 @@
 
 typedef struct {
     GStrv words;
-    GStrv env;        /* NAME=VALUE, added to our own environment */
-    const char *dir;  /* where it runs: the spec's folder for its own `run`, or else the run's */
-    bool in_spec_dir; /* The command is then shown with a `cd` before it. */
-    char *trace;      /* where it will write its trace; NULL unless a trace is measured */
-    GStrv stats;      /* the command that prints the stat lines, in the spec's folder; or NULL */
-    char *profile;    /* the absolute path of the file that `stats` reads; or NULL */
+    GStrv env;       /* NAME=VALUE, added to our own environment */
+    const char *dir; /* where it runs: the spec's folder for its own `run`, or else the run's */
+    char *trace;     /* where it will write its trace; NULL unless a trace is measured */
+    GStrv stats;     /* the command that prints the stat lines, in the spec's folder; or NULL */
+    char *profile;   /* the absolute path of the file that `stats` reads; or NULL */
 } BenchmarkCommand;
 
 /* Refuses unknown placeholders, and a program or a wrapper that is not installed. */
@@ -21,5 +20,6 @@ BenchmarkCommand *command_line_new(const Plan *plan, const SampleRequest *reques
 void command_line_free(BenchmarkCommand *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BenchmarkCommand, command_line_free)
 
-/* Returns a line for a shell that does the same. */
-char *command_line_show(const BenchmarkCommand *command);
+/* Returns a line for a shell that does the same, with each ${VARIABLE} left for that shell to
+ * expand. `with_folder` puts a `cd` before a command that runs in the spec's folder. */
+char *command_line_show(const Plan *plan, const SampleRequest *request, bool with_folder);

@@ -40,9 +40,7 @@ static char *show_settings(const Measure *measure)
 
 static char *show(const Plan *plan, const SampleRequest *request)
 {
-    g_autoptr(BenchmarkCommand) command = command_line_new(plan, request);
-    command->in_spec_dir = false;
-    g_autofree char *line = command_line_show(command);
+    g_autofree char *line = command_line_show(plan, request, false);
     g_autofree char *settings = show_settings(&plan->spec->measure);
     return g_strconcat(line, settings, NULL);
 }
@@ -122,6 +120,14 @@ static Child *run_benchmark(const Plan *plan, const ChildRequest *request)
     return is_inflated && child_succeeded(child) ? child_run(request) : g_steal_pointer(&child);
 }
 
+/* A folder that is gone, or a disk that is full, is not the point's fault. */
+static bool check_folder(const char *dir, const char *log, GError **error)
+{
+    if (access(dir, F_OK) != 0)
+        return fail_work(error, "%s was deleted during the run", dir);
+    return folder_check_space(dir, log, error);
+}
+
 static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     if (!prepare_folder(request->dir, error))
@@ -149,7 +155,7 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
         });
     if (!has_verdict(child, request->cancel, error))
         return NULL;
-    attempt->command = command_line_show(command);
+    attempt->command = command_line_show(plan, request, true);
     attempt->dir = g_strdup(request->dir);
     take_exit(attempt, child);
     if (!attempt->error && command->stats &&
@@ -158,8 +164,7 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     if (!attempt->error)
         measure_parser_finish(parser, attempt);
     artifacts_collect(plan, request, command, since, attempt);
-    /* A full disk is not the point's fault. */
-    if (attempt->status != STATUS_OK && !folder_check_space(request->dir, attempt->err, error))
+    if (attempt->status != STATUS_OK && !check_folder(request->dir, attempt->err, error))
         return NULL;
     return g_steal_pointer(&attempt);
 }

@@ -28,7 +28,8 @@ static void add_name(GPtrArray *words, const char *option, const Run *run)
 
 static char *run_command(GPtrArray *words, GError **error)
 {
-    g_autoptr(Child) child = child_run(&(ChildRequest){.argv = words_lend(words), .timeout = 300});
+    g_autoptr(Child) child = child_run(
+        &(ChildRequest){.argv = words_lend(words), .timeout = 300, .keeps_secrets = true});
     if (child_succeeded(child))
         return g_steal_pointer(&child->out);
     g_autofree char *how = child_explain(child);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json_read.h"
+#include "base/secrets.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "db/history.h"
@@ -37,7 +38,8 @@ bool slurm_job_write(const char *folder, const SlurmJob *job, GError **error)
     json_object *specs = json_object_new_object();
     for (guint i = 0; i < job->spec_files->len; i++) {
         const SpecFile *file = job->spec_files->pdata[i];
-        add_text(file->path, file->text, specs);
+        g_autofree char *sealed = secrets_seal(file->text);
+        add_text(file->path, sealed, specs);
     }
     json_object_object_add(object, "specs", specs);
     json_object *inputs = json_object_new_object();

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/protect.h"
 #include "base/units.h"
 #include "compat/modular/pickle.h"
 #include "db/attempts.h"
@@ -419,6 +420,8 @@ bool modular_file_set_check(const char *base, GError **error)
 static bool write_file(const Contents *contents, size_t file, GError **error)
 {
     g_autofree char *path = g_strconcat(contents->set->base, files[file].ending, NULL);
+    if (!protect_check(path, error))
+        return false;
     if (files[file].write == write_csv && !dataframe_height(main_frame(contents)))
         return unlink(path) == 0 || errno == ENOENT ||
                fail_work(error, "%s: cannot remove: %s", path, g_strerror(errno));

@@ -1,0 +1,14 @@
+/* Keeps a command from writing its output over a history, or over a file that it reads. Any thread
+ * may call these functions. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Notes a file that this process reads. */
+void protect_input(const char *path);
+/* Notes a history that this process uses, which need not exist yet. */
+void protect_history(const char *path);
+
+/* Fails if `path` is another name for one of those, or is any database or one of its side files. */
+bool protect_check(const char *path, GError **error);
