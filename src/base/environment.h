@@ -1,5 +1,4 @@
-/* Says which variables of the environment can change a build or a measurement, and which are
- * secret. */
+/* Says which variables of the environment can change a build or a measurement. */
 #pragma once
 
 #include <glib.h>
@@ -12,10 +11,3 @@ bool environment_counts(const char *name);
 GStrv environment_hashes(void);
 /* Returns one hash of all of those. */
 char *environment_digest(void);
-
-bool environment_is_secret(const char *name);
-/* Returns `text` with ${NAME} in place of the value of each secret variable. NULL gives NULL. */
-char *environment_mask(const char *text);
-/* Returns NAME=${NAME} for each of our variables. As the `env` of Placeholders, it leaves a
- * command's variables as they were written. */
-GStrv environment_unexpanded(void);

@@ -22,7 +22,7 @@ static bool matches(const char *pattern, const char *text)
 static bool has_secret_name(const char *name)
 {
     return strcasestr(name, "TOKEN") || strcasestr(name, "KEY") || strcasestr(name, "SECRET") ||
-           strcasestr(name, "PASSWORD");
+           strcasestr(name, "PASSW");
 }
 
 /* Settings such as MAX_TOKENS=4096 and TOKENIZERS_PARALLELISM=false have such names too, and hiding
@@ -34,15 +34,15 @@ static bool is_secret(const char *name, const char *value)
     if (matches("^(true|false|none|null|auto)$", value) || (*value == '/' && !access(value, F_OK)))
         return false;
     if (matches("^[0-9]+$", value) && strlen(value) < 8)
-        return matches("SECRET|PASSWORD", name);
-    return strlen(value) >= 8 || matches("SECRET|PASSWORD|(TOKEN|KEY)([^a-z]|$)", name);
+        return matches("SECRET|PASSW", name);
+    return strlen(value) >= 8 || matches("SECRET|PASSW|(TOKEN|KEY)([^a-z]|$)", name);
 }
 
 /* SORT_KEY=size is hidden in logs, to be safe. But a source that says `size` must not need that
  * variable before it can be read back. */
 static bool is_plain_word(const char *name, const char *value)
 {
-    return !matches("TOKEN|SECRET|PASSWORD|API", name) && matches("^[a-z]{1,11}$", value);
+    return !matches("TOKEN|SECRET|PASSW|API", name) && matches("^[a-z]{1,11}$", value);
 }
 
 static void insert(const char *name, const char *value, bool seals)
