@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,6 +22,48 @@
 #define ADDRESS(name) &(name),
 EACH_BACKEND(DECLARE) // NOLINT(readability-redundant-declaration)
 const Backend *const backends[] = {EACH_BACKEND(ADDRESS) NULL};
+
+void (*backend_on_stage)(const char *stage);
+
+static void arg_free(void *self)
+{
+    LaunchArg *arg = self;
+    g_clear_pointer(&arg->shape, g_array_unref);
+    g_clear_pointer(&arg->data, g_bytes_unref);
+    g_array_unref(arg->values);
+    g_free(arg->name);
+    g_free(arg->text);
+    g_free(arg);
+}
+
+GPtrArray *launch_args_new(void)
+{
+    return g_ptr_array_new_with_free_func(arg_free);
+}
+
+LaunchArg *launch_args_add(GPtrArray *args)
+{
+    LaunchArg *arg = g_new(LaunchArg, 1);
+    *arg = (LaunchArg){.fill = FILL_RANDOM,
+                       .values = g_array_new(false, true, sizeof(Value)),
+                       .tolerance = TOLERANCE_NOT_GIVEN};
+    g_ptr_array_add(args, arg);
+    return arg;
+}
+
+size_t launch_arg_bytes(const LaunchArg *arg)
+{
+    return (arg->is_array ? arg->count : 1) * dtype_size(arg->type);
+}
+
+bool fail_backend(GError **error, BackendFailure failure, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(BACKEND_ERROR, failure, format, arguments));
+    va_end(arguments);
+    return false;
+}
 
 const Backend *backend_find(const char *name)
 {

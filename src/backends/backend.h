@@ -12,10 +12,21 @@ typedef struct {
     Dtype type;
     ArgRole role;
     bool is_array, symbol;
-    int64_t count; /* of an array */
-    Value value;   /* of a scalar, or the fill of an array; else VALUE_MISSING */
-    char *file;    /* .npy; or NULL */
+    int64_t count;  /* of an array; 0 until the `inputs` function has given it */
+    GArray *shape;  /* of int64_t, if Python gave the array; else NULL */
+    FillKind fill;  /* a scalar has FILL_NUMBER */
+    GArray *values; /* of Value: the fill's number, its list or its two parameters */
+    char *text;     /* the path of FILL_FILE, or the expression of FILL_INDEX; else NULL */
+    GBytes *data;   /* the elements of FILL_GIVEN and FILL_FOUND, in `type`; else NULL */
+    Tolerance tolerance;
 } LaunchArg;
+
+/* Returns an empty list of LaunchArg. */
+GPtrArray *launch_args_new(void);
+/* Adds a random scalar input with no name, for the caller to fill in. The list frees all that its
+ * fields point to. */
+LaunchArg *launch_args_add(GPtrArray *args);
+size_t launch_arg_bytes(const LaunchArg *arg);
 
 /* A function, and the shape of its launch. */
 typedef struct {
@@ -24,8 +35,26 @@ typedef struct {
     int64_t grid[3], block[3]; /* the grid is in blocks; a dimension that is not used is 1 */
     int dimensions;
     int64_t shared;
-    Point *params; /* an interpreted kernel's keywords, or a reference's `params`; else NULL */
+    Point *params; /* a Python function's keywords, or a reference's `params`; else NULL */
 } KernelEntry;
+
+/* Two arrays that the device is to compare. An element is suspect unless its bits are equal, or it
+ * is within atol + rtol * |want| of a finite `want`. The host then judges the suspects. */
+typedef struct {
+    void *got, *want;
+    void *atols; /* a float for each COMPARE_BLOCK elements; NULL if the bits must be equal */
+    Dtype type;
+    size_t count;
+    float rtol;
+} DeviceComparison;
+
+enum { COMPARE_BLOCK = 64 };
+
+typedef struct {
+    uint64_t suspects;
+    uint64_t not_finite; /* of those, the ones where either value is not finite */
+    double max_error;    /* where both are finite */
+} DeviceDifferences;
 
 /* What a back end's own compiler is asked to build. */
 typedef struct {
@@ -98,10 +127,30 @@ typedef struct Backend {
     /* A buffer is whatever `allocate` returns. */
     void *(*allocate)(size_t bytes, GError **error);
     void (*release)(void *buffer, size_t bytes);
-    bool (*write)(void *buffer, const void *from, size_t bytes, GError **error);
-    bool (*read)(void *buffer, void *to, size_t bytes, GError **error);
+    bool is_host; /* a buffer is an address that the worker can read and write by itself */
+    /* An access before the page on which a buffer starts, or past its last cache line, faults. */
+    bool has_guard_pages;
+    /* Returns a buffer that is a part of `buffer`; `offset` is a multiple of 64, and of 4096 unless
+     * there are guard pages. Arrays have margins only if this is set. */
+    void *(*view)(void *buffer, size_t offset, size_t bytes, GError **error);
+    void (*release_view)(void *view); /* optional */
+    bool (*write)(void *buffer, size_t offset, const void *from, size_t bytes, GError **error);
+    bool (*read)(void *buffer, size_t offset, void *to, size_t bytes, GError **error);
     bool (*write_symbol)(void *module, const char *name, const void *from, size_t bytes,
                          GError **error);
+
+    /* These three are optional, and let large arrays stay on the device. The first tells whether
+     * the others can be used. If `from` is NULL, `copy` repeats `pattern` instead. */
+    bool (*can_compare)(void);
+    bool (*copy)(void *to, void *from, uint64_t pattern, size_t bytes, GError **error);
+    bool (*compare)(const DeviceComparison *comparison, DeviceDifferences *differences,
+                    GError **error);
+
+    /* This is optional, and serves kernels whose arrays are known only once they have run. It is
+     * called once for each problem, after the `inputs` function and before any buffer is made, and
+     * adds to `args` (of LaunchArg). `reference` is NULL if there is none. */
+    bool (*discover)(const KernelEntry *kernel, const KernelEntry *reference, GPtrArray *args,
+                     GError **error);
 
     /* Returns a module. Where it can tell, it refuses `args` (of LaunchArg) that do not fit. */
     void *(*load)(const KernelEntry *entry, const GPtrArray *args, GError **error);
@@ -117,6 +166,22 @@ typedef struct Backend {
     /* This is optional. It returns false if the device has no sensors that can be read. */
     bool (*sense)(Sensors *sensors);
 } Backend;
+
+/* Any other error of a back end makes a config `run-failed`. */
+typedef enum {
+    BACKEND_WRONG,        /* such as an output of another type or shape than the reference's */
+    BACKEND_BUILD_FAILED, /* an interpreted kernel could not be set up */
+    BACKEND_FATAL,        /* no config could work, so the run ends */
+} BackendFailure;
+
+#define BACKEND_ERROR (g_quark_from_static_string("kbench-backend"))
+/* Works as fail_work does. */
+bool fail_backend(GError **error, BackendFailure failure, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* In a worker, this tells the engine what is about to run (see worker/protocol.h), and restarts its
+ * timeout. */
+extern void (*backend_on_stage)(const char *stage);
 
 /* Ends with NULL. */
 extern const Backend *const backends[];

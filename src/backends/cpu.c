@@ -101,16 +101,24 @@ static void release(void *buffer, size_t bytes)
            GUARD_BYTES + pages + GUARD_BYTES);
 }
 
-static bool write_buffer(void *buffer, const void *from, size_t bytes, GError **error G_GNUC_UNUSED)
+static void *view(void *buffer, size_t offset, size_t bytes G_GNUC_UNUSED,
+                  GError **error G_GNUC_UNUSED)
 {
-    memcpy(buffer, from, bytes);
+    return (char *)buffer + offset;
+}
+
+static bool write_buffer(void *buffer, size_t offset, const void *from, size_t bytes,
+                         GError **error G_GNUC_UNUSED)
+{
+    memcpy((char *)buffer + offset, from, bytes);
     memset((char *)buffer + bytes, CANARY, round_up(bytes, CACHE_LINE) - bytes);
     return true;
 }
 
-static bool read_buffer(void *buffer, void *to, size_t bytes, GError **error G_GNUC_UNUSED)
+static bool read_buffer(void *buffer, size_t offset, void *to, size_t bytes,
+                        GError **error G_GNUC_UNUSED)
 {
-    memcpy(to, buffer, bytes);
+    memcpy(to, (char *)buffer + offset, bytes);
     return true;
 }
 
@@ -204,6 +212,9 @@ const Backend backend_cpu = {
     .is_usable = is_usable,
     .allocate = allocate,
     .release = release,
+    .is_host = true,
+    .has_guard_pages = true,
+    .view = view,
     .write = write_buffer,
     .read = read_buffer,
     .load = load,

@@ -33,7 +33,8 @@ static bool check_name(const Kernel *kernel, GError **error)
 static bool has_output(const Kernel *kernel)
 {
     for (guint i = 0; i < kernel->args->len; i++) {
-        if (((const KernelArg *)kernel->args->pdata[i])->role != ROLE_IN)
+        ArgRole role = ((const KernelArg *)kernel->args->pdata[i])->role;
+        if (role == ROLE_OUT || role == ROLE_INOUT)
             return true;
     }
     return false;
@@ -54,18 +55,73 @@ static bool check_symbols(const Backend *backend, const Kernel *kernel, GError *
     return fail_input(error, "only %s have symbols; pass the array under args", all);
 }
 
+static bool is_python(const char *path)
+{
+    return g_str_has_suffix(path, ".py");
+}
+
+static bool check_function(const Spec *spec, const KernelFunction *function, const char *key,
+                           GError **error)
+{
+    return !function || is_python(function->file ? function->file : spec->file) ||
+           fail_input(error, "`%s` must be a Python function: give its `file`", key);
+}
+
+static bool check_stored_reference(const Kernel *kernel, GError **error)
+{
+    for (guint i = 0; !kernel->inputs && i < kernel->args->len; i++) {
+        const KernelArg *arg = kernel->args->pdata[i];
+        bool is_input = arg->size.expr && (arg->role == ROLE_IN || arg->role == ROLE_INOUT);
+        if (is_input && (arg->fill < FILL_INDEX || arg->fill == FILL_RANDOM))
+            return fail_input(error, "stored answers need known inputs, but %s is random",
+                              arg->name);
+    }
+    return true;
+}
+
+/* A reference with a name is of the kind that its file and its keys tell. */
+static bool settle_named_reference(const Backend *backend, const Spec *spec, GError **error)
+{
+    KernelReference *reference = spec->kernel->reference;
+    const char *file = reference->file ? reference->file : spec->file;
+    const Backend *own = find_by_extension(file);
+    bool has_grid = reference->grid[0].expr, has_block = reference->block[0].expr;
+    bool has_shape = has_grid || has_block || reference->shared.expr;
+    if (backend->has_grid && has_shape) {
+        reference->kind = REFERENCE_DEVICE;
+        if (!has_grid || !has_block)
+            return fail_input(error, "a reference on the device needs a `grid` and a `block`");
+        return !reference->file || !own || own == backend ||
+               fail_input(error, "a reference on the device must be in %s", backend->language);
+    }
+    if (has_shape)
+        return fail_input(error, "this back end's reference takes no grid, block or shared");
+    if (is_python(file)) {
+        bool makes_inputs = backend->makes_inputs && !spec->kernel->inputs;
+        reference->kind = makes_inputs ? REFERENCE_DEVICE : REFERENCE_PYTHON;
+        return true;
+    }
+    if (backend->makes_inputs)
+        return fail_input(error, "the reference must be a %s function", backend->language);
+    return own == &backend_cpu ||
+           fail_input(error,
+                      "the reference must be a C or C++ function, or a Python one: give its "
+                      "`file`%s",
+                      backend->has_grid ? " (a kernel on the device needs `grid` and `block`)"
+                                        : "");
+}
+
 static bool check_reference(const Backend *backend, const Spec *spec, GError **error)
 {
-    const KernelReference *reference = spec->kernel->reference;
-    if (!backend->makes_inputs && !has_output(spec->kernel))
+    const Kernel *kernel = spec->kernel;
+    if (!kernel->reference)
+        return !kernel->check || fail_input(error, "`check` needs a `reference` to compare with");
+    if (!backend->makes_inputs && !has_output(kernel))
         return fail_input(
             error, "there is a reference, but no argument with `role: out` or `inout` to check");
-    const Backend *wanted = backend->script ? backend : &backend_cpu;
-    const char *file = reference->file ? reference->file : spec->file;
-    if (!reference->name || find_by_extension(file) == wanted)
-        return true;
-    return fail_input(error, "the reference must be a %s function%s", wanted->language,
-                      backend->script ? "" : ": give its `file`");
+    if (kernel->reference->kind == REFERENCE_STORED)
+        return check_stored_reference(kernel, error);
+    return !kernel->reference->name || settle_named_reference(backend, spec, error);
 }
 
 static bool check_section(const Backend *backend, const Spec *spec, GError **error)
@@ -83,9 +139,10 @@ static bool check_section(const Backend *backend, const Spec *spec, GError **err
     if (backend->makes_inputs && kernel->args->len)
         return fail_input(error, "a %s kernel makes its own inputs, so it takes no args",
                           backend->language);
-    if (!check_symbols(backend, kernel, error))
-        return false;
-    return !kernel->reference || check_reference(backend, spec, error);
+    return check_symbols(backend, kernel, error) &&
+           check_function(spec, kernel->inputs, "inputs", error) &&
+           check_function(spec, kernel->check, "check", error) &&
+           check_reference(backend, spec, error);
 }
 
 bool backend_check_spec(Spec *spec, GError **error)

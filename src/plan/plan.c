@@ -61,7 +61,8 @@ bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error
 
 static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
 {
-    const char *reference = kernel->reference ? kernel->reference->file : NULL;
+    bool is_code = kernel->reference && kernel->reference->kind != REFERENCE_STORED;
+    const char *reference = is_code ? kernel->reference->file : NULL;
     g_autoptr(GPtrArray) flags = words_new();
     for (char **folder = kernel->include; *folder; folder++)
         words_add_printf(flags, "-I%s", *folder);
@@ -69,8 +70,7 @@ static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
      * the reference. So they are listed here. */
     if (reference)
         includes_add(paths, reference, words_lend(flags));
-    for (guint i = 0; i < kernel->args->len; i++)
-        words_add(paths, ((KernelArg *)kernel->args->pdata[i])->file);
+    kernel_add_data_files(kernel, paths);
 }
 
 void plan_add_files(const Plan *plan, GPtrArray *paths)
@@ -167,6 +167,17 @@ static bool plan_reference_build(Plan *plan, GError **error)
     return plan->reference_compile || plan->config->build_only;
 }
 
+static bool plan_device_reference(Plan *plan, GError **error)
+{
+    const KernelReference *reference = plan->spec->kernel->reference;
+    plan->reference_target = plan->target;
+    plan->reference_target.name = reference->name;
+    plan->reference_compile =
+        make_compile_command(plan, reference->file ? reference->file : plan->source,
+                             &plan->reference_target, !plan_runs_only(plan), error);
+    return plan->reference_compile != NULL;
+}
+
 static bool plan_kernel_build(Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
@@ -178,7 +189,10 @@ static bool plan_kernel_build(Plan *plan, GError **error)
     if (!(plan->compile = make_compile_command(plan, plan->source, &plan->target,
                                                !plan_runs_only(plan), error)))
         return false;
-    return !kernel->reference || !kernel->reference->name || plan_reference_build(plan, error);
+    if (kernel->reference && kernel->reference->kind == REFERENCE_DEVICE)
+        return plan_device_reference(plan, error);
+    return !kernel->reference || kernel->reference->kind != REFERENCE_HOST ||
+           plan_reference_build(plan, error);
 }
 
 static bool plan_build(Plan *plan, GError **error)

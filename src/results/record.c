@@ -152,6 +152,7 @@ void attempt_free(Attempt *attempt)
         return;
     g_free(attempt->error);
     g_free(attempt->flags);
+    g_free(attempt->unchecked);
     g_free(attempt->command);
     g_free(attempt->dir);
     g_free(attempt->out);

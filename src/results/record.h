@@ -107,6 +107,8 @@ typedef struct {
     double warm_up_ms; /* the time of a kernel's launch before the samples, or 0; not stored */
     char *out, *err;   /* the head and tail of its standard output and error */
     Verified verified;
+    bool fully_checked;   /* it was asked for the full check, and passed it; not stored */
+    char *unchecked;      /* the checks that its problem rules out: "new values, margins" */
     char *flags;          /* warnings, with a space between */
     GPtrArray *readings;  /* of Reading */
     GPtrArray *reports;   /* of char *: the CSV files that it wrote, one for each MPI rank */

@@ -100,9 +100,11 @@ static bool start_worker(WorkerConnection *connection, const Plan *plan,
     return connection->worker != NULL;
 }
 
+/* Returns NULL if the reference needs no build. */
 static const CompileCommand *reference_compile(const Plan *plan)
 {
-    return plan->spec->kernel->reference->name ? plan->reference_compile : plan->compile;
+    bool is_config = plan->spec->kernel->reference->kind == REFERENCE_CONFIG;
+    return is_config ? plan->compile : plan->reference_compile;
 }
 
 /* A reference that does not build ends the run, since no result could be trusted without it. */
@@ -150,12 +152,10 @@ static bool find_binaries(Launch *launch, const Plan *plan, const SampleRequest 
     launch->kernel.binary =
         g_strdup(worker_script(plan) ? custom_source(plan->spec, request->point, plan->source)
                                      : request->binary);
-    if (!reference)
+    if (!reference || launch->reference->binary)
         return true;
-    const char *file = plan->spec->kernel->reference->file;
-    launch->reference->binary =
-        g_strdup(worker_script(plan) ? (file ? file : plan->source)
-                                     : find_reference(plan, request, reference, error));
+    launch->reference->binary = g_strdup(
+        worker_script(plan) ? plan->source : find_reference(plan, request, reference, error));
     return launch->reference->binary != NULL;
 }
 
@@ -223,7 +223,7 @@ static Reply *send_with_retry(const Plan *plan, const SampleRequest *request, co
     return g_steal_pointer(&reply);
 }
 
-static bool copy_reply(Attempt *attempt, Reply *reply, GError **error)
+static bool copy_reply(Attempt *attempt, const SampleRequest *request, Reply *reply, GError **error)
 {
     if (reply->fatal)
         return fail_work(error, "%s", reply->error ? reply->error : "the worker failed");
@@ -231,8 +231,12 @@ static bool copy_reply(Attempt *attempt, Reply *reply, GError **error)
     attempt->error = g_steal_pointer(&reply->error);
     attempt->flags = g_steal_pointer(&reply->flags);
     attempt->verified = reply->verified;
+    attempt->unchecked = g_steal_pointer(&reply->unchecked);
     attempt->warm_up_ms = reply->warm_up_ms;
     if (reply->status != STATUS_OK)
+        return true;
+    attempt->fully_checked = request->full_check;
+    if (!request->samples)
         return true;
     g_ptr_array_add(attempt->readings, g_steal_pointer(&reply->reading));
     measure_check_readings(attempt);
@@ -262,13 +266,15 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
         return g_steal_pointer(&attempt);
     }
     launch->samples = request->samples;
+    launch->full_check = request->full_check;
+    launch->checks_each = request->full_check || request->phase == PHASE_FINAL;
     attempt->command = launch_describe(launch);
     if (!find_binaries(launch, plan, request, reference, error))
         return NULL;
     double started = clock_now();
     g_autoptr(Reply) reply = send_with_retry(plan, request, launch, attempt, error);
     attempt->wall_ms = (clock_now() - started) * 1e3;
-    return reply && copy_reply(attempt, reply, error) ? g_steal_pointer(&attempt) : NULL;
+    return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }
 
 static bool check_interpreter(const Plan *plan, GError **error)

@@ -1,5 +1,6 @@
 #include "runner/kernel_launch.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -18,12 +19,22 @@ static bool reads(const Formula *formula, const char *name)
     return formula->expr && g_strv_contains(expr_names(formula->expr), name);
 }
 
+static bool has_placeholder(const char *text, const char *name)
+{
+    return text && placeholders_uses((const char *[]){text, NULL}, name);
+}
+
 static bool is_used_by_arguments(const Kernel *kernel, const char *name)
 {
     for (guint i = 0; i < kernel->args->len; i++) {
         const KernelArg *arg = kernel->args->pdata[i];
-        if (reads(&arg->value, name) || reads(&arg->size, name) || reads(&arg->fill, name))
+        if (reads(&arg->value, name) || reads(&arg->size, name) ||
+            has_placeholder(arg->type, name) || has_placeholder(arg->file, name))
             return true;
+        for (guint f = 0; f < arg->formulas->len; f++) {
+            if (reads(&g_array_index(arg->formulas, Formula, f), name))
+                return true;
+        }
     }
     return false;
 }
@@ -39,8 +50,7 @@ static bool mentions(const char *text, const char *name)
 }
 
 /* A guessed split may count as config a parameter that changes the outputs, so then every parameter
- * may. If the reference has a file of its own, `own_text`, only the parameters that it names
- * may. */
+ * may. If a function has a file of its own, `own_text`, only the parameters that it names may. */
 static bool may_change_outputs(const Plan *plan, const char *name, const char *own_text)
 {
     const Kernel *kernel = plan->spec->kernel;
@@ -48,7 +58,8 @@ static bool may_change_outputs(const Plan *plan, const char *name, const char *o
         return true;
     if (own_text)
         return mentions(own_text, name);
-    return plan->split->guessed && !(backend_of(kernel)->makes_inputs && kernel->reference->name);
+    bool is_named = kernel->reference && kernel->reference->name;
+    return plan->split->guessed && !(backend_of(kernel)->makes_inputs && is_named);
 }
 
 static void derive_again(const Plan *plan, Point *point)
@@ -84,16 +95,17 @@ static Point *complete_point(const Plan *plan, const Point *point)
     return custom_strip(plan->spec, whole);
 }
 
-Point *kernel_launch_reference_point(const Plan *plan, const Point *point)
+/* Gives each parameter that cannot matter to a function in `file` the same value in all configs.
+ * `params`, which may be NULL, sets others. */
+static Point *reduce_point(const Plan *plan, const Point *point, const char *file,
+                           const Point *params)
 {
-    const KernelReference *reference = plan->spec->kernel->reference;
-    bool has_own_file = reference->file && !g_str_equal(reference->file, plan->source);
-    g_autofree char *text = has_own_file ? file_read(reference->file, G_MAXINT, NULL, NULL) : NULL;
+    bool has_own_file = file && !g_str_equal(file, plan->source);
+    g_autofree char *text = has_own_file ? file_read(file, G_MAXINT, NULL, NULL) : NULL;
     Point *reduced = complete_point(plan, point);
     for (int i = 0; i < reduced->count; i++) {
         Binding *binding = &reduced->bindings[i];
-        Value given =
-            reference->params ? point_get(reference->params, binding->param.name) : value_missing();
+        Value given = params ? point_get(params, binding->param.name) : value_missing();
         if (given.type != VALUE_MISSING)
             binding->value = given;
         else if (!may_change_outputs(plan, binding->param.name, text))
@@ -101,6 +113,12 @@ Point *kernel_launch_reference_point(const Plan *plan, const Point *point)
     }
     derive_again(plan, reduced);
     return reduced;
+}
+
+Point *kernel_launch_reference_point(const Plan *plan, const Point *point)
+{
+    const KernelReference *reference = plan->spec->kernel->reference;
+    return reduce_point(plan, point, reference->file, reference->params);
 }
 
 static bool evaluate(const Formula *formula, const Point *point, Value *value, GError **error)
@@ -130,47 +148,194 @@ static bool evaluate_count(const Formula *formula, const Point *point, int64_t l
     return true;
 }
 
-static bool fill_arg(LaunchArg *arg, const KernelArg *given, const Point *point, GError **error)
+static char *fill_in(const char *template, const Point *point)
 {
-    *arg = (LaunchArg){g_strdup(given->name),    given->type,   given->role,
-                       given->size.expr != NULL, given->symbol, .file = g_strdup(given->file)};
-    const Formula *number = given->value.expr ? &given->value : &given->fill;
-    if (!evaluate_count(&given->size, point, 1, &arg->count, error) ||
-        (number->expr && !evaluate(number, point, &arg->value, error)))
-        return false;
-    return !number->expr || dtype_array_can_hold(arg->type, arg->value) ||
-           fail_input(error, "%s: %s is %g, which %s cannot hold", number->where, arg->name,
-                      value_as_double(arg->value), dtype_name(arg->type));
+    return placeholders_fill_text(template, &(Placeholders){.point = point});
 }
 
-static bool fill_entry(KernelEntry *entry, const Kernel *kernel, const char *name,
-                       const Point *point, GError **error)
+/* A folder's name may have braces that are no placeholders. */
+static char *fill_in_path(const char *template, const Point *point)
 {
-    entry->name = placeholders_fill_text(name, &(Placeholders){.point = point});
-    entry->params = backend_of(kernel)->makes_inputs ? point_copy(point) : NULL;
-    for (int i = 0; i < 3; i++) {
-        entry->grid[i] = entry->block[i] = 1;
-        if (name != kernel->name)
-            continue;
-        if (kernel->grid[i].expr || kernel->block[i].expr)
-            entry->dimensions = i + 1;
-        if (!evaluate_count(&kernel->grid[i], point, 1, &entry->grid[i], error) ||
-            !evaluate_count(&kernel->block[i], point, 1, &entry->block[i], error))
+    return g_file_test(template, G_FILE_TEST_EXISTS) ? g_strdup(template)
+                                                     : fill_in(template, point);
+}
+
+static bool add_value(LaunchArg *arg, const Formula *formula, const Point *point, GError **error)
+{
+    Value value;
+    if (!evaluate(formula, point, &value, error))
+        return false;
+    g_array_append_val(arg->values, value);
+    return arg->fill < FILL_INDEX || dtype_array_can_hold(arg->type, value) ||
+           fail_input(error, "%s: %s is %g, which %s cannot hold", formula->where, arg->name,
+                      value_as_double(value), dtype_name(arg->type));
+}
+
+static bool check_distribution(const LaunchArg *arg, GError **error)
+{
+    double first = value_as_double(g_array_index(arg->values, Value, 0));
+    double second = value_as_double(g_array_index(arg->values, Value, 1));
+    if (!isfinite(second - first))
+        return fail_input(error, "its fill is not finite");
+    if (arg->fill != FILL_RANGE && !dtype_is_float(arg->type))
+        return fail_input(error, "it holds integers, so fill it with {range: [low, high]}");
+    if (arg->fill == FILL_NORMAL)
+        return second >= 0 || fail_input(error, "its deviation, %g, is negative", second);
+    if (first > second || (first == second && arg->fill == FILL_RANGE))
+        return fail_input(error, "there is no value from %g up to %g", first, second);
+    if (arg->fill == FILL_UNIFORM)
+        return true;
+    bool fits = first == floor(first) && second == floor(second) && second - first <= 0x1p53 &&
+                dtype_array_can_hold(arg->type, value_float(first)) &&
+                dtype_array_can_hold(arg->type, value_float(second - 1));
+    return fits || fail_input(error, "%g and %g do not bound a range of whole numbers in %s", first,
+                              second, dtype_name(arg->type));
+}
+
+static bool evaluate_fill(LaunchArg *arg, const KernelArg *given, const Point *point,
+                          GError **error)
+{
+    arg->fill = given->value.expr ? FILL_NUMBER : given->fill;
+    if (given->value.expr)
+        return add_value(arg, &given->value, point, error);
+    if (arg->fill == FILL_FILE)
+        arg->text = fill_in_path(given->file, point);
+    if (arg->fill == FILL_INDEX) {
+        arg->text = g_strdup(expr_source(g_array_index(given->formulas, Formula, 0).expr));
+        return true;
+    }
+    for (guint i = 0; i < given->formulas->len; i++) {
+        if (!add_value(arg, &g_array_index(given->formulas, Formula, i), point, error))
             return false;
     }
-    return name != kernel->name || evaluate_count(&kernel->shared, point, 0, &entry->shared, error);
+    if (arg->fill == FILL_LIST && arg->values->len != arg->count)
+        return fail_input(error, "%s: the size of %s is %" PRId64 ", but its fill has %u values",
+                          given->where, arg->name, arg->count, arg->values->len);
+    return arg->fill >= FILL_INDEX || check_distribution(arg, error) ||
+           fail_within(error, "%s: %s", given->where, arg->name);
+}
+
+static double or_else(double number, double usual)
+{
+    return isnan(number) ? usual : number;
+}
+
+static bool add_arg(Launch *launch, const KernelArg *given, const Point *point, GError **error)
+{
+    LaunchArg *arg = launch_args_add(launch->args);
+    arg->name = g_strdup(given->name);
+    arg->role = given->role;
+    arg->is_array = !given->value.expr;
+    arg->symbol = given->symbol;
+    arg->tolerance = (Tolerance){or_else(given->tolerance.rtol, launch->tolerance.rtol),
+                                 or_else(given->tolerance.atol, launch->tolerance.atol),
+                                 or_else(given->tolerance.outliers, launch->tolerance.outliers)};
+    return kernel_arg_type(given, point, &arg->type, error) &&
+           evaluate_count(&given->size, point, 1, &arg->count, error) &&
+           evaluate_fill(arg, given, point, error);
+}
+
+/* Returns the parameters that the expressions of `index` fills read, or NULL if there are none. */
+static Point *index_params(const Kernel *kernel, const Point *point)
+{
+    Point *params = NULL;
+    for (guint i = 0; i < kernel->args->len; i++) {
+        const KernelArg *arg = kernel->args->pdata[i];
+        if (arg->fill != FILL_INDEX)
+            continue;
+        const Expr *expr = g_array_index(arg->formulas, Formula, 0).expr;
+        for (const char *const *name = expr_names(expr); *name; name++) {
+            if (g_str_equal(*name, "i"))
+                continue;
+            g_autoptr(Point) before = params ? params : point_new(0);
+            params = point_with(before, *name, point_get(point, *name));
+        }
+    }
+    return params;
+}
+
+static bool evaluate_shape(KernelEntry *entry, const Formula *grid, const Formula *block,
+                           const Formula *shared, const Point *point, GError **error)
+{
+    for (int i = 0; i < 3; i++) {
+        entry->grid[i] = entry->block[i] = 1;
+        if (grid[i].expr || block[i].expr)
+            entry->dimensions = i + 1;
+        if (!evaluate_count(&grid[i], point, 1, &entry->grid[i], error) ||
+            !evaluate_count(&block[i], point, 1, &entry->block[i], error))
+            return false;
+    }
+    return evaluate_count(shared, point, 0, &entry->shared, error);
+}
+
+static bool fill_kernel(KernelEntry *entry, const Kernel *kernel, const Point *point,
+                        GError **error)
+{
+    entry->name = fill_in(kernel->name, point);
+    entry->params = backend_of(kernel)->makes_inputs ? point_copy(point) : NULL;
+    return evaluate_shape(entry, kernel->grid, kernel->block, &kernel->shared, point, error);
+}
+
+/* `at` is the reference's own point. */
+static bool fill_reference(KernelEntry *entry, const Plan *plan, const Point *point,
+                           const Point *at, GError **error)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    const KernelReference *reference = kernel->reference;
+    if (reference->kind == REFERENCE_STORED) {
+        entry->binary = fill_in_path(reference->file, point);
+        return true;
+    }
+    if (reference->kind == REFERENCE_CONFIG) {
+        if (!fill_kernel(entry, kernel, at, error))
+            return false;
+        if (!entry->params)
+            entry->params = point_copy(reference->params);
+        return true;
+    }
+    entry->name = fill_in(reference->name, at);
+    if (reference->kind == REFERENCE_PYTHON || backend_of(kernel)->makes_inputs) {
+        entry->binary = g_strdup(reference->file ? reference->file : plan->source);
+        entry->params = point_copy(at);
+    }
+    return evaluate_shape(entry, reference->grid, reference->block, &reference->shared, at, error);
+}
+
+static KernelEntry *make_function(const Plan *plan, const KernelFunction *function,
+                                  const Point *point)
+{
+    if (!function)
+        return NULL;
+    KernelEntry *entry = g_new0(KernelEntry, 1);
+    entry->binary = g_strdup(function->file ? function->file : plan->source);
+    entry->name = fill_in(function->name, point);
+    entry->params = reduce_point(plan, point, function->file, NULL);
+    return entry;
+}
+
+static uint64_t mix_function(uint64_t key, const KernelEntry *entry)
+{
+    if (!entry)
+        return key;
+    key = hash_mix(key, hash_text(entry->name ? entry->name : entry->binary));
+    return hash_mix(key, entry->params ? point_key(entry->params) : 0);
 }
 
 /* The key comes from the arguments and not from the split, which may be a wrong guess. */
 static uint64_t identify_problem(const Plan *plan, const Launch *launch, const Point *point,
                                  const Point *reference)
 {
-    if (backend_of(plan->spec->kernel)->makes_inputs)
-        return split_problem_key(plan->split, point);
     uint64_t key = reference ? point_key(reference) : 0;
+    if (backend_of(plan->spec->kernel)->makes_inputs)
+        key = hash_mix(key, split_problem_key(plan->split, point));
+    key = mix_function(mix_function(key, launch->inputs), launch->reference);
+    key = hash_mix(key, launch->params ? point_key(launch->params) : 0);
     for (guint i = 0; i < launch->args->len; i++) {
         const LaunchArg *arg = launch->args->pdata[i];
-        key = hash_mix(hash_mix(key, arg->count), value_hash(arg->value));
+        key = hash_mix(hash_mix(key, arg->count), arg->type);
+        key = hash_mix(key, hash_text(arg->text ? arg->text : ""));
+        for (guint v = 0; v < arg->values->len; v++)
+            key = hash_mix(key, value_hash(g_array_index(arg->values, Value, v)));
     }
     return key;
 }
@@ -179,24 +344,25 @@ Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **referen
 {
     const Kernel *kernel = plan->spec->kernel;
     g_autoptr(Launch) launch = launch_new();
-    launch->rtol = kernel->rtol;
-    launch->atol = kernel->atol;
+    launch->tolerance = kernel->tolerance;
+    launch->precision = kernel->precision;
     launch->cold = kernel->cold;
+    launch->seed = plan->config->search.seed ? hash_text(plan->config->search.seed) : 0;
+    launch->params = index_params(kernel, point);
+    launch->inputs = make_function(plan, kernel->inputs, point);
     for (guint i = 0; i < kernel->args->len; i++) {
-        if (!fill_arg(launch_add_arg(launch), kernel->args->pdata[i], point, error))
+        if (!add_arg(launch, kernel->args->pdata[i], point, error))
             return NULL;
     }
-    if (!fill_entry(&launch->kernel, kernel, kernel->name, point, error))
+    if (!fill_kernel(&launch->kernel, kernel, point, error))
         return NULL;
     *reference = kernel->reference ? kernel_launch_reference_point(plan, point) : NULL;
     if (*reference) {
-        const char *name = kernel->reference->name;
+        launch->check = make_function(plan, kernel->check, point);
         launch->reference = g_new0(KernelEntry, 1);
-        launch->reference_on_host = name != NULL;
-        if (!fill_entry(launch->reference, kernel, name ? name : kernel->name, *reference, error))
+        launch->reference_kind = kernel->reference->kind;
+        if (!fill_reference(launch->reference, plan, point, *reference, error))
             return NULL;
-        if (!launch->reference->params && kernel->reference->params)
-            launch->reference->params = point_copy(kernel->reference->params);
     }
     launch->problem = identify_problem(plan, launch, point, *reference);
     return g_steal_pointer(&launch);
@@ -208,11 +374,62 @@ static bool check_file(const char *path, const char *where, GError **error)
            fail_input(error, "%s: no such file: %s", where, path);
 }
 
-static bool check_input(const KernelArg *arg, GError **error)
+static bool check_placeholders(const Plan *plan, const char *text, const char *where,
+                               GError **error)
 {
+    Placeholders placeholders = {.point = plan->names};
+    return placeholders_check((const char *[]){text, NULL}, &placeholders, error) ||
+           fail_within(error, "%s", where);
+}
+
+/* A name with placeholders can be checked only for each point. */
+static bool is_fixed_path(const char *path)
+{
+    return !strchr(path, '{') || g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool check_input_file(const Plan *plan, const KernelArg *arg, Dtype type, GError **error)
+{
+    if (!is_fixed_path(arg->file))
+        return check_placeholders(plan, arg->file, arg->where, error);
     size_t count;
-    g_autofree void *array = arg->file ? npy_read(arg->file, arg->type, &count, error) : NULL;
-    return !arg->file || array || fail_within(error, "%s", arg->size.where);
+    g_autofree void *array = npy_read(arg->file, type, &count, error);
+    return array || fail_within(error, "%s", arg->where);
+}
+
+static bool check_index(const Plan *plan, const Formula *formula, GError **error)
+{
+    g_autoptr(Point) names = point_with(plan->names, "i", value_int(0));
+    Plan with_index = *plan;
+    with_index.names = names;
+    return plan_check_formula(&with_index, formula, error);
+}
+
+static bool check_arg(const Plan *plan, const KernelArg *arg, GError **error)
+{
+    Dtype type;
+    if (!check_placeholders(plan, arg->type, arg->where, error) ||
+        !kernel_arg_type(arg, plan->names, &type, error) ||
+        !plan_check_formula(plan, &arg->value, error) ||
+        !plan_check_formula(plan, &arg->size, error))
+        return false;
+    for (guint i = 0; i < arg->formulas->len; i++) {
+        const Formula *formula = &g_array_index(arg->formulas, Formula, i);
+        if (!(arg->fill == FILL_INDEX ? check_index : plan_check_formula)(plan, formula, error))
+            return false;
+    }
+    return !arg->file || check_input_file(plan, arg, type, error);
+}
+
+static bool check_shape(const Plan *plan, const Formula *grid, const Formula *block,
+                        const Formula *shared, GError **error)
+{
+    for (int i = 0; i < 3; i++) {
+        if (!plan_check_formula(plan, &grid[i], error) ||
+            !plan_check_formula(plan, &block[i], error))
+            return false;
+    }
+    return plan_check_formula(plan, shared, error);
 }
 
 static bool check_reference(const Plan *plan, const KernelReference *reference, GError **error)
@@ -222,27 +439,29 @@ static bool check_reference(const Plan *plan, const KernelReference *reference, 
         if (point_get(plan->names, name).type == VALUE_MISSING)
             return fail_input(error, "%s: no parameter is named %s", reference->where, name);
     }
-    return check_file(reference->file, reference->where, error);
+    if (reference->kind == REFERENCE_STORED && !is_fixed_path(reference->file))
+        return check_placeholders(plan, reference->file, reference->where, error);
+    return check_shape(plan, reference->grid, reference->block, &reference->shared, error) &&
+           check_file(reference->file, reference->where, error);
+}
+
+static bool check_function(const KernelFunction *function, GError **error)
+{
+    return !function || check_file(function->file, function->where, error);
 }
 
 bool kernel_launch_check(const Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
-    for (int i = 0; i < 3; i++) {
-        if (!plan_check_formula(plan, &kernel->grid[i], error) ||
-            !plan_check_formula(plan, &kernel->block[i], error))
-            return false;
-    }
+    if (!check_shape(plan, kernel->grid, kernel->block, &kernel->shared, error))
+        return false;
     for (guint i = 0; i < kernel->args->len; i++) {
-        const KernelArg *arg = kernel->args->pdata[i];
-        if (!plan_check_formula(plan, &arg->value, error) ||
-            !plan_check_formula(plan, &arg->size, error) ||
-            !plan_check_formula(plan, &arg->fill, error) || !check_input(arg, error))
+        if (!check_arg(plan, kernel->args->pdata[i], error))
             return false;
     }
     Placeholders placeholders = {.point = plan->names, .file = plan->source};
     if (!placeholders_check((const char **)kernel->options.words, &placeholders, error))
         return fail_within(error, "%s", kernel->options.where);
-    return plan_check_formula(plan, &kernel->shared, error) &&
+    return check_function(kernel->inputs, error) && check_function(kernel->check, error) &&
            (!kernel->reference || check_reference(plan, kernel->reference, error));
 }

@@ -14,7 +14,8 @@ typedef struct {
     const Device *const *devices; /* those that it holds, if any are chosen yet */
     int device_count;
     Phase phase;
-    int samples; /* how many to take, if the runner takes a count */
+    int samples;     /* how many to take, if the runner takes a count */
+    bool full_check; /* a kernel gets every check, whatever it costs; `samples` may then be 0 */
     const Cancel *cancel;
     const Builder *builder; /* for anything else that it must build */
     void **state;           /* what the slot keeps from one job to the next; NULL at first */

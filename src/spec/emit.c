@@ -196,21 +196,48 @@ static void emit_formulas(GString *out, const char *key, const Formula formulas[
     emit_list(out, key, *texts ? (char **)texts : NULL);
 }
 
+static void emit_tolerance(GString *out, const char *indent, Tolerance tolerance)
+{
+    const char *keys[] = {"rtol", "atol", "outliers"};
+    const double numbers[] = {tolerance.rtol, tolerance.atol, tolerance.outliers};
+    if (!isnan(tolerance.rtol) || !isnan(tolerance.atol) || !isnan(tolerance.outliers))
+        g_string_append_printf(out, "%stolerance:\n", indent);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autofree char *key = g_strconcat(indent, "  ", keys[i], NULL);
+        emit_number(out, key, numbers[i], !isnan(numbers[i]));
+    }
+}
+
+static void emit_fill(GString *out, const Spec *spec, const KernelArg *arg)
+{
+    g_autofree const char **texts = g_new0(const char *, arg->formulas->len + 1);
+    for (guint i = 0; i < arg->formulas->len; i++)
+        texts[i] = expr_source(g_array_index(arg->formulas, Formula, i).expr);
+    g_autofree char *key = arg->fill <= FILL_INDEX
+                               ? g_strconcat("    fill:\n      ", fill_names[arg->fill], NULL)
+                               : g_strdup("    fill");
+    if (arg->fill == FILL_FILE)
+        emit_entry(out, key, shorten(spec, arg->file));
+    else if (arg->fill == FILL_NUMBER || arg->fill == FILL_INDEX)
+        emit_entry(out, key, texts[0]);
+    else if (arg->fill != FILL_RANDOM)
+        emit_list(out, key, (char **)texts);
+}
+
 static void emit_args(GString *out, const Spec *spec, bool symbols)
 {
-    static const char *const roles[] = {[ROLE_OUT] = "out", [ROLE_INOUT] = "inout"};
     const char *heading = symbols ? "  symbols:\n" : "  args:\n";
     for (guint i = 0; i < spec->kernel->args->len; i++) {
         const KernelArg *arg = spec->kernel->args->pdata[i];
         if (arg->symbol != symbols)
             continue;
         emit_entry(g_string_append(out, heading), "  - name", arg->name);
-        emit_entry(out, "    type", dtype_name(arg->type));
+        emit_entry(out, "    type", arg->type);
         emit_formula(out, "    value", &arg->value);
         emit_formula(out, "    size", &arg->size);
-        emit_formula(out, "    fill", &arg->fill);
-        emit_entry(out, "    fill", shorten(spec, arg->file));
-        emit_entry(out, "    role", roles[arg->role]);
+        emit_fill(out, spec, arg);
+        emit_entry(out, "    role", arg->role == ROLE_IN ? NULL : role_names[arg->role]);
+        emit_tolerance(out, "    ", arg->tolerance);
         heading = "";
     }
 }
@@ -231,6 +258,16 @@ static void emit_reference_params(GString *out, const Point *params)
     g_string_append(out, "}\n");
 }
 
+static void emit_function(GString *out, const Spec *spec, const char *key,
+                          const KernelFunction *function)
+{
+    if (!function)
+        return;
+    g_string_append_printf(out, "  %s:\n", key);
+    emit_entry(out, "    name", function->name);
+    emit_entry(out, "    file", shorten(spec, function->file));
+}
+
 static void emit_check(GString *out, const Spec *spec)
 {
     const Kernel *kernel = spec->kernel;
@@ -238,13 +275,17 @@ static void emit_check(GString *out, const Spec *spec)
     if (reference) {
         emit_entry(g_string_append(out, "  reference:\n"), "    name", reference->name);
         emit_entry(out, "    file", shorten(spec, reference->file));
+        emit_formulas(out, "    grid", reference->grid);
+        emit_formulas(out, "    block", reference->block);
+        emit_formula(out, "    shared", &reference->shared);
         if (reference->params)
             emit_reference_params(out, reference->params);
     }
-    if (!isnan(kernel->rtol) || !isnan(kernel->atol))
-        g_string_append(out, "  tolerance:\n");
-    emit_number(out, "    rtol", kernel->rtol, !isnan(kernel->rtol));
-    emit_number(out, "    atol", kernel->atol, !isnan(kernel->atol));
+    emit_function(out, spec, "inputs", kernel->inputs);
+    emit_function(out, spec, "check", kernel->check);
+    emit_tolerance(out, "  ", kernel->tolerance);
+    if (kernel->precision != PRECISION_F64)
+        emit_entry(out, "  precision", precision_names[kernel->precision]);
 }
 
 static void emit_kernel(GString *out, const Spec *spec)

@@ -4,26 +4,81 @@
 #include "base/dtype.h"
 #include "spec/spec.h"
 
-typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT } ArgRole;
+typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH } ArgRole;
+/* The names of the roles, of the generated fills and of the precisions. Each list ends with NULL,
+ * and is indexed by its enum. */
+extern const char *const role_names[], *const fill_names[], *const precision_names[];
+
+/* Where an array's values come from. */
+typedef enum {
+    FILL_NORMAL, /* the first four are written as a map: {normal: [0, 1]} */
+    FILL_UNIFORM,
+    FILL_RANGE,
+    FILL_INDEX,
+    FILL_RANDOM, /* the check chooses them */
+    FILL_NUMBER,
+    FILL_LIST,
+    FILL_FILE,
+    FILL_GIVEN, /* by the `inputs` function; only a worker sets this and the next */
+    FILL_FOUND, /* in a kernel that makes its own inputs; the check may scale them a little */
+} FillKind;
+
+/* The coarsest format in which a kernel may compute, where that is coarser than its arguments. */
+typedef enum {
+    PRECISION_F64,
+    PRECISION_F32,
+    PRECISION_TF32,
+    PRECISION_F16,
+    PRECISION_BF16,
+    PRECISION_F8E4M3,
+    PRECISION_F8E5M2,
+} Precision;
+
+/* A field that is NAN was not given. */
+typedef struct {
+    double rtol, atol;
+    double outliers; /* the share of the elements that may be further off */
+} Tolerance;
+
+#define TOLERANCE_NOT_GIVEN ((Tolerance){NAN, NAN, NAN})
 
 typedef struct {
     char *name;
-    Dtype type;
+    char *type; /* it may have placeholders: see kernel_arg_type */
     ArgRole role;
-    Formula value; /* of a scalar */
-    Formula size;  /* of an array, in elements. Exactly one of the two is given */
-    Formula fill;  /* one number for all of an array */
-    char *file;    /* or a .npy file, absolute. With neither, it is random */
-    bool symbol;   /* a __constant__ array, which the kernel does not get as an argument */
+    Formula value; /* of a scalar; an argument without one is an array */
+    Formula size;  /* in elements; it has no expr if the `inputs` function gives the array */
+    FillKind fill;
+    GArray *formulas; /* of Formula: the fill's number, list, two parameters or function of `i` */
+    char *file;       /* of FILL_FILE; absolute, and it may have placeholders */
+    Tolerance tolerance;
+    bool symbol; /* a __constant__ array, which the kernel does not get as an argument */
+    char *where;
 } KernelArg;
 
-/* A reference is a function in a file, or the kernel itself with other parameters. */
+typedef enum {
+    REFERENCE_CONFIG, /* the kernel itself, with other parameters */
+    REFERENCE_HOST,   /* a C or C++ function */
+    REFERENCE_DEVICE, /* another kernel of the same back end */
+    REFERENCE_PYTHON, /* a Python function of the arrays */
+    REFERENCE_STORED, /* a .npz file */
+} ReferenceKind;
+
 typedef struct {
-    char *name;    /* NULL for the kernel itself */
-    char *file;    /* absolute; NULL for the spec's own file */
-    Point *params; /* the kernel's own parameters when it is the reference; or NULL */
+    ReferenceKind kind; /* backend_check_spec tells host, device and Python apart */
+    char *name;         /* NULL for a config or a stored reference */
+    char *file;         /* absolute; NULL for the spec's own file. A .npz may have placeholders */
+    Point *params;      /* of REFERENCE_CONFIG */
+    Formula grid[3], block[3], shared; /* of REFERENCE_DEVICE */
     char *where;
 } KernelReference;
+
+/* A Python function that helps to check a kernel. */
+typedef struct {
+    char *name;
+    char *file; /* absolute; NULL for the spec's own file */
+    char *where;
+} KernelFunction;
 
 typedef struct Kernel {
     const char *backend; /* interned; if the spec has none, backend_check_spec sets it */
@@ -31,16 +86,28 @@ typedef struct Kernel {
     char *name;                /* it may be a template: gemm<float, TS> */
     Formula grid[3], block[3]; /* a dimension that is not given has no expr */
     Formula shared;
-    GPtrArray *args;            /* of KernelArg: the arguments in order, then the symbols */
-    KernelReference *reference; /* or NULL */
-    double rtol, atol;          /* NAN for the type's default */
+    GPtrArray *args;                /* of KernelArg: the arguments in order, then the symbols */
+    KernelReference *reference;     /* or NULL */
+    KernelFunction *inputs, *check; /* or NULL */
+    Tolerance tolerance;            /* for what an output's own leaves out */
+    Precision precision;            /* PRECISION_F64 if it is not given */
     bool cold;
     CommandLine options;
     GStrv include; /* absolute; never NULL */
     char *where;
 } Kernel;
 
+/* The keys of the section. The list ends with NULL. */
+extern const char *const kernel_keys[];
+
 void kernel_free(Kernel *kernel);
+
+/* Finds an argument's type at a point. It fails if a parameter's value names no type. */
+bool kernel_arg_type(const KernelArg *arg, const Point *point, Dtype *type, GError **error);
+
+/* Adds the files of values and of Python functions that the section names to a list of words. A
+ * name with placeholders adds every file that it could stand for. */
+void kernel_add_data_files(const Kernel *kernel, GPtrArray *paths);
 
 /* Once all keys are read, this refuses a kernel that has no source. What else the section needs
  * depends on its back end, so backend_check_spec checks that. */

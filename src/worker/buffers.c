@@ -39,17 +39,17 @@ static void *allocate(size_t bytes, GError **error)
 static void *load_input(const LaunchArg *arg, GError **error)
 {
     size_t count;
-    g_autofree void *array = npy_read(arg->file, arg->type, &count, error);
+    g_autofree void *array = npy_read(arg->text, arg->type, &count, error);
     if (!array || count == (size_t)arg->count)
         return g_steal_pointer(&array);
-    fail_input(error, "its size is %" PRId64 ", but %s has %zu elements", arg->count, arg->file,
+    fail_input(error, "its size is %" PRId64 ", but %s has %zu elements", arg->count, arg->text,
                count);
     return NULL;
 }
 
 static void *make_initial(const LaunchArg *arg, uint64_t seed, GError **error)
 {
-    if (arg->file)
+    if (arg->text)
         return load_input(arg, error);
     void *array = allocate(bytes_of(arg), error);
     size_t count = arg->is_array ? arg->count : 1;
@@ -57,11 +57,11 @@ static void *make_initial(const LaunchArg *arg, uint64_t seed, GError **error)
         return NULL;
     if (arg->role == ROLE_OUT)
         verify_poison(arg, NULL, array);
-    else if (arg->value.type == VALUE_MISSING)
+    else if (!arg->values->len)
         dtype_array_randomize(arg->type, array, count, seed);
     else
         for (size_t i = 0; i < count; i++)
-            dtype_array_set(arg->type, array, i, arg->value);
+            dtype_array_set(arg->type, array, i, g_array_index(arg->values, Value, 0));
     return array;
 }
 
@@ -119,7 +119,7 @@ void buffers_free(Buffers *buffers)
 
 static bool restore(const Buffers *buffers, const Operand *operand, GError **error)
 {
-    return buffers->backend->write(operand->buffer, operand->initial, operand->bytes, error);
+    return buffers->backend->write(operand->buffer, 0, operand->initial, operand->bytes, error);
 }
 
 bool buffers_reset(Buffers *buffers, const Launch *launch, void *module, GError **error)
@@ -172,7 +172,7 @@ static bool keep_expected(Buffers *buffers, const Buffers *reference, const Laun
         if (arg->role == ROLE_IN)
             continue;
         if (!(expected->elements = allocate(operand->bytes, error)) ||
-            !reference->backend->read(reference->operands[i].buffer, expected->elements,
+            !reference->backend->read(reference->operands[i].buffer, 0, expected->elements,
                                       operand->bytes, error) ||
             !verify_prepare(arg, expected, error))
             return false;
@@ -185,7 +185,7 @@ static bool keep_expected(Buffers *buffers, const Buffers *reference, const Laun
 
 bool buffers_run_reference(Buffers *buffers, const Launch *launch, GError **error)
 {
-    bool elsewhere = launch->reference_on_host && buffers->backend != &backend_cpu;
+    bool elsewhere = launch->reference_kind == REFERENCE_HOST && buffers->backend != &backend_cpu;
     g_autoptr(Buffers) host_copy = elsewhere ? create(&backend_cpu, launch, buffers, error) : NULL;
     Buffers *reference = elsewhere ? host_copy : buffers;
     bool ok = reference && launch_reference(reference, launch, error) &&
@@ -199,7 +199,7 @@ bool buffers_check(Buffers *buffers, const Launch *launch, char **mismatch, GErr
         const Operand *operand = &buffers->operands[i];
         if (!operand->expected.elements)
             continue;
-        if (!buffers->backend->read(operand->buffer, buffers->scratch, operand->bytes, error))
+        if (!buffers->backend->read(operand->buffer, 0, buffers->scratch, operand->bytes, error))
             return false;
         *mismatch = verify_compare(launch, arg_at(launch, i), &operand->expected, operand->initial,
                                    buffers->scratch);

@@ -4,6 +4,23 @@
 #include "base/dtype.h"
 #include "base/value.h"
 
+typedef struct {
+    int fraction;       /* its bits after the point */
+    int least_exponent; /* of a normal number */
+    double largest;
+} FloatFormat;
+
+FloatFormat dtype_float_format(Dtype type);
+
+enum { DTYPE_BLOCK = 64 };
+
+/* These convert up to DTYPE_BLOCK elements from index `first`, and are quick for a whole block.
+ * The first returns DTYPE_BLOCK numbers, with zeros after `count`, either in `room` or in place.
+ * The second takes finite numbers and a float type. */
+const float *dtype_array_decode(Dtype type, const void *array, size_t first, size_t count,
+                                float *room);
+void dtype_array_encode(Dtype type, void *array, size_t first, size_t count, const float *numbers);
+
 double dtype_array_get(Dtype type, const void *array, size_t index);
 /* Returns an element's bits. Those of a signed integer are sign-extended. */
 uint64_t dtype_array_get_bits(Dtype type, const void *array, size_t index);

@@ -1,6 +1,5 @@
 /* The messages between the engine and a worker. A Launch is a request, and a Reply answers it. Each
- * is one line of JSON on the worker's descriptor WORKER_FD. python/kbench.py reads and writes the
- * same messages. */
+ * is one line of JSON on the worker's descriptor WORKER_FD. */
 #pragma once
 
 #include "backends/backend.h"
@@ -11,24 +10,33 @@ enum { WORKER_FD = 3 };
 typedef struct {
     KernelEntry kernel;
     GPtrArray *args; /* of LaunchArg */
-    /* Launches with the same inputs and expected outputs have the same key. It also seeds the
-     * random inputs. */
+    Point *params;   /* for the expressions of FILL_INDEX; or NULL */
+    /* Launches with the same arrays, inputs and expected outputs have the same key. */
     uint64_t problem;
-    KernelEntry *reference; /* or NULL */
-    bool reference_on_host; /* it is for the CPU back end, and gets the symbols as arguments too */
-    double rtol, atol;      /* NAN for each type's own */
+    uint64_t seed; /* of the random inputs */
+
+    /* Any of these may be NULL. The `binary` of a Python function or of stored answers is their
+     * file, and its `params` are the same for all launches of a problem. */
+    KernelEntry *reference, *inputs, *check;
+    ReferenceKind reference_kind; /* one on the host gets the symbols as arguments too */
+    Tolerance tolerance;          /* for outputs that a back end discovers */
+    Precision precision;
+    /* A file in which workers keep the reference's outputs for each other; or NULL. */
+    char *answers;
+    /* The input sets on which the reference has ended a worker, a bit each, and how it first did.
+     */
+    unsigned faulty_sets;
+    char *fault;
+
     bool cold;
-    /* The number of samples to take. A worker that has not yet run this kernel on this problem
-     * first launches it once, untimed, and checks its outputs. The C worker checks the next launch
-     * too. */
-    int samples;
+    int samples;      /* how many to take; it may be 0 */
+    bool checks_each; /* every timed launch is checked, and not only the last */
+    bool full_check;  /* that, and every input set is tried afterwards */
 } Launch;
 
 Launch *launch_new(void);
 void launch_free(Launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
-/* Adds an argument that is all zero, for the caller to fill in. */
-LaunchArg *launch_add_arg(Launch *launch);
 
 /* Describes a launch for people: gemm<<<(16, 16), (8, 8)>>>(i32 M=256, f32 A[65536], out f32
  * C[65536]). The text shows all that could change a result, except the code itself. */
@@ -45,14 +53,16 @@ Launch *launch_from_json(const char *line, GError **error);
 
 typedef struct {
     const char *stage; /* interned; if it is set, the reply is still to come */
+    int input_set;     /* the one that STAGE_REFERENCE is about to run on, or -1 */
     Status status;     /* ok, wrong, run-failed, or for Python build-failed */
     char *error;       /* one line */
     Reading *reading;  /* never NULL */
     double warm_up_ms; /* of the launch before the samples; 0 if that is not known */
     Verified verified;
-    char *flags;  /* "throttled"; or NULL */
-    bool restart; /* the worker has had a sticky error, or has grown too large */
-    bool fatal;   /* the error is not this config's fault, and ends the run */
+    char *unchecked; /* the checks that this problem rules out: "new values, margins"; or NULL */
+    char *flags;     /* "throttled"; or NULL */
+    bool restart;    /* the worker has had a sticky error, or has grown too large */
+    bool fatal;      /* the error is not this config's fault, and ends the run */
 } Reply;
 
 Reply *reply_new(void);

@@ -113,7 +113,8 @@ char *verify_compare(const Launch *launch, const LaunchArg *arg, const Expected 
 {
     if (memcmp(got, expected->elements, arg->count * dtype_size(arg->type)) == 0)
         return NULL;
-    Comparison c = {arg, expected->elements, before, got, launch->rtol, launch->atol};
+    Comparison c = {arg, expected->elements,     before,
+                    got, launch->tolerance.rtol, launch->tolerance.atol};
     if (isnan(c.rtol))
         c.rtol = floats[arg->type].rtol;
     if (isnan(c.atol))

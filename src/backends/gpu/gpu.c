@@ -117,14 +117,22 @@ void gpu_release(void *buffer, G_GNUC_UNUSED size_t bytes)
     gpu_check(calls->release(buffer), "free a buffer", NULL);
 }
 
-bool gpu_write(void *buffer, const void *from, size_t bytes, GError **error)
+void *gpu_view(void *buffer, size_t offset, G_GNUC_UNUSED size_t bytes,
+               G_GNUC_UNUSED GError **error)
 {
-    return !bytes || gpu_check(calls->write(buffer, from, bytes), "copy to the GPU", error);
+    return (char *)buffer + offset;
 }
 
-bool gpu_read(void *buffer, void *to, size_t bytes, GError **error)
+bool gpu_write(void *buffer, size_t offset, const void *from, size_t bytes, GError **error)
 {
-    return !bytes || gpu_check(calls->read(to, buffer, bytes), "copy from the GPU", error);
+    return !bytes ||
+           gpu_check(calls->write((char *)buffer + offset, from, bytes), "copy to the GPU", error);
+}
+
+bool gpu_read(void *buffer, size_t offset, void *to, size_t bytes, GError **error)
+{
+    return !bytes ||
+           gpu_check(calls->read(to, (char *)buffer + offset, bytes), "copy from the GPU", error);
 }
 
 bool gpu_write_symbol(void *module, const char *name, const void *from, size_t bytes,
@@ -138,7 +146,7 @@ bool gpu_write_symbol(void *module, const char *name, const void *from, size_t b
     if (bytes > room)
         return fail_work(error, "the symbol %s holds %zu bytes, but the spec gives it %zu", name,
                          room, bytes);
-    return gpu_write(address, from, bytes, error);
+    return gpu_write(address, 0, from, bytes, error);
 }
 
 static bool check_arguments(const char *name, const GArray *sizes, const GPtrArray *args,

@@ -60,8 +60,9 @@ bool gpu_open(const GpuVendor *vendor, int ordinal, Device *device, GError **err
 bool gpu_is_usable(void);
 void *gpu_allocate(size_t bytes, GError **error);
 void gpu_release(void *buffer, size_t bytes);
-bool gpu_write(void *buffer, const void *from, size_t bytes, GError **error);
-bool gpu_read(void *buffer, void *to, size_t bytes, GError **error);
+void *gpu_view(void *buffer, size_t offset, size_t bytes, GError **error);
+bool gpu_write(void *buffer, size_t offset, const void *from, size_t bytes, GError **error);
+bool gpu_read(void *buffer, size_t offset, void *to, size_t bytes, GError **error);
 bool gpu_write_symbol(void *module, const char *name, const void *from, size_t bytes,
                       GError **error);
 void *gpu_load(const KernelEntry *entry, const GPtrArray *args, GError **error);
@@ -72,8 +73,8 @@ bool gpu_flush_cache(GError **error);
 
 #define GPU_BACKEND_FUNCTIONS                                                                      \
     .is_usable = gpu_is_usable, .allocate = gpu_allocate, .release = gpu_release,                  \
-    .write = gpu_write, .read = gpu_read, .write_symbol = gpu_write_symbol, .load = gpu_load,      \
-    .unload = gpu_unload, .launch = gpu_launch, .flush_cache = gpu_flush_cache
+    .view = gpu_view, .write = gpu_write, .read = gpu_read, .write_symbol = gpu_write_symbol,      \
+    .load = gpu_load, .unload = gpu_unload, .launch = gpu_launch, .flush_cache = gpu_flush_cache
 
 /* The programs that nvcc and hipcc build run on these too. */
 extern const DeviceKind device_kind_cuda, device_kind_hip;

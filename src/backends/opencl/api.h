@@ -33,6 +33,7 @@ typedef struct _cl_event *ClEvent;
     X(DEVICE_WAVEFRONT_WIDTH_AMD, 0x4043) \
     X(QUEUE_PROFILING_ENABLE, 2) \
     X(MEM_READ_WRITE, 1) \
+    X(BUFFER_CREATE_TYPE_REGION, 0x1220) \
     X(PROGRAM_BINARY_SIZES, 0x1165) \
     X(PROGRAM_BINARIES, 0x1166) \
     X(PROGRAM_BUILD_LOG, 0x1183) \
@@ -83,6 +84,7 @@ enum { OPENCL_CONSTANTS(OPENCL_ENUMERATOR) OPENCL_ERRORS(OPENCL_ENUMERATOR) };
       void (*)(const char *, const void *, size_t, void *), void *, int *)                         \
     X(ClQueue, CreateCommandQueue, ClContext, ClDevice, uint64_t, int *)                           \
     X(ClMemory, CreateBuffer, ClContext, uint64_t, size_t, void *, int *)                          \
+    X(ClMemory, CreateSubBuffer, ClMemory, uint64_t, uint32_t, const void *, int *)                \
     X(int, ReleaseMemObject, ClMemory)                                                             \
     X(ClProgram, CreateProgramWithSource, ClContext, uint32_t, const char **, const size_t *,      \
       int *)                                                                                       \

@@ -14,8 +14,8 @@ static uint32_t address_space(ClKernel kernel, uint32_t index)
 }
 
 /* A vector type counts as the type of its elements, and signedness is not compared. A typedef or a
- * struct is accepted, since it could be anything. So is ushort for a 16-bit float, which is
- * common. */
+ * struct is accepted, since it could be anything. So are ushort and uchar for the narrow floats,
+ * which is common. */
 static bool type_fits(const char *declared, Dtype given)
 {
     static const struct {
@@ -35,7 +35,7 @@ static bool type_fits(const char *declared, Dtype given)
         if (dtype_is_float(element))
             return element == given;
         return dtype_size(element) == dtype_size(given) &&
-               (!dtype_is_float(given) || element == DTYPE_I16);
+               (!dtype_is_float(given) || dtype_size(given) <= 2);
     }
     return true;
 }

@@ -51,18 +51,33 @@ static void release(void *buffer, size_t bytes G_GNUC_UNUSED)
     cl.ReleaseMemObject(buffer);
 }
 
-static bool write_buffer(void *buffer, const void *from, size_t bytes, GError **error)
+static void *view(void *buffer, size_t offset, size_t bytes, GError **error)
 {
-    return !bytes ||
-           check_command(cl.EnqueueWriteBuffer(queue, buffer, true, 0, bytes, from, 0, NULL, NULL),
-                         "copy to the device", error);
+    int code = 0;
+    const size_t region[] = {offset, bytes};
+    ClMemory part = cl.CreateSubBuffer(buffer, OPENCL_MEM_READ_WRITE,
+                                       OPENCL_BUFFER_CREATE_TYPE_REGION, region, &code);
+    return opencl_check(code, "make a sub-buffer", error) ? part : NULL;
 }
 
-static bool read_buffer(void *buffer, void *to, size_t bytes, GError **error)
+static void release_view(void *part)
 {
-    return !bytes ||
-           check_command(cl.EnqueueReadBuffer(queue, buffer, true, 0, bytes, to, 0, NULL, NULL),
-                         "copy from the device", error);
+    cl.ReleaseMemObject(part);
+}
+
+static bool write_buffer(void *buffer, size_t offset, const void *from, size_t bytes,
+                         GError **error)
+{
+    return !bytes || check_command(cl.EnqueueWriteBuffer(queue, buffer, true, offset, bytes, from,
+                                                         0, NULL, NULL),
+                                   "copy to the device", error);
+}
+
+static bool read_buffer(void *buffer, size_t offset, void *to, size_t bytes, GError **error)
+{
+    return !bytes || check_command(cl.EnqueueReadBuffer(queue, buffer, true, offset, bytes, to, 0,
+                                                        NULL, NULL),
+                                   "copy from the device", error);
 }
 
 /* When a launch exceeds these limits, drivers give only an error code, or abort. */
@@ -187,6 +202,8 @@ const Backend backend_opencl = {
     .is_usable = is_usable,
     .allocate = allocate,
     .release = release,
+    .view = view,
+    .release_view = release_view,
     .write = write_buffer,
     .read = read_buffer,
     .load = load,

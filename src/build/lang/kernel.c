@@ -59,33 +59,37 @@ void kernel_add_compiler(GPtrArray *words, const KernelTarget *target)
     }
 }
 
-/* Several C types may stand for the 8-bit and 64-bit integers and for the 16-bit floats, so the
- * type of a pointer to one of these is not checked. */
-static void append_argument(GString *call, const KernelArg *arg, guint index)
+/* Several C types may stand for the 8-bit and 64-bit integers and for the narrow floats, so the
+ * type of a pointer to one of these is not checked. Nor is a type that the point does not have,
+ * since the launch reports that. */
+static void append_argument(GString *call, const KernelArg *arg, guint index, const Point *point)
 {
-    static const char *const types[DTYPE_COUNT] = {"int8_t",   "int16_t",  "int32_t",  "int64_t",
-                                                   "uint8_t",  "uint16_t", "uint32_t", "uint64_t",
-                                                   "_Float16", "uint16_t", "float",    "double"};
-    size_t size = dtype_size(arg->type);
-    bool unchecked = dtype_is_float(arg->type) ? size == 2 : size == 1 || size == 8;
-    if (arg->size.expr && unchecked)
+    static const char *const types[DTYPE_COUNT] = {
+        "int8_t",  "int16_t", "int32_t", "int64_t",  "uint8_t",  "uint16_t", "uint32_t", "uint64_t",
+        "uint8_t", "uint8_t", "uint8_t", "_Float16", "uint16_t", "float",    "double"};
+    Dtype type = DTYPE_U8;
+    kernel_arg_type(arg, point, &type, NULL);
+    size_t size = dtype_size(type);
+    bool is_array = !arg->value.expr;
+    bool unchecked = dtype_is_float(type) ? size <= 2 : size == 1 || size == 8;
+    if (is_array && unchecked)
         g_string_append_printf(call, "KBENCH_ANY(*(void**)kbench_v[%u])", index);
     else
-        g_string_append_printf(call, "*(%s%s)kbench_v[%u]", types[arg->type],
-                               arg->size.expr ? "**" : "*", index);
+        g_string_append_printf(call, "*(%s%s)kbench_v[%u]", types[type], is_array ? "**" : "*",
+                               index);
 }
 
-static void add_call(GPtrArray *words, const Kernel *kernel, const char *name)
+static void add_call(GPtrArray *words, const Kernel *kernel, const char *name, const Point *point)
 {
     GString *call = g_string_new(NULL);
     g_string_printf(call, "-DKBENCH_CALL=%s(", name);
     for (guint i = 0; i < kernel->args->len; i++)
-        append_argument(i ? g_string_append_c(call, ',') : call, kernel->args->pdata[i], i);
+        append_argument(i ? g_string_append_c(call, ',') : call, kernel->args->pdata[i], i, point);
     g_ptr_array_add(words, g_string_free(g_string_append_c(call, ')'), false));
 }
 
 static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *name,
-                            Compilation compilation)
+                            const Point *point, Compilation compilation)
 {
     const char *source = compilation.source;
     const Toolchain *toolchain =
@@ -101,7 +105,7 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     if (toolchain == &toolchain_c)
         words_add(words, "-Werror=implicit-function-declaration", "-Werror=int-conversion",
                   "-Werror=incompatible-pointer-types");
-    add_call(words, kernel, name);
+    add_call(words, kernel, name, point);
 }
 
 static bool add_dimensions(GPtrArray *words, const char *option, const Formula formulas[3],
@@ -158,7 +162,7 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
     if (kernel_has_own_compiler(target))
         add_backend_command(words, target, name, point, &compilation);
     else
-        add_cpu_command(words, target->kernel, name, compilation);
+        add_cpu_command(words, target->kernel, name, point, compilation);
     for (char **folder = target->kernel->include; *folder; folder++)
         words_add_printf(words, "-I%s", *folder);
     if (!target->is_reference)
@@ -171,7 +175,7 @@ void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Poi
     g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
     words_add(words, target->backend->name, name, target->arch);
     if (!kernel_has_own_compiler(target))
-        add_call(words, target->kernel, name);
+        add_call(words, target->kernel, name, point);
     if (!target->is_reference)
         placeholders_fill_words(words, (const char **)target->kernel->options.words, &placeholders);
 }
