@@ -97,8 +97,7 @@ typedef struct Backend {
      * of the fields below is used. */
     const WorkerScript *script;
 
-    /* The engine uses the next four to make a compile command. All are optional. */
-    const char *compiler_variables[5]; /* what the compiler reads from the environment */
+    /* The engine uses the next three to make a compile command. All are optional. */
     /* Spells --optimization-level and --debug-level for the compiler. Either may be NULL. */
     void (*add_levels)(GPtrArray *words, const char *optimization, const char *debug);
     bool wants_launch_shape; /* `compile` is told the block and the grid of a likely launch */

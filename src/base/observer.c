@@ -27,7 +27,7 @@ struct Observer {
     int trap;
     bool is_closed;
     ObserverHooks hooks;
-    Observation *seen;
+    Observation *seen, *kept;
     GHashTable *by_path; /* to an Access of `seen` */
     GHashTable *written; /* from a real path to its WriteExtent */
     GHashTable *folders; /* from a folder's path to its real path */
@@ -93,6 +93,7 @@ void observer_free(Observer *observer)
     g_hash_table_unref(observer->written);
     g_hash_table_unref(observer->folders);
     observation_free(observer->seen);
+    observation_free(observer->kept);
     pthread_mutex_destroy(&observer->lock);
     g_free(observer);
 }
@@ -234,6 +235,7 @@ static const char *note_read(Observer *observer, Access *access, pid_t thread)
         return NULL;
     g_free(access->substitute);
     access->substitute = observer->hooks.on_read(observer->hooks.context, access, thread);
+    access->is_read_itself |= !access->substitute;
     return access->substitute;
 }
 
@@ -373,6 +375,28 @@ int observer_start(Observer *observer, int (*start)(void *context), void *contex
     return starter.trap < 0 ? start(context) : starter.failure;
 }
 
+static void add_kept(Observation *seen, const Observation *kept)
+{
+    for (guint i = 0; i < kept->accesses->len; i++) {
+        const Access *old = kept->accesses->pdata[i];
+        Access *access = g_memdup2(old, sizeof *old);
+        access->path = g_strdup(old->path);
+        access->real = g_strdup(old->real);
+        access->name = old->name == old->real ? access->real : access->path;
+        access->names = g_strdupv(old->names);
+        access->substitute = g_strdup(old->substitute);
+        g_ptr_array_add(seen->accesses, access);
+    }
+    if (kept->gap)
+        seen->gap = kept->gap;
+}
+
+void observer_keep(Observer *observer)
+{
+    g_assert(!observer->kept);
+    observer->kept = observer_take(observer);
+}
+
 Observation *observer_take(Observer *observer)
 {
     pthread_mutex_lock(&observer->lock);
@@ -389,5 +413,7 @@ Observation *observer_take(Observer *observer)
     g_hash_table_remove_all(observer->written);
     g_hash_table_remove_all(observer->folders);
     pthread_mutex_unlock(&observer->lock);
+    if (observer->kept)
+        add_kept(seen, observer->kept);
     return seen;
 }

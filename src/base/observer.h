@@ -27,10 +27,11 @@ typedef struct {
      * only read their own work, which `is_read_back` tells. */
     unsigned uses;
     bool is_written, is_read_back;
-    bool is_relative;   /* some process named it from its working folder */
-    struct stat before; /* at the first access; st_mode is 0 if nothing was there */
-    GStrv names;        /* with USE_LIST: what the folder held then */
-    char *substitute;   /* the file that was last opened in its place; or NULL */
+    bool is_relative;    /* some process named it from its working folder */
+    struct stat before;  /* at the first access; st_mode is 0 if nothing was there */
+    GStrv names;         /* with USE_LIST: what the folder held then */
+    bool is_read_itself; /* it was opened at least once with no substitute */
+    char *substitute;    /* the file that was last opened in its place; or NULL */
 } Access;
 
 typedef struct {
@@ -68,5 +69,8 @@ void observer_set_hooks(Observer *observer, const ObserverHooks *hooks);
  * errno. It is for base/spawn.c, and may be called once. */
 int observer_start(Observer *observer, int (*start)(void *context), void *context);
 
+/* Makes what has been seen so far a part of all that is taken later.
+ * It is for a server, whose every answer depends on what it read as it started. */
+void observer_keep(Observer *observer);
 /* Returns what has been seen since the last call. */
 Observation *observer_take(Observer *observer);

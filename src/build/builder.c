@@ -1,63 +1,88 @@
 #include "build/builder.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/child.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "build/depends.h"
 
-/* One compilation, in its folder of the cache. */
+/* A build is done again if a source was saved meanwhile, or if a leftover may have shaped it. */
+enum { MAX_ATTEMPTS = 6 };
+
+/* One attempt at a build, in its folder of the cache. */
 typedef struct {
     const Builder *builder;
     const CompileCommand *compile;
+    const Point *point;
     const char *folder;
-    const char *dir;           /* where it runs */
-    const char *rules, *lines; /* the two kinds of dependency file that a compiler may write */
-    const char *source;
-    const char *const *words;
+    WorkTree *tree; /* NULL unless the spec has `output` */
+    BuildSite site;
+    BuildInputs *inputs;
+    bool is_repeatable; /* the same inputs would give the same outcome */
+    bool is_void;       /* its outcome must not be used */
 } BuildJob;
 
-static bool prepare_folder(const BuildJob *job, GError **error)
+/* A build sees the sources as the run first saw them, however they have been saved since. */
+static char *choose_file(void *context, const Access *access, pid_t thread)
 {
-    const CompileCommand *compile = job->compile;
-    size_t base = strlen(compile->request.spec->dir);
-    for (guint i = 0; compile->files && i < compile->files->len; i++) {
-        const char *from = compile->files->pdata[i];
-        g_autofree char *to = g_build_filename(job->dir, from + base, NULL);
-        g_autofree char *parent = g_path_get_dirname(to);
-        if (g_file_test(from, G_FILE_TEST_EXISTS) &&
-            (!folder_make(parent, error) || !file_copy(from, to, error)))
-            return false;
-    }
-    g_autofree char *bin = g_build_filename(job->folder, "bin", NULL);
-    return folder_make(compile->files ? job->dir : bin, error);
+    const BuildJob *job = context;
+    if (job->tree)
+        work_tree_note_read(job->tree, access->real, thread);
+    if (written_files_hold(job->compile->written, access->real))
+        return NULL;
+    char *copy = source_hashes_copy_if_changed(job->compile->request.sources, access->name);
+    if (copy || !S_ISREG(access->before.st_mode))
+        return copy;
+    return manifest_relies_on_absence(job->compile->checker, access->path) ? g_strdup("") : NULL;
 }
 
-/* A spec's own command is not altered, so environment variables ask gcc and clang to list what they
- * read, and show them kbench.h. gcc has two such variables. SUNPRO_DEPENDENCIES omits the source
- * itself, which is safe only if the command names the source, and DEPENDENCIES_OUTPUT omits the
- * system's headers. */
-static GStrv custom_environment(const BuildJob *job)
+static void note_write(void *context, const Access *access)
+{
+    const BuildJob *job = context;
+    if (!build_inputs_is_scratch(&job->site, access->real))
+        written_files_add(job->compile->written, access->real);
+}
+
+/* A spec's own command is not altered, so a variable shows kbench.h to its compilers. */
+static GStrv make_environment(const BuildJob *job)
 {
     GPtrArray *env = words_new();
     const char *path = g_getenv("CPATH");
-    if (!job->compile->custom)
-        return words_finish(env);
-    words_add_printf(env, "CPATH=%s%s%s", path ? path : "", path && *path ? ":" : "",
-                     job->compile->include);
-    /* gcc would take what follows a blank for the rule's target. */
-    if (!strchr(job->rules, ' '))
-        words_add_printf(env, "%s=%s",
-                         job->compile->direct ? "SUNPRO_DEPENDENCIES" : "DEPENDENCIES_OUTPUT",
-                         job->rules);
-    words_add(env, "CC_PRINT_HEADERS=1");
-    words_add_printf(env, "CC_PRINT_HEADERS_FILE=%s", job->lines);
+    if (job->compile->custom)
+        words_add_printf(env, "CPATH=%s%s%s", path ? path : "", path && *path ? ":" : "",
+                         job->compile->include);
+    if (job->tree)
+        work_tree_add_variables(job->tree, env);
     return words_finish(env);
+}
+
+static Child *run_observed(BuildJob *job, const char *binary, Observation **seen)
+{
+    g_auto(GStrv) words = compile_command_words(job->compile, job->point, binary, WORDS_TO_RUN);
+    g_auto(GStrv) env = make_environment(job);
+    ChildRequest request = {
+        .argv = (const char **)words,
+        .env = (const char **)env,
+        .dir = job->tree ? work_tree_path(job->tree) : compile_command_work_dir(job->compile),
+        .timeout = job->builder->timeout,
+        .cancel = job->builder->cancel,
+        .merge_output = true,
+    };
+    ObserverHooks hooks = {choose_file, note_write, job};
+    if (job->compile->uses_server)
+        return compile_server_run(job->builder->compile_server, &request, &hooks, seen);
+    g_autoptr(Observer) observer = observer_new(&hooks);
+    request.observer = observer;
+    g_autoptr(Child) child = child_run(&request);
+    *seen = observer_take(observer);
+    request.observer = NULL;
+    if ((*seen)->needs_privileges && !child_succeeded(child))
+        return child_run(&request);
+    return g_steal_pointer(&child);
 }
 
 /* Returns the first error without the source's folder, which would push the message off the
@@ -65,7 +90,7 @@ static GStrv custom_environment(const BuildJob *job)
 static char *first_error(const BuildJob *job, const char *log)
 {
     GString *text = g_string_new(log);
-    const char *source = job->source;
+    const char *source = compile_command_source(job->compile, job->point);
     if (source && strrchr(source, '/') != source) {
         g_autofree char *folder = g_strndup(source, strrchr(source, '/') + 1 - source);
         g_string_replace(text, folder, "", 0);
@@ -74,14 +99,17 @@ static char *first_error(const BuildJob *job, const char *log)
     return text_telling_line(shortened);
 }
 
-static Build *make_result(const BuildJob *job, const Point *point, const Child *child)
+/* `made` is where the command had to leave the binary. */
+static Build *make_result(const BuildJob *job, const Child *child, const char *made)
 {
     Build *build = build_new();
     g_autofree char *binary = compile_command_binary(job->compile, job->folder);
-    g_auto(GStrv) words = compile_command_words(job->compile, point, binary, NULL);
+    g_auto(GStrv) words = compile_command_words(job->compile, job->point, binary, WORDS_TO_SHOW);
     g_autofree char *line = first_error(job, child->out);
     build->command = text_join_words((const char **)words);
+    secrets_hide_in(&build->command);
     build->log = g_strdup(child->out);
+    build->folder = g_strdup(job->folder);
     build->wall_ms = child->wall_ms;
     build->status = child->end == CHILD_TIMED_OUT ? STATUS_TIMEOUT : STATUS_BUILD_FAILED;
     if (child->end == CHILD_TIMED_OUT) {
@@ -90,8 +118,8 @@ static Build *make_result(const BuildJob *job, const Point *point, const Child *
     } else if (!child_succeeded(child)) {
         build->error =
             child->end == CHILD_EXITED && *line ? g_steal_pointer(&line) : child_explain(child);
-    } else if (!g_file_test(binary, G_FILE_TEST_IS_REGULAR)) {
-        const char *name = job->compile->files ? job->compile->request.spec->output : "{out}";
+    } else if (!g_file_test(made, G_FILE_TEST_IS_REGULAR)) {
+        const char *name = job->tree ? job->compile->request.spec->output : "{out}";
         build->error = g_strdup_printf("the build exited with 0, but did not make %s", name);
     } else {
         build->status = STATUS_BUILT;
@@ -117,44 +145,6 @@ static bool is_repeatable_failure(const Child *child)
                                 G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-static bool changed_since(const char *path, double time)
-{
-    struct stat info;
-    return stat(path, &info) != 0 ||
-           (double)info.st_ctim.tv_sec + (double)info.st_ctim.tv_nsec * 1e-9 >= time;
-}
-
-static char *source_folder(const CompileCommand *compile)
-{
-    const CompileRequest *request = &compile->request;
-    return request->source ? g_path_get_dirname(request->source) : g_strdup(request->spec->dir);
-}
-
-static bool store_in_cache(const BuildJob *job, Build *build, bool repeatable, double started,
-                           GError **error)
-{
-    g_autoptr(GPtrArray) listed = words_new();
-    g_autoptr(GPtrArray) paths = words_new();
-    bool has_rules = depends_of_make_rules(listed, job->rules, job->dir);
-    bool has_lines = depends_of_lines(listed, job->lines, job->dir);
-    for (guint i = 0; i < listed->len; i++) {
-        const char *path = listed->pdata[i];
-        if (g_str_has_prefix(path, job->folder))
-            continue;
-        /* If the file was edited during the build, its digest may not be of what the compiler saw,
-         * so the build is not cached. */
-        if (changed_since(path, started))
-            return source_hashes_check(job->builder->source_hashes, path, error);
-        words_add(paths, path);
-    }
-    depends_of_shadows(paths, job->words, job->dir, job->source);
-    build->inputs = g_strdupv((char **)words_lend(paths));
-    g_autofree char *base = source_folder(job->compile);
-    CacheInputs inputs = {paths, repeatable && (has_rules || has_lines), job->builder->query.run,
-                          base};
-    return cache_store(job->folder, build, &inputs, job->compile->request.digests, error);
-}
-
 /* A cache that is full or has been deleted is not the point's fault. */
 static bool check_cache(const BuildJob *job, const char *log, GError **error)
 {
@@ -166,62 +156,161 @@ static bool check_cache(const BuildJob *job, const char *log, GError **error)
     return folder_check_space(job->folder, log, error);
 }
 
-static Build *compile(BuildJob *job, const Point *point, GError **error)
+static void add_as_it_is_now(BuildJob *job, const char *path)
 {
-    if (!prepare_folder(job, error))
+    if (path && !g_hash_table_contains(job->inputs->sources, path))
+        g_hash_table_insert(job->inputs->sources, g_strdup(path),
+                            (char *)digests_of(job->site.digests, path));
+}
+
+/* What was not seen may have read the files that the spec names, and may have read a newer save. */
+static void allow_for_gap(BuildJob *job, Build *build)
+{
+    if (!job->tree) {
+        add_as_it_is_now(job, compile_command_source(job->compile, job->point));
+        for (const char *const *path = job->compile->request.depends; *path; path++)
+            add_as_it_is_now(job, *path);
+    }
+    g_autofree char *log = build->log;
+    build->log =
+        g_strdup_printf("%s%skbench: what this build reads is unknown, because %s. A later "
+                        "run uses it only with -c.\n",
+                        log, *log && !g_str_has_suffix(log, "\n") ? "\n" : "", job->inputs->gap);
+}
+
+static bool prepare_folder(const BuildJob *job, const char *binary, GError **error)
+{
+    g_autofree char *bin = g_path_get_dirname(binary);
+    if (!job->tree && !folder_make(bin, error))
+        return false;
+    return true;
+}
+
+static Build *compile(BuildJob *job, GError **error)
+{
+    g_autofree char *place =
+        job->tree ? g_path_get_dirname(work_tree_path(job->tree)) : g_strdup(job->folder);
+    g_autofree char *made = compile_command_binary(job->compile, place);
+    if (!prepare_folder(job, made, error))
         return NULL;
-    g_autofree char *binary = compile_command_binary(job->compile, job->folder);
-    g_auto(GStrv) words = compile_command_words(job->compile, point, binary, job->rules);
-    job->words = (const char **)words;
-    g_auto(GStrv) env = custom_environment(job);
     double started = clock_calendar();
-    ChildRequest request = {
-        .argv = (const char **)words,
-        .env = (const char **)env,
-        .dir = job->dir,
-        .timeout = job->builder->timeout,
-        .cancel = job->builder->cancel,
-        .merge_output = true,
-    };
-    g_autoptr(Child) child = job->compile->uses_server
-                                 ? compile_server_run(job->builder->compile_server, &request)
-                                 : child_run(&request);
+    g_autoptr(Observation) seen = NULL;
+    g_autoptr(Child) child = run_observed(job, made, &seen);
     if (child_was_interrupted(child, job->builder->cancel))
         return NULL;
     if (child->end == CHILD_SYSTEM_ERROR) {
         fail_work(error, "%s", child->err);
         return NULL;
     }
-    g_autoptr(Build) build = make_result(job, point, child);
+    g_autoptr(Build) build = make_result(job, child, made);
     if (!build->path && !check_cache(job, child->out, error))
         return NULL;
-    build->folder = g_strdup(job->folder);
-    if (!store_in_cache(job, build, build->path || is_repeatable_failure(child), started, error))
-        return NULL;
+    job->is_repeatable = build->path || is_repeatable_failure(child);
+    build_inputs_add_observed(job->inputs, seen, &job->site);
+    if (job->tree) {
+        TreeBuild outcome = {seen, child->out, started, child->wall_ms, job->is_repeatable};
+        job->is_void = !work_tree_finish(job->tree, &outcome, job->inputs);
+        if (build->path && !job->is_void && !work_tree_keep(job->tree, job->folder, error))
+            return NULL;
+    }
+    if (job->inputs->gap)
+        allow_for_gap(job, build);
+    build->inputs = build_inputs_list_sources(job->inputs);
     return g_steal_pointer(&build);
 }
 
-static Build *build_in_new_folder(const Builder *builder, const Point *point, const char *key,
-                                  GError **error)
+static char *source_folder(const CompileCommand *compile)
 {
-    g_autofree char *folder = cache_make_folder(builder->compile->request.cache, key, error);
+    const CompileRequest *request = &compile->request;
+    bool has_own_folder = request->source && !compile->trees;
+    return has_own_folder ? g_path_get_dirname(request->source) : g_strdup(request->spec->dir);
+}
+
+static bool store_in_cache(const BuildJob *job, const Build *build, GError **error)
+{
+    g_auto(GStrv) conditions = build_inputs_list_conditions(job->inputs);
+    g_autofree char *base = source_folder(job->compile);
+    bool is_complete = job->is_repeatable && !job->inputs->gap;
+    CacheInputs inputs = {job->inputs->sources, (const char **)conditions, is_complete,
+                          job->builder->query.run, base};
+    if (build->path)
+        manifest_assume(job->compile->checker, (const char **)conditions);
+    return cache_store(job->folder, build, &inputs, job->site.digests, error);
+}
+
+/* Returns a source that the build saw otherwise than the run knows it, or NULL. */
+static const char *find_other_version(const BuildJob *job, const Build *build)
+{
+    for (char **path = build->inputs; *path; path++) {
+        const char *read = g_hash_table_lookup(job->inputs->sources, *path);
+        if (!g_str_equal(read, compile_command_digest(job->compile, *path)))
+            return *path;
+    }
+    return NULL;
+}
+
+/* Sets `job->is_void` where another attempt may do better. */
+static bool accept_build(BuildJob *job, const Build *build, bool is_last, GError **error)
+{
+    if (!source_hashes_record(job->compile->request.sources, (const char **)build->inputs, error))
+        return false;
+    const char *changed = find_other_version(job, build);
+    if (is_last && changed)
+        return fail_work(error,
+                         "%s has changed since the run began, and results of the two versions must "
+                         "not be mixed",
+                         changed);
+    if (is_last && job->is_void)
+        return fail_work(error, "%s holds too much that earlier builds have left; clean it",
+                         job->site.project);
+    /* A source whose date moves in every attempt, and whose content does not, is merely touched. */
+    job->is_void |= changed || (job->inputs->is_torn && !is_last);
+    return job->is_void || store_in_cache(job, build, error);
+}
+
+/* Returns NULL, and sets `*is_void`, if the build must be done again. */
+static Build *attempt_build(const Builder *builder, const Point *point, const char *key,
+                            bool is_last, bool *is_void, GError **error)
+{
+    const CompileCommand *command = builder->compile;
+    const CompileRequest *request = &command->request;
+    g_autoptr(WorkTree) tree = NULL;
+    if (command->trees &&
+        !(tree = work_tree_take(command->trees, request->sources, builder->cancel, error)))
+        return NULL;
+    g_autofree char *folder = cache_make_folder(request->cache, key, error);
     if (!folder)
         return NULL;
-    g_autofree char *dir = compile_command_work_dir(builder->compile, folder);
-    g_autofree char *rules = g_build_filename(folder, "inputs.d", NULL);
-    g_autofree char *lines = g_build_filename(folder, "inputs.txt", NULL);
-    BuildJob job = {builder,
-                    builder->compile,
-                    folder,
-                    dir,
-                    rules,
-                    lines,
-                    compile_command_source(builder->compile, point),
-                    NULL};
-    Build *build = compile(&job, point, error);
-    if (!build)
-        file_remove_tree(folder);
-    return build;
+    g_autofree char *cache = file_real_path(request->cache);
+    g_autofree char *project = file_real_path(request->spec->dir);
+    g_autofree char *dir =
+        file_real_path(tree ? work_tree_path(tree) : compile_command_work_dir(command));
+    g_autoptr(BuildInputs) inputs = build_inputs_new();
+    BuildJob job = {.builder = builder,
+                    .compile = command,
+                    .point = point,
+                    .folder = folder,
+                    .tree = tree,
+                    .site = {project, dir, cache, request->digests, command->written},
+                    .inputs = inputs};
+    g_autoptr(Build) build = compile(&job, error);
+    bool is_sound = build && accept_build(&job, build, is_last, error);
+    *is_void = is_sound && job.is_void;
+    if (is_sound && !job.is_void)
+        return g_steal_pointer(&build);
+    file_remove_tree(folder);
+    return NULL;
+}
+
+static Build *build_anew(const Builder *builder, const Point *point, const char *key,
+                         GError **error)
+{
+    for (int attempt = 1;; attempt++) {
+        bool is_void = false;
+        Build *build = attempt_build(builder, point, key, attempt == MAX_ATTEMPTS, &is_void, error);
+        if (!is_void)
+            return build;
+    }
 }
 
 static bool index_portable_keys(const CompileCommand *compile, const Point *point,
@@ -238,12 +327,19 @@ static bool index_portable_keys(const CompileCommand *compile, const Point *poin
     return true;
 }
 
+static CacheView view_of(const CompileCommand *compile)
+{
+    const CompileRequest *request = &compile->request;
+    return (CacheView){request->digests, request->sources, compile->checker};
+}
+
 Build *builder_find_prebuilt(const CompileCommand *compile, const Point *point, GError **error)
 {
     const CompileRequest *request = &compile->request;
     g_autofree char *key = compile_command_portable_key(compile, point, COMPILE_ALL_FLAGS);
     g_autofree char *base = source_folder(compile);
-    Build *build = cache_find_portable(request->cache, key, base, request->digests);
+    CacheView view = view_of(compile);
+    Build *build = cache_find_portable(request->cache, key, base, &view);
     if (build) {
         g_clear_pointer(&build->inputs, g_strfreev); /* they may be another machine's */
         return build;
@@ -257,18 +353,37 @@ Build *builder_find_prebuilt(const CompileCommand *compile, const Point *point, 
     return NULL;
 }
 
+/* A source that is new to the run may be saved between the lookup and its recording, so the lookup
+ * is then repeated. Returns false on an error. */
+static bool find_cached(const Builder *builder, const char *key, Build **build, GError **error)
+{
+    const CompileRequest *request = &builder->compile->request;
+    CacheView view = view_of(builder->compile);
+    *build = cache_find(request->cache, key, &builder->query, &view);
+    bool is_known = true;
+    for (char **path = *build ? (*build)->inputs : NULL; path && *path; path++)
+        is_known &= source_hashes_digest(request->sources, *path) != NULL;
+    if (is_known)
+        return true;
+    g_autoptr(Build) first = g_steal_pointer(build);
+    if (!source_hashes_record(request->sources, (const char **)first->inputs, error))
+        return false;
+    *build = cache_find(request->cache, key, &builder->query, &view);
+    return true;
+}
+
 Build *builder_build(const Builder *builder, const Point *point, GError **error)
 {
     if (builder->compile->request.no_compiler)
         return builder_find_prebuilt(builder->compile, point, error);
-    const CompileRequest *request = &builder->compile->request;
     g_autofree char *key = compile_command_key(builder->compile, point);
-    g_autoptr(Lock) lock = cache_lock_key(request->cache, key, error);
-    if (!lock || !lock_take(lock, LOCK_EXCLUSIVE, builder->cancel))
+    g_autoptr(Lock) lock = cache_lock_key(builder->compile->request.cache, key, error);
+    g_autoptr(Build) build = NULL;
+    if (!lock || !lock_take(lock, LOCK_EXCLUSIVE, builder->cancel) ||
+        !find_cached(builder, key, &build, error))
         return NULL;
-    g_autoptr(Build) build = cache_find(request->cache, key, &builder->query, request->digests);
     if (!build)
-        build = build_in_new_folder(builder, point, key, error);
+        build = build_anew(builder, point, key, error);
     if (!build || !index_portable_keys(builder->compile, point, build, error))
         return NULL;
     build->key = g_steal_pointer(&key);

@@ -11,13 +11,13 @@ typedef struct {
     CacheQuery query;
     double timeout; /* seconds */
     const Cancel *cancel;
-    SourceHashes *source_hashes;
     CompileServer *compile_server;
 } Builder;
 
 /* A failed compilation is returned as a Build too. NULL means that the build was cancelled or, if
- * `error` is set, that the cache cannot be written, a source has changed or the system cannot start
- * another process. Any thread may call this. */
+ * `error` is set, that the cache cannot be written, the run's version of a source cannot be had or
+ * the system cannot start another process. The build's `inputs` are recorded among the run's
+ * sources. Any thread may call this. */
 Build *builder_build(const Builder *builder, const Point *point, GError **error);
 
 /* Finds the newest build of this point from the same sources, whichever machine made it. With

@@ -4,6 +4,7 @@
 #include "build/file_hash.h"
 #include "build/lang/kernel.h"
 #include "build/lang/toolchain.h"
+#include "build/work_tree.h"
 #include "spec/spec.h"
 
 /* Everything here is borrowed, and must outlive the CompileCommand. */
@@ -15,22 +16,25 @@ typedef struct {
     const char *cache;
     const char *const *depends; /* paths */
     Digests *digests;
+    SourceHashes *sources;
     bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
     const KernelTarget *kernel; /* NULL for a program */
 } CompileRequest;
 
-/* It does not change, so threads may share it. */
+/* Threads may share it. */
 typedef struct {
     CompileRequest request;
     const Toolchain *toolchain; /* NULL if the source's language is unknown */
     bool custom;                /* the spec's own `build` */
-    bool direct;                /* its first word is a C compiler, not a script or make */
     char *include;
-    char *compiler;      /* the first line of its --version; NULL if it has none */
-    bool uses_server;    /* its compiler runs through a CompileServer */
-    char *identity;      /* the digest of all that every point shares */
-    GPtrArray *files;    /* with `output`: the paths to copy into each build's folder */
-    char *folder_digest; /* of those */
+    char *compiler;   /* the first line of its --version; NULL if it has none */
+    bool uses_server; /* its compiler runs through a CompileServer */
+    char *identity;   /* the digest of all that every point shares */
+
+    /* What its builds share. */
+    ManifestChecker *checker;
+    WrittenFiles *written;
+    WorkTrees *trees; /* NULL unless the spec has `output` */
 } CompileCommand;
 
 CompileCommand *compile_command_new(const CompileRequest *request, GError **error);
@@ -39,11 +43,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompileCommand, compile_command_free)
 
 /* Returns the file that `point` is built from, or NULL if there is none. */
 const char *compile_command_source(const CompileCommand *compile, const Point *point);
-/* Returns the words that build `point` as `out`. `depfile` is as in a Compilation. */
+/* Returns the digest of a file as the run knows it. */
+const char *compile_command_digest(const CompileCommand *compile, const char *path);
+
+typedef enum {
+    WORDS_TO_COMPARE, /* Points with equal words share a build. */
+    WORDS_TO_RUN,     /* These may also hint at the point's launch. */
+    WORDS_TO_SHOW,    /* ${NAME} stays as it was written. */
+} WordsUse;
+
+/* Returns the words that build `point` as `out`. */
 GStrv compile_command_words(const CompileCommand *compile, const Point *point, const char *out,
-                            const char *depfile);
-/* Returns the folder that the command runs in, for a build in the cache folder `folder`. */
-char *compile_command_work_dir(const CompileCommand *compile, const char *folder);
+                            WordsUse use);
+/* Returns the folder that the command runs in, or that its work trees are copies of. */
+const char *compile_command_work_dir(const CompileCommand *compile);
 /* Returns the path at which the command leaves the binary. */
 char *compile_command_binary(const CompileCommand *compile, const char *folder);
 /* Returns the command as text, with {defines} in place of a point's defines. */

@@ -14,9 +14,15 @@
 /* A command begins with the program, COMPILER_ARGUMENT and the back end. */
 enum { OWN_WORDS = 3 };
 
+typedef struct {
+    Server *server; /* NULL once it has ended */
+    Observer *observer;
+    bool is_lost; /* the server itself has died, rather than the child that it forked */
+} Compiler;
+
 struct CompileServer {
     pthread_mutex_t lock;
-    GQueue idle; /* of Server */
+    GQueue idle; /* of Compiler */
 };
 
 CompileServer *compile_server_new(void)
@@ -26,26 +32,34 @@ CompileServer *compile_server_new(void)
     return compile_server;
 }
 
+static void compiler_free(void *data)
+{
+    Compiler *compiler = data;
+    if (compiler->server)
+        child_free(server_end(compiler->server));
+    observer_free(compiler->observer);
+    g_free(compiler);
+}
+
 void compile_server_free(CompileServer *compile_server)
 {
-    for (Server *server; (server = g_queue_pop_head(&compile_server->idle));)
-        child_free(server_end(server));
+    g_queue_clear_full(&compile_server->idle, compiler_free);
     pthread_mutex_destroy(&compile_server->lock);
     g_free(compile_server);
 }
 
-static Server *take_idle(CompileServer *compile_server)
+static Compiler *take_idle(CompileServer *compile_server)
 {
     pthread_mutex_lock(&compile_server->lock);
-    Server *server = g_queue_pop_head(&compile_server->idle);
+    Compiler *compiler = g_queue_pop_head(&compile_server->idle);
     pthread_mutex_unlock(&compile_server->lock);
-    return server;
+    return compiler;
 }
 
-static void put_idle(CompileServer *compile_server, Server *server)
+static void put_idle(CompileServer *compile_server, Compiler *compiler)
 {
     pthread_mutex_lock(&compile_server->lock);
-    g_queue_push_head(&compile_server->idle, server);
+    g_queue_push_head(&compile_server->idle, compiler);
     pthread_mutex_unlock(&compile_server->lock);
 }
 
@@ -70,17 +84,16 @@ static Child *end_server(Server *server)
     return child;
 }
 
-/* `is_lost` is set if the server itself has died, rather than the child that it forked. */
-static Child *ask(CompileServer *compile_server, Server *server, const ChildRequest *request,
-                  bool *is_lost)
+static Child *ask(Compiler *compiler, const ChildRequest *request)
 {
+    Server *server = compiler->server;
     double started = clock_now();
     send_words(server, request->argv + OWN_WORDS);
     g_autofree char *line =
         server_receive(server, request->timeout > 0 ? request->timeout : INFINITY, request->cancel);
     if (!line) {
-        Child *child = end_server(server);
-        *is_lost = child->end == CHILD_EXITED || child->end == CHILD_SIGNALLED;
+        Child *child = end_server(g_steal_pointer(&compiler->server));
+        compiler->is_lost = child->end == CHILD_EXITED || child->end == CHILD_SIGNALLED;
         return child;
     }
     g_autoptr(json_object) reply = json_parse(line, strlen(line));
@@ -99,22 +112,67 @@ static Child *ask(CompileServer *compile_server, Server *server, const ChildRequ
     }
     /* A child that was killed may have left its linker running. */
     if (WIFSIGNALED(status))
-        child_free(server_end(server));
-    else
-        put_idle(compile_server, server);
+        child_free(server_end(g_steal_pointer(&compiler->server)));
     return child;
 }
 
-Child *compile_server_run(CompileServer *compile_server, const ChildRequest *request)
+/* The compiler goes back among the idle ones, unless it has ended. */
+static Child *build_with(CompileServer *compile_server, Compiler *compiler,
+                         const ChildRequest *request, const ObserverHooks *hooks,
+                         Observation **seen, bool *is_lost)
 {
-    bool is_lost = false;
-    Server *server = take_idle(compile_server);
-    g_autoptr(Child) child = server ? ask(compile_server, server, request, &is_lost) : NULL;
-    /* A server that was killed while idle is not this build's fault, so a new one tries again. */
-    if (child && !is_lost)
-        return g_steal_pointer(&child);
+    observer_set_hooks(compiler->observer, hooks);
+    Child *child = ask(compiler, request);
+    *is_lost = compiler->is_lost;
+    observer_set_hooks(compiler->observer, NULL);
+    *seen = observer_take(compiler->observer);
+    if (compiler->server)
+        put_idle(compile_server, compiler);
+    else
+        compiler_free(compiler);
+    return child;
+}
+
+static Compiler *start_compiler(const ChildRequest *request)
+{
     const char *const *words = request->argv;
-    server = server_start((const char *[]){words[0], words[1], words[2], COMPILER_SERVER, NULL},
-                          NULL, request->dir, NULL);
-    return server ? ask(compile_server, server, request, &is_lost) : child_run(request);
+    Compiler *compiler = g_new0(Compiler, 1);
+    compiler->observer = observer_new(NULL);
+    ChildRequest start = {.argv =
+                              (const char *[]){words[0], words[1], words[2], COMPILER_SERVER, NULL},
+                          .dir = request->dir,
+                          .observer = compiler->observer};
+    compiler->server = server_start_with(&start, NULL);
+    if (compiler->server)
+        child_free(ask(compiler, request));
+    if (!compiler->server) {
+        compiler_free(compiler);
+        return NULL;
+    }
+    observer_keep(compiler->observer);
+    return compiler;
+}
+
+Child *compile_server_run(CompileServer *compile_server, const ChildRequest *request,
+                          const ObserverHooks *hooks, Observation **seen)
+{
+    Compiler *compiler = take_idle(compile_server);
+    bool is_lost = false;
+    if (compiler) {
+        Child *child = build_with(compile_server, compiler, request, hooks, seen, &is_lost);
+        /* The death of a server is not this build's fault, so a new one tries again. */
+        if (!is_lost)
+            return child;
+        child_free(child);
+        g_clear_pointer(seen, observation_free);
+    }
+    compiler = start_compiler(request);
+    if (compiler)
+        return build_with(compile_server, compiler, request, hooks, seen, &is_lost);
+    g_autoptr(Observer) observer = observer_new(hooks);
+    ChildRequest alone = *request;
+    alone.observer = observer;
+    Child *child = child_run(&alone);
+    *seen = observer_take(observer);
+    return child;
 }

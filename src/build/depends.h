@@ -1,4 +1,4 @@
-/* Finds the files that a command reads. Paths are added, absolute, to a list of words. */
+/* Finds the programs and files that a spec names. Paths are added, absolute, to a list of words. */
 #pragma once
 
 #include <glib.h>
@@ -10,14 +10,6 @@ char *depends_find_program(const char *name, const char *dir);
 /* Tells whether a script can be executed as it is. */
 bool depends_is_program(const char *script);
 
-/* Adds the files that the words of a build command name, directly or by -l. */
-void depends_of_command(GPtrArray *paths, const char *const *words, const char *dir);
-/* Adds the objects and libraries that the text of a script or a makefile names. */
-void depends_of_linking(GPtrArray *paths, const char *text, const char *dir);
-/* `paths` holds the headers that a command read. This adds the paths at which a new file would be
- * found in place of one of them. */
-void depends_of_shadows(GPtrArray *paths, const char *const *words, const char *dir,
-                        const char *source);
 /* Adds the scripts and programs that the words of a run command name. Other files are left out,
  * since the benchmark may write them. */
 void depends_of_script(GPtrArray *paths, const char *const *words, const char *dir);
@@ -25,14 +17,11 @@ void depends_of_script(GPtrArray *paths, const char *const *words, const char *d
  * that matches nothing is an error. */
 bool depends_of_patterns(GPtrArray *paths, const char *const *patterns, const char *dir,
                          GError **error);
-/* Adds every file below `dir`, except those of version control, editors, Python's tools and
- * kbench. */
-void depends_of_folder(GPtrArray *paths, const char *dir);
 
-/* These add the files that a compiler listed, as make rules or with one path on each line. They
- * return false if it wrote no such file. */
-bool depends_of_make_rules(GPtrArray *paths, const char *depfile, const char *dir);
-bool depends_of_lines(GPtrArray *paths, const char *depfile, const char *dir);
+/* Tells whether a file of this name belongs to version control, an editor, Python or a history. */
+bool depends_is_ignored(const char *name);
+/* Tells whether `name` in `parent` is an output folder or a cache of kbench. */
+bool depends_is_own_folder(const char *parent, const char *name);
 
 /* A file of this name marks a folder as kbench's own output or cache. */
 #define OWN_FOLDER_MARK ".kbench-lock"

@@ -75,29 +75,26 @@ const char *digests_of(Digests *digests, const char *path)
     return digest;
 }
 
+void digests_assume(Digests *digests, const char *path, const struct stat *info, const char *digest)
+{
+    HashedFile seen = {info->st_ctim, info->st_size, info->st_ino, text_intern(digest)};
+    pthread_mutex_lock(&digests->lock);
+    g_hash_table_insert(digests->seen, g_strdup(path), g_memdup2(&seen, sizeof seen));
+    pthread_mutex_unlock(&digests->lock);
+}
+
+bool file_is_unsaved(const char *path, const struct stat *info)
+{
+    struct stat now;
+    return stat(path, &now) == 0 && now.st_size == info->st_size && now.st_ino == info->st_ino &&
+           now.st_mtim.tv_sec == info->st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == info->st_mtim.tv_nsec;
+}
+
 void digest_add(GChecksum *key, const char *text)
 {
     text = text ? text : "";
     g_checksum_update(key, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
-void digest_add_file(GChecksum *key, Digests *digests, const char *path)
-{
-    digest_add(key, path);
-    digest_add(key, digests_of(digests, path));
-}
-
-void digest_add_program(GChecksum *key, const char *path)
-{
-    char *real = path ? realpath(path, NULL) : NULL;
-    struct stat info;
-    if (real && stat(real, &info) == 0) {
-        g_autofree char *identity =
-            g_strdup_printf("%s %lld %lld.%ld", real, (long long)info.st_size,
-                            (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
-        digest_add(key, identity);
-    }
-    free(real);
 }
 
 char *digest_finish(GChecksum *key)
@@ -181,4 +178,12 @@ const char *source_hashes_take_new(SourceHashes *hashes, const char **digest)
     *digest = path ? g_hash_table_lookup(hashes->first, path) : NULL;
     pthread_mutex_unlock(&hashes->lock);
     return path;
+}
+
+const char *source_hashes_digest(SourceHashes *hashes, const char *path)
+{
+    pthread_mutex_lock(&hashes->lock);
+    const char *digest = g_hash_table_lookup(hashes->first, path);
+    pthread_mutex_unlock(&hashes->lock);
+    return digest;
 }

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #define DIGEST_ABSENT "absent"
 
@@ -16,12 +17,15 @@ void digests_free(Digests *digests);
  * if it has changed. */
 const char *digests_of(Digests *digests, const char *path);
 
+/* Saves reading a file whose digest is known, and which is now as `info` describes. */
+void digests_assume(Digests *digests, const char *path, const struct stat *info,
+                    const char *digest);
+
+/* Tells whether the file has not been written or replaced since `info` described it. */
+bool file_is_unsaved(const char *path, const struct stat *info);
+
 /* Adds `text` to a key, so that no two lists of texts give the same one. */
 void digest_add(GChecksum *key, const char *text);
-/* Adds a file's path and content. */
-void digest_add_file(GChecksum *key, Digests *digests, const char *path);
-/* Adds a program's real path, size and date, since compilers are too large to read. */
-void digest_add_program(GChecksum *key, const char *path);
 /* Returns the first 128 bits of the key in hexadecimal. */
 char *digest_finish(GChecksum *key);
 
@@ -44,3 +48,6 @@ bool source_hashes_restore(SourceHashes *hashes, GHashTable *inputs, GError **er
 const char *source_hashes_take_new(SourceHashes *hashes, const char **digest);
 /* Fails if `path` has been recorded and has changed. */
 bool source_hashes_check(SourceHashes *hashes, const char *path, GError **error);
+/* Returns the digest that is recorded for `path`, or NULL. */
+const char *source_hashes_digest(SourceHashes *hashes, const char *path);
+#define source_hashes_copy_if_changed(hashes, path) ((void)(hashes), (char *)NULL)

@@ -22,7 +22,7 @@ static const char *print_build(FILE *out, const Trial *trial, GHashTable *binari
         return binary;
     binary = plan_binary_link(plan, trial->dir, trial->point);
     g_hash_table_insert(binaries, g_steal_pointer(&identity), binary);
-    g_auto(GStrv) words = compile_command_words(plan->compile, trial->point, binary, NULL);
+    g_auto(GStrv) words = compile_command_words(plan->compile, trial->point, binary, WORDS_TO_SHOW);
     g_autofree char *command = text_join_words((const char **)words);
     if (!plan_runs_only(plan))
         print_line(out, command);

@@ -266,9 +266,8 @@ ThreadPools *thread_pools_new(const Plan *plan, int slots, const char *run_uuid,
     int builders = plan_builds(plan) ? plan->build_jobs : 0;
     ThreadPools *pools = g_malloc0(sizeof(ThreadPools) + (builders + slots) * sizeof(PoolThread));
     pools->plan = plan;
-    pools->builder = (Builder){plan->compile,       plan_cache_query(plan, run_uuid),
-                               plan->build_timeout, cancel,
-                               plan->source_hashes, compile_server_new()};
+    pools->builder = (Builder){plan->compile, plan_cache_query(plan, run_uuid), plan->build_timeout,
+                               cancel, compile_server_new()};
     pools->cpu = device_cpu();
     pools->builders = builders;
     queue_init(&pools->ended);

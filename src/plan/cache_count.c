@@ -13,6 +13,9 @@ CacheCount *cache_count_new(const Plan *plan, const Mesh *mesh)
                          .cursor = builds ? mesh_cursor_new(mesh) : NULL,
                          .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                          .time_left = budget};
+    if (builds)
+        self->checker =
+            manifest_checker_new(compile_command_work_dir(plan->compile), plan->digests);
     return self;
 }
 
@@ -20,6 +23,7 @@ void cache_count_free(CacheCount *self)
 {
     g_clear_pointer(&self->cursor, mesh_cursor_free);
     g_hash_table_unref(self->seen);
+    manifest_checker_free(self->checker);
     g_free(self);
 }
 
@@ -31,7 +35,8 @@ static void look_up(CacheCount *self, const Point *point)
         return;
     g_autofree char *key = compile_command_key(plan->compile, point);
     CacheQuery query = plan_cache_query(plan, "");
-    g_autoptr(Build) build = cache_find(plan->cache, key, &query, plan->digests);
+    CacheView view = {plan->digests, plan->source_hashes, self->checker};
+    g_autoptr(Build) build = cache_find(plan->cache, key, &query, &view);
     self->cached.count += build != NULL;
 }
 

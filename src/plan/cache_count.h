@@ -9,7 +9,8 @@ typedef struct {
     PartialCount cached;
     const Plan *plan;
     MeshCursor *cursor; /* NULL once the count has ended */
-    GHashTable *seen;   /* the build commands that have been looked up */
+    ManifestChecker *checker;
+    GHashTable *seen; /* the build commands that have been looked up */
     double time_left;
 } CacheCount;
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "backends/includes.h"
 #include "base/error.h"
 #include "base/placeholders.h"
 #include "base/text.h"
@@ -63,13 +62,7 @@ static void add_kernel_files(GPtrArray *paths, const Kernel *kernel)
 {
     bool is_code = kernel->reference && kernel->reference->kind != REFERENCE_STORED;
     const char *reference = is_code ? kernel->reference->file : NULL;
-    g_autoptr(GPtrArray) flags = words_new();
-    for (char **folder = kernel->include; *folder; folder++)
-        words_add_printf(flags, "-I%s", *folder);
-    /* A result is reused if its own binary is the same, and that says nothing about the headers of
-     * the reference. So they are listed here. */
-    if (reference)
-        includes_add(paths, reference, words_lend(flags));
+    words_add(paths, reference);
     kernel_add_data_files(kernel, paths);
 }
 
@@ -145,6 +138,7 @@ static CompileCommand *make_compile_command(const Plan *plan, const char *source
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
+        .sources = plan->source_hashes,
         .no_compiler = plan_runs_nothing_here(plan) || plan->config->kept_builds || !compiles,
         .kernel = kernel,
     };
@@ -353,7 +347,8 @@ char *plan_binary_link(const Plan *plan, const char *dir, const Point *point)
 
 char *plan_show_build(const Plan *plan, const Point *point)
 {
-    g_auto(GStrv) words =
-        plan->compile ? compile_command_words(plan->compile, point, plan->spec->stem, NULL) : NULL;
+    g_auto(GStrv) words = plan->compile ? compile_command_words(plan->compile, point,
+                                                                plan->spec->stem, WORDS_TO_COMPARE)
+                                        : NULL;
     return words ? text_join_words((const char **)words) : NULL;
 }

@@ -67,8 +67,7 @@ static inline bool plan_runs_nothing_here(const Plan *plan)
 static inline CacheQuery plan_cache_query(const Plan *plan, const char *run_uuid)
 {
     const RunConfig *config = plan->config;
-    return (CacheQuery){run_uuid, plan->spec->depends || config->cached || config->cache_dir,
-                        config->retry_failed};
+    return (CacheQuery){run_uuid, config->cached, config->retry_failed};
 }
 
 static inline const Device *plan_device(const Plan *plan, int slot)

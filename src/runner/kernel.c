@@ -138,7 +138,8 @@ static const char *find_reference(const Plan *plan, const SampleRequest *request
                                   const Point *point, GError **error)
 {
     GHashTable *references = connection_of(request)->references;
-    g_auto(GStrv) words = compile_command_words(reference_compile(plan), point, "", NULL);
+    g_auto(GStrv) words =
+        compile_command_words(reference_compile(plan), point, "", WORDS_TO_COMPARE);
     g_autofree char *command = text_join_words((const char **)words);
     char *path = g_hash_table_lookup(references, command);
     if (!path && (path = build_reference(plan, request->builder, point, error)))

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "backends/backend.h"
-#include "backends/includes.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json_read.h"
@@ -18,7 +17,6 @@
 
 typedef struct {
     KernelCompilation compilation;
-    const char *depfile;
     bool version;
 } Request;
 
@@ -31,7 +29,7 @@ static const char **field_of_option(Request *request, const char *option)
     } fields[] = {
         {"-o", &compilation->out},      {"--name", &compilation->name},
         {"--arch", &compilation->arch}, {"--block", &compilation->block},
-        {"--grid", &compilation->grid}, {"--depfile", &request->depfile},
+        {"--grid", &compilation->grid},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         if (g_str_equal(option, fields[i].option))
@@ -61,22 +59,13 @@ static bool parse(Request *request, char **args, GError **error)
            fail_input(error, "a source, -o and --name are needed");
 }
 
-static bool write_depfile(const Request *request, GError **error)
-{
-    if (!request->depfile)
-        return true;
-    g_autofree char *rule =
-        includes_as_rule(request->compilation.source, request->compilation.options);
-    return !rule || file_write(request->depfile, rule, strlen(rule), error);
-}
-
 static bool serve(const Backend *backend, char **args, GError **error)
 {
     Request request = {0};
     if (!parse(&request, args, error))
         return false;
     if (!request.version)
-        return write_depfile(&request, error) && backend->compile(&request.compilation, error);
+        return backend->compile(&request.compilation, error);
     g_autofree char *version = backend->compiler_version(request.compilation.device, error);
     return version && puts(version) >= 0;
 }
@@ -117,7 +106,10 @@ static void run_server(const Backend *backend, FILE *requests)
         Request request = {0};
         if (is_first && parse(&request, args, NULL) && !request.version)
             backend->warm_compiler(&request.compilation);
-        serve_in_child(backend, args);
+        if (is_first)
+            dprintf(WORKER_FD, "{}\n");
+        else
+            serve_in_child(backend, args);
     }
     free(line);
 }

@@ -12,13 +12,15 @@ int worker_serve(char **args);
 /* COMPILER_ARGUMENT is followed by one of these:
  *
  *     BACKEND [--device N] --version
- *     BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH] [--depfile FILE]
+ *     BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH]
  *             [--block XxYxZ [--grid XxYxZ]] -- OPTION...
  *     BACKEND --server
  *
- * The depfile gets the files that SOURCE includes, as a make rule. A server reads lines from
- * WORKER_FD, each a JSON array of the words that follow BACKEND in the second form. It forks for
- * each, and answers with {"wait_status": N}, or with {"errno": N} if it cannot fork. */
+ * A server reads lines from
+ * WORKER_FD, each a JSON array of the words that follow BACKEND in the second form. The first only
+ * warms it up, and is answered with {}. It forks
+ * for each other line, and answers with {"wait_status": N}, or with {"errno": N} if it cannot fork.
+ */
 #define COMPILER_ARGUMENT "--compile-kernel"
 #define COMPILER_SERVER "--server"
 int compiler_serve(char **args);

@@ -58,7 +58,7 @@ def test_what_does_not_rebuild(kb, keys):
     kb.write("base.h", "#define BASE 10\n")
     kb.write("other.h", "unrelated")
     (kb.dir / "k.c").touch()
-    assert project.run("--param", "$n:5", env={"UNRELATED": "1"}) == ([11], 0)
+    assert project.run("--param", "$n:5", env={"SSH_TTY": "/dev/pts/9", "SHLVL": "7"}) == ([11], 0)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -116,12 +116,10 @@ def test_equal_binaries_are_warned_of(kb):
     assert "gave the same binary" in kb("s.yaml").stderr
 
 
-def test_a_build_that_lists_nothing_outlives_its_run_only_with_depends(kb):
+def test_what_a_script_reads_counts(kb):
     project = Project(kb, "build: sh make.sh {out}", "{A: 1}")
     kb.write("make.sh", 'echo x >>"$COUNT"; cp part "$1"')
     kb.write("part", "#!/bin/sh\necho 'Time: 1 ms'\n")
-    assert [project.run(), project.run()] == [([1], 1), ([1], 1)]
-    project = Project(kb, "build: sh make.sh {out}\ndepends: [part]", "{A: 1}")
     assert [project.run(), project.run()] == [([1], 1), ([1], 0)]
     kb.write("part", "#!/bin/sh\necho 'Time: 2 ms'\n")
     assert project.run() == ([2], 1)

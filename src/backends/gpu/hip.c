@@ -261,7 +261,6 @@ const Backend backend_hip = {
     .kind = &device_kind_hip,
     .has_grid = true,
     .has_symbols = true,
-    .compiler_variables = {"HIPRTC_COMPILE_OPTIONS_APPEND"},
     .add_levels = add_levels,
     .list = list,
     .compiler_version = compiler_version,

@@ -189,8 +189,6 @@ const Backend backend_opencl = {
     .extensions = {".cl"},
     .kind = &device_kind_opencl,
     .has_grid = true,
-    .compiler_variables = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
-                           "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD"},
     .add_levels = add_levels,
     .wants_launch_shape = true,
     .can_fork_compiler = pocl_is_compiler,

@@ -74,8 +74,6 @@ static void add_arguments(GPtrArray *words, const Compilation *compilation,
         words_add_variable(words, "LDFLAGS");
     words_add_variable(words, "LDLIBS");
     words_add(words, "-lm");
-    if (compilation->depfile)
-        words_add(words, "-MD", "-MF", compilation->depfile);
 }
 
 static void add_c_arguments(GPtrArray *words, const Compilation *compilation)

@@ -142,11 +142,9 @@ static void add_backend_command(GPtrArray *words, const KernelTarget *target, co
         words_add(words, "--arch", target->arch);
     /* The shape is that of the first point to need this build. The binary serves other shapes too,
      * so only the command that is run has the shape, and not the one that tells builds apart. */
-    if (compilation->depfile && target->backend->wants_launch_shape &&
+    if (compilation->hints_at_launch && target->backend->wants_launch_shape &&
         add_dimensions(words, "--block", target->kernel->block, point))
         add_dimensions(words, "--grid", target->kernel->grid, point);
-    if (compilation->depfile)
-        words_add(words, "--depfile", compilation->depfile);
     g_autofree char *folder = g_path_get_dirname(compilation->source);
     words_add(words, "--");
     words_add_all(words, compilation->defines);

@@ -1,5 +1,4 @@
-/* Mojo's toolchain. Its words are in the order in which Modular's kbench gives them. Its compiler
- * does not list the files that it reads. */
+/* Mojo's toolchain. Its words are in the order in which Modular's kbench gives them. */
 #include "base/words.h"
 #include "build/lang/toolchain.h"
 

@@ -16,8 +16,9 @@ typedef struct {
     const CompilerFlags *flags;
     const char *const *defines;
     const char *source, *out;
-    const char *include; /* the folder that holds kbench.h */
-    const char *depfile; /* where to list the files that it reads, as make rules; or NULL */
+    const char *include;  /* the folder that holds kbench.h */
+    bool hints_at_launch; /* it may name the launch of the point, which does not change the binary's
+                             meaning */
     bool sweep;
 } Compilation;
 
