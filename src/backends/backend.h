@@ -145,12 +145,6 @@ typedef struct Backend {
     bool (*compare)(const DeviceComparison *comparison, DeviceDifferences *differences,
                     GError **error);
 
-    /* This is optional, and serves kernels whose arrays are known only once they have run. It is
-     * called once for each problem, after the `inputs` function and before any buffer is made, and
-     * adds to `args` (of LaunchArg). `reference` is NULL if there is none. */
-    bool (*discover)(const KernelEntry *kernel, const KernelEntry *reference, GPtrArray *args,
-                     GError **error);
-
     /* Returns a module. Where it can tell, it refuses `args` (of LaunchArg) that do not fit. */
     void *(*load)(const KernelEntry *entry, const GPtrArray *args, GError **error);
     void (*unload)(void *module);

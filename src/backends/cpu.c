@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
-enum { CACHE_LINE = 64, GUARD_BYTES = 1 << 20, CANARY = 0xa5, DEFAULT_CACHE_BYTES = 32 << 20 };
+enum { CACHE_LINE = 64, GUARD_BYTES = 1 << 20, DEFAULT_CACHE_BYTES = 32 << 20 };
 
 typedef struct {
     void *library;
@@ -80,7 +80,7 @@ static size_t whole_pages(size_t bytes)
 }
 
 /* A buffer starts on a cache line, and ends as near to an inaccessible guard region as that allows.
- * Canary bytes fill the gap, and another guard region lies before its first page. */
+ * Another guard region lies before its first page. */
 static void *allocate(size_t bytes, GError **error)
 {
     size_t pages = whole_pages(bytes), total = GUARD_BYTES + pages + GUARD_BYTES;
@@ -111,7 +111,6 @@ static bool write_buffer(void *buffer, size_t offset, const void *from, size_t b
                          GError **error G_GNUC_UNUSED)
 {
     memcpy((char *)buffer + offset, from, bytes);
-    memset((char *)buffer + bytes, CANARY, round_up(bytes, CACHE_LINE) - bytes);
     return true;
 }
 
@@ -119,20 +118,6 @@ static bool read_buffer(void *buffer, size_t offset, void *to, size_t bytes,
                         GError **error G_GNUC_UNUSED)
 {
     memcpy(to, (char *)buffer + offset, bytes);
-    return true;
-}
-
-static bool check_canaries(const GPtrArray *args, void **values, GError **error)
-{
-    for (guint i = 0; i < args->len; i++) {
-        const LaunchArg *arg = args->pdata[i];
-        size_t size = dtype_size(arg->type), bytes = arg->is_array ? arg->count * size : 0;
-        for (size_t at = bytes; at % CACHE_LINE; at++) {
-            if ((*(unsigned char **)values[i])[at] != CANARY)
-                return fail_work(error, "it wrote to %s[%zu], past the end of its %zu elements",
-                                 arg->name, at / size, bytes / size);
-        }
-    }
     return true;
 }
 
@@ -163,8 +148,9 @@ static void unload(void *self)
         dlclose(module->library);
 }
 
-static bool launch(void *self, const KernelEntry *entry G_GNUC_UNUSED, const GPtrArray *args,
-                   void **values, int times, double *ms, GError **error)
+static bool launch(void *self, const KernelEntry *entry G_GNUC_UNUSED,
+                   const GPtrArray *args G_GNUC_UNUSED, void **values, int times, double *ms,
+                   GError **error G_GNUC_UNUSED)
 {
     static struct {
         const void *module, *values;
@@ -183,7 +169,7 @@ static bool launch(void *self, const KernelEntry *entry G_GNUC_UNUSED, const GPt
         ((double)(end.tv_sec - start.tv_sec) * 1e3 + (double)(end.tv_nsec - start.tv_nsec) / 1e6) /
         times;
     set_pinned(NEVER_HAD_THREADS);
-    return check_canaries(args, values, error);
+    return true;
 }
 
 /* Writes to twice as much memory as the largest cache holds. */

@@ -1,5 +1,7 @@
 /* Measures a kernel by sending launches to a worker process (worker/main.c). Each slot keeps one
  * worker, and replaces it when it dies, hangs or asks to be restarted. */
+#include <string.h>
+
 #include "base/child.h"
 #include "base/error.h"
 #include "base/placeholders.h"
@@ -11,15 +13,17 @@
 #include "device/select.h"
 #include "measure/parser.h"
 #include "runner/kernel_launch.h"
+#include "runner/reference_record.h"
 #include "runner/runner.h"
 #include "spec/custom.h"
 #include "worker/subprocess.h"
 
 typedef struct {
-    Server *worker;         /* or NULL */
-    int launches;           /* the requests that it has answered */
-    char *env;              /* the variables that it was started with */
-    GHashTable *references; /* from a build's command to its binary */
+    Server *worker;          /* or NULL */
+    int launches;            /* the requests that it has answered */
+    char *env;               /* the variables that it was started with */
+    GHashTable *references;  /* from a build's command to its binary */
+    ReferenceRecord *record; /* or NULL */
 } WorkerConnection;
 
 /* Returns NULL if the worker is this program, started again. */
@@ -45,6 +49,7 @@ static void close_connection(void *state)
     WorkerConnection *connection = state;
     stop_worker(connection);
     g_hash_table_unref(connection->references);
+    g_clear_pointer(&connection->record, reference_record_release);
     g_free(connection->env);
     g_free(connection);
 }
@@ -175,7 +180,7 @@ static Reply *explain_crash(WorkerConnection *connection, const SampleRequest *r
                     : building                    ? STATUS_BUILD_FAILED
                                                   : STATUS_RUN_FAILED;
     reply->error =
-        g_strconcat(g_str_equal(stage, STAGE_REFERENCE) ? "the reference failed: " : "",
+        g_strconcat(g_str_equal(stage, STAGE_REFERENCE) ? REFERENCE_FAILED ": " : "",
                     child->end == CHILD_EXITED ? "it ended its worker with " : "", how, NULL);
     reply->restart = true;
     attempt->exit_status = child->status;
@@ -192,14 +197,20 @@ static Reply *send_launch(WorkerConnection *connection, const Plan *plan,
     if (!start_worker(connection, plan, request, error))
         return NULL;
     server_send(connection->worker, json);
+    int input_set = -1;
     for (const char *stage = STAGE_KERNEL;;) {
         bool is_kernel = g_str_equal(stage, STAGE_KERNEL);
         g_autofree char *line = server_receive(
             connection->worker, is_kernel ? plan->timeout : MAX(plan->timeout, plan->build_timeout),
             request->cancel);
         g_autoptr(Reply) reply = line ? reply_from_json(line, NULL) : NULL;
-        if (!reply)
-            return explain_crash(connection, request, stage, attempt);
+        if (!reply) {
+            Reply *crash = explain_crash(connection, request, stage, attempt);
+            if (crash)
+                crash->input_set = input_set;
+            return crash;
+        }
+        input_set = reply->input_set;
         if ((stage = reply->stage))
             continue;
         attempt->out = server_take_output(connection->worker);
@@ -222,6 +233,28 @@ static Reply *send_with_retry(const Plan *plan, const SampleRequest *request, co
     if (reply && was_used && reply->restart && reply->status == STATUS_RUN_FAILED)
         return send_launch(connection, plan, request, json, attempt, error);
     return g_steal_pointer(&reply);
+}
+
+/* Where the reference ends a worker on some inputs, the next worker goes on without them. */
+static Reply *send_past_faults(const Plan *plan, const SampleRequest *request, Launch *launch,
+                               Attempt *attempt, GError **error)
+{
+    WorkerConnection *connection = connection_of(request);
+    if (!launch->reference)
+        return send_with_retry(plan, request, launch, attempt, error);
+    if (!connection->record)
+        connection->record = reference_record_acquire(plan);
+    for (;;) {
+        reference_record_fill(connection->record, launch);
+        g_autoptr(Reply) reply = send_with_retry(plan, request, launch, attempt, error);
+        if (!reply || reply->input_set < 0 || reply->fatal || !reply->error)
+            return g_steal_pointer(&reply);
+        const char *how = reply->error;
+        if (g_str_has_prefix(how, REFERENCE_FAILED ": "))
+            how += strlen(REFERENCE_FAILED ": ");
+        if (!reference_record_add_fault(connection->record, launch, reply->input_set, how))
+            return g_steal_pointer(&reply);
+    }
 }
 
 static bool copy_reply(Attempt *attempt, const SampleRequest *request, Reply *reply, GError **error)
@@ -273,7 +306,7 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     if (!find_binaries(launch, plan, request, reference, error))
         return NULL;
     double started = clock_now();
-    g_autoptr(Reply) reply = send_with_retry(plan, request, launch, attempt, error);
+    g_autoptr(Reply) reply = send_past_faults(plan, request, launch, attempt, error);
     attempt->wall_ms = (clock_now() - started) * 1e3;
     return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }

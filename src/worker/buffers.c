@@ -2,207 +2,384 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "worker/dtype.h"
-#include "worker/npy.h"
 
-static const LaunchArg *arg_at(const Launch *launch, guint index)
+enum { CACHE_LINE = 64, PAGE = 4096, MARGIN = 2 * PAGE, HUGE_PAGE = 2 << 20 };
+/* A smaller array crosses the bus sooner than a kernel that compares it would be compiled. */
+enum { LEAST_REMOTE_BYTES = 256 << 10 };
+
+static bool may_be_corrupt;
+
+static size_t round_up(size_t bytes, size_t unit)
 {
-    return launch->args->pdata[index];
+    return (bytes + unit - 1) / unit * unit;
 }
 
-static size_t bytes_of(const LaunchArg *arg)
+void *host_allocate(size_t bytes, GError **error)
 {
-    return (arg->is_array ? arg->count : 1) * dtype_size(arg->type);
-}
-
-double buffers_estimate_bytes(const Launch *launch)
-{
-    double bytes = 0;
-    for (guint i = 0; i < launch->args->len; i++) {
-        const LaunchArg *arg = arg_at(launch, i);
-        bytes += (double)bytes_of(arg) * (launch->reference && arg->role != ROLE_IN ? 4 : 2);
-    }
-    return bytes;
-}
-
-static void *allocate(size_t bytes, GError **error)
-{
-    void *memory = g_try_malloc(bytes);
+    char *memory = g_try_malloc(MAX(bytes, 1));
     if (!memory)
         fail_work(error, "there is no memory for %zu bytes", bytes);
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (memory && bytes >= skipped + HUGE_PAGE)
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
 }
 
-static void *load_input(const LaunchArg *arg, GError **error)
+Image *image_new(GBytes *bytes)
 {
-    size_t count;
-    g_autofree void *array = npy_read(arg->text, arg->type, &count, error);
-    if (!array || count == (size_t)arg->count)
-        return g_steal_pointer(&array);
-    fail_input(error, "its size is %" PRId64 ", but %s has %zu elements", arg->count, arg->text,
-               count);
-    return NULL;
+    return bytes ? g_rc_box_dup(sizeof(Image), &(Image){.bytes = bytes}) : NULL;
 }
 
-static void *make_initial(const LaunchArg *arg, uint64_t seed, GError **error)
+Image *image_ref(Image *image)
 {
-    if (arg->text)
-        return load_input(arg, error);
-    void *array = allocate(bytes_of(arg), error);
-    size_t count = arg->is_array ? arg->count : 1;
-    if (!array)
-        return NULL;
-    if (arg->role == ROLE_OUT)
-        verify_poison(arg, NULL, array);
-    else if (!arg->values->len)
-        dtype_array_randomize(arg->type, array, count, seed);
-    else
-        for (size_t i = 0; i < count; i++)
-            dtype_array_set(arg->type, array, i, g_array_index(arg->values, Value, 0));
-    return array;
+    return g_rc_box_acquire(image);
 }
 
-/* Only the CPU back end passes symbols in buffers. */
-static bool allocate_operand(Buffers *buffers, const LaunchArg *arg, guint index, GError **error)
+static void image_clear(void *self)
 {
-    Operand *operand = &buffers->operands[index];
-    buffers->values[index] = arg->is_array ? (void *)&operand->buffer : operand->initial;
-    if (!arg->is_array || (arg->symbol && buffers->backend != &backend_cpu))
+    Image *image = self;
+    if (image->buffer)
+        image->backend->release(image->buffer, g_bytes_get_size(image->bytes));
+    g_bytes_unref(image->bytes);
+}
+
+void image_unref(Image *image)
+{
+    g_rc_box_release_full(image, image_clear);
+}
+
+const void *image_data(const Image *image)
+{
+    return g_bytes_get_data(image->bytes, NULL);
+}
+
+/* Returns false if the device has no room for it. The host's copy then serves. */
+static bool upload(const Backend *backend, Image *image)
+{
+    if (image->buffer)
         return true;
-    return (operand->buffer = buffers->backend->allocate(operand->bytes, error));
+    size_t bytes = g_bytes_get_size(image->bytes);
+    void *buffer = backend->allocate(bytes, NULL);
+    if (buffer && !backend->write(buffer, 0, image_data(image), bytes, NULL)) {
+        backend->release(buffer, bytes);
+        return false;
+    }
+    image->backend = backend;
+    image->buffer = buffer;
+    return buffer != NULL;
 }
 
-/* If `original` is given, the inputs are copied from it. */
-static Buffers *create(const Backend *backend, const Launch *launch, const Buffers *original,
-                       GError **error)
+static const LaunchArg *arg_at(const Buffers *buffers, guint index)
 {
-    guint count = launch->args->len;
+    return buffers->args->pdata[index];
+}
+
+static void repeat_pattern(void *to, uint64_t pattern, size_t bytes)
+{
+    uint64_t line[CACHE_LINE / sizeof pattern];
+    for (size_t i = 0; i < G_N_ELEMENTS(line); i++)
+        line[i] = pattern;
+    size_t at = 0;
+    for (; at + CACHE_LINE <= bytes; at += CACHE_LINE)
+        memcpy((char *)to + at, line, CACHE_LINE);
+    memcpy((char *)to + at, line, bytes - at);
+}
+
+/* Arrays have different patterns, so that a copy from one margin to another shows. */
+static uint64_t margin_pattern(Dtype type, guint index)
+{
+    uint64_t payload = 1 + index % 63;
+    switch (type) {
+    case DTYPE_F8E4M3:
+        return 0x7f * UINT64_C(0x0101010101010101);
+    case DTYPE_F8E5M2:
+        return 0x7d * UINT64_C(0x0101010101010101);
+    case DTYPE_F16:
+        return (0x7c00 + payload) * UINT64_C(0x0001000100010001);
+    case DTYPE_BF16:
+        return (0x7f80 + payload) * UINT64_C(0x0001000100010001);
+    case DTYPE_F32:
+        return (0x7f800000 + (payload << 16)) * UINT64_C(0x0000000100000001);
+    case DTYPE_F64:
+        return 0x7ff0000000000000 + (payload << 44);
+    default:
+        return hash_scramble(index) | UINT64_C(0x4242424242424242);
+    }
+}
+
+static bool write_margins(const Buffers *buffers, guint index, GError **error)
+{
+    const Operand *operand = &buffers->operands[index];
+    size_t longest = MAX(operand->front, operand->back);
+    if (!longest)
+        return true;
+    g_autofree void *margin = g_malloc(longest);
+    repeat_pattern(margin, margin_pattern(arg_at(buffers, index)->type, index), longest);
+    return buffers->backend->write(operand->allocation, 0, margin, operand->front, error) &&
+           buffers->backend->write(operand->allocation, operand->front + operand->bytes, margin,
+                                   operand->back, error);
+}
+
+/* Where there are guard pages, the margins only fill the gaps between them and the array. */
+static void choose_margins(const Backend *backend, Operand *operand)
+{
+    size_t lines = round_up(operand->bytes, CACHE_LINE);
+    if (!backend->view)
+        return;
+    operand->back = lines - operand->bytes;
+    if (backend->has_guard_pages) {
+        operand->front = round_up(lines, sysconf(_SC_PAGESIZE)) - lines;
+        return;
+    }
+    operand->front = MARGIN;
+    operand->back += MARGIN;
+}
+
+static size_t allocated_bytes(const Operand *operand)
+{
+    return operand->front + operand->bytes + operand->back;
+}
+
+static bool allocate_operand(Buffers *buffers, guint index, GError **error)
+{
+    const Backend *backend = buffers->backend;
+    const LaunchArg *arg = arg_at(buffers, index);
+    Operand *operand = &buffers->operands[index];
+    operand->bytes = launch_arg_bytes(arg);
+    buffers->values[index] = (void *)&operand->buffer;
+    if (!arg->is_array || (arg->symbol && backend->write_symbol))
+        return true;
+    choose_margins(backend, operand);
+    if (!(operand->allocation = backend->allocate(allocated_bytes(operand), error)))
+        return false;
+    operand->buffer = operand->allocation;
+    if (backend->view)
+        operand->buffer = backend->view(operand->allocation, operand->front, operand->bytes, error);
+    return operand->buffer && write_margins(buffers, index, error);
+}
+
+Buffers *buffers_new(const Backend *backend, GPtrArray *args, GError **error)
+{
     g_autoptr(Buffers) buffers = g_new(Buffers, 1);
-    *buffers = (Buffers){launch->problem, backend, count, g_new0(Operand, count),
-                         .values = g_new0(void *, count)};
-    for (guint i = 0; i < count; i++) {
-        const LaunchArg *arg = arg_at(launch, i);
-        Operand *operand = &buffers->operands[i];
-        operand->bytes = bytes_of(arg);
-        operand->initial = original ? g_memdup2(original->operands[i].initial, operand->bytes)
-                                    : make_initial(arg, hash_mix(launch->problem, i), error);
-        if (!operand->initial || !allocate_operand(buffers, arg, i, error)) {
-            fail_within(error, "%s", arg->name);
+    *buffers = (Buffers){backend, g_ptr_array_ref(args), g_new0(Operand, args->len),
+                         g_new0(void *, args->len)};
+    for (guint i = 0; i < args->len; i++) {
+        if (!allocate_operand(buffers, i, error)) {
+            fail_within(error, "%s", arg_at(buffers, i)->name);
             return NULL;
         }
     }
     return g_steal_pointer(&buffers);
 }
 
-Buffers *buffers_new(const Backend *backend, const Launch *launch, GError **error)
-{
-    return create(backend, launch, NULL, error);
-}
-
 void buffers_free(Buffers *buffers)
 {
-    for (guint i = 0; i < buffers->count; i++) {
+    const Backend *backend = buffers->backend;
+    for (guint i = 0; i < buffers->args->len; i++) {
         Operand *operand = &buffers->operands[i];
-        if (operand->buffer)
-            buffers->backend->release(operand->buffer, operand->bytes);
-        g_free(operand->initial);
-        g_free(operand->expected.elements);
+        if (operand->buffer && backend->release_view)
+            backend->release_view(operand->buffer);
+        if (operand->allocation)
+            backend->release(operand->allocation, allocated_bytes(operand));
+        g_clear_pointer(&operand->contents, image_unref);
+        g_free(operand->copy);
     }
+    g_ptr_array_unref(buffers->args);
     g_free(buffers->operands);
     g_free((void *)buffers->values);
-    g_free(buffers->scratch);
     g_free(buffers);
 }
 
-static bool restore(const Buffers *buffers, const Operand *operand, GError **error)
+bool buffers_is_remote(const Buffers *buffers, guint index)
 {
-    return buffers->backend->write(operand->buffer, 0, operand->initial, operand->bytes, error);
+    const Operand *operand = &buffers->operands[index];
+    return operand->buffer && operand->bytes >= LEAST_REMOTE_BYTES &&
+           buffers->backend->can_compare && buffers->backend->can_compare();
 }
 
-bool buffers_reset(Buffers *buffers, const Launch *launch, void *module, GError **error)
+static bool write_elements(const Buffers *buffers, const Operand *operand, const void *from,
+                           GError **error)
 {
-    for (guint i = 0; i < buffers->count; i++) {
-        const LaunchArg *arg = arg_at(launch, i);
-        const Operand *operand = &buffers->operands[i];
-        if (operand->buffer && !restore(buffers, operand, error))
-            return false;
-        if (arg->symbol && buffers->backend->write_symbol &&
-            !buffers->backend->write_symbol(module, arg->name, operand->initial, operand->bytes,
-                                            error))
-            return false;
-    }
-    return true;
+    return buffers->backend->write(operand->allocation, operand->front, from, operand->bytes,
+                                   error);
 }
 
-bool buffers_restore_inout(Buffers *buffers, const Launch *launch, GError **error)
-{
-    for (guint i = 0; i < buffers->count; i++) {
-        if (arg_at(launch, i)->role == ROLE_INOUT &&
-            !restore(buffers, &buffers->operands[i], error))
-            return false;
-    }
-    return true;
-}
-
-static bool launch_reference(Buffers *buffers, const Launch *launch, GError **error)
+bool buffers_load(Buffers *buffers, guint index, Image *image, GError **error)
 {
     const Backend *backend = buffers->backend;
-    void *module = backend->load(launch->reference, launch->args, error);
-    if (!module)
-        return false;
-    double ms;
-    bool ok =
-        buffers_reset(buffers, launch, module, error) &&
-        backend->launch(module, launch->reference, launch->args, buffers->values, 1, &ms, error);
-    backend->unload(module);
-    return ok;
-}
-
-static bool keep_expected(Buffers *buffers, const Buffers *reference, const Launch *launch,
-                          GError **error)
-{
-    size_t largest = 1;
-    for (guint i = 0; i < buffers->count; i++) {
-        const LaunchArg *arg = arg_at(launch, i);
-        Operand *operand = &buffers->operands[i];
-        Expected *expected = &operand->expected;
-        if (arg->role == ROLE_IN)
-            continue;
-        if (!(expected->elements = allocate(operand->bytes, error)) ||
-            !reference->backend->read(reference->operands[i].buffer, 0, expected->elements,
-                                      operand->bytes, error) ||
-            !verify_prepare(arg, expected, error))
-            return false;
-        if (arg->role == ROLE_OUT)
-            verify_poison(arg, expected->elements, operand->initial);
-        largest = MAX(largest, operand->bytes);
+    Operand *operand = &buffers->operands[index];
+    if (operand->contents == image && operand->is_current)
+        return true;
+    image_ref(image);
+    g_clear_pointer(&operand->contents, image_unref);
+    operand->contents = image;
+    if (!operand->buffer) {
+        buffers->values[index] = (void *)image_data(image);
+        operand->is_current = true;
+    } else if (buffers_is_remote(buffers, index) && upload(backend, image)) {
+        operand->is_current =
+            backend->copy(operand->buffer, image->buffer, 0, operand->bytes, error);
+    } else {
+        operand->is_current = write_elements(buffers, operand, image_data(image), error);
     }
-    return (buffers->scratch = allocate(largest, error));
+    return operand->is_current;
 }
 
-bool buffers_run_reference(Buffers *buffers, const Launch *launch, GError **error)
+static void *host_copy(Operand *operand, GError **error)
 {
-    bool elsewhere = launch->reference_kind == REFERENCE_HOST && buffers->backend != &backend_cpu;
-    g_autoptr(Buffers) host_copy = elsewhere ? create(&backend_cpu, launch, buffers, error) : NULL;
-    Buffers *reference = elsewhere ? host_copy : buffers;
-    bool ok = reference && launch_reference(reference, launch, error) &&
-              keep_expected(buffers, reference, launch, error);
-    return ok || fail_within(error, "the reference failed");
+    if (!operand->copy)
+        operand->copy = host_allocate(operand->bytes, error);
+    return operand->copy;
 }
 
-bool buffers_check(Buffers *buffers, const Launch *launch, char **mismatch, GError **error)
+static bool fill(Buffers *buffers, guint index, uint64_t pattern, GError **error)
 {
-    for (guint i = 0; i < buffers->count && !*mismatch; i++) {
-        const Operand *operand = &buffers->operands[i];
-        if (!operand->expected.elements)
-            continue;
-        if (!buffers->backend->read(operand->buffer, 0, buffers->scratch, operand->bytes, error))
+    Operand *operand = &buffers->operands[index];
+    if (buffers_is_remote(buffers, index))
+        return buffers->backend->copy(operand->buffer, NULL, pattern, operand->bytes, error);
+    void *to = buffers->backend->is_host ? operand->buffer : host_copy(operand, error);
+    if (!to)
+        return false;
+    repeat_pattern(to, pattern, operand->bytes);
+    return buffers->backend->is_host || write_elements(buffers, operand, to, error);
+}
+
+bool buffers_fill(Buffers *buffers, guint index, uint64_t pattern, GError **error)
+{
+    Operand *operand = &buffers->operands[index];
+    if (operand->is_current && !operand->contents && operand->pattern == pattern)
+        return true;
+    g_clear_pointer(&operand->contents, image_unref);
+    operand->pattern = pattern;
+    operand->is_current = fill(buffers, index, pattern, error);
+    return operand->is_current;
+}
+
+bool buffers_write_symbols(const Buffers *buffers, void *module, GError **error)
+{
+    const Backend *backend = buffers->backend;
+    for (guint i = 0; backend->write_symbol && i < buffers->args->len; i++) {
+        const LaunchArg *arg = arg_at(buffers, i);
+        if (arg->symbol && !backend->write_symbol(module, arg->name, buffers->values[i],
+                                                  buffers->operands[i].bytes, error))
             return false;
-        *mismatch = verify_compare(launch, arg_at(launch, i), &operand->expected, operand->initial,
-                                   buffers->scratch);
     }
     return true;
+}
+
+bool buffers_launch(Buffers *buffers, void *module, const KernelEntry *entry, int times, double *ms,
+                    GError **error)
+{
+    for (guint i = 0; i < buffers->args->len; i++) {
+        if (buffers->operands[i].buffer)
+            buffers->operands[i].is_current = false;
+    }
+    return buffers->backend->launch(module, entry, buffers->args, buffers->values, times, ms,
+                                    error);
+}
+
+const void *buffers_read(Buffers *buffers, guint index, GError **error)
+{
+    Operand *operand = &buffers->operands[index];
+    if (!operand->buffer)
+        return buffers->values[index];
+    if (buffers->backend->is_host)
+        return operand->buffer;
+    void *copy = host_copy(operand, error);
+    bool is_read = copy && buffers->backend->read(operand->allocation, operand->front, copy,
+                                                  operand->bytes, error);
+    return is_read ? copy : NULL;
+}
+
+/* If an image does not fit on the device, every element is a suspect. */
+bool buffers_compare(Buffers *buffers, guint index, Image *want, Image *atols, double rtol,
+                     DeviceDifferences *differences, GError **error)
+{
+    const Backend *backend = buffers->backend;
+    const LaunchArg *arg = arg_at(buffers, index);
+    *differences = (DeviceDifferences){arg->count, arg->count, 0};
+    if (!upload(backend, want) || (atols && !upload(backend, atols)))
+        return true;
+    DeviceComparison comparison = {buffers->operands[index].buffer,
+                                   want->buffer,
+                                   atols ? atols->buffer : NULL,
+                                   arg->type,
+                                   arg->count,
+                                   (float)rtol};
+    return backend->compare(&comparison, differences, error);
+}
+
+bool buffers_confirm(Buffers *buffers, guint index, GError **error)
+{
+    Operand *operand = &buffers->operands[index];
+    if (!operand->is_current && buffers_is_remote(buffers, index)) {
+        DeviceDifferences differences;
+        if (!buffers_compare(buffers, index, operand->contents, NULL, 0, &differences, error))
+            return false;
+        operand->is_current = !differences.suspects;
+    }
+    if (operand->is_current)
+        return true;
+    const void *now = buffers_read(buffers, index, error);
+    operand->is_current = now && memcmp(now, image_data(operand->contents), operand->bytes) == 0;
+    return now != NULL;
+}
+
+/* Sets `stray` to the index, in the array's terms, of the damaged element that is nearest to it.
+ * It is left alone if there is none. */
+static bool check_margin(const Buffers *buffers, guint index, bool is_front, int64_t *stray,
+                         GError **error)
+{
+    const LaunchArg *arg = arg_at(buffers, index);
+    const Operand *operand = &buffers->operands[index];
+    size_t bytes = is_front ? operand->front : operand->back, size = dtype_size(arg->type);
+    if (!bytes)
+        return true;
+    g_autofree char *found = g_malloc(2 * bytes);
+    char *pattern = found + bytes;
+    repeat_pattern(pattern, margin_pattern(arg->type, index), bytes);
+    size_t offset = is_front ? 0 : operand->front + operand->bytes;
+    if (!buffers->backend->read(operand->allocation, offset, found, bytes, error))
+        return false;
+    if (memcmp(found, pattern, bytes) == 0)
+        return true;
+    size_t at = is_front ? bytes - 1 : 0;
+    while (found[at] == pattern[at])
+        at = is_front ? at - 1 : at + 1;
+    *stray = (int64_t)(at / size) + (is_front ? -(int64_t)(bytes / size) : arg->count);
+    may_be_corrupt |= !buffers->backend->has_guard_pages;
+    return true;
+}
+
+static bool report_stray(Buffers *buffers, const LaunchArg *arg, int64_t stray, GError **error)
+{
+    for (guint i = 0; i < buffers->args->len; i++) {
+        if (!write_margins(buffers, i, error))
+            return false;
+    }
+    return fail_work(error, "it wrote to %s[%" PRId64 "], %s of its %" PRId64 " elements",
+                     arg->name, stray, stray < 0 ? "before the start" : "past the end", arg->count);
+}
+
+bool buffers_check_margins(Buffers *buffers, GError **error)
+{
+    for (guint i = 0; i < buffers->args->len; i++) {
+        int64_t stray = 0;
+        if (!check_margin(buffers, i, true, &stray, error) ||
+            !check_margin(buffers, i, false, &stray, error))
+            return false;
+        if (stray)
+            return report_stray(buffers, arg_at(buffers, i), stray, error);
+    }
+    return true;
+}
+
+bool buffers_may_be_corrupt(void)
+{
+    return may_be_corrupt;
 }

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/hash.h"
-
 static const FloatFormat formats[DTYPE_COUNT] = {
     [DTYPE_F8E4M3] = {3, -6, 448},     [DTYPE_F8E5M2] = {2, -14, 57344},
     [DTYPE_F16] = {10, -14, 65504},    [DTYPE_BF16] = {7, -126, 0x1.fep127},
@@ -217,19 +215,6 @@ void dtype_array_encode(Dtype type, void *array, size_t first, size_t count, con
     else
         for (size_t i = 0; i < count; i++)
             dtype_array_set(type, to, i, value_float(numbers[i]));
-}
-
-void dtype_array_randomize(Dtype type, void *array, size_t count, uint64_t seed)
-{
-    bool is_float = dtype_is_float(type), is_byte = dtype_size(type) == 1;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = hash_scramble(seed + i);
-        double size = 0.25 + 0.75 * 0x1p-53 * (double)(bits >> 11);
-        if (is_float)
-            dtype_array_set(type, array, i, value_float(bits & 3 ? size : -size));
-        else
-            dtype_array_set_bits(type, array, i, is_byte ? bits : 1 + bits % 127);
-    }
 }
 
 char *dtype_array_format(Dtype type, const void *array, size_t index)

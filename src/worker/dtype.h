@@ -32,10 +32,5 @@ bool dtype_array_can_hold(Dtype type, Value value);
 /* `value` must be one that the type can hold. */
 void dtype_array_set(Dtype type, void *array, size_t index, Value value);
 
-/* Floats have magnitudes from 0.25 to 1, so that a dropped term of a sum is noticed. One in four is
- * negative, so that signs matter but sums do not cancel. Bytes take every value. Wider integers are
- * from 1 to 127, which are safe to add up and to divide by. */
-void dtype_array_randomize(Dtype type, void *array, size_t count, uint64_t seed);
-
 /* Formats an element with enough digits to tell it from the neighbouring values of its type. */
 char *dtype_array_format(Dtype type, const void *array, size_t index);

@@ -2,10 +2,10 @@
  *
  * The engine sends it one Launch at a time (worker/protocol.h). Setting a device up is slow, so the
  * worker lasts for many configs and keeps two caches: loaded modules, and each problem's buffers
- * with the outputs of its reference. When it first meets a kernel on a problem, it resets the
- * buffers, launches the kernel once and compares the outputs (worker/verify.h). Only a kernel that
- * passes is timed (worker/timing.h), and its second launch is checked as well. Later requests for
- * the same kernel and problem only take more samples.
+ * and test cases (worker/check.h). When it first meets a kernel on a problem, it launches the
+ * kernel once and checks it. Only a kernel that passes is timed (worker/timing.h). It is then tried
+ * on the other test cases if that is cheap, or if the request asks for the full check. Later
+ * requests for the same kernel and problem only take more samples, and check them.
  *
  * A kernel may crash, hang or leak. So the worker reports each stage before it starts it, which
  * lets the engine blame the right code, and it asks to be restarted after a sticky error or when
@@ -22,6 +22,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "worker/functions.h"
 #include "worker/subprocess.h"
 #include "worker/timing.h"
 
@@ -89,11 +90,21 @@ static void send_reply(const Reply *reply)
     dprintf(WORKER_FD, "%s\n", line);
 }
 
+/* The input set that the reference is running on, or that it has broken the device on; or -1. */
+static int reference_set = -1;
+
 static void report_stage(const char *stage)
 {
     g_autoptr(Reply) reply = reply_new();
+    reply->input_set = reference_set;
     reply->stage = stage;
     send_reply(reply);
+}
+
+static void report_reference_set(int id)
+{
+    reference_set = id;
+    report_stage(STAGE_REFERENCE);
 }
 
 /* Each message restarts the engine's timeout, which therefore limits one launch and not the whole
@@ -112,27 +123,12 @@ static double machine_bytes(void)
     return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
-static Buffers *make_buffers(Worker *worker, const Launch *launch, GError **error)
-{
-    g_autoptr(Buffers) buffers = buffers_new(worker->backend, launch, NULL);
-    if (!buffers) {
-        /* The device may have less memory than the budget. */
-        lru_clear(&worker->problems);
-        buffers = buffers_new(worker->backend, launch, error);
-    }
-    if (!buffers || !launch->reference)
-        return g_steal_pointer(&buffers);
-    report_stage(STAGE_REFERENCE);
-    return buffers_run_reference(buffers, launch, error) ? g_steal_pointer(&buffers) : NULL;
-}
-
-static Buffers *find_buffers(Worker *worker, const Launch *launch, GError **error)
+static Problem *make_problem(Worker *worker, Launch *launch, GError **error)
 {
     Lru *problems = &worker->problems;
-    Buffers *buffers = lru_find(problems, launch->problem);
-    double bytes = buffers_estimate_bytes(launch);
-    if (buffers)
-        return buffers;
+    if (launch->inputs && !functions_make_inputs(launch, error))
+        return NULL;
+    double bytes = problem_estimate_bytes(launch);
     if (bytes > 2 * machine_bytes()) {
         g_autofree char *size = units_format_bytes(bytes);
         fail_work(error, "the arguments and their copies need %s of memory", size);
@@ -141,10 +137,26 @@ static Buffers *find_buffers(Worker *worker, const Launch *launch, GError **erro
     if (problems->entries.length == MAX_PROBLEMS)
         lru_clear(problems);
     lru_make_room(problems, bytes);
-    if ((buffers = make_buffers(worker, launch, error)))
-        lru_add(problems, launch->problem, buffers, bytes);
-    report_stage(STAGE_KERNEL);
-    return buffers;
+    Problem *problem = problem_new(worker->backend, launch, NULL);
+    if (!problem) {
+        /* The device may have less memory than the budget. */
+        lru_clear(problems);
+        problem = problem_new(worker->backend, launch, error);
+    }
+    if (problem)
+        lru_add(problems, launch->problem, problem, bytes);
+    return problem;
+}
+
+/* The launch gets the problem's arguments, which the `inputs` function may have completed. */
+static Problem *find_problem(Worker *worker, Launch *launch, GError **error)
+{
+    Problem *problem = lru_find(&worker->problems, launch->problem);
+    if (!problem)
+        return make_problem(worker, launch, error);
+    g_ptr_array_unref(launch->args);
+    launch->args = g_ptr_array_ref(problem_buffers(problem)->args);
+    return problem;
 }
 
 /* A back end may fit a module to its block and its shared memory. */
@@ -176,52 +188,56 @@ static void *find_module(Worker *worker, const Launch *launch, GError **error)
     return module;
 }
 
-/* Launches a kernel for the first time and checks its outputs. `timing->state` is set only if they
- * are right. */
-static bool check_first_launch(Worker *worker, Timing *timing, Reply *reply, GError **error)
+/* A kernel that is new to the worker is checked before it is timed, and on the other test cases if
+ * they are cheap or the usual one proves nothing. */
+static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply *reply,
+                           GError **error)
 {
-    g_autofree TimingState *state = g_memdup2(&(TimingState){.batch = 1}, sizeof(TimingState));
-    Timing first = *timing;
-    first.state = state;
-    if (!timing_launch(&first, error) ||
-        !buffers_check(timing->buffers, timing->launch, &reply->error, error))
+    const Launch *launch = check->launch;
+    if (!check_begin(check, error))
         return false;
-    report_progress();
-    if (reply->error)
-        return true;
-    uint64_t key = launch_key(timing->launch);
-    timing->state = g_steal_pointer(&state);
-    g_hash_table_insert(worker->timing_states, g_memdup2(&key, sizeof key), timing->state);
-    timing->state->check_next = timing->launch->reference != NULL;
-    return !timing->state->check_next ||
-           buffers_reset(timing->buffers, timing->launch, timing->module, error);
-}
-
-static bool measure(Worker *worker, const Launch *launch, Reply *reply, GError **error)
-{
-    uint64_t key = launch_key(launch);
-    g_autofree char *mismatch = NULL;
-    Timing timing = {launch, .state = g_hash_table_lookup(worker->timing_states, &key),
-                     .mismatch = &mismatch, .on_progress = report_progress};
-    if (!(timing.module = find_module(worker, launch, error)) ||
-        !(timing.buffers = find_buffers(worker, launch, error)) ||
-        !buffers_reset(timing.buffers, launch, timing.module, error) ||
-        (!timing.state && !check_first_launch(worker, &timing, reply, error)))
-        return false;
-    if (!timing.state) {
-        reply->status = STATUS_WRONG;
-        return true;
+    if (is_new || !launch->samples) {
+        if (!check_launch(check, 1, &state->ms, error) || !check_results(check, error))
+            return false;
+        report_progress();
     }
-    reply->verified = launch->reference ? VERIFIED_YES : VERIFIED_NO;
+    bool checks_each = launch->checks_each || (is_new && check_is_cheap(check, state->ms));
+    Timing timing = {check, state, launch->reference && checks_each, report_progress};
     if (!timing_sample(&timing, reply, error))
         return false;
-    if (mismatch) {
+    bool wants_more = is_new && (check_is_cheap(check, state->ms) || !check->is_conclusive);
+    return !(launch->full_check || wants_more) || check_other_cases(check, error);
+}
+
+static bool measure(Worker *worker, Launch *launch, Reply *reply, GError **error)
+{
+    Check check = {.launch = launch, .problem = find_problem(worker, launch, error)};
+    if (!check.problem || !(check.module = find_module(worker, launch, error)))
+        return false;
+    uint64_t key = launch_key(launch);
+    const TimingState *known = g_hash_table_lookup(worker->timing_states, &key);
+    TimingState state = known ? *known : (TimingState){.batch = 1};
+    check.is_conclusive = state.is_conclusive;
+    if (!check_and_time(&check, &state, !known, reply, error)) {
         g_hash_table_remove(worker->timing_states, &key);
-        reply->status = STATUS_WRONG;
-        reply->verified = VERIFIED_UNKNOWN;
-        reply->error = g_strconcat("on its second launch, ", mismatch, NULL);
+        return false;
     }
+    state.is_conclusive = check.is_conclusive;
+    g_hash_table_insert(worker->timing_states, g_memdup2(&key, sizeof key),
+                        g_memdup2(&state, sizeof state));
+    reply->verified = check.is_conclusive ? VERIFIED_YES : VERIFIED_NO;
+    reply->unchecked = check_list_omissions(&check);
+    if (check.is_conclusive)
+        metrics_set(reply->reading->metrics, "max_error", check.max_error);
     return true;
+}
+
+static Status status_of(const GError *error)
+{
+    if (g_error_matches(error, BACKEND_ERROR, BACKEND_WRONG))
+        return STATUS_WRONG;
+    bool is_build = g_error_matches(error, BACKEND_ERROR, BACKEND_BUILD_FAILED);
+    return is_build ? STATUS_BUILD_FAILED : STATUS_RUN_FAILED;
 }
 
 static double resident_bytes(void)
@@ -247,12 +263,13 @@ static void serve(Worker *worker, const char *line)
     g_autoptr(GError) error = worker->open_error ? g_error_copy(worker->open_error) : NULL;
     g_autoptr(Launch) launch = error ? NULL : launch_from_json(line, &error);
     if (!launch || !measure(worker, launch, reply, &error)) {
-        reply->status = STATUS_RUN_FAILED;
-        reply->verified = VERIFIED_UNKNOWN;
+        reply->status = status_of(error);
+        reply->input_set = reference_set;
         reply->error = g_strdelimit(g_strdup(error->message), "\n", ' ');
     }
-    reply->fatal = !launch;
-    reply->restart = !launch || !worker->backend->is_usable() || has_grown(worker, reply);
+    reply->fatal = !launch || g_error_matches(error, BACKEND_ERROR, BACKEND_FATAL);
+    reply->restart = !launch || !worker->backend->is_usable() || buffers_may_be_corrupt() ||
+                     has_grown(worker, reply);
     fflush(stdout);
     send_reply(reply);
 }
@@ -276,10 +293,12 @@ int worker_serve(char **args)
     fcntl(WORKER_FD, F_SETFD, FD_CLOEXEC);
     /* Crashes are routine during tuning, and each core dump would hold all the buffers. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    backend_on_stage = report_stage;
+    reference_on_set = report_reference_set;
     Worker worker = {
         .backend = backend,
         .modules = {.release = backend->unload, .budget = MAX_MODULES},
-        .problems = {.release = (GDestroyNotify)buffers_free,
+        .problems = {.release = (GDestroyNotify)problem_free,
                      .budget = PROBLEMS_SHARE_OF_MEMORY * machine_bytes()},
         .timing_states = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
     };

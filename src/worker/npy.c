@@ -1,6 +1,7 @@
 #include "worker/npy.h"
 
 #include <string.h>
+#include <zlib.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -96,6 +97,98 @@ void *npy_read(const char *path, Dtype type, size_t *count, GError **error)
     g_autofree char *bytes = file_read(path, G_MAXSSIZE, &size, error);
     void *array = bytes ? parse(bytes, size, type, count, error) : NULL;
     if (bytes && !array)
+        fail_within(error, "%s", path);
+    return array;
+}
+
+/* A .npz file is a ZIP archive of .npy files. These are offsets in its last record, in an entry of
+ * its directory, and in the header before a member. */
+enum { END_SIZE = 22, END_COUNT = 10, END_DIRECTORY = 16 };
+enum { ENTRY_SIZE = 46, ENTRY_METHOD = 10, ENTRY_CRC = 16, ENTRY_PACKED = 20, ENTRY_UNPACKED = 24 };
+enum { ENTRY_LENGTHS = 28, ENTRY_MEMBER = 42, MEMBER_SIZE = 30, MEMBER_LENGTHS = 26 };
+
+typedef struct {
+    const char *bytes;
+    size_t size;
+} Archive;
+
+/* Reads a little-endian number, which is zero if it lies past the end. */
+static size_t number_at(Archive archive, size_t offset, size_t width)
+{
+    size_t number = 0;
+    for (size_t i = 0; offset + width <= archive.size && i < width; i++)
+        number |= (size_t)(unsigned char)archive.bytes[offset + i] << 8 * i;
+    return number;
+}
+
+/* Returns the offset of the directory's entry for `file`, or zero with `error` set. */
+static size_t find_entry(Archive archive, const char *file, bool or_only, GError **error)
+{
+    size_t end = archive.size >= END_SIZE ? archive.size - END_SIZE : 0;
+    while (end && memcmp(archive.bytes + end, "PK\5\6", 4) != 0)
+        end--;
+    size_t count = end ? number_at(archive, end + END_COUNT, 2) : 0;
+    size_t entry = number_at(archive, end + END_DIRECTORY, 4);
+    for (size_t i = 0; i < count; i++) {
+        size_t length = number_at(archive, entry + ENTRY_LENGTHS, 2);
+        if (!entry || entry + ENTRY_SIZE + length > end)
+            count = 0;
+        else if ((or_only && count == 1) ||
+                 (length == strlen(file) &&
+                  !memcmp(archive.bytes + entry + ENTRY_SIZE, file, length)))
+            return entry;
+        entry += ENTRY_SIZE + length + number_at(archive, entry + ENTRY_LENGTHS + 2, 2) +
+                 number_at(archive, entry + ENTRY_LENGTHS + 4, 2);
+    }
+    if (count)
+        fail_input(error, "it holds no %s", file);
+    else
+        fail_input(error, "it is not a .npz file of arrays, of under 2 GiB");
+    return 0;
+}
+
+static bool inflate_all(const char *from, size_t packed, char *to, size_t size)
+{
+    z_stream stream = {
+        .next_in = (Bytef *)from, .avail_in = packed, .next_out = (Bytef *)to, .avail_out = size};
+    bool is_done = inflateInit2(&stream, -MAX_WBITS) == Z_OK &&
+                   inflate(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
+    inflateEnd(&stream);
+    return is_done;
+}
+
+static char *unpack(Archive archive, size_t entry, size_t *size, GError **error)
+{
+    size_t member = number_at(archive, entry + ENTRY_MEMBER, 4);
+    size_t start = member + MEMBER_SIZE + number_at(archive, member + MEMBER_LENGTHS, 2) +
+                   number_at(archive, member + MEMBER_LENGTHS + 2, 2);
+    size_t packed = number_at(archive, entry + ENTRY_PACKED, 4);
+    *size = number_at(archive, entry + ENTRY_UNPACKED, 4);
+    g_autofree char *bytes = start + packed <= archive.size ? g_try_malloc0(*size + 1) : NULL;
+    bool is_whole = bytes != NULL;
+    if (is_whole && number_at(archive, entry + ENTRY_METHOD, 2) == Z_DEFLATED)
+        is_whole = inflate_all(archive.bytes + start, packed, bytes, *size);
+    else if (is_whole)
+        memcpy(bytes, archive.bytes + start, MIN(packed, *size));
+    if (is_whole && crc32(0, (Bytef *)bytes, *size) == number_at(archive, entry + ENTRY_CRC, 4))
+        return g_steal_pointer(&bytes);
+    fail_input(error, "it is damaged, or holds an array of 2 GiB or more");
+    return NULL;
+}
+
+void *npz_read(const char *path, const char *name, bool or_only, Dtype type, size_t *count,
+               GError **error)
+{
+    size_t size;
+    g_autofree char *whole = file_read(path, G_MAXSSIZE, &size, error);
+    if (!whole)
+        return NULL;
+    Archive archive = {whole, size};
+    g_autofree char *file = g_strconcat(name, ".npy", NULL);
+    size_t entry = find_entry(archive, file, or_only, error);
+    g_autofree char *bytes = entry ? unpack(archive, entry, &size, error) : NULL;
+    void *array = bytes ? parse(bytes, size, type, count, error) : NULL;
+    if (!array)
         fail_within(error, "%s", path);
     return array;
 }

@@ -51,9 +51,14 @@ Launch *launch_from_json(const char *line, GError **error);
 #define STAGE_BUILD "build" /* the first call of an interpreted kernel */
 #define STAGE_KERNEL "kernel"
 
+/* The error of a result begins with this if its reference gave no answer. */
+#define REFERENCE_FAILED "the reference failed"
+/* The error of a wrong result ends with this where the fault may be the reference's. */
+#define REFERENCE_DOUBT "all configs so far agree, and only the reference differs"
+
 typedef struct {
     const char *stage; /* interned; if it is set, the reply is still to come */
-    int input_set;     /* the one that STAGE_REFERENCE is about to run on, or -1 */
+    int input_set;     /* that the reference is about to run on, or has faulted on; or -1 */
     Status status;     /* ok, wrong, run-failed, or for Python build-failed */
     char *error;       /* one line */
     Reading *reading;  /* never NULL */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/error.h"
+
 enum { MAX_BATCH = 1 << 16, MAX_RETAKES = 3 };
 
 /* Below this span, reading the clock takes a noticeable share, so launches are timed in batches. */
@@ -11,6 +13,9 @@ static const double SHORTEST_MS = 0.01;
 static const double SHORTEST_IN_PLACE_MS = 0.001;
 /* A launch shorter than this is slowed by what ran before it, and is cheap to warm up. */
 static const double WARM_UP_BELOW_MS = 1;
+/* A check pushes the arrays out of the cache. That slows a launch which reads more than this many
+ * bytes a millisecond, unless they are too many for any cache. */
+static const double WARM_UP_BYTES_PER_MS = 2e5, LARGEST_CACHE_BYTES = 1 << 27;
 /* Energy counters step some tens of times a second, so a shorter span would show only noise. */
 static const double SHORTEST_FOR_ENERGY_MS = 100;
 
@@ -20,14 +25,6 @@ typedef struct {
     bool throttled;
 } SensorTotals;
 
-bool timing_launch(const Timing *timing, GError **error)
-{
-    const Launch *launch = timing->launch;
-    return timing->buffers->backend->launch(timing->module, &launch->kernel, launch->args,
-                                            timing->buffers->values, timing->state->batch,
-                                            &timing->state->ms, error);
-}
-
 static Sensors sense(const Backend *backend)
 {
     const Sensors unknown = {NAN, NAN, NAN, false};
@@ -35,53 +32,74 @@ static Sensors sense(const Backend *backend)
     return backend->sense && backend->sense(&sensors) ? sensors : unknown;
 }
 
-/* Times one batch. `sensors->joules` becomes the energy that the batch used. */
-static bool time_batch(const Timing *timing, Sensors *sensors, GError **error)
+/* A batch that has worked on its own output has no known answer, so one more launch is checked. */
+static bool check_batch(const Timing *timing, GError **error)
 {
-    const Backend *backend = timing->buffers->backend;
-    if (!buffers_restore_inout(timing->buffers, timing->launch, error) ||
-        (timing->launch->cold && !backend->flush_cache(error)))
+    Check *check = timing->check;
+    double ms;
+    if (timing->state->batch > 1 && check->launch->reference && check_restores(check) &&
+        (!check_prepare(check, true, error) || !check_launch(check, 1, &ms, error)))
+        return false;
+    return check_results(check, error) || fail_within(error, "when it was timed");
+}
+
+/* Times one batch. `sensors->joules` becomes the energy that the batch used. */
+static bool time_batch(const Timing *timing, bool checks, Sensors *sensors, GError **error)
+{
+    const Backend *backend = problem_buffers(timing->check->problem)->backend;
+    if (!check_prepare(timing->check, checks, error) ||
+        (timing->check->launch->cold && !backend->flush_cache(error)))
         return false;
     double joules = sense(backend).joules;
-    if (!timing_launch(timing, error))
+    if (!check_launch(timing->check, timing->state->batch, &timing->state->ms, error))
         return false;
     *sensors = sense(backend);
     sensors->joules -= joules;
     timing->on_progress();
-    bool checks = timing->state->check_next;
-    timing->state->check_next = false;
-    return !checks || buffers_check(timing->buffers, timing->launch, timing->mismatch, error);
+    return !checks || check_batch(timing, error);
 }
 
-static double shortest_span(const Launch *launch)
+static bool needs_warm_up(const Timing *timing)
 {
-    for (guint i = 0; i < launch->args->len; i++) {
-        if (((const LaunchArg *)launch->args->pdata[i])->role == ROLE_INOUT)
-            return SHORTEST_IN_PLACE_MS;
-    }
-    return SHORTEST_MS;
+    const Launch *launch = timing->check->launch;
+    double bytes = 0;
+    for (guint i = 0; i < launch->args->len; i++)
+        bytes += (double)launch_arg_bytes(launch->args->pdata[i]);
+    bool is_cached =
+        bytes <= LARGEST_CACHE_BYTES && timing->state->ms < bytes / WARM_UP_BYTES_PER_MS;
+    return !launch->cold && (timing->state->ms < WARM_UP_BELOW_MS || is_cached);
+}
+
+static bool warm_up(const Timing *timing, GError **error)
+{
+    return !needs_warm_up(timing) || time_batch(timing, false, &(Sensors){0}, error);
 }
 
 /* Enlarges the batch and returns true if the latest sample was too short to keep. */
 static bool grow_batch(const Timing *timing)
 {
     TimingState *state = timing->state;
-    double shortest = shortest_span(timing->launch);
-    if (timing->launch->cold || state->batch == MAX_BATCH || state->ms * state->batch >= shortest)
+    double shortest = check_restores(timing->check) ? SHORTEST_IN_PLACE_MS : SHORTEST_MS;
+    if (timing->check->launch->cold || state->batch == MAX_BATCH ||
+        state->ms * state->batch >= shortest)
         return false;
     double wanted = MIN(ceil(2 * shortest / MAX(state->ms, 1e-9)), 64.0 * state->batch);
     state->batch = (int)MIN(wanted, MAX_BATCH);
     return true;
 }
 
-static bool take_sample(const Timing *timing, SensorTotals *totals, GError **error)
+/* A check disturbs the next launch as much as another kernel does, so a warm-up follows it. */
+static bool take_sample(const Timing *timing, bool checks, SensorTotals *totals, GError **error)
 {
     Sensors sensors;
-    int retakes = 0;
-    do {
-        if (!time_batch(timing, &sensors, error))
+    for (int retakes = 0;;) {
+        if (!time_batch(timing, checks, &sensors, error))
             return false;
-    } while (grow_batch(timing) || (sensors.throttled && retakes++ < MAX_RETAKES));
+        if (!grow_batch(timing) && !(sensors.throttled && retakes++ < MAX_RETAKES))
+            break;
+        if (checks && !warm_up(timing, error))
+            return false;
+    }
     totals->clock_mhz += sensors.clock_mhz;
     totals->celsius += sensors.celsius;
     totals->joules += sensors.joules;
@@ -99,20 +117,20 @@ static void set_if_known(Reading *reading, const char *name, double value)
 
 bool timing_sample(const Timing *timing, Reply *reply, GError **error)
 {
-    const Launch *launch = timing->launch;
+    const Launch *launch = timing->check->launch;
     Reading *reading = reply->reading;
-    bool warms_up = !launch->cold && timing->state->ms < WARM_UP_BELOW_MS;
-    /* A check disturbs the next launch as much as another kernel does. */
-    for (int left = warms_up ? 1 + timing->state->check_next : 0; left; left--) {
-        if (!time_batch(timing, &(Sensors){0}, error))
-            return false;
-    }
+    if (!launch->samples)
+        return true;
+    if (!warm_up(timing, error))
+        return false;
     reply->warm_up_ms = timing->state->ms;
     SensorTotals totals = {0};
-    for (int i = 0; i < launch->samples; i++) {
-        if (!take_sample(timing, &totals, error))
+    for (int left = launch->samples - 1; left >= 0; left--) {
+        if (!take_sample(timing, timing->checks_each || !left, &totals, error))
             return false;
         g_array_append_val(reading->samples, timing->state->ms);
+        if (timing->checks_each && left && !warm_up(timing, error))
+            return false;
     }
     set_if_known(reading, "clock_mhz", totals.clock_mhz / launch->samples);
     set_if_known(reading, "temperature_c", totals.celsius / launch->samples);

@@ -1,32 +1,40 @@
-/* Checks a kernel's outputs against its reference's.
+/* Compares one output with what the reference gave.
  *
  * Before a launch, each `out` array is filled with poison, so that an element that the kernel never
  * writes cannot pass by chance. For floats the poison is a NaN with a payload of our own. For
- * integers it is the expected value with its top bit flipped. The reference runs on poisoned arrays
- * too, which shows the elements that it leaves alone, and the kernel must leave those alone as
- * well.
- *
- * An element passes if it is within atol + rtol * |expected|. The default rtol depends on the type,
- * and is zero for integers. The default atol is rtol times the typical magnitude of the expected
- * array, so that a sum that cancels to almost zero is not held to an impossible precision. */
+ * integers it differs from one input set to the next. The reference runs on poisoned arrays too,
+ * which shows the elements that it leaves alone, and the kernel must leave those alone as well. */
 #pragma once
 
-#include "worker/protocol.h"
+#include "worker/buffers.h"
+#include "worker/inputs.h"
 
-/* The expected contents of one array, as the reference left them. */
+/* Returns the poison, repeated to eight bytes. */
+uint64_t verify_poison(Dtype type, InputSet set);
+
+/* What the reference left in an output. */
 typedef struct {
-    void *elements;
-    double typical; /* the magnitude of its numbers, which scales the default atol */
+    bool is_written;                        /* some element is not poison */
+    size_t not_numbers, not_finite, finite; /* the poisoned elements are none of these */
+    double least, most;                     /* of the finite ones */
+} Survey;
+
+Survey verify_survey(const LaunchArg *arg, const void *elements, uint64_t poison);
+
+/* An element passes if it is within atol + rtol * |expected|. */
+typedef struct {
+    Image *elements; /* NULL if the array is not compared */
+    Image *atols;    /* a float for each block of DTYPE_BLOCK elements */
+    double rtol;
+    double outliers; /* the share of the elements that may be finite and further off */
+    uint64_t poison;
+    bool is_lenient; /* anything passes where the reference overflowed or gave no number */
 } Expected;
 
-/* Fills an `out` array with poison. `expected` is NULL before the reference has run. Once it is
- * given, no element that the reference wrote can pass unless the kernel writes it too. */
-void verify_poison(const LaunchArg *arg, const void *expected, void *array);
+/* Returns NULL if `got` is right, and else one line that says what is wrong. It raises `max_error`
+ * to the largest difference between finite elements. */
+char *verify_compare(const LaunchArg *arg, const Expected *expected, const void *got,
+                     double *max_error);
 
-/* Sets `typical`. It fails if the reference has written nothing to compare with. */
-bool verify_prepare(const LaunchArg *arg, Expected *expected, GError **error);
-
-/* Returns NULL if `got` is right, and else one line that says what is wrong. `before` is what the
- * array held before the launch. */
-char *verify_compare(const Launch *launch, const LaunchArg *arg, const Expected *expected,
-                     const void *before, const void *got);
+/* Says how an input differs from what it was. */
+char *verify_describe_change(const LaunchArg *arg, const void *before, const void *now);

@@ -153,11 +153,12 @@ def test_a_reference_that_sets_nothing_proves_nothing(kb):
     assert "role: inout" in run(kb)[0]["error"]
 
 
-def test_the_reference_runs_once_a_problem(kb):
-    params = {"$V": [0, 1, 2], "$N": [10, 20]}
-    write(kb, DOUBLE, DOUBLE + NOTE.format('"%d ", n'), params)
-    assert statuses(run(kb)) == ["ok"] * 6
-    assert sorted(notes(kb)) == ["10", "20"]
+def test_the_reference_runs_once_an_input_set_though_workers_die(kb):
+    params = {"V": [0, 1, 2, 3], "$N": [100, 200]}
+    note = NOTE.format('"%d:%a:%a ", n, x[0], x[5]')
+    write(kb, "if (V % 2) _exit(1);" + DOUBLE, DOUBLE + note, params)
+    assert statuses(run(kb)) == ["ok", "ok", "run-failed", "run-failed"] * 2
+    assert len(set(notes(kb))) == len(notes(kb)) > 10
 
 
 def test_a_config_can_be_the_reference(kb):
@@ -306,8 +307,9 @@ def test_a_kernel_that_is_right_only_once_is_wrong(kb, flags):
     once = "static int calls; if (calls++) return;" + DOUBLE
     slow = "usleep(2000);"
     rows = variants(kb, DOUBLE, once, slow + once, slow + DOUBLE + "x[0] = 9;", flags=flags)
-    assert statuses(rows) == ["ok", "wrong", "wrong", "ok"]
-    assert "on its second launch, y[0] is nan (never set)" in rows[1]["error"]
+    assert statuses(rows) == ["ok", "wrong", "wrong", "wrong"]
+    assert "it changed its input x[0]" in rows[3]["error"]
+    assert "when it was timed: y[0] is nan (never set)" in rows[1]["error"]
 
 
 def test_a_kernel_that_exits_is_said_to(kb):
@@ -323,7 +325,7 @@ def test_a_folder_may_be_named_by_any_bytes(kb):
     for path in list(kb.dir.iterdir()):
         kb.write(f"{folder}/{path.name}", path.read_bytes())
     for spec in "k.yaml", "p.yaml":
-        assert statuses(kb.rows(f"{folder}/{spec}", "--cache-dir", folder)) == ["ok"]
+        assert statuses(kb.rows(f"{folder}/{spec}", "--cache-dir", f"{folder}/c")) == ["ok"]
 
 
 def test_a_spike_in_a_kernels_first_sample_does_not_eliminate(kb):
