@@ -52,8 +52,9 @@ bool run_filter_test(History *history, int64_t run, const char *const *terms, Ru
         return false;
     g_autoptr(GPtrArray) on_fields = words_new();
     g_autoptr(GPtrArray) on_results = words_new();
-    for (; *terms; terms++)
-        words_add(is_about_fields(*terms, ranked->table) ? on_fields : on_results, *terms);
+    g_auto(GStrv) parts = filter_split_words(terms);
+    for (char **term = parts; *term; term++)
+        words_add(is_about_fields(*term, ranked->table) ? on_fields : on_results, *term);
     g_autoptr(GArray) rows = select_rows(ranked->ranking, words_lend(on_results), &match->misfit);
     bool results_match = rows && (rows->len || !on_results->len);
     match->matches = results_match && fields_match(ranked->table->run, words_lend(on_fields));

@@ -15,7 +15,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/words.h"
 #include "expr/expr.h"
 
 /* An operator is the set of outcomes that it accepts. */
@@ -178,6 +177,10 @@ static void add_choice(Term *term, const char *text, bool is_time)
 /* The whole list is a choice too, since a value may hold commas itself. */
 static bool add_choices(Term *term, const char *list, bool is_time, GError **error)
 {
+    bool is_quoted = *list == '"' || *list == '\'';
+    if (!is_quoted && g_regex_match_simple(",[^([]*(=| [<>] )", list, G_REGEX_RAW, 0))
+        return fail_input(error, "a comma list cannot hold a term (put the term, or the value, in "
+                                 "quotes)");
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
     for (char **item = items; *item; item++) {
         add_choice(term, g_strstrip(*item), is_time);
@@ -291,16 +294,17 @@ static bool add_term(Filter *filter, Scope scope, const char *source, GError **e
     return term_compile(term, scope, source, error);
 }
 
-Filter *filter_new(const char *const *terms, const FilterColumn *columns, int count, GError **error)
+Filter *filter_new(const char *const *words, const FilterColumn *columns, int count, GError **error)
 {
     g_autoptr(Filter) filter = g_new(Filter, 1);
     filter->terms = g_ptr_array_new_with_free_func(term_free);
-    for (; terms && *terms; terms++) {
-        if (!g_utf8_validate(*terms, -1, NULL)) {
+    g_auto(GStrv) terms = filter_split_words(words);
+    for (char **term = terms; *term; term++) {
+        if (!g_utf8_validate(*term, -1, NULL)) {
             fail_input(error, "a filter is not valid UTF-8");
             return NULL;
         }
-        g_autofree char *source = g_strstrip(g_strdup(*terms));
+        g_autofree char *source = g_strstrip(g_strdup(*term));
         if (!add_term(filter, (Scope){columns, count}, source, error)) {
             g_autofree char *shown = text_last_line(source);
             fail_within(error, "filter '%s'", shown);
@@ -408,77 +412,4 @@ bool filter_allows(Filter *filter, int column, Value value)
             return false;
     }
     return true;
-}
-
-/* The rest of this file splits a typed line into terms. */
-
-/* Returns the end of the word at `at`, or NULL if a quote is left open. Blanks within quotes and
- * brackets are part of the word. */
-static const char *word_end(const char *at)
-{
-    for (int depth = 0; *at && (depth > 0 || !g_ascii_isspace(*at)); at++) {
-        if (*at == '"' || *at == '\'') {
-            at = strchr(at + 1, *at);
-            if (!at)
-                return NULL;
-        }
-        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-    }
-    return at;
-}
-
-static bool is_infix(const char *word)
-{
-    static const char *const keywords[] = {"and", "or", "in", "if", "else", NULL};
-    return !word[strspn(word, "+-*/%&|^")] || g_strv_contains(keywords, word);
-}
-
-static bool wants_right_side(const char *word)
-{
-    return strchr("=<>:,", word[strlen(word) - 1]) || is_infix(word) || g_str_equal(word, "not");
-}
-
-static bool wants_left_side(const char *word, const char *rest)
-{
-    if (g_str_equal(word, "not"))
-        return g_str_has_prefix(rest, "in ");
-    return strchr("=<>:,!", *word) || is_infix(word);
-}
-
-static void end_term(GPtrArray *terms, GString *term)
-{
-    if (!term->len)
-        return;
-    g_autofree char *text = unquote(term->str);
-    words_add(terms, text);
-    g_string_truncate(term, 0);
-}
-
-static const char *skip_blanks(const char *at)
-{
-    while (g_ascii_isspace(*at))
-        at++;
-    return at;
-}
-
-GStrv filter_split_line(const char *line, GError **error)
-{
-    g_autoptr(GPtrArray) terms = words_new();
-    g_autoptr(GString) term = g_string_new(NULL);
-    bool open = false;
-    for (const char *at = skip_blanks(line); *at;) {
-        const char *end = word_end(at);
-        if (!end) {
-            fail_input(error, "filter: a quote is not closed in %s", at);
-            return NULL;
-        }
-        g_autofree char *word = g_strndup(at, end - at);
-        at = skip_blanks(end);
-        if (!open && !wants_left_side(word, at))
-            end_term(terms, term);
-        g_string_append_printf(term, "%s%s", term->len ? " " : "", word);
-        open = wants_right_side(word);
-    }
-    end_term(terms, term);
-    return words_finish(g_steal_pointer(&terms));
 }

@@ -18,12 +18,13 @@ typedef struct {
  * address of a text, so the text must be interned or static. */
 typedef Value FilterLookup(const void *context, size_t row, int column);
 
-/* Splits a typed line into terms: `M=256 "BM*BN <= 4096" time < 2ms`. Blanks around an operator
- * do not split. */
+/* Splits a typed line into terms: `M=256,BM=16 "BM*BN <= 4096" time < 2ms`. */
 GStrv filter_split_line(const char *line, GError **error);
+/* Splits each of a command's `words`, which may be NULL. One with an open quote stays whole. */
+GStrv filter_split_words(const char *const *words);
 
-/* `terms` may be NULL. `columns` need not outlive the call. */
-Filter *filter_new(const char *const *terms, const FilterColumn *columns, int count,
+/* `words` are split by filter_split_words. `columns` need not outlive the call. */
+Filter *filter_new(const char *const *words, const FilterColumn *columns, int count,
                    GError **error);
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)

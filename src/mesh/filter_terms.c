@@ -11,7 +11,17 @@ enum { SHORT_LIST = 8 };
 static bool reads_back(const char *term)
 {
     g_auto(GStrv) terms = filter_split_line(term, NULL);
-    return terms && terms[0] && !terms[1] && g_str_equal(terms[0], term) && !strchr(term, ' ');
+    return terms && terms[0] && !terms[1] && g_str_equal(terms[0], term);
+}
+
+/* Returns a term such as NAME=VALUE, with the value in quotes if it would be misread without. */
+static char *make_term(const char *lead, const char *value)
+{
+    g_autofree char *plain = g_strconcat(lead, value, NULL);
+    if (*value && !strpbrk(value, " =") && reads_back(plain))
+        return g_steal_pointer(&plain);
+    const char *quote = strchr(value, '\'') ? "\"" : "'";
+    return g_strconcat(lead, quote, value, quote, NULL);
 }
 
 char *filter_terms_to_line(GStrv terms)
@@ -19,7 +29,7 @@ char *filter_terms_to_line(GStrv terms)
     GString *line = g_string_new(NULL);
     for (; terms && *terms; terms++) {
         const char *quote = strchr(*terms, '"') ? "'" : "\"";
-        if (reads_back(*terms) || strchr(*terms, *quote))
+        if ((reads_back(*terms) && !strchr(*terms, ' ')) || strchr(*terms, *quote))
             quote = "";
         g_string_append_printf(line, "%s%s%s%s", line->len ? " " : "", quote, *terms, quote);
     }
@@ -49,14 +59,14 @@ static bool picks_values(const Mesh *mesh, char *term, int param)
 static void add_list(GPtrArray *terms, const char *name, const Value *values, int count,
                      const bool *chosen, bool side)
 {
-    const char *relation = side ? "=" : "!=";
+    g_autofree char *lead = g_strconcat(name, side ? "=" : "!=", NULL);
     g_autoptr(GString) list = g_string_new(NULL);
     for (int i = 0; i < count; i++) {
         if (chosen[i] != side)
             continue;
         g_autofree char *text = value_to_string(values[i]);
-        g_autofree char *alone = g_strconcat(name, relation, *text ? text : "''", NULL);
-        if (!*text || strchr(text, ','))
+        g_autofree char *alone = make_term(lead, text);
+        if (strpbrk(alone, ",'\""))
             words_add(terms, alone);
         else
             g_string_append_printf(list, "%s%s", list->len ? "," : "", list->len ? text : alone);
@@ -90,7 +100,8 @@ GStrv filter_terms_bind(GStrv terms, const char *binding)
         if (strncmp(*terms, binding, prefix) != 0 || (*terms)[prefix] == '=')
             words_add(result, *terms);
     }
-    g_autofree char *added = g_strconcat(binding, strlen(binding) == prefix ? "''" : "", NULL);
+    g_autofree char *lead = g_strndup(binding, prefix);
+    g_autofree char *added = make_term(lead, binding + prefix);
     words_add(result, added);
     return words_finish(g_steal_pointer(&result));
 }

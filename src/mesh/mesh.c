@@ -116,15 +116,16 @@ static bool narrows_axis(const Mesh *mesh, Filter *filter)
 }
 
 /* Returns the filter of the terms that narrow axes. The others become the late terms. */
-static Filter *sort_terms(Mesh *mesh, GStrv terms, GError **error)
+static Filter *sort_terms(Mesh *mesh, GStrv words, GError **error)
 {
     g_autoptr(GPtrArray) early = words_new();
     g_autoptr(GPtrArray) late = words_new();
-    for (; terms && *terms; terms++) {
-        g_autoptr(Filter) alone = mesh_filter_new(mesh, (char *[]){*terms, NULL}, error);
+    g_auto(GStrv) terms = filter_split_words((const char *const *)words);
+    for (char **term = terms; *term; term++) {
+        g_autoptr(Filter) alone = mesh_filter_new(mesh, (char *[]){*term, NULL}, error);
         if (!alone)
             return NULL;
-        words_add(narrows_axis(mesh, alone) ? early : late, *terms);
+        words_add(narrows_axis(mesh, alone) ? early : late, *term);
     }
     mesh->late_terms = words_finish(g_steal_pointer(&late));
     g_auto(GStrv) early_terms = words_finish(g_steal_pointer(&early));

@@ -120,6 +120,40 @@ static void test_expressions(G_GNUC_UNUSED void **state)
     check("100<M<300 .time*2<1", "2");
 }
 
+/* A line that is typed in kbench-tui means the same as one word of a command. */
+static void check_as_typed(const char *line, const char *expected)
+{
+    check(line, expected);
+    g_autoptr(Filter) filter =
+        filter_new((const char *[]){line, NULL}, columns, G_N_ELEMENTS(columns), NULL);
+    assert_non_null(filter);
+    for (size_t row = 0; row < G_N_ELEMENTS(cells); row++) {
+        if (filter_matches(filter, look_up, NULL, row) != !!strchr(expected, '0' + (int)row))
+            fail_msg("the word %s is wrong about row %zu", line, row);
+    }
+}
+
+static void test_terms_as_people_type_them(G_GNUC_UNUSED void **state)
+{
+    static const char *const both[] = {
+        "M=256,N=256",     "M=256, N=256",          "M=256 N=256",       "M=256; N=256",
+        "M=256 and N=256", "M=256 && N=256",        "M = 256 , N = 256", "M:256,N:256",
+        "M<512,N>0",       "$M=256,N!=0,",          "\"M=256 N=256\"",   "M=128,256,N=1,256",
+        "M=256,M*N>0",     "dtype=e4m3fp8 N = 256", "M==256 and N==256", "M *2 < 600 and N>0",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
+        check_as_typed(both[i], "0");
+    check_as_typed("M=512 or N=0", "12");
+    check_as_typed("dtype=a b", "3");
+    check_as_typed("dtype=a b fast=true", "3");
+    check_as_typed("dtype=N,e4m3fp8 M=512", "1");
+    check_as_typed("dtype='x,M=256'", "");
+    check_as_typed("max(M,N)==512", "1");
+    check_refused("M=256,zz=16", "nothing is named zz");
+    check_refused("M=256 16", "NAME=VALUE");
+    check_refused("M=256, M * N < 3", "a comma list cannot hold a term");
+}
+
 static void test_mistakes(G_GNUC_UNUSED void **state)
 {
     check_refused("M", "NAME=VALUE");
@@ -151,6 +185,7 @@ int main(void)
         cmocka_unit_test(test_a_missing_name_never_matches),
         cmocka_unit_test(test_built_in_names),
         cmocka_unit_test(test_expressions),
+        cmocka_unit_test(test_terms_as_people_type_them),
         cmocka_unit_test(test_mistakes),
         cmocka_unit_test(test_one_column_alone),
     };
