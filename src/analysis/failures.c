@@ -15,9 +15,12 @@ static void group_free(void *data)
 
 /* Paths and numbers are folded, so that errors of one cause look alike. Digits within a name
  * (float16, sm_80) stay. So does the number of an exit status or a signal, which is all that
- * tells such causes apart. */
+ * tells such causes apart. A division, such as M//MWG or M/2, is no path. */
+#define PATH_PART "[\\w.+~@=$-]"
 #define PATH                                                                                       \
-    "(?<![\\w.])(?:[\\w.+~@=-]*/[\\w.+~@=$/-]*[A-Za-z][\\w.+~@=$/-]*|[\\w.-]+\\.\\w+(?=[:(]\\d))"
+    "(?<![\\w./)\\]])(?:(?:~|\\.\\.?)?(?:/" PATH_PART "+)+/?" /* from a root */                    \
+    "|(?:" PATH_PART "+/)+" PATH_PART "*\\.[A-Za-z]\\w*"      /* to a file with a suffix */        \
+    "|[\\w.-]+\\.\\w+(?=[:(]\\d))"                            /* before a line's number */
 #define NUMBER "(?<!\\w|status |signal )-?(?:0[xX][[:xdigit:]]+|\\d+(?:[.x]\\d+)*(?:e[-+]?\\d+)?)"
 
 static gboolean fold_match(const GMatchInfo *match, GString *out, G_GNUC_UNUSED void *unused)

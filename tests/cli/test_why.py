@@ -145,3 +145,16 @@ def test_rules_are_true_of_real_failures(kb, corpus, name):
     ]
     assert matched.count("runtime_failed") == group["matched_failures"] >= group["count"] / 4
     assert matched.count("ok") == group["matched_successes"]
+
+
+def test_paths_are_folded_and_divisions_are_not(kb):
+    errors = [
+        "grid: M//MWG and BM/BN fail in /tmp/a/b and src/k.cu",
+        "grid: M//MWG and BM/BN fail in ./c and lib/x/j.h",
+    ]
+    kb.write(
+        "r.csv",
+        "A,time_ms,status,error\n0,1,ok,\n"
+        + "".join(f"{i + 1},,run-failed,{e}\n" for i, e in enumerate(errors)),
+    )
+    assert kb("why", "r.csv").stdout.count("M//MWG and BM/BN fail in PATH and PATH") == 1
