@@ -45,6 +45,8 @@ typedef struct {
      * us just before its exit does. */
     int write_ends[2];
     bool was_unwatched;
+    GString *whole_out;
+    size_t whole_out_limit;
 } Process;
 
 static void process_init(Process *process, LineFunc *on_line, void *context)
@@ -117,6 +119,9 @@ static bool read_stream(Process *process, int stream)
     ssize_t got = fd < 0 ? -1 : read(fd, buffer, sizeof buffer);
     if (got > 0)
         capture_add(&process->captures[stream], buffer, got);
+    GString *whole = stream == WATCH_OUT ? process->whole_out : NULL;
+    if (got > 0 && whole && whole->len <= process->whole_out_limit)
+        g_string_append_len(whole, buffer, got);
     return got > 0;
 }
 
@@ -230,6 +235,8 @@ Child *child_run(const ChildRequest *request)
     Process process;
     process_init(&process, request->on_line, request->context);
     process.captures[WATCH_OUT].keeps_secrets = request->keeps_secrets;
+    process.whole_out = request->whole_out;
+    process.whole_out_limit = request->whole_out_limit;
     Child *child = g_new0(Child, 1);
     if (cancel_fired(request->cancel))
         child->end = CHILD_CANCELLED;

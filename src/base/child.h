@@ -15,6 +15,8 @@ typedef struct {
     bool keeps_secrets; /* `out` is only parsed, so secrets are not hidden in it */
     LineFunc *on_line;  /* sees the lines of both streams; may be NULL */
     void *context;
+    GString *whole_out; /* gets standard output as it is, until it is past the limit; may be NULL */
+    size_t whole_out_limit;
     struct Observer *observer; /* see base/observer.h; may be NULL */
 } ChildRequest;
 

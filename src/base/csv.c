@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-char csv_find_separator(const char *text)
+static char find_separator(const char *text)
 {
     enum { LINES = 20 };
     static const char separators[] = ",;\t|";
@@ -36,6 +36,28 @@ char csv_find_separator(const char *text)
     return separators[best];
 }
 
+CsvText csv_text(const char *text)
+{
+    return (CsvText){text, 1, find_separator(text)};
+}
+
+bool csv_is_json(const char *text)
+{
+    return g_regex_match_simple(
+        "\\s*(\\{|\\[\\s*([\\[\\]{\"]|-?[0-9][0-9.e+-]*\\s*(,|\\]\\s*$)|null|true|false))", text,
+        G_REGEX_ANCHORED | G_REGEX_RAW, 0);
+}
+
+bool csv_check_text(const char *text, GError **error)
+{
+    if (csv_is_json(text))
+        return fail_input(error, "it is JSON, not a table");
+    if (g_regex_match_simple("\\s*<(\\?xml|!doctype|html)", text,
+                             G_REGEX_ANCHORED | G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return fail_input(error, "it is XML or HTML, not a table");
+    return true;
+}
+
 typedef struct {
     CsvRowFunc *on_row;
     void *context;
@@ -46,12 +68,23 @@ typedef struct {
     bool has_text, failed;
 } Reader;
 
+static void trim(char *cell)
+{
+    static const char hard_space[] = "\u00a0";
+    for (char *at = cell; (at = strstr(at, hard_space));) {
+        *at = ' ';
+        memmove(at + 1, at + 2, strlen(at + 2) + 1);
+    }
+    g_strstrip(cell);
+}
+
 static void take_cell(void *bytes, size_t size, void *self)
 {
     Reader *reader = self;
-    g_ptr_array_add(reader->cells,
-                    g_string_chunk_insert_len(reader->texts, size ? bytes : "", (gssize)size));
-    reader->has_text |= size > 0;
+    char *cell = g_string_chunk_insert_len(reader->texts, size ? bytes : "", (gssize)size);
+    trim(cell);
+    g_ptr_array_add(reader->cells, cell);
+    reader->has_text |= *cell != '\0';
 }
 
 static void take_row(G_GNUC_UNUSED int terminator, void *self)
@@ -74,15 +107,15 @@ static int is_space(unsigned char c)
     return c == ' ';
 }
 
-bool csv_each_row(const char *text, char separator, CsvRowFunc *on_row, void *context,
-                  GError **error)
+bool csv_each_row(CsvText csv, CsvRowFunc *on_row, void *context, GError **error)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(16384);
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    Reader reader = {on_row, context, error, texts, cells, 0, false, false};
+    Reader reader = {on_row, context, error, texts, cells, csv.line - 1, false, false};
+    const char *text = csv.text;
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT_FINI);
-    csv_set_delim(&parser, separator);
+    csv_set_delim(&parser, csv.separator);
     csv_set_space_func(&parser, is_space);
     while (*text && !reader.failed) {
         const char *end = strchrnul(text, '\n');
@@ -101,6 +134,57 @@ bool csv_each_row(const char *text, char separator, CsvRowFunc *on_row, void *co
     return !reader.failed;
 }
 
+typedef struct {
+    CsvRowTest *test;
+    void *context;
+    int line;
+    bool passes;
+} RowSearch;
+
+static bool test_first_row(void *self, char **cells, int count, G_GNUC_UNUSED int line,
+                           G_GNUC_UNUSED GError **error)
+{
+    RowSearch *search = self;
+    search->passes = search->test(search->context, cells, count, search->line);
+    return false;
+}
+
+static const char *skip_lines(const char *text, int count)
+{
+    for (; count > 0 && *text; count--) {
+        text = strchrnul(text, '\n');
+        text += *text != '\0';
+    }
+    return text;
+}
+
+bool csv_find_row(const char *text, CsvRowTest *test, void *context, CsvText *found)
+{
+    enum { MOST_LINES = 5000, LINES_OF_ROW = 8 };
+    for (int line = 1; *text && line <= MOST_LINES; line++, text = skip_lines(text, 1)) {
+        if (text[strspn(text, " \t,;|\"")] == '\n')
+            continue;
+        g_autofree char *window = g_strndup(text, skip_lines(text, LINES_OF_ROW) - text);
+        CsvText rows = {window, line, find_separator(window)};
+        RowSearch search = {test, context, line, false};
+        csv_each_row(rows, test_first_row, &search, NULL);
+        if (search.passes) {
+            *found = (CsvText){text, line, rows.separator};
+            return true;
+        }
+    }
+    return false;
+}
+
+int csv_find_column(char **header, const char *name)
+{
+    for (int i = 0; header[i]; i++) {
+        if (g_ascii_strcasecmp(header[i], name) == 0)
+            return i;
+    }
+    return -1;
+}
+
 static bool keep_row(void *rows, char **cells, G_GNUC_UNUSED int count, G_GNUC_UNUSED int line,
                      G_GNUC_UNUSED GError **error)
 {
@@ -111,7 +195,7 @@ static bool keep_row(void *rows, char **cells, G_GNUC_UNUSED int count, G_GNUC_U
 GPtrArray *csv_read_rows(const char *text, GError **error)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    if (!csv_each_row(text, csv_find_separator(text), keep_row, rows, error))
+    if (!csv_check_text(text, error) || !csv_each_row(csv_text(text), keep_row, rows, error))
         return NULL;
     return g_steal_pointer(&rows);
 }

@@ -4,15 +4,31 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* `cells` is NULL-terminated and valid only during the call. To stop the reading, set `error` and
- * return false. */
-typedef bool CsvRowFunc(void *context, char **cells, int count, int line, GError **error);
+/* Rows of CSV that begin somewhere in a file. */
+typedef struct {
+    const char *text;
+    int line; /* the number of the first line */
+    char separator;
+} CsvText;
 
-/* Returns the separator that `text` uses: a comma, a semicolon, a tab or a bar. */
-char csv_find_separator(const char *text);
+/* Takes all of `text`, and finds its separator: a comma, a semicolon, a tab or a bar. */
+CsvText csv_text(const char *text);
+/* Fails if `text` is JSON or XML, and says which. */
+bool csv_check_text(const char *text, GError **error);
+bool csv_is_json(const char *text);
+
+/* In both of these, `cells` is trimmed, NULL-terminated and valid only during the call. To stop the
+ * reading, a CsvRowFunc sets `error` and returns false. */
+typedef bool CsvRowFunc(void *context, char **cells, int count, int line, GError **error);
+typedef bool CsvRowTest(void *context, char **cells, int count, int line);
+
+/* Finds the first row that passes `test`, within some thousands of lines. What stands before it,
+ * such as a title or a program's log, need not be CSV. */
+bool csv_find_row(const char *text, CsvRowTest *test, void *context, CsvText *found);
 /* Calls `on_row` for each row that is not blank. */
-bool csv_each_row(const char *text, char separator, CsvRowFunc *on_row, void *context,
-                  GError **error);
+bool csv_each_row(CsvText csv, CsvRowFunc *on_row, void *context, GError **error);
+/* Returns the column of that name in any letter case, or -1. */
+int csv_find_column(char **header, const char *name);
 /* Returns every row as a GStrv, the header first. */
 GPtrArray *csv_read_rows(const char *text, GError **error);
 

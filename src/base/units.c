@@ -13,9 +13,9 @@ typedef struct {
 
 static const Unit time_units[] = {
     {" ps picosecond picoseconds ", 1e-9},
-    {" ns nsec nanosecond nanoseconds ", 1e-6},
-    {" us \u00b5s \u03bcs usec usecs microsecond microseconds ", 1e-3},
-    {" ms msec msecs millisecond milliseconds miliseconds ", 1},
+    {" ns nsec nsecond nanosecond nanoseconds ", 1e-6},
+    {" us \u00b5s \u03bcs usec usecs usecond microsecond microseconds ", 1e-3},
+    {" ms msec msecs msecond millisecond milliseconds miliseconds ", 1},
     {" s sec secs second seconds ", 1e3},
     {" m min mins minute minutes ", 6e4},
     {" h hr hour hours ", 3.6e6},

@@ -1,5 +1,6 @@
 /* kbench convert: writes another tuner's search space as specs. */
 #include <errno.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -33,6 +34,16 @@ static bool write_specs(const GPtrArray *specs, const char *folder, GError **err
     return true;
 }
 
+static bool write_source(const Conversion *conversion, const char *folder, GError **error)
+{
+    if (!conversion->source)
+        return true;
+    g_autofree char *path = g_build_filename(folder, conversion->source_path, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    return folder_make(parent, error) &&
+           file_write(path, conversion->source, strlen(conversion->source), error);
+}
+
 static void report(const Conversion *conversion, const char *folder)
 {
     for (unsigned i = 0; i < conversion->notes->len; i++)
@@ -57,7 +68,7 @@ static int run_convert(const Options *options, GError **error)
     g_autoptr(Conversion) conversion = convert_file(files[0], files[1], error);
     if (!conversion)
         return EXIT_INPUT;
-    if (!folder_make(options->output, error) ||
+    if (!folder_make(options->output, error) || !write_source(conversion, options->output, error) ||
         !write_specs(conversion->specs, options->output, error))
         return EXIT_WORK;
     report(conversion, options->output);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backends/backend.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -32,23 +33,60 @@ static bool convert_root(Converter *converter, const Node *root, const char *siz
            convert_tensile_alternate(converter, root, tree ? tree->root : NULL, sizes, error);
 }
 
+bool converter_load(Converter *converter, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
+    g_ptr_array_add(files, spec_file_new("spec", text));
+    SpecRequest request = {.paths = (char *[]){"spec", NULL}, .kept_files = files};
+    g_autoptr(Spec) spec = spec_load(&request, error);
+    if (!spec || !backend_check_spec(spec, error))
+        return false;
+    for (unsigned i = 0; i < spec->warnings->len; i++) {
+        /* The line is not yet the one that the file will have. */
+        const char *warning = spec->warnings->pdata[i];
+        const char *cause = strstr(warning, ": ");
+        converter_note(converter, "%s", cause ? cause + strlen(": ") : warning);
+    }
+    return true;
+}
+
+static bool load_specs(Converter *converter, GError **error)
+{
+    const GPtrArray *specs = converter->conversion->specs;
+    for (unsigned i = 0; i < specs->len; i++) {
+        if (!converter_load(converter, specs->pdata[i], error))
+            return fail_within(error, "%s: step %u gives a spec that does not load",
+                               converter->path, i);
+    }
+    return true;
+}
+
 Conversion *convert_file(const char *path, const char *sizes, GError **error)
 {
     g_autoptr(NodeTree) tree = read_tree(path, error);
     if (!tree)
         return NULL;
     g_autoptr(Conversion) conversion = g_new(Conversion, 1);
-    *conversion = (Conversion){g_ptr_array_new_with_free_func(g_free), g_ptr_array_new()};
+    *conversion =
+        (Conversion){.specs = g_ptr_array_new_with_free_func(g_free), .notes = g_ptr_array_new()};
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GPtrArray) notes = g_ptr_array_new();
     Converter converter = {path, conversion, text, notes};
-    return convert_root(&converter, tree->root, sizes, error) ? g_steal_pointer(&conversion) : NULL;
+    const Node *repeated = tree->repeat.key;
+    if (repeated)
+        converter_note(&converter, "left out: the %s of line %d, which line %d replaces",
+                       repeated->text, tree->repeat.first_line, repeated->line);
+    if (!convert_root(&converter, tree->root, sizes, error) || !load_specs(&converter, error))
+        return NULL;
+    return g_steal_pointer(&conversion);
 }
 
 void conversion_free(Conversion *conversion)
 {
     g_ptr_array_unref(conversion->specs);
     g_ptr_array_unref(conversion->notes);
+    g_free(conversion->source_path);
+    g_free(conversion->source);
     g_free(conversion);
 }
 

@@ -6,6 +6,9 @@
 typedef struct {
     GPtrArray *specs; /* of char *: the text of each step */
     GPtrArray *notes; /* what was left out, each once; interned */
+    /* A changed copy of the source, which the first spec names. Its path starts at the specs'
+     * folder. Both are NULL if the source serves as it is. */
+    char *source_path, *source;
 } Conversion;
 
 /* Finds the format from the content. `sizes` is the second file of Tensile's alternate format,
@@ -38,6 +41,8 @@ void converter_note(Converter *converter, const char *format, ...) G_GNUC_PRINTF
 void converter_note_unused(Converter *converter, const Node *map, const char *const *used);
 /* Begins a step with its `name`, which is the file's stem and `suffix`. */
 void converter_begin(Converter *converter, const char *suffix);
+/* Loads the text of a spec as a run would, and notes its warnings. */
+bool converter_load(Converter *converter, const char *text, GError **error);
 /* Adds the step to the conversion, under a comment that holds its notes. */
 void converter_finish(Converter *converter);
 

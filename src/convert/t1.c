@@ -1,8 +1,8 @@
 /* Converts T1, the format in which Kernel Tuner and KTT describe a tuning problem. */
 #include <string.h>
 
-#include "backends/backend.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "convert/convert.h"
 #include "spec/emit.h"
 #include "spec/values.h"
@@ -11,7 +11,12 @@ typedef struct {
     Converter *converter;
     const Node *kernel;
     GHashTable *terms; /* "ProblemSize[0]", "max(name)" and "min(name)" to their values, as text */
+    char *source;      /* the kernel's text; NULL if it cannot be read */
+    char *include;     /* the source's folder, if the spec names a copy of the source; or NULL */
+    GString *unknown;  /* a name that a formula reads and no parameter has; or empty */
 } T1;
+
+enum { LARGEST_SOURCE = 64 << 20 };
 
 static const char *text_of(const Node *map, const char *key, const char *otherwise)
 {
@@ -39,6 +44,21 @@ static gboolean replace_term(const GMatchInfo *match, GString *out, void *terms)
     return false;
 }
 
+static const char *least_value(const T1 *t1, const char *parameter)
+{
+    g_autofree char *term = g_strdup_printf("min(%s)", parameter);
+    return g_hash_table_lookup(t1->terms, term);
+}
+
+static void check_names(const T1 *t1, const char *formula)
+{
+    g_autoptr(Expr) expr = expr_new(formula, NULL);
+    for (const char *const *name = expr ? expr_names(expr) : NULL; name && *name; name++) {
+        if (!least_value(t1, *name))
+            g_string_assign(t1->unknown, *name);
+    }
+}
+
 /* Sizes may speak of the problem's size, and of all the values of a parameter. */
 static void put_formula(const T1 *t1, const char *lead, const char *text)
 {
@@ -46,6 +66,7 @@ static void put_formula(const T1 *t1, const char *lead, const char *text)
         g_regex_new("\\bProblemSize\\[\\d\\]|\\b(max|min)\\(\\w+\\)", 0, 0, NULL);
     g_autofree char *plain =
         g_regex_replace_eval(term, text, -1, 0, 0, replace_term, t1->terms, NULL);
+    check_names(t1, plain);
     if (*plain && !plain[strspn(plain, G_CSET_DIGITS ".")])
         g_string_append_printf(t1->converter->text, "%s%s", lead, plain);
     else
@@ -71,8 +92,7 @@ static bool convert_parameter(const T1 *t1, const Node *map, const char *lead, G
     if (!name || !list)
         return converter_fail(converter, map, error,
                               "a parameter needs a Name, and Values as a string");
-    g_autofree char *term = g_strdup_printf("min(%s)", name);
-    if (g_hash_table_contains(t1->terms, term))
+    if (least_value(t1, name))
         return converter_fail(converter, map, error, "%s is given twice", name);
     if (!converter_check_name(converter, node_get(map, "Name"), error))
         return false;
@@ -230,6 +250,30 @@ static const char *find_obstacle(const Node *kernel)
     return NULL;
 }
 
+/* Kernel Tuner defines the launch's sizes as macros too. Its files are those with a ProblemSize. */
+static void derive_launch_macros(const T1 *t1)
+{
+    static const char *const axes[] = {"X", "Y", "Z"};
+    if (!t1->source || !converter_get(t1->kernel, "ProblemSize"))
+        return;
+    const char *key = "derived:\n";
+    for (int i = 0; i < 6; i++) {
+        const char *axis = axes[i % 3];
+        bool is_grid = i >= 3;
+        g_autofree char *name =
+            g_strdup_printf("%s_size_%c", is_grid ? "grid" : "block", g_ascii_tolower(*axis));
+        if (!strstr(t1->source, name) || least_value(t1, name))
+            continue;
+        g_autofree char *size =
+            is_grid ? grid_along(t1, i % 3, axis)
+                    : g_strdup(text_of(converter_get(t1->kernel, "LocalSize"), axis, "1"));
+        g_autofree char *lead = g_strdup_printf("%s  %s: ", key, name);
+        put_formula(t1, lead, size);
+        g_string_append_c(t1->converter->text, '\n');
+        key = "";
+    }
+}
+
 static void convert_kernel(const T1 *t1)
 {
     const Node *kernel = t1->kernel, *options = converter_get(kernel, "CompilerOptions");
@@ -238,12 +282,20 @@ static void convert_kernel(const T1 *t1)
     for (int i = 0; i < count_of(sizes); i++)
         g_hash_table_insert(t1->terms, g_strdup_printf("ProblemSize[%d]", i),
                             g_strdup(sizes->items[i]->text));
+    if (sizes && sizes->text)
+        g_hash_table_insert(t1->terms, g_strdup("ProblemSize[0]"), g_strdup(sizes->text));
+    derive_launch_macros(t1);
     g_autofree char *backend = g_ascii_strdown(text_of(kernel, "Language", ""), -1);
     put(out, "kernel:\n  name: ", text_of(kernel, "KernelName", ""), "\n");
     put(out, "  backend: ", backend, "\n");
-    for (int i = 0; i < count_of(options); i++)
-        put(out, i ? "  - " : "  options:\n  - ",
-            options->items[i]->text ? options->items[i]->text : "", "\n");
+    if (t1->include)
+        put(out, "  include: ", t1->include, "\n");
+    /* Without this macro, kernels for Kernel Tuner replace the tuned values with their own. */
+    put(out, "  options:\n  - ", "-Dkernel_tuner=1", "\n");
+    for (int i = 0; i < count_of(options); i++) {
+        if (options->items[i]->text && *options->items[i]->text)
+            put(out, "  - ", options->items[i]->text, "\n");
+    }
     convert_launch(t1);
     convert_arguments(t1, converter_get(kernel, "Arguments"), false);
     convert_arguments(t1, converter_get(kernel, "Arguments"), true);
@@ -254,39 +306,93 @@ static void convert_kernel(const T1 *t1)
                                            "GridDivZ", "SharedMemory", "Arguments", NULL});
 }
 
-/* Returns why a spec with this text would be refused, or NULL. */
-static char *find_refusal(const char *text)
+static gboolean guard_pragma(const GMatchInfo *match, GString *out, void *t1)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
-    g_ptr_array_add(files, spec_file_new("spec", text));
+    g_autofree char *pragma = g_match_info_fetch(match, 0);
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    if (g_strcmp0(least_value(t1, name), "0") == 0)
+        g_string_append_printf(out, "#if %s != 0\n%s\n#endif", name, pragma);
+    else
+        g_string_append(out, pragma);
+    return false;
+}
+
+/* Kernel Tuner deletes the line `#pragma unroll loop_unroll_factor_x` where that factor is 0, which
+ * compilers may refuse. Returns the source with such lines under an #if, or NULL if it has none. */
+static char *guard_unroll_pragmas(const T1 *t1)
+{
+    g_autoptr(GRegex) pragma =
+        g_regex_new("^[ \t]*#[ \t]*pragma[ \t]+unroll[ \t(]+(\\w*loop_unroll_factor\\w*)[^\r\n]*",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *guarded =
+        g_regex_replace_eval(pragma, t1->source, -1, 0, 0, guard_pragma, (void *)t1, NULL);
+    return guarded && !g_str_equal(guarded, t1->source) ? g_steal_pointer(&guarded) : NULL;
+}
+
+/* The path starts at the T1 file's folder, and is made absolute so that the spec runs anywhere. */
+static void convert_source(T1 *t1, const char *written)
+{
+    Conversion *conversion = t1->converter->conversion;
+    g_autofree char *folder = g_path_get_dirname(t1->converter->path);
+    g_autofree char *beside = g_build_filename(folder, written, NULL);
+    bool is_elsewhere = g_path_is_absolute(written) || (!g_file_test(beside, G_FILE_TEST_EXISTS) &&
+                                                        g_file_test(written, G_FILE_TEST_EXISTS));
+    g_autofree char *path = g_canonicalize_filename(is_elsewhere ? written : beside, NULL);
+    size_t size;
     g_autoptr(GError) error = NULL;
-    SpecRequest request = {.paths = (char *[]){"spec", NULL}, .kept_files = files};
-    g_autoptr(Spec) spec = spec_load(&request, &error);
-    return spec && backend_check_spec(spec, &error) ? NULL : g_strdup(error->message);
+    t1->source = file_read(path, LARGEST_SOURCE, &size, &error);
+    if (t1->source)
+        conversion->source = guard_unroll_pragmas(t1);
+    else
+        converter_note(t1->converter, "KernelFile: %s", error->message);
+    if (conversion->source) {
+        g_autofree char *name = g_path_get_basename(path);
+        conversion->source_path = g_build_filename("000", name, NULL);
+        t1->include = g_path_get_dirname(path);
+        converter_note(t1->converter,
+                       "the spec tunes a copy of the source, %s, in which an unroll factor of 0 "
+                       "means no pragma",
+                       conversion->source_path);
+    }
+    g_autoptr(GString) file = g_string_new(conversion->source ? conversion->source_path : path);
+    g_string_replace(file, "$", "$$", 0);
+    put(t1->converter->text, "file: ", file->str, "\n");
+}
+
+/* Returns why the kernel is left out, or NULL once it is written. */
+static char *try_kernel(const T1 *t1)
+{
+    if (find_obstacle(t1->kernel))
+        return g_strdup(find_obstacle(t1->kernel));
+    convert_kernel(t1);
+    if (t1->unknown->len)
+        return g_strdup_printf("a size reads %s, which is no parameter", t1->unknown->str);
+    g_autoptr(GError) error = NULL;
+    bool loads = converter_load(t1->converter, t1->converter->text->str, &error);
+    return loads ? NULL : g_strdup(error->message);
 }
 
 bool convert_t1(Converter *converter, const Node *root, GError **error)
 {
     g_autoptr(GHashTable) terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    T1 t1 = {converter, converter_get(root, "KernelSpecification"), terms};
+    g_autoptr(GString) unknown = g_string_new(NULL);
+    T1 t1 = {converter, converter_get(root, "KernelSpecification"), terms, .unknown = unknown};
     converter_begin(converter, "");
     converter_note_unused(converter, root,
                           (const char *[]){"ConfigurationSpace", "KernelSpecification", NULL});
-    if (text_of(t1.kernel, "KernelFile", NULL))
-        put(converter->text, "file: ", text_of(t1.kernel, "KernelFile", ""), "\n");
     g_string_append(converter->text, "problem: []\n");
     if (!convert_space(&t1, converter_get(root, "ConfigurationSpace"), error))
         return false;
+    if (text_of(t1.kernel, "KernelFile", NULL))
+        convert_source(&t1, text_of(t1.kernel, "KernelFile", ""));
     size_t length = converter->text->len;
-    g_autofree char *obstacle = g_strdup(find_obstacle(t1.kernel));
-    if (!obstacle) {
-        convert_kernel(&t1);
-        obstacle = find_refusal(converter->text->str);
-    }
+    g_autofree char *obstacle = try_kernel(&t1);
     if (obstacle) {
         g_string_truncate(converter->text, length);
         converter_note(converter, "left out: KernelSpecification (%s)", obstacle);
     }
     converter_finish(converter);
+    g_free(t1.source);
+    g_free(t1.include);
     return true;
 }

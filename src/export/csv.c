@@ -4,12 +4,16 @@
 #include "analysis/select.h"
 #include "base/cancel.h"
 
-/* As in a filter, a parameter keeps its name, and another column of that name gets a dot first. */
+/* As in a filter, a parameter keeps its name, and another column of that name gets a dot first. A
+ * metric comes before a built-in column in the same way. */
 static void add_column(TableWriter *writer, const Table *table, const Column *column)
 {
-    bool clashes = column->kind != COLUMN_OF_PARAM && table_find_param(table, column->name) >= 0;
-    g_autofree char *name = g_strconcat(clashes ? "." : "", column->name, NULL);
-    table_writer_add_column(writer, name);
+    g_autoptr(GString) name = g_string_new(column->name);
+    if (column->kind != COLUMN_OF_PARAM && table_find_param(table, column->name) >= 0)
+        g_string_prepend_c(name, '.');
+    if (column->kind == COLUMN_BUILTIN && table_find_metric(table, column->name) >= 0)
+        g_string_prepend_c(name, '.');
+    table_writer_add_column(writer, name->str);
 }
 
 void export_csv(FILE *out, const Ranking *ranking, const GArray *rows)

@@ -1,286 +1,32 @@
-/* Imports tables of parameters and times, as people, spreadsheets and Modular's kbench write them.
- * In Modular's, the column `spec` holds the parameters.
- *
- * The text is read twice. The first pass finds the header below any title, gives each column a
- * role, and looks for a number that shows the decimal mark. The second pass reads the rows. This
- * file follows that order: cells, then the header, then the rows. */
+/* Imports tables of parameters and times, as people, spreadsheets and other tools write them.
+ * csv_header.c gives each column a role, and this file reads the rows by those roles. In the table
+ * of Modular's kbench, the column `spec` holds the parameters. */
 #include <math.h>
 #include <string.h>
 
-#include "base/csv.h"
+#include "base/csv_cells.h"
 #include "base/error.h"
-#include "base/number.h"
-#include "base/point.h"
+#include "base/numeral.h"
 #include "base/stats.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/value.h"
+#include "base/words.h"
+#include "import/csv_header.h"
 #include "import/import.h"
-
-typedef enum {
-    CSV_ROLE_TIME,
-    CSV_ROLE_SAMPLES,
-    CSV_ROLE_STATUS,
-    CSV_ROLE_ERROR,
-    CSV_ROLE_SPEC, /* this and the next two are only in Modular's CSV */
-    CSV_ROLE_NAME,
-    CSV_ROLE_MESH_INDEX,
-    CSV_ROLE_PARAM, /* from here on, a role may have many columns */
-    CSV_ROLE_METRIC,
-    CSV_ROLE_NONE,
-} CsvRole;
-
-typedef struct {
-    Param param; /* its name */
-    CsvRole role;
-    double scale; /* ms a unit, for times and samples; 0 if the name gives no unit */
-} CsvColumn;
-
-typedef struct {
-    int count;
-    int at[CSV_ROLE_PARAM]; /* the column that has each role, or -1 */
-    CsvColumn columns[];
-} CsvHeader;
-
-#define DIGITS "0123456789"
-
-enum { LONGEST_NUMBER = 128 };
-
-/* Returns whether a cell stands for no number, as a blank, N/A or a dash does. */
-static bool cell_is_blank(const char *cell)
-{
-    static const char *const blanks[] = {"",    "-",    "\u2013", "\u2014", "na",
-                                         "n/a", "#n/a", "null",   "none"};
-    for (size_t i = 0; i < G_N_ELEMENTS(blanks) && !g_ascii_isdigit(*cell); i++) {
-        if (!g_ascii_strcasecmp(cell, blanks[i]))
-            return true;
-    }
-    return false;
-}
-
-/* Returns the decimal mark that a number shows: '.' or ',', '?' for one like 1,234, or else 0. */
-static char cell_decimal_mark(const char *cell)
-{
-    size_t size = strspn(cell, DIGITS ".,"), whole = strspn(cell, DIGITS);
-    if (size == whole)
-        return 0;
-    size_t last = size - 1;
-    while (g_ascii_isdigit(cell[last]))
-        last--;
-    if (last != whole)
-        return cell[last] == cell[whole] ? '\0' : cell[last];
-    if (whole && whole <= 3 && *cell != '0' && size == whole + 4)
-        return cell[last] == ',' ? '?' : '\0';
-    return cell[last];
-}
-
-/* Copies the cell with a decimal point and no grouping. */
-static bool normalise(const char *cell, char mark, char plain[LONGEST_NUMBER])
-{
-    const char *decimal = strchr(cell, mark);
-    size_t size = 0;
-    for (const char *at = cell; *at; at++) {
-        bool groups = *at == (mark == '.' ? ',' : '.');
-        if (size == LONGEST_NUMBER - 1 ||
-            (groups && (!decimal || at > decimal || strspn(at + 1, DIGITS) != 3)))
-            return false;
-        if (!groups)
-            plain[size++] = (char)(*at == mark ? '.' : *at);
-    }
-    plain[size] = '\0';
-    return true;
-}
-
-/* `mark` is the file's decimal mark. The other one may only group digits before it. */
-static bool cell_number(const char *cell, char mark, double *number)
-{
-    char plain[LONGEST_NUMBER];
-    return normalise(cell, mark, plain) && number_parse(plain, number);
-}
-
-/* Works like cell_number, with an optional unit. A bare number is in units of `scale` ms, and is
- * refused if that is 0. */
-static bool cell_time(const char *cell, char mark, double scale, double *ms)
-{
-    char plain[LONGEST_NUMBER];
-    if (!normalise(cell, mark, plain))
-        return false;
-    if (!number_parse(plain, ms))
-        return units_parse_time(plain, "ms", ms);
-    *ms *= scale;
-    return scale > 0;
-}
-
-/* Returns a parameter's value, or VALUE_MISSING for an empty cell. */
-static Value cell_value(const char *cell, char mark)
-{
-    double number;
-    if (!*cell)
-        return value_missing();
-    if (csv_unguarded(cell) != cell)
-        return value_text(cell + 1);
-    if (g_str_equal(cell, "TRUE") || g_str_equal(cell, "FALSE"))
-        return value_bool(*cell == 'T');
-    if (mark == ',' && strchr(cell, ',') && cell_number(cell, mark, &number))
-        return value_float(number);
-    return value_from_cell(cell);
-}
-
-/* A Fit says how well a column's name suits a role. Our own export puts a dot before a name of ours
- * that a parameter has taken. */
-typedef enum { FIT_NONE, FIT_WITHOUT_UNIT, FIT_WITH_UNIT, FIT_OURS, FIT_DOTTED } Fit;
-
-static const char *const role_names[CSV_ROLE_PARAM] = {
-    "time_ms", "samples_ms", "status", "error", "spec", "name", "mesh_idx",
-};
-
-/* Matches names such as "Time (us)", "met [s]" and "latency_ns". */
-static Fit fit_with_unit(const char *name, const char *words, double *scale)
-{
-    g_autofree char *pattern =
-        g_strdup_printf("^(?:%s)(?:[ _/(\\[-]+(?:in )?([^ )\\]]+)[)\\]]?)?$", words);
-    g_auto(GStrv) parts = g_regex_split_simple(pattern, name, G_REGEX_CASELESS, 0);
-    if (g_strv_length(parts) < 2)
-        return FIT_NONE;
-    if (!*parts[1])
-        return FIT_WITHOUT_UNIT;
-    /* In time_min, the last word is more likely a statistic than a unit. */
-    *scale = g_str_has_suffix(name, "_min") ? 0 : units_time_scale(parts[1]);
-    return *scale > 0 ? FIT_WITH_UNIT : FIT_NONE;
-}
-
-static Fit fit_role(const char *name, CsvRole role, double *scale)
-{
-    *scale = 1;
-    if (!g_ascii_strcasecmp(name + (*name == '.'), role_names[role]))
-        return *name == '.' ? FIT_DOTTED : FIT_OURS;
-    *scale = 0;
-    if (role == CSV_ROLE_TIME)
-        return fit_with_unit(name, "time|met|runtime|duration|latency|elapsed|median", scale);
-    bool are_samples =
-        role == CSV_ROLE_SAMPLES && fit_with_unit(name, "samples", scale) == FIT_WITH_UNIT;
-    return are_samples ? FIT_WITH_UNIT : FIT_NONE;
-}
-
-/* Returns whether a row names a column of times or samples. */
-static bool csv_header_fits(char **cells, int count)
-{
-    double scale;
-    for (int i = 0; i < count; i++) {
-        if (fit_role(cells[i], CSV_ROLE_TIME, &scale) ||
-            fit_role(cells[i], CSV_ROLE_SAMPLES, &scale))
-            return true;
-    }
-    return false;
-}
-
-static bool find_role(CsvHeader *header, CsvRole role, GError **error)
-{
-    Fit best = FIT_NONE;
-    int rival = -1;
-    for (int i = 0; i < header->count; i++) {
-        double scale;
-        Fit fit = fit_role(header->columns[i].param.name, role, &scale);
-        if (fit > best) {
-            best = fit;
-            rival = -1;
-            header->at[role] = i;
-            header->columns[i].scale = scale;
-        } else if (fit && fit == best) {
-            rival = i;
-        }
-    }
-    if (!best)
-        return true;
-    CsvColumn *column = &header->columns[header->at[role]];
-    column->role = role;
-    return rival < 0 ||
-           fail_input(error, "both \"%s\" and \"%s\" could be %s; keep or rename one",
-                      column->param.name, header->columns[rival].param.name, role_names[role]);
-}
-
-static bool name_columns(CsvHeader *header, char **cells, GError **error)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (int i = 0; i < header->count; i++) {
-        const char *name = csv_unguarded(cells[i]);
-        Param param = {text_intern(name + (*name == '$')), *name == '$' ? PARAM_RUNTIME : 0};
-        header->columns[i] = (CsvColumn){param, CSV_ROLE_NONE, 0};
-        if (*param.name && !g_hash_table_add(seen, (char *)param.name))
-            return fail_input(error, "two columns are named %s", param.name);
-    }
-    return true;
-}
-
-static bool is_for_remarks(const char *name)
-{
-    return g_regex_match_simple("^(remark|comment|note)s?$", name, G_REGEX_CASELESS, 0);
-}
-
-/* Parameters stand before the time and metrics after it, unless nothing stands before it. */
-static void assign_the_rest(CsvHeader *header)
-{
-    int time = header->at[header->at[CSV_ROLE_TIME] < 0 ? CSV_ROLE_SAMPLES : CSV_ROLE_TIME],
-        params = 0;
-    bool is_modular = header->at[CSV_ROLE_SPEC] >= 0;
-    for (int i = 0; i < header->count; i++) {
-        CsvColumn *column = &header->columns[i];
-        const char *name = column->param.name;
-        if (column->role != CSV_ROLE_NONE || !*name || (i > time && is_for_remarks(name)) ||
-            (is_modular &&
-             (!g_ascii_strcasecmp(name, "iters") || !g_ascii_strcasecmp(name, "kbench_filter"))))
-            continue;
-        params += i < time;
-        bool is_metric =
-            is_modular || (i > time && (params || header->at[CSV_ROLE_SAMPLES] == time + 2));
-        column->role = is_metric ? CSV_ROLE_METRIC : CSV_ROLE_PARAM;
-        if (is_metric && *name == '.')
-            column->param.name = text_intern(name + 1);
-    }
-}
-
-static bool has_modular_time(const CsvHeader *header)
-{
-    int time = header->at[CSV_ROLE_TIME];
-    return time >= 0 && !g_ascii_strncasecmp(header->columns[time].param.name, "met", 3);
-}
-
-/* The row must pass csv_header_fits. The caller frees the result with g_free. */
-static CsvHeader *csv_header_new(char **cells, int count, GError **error)
-{
-    g_autofree CsvHeader *header = g_malloc(sizeof(CsvHeader) + count * sizeof(CsvColumn));
-    header->count = count;
-    for (CsvRole role = 0; role < CSV_ROLE_PARAM; role++)
-        header->at[role] = -1;
-    if (!name_columns(header, cells, error))
-        return NULL;
-    for (CsvRole role = 0; role < CSV_ROLE_PARAM; role++) {
-        bool applies =
-            role < CSV_ROLE_SPEC ||
-            (role == CSV_ROLE_SPEC ? has_modular_time(header) : header->at[CSV_ROLE_SPEC] >= 0);
-        if (applies && !find_role(header, role, error))
-            return NULL;
-    }
-    /* Our own tables have no such column, so there it is a parameter or a metric. */
-    if (header->at[CSV_ROLE_ERROR] >= 0 &&
-        header->at[CSV_ROLE_SAMPLES] == header->at[CSV_ROLE_TIME] + 2) {
-        header->columns[header->at[CSV_ROLE_ERROR]].role = CSV_ROLE_NONE;
-        header->at[CSV_ROLE_ERROR] = -1;
-    }
-    assign_the_rest(header);
-    return g_steal_pointer(&header);
-}
-
-enum { MOST_TITLE_ROWS = 50 };
+#include "spec/tunableop.h"
 
 typedef struct {
     Table *table;
+    CsvText csv;       /* from the header on */
     CsvHeader *header; /* NULL until the header */
-    int header_line;
-    char mark;         /* the decimal mark; in the first pass, as cell_decimal_mark gives it */
-    GPtrArray *known;  /* for each column, a map of its cells' text to TableCell */
-    GHashTable *ranks; /* Modular's: what the ranks of one result share, to its row */
+    GStrv headings;    /* as they are written */
+    int row_count;     /* below the header */
+    CsvNumbers *numbers;
+    GPtrArray *known;   /* for each column, a map of its cells' text to TableCell */
+    GPtrArray *problem; /* words: the names of a dialect's problem */
+    GHashTable *ranks;  /* Modular's: what the ranks of one result share, to its row */
     GArray *cells, *samples, *metrics; /* of the row at hand */
+    double spare_ms;                   /* of the row at hand */
 } Loader;
 
 /* Returns "" for a column that the table or the row lacks. */
@@ -290,56 +36,51 @@ static const char *cell_of(const Loader *loader, char **cells, int count, CsvRol
     return column >= 0 && column < count ? cells[column] : "";
 }
 
-static void trim(char **cells)
+static bool is_modular(const Loader *loader)
 {
-    static const char hard_space[] = "\u00a0";
-    for (; *cells; cells++) {
-        for (char *at = *cells; (at = strstr(at, hard_space));) {
-            *at = ' ';
-            memmove(at + 1, at + 2, strlen(at + 2) + 1);
-        }
-        g_strstrip(*cells);
-    }
+    return loader->header->at[CSV_ROLE_SPEC] >= 0;
 }
 
-/* Finds the header, and stops at the first number that shows the decimal mark. */
-static bool scan_row(void *self, char **cells, int count, int line, GError **error)
+static bool is_param(CsvRole role)
 {
-    Loader *loader = self;
-    trim(cells);
-    if (!loader->header) {
-        if (!csv_header_fits(cells, count))
-            return line < MOST_TITLE_ROWS;
-        loader->header_line = line;
-        loader->header = csv_header_new(cells, count, error);
-        return loader->header || fail_within(error, "line %d", line);
-    }
-    for (int i = 0; i < MIN(count, loader->header->count); i++) {
-        CsvRole role = loader->header->columns[i].role;
-        char mark = cell_decimal_mark(cells[i]);
-        if (mark &&
-            (role == CSV_ROLE_TIME || role == CSV_ROLE_SAMPLES || role == CSV_ROLE_METRIC)) {
-            loader->mark = mark;
-            if (mark != '?')
-                return false;
-        }
-    }
-    return true;
+    return role == CSV_ROLE_PARAM || role == CSV_ROLE_PROBLEM;
 }
 
-static bool fail_number(const Loader *loader, int column, const char *cell, GError **error)
+/* Cells. */
+
+static bool is_unclear(Loader *loader, int column, const char *cell)
+{
+    double number;
+    return numeral_scan(cell).end > cell &&
+           !csv_numbers_scan(loader->numbers, column, cell, &number);
+}
+
+static bool fail_number(Loader *loader, int column, const char *cell, GError **error)
 {
     const CsvColumn *of = &loader->header->columns[column];
     const char *cause = of->role == CSV_ROLE_METRIC
                             ? "is no number; a parameter's column must stand before the time's"
                             : "is no time";
     double number;
-    if (cell_number(cell, loader->mark, &number))
+    if (csv_numbers_read(loader->numbers, column, cell, &number))
         cause = "has no unit; name the column time_ms, or time (us) and the like";
-    else if (cell_number(cell, loader->mark == '.' ? ',' : '.', &number))
-        cause = "may have a decimal mark or a thousands separator; write all numbers with one "
-                "decimal mark and no separator";
+    else if (is_unclear(loader, column, cell))
+        cause = CSV_UNCLEAR_NUMBER;
     return fail_input(error, "%s: \"%s\" %s", of->param.name, cell, cause);
+}
+
+/* A cell's own unit wins over its column's. */
+static bool parse_time(Loader *loader, int column, const char *cell, double *ms)
+{
+    double number;
+    const char *unit = csv_numbers_scan(loader->numbers, column, cell, &number);
+    if (!unit)
+        return false;
+    double scale =
+        *unit ? units_time_scale(unit + strspn(unit, " ")) : loader->header->columns[column].scale;
+    if (scale > 0)
+        *ms = number * scale;
+    return scale > 0;
 }
 
 static bool read_samples(Loader *loader, int column, char *cell, GError **error)
@@ -347,43 +88,113 @@ static bool read_samples(Loader *loader, int column, char *cell, GError **error)
     char *rest = NULL;
     for (char *word = strtok_r(cell, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         double ms;
-        if (!cell_time(word, loader->mark, loader->header->columns[column].scale, &ms))
+        if (!parse_time(loader, column, word, &ms))
             return fail_number(loader, column, word, error);
         g_array_append_val(loader->samples, ms);
     }
     return true;
 }
 
-/* Some tools write the failure in place of the time. */
-static bool read_time(Loader *loader, int column, const char *cell, Result *result, GError **error)
+/* The first column that fails a row gives its status. */
+static void set_status(Result *result, Status status)
 {
-    return cell_time(cell, loader->mark, loader->header->columns[column].scale, &result->time_ms) ||
-           import_parse_status(cell, &result->status) || fail_number(loader, column, cell, error);
+    if (result->status == STATUS_OK)
+        result->status = status;
 }
 
-/* A benchmark's own columns, which Modular's CSV passes on, may hold text. */
-static bool read_metric(Loader *loader, int column, const char *cell, GError **error)
+static bool parse_status(const char *cell, Result *result)
 {
-    Metric metric = {loader->header->columns[column].param.name, 0};
-    if (!cell_number(cell, loader->mark, &metric.value))
-        return (loader->ranks && !cell_decimal_mark(cell)) ||
-               fail_number(loader, column, cell, error);
-    g_array_append_val(loader->metrics, metric);
+    Status status;
+    if (!import_parse_status(cell, &status))
+        return false;
+    set_status(result, status);
     return true;
 }
 
-static void read_param(Loader *loader, int column, const char *text)
+static void fail_result(const Loader *loader, int column, const char *cell, Status status,
+                        Result *result)
+{
+    if (result->status != STATUS_OK)
+        return;
+    g_autofree char *cause = g_strdup_printf("%s is %s", loader->headings[column], cell);
+    result->status = status;
+    result->error = text_intern(cause);
+}
+
+static void read_outcome(const Loader *loader, int column, const char *cell, Result *result)
+{
+    const CsvOutcome *outcome = loader->header->columns[column].rule->outcomes;
+    while (outcome->words && !csv_words_have(outcome->words, cell))
+        outcome++;
+    if (outcome->verified != VERIFIED_UNKNOWN)
+        result->verified = outcome->verified;
+    if (outcome->status != STATUS_OK)
+        fail_result(loader, column, cell, outcome->status, result);
+}
+
+static bool read_param(Loader *loader, int column, const char *text, GError **error)
 {
     GHashTable *known = loader->known->pdata[column];
     TableCell *cell = g_hash_table_lookup(known, text);
     if (!cell) {
-        Binding binding = {loader->header->columns[column].param, cell_value(text, loader->mark)};
+        Binding binding = {loader->header->columns[column].param, value_missing()};
+        /* Our own export has no thousands separators, so there 64,128 is a list. */
+        if (loader->header->is_ours && loader->csv.separator == ',' &&
+            g_regex_match_simple("^\\d+(,[1-9]\\d*)+$", text, 0, 0))
+            binding.value = value_text(text);
+        else if (!csv_numbers_read_value(loader->numbers, column, text, &binding.value, error))
+            return fail_within(error, "%s", binding.param.name);
         cell = g_new(TableCell, 1);
         *cell = table_make_cell(loader->table, &binding);
         g_hash_table_insert(known, g_strdup(text), cell);
     }
-    if (cell->value)
-        g_array_append_val(loader->cells, *cell);
+    g_array_append_val(loader->cells, *cell);
+    return true;
+}
+
+/* Other tools' columns may hold text. In a table of unknown origin, a column with nothing but text
+ * is a parameter, such as a kernel's name. */
+static bool read_text_metric(Loader *loader, int column, const char *cell, GError **error)
+{
+    CsvHeader *header = loader->header;
+    if (is_unclear(loader, column, cell))
+        return fail_number(loader, column, cell, error);
+    if (header->dialect || is_modular(loader))
+        return true;
+    if (csv_numbers_count(loader->numbers, column))
+        return fail_number(loader, column, cell, error);
+    header->columns[column].role = CSV_ROLE_PARAM;
+    return read_param(loader, column, cell, error);
+}
+
+static bool read_metric(Loader *loader, int column, const char *cell, Result *result,
+                        GError **error)
+{
+    const CsvColumn *of = &loader->header->columns[column];
+    Metric metric = {of->param.name, 0};
+    const char *unit = csv_numbers_scan(loader->numbers, column, cell, &metric.value);
+    if (!unit || (*unit && !g_str_equal(unit, "%")))
+        return read_text_metric(loader, column, cell, error);
+    if (of->role == CSV_ROLE_SPARE_TIME)
+        loader->spare_ms = metric.value * of->scale;
+    else if (of->rule && of->rule->unit)
+        metric.value *= of->scale;
+    double share = *unit ? metric.value / 100 : metric.value;
+    if (of->rule && of->rule->wrong_above > 0 && !(share <= of->rule->wrong_above))
+        fail_result(loader, column, cell, STATUS_WRONG, result);
+    g_array_append_val(loader->metrics, metric);
+    return true;
+}
+
+/* A column named error may also hold a measured error, except at the end of our own export. */
+static bool read_error(Loader *loader, int column, const char *cell, Result *result, GError **error)
+{
+    double number;
+    if (loader->header->at[CSV_ROLE_VERIFIED] < 0 &&
+        csv_numbers_read(loader->numbers, column, cell, &number))
+        return read_metric(loader, column, cell, result, error);
+    result->error = csv_unguarded(cell);
+    return true;
 }
 
 /* Reads a label such as gemm/BM=32/$M=256. A slash only begins a parameter where NAME= follows
@@ -416,33 +227,43 @@ static bool read_spec(Loader *loader, const char *spec, GError **error)
 static bool read_cell(Loader *loader, int column, char *cell, Result *result, GError **error)
 {
     CsvRole role = loader->header->columns[column].role;
-    if (role == CSV_ROLE_PARAM) {
-        read_param(loader, column, cell);
-        return true;
-    }
+    if (is_param(role))
+        return !*cell || read_param(loader, column, cell, error);
     if (role == CSV_ROLE_SPEC)
         return read_spec(loader, cell, error);
-    if (cell_is_blank(cell))
+    if (csv_cell_is_blank(cell))
         return true;
     switch (role) {
-    case CSV_ROLE_TIME:
-        return read_time(loader, column, cell, result, error);
+    case CSV_ROLE_TIME: /* Some tools write the failure in place of the time. */
+        return parse_time(loader, column, cell, &result->time_ms) || parse_status(cell, result) ||
+               fail_number(loader, column, cell, error);
     case CSV_ROLE_SAMPLES:
         return read_samples(loader, column, cell, error);
     case CSV_ROLE_METRIC:
-        return read_metric(loader, column, cell, error);
+    case CSV_ROLE_SPARE_TIME:
+        return read_metric(loader, column, cell, result, error);
     case CSV_ROLE_STATUS:
-        return import_parse_status(cell, &result->status) ||
+        return parse_status(cell, result) ||
                fail_input(error, "\"%s\" is no status, such as ok, build-failed or run-failed",
                           cell);
     case CSV_ROLE_ERROR:
-        result->error = csv_unguarded(cell);
+        return read_error(loader, column, cell, result, error);
+    case CSV_ROLE_OUTCOME:
+        read_outcome(loader, column, cell, result);
+        return true;
+    case CSV_ROLE_VERIFIED:
+        result->verified = csv_words_have("true|yes|1", cell) ? VERIFIED_YES : VERIFIED_NO;
+        return true;
+    case CSV_ROLE_DEVICE:
+        result->device = cell;
         return true;
     default: /* A first column without a name numbers the rows. */
         return !column || *loader->header->columns[column].param.name ||
                fail_input(error, "column %d holds \"%s\" but has no name", column + 1, cell);
     }
 }
+
+/* Rows. */
 
 /* The rows of several ranks give one result: the slowest, or one without a time. */
 static bool merge_rank(Loader *loader, char **cells, int count, Result result)
@@ -467,22 +288,19 @@ static bool merge_rank(Loader *loader, char **cells, int count, Result result)
 
 static bool check_shape(const Loader *loader, char **cells, int count, GError **error)
 {
-    static const char *const sums[] = {"total", "totals", "grand total", "subtotal"};
     const CsvHeader *header = loader->header;
     while (count > header->count && !*cells[count - 1])
         count--;
     bool too_few = false;
-    for (int i = count; i < header->count; i++)
-        too_few |= header->columns[i].role == CSV_ROLE_TIME ||
-                   header->columns[i].role == CSV_ROLE_PARAM ||
-                   header->columns[i].role == CSV_ROLE_SPEC;
+    for (int i = count; i < header->count; i++) {
+        CsvRole role = header->columns[i].role;
+        too_few |= role == CSV_ROLE_TIME || role == CSV_ROLE_SPEC || role == CSV_ROLE_OUTCOME ||
+                   is_param(role);
+    }
     if (too_few || count > header->count)
         return fail_input(error, "it has %d cells, and the header %d", count, header->count);
-    for (size_t i = 0; i < G_N_ELEMENTS(sums); i++) {
-        if (!g_ascii_strcasecmp(*cells, sums[i]) &&
-            !*cell_of(loader, cells, count, CSV_ROLE_STATUS))
-            return fail_input(error, "\"%s\" sums up other rows; remove that row", *cells);
-    }
+    if (csv_cell_is_total(*cells) && !*cell_of(loader, cells, count, CSV_ROLE_STATUS))
+        return fail_input(error, "\"%s\" sums up other rows; remove that row", *cells);
     return true;
 }
 
@@ -492,6 +310,7 @@ static bool read_row(Loader *loader, char **cells, int count, GError **error)
     g_array_set_size(loader->cells, 0);
     g_array_set_size(loader->samples, 0);
     g_array_set_size(loader->metrics, 0);
+    loader->spare_ms = NAN;
     for (int i = 0; i < MIN(count, loader->header->count); i++) {
         if (!read_cell(loader, i, cells[i], &result, error))
             return false;
@@ -500,92 +319,201 @@ static bool read_row(Loader *loader, char **cells, int count, GError **error)
     result.sample_count = (int)loader->samples->len;
     result.metrics = (const Metric *)loader->metrics->data;
     result.metric_count = (int)loader->metrics->len;
-    if (result.sample_count && cell_is_blank(cell_of(loader, cells, count, CSV_ROLE_TIME)))
-        result.time_ms = stats_median(result.samples, result.sample_count);
+    if (csv_cell_is_blank(cell_of(loader, cells, count, CSV_ROLE_TIME)))
+        result.time_ms = result.sample_count ? stats_median(result.samples, result.sample_count)
+                                             : loader->spare_ms;
     if (g_str_equal(cell_of(loader, cells, count, CSV_ROLE_NAME), "build"))
         result.status = STATUS_BUILT;
-    if (!loader->ranks || !merge_rank(loader, cells, count, result))
+    if (!is_modular(loader) || !merge_rank(loader, cells, count, result))
         import_put_cells(loader->table, result, (const TableCell *)loader->cells->data,
                          (int)loader->cells->len);
     return true;
 }
 
-/* Files that were joined repeat their header. */
-static bool is_blank_or_header(const Loader *loader, char **cells, int count)
+/* Headers. */
+
+typedef struct {
+    int column;
+    char **headings;
+    const char *first; /* interned */
+    bool varies;
+} Variety;
+
+static bool find_variety(void *self, char **cells, int count, G_GNUC_UNUSED int line,
+                         G_GNUC_UNUSED GError **error)
 {
-    bool blank = true, is_header = count == loader->header->count;
-    for (int i = 0; i < count && (blank || is_header); i++) {
-        blank = blank && !*cells[i];
-        is_header = is_header && g_str_has_suffix(cells[i], loader->header->columns[i].param.name);
+    Variety *variety = self;
+    const char *cell = variety->column < count ? cells[variety->column] : "";
+    if (!*cell || g_str_equal(cell, variety->headings[variety->column]))
+        return true;
+    if (!variety->first)
+        variety->first = text_intern(cell);
+    variety->varies = !g_str_equal(cell, variety->first);
+    return !variety->varies;
+}
+
+/* Settles the roles that depend on the rows. `cells` is the first. */
+static void settle_roles(Loader *loader, char **cells, int count)
+{
+    for (int i = 0; i < loader->header->count; i++) {
+        CsvColumn *column = &loader->header->columns[i];
+        if (column->role == CSV_ROLE_PROBLEM_IF_VARIED) {
+            Variety variety = {.column = i, .headings = loader->headings};
+            csv_each_row(loader->csv, find_variety, &variety, NULL);
+            column->role = variety.varies ? CSV_ROLE_PROBLEM : CSV_ROLE_NONE;
+        } else if (column->role == CSV_ROLE_PROBLEM_OR_METRIC) {
+            column->role = i < count && *cells[i] ? CSV_ROLE_METRIC : CSV_ROLE_PROBLEM;
+        }
+        if (column->role == CSV_ROLE_PROBLEM)
+            words_add(loader->problem, column->param.name);
     }
-    return blank || is_header;
 }
 
-static bool load_row(void *self, char **cells, int count, int line, GError **error)
+static void forget_header(Loader *loader)
 {
-    Loader *loader = self;
-    trim(cells);
-    return line <= loader->header_line || is_blank_or_header(loader, cells, count) ||
-           (check_shape(loader, cells, count, error) && read_row(loader, cells, count, error)) ||
-           fail_within(error, "line %d", line);
+    g_clear_pointer(&loader->header, g_free);
+    g_clear_pointer(&loader->headings, g_strfreev);
+    g_clear_pointer(&loader->numbers, csv_numbers_free);
+    g_ptr_array_set_size(loader->known, 0);
+    loader->row_count = 0;
 }
 
-/* Only in our own layout is it certain that what follows the time was measured. */
-static void note_metrics(const Loader *loader)
+static bool read_header(Loader *loader, char **cells, int count, GError **error)
+{
+    forget_header(loader);
+    loader->header = csv_header_new(cells, count, error);
+    if (!loader->header)
+        return false;
+    loader->headings = g_strdupv(cells);
+    g_autofree bool *measured = g_new(bool, count);
+    for (int i = 0; i < count; i++) {
+        CsvRole role = loader->header->columns[i].role;
+        measured[i] = role == CSV_ROLE_TIME || role == CSV_ROLE_SAMPLES ||
+                      role == CSV_ROLE_METRIC || role == CSV_ROLE_SPARE_TIME;
+        g_ptr_array_add(loader->known,
+                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
+    }
+    loader->numbers = csv_numbers_new(loader->csv, measured, count);
+    return true;
+}
+
+/* A row of units may follow the header. It gives the time its unit, or must agree with it. */
+static bool read_units(Loader *loader, const char *cell, GError **error)
+{
+    CsvColumn *time = &loader->header->columns[loader->header->at[CSV_ROLE_TIME]];
+    double scale = csv_cell_time_unit(cell);
+    if (time->scale > 0 && time->scale != scale)
+        return fail_input(error, "%s has another unit here, %s", time->param.name, cell);
+    time->scale = scale;
+    return true;
+}
+
+static bool take_row(Loader *loader, char **cells, int count, GError **error)
+{
+    if (!loader->header)
+        return read_header(loader, cells, count, error);
+    /* Files that were joined repeat their header, and some tools write a table in parts. */
+    if (g_strv_equal((const char **)cells, (const char **)loader->headings))
+        return true;
+    if (loader->header->dialect && csv_header_dialect(cells) == loader->header->dialect)
+        return read_header(loader, cells, count, error);
+    if (!loader->row_count) {
+        const char *time = cell_of(loader, cells, count, CSV_ROLE_TIME);
+        if (csv_cell_time_unit(time) > 0)
+            return read_units(loader, time, error);
+        settle_roles(loader, cells, count);
+    }
+    loader->row_count++;
+    return check_shape(loader, cells, count, error) && read_row(loader, cells, count, error);
+}
+
+static bool load_row(void *loader, char **cells, int count, int line, GError **error)
+{
+    return take_row(loader, cells, count, error) || fail_within(error, "line %d", line);
+}
+
+static void add_names(GString *note, const CsvHeader *header, CsvRole role, const char *lead)
+{
+    int time = header->at[CSV_ROLE_TIME];
+    for (int i = time + 1; i < header->count; i++) {
+        if (header->columns[i].role != role)
+            continue;
+        g_string_append_printf(note, "%s%s", lead, header->columns[i].param.name);
+        lead = ", ";
+    }
+}
+
+/* Only in a known layout is it certain that what follows the time was measured. */
+static void describe_run(Loader *loader)
 {
     const CsvHeader *header = loader->header;
-    if (loader->ranks || header->at[CSV_ROLE_SAMPLES] == header->at[CSV_ROLE_TIME] + 2)
-        return;
-    g_autoptr(GString) note = g_string_new(NULL);
-    for (int i = 0; i < header->count; i++) {
-        if (header->columns[i].role == CSV_ROLE_METRIC)
-            g_string_append_printf(
-                note, "%s%s", note->len ? ", " : "read as metrics, since they follow the time: ",
-                header->columns[i].param.name);
+    Run *run = loader->table->run;
+    if (header->dialect) {
+        run_set_fact(run, FACT_IMPORTED, header->dialect->name);
+        run_set_fact(run, FACT_MEASURE, header->dialect->measure);
+        import_set_problem(loader->table, words_lend(loader->problem));
+        import_note_devices(loader->table);
+    } else if (!is_modular(loader) && !header->is_ours) {
+        g_autoptr(GString) note = g_string_new(NULL);
+        add_names(note, header, CSV_ROLE_METRIC, "read as metrics, since they follow the time: ");
+        if (note->len)
+            add_names(note, header, CSV_ROLE_PARAM, "; read as parameters, since they hold text: ");
+        run_set_fact(run, FACT_ASSUMED, note->len ? note->str : NULL);
     }
-    run_set_fact(loader->table->run, FACT_ASSUMED, note->len ? note->str : NULL);
 }
 
-static bool load(Loader loader, const char *text, char separator, GError **error)
+static bool load(CsvText csv, Table *table, GError **error)
 {
-    g_autoptr(GArray) cells = g_array_new(false, false, sizeof(TableCell));
-    loader.cells = cells;
-    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
-    loader.samples = samples;
-    g_autoptr(GArray) metrics = metrics_new();
-    loader.metrics = metrics;
-    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
-    for (int i = 0; i < loader.header->count; i++)
-        g_ptr_array_add(known, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free));
-    loader.known = known;
-    loader.ranks = loader.header->at[CSV_ROLE_SPEC] < 0 ? NULL : ranks;
-    note_metrics(&loader);
-    return csv_each_row(text, separator, load_row, &loader, error);
+    g_autoptr(GPtrArray) problem = words_new();
+    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) cells = g_array_new(false, false, sizeof(TableCell));
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) metrics = metrics_new();
+    Loader loader = {.table = table,
+                     .csv = csv,
+                     .known = known,
+                     .problem = problem,
+                     .ranks = ranks,
+                     .cells = cells,
+                     .samples = samples,
+                     .metrics = metrics};
+    bool ok = csv_each_row(csv, load_row, &loader, error);
+    if (ok && loader.header)
+        describe_run(&loader);
+    forget_header(&loader);
+    return ok;
+}
+
+static bool recognises_table(const ImportSource *source)
+{
+    CsvText csv;
+    return !source->starts_as_json && csv_header_find(source->text, &csv);
 }
 
 static bool read_table(const ImportSource *source, Table *table, GError **error)
 {
-    Loader loader = {.table = table};
-    char separator = csv_find_separator(source->text);
-    GError *fault = NULL;
-    csv_each_row(source->text, separator, scan_row, &loader, &fault);
-    g_autofree CsvHeader *header = loader.header;
-    if (fault) {
-        g_propagate_error(error, fault);
-        return false;
-    }
-    if (!header)
-        return fail_input(error, "it is not JSON, nor a table with a column of times such as "
-                                 "time_ms or \"time (us)\"");
-    /* Spreadsheets separate with semicolons where the comma is the decimal mark. */
-    loader.mark = loader.mark == ',' || (loader.mark == '?' && separator == ';') ? ',' : '.';
-    return load(loader, source->text, separator, error);
+    CsvText csv;
+    return csv_header_find(source->text, &csv) && load(csv, table, error);
 }
 
-static bool is_not_json(const ImportSource *source)
+static bool recognises_tunableop(const ImportSource *source)
 {
-    return !source->starts_as_json;
+    return !source->starts_as_json && tunableop_recognise(source->text);
 }
 
-const Importer importer_csv = {"csv", is_not_json, read_table};
+static bool read_tunableop(const ImportSource *source, Table *table, GError **error)
+{
+    CsvText csv;
+    g_autofree char *text = tunableop_make_table(source->text, &csv, error);
+    if (!text || !load(csv, table, error))
+        return false;
+    return !table_size(table) || table_find_param(table, "solution") >= 0 ||
+           fail_input(error,
+                      "it is TunableOp's list of untuned shapes, which has no times; give it "
+                      "to a run with --shapes");
+}
+
+const Importer importer_csv = {.name = "csv", .recognises = recognises_table, .read = read_table};
+const Importer importer_tunableop = {
+    .name = "tunableop", .recognises = recognises_tunableop, .read = read_tunableop};

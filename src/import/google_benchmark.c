@@ -1,43 +1,90 @@
-/* Google Benchmark's JSON. The rows of one run_name make one result, and its repetitions are the
- * samples. */
+/* Google Benchmark's JSON, and its CSV, which has the same rows. The rows of one benchmark make one
+ * result, and its repetitions are the samples.
+ *
+ * Several benchmarks may have one name. Newer JSON tells them apart by family_index. Elsewhere,
+ * rows are repetitions only if they stand together and aggregates of their name exist, since
+ * repetitions always have those. */
 #include <math.h>
 #include <string.h>
 
+#include "base/csv_cells.h"
 #include "base/error.h"
 #include "base/stats.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "import/import.h"
 
+static bool is_csv_header(G_GNUC_UNUSED void *context, char **cells, G_GNUC_UNUSED int count,
+                          G_GNUC_UNUSED int line)
+{
+    return csv_find_column(cells, "name") >= 0 && csv_find_column(cells, "iterations") >= 0 &&
+           csv_find_column(cells, "real_time") >= 0 && csv_find_column(cells, "cpu_time") >= 0 &&
+           (csv_find_column(cells, "time_unit") >= 0 || csv_find_column(cells, "label") >= 0);
+}
+
 static bool recognises(const ImportSource *source)
 {
+    CsvText rows;
+    if (!source->starts_as_json)
+        return csv_find_row(source->text, is_csv_header, NULL, &rows);
     json_object *first = json_at(json_get(source->json, "benchmarks"), 0);
     return json_get(source->json, "benchmarks") &&
            (json_get(source->json, "context") || json_get(first, "real_time"));
 }
 
-/* Returns "mean", "stddev" and so on, or NULL for a repetition. Old files say it only in the
- * name. */
-static const char *aggregate_of(json_object *row)
+typedef struct {
+    const char *name; /* interned */
+    int64_t family, instance;
+    guint order;            /* in the file */
+    int occurrence;         /* among those of its name, from 1 */
+    GPtrArray *repetitions; /* of json_object */
+    json_object *middle;    /* the median, or else the mean; or NULL */
+    bool has_aggregate;
+} Benchmark;
+
+static void benchmark_free(void *data)
 {
-    static const char *const endings[] = {"_mean", "_median", "_stddev", "_cv", "_BigO", "_RMS"};
-    const char *type = json_get_text(row, "run_type"), *name = json_get_text(row, "aggregate_name");
-    if (type && !g_str_equal(type, "aggregate"))
-        return NULL;
-    for (size_t i = 0; !name && i < G_N_ELEMENTS(endings); i++) {
-        if (g_str_has_suffix(json_get_text(row, "name"), endings[i]))
-            name = endings[i] + 1;
-    }
-    return type && !name ? "" : name;
+    Benchmark *benchmark = data;
+    g_ptr_array_unref(benchmark->repetitions);
+    g_free(benchmark);
 }
 
-static char *group_name(json_object *row)
+static bool has_row(GHashTable *names, const char *name, const char *ending)
 {
-    if (json_get_text(row, "run_name"))
-        return g_strdup(json_get_text(row, "run_name"));
-    char *name = g_strdup(json_get_text(row, "name")), *ending = strrchr(name, '_');
-    if (ending && aggregate_of(row))
-        *ending = '\0';
-    return name;
+    g_autofree char *whole = g_strconcat(name, ending, NULL);
+    return g_hash_table_contains(names, whole);
+}
+
+static bool has_statistics(GHashTable *names, const char *name)
+{
+    return has_row(names, name, "_mean") && has_row(names, name, "_stddev");
+}
+
+/* Returns "mean", "stddev" and so on, or NULL for a repetition, and sets `name` to the benchmark's.
+ * CSV and old JSON say both only in the row's name. `last` is the benchmark of the row before. */
+static const char *classify(json_object *row, GHashTable *names, const Benchmark *last,
+                            const char **name)
+{
+    const char *whole = json_get_text(row, "name"), *type = json_get_text(row, "run_type");
+    const char *given = json_get_text(row, "run_name"), *ending = strrchr(whole, '_');
+    g_autofree char *stem = g_strndup(whole, ending ? (size_t)(ending - whole) : 0);
+    bool is_aggregate = !g_strcmp0(type, "aggregate");
+    if (!type && ending) {
+        bool is_fit = g_str_equal(ending, "_BigO") || g_str_equal(ending, "_RMS");
+        bool follows_mean = last && last->has_aggregate && g_str_equal(last->name, stem) &&
+                            !has_statistics(names, whole);
+        bool is_usual =
+            g_strv_contains((const char *[]){"_mean", "_median", "_stddev", "_cv", NULL}, ending);
+        is_aggregate =
+            is_fit || follows_mean ||
+            (is_usual && (has_statistics(names, stem) ||
+                          (last && g_str_equal(last->name, stem) && last->repetitions->len > 1)));
+    }
+    *name = text_intern(given ? given : is_aggregate && ending ? stem : whole);
+    if (!is_aggregate)
+        return NULL;
+    const char *aggregate = json_get_text(row, "aggregate_name");
+    return aggregate ? aggregate : ending ? ending + 1 : "";
 }
 
 /* A name such as BM_copy/64/threads:2/real_time has the family, values by position or by name, and
@@ -108,70 +155,246 @@ static void read_repetition(ImportRow *entry, json_object *row)
         import_row_add_sample(entry, row_number(row, "real_time"));
 }
 
-/* Where only aggregates were reported, the median or else the mean is the time. A group with
+/* Where only aggregates were reported, the median or else the mean is the time. A benchmark with
  * neither, such as a complexity fit, is no result. */
-static void put_group(Table *table, const char *name, const GPtrArray *rows)
+static void put_benchmark(Table *table, Benchmark *benchmark)
 {
     g_autoptr(ImportRow) entry = import_row_new();
-    g_autoptr(GPtrArray) counted = g_ptr_array_new();
-    json_object *middle = NULL;
-    for (guint i = 0; i < rows->len; i++) {
-        const char *aggregate = aggregate_of(rows->pdata[i]);
-        if (!aggregate) {
-            read_repetition(entry, rows->pdata[i]);
-            g_ptr_array_add(counted, rows->pdata[i]);
-        } else if (g_str_equal(aggregate, "median") ||
-                   (!middle && g_str_equal(aggregate, "mean"))) {
-            middle = rows->pdata[i];
-        }
-    }
-    if (!counted->len && !middle)
+    GPtrArray *rows = benchmark->repetitions;
+    if (!rows->len && !benchmark->middle)
         return;
-    if (!counted->len) {
-        entry->result.time_ms = row_number(middle, "real_time");
-        g_ptr_array_add(counted, middle);
+    for (guint i = 0; i < rows->len; i++)
+        read_repetition(entry, rows->pdata[i]);
+    if (!rows->len) {
+        entry->result.time_ms = row_number(benchmark->middle, "real_time");
+        g_ptr_array_add(rows, benchmark->middle);
     }
-    bind_name(entry, name);
+    bind_name(entry, benchmark->name);
+    if (benchmark->occurrence > 1)
+        import_row_bind(entry, "occurrence", value_int(benchmark->occurrence));
     if (entry->result.status == STATUS_OK)
-        read_counters(entry, counted);
+        read_counters(entry, rows);
     import_row_put(entry, table);
 }
 
-static bool check_row(json_object *row, GError **error)
+typedef struct {
+    GHashTable *names;     /* of all rows */
+    GHashTable *indexed;   /* a name with its two indices, to its Benchmark */
+    GPtrArray *benchmarks; /* of Benchmark */
+    Benchmark *last;       /* of the row before */
+} Grouping;
+
+static bool has_failed(json_object *row)
 {
-    return json_require(row, "name", json_type_string, error) &&
-           json_allow(row, "real_time", json_type_double, error) &&
-           json_allow(row, "time_unit", json_type_string, error) &&
-           (row_scale(row) > 0 ||
-            fail_input(error, "%s is not a unit of time", json_get_text(row, "time_unit")));
+    return json_get_bool(row, "error_occurred") || json_get_bool(row, "skipped");
+}
+
+/* Decides for a row with no family_index and with the name of the row before. */
+static bool continues_last(const Grouping *grouping, json_object *row, const char *aggregate)
+{
+    const Benchmark *last = grouping->last;
+    if (aggregate)
+        return !last->has_aggregate || !g_str_equal(aggregate, "mean");
+    if (last->has_aggregate)
+        return false;
+    if (json_get(row, "repetition_index"))
+        return json_get_int(row, "repetition_index") > 0;
+    return has_row(grouping->names, last->name, "_mean") || json_get_int(row, "repetitions") > 1 ||
+           (has_failed(row) && has_failed(last->repetitions->pdata[0]));
+}
+
+static Benchmark *add_benchmark(Grouping *grouping, json_object *row, const char *name)
+{
+    Benchmark *benchmark = g_new(Benchmark, 1);
+    *benchmark = (Benchmark){
+        .name = name,
+        .family = json_get_int(row, "family_index"),
+        .instance = json_get_int(row, "per_family_instance_index"),
+        .order = grouping->benchmarks->len,
+        .repetitions = g_ptr_array_new(),
+    };
+    g_ptr_array_add(grouping->benchmarks, benchmark);
+    return benchmark;
+}
+
+static Benchmark *find_benchmark(Grouping *grouping, json_object *row, const char *name,
+                                 const char *aggregate)
+{
+    if (!json_get(row, "family_index")) {
+        bool continues = grouping->last && grouping->last->name == name &&
+                         continues_last(grouping, row, aggregate);
+        return continues ? grouping->last : add_benchmark(grouping, row, name);
+    }
+    g_autofree char *key = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s",
+                                           json_get_int(row, "family_index"),
+                                           json_get_int(row, "per_family_instance_index"), name);
+    Benchmark *benchmark = g_hash_table_lookup(grouping->indexed, key);
+    if (!benchmark) {
+        benchmark = add_benchmark(grouping, row, name);
+        g_hash_table_insert(grouping->indexed, g_steal_pointer(&key), benchmark);
+    }
+    return benchmark;
+}
+
+static bool add_row(Grouping *grouping, json_object *row, GError **error)
+{
+    const char *name;
+    const char *aggregate = classify(row, grouping->names, grouping->last, &name);
+    if (!g_strcmp0(aggregate, "BigO") || !g_strcmp0(aggregate, "RMS"))
+        return true;
+    if (!json_allow(row, "real_time", json_type_double, error) ||
+        !json_allow(row, "time_unit", json_type_string, error))
+        return false;
+    if (row_scale(row) <= 0)
+        return fail_input(error, "%s is not a unit of time", json_get_text(row, "time_unit"));
+    Benchmark *benchmark = find_benchmark(grouping, row, name, aggregate);
+    grouping->last = benchmark;
+    benchmark->has_aggregate |= aggregate != NULL;
+    if (!aggregate)
+        g_ptr_array_add(benchmark->repetitions, row);
+    else if (g_str_equal(aggregate, "median") ||
+             (!benchmark->middle && g_str_equal(aggregate, "mean")))
+        benchmark->middle = row;
+    return true;
+}
+
+/* Random interleaving changes the order of the rows, but not that of the indices. */
+static int by_registration(const void *left, const void *right)
+{
+    const Benchmark *a = *(Benchmark *const *)left, *b = *(Benchmark *const *)right;
+    if (a->family != b->family)
+        return a->family < b->family ? -1 : 1;
+    if (a->instance != b->instance)
+        return a->instance < b->instance ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
 }
 
 static bool read_rows(Table *table, json_object *rows, GError **error)
 {
-    g_autoptr(GHashTable) groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < json_length(rows); i++) {
-        if (!check_row(json_at(rows, i), error))
+        if (!json_require(json_at(rows, i), "name", json_type_string, error))
             return fail_within(error, "benchmarks[%zu]", i);
-        g_autofree char *name = group_name(json_at(rows, i));
-        GPtrArray *group = g_hash_table_lookup(groups, name);
-        if (!group) {
-            group = g_ptr_array_new();
-            g_ptr_array_add(names, name);
-            g_hash_table_insert(groups, g_steal_pointer(&name), group);
-        }
-        g_ptr_array_add(group, json_at(rows, i));
+        g_hash_table_add(names, (char *)json_get_text(json_at(rows, i), "name"));
     }
-    for (guint i = 0; i < names->len; i++)
-        put_group(table, names->pdata[i], g_hash_table_lookup(groups, names->pdata[i]));
+    g_autoptr(GHashTable) indexed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) benchmarks = g_ptr_array_new_with_free_func(benchmark_free);
+    Grouping grouping = {names, indexed, benchmarks, NULL};
+    for (size_t i = 0; i < json_length(rows); i++) {
+        if (!add_row(&grouping, json_at(rows, i), error))
+            return fail_within(error, "benchmarks[%zu]", i);
+    }
+    g_ptr_array_sort(benchmarks, by_registration);
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < benchmarks->len; i++) {
+        Benchmark *benchmark = benchmarks->pdata[i];
+        benchmark->occurrence = GPOINTER_TO_INT(g_hash_table_lookup(counts, benchmark->name)) + 1;
+        g_hash_table_insert(counts, (char *)benchmark->name,
+                            GINT_TO_POINTER(benchmark->occurrence));
+        put_benchmark(table, benchmark);
+    }
     return true;
+}
+
+/* The CSV is turned into the rows of the JSON. */
+typedef struct {
+    CsvText csv;
+    GStrv header;
+    int count;
+    CsvNumbers *numbers;
+    json_object *rows;
+} CsvReader;
+
+static bool is_text_column(const char *heading)
+{
+    static const char *const names[] = {"name",           "time_unit",     "label",
+                                        "error_occurred", "error_message", NULL};
+    return g_strv_contains(names, heading);
+}
+
+static void read_csv_header(CsvReader *reader, char **cells, int count)
+{
+    reader->header = g_strdupv(cells);
+    reader->count = count;
+    g_autofree bool *measured = g_new(bool, count);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *lower = g_ascii_strdown(cells[i], -1);
+        if (is_text_column(lower) || g_str_equal(lower, "iterations") ||
+            g_str_equal(lower, "real_time") || g_str_equal(lower, "cpu_time"))
+            memcpy(reader->header[i], lower, strlen(lower));
+        measured[i] = !is_text_column(lower);
+    }
+    reader->numbers = csv_numbers_new(reader->csv, measured, count);
+}
+
+static bool read_csv_cell(CsvReader *reader, json_object *row, int column, const char *cell,
+                          GError **error)
+{
+    const char *key = reader->header[column];
+    double number;
+    if (g_str_equal(key, "error_occurred")) {
+        /* A benchmark that skipped itself without an error has false here. */
+        bool is_error = g_ascii_strcasecmp(cell, "false") != 0;
+        json_object_object_add(row, is_error ? key : "skipped", json_object_new_boolean(true));
+    } else if (is_text_column(key)) {
+        json_object_object_add(row, key, json_object_new_string(cell));
+    } else if (csv_numbers_read(reader->numbers, column, cell, &number)) {
+        json_object_object_add(row, key, json_object_new_double(number));
+    } else if (g_ascii_isdigit(*cell)) {
+        return fail_input(error, "%s: \"%s\" " CSV_UNCLEAR_NUMBER, key, cell);
+    }
+    return true;
+}
+
+static bool read_csv_row(void *self, char **cells, int count, int line, GError **error)
+{
+    CsvReader *reader = self;
+    if (!reader->header)
+        read_csv_header(reader, cells, count);
+    if (is_csv_header(NULL, cells, count, line))
+        return count == reader->count ||
+               fail_input(error,
+                          "line %d: a second report begins here; give each a file of its own",
+                          line);
+    if (count <= csv_find_column(reader->header, "time_unit") ||
+        count <= csv_find_column(reader->header, "cpu_time"))
+        return fail_input(error, "line %d: it has %d cells, and the header %d", line, count,
+                          reader->count);
+    json_object *row = json_object_new_object();
+    json_object_array_add(reader->rows, row);
+    for (int i = 0; i < MIN(count, reader->count); i++) {
+        if (*cells[i] && !read_csv_cell(reader, row, i, cells[i], error))
+            return fail_within(error, "line %d", line);
+    }
+    if (json_get(row, "real_time")) {
+        json_object_object_del(row, "skipped");
+        if (csv_find_column(reader->header, "time_unit") >= 0 && !json_get(row, "time_unit"))
+            json_object_object_add(row, "time_unit", json_object_new_string("an empty time_unit"));
+    }
+    return true;
+}
+
+static bool read_csv(const char *text, Table *table, GError **error)
+{
+    g_autoptr(json_object) rows = json_object_new_array();
+    CsvReader reader = {.rows = rows};
+    csv_find_row(text, is_csv_header, NULL, &reader.csv);
+    bool ok = csv_each_row(reader.csv, read_csv_row, &reader, error);
+    g_strfreev(reader.header);
+    csv_numbers_free(reader.numbers);
+    return ok && read_rows(table, rows, error);
+}
+
+static bool read_json(json_object *json, Table *table, GError **error)
+{
+    return json_require(json, "benchmarks", json_type_array, error) &&
+           read_rows(table, json_get(json, "benchmarks"), error);
 }
 
 static bool read_report(const ImportSource *source, Table *table, GError **error)
 {
-    if (!json_require(source->json, "benchmarks", json_type_array, error) ||
-        !read_rows(table, json_get(source->json, "benchmarks"), error))
+    if (!(source->json ? read_json(source->json, table, error)
+                       : read_csv(source->text, table, error)))
         return false;
     json_object *context = json_get(source->json, "context");
     run_set_fact(table->run, FACT_HOST, json_get_text(context, "host_name"));
@@ -182,4 +405,5 @@ static bool read_report(const ImportSource *source, Table *table, GError **error
     return true;
 }
 
-const Importer importer_google_benchmark = {"google-benchmark", recognises, read_report};
+const Importer importer_google_benchmark = {
+    .name = "google-benchmark", .recognises = recognises, .read = read_report};

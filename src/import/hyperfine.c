@@ -102,4 +102,5 @@ static bool read_report(const ImportSource *source, Table *table, GError **error
     return true;
 }
 
-const Importer importer_hyperfine = {"hyperfine", recognises, read_report};
+const Importer importer_hyperfine = {
+    .name = "hyperfine", .recognises = recognises, .read = read_report, .repeats_itself = true};

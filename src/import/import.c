@@ -5,21 +5,31 @@
 #include <string.h>
 
 #include "analysis/rank.h"
+#include "base/csv.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/gzip.h"
 #include "base/stats.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "db/results.h"
 
 enum { LARGEST_FILE = G_MAXINT - 1, DEEPEST_JSON = 64 };
 
 static const Importer *const importers[] = {
-    &importer_kbench_json,  &importer_kbench_jsonl,
-    &importer_kernel_tuner, &importer_t4,
-    &importer_nvbench,      &importer_google_benchmark,
-    &importer_hyperfine,    &importer_xla,
-    &importer_csv,          NULL,
+    &importer_kbench_json,
+    &importer_kbench_jsonl,
+    &importer_kernel_tuner,
+    &importer_t4,
+    &importer_ktt,
+    &importer_nvbench,
+    &importer_google_benchmark,
+    &importer_hyperfine,
+    &importer_xla,
+    &importer_tunableop,
+    &importer_ncu,
+    &importer_csv,
+    NULL,
 };
 
 bool import_parse_status(const char *spelling, Status *status)
@@ -87,55 +97,121 @@ static char *decode(const char *bytes, size_t size, GError **error)
     return NULL;
 }
 
-static bool looks_like_json(const char *text)
+static int line_at(const char *text, const char *at)
 {
-    return g_regex_match_simple("\\s*(\\{|\\[\\s*[\\[\\]{\"0-9])", text,
-                                G_REGEX_ANCHORED | G_REGEX_RAW, 0);
-}
-
-/* The error is only reported if no importer can do without the tree. */
-static json_object *parse_json(const char *text, GError **error)
-{
-    json_tokener *tokener = json_tokener_new_ex(DEEPEST_JSON);
-    json_object *json = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
-    enum json_tokener_error cause = json_tokener_get_error(tokener);
-    size_t end = MIN(json_tokener_get_parse_end(tokener), strlen(text));
-    json_tokener_free(tokener);
-    if (json && !text[end + strspn(text + end, " \t\n")])
-        return json;
     int line = 1;
-    for (size_t i = 0; i < end; i++)
-        line += text[i] == '\n';
-    fail_input(error, "line %d: the JSON is damaged: %s", line,
-               json ? "more follows its end" : json_tokener_error_desc(cause));
-    json_object_put(json);
-    return NULL;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
 }
 
-static bool read_source(const ImportSource *source, const GError *damage, Table *table,
+/* Parses the JSON value at `start`, which is within `text`, and sets `end` past it. */
+static json_object *parse_json(const char *text, const char *start, const char **end,
+                               GError **error)
+{
+    size_t size = strlen(start);
+    json_tokener *tokener = json_tokener_new_ex(DEEPEST_JSON);
+    json_object *json = json_tokener_parse_ex(tokener, start, (int)size + 1);
+    enum json_tokener_error cause = json_tokener_get_error(tokener);
+    *end = start + MIN(json_tokener_get_parse_end(tokener), size);
+    json_tokener_free(tokener);
+    if (!json)
+        fail_input(error, "line %d: the JSON is damaged: %s", line_at(text, *end),
+                   json_tokener_error_desc(cause));
+    return json;
+}
+
+static const Importer *find_importer(const ImportSource *source)
+{
+    const Importer *const *importer = importers;
+    while (*importer && !(*importer)->recognises(source))
+        importer++;
+    return *importer;
+}
+
+static bool read_source(const Importer *importer, const ImportSource *source, Table *table,
                         GError **error)
 {
-    for (const Importer *const *importer = importers; *importer; importer++) {
-        if ((*importer)->recognises(source)) {
-            bool read = (*importer)->read(source, table, error);
-            run_set_fact(table->run, FACT_IMPORTED, (*importer)->name);
-            return read && (table_size(table) || fail_input(error, "it holds no results"));
-        }
-    }
-    return fail_input(error, "%s",
-                      damage ? damage->message
-                             : "it is in no format that kbench imports (man kbench lists them)");
+    run_set_fact(table->run, FACT_IMPORTED, importer->name);
+    return importer->read(source, table, error) &&
+           (table_size(table) || fail_input(error, "it holds no results"));
 }
 
-static bool read_text(const char *text, Table *table, GError **error)
+static const char *find_opening_brace(const char *text)
 {
-    g_autoptr(GError) damage = NULL;
-    ImportSource source = {text, NULL, looks_like_json(text)};
-    if (source.starts_as_json)
-        source.json = parse_json(text, &damage);
-    bool read = read_source(&source, damage, table, error);
-    json_object_put(source.json);
-    return read;
+    const char *found = strstr(text, "\n{");
+    return found ? found + 1 : NULL;
+}
+
+/* A JsonReport is a JSON document that may lie among other output, as when a benchmark's standard
+ * output was saved. */
+typedef struct {
+    json_object *json; /* NULL if none was found */
+    const Importer *importer;
+    GError *damage; /* of the first document that does not parse */
+} JsonReport;
+
+static void json_report_clear(JsonReport *report)
+{
+    json_object_put(report->json);
+    g_clear_error(&report->damage);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonReport, json_report_clear)
+
+/* Tries the start of the text, and then each line that begins with a brace. */
+static bool find_report(const ImportSource *source, JsonReport *report, GError **error)
+{
+    enum { MOST_TRIES = 10000 };
+    const char *start = source->starts_as_json ? source->text : find_opening_brace(source->text);
+    for (int tries = 0; start && tries < MOST_TRIES; tries++) {
+        const char *end;
+        g_autoptr(json_object) json =
+            parse_json(source->text, start, &end, report->damage ? NULL : &report->damage);
+        const Importer *importer =
+            json ? find_importer(&(ImportSource){"", json, true, NULL}) : NULL;
+        if (importer && report->importer &&
+            (importer != report->importer || !importer->repeats_itself))
+            return fail_input(error,
+                              "line %d: a second report begins here; give each a file of its own",
+                              line_at(source->text, start));
+        if (importer) {
+            json_object_put(report->json);
+            report->json = g_steal_pointer(&json);
+            report->importer = importer;
+            g_clear_error(&report->damage);
+        }
+        start = find_opening_brace(MAX(end - 1, start));
+    }
+    return true;
+}
+
+static bool read_text(const char *text, const char *path, Table *table, GError **error)
+{
+    ImportSource source = {.text = text, .starts_as_json = csv_is_json(text), .path = path};
+    g_auto(JsonReport) report = {0};
+    if (importer_kbench_jsonl.recognises(&source))
+        return read_source(&importer_kbench_jsonl, &source, table, error);
+    if (!find_report(&source, &report, error))
+        return false;
+    /* Damage that follows a whole report may be a later report that was cut short. */
+    if (report.json && !report.damage) {
+        source.json = report.json;
+        return read_source(report.importer, &source, table, error);
+    }
+    const Importer *importer = report.json ? NULL : find_importer(&source);
+    if (importer)
+        return read_source(importer, &source, table, error);
+    if (report.damage)
+        return fail_input(error, "%s", report.damage->message);
+    if (source.starts_as_json || find_opening_brace(text))
+        return fail_input(
+            error, "it is JSON, but in no format that kbench imports (man kbench lists them)");
+    if (strstr(text, "\nBenchmark ") && strstr(text, " Iterations"))
+        return fail_input(error,
+                          "it is Google Benchmark's console output; use --benchmark_format=json");
+    return csv_check_text(text, error) &&
+           fail_input(error, "it is not JSON, nor a table with a column of times such as time_ms "
+                             "or \"time (us)\"");
 }
 
 static void complete_run(Table *table, const char *path)
@@ -195,13 +271,27 @@ Table *import_file(const char *path, char **digest, GError **error)
     g_autofree char *text = decode(bytes, size, error);
     g_clear_pointer(&bytes, g_free);
     g_autoptr(Table) table = table_new(run_new());
-    if (!text || !read_text(text, table, error)) {
+    if (!text || !read_text(text, path, table, error)) {
         fail_within(error, "%s", path);
         return NULL;
     }
     complete_run(table, path);
     if (digest)
         *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_steal_pointer(&table);
+}
+
+Table *import_text(const char *text, const char *path, const char *format, GError **error)
+{
+    g_autoptr(Table) table = table_new(run_new());
+    if (!read_text(text, path, table, error))
+        return NULL;
+    const char *found = run_fact(table->run, FACT_IMPORTED);
+    if (!g_str_equal(found, format)) {
+        fail_input(error, "its format is %s, not %s", found, format);
+        return NULL;
+    }
+    complete_run(table, path);
     return g_steal_pointer(&table);
 }
 
@@ -321,6 +411,32 @@ void import_leave_unranked(Table *table)
     *split = (Split){.problem = g_new0(char *, table->params->len + 1), .plain = true};
     for (int i = 0; i < (int)table->params->len; i++)
         split->problem[i] = g_strdup(table_param(table, i)->param.name);
+}
+
+void import_set_problem(Table *table, const char *const *names)
+{
+    GPtrArray *problem = words_new();
+    for (int i = 0; i < (int)table->params->len; i++) {
+        const char *name = table_param(table, i)->param.name;
+        if (g_strv_contains(names, name))
+            words_add(problem, name);
+    }
+    Split *split = table->run->split = g_new0(Split, 1);
+    split->plain = problem->len == table->params->len;
+    split->problem = words_finish(problem);
+}
+
+void import_note_devices(Table *table)
+{
+    g_autoptr(GPtrArray) models = g_ptr_array_new();
+    for (size_t i = 0; i < table_size(table); i++) {
+        const char *model = table_row(table, i)->device;
+        if (model && !g_ptr_array_find(models, model, NULL))
+            g_ptr_array_add(models, (char *)model);
+    }
+    g_ptr_array_add(models, NULL);
+    g_autofree char *all = g_strjoinv(", ", (GStrv)models->pdata);
+    run_set_fact(table->run, FACT_DEVICE, *all ? all : NULL);
 }
 
 void import_set_name(Table *table, const char *name)

@@ -9,21 +9,23 @@ typedef struct {
     const char *text;    /* UTF-8, with LF line ends */
     json_object *json;   /* NULL unless all of the text is one JSON value */
     bool starts_as_json; /* even if it is damaged or unfinished */
+    const char *path;    /* for the files that lie beside it */
 } ImportSource;
 
 /* An Importer reads one format. The list is in import.c, and the first that recognises a file reads
  * it. */
 typedef struct {
-    const char *name; /* recorded as FACT_IMPORTED */
+    const char *name; /* recorded as FACT_IMPORTED, unless `read` sets that */
     bool (*recognises)(const ImportSource *source);
     /* Appends to an empty table, and may set the facts, name, stem, times, split and objective of
      * its run. The caller counts the results, and puts the file's name before an error. */
     bool (*read)(const ImportSource *source, Table *table, GError **error);
+    bool repeats_itself; /* on a stream, each JSON document replaces the one before it */
 } Importer;
 
 extern const Importer importer_csv, importer_google_benchmark, importer_hyperfine,
-    importer_kbench_json, importer_kbench_jsonl, importer_kernel_tuner, importer_nvbench,
-    importer_t4, importer_xla;
+    importer_kbench_json, importer_kbench_jsonl, importer_kernel_tuner, importer_ktt, importer_ncu,
+    importer_nvbench, importer_t4, importer_tunableop, importer_xla;
 
 #define FACT_IMPORTED "imported"
 #define FACT_ASSUMED "assumed" /* what the file left open, for the user to be told */
@@ -35,6 +37,9 @@ bool import_is_named_like_results(const char *path);
  * gets the SHA-256 of the decoded text, which the caller frees. If it is NULL, the file may also be
  * a history, whose newest run is read. */
 Table *import_file(const char *path, char **digest, GError **error);
+
+/* Reads decoded text that must be in the format of that name. It may lie among other output. */
+Table *import_text(const char *text, const char *path, const char *format, GError **error);
 
 /* The rest of this header is for the importers.
  *
@@ -83,6 +88,10 @@ bool import_rows(Table *table, json_object *object, const char *key, ImportRowRe
 void import_rank_as_tuning(Table *table, const char *objective);
 /* Makes all parameters the problem, as a benchmark's are, so that nothing is ranked. */
 void import_leave_unranked(Table *table);
+/* Makes the problem those of the NULL-terminated `names` that are parameters. */
+void import_set_problem(Table *table, const char *const *names);
+/* Records the device models that the results name, each once. */
+void import_note_devices(Table *table);
 /* Names the run and its points, unless `name` is NULL or empty. */
 void import_set_name(Table *table, const char *name);
 /* Sets when the run began, unless `started` is 0. */

@@ -242,5 +242,7 @@ static bool read_lines(const ImportSource *source, Table *table, GError **error)
     return true;
 }
 
-const Importer importer_kbench_json = {"json", recognises_json, read_json};
-const Importer importer_kbench_jsonl = {"jsonl", recognises_lines, read_lines};
+const Importer importer_kbench_json = {
+    .name = "json", .recognises = recognises_json, .read = read_json};
+const Importer importer_kbench_jsonl = {
+    .name = "jsonl", .recognises = recognises_lines, .read = read_lines};

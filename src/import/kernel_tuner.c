@@ -107,4 +107,5 @@ static bool read_cache(const ImportSource *source, Table *table, GError **error)
     return true;
 }
 
-const Importer importer_kernel_tuner = {"kernel-tuner", recognises, read_cache};
+const Importer importer_kernel_tuner = {
+    .name = "kernel-tuner", .recognises = recognises, .read = read_cache};

@@ -12,4 +12,4 @@ static bool read_results(const ImportSource *source, Table *table, GError **erro
     return xla_results_read(source->json, table, import_put_cells, error);
 }
 
-const Importer importer_xla = {"xla", recognises, read_results};
+const Importer importer_xla = {.name = "xla", .recognises = recognises, .read = read_results};

@@ -2,12 +2,13 @@
 #include <string.h>
 
 #include "base/csv.h"
+#include "base/csv_cells.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/numeral.h"
 #include "base/stats.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "base/words.h"
 #include "measure/csv.h"
 #include "measure/parser.h"
@@ -49,27 +50,31 @@ GPtrArray *measure_csv_parse(const char *text, GError **error)
     return rows;
 }
 
-int measure_csv_find_column(char **header, const char *name)
-{
-    for (int i = 0; header[i]; i++) {
-        if (g_ascii_strcasecmp(header[i], name) == 0)
-            return i;
-    }
-    return -1;
-}
-
-/* Returns the column `met (UNIT)`, or -1, and sets `scale` to the ms in that unit. */
+/* Returns the column `met (UNIT)`, or else the only one that best names a time with its unit, or
+ * -1. Sets `scale` to the ms in that unit. */
 static int find_time_column(char **header, double *scale)
 {
+    int found = -1;
+    TimeName best = TIME_NAME_NONE;
     for (int i = 0; header[i]; i++) {
-        if (g_ascii_strncasecmp(header[i], "met (", 5) != 0 || !g_str_has_suffix(header[i], ")"))
+        double unit;
+        TimeName fit = csv_heading_time(header[i], &unit);
+        if (!fit || unit <= 0)
             continue;
-        g_autofree char *unit = g_strndup(header[i] + 5, strlen(header[i]) - 6);
-        *scale = units_time_scale(unit);
-        if (*scale > 0)
+        if (!g_ascii_strncasecmp(header[i], "met", strlen("met"))) {
+            *scale = unit;
             return i;
+        }
+        if (fit == best)
+            found = -1;
+        if (fit > best) {
+            best = fit;
+            found = i;
+            *scale = unit;
+        }
     }
-    return -1;
+    /* In another layout, rows without names could be anything but samples. */
+    return csv_find_column(header, "name") < 0 ? -1 : found;
 }
 
 const char *measure_csv_input_id(const char *name)
@@ -82,23 +87,20 @@ const char *measure_csv_input_id(const char *name)
 /* In `measure: csv`, rows of one name are samples of one reading, and rows of different names are
  * readings of different inputs. Under MPI each rank writes a file, and the slowest rank counts. */
 
-enum { LARGEST_REPORT = 16 << 20 };
-
 typedef struct {
     char **header;
     int name, time, samples, iters; /* columns, or -1 */
     double scale;
 } Columns;
 
+/* A benchmark that has called setlocale may write a decimal comma, but 1,234 could be either. */
 static double read_number(const char *cell)
 {
-    /* A benchmark that has called setlocale may write a decimal comma, but 1,234 could be either.
-     */
-    bool has_comma =
-        strchr(cell, ',') && !g_regex_match_simple("^[1-9][0-9]{0,2},[0-9]{3}$", cell, 0, 0);
-    g_autofree char *dotted = has_comma ? g_strdelimit(g_strdup(cell), ",", '.') : NULL;
     double number;
-    return number_parse(dotted ? dotted : cell, &number) ? number : NAN;
+    if (number_parse(cell, &number))
+        return number;
+    Numeral numeral = numeral_scan(cell);
+    return numeral.end == cell || *numeral.end || numeral.is_unclear ? NAN : numeral.value;
 }
 
 static void add_row(Reading *reading, const Columns *columns, char **cells)
@@ -122,16 +124,6 @@ static void add_row(Reading *reading, const Columns *columns, char **cells)
     }
 }
 
-static Reading *find_reading(GPtrArray *readings, const char *input_id)
-{
-    for (guint i = readings->len; i-- > 0;) {
-        Reading *reading = readings->pdata[i];
-        if (g_strcmp0(reading->input_id, input_id) == 0)
-            return reading;
-    }
-    return NULL;
-}
-
 /* Names become input ids, unless two would then be alike. A lone reading has none. */
 static void shorten_names(GPtrArray *readings)
 {
@@ -148,22 +140,27 @@ static void shorten_names(GPtrArray *readings)
 
 static bool read_rows(GPtrArray *readings, const char *text, GError **error)
 {
+    if (csv_is_json(text))
+        return fail_input(error, "it is JSON, not CSV (set measure to the tool that wrote it: "
+                                 "google-benchmark, nvbench or hyperfine)");
     g_autoptr(GPtrArray) rows = measure_csv_parse(text, error);
     if (!rows)
         return false;
     if (rows->len < 2)
         return fail_input(error, rows->len ? "it has a header and no row" : "it is empty");
     Columns columns = {.header = rows->pdata[0]};
-    columns.name = measure_csv_find_column(columns.header, "name");
+    columns.name = csv_find_column(columns.header, "name");
     columns.time = find_time_column(columns.header, &columns.scale);
-    columns.samples = measure_csv_find_column(columns.header, MEASURE_CSV_SAMPLES);
-    columns.iters = measure_csv_find_column(columns.header, "iters");
+    columns.samples = csv_find_column(columns.header, MEASURE_CSV_SAMPLES);
+    columns.iters = csv_find_column(columns.header, "iters");
     if (columns.time < 0)
         return fail_input(error, "it has no column \"met (ms)\" or \"met (s)\"");
     for (guint i = 1; i < rows->len; i++) {
         char **cells = rows->pdata[i];
+        if (g_strv_equal((const char **)cells, (const char **)columns.header))
+            continue;
         const char *name = columns.name < 0 ? "" : cells[columns.name];
-        Reading *reading = find_reading(readings, name);
+        Reading *reading = measure_find_reading(readings, name);
         if (!reading)
             g_ptr_array_add(readings, reading = reading_new(name));
         add_row(reading, &columns, cells);
@@ -184,7 +181,7 @@ static void keep_slowest(GPtrArray *kept, GPtrArray *rank)
     bool is_first = kept->len == 0;
     for (guint i = 0; i < rank->len; i++) {
         Reading *reading = rank->pdata[i];
-        Reading *other = is_first ? NULL : find_reading(kept, reading->input_id);
+        Reading *other = is_first ? NULL : measure_find_reading(kept, reading->input_id);
         if (!other)
             g_ptr_array_add(kept, other = reading_new(NULL));
         if (!other->samples->len || slowness(reading) > slowness(other)) {
@@ -200,7 +197,7 @@ static bool read_report(const MeasureParser *parser, const char *name, Attempt *
 {
     g_autofree char *path = g_build_filename(parser->dir, name, NULL);
     size_t size;
-    g_autofree char *bytes = file_read(path, LARGEST_REPORT, &size, error);
+    g_autofree char *bytes = file_read(path, MEASURE_LARGEST_REPORT, &size, error);
     if (!bytes)
         return false;
     char *text = text_decode_escaping(bytes, size);

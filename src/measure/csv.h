@@ -8,9 +8,6 @@
 /* Returns its rows, the header first. Each is a GStrv with as many cells as the header. */
 GPtrArray *measure_csv_parse(const char *text, GError **error);
 
-/* Returns -1 if there is no such column. */
-int measure_csv_find_column(char **header, const char *name);
-
 /* Returns what follows the last /input_id: in a row's name, or else all of it. The result points
  * into `name`. */
 const char *measure_csv_input_id(const char *name);

@@ -9,16 +9,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "compat/xla/stat_lines.h"
+#include "measure/line_time.h"
 #include "measure/parser.h"
+#include "measure/regex.h"
 
 /* These bound what a benchmark with much output can cost. */
-enum { MOST_SAMPLES = 100000, MOST_METRICS = 64, LONGEST_LABEL = 80 };
-
-static void add_sample(MeasureParser *parser, double ms)
-{
-    if (parser->reading->samples->len < MOST_SAMPLES)
-        g_array_append_val(parser->reading->samples, ms);
-}
+enum { MOST_METRICS = 64, LONGEST_LABEL = 80 };
 
 static void add_metric(MeasureParser *parser, const char *label, const char *unit, double value)
 {
@@ -41,30 +37,67 @@ static void take_time(MeasureParser *parser, const char *label, double ms)
         add_metric(parser, parser->label, "ms", g_array_index(samples, double, samples->len - 1));
         g_array_set_size(samples, 0);
         parser->label = NULL;
+        g_clear_pointer(&parser->unreadable, g_free);
     }
     if (!parser->label)
         parser->label = text_intern(label);
-    if (g_str_equal(label, parser->label))
-        add_sample(parser, ms);
+    if (!g_ascii_strcasecmp(label, parser->label))
+        measure_add_sample(parser->reading, ms);
     else
         add_metric(parser, label, "ms", ms);
 }
 
-/* Returns the word that follows a number, or NULL if more digits follow, as in 1,5 or 12:30. */
+/* A time that cannot be read still claims its label, so that no other label takes its place. */
+static void take_unreadable_time(MeasureParser *parser, const char *label, const char *line)
+{
+    take_time(parser, label, NAN);
+    if (g_ascii_strcasecmp(label, parser->label) != 0)
+        return;
+    g_autofree char *shown = text_last_line(line);
+    g_free(parser->unreadable);
+    parser->unreadable = g_steal_pointer(&shown);
+}
+
+/* Returns the word that follows a number, or NULL if another number does. */
 static char *read_unit(const char *after)
 {
-    if (*after && strchr(".,:", *after) && g_ascii_isdigit(after[1]))
-        return NULL;
     after += strspn(after, " \t");
     size_t length = strcspn(after, " \t,;()");
     length -= length && after[length - 1] == '.';
     return g_ascii_isdigit(*after) ? NULL : g_strndup(after, length);
 }
 
-/* A single letter other than s is more often millions or a dimension than a time. */
-static double time_scale(const char *unit)
+static void take_metric(MeasureParser *parser, const char *label, const char *value)
 {
-    return strlen(unit) > 1 || *unit == 's' ? units_time_scale(unit) : 0;
+    const char *after;
+    double number = line_read_number(value, &after);
+    g_autofree char *unit = after > value ? read_unit(after) : NULL;
+    if (!unit)
+        return;
+    if (strpbrk(unit, "bB") && units_byte_scale(unit) > 0)
+        add_metric(parser, label, "bytes", number * units_byte_scale(unit));
+    else
+        add_metric(parser, label, unit, number);
+}
+
+/* Returns the ms in the unit of the label "Time (us)", or 0 for any other kind of label. */
+static double scale_in_label(const char *label)
+{
+    if (g_ascii_strncasecmp(label, "time", strlen("time")) != 0)
+        return 0;
+    const char *rest = label + strlen("time");
+    rest += *rest == ' ';
+    if (*rest != '(' && *rest != '[')
+        return 0;
+    g_autofree char *unit = g_strndup(rest + 1, strcspn(rest + 1, ")]"));
+    return line_time_scale(unit);
+}
+
+/* A log may give the date under the label Time. */
+static bool is_date(const char *value)
+{
+    return g_regex_match_simple(
+        "\\d{4}[-/]\\d\\d?[-/]\\d|\\d[/.]\\d\\d?[/.]\\d{4}|^\\w{3},? .*\\d{4}", value, 0, 0);
 }
 
 static void take_stat_line(MeasureParser *parser, const char *line)
@@ -72,19 +105,29 @@ static void take_stat_line(MeasureParser *parser, const char *line)
     const char *colon = strchr(line, ':'), *after;
     if (!colon || colon - line > LONGEST_LABEL)
         return;
-    const char *start = colon + 1 + strspn(colon + 1, " \t");
-    double number = number_scan(start, &after);
-    g_autofree char *unit = after > start ? read_unit(after) : NULL;
+    const char *value = colon + 1 + strspn(colon + 1, " \t");
     g_autofree char *label = g_strstrip(g_strndup(line, colon - line));
-    if (!unit || !*label)
+    if (!*label)
         return;
-    double scale = time_scale(unit);
-    if (scale > 0)
-        take_time(parser, label, number * scale);
-    else if (strpbrk(unit, "bB") && units_byte_scale(unit) > 0)
-        add_metric(parser, label, "bytes", number * units_byte_scale(unit));
-    else
-        add_metric(parser, label, unit, number);
+    double scale = scale_in_label(label);
+    if (scale > 0) {
+        double number = line_read_number(value, &after);
+        if (after > value && !*after)
+            take_time(parser, "Time", number * scale);
+        else
+            take_unreadable_time(parser, "Time", line);
+        return;
+    }
+    double ms = line_read_time(value, &after);
+    /* Under any other label, a unit such as ms/GB makes a metric. */
+    if (after > value && (*after != '/' || is_time_label(label)))
+        take_time(parser, label, ms);
+    else if (line_looks_like_time(value))
+        take_unreadable_time(parser, label, line);
+    else if (!is_time_label(label))
+        take_metric(parser, label, value);
+    else if (!parser->vague_line && *value && !is_date(value))
+        parser->vague_line = text_last_line(line);
 }
 
 /* OpenXLA knows two units and no exponent, and a repeated label keeps its last value. */
@@ -104,25 +147,6 @@ static void take_xla_line(MeasureParser *parser, const char *line)
         add_metric(parser, key, "ms", number / 1000);
     else if (*key && g_str_equal(unit, "bytes"))
         add_metric(parser, key, "bytes", number);
-}
-
-static void take_matching_line(MeasureParser *parser, const char *line)
-{
-    g_autoptr(GMatchInfo) match = NULL;
-    int start, end;
-    if (!g_regex_match(parser->measure->regex, line, 0, &match) ||
-        !g_match_info_fetch_pos(match, 1, &start, &end) || start < 0)
-        return;
-    g_autofree char *group = g_strstrip(g_strndup(line + start, end - start));
-    g_autofree char *unit = read_unit(line + end);
-    double ms, number, scale = unit ? time_scale(unit) : 0;
-    if (!(scale > 0))
-        scale = parser->measure->unit_ms > 0 ? parser->measure->unit_ms : 1;
-    if (number_parse(group, &number))
-        ms = number * scale;
-    else if (!units_parse_time(group, "ms", &ms))
-        ms = NAN;
-    add_sample(parser, ms);
 }
 
 static char *drop_colours(const char *line)
@@ -146,7 +170,7 @@ static void take_line(MeasureParser *parser, const char *line)
     if (parser->measure->xla)
         take_xla_line(parser, plain ? plain : line);
     else if (parser->measure->regex)
-        take_matching_line(parser, plain ? plain : line);
+        measure_regex_take_line(parser, plain ? plain : line);
     else
         take_stat_line(parser, plain ? plain : line);
 }
@@ -156,7 +180,7 @@ static void choose_xla_time(MeasureParser *parser, Attempt *attempt)
     double ms = xla_main_time(parser->reading->metrics);
     if (isnan(ms))
         attempt->flags = g_strdup(FLAG_WALL_TIME);
-    add_sample(parser, isnan(ms) ? attempt->wall_ms : ms);
+    measure_add_sample(parser->reading, isnan(ms) ? attempt->wall_ms : ms);
 }
 
 /* Adds the time as a metric too, so that a baseline can find it by its label. */
@@ -168,14 +192,23 @@ static void name_the_time(MeasureParser *parser)
 
 static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
 {
+    const char *unreadable = parser->unreadable;
+    if (!unreadable && !(parser->label && is_time_label(parser->label)))
+        unreadable = parser->vague_line;
+    if (unreadable)
+        return fail_input(error,
+                          "cannot read the time in \"%s\" (print it like 3200.5 ms, or give a "
+                          "regex under measure)",
+                          unreadable);
     if (parser->measure->xla && parser->reading->metrics->len)
         choose_xla_time(parser, attempt);
     if (parser->label && !is_time_label(parser->label))
         name_the_time(parser);
-    if (parser->reading->samples->len) {
+    if (parser->reading->samples->len)
         g_ptr_array_add(attempt->readings, g_steal_pointer(&parser->reading));
+    g_ptr_array_extend_and_steal(attempt->readings, g_steal_pointer(&parser->named));
+    if (attempt->readings->len)
         return true;
-    }
     if (parser->measure->xla)
         return fail_input(error, "it printed no line like \"Device Time: 1.5 us\"");
     if (parser->measure->regex)

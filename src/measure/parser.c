@@ -27,6 +27,9 @@ const MeasureFormat *measure_format_of(const Measure *measure)
         [MEASURE_LINES] = &measure_format_lines,
         [MEASURE_WALL] = &measure_format_wall,
         [MEASURE_TRACE] = &measure_format_trace,
+        [MEASURE_GOOGLE_BENCHMARK] = &measure_format_google_benchmark,
+        [MEASURE_NVBENCH] = &measure_format_nvbench,
+        [MEASURE_HYPERFINE] = &measure_format_hyperfine,
     };
     return formats[measure->from];
 }
@@ -34,16 +37,59 @@ const MeasureFormat *measure_format_of(const Measure *measure)
 MeasureParser *measure_parser_new(const Measure *measure, const char *dir)
 {
     MeasureParser *parser = g_new(MeasureParser, 1);
-    *parser =
-        (MeasureParser){measure_format_of(measure), measure, dir, reading_new(NULL), NULL, {0}};
+    *parser = (MeasureParser){
+        .format = measure_format_of(measure),
+        .measure = measure,
+        .dir = dir,
+        .reading = reading_new(NULL),
+        .named = g_ptr_array_new_with_free_func((GDestroyNotify)reading_free),
+    };
+    if (parser->format->reads_output)
+        parser->output = g_string_new(NULL);
     return parser;
 }
 
 void measure_parser_free(MeasureParser *parser)
 {
-    if (parser && parser->reading)
-        reading_free(parser->reading);
+    if (!parser)
+        return;
+    reading_free(parser->reading);
+    g_clear_pointer(&parser->named, g_ptr_array_unref);
+    g_free(parser->refusal);
+    g_free(parser->unreadable);
+    g_free(parser->vague_line);
+    g_free(parser->first_line);
+    g_strfreev(parser->words);
+    if (parser->output)
+        g_string_free(parser->output, true);
     g_free(parser);
+}
+
+void measure_parser_refuse(MeasureParser *parser, const char *format, ...)
+{
+    if (parser->refusal)
+        return;
+    va_list args;
+    va_start(args, format);
+    parser->refusal = g_strdup_vprintf(format, args);
+    va_end(args);
+}
+
+void measure_add_sample(Reading *reading, double ms)
+{
+    enum { MOST_SAMPLES = 100000 };
+    if (reading->samples->len < MOST_SAMPLES)
+        g_array_append_val(reading->samples, ms);
+}
+
+Reading *measure_find_reading(GPtrArray *readings, const char *input_id)
+{
+    for (guint i = readings->len; i-- > 0;) {
+        Reading *reading = readings->pdata[i];
+        if (g_strcmp0(reading->input_id, input_id) == 0)
+            return reading;
+    }
+    return NULL;
 }
 
 void measure_parser_take_line(void *parser, const char *line)
@@ -85,6 +131,11 @@ void measure_check_readings(Attempt *attempt)
 
 void measure_parser_finish(MeasureParser *parser, Attempt *attempt)
 {
+    if (parser->refusal) {
+        attempt->status = STATUS_NO_RESULT;
+        attempt->error = g_strdup(parser->refusal);
+        return;
+    }
     g_autoptr(GError) error = NULL;
     if (parser->format->finish(parser, attempt, &error) && has_usable_reading(attempt, &error)) {
         attempt->status = STATUS_OK;

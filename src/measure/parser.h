@@ -14,10 +14,16 @@ typedef struct {
     void (*take_line)(MeasureParser *parser, const char *line);
     /* Adds the attempt's readings, after it has exited with 0. An error says what was missing. */
     bool (*finish)(MeasureParser *parser, Attempt *attempt, GError **error);
+    bool reads_output; /* `finish` needs all of the standard output */
+    /* If a spec has no `run`, this tells the program where to write; NULL for the usual command. */
+    const char *const *command;
 } MeasureFormat;
 
 extern const MeasureFormat measure_format_csv, measure_format_lines, measure_format_wall,
-    measure_format_trace;
+    measure_format_trace, measure_format_google_benchmark, measure_format_nvbench,
+    measure_format_hyperfine;
+
+enum { MEASURE_LARGEST_REPORT = 64 << 20 };
 
 const MeasureFormat *measure_format_of(const Measure *measure);
 
@@ -32,6 +38,13 @@ struct MeasureParser {
     const char *dir;   /* the point's output folder */
     Reading *reading;  /* what take_line has found */
     const char *label; /* of the lines that hold the time */
+    GPtrArray *named;  /* of Reading: what take_line has found for benchmarks that have names */
+    char *refusal;     /* why the lines give no time that can be trusted; or NULL */
+    char *unreadable;  /* a line of that label whose time cannot be read; or NULL */
+    char *vague_line;  /* is labelled Time, but has none with a unit; or NULL */
+    char *first_line;  /* that the regex matched */
+    GStrv words;       /* of the last line that the regex matched */
+    GString *output;   /* for the runner to fill, if the format reads it; else NULL */
     TraceWatch trace;
 };
 
@@ -48,6 +61,13 @@ void measure_parser_take_line(void *parser, const char *line);
 /* Gives the attempt its readings and the status ok, or else no-result and the reason. A reading
  * with no samples is an input that had no usable time. */
 void measure_parser_finish(MeasureParser *parser, Attempt *attempt);
+
+/* The next three are for the formats. This one records the first reason to refuse the lines. */
+void measure_parser_refuse(MeasureParser *parser, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Drops the samples past a limit, which bounds what a benchmark with much output can cost. */
+void measure_add_sample(Reading *reading, double ms);
+/* Returns NULL if no reading has that id. */
+Reading *measure_find_reading(GPtrArray *readings, const char *input_id);
 
 /* Checks readings that came from elsewhere. If they hold no usable time, the attempt becomes
  * no-result. */

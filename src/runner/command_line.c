@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "build/depends.h"
 #include "device/select.h"
+#include "measure/parser.h"
 #include "spec/custom.h"
 
 static void add_prefix(GPtrArray *words, const Plan *plan)
@@ -137,7 +138,10 @@ static void add_variable(Substitutions *values, const EnvEntry *entry)
 static const char *const *command_template(const Plan *plan)
 {
     static const char *const usual[] = {"{bin}", "{args}", "-o", "{csv}", NULL};
-    return plan->spec->run.words ? (const char **)plan->spec->run.words : usual;
+    if (plan->spec->run.words)
+        return (const char **)plan->spec->run.words;
+    const char *const *own = measure_format_of(&plan->spec->measure)->command;
+    return own ? own : usual;
 }
 
 /* A script that is the whole program needs an interpreter, unless it is a shell script that names

@@ -152,6 +152,8 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
             .on_line =
                 parser->format->take_line && !command->stats ? measure_parser_take_line : NULL,
             .context = parser,
+            .whole_out = parser->output,
+            .whole_out_limit = MEASURE_LARGEST_REPORT,
         });
     if (!has_verdict(child, request->cancel, error))
         return NULL;

@@ -1,83 +1,27 @@
 #include "spec/csv_table.h"
 
-#include "base/csv.h"
+#include <string.h>
+
+#include "base/csv_cells.h"
 #include "base/error.h"
+#include "base/numeral.h"
+#include "base/text.h"
 #include "spec/values.h"
 
 typedef struct {
     Spec *spec;
     const char *path;
+    CsvText table;
     GPtrArray *groups;
-    ColumnFilter *wants; /* NULL to read every column */
+    ColumnFilter *wants;
     void *context;
-    int first_line; /* those before it are a title */
-    char separator;
-    GArray *header;  /* of Param, with no name if not read; empty before the first row */
-    int line;        /* of the row that failed; 0 if the text is no CSV */
-    GRegex *grouped; /* matches 1,024 and the like; NULL once a cell has had the warning */
-} CsvTable;
-
-static bool read_header(CsvTable *table, char **cells, int count, GError **error)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (int i = 0; i < count; i++) {
-        g_autofree char *name = g_strstrip(g_strdup(cells[i]));
-        Param param;
-        if (value_is_number(value_from_cell(name)))
-            return fail_input(error, "%s is no name (the first row names the parameters)", name);
-        bool named = space_parse_param(name, &param, NULL);
-        Param checked;
-        if (table->wants && !(named && table->wants(table->context, &param)))
-            param.name = NULL;
-        else if (!space_parse_new_param(name, seen, &checked, error))
-            return false;
-        g_array_append_val(table->header, param);
-    }
-    return true;
-}
-
-/* If commas do not separate the cells, a spreadsheet may have written 1,5 for 1.5. */
-static Value read_cell(const char *cell, char separator)
-{
-    if (csv_unguarded(cell) != cell)
-        return value_text(csv_unguarded(cell));
-    g_autofree char *dotted = g_strdelimit(g_strdup(cell), ",", '.');
-    Value number = value_from_cell(dotted);
-    return separator != ',' && value_is_number(number) ? number : values_read_word(cell);
-}
-
-/* 1,024 may be a thousand, a fraction or a list, and so may 1.024 if semicolons separate the
- * cells. */
-static void warn_of_grouping(CsvTable *table, const char *cell, Value value)
-{
-    if (!table->grouped || (table->separator != ';' && value_is_number(value_from_cell(cell))) ||
-        !g_regex_match(table->grouped, cell, 0, NULL))
-        return;
-    g_autofree char *read = value_to_string(value);
-    spec_warn(table->spec, "%s:%d: %s is read as the %s %s (write thousands with no separator)",
-              table->path, table->line, cell, value_is_number(value) ? "number" : "text", read);
-    table->grouped = NULL;
-}
-
-static bool read_cells(CsvTable *table, char **cells, int count, GError **error)
-{
-    GArray *group = group_new();
-    g_ptr_array_add(table->groups, group);
-    if (count > (int)table->header->len)
-        return fail_input(error,
-                          "%d cells, but the header has %u (the names must be in the first row)",
-                          count, table->header->len);
-    for (int i = 0; i < count; i++) {
-        g_autofree char *cell = g_strstrip(g_strdup(cells[i]));
-        if (!*cell || !g_array_index(table->header, Param, i).name)
-            continue;
-        Value value = read_cell(cell, table->separator);
-        warn_of_grouping(table, cell, value);
-        g_autoptr(GArray) values = values_of_one(value);
-        group_add(group, g_array_index(table->header, Param, i), values);
-    }
-    return true;
-}
+    GStrv headings; /* NULL before the first row */
+    GArray *header; /* of Param, with no name if the column is not read */
+    CsvNumbers *numbers;
+    int row_count; /* below the header */
+    int line;      /* of the row that failed; 0 if the text is no CSV */
+    bool has_warned;
+} Loader;
 
 /* Counts the cells up to the last that is not empty. */
 static int count_filled(char **cells, int count)
@@ -87,53 +31,214 @@ static int count_filled(char **cells, int count)
     return count;
 }
 
-/* A title has one cell, so the header is the first row with more, if there is one. */
-static bool find_header(void *first_line, char **cells, int count, int line,
-                        G_GNUC_UNUSED GError **error)
+/* A title has one cell, and is no name of the spec's. */
+static bool is_header(void *space, char **cells, int count, G_GNUC_UNUSED int line)
 {
-    if (!*(int *)first_line && count_filled(cells, count) > 1)
-        *(int *)first_line = line;
+    if (g_str_has_prefix(cells[0], "sep=") || (*cells[0] == '#' && cells[0][1]))
+        return false;
+    return count_filled(cells, count) > 1 || space_find_similar(space, cells[0]);
+}
+
+bool csv_table_find(const Spec *spec, const SpecFile *file, CsvText *table, GError **error)
+{
+    if (!csv_check_text(file->text, error))
+        return fail_within(error, "%s", file->path);
+    if (!csv_find_row(file->text, is_header, spec->space, table))
+        *table = csv_text(file->text);
+    return true;
+}
+
+static bool has_heading(char **cells, const char *name)
+{
+    for (; *cells; cells++) {
+        if (g_str_equal(*cells + (**cells == '$'), name))
+            return true;
+    }
+    return false;
+}
+
+static bool read_heading(Loader *loader, char **cells, int column, GHashTable *seen, GError **error)
+{
+    const char *heading = csv_unguarded(cells[column]);
+    if (value_is_number(value_from_cell(heading)))
+        return fail_input(error, "%s is no name (the first row names the parameters)", heading);
+    Param param;
+    bool is_named = space_parse_param(heading, &param, NULL);
+    const char *written = param.name;
+    const Param *similar = space_find_similar(loader->spec->space, written);
+    if (similar && !has_heading(cells, similar->name))
+        param.name = similar->name;
+    /* A first column without a name numbers the rows. */
+    if ((!column && !*heading) || !loader->wants(loader->context, &param))
+        param.name = NULL;
+    else if (!is_named)
+        return space_parse_param(heading, &param, error);
+    else if (!g_hash_table_add(seen, (void *)param.name))
+        return fail_input(error, "%s is given twice (with or without $, it is one name)",
+                          param.name);
+    else if (param.name != written)
+        spec_warn(loader->spec, "%s:%d: the column %s is read as the spec's %s", loader->path,
+                  loader->line, written, param.name);
+    g_array_append_val(loader->header, param);
+    return true;
+}
+
+static bool read_header(Loader *loader, char **cells, int count, GError **error)
+{
+    loader->headings = g_strdupv(cells);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autofree bool *measured = g_new0(bool, count);
+    for (int i = 0; i < count; i++) {
+        if (!read_heading(loader, cells, i, seen, error))
+            return false;
+        double scale;
+        measured[i] = csv_heading_time(cells[i], &scale) && scale > 0;
+    }
+    loader->numbers = csv_numbers_new(loader->table, measured, count);
+    return true;
+}
+
+static bool is_read(const Loader *loader, int column)
+{
+    return g_array_index(loader->header, Param, column).name != NULL;
+}
+
+static bool read_value(Loader *loader, int column, const char *cell, Value *value, GError **error)
+{
+    if (!csv_numbers_read_value(loader->numbers, column, cell, value, error))
+        return fail_within(error, "%s", loader->headings[column]);
+    if (value->type != VALUE_TEXT || csv_unguarded(cell) != cell)
+        return true;
+    *value = values_read_word(cell);
+    Numeral numeral = numeral_scan(cell);
+    if (numeral.separator && !*numeral.end && !loader->has_warned) {
+        spec_warn(loader->spec,
+                  "%s:%d: %s is read as the text %s (write thousands with no separator)",
+                  loader->path, loader->line, cell, cell);
+        loader->has_warned = true;
+    }
+    return true;
+}
+
+static bool is_unit(const char *cell)
+{
+    return g_regex_match_simple("^([([].*[])]|[-#%]|units?|count|n/a|[kmg]?i?b|bytes?|bits?|px|"
+                                "[mun]?s|(element|elem|item|row|col|column|token|thread|pixel)s?)$",
+                                cell, G_REGEX_CASELESS, 0);
+}
+
+/* Counts the cells of the first row that are words, in columns whose other cells are all numbers.
+ * Returns 0 if the row has a number. */
+static int count_odd_words(Loader *loader, char **cells, int count, bool *are_units)
+{
+    int words = 0;
+    *are_units = true;
+    for (int i = 0; i < count; i++) {
+        if (strpbrk(cells[i], G_CSET_DIGITS))
+            return 0;
+        if (!is_read(loader, i) || !*cells[i] || values_read_word(cells[i]).type != VALUE_TEXT ||
+            !csv_numbers_count(loader->numbers, i))
+            continue;
+        words++;
+        *are_units &= is_unit(cells[i]);
+    }
+    return words;
+}
+
+static bool read_cells(Loader *loader, char **cells, int count, GError **error)
+{
+    if (count > (int)loader->header->len)
+        return fail_input(error,
+                          "%d cells, but the header has %u (the names must be in the first row)",
+                          count, loader->header->len);
+    if (csv_cell_is_total(cells[0]) && csv_numbers_count(loader->numbers, 0))
+        return fail_input(error, "\"%s\" sums up other rows; remove that row", cells[0]);
+    bool are_units = false;
+    int odd_words = loader->row_count++ ? 0 : count_odd_words(loader, cells, count, &are_units);
+    if (odd_words && are_units)
+        return true;
+    if (odd_words > 1)
+        return fail_input(error, "it has words where the other rows have numbers (if they are "
+                                 "units, remove the row; if they are values, move it down)");
+    GArray *group = group_new();
+    g_ptr_array_add(loader->groups, group);
+    for (int i = 0; i < count; i++) {
+        if (!*cells[i] || !is_read(loader, i))
+            continue;
+        Value value;
+        if (!read_value(loader, i, cells[i], &value, error))
+            return false;
+        g_autoptr(GArray) values = values_of_one(value);
+        group_add(group, g_array_index(loader->header, Param, i), values);
+    }
     return true;
 }
 
 static bool read_row(void *context, char **cells, int count, int line, GError **error)
 {
-    CsvTable *table = context;
-    if (line == 1 && count && g_str_has_prefix(cells[0], "sep=")) /* Excel's hint */
+    Loader *loader = context;
+    int filled = count_filled(cells, count);
+    if (!filled || g_str_has_prefix(cells[0], "sep=")) /* Excel's hint */
         return true;
-    if (line < table->first_line)
-        return true;
-    table->line = line;
-    bool ok = count >= (int)table->header->len ||
-              fail_input(error, "only %d of the header's %u cells", count, table->header->len);
-    count = count_filled(cells, count);
-    if (ok && count)
-        ok = (table->header->len ? read_cells : read_header)(table, cells, count, error);
-    table->line = ok ? 0 : line;
+    loader->line = line;
+    bool ok = true;
+    if (!loader->headings)
+        ok = read_header(loader, cells, filled, error);
+    else if (count < (int)loader->header->len)
+        ok = fail_input(error, "only %d of the header's %u cells", count, loader->header->len);
+    else if (!g_strv_equal((const char **)cells, (const char **)loader->headings))
+        ok = read_cells(loader, cells, filled, error); /* Joined files repeat their header. */
+    if (ok)
+        loader->line = 0;
     return ok;
 }
 
-bool csv_table_read_columns(Spec *spec, GPtrArray *groups, const SpecFile *file,
-                            ColumnFilter *wants, void *context, GError **error)
+bool csv_table_read(Spec *spec, GPtrArray *groups, const char *path, CsvText table,
+                    ColumnFilter *wants, void *context, GError **error)
 {
     g_autoptr(GArray) header = g_array_new(false, false, sizeof(Param));
-    g_autoptr(GRegex) grouped =
-        g_regex_new("^-?[1-9]\\d{0,2}([,.' \u00a0\u202f]\\d{3})+([.,]\\d+)?$", 0, 0, NULL);
-    CsvTable table = {spec,   file->path, groups, wants, context, 0, csv_find_separator(file->text),
-                      header, 0,          grouped};
-    if (wants)
-        csv_each_row(file->text, table.separator, find_header, &table.first_line, NULL);
-    if (!csv_each_row(file->text, table.separator, read_row, &table, error))
-        return table.line ? fail_within(error, "%s:%d", file->path, table.line)
-                          : fail_within(error, "%s", file->path);
-    return true;
+    Loader loader = {spec, path, table, groups, wants, context, .header = header};
+    bool ok = csv_each_row(table, read_row, &loader, error);
+    g_strfreev(loader.headings);
+    csv_numbers_free(loader.numbers);
+    if (ok)
+        return true;
+    return loader.line ? fail_within(error, "%s:%d", path, loader.line)
+                       : fail_within(error, "%s", path);
 }
 
-bool csv_table_read_shapes(Spec *spec, Subspace *subspace, const SpecFile *file, GError **error)
+/* These two take groups whose axes have one value each, in any order. */
+static unsigned hash_point(const void *data)
 {
-    if (!csv_table_read_columns(spec, subspace->groups, file, NULL, NULL, error))
-        return false;
-    return subspace->groups->len ||
-           fail_input(error, "%s:1: no shapes (give a row of names, then a row a shape)",
-                      file->path);
+    const GArray *group = data;
+    uint64_t key = 0;
+    for (unsigned i = 0; i < group->len; i++) {
+        const Axis *axis = &g_array_index(group, Axis, i);
+        key += binding_key(axis->param.name, g_array_index(axis->values, Value, 0));
+    }
+    return (unsigned)key;
+}
+
+static gboolean equal_points(const void *a, const void *b)
+{
+    const GArray *first = a, *second = b;
+    for (unsigned i = 0; i < first->len; i++) {
+        const Axis *axis = &g_array_index(first, Axis, i);
+        const Axis *other = group_find(second, axis->param.name);
+        if (!other || !value_equal(g_array_index(axis->values, Value, 0),
+                                   g_array_index(other->values, Value, 0)))
+            return false;
+    }
+    return first->len == second->len;
+}
+
+GPtrArray *csv_table_distinct(const GPtrArray *rows)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_point, equal_points);
+    GPtrArray *distinct = group_list_new();
+    for (unsigned i = 0; i < rows->len; i++) {
+        if (g_hash_table_add(seen, rows->pdata[i]))
+            g_ptr_array_add(distinct, g_array_ref(rows->pdata[i]));
+    }
+    return distinct;
 }

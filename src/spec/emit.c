@@ -131,9 +131,8 @@ static void emit_env(GString *out, const GPtrArray *env)
 static void emit_measure(GString *out, const Measure *measure)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
-    static const char *const kinds[] = {
-        [MEASURE_LINES] = "lines", [MEASURE_WALL] = "wall", [MEASURE_TRACE] = "trace"};
-    emit_entry(out, "measure:\n  from", kinds[measure->from]);
+    emit_entry(out, "measure:\n  from",
+               measure->from == MEASURE_CSV ? NULL : measure_names[measure->from]);
     emit_entry(out, "  path", measure->trace.path);
     emit_entry(out, "  event", measure->trace.event);
     emit_entry(out, "  per", measure->trace.per);

@@ -3,14 +3,20 @@
 #include "base/units.h"
 #include "spec/keys.h"
 
+const char *const measure_names[] = {
+    [MEASURE_CSV] = "csv",
+    [MEASURE_LINES] = "lines",
+    [MEASURE_WALL] = "wall",
+    [MEASURE_TRACE] = "trace",
+    [MEASURE_GOOGLE_BENCHMARK] = "google-benchmark",
+    [MEASURE_NVBENCH] = "nvbench",
+    [MEASURE_HYPERFINE] = "hyperfine",
+    NULL,
+};
+
 static bool read_from(const SpecReader *reader, const Node *node, GError **error)
 {
-    static const char *const kinds[] = {[MEASURE_CSV] = "csv",
-                                        [MEASURE_LINES] = "lines",
-                                        [MEASURE_WALL] = "wall",
-                                        [MEASURE_TRACE] = "trace",
-                                        NULL};
-    int kind = reader_choose(reader, node, kinds, error);
+    int kind = reader_choose(reader, node, measure_names, error);
     if (kind >= 0)
         reader->spec->measure.from = kind;
     return kind >= 0;
@@ -25,7 +31,8 @@ static bool read_regex(const SpecReader *reader, const Node *node, GError **erro
     GRegex *regex = reader->spec->measure.regex = g_regex_new(pattern, 0, 0, &cause);
     if (!regex)
         return reader_fail(reader, node, error, "%s", cause->message);
-    return g_regex_get_capture_count(regex) > 0 ||
+    int name_groups = g_regex_get_string_number(regex, MEASURE_NAME_GROUP) > 0;
+    return g_regex_get_capture_count(regex) > name_groups ||
            reader_fail(reader, node, error, "regex has no group (put the time in parentheses)");
 }
 

@@ -2,6 +2,7 @@
  * problems and their fixed values, and are crossed with the table's distinct rows. */
 #include <limits.h>
 
+#include "base/csv_cells.h"
 #include "base/error.h"
 #include "spec/cross.h"
 #include "spec/csv_table.h"
@@ -108,7 +109,9 @@ static bool matches(const char *pattern, const char *name)
  * guess. */
 static bool is_result(Pool *pool, const char *name)
 {
+    double scale;
     bool time =
+        (csv_heading_time(name, &scale) && scale > 0) ||
         matches("^\\.?(time|met|samples|median|mean)([ _]?[([]?[mun\u00b5]?s[])]?)?$", name);
     pool->past_time |= time;
     pool->past_samples |= matches("^\\.?samples_ms$", name);
@@ -126,6 +129,8 @@ static bool is_result(Pool *pool, const char *name)
 static bool wants_column(void *context, Param *column)
 {
     Pool *pool = context;
+    if (pool->past_samples && matches("^(rank|error|verified)$", column->name))
+        return false;
     const Param *known = find_param(pool, column->name);
     if (known ? known->flags & PARAM_DERIVED : !column->flags && is_result(pool, column->name))
         return false;
@@ -133,42 +138,6 @@ static bool wants_column(void *context, Param *column)
     add_param(pool, *column, 0);
     g_hash_table_add(pool->used, (void *)column->name);
     return true;
-}
-
-/* These two take groups whose axes have one value each, in any order. */
-static unsigned hash_point(const void *data)
-{
-    const GArray *group = data;
-    uint64_t key = 0;
-    for (unsigned i = 0; i < group->len; i++) {
-        const Axis *axis = &g_array_index(group, Axis, i);
-        key += binding_key(axis->param.name, g_array_index(axis->values, Value, 0));
-    }
-    return (unsigned)key;
-}
-
-static gboolean equal_points(const void *a, const void *b)
-{
-    const GArray *first = a, *second = b;
-    for (unsigned i = 0; i < first->len; i++) {
-        const Axis *axis = &g_array_index(first, Axis, i);
-        const Axis *other = group_find(second, axis->param.name);
-        if (!other || !value_equal(g_array_index(axis->values, Value, 0),
-                                   g_array_index(other->values, Value, 0)))
-            return false;
-    }
-    return first->len == second->len;
-}
-
-static GPtrArray *distinct_points(const GPtrArray *points)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(hash_point, equal_points);
-    GPtrArray *distinct = group_list_new();
-    for (unsigned i = 0; i < points->len; i++) {
-        if (g_hash_table_add(seen, points->pdata[i]))
-            g_ptr_array_add(distinct, g_array_ref(points->pdata[i]));
-    }
-    return distinct;
 }
 
 /* Rows that differ only in what --set replaces are one candidate. */
@@ -206,7 +175,7 @@ static GPtrArray *list_candidates(const Pool *pool, const GPtrArray *rows)
         if (config)
             g_ptr_array_add(configs, config);
     }
-    return distinct_points(configs);
+    return csv_table_distinct(configs);
 }
 
 /* Returns whether every group gives `name` one and the same value. */
@@ -269,14 +238,16 @@ static GPtrArray *list_problems(const Pool *pool, CrossBudget *budget, GError **
         if (!cross_expand(problems, part, budget, error))
             return NULL;
     }
-    return distinct_points(problems);
+    return csv_table_distinct(problems);
 }
 
 static bool replace_groups(Pool *pool, const SpecFile *table, const PoolHost *host, GError **error)
 {
     g_autoptr(GPtrArray) rows = group_list_new();
     list_own_params(pool);
-    if (!csv_table_read_columns(pool->spec, rows, table, wants_column, pool, error) ||
+    CsvText text;
+    if (!csv_table_find(pool->spec, table, &text, error) ||
+        !csv_table_read(pool->spec, rows, table->path, text, wants_column, pool, error) ||
         !(pool->problem = host->find_problem(host, pool->spec, pool->params, error)))
         return false;
     g_autoptr(GPtrArray) candidates = list_candidates(pool, rows);

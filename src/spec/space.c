@@ -106,6 +106,51 @@ void space_free(Space *space)
     g_free(space);
 }
 
+/* Returns "batchsize" for "$Batch Size (rows)". */
+static char *simplify_name(const char *name)
+{
+    GString *simple = g_string_new(NULL);
+    for (; *name && *name != '(' && *name != '['; name++) {
+        if (!strchr("$ _-", *name))
+            g_string_append_c(simple, g_ascii_tolower(*name));
+    }
+    return g_string_free(simple, false);
+}
+
+static void add_first_params(GHashTable *params, const GArray *group)
+{
+    for (unsigned i = 0; i < group->len; i++) {
+        const Param *param = &g_array_index(group, Axis, i).param;
+        if (!g_hash_table_contains(params, param->name))
+            g_hash_table_insert(params, (void *)param->name, (void *)param);
+    }
+}
+
+const Param *space_find_similar(const Space *space, const char *name)
+{
+    g_autoptr(GHashTable) params = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < space->subspaces->len; i++) {
+        const Subspace *subspace = space->subspaces->pdata[i];
+        for (unsigned g = 0; g < subspace->groups->len; g++)
+            add_first_params(params, subspace->groups->pdata[g]);
+    }
+    const Param *found = g_hash_table_lookup(params, text_intern(name));
+    if (found)
+        return found;
+    g_autofree char *wanted = simplify_name(name);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, params);
+    for (void *param; *wanted && g_hash_table_iter_next(&iterator, NULL, &param);) {
+        g_autofree char *simple = simplify_name(((const Param *)param)->name);
+        if (!g_str_equal(simple, wanted))
+            continue;
+        if (found)
+            return NULL;
+        found = param;
+    }
+    return found;
+}
+
 bool space_parse_param(const char *written, Param *param, GError **error)
 {
     const char *name = written + (*written == '$');

@@ -61,6 +61,10 @@ void space_free(Space *space);
 /* `subspaces` is a space's `subspaces` or `shapes`. */
 Subspace *space_add_subspace(GPtrArray *subspaces);
 
+/* Returns the specs' parameter that has this name, or else the only one whose name differs just in
+ * letter case, in spaces or by a unit in brackets. Returns NULL if there is none. */
+const Param *space_find_similar(const Space *space, const char *name);
+
 /* Reads NAME or $NAME. */
 bool space_parse_param(const char *written, Param *param, GError **error);
 /* Also fails if the name is in the set `seen`, and adds it there. */

@@ -6,10 +6,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "spec/csv_table.h"
 #include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/keys.h"
+#include "spec/shapes.h"
 #include "spec/source.h"
 #include "spec/tuning.h"
 
@@ -64,13 +64,23 @@ static const SpecFile *open_file(Spec *spec, const SpecRequest *request, const c
     return file;
 }
 
+/* A file that a run has kept was accepted when the run began, and must go on giving its points. */
+static NodeTree *read_tree(const SpecRequest *request, const SpecFile *file, GError **error)
+{
+    g_autoptr(NodeTree) tree = node_tree_new(file->text, file->path, error);
+    bool is_kept = find_file(request->kept_files, file->path) != NULL;
+    if (!tree || (!is_kept && !node_tree_check_keys(tree, file->path, error)))
+        return NULL;
+    return g_steal_pointer(&tree);
+}
+
 static bool read_specs(Spec *spec, const SpecRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) trees = g_ptr_array_new_with_free_func((GDestroyNotify)node_tree_free);
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
     for (char **path = request->paths; *path; path++) {
         const SpecFile *file = open_file(spec, request, *path, error);
-        NodeTree *tree = file ? node_tree_new(file->text, *path, error) : NULL;
+        NodeTree *tree = file ? read_tree(request, file, error) : NULL;
         if (!tree)
             return false;
         g_ptr_array_add(trees, tree);
@@ -89,18 +99,20 @@ static const char *stem_of_source(const char *file)
 }
 
 /* `*stem` is left as it is unless the file names a source. */
-static bool read_shape_file(Spec *spec, const SpecFile *file, const char **stem, GError **error)
+static bool read_shape_file(Spec *spec, const SpecRequest *request, const SpecFile *file,
+                            const char **stem, GError **error)
 {
     Subspace *subspace = space_add_subspace(spec->space->shapes);
-    g_autofree char *lower = g_ascii_strdown(file->path, -1);
-    if (g_str_has_suffix(lower, ".csv") || g_str_has_suffix(lower, ".tsv"))
-        return csv_table_read_shapes(spec, subspace, file, error);
-    g_autoptr(NodeTree) tree = node_tree_new(file->text, file->path, error);
+    if (shapes_are_table(file))
+        return shapes_read_table(spec, subspace, file, error);
+    g_autoptr(NodeTree) tree = read_tree(request, file, error);
     const Node *source = tree ? node_get(tree->root, "file") : NULL;
     if (source && source->text && *source->text && !node_is_null(source))
         *stem = stem_of_source(source->text);
     return tree &&
-           keys_read((SpecReader){spec, subspace, file->path, NULL}, tree->root, NULL, error);
+           keys_read((SpecReader){spec, subspace, file->path, NULL}, tree->root, NULL, error) &&
+           (find_file(request->kept_files, file->path) ||
+            shapes_check_names(spec, subspace, file->path, error));
 }
 
 static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)
@@ -108,7 +120,7 @@ static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)
     for (char **path = request->shapes; path && *path; path++) {
         const SpecFile *file = open_file(spec, request, *path, error);
         const char *stem = source_stem(*path);
-        if (!file || !read_shape_file(spec, file, &stem, error))
+        if (!file || !read_shape_file(spec, request, file, &stem, error))
             return false;
         if (!spec->shape_stem)
             spec->shape_stem = stem;

@@ -59,7 +59,21 @@ typedef struct {
     char *where;
 } EnvEntry;
 
-typedef enum { MEASURE_CSV, MEASURE_LINES, MEASURE_WALL, MEASURE_TRACE } MeasureKind;
+typedef enum {
+    MEASURE_CSV,
+    MEASURE_LINES,
+    MEASURE_WALL,
+    MEASURE_TRACE,
+    MEASURE_GOOGLE_BENCHMARK,
+    MEASURE_NVBENCH,
+    MEASURE_HYPERFINE,
+} MeasureKind;
+
+/* The values of `measure`, by MeasureKind and with NULL at the end. */
+extern const char *const measure_names[];
+
+/* A regex's group of this name says which benchmark a line is about. */
+#define MEASURE_NAME_GROUP "name"
 
 typedef struct {
     MeasureKind from;

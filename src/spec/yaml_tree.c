@@ -313,11 +313,29 @@ static bool entries_fill(Entries *entries, const GPtrArray *pairs, const Loader 
     return true;
 }
 
+static void note_repeated_key(NodeTree *tree, const GPtrArray *pairs)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < pairs->len && !tree->repeat.key; i += 2) {
+        const Node *key = pairs->pdata[i];
+        if (is_merge_key(key))
+            continue;
+        const Node *first = g_hash_table_lookup(seen, key->text);
+        if (first) {
+            tree->repeat.key = key;
+            tree->repeat.first_line = first->line;
+        }
+        g_hash_table_insert(seen, (void *)key->text, (void *)key);
+    }
+}
+
 static bool fill_map(Node *map, const GPtrArray *pairs, const Loader *loader, GError **error)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     Entries entries = {g_ptr_array_new(), g_ptr_array_new(), places};
     bool ok = entries_fill(&entries, pairs, loader, error);
+    if (ok)
+        note_repeated_key(loader->tree, pairs);
     map->count = (int)entries.keys->len;
     map->keys = (const Node **)g_ptr_array_free(entries.keys, false);
     map->items = (const Node **)g_ptr_array_free(entries.items, false);
@@ -426,6 +444,13 @@ NodeTree *node_tree_new(const char *text, const char *path, GError **error)
     yaml_event_delete(&loader.event);
     yaml_parser_delete(&loader.parser);
     return ok ? g_steal_pointer(&tree) : NULL;
+}
+
+bool node_tree_check_keys(const NodeTree *tree, const char *path, GError **error)
+{
+    const Node *key = tree->repeat.key;
+    return !key || fail_input(error, "%s:%d: %s is given twice, first on line %d (keep one)", path,
+                              key->line, key->text, tree->repeat.first_line);
 }
 
 void node_tree_free(NodeTree *tree)

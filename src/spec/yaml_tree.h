@@ -27,10 +27,16 @@ typedef struct {
     const Node *root; /* a null scalar if the document is empty */
     GPtrArray *nodes;
     GStringChunk *texts;
+    struct {
+        const Node *key; /* the first that one map has twice, which keeps its last value; or NULL */
+        int first_line;
+    } repeat;
 } NodeTree;
 
 /* `text` must be decoded (see file_read_text). Errors begin with "`path`:LINE: ". */
 NodeTree *node_tree_new(const char *text, const char *path, GError **error);
+/* Fails if a map has a key twice. Only `<<` may be repeated. */
+bool node_tree_check_keys(const NodeTree *tree, const char *path, GError **error);
 void node_tree_free(NodeTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeTree, node_tree_free)
 

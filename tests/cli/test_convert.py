@@ -2,6 +2,7 @@
 
 import json
 from itertools import zip_longest
+from pathlib import Path
 
 import pytest
 
@@ -131,3 +132,67 @@ def test_t1(kb, corpus):
     assert '"ceil_div(4096, block_size_x * tile_size_x)"' in text
     assert '{name: d_filter, type: f32, size: "15 * 15"}' in text
     assert kb("mesh", "out/000.yaml", "--count").stdout == "4362\n"
+
+
+UNROLLED = """\
+#ifndef kernel_tuner
+#error the tuned values would be replaced
+#endif
+#include "one.h"
+__kernel void fill(__global float *out) {
+    #pragma unroll loop_unroll_factor_i
+    for (int i = 0; i < 4; i++)
+        out[4 * get_global_id(0) + i] = ONE * block_size_y;
+}
+"""
+
+
+def write_t1(kb, size="ProblemSize[0] * 4"):
+    parameters = {"block_size_x": "[8]", "loop_unroll_factor_i": "[0, 2]"}
+    kernel = {
+        "Language": "OpenCL",
+        "KernelName": "fill",
+        "KernelFile": "fill.cl",
+        "ProblemSize": [64],
+        "GridDivX": ["block_size_x"],
+        "LocalSize": {"X": "block_size_x"},
+        "Arguments": [
+            {
+                "Name": "out",
+                "Type": "float",
+                "MemoryType": "Vector",
+                "AccessType": "WriteOnly",
+                "Size": size,
+            }
+        ],
+    }
+    space = {
+        "TuningParameters": [
+            {"Name": name, "Values": values} for name, values in parameters.items()
+        ]
+    }
+    kb.write(
+        "theirs/t1.json", json.dumps({"ConfigurationSpace": space, "KernelSpecification": kernel})
+    )
+    kb.write("theirs/one.h", "#define ONE 1\n")
+
+
+@pytest.mark.skipif(not Path("/etc/OpenCL/vendors/pocl.icd").exists(), reason="needs PoCL")
+def test_a_kernel_for_kernel_tuner_runs_from_any_folder(kb):
+    write_t1(kb)
+    kb.write("theirs/fill.cl", UNROLLED)
+    kb("convert", "theirs/t1.json", "-o", "out")
+    assert [row["status"] for row in kb.rows("run", "out/000.yaml", "--repeat", "1")] == [
+        "ok",
+        "ok",
+    ]
+
+
+def test_t1_names_its_source_by_the_whole_path(kb):
+    write_t1(kb, size="M // 4")
+    source = kb.write("theirs/fill.cl", "")
+    assert (
+        "a size reads M, which is no parameter"
+        in kb("convert", "theirs/t1.json", "-o", "out").stderr
+    )
+    assert str(source) in (kb.dir / "out/000.yaml").read_text()

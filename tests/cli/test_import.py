@@ -73,7 +73,9 @@ def test_our_csv_comes_back_whole(kb):
     kb.write("ours.csv", text)
     kb("import", "ours.csv")
     assert results(kb, "last") == [({"status": 7, "op": "=A1"}, 2, "ok")]
-    assert kb("show", "--format", "csv").stdout == text
+    assert kb("show", "--format", "csv").stdout == text.replace(
+        "gflops", "gflops,rank,error,verified"
+    ).replace("9.5", "9.5,1,,")
 
 
 def test_modular_ranks_give_the_slowest_and_zero_is_no_result(kb):

@@ -139,3 +139,90 @@ def test_other_files_are_left_alone(kb):
     other = kb.write("kbench-output/out_0/output_matrix.csv", "1,2\n")
     assert from_csv(kb, "name,met (ms)\nk,1\n")[0]["time_ms"] == 1
     assert other.exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "ms"),
+    [
+        ("Time: 3,200.5 ms", 3200.5),
+        ("Time: 1m 30.5s", 90500),
+        ("Time: 1 s 200 ms", 1200),
+        ("Time: 2 ± 0.1 s", 2000),
+        ("Time: 1500 us/iter", 1.5),
+        ("Time (us): 1500", 1.5),
+        ("Time: 2031-05-06 12:30", 5),
+    ],
+)
+def test_a_time_is_read_whole(kb, line, ms):
+    assert from_lines(kb, f"Setup: 5 ms\n{line}\n")["time_ms"] == ms
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"Setup: 5 ms\nTime: {time}\n"
+        for time in ("3,200 ms", "3 200 ms", "3_200 ms", "0:01:30", "3200", "N/A", ">3 s")
+    ]
+    + ["Time: 900 ms\nTime: 3,200 ms\n", "Kernel: 3,200 ms\nCopy: 5 ms\n"],
+)
+def test_an_unreadable_time_never_gives_way_to_another(kb, output):
+    row = from_lines(kb, output, status=1)
+    assert row["status"] == "no-result" and "cannot read the time in" in row["error"]
+
+
+@pytest.mark.parametrize(
+    ("regex", "line"),
+    [
+        (r"(\d+) ms", "3,200 ms"),
+        (r"(\d+) ms", "3.25 ms"),
+        (r"t=(\d+)", "t=3.25"),
+        (r"t=([\d.]+)", "t=1.5e-3"),
+        (r".*(\d+) ms", "in 320 ms"),
+    ],
+)
+def test_a_regex_may_not_take_part_of_a_number(kb, regex, line):
+    row = from_lines(kb, line, f"{{from: lines, regex: '{regex}'}}", status=1)
+    assert "no whole time" in row["error"]
+
+
+ANY_TIME = r"{from: lines, regex: '([\d.]+) ms'}"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "copy: 1 ms\ngemm: 2 ms",
+        "copy/8 1 ms\ncopy/9 2 ms",
+        "N=1: 1 ms\nN=2: 2 ms",
+        "128 1 ms\n256 2 ms",
+        "1 ms copy\n2 ms gemm",
+    ],
+)
+def test_a_regex_does_not_pool_different_benchmarks(kb, output):
+    assert "matches different benchmarks" in from_lines(kb, output, ANY_TIME, status=1)["error"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "iter 10: 1 ms\niter 20: 2 ms",
+        "[0] 1 ms, 95 GB/s\n[1] 2 ms, 47.5 GB/s",
+        "12:00:01 loss=0.5 1 ms\n12:00:03 loss=0.25 2 ms",
+    ],
+)
+def test_a_regex_pools_repetitions(kb, output):
+    assert from_lines(kb, output, ANY_TIME)["samples_ms"] == [1, 2]
+
+
+def test_a_regex_that_names_its_benchmarks(kb):
+    kb.write("given.txt", "copy: 1 us/iter\ngemm: 5 ms\ncopy: 3 us/iter\n")
+    kb.write("s.yaml", "run: cat given.txt\nmeasure: {from: lines, regex: '(?<name>\\w+): (\\d+)'}")
+    rows = kb.rows("s.yaml")
+    assert {row["params"]["input_id"]: row["samples_ms"] for row in rows} == {
+        "copy": [0.001, 0.003],
+        "gemm": [5],
+    }
+
+
+def test_json_in_place_of_csv_is_called_json(kb):
+    assert "it is JSON" in from_csv(kb, '{"benchmarks": [{"name": "a', status=1)[0]["error"]

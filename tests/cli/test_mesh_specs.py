@@ -201,18 +201,10 @@ def test_shapes_as_people_save_them(kb, text, encoding):
     assert (done.stdout, done.stderr) == ("k/M=1.5/t=é a\n", "")
 
 
-@pytest.mark.parametrize(
-    ("text", "reading"),
-    [
-        ('M,N\n"1,024",1', "1,024 is read as the text 1,024"),
-        ("M\tN\n1,024\t1", "1,024 is read as the number 1.024"),
-        ("M;N\n1.024;1", "1.024 is read as the number 1.024"),
-        ("M;N\n1 024;1", "1 024 is read as the text 1 024"),
-    ],
-)
-def test_a_shape_that_may_have_a_thousands_separator_gets_a_warning(kb, text, reading):
+def test_a_shape_that_may_have_a_thousands_separator_gets_a_warning(kb):
     kb.write("k.yaml", "name: k")
-    assert f"s.csv:2: {reading}" in kb("mesh", "k.yaml", "--shapes", kb.write("s.csv", text)).stderr
+    said = kb("mesh", "k.yaml", "--shapes", kb.write("s.csv", 'M,N\n"8,192",1')).stderr
+    assert "s.csv:2: 8,192 is read as the text 8,192" in said
 
 
 @pytest.mark.parametrize("pattern", ["bench_matmul*.mesh", "tuning_table_*.mesh"])

@@ -41,7 +41,8 @@ ERRORS = [
     (HEAD + "flops: 2 M\n", "4: flops: "),
     (
         HEAD + "measure: line\n",
-        "4: measure: line is not one of csv, lines, wall, trace (did you mean",
+        "4: measure: line is not one of csv, lines, wall, trace, google-benchmark, nvbench,"
+        " hyperfine (did you mean",
     ),
     (HEAD + "measure:\n  from: lines\n  units: s\n", "6: measure: units is not one of"),
     (HEAD + "measure: {from: lines, regex: 'took .*'}\n", "4: measure: regex has no group"),

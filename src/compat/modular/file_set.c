@@ -9,6 +9,7 @@
 
 #include "analysis/result_columns.h"
 #include "analysis/select.h"
+#include "base/csv.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -96,8 +97,8 @@ static void add_report(const Loader *loader, const char *text, GError **error)
     DataFrame *frame = loader->contents->results;
     for (guint r = 1; rows && r < rows->len; r++) {
         char **header = rows->pdata[0], **cells = rows->pdata[r];
-        int name = measure_csv_find_column(header, "name");
-        int samples = measure_csv_find_column(header, MEASURE_CSV_SAMPLES);
+        int name = csv_find_column(header, "name");
+        int samples = csv_find_column(header, MEASURE_CSV_SAMPLES);
         dataframe_put_value(frame, "mesh_idx", value_int(loader->point->index));
         for (int i = 0; header[i]; i++) {
             if (i != samples && *header[i] && !g_str_equal(header[i], "mesh_idx"))
