@@ -160,11 +160,18 @@ static int install_filter(Filter *filter, unsigned long flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
 }
 
+/* A container's /proc may be missing, or may number the processes as its host does. */
+static bool has_own_proc(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    return self && strtol(self, NULL, 10) == getpid();
+}
+
 int syscall_trap_install(void)
 {
     struct utsname system;
     if (!NATIVE_ARCH || uname(&system) != 0 || strverscmp(system.release, "5.9") < 0 ||
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        !has_own_proc() || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return -1;
     Filter filter = {0};
     write_filter(&filter);

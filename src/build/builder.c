@@ -9,8 +9,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "build/make.h"
 
-/* A build is done again if a source was saved meanwhile, or if a leftover may have shaped it. */
+/* A build is done again if a source was saved meanwhile, or if a leftover or another build may have
+ * shaped it. */
 enum { MAX_ATTEMPTS = 6 };
 
 /* One attempt at a build, in its folder of the cache. */
@@ -22,6 +24,8 @@ typedef struct {
     WorkTree *tree; /* NULL unless the spec has `output` */
     BuildSite site;
     BuildInputs *inputs;
+    int number;         /* among the run's WrittenFiles */
+    bool is_alone;      /* no other build of the spec runs meanwhile */
     bool is_repeatable; /* the same inputs would give the same outcome */
     bool is_void;       /* its outcome must not be used */
 } BuildJob;
@@ -43,8 +47,17 @@ static char *choose_file(void *context, const Access *access, pid_t thread)
 static void note_write(void *context, const Access *access)
 {
     const BuildJob *job = context;
-    if (!build_inputs_is_scratch(&job->site, access->real))
-        written_files_add(job->compile->written, access->real);
+    bool is_file = !access->before.st_mode || S_ISREG(access->before.st_mode);
+    if (is_file && !build_inputs_is_scratch(&job->site, access->real))
+        written_files_add(job->compile->written, access->real, job->number);
+}
+
+/* CMake's makefiles follow their flags, and Automake's must not be remade: see build/make.h. */
+static bool has_generated_makefile(const char *project)
+{
+    g_autofree char *cmake = g_build_filename(project, "CMakeLists.txt", NULL);
+    g_autofree char *automake = g_build_filename(project, "Makefile.am", NULL);
+    return g_file_test(cmake, G_FILE_TEST_EXISTS) || g_file_test(automake, G_FILE_TEST_EXISTS);
 }
 
 /* A spec's own command is not altered, so a variable shows kbench.h to its compilers. */
@@ -55,8 +68,12 @@ static GStrv make_environment(const BuildJob *job)
     if (job->compile->custom)
         words_add_printf(env, "CPATH=%s%s%s", path ? path : "", path && *path ? ":" : "",
                          job->compile->include);
+    /* In its direct mode, ccache overlooks a new header that hides an old one. */
+    words_add(env, "CCACHE_NODIRECT=1");
     if (job->tree)
         work_tree_add_variables(job->tree, env);
+    else if (job->compile->custom && !has_generated_makefile(job->site.project))
+        make_add_remake_variable(env);
     return words_finish(env);
 }
 
@@ -181,9 +198,7 @@ static void allow_for_gap(BuildJob *job, Build *build)
 static bool prepare_folder(const BuildJob *job, const char *binary, GError **error)
 {
     g_autofree char *bin = g_path_get_dirname(binary);
-    if (!job->tree && !folder_make(bin, error))
-        return false;
-    return true;
+    return job->tree || folder_make(bin, error);
 }
 
 static Build *compile(BuildJob *job, GError **error)
@@ -207,9 +222,11 @@ static Build *compile(BuildJob *job, GError **error)
         return NULL;
     job->is_repeatable = build->path || is_repeatable_failure(child);
     build_inputs_add_observed(job->inputs, seen, &job->site);
+    job->is_void = job->compile->custom && !job->is_alone &&
+                   written_files_find_shared(job->compile->written, seen, job->number);
     if (job->tree) {
         TreeBuild outcome = {seen, child->out, started, child->wall_ms, job->is_repeatable};
-        job->is_void = !work_tree_finish(job->tree, &outcome, job->inputs);
+        job->is_void |= !work_tree_finish(job->tree, &outcome, job->inputs);
         if (build->path && !job->is_void && !work_tree_keep(job->tree, job->folder, error))
             return NULL;
     }
@@ -228,7 +245,7 @@ static char *source_folder(const CompileCommand *compile)
 
 static bool store_in_cache(const BuildJob *job, const Build *build, GError **error)
 {
-    g_auto(GStrv) conditions = build_inputs_list_conditions(job->inputs);
+    g_auto(GStrv) conditions = build_inputs_list_conditions(job->inputs, build->command);
     g_autofree char *base = source_folder(job->compile);
     bool is_complete = job->is_repeatable && !job->inputs->gap;
     CacheInputs inputs = {job->inputs->sources, (const char **)conditions, is_complete,
@@ -268,12 +285,30 @@ static bool accept_build(BuildJob *job, const Build *build, bool is_last, GError
     return job->is_void || store_in_cache(job, build, error);
 }
 
+/* Builds run side by side until they prove to pass files through one place outside the cache, such
+ * as an object in the spec's folder. From then on they take turns. */
+static Lock *take_turn(const Builder *builder, bool is_alone, GError **error)
+{
+    const CompileRequest *request = &builder->compile->request;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    digest_add(sum, request->spec->dir);
+    g_autofree char *key = digest_finish(sum);
+    g_autoptr(Lock) lock = cache_lock_key(request->cache, key, error);
+    if (!lock || !lock_take(lock, is_alone ? LOCK_EXCLUSIVE : LOCK_SHARED, builder->cancel))
+        return NULL;
+    return g_steal_pointer(&lock);
+}
+
 /* Returns NULL, and sets `*is_void`, if the build must be done again. */
 static Build *attempt_build(const Builder *builder, const Point *point, const char *key,
                             bool is_last, bool *is_void, GError **error)
 {
     const CompileCommand *command = builder->compile;
     const CompileRequest *request = &command->request;
+    bool is_alone = written_files_are_shared(command->written);
+    g_autoptr(Lock) turn = NULL;
+    if (command->custom && !(turn = take_turn(builder, is_alone, error)))
+        return NULL;
     g_autoptr(WorkTree) tree = NULL;
     if (command->trees &&
         !(tree = work_tree_take(command->trees, request->sources, builder->cancel, error)))
@@ -292,7 +327,9 @@ static Build *attempt_build(const Builder *builder, const Point *point, const ch
                     .folder = folder,
                     .tree = tree,
                     .site = {project, dir, cache, request->digests, command->written},
-                    .inputs = inputs};
+                    .inputs = inputs,
+                    .number = written_files_number_build(command->written),
+                    .is_alone = is_alone};
     g_autoptr(Build) build = compile(&job, error);
     bool is_sound = build && accept_build(&job, build, is_last, error);
     *is_void = is_sound && job.is_void;

@@ -15,7 +15,11 @@
 #include "base/words.h"
 #include "build/installed.h"
 
-enum { LARGEST_UNREAD_TO_HASH = 1 << 20, USE_CONTENT = USE_READ | USE_EXECUTE };
+enum {
+    LARGEST_UNREAD_TO_HASH = 1 << 20,
+    LARGEST_SCRIPT = 1 << 20,
+    USE_CONTENT = USE_READ | USE_EXECUTE
+};
 
 BuildInputs *build_inputs_new(void)
 {
@@ -39,8 +43,12 @@ void build_inputs_free(BuildInputs *inputs)
 
 struct WrittenFiles {
     pthread_mutex_t lock;
-    GHashTable *paths;
+    GHashTable *paths; /* to the number of the build that wrote it, or SEVERAL_WRITERS */
+    int build_count;
+    bool are_shared;
 };
+
+enum { SEVERAL_WRITERS = -1 };
 
 WrittenFiles *written_files_new(void)
 {
@@ -59,11 +67,48 @@ void written_files_free(WrittenFiles *written)
     g_free(written);
 }
 
-void written_files_add(WrittenFiles *written, const char *real)
+int written_files_number_build(WrittenFiles *written)
 {
     pthread_mutex_lock(&written->lock);
-    g_hash_table_add(written->paths, g_strdup(real));
+    int build = ++written->build_count;
     pthread_mutex_unlock(&written->lock);
+    return build;
+}
+
+static bool has_other_writer(WrittenFiles *written, const char *real, int build)
+{
+    int writer = GPOINTER_TO_INT(g_hash_table_lookup(written->paths, real));
+    return writer && writer != build;
+}
+
+void written_files_add(WrittenFiles *written, const char *real, int build)
+{
+    pthread_mutex_lock(&written->lock);
+    int writer = has_other_writer(written, real, build) ? SEVERAL_WRITERS : build;
+    g_hash_table_insert(written->paths, g_strdup(real), GINT_TO_POINTER(writer));
+    pthread_mutex_unlock(&written->lock);
+}
+
+bool written_files_find_shared(WrittenFiles *written, const Observation *seen, int build)
+{
+    bool is_found = false;
+    pthread_mutex_lock(&written->lock);
+    for (guint i = 0; i < seen->accesses->len && !is_found; i++) {
+        const Access *access = seen->accesses->pdata[i];
+        is_found = (access->uses & USE_CONTENT || access->is_read_back) &&
+                   has_other_writer(written, access->real, build);
+    }
+    written->are_shared |= is_found;
+    pthread_mutex_unlock(&written->lock);
+    return is_found;
+}
+
+bool written_files_are_shared(WrittenFiles *written)
+{
+    pthread_mutex_lock(&written->lock);
+    bool are_shared = written->are_shared;
+    pthread_mutex_unlock(&written->lock);
+    return are_shared;
 }
 
 bool written_files_hold(WrittenFiles *written, const char *real)
@@ -129,6 +174,8 @@ static void add_source(BuildInputs *inputs, const Access *access, const char *na
                        const BuildSite *site)
 {
     bool is_read = access->uses & USE_CONTENT;
+    if (!access->substitute && access->uses & (USE_LOOK | USE_EXECUTE))
+        build_inputs_add_condition(inputs, manifest_executable(name, &access->before));
     if (access->substitute) {
         g_hash_table_insert(inputs->sources, g_strdup(name),
                             (char *)digests_of(site->digests, access->substitute));
@@ -287,8 +334,42 @@ GStrv build_inputs_list_sources(const BuildInputs *inputs)
     return finish_sorted(list_keys(inputs->sources));
 }
 
-GStrv build_inputs_list_conditions(const BuildInputs *inputs)
+/* A wildcard that matches nothing leaves no trace but the listing of its folder. So its ending is
+ * taken from the text, where it follows a star or stands in quotes. A false find costs only builds.
+ */
+static void add_wildcards(GPtrArray *wildcards, const GRegex *pattern, const char *text)
 {
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(pattern, text ? text : "", 0, &match);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL))
+        g_ptr_array_add(wildcards, g_match_info_fetch(match, 0));
+}
+
+static GStrv list_wildcards(const BuildInputs *inputs, const char *command)
+{
+    GPtrArray *wildcards = words_new();
+    g_autoptr(GRegex) pattern = g_regex_new("(\\*[\\w-]*|[\"'])\\.\\w+", G_REGEX_RAW, 0, NULL);
+    add_wildcards(wildcards, pattern, command);
+    g_auto(GStrv) sources = build_inputs_list_sources(inputs);
+    for (char **path = sources; *path; path++) {
+        g_autofree char *text = file_read(*path, LARGEST_SCRIPT, NULL, NULL);
+        add_wildcards(wildcards, pattern, text);
+    }
+    return words_finish(wildcards);
+}
+
+/* nvcc lists the temporary folder to remove its own files, and that folder is never the same. */
+static bool is_temporary_folder(const char *path)
+{
+    g_autofree char *real = file_real_path(path);
+    g_autofree char *temporary = file_real_path(g_get_tmp_dir());
+    return g_str_equal(real, temporary);
+}
+
+GStrv build_inputs_list_conditions(const BuildInputs *inputs, const char *command)
+{
+    g_auto(GStrv) wildcards =
+        g_hash_table_size(inputs->listings) ? list_wildcards(inputs, command) : NULL;
     GPtrArray *conditions = list_keys(inputs->conditions);
     GHashTableIter next;
     g_hash_table_iter_init(&next, inputs->listings);
@@ -299,7 +380,9 @@ GStrv build_inputs_list_conditions(const BuildInputs *inputs)
             if (g_hash_table_contains(inputs->sources, path))
                 words_add(read, *name);
         }
-        g_ptr_array_add(conditions, manifest_names(folder, names, words_lend(read)));
+        if (read->len || !is_temporary_folder(folder))
+            g_ptr_array_add(conditions, manifest_names(folder, names, words_lend(read),
+                                                       (const char **)wildcards));
     }
     return finish_sorted(conditions);
 }

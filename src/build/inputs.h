@@ -22,7 +22,13 @@ typedef struct WrittenFiles WrittenFiles;
 
 WrittenFiles *written_files_new(void);
 void written_files_free(WrittenFiles *written);
-void written_files_add(WrittenFiles *written, const char *real);
+/* Returns the number by which a new build is known here. */
+int written_files_number_build(WrittenFiles *written);
+void written_files_add(WrittenFiles *written, const char *real, int build);
+/* Tells whether the build read a file that another has written. */
+bool written_files_find_shared(WrittenFiles *written, const Observation *seen, int build);
+/* Tells whether that has been found of any build. */
+bool written_files_are_shared(WrittenFiles *written);
 bool written_files_hold(WrittenFiles *written, const char *real);
 
 /* Where a build took place. */
@@ -50,4 +56,4 @@ void build_inputs_add_all(BuildInputs *inputs, const BuildInputs *more);
 
 /* These return sorted lists. */
 GStrv build_inputs_list_sources(const BuildInputs *inputs);
-GStrv build_inputs_list_conditions(const BuildInputs *inputs);
+GStrv build_inputs_list_conditions(const BuildInputs *inputs, const char *command);

@@ -16,6 +16,7 @@ enum {
     PLACE = 'p',
     STAMP = 's',
     CONTENT = 'c',
+    EXECUTABLE = 'x',
     NAMES = 'n',
     WORK_DIR = 'w',
     MACHINE = 'm'
@@ -65,21 +66,34 @@ char *manifest_content(const char *path, const char *digest)
     return format_condition(CONTENT, digest, path);
 }
 
+char *manifest_executable(const char *path, const struct stat *info)
+{
+    return format_condition(EXECUTABLE, info->st_mode & S_IXUSR ? "yes" : "no", path);
+}
+
 /* make lists the folder of every target, so a listing does not show that a build cares for each
- * name. If a file is of a kind that people keep beside their sources, this returns that kind. */
+ * name. These are the kinds of files that people keep beside their sources. */
+static const char *const note_kinds[] = {".md",    ".rst",  ".pdf", ".bak",    ".orig", "~",
+                                         "README", "NOTES", "TODO", "LICENSE", NULL};
+static const char *const data_kinds[] = {".txt",  ".html", ".png",   ".jpg",  ".svg",   ".log",
+                                         ".out",  ".csv",  ".tsv",   ".json", ".jsonl", ".pkl",
+                                         ".yaml", ".yml",  ".ipynb", NULL};
+
+static const char *find_ending(const char *name, const char *const *endings)
+{
+    while (*endings && !g_str_has_suffix(name, *endings))
+        endings++;
+    return *endings;
+}
+
 static const char *kind_of_bystander(const char *name)
 {
-    static const char *const endings[] = {
-        ".md",  ".rst",  ".txt", ".pdf",   ".html",  ".png", ".jpg",   ".svg", ".log",
-        ".out", ".csv",  ".tsv", ".json",  ".jsonl", ".pkl", ".yaml",  ".yml", ".ipynb",
-        ".bak", ".orig", "~",    "README", "NOTES",  "TODO", "LICENSE"};
     if (*name == '.')
         return "hidden";
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        if (g_str_has_suffix(name, endings[i]) && !g_str_equal(name, "CMakeLists.txt"))
-            return endings[i];
-    }
-    return NULL;
+    if (g_str_equal(name, "CMakeLists.txt"))
+        return NULL;
+    const char *kind = find_ending(name, note_kinds);
+    return kind ? kind : find_ending(name, data_kinds);
 }
 
 static char *format_names(const char *path, const char *const *names, const char *kinds)
@@ -99,17 +113,37 @@ static char *format_names(const char *path, const char *const *names, const char
     return format_hashed(NAMES, prefix, state->str, path);
 }
 
-char *manifest_names(const char *path, const char *const *names, const char *const *read)
+static void add_kinds(GPtrArray *kinds, const char *const *names)
+{
+    for (; *names; names++) {
+        const char *kind = kind_of_bystander(*names);
+        if (kind && !g_strv_contains(words_lend(kinds), kind))
+            words_add(kinds, kind);
+    }
+}
+
+static bool is_read_whole(const char *folder, const char *const *names, const char *const *read)
+{
+    for (; *names; names++) {
+        g_autofree char *path = g_build_filename(folder, *names, NULL);
+        if (!g_strv_contains(read, *names) && **names != '.' && !find_ending(*names, note_kinds) &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return false;
+    }
+    return true;
+}
+
+char *manifest_names(const char *path, const char *const *names, const char *const *read,
+                     const char *const *wildcards)
 {
     /* If nothing in the folder was read, then the build was there for the names alone. */
     if (!*read)
         return format_names(path, names, ALL_KINDS);
     g_autoptr(GPtrArray) kinds = words_new();
-    for (; *read; read++) {
-        const char *kind = kind_of_bystander(*read);
-        if (kind && !g_strv_contains(words_lend(kinds), kind))
-            words_add(kinds, kind);
-    }
+    if (is_read_whole(path, names, read))
+        words_add_all(kinds, data_kinds);
+    add_kinds(kinds, read);
+    add_kinds(kinds, wildcards);
     g_autofree char *joined = g_strjoinv(",", (char **)words_lend(kinds));
     return format_names(path, names, joined);
 }
@@ -188,6 +222,8 @@ static char *write_again(const ManifestChecker *checker, char kind, const char *
         return manifest_absent(path);
     if (kind == STAMP)
         return manifest_stamp(path, &info);
+    if (kind == EXECUTABLE)
+        return manifest_executable(path, &info);
     if (kind == CONTENT)
         return manifest_content(path, digests_of(checker->digests, path));
     if (kind == PLACE) {

@@ -13,9 +13,13 @@ char *manifest_place(const char *path, const char *real);
 /* The file has the size and the dates of `info`. */
 char *manifest_stamp(const char *path, const struct stat *info);
 char *manifest_content(const char *path, const char *digest);
-/* The folder holds `names`, apart from notes and results. `read` holds the names of those files
- * that the build read, since any new file of their kinds might be read too. */
-char *manifest_names(const char *path, const char *const *names, const char *const *read);
+/* The file can be executed, or cannot, as `info` says. */
+char *manifest_executable(const char *path, const struct stat *info);
+/* The folder holds `names`, apart from notes and results. Those count too if they are of the same
+ * kind as a name that the build `read` there, or as one of its `wildcards`, such as "*.txt".
+ * Results also count in a folder whose every file was read. */
+char *manifest_names(const char *path, const char *const *names, const char *const *read,
+                     const char *const *wildcards);
 /* The build starts in this folder. */
 char *manifest_work_dir(const char *path);
 /* The build is on this machine, and sees the same GPUs. */

@@ -12,6 +12,7 @@
  * holds that key's lock, so cache_gc removes only the trees of runs that were killed. */
 #include "build/work_tree.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@
 #include "build/cache.h"
 #include "build/cmake.h"
 #include "build/kept_output.h"
+#include "build/make.h"
 #include "build/project_files.h"
 
 struct WorkTrees {
@@ -215,6 +217,9 @@ static bool copy_file(WorkTree *tree, const char *path, SourceHashes *sources, G
     /* The run's copy has no mode of its own, and the file may be a script. */
     if (kept)
         chmod(to, 0755);
+    /* A script that goes by dates must find an object older than its sources. */
+    if (g_regex_match_simple("\\.(o|obj|a|so)$", path, G_REGEX_RAW, 0))
+        utimensat(AT_FDCWD, to, (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}, 0);
     stat(to, &copy.copy);
     copy.from = g_strdup(from);
     g_hash_table_insert(tree->copies, g_strdup(path), g_memdup2(&copy, sizeof copy));
@@ -317,15 +322,10 @@ const char *work_tree_path(const WorkTree *tree)
     return tree->path;
 }
 
-/* Under -B, Automake's makefiles would make themselves anew, with tools that may be missing. */
 void work_tree_add_variables(const WorkTree *tree, GPtrArray *env)
 {
-    if (tree->is_incremental || tree->project->has_automake)
-        return;
-    const char *flags = g_getenv("MAKEFLAGS") ? g_getenv("MAKEFLAGS") : "";
-    /* The variable may begin with a word of options that has no dash. */
-    bool has_letters = strcspn(flags, " ") == strspn(flags, G_CSET_a_2_z G_CSET_A_2_Z);
-    words_add_printf(env, "MAKEFLAGS=B%s%s", has_letters ? "" : " ", flags);
+    if (!tree->is_incremental && !tree->project->has_automake)
+        make_add_remake_variable(env);
 }
 
 void work_tree_note_read(WorkTree *tree, const char *path, pid_t thread)

@@ -1,6 +1,7 @@
 """The examples run as they are shipped."""
 
 import re
+import shutil
 import textwrap
 
 import pytest
@@ -45,3 +46,17 @@ def test_the_readme_example_runs(kb):
     kb.run("sh", "-ec", commands.split("kbench-tui")[0])
     assert [row["status"] for row in kb.rows("show", "before")] == ["ok"] * 6
     assert len(kb.rows("diff", "before", "after")) == 6
+
+
+@pytest.mark.compilers
+def test_the_cmake_example_compiles_one_file_for_a_further_config(kb, need):
+    need("cmake")
+    shutil.copytree(SOURCE_DIR / "examples/cmake", kb.dir / "p")
+    kb.write("p/CMakeLists.txt", (kb.dir / "p/CMakeLists.txt").read_text().replace("1 98", "1 3"))
+    launcher = kb.write("count", f'#!/bin/sh\necho "$@" >>{kb.dir}/log\nexec "$@"\n')
+    env = {"CMAKE_C_COMPILER_LAUNCHER": launcher}
+    rows = kb.rows("p/pipeline.yaml", "--filter=ROWS=8", "--repeat=1", "--num-cpu=1", env=env)
+    assert [row["status"] for row in rows] == ["ok"] * 4
+    log = (kb.dir / "log").read_text()
+    assert log.count("-DCOLUMNS=") == 4
+    assert len(re.findall(r"stage\d\.c$", log, re.M)) == 3
