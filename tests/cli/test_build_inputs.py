@@ -34,7 +34,9 @@ class Way:
 
 
 WAYS = {
-    "response file": Way("cc @opts m.c -o {out}", "echo -DV=2 >opts", {"opts": "", "m.c": OPTIONAL}),
+    "response file": Way(
+        "cc @opts m.c -o {out}", "echo -DV=2 >opts", {"opts": "", "m.c": OPTIONAL}
+    ),
     "macro include": Way(
         "clang m.c -o {out}", files={"m.c": '#define H "v.h"\n#include H\n' + PRINT}, needs="clang"
     ),
@@ -88,7 +90,9 @@ WAYS = {
         before="mkdir a b; mv v.h b; sleep 2",
         needs="ccache",
     ),
-    "hidden header": Way("cc -Ia -Ib m.c -o {out}", "mkdir a; cp two a/v.h", before="mkdir b; mv v.h b"),
+    "hidden header": Way(
+        "cc -Ia -Ib m.c -o {out}", "mkdir a; cp two a/v.h", before="mkdir b; mv v.h b"
+    ),
     "link to a header": Way(CC, "ln -sf two v.h", before="mv v.h one; ln -s one v.h"),
     "link to a folder": Way(
         "cc -Inow/../inc m.c -o {out}",
@@ -137,7 +141,9 @@ WAYS = {
         "echo -DV=2 >conf/b.txt",
         {"conf/a.cfg": "", "m.c": OPTIONAL},
     ),
-    "removed file": Way("cc $(test -e off || echo -DV=2) m.c -o {out}", "rm off", {"off": "", "m.c": OPTIONAL}),
+    "removed file": Way(
+        "cc $(test -e off || echo -DV=2) m.c -o {out}", "rm off", {"off": "", "m.c": OPTIONAL}
+    ),
     "changed mode": Way(
         "cc $(test -x on && echo -DV=2) m.c -o {out}", "chmod +x on", {"on": "", "m.c": OPTIONAL}
     ),
