@@ -38,24 +38,6 @@ typedef struct {
     Point *params; /* a Python function's keywords, or a reference's `params`; else NULL */
 } KernelEntry;
 
-/* Two arrays that the device is to compare. An element is suspect unless its bits are equal, or it
- * is within atol + rtol * |want| of a finite `want`. The host then judges the suspects. */
-typedef struct {
-    void *got, *want;
-    void *atols; /* a float for each COMPARE_BLOCK elements; NULL if the bits must be equal */
-    Dtype type;
-    size_t count;
-    float rtol;
-} DeviceComparison;
-
-enum { COMPARE_BLOCK = 64 };
-
-typedef struct {
-    uint64_t suspects;
-    uint64_t not_finite; /* of those, the ones where either value is not finite */
-    double max_error;    /* where both are finite */
-} DeviceDifferences;
-
 /* What a back end's own compiler is asked to build. */
 typedef struct {
     const char *source, *out;
@@ -137,13 +119,6 @@ typedef struct Backend {
     bool (*read)(void *buffer, size_t offset, void *to, size_t bytes, GError **error);
     bool (*write_symbol)(void *module, const char *name, const void *from, size_t bytes,
                          GError **error);
-
-    /* These three are optional, and let large arrays stay on the device. The first tells whether
-     * the others can be used. If `from` is NULL, `copy` repeats `pattern` instead. */
-    bool (*can_compare)(void);
-    bool (*copy)(void *to, void *from, uint64_t pattern, size_t bytes, GError **error);
-    bool (*compare)(const DeviceComparison *comparison, DeviceDifferences *differences,
-                    GError **error);
 
     /* Returns a module. Where it can tell, it refuses `args` (of LaunchArg) that do not fit. */
     void *(*load)(const KernelEntry *entry, const GPtrArray *args, GError **error);

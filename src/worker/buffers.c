@@ -9,8 +9,6 @@
 #include "base/hash.h"
 
 enum { CACHE_LINE = 64, PAGE = 4096, MARGIN = 2 * PAGE, HUGE_PAGE = 2 << 20 };
-/* A smaller array crosses the bus sooner than a kernel that compares it would be compiled. */
-enum { LEAST_REMOTE_BYTES = 256 << 10 };
 
 static bool may_be_corrupt;
 
@@ -154,6 +152,7 @@ static bool allocate_operand(Buffers *buffers, guint index, GError **error)
     buffers->values[index] = (void *)&operand->buffer;
     if (!arg->is_array || (arg->symbol && backend->write_symbol))
         return true;
+    operand->is_remote = device_arrays_accept(backend, arg);
     choose_margins(backend, operand);
     if (!(operand->allocation = backend->allocate(allocated_bytes(operand), error)))
         return false;
@@ -195,13 +194,6 @@ void buffers_free(Buffers *buffers)
     g_free(buffers);
 }
 
-bool buffers_is_remote(const Buffers *buffers, guint index)
-{
-    const Operand *operand = &buffers->operands[index];
-    return operand->buffer && operand->bytes >= LEAST_REMOTE_BYTES &&
-           buffers->backend->can_compare && buffers->backend->can_compare();
-}
-
 static bool write_elements(const Buffers *buffers, const Operand *operand, const void *from,
                            GError **error)
 {
@@ -221,9 +213,9 @@ bool buffers_load(Buffers *buffers, guint index, Image *image, GError **error)
     if (!operand->buffer) {
         buffers->values[index] = (void *)image_data(image);
         operand->is_current = true;
-    } else if (buffers_is_remote(buffers, index) && upload(backend, image)) {
+    } else if (operand->is_remote && upload(backend, image)) {
         operand->is_current =
-            backend->copy(operand->buffer, image->buffer, 0, operand->bytes, error);
+            device_arrays_copy(operand->buffer, image->buffer, operand->bytes, error);
     } else {
         operand->is_current = write_elements(buffers, operand, image_data(image), error);
     }
@@ -240,8 +232,8 @@ static void *host_copy(Operand *operand, GError **error)
 static bool fill(Buffers *buffers, guint index, uint64_t pattern, GError **error)
 {
     Operand *operand = &buffers->operands[index];
-    if (buffers_is_remote(buffers, index))
-        return buffers->backend->copy(operand->buffer, NULL, pattern, operand->bytes, error);
+    if (operand->is_remote)
+        return device_arrays_fill(operand->buffer, pattern, operand->bytes, error);
     void *to = buffers->backend->is_host ? operand->buffer : host_copy(operand, error);
     if (!to)
         return false;
@@ -311,13 +303,13 @@ bool buffers_compare(Buffers *buffers, guint index, Image *want, Image *atols, d
                                    arg->type,
                                    arg->count,
                                    (float)rtol};
-    return backend->compare(&comparison, differences, error);
+    return device_arrays_compare(&comparison, differences, error);
 }
 
 bool buffers_confirm(Buffers *buffers, guint index, GError **error)
 {
     Operand *operand = &buffers->operands[index];
-    if (!operand->is_current && buffers_is_remote(buffers, index)) {
+    if (!operand->is_current && operand->is_remote) {
         DeviceDifferences differences;
         if (!buffers_compare(buffers, index, operand->contents, NULL, 0, &differences, error))
             return false;

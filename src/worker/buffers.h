@@ -4,11 +4,10 @@
  * pattern is a signalling NaN. So a value that is read from there spoils the output, and one that
  * is read, scaled and written back changes the margin too.
  *
- * Where the back end can copy and compare on the device, large arrays never cross the bus after
- * their first upload. */
+ * Large arrays never cross the bus after their first upload (worker/device_arrays.h). */
 #pragma once
 
-#include "backends/backend.h"
+#include "worker/device_arrays.h"
 
 /* Returns memory for g_free, in huge pages if it is large. */
 void *host_allocate(size_t bytes, GError **error);
@@ -35,6 +34,7 @@ typedef struct {
     Image *contents;           /* what it was last loaded with; or NULL */
     uint64_t pattern;          /* what it was last filled with, if it has no `contents` */
     bool is_current;           /* no launch can have changed it since then */
+    bool is_remote;            /* it is restored and compared on the device */
     void *copy;                /* room for its elements on the host; or NULL */
 } Operand;
 
@@ -62,9 +62,7 @@ bool buffers_launch(Buffers *buffers, void *module, const KernelEntry *entry, in
 
 /* Returns an argument's elements on the host. They are valid until it is next changed or read. */
 const void *buffers_read(Buffers *buffers, guint index, GError **error);
-/* Tells whether the array is one that is compared on the device. */
-bool buffers_is_remote(const Buffers *buffers, guint index);
-/* Compares such an array with `want`. `atols` is as in DeviceComparison, and may be NULL. */
+/* Compares a remote array with `want`. `atols` is as in DeviceComparison, and may be NULL. */
 bool buffers_compare(Buffers *buffers, guint index, Image *want, Image *atols, double rtol,
                      DeviceDifferences *differences, GError **error);
 /* Sets `is_current` if the array still holds what it was loaded with. */

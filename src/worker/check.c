@@ -298,7 +298,7 @@ static bool compare_output(Check *check, const TestCase *test, guint index, doub
     Buffers *buffers = check->problem->buffers;
     const LaunchArg *arg = arg_at(check->launch, index);
     const Expected *expected = &test->args[index].expected;
-    if (buffers_is_remote(buffers, index)) {
+    if (buffers->operands[index].is_remote) {
         DeviceDifferences found;
         Image *atols = dtype_is_float(arg->type) ? expected->atols : NULL;
         if (!buffers_compare(buffers, index, expected->elements, atols, expected->rtol, &found,

@@ -124,21 +124,22 @@ bool input_set_applies(const Launch *launch, InputSet set)
 }
 
 /* No magnitude of the usual set is near zero, so every term of a sum counts and a division is
- * safe. Only a lone array gets very negative values: products of such would be ill-conditioned. */
+ * safe. Only a lone array gets very negative values, or very large ones in f16: products of such
+ * would be ill-conditioned, or overflow. */
 static FloatRange range_of(const Launch *launch, InputSet set)
 {
     int sign = set.positive;
     bool has_f16 = count_args(launch, is_f16) || launch->precision == PRECISION_F16;
+    bool is_lone = inputs_count_free_floats(launch) == 1;
     switch (set.kind) {
     case SET_SPREAD:
         return (FloatRange){0.0625F, 4, sign, true};
     case SET_POSITIVE:
         return (FloatRange){0.25F, 1, 1, false};
     case SET_NEGATIVE:
-        return inputs_count_free_floats(launch) == 1 ? (FloatRange){4, 16, -1, false}
-                                                     : (FloatRange){0.25F, 1, -1, false};
+        return is_lone ? (FloatRange){4, 16, -1, false} : (FloatRange){0.25F, 1, -1, false};
     case SET_LARGE:
-        return (FloatRange){1, has_f16 ? 16 : 128, sign, false};
+        return (FloatRange){1, has_f16 && !is_lone ? 16 : 128, sign, false};
     default:
         return (FloatRange){0.25F, 1, sign, false};
     }

@@ -302,7 +302,9 @@ int worker_serve(char **args)
                      .budget = PROBLEMS_SHARE_OF_MEMORY * machine_bytes()},
         .timing_states = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
     };
-    backend->open((int)g_ascii_strtoll(args[1], NULL, 10), &(Device){0}, &worker.open_error);
+    int ordinal = (int)g_ascii_strtoll(args[1], NULL, 10);
+    device_arrays_choose(backend, ordinal);
+    backend->open(ordinal, &(Device){0}, &worker.open_error);
     serve_all(&worker, requests);
     /* Skipping the exit handlers avoids waiting for a kernel's threads, and a leak checker's report
      * of what a kernel has leaked. */

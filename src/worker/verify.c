@@ -7,8 +7,6 @@
 #include "worker/dtype.h"
 #include "worker/vector.h"
 
-G_STATIC_ASSERT((int)DTYPE_BLOCK == (int)COMPARE_BLOCK);
-
 /* Runs of this many elements are skipped if their bits are equal. */
 enum { RUN = 64 * DTYPE_BLOCK };
 

@@ -117,6 +117,11 @@ template <class T> T atomicAdd(T *sum, T more)
     return std::exchange(*sum, *sum + more);
 }
 
+template <class T> T atomicMax(T *most, T other)
+{
+    return std::exchange(*most, other > *most ? other : *most);
+}
+
 #define STANDIN_EXPORT(...)                                                                        \
     extern "C" double standin_run(const unsigned *shape, unsigned shared, void **given)            \
     {                                                                                              \
