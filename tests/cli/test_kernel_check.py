@@ -1,0 +1,149 @@
+"""The rules of the check, and the spec's keys for inputs, references and tolerances."""
+
+import io
+import json
+import struct
+import zipfile
+from pathlib import Path
+
+import pytest
+from test_kernel_cpu import DOUBLE, NOTE, N, X, Y, notes, npy, run, statuses, variants, write
+
+ONCE = ["--repeat=1"]
+EACH = "for (int i = 0; i < n; i++)"
+
+
+def npz(compression=zipfile.ZIP_STORED, **arrays):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", compression) as archive:
+        for name, values in arrays.items():
+            data = struct.pack(f"<{len(values)}f", *values)
+            archive.writestr(f"{name}.npy", npy("<f4", (len(values),), data))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("fill", "holds", "varies"),
+    [
+        ({"uniform": [2, 3]}, "x[i] >= 2 && x[i] <= 3", True),
+        ({"normal": [50, 1]}, "fabs(x[i] - 50) < 6", True),
+        ({"range": [-2, "N"]}, "x[i] == (int)x[i] && x[i] >= -2 && x[i] < n", True),
+        ({"index": "8 * i + N"}, "x[i] == 8 * i + n", False),
+        (list(range(100)), "x[i] == i", False),
+    ],
+    ids=["uniform", "normal", "range", "index", "list"],
+)
+def test_a_fill_holds_on_every_input_set(kb, fill, holds, varies):
+    body = f"{EACH} if (!({holds})) abort();" + NOTE.format('"%a ", x[1] + x[2]') + DOUBLE
+    write(kb, body, args=[N, {**X, "fill": fill}, Y])
+    [row] = run(kb, *ONCE)
+    assert (row["status"], row["verified"]) == ("ok", True)
+    assert (len(set(notes(kb))) > 1) == varies
+
+
+def test_a_type_may_follow_a_parameter(kb):
+    args = [N, {**X, "type": "{T}"}, {**Y, "type": "{T}"}]
+    params = {"$T": ["bool", "f8e4m3", "f8e5m2"], "LESS": [0, 1]}
+    signature = "(int n, uint8_t *x, uint8_t *y)"
+    write(kb, "memcpy(y, x, n - LESS);", "memcpy(y, x, n);", params, signature, args=args)
+    outcomes = [(row["params"]["LESS"], row["status"], row["verified"]) for row in run(kb, *ONCE)]
+    assert sorted(outcomes, key=str) == [(0, "ok", True)] * 3 + [(1, "wrong", None)] * 3
+
+
+def test_each_output_has_its_own_tolerance_and_outliers(kb):
+    loose = {**Y, "name": "z", "tolerance": {"atol": 0.1, "outliers": "2%"}}
+    both = DOUBLE + DOUBLE.replace("y[", "z[")
+    faults = [f"{EACH} z[i] += 0.05;", "z[3] += 9; z[4] += 9;", "z[3] += 9; z[4] += 9; z[5] += 9;"]
+    faults += ["z[3] = NAN;", "y[3] += 0.05;"]
+    signature = "(int n, float *x, float *y, float *z)"
+    options = {"reference": both, "signature": signature, "args": [N, X, Y, loose], "flags": ONCE}
+    rows = variants(kb, *(both + fault for fault in faults), **options)
+    assert statuses(rows) == ["ok", "ok", "wrong", "wrong", "wrong"]
+    assert rows[0]["metrics"]["max_error"] == pytest.approx(0.05, rel=1e-3)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_answers_may_be_stored(kb, compression):
+    kb.write("want_100.npz", npz(compression, y=range(0, 200, 2)))
+    args = [N, {**X, "fill": {"index": "i"}}, Y]
+    options = {"reference": {"file": "want_{N}.npz"}, "args": args, "flags": ONCE}
+    assert statuses(variants(kb, DOUBLE, DOUBLE + "y[50]++;", **options)) == ["ok", "wrong"]
+    kb.write("want_100.npz", npz(compression, y=range(99)))
+    assert "has 99 elements" in run(kb, *ONCE)[0]["error"]
+
+
+@pytest.mark.compilers
+def test_the_reference_may_be_another_kernel_on_the_device(kb):
+    if not Path("/etc/OpenCL/vendors/pocl.icd").exists():
+        pytest.skip("PoCL is not installed")
+    signature = "(int n, __global float *x, __global float *y)"
+    kb.write(
+        "k.cl",
+        f"__kernel void naive{signature} {{ {DOUBLE} }}\n"
+        f"__kernel void k{signature} {{ int i = get_global_id(0); y[i] = 2 * x[i]; }}\n",
+    )
+    kernel = {"name": "k", "grid": ["G"], "block": [10], "args": [N, X, Y]}
+    kernel["reference"] = {"name": "naive", "grid": [1], "block": [1]}
+    spec = {"file": "k.cl", "params": {"$G": [9, 10, 11], "$N": 100}, "kernel": kernel}
+    kb.write("k.yaml", json.dumps({**spec, "problem": ["N"]}))
+    rows = {row["params"]["G"]: row for row in run(kb, *ONCE)}
+    assert [rows[g]["status"] for g in (9, 10, 11)] == ["wrong", "ok", "run-failed"]
+    assert "y[100], past the end" in rows[11]["error"]
+
+
+def test_inputs_on_which_the_reference_faults_are_dropped(kb):
+    gather = f"{EACH} {{ if (x[i] < 0) _exit(3); y[i] = x[x[i]]; }}"
+    args = [N, {**X, "type": "i32"}, {**Y, "type": "i32"}]
+    signature = "(int n, int *x, int *y)"
+    write(kb, gather + "y[9] += V;", gather, {"V": [0, 1], "$N": 200}, signature, args=args)
+    assert statuses(run(kb, *ONCE)) == ["ok", "wrong"]
+
+
+def test_a_reference_that_needs_positive_inputs_gets_them(kb):
+    logs = f"{EACH} y[i] = logf(x[i]);"
+    rows = variants(kb, logs, f"{EACH} y[i] = NAN;", reference=logs, flags=ONCE)
+    assert (statuses(rows), rows[0]["verified"]) == (["ok", "wrong"], True)
+
+
+@pytest.mark.parametrize(
+    ("body", "y", "verified"),
+    [
+        (f"{EACH} y[i] = x[i];", Y, True),
+        (f"{EACH} y[i] = 7;", Y, False),
+        (f"{EACH} y[i] = NAN;", Y, False),
+        ("", {**Y, "role": "inout"}, False),
+    ],
+    ids=["copy", "constant", "nan", "unchanged"],
+)
+def test_only_a_check_that_could_have_failed_verifies(kb, body, y, verified):
+    write(kb, body, body, args=[N, X, y])
+    [row] = run(kb, *ONCE)
+    assert (row["status"], row["verified"]) == ("ok", verified)
+    assert ("max_error" in row["metrics"]) == verified
+
+
+def test_a_mask_does_not_widen_the_tolerance(kb):
+    masked = f"{EACH} y[i] = i % 3 ? -1e30 : {{}};".format
+    rows = variants(kb, masked("x[i]"), masked("0"), reference=masked("x[i]"), flags=ONCE)
+    assert statuses(rows) == ["ok", "wrong"]
+
+
+def test_signed_integers_are_tried_too(kb):
+    relu = f"{EACH} y[i] = x[i] > 0 ? x[i] : 0;"
+    args = [N, {**X, "type": "i32"}, {**Y, "type": "i32"}]
+    options = {"reference": relu, "signature": "(int n, int *x, int *y)", "args": args}
+    rows = variants(kb, relu, "memcpy(y, x, 4 * n);", flags=ONCE, **options)
+    assert statuses(rows) == ["ok", "wrong"]
+
+
+def test_configs_get_the_same_inputs_whatever_their_outputs(kb):
+    body = "*y = *x; static int calls; if (!calls++) {" + NOTE.format('"%a ", *x') + "}"
+    write(kb, body, None, {"V": [1, 2, 4]}, args=[N, X, {**Y, "size": "V"}])
+    assert statuses(run(kb, *ONCE)) == ["ok"] * 3
+    assert len(set(notes(kb))) == 1
+
+
+def test_the_reference_is_doubted_where_all_configs_agree(kb):
+    rows = variants(kb, DOUBLE, DOUBLE, reference=DOUBLE.replace("2 *", "2.1 *"), flags=ONCE)
+    assert statuses(rows) == ["wrong", "wrong"]
+    assert any("only the reference differs" in row["error"] for row in rows)
