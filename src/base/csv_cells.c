@@ -106,6 +106,13 @@ bool csv_cell_is_total(const char *cell)
     return is_any_of(cell, sums);
 }
 
+bool csv_heading_is_remark(const char *heading)
+{
+    static const char *const names[] = {"remark", "remarks", "comment", "comments",
+                                        "note",   "notes",   NULL};
+    return is_any_of(heading, names);
+}
+
 double csv_cell_time_unit(const char *cell)
 {
     cell += *cell == '(' || *cell == '[';

@@ -23,6 +23,8 @@ TimeName csv_heading_time(const char *heading, double *scale);
 bool csv_cell_is_blank(const char *cell);
 /* Returns whether a row that begins with this cell sums up the others. */
 bool csv_cell_is_total(const char *cell);
+/* Returns whether a heading is one such as Remarks, whose column is for people only. */
+bool csv_heading_is_remark(const char *heading);
 /* Returns the ms in a cell that is only a unit, such as "us" or "[ms]", or else 0. */
 double csv_cell_time_unit(const char *cell);
 

@@ -144,6 +144,11 @@ static bool read_param(Loader *loader, int column, const char *text, GError **er
             binding.value = value_text(text);
         else if (!csv_numbers_read_value(loader->numbers, column, text, &binding.value, error))
             return fail_within(error, "%s", binding.param.name);
+        /* Other tools write no lists, so in their tables 8,192 is a spreadsheet's 8192. */
+        Numeral numeral = numeral_scan(text);
+        if (loader->header->dialect && binding.value.type == VALUE_TEXT && numeral.separator &&
+            !*numeral.end && numeral.value == floor(numeral.value) && fabs(numeral.value) < 0x1p53)
+            binding.value = value_int((int64_t)numeral.value);
         cell = g_new(TableCell, 1);
         *cell = table_make_cell(loader->table, &binding);
         g_hash_table_insert(known, g_strdup(text), cell);
@@ -408,6 +413,13 @@ static bool read_units(Loader *loader, const char *cell, GError **error)
     return true;
 }
 
+static bool has_digit(char **cells)
+{
+    while (*cells && !strpbrk(*cells, G_CSET_DIGITS))
+        cells++;
+    return *cells != NULL;
+}
+
 static bool take_row(Loader *loader, char **cells, int count, GError **error)
 {
     if (!loader->header)
@@ -421,6 +433,9 @@ static bool take_row(Loader *loader, char **cells, int count, GError **error)
         const char *time = cell_of(loader, cells, count, CSV_ROLE_TIME);
         if (csv_cell_time_unit(time) > 0)
             return read_units(loader, time, error);
+        /* Every result of another tool has a number, so this row only describes the columns. */
+        if (loader->header->dialect && !has_digit(cells))
+            return true;
         settle_roles(loader, cells, count);
     }
     loader->row_count++;

@@ -34,8 +34,8 @@ const CsvDialect csv_dialects[] = {
                 {"Problem", .role = CSV_ROLE_NONE},
                 {"Disposition", CSV_ROLE_OUTCOME, .outcomes = cutlass_dispositions},
                 {"Status", CSV_ROLE_OUTCOME, .outcomes = cutlass_statuses},
-                {"Runtime( \\(.*\\))?", CSV_ROLE_TIME, CSV_ROLE_METRIC, .unit = "ms"},
-                {"Bytes|Flops|Flops/Byte", .role = CSV_ROLE_METRIC},
+                {"Runtime( \\(.*\\))?", CSV_ROLE_TIME, .unit = "ms"},
+                {"Bytes|Flops|Flops/Byte|GB/s|GFLOPs|Runtime.+", .role = CSV_ROLE_METRIC},
                 {"OperationKind|conv_kind|[a-z]|(pad|stride|dilation)_[dhw]|Activation|Filter|"
                  "Output|"
                  "alpha|beta|batch_count|accum|(conv|side|fill|blas)_mode|diag_type|num_groups|"
@@ -52,6 +52,7 @@ const CsvDialect csv_dialects[] = {
             {
                 {"us", CSV_ROLE_TIME, .role_after = CSV_ROLE_PARAM},
                 {"err_?ratio", CSV_ROLE_METRIC, .wrong_above = 0.05}, /* its tuners' own default */
+                {"gfx|cu_num|[BMNK]", .role = CSV_ROLE_PROBLEM},
                 {"tflops|bw|us\\d|err\\d?", .role = CSV_ROLE_METRIC},
                 {"libtype|kernelId|solidx|splitK|block_m|ksplit|kernelName\\d?", CSV_ROLE_PARAM,
                  .role_after = CSV_ROLE_PARAM},

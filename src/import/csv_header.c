@@ -135,7 +135,8 @@ static void assign_by_rules(CsvHeader *header)
     CsvRole usual = dialect->role;
     for (int i = 0; i < header->count; i++) {
         CsvColumn *column = &header->columns[i];
-        column->role = *column->param.name ? usual : CSV_ROLE_NONE;
+        bool is_read = *column->param.name && !csv_heading_is_remark(column->param.name);
+        column->role = is_read ? usual : CSV_ROLE_NONE;
         for (guint k = 0; k < patterns->len && !column->rule; k++) {
             g_autoptr(GMatchInfo) match = NULL;
             if (g_regex_match(patterns->pdata[k], column->param.name, 0, &match))
@@ -217,7 +218,7 @@ static bool is_left_out(const CsvHeader *header, int column, int time)
     const char *name = header->columns[column].param.name;
     if (!*name || (header->at[CSV_ROLE_SPEC] >= 0 && csv_words_have("iters|kbench_filter", name)))
         return true;
-    return column > time && csv_words_have("remark|remarks|comment|comments|note|notes", name);
+    return column > time && csv_heading_is_remark(name);
 }
 
 /* Our export ends in rank, error and verified. Returns how many columns stand before those. */

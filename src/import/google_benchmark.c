@@ -369,7 +369,7 @@ static bool read_csv_row(void *self, char **cells, int count, int line, GError *
     if (json_get(row, "real_time")) {
         json_object_object_del(row, "skipped");
         if (csv_find_column(reader->header, "time_unit") >= 0 && !json_get(row, "time_unit"))
-            json_object_object_add(row, "time_unit", json_object_new_string("an empty time_unit"));
+            return fail_input(error, "line %d: its time_unit is empty", line);
     }
     return true;
 }

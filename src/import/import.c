@@ -189,6 +189,8 @@ static bool read_text(const char *text, const char *path, Table *table, GError *
 {
     ImportSource source = {.text = text, .starts_as_json = csv_is_json(text), .path = path};
     g_auto(JsonReport) report = {0};
+    if (!text[strspn(text, " \t\r\n")])
+        return fail_input(error, "it is empty");
     if (importer_kbench_jsonl.recognises(&source))
         return read_source(&importer_kbench_jsonl, &source, table, error);
     if (!find_report(&source, &report, error))

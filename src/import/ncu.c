@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/csv.h"
+#include "base/csv_cells.h"
 #include "base/error.h"
 #include "base/numeral.h"
 #include "base/units.h"
@@ -167,6 +167,10 @@ static bool read_details_row(Reader *reader, char **cells, int count, GError **e
 {
     if (count <= MAX(reader->name, MAX(reader->unit, reader->value)))
         return fail_input(error, "it has %d cells, and the header %d", count, reader->count);
+    if (csv_cell_is_total(*cells))
+        return fail_input(error, "\"%s\" sums up other rows; remove that row", *cells);
+    if (!*cells[reader->name])
+        return true;
     find_launch(reader, cells, count);
     return add_metric(reader, cells[reader->name], cells[reader->unit], cells[reader->value],
                       error);

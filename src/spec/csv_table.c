@@ -1,5 +1,6 @@
 #include "spec/csv_table.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/csv_cells.h"
@@ -69,7 +70,8 @@ static bool read_heading(Loader *loader, char **cells, int column, GHashTable *s
     if (similar && !has_heading(cells, similar->name))
         param.name = similar->name;
     /* A first column without a name numbers the rows. */
-    if ((!column && !*heading) || !loader->wants(loader->context, &param))
+    bool is_for_people = (!column && !*heading) || (!similar && csv_heading_is_remark(heading));
+    if (is_for_people || !loader->wants(loader->context, &param))
         param.name = NULL;
     else if (!is_named)
         return space_parse_param(heading, &param, error);
@@ -103,10 +105,31 @@ static bool is_read(const Loader *loader, int column)
     return g_array_index(loader->header, Param, column).name != NULL;
 }
 
+/* Returns whether the spec gives a parameter values, all of them integers. */
+static bool takes_integers(const Space *space, const char *name)
+{
+    bool is_given = false;
+    for (unsigned i = 0; i < space->subspaces->len; i++) {
+        const Subspace *subspace = space->subspaces->pdata[i];
+        const Axis *axis =
+            subspace->groups->len ? group_find(subspace->groups->pdata[0], name) : NULL;
+        for (unsigned k = 0; axis && k < axis->values->len; k++) {
+            if (g_array_index(axis->values, Value, k).type != VALUE_INT)
+                return false;
+            is_given = true;
+        }
+    }
+    return is_given;
+}
+
 static bool read_value(Loader *loader, int column, const char *cell, Value *value, GError **error)
 {
     if (!csv_numbers_read_value(loader->numbers, column, cell, value, error))
         return fail_within(error, "%s", loader->headings[column]);
+    /* pandas writes 256 as 256.0 in a column with a gap, and a spreadsheet may write 2.56E+02. */
+    if (value->type == VALUE_FLOAT && value->f == floor(value->f) && fabs(value->f) < 0x1p53 &&
+        takes_integers(loader->spec->space, g_array_index(loader->header, Param, column).name))
+        *value = value_int((int64_t)value->f);
     if (value->type != VALUE_TEXT || csv_unguarded(cell) != cell)
         return true;
     *value = values_read_word(cell);

@@ -355,3 +355,14 @@ def test_our_csv_has_the_rank_the_error_and_the_check(kb):
     assert kb("show", "given", "--tune", "rank", "--format", "csv").stdout == text
     kb.write("s.yaml", "params: {M: 8, rank: 0}\npool: given")
     assert kb("mesh", "s.yaml").stdout.split() == ["s/M=8/rank=4", "s/M=8/rank=5"]
+
+
+def test_a_tools_table_after_a_spreadsheet(kb):
+    header = "GFLOPs,Runtime,m,Disposition,Operation,Provider,Remarks\n"
+    (row,) = show(kb, header + ',,rows,,,,\n7,1.5,"8,192",passed,wide,CUTLASS,seen\n')
+    assert row["params"] == {"m": 8192, "Operation": "wide", "Provider": "CUTLASS"}
+    assert (row["time_ms"], row["metrics"]) == (1.5, {"GFLOPs": 7})
+
+
+def test_an_empty_file_is_called_empty(kb):
+    assert "it is empty" in refusal(kb, "\n")

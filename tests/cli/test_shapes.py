@@ -16,6 +16,7 @@ def mesh(kb, table, name="shapes.csv", **options):
     "table",
     [
         "m,n\n256,8\n1024,8",
+        "M,N,Remarks\n256.0,8,checked\n1.024E+03,8.0,",
         "M (rows),n [elements]\n256,8\n1024,8",
         "M,N\nrows,(elements)\n256,8\n1024,8",
         "Shapes of May\n\n,M,N\n0,256,8\n,M,N\n1,1024,8",
