@@ -124,5 +124,5 @@ const CsvDialect csv_dialects[] = {
                 {"time_ms", .role = CSV_ROLE_TIME},
             },
     },
-    {NULL},
+    {.name = NULL},
 };
