@@ -6,6 +6,8 @@
 KBENCH_BUILD    the build directory; default build/
 KBENCH_CORPUS   real files from other tools, with the right answers; optional
 KBENCH_NO_SKIP  1 makes every skip a failure
+KBENCH_JAX_PYTHON, KBENCH_TORCH_PYTHON
+                a Python with JAX, and one with PyTorch and Triton; optional
 """
 
 import os
@@ -24,6 +26,14 @@ def kb(tmp_path, tmp_path_factory):
     runner = Kbench(tmp_path, tmp_path_factory.mktemp("state"))
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def torch(kb):
+    """Makes kbench use the Python that $KBENCH_TORCH_PYTHON names."""
+    if not os.environ.get("KBENCH_TORCH_PYTHON"):
+        pytest.skip("KBENCH_TORCH_PYTHON is not set")
+    kb.env["PYTHON"] = os.environ["KBENCH_TORCH_PYTHON"]
 
 
 @pytest.fixture(scope="session")
