@@ -47,6 +47,7 @@ include src/slurm/files.am
 include src/core/files.am
 include src/cli/files.am
 include ui/files.am
+include python/files.am
 include tests/fuzz/files.am
 
 # Copies $$folders whole into $$to, less what a build or a run leaves in them.

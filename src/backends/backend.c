@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "base/words.h"
 
 /* Messages list the back ends in this order, and GPUs are looked for in it. */
 #define EACH_BACKEND(X)                                                                            \
@@ -28,7 +29,6 @@ void (*backend_on_stage)(const char *stage);
 static void arg_free(void *self)
 {
     LaunchArg *arg = self;
-    g_clear_pointer(&arg->shape, g_array_unref);
     g_clear_pointer(&arg->data, g_bytes_unref);
     g_array_unref(arg->values);
     g_free(arg->name);
@@ -78,6 +78,12 @@ const Backend *backend_of(const Kernel *kernel)
     const Backend *backend = backend_find(kernel->backend);
     g_assert(backend);
     return backend;
+}
+
+void backend_add_interpreter(GPtrArray *argv, const WorkerScript *script)
+{
+    if (!words_add_variable(argv, script->variable))
+        words_add(argv, script->program);
 }
 
 GPtrArray *backends_list_kinds(void)

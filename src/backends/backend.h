@@ -13,7 +13,6 @@ typedef struct {
     ArgRole role;
     bool is_array, symbol;
     int64_t count;  /* of an array; 0 until the `inputs` function has given it */
-    GArray *shape;  /* of int64_t, if Python gave the array; else NULL */
     FillKind fill;  /* a scalar has FILL_NUMBER */
     GArray *values; /* of Value: the fill's number, its list or its two parameters */
     char *text;     /* the path of FILL_FILE, or the expression of FILL_INDEX; else NULL */
@@ -55,11 +54,13 @@ typedef struct {
     bool throttled;
 } Sensors;
 
-/* A worker that is a script, which speaks worker/protocol.h by itself. */
+/* The script that a worker starts to call the functions of an interpreted language. */
 typedef struct {
     /* The interpreter is the words of this environment variable, or else this program. */
     const char *variable, *program;
-    const char *file, *text; /* the script, which is written into the cache under that name */
+    /* Its files are written into this folder of the cache, and `main` is the one to start. */
+    const char *folder, *main;
+    const char *const *files; /* each file's name and then its text; it ends with NULL */
 } WorkerScript;
 
 typedef struct Backend {
@@ -73,10 +74,9 @@ typedef struct Backend {
     /* These say what a spec's `kernel` section must and must not have. */
     bool has_grid;     /* it needs `grid` and `block`, and takes `shared` */
     bool has_symbols;  /* it takes `symbols`, which `write_symbol` fills */
-    bool makes_inputs; /* it takes no `args`, and the point's parameters are its keywords */
+    bool makes_inputs; /* it needs no `args`, and the point's parameters are its keywords */
 
-    /* If this is set, nothing is compiled, a reference is a function in the same language, and none
-     * of the fields below is used. */
+    /* If this is set, nothing is compiled, and a reference is a function in the same language. */
     const WorkerScript *script;
 
     /* The engine uses the next three to make a compile command. All are optional. */
@@ -129,6 +129,9 @@ typedef struct Backend {
      * pointer to an array's buffer. Symbols are among them, and only the CPU passes those on. */
     bool (*launch)(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
                    int times, double *ms, GError **error);
+    /* This is optional. It looks for faults of the latest launch's kernel that no buffer can show,
+     * and fails with BACKEND_WRONG. It may change the outputs. */
+    bool (*probe)(GError **error);
     /* Empties the last-level cache before the next launch, outside its timed span. */
     bool (*flush_cache)(GError **error);
     /* This is optional. It returns false if the device has no sensors that can be read. */
@@ -155,6 +158,10 @@ extern void (*backend_on_stage)(const char *stage);
 extern const Backend *const backends[];
 /* References in C run on this one, whatever the kernel's back end is. It needs no `open` then. */
 extern const Backend backend_cpu;
+/* Its script also calls the Python functions that help to check the kernels of other back ends. */
+extern const Backend backend_python;
+/* Adds the words of the command that starts a script's interpreter. */
+void backend_add_interpreter(GPtrArray *argv, const WorkerScript *script);
 
 /* Returns NULL if no back end has that name. */
 const Backend *backend_find(const char *name);

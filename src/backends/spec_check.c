@@ -136,8 +136,8 @@ static bool check_section(const Backend *backend, const Spec *spec, GError **err
         return fail_input(error, "this back end takes no grid, block or shared");
     if (backend->has_grid && (!grid || !block))
         return fail_input(error, "this back end needs a `grid` (in blocks) and a `block`");
-    if (backend->makes_inputs && kernel->args->len)
-        return fail_input(error, "a %s kernel makes its own inputs, so it takes no args",
+    if (backend->makes_inputs && kernel->args->len && !kernel->inputs)
+        return fail_input(error, "a %s kernel with no `inputs` makes its own, so it takes no args",
                           backend->language);
     return check_symbols(backend, kernel, error) &&
            check_function(spec, kernel->inputs, "inputs", error) &&

@@ -39,8 +39,13 @@ static bool write_worker_scripts(const char *include, GError **error)
 {
     for (const Backend *const *backend = backends; *backend; backend++) {
         const WorkerScript *script = (*backend)->script;
-        if (script && !write_unless_there(include, script->file, script->text, error))
-            return false;
+        if (!script)
+            continue;
+        g_autofree char *folder = g_build_filename(include, script->folder, NULL);
+        for (const char *const *file = script->files; *file; file += 2) {
+            if (!write_unless_there(folder, file[0], file[1], error))
+                return false;
+        }
     }
     return true;
 }

@@ -160,7 +160,7 @@ static void make_ready(Pipeline *self, Trial *trial, const SharedBuild *shared)
     }
     if (shared && shared->build->status != STATUS_BUILT)
         trial_fail(trial, shared->build->status, shared->build->error);
-    else if (trial->plan->config->build_only)
+    else if (trial->plan->config->build_only && !plan_builds_by_calling(trial->plan))
         trial->status = STATUS_BUILT;
     else if (self->resume)
         load_earlier_attempts(self, trial);
@@ -343,7 +343,8 @@ static void take_attempt(Pipeline *self, int slot, Job job, Attempt *attempt)
     trial->model = plan_device(self->plan, slot)->model;
     trial->slot = slot;
     trial->job_phase = job.phase;
-    if (!worked && trial->status != STATUS_WRONG && has_spare_device(self) && trial->width == 1) {
+    bool may_be_device = trial->status != STATUS_WRONG && trial->status != STATUS_BUILT;
+    if (!worked && may_be_device && has_spare_device(self) && trial->width == 1) {
         trial_set_state(trial, TRIAL_SUSPECT);
         device_health_suspect(self->health, slot, trial);
     } else {

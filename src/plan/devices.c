@@ -61,8 +61,11 @@ GArray *devices_choose(const Spec *spec, const RunConfig *config, const char *so
     };
     if (spec->devices.expr && !config->gpus && !config->devices)
         request.names = all;
-    /* --build needs a device only to compile a kernel for it, when no target is named. */
-    if (config->slurm || (config->build_only && (!request.asks_driver || request.target)))
+    /* --build needs a device only to call a Python kernel, or to compile a kernel for it when no
+     * target is named. */
+    bool is_called = spec->kernel && backend_of(spec->kernel)->script;
+    bool needs_device = is_called || (request.asks_driver && !request.target);
+    if (config->slurm || (config->build_only && !needs_device))
         request = (DeviceRequest){.known_kinds = kinds, .kind = &device_kind_cpu};
     *confines = asks_for_gpus(spec, config) && !request.asks_driver;
     return device_choose(&request, error);

@@ -57,6 +57,12 @@ static inline bool plan_builds(const Plan *plan)
     return plan->compile && !plan->config->kept_builds;
 }
 
+/* Tells whether the run only builds, and does so by calling each config once on a device. */
+static inline bool plan_builds_by_calling(const Plan *plan)
+{
+    return plan->config->build_only && plan->spec->kernel && !plan->compile;
+}
+
 /* If nothing is built or executed here, this machine needs no compiler and no device. */
 static inline bool plan_runs_nothing_here(const Plan *plan)
 {

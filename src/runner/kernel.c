@@ -26,16 +26,9 @@ typedef struct {
     ReferenceRecord *record; /* or NULL */
 } WorkerConnection;
 
-/* Returns NULL if the worker is this program, started again. */
-static const WorkerScript *worker_script(const Plan *plan)
+static bool is_interpreted(const Plan *plan)
 {
-    return backend_of(plan->spec->kernel)->script;
-}
-
-static void add_interpreter(GPtrArray *argv, const WorkerScript *script)
-{
-    if (!words_add_variable(argv, script->variable))
-        words_add(argv, script->program);
+    return backend_of(plan->spec->kernel)->script != NULL;
 }
 
 static void stop_worker(WorkerConnection *connection)
@@ -88,15 +81,11 @@ static bool start_worker(WorkerConnection *connection, const Plan *plan,
         return true;
     stop_worker(connection);
     g_autoptr(GPtrArray) argv = words_new();
-    const WorkerScript *script = worker_script(plan);
-    if (script) {
-        g_autofree char *include = cache_include_path(plan->cache);
-        add_interpreter(argv, script);
-        words_add_printf(argv, "%s/%s", include, script->file);
-    } else {
-        words_add(argv, SPAWN_SELF, WORKER_ARGUMENT, plan->spec->kernel->backend);
-        words_add_printf(argv, "%d", request->devices[0]->ordinal);
-    }
+    const WorkerScript *script = backend_python.script;
+    g_autofree char *include = cache_include_path(plan->cache);
+    words_add(argv, SPAWN_SELF, WORKER_ARGUMENT, plan->spec->kernel->backend);
+    words_add_printf(argv, "%d", request->devices[0]->ordinal);
+    words_add_printf(argv, "%s/%s/%s", include, script->folder, script->main);
     g_free(connection->env);
     connection->env = g_steal_pointer(&joined);
     connection->launches = 0;
@@ -156,12 +145,12 @@ static bool find_binaries(Launch *launch, const Plan *plan, const SampleRequest 
                           const Point *reference, GError **error)
 {
     launch->kernel.binary =
-        g_strdup(worker_script(plan) ? custom_source(plan->spec, request->point, plan->source)
-                                     : request->binary);
+        g_strdup(is_interpreted(plan) ? custom_source(plan->spec, request->point, plan->source)
+                                      : request->binary);
     if (!reference || launch->reference->binary)
         return true;
     launch->reference->binary = g_strdup(
-        worker_script(plan) ? plan->source : find_reference(plan, request, reference, error));
+        is_interpreted(plan) ? plan->source : find_reference(plan, request, reference, error));
     return launch->reference->binary != NULL;
 }
 
@@ -287,6 +276,25 @@ static char *show(const Plan *plan, const SampleRequest *request)
     return g_strconcat(settings, *settings ? " " : "", call, NULL);
 }
 
+/* A Python kernel compiles in its first call, so that call is its build. Nothing is checked. */
+static Attempt *build_by_calling(const Plan *plan, const SampleRequest *request, Launch *launch,
+                                 Attempt *begun, GError **error)
+{
+    g_autoptr(Attempt) attempt = begun;
+    launch_drop_reference(launch);
+    attempt->command = launch_describe(launch);
+    if (!find_binaries(launch, plan, request, NULL, error))
+        return NULL;
+    double started = clock_now();
+    g_autoptr(Reply) reply = send_with_retry(plan, request, launch, attempt, error);
+    attempt->wall_ms = (clock_now() - started) * 1e3;
+    if (reply && reply->status == STATUS_OK) {
+        reply->status = STATUS_BUILT;
+        reply->verified = VERIFIED_UNKNOWN;
+    }
+    return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
+}
+
 static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     g_autoptr(Attempt) attempt = attempt_new();
@@ -299,6 +307,8 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
         attempt->error = g_strdup(failure->message);
         return g_steal_pointer(&attempt);
     }
+    if (plan->config->build_only)
+        return build_by_calling(plan, request, launch, g_steal_pointer(&attempt), error);
     launch->samples = request->samples;
     launch->full_check = request->full_check;
     launch->checks_each = request->full_check || request->phase == PHASE_FINAL;
@@ -311,11 +321,19 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }
 
+static bool needs_python(const Plan *plan)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    bool has_function = kernel->inputs || kernel->check ||
+                        (kernel->reference && kernel->reference->kind == REFERENCE_PYTHON);
+    return is_interpreted(plan) || (has_function && !plan->config->build_only);
+}
+
 static bool check_interpreter(const Plan *plan, GError **error)
 {
-    const WorkerScript *script = worker_script(plan);
+    const WorkerScript *script = backend_python.script;
     g_autoptr(GPtrArray) argv = words_new();
-    add_interpreter(argv, script);
+    backend_add_interpreter(argv, script);
     const char *program = argv->pdata[0];
     g_autofree char *found = depends_find_program(program, plan->spec->work_dir);
     return found || fail_input(error, "cannot find the interpreter %s (install it, or set %s)",
@@ -330,7 +348,7 @@ static bool check(const Plan *plan, GError **error)
                           "%s: --exec-prefix, --exec-suffix, --profile and --mpirun-np are for "
                           "programs, not kernels",
                           plan->spec->kernel->where);
-    if (worker_script(plan) && !check_interpreter(plan, error))
+    if (needs_python(plan) && !check_interpreter(plan, error))
         return false;
     return kernel_launch_check(plan, error);
 }

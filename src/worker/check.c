@@ -29,6 +29,7 @@ struct Problem {
     bool is_dropped[SET_COUNT];
     bool is_confirmed[SET_COUNT]; /* some config, other than the reference, has passed the case */
     Dissent dissent;
+    const char *unchecked;
 };
 
 static const LaunchArg *arg_at(const Launch *launch, guint index)
@@ -54,9 +55,11 @@ double problem_estimate_bytes(const Launch *launch)
     return bytes * (bytes <= SMALL_BYTES ? 3 + SET_COUNT : 4);
 }
 
-Problem *problem_new(const Backend *backend, const Launch *launch, GError **error)
+Problem *problem_new(const Backend *backend, const Launch *launch, const char *unchecked,
+                     GError **error)
 {
-    Problem problem = {buffers_new(backend, launch->args, error), .bytes = array_bytes(launch)};
+    Problem problem = {buffers_new(backend, launch->args, error), .bytes = array_bytes(launch),
+                       .unchecked = unchecked};
     return problem.buffers ? g_memdup2(&problem, sizeof problem) : NULL;
 }
 
@@ -325,8 +328,10 @@ static bool ask_judge(Check *check, const TestCase *test, double *max_error, GEr
 {
     g_autofree const void **got = g_new0(const void *, test->count);
     g_autofree const void **want = g_new0(const void *, test->count);
+    g_autofree const void **inputs = g_new0(const void *, test->count);
     for (guint i = 0; i < test->count; i++) {
         const Expected *expected = &test->args[i].expected;
+        inputs[i] = test->args[i].input ? image_data(test->args[i].input) : NULL;
         if (!expected->elements)
             continue;
         want[i] = image_data(expected->elements);
@@ -335,7 +340,7 @@ static bool ask_judge(Check *check, const TestCase *test, double *max_error, GEr
         g_free(verify_compare(arg_at(check->launch, i), expected, got[i], max_error));
     }
     g_autofree char *mismatch = NULL;
-    return functions_judge(check->launch, got, want, &mismatch, error) &&
+    return functions_judge(check->launch, got, want, inputs, &mismatch, error) &&
            (!mismatch || fail_backend(error, BACKEND_WRONG, "%s", mismatch));
 }
 
@@ -466,5 +471,6 @@ char *check_list_omissions(const Check *check)
         words_add(omissions, "some input sets");
     if (!check->problem->buffers->backend->view)
         words_add(omissions, "margins");
+    words_add(omissions, check->problem->unchecked);
     return omissions->len ? g_strjoinv(", ", (char **)words_lend(omissions)) : NULL;
 }

@@ -16,8 +16,10 @@ typedef struct Problem Problem;
 /* Estimates the bytes that the launch's problem takes on the host and the device together. */
 double problem_estimate_bytes(const Launch *launch);
 
-/* The launch's arguments must be complete. The problem keeps them. */
-Problem *problem_new(const Backend *backend, const Launch *launch, GError **error);
+/* The launch's arguments must be complete. The problem keeps them. `unchecked` is a constant that
+ * names the checks which they rule out, or NULL. */
+Problem *problem_new(const Backend *backend, const Launch *launch, const char *unchecked,
+                     GError **error);
 void problem_free(Problem *problem);
 Buffers *problem_buffers(const Problem *problem);
 

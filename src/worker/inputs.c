@@ -110,7 +110,7 @@ bool input_set_applies(const Launch *launch, InputSet set)
     case SET_SPARSE:
         return shapes_floats;
     case SET_REDRAWN:
-        return !shapes_floats && count_args(launch, inputs_varies);
+        return launch->inputs || (!shapes_floats && count_args(launch, inputs_varies));
     case SET_POSITIVE:
     case SET_NEGATIVE:
         return shapes_floats && !set.positive;

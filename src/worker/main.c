@@ -18,6 +18,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "backends/python/child.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
@@ -126,7 +127,9 @@ static double machine_bytes(void)
 static Problem *make_problem(Worker *worker, Launch *launch, GError **error)
 {
     Lru *problems = &worker->problems;
-    if (launch->inputs && !functions_make_inputs(launch, error))
+    const char *unchecked = NULL;
+    if (functions_give_arguments(launch, worker->backend) &&
+        !functions_make_inputs(launch, worker->backend, &unchecked, error))
         return NULL;
     double bytes = problem_estimate_bytes(launch);
     if (bytes > 2 * machine_bytes()) {
@@ -137,11 +140,11 @@ static Problem *make_problem(Worker *worker, Launch *launch, GError **error)
     if (problems->entries.length == MAX_PROBLEMS)
         lru_clear(problems);
     lru_make_room(problems, bytes);
-    Problem *problem = problem_new(worker->backend, launch, NULL);
+    Problem *problem = problem_new(worker->backend, launch, unchecked, NULL);
     if (!problem) {
         /* The device may have less memory than the budget. */
         lru_clear(problems);
-        problem = problem_new(worker->backend, launch, error);
+        problem = problem_new(worker->backend, launch, unchecked, error);
     }
     if (problem)
         lru_add(problems, launch->problem, problem, bytes);
@@ -171,6 +174,7 @@ static uint64_t module_key(const KernelEntry *entry)
 static uint64_t launch_key(const Launch *launch)
 {
     uint64_t key = hash_mix(module_key(&launch->kernel), launch->problem);
+    key = hash_mix(key, point_key(launch->kernel.params));
     for (int i = 0; i < 3; i++)
         key = hash_mix(key, launch->kernel.grid[i]);
     return key;
@@ -188,6 +192,12 @@ static void *find_module(Worker *worker, const Launch *launch, GError **error)
     return module;
 }
 
+static bool probe(const Check *check, GError **error)
+{
+    const Backend *backend = problem_buffers(check->problem)->backend;
+    return !backend->probe || backend->probe(error);
+}
+
 /* A kernel that is new to the worker is checked before it is timed, and on the other test cases if
  * they are cheap or the usual one proves nothing. */
 static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply *reply,
@@ -197,7 +207,8 @@ static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply 
     if (!check_begin(check, error))
         return false;
     if (is_new || !launch->samples) {
-        if (!check_launch(check, 1, &state->ms, error) || !check_results(check, error))
+        if (!check_launch(check, 1, &state->ms, error) || !check_results(check, error) ||
+            !probe(check, error))
             return false;
         report_progress();
     }
@@ -206,11 +217,15 @@ static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply 
     if (!timing_sample(&timing, reply, error))
         return false;
     bool wants_more = is_new && (check_is_cheap(check, state->ms) || !check->is_conclusive);
+    if (launch->full_check && launch->samples && !probe(check, error))
+        return false;
     return !(launch->full_check || wants_more) || check_other_cases(check, error);
 }
 
 static bool measure(Worker *worker, Launch *launch, Reply *reply, GError **error)
 {
+    if (!functions_select(launch, worker->backend, error))
+        return false;
     Check check = {.launch = launch, .problem = find_problem(worker, launch, error)};
     if (!check.problem || !(check.module = find_module(worker, launch, error)))
         return false;
@@ -268,8 +283,8 @@ static void serve(Worker *worker, const char *line)
         reply->error = g_strdelimit(g_strdup(error->message), "\n", ' ');
     }
     reply->fatal = !launch || g_error_matches(error, BACKEND_ERROR, BACKEND_FATAL);
-    reply->restart = !launch || !worker->backend->is_usable() || buffers_may_be_corrupt() ||
-                     has_grown(worker, reply);
+    reply->restart = !launch || !worker->backend->is_usable() || !python_is_usable() ||
+                     buffers_may_be_corrupt() || has_grown(worker, reply);
     fflush(stdout);
     send_reply(reply);
 }
@@ -285,7 +300,7 @@ static void serve_all(Worker *worker, FILE *requests)
 int worker_serve(char **args)
 {
     const Backend *backend = backend_find(args[0]);
-    FILE *requests = backend && backend->open && args[1] ? fdopen(WORKER_FD, "r") : NULL;
+    FILE *requests = backend && backend->open && args[1] && args[2] ? fdopen(WORKER_FD, "r") : NULL;
     if (!requests) {
         fprintf(stderr, "there is no worker for %s\n", args[0]);
         return EXIT_INPUT;
@@ -293,6 +308,7 @@ int worker_serve(char **args)
     fcntl(WORKER_FD, F_SETFD, FD_CLOEXEC);
     /* Crashes are routine during tuning, and each core dump would hold all the buffers. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    python_set_script(args[2]);
     backend_on_stage = report_stage;
     reference_on_set = report_reference_set;
     Worker worker = {

@@ -31,12 +31,17 @@ static void entry_free(KernelEntry *entry)
     g_free(entry);
 }
 
+void launch_drop_reference(Launch *launch)
+{
+    g_clear_pointer(&launch->reference, entry_free);
+    g_clear_pointer(&launch->check, entry_free);
+}
+
 void launch_free(Launch *launch)
 {
     entry_clear(&launch->kernel);
-    g_clear_pointer(&launch->reference, entry_free);
+    launch_drop_reference(launch);
     g_clear_pointer(&launch->inputs, entry_free);
-    g_clear_pointer(&launch->check, entry_free);
     g_ptr_array_unref(launch->args);
     point_free(launch->params);
     g_free(launch->answers);

@@ -37,6 +37,8 @@ typedef struct {
 Launch *launch_new(void);
 void launch_free(Launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
+/* Takes its `reference` and its `check` away. */
+void launch_drop_reference(Launch *launch);
 
 /* Describes a launch for people: gemm<<<(16, 16), (8, 8)>>>(i32 M=256, f32 A[65536], out f32
  * C[65536]). The text shows all that could change a result, except the code itself. */

@@ -33,12 +33,28 @@ static TestCase *allocate_case(InputSet set, guint count)
     return test;
 }
 
+/* Asks the `inputs` function for other values. It fails if the set would then be the usual one. */
+static bool redraw_given(const Launch *launch, TestCase *test, GError **error)
+{
+    g_autofree GBytes **values = g_new0(GBytes *, test->count);
+    if (!functions_redraw_inputs(launch, values, error))
+        return false;
+    bool is_new = false;
+    for (guint i = 0; i < test->count; i++) {
+        test->args[i].input = image_new(values[i]);
+        is_new = is_new || values[i] || inputs_varies(arg_at(launch, i));
+    }
+    return is_new || fail_work(error, "%s gives no other values", launch->inputs->name);
+}
+
 TestCase *test_case_new(const Launch *launch, InputSet set, const TestCase *usual, GError **error)
 {
     g_autoptr(TestCase) test = allocate_case(set, launch->args->len);
+    if (launch->inputs && set.kind == SET_REDRAWN && !redraw_given(launch, test, error))
+        return NULL;
     for (guint i = 0; i < test->count; i++) {
         const LaunchArg *arg = arg_at(launch, i);
-        if (!inputs_has_values(arg))
+        if (!inputs_has_values(arg) || test->args[i].input)
             continue;
         if (usual && !inputs_varies(arg))
             test->args[i].input = image_ref(usual->args[i].input);
@@ -311,10 +327,21 @@ static bool recall(const Launch *launch, uint64_t key, TestCase *test)
     return true;
 }
 
+/* The user's function may give each worker other values, so those are part of the key. */
+static uint64_t case_key(const Launch *launch, const TestCase *test)
+{
+    uint64_t key = hash_mix(launch->problem, input_set_id(test->set));
+    for (guint i = 0; i < test->count; i++) {
+        if (arg_at(launch, i)->fill == FILL_GIVEN)
+            key = hash_mix(key, g_bytes_hash(test->args[i].input->bytes));
+    }
+    return key;
+}
+
 bool reference_answer(const Launch *launch, Buffers *buffers, TestCase *test, const TestCase *usual,
                       GError **error)
 {
-    uint64_t key = hash_mix(launch->problem, input_set_id(test->set));
+    uint64_t key = case_key(launch, test);
     backend_on_stage(STAGE_REFERENCE);
     answers_open(launch->answers);
     answers_lock(key);

@@ -5,7 +5,8 @@
 
 #include "device/probe.h"
 
-/* WORKER_ARGUMENT BACKEND ORDINAL answers launches until its descriptor is closed. */
+/* WORKER_ARGUMENT BACKEND ORDINAL SCRIPT answers launches until its descriptor is closed. SCRIPT is
+ * what Python runs, if a launch needs it. */
 #define WORKER_ARGUMENT "--serve-as-worker"
 int worker_serve(char **args);
 
