@@ -14,10 +14,13 @@ static void end_line(Capture *capture)
     g_string_truncate(capture->line, 0);
 }
 
+/* A carriage return ends a line too, since what follows a progress bar is written over it. */
 static void split_lines(Capture *capture, const char *bytes, size_t size)
 {
     for (const char *end = bytes + size; bytes < end;) {
         const char *feed = memchr(bytes, '\n', end - bytes);
+        const char *back = memchr(bytes, '\r', (feed ? feed : end) - bytes);
+        feed = back ? back : feed;
         size_t length = (feed ? feed : end) - bytes;
         g_string_append_len(capture->line, bytes,
                             (gssize)MIN(length, LONGEST_LINE - capture->line->len));

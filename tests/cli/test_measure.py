@@ -214,6 +214,12 @@ def test_a_regex_pools_repetitions(kb, output):
     assert from_lines(kb, output, ANY_TIME)["samples_ms"] == [1, 2]
 
 
+def test_a_time_after_a_progress_bar(kb):
+    kb.write("given.txt", b"Setup: 5 ms\n[==  ]\rTime: 2 ms\r")
+    kb.write("s.yaml", "run: cat given.txt\nmeasure: lines")
+    assert [row["time_ms"] for row in kb.rows("s.yaml")] == [2]
+
+
 def test_a_regex_that_names_its_benchmarks(kb):
     kb.write("given.txt", "copy: 1 us/iter\ngemm: 5 ms\ncopy: 3 us/iter\n")
     kb.write("s.yaml", "run: cat given.txt\nmeasure: {from: lines, regex: '(?<name>\\w+): (\\d+)'}")
