@@ -5,14 +5,14 @@
 #include "mesh/mesh.h"
 #include "spec/space.h"
 
-/* A Check is a rule or a derived value, with the column of each name that it reads. */
+/* A MeshCheck is a rule or a derived value, with the column of each name that it reads. */
 typedef struct {
     const Formula *formula;
     int *inputs;
     int input_count;
     int column;     /* that a derived value goes to; -1 for a rule */
     unsigned flags; /* of a derived value */
-} Check;
+} MeshCheck;
 
 /* A Range is an axis, cut down to the values that the filters allow. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 
 /* A RuleSet holds the derived values and the rules of one spec file. */
 typedef struct {
-    Check *checks; /* the derived values, then the rules */
+    MeshCheck *checks; /* the derived values, then the rules */
     int derived_count, count;
     int first_rule; /* among all the mesh's rules */
 } RuleSet;

@@ -114,7 +114,7 @@ static void place_checks(LoopNest *nest)
     const RuleSet *rule_set = nest->rule_set;
     nest->last_level = 0;
     for (int i = 0; i < rule_set->count; i++) {
-        const Check *check = &rule_set->checks[i];
+        const MeshCheck *check = &rule_set->checks[i];
         int level = 0;
         for (int input = 0; input < check->input_count; input++)
             level = MAX(level, nest->levels[check->inputs[input]]);
@@ -145,7 +145,7 @@ bool loop_nest_enter(LoopNest *nest, Box group, Box shape)
 
 ExprOutcome loop_nest_evaluate(LoopNest *nest, int check, bool *passes, GError **error)
 {
-    const Check *self = &nest->rule_set->checks[check];
+    const MeshCheck *self = &nest->rule_set->checks[check];
     for (int i = 0; i < self->input_count; i++)
         nest->arguments[i] = nest->values[self->inputs[i]];
     if (self->column < 0)
@@ -161,7 +161,7 @@ bool *loop_nest_columns_read(const LoopNest *nest, int rule)
     const RuleSet *rule_set = nest->rule_set;
     bool *read = g_new0(bool, mesh_limit_column(nest->mesh, LIMIT_COUNT));
     for (int i = rule; i >= 0; i--) {
-        const Check *check = &rule_set->checks[i];
+        const MeshCheck *check = &rule_set->checks[i];
         bool needed = i == rule || (check->column >= 0 && read[check->column]);
         for (int input = 0; needed && input < check->input_count; input++)
             read[check->inputs[input]] = true;
@@ -169,7 +169,7 @@ bool *loop_nest_columns_read(const LoopNest *nest, int rule)
     return read;
 }
 
-static Bounds bound_check(const Check *check, const Bounds *columns)
+static Bounds bound_check(const MeshCheck *check, const Bounds *columns)
 {
     g_autofree Bounds *inputs = g_new(Bounds, check->input_count);
     for (int i = 0; i < check->input_count; i++)
@@ -186,7 +186,7 @@ static bool is_safe_by_bounds(const LoopNest *nest, int rule, const bool *read)
         columns[column] = axis ? bounds_of_values(axis->values, axis->count)
                                : bounds_of_values(&nest->values[column], 1);
     }
-    const Check *checks = nest->rule_set->checks;
+    const MeshCheck *checks = nest->rule_set->checks;
     for (int i = 0; i < nest->rule_set->derived_count; i++) {
         if (read[checks[i].column])
             columns[checks[i].column] = bound_check(&checks[i], columns);
@@ -250,7 +250,7 @@ void loop_nest_fill_point(const LoopNest *nest, Point *point)
             (Binding){{params[axis->column].name, axis->flags}, nest->values[axis->column]};
     }
     for (int i = 0; i < nest->rule_set->derived_count; i++) {
-        const Check *check = &nest->rule_set->checks[i];
+        const MeshCheck *check = &nest->rule_set->checks[i];
         Binding binding = {{params[check->column].name, check->flags}, nest->values[check->column]};
         if (binding.value.type != VALUE_MISSING)
             point->bindings[point->count++] = binding;

@@ -198,11 +198,11 @@ static Box make_box(Builder *builder, const GArray *group, int rule_set)
     return box;
 }
 
-static Check make_check(const Mesh *mesh, const Formula *formula, int column)
+static MeshCheck make_check(const Mesh *mesh, const Formula *formula, int column)
 {
     const char *const *names = expr_names(formula->expr);
     int count = (int)g_strv_length((GStrv)names);
-    Check check = {formula, g_new(int, count), count, column, 0};
+    MeshCheck check = {formula, g_new(int, count), count, column, 0};
     for (int i = 0; i < count; i++) {
         Limit limit = limit_find(names[i]);
         check.inputs[i] =
@@ -213,12 +213,13 @@ static Check make_check(const Mesh *mesh, const Formula *formula, int column)
 
 static void add_rule_set(Mesh *mesh, const Subspace *subspace)
 {
-    RuleSet rule_set = {.checks = g_new(Check, subspace->derived->len + subspace->rules->len),
+    RuleSet rule_set = {.checks = g_new(MeshCheck, subspace->derived->len + subspace->rules->len),
                         .derived_count = (int)subspace->derived->len,
                         .first_rule = (int)mesh->rules->len};
     for (unsigned i = 0; i < subspace->derived->len; i++) {
         const Derived *derived = &g_array_index(subspace->derived, Derived, i);
-        Check check = make_check(mesh, &derived->formula, find_column(mesh, derived->param.name));
+        MeshCheck check =
+            make_check(mesh, &derived->formula, find_column(mesh, derived->param.name));
         check.flags = derived->param.flags;
         rule_set.checks[rule_set.count++] = check;
     }

@@ -8,7 +8,7 @@ from peers import KBENCH, Figure, peak_mb
 
 COUNT = 32 << 20
 ARRAYS_MB = 2 * 2 * COUNT / 1e6
-FEW, MANY = 4, 24
+FEW, MANY = 2, 12
 
 # With ROUNDS, a quarter of the outputs differ from the reference's by one step.
 KERNEL = """\
@@ -53,9 +53,10 @@ def tune(words):
 
 
 def measure(folder):
-    for rounds, outputs in enumerate(["equal", "rounded otherwise"]):
-        few, _ = tune(command(folder, FEW, rounds))
-        many, launch = tune(command(folder, MANY, rounds))
+    """Both kernels are bound by memory, so the fastest launch of either serves as the unit."""
+    runs = [[tune(command(folder, count, rounds)) for count in (FEW, MANY)] for rounds in (0, 1)]
+    launch = min(launch for pair in runs for _, launch in pair)
+    for outputs, ((few, _), (many, _)) in zip(["equal", "rounded otherwise"], runs):
         each = (many - few) / (MANY - FEW)
         yield Figure(f"a config whose outputs are {outputs}", each, "a launch", launch, 30)
     peak = peak_mb(command(folder, FEW, 1))

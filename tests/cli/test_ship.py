@@ -95,7 +95,7 @@ kernel:
 
 def test_tuning_yaml_of_a_kernel_runs_from_another_folder(kb):
     kb.write("k/inc/k.h", "#define RIGHT (TWICE == 2 * T && sizeof WORD == 4)")
-    kb.write("k/k.c", "#include <k.h>\nvoid f(int m, float *out) { while (m--) out[m] = RIGHT; }")
+    kb.write("k/k.c", "#include <k.h>\nvoid f(int m, float *y) { while (m--) y[m] = m * RIGHT; }")
     kb("run", kb.write("k/k.yaml", KERNEL_SPEC), "--repeat", 1)
     winners = [row["params"] for row in kb.rows("best")]
     kb("best", "--format", "tuning-yaml", "-o", "tuned.yaml")
