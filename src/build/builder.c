@@ -70,6 +70,8 @@ static GStrv make_environment(const BuildJob *job)
                          job->compile->include);
     /* In its direct mode, ccache overlooks a new header that hides an old one. */
     words_add(env, "CCACHE_NODIRECT=1");
+    /* Mojo's reports go to a server, which would make its builds count as unobserved. */
+    words_add(env, "MODULAR_TELEMETRY_ENABLED=false", "MODULAR_CRASH_REPORTING_ENABLED=false");
     if (job->tree)
         work_tree_add_variables(job->tree, env);
     else if (job->compile->custom && !has_generated_makefile(job->site.project))

@@ -79,6 +79,7 @@ def test_the_mojo_example(kb, need):
     need("mojo")
     spec = (SOURCE_DIR / "examples/mojo/dot.yaml", "--filter=WIDTH=16", "--filter=UNROLL=4")
     kb(*spec, "-O3", "--disable-warnings", "--strict", timeout=600)
+    assert "what this build reads is unknown" not in kb("show", "--logs").stdout
     rows = kb.rows("show")
     assert [row["params"]["N"] for row in rows] == [1000, 100000]
     for row in rows:
