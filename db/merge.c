@@ -4,7 +4,9 @@
  * repeated or interrupted at any time, and nothing is lost or copied twice. */
 #include "db/merge.h"
 
+#include "base/error.h"
 #include "db/encode.h"
+#include "db/inputs.h"
 #include "db/private.h"
 #include "db/results.h"
 
@@ -125,6 +127,38 @@ static void merge_results(Merge *merge)
         merge_result(merge, row);
 }
 
+/* Parts that measured different code must not be ranked together. */
+static void merge_inputs(Merge *merge, const Run *from)
+{
+    g_auto(GStrv) dir = sql_texts(
+        merge->ours, sql_query(merge->ours, "SELECT dir FROM runs WHERE id = ? AND dir IS NOT NULL",
+                               value_int(merge->run)));
+    g_autoptr(GHashTable) our_inputs = inputs_read(merge->ours, merge->run);
+    g_autoptr(GHashTable) their_inputs = inputs_read(merge->theirs, merge->from);
+    const Run ours = {.dir = *dir, .inputs = our_inputs};
+    const Run theirs = {.dir = from->dir, .inputs = their_inputs};
+    for (InputKind kind = 0; kind < INPUT_KIND_COUNT; kind++) {
+        g_autofree char *names =
+            input_kind_is_under_test(kind) ? inputs_list_differences(&theirs, &ours, kind) : NULL;
+        if (names) {
+            fail_input(sql_error(merge->theirs),
+                       "it measured another version of %s than the other parts", names);
+            return;
+        }
+    }
+    g_autoptr(GPtrArray) sorted = inputs_sorted(their_inputs);
+    for (guint i = 0; i < sorted->len; i++) {
+        Input input = *(const Input *)sorted->pdata[i];
+        if (inputs_counterpart(&input, &theirs, &ours))
+            continue;
+        g_autofree char *moved = inputs_move_path(input.name, from->dir, ours.dir);
+        input.name = input.kind == INPUT_SYSTEM ? input.name : moved;
+        writer_add_input(merge->writer, &input, NULL, NULL);
+        if (input_kind_is_kept(input.kind))
+            inputs_copy_source(merge->ours, merge->theirs, input.digest);
+    }
+}
+
 bool merge_run(Writer *writer, History *source, const Run *from, MergePart part, GError **error)
 {
     g_autoptr(GHashTable) builds = g_hash_table_new(NULL, NULL);
@@ -143,6 +177,7 @@ bool merge_run(Writer *writer, History *source, const Run *from, MergePart part,
     int64_t change =
         sql_integer(merge.theirs, "SELECT change FROM runs WHERE id = ?", value_int(from->id));
     if (change > merge.change) {
+        merge_inputs(&merge, from);
         merge_attempts(&merge);
         merge_results(&merge);
     }
@@ -235,6 +270,14 @@ static int64_t find_destination(Sql *sql, const IncomingRun *incoming, JoinOutco
         *joined = id ? JOIN_KNOWN : JOIN_NEW_RUN;
     }
     return id;
+}
+
+int64_t history_find_joined(History *history, const IncomingRun *incoming)
+{
+    Sql *sql = history_begin(history, SQL_READ);
+    JoinOutcome joined;
+    int64_t id = find_destination(sql, incoming, &joined);
+    return sql_end(sql, NULL) && joined == JOIN_NEW_PART ? id : 0;
 }
 
 int64_t history_join(History *history, const IncomingRun *incoming, JoinOutcome *joined,

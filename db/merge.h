@@ -37,3 +37,5 @@ int64_t history_join(History *history, const IncomingRun *incoming, JoinOutcome 
 
 /* Tells whether history_join would add this partition to a run that is already there. */
 bool history_lacks_partition(History *history, const IncomingRun *incoming);
+/* Returns the run that history_join would add a part to, or 0. */
+int64_t history_find_joined(History *history, const IncomingRun *incoming);

@@ -13,6 +13,12 @@ CREATE TABLE wanted_tags (
     PRIMARY KEY (run, name)
 ) WITHOUT ROWID;
 
+ALTER TABLE inputs ADD COLUMN kind TEXT NOT NULL DEFAULT 'file';
+CREATE TABLE sources (
+    sha256  TEXT PRIMARY KEY NOT NULL,
+    content BLOB NOT NULL
+);
+
 -- kbench's own sources change with an upgrade, and that must not keep a stopped run from resuming.
 DELETE FROM inputs
 WHERE path GLOB '*/include/kbench.h' OR path GLOB '*/include/kbench.py'

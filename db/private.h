@@ -34,6 +34,11 @@ void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray
 Attempt *attempts_read_one(Sql *sql, int64_t id);
 Build *builds_read(Sql *sql, int64_t id);
 
+GHashTable *inputs_read(Sql *sql, int64_t run);
+/* Copies a source's content from another history, if that has it. */
+void inputs_copy_source(Sql *to, Sql *from, const char *digest);
+void inputs_delete_unread_sources(Sql *sql);
+
 /* These let another file run its own statements within a writer's transaction. */
 Sql *writer_begin(Writer *writer);
 bool writer_end(Writer *writer, GError **error);

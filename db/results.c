@@ -235,6 +235,16 @@ static bool read_new(TableLoader *loader, Sql *sql, size_t *limit)
     return false;
 }
 
+/* A live run is read many times a second, and has nearly all its inputs after its first result. */
+static void read_inputs(const TableLoader *loader, Sql *sql, Run *run)
+{
+    const Run *before = loader->table->run;
+    bool is_known =
+        run_state_is_live(run->state) && before->results && g_hash_table_size(before->inputs);
+    g_hash_table_unref(run->inputs);
+    run->inputs = is_known ? g_hash_table_ref(before->inputs) : inputs_read(sql, run->id);
+}
+
 bool table_loader_update(TableLoader *loader, size_t limit, bool *more, GError **error)
 {
     Sql *sql = history_begin(loader->history, SQL_READ);
@@ -245,6 +255,8 @@ bool table_loader_update(TableLoader *loader, size_t limit, bool *more, GError *
         loader->change = change;
         *more = read_new(loader, sql, &limit);
     }
+    if (run && !*more)
+        read_inputs(loader, sql, run);
     sql_close(sql);
     if (run) {
         runs_check_alive(loader->history, run, change);

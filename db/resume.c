@@ -30,17 +30,6 @@ GArray *history_get_outcomes(History *history, int64_t run, GError **error)
     return sql_end(sql, error) ? g_steal_pointer(&outcomes) : NULL;
 }
 
-GHashTable *history_get_inputs(History *history, int64_t run, GError **error)
-{
-    g_autoptr(GHashTable) inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Sql *sql = history_begin(history, SQL_READ);
-    sqlite3_stmt *row =
-        sql_query(sql, "SELECT path, sha256 FROM inputs WHERE run = ?", value_int(run));
-    while (sql_next(sql, row))
-        g_hash_table_insert(inputs, column_copy(row, 0), column_copy(row, 1));
-    return sql_end(sql, error) ? g_steal_pointer(&inputs) : NULL;
-}
-
 GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, GError **error)
 {
     g_autoptr(GPtrArray) attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free);
@@ -50,14 +39,14 @@ GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, G
 }
 
 int64_t history_find_reusable(History *history, const char *reuse_key, int occurrence,
-                              int64_t except, Stage *stage, GError **error)
+                              int64_t before, Stage *stage, GError **error)
 {
     Sql *sql = history_begin(history, SQL_READ);
     sqlite3_stmt *row =
         sql_query(sql,
                   "SELECT max(run), stage FROM results INDEXED BY results_to_reuse "
-                  "WHERE reuse_key = ? AND occurrence = ? AND run <> ? AND status = 'ok'",
-                  sql_text(reuse_key), value_int(occurrence), value_int(except));
+                  "WHERE reuse_key = ? AND occurrence = ? AND run < ? AND status = 'ok'",
+                  sql_text(reuse_key), value_int(occurrence), value_int(before));
     int64_t run = sql_next(sql, row) ? sqlite3_column_int64(row, 0) : 0;
     if (run && !stage_parse(column_word(row, 1), stage))
         sql_fail_damaged(sql, "a result cannot be read");

@@ -15,12 +15,10 @@ typedef struct {
 
 /* Returns an Outcome for each point that has results. */
 GArray *history_get_outcomes(History *history, int64_t run, GError **error);
-/* Returns a table from the path of each file that the run depends on to its hash. */
-GHashTable *history_get_inputs(History *history, int64_t run, GError **error);
 /* Returns the point's Attempts, oldest first. */
 GPtrArray *history_get_attempts(History *history, int64_t run, PointRef point, GError **error);
 
-/* Returns the newest run other than `except` that has an ok result with this key and occurrence, or
+/* Returns the newest run below `before` that has an ok result with this key and occurrence, or
  * 0. It sets `stage` to that result's. */
 int64_t history_find_reusable(History *history, const char *reuse_key, int occurrence,
-                              int64_t except, Stage *stage, GError **error);
+                              int64_t before, Stage *stage, GError **error);

@@ -338,6 +338,7 @@ bool history_delete_runs(History *history, const int64_t *runs, size_t count, GE
         require_ended(history, runs[i]);
     for (size_t i = 0; i < count; i++)
         sql_run(sql, "DELETE FROM runs WHERE id = ?", value_int(runs[i]));
+    inputs_delete_unread_sources(sql);
     return sql_end(sql, error);
 }
 

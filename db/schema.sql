@@ -78,13 +78,21 @@ CREATE TABLE spec_files (
     PRIMARY KEY (run, seq)
 );
 
--- The sources, headers and scripts that a run's results depend on. Resuming checks them.
+-- The files and the variables that a run's results depend on.
 CREATE TABLE inputs (
     run    INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    path   TEXT NOT NULL,
-    sha256 TEXT NOT NULL,
+    path   TEXT NOT NULL, -- or the name of a variable
+    sha256 TEXT NOT NULL, -- or a shorter digest, for a variable, a system library or large data
+    kind   TEXT NOT NULL DEFAULT 'file', -- source, script, library, system library, data or
+                                         -- variable; `file` in a run of format 1
     PRIMARY KEY (run, path)
 ) WITHOUT ROWID;
+
+-- The content of the sources and scripts in `inputs`, with <secret:NAME> in place of each secret.
+CREATE TABLE sources (
+    sha256  TEXT PRIMARY KEY NOT NULL,
+    content BLOB NOT NULL
+);
 
 -- What each member of a live run's pools is doing.
 CREATE TABLE workers (

@@ -368,14 +368,6 @@ bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, d
     return writer_end(writer, error);
 }
 
-bool writer_add_input(Writer *writer, const char *path, const char *digest, GError **error)
-{
-    sql_run(writer_begin(writer),
-            "INSERT OR IGNORE INTO inputs (run, path, sha256) VALUES (?, ?, ?)",
-            value_int(writer->run), sql_text(path), sql_text(digest));
-    return writer_end(writer, error);
-}
-
 bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error)
 {
     writer_begin(writer);

@@ -34,8 +34,6 @@ bool writer_move_result(Writer *writer, size_t row, int64_t position, Stage stag
  * cost of a point is kept. */
 bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, double cost,
                          GError **error);
-/* Records a file that the results depend on. */
-bool writer_add_input(Writer *writer, const char *path, const char *digest, GError **error);
 bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error);
 /* `workers` holds Worker. A state that is not live also ends the run, and clears its workers and
  * its request. */

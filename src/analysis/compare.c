@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "results/inputs.h"
 
 /* One run's part in the join. */
 typedef struct {
@@ -206,7 +207,7 @@ static void difference_free(void *data)
 static GPtrArray *list_differences(const Run *base, const Run *other)
 {
     /* These change the order or the bookkeeping, but not the times. */
-    static const char *const harmless[] = {FACT_SEED, FACT_LAG, FACT_SLURM, NULL};
+    static const char *const harmless[] = {FACT_SEED, FACT_LAG, FACT_SLURM, FACT_UNWATCHED, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next) {
@@ -216,6 +217,12 @@ static GPtrArray *list_differences(const Run *base, const Run *other)
         Difference *difference = g_new(Difference, 1);
         *difference = (Difference){text_intern(name->data), g_strdup(was), g_strdup(is)};
         g_ptr_array_add(differences, difference);
+    }
+    for (InputKind kind = 0; kind < INPUT_KIND_COUNT; kind++) {
+        Difference inputs = {input_kind_name(kind), inputs_list_differences(other, base, kind),
+                             NULL};
+        if (inputs.base)
+            g_ptr_array_add(differences, g_memdup2(&inputs, sizeof inputs));
     }
     return differences;
 }
@@ -269,6 +276,8 @@ static void append_words(GString *out, GStrv words, guint start, guint end)
 
 char *difference_describe(const Difference *difference, const char *arrow)
 {
+    if (!difference->other)
+        return g_strdup(difference->base);
     g_auto(GStrv) base = g_strsplit(difference->base, " ", -1);
     g_auto(GStrv) other = g_strsplit(difference->other, " ", -1);
     guint start = 0, base_end = g_strv_length(base), other_end = g_strv_length(other);

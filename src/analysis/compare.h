@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    char *base, *other;
+    char *base, *other; /* For a kind of input, `base` lists the names, and `other` is NULL. */
 } Difference;
 
 typedef struct {

@@ -53,19 +53,29 @@ void capture_add(Capture *capture, const char *bytes, size_t size)
         trim_tail(capture);
 }
 
-/* A secret that the cut goes through would not be found, so the parts beside the cut go too. */
+static void hide_secrets(GString *part)
+{
+    g_autofree char *text = g_utf8_make_valid(part->str, (gssize)part->len);
+    secrets_hide_in(&text);
+    g_string_assign(part, text);
+}
+
+/* A secret that the cut goes through would not be found, so the parts beside the cut go too. The
+ * whole secrets are hidden first, or the wider cut could go through one of those. */
 static void widen_cut(Capture *capture)
 {
-    size_t margin = MIN(secrets_longest(), KEPT_BYTES);
-    if (!margin)
+    size_t margin = secrets_longest();
+    if (!margin || capture->keeps_secrets)
         return;
-    size_t kept = capture->head->len + capture->tail->len;
-    const char *line_end = memrchr(capture->head->str, '\n', KEPT_BYTES);
-    size_t head_end = line_end ? line_end + 1 - capture->head->str : 0;
-    g_string_truncate(capture->head, MAX(head_end, KEPT_BYTES - margin));
-    const char *feed = memchr(capture->tail->str, '\n', margin);
-    g_string_erase(capture->tail, 0, feed ? feed - capture->tail->str : (gssize)margin);
-    capture->dropped += kept - capture->head->len - capture->tail->len;
+    GString *head = capture->head, *tail = capture->tail;
+    hide_secrets(head);
+    hide_secrets(tail);
+    size_t kept = head->len + tail->len;
+    const char *line_end = strrchr(head->str, '\n');
+    size_t head_end = line_end ? line_end + 1 - head->str : 0;
+    g_string_truncate(head, MAX(head_end, head->len - MIN(margin, head->len)));
+    g_string_erase(tail, 0, (gssize)MIN(strcspn(tail->str, "\n"), margin));
+    capture->dropped += kept - head->len - tail->len;
 }
 
 char *capture_finish(Capture *capture)

@@ -263,6 +263,15 @@ bool file_is_within(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
+char *file_plain_path(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *plain =
+        strstr(folder, "/..") ? file_real_path(folder) : g_canonicalize_filename(folder, NULL);
+    return g_build_filename(plain, name, NULL);
+}
+
 char *file_safe_name(const char *text)
 {
     enum { LONGEST = 200, HASH_LENGTH = 17 };

@@ -49,6 +49,8 @@ char *file_path_from(const char *folder, const char *path);
 char *file_real_path(const char *path);
 /* Tells whether `path` is `folder` or lies below it, going by their text alone. */
 bool file_is_within(const char *path, const char *folder);
+/* Returns a file's absolute path with no . or .. in it. Links stay, unless a .. may follow one. */
+char *file_plain_path(const char *path);
 /* Turns `text` into a file name with no separator, no leading dot and at most 200 bytes. A text
  * that had to be changed ends in its hash, so two texts never get the same name. */
 char *file_safe_name(const char *text);

@@ -79,9 +79,14 @@ static bool is_side_file(const char *path)
     return is_database(database);
 }
 
+bool protect_is_history(const char *path)
+{
+    return is_side_file(path) || is_database(path);
+}
+
 bool protect_check(const char *path, GError **error)
 {
-    if (is_side_file(path) || is_database(path))
+    if (protect_is_history(path))
         return fail_input(error, "%s belongs to a history, so it is not replaced", path);
     if (is_among(&inputs, path))
         return fail_input(error, "%s is an input of this command, so it is not replaced", path);

@@ -9,6 +9,8 @@
 void protect_input(const char *path);
 /* Notes a history that this process uses, which need not exist yet. */
 void protect_history(const char *path);
+/* Tells whether the path is any database, or one of its side files. */
+bool protect_is_history(const char *path);
 
-/* Fails if `path` is another name for one of those, or is any database or one of its side files. */
+/* Fails if `path` is another name for an input, or is such a history. */
 bool protect_check(const char *path, GError **error);

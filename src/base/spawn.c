@@ -14,9 +14,9 @@
 
 static bool sets_same_variable(const char *const *env, const char *entry)
 {
-    size_t length = strcspn(entry, "=") + 1;
+    size_t length = strcspn(entry, "=");
     for (; *env; env++) {
-        if (strncmp(*env, entry, length) == 0)
+        if (strncmp(*env, entry, length) == 0 && ((*env)[length] == '=' || !(*env)[length]))
             return true;
     }
     return false;
@@ -31,7 +31,7 @@ static GPtrArray *merge_environment(const char *const *env)
             g_ptr_array_add(merged, *entry);
     }
     for (; env && *env; env++) {
-        if (!sets_same_variable(env + 1, *env))
+        if (strchr(*env, '=') && !sets_same_variable(env + 1, *env))
             g_ptr_array_add(merged, (char *)*env);
     }
     g_ptr_array_add(merged, NULL);
@@ -76,7 +76,7 @@ static void plan_attributes(posix_spawnattr_t *attributes, bool new_session)
 }
 
 /* posix_spawnp would search our PATH, not one that is set for the child. */
-static char *find_program(const Spawn *spawn)
+char *spawn_find_program(const Spawn *spawn)
 {
     const char *name = spawn->program ? spawn->program : spawn->argv[0];
     const char *path = spawn->env ? g_environ_getenv((char **)spawn->env, "PATH") : NULL;
@@ -111,7 +111,7 @@ static int execute(void *context)
     posix_spawnattr_init(&attributes);
     plan_attributes(&attributes, spawn->new_session);
     g_autoptr(GPtrArray) env = merge_environment(spawn->env);
-    g_autofree char *program = find_program(spawn);
+    g_autofree char *program = spawn_find_program(spawn);
     int failure = ETXTBSY;
     /* A program that we have just written may still be open in a child of another thread. */
     for (int tries = 0; failure == ETXTBSY && tries < 50; tries++) {

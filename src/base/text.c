@@ -194,6 +194,22 @@ char *text_suggestion(const char *name, const char *const *names)
     return nearest ? g_strdup_printf(" (did you mean %s?)", nearest) : g_strdup("");
 }
 
+static bool is_in_name(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
+bool text_mentions(const char *bytes, size_t size, const char *name)
+{
+    const char *end = bytes + size;
+    size_t length = strlen(name);
+    for (const char *at = bytes; length && (at = memmem(at, end - at, name, length)); at++) {
+        if ((at == bytes || !is_in_name(at[-1])) && (at + length == end || !is_in_name(at[length])))
+            return true;
+    }
+    return false;
+}
+
 static bool is_plain_word(const char *word)
 {
     for (const char *at = word; *at; at++) {

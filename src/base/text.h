@@ -40,6 +40,9 @@ char *text_join_words(const char *const *words);
 /* Splits text as a shell would, but expands nothing. Blank text gives no words. */
 GStrv text_split_words(const char *text, GError **error);
 
+/* Tells whether the bytes have `name` in them, other than as a part of a longer name. */
+bool text_mentions(const char *bytes, size_t size, const char *name);
+
 /* Returns the last line that is not blank, trimmed and cut to 300 characters, or "" if there is
  * none. */
 char *text_last_line(const char *text);

@@ -38,7 +38,7 @@ static char *choose_file(void *context, const Access *access, pid_t thread)
         work_tree_note_read(job->tree, access->real, thread);
     if (written_files_hold(job->compile->written, access->real))
         return NULL;
-    char *copy = source_hashes_copy_if_changed(job->compile->request.sources, access->name);
+    char *copy = run_inputs_copy_if_changed(job->compile->request.sources, access->name);
     if (copy || !S_ISREG(access->before.st_mode))
         return copy;
     return manifest_relies_on_absence(job->compile->checker, access->path) ? g_strdup("") : NULL;
@@ -271,14 +271,11 @@ static const char *find_other_version(const BuildJob *job, const Build *build)
 /* Sets `job->is_void` where another attempt may do better. */
 static bool accept_build(BuildJob *job, const Build *build, bool is_last, GError **error)
 {
-    if (!source_hashes_record(job->compile->request.sources, (const char **)build->inputs, error))
+    if (!run_inputs_record(job->compile->request.sources, (const char **)build->inputs, error))
         return false;
     const char *changed = find_other_version(job, build);
     if (is_last && changed)
-        return fail_work(error,
-                         "%s has changed since the run began, and results of the two versions must "
-                         "not be mixed",
-                         changed);
+        return run_inputs_fail_changed(changed, error);
     if (is_last && job->is_void)
         return fail_work(error, "%s holds too much that earlier builds have left; clean it",
                          job->site.project);
@@ -401,11 +398,11 @@ static bool find_cached(const Builder *builder, const char *key, Build **build, 
     *build = cache_find(request->cache, key, &builder->query, &view);
     bool is_known = true;
     for (char **path = *build ? (*build)->inputs : NULL; path && *path; path++)
-        is_known &= source_hashes_digest(request->sources, *path) != NULL;
+        is_known &= run_inputs_digest(request->sources, *path) != NULL;
     if (is_known)
         return true;
     g_autoptr(Build) first = g_steal_pointer(build);
-    if (!source_hashes_record(request->sources, (const char **)first->inputs, error))
+    if (!run_inputs_record(request->sources, (const char **)first->inputs, error))
         return false;
     *build = cache_find(request->cache, key, &builder->query, &view);
     return true;

@@ -213,7 +213,7 @@ bool cache_store(const char *folder, const Build *build, const CacheInputs *inpu
 
 const char *cache_view_digest(const CacheView *view, const char *path)
 {
-    const char *digest = source_hashes_digest(view->sources, path);
+    const char *digest = run_inputs_digest(view->sources, path);
     return digest ? digest : digests_of(view->digests, path);
 }
 

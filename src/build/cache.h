@@ -17,6 +17,7 @@
 
 #include "base/lock.h"
 #include "build/manifest.h"
+#include "build/run_inputs.h"
 #include "results/record.h"
 
 /* Users' caches outlive an upgrade, so this name and the record's format must stay. */
@@ -62,7 +63,7 @@ typedef struct {
 /* The files as a run sees them. */
 typedef struct {
     Digests *digests;
-    SourceHashes *sources; /* their versions count, whatever has been saved since */
+    RunInputs *sources; /* their versions count, whatever has been saved since */
     ManifestChecker *checker;
 } CacheView;
 

@@ -1,9 +1,9 @@
 /* Makes the command that builds each point of a spec, and the keys under which it is cached. */
 #pragma once
 
-#include "build/file_hash.h"
 #include "build/lang/kernel.h"
 #include "build/lang/toolchain.h"
+#include "build/run_inputs.h"
 #include "build/work_tree.h"
 #include "spec/spec.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     const char *cache;
     const char *const *depends; /* paths */
     Digests *digests;
-    SourceHashes *sources;
+    RunInputs *sources;
     bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
     const KernelTarget *kernel; /* NULL for a program */
 } CompileRequest;

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/error.h"
 #include "base/text.h"
 
 typedef struct {
@@ -100,90 +99,4 @@ void digest_add(GChecksum *key, const char *text)
 char *digest_finish(GChecksum *key)
 {
     return g_strndup(g_checksum_get_string(key), 32);
-}
-
-struct SourceHashes {
-    Digests *digests;
-    pthread_mutex_t lock;
-    GHashTable *first; /* path to its digest */
-    GQueue unreported; /* its paths that source_hashes_take_new has yet to give */
-};
-
-SourceHashes *source_hashes_new(Digests *digests)
-{
-    SourceHashes *hashes = g_new0(SourceHashes, 1);
-    hashes->digests = digests;
-    pthread_mutex_init(&hashes->lock, NULL);
-    hashes->first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    return hashes;
-}
-
-void source_hashes_free(SourceHashes *hashes)
-{
-    g_queue_clear(&hashes->unreported);
-    g_hash_table_unref(hashes->first);
-    pthread_mutex_destroy(&hashes->lock);
-    g_free(hashes);
-}
-
-static bool compare(SourceHashes *hashes, const char *path, bool records_new, GError **error)
-{
-    const char *now = digests_of(hashes->digests, path);
-    pthread_mutex_lock(&hashes->lock);
-    const char *first = g_hash_table_lookup(hashes->first, path);
-    if (!first && records_new) {
-        g_queue_push_tail(&hashes->unreported, g_strdup(path));
-        g_hash_table_insert(hashes->first, hashes->unreported.tail->data, (char *)now);
-    }
-    pthread_mutex_unlock(&hashes->lock);
-    return !first || g_str_equal(first, now) ||
-           fail_work(error,
-                     "%s has changed since the run began, and results of the two versions must not "
-                     "be mixed",
-                     path);
-}
-
-bool source_hashes_record(SourceHashes *hashes, const char *const *paths, GError **error)
-{
-    for (; paths && *paths; paths++) {
-        if (!compare(hashes, *paths, true, error))
-            return false;
-    }
-    return true;
-}
-
-bool source_hashes_check(SourceHashes *hashes, const char *path, GError **error)
-{
-    return compare(hashes, path, false, error);
-}
-
-bool source_hashes_restore(SourceHashes *hashes, GHashTable *inputs, GError **error)
-{
-    GHashTableIter next;
-    g_hash_table_iter_init(&next, inputs);
-    for (void *path, *digest; g_hash_table_iter_next(&next, &path, &digest);) {
-        pthread_mutex_lock(&hashes->lock);
-        g_hash_table_insert(hashes->first, g_strdup(path), (char *)text_intern(digest));
-        pthread_mutex_unlock(&hashes->lock);
-        if (!source_hashes_check(hashes, path, error))
-            return false;
-    }
-    return true;
-}
-
-const char *source_hashes_take_new(SourceHashes *hashes, const char **digest)
-{
-    pthread_mutex_lock(&hashes->lock);
-    const char *path = g_queue_pop_head(&hashes->unreported);
-    *digest = path ? g_hash_table_lookup(hashes->first, path) : NULL;
-    pthread_mutex_unlock(&hashes->lock);
-    return path;
-}
-
-const char *source_hashes_digest(SourceHashes *hashes, const char *path)
-{
-    pthread_mutex_lock(&hashes->lock);
-    const char *digest = g_hash_table_lookup(hashes->first, path);
-    pthread_mutex_unlock(&hashes->lock);
-    return digest;
 }

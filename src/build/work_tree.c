@@ -195,10 +195,10 @@ static void remove_products(const WorkTree *tree, const char *folder)
     }
 }
 
-static bool copy_file(WorkTree *tree, const char *path, SourceHashes *sources, GError **error)
+static bool copy_file(WorkTree *tree, const char *path, RunInputs *sources, GError **error)
 {
     g_autofree char *original = g_strconcat(tree->project->dir, path, NULL);
-    g_autofree char *kept = source_hashes_copy_if_changed(sources, original);
+    g_autofree char *kept = run_inputs_copy_if_changed(sources, original);
     g_autofree char *to = path_in(tree, path);
     const char *from = kept ? kept : original;
     const Copy *old = g_hash_table_lookup(tree->copies, path);
@@ -240,7 +240,7 @@ static bool prepare_cmake_folders(const WorkTree *tree, GError **error)
     return true;
 }
 
-static bool prepare(WorkTree *tree, SourceHashes *sources, GError **error)
+static bool prepare(WorkTree *tree, RunInputs *sources, GError **error)
 {
     if (!claim_folder(tree, error) || !folder_make(tree->path, error))
         return false;
@@ -298,8 +298,7 @@ static WorkTree *try_to_take(WorkTrees *trees)
     return tree;
 }
 
-WorkTree *work_tree_take(WorkTrees *trees, SourceHashes *sources, const Cancel *cancel,
-                         GError **error)
+WorkTree *work_tree_take(WorkTrees *trees, RunInputs *sources, const Cancel *cancel, GError **error)
 {
     g_autoptr(WorkTree) tree = NULL;
     while (!(tree = try_to_take(trees))) {

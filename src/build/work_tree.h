@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "build/inputs.h"
+#include "build/run_inputs.h"
 #include "spec/spec.h"
 
 typedef struct WorkTrees WorkTrees;
@@ -16,7 +17,7 @@ void work_trees_free(WorkTrees *trees);
 
 /* Returns a tree that is ready for a build, with the sources as the run knows them. It may wait for
  * one, and returns NULL with no error if `cancel` fires. Any thread may call this. */
-WorkTree *work_tree_take(WorkTrees *trees, SourceHashes *sources, const Cancel *cancel,
+WorkTree *work_tree_take(WorkTrees *trees, RunInputs *sources, const Cancel *cancel,
                          GError **error);
 void work_tree_give_back(WorkTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkTree, work_tree_give_back)

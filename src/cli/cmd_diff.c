@@ -1,12 +1,16 @@
 /* kbench diff: compares two runs. */
+#include <unistd.h>
+
 #include "analysis/gate.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/operands.h"
 #include "cli/progress.h"
 #include "core/compare.h"
 #include "core/remeasure.h"
+#include "core/source_diff.h"
 #include "report/diff.h"
 
 static bool compare_and_print(History *history, const CompareRequest *request,
@@ -71,8 +75,31 @@ static int rerun(const Options *options, Format format, GError **error)
     return compare_and_print(history, &fresh, options, format, error) ? EXIT_DONE : EXIT_WORK;
 }
 
+/* A file or a pipe gets the bytes as they are, so that `patch` can read them. */
+static bool print_sources(const Options *options, GError **error)
+{
+    if (g_strv_length(options->operands) != 2 || options->check || options->rerun ||
+        options->format)
+        return fail_input(error,
+                          "--sources takes two runs, and no filter, --check, --rerun or --format");
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
+    Query base = operands_query_run(options, options->operands[0]);
+    Query other = operands_query_run(options, options->operands[1]);
+    g_autofree char *text = history ? source_diff(history, &base, &other, error) : NULL;
+    g_autoptr(Output) output = text ? output_new(options->output, error) : NULL;
+    if (!output)
+        return false;
+    if (!*text)
+        notes_add(&command_notes, "the runs have the same specs and sources");
+    g_autofree char *printable = text_printable(text, true);
+    fputs(isatty(fileno(output->stream)) ? printable : text, output->stream);
+    return output_commit(output, error);
+}
+
 static int run_diff(const Options *options, GError **error)
 {
+    if (options->sources)
+        return print_sources(options, error) ? EXIT_DONE : EXIT_WORK;
     Format format;
     if (!format_parse(options->format, &format, error) || !gate_knows(options->allow, error))
         return EXIT_INPUT;

@@ -1,4 +1,4 @@
-/* kbench gc: trims the build cache. */
+/* kbench gc: trims the build cache and the history's sources. */
 #include "base/error.h"
 #include "base/units.h"
 #include "build/cache.h"
@@ -32,6 +32,14 @@ static void report(const GcRequest *request, const CacheGcTotals *totals)
     putchar('\n');
 }
 
+static void report_sources(const GcRequest *request, const SourceTotals *totals)
+{
+    g_autofree char *freed = units_format_bytes(totals->freed_bytes);
+    if (totals->freed)
+        printf("%s %s in %d source%s of the history\n", request->dry_run ? "would free" : "freed",
+               freed, totals->freed, totals->freed == 1 ? "" : "s");
+}
+
 static int run_gc(const Options *options, GError **error)
 {
     g_autofree char *cache = cache_default_path(options->run.cache_dir);
@@ -43,6 +51,10 @@ static int run_gc(const Options *options, GError **error)
     if (!history || !gc_trim_cache(history, &request, &totals, error))
         return EXIT_WORK;
     report(&request, &totals);
+    SourceTotals sources;
+    if (!gc_trim_sources(history, &request, &sources, error))
+        return EXIT_WORK;
+    report_sources(&request, &sources);
     return EXIT_DONE;
 }
 

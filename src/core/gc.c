@@ -43,3 +43,26 @@ bool gc_trim_cache(History *history, const GcRequest *request, CacheGcTotals *to
     limits.spared = words_lend(binaries);
     return cache_gc(request->cache, &limits, totals, error);
 }
+
+bool gc_trim_sources(History *history, const GcRequest *request, SourceTotals *totals,
+                     GError **error)
+{
+    g_autoptr(GPtrArray) runs = history_list_runs(history, error);
+    if (!runs)
+        return false;
+    g_autoptr(GArray) spared = g_array_new(false, false, sizeof(int64_t));
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        if (run_state_is_live(run->state) || *run->tags)
+            g_array_append_val(spared, run->id);
+    }
+    SourceLimits limits = {(const void *)spared->data, spared->len,
+                           clock_calendar() - request->max_age, request->max_bytes, true};
+    if (!history_trim_sources(history, &limits, totals, error))
+        return false;
+    if (request->dry_run || !totals->freed)
+        return true;
+    limits.dry_run = false;
+    g_autoptr(History) writable = history_open(history_path(history), HISTORY_WRITE, error);
+    return writable && history_trim_sources(writable, &limits, totals, error);
+}

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "core/run_options.h"
+#include "db/inputs.h"
 #include "db/merge.h"
 #include "spec/spec.h"
 
@@ -46,18 +47,68 @@ static GArray *incoming_list_new(void)
 }
 
 /* A joined run keeps the facts of its first part, so warn where a later part's facts differ. */
-static void note_differences(History *history, int64_t id, const IncomingRun *incoming,
-                             const Notes *notes)
+static void note_differences(const Run *run, const Run *part, MergePart which, const Notes *notes)
 {
-    static const char *const names[] = {FACT_COMMIT, FACT_COMPILER, FACT_DEVICE, FACT_DRIVER, NULL};
-    g_autoptr(Run) run = history_get_run(history, id, NULL);
-    for (const char *const *name = names; run && *name; name++) {
-        const char *ours = run_fact(run, *name), *theirs = run_fact(incoming->run, *name);
+    static const char *const names[] = {FACT_COMMIT, FACT_COMPILER,  FACT_DEVICE,
+                                        FACT_DRIVER, SOFTWARE_FACTS, NULL};
+    for (const char *const *name = names; *name; name++) {
+        const char *ours = run_fact(run, *name), *theirs = run_fact(part, *name);
         if (ours && theirs && !g_str_equal(ours, theirs))
             notes_add(notes,
                       "warning: the %s of part %d:%d is %s, but that of run %" PRId64 " is %s",
-                      *name, incoming->part.number, incoming->part.count, theirs, id, ours);
+                      *name, which.number, which.count, theirs, run->id, ours);
     }
+    for (InputKind kind = 0; kind < INPUT_KIND_COUNT; kind++) {
+        g_autofree char *inputs = inputs_list_differences(part, run, kind);
+        if (inputs)
+            notes_add(notes, "warning: %s differs between part %d:%d and run %" PRId64 ": %s",
+                      input_kind_name(kind), which.number, which.count, run->id, inputs);
+    }
+}
+
+static char *portable_flags(const Run *run)
+{
+    GString *flags = g_string_new(run_fact(run, FACT_FLAGS));
+    if (run->dir)
+        g_string_replace(flags, run->dir, ".", 0);
+    return g_string_free(flags, false);
+}
+
+/* A kernel's flags name its device, and another device or compiler only warns. */
+static bool check_same_program(const Run *run, const Run *part, GError **error)
+{
+    for (InputKind kind = 0; kind < INPUT_KIND_COUNT; kind++) {
+        g_autofree char *names =
+            input_kind_is_under_test(kind) ? inputs_list_differences(part, run, kind) : NULL;
+        if (names)
+            return fail_input(error, "it measured another version of %s", names);
+    }
+    g_autofree char *ours = portable_flags(run);
+    g_autofree char *theirs = portable_flags(part);
+    bool names_device = g_strcmp0(run_fact(run, FACT_MEASURE), "kernel") == 0 &&
+                        g_strcmp0(run_fact(run, FACT_DEVICE), run_fact(part, FACT_DEVICE)) != 0;
+    const char *our_options = strchr(ours, ' '), *their_options = strchr(theirs, ' ');
+    return names_device || g_strcmp0(our_options, their_options) == 0 ||
+           fail_input(error, "it was built with `%s`, not `%s`", theirs, ours);
+}
+
+static bool check_part(History *history, const IncomingRun *incoming, const Notes *notes,
+                       GError **error)
+{
+    int64_t id = history_find_joined(history, incoming);
+    if (!id || !incoming->sweep_key)
+        return true;
+    g_autoptr(Run) run = history_get_run_with_inputs(history, id, error);
+    g_autoptr(Run) part =
+        run ? history_get_run_with_inputs(incoming->source, incoming->run->id, error) : NULL;
+    if (!part)
+        return false;
+    if (!check_same_program(run, part, error))
+        return fail_within(error, "%s: part %d:%d cannot join run %" PRId64,
+                           history_path(incoming->source), incoming->part.number,
+                           incoming->part.count, id);
+    note_differences(run, part, incoming->part, notes);
+    return true;
 }
 
 static int64_t join(History *history, const IncomingRun *incoming, const ImportRequest *request,
@@ -66,6 +117,8 @@ static int64_t join(History *history, const IncomingRun *incoming, const ImportR
     static const char *const outcomes[] = {[JOIN_NEW_RUN] = "is imported",
                                            [JOIN_NEW_PART] = "is merged in",
                                            [JOIN_KNOWN] = "was already imported"};
+    if (!check_part(history, incoming, request->notes, error))
+        return 0;
     JoinOutcome joined;
     int64_t id = history_join(history, incoming, &joined, error);
     if (!id)
@@ -76,8 +129,6 @@ static int64_t join(History *history, const IncomingRun *incoming, const ImportR
     if (incoming->sweep_key)
         g_string_append_printf(line, ", part %d:%d,", incoming->part.number, incoming->part.count);
     notes_add(request->outcomes, "%s %s", line->str, outcomes[joined]);
-    if (joined == JOIN_NEW_PART)
-        note_differences(history, id, incoming, request->notes);
     return id;
 }
 
@@ -90,7 +141,12 @@ static bool join_own_parts(History *history, const ImportRequest *request, GErro
         return false;
     for (guint i = runs_to_join->len; i-- > 0;) {
         const IncomingRun *incoming = &g_array_index(runs_to_join, IncomingRun, i);
-        if (history_lacks_partition(history, incoming) && !join(history, incoming, request, error))
+        if (!history_lacks_partition(history, incoming))
+            continue;
+        g_autoptr(GError) refusal = NULL;
+        if (!check_part(history, incoming, NULL, &refusal))
+            notes_add(request->notes, "warning: %s", refusal->message);
+        else if (!join(history, incoming, request, error))
             return false;
     }
     return true;

@@ -88,6 +88,7 @@ const Option option_table[] = {
     {"--rerun", NULL, NULL, "measure both runs' builds again, interleaved", AT(rerun, FLAG), .users = FOR_DIFF},
     {"--repeat", NULL, "N", "with --rerun: execute each point N times (10)", AT(run.repeat, COUNT), .users = FOR_DIFF},
     {"--device", NULL, "DEVICE", "with --rerun: measure on this device", AT(run.devices, NAMES), .users = FOR_DIFF},
+    {"--sources", NULL, NULL, "print how the runs' specs and sources differ", AT(sources, FLAG), .users = FOR_DIFF},
     {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI, .local = true},
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(run.report.format, TEXT), .users = FOR_RUN | FOR_RESUME},
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_DEVICES},

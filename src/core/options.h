@@ -114,6 +114,7 @@ typedef struct {
     bool fill;
     char *template;
     bool rerun;
+    bool sources;
     double threshold;
     bool check;
     GStrv allow;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "core/reproduce.h"
 #include "core/run.h"
 #include "core/spec_load.h"
 #include "engine/engine.h"
@@ -66,6 +67,12 @@ static bool make_plan(Original *original, const RunConfig *place, GError **error
     return original->plan != NULL;
 }
 
+static bool reproduce(const Original *original, const RemeasureRequest *request, GError **error)
+{
+    return reproduce_run(request->history, original->ranked->table->run, original->plan,
+                         request->devices != NULL, error);
+}
+
 RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError **error)
 {
     g_auto(Original) base = {0};
@@ -79,6 +86,8 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
     g_autoptr(Comparison) comparison =
         comparison_new(base.ranked->ranking, other.ranked->ranking, &asked, error);
     if (!comparison || !make_plan(&base, place, error) || !make_plan(&other, place, error))
+        return RUN_STOPPED;
+    if (!reproduce(&base, request, error) || !reproduce(&other, request, error))
         return RUN_STOPPED;
     g_autoptr(History) writable =
         history_open(history_path(request->history), HISTORY_WRITE, error);

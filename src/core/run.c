@@ -14,6 +14,7 @@
 #include "db/attempts.h"
 #include "engine/dry_run.h"
 #include "engine/engine.h"
+#include "engine/identity.h"
 #include "export/formats.h"
 #include "runner/runner.h"
 #include "slurm/coordinator.h"
@@ -260,7 +261,7 @@ int run_execute(const RunRequest *request, GError **error)
     RunOutput output = output_of(config);
     if (!plan || !run_output_check(plan, &output, error))
         return EXIT_INPUT;
-    if (request->inputs && !source_hashes_restore(plan->source_hashes, request->inputs, error))
+    if (request->inputs && !identity_check_files(plan, request->inputs, error))
         return EXIT_INPUT;
     note_warnings(request->listener, plan->warnings);
     if (config->dry_run)

@@ -16,7 +16,7 @@ typedef struct {
     const char *const *args; /* the words after `kbench run`, which a new run keeps to show */
     int64_t resume;          /* the run to continue, or 0 for a new one */
     GPtrArray *spec_files;   /* that run's copy of its specs; or NULL */
-    GHashTable *inputs;      /* for a Slurm task, the digest that each source must still have */
+    GHashTable *inputs;      /* for a Slurm task, what the files under test must still be */
 
     const Listener *listener;
     FILE *out; /* where a dry run prints its commands */

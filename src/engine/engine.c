@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "build/cache.h"
 #include "build/depends.h"
+#include "engine/identity.h"
 #include "engine/interleave.h"
 #include "engine/racing.h"
 #include "engine/run_metadata.h"
@@ -22,7 +23,6 @@ enum { SAMPLES_IN_PLACE_OF_RACE = 5 };
 typedef struct {
     Run *run;
     char *output_dir;
-    GHashTable *inputs; /* from path to hash: what the stored run depended on; or NULL */
 } EngineRun;
 
 struct Engine {
@@ -58,7 +58,6 @@ void engine_free(Engine *engine)
     lock_free(engine->output_lock);
     for (EngineRun *run = engine->runs; run < engine->runs + MAX_RUNS; run++) {
         g_clear_pointer(&run->run, run_free);
-        g_clear_pointer(&run->inputs, g_hash_table_unref);
         g_free(run->output_dir);
     }
     g_free(engine);
@@ -127,29 +126,31 @@ static bool prepare(Engine *engine, const Plan *plan, GError **error)
            preflight_mesh(plan, &engine->runs[0].run->progress.total, error) &&
            check_clocks(plan, error) && prepare_cache(plan, error) &&
            claim_output_dir(engine, plan, error) &&
-           source_hashes_record(plan->source_hashes, (const char **)plan->sources, error) &&
            start_pools(engine, (int)plan->devices->len, error);
+}
+
+static void pass_note(void *listener, const char *text)
+{
+    listener_note(listener, text);
 }
 
 /* Replaces the new run with the stored one, if their results could be ranked together. */
 static bool load_stored_run(EngineRun *run, const EngineRequest *request, GError **error)
 {
     g_autoptr(Run) now = g_steal_pointer(&run->run);
-    run->run = history_get_run(request->history, request->resume, error);
-    if (run->run)
-        run->inputs = history_get_inputs(request->history, request->resume, error);
-    if (!run->inputs)
+    run->run = history_get_run_with_inputs(request->history, request->resume, error);
+    if (!run->run)
         return false;
     g_autoptr(GError) difference = NULL;
-    if (source_hashes_restore(request->plan->source_hashes, run->inputs, &difference) &&
-        run_metadata_check_same(run->run, now, &difference))
+    Notes notes = {pass_note, (void *)request->listener};
+    if (identity_resume(request->plan, request->history, run->run, now, &notes, &difference))
         return true;
     return fail_input(error,
                       "run %" PRId64 " cannot be resumed: %s (undo that, or start a new run)",
                       request->resume, difference->message);
 }
 
-/* The hashes of the sources are committed with the run, so that no crash can leave it without. */
+/* The inputs are committed with the run, so that no crash can leave it without. */
 static bool store_run(Engine *engine, const EngineRequest *request, GError **error)
 {
     const Plan *plan = request->plan;
@@ -159,9 +160,7 @@ static bool store_run(Engine *engine, const EngineRequest *request, GError **err
     if (!writer)
         return false;
     journal_add_run(engine->parts.pipeline.journal, writer, &run->progress);
-    for (const char *path, *digest; (path = source_hashes_take_new(plan->source_hashes, &digest));)
-        writer_add_input(writer, path, digest, NULL);
-    return writer_commit(writer, error);
+    return identity_store(plan, run, writer, error) && writer_commit(writer, error);
 }
 
 static bool choose_source(Engine *engine, const EngineRequest *request, GError **error)
@@ -207,6 +206,8 @@ Engine *engine_new(const EngineRequest *request, GError **error)
     run->run->config = g_strdup(request->config);
     if (request->resume && !load_stored_run(run, request, error))
         return NULL;
+    if (!request->resume)
+        identity_begin(plan, run->run, &(Notes){pass_note, (void *)request->listener});
     if (!prepare(engine, plan, error) || !store_run(engine, request, error))
         return NULL;
     engine->resume = resume_new(plan, request->history, run->run->id, request->resume, error);
@@ -248,11 +249,7 @@ static bool store_rerun(Engine *engine, const PairsRequest *request, int index, 
     if (!writer)
         return false;
     journal_add_run(engine->parts.pipeline.journal, writer, &run->run->progress);
-    GHashTableIter inputs;
-    g_hash_table_iter_init(&inputs, run->inputs);
-    for (void *path, *digest; g_hash_table_iter_next(&inputs, &path, &digest);)
-        writer_add_input(writer, path, digest, NULL);
-    return writer_commit(writer, error);
+    return identity_store(plan, run->run, writer, error) && writer_commit(writer, error);
 }
 
 Engine *engine_new_pairs(const PairsRequest *request, GError **error)
@@ -266,10 +263,7 @@ Engine *engine_new_pairs(const PairsRequest *request, GError **error)
         EngineRun *run = &engine->runs[i];
         run->run = run_metadata_new_rerun(plan, original);
         run->output_dir = g_strdup_printf("%s/rerun-%.8s", plan->output_dir, run->run->uuid);
-        run->inputs = history_get_inputs(request->history, original->id, error);
-        if (!run->inputs)
-            return NULL;
-        paired[i] = (PairedRun){plan, run->inputs, run->output_dir};
+        paired[i] = (PairedRun){plan, run->output_dir};
     }
     PipelineParts *parts = &engine->parts.pipeline;
     parts->policy = interleave_policy_new(request->rounds ? request->rounds : USUAL_PAIR_ROUNDS);

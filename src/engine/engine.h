@@ -39,7 +39,7 @@ typedef struct {
     Cancel *cancel;
 } PairsRequest;
 
-/* Checks that every build and script is as it was, and adds two new runs to the history. */
+/* Checks that every build is still there, and adds two new runs to the history. */
 Engine *engine_new_pairs(const PairsRequest *request, GError **error);
 
 void engine_free(Engine *engine);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "db/inputs.h"
+
 typedef struct {
     Event event;
     char *texts[2]; /* It owns these, and the event points to them. */
@@ -142,12 +144,13 @@ int64_t journal_add_build(Journal *journal, const Build *build)
     return begin_writing(journal, run) ? writer_add_build(run->writer, build, &journal->error) : 0;
 }
 
-void journal_add_inputs(Journal *journal, SourceHashes *source_hashes)
+void journal_add_inputs(Journal *journal, RunInputs *inputs)
 {
     const JournalRun *run = &journal->runs[0];
-    for (const char *path, *digest; (path = source_hashes_take_new(source_hashes, &digest));) {
+    Input input;
+    for (GBytes *content; run_inputs_take_new(inputs, &input, &content);) {
         if (begin_writing(journal, run))
-            writer_add_input(run->writer, path, digest, &journal->error);
+            writer_add_input(run->writer, &input, content, &journal->error);
     }
 }
 

@@ -47,7 +47,7 @@ void journal_add_proposal(Journal *journal, const Trial *trial, double cost);
 /* Returns the build's id. */
 int64_t journal_add_build(Journal *journal, const Build *build);
 /* Stores the hashes of the sources that have been seen since the last call. */
-void journal_add_inputs(Journal *journal, SourceHashes *source_hashes);
+void journal_add_inputs(Journal *journal, RunInputs *inputs);
 
 /* The rest concern all of the journal's runs. */
 

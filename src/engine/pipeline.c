@@ -142,6 +142,7 @@ static void load_earlier_attempts(Pipeline *self, Trial *trial)
 {
     g_autoptr(GPtrArray) attempts =
         resume_attempts(self->resume, trial, self->error ? NULL : &self->error);
+    journal_add_inputs(self->journal, self->plan->inputs);
     for (guint i = 0; attempts && i < attempts->len; i++) {
         Attempt *attempt = attempts->pdata[i];
         if (trial->reused_from)
@@ -270,7 +271,7 @@ SharedBuild *pipeline_next_build(Pipeline *self)
 
 static void take_build(Pipeline *self, SharedBuild *shared, Build *build)
 {
-    journal_add_inputs(self->journal, self->plan->source_hashes);
+    journal_add_inputs(self->journal, self->plan->inputs);
     int64_t id = journal_add_build(self->journal, build);
     builds_finish(self->builds, shared, build, id);
     for (Trial *trial; (trial = g_queue_pop_head(&shared->waiting));)
@@ -338,6 +339,7 @@ static void take_attempt(Pipeline *self, int slot, Job job, Attempt *attempt)
     /* A stored build is not checked again, so the verdict of the run that made it stands. */
     if (trial->plan->config->kept_builds)
         attempt->verified = trial->verified;
+    journal_add_inputs(self->journal, self->plan->inputs);
     journal_add_attempt(self->journal, trial, attempt);
     absorb(self, trial, attempt);
     trial->model = plan_device(self->plan, slot)->model;

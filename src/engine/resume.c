@@ -7,18 +7,26 @@
 
 #include "base/hash.h"
 #include "db/results.h"
+#include "engine/identity.h"
 #include "measure/parser.h"
 #include "racing/race.h"
 #include "results/objective.h"
 #include "runner/runner.h"
 
+/* Whether an earlier run measured the same, as far as one version of the plan's inputs tells. */
+typedef struct {
+    guint version;
+    bool is_same;
+} RunMatch;
+
 struct Resume {
     const Plan *plan;
     History *history;
     int64_t run;
-    GArray *outcomes;   /* NULL unless the run is resumed */
-    GHashTable *by_ref; /* the set of those outcomes whose points are not measured again */
-    char *shared_key;   /* what all reuse keys have in common */
+    GArray *outcomes;    /* NULL unless the run is resumed */
+    GHashTable *by_ref;  /* the set of those outcomes whose points are not measured again */
+    GHashTable *matches; /* from the id of an earlier run to its RunMatch */
+    char *shared_key;    /* what all reuse keys have in common */
 };
 
 static guint hash_ref(const void *key)
@@ -38,7 +46,7 @@ static char *make_shared_key(const Plan *plan)
     const Measure *measure = &plan->spec->measure;
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     for (char **path = plan->sources; *path; path++)
-        digest_add(key, digests_of(plan->digests, *path));
+        digest_add(key, run_inputs_digest(plan->inputs, *path));
     digest_add(key, measure_format_of(measure)->name);
     /* The spec's name is the event that a trace is searched for, unless another is given. */
     digest_add(key, measure->from == MEASURE_TRACE ? plan->spec->name : NULL);
@@ -51,8 +59,13 @@ Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed
     if (resumed && !outcomes)
         return NULL;
     Resume *resume = g_new(Resume, 1);
-    *resume = (Resume){
-        plan, history, run, outcomes, g_hash_table_new(hash_ref, same_ref), make_shared_key(plan)};
+    *resume = (Resume){plan,
+                       history,
+                       run,
+                       outcomes,
+                       g_hash_table_new(hash_ref, same_ref),
+                       g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+                       make_shared_key(plan)};
     for (guint i = 0; outcomes && i < outcomes->len; i++) {
         Outcome *outcome = &g_array_index(outcomes, Outcome, i);
         /* A skip by a race or a priority is final, but there may now be enough devices. */
@@ -68,6 +81,7 @@ void resume_free(Resume *resume)
 {
     g_hash_table_unref(resume->by_ref);
     g_clear_pointer(&resume->outcomes, g_array_unref);
+    g_hash_table_unref(resume->matches);
     g_free(resume->shared_key);
     g_free(resume);
 }
@@ -118,6 +132,40 @@ static const char *only_model(const Plan *plan)
     return plan_device(plan, 0)->model;
 }
 
+/* If it did, its inputs become the plan's. */
+static bool measured_the_same(const Resume *resume, int64_t id)
+{
+    const Plan *plan = resume->plan;
+    const RunMatch *known = g_hash_table_lookup(resume->matches, &id);
+    if (known && (!known->is_same || known->version == run_inputs_version(plan->inputs)))
+        return known->is_same;
+    g_autoptr(Run) earlier = history_get_run_with_inputs(resume->history, id, NULL);
+    g_autoptr(Run) now = history_get_run(resume->history, resume->run, NULL);
+    bool is_same = earlier && now && identity_matches(plan, resume->history, earlier, now);
+    if (is_same)
+        identity_adopt(plan, earlier);
+    RunMatch match = {run_inputs_version(plan->inputs), is_same};
+    g_hash_table_insert(resume->matches, g_memdup2(&id, sizeof id),
+                        g_memdup2(&match, sizeof match));
+    return is_same;
+}
+
+/* Returns the newest other run whose result can serve the trial, or 0. */
+static int64_t find_reusable(const Resume *resume, Trial *trial)
+{
+    tracker_add_point(resume->plan->tracker, trial->point, trial->build ? trial->build->path : NULL,
+                      NULL);
+    Stage stage;
+    int64_t run = INT64_MAX;
+    do {
+        run = history_find_reusable(resume->history, trial->reuse_key, trial->ref.occurrence, run,
+                                    &stage, NULL);
+    } while (run && (run == resume->run || !measured_the_same(resume, run)));
+    if (run)
+        trial->stage = stage;
+    return run;
+}
+
 GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error)
 {
     g_autoptr(GPtrArray) own = resume->outcomes
@@ -128,8 +176,7 @@ GPtrArray *resume_attempts(const Resume *resume, Trial *trial, GError **error)
         trial->reuse_key = resume_reuse_key(resume, trial, model);
     if (!model || !own || own->len || !resume->plan->config->reuse)
         return g_steal_pointer(&own);
-    trial->reused_from = history_find_reusable(
-        resume->history, trial->reuse_key, trial->ref.occurrence, resume->run, &trial->stage, NULL);
+    trial->reused_from = find_reusable(resume, trial);
     return trial->reused_from ? usable_attempts(resume, trial->reused_from, trial->ref, error)
                               : g_steal_pointer(&own);
 }

@@ -85,7 +85,8 @@ Run *run_metadata_new(const Plan *plan, const char *const *args)
 
 Run *run_metadata_new_rerun(const Plan *plan, const Run *original)
 {
-    static const char *const built_with[] = {FACT_COMMIT, FACT_COMPILER, FACT_FLAGS, NULL};
+    static const char *const built_with[] = {FACT_COMMIT, FACT_COMPILER, FACT_FLAGS, SOFTWARE_FACTS,
+                                             NULL};
     Run *run = run_metadata_new(plan, (const char **)original->args);
     for (const char *const *name = built_with; *name; name++) {
         g_hash_table_remove(run->facts, *name);

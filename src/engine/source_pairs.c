@@ -10,10 +10,6 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "base/placeholders.h"
-#include "base/words.h"
-#include "build/depends.h"
-#include "build/depends_scan.h"
 #include "db/attempts.h"
 #include "engine/interleave.h"
 #include "engine/resume.h"
@@ -52,37 +48,6 @@ static void stored_point_free(void *data)
         trial_free(point->trial);
     g_clear_pointer(&point->build, build_free);
     g_free(point);
-}
-
-/* Lists the files that each execution reads, rather than a compiler. */
-static GPtrArray *list_scripts(const PairedRun *run)
-{
-    const Spec *spec = run->plan->spec;
-    GPtrArray *paths = words_new();
-    if (!run->plan->compile) {
-        g_autofree gpointer *all = g_hash_table_get_keys_as_array(run->inputs, NULL);
-        words_add_all(paths, (const char **)all);
-    } else if (spec->run.words) {
-        depends_of_script(paths, (const char **)spec->run.words, spec->dir);
-        if (placeholders_uses((const char **)spec->run.words, "file"))
-            plan_add_files(run->plan, paths);
-        depends_scan_scripts(paths, spec->dir);
-    }
-    return paths;
-}
-
-static bool check_scripts(const Side *side, GError **error)
-{
-    g_autoptr(GPtrArray) paths = list_scripts(&side->run);
-    for (const char **path = words_lend(paths); *path; path++) {
-        const char *digest = g_hash_table_lookup(side->run.inputs, *path);
-        if (digest && !g_str_equal(digest, digests_of(side->run.plan->digests, *path)))
-            return fail_input(error,
-                              "run %" PRId64 " cannot be measured again: %s has changed since, "
-                              "and only builds are kept, not scripts",
-                              side->table->run->id, *path);
-    }
-    return true;
 }
 
 static bool check_build(const Side *side, const StoredPoint *point, GError **error)
@@ -254,8 +219,7 @@ TrialSource *source_pairs_new(History *history, const Comparison *comparison,
         };
     }
     g_autoptr(TrialSource) source = &self->source;
-    if (!check_scripts(&self->sides[0], error) || !check_scripts(&self->sides[1], error) ||
-        !list_pairs(self, history, comparison->pairs, error))
+    if (!list_pairs(self, history, comparison->pairs, error))
         return NULL;
     return g_steal_pointer(&source);
 }

@@ -9,11 +9,10 @@
 /* One of the two stored runs, the base first. */
 typedef struct {
     const Plan *plan;
-    GHashTable *inputs;     /* from the path of each file that the run depended on to its hash */
     const char *output_dir; /* of the new run */
 } PairedRun;
 
-/* Fails if a build has left the cache, or a script has changed. It hands each pair to `interleave`,
+/* Fails if a build has left the cache. It hands each pair to `interleave`,
  * a policy from interleave_policy_new. All arguments must outlive the source. */
 TrialSource *source_pairs_new(History *history, const Comparison *comparison,
                               const PairedRun runs[MAX_RUNS], Policy *interleave, GError **error);

@@ -125,14 +125,14 @@ static void do_build(const PoolThread *thread, Task *task)
     const Point *point = task->shared->point;
     if (!lock_take(thread->lock, LOCK_SHARED, builder->cancel))
         return;
+    tracker_begin_build(plan->tracker);
     g_autoptr(Build) build = builder_build(builder, point, &task->error);
     bool built = build != NULL;
     if (built && build->path && plan->runner->build_more)
         built = plan->runner->build_more(plan, builder, point, &task->error);
+    tracker_end_build(plan->tracker);
     lock_release(thread->lock);
-    if (!built ||
-        !source_hashes_record(plan->source_hashes, (const char **)plan->sources, &task->error) ||
-        !source_hashes_record(plan->source_hashes, (const char **)build->inputs, &task->error))
+    if (!built || !run_inputs_record(plan->inputs, (const char **)build->inputs, &task->error))
         return;
     if (build->path)
         link_binary(plan, task->shared, build->path);
@@ -172,7 +172,7 @@ static Attempt *measure_with_locks(ThreadPools *pools, Task *task, const SampleR
     for (int i = 0; locked && i < count; i++)
         locked = lock_device(holders[i], request->cancel);
     const Plan *plan = task->job.trial->plan;
-    Attempt *attempt = locked ? plan->runner->take(plan, request, &task->error) : NULL;
+    Attempt *attempt = locked ? runner_take(plan, request, &task->error) : NULL;
     for (int i = 0; !task->job.lock_group && i < count; i++)
         unlock_device(holders[i]);
     return attempt;
@@ -215,11 +215,6 @@ static void do_job(PoolThread *thread, Task *task)
         fail_work(&task->error, "%s was deleted during the run", request.binary);
         return;
     }
-    /* Scripts are read on every execution, so check that their hashes still match. Binaries need no
-     * check. */
-    if (!request.binary &&
-        !source_hashes_record(plan->source_hashes, (const char **)plan->sources, &task->error))
-        return;
     attempt->phase = request.phase;
     attempt->device = name_devices(&request);
     task->attempt = g_steal_pointer(&attempt);

@@ -195,22 +195,22 @@ static void fill_in(Result *result, Reading *merged, const Spec *spec)
 typedef struct {
     const char *id; /* NULL unless the benchmark reported several inputs */
     GPtrArray *readings;
-} Input;
+} InputSamples;
 
 static void input_free(void *data)
 {
-    Input *input = data;
+    InputSamples *input = data;
     g_ptr_array_unref(input->readings);
     g_free(input);
 }
 
-static Input *find_input(GPtrArray *inputs, GHashTable *by_id, const Reading *reading)
+static InputSamples *find_input(GPtrArray *inputs, GHashTable *by_id, const Reading *reading)
 {
     char *key = reading->input_id ? reading->input_id : "";
-    Input *input = g_hash_table_lookup(by_id, key);
+    InputSamples *input = g_hash_table_lookup(by_id, key);
     if (!input) {
-        input = g_new(Input, 1);
-        *input = (Input){reading->input_id, g_ptr_array_new()};
+        input = g_new(InputSamples, 1);
+        *input = (InputSamples){reading->input_id, g_ptr_array_new()};
         g_ptr_array_add(inputs, input);
         g_hash_table_insert(by_id, key, input);
     }
@@ -245,8 +245,8 @@ static bool is_wanted(const Trial *trial, const Point *point)
     return key == trial->ref.key;
 }
 
-static bool take_input(const Trial *trial, const Input *input, Result result, ResultFunc *take,
-                       void *context, GError **error)
+static bool take_input(const Trial *trial, const InputSamples *input, Result result,
+                       ResultFunc *take, void *context, GError **error)
 {
     g_autoptr(Point) point = NULL;
     if (input->id) {
@@ -310,7 +310,7 @@ static GArray *costs_by_input(const Trial *trial, const GPtrArray *readings)
     GArray *costs = g_array_new(false, false, sizeof(InputCost));
     g_autoptr(GPtrArray) inputs = group_by_input(NULL, readings);
     for (guint i = 0; i < inputs->len; i++) {
-        const Input *input = inputs->pdata[i];
+        const InputSamples *input = inputs->pdata[i];
         Reading *merged = merge_readings(input->readings);
         add_build_metrics(merged->metrics, trial->build);
         InputCost cost = {g_intern_string(input->id), NAN};

@@ -35,7 +35,7 @@ static void look_up(CacheCount *self, const Point *point)
         return;
     g_autofree char *key = compile_command_key(plan->compile, point);
     CacheQuery query = plan_cache_query(plan, "");
-    CacheView view = {plan->digests, plan->source_hashes, self->checker};
+    CacheView view = {plan->digests, plan->inputs, self->checker};
     g_autoptr(Build) build = cache_find(plan->cache, key, &query, &view);
     self->cached.count += build != NULL;
 }

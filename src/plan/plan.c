@@ -4,14 +4,16 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/placeholders.h"
+#include "base/protect.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "build/cache.h"
 #include "build/depends.h"
-#include "build/depends_scan.h"
 #include "plan/devices.h"
 #include "plan/preflight.h"
+#include "plan/tracker.h"
 #include "spec/custom.h"
 
 static Point *make_example_point(const Mesh *mesh)
@@ -76,6 +78,25 @@ void plan_add_files(const Plan *plan, GPtrArray *paths)
     }
 }
 
+static bool words_mention(char *const *words, const char *name)
+{
+    while (words && *words && !text_mentions(*words, strlen(*words), name))
+        words++;
+    return words && *words;
+}
+
+bool plan_mentions(const Plan *plan, const char *name)
+{
+    for (guint i = 0; i < plan->spec->files->len; i++) {
+        const char *text = ((const SpecFile *)plan->spec->files->pdata[i])->text;
+        if (text_mentions(text, strlen(text), name))
+            return true;
+    }
+    const RunConfig *config = plan->config;
+    return words_mention(config->prefix, name) || words_mention(config->suffix, name) ||
+           words_mention(config->flags.words, name) || run_inputs_mention(plan->inputs, name);
+}
+
 static bool check_customs(Plan *plan, bool may_be_missing, GError **error)
 {
     const Spec *spec = plan->spec;
@@ -103,7 +124,8 @@ static bool find_sources(Plan *plan, GError **error)
         if (!may_be_missing)
             return false;
         words_add_printf(plan->warnings, "%s: %s is not there", spec->file_where, spec->file);
-        plan->source = g_strdup(spec->file);
+        plan->source = plan->config->kept_builds ? g_canonicalize_filename(spec->file, spec->dir)
+                                                 : g_strdup(spec->file);
     }
     if (!check_customs(plan, may_be_missing, error))
         return false;
@@ -112,15 +134,22 @@ static bool find_sources(Plan *plan, GError **error)
                  depends_of_patterns(depends, (const char **)spec->depends, spec->dir, error);
     plan->depends = words_finish(depends);
 
-    GPtrArray *sources = words_new();
+    g_autoptr(GPtrArray) sources = words_new();
     plan_add_files(plan, sources);
     if (spec->run.words)
         depends_of_script(sources, (const char **)spec->run.words, spec->dir);
     if (spec->kernel)
         add_kernel_files(sources, spec->kernel);
-    depends_scan_scripts(sources, spec->run.words ? spec->dir : NULL);
     words_add_all(sources, (const char **)plan->depends);
-    plan->sources = words_finish(sources);
+    /* A name with placeholders is no file, and is seen once a point reads it. */
+    GPtrArray *found_sources = words_new();
+    for (guint i = 0; i < sources->len; i++) {
+        if (g_file_test(sources->pdata[i], G_FILE_TEST_IS_REGULAR)) {
+            protect_input(sources->pdata[i]);
+            g_ptr_array_add(found_sources, file_plain_path(sources->pdata[i]));
+        }
+    }
+    plan->sources = words_finish(found_sources);
     return found || fail_within(error, "%s", spec->depends_where);
 }
 
@@ -138,7 +167,7 @@ static CompileCommand *make_compile_command(const Plan *plan, const char *source
         .cache = plan->cache,
         .depends = (const char **)plan->depends,
         .digests = plan->digests,
-        .sources = plan->source_hashes,
+        .sources = plan->inputs,
         .no_compiler = plan_runs_nothing_here(plan) || plan->config->kept_builds || !compiles,
         .kernel = kernel,
     };
@@ -285,7 +314,8 @@ Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error)
     plan->config = config;
     plan->cache = cache_default_path(config->cache_dir);
     plan->digests = digests_new();
-    plan->source_hashes = source_hashes_new(plan->digests);
+    plan->inputs = run_inputs_new(plan->digests);
+    plan->tracker = tracker_new(plan);
     plan->warnings = words_new();
     plan->output_dir = g_canonicalize_filename(
         config->output_dir ? config->output_dir : DEFAULT_OUTPUT_DIR, spec->work_dir);
@@ -311,7 +341,8 @@ void plan_free(Plan *plan)
         return;
     compile_command_free(plan->compile);
     compile_command_free(plan->reference_compile);
-    source_hashes_free(plan->source_hashes);
+    tracker_free(plan->tracker);
+    run_inputs_free(plan->inputs);
     digests_free(plan->digests);
     g_strfreev(plan->sources);
     g_clear_pointer(&plan->devices, g_array_unref);

@@ -5,10 +5,12 @@
 
 #include "build/cache.h"
 #include "build/compile_command.h"
-#include "build/file_hash.h"
+#include "build/run_inputs.h"
 #include "device/device.h"
 #include "mesh/mesh.h"
 #include "plan/strategy.h"
+
+typedef struct Tracker Tracker;
 
 typedef struct Plan {
     const Spec *spec;
@@ -22,10 +24,12 @@ typedef struct Plan {
 
     char *source; /* absolute; NULL if the spec has no file */
     GStrv depends;
-    GStrv sources; /* the files that are known to matter before any compiler has run */
+    GStrv sources; /* the files that the spec names */
     char *cache;
     Digests *digests;
-    SourceHashes *source_hashes;
+    /* These two grow as the run goes on, and have locks of their own. */
+    RunInputs *inputs;
+    Tracker *tracker;
     CompileCommand *compile;               /* NULL if nothing is built */
     KernelTarget target, reference_target; /* of a kernel */
     CompileCommand *reference_compile;     /* NULL unless the reference is a C function */
@@ -83,6 +87,9 @@ static inline const Device *plan_device(const Plan *plan, int slot)
 
 /* Adds the spec's file and those of its custom kernels to a list of words. */
 void plan_add_files(const Plan *plan, GPtrArray *paths);
+
+/* Tells whether the spec, the options, a source or a script has this name in it. */
+bool plan_mentions(const Plan *plan, const char *name);
 
 /* Refuses a formula that reads a name which no point has. */
 bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "results/inputs.h"
 
 static const char *const STATE_NAMES[] = {"running", "paused", "done", "stopped", "died"};
 
@@ -56,6 +57,7 @@ Run *run_new(void)
     run->args = g_new0(char *, 1);
     run->started = clock_calendar();
     run->facts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    run->inputs = inputs_new();
     run->progress.total = -1;
     return run;
 }
@@ -72,6 +74,7 @@ void run_free(Run *run)
     g_free(run->dir);
     g_strfreev(run->args);
     g_free(run->config);
+    g_hash_table_unref(run->inputs);
     if (run->split)
         split_free(run->split);
     g_hash_table_unref(run->facts);

@@ -26,6 +26,9 @@ bool run_state_is_live(RunState state);
 #define FACT_LAG "search lag"     /* how many proposals are in flight */
 #define FACT_SLURM "slurm folder" /* where its tasks write */
 #define FACT_VERSION "kbench"
+#define FACT_UNWATCHED "unwatched" /* why the files that its executions read are not known */
+/* The versions that a run of Python has. `packages` is a checksum of all that is installed. */
+#define SOFTWARE_FACTS "python", "torch", "triton", "jax", "jaxlib", "packages"
 
 /* What a run spends its time on. Builds and measurements are summed over their pools. */
 typedef enum {
@@ -73,6 +76,8 @@ typedef struct {
     Split *split;
     Objective objective; /* what to rank by */
     GHashTable *facts;   /* name to text */
+    /* See results/inputs.h. It is empty unless the run was loaded with them, or with its table. */
+    GHashTable *inputs;
     int64_t results, ok, failed;
     Progress progress;
     /* A failure that no terminal may have shown, because the run was detached or was stopped from

@@ -186,7 +186,7 @@ static void add_stats(BenchmarkCommand *command, const Spec *spec, const Placeho
     command->stats = words_finish(words);
     if (spec->measure.profile) {
         g_autofree char *path = placeholders_fill_text(spec->measure.profile, placeholders);
-        command->profile = g_canonicalize_filename(path, spec->dir);
+        command->profile = g_canonicalize_filename(path, command->stats_dir);
     }
 }
 
@@ -212,23 +212,39 @@ static BenchmarkCommand *make_command(const Plan *plan, const SampleRequest *req
     add_suffix(words, plan);
 
     BenchmarkCommand *command = g_new0(BenchmarkCommand, 1);
+    const SourceTree *tree = keep_variables ? NULL : request->tree;
+    command->stats_dir = source_tree_path(tree, plan->spec->dir);
     add_stats(command, plan->spec, &values.placeholders);
     command->words = words_finish(words);
     command->env = words_finish(g_steal_pointer(&values.env));
-    command->dir = plan->spec->run.words ? plan->spec->dir : plan->spec->work_dir;
+    command->dir =
+        source_tree_path(tree, plan->spec->run.words ? plan->spec->dir : plan->spec->work_dir);
     command->trace = locate_trace(plan, &values.placeholders, command->dir);
     return command;
 }
 
 BenchmarkCommand *command_line_new(const Plan *plan, const SampleRequest *request)
 {
-    return make_command(plan, request, false);
+    BenchmarkCommand *command = make_command(plan, request, false);
+    GStrv lists[] = {command->words, command->env, command->stats};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (char **word = lists[i]; word && *word; word++)
+            source_tree_redirect_in(request->tree, word);
+    }
+    GPtrArray *env = words_new();
+    tracker_add_environment(plan->tracker, request->tree, env);
+    words_add_all(env, (const char **)command->env);
+    g_strfreev(command->env);
+    command->env = words_finish(env);
+    return command;
 }
 
 void command_line_free(BenchmarkCommand *command)
 {
     g_strfreev(command->words);
     g_strfreev(command->env);
+    g_free(command->dir);
+    g_free(command->stats_dir);
     g_free(command->trace);
     g_strfreev(command->stats);
     g_free(command->profile);

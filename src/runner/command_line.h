@@ -7,8 +7,9 @@
 typedef struct {
     GStrv words;
     GStrv env;       /* NAME=VALUE, added to our own environment */
-    const char *dir; /* where it runs: the spec's folder for its own `run`, or else the run's */
+    char *dir;       /* where it runs: the spec's folder for its own `run`, or else the run's */
     char *trace;     /* where it will write its trace; NULL unless a trace is measured */
+    char *stats_dir; /* the spec's folder, or its place in the source tree */
     GStrv stats;     /* the command that prints the stat lines, in the spec's folder; or NULL */
     char *profile;   /* the absolute path of the file that `stats` reads; or NULL */
 } BenchmarkCommand;

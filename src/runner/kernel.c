@@ -21,7 +21,7 @@
 typedef struct {
     Server *worker;          /* or NULL */
     int launches;            /* the requests that it has answered */
-    char *env;               /* the variables that it was started with */
+    char *env;               /* the folder and variables that it was started with */
     GHashTable *references;  /* from a build's command to its binary */
     ReferenceRecord *record; /* or NULL */
 } WorkerConnection;
@@ -75,8 +75,14 @@ static GPtrArray *worker_environment(const Plan *plan, const SampleRequest *requ
 static bool start_worker(WorkerConnection *connection, const Plan *plan,
                          const SampleRequest *request, GError **error)
 {
-    g_autoptr(GPtrArray) env = worker_environment(plan, request);
-    g_autofree char *joined = text_join_words(words_lend(env));
+    g_autoptr(GPtrArray) env = words_new();
+    tracker_add_environment(plan->tracker, request->tree, env);
+    g_ptr_array_extend_and_steal(env, worker_environment(plan, request));
+    for (guint i = 0; i < env->len; i++)
+        source_tree_redirect_in(request->tree, (char **)&env->pdata[i]);
+    g_autofree char *dir = source_tree_path(request->tree, plan->spec->work_dir);
+    g_autofree char *settings = text_join_words(words_lend(env));
+    g_autofree char *joined = g_strconcat(dir, "\n", settings, NULL);
     if (connection->worker && g_str_equal(joined, connection->env))
         return true;
     stop_worker(connection);
@@ -89,8 +95,7 @@ static bool start_worker(WorkerConnection *connection, const Plan *plan,
     g_free(connection->env);
     connection->env = g_steal_pointer(&joined);
     connection->launches = 0;
-    connection->worker =
-        server_start(words_lend(argv), words_lend(env), plan->spec->work_dir, error);
+    connection->worker = server_start(words_lend(argv), words_lend(env), dir, error);
     return connection->worker != NULL;
 }
 
@@ -217,6 +222,7 @@ static Reply *send_with_retry(const Plan *plan, const SampleRequest *request, co
 {
     WorkerConnection *connection = connection_of(request);
     g_autofree char *json = launch_to_json(launch);
+    source_tree_redirect_in(request->tree, &json);
     bool was_used = connection->worker && connection->launches;
     g_autoptr(Reply) reply = send_launch(connection, plan, request, json, attempt, error);
     if (reply && was_used && reply->restart && reply->status == STATUS_RUN_FAILED)

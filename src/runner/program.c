@@ -83,7 +83,7 @@ static bool run_stats(const Plan *plan, const SampleRequest *request,
     g_autoptr(Child) child = child_run(&(ChildRequest){
         .argv = (const char **)command->stats,
         .env = (const char **)command->env,
-        .dir = plan->spec->dir,
+        .dir = command->stats_dir,
         .timeout = plan->timeout,
         .cancel = request->cancel,
         .merge_output = true,

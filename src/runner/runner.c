@@ -1,5 +1,10 @@
 #include "runner/runner.h"
 
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/secrets.h"
+#include "build/depends.h"
 #include "runner/artifacts.h"
 
 Plan *runner_make_plan(const Spec *spec, const RunConfig *config, GError **error)
@@ -11,6 +16,55 @@ Plan *runner_make_plan(const Spec *spec, const RunConfig *config, GError **error
     if (!artifacts_check(plan, error) || !plan->runner->check(plan, error))
         return NULL;
     return g_steal_pointer(&plan);
+}
+
+/* A secret may have become known only from a script that this execution read. */
+static void hide_secrets(Attempt *attempt)
+{
+    if (!secrets_longest())
+        return;
+    char **texts[] = {&attempt->error, &attempt->command, &attempt->out, &attempt->err};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        secrets_hide_in(texts[i]);
+    for (guint i = 0; i < attempt->reports->len; i++)
+        secrets_hide_in((char **)&attempt->reports->pdata[i]);
+    for (guint i = 0; i < attempt->readings->len; i++)
+        secrets_hide_in(&((Reading *)attempt->readings->pdata[i])->input_id);
+}
+
+static bool check_output_dir(const Plan *plan, GError **error)
+{
+    g_autofree char *mark = g_strconcat(plan->output_dir, "/" OWN_FOLDER_MARK, NULL);
+    return access(mark, F_OK) == 0 ||
+           fail_work(error, "%s was deleted during the run", plan->output_dir);
+}
+
+Attempt *runner_take(const Plan *plan, const SampleRequest *given, GError **error)
+{
+    enum { MOST_TRIES = 8 };
+    if (!tracker_add_point(plan->tracker, given->point, given->binary, error))
+        return NULL;
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        Execution execution;
+        if (!tracker_begin(plan->tracker, &execution, error))
+            return NULL;
+        SampleRequest request = *given;
+        request.tree = execution.tree;
+        g_autoptr(Attempt) attempt = plan->runner->take(plan, &request, error);
+        bool counts = tracker_end(plan->tracker, &execution, request.point, attempt ? error : NULL);
+        if (!attempt || *error || !check_output_dir(plan, error))
+            return NULL;
+        if (counts) {
+            hide_secrets(attempt);
+            return g_steal_pointer(&attempt);
+        }
+        /* A worker may have imported the other version. */
+        if (*request.state)
+            plan->runner->close(g_steal_pointer(request.state));
+    }
+    fail_work(error, "a script or a library was written during each of %d executions of a point",
+              MOST_TRIES);
+    return NULL;
 }
 
 char *runner_show_command(const Plan *plan, const Point *point, int64_t position)

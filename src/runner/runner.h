@@ -3,7 +3,7 @@
 #pragma once
 
 #include "build/builder.h"
-#include "plan/plan.h"
+#include "plan/tracker.h"
 #include "results/record.h"
 
 /* One attempt that is to be made. It borrows all that it points to. */
@@ -16,6 +16,7 @@ typedef struct {
     Phase phase;
     int samples;     /* how many to take, if the runner takes a count */
     bool full_check; /* a kernel gets every check, whatever it costs; `samples` may then be 0 */
+    const SourceTree *tree; /* where it must find its scripts; runner_take sets it */
     const Cancel *cancel;
     const Builder *builder; /* for anything else that it must build */
     void **state;           /* what the slot keeps from one job to the next; NULL at first */
@@ -45,5 +46,8 @@ extern const Runner runner_program, runner_kernel;
 
 /* Makes a plan as plan_new does, and gives it the runner for its spec, which also checks it. */
 Plan *runner_make_plan(const Spec *spec, const RunConfig *config, GError **error);
+/* Calls the runner's `take` with the run's own scripts, and again if one was saved meanwhile. It
+ * fails if a library under test has changed, or the output folder is gone. */
+Attempt *runner_take(const Plan *plan, const SampleRequest *request, GError **error);
 /* Returns the command that would measure a point, as it would be typed in the run's folder. */
 char *runner_show_command(const Plan *plan, const Point *point, int64_t position);

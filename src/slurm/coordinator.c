@@ -16,6 +16,7 @@
 #include "db/merge.h"
 #include "db/resume.h"
 #include "engine/engine.h"
+#include "engine/identity.h"
 #include "engine/run_metadata.h"
 #include "plan/preflight.h"
 #include "search/search.h"
@@ -84,16 +85,16 @@ static bool open_run(SlurmCoordinator *self, GError **error)
                        : writer_new(request->history, self->run, plan->spec->files, error);
     if (!self->writer)
         return false;
-    source_hashes_record(plan->source_hashes, (const char **)plan->sources, NULL);
-    for (const char *path, *digest; (path = source_hashes_take_new(plan->source_hashes, &digest));)
-        writer_add_input(self->writer, path, digest, NULL);
+    identity_begin(plan, self->run, NULL);
+    if (!request->resume)
+        identity_store(plan, self->run, self->writer, NULL);
     return writer_commit(self->writer, error);
 }
 
 static void adopt_facts(SlurmCoordinator *self, const Run *task)
 {
-    static const char *const names[] = {FACT_CPU,    FACT_COMPILER, FACT_FLAGS,
-                                        FACT_DEVICE, FACT_DRIVER,   NULL};
+    static const char *const names[] = {FACT_CPU,    FACT_COMPILER,  FACT_FLAGS,     FACT_DEVICE,
+                                        FACT_DRIVER, SOFTWARE_FACTS, FACT_UNWATCHED, NULL};
     for (const char *const *name = names; *name; name++) {
         const char *ours = run_fact(self->run, *name), *theirs = run_fact(task, *name);
         if (!theirs || (ours && strstr(ours, theirs)))
@@ -161,7 +162,7 @@ static bool write_job(SlurmCoordinator *self, GError **error)
     const Plan *plan = self->request.plan;
     g_autoptr(GHashTable) inputs = history_get_inputs(self->request.history, self->run->id, error);
     g_autoptr(GError) difference = NULL;
-    if (inputs && !source_hashes_restore(plan->source_hashes, inputs, &difference))
+    if (inputs && !identity_check_files(plan, inputs, &difference))
         return fail_input(error, "run %" PRId64 " cannot be resumed: %s", self->run->id,
                           difference->message);
     SlurmJob job = {(char *)self->request.config, (char *)run_fact(self->run, FACT_SEED),

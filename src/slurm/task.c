@@ -10,6 +10,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "db/history.h"
+#include "results/inputs.h"
 
 static bool write_script(const char *folder, GError **error)
 {
@@ -25,6 +26,13 @@ static void add_text(void *key, void *text, void *object)
 {
     if (text)
         json_object_object_add(object, key, json_object_new_string(text));
+}
+
+static void add_input(void *path, void *value, void *object)
+{
+    const Input *input = value;
+    if (input_kind_is_under_test(input->kind))
+        add_text(path, (char *)input->digest, object);
 }
 
 /* json-c keeps the order of an object's members, and passes any bytes through as they are. */
@@ -43,7 +51,7 @@ bool slurm_job_write(const char *folder, const SlurmJob *job, GError **error)
     }
     json_object_object_add(object, "specs", specs);
     json_object *inputs = json_object_new_object();
-    g_hash_table_foreach(job->inputs, add_text, inputs);
+    g_hash_table_foreach(job->inputs, add_input, inputs);
     json_object_object_add(object, "inputs", inputs);
 
     const char *text = json_object_to_json_string(object);
@@ -68,8 +76,8 @@ static bool read_job(SlurmJob *job, const char *folder, GError **error)
     JSON_FOR_MEMBERS (json_get(object, "specs"), file)
         g_ptr_array_add(job->spec_files, spec_file_new(file.key, json_object_get_string(file.val)));
     JSON_FOR_MEMBERS (json_get(object, "inputs"), input)
-        g_hash_table_insert(job->inputs, g_strdup(input.key),
-                            g_strdup(json_object_get_string(input.val)));
+        inputs_put(job->inputs,
+                   (Input){input.key, json_object_get_string(input.val), INPUT_SOURCE});
     return true;
 }
 
@@ -92,7 +100,7 @@ SlurmTask *slurm_task_open(const char *folder, GError **error)
     g_autoptr(SlurmTask) task = g_new0(SlurmTask, 1);
     SlurmJob *job = &task->job;
     job->spec_files = g_ptr_array_new_with_free_func((GDestroyNotify)spec_file_free);
-    job->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    job->inputs = inputs_new();
     if (!read_job(job, folder, error))
         return NULL;
     const char *id = g_getenv("SLURM_ARRAY_TASK_ID");

@@ -13,7 +13,7 @@ typedef struct {
     char *seed;   /* the seed that all tasks use; or NULL */
     Share share;
     GPtrArray *spec_files; /* of SpecFile */
-    GHashTable *inputs;    /* the digest that each source must still have, by its path */
+    GHashTable *inputs;    /* what the files under test must still be; see results/inputs.h */
 } SlurmJob;
 
 /* Writes `job` and `job.sh`. */

@@ -184,10 +184,9 @@ def test_a_scripts_own_failure_is_not_remembered(kb):
 
 
 @pytest.mark.parametrize("edited", ["k.c", "base.h"])
-def test_an_edit_during_a_run_stops_it(kb, edited):
-    Project(kb, f"""run: sh -c 'echo >>{edited}; exec "$0"' {{bin}}""", "{A: [1, 2]}")
-    assert f"{edited} has changed" in kb("s.yaml", "--num-cpu", "1", status=1).stderr
-    assert [row["time_ms"] for row in kb.rows("show")] == [11]
+def test_an_edit_during_a_run_does_not_reach_it(kb, edited):
+    Project(kb, f"""run: sh -c 'echo junk >>{edited}; exec "$0"' {{bin}}""", "{A: [1, 2]}")
+    assert [row["time_ms"] for row in kb.rows("s.yaml", "--num-cpu", "1")] == [11, 12]
 
 
 def test_a_compiler_that_cannot_start_is_not_the_points_fault(kb):

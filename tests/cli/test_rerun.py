@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 import test_kernel_cpu as kernels
 
-# Each execution notes its side in `clock`, and is slower than the last by $DRIFT.
+# Each execution notes its side in `clock`, and is slower than the last by $CI_DRIFT.
+# Variables of a CI job are no part of a run, so they can differ when it is measured again.
 SOURCE = r"""
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,16 +20,16 @@ int main(int argc, char **argv)
     long ticks = ftell(clock);
     fputc('%s', clock);
     fclose(clock);
-    while (getenv("HOLD") && ticks >= atoi(getenv("HOLD")))
+    while (getenv("CI_HOLD") && ticks >= atoi(getenv("CI_HOLD")))
         usleep(10000);
-    printf("Time: %%f ms\n", %s * atoi(argv[1]) * (1 + ticks * atof(getenv("DRIFT"))));
+    printf("Time: %%f ms\n", %s * atoi(argv[1]) * (1 + ticks * atof(getenv("CI_DRIFT"))));
 }
 """
 SPEC = 'file: b.c\nrun: "{bin} {N}"\nmeasure: lines\nparams:\n- {$N: [1, 2, 3]}\n'
 
 
 def two_runs(kb, factor):
-    kb.env["DRIFT"] = "0"
+    kb.env["CI_DRIFT"] = "0"
     kb.write("b.yaml", SPEC)
     for side, time, level in (("A", 1, 1), ("B", factor, 2)):
         kb.write("b.c", SOURCE % (side, time))
@@ -43,7 +44,7 @@ def query(kb, sql):
 
 def test_drift_cancels(kb):
     two_runs(kb, 1)
-    rows = kb.rows("diff", 1, 2, "--rerun", env={"DRIFT": 0.1 / 66})
+    rows = kb.rows("diff", 1, 2, "--rerun", env={"CI_DRIFT": 0.1 / 66})
     assert [row["verdict"] for row in rows] == ["same"] * 3
     assert [row["ratio"] for row in rows] == pytest.approx([1] * 3, abs=0.002)
     assert (kb.dir / "clock").read_text() == ("BA" + "ABBA" * 5) * 3
@@ -69,7 +70,7 @@ def test_a_difference_needs_no_source_or_compiler(kb):
 
 def test_an_interrupt_keeps_what_there_is(kb, wait_until):
     two_runs(kb, 2)
-    child = kb.start("diff", 1, 2, "--rerun", "--repeat", 2, env={"HOLD": 10})
+    child = kb.start("diff", 1, 2, "--rerun", "--repeat", 2, env={"CI_HOLD": 10})
     clock = kb.dir / "clock"
     wait_until(lambda: clock.exists() and len(clock.read_text()) == 11)
     child.send_signal(signal.SIGINT)
@@ -87,15 +88,6 @@ def test_winners_are_checked_and_imports_refused(kb):
     assert "file of results" in kb("diff", "t.csv", 2, "--rerun", status=2).stderr
     kb("import", "t.csv")
     assert "imported" in kb("diff", "last", 2, "--rerun", status=2).stderr
-
-
-def test_a_changed_script_is_refused(kb):
-    kb.write("s.yaml", "file: s.sh\nmeasure: lines\nparams:\n- {N: 1}\n")
-    for time in (1, 2):
-        kb.write("s.sh", f"#!/bin/sh\necho 'Time: {time} ms'\n")
-        kb("run", "s.yaml")
-    assert "s.sh has changed" in kb("diff", 1, 2, "--rerun", status=2).stderr
-    assert kb.rows("diff", 2, 2, "--rerun", "--repeat", 2)[0]["new_ms"] == 2
 
 
 def test_kernels_keep_their_checks(kb):

@@ -12,6 +12,7 @@
 #include "ui/input.h"
 #include "ui/run_actions.h"
 #include "ui/views/result_detail.h"
+#include "ui/views/source_diff.h"
 #include "ui/widgets/pager.h"
 #include "ui/widgets/table.h"
 
@@ -397,6 +398,12 @@ static void measure_again(App *app, const char *key G_GNUC_UNUSED)
     run_action_rerun(app, self.shown.settings.winners);
 }
 
+static void show_sources(App *app, const char *key G_GNUC_UNUSED)
+{
+    OpenRun *const *runs = (OpenRun **)app->compared->pdata;
+    source_diff_show(app, open_run_record(runs[0]), open_run_record(runs[1]));
+}
+
 static const Key keys[] = {
     FILTER_KEY,
     {"b", "winners", "compare each problem's winners, or all points again", toggle_winners,
@@ -407,6 +414,7 @@ static const Key keys[] = {
     {"enter", "samples", "show the samples of every run, on one scale", open_pair, has_pairs},
     {"m", "measure again", "measure the rows shown again, A and B interleaved", measure_again,
      has_pairs},
+    {"d", "sources", "show how the sources of A and B differ", show_sources, has_runs},
     {"i", "invert", "invert the sort", invert_sort, has_pairs},
     COPY_KEY,
     {TABLE_TITLE_KEY, NULL, NULL, click_title, has_pairs},

@@ -1,0 +1,56 @@
+#include "ui/views/source_diff.h"
+
+#include "core/source_diff.h"
+#include "ui/task.h"
+
+typedef struct {
+    const char *path;
+    Query base, other;
+    char *text;
+    GError *error;
+} DiffQuery;
+
+static void run_query(void *data)
+{
+    DiffQuery *query = data;
+    g_autoptr(History) history = history_open(query->path, HISTORY_READ, &query->error);
+    if (history)
+        query->text = source_diff(history, &query->base, &query->other, &query->error);
+}
+
+static Style style_of(const char *line)
+{
+    if (g_str_has_prefix(line, "--- ") || g_str_has_prefix(line, "+++ "))
+        return STYLE_BOLD;
+    return *line == '+' ? STYLE_GOOD : *line == '-' ? STYLE_BAD : STYLE_PLAIN;
+}
+
+static void end_query(App *app, void *data, bool cancelled)
+{
+    g_autofree DiffQuery *query = data;
+    g_autofree char *text = query->text;
+    g_autoptr(GError) error = query->error;
+    if (cancelled)
+        return;
+    if (!text || !*text) {
+        pager_add(app->pager, NULL, STYLE_DIM,
+                  text ? "The runs have the same specs and sources." : error->message);
+        return;
+    }
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+    for (char **line = lines; *line; line++)
+        pager_add(app->pager, NULL, style_of(*line), *line);
+}
+
+void source_diff_show(App *app, const Run *base, const Run *other)
+{
+    if (base->id < 0 || other->id < 0) {
+        app_show_message(app, "a file of results has no sources");
+        return;
+    }
+    app_show_pager(app, pager_new("Sources, from A to B", 0));
+    DiffQuery *query = g_new(DiffQuery, 1);
+    *query = (DiffQuery){history_path(app->history), {.id = base->id}, .other = {.id = other->id}};
+    task_start(&app->pager_task, run_query, end_query, query);
+    task_await(app, app->pager_task);
+}
