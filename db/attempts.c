@@ -45,6 +45,8 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
     attempt->wall_ms = column_number(row, 8);
     attempt->verified = decode_verified(row, 13);
     attempt->flags = column_copy(row, 14);
+    attempt->fully_checked = sqlite3_column_int(row, 16);
+    attempt->unchecked = column_copy(row, 17);
     g_auto(GStrv) reports = json_parse_texts(column_word(row, 9));
     for (GStrv report = reports; report && *report; report++)
         g_ptr_array_add(attempt->reports, g_strdup(*report));
@@ -59,8 +61,8 @@ static Attempt *read_attempt(Sql *sql, sqlite3_stmt *row)
 
 #define SELECT_ATTEMPTS                                                                            \
     "SELECT error, command, dir, out, err, device, exit_status, started, wall_ms, "                \
-    "ifnull(reports, '[]'), phase, status, readings, verified, flags, ifnull(artifacts, '[]') "    \
-    "FROM attempts "
+    "ifnull(reports, '[]'), phase, status, readings, verified, flags, ifnull(artifacts, '[]'), "   \
+    "fully_checked, unchecked FROM attempts "
 
 void attempts_read(Sql *sql, int64_t run, int64_t key, int occurrence, GPtrArray *attempts)
 {
@@ -125,11 +127,12 @@ static GStrv read_reports(Sql *sql, int64_t attempt)
  * middle two. */
 static int64_t find_median(Sql *sql, Value run, Value key, Value occurrence, int count)
 {
-    return sql_integer(sql,
-                       "SELECT id FROM attempts WHERE run = ? AND point_key = ? AND occurrence = ? "
-                       "AND status = 'ok' AND phase != 'warm-up' ORDER BY (SELECT avg(value) FROM "
-                       "json_each(readings, '$[0].samples')), id LIMIT 1 OFFSET ?",
-                       run, key, occurrence, value_int(count / 2));
+    return sql_integer(
+        sql,
+        "SELECT id FROM attempts WHERE run = ? AND point_key = ? AND occurrence = ? "
+        "AND status = 'ok' AND phase IN ('sample', 'final') ORDER BY (SELECT avg(value) FROM "
+        "json_each(readings, '$[0].samples')), id LIMIT 1 OFFSET ?",
+        run, key, occurrence, value_int(count / 2));
 }
 
 static ExecutionSummary read_summary(Sql *sql, int64_t run, guint32 seq)
@@ -137,8 +140,8 @@ static ExecutionSummary read_summary(Sql *sql, int64_t run, guint32 seq)
     sqlite3_stmt *row = sql_query(
         sql,
         "SELECT r.build, CASE WHEN NOT b.cached THEN b.wall_ms END, r.point_key, r.occurrence, "
-        "total(a.wall_ms), sum(a.status = 'ok' AND a.phase != 'warm-up'), "
-        "max(CASE WHEN a.status = 'ok' AND a.phase != 'warm-up' THEN a.id END) "
+        "total(a.wall_ms), sum(a.status = 'ok' AND a.phase IN ('sample', 'final')), "
+        "max(CASE WHEN a.status = 'ok' AND a.phase IN ('sample', 'final') THEN a.id END) "
         "FROM results AS r LEFT JOIN builds AS b ON b.id = r.build LEFT JOIN attempts AS a "
         "ON a.run = r.run AND a.point_key = r.point_key AND a.occurrence = r.occurrence "
         "WHERE r.run = ? AND r.seq = ?",

@@ -23,3 +23,8 @@ CREATE TABLE sources (
 DELETE FROM inputs
 WHERE path GLOB '*/include/kbench.h' OR path GLOB '*/include/kbench.py'
    OR path GLOB '*/include/kbench_entry.c*';
+
+ALTER TABLE results ADD COLUMN fully_checked INTEGER;
+ALTER TABLE results ADD COLUMN unchecked TEXT;
+ALTER TABLE attempts ADD COLUMN fully_checked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN unchecked TEXT;

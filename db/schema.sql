@@ -176,6 +176,8 @@ CREATE TABLE results (
     build       INTEGER,          -- builds.id
     reuse_key   TEXT,             -- equal where build, arguments and device model are
     reused_from TEXT,             -- the uuid of the run that measured it, if another did
+    fully_checked INTEGER,        -- 1 if a kernel passed the full check, 0 if it had the quick one
+    unchecked   TEXT,             -- the checks that were not possible, with commas between
     PRIMARY KEY (run, seq)
 ) WITHOUT ROWID;
 CREATE INDEX results_revised ON results (run, change) WHERE change IS NOT NULL;
@@ -188,7 +190,7 @@ CREATE TABLE attempts (
     point_key   INTEGER NOT NULL,
     occurrence  INTEGER NOT NULL,
     build       INTEGER,          -- builds.id
-    phase       TEXT NOT NULL,    -- warm-up, sample or final
+    phase       TEXT NOT NULL,    -- warm-up, sample, final or check
     status      TEXT NOT NULL,
     error       TEXT,
     command     TEXT,
@@ -203,7 +205,9 @@ CREATE TABLE attempts (
     reports     TEXT,             -- list: the CSV files that it wrote, one a rank
     artifacts   TEXT,             -- list: the paths of the files that were kept
     out         TEXT,             -- the head and tail of its standard output and error
-    err         TEXT
+    err         TEXT,
+    fully_checked INTEGER NOT NULL DEFAULT 0, -- these two as in `results`
+    unchecked   TEXT
 );
 CREATE INDEX attempts_by_point ON attempts (run, point_key, occurrence);
 

@@ -232,7 +232,7 @@ static void read_stored(Writer *writer)
     }
 }
 
-Writer *writer_reopen(History *history, int64_t run, GError **error)
+Writer *writer_attach(History *history, int64_t run, GError **error)
 {
     g_autoptr(Run) found = history_get_run(history, run, error);
     if (!found)
@@ -245,6 +245,15 @@ Writer *writer_reopen(History *history, int64_t run, GError **error)
     runs_require(sql, run);
     writer->names = name_ids_new(sql, run);
     read_stored(writer);
+    return writer_commit(writer, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+Writer *writer_reopen(History *history, int64_t run, GError **error)
+{
+    g_autoptr(Writer) writer = writer_attach(history, run, error);
+    if (!writer)
+        return NULL;
+    Sql *sql = writer_begin(writer);
     sql_run(sql,
             "UPDATE runs SET state = 'running', request = 'run', ended = NULL, note = NULL, "
             "error = NULL WHERE id = ?",
@@ -274,8 +283,8 @@ bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const 
         sql,
         "INSERT INTO attempts (run, point_key, occurrence, build, phase, status, error, "
         "command, dir, device, exit_status, started, wall_ms, readings, reports, out, err, "
-        "verified, flags, artifacts) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "verified, flags, fully_checked, unchecked, artifacts) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         value_int(writer->run), value_int((int64_t)point.key), value_int(point.occurrence),
         sql_id(build_id), sql_text(phase_name(attempt->phase)),
         sql_text(status_name(attempt->status)), sql_text(attempt->error),
@@ -284,7 +293,7 @@ bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const 
         value_float(attempt->wall_ms), encode_readings(writer->buffers[0], attempt->readings),
         encode_texts(writer->buffers[1], (char **)attempt->reports->pdata, attempt->reports->len),
         sql_text(attempt->out), sql_text(attempt->err), encode_verified(attempt->verified),
-        sql_text(attempt->flags),
+        sql_text(attempt->flags), value_bool(attempt->fully_checked), sql_text(attempt->unchecked),
         encode_texts(writer->buffers[2], (char **)attempt->artifacts->pdata,
                      attempt->artifacts->len));
     return writer_end(writer, error);
@@ -349,12 +358,12 @@ bool writer_put_result(Writer *writer, const Result *result, GError **error)
     return writer_end(writer, error);
 }
 
-bool writer_move_result(Writer *writer, size_t row, int64_t position, Stage stage, GError **error)
+bool writer_move_result(Writer *writer, size_t row, int64_t position, GError **error)
 {
     sql_run(writer_begin(writer),
-            "UPDATE results SET position = ?, stage = ?, change = ? WHERE run = ? AND seq = ?",
-            value_int(position), sql_text(stage_name(stage)), value_int(++writer->change),
-            value_int(writer->run), value_int((int64_t)row));
+            "UPDATE results SET position = ?, change = ? WHERE run = ? AND seq = ?",
+            value_int(position), value_int(++writer->change), value_int(writer->run),
+            value_int((int64_t)row));
     return writer_end(writer, error);
 }
 

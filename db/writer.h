@@ -14,7 +14,9 @@ typedef struct Writer Writer;
  * its id. A tag that another run has moves only with the first result that is not a failure. Nobody
  * sees the run until the first commit. `history` must outlive the writer. */
 Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GError **error);
-/* Takes over a run that is not live, and commits it as running again. */
+/* Takes over a run that is not live, and leaves its state as it is. */
+Writer *writer_attach(History *history, int64_t run, GError **error);
+/* Does the same, and commits it as running again. */
 Writer *writer_reopen(History *history, int64_t run, GError **error);
 /* Rolls back what was not committed, and releases the lock. */
 void writer_free(Writer *writer);
@@ -27,8 +29,8 @@ bool writer_add_attempt(Writer *writer, PointRef point, int64_t build_id, const 
 /* Adds the result, or revises the one with the same `ref` and `part`. */
 bool writer_put_result(Writer *writer, const Result *result, GError **error);
 
-/* Revises the position and the stage of the result that is `row` of the run's table. */
-bool writer_move_result(Writer *writer, size_t row, int64_t position, Stage stage, GError **error);
+/* Revises the position of the result that is `row` of the run's table. */
+bool writer_move_result(Writer *writer, size_t row, int64_t position, GError **error);
 
 /* Records the cost that a search was told for a point, which is NAN for a failure. Only the first
  * cost of a point is kept. */

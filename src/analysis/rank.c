@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "spec/tuning.h"
 
-/* Within a problem, rows are ordered by class: first the stages of ranked rows, and then these. */
-enum { CLASS_UNRANKED = STAGE_COUNT, CLASS_FAILED, CLASS_COUNT };
+/* Within a problem, rows are ordered by class, and then by the objective. */
+enum { CLASS_FINALIST, CLASS_OTHER, CLASS_UNRANKED, CLASS_FAILED, CLASS_COUNT };
 
 Split *ranking_choose_split(const Table *table, const RankOptions *options, GError **error)
 {
@@ -44,6 +44,7 @@ static bool choose_objective(Ranking *ranking, const char *asked, GError **error
     int own_column;
     bool has_own = objective_find_column(own, table, &own_column);
     ranking->metric = own_column;
+    ranking->by_stage = !asked;
     if (asked && ranking->size &&
         !objective_find_column(objective_named(asked, false), table, &ranking->metric))
         return fail_metric(table, asked, error);
@@ -87,28 +88,56 @@ static bool is_out_of_contention(const Ranking *ranking, double value, double be
            objective_ratio(ranking->objective, value, best) > RACE_CONTENTION;
 }
 
-/* With several inputs, a config's stage may have been earned on another input. So on each input
- * only the finalists that are in contention rank first, and all the others follow by the objective.
- * `order` is the objective's at this point. */
-static void classify_inputs(const Ranking *ranking, guint8 *classes)
+/* A config may have become a finalist on another of its inputs, or among one Slurm task's share of
+ * the problem. There, only the finalists that are in contention rank first. `order` is the
+ * objective's at this point. */
+static void demote_far_finalists(const Ranking *ranking, guint8 *classes)
 {
-    int input_id = table_find_param(ranking->table, PARAM_INPUT_ID);
-    if (input_id < 0)
+    const Table *table = ranking->table;
+    if (table_find_param(table, PARAM_INPUT_ID) < 0 && !run_fact(table->run, FACT_SLURM))
         return;
     g_autofree double *best_finalist = g_new(double, ranking->problem_count);
     for (size_t i = 0; i < ranking->problem_count; i++)
         best_finalist[i] = NAN;
     for (size_t i = 0; i < ranking->size; i++) {
         guint32 row = ranking->order[i];
-        if (classes[row] >= CLASS_UNRANKED || !table_cell(ranking->table, row, input_id))
+        if (classes[row] != CLASS_FINALIST)
             continue;
         double value = objective_of(ranking, row);
         double *best = &best_finalist[ranking->problem[row]];
-        if (classes[row] == STAGE_FINALIST && isnan(*best))
+        if (isnan(*best))
             *best = value;
-        if (classes[row] != STAGE_FINALIST || is_out_of_contention(ranking, value, *best))
-            classes[row] = STAGE_MEASURED;
+        if (is_out_of_contention(ranking, value, *best))
+            classes[row] = CLASS_OTHER;
     }
+}
+
+/* A time that the device could not have reached has no rank. If a problem has no other, it is more
+ * likely the spec's measure of the work that is wrong, so its rows keep their ranks. */
+static void unrank_too_fast(const Ranking *ranking, guint8 *classes)
+{
+    g_autofree bool *has_other = g_new0(bool, ranking->problem_count);
+    g_autoptr(GArray) too_fast = g_array_new(false, false, sizeof(guint32));
+    for (guint32 row = 0; row < ranking->size; row++) {
+        if (classes[row] >= CLASS_UNRANKED)
+            continue;
+        if (row_has_flag(table_row(ranking->table, row), FLAG_TOO_FAST))
+            g_array_append_val(too_fast, row);
+        else
+            has_other[ranking->problem[row]] = true;
+    }
+    for (guint i = 0; i < too_fast->len; i++) {
+        guint32 row = g_array_index(too_fast, guint32, i);
+        if (has_other[ranking->problem[row]])
+            classes[row] = CLASS_UNRANKED;
+    }
+}
+
+static guint8 class_of(const Ranking *ranking, const Row *result, double objective)
+{
+    if (isnan(objective))
+        return status_is_failure(result->status) ? CLASS_FAILED : CLASS_UNRANKED;
+    return ranking->by_stage && result->stage == STAGE_FINALIST ? CLASS_FINALIST : CLASS_OTHER;
 }
 
 static void assign_ranks(Ranking *ranking)
@@ -120,11 +149,11 @@ static void assign_ranks(Ranking *ranking)
         const Row *result = table_row(ranking->table, row);
         double objective = objective_of(ranking, row);
         keys[i] = order_key(objective, ranking->objective.maximise);
-        classes[row] =
-            isnan(objective) ? CLASS_UNRANKED + status_is_failure(result->status) : result->stage;
+        classes[row] = class_of(ranking, result, objective);
     }
     order_by_keys(ranking->order, keys, ranking->size);
-    classify_inputs(ranking, classes);
+    unrank_too_fast(ranking, classes);
+    demote_far_finalists(ranking, classes);
     for (size_t i = 0; i < ranking->size; i++) {
         guint32 row = ranking->order[i];
         keys[i] = (uint64_t)ranking->problem[row] * CLASS_COUNT + classes[row];
@@ -173,9 +202,10 @@ static const double false_lead_chance = 0.05;
 static const double false_lead_chance_outside_final = 0.002;
 /* Two executions differ by this much for no reason, however well their own samples agree. */
 static const double resolution = 0.005;
-/* Very noisy samples may fail to prove even a wide gap. Past this ratio, if none of a row's
- * samples is as fast as one of the best's, the tie is unknown. */
-static const double widest_tie = 1.5;
+/* To find no difference is a tie only if one of this share would have been found, and only with
+ * this many samples of each. */
+static const double widest_tie = 0.05, false_tie_chance = 0.05;
+enum { SAMPLES_TO_TIE = 5 };
 /* The noise that is typical of a problem is taken from this many of its best rows. */
 enum { LEADERS = 32 };
 
@@ -207,7 +237,7 @@ static bool follows_time(const Ranking *ranking, size_t row, size_t best)
 }
 
 static Tied test_tie(const Ranking *ranking, const ProblemRows *problem, size_t row,
-                     ConfidenceLevel *level)
+                     ConfidenceLevel *level, ConfidenceLevel *tie_level)
 {
     const Table *table = ranking->table;
     if (table_row(table, row)->sample_count < NOISE_MIN_SAMPLES ||
@@ -223,9 +253,15 @@ static Tied test_tie(const Ranking *ranking, const ProblemRows *problem, size_t 
         return TIED_UNKNOWN;
     Noise both = noise_add(noise_of_median(own, problem->typical), problem->best);
     double gap = log(ranking_slowdown(ranking, row));
-    if (gap > MAX(noise_margin(both, level), resolution))
+    const Row *result = table_row(table, row), *best = table_row(table, problem->rows[0]);
+    /* On a busy machine only the samples that agree are kept, so they understate the noise. */
+    bool is_busy = row_has_flag(result, FLAG_BUSY) || row_has_flag(best, FLAG_BUSY);
+    double least_gap = is_busy ? log(BUSY_SAMPLE_RATIO) : resolution;
+    if (gap > MAX(noise_margin(both, level), least_gap))
         return TIED_NO;
-    return gap > log(widest_tie) && fastest > problem->slowest_of_best ? TIED_UNKNOWN : TIED_YES;
+    if (is_busy || fabs(gap) + noise_margin(both, tie_level) > widest_tie)
+        return TIED_UNSURE;
+    return MIN(result->sample_count, best->sample_count) < SAMPLES_TO_TIE ? TIED_UNKNOWN : TIED_YES;
 }
 
 static void divide_chance(ConfidenceLevel *level, double chance, size_t count)
@@ -235,8 +271,9 @@ static void divide_chance(ConfidenceLevel *level, double chance, size_t count)
         *level = (ConfidenceLevel){.tail = tail};
 }
 
-/* `levels[0]` is for the rows of the best's own stage, and `levels[1]` for the rest. */
-static void mark_problem_ties(Ranking *ranking, ProblemRows problem, ConfidenceLevel levels[2])
+/* `levels[0]` is for the rows of the best's own stage, `levels[1]` for the rest, and `levels[2]`
+ * for a tie. The best is tied if any other is, and otherwise unsure if any other is. */
+static void mark_problem_ties(Ranking *ranking, ProblemRows problem, ConfidenceLevel levels[3])
 {
     guint32 best = problem.rows[0];
     Noise leaders[LEADERS] = {noise_of_samples(ranking->table, best)};
@@ -255,18 +292,19 @@ static void mark_problem_ties(Ranking *ranking, ProblemRows problem, ConfidenceL
     ranking->tied[best] = TIED_NO;
     for (size_t i = 1; i < problem.count; i++) {
         bool beaten = table_row(ranking->table, problem.rows[i])->stage != stage;
-        ranking->tied[problem.rows[i]] =
-            test_tie(ranking, &problem, problem.rows[i], &levels[beaten]);
-        if (ranking->tied[problem.rows[i]] == TIED_YES)
-            ranking->tied[best] = TIED_YES;
+        Tied tied = test_tie(ranking, &problem, problem.rows[i], &levels[beaten], &levels[2]);
+        ranking->tied[problem.rows[i]] = tied;
+        bool is_open = tied == TIED_UNSURE || (tied == TIED_UNKNOWN && i == 1);
+        if (tied == TIED_YES || (is_open && ranking->tied[best] == TIED_NO))
+            ranking->tied[best] = tied;
     }
 }
 
-/* Finds the configs that cannot be told from their problem's best. `tied` starts as
+/* Finds the configs that are as good as their problem's best. `tied` starts as
  * TIED_UNKNOWN. */
 static void mark_ties(Ranking *ranking)
 {
-    ConfidenceLevel levels[2] = {0};
+    ConfidenceLevel levels[3] = {[2].tail = false_tie_chance};
     for (size_t start = 0, end; start < ranking->size; start = end) {
         for (end = start + 1; end < ranking->size && ranking->rank[ranking->order[end]] > 1;)
             end++;

@@ -9,7 +9,12 @@ typedef struct {
     const char *metric; /* a name in any letter case, or a prefix that only one has */
 } RankOptions;
 
-typedef enum { TIED_UNKNOWN, TIED_NO, TIED_YES } Tied;
+typedef enum {
+    TIED_UNKNOWN, /* There are too few samples to look for a difference. */
+    TIED_NO,
+    TIED_YES,
+    TIED_UNSURE, /* Noise hides the answer. */
+} Tied;
 
 #define NO_ROW G_MAXUINT32
 
@@ -19,6 +24,7 @@ typedef struct {
     size_t size;
     Split *split;
     Objective objective; /* what it ranks by, with the metric's full name */
+    bool by_stage;       /* Finalists rank first. With --metric, only the metric counts. */
     int metric;          /* the objective's column, or OBJECTIVE_TIME */
 
     guint32 *order; /* every row: by problem in mesh order, then by rank, failures last.
@@ -26,7 +32,7 @@ typedef struct {
     /* These four have an element for each row. */
     guint32 *problem; /* from 0, in mesh order */
     guint32 *rank;    /* from 1; 0 if it has none */
-    guint8 *tied;     /* whether it cannot be told from its problem's best */
+    guint8 *tied;     /* a Tied: whether it is as good as its problem's best */
     double *slowdown; /* see ranking_slowdown */
 
     size_t problem_count;

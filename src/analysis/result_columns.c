@@ -81,16 +81,30 @@ static Value get_device(const CellRef *at)
     return column_text_value(row_of(at)->device);
 }
 
+static Value verified_value(Verified verified)
+{
+    return verified == VERIFIED_UNKNOWN ? value_missing() : value_bool(verified == VERIFIED_YES);
+}
+
 static Value get_verified(const CellRef *at)
 {
-    Verified verified = row_of(at)->verified;
-    return verified == VERIFIED_UNKNOWN ? value_missing() : value_bool(verified == VERIFIED_YES);
+    return verified_value(row_of(at)->verified);
+}
+
+static Value get_fully_checked(const CellRef *at)
+{
+    return verified_value(row_of(at)->fully_checked);
+}
+
+static Value get_unchecked(const CellRef *at)
+{
+    return column_text_value(row_of(at)->unchecked);
 }
 
 static Value get_tied(const CellRef *at)
 {
     Tied tied = ranking_of(at)->tied[at->row];
-    return tied == TIED_UNKNOWN ? value_missing() : value_bool(tied == TIED_YES);
+    return tied == TIED_YES || tied == TIED_NO ? value_bool(tied == TIED_YES) : value_missing();
 }
 
 static Value get_rank(const CellRef *at)
@@ -195,12 +209,19 @@ static void format_slowdown(const CellRef *at, CellText *cell)
 {
     const Ranking *ranking = ranking_of(at);
     double slowdown = get_slowdown(at);
-    if (result_leads(ranking, at->row)) {
-        g_string_append(cell->text, ranking->rank[at->row] == 1 ? "best" : "tied");
+    if (result_leads(ranking, at->row))
         cell->emphasis = EMPHASIS_GOOD;
-    } else if (!isnan(slowdown) && cell->in_tui) {
+    if (ranking->rank[at->row] == 1) {
+        g_string_append(cell->text, "best");
+        return;
+    }
+    if (ranking->tied[at->row] == TIED_YES)
+        g_string_append(cell->text, "tied ");
+    if (ranking->tied[at->row] == TIED_UNSURE)
+        g_string_append(cell->text, "unsure ");
+    if (!isnan(slowdown) && cell->in_tui) {
         g_autofree char *digits = units_format_number(slowdown);
-        g_string_printf(cell->text, "%s×", digits);
+        g_string_append_printf(cell->text, "%s×", digits);
     } else if (!isnan(slowdown)) {
         number_append_fixed(cell->text, slowdown, 2);
         g_string_append_c(cell->text, 'x');
@@ -365,6 +386,8 @@ static const Column all_columns[] = {
     {"problem", .places = {0, 0, 0, 120, 0}, .write = write_problem},
     {"stage", .places = {0, 0, 0, 130, 60}, .value = get_stage},
     {"verified", .places = {0, 0, 80, 140, 0}, .value = get_verified},
+    {"fully_checked", .places = {0, 0, 0, 142, 0}, .value = get_fully_checked},
+    {"unchecked", .places = {0, 0, 0, 144, 0}, .value = get_unchecked},
     {"device", .places = {0, 0, 0, 150, 70}, .value = get_device},
     {"flags", .places = {0, 0, 0, 160, 0}, .write = write_flags},
     {"notes", .places = {100, 0, 0, 0, 0}, .value = get_notes, .format = format_notes,

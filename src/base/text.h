@@ -49,3 +49,6 @@ char *text_last_line(const char *text);
 /* Returns the line of a log that best says what went wrong: the first error, or else the last
  * line. */
 char *text_telling_line(const char *log);
+
+/* Whether `word` is among `words`, which have a space between. `words` may be NULL. */
+bool text_has_word(const char *words, const char *word);

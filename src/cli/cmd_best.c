@@ -17,7 +17,7 @@ static int run_best(const Options *options, GError **error)
     g_auto(GStrv) filters = NULL;
     Query query = operands_query(history, options, &filters);
     CoverGoal goal = best_goal(options->cover, options->within);
-    g_autoptr(Best) best = best_choose(history, &query, goal, error);
+    g_autoptr(Best) best = best_choose_checked(history, &query, goal, NULL, error);
     if (!best)
         return EXIT_WORK;
     if (options->fill) {
@@ -30,7 +30,7 @@ static int run_best(const Options *options, GError **error)
         /* By now `last` may name another run. */
         query.id = best->ranked->table->run->id;
         best_free(best);
-        best = best_choose(history, &query, goal, error);
+        best = best_choose_checked(history, &query, goal, NULL, error);
         if (!best)
             return EXIT_WORK;
     }

@@ -6,7 +6,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "core/export.h"
+#include "core/full_check.h"
+#include "core/run.h"
 #include "report/best.h"
+#include "report/results.h"
 
 CoverGoal best_goal(int most, double within)
 {
@@ -35,6 +38,25 @@ Best *best_choose(History *history, const Query *query, CoverGoal goal, GError *
         return NULL;
     }
     return g_steal_pointer(&best);
+}
+
+Best *best_choose_checked(History *history, const Query *query, CoverGoal goal, Cancel *cancel,
+                          GError **error)
+{
+    g_autoptr(Best) best = best_choose(history, query, goal, error);
+    if (!best || !full_check_is_needed(best->cover))
+        return g_steal_pointer(&best);
+    const Run *run = best->ranked->table->run;
+    Choice choice = {query->rank, query->filters, goal};
+    if (!full_check_picks(history, run, &choice, query->notes,
+                          cancel ? cancel : run_catch_signals())) {
+        fail_work(error, "the full check was stopped, so nothing is picked");
+        return NULL;
+    }
+    /* By now `last` may name another run. */
+    Query again = *query;
+    again.id = run->id;
+    return best_choose(history, &again, goal, error);
 }
 
 void best_free(Best *best)
@@ -148,6 +170,9 @@ static bool save_configs(const Cover *cover, History *history, const BestOutput 
 
 bool best_save(const Best *best, History *history, const BestOutput *output, GError **error)
 {
+    g_autofree char *idle = results_describe_idle(run_fact(best->ranked->table->run, FACT_IDLE));
+    if (idle)
+        notes_add(output->notes, "%s", idle);
     if (output->format->config)
         return check_goal(best->cover, error) && save_configs(best->cover, history, output, error);
     return save_report(best->cover, output, error) && check_goal(best->cover, error);

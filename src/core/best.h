@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cover.h"
+#include "base/cancel.h"
 #include "core/query.h"
 #include "export/formats.h"
 
@@ -15,6 +16,10 @@ CoverGoal best_goal(int most, double within);
 
 /* Fails if no parameter is tunable, or if no selected result succeeded. */
 Best *best_choose(History *history, const Query *query, CoverGoal goal, GError **error);
+/* Chooses as best_choose does, but first gives the full check to each kernel that is picked and
+ * lacks it. If `cancel` is NULL, Ctrl-C stops the checks. */
+Best *best_choose_checked(History *history, const Query *query, CoverGoal goal, Cancel *cancel,
+                          GError **error);
 void best_free(Best *best);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Best, best_free)
 

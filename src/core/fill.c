@@ -1,7 +1,6 @@
 #include "core/fill.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/error.h"
 #include "core/measure_again.h"
@@ -12,25 +11,14 @@
 #include "engine/engine.h"
 #include "runner/runner.h"
 
-/* The engine numbered the gaps from 0, so they move past the run's own points. They were chosen
- * before they were timed, as finalists are, so one that beats a finalist ranks among those. */
-static void place_gaps(Writer *writer, const Ranking *ranking, size_t first_gap)
+/* The engine numbered the gaps from 0, so they move past the run's own points. */
+static void place_gaps(Writer *writer, const Table *table, size_t first_gap)
 {
-    const Table *table = ranking->table;
-    g_autofree double *slowest = g_new0(double, ranking->problem_count);
     int64_t end = 0;
-    for (size_t row = 0; row < first_gap; row++) {
+    for (size_t row = 0; row < first_gap; row++)
         end = MAX(end, table_row(table, row)->position + 1);
-        double *limit = &slowest[ranking->problem[row]];
-        if (table_row(table, row)->stage == STAGE_FINALIST)
-            *limit = fmax(*limit, ranking_slowdown(ranking, row));
-    }
-    for (size_t row = first_gap; row < ranking->size; row++) {
-        const Row *gap = table_row(table, row);
-        bool leads = ranking_slowdown(ranking, row) < slowest[ranking->problem[row]];
-        writer_move_result(writer, row, end + gap->position, leads ? STAGE_FINALIST : gap->stage,
-                           NULL);
-    }
+    for (size_t row = first_gap; row < table_size(table); row++)
+        writer_move_result(writer, row, end + table_row(table, row)->position, NULL);
 }
 
 /* The engine has counted the gaps alone. The run is done, however many of them were filled. */
@@ -41,7 +29,7 @@ static bool finish_run(History *history, const Run *before, const Listener *list
     g_autoptr(Writer) writer = ranked ? writer_reopen(history, before->id, error) : NULL;
     if (!writer)
         return false;
-    place_gaps(writer, ranked->ranking, before->results);
+    place_gaps(writer, ranked->table, before->results);
     Progress progress = ranked->table->run->progress;
     Notes notes = run_notes(listener);
     notes_add(&notes, "added %" PRId64 " point%s to run %" PRId64, progress.finished,

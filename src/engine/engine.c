@@ -19,6 +19,11 @@
 enum { USUAL_PAIR_ROUNDS = 10 };
 /* A listed point of a run that races gets a time as good as the race would have given it. */
 enum { SAMPLES_IN_PLACE_OF_RACE = 5 };
+/* A kernel is checked anew in each turn of --repeat, so it takes several samples in one. */
+enum { MOST_KERNEL_TURNS = 10 };
+/* So many configs take turns with each other. A worker keeps only a few kernels loaded, and a group
+ * that has begun is finished even when the time budget is spent. */
+enum { PROGRAM_GROUP = 256, KERNEL_GROUP = 24, BUDGETED_GROUP = 4 };
 
 typedef struct {
     Run *run;
@@ -29,6 +34,7 @@ struct Engine {
     EngineRun runs[MAX_RUNS];
     SchedulerParts parts;
     Resume *resume;
+    Choice choice; /* what the run's own report ranks first */
     Lock *output_lock;
     pthread_t thread;
     RunState state;
@@ -50,9 +56,10 @@ void engine_free(Engine *engine)
         return;
     PipelineParts *parts = &engine->parts.pipeline;
     g_clear_pointer(&engine->parts.pools, thread_pools_free);
-    g_clear_pointer(&parts->source, trial_source_free);
     if (parts->policy)
         parts->policy->ops->free(parts->policy);
+    g_clear_pointer(&parts->source, trial_source_free);
+    g_clear_pointer(&engine->parts.last_source, trial_source_free);
     g_clear_pointer(&engine->resume, resume_free);
     journal_free(parts->journal);
     lock_free(engine->output_lock);
@@ -189,12 +196,46 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
 static Policy *choose_policy(const EngineRequest *request, const Run *run)
 {
     const Plan *plan = request->plan;
-    if (plan->method.races && request->points)
-        return repeat_policy_new(SAMPLES_IN_PLACE_OF_RACE);
-    if (plan->method.races)
+    if (plan->method.races && !request->points)
         return racing_policy_new(run_metadata_number(run, FACT_SEED));
-    int repeat = plan->config->repeat;
-    return repeat_policy_new(repeat ? repeat : plan->runner->usual_count);
+    RepeatRules rules = {.count = plan->runner->usual_count,
+                         .turns = 1,
+                         .group = PROGRAM_GROUP,
+                         .keeps_stages = plan->method.has_final};
+    if (plan->method.races)
+        rules.count = SAMPLES_IN_PLACE_OF_RACE;
+    if (plan->config->repeat) {
+        rules.count = plan->config->repeat;
+        rules.turns = rules.count;
+    }
+    if (plan->runner->takes_count) {
+        rules.turns = MIN(rules.turns, MOST_KERNEL_TURNS);
+        rules.group = KERNEL_GROUP;
+    }
+    if (plan->method.time_budget > 0)
+        rules.group = BUDGETED_GROUP;
+    return repeat_policy_new(rules);
+}
+
+static bool add_last_stage(Engine *engine, const EngineRequest *request, GError **error)
+{
+    const Plan *plan = request->plan;
+    if (plan->config->build_only || (plan->split->plain && !plan->spec->kernel))
+        return true;
+    engine->choice.rank.metric = plan->config->report.metric;
+    WinnersRequest winners = {
+        .plan = plan,
+        .output_dir = engine->runs[0].output_dir,
+        .history = request->history,
+        .run = engine->runs[0].run->id,
+        .choice = engine->choice.rank.metric ? &engine->choice : NULL,
+        .holds_finals = plan->method.races || plan->method.has_final,
+        .after_race = plan->method.races && !request->points,
+        /* A Slurm task sees too little of the mesh, so its coordinator looks instead. */
+        .seeks_idle_params = !plan->config->share.tasks,
+    };
+    engine->parts.last_source = winners_new(&winners, &engine->parts.last_policy, error);
+    return engine->parts.last_source != NULL;
 }
 
 Engine *engine_new(const EngineRequest *request, GError **error)
@@ -211,7 +252,8 @@ Engine *engine_new(const EngineRequest *request, GError **error)
     if (!prepare(engine, plan, error) || !store_run(engine, request, error))
         return NULL;
     engine->resume = resume_new(plan, request->history, run->run->id, request->resume, error);
-    if (!engine->resume || !choose_source(engine, request, error))
+    if (!engine->resume || !choose_source(engine, request, error) ||
+        !add_last_stage(engine, request, error))
         return NULL;
     engine->parts.pipeline.resume = engine->resume;
     engine->parts.pipeline.policy = choose_policy(request, run->run);
@@ -220,6 +262,31 @@ Engine *engine_new(const EngineRequest *request, GError **error)
             "another run is using the output folder, so this one writes to %s", run->output_dir);
         journal_set_note(engine->parts.pipeline.journal, note, true);
     }
+    return g_steal_pointer(&engine);
+}
+
+Engine *engine_new_checks(const ChecksRequest *request, GError **error)
+{
+    const Plan *plan = request->plan;
+    g_autoptr(Engine) engine = engine_alloc(plan, request->listener, request->cancel);
+    EngineRun *run = &engine->runs[0];
+    run->run = history_get_run(request->history, request->run, error);
+    if (!run->run || !cache_prepare(plan->cache, error))
+        return NULL;
+    Writer *writer = writer_attach(request->history, request->run, error);
+    if (!writer)
+        return NULL;
+    PipelineParts *parts = &engine->parts.pipeline;
+    journal_add_run(parts->journal, writer, &run->run->progress);
+    parts->journal->only_revises = true;
+    WinnersRequest winners = {.plan = plan,
+                              .output_dir = plan->output_dir,
+                              .history = request->history,
+                              .run = request->run,
+                              .choice = request->choice};
+    parts->source = winners_new(&winners, &parts->policy, error);
+    if (!parts->source || !start_pools(engine, (int)plan->devices->len, error))
+        return NULL;
     return g_steal_pointer(&engine);
 }
 

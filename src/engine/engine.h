@@ -8,6 +8,7 @@
 #include "analysis/compare.h"
 #include "db/history.h"
 #include "engine/events.h"
+#include "engine/winners.h"
 #include "plan/plan.h"
 
 typedef struct Engine Engine;
@@ -41,6 +42,19 @@ typedef struct {
 
 /* Checks that every build is still there, and adds two new runs to the history. */
 Engine *engine_new_pairs(const PairsRequest *request, GError **error);
+
+/* Asks for the full check of a stored run's winners, and of what a choice picks from it. */
+typedef struct {
+    const Plan *plan;
+    History *history;
+    int64_t run;
+    const Choice *choice;
+    const Listener *listener;
+    Cancel *cancel;
+} ChecksRequest;
+
+/* The run must not be live. Its results are revised, and its state stays as it is. */
+Engine *engine_new_checks(const ChecksRequest *request, GError **error);
 
 void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)

@@ -149,7 +149,7 @@ void journal_add_inputs(Journal *journal, RunInputs *inputs)
     const JournalRun *run = &journal->runs[0];
     Input input;
     for (GBytes *content; run_inputs_take_new(inputs, &input, &content);) {
-        if (begin_writing(journal, run))
+        if (!journal->only_revises && begin_writing(journal, run))
             writer_add_input(run->writer, &input, content, &journal->error);
     }
 }
@@ -227,13 +227,18 @@ void journal_add_proposal(Journal *journal, const Trial *trial, double cost)
         writer_add_proposal(run->writer, trial->ref.key, trial->position, cost, &journal->error);
 }
 
-void journal_add_fact(Journal *journal, const char *name, const char *text)
+void journal_set_fact(Journal *journal, const char *name, const char *text)
 {
-    journal_add_note(journal, text);
     for (const JournalRun *run = journal->runs; run < journal->runs + journal->run_count; run++) {
         if (begin_writing(journal, run))
             writer_set_fact(run->writer, name, text, &journal->error);
     }
+}
+
+void journal_add_fact(Journal *journal, const char *name, const char *text)
+{
+    journal_add_note(journal, text);
+    journal_set_fact(journal, name, text);
 }
 
 void journal_set_note(Journal *journal, const char *note, bool send)
@@ -253,7 +258,7 @@ void journal_set_progress(Journal *journal, RunState state, const GPtrArray *wor
     for (JournalRun *run = journal->runs; run < journal->runs + journal->run_count; run++) {
         if (state == RUN_DONE)
             run->progress.total = run->progress.finished;
-        if (begin_writing(journal, run))
+        if (!journal->only_revises && begin_writing(journal, run))
             writer_set_progress(run->writer, state, &run->progress, workers, &journal->error);
     }
     queue_event(journal, event_of(&journal->runs[0], EVENT_PROGRESS), NULL, NULL);

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     JournalRun runs[MAX_RUNS]; /* by Trial.run */
     int run_count;
+    bool only_revises; /* The run is over, so its state and its progress stay as they are. */
     const Listener *listener;
     Writer *uncommitted;       /* the writer that has a transaction open, or NULL */
     GPtrArray *pending_events; /* These are queued until the transaction commits. */
@@ -53,6 +54,7 @@ void journal_add_inputs(Journal *journal, RunInputs *inputs);
 
 /* Sends a note that is not stored. */
 void journal_add_note(Journal *journal, const char *text);
+void journal_set_fact(Journal *journal, const char *name, const char *text);
 /* Sends a note, and stores it as the fact `name`. */
 void journal_add_fact(Journal *journal, const char *name, const char *text);
 /* Sets the note that is shown with a run until it is replaced, and with `send` sends it if it is

@@ -48,6 +48,16 @@ void pipeline_free(Pipeline *self)
     g_free(self);
 }
 
+void pipeline_switch(Pipeline *self, TrialSource *source, Policy *policy)
+{
+    g_assert(g_hash_table_size(self->trials) == 0);
+    self->policy->pipeline = NULL;
+    self->source = source;
+    self->policy = policy;
+    self->out_of_time = false;
+    policy->pipeline = self;
+}
+
 void pipeline_queue_job(Pipeline *self, Job job)
 {
     g_assert(job.trial->status == STATUS_OK);
@@ -90,10 +100,15 @@ void pipeline_finish(Pipeline *self, Trial *trial)
     remove_trial(self, trial, TRIAL_FINISHED);
 }
 
+void pipeline_drop(Pipeline *self, Trial *trial)
+{
+    remove_trial(self, trial, TRIAL_DROPPED);
+}
+
 void pipeline_leave_out(Pipeline *self, Trial *trial)
 {
     if (self->out_of_time) {
-        remove_trial(self, trial, TRIAL_DROPPED);
+        pipeline_drop(self, trial);
         return;
     }
     trial_fail(trial, STATUS_SKIPPED, "another config was already good enough");
@@ -190,11 +205,21 @@ static void skip_too_wide(const Pipeline *self, Trial *trial)
 /* Counts the results that the trial had before a resume. Returns true if they were its last. */
 static bool was_finished_earlier(Pipeline *self, Trial *trial)
 {
-    const Outcome *outcome = self->resume ? resume_outcome(self->resume, trial) : NULL;
+    const Outcome *outcome = self->resume ? resume_outcome(self->resume, trial->ref) : NULL;
     if (!outcome)
         return false;
     journal_count_outcome(self->journal, trial, outcome);
     return !outcome->racing || !self->policy->ops->resumes_races;
+}
+
+/* The run has counted this trial and built it already. */
+static void admit_stored_trial(Pipeline *self, Trial *trial)
+{
+    device_queue_expect(self->device_queue, trial->problem);
+    g_hash_table_add(self->trials, trial);
+    self->recorded++;
+    trial_set_state(trial, TRIAL_READY);
+    self->policy->ops->enter(self->policy, trial);
 }
 
 static void admit_trial(Pipeline *self, Trial *trial)
@@ -227,7 +252,9 @@ static void admit_trial(Pipeline *self, Trial *trial)
 void pipeline_admit(Pipeline *self, SourceStep step)
 {
     const PolicyOps *ops = self->policy->ops;
-    if (step.kind == SOURCE_TRIAL)
+    if (step.kind == SOURCE_TRIAL && step.trial->is_stored)
+        admit_stored_trial(self, step.trial);
+    else if (step.kind == SOURCE_TRIAL)
         admit_trial(self, step.trial);
     else if (step.kind == SOURCE_PROBLEM_END && ops->close_problem)
         ops->close_problem(self->policy, step.problem);

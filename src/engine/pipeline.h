@@ -45,6 +45,8 @@ void pipeline_free(Pipeline *self);
 
 /* The scheduler calls these. */
 
+/* Goes on with another source and policy. No trial may be under way. */
+void pipeline_switch(Pipeline *self, TrialSource *source, Policy *policy);
 /* Takes what the source gave. */
 void pipeline_admit(Pipeline *self, SourceStep step);
 /* From now on, every trial that has no sample yet is dropped. */
@@ -71,5 +73,7 @@ void pipeline_queue_job(Pipeline *self, Job job);
 void pipeline_record(Pipeline *self, Trial *trial, bool is_racing);
 /* Stores the trial's last results, and frees it. */
 void pipeline_finish(Pipeline *self, Trial *trial);
+/* Frees a trial, and leaves its stored results as they are. */
+void pipeline_drop(Pipeline *self, Trial *trial);
 /* Frees a trial that is not needed. It is recorded as skipped, unless the time budget is spent. */
 void pipeline_leave_out(Pipeline *self, Trial *trial);

@@ -1,6 +1,6 @@
 /* A policy decides how the trials of a run are measured once they are built: how many samples each
- * gets, in what order, and when it is finished. The policies are repeat.c, racing.c and
- * interleave.c. They act through the functions that pipeline.h offers them. */
+ * gets, in what order, and when it is finished. The policies are repeat.c, racing.c,
+ * winners.c and interleave.c. They act through the functions that pipeline.h offers them. */
 #pragma once
 
 #include "engine/trial.h"
@@ -47,5 +47,11 @@ struct Policy {
     struct Pipeline *pipeline; /* set by pipeline_new */
 };
 
-/* Measures each trial `count` times, whatever its times are. */
-Policy *repeat_policy_new(int count);
+typedef struct {
+    int count;         /* of samples that each trial gets, whatever its times are */
+    int turns;         /* in which it takes them; with 1, it takes them all at once */
+    int group;         /* the most configs that take turns with each other */
+    bool keeps_stages; /* A reused finalist stays one. */
+} RepeatRules;
+
+Policy *repeat_policy_new(RepeatRules rules);

@@ -150,10 +150,22 @@ static void observe(Policy *policy, Trial *trial)
     tournament_observe(race->tournament, trial, by_input, (int)costs->len);
 }
 
+/* A config that is good enough, or that works and has a high priority, keeps the others from being
+ * measured at all. So it must be known to be right by then. */
+static bool needs_full_check(const Trial *trial)
+{
+    const Spec *spec = trial->plan->spec;
+    return spec->kernel && !trial->fully_checked &&
+           (spec->tuning->priority.expr || objective_good_enough(spec, trial->point) > 0);
+}
+
 static void queue_step(Policy *policy, Trial *trial, Phase phase)
 {
-    pipeline_queue_job(policy->pipeline,
-                       (Job){.trial = trial, .phase = phase, .samples = 1, .in_race = true});
+    pipeline_queue_job(policy->pipeline, (Job){.trial = trial,
+                                               .phase = phase,
+                                               .samples = 1,
+                                               .in_race = true,
+                                               .full_check = needs_full_check(trial)});
 }
 
 /* Finalists are only compared on one device, so a final that loses its device begins again. */

@@ -86,9 +86,9 @@ void resume_free(Resume *resume)
     g_free(resume);
 }
 
-const Outcome *resume_outcome(const Resume *resume, const Trial *trial)
+const Outcome *resume_outcome(const Resume *resume, PointRef ref)
 {
-    return g_hash_table_lookup(resume->by_ref, &trial->ref);
+    return g_hash_table_lookup(resume->by_ref, &ref);
 }
 
 int resume_count_racing(const Resume *resume)
@@ -155,14 +155,16 @@ static int64_t find_reusable(const Resume *resume, Trial *trial)
 {
     tracker_add_point(resume->plan->tracker, trial->point, trial->build ? trial->build->path : NULL,
                       NULL);
-    Stage stage;
+    ReusedStanding standing;
     int64_t run = INT64_MAX;
     do {
         run = history_find_reusable(resume->history, trial->reuse_key, trial->ref.occurrence, run,
-                                    &stage, NULL);
+                                    &standing, NULL);
     } while (run && (run == resume->run || !measured_the_same(resume, run)));
-    if (run)
-        trial->stage = stage;
+    if (run) {
+        trial->stage = standing.stage;
+        trial->is_disturbed = standing.is_disturbed;
+    }
     return run;
 }
 
@@ -210,6 +212,13 @@ Point *resume_point_of_row(const Plan *plan, const Table *table, size_t row)
         point_get(point, PARAM_INPUT_ID).type != VALUE_MISSING)
         point->count--;
     return point;
+}
+
+char *resume_input_of_row(const Plan *plan, const Table *table, size_t row)
+{
+    Value input = table_value_named(table, row, PARAM_INPUT_ID);
+    bool is_param = point_get(plan->names, PARAM_INPUT_ID).type != VALUE_MISSING;
+    return input.type == VALUE_MISSING || is_param ? NULL : value_to_string(input);
 }
 
 enum { WARM_START_RUNS = 4 };

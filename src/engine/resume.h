@@ -14,9 +14,9 @@ typedef struct Resume Resume;
 Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed, GError **error);
 void resume_free(Resume *resume);
 
-/* Returns how the trial ended before the run was resumed, or NULL if it is still to be measured. */
-const Outcome *resume_outcome(const Resume *resume, const Trial *trial);
-/* Returns how many such trials were still in a race when the run stopped. */
+/* Returns how the point ended before the run was resumed, or NULL if it is still to be measured. */
+const Outcome *resume_outcome(const Resume *resume, PointRef ref);
+/* Returns how many such points were still in a race when the run stopped. */
 int resume_count_racing(const Resume *resume);
 
 /* Returns the earlier Attempts that count for a trial which has been built, or NULL with an
@@ -29,6 +29,8 @@ char *resume_reuse_key(const Resume *resume, const Trial *trial, const char *mod
 /* Returns the point that was executed for a stored result. That is the result's own point, less the
  * input_id that the benchmark may have added. */
 Point *resume_point_of_row(const Plan *plan, const Table *table, size_t row);
+/* Returns that input_id as the benchmark gave it, or NULL. */
+char *resume_input_of_row(const Plan *plan, const Table *table, size_t row);
 
 /* Adds the results of the last few runs of the same name that were over before `run` began.
  * They are only hints, so a run that cannot be read is passed over. */

@@ -6,6 +6,9 @@
  *      builds and measurements that were under way.
  *   3. It starts every build and job for which there is a free thread or device.
  *
+ * When the source has ended and all its trials are finished, the last stage (winners.c) takes the
+ * place of the source and the policy, and the same steps go on.
+ *
  * Between steps it waits for tasks to end, and hands their outcomes to the pipeline. Ten times a
  * second it also reports progress, and looks in the history for a request to pause or stop.
  *
@@ -41,6 +44,8 @@ typedef struct {
     ThreadPools *pools;
     Cancel *cancel;
     double time_budget;
+    TrialSource *last_source; /* NULL once it has taken over */
+    Policy *last_policy;
 
     pthread_mutex_t lock;
     guint window;
@@ -57,9 +62,14 @@ static bool is_stopping(const Scheduler *self)
     return self->pipeline->error || self->journal->error || cancel_fired(self->cancel);
 }
 
-static bool is_complete(const Scheduler *self)
+static bool is_drained(const Scheduler *self)
 {
     return self->source_state == SOURCE_HAS_ENDED && g_hash_table_size(self->pipeline->trials) == 0;
+}
+
+static bool is_complete(const Scheduler *self)
+{
+    return is_drained(self) && !self->last_source;
 }
 
 static bool is_busy(const Scheduler *self)
@@ -94,8 +104,18 @@ static void check_time_budget(Scheduler *self)
                      "the time budget is spent, so the rest of the mesh is left out");
 }
 
+/* The winners are made sure of even when the time budget is spent. */
+static void begin_last_stage(Scheduler *self)
+{
+    pipeline_switch(self->pipeline, g_steal_pointer(&self->last_source), self->last_policy);
+    self->source_state = SOURCE_IS_OPEN;
+    self->time_budget = 0;
+}
+
 static void draw_trials(Scheduler *self)
 {
+    if (is_drained(self) && self->last_source)
+        begin_last_stage(self);
     TrialSource *source = self->pipeline->source;
     check_time_budget(self);
     pipeline_proceed(self->pipeline);
@@ -280,6 +300,8 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
         .pools = parts->pools,
         .cancel = parts->cancel,
         .time_budget = parts->time_budget,
+        .last_source = parts->last_source,
+        .last_policy = parts->last_policy,
         .window = WINDOW * MIN(parts->pipeline.slots, 8),
         .slots = g_new(int, parts->pipeline.slots),
         .last_tick = clock_now(),

@@ -6,6 +6,9 @@
 
 typedef struct {
     PipelineParts pipeline;
+    /* These take over once all trials of the pipeline's own are finished. They may be NULL. */
+    TrialSource *last_source;
+    Policy *last_policy;
     ThreadPools *pools;
     double time_budget; /* After this many seconds no more trials begin; 0 means no limit. */
     Cancel *cancel;     /* The pools watch the same one. */

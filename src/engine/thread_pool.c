@@ -204,6 +204,7 @@ static void do_job(PoolThread *thread, Task *task)
         .device_count = trial->width,
         .phase = task->job.warms_up ? PHASE_WARM_UP : task->job.phase,
         .samples = task->job.warms_up ? WARM_UP_SAMPLES : task->job.samples,
+        .full_check = task->job.full_check && !task->job.warms_up,
         .cancel = pools->builder.cancel,
         .builder = &pools->builder,
         .state = &thread->runs[trial->run].state,

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/stats.h"
+#include "base/text.h"
 #include "results/objective.h"
+#include "runner/least_time.h"
 #include "runner/runner.h"
 
 /* The first index is the state that a trial leaves, and the second the one that it enters. */
@@ -43,6 +45,13 @@ Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t pos
     return trial;
 }
 
+void trial_place(Trial *trial)
+{
+    double devices = expr_number_at(trial->plan->spec->devices.expr, trial->point);
+    trial->problem = split_problem_key(trial->plan->split, trial->point);
+    trial->width = devices > 1 ? (int)ceil(MIN(devices, 1e6)) : 1;
+}
+
 void trial_free(Trial *trial)
 {
     point_free(trial->point);
@@ -76,12 +85,12 @@ void trial_fail(Trial *trial, Status status, const char *error)
     trial->error = g_strdup(error);
 }
 
-static void add_flags(Trial *trial, const char *flags)
+static void append_flags(char **all, const char *flags)
 {
-    if (!flags || (trial->flags && strstr(trial->flags, flags)))
+    if (!flags || (*all && strstr(*all, flags)))
         return;
-    g_autofree char *old = trial->flags;
-    trial->flags = old ? g_strjoin(" ", old, flags, NULL) : g_strdup(flags);
+    g_autofree char *old = *all;
+    *all = old ? g_strjoin(" ", old, flags, NULL) : g_strdup(flags);
 }
 
 /* Moves all of `from` to the end of `to`. */
@@ -102,22 +111,34 @@ static void begin_final(Trial *trial)
     trial->readings_phase = PHASE_FINAL;
 }
 
+/* What the full check has found stands, whatever a later quick one says. */
+static void note_checks(Trial *trial, const Attempt *attempt)
+{
+    bool is_weaker = trial->fully_checked && !attempt->fully_checked;
+    if (attempt->verified == VERIFIED_UNKNOWN || (is_weaker && attempt->status == STATUS_OK))
+        return;
+    trial->verified = attempt->verified;
+    trial->fully_checked = attempt->fully_checked;
+    trial->unchecked = attempt->unchecked ? text_intern(attempt->unchecked) : NULL;
+}
+
 void trial_absorb(Trial *trial, Attempt *attempt)
 {
-    bool has_moved = g_strcmp0(trial->device, attempt->device) != 0;
-    trial->device = attempt->device;
-    if (attempt->verified != VERIFIED_UNKNOWN)
-        trial->verified = attempt->verified;
+    note_checks(trial, attempt);
     if (attempt->status != STATUS_OK)
         trial_fail(trial, attempt->status, attempt->error);
+    if (attempt->phase == PHASE_CHECK)
+        return;
+    bool has_moved = g_strcmp0(trial->device, attempt->device) != 0;
+    trial->device = attempt->device;
     if (attempt->phase == PHASE_WARM_UP)
         return;
 
     const Reading *first = attempt->readings->len ? attempt->readings->pdata[0] : NULL;
     trial->count += first && trial->plan->runner->takes_count ? (int)first->samples->len : 1;
-    add_flags(trial, attempt->flags);
+    append_flags(&trial->flags, attempt->flags);
     if (trial->reused_from)
-        add_flags(trial, "reused");
+        append_flags(&trial->flags, FLAG_REUSED);
     if (attempt->phase == PHASE_FINAL && (trial->readings_phase != PHASE_FINAL || has_moved))
         begin_final(trial);
     move_readings(trial->readings, attempt->readings);
@@ -206,13 +227,15 @@ static void input_free(void *data)
 
 static InputSamples *find_input(GPtrArray *inputs, GHashTable *by_id, const Reading *reading)
 {
-    char *key = reading->input_id ? reading->input_id : "";
+    /* Two spellings of one value, such as 1.5 and 1.50, are one input. */
+    g_autofree char *key =
+        reading->input_id ? value_to_string(value_from_cell(reading->input_id)) : g_strdup("");
     InputSamples *input = g_hash_table_lookup(by_id, key);
     if (!input) {
         input = g_new(InputSamples, 1);
         *input = (InputSamples){reading->input_id, g_ptr_array_new()};
         g_ptr_array_add(inputs, input);
-        g_hash_table_insert(by_id, key, input);
+        g_hash_table_insert(by_id, g_steal_pointer(&key), input);
     }
     return input;
 }
@@ -222,7 +245,7 @@ static InputSamples *find_input(GPtrArray *inputs, GHashTable *by_id, const Read
 static GPtrArray *group_by_input(const GPtrArray *replaced, const GPtrArray *readings)
 {
     GPtrArray *inputs = g_ptr_array_new_with_free_func(input_free);
-    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; replaced && i < replaced->len; i++)
         find_input(inputs, by_id, replaced->pdata[i]);
     for (guint i = 0; i < readings->len; i++)
@@ -245,6 +268,27 @@ static bool is_wanted(const Trial *trial, const Point *point)
     return key == trial->ref.key;
 }
 
+/* Other work only adds time, so the samples near the fastest are those that it has left alone. */
+static void drop_disturbed_samples(GArray *samples)
+{
+    double *values = (double *)samples->data;
+    size_t fastest = samples->len / 20;
+    g_autofree double *sorted = g_memdup2(values, samples->len * sizeof *values);
+    stats_sort(sorted, samples->len);
+    guint kept = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        if (values[i] <= BUSY_SAMPLE_RATIO * sorted[fastest])
+            values[kept++] = values[i];
+    }
+    g_array_set_size(samples, kept);
+}
+
+static bool is_too_fast(const Trial *trial, const Result *result)
+{
+    return result->time_ms <
+           least_time_ms(trial->plan, result->point, trial->width, trial->verified == VERIFIED_YES);
+}
+
 static bool take_input(const Trial *trial, const InputSamples *input, Result result,
                        ResultFunc *take, void *context, GError **error)
 {
@@ -259,7 +303,15 @@ static bool take_input(const Trial *trial, const InputSamples *input, Result res
         return take(context, &result, error);
     Reading *merged = merge_readings(input->readings);
     add_build_metrics(merged->metrics, trial->build);
+    if (trial->is_disturbed && trial->readings_phase == PHASE_FINAL)
+        drop_disturbed_samples(merged->samples);
     fill_in(&result, merged, trial->plan->spec);
+    g_autofree char *flags = g_strdup(result.flags);
+    if (trial->is_disturbed)
+        append_flags(&flags, FLAG_BUSY);
+    if (is_too_fast(trial, &result))
+        append_flags(&flags, FLAG_TOO_FAST);
+    result.flags = flags;
     bool ok = take(context, &result, error);
     reading_free(merged);
     return ok;
@@ -281,10 +333,13 @@ bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, voi
         .device = trial->device,
         .flags = flags,
         .verified = trial->verified,
+        .unchecked = trial->unchecked,
         .build_id = trial->build_id,
         .reuse_key = trial->status == STATUS_OK ? trial->reuse_key : NULL,
         .reused_from = trial->reused_from,
     };
+    if (trial->status == STATUS_OK && trial->verified != VERIFIED_UNKNOWN)
+        result.fully_checked = trial->fully_checked ? VERIFIED_YES : VERIFIED_NO;
     if (trial->status == STATUS_BUILT && trial->build) {
         g_autoptr(GArray) metrics = g_array_copy(trial->build->metrics);
         metrics_set(metrics, "build (ms)", trial->build->wall_ms);
@@ -304,8 +359,7 @@ bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, voi
     return true;
 }
 
-/* Returns a GArray of InputCost. */
-static GArray *costs_by_input(const Trial *trial, const GPtrArray *readings)
+GArray *trial_costs_by_input(const Trial *trial, const GPtrArray *readings)
 {
     GArray *costs = g_array_new(false, false, sizeof(InputCost));
     g_autoptr(GPtrArray) inputs = group_by_input(NULL, readings);
@@ -325,14 +379,14 @@ static GArray *costs_by_input(const Trial *trial, const GPtrArray *readings)
 
 double trial_cost(const Trial *trial)
 {
-    g_autoptr(GArray) costs = costs_by_input(trial, trial->readings);
+    g_autoptr(GArray) costs = trial_costs_by_input(trial, trial->readings);
     return objective_combine(costs);
 }
 
 bool trial_note_costs(Trial *trial, const Attempt *attempt)
 {
     g_clear_pointer(&trial->last_costs, g_array_unref);
-    trial->last_costs = costs_by_input(trial, attempt->readings);
+    trial->last_costs = trial_costs_by_input(trial, attempt->readings);
     bool has_cost = !isnan(objective_combine(trial->last_costs));
     trial->warm_up_ratio = 0;
     if (has_cost && attempt->warm_up_ms) {

@@ -17,7 +17,7 @@ typedef enum {
     TRIAL_RUNNING,     /* A device's thread does its job, and may read it. */
     TRIAL_SUSPECT,     /* Its job has failed, but the device may be the cause. */
     TRIAL_FINISHED,    /* Its last results are stored. */
-    TRIAL_DROPPED,     /* The time budget was spent before it began, so it has no result. */
+    TRIAL_DROPPED,     /* It was never begun, so it adds no result. */
     TRIAL_INTERRUPTED, /* The run stopped during its job. */
     TRIAL_STATE_COUNT,
 } TrialState;
@@ -36,6 +36,9 @@ typedef struct {
     char *dir;              /* its output folder */
     GArray *wanted_results; /* the point_key of each result to store; NULL means all */
 
+    bool is_stored;      /* It was made from the run's own results, and has its build already. */
+    double execution_ms; /* of such a trial: how long one execution took */
+
     const Build *build; /* borrowed; NULL until it is built, or if nothing is */
     int64_t build_id;
 
@@ -44,6 +47,9 @@ typedef struct {
     char *error;
     int count; /* of its attempts, or of their samples if the runner takes a count */
     Verified verified;
+    bool fully_checked;
+    const char *unchecked; /* interned */
+    bool is_disturbed;     /* Its final was held on a busy machine. */
     char *flags;
     GPtrArray *readings;        /* of Reading: those that its results are made of, in order */
     Phase readings_phase;       /* It is PHASE_FINAL once a final's have replaced the others. */
@@ -67,13 +73,16 @@ typedef struct {
 typedef struct {
     Trial *trial;
     Phase phase;
-    int samples;    /* as in a SampleRequest */
-    bool in_race;   /* It is a step of a race, so it keeps its place and needs a warm device. */
-    bool warms_up;  /* This time it only warms the device up, and nothing is recorded. */
-    int lock_group; /* The device stays locked between successive jobs of a group. 0 is none. */
+    int samples;     /* as in a SampleRequest */
+    bool in_race;    /* It is a step of a race, so it keeps its place and needs a warm device. */
+    bool full_check; /* as in a SampleRequest */
+    bool warms_up;   /* This time it only warms the device up, and nothing is recorded. */
+    int lock_group;  /* The device stays locked between successive jobs of a group. 0 is none. */
 } Job;
 
 Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t position);
+/* Sets its problem and its width from its point. */
+void trial_place(Trial *trial);
 void trial_free(Trial *trial);
 
 /* Asserts that the transition is allowed. */
@@ -87,6 +96,8 @@ void trial_absorb(Trial *trial, Attempt *attempt);
 /* Forgets its attempts, so that it can be measured afresh. */
 void trial_forget_samples(Trial *trial);
 
+/* Returns a GArray of InputCost for some readings of the trial. */
+GArray *trial_costs_by_input(const Trial *trial, const GPtrArray *readings);
 /* Returns the cost that a search sees for all its readings, or NAN if it has none. */
 double trial_cost(const Trial *trial);
 /* Notes the costs of a successful attempt for the race. Call it before trial_absorb takes the

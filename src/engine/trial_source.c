@@ -1,7 +1,5 @@
 #include "engine/trial_source.h"
 
-#include <math.h>
-
 struct TrialFactory {
     const Plan *plan;
     const char *output_dir;
@@ -41,19 +39,12 @@ static PointRef identify(TrialFactory *factory, const Point *point)
     return *last;
 }
 
-static int count_devices(const Spec *spec, const Point *point)
-{
-    double count = expr_number_at(spec->devices.expr, point);
-    return count > 1 ? (int)ceil(MIN(count, 1e6)) : 1;
-}
-
 Trial *trial_factory_make(TrialFactory *factory, const Point *point)
 {
     const Plan *plan = factory->plan;
     Trial *trial = trial_new(plan, point, identify(factory, point), factory->count);
     factory->count++;
-    trial->problem = split_problem_key(plan->split, point);
-    trial->width = count_devices(plan->spec, point);
+    trial_place(trial);
     int64_t index = trial->position;
     char *shape = plan_shape_name(plan, point);
     if (shape) {

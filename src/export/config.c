@@ -72,7 +72,7 @@ static bool follows_config(const Table *table, const GArray *tuned, int param)
 }
 
 /* Sorts the parameters into problem and config. A derived value that changes with the problem would
- * be wrong for another shape, so it is left out. */
+ * be wrong for another shape, so it is left out. So is a parameter that had no effect. */
 static void divide_params(ConfigExport *export)
 {
     g_autoptr(GArray) tuned = g_array_new(false, false, sizeof(int));
@@ -82,7 +82,8 @@ static void divide_params(ConfigExport *export)
         if (param.flags & PARAM_DERIVED || !is_used(export, i))
             continue;
         bool problem = split_is_problem(export->request->ranking->split, param.name);
-        g_array_append_val(problem ? export->problem : tuned, i);
+        if (problem || !run_has_idle_param(export->table->run, param.name))
+            g_array_append_val(problem ? export->problem : tuned, i);
     }
     g_array_append_vals(export->config, tuned->data, tuned->len);
     for (int i = 0; i < count; i++) {
@@ -115,6 +116,9 @@ bool config_export_write(FILE *out, const ConfigExportRequest *request, GError *
     g_array_append_vals(rows, request->rows->data, request->rows->len);
     ConfigExport export = {request, request->ranking->table, rows, problem, config, text};
     divide_params(&export);
+    const char *idle = run_fact(export.table->run, FACT_IDLE);
+    if (!config->len && idle && *idle)
+        return fail_work(error, "nothing was tuned: no binary and no launch depends on %s", idle);
     for (guint i = problem->len; i-- > 0;)
         select_sort_by_param(request->ranking->table, rows, config_export_param(problem, i), false);
     if (!request->format->write(&export, error))

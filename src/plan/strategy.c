@@ -50,6 +50,8 @@ bool method_settle(Method *method, const Spec *spec, const RunConfig *options, c
     bool usually = tuning->races ||
                    ((spec->kernel || spec->measure.from == MEASURE_WALL) && !tuning->never_races);
     method->races = (options->race || usually) && !options->repeat && !options->build_only;
+    method->has_final = !method->races && !tuning->never_races && !options->repeat &&
+                        !options->profile && !options->build_only && !split->plain;
     method->by_problem = method->budget || !g_str_equal(method->strategy, "grid") ||
                          (method->races && tuning->priority.expr);
     return check(method, spec, options, split, error);

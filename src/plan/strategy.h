@@ -12,6 +12,7 @@ typedef struct {
     const char *seed;   /* NULL if none is given */
     bool by_problem;    /* it takes one problem after another, and does not just walk the mesh */
     bool races;
+    bool has_final; /* it does not race, but its contenders get a final */
 } Method;
 
 /* The method borrows from `spec` and `options`. */

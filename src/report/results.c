@@ -2,6 +2,7 @@
 
 #include "analysis/result_columns.h"
 #include "analysis/select.h"
+#include "base/words.h"
 
 /* More metrics would not fit a screen. The formats for programs have them all. */
 enum { MAX_METRICS = 4 };
@@ -105,23 +106,103 @@ static char *describe_counts(const ResultsReport *report, guint shown)
     return g_string_free(out, false);
 }
 
-/* Says whether a kernel's outputs were checked. A program checks its own. */
-static void print_checks(const ResultsReport *report)
+char *results_describe_idle(const char *names)
 {
-    size_t checked = 0, unchecked = 0, wrong = 0;
-    for (size_t i = 0; i < table_size(report->table); i++) {
-        const Row *row = table_row(report->table, i);
+    if (!names || !*names)
+        return NULL;
+    g_auto(GStrv) each = g_strsplit(names, " ", -1);
+    g_autofree char *list = g_strjoinv(", ", each);
+    return g_strdup_printf("%s %s no binary and no launch, so %s not exported as tuned", list,
+                           each[1] ? "change" : "changes", each[1] ? "they are" : "it is");
+}
+
+static void trust_line_clear(void *line)
+{
+    g_free(((TrustLine *)line)->text);
+}
+
+/* Takes `text`. NULL adds nothing. */
+static void add_trust_line(GArray *lines, bool is_warning, char *text)
+{
+    if (text)
+        g_array_append_vals(lines, &(TrustLine){text, is_warning}, 1);
+}
+
+/* Adds the items of a list such as "new values, margins" that `all` lacks. */
+static void add_distinct(GPtrArray *all, const char *list)
+{
+    g_auto(GStrv) items = g_strsplit(list, ", ", -1);
+    for (char **item = items; *item; item++) {
+        if (!g_strv_contains(words_lend(all), *item))
+            words_add(all, *item);
+    }
+}
+
+/* Where nothing is tuned, each result is the only one of its problem. */
+static void describe_full_checks(GArray *lines, const Ranking *ranking)
+{
+    size_t winners = 0, lacking = 0;
+    const char *last = NULL;
+    g_autoptr(GPtrArray) unchecked = words_new();
+    for (size_t i = 0; i < ranking->size; i++) {
+        const Row *row = table_row(ranking->table, i);
+        bool is_first = ranking->split->plain || ranking->rank[i] == 1;
+        if (!is_first || row->status != STATUS_OK || row->verified == VERIFIED_UNKNOWN)
+            continue;
+        winners++;
+        lacking += row_lacks_full_check(row);
+        if (row->unchecked && row->unchecked != last)
+            add_distinct(unchecked, row->unchecked);
+        last = row->unchecked;
+    }
+    if (winners)
+        add_trust_line(lines, lacking > 0,
+                       g_strdup_printf("full check: %zu of %zu %s%s", winners - lacking, winners,
+                                       ranking->split->plain ? "result" : "winner",
+                                       winners == 1 ? "" : "s"));
+    g_autofree char *list = g_strjoinv(", ", (char **)words_lend(unchecked));
+    if (*list)
+        add_trust_line(lines, true, g_strconcat("not checked: ", list, NULL));
+}
+
+/* A program checks its own outputs, so nothing is said of those. */
+GArray *results_describe_trust(const Ranking *ranking)
+{
+    GArray *lines = g_array_new(false, false, sizeof(TrustLine));
+    g_array_set_clear_func(lines, trust_line_clear);
+    size_t checked = 0, unchecked = 0, wrong = 0, too_fast = 0;
+    for (size_t i = 0; i < ranking->size; i++) {
+        const Row *row = table_row(ranking->table, i);
         checked += row->status == STATUS_OK && row->verified == VERIFIED_YES;
         unchecked += row_is_unchecked(row);
         wrong += row->status == STATUS_WRONG;
+        too_fast += row_has_flag(row, FLAG_TOO_FAST);
     }
-    g_autofree char *counts =
-        g_strdup_printf("checked against the reference: %zu right, %zu wrong", checked, wrong);
     if (checked)
-        format_print_line(report->out, report->format, wrong ? EMPHASIS_BAD : EMPHASIS_PLAIN,
-                          counts);
+        add_trust_line(
+            lines, wrong > 0,
+            g_strdup_printf("checked against the reference: %zu right, %zu wrong", checked, wrong));
     if (unchecked)
-        format_print_line(report->out, report->format, EMPHASIS_BAD, ROW_UNCHECKED);
+        add_trust_line(lines, true, g_strdup(ROW_UNCHECKED));
+    if (checked || unchecked)
+        describe_full_checks(lines, ranking);
+    if (too_fast)
+        add_trust_line(lines, true,
+                       g_strdup_printf(FLAG_TOO_FAST ": no device could do the work in the time of "
+                                                     "%zu result%s",
+                                       too_fast, too_fast == 1 ? "" : "s"));
+    add_trust_line(lines, true, results_describe_idle(run_fact(ranking->table->run, FACT_IDLE)));
+    return lines;
+}
+
+static void print_trust(const ResultsReport *report)
+{
+    g_autoptr(GArray) lines = results_describe_trust(report->ranking);
+    for (guint i = 0; i < lines->len; i++) {
+        const TrustLine *line = &g_array_index(lines, TrustLine, i);
+        format_print_line(report->out, report->format,
+                          line->is_warning ? EMPHASIS_BAD : EMPHASIS_PLAIN, line->text);
+    }
 }
 
 static void print_heading(const ResultsReport *report, guint shown)
@@ -131,7 +212,7 @@ static void print_heading(const ResultsReport *report, guint shown)
     g_autofree char *guess = results_guess(report->ranking);
     format_print_line(report->out, report->format, EMPHASIS_STRONG, title);
     format_print_line(report->out, report->format, EMPHASIS_PLAIN, counts);
-    print_checks(report);
+    print_trust(report);
     if (guess)
         format_print_line(report->out, report->format, EMPHASIS_PLAIN, guess);
     print_bindings(report, 0, true);

@@ -15,3 +15,16 @@ char *results_title(const Run *run);
 char *results_guess(const Ranking *ranking);
 /* Whether every row of the table has the parameter, and with the same value. */
 bool results_is_fixed(const Table *table, int param);
+
+/* Returns a sentence on the parameters of a FACT_IDLE, or NULL if `names` is NULL or empty. */
+char *results_describe_idle(const char *names);
+
+/* A line of the heading that says how far the results can be trusted. */
+typedef struct {
+    char *text;
+    bool is_warning;
+} TrustLine;
+
+/* Returns a GArray of TrustLine, which says what a kernel's checks covered and what they did not,
+ * and names whatever else casts doubt on the ranking. It owns the texts. */
+GArray *results_describe_trust(const Ranking *ranking);

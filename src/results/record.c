@@ -9,7 +9,7 @@ static const char *const STATUS_NAMES[STATUS_COUNT] = {
     "ok", "built", "build-failed", "run-failed", "timeout", "wrong", "no-result", "skipped",
 };
 static const char *const STAGE_NAMES[STAGE_COUNT] = {"finalist", "measured", "eliminated"};
-static const char *const PHASE_NAMES[] = {"warm-up", "sample", "final"};
+static const char *const PHASE_NAMES[] = {"warm-up", "sample", "final", "check"};
 
 static int find_name(const char *const *names, int count, const char *name)
 {

@@ -36,7 +36,17 @@ bool stage_parse(const char *name, Stage *stage);
 /* This flag marks a result that is still in its race, and may yet be revised. */
 #define FLAG_RACING "racing"
 
-typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL } Phase;
+/* This flag marks a result whose attempts were made by another run. */
+#define FLAG_REUSED "reused"
+/* This flag marks a time that the device could not have reached. */
+#define FLAG_TOO_FAST "too-fast"
+/* This flag marks a result from a final on a busy machine. Its disturbed samples are left out. */
+#define FLAG_BUSY "busy"
+/* There, a sample counts as disturbed if it took this many times as long as the fastest ones. */
+#define BUSY_SAMPLE_RATIO 1.15
+
+/* An attempt of PHASE_CHECK gives a kernel the full check, and takes no sample. */
+typedef enum { PHASE_WARM_UP, PHASE_SAMPLE, PHASE_FINAL, PHASE_CHECK } Phase;
 
 const char *phase_name(Phase phase);
 bool phase_parse(const char *name, Phase *phase);
@@ -107,7 +117,7 @@ typedef struct {
     double warm_up_ms; /* the time of a kernel's launch before the samples, or 0; not stored */
     char *out, *err;   /* the head and tail of its standard output and error */
     Verified verified;
-    bool fully_checked;   /* it was asked for the full check, and passed it; not stored */
+    bool fully_checked;   /* it was asked for the full check, and passed it */
     char *unchecked;      /* the checks that its problem rules out: "new values, margins" */
     char *flags;          /* warnings, with a space between */
     GPtrArray *readings;  /* of Reading */
@@ -142,9 +152,11 @@ typedef enum {
     FIELD(error, const char *, FIELD_TEXT)                                                         \
     FIELD(device, const char *, FIELD_TEXT)                                                        \
     FIELD(flags, const char *, FIELD_WORDS)                                                        \
+    FIELD(unchecked, const char *, FIELD_TEXT) /* as in an Attempt */                              \
     FIELD(status, Status, FIELD_STATUS)                                                            \
     FIELD(stage, Stage, FIELD_STAGE)                                                               \
-    FIELD(verified, Verified, FIELD_VERIFIED)
+    FIELD(verified, Verified, FIELD_VERIFIED)                                                      \
+    FIELD(fully_checked, Verified, FIELD_VERIFIED) /* It is unknown for a program. */
 
 #define DECLARE_FIELD(name, c_type, type) c_type name;
 

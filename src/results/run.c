@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "results/inputs.h"
 
@@ -99,4 +100,9 @@ const char *spent_name(Spent spent)
     static const char *const names[SPENT_COUNT] = {"enumerating", "building", "measuring",
                                                    "searching"};
     return names[spent];
+}
+
+bool run_has_idle_param(const Run *run, const char *name)
+{
+    return text_has_word(run_fact(run, FACT_IDLE), name);
 }

@@ -25,6 +25,8 @@ bool run_state_is_live(RunState state);
 #define FACT_SEED "seed"
 #define FACT_LAG "search lag"     /* how many proposals are in flight */
 #define FACT_SLURM "slurm folder" /* where its tasks write */
+/* These tunable parameters change no binary and no launch. They have a space between. */
+#define FACT_IDLE "idle parameters"
 #define FACT_VERSION "kbench"
 #define FACT_UNWATCHED "unwatched" /* why the files that its executions read are not known */
 /* The versions that a run of Python has. `packages` is a checksum of all that is installed. */
@@ -92,5 +94,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* Returns NULL if the fact is not known. */
 const char *run_fact(const Run *run, const char *name);
+/* Whether FACT_IDLE names the parameter. */
+bool run_has_idle_param(const Run *run, const char *name);
 /* Copies both strings. If `text` is NULL, it does nothing. */
 void run_set_fact(Run *run, const char *name, const char *text);

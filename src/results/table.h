@@ -7,6 +7,7 @@
  * removed. */
 #pragma once
 
+#include "base/text.h"
 #include "results/record.h"
 #include "results/run.h"
 
@@ -36,6 +37,18 @@ static inline bool row_is_unchecked(const Row *row)
     return row->status == STATUS_OK && row->verified == VERIFIED_NO;
 }
 #define ROW_UNCHECKED "unchecked: the kernel has no reference"
+
+/* Whether the row is a kernel's time that has had only the quick check. */
+static inline bool row_lacks_full_check(const Row *row)
+{
+    return row->status == STATUS_OK && row->verified != VERIFIED_UNKNOWN &&
+           row->fully_checked != VERIFIED_YES;
+}
+
+static inline bool row_has_flag(const Row *row, const char *flag)
+{
+    return row->flags && text_has_word(row->flags, flag);
+}
 
 typedef struct {
     Run *run;

@@ -14,11 +14,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "db/merge.h"
+#include "db/results.h"
 #include "db/resume.h"
 #include "engine/engine.h"
 #include "engine/identity.h"
+#include "engine/idle_params.h"
 #include "engine/run_metadata.h"
 #include "plan/preflight.h"
+#include "report/results.h"
 #include "search/search.h"
 #include "slurm/commands.h"
 #include "slurm/task.h"
@@ -331,6 +334,23 @@ static RunState fail_to_cancel(SlurmCoordinator *self, const GError *cause, doub
     return RUN_STOPPED;
 }
 
+/* The writer keeps any failure for its next commit to report. */
+static void note_idle_params(SlurmCoordinator *self)
+{
+    const EngineRequest *request = &self->request;
+    if (request->plan->split->plain || !writer_commit(self->writer, NULL))
+        return;
+    g_autoptr(Table) table = history_load_table(request->history, self->run->id, NULL);
+    g_autoptr(Ranking) ranking = table ? ranking_new(table, NULL, NULL) : NULL;
+    g_autofree char *names =
+        ranking ? idle_params_find(request->plan, request->history, ranking) : NULL;
+    g_autofree char *note = results_describe_idle(names);
+    if (!note)
+        return;
+    writer_set_fact(self->writer, FACT_IDLE, names, NULL);
+    listener_note(request->listener, note);
+}
+
 /* Records how the run has ended. Unfinished tasks are an error, unless the user has cancelled the
  * job or has left it to itself. An unreadable history always is. */
 static RunState finish(SlurmCoordinator *self, bool cancelled, bool left, double elapsed,
@@ -341,6 +361,8 @@ static RunState finish(SlurmCoordinator *self, bool cancelled, bool left, double
     RunState state = unfinished ? RUN_STOPPED : RUN_DONE;
     if (!failure && !cancelled && !left)
         failure = g_strdup(unfinished);
+    if (state == RUN_DONE)
+        note_idle_params(self);
     const char *note = failure;
     if (!note && unfinished && !cancelled)
         note = "its Slurm job goes on; resume collects it";
