@@ -10,7 +10,6 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "base/cancel.h"
 #include "base/units.h"
 #include "ui/app.h"
 #include "ui/terminal.h"
@@ -32,10 +31,17 @@ struct BackgroundTask {
 };
 
 static GList *tasks;
+static _Thread_local Cancel *own_cancel;
+
+Cancel *task_own_cancel(void)
+{
+    return own_cancel;
+}
 
 static void *run_task(void *data)
 {
     BackgroundTask *task = data;
+    own_cancel = task->cancel;
     cancel_heed(task->cancel);
     task->work(task->data);
     cancel_heed(NULL);

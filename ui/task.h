@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/cancel.h"
+
 typedef struct App App;
 typedef struct BackgroundTask BackgroundTask;
 
@@ -21,6 +23,9 @@ void task_start(BackgroundTask **handle, TaskWork *work, TaskEnd *end, void *dat
 void task_await(App *app, BackgroundTask *task);
 /* Asks the task to stop, without waiting for it. `task` may be NULL. */
 void task_cancel(BackgroundTask *task);
+
+/* Returns the flag that asks the calling task to stop. Only a TaskWork may call this. */
+Cancel *task_own_cancel(void);
 
 /* Ends every task whose work is done. Returns false if there was none. */
 bool task_collect_all(App *app);

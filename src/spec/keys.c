@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/cross.h"
+#include "spec/kernel.h"
 #include "spec/source.h"
 
 static bool read_name(const SpecReader *reader, const Node *node, GError **error)
@@ -229,6 +230,19 @@ static bool read_entry(const SpecReader *reader, const Node *name, const Node *n
     return true;
 }
 
+/* Such a key would be ignored, and a kernel that loses its reference so is no longer checked. */
+static bool check_kernel_keys(SpecReader reader, const Node *root, GError **error)
+{
+    for (int i = 0; reader.spec->kernel && i < root->count; i++) {
+        reader.key = root->keys[i]->text;
+        bool is_ignored = !find_key(reader.key) && !root->items[i]->anchored;
+        if (is_ignored && g_strv_contains(kernel_keys, reader.key))
+            return reader_fail(&reader, root->keys[i], error,
+                               "belongs within `kernel`, so it needs more indentation");
+    }
+    return true;
+}
+
 bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GError **error)
 {
     if (root->kind != NODE_MAP)
@@ -239,6 +253,8 @@ bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GE
         if (!read_entry(&reader, root->keys[i], root->items[i], earlier, error))
             return false;
     }
+    if (!check_kernel_keys(reader, root, error))
+        return false;
     if (!reader.subspace->groups->len)
         g_ptr_array_add(reader.subspace->groups, group_new());
     return cross_subspace(reader.subspace, error);

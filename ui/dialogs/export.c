@@ -7,19 +7,24 @@
 #include "base/file.h"
 #include "core/export.h"
 #include "report/cells.h"
+#include "ui/checked_picks.h"
 #include "ui/task.h"
 #include "ui/widgets/menu.h"
 
 static struct {
     const ResultsTable *results;
+    bool is_picked;
+    CoverGoal goal;
     const OutputFormat *format;
     char path[PATH_MAX], template[PATH_MAX];
 } self;
 
 /* An export runs as a background task. It owns what its request points to, and holds the run so
- * that the ranking does not change meanwhile. */
+ * that the ranking does not change meanwhile. After a check it has its own ranking instead. */
 typedef struct {
-    OpenRun *open_run;
+    OpenRun *open_run; /* or NULL */
+    Best *best;        /* or NULL */
+    char *notes;       /* of the check; or NULL */
     OutputRequest request;
     GArray *rows;
     Spec *spec;
@@ -38,7 +43,9 @@ static void report(App *app, const Export *export, bool cancelled)
     g_autoptr(GString) count = g_string_new(NULL);
     format_count(count, export->rows->len, "result");
     const ConfigFormat *config = export->request.format->config;
-    if (!export->error)
+    if (!export->error && export->notes && *export->notes)
+        app_show_message(app, "Wrote %s to %s: %s", count->str, export->path, export->notes);
+    else if (!export->error)
         app_show_message(app, "Wrote %s to %s%s%s", count->str, export->path, config ? ": " : "",
                          config ? config->untuned : "");
     else if (cancelled)
@@ -51,7 +58,9 @@ static void end_export(App *app, void *data, bool cancelled)
 {
     g_autofree Export *export = data;
     report(app, export, cancelled);
-    open_run_release(export->open_run);
+    g_clear_pointer(&export->open_run, open_run_release);
+    best_free(export->best);
+    g_free(export->notes);
     g_array_unref(export->rows);
     g_clear_pointer(&export->spec, spec_free);
     g_free(export->path);
@@ -59,23 +68,41 @@ static void end_export(App *app, void *data, bool cancelled)
     g_clear_error(&export->error);
 }
 
-static void write_file(App *app, const char *key G_GNUC_UNUSED)
+static void start_export(App *app, Export *export, const Ranking *ranking)
 {
-    if (!named_task_can_start(app, write_export))
-        return;
-    Export *export = g_new0(Export, 1);
-    export->open_run = open_run_hold(app->run);
-    export->rows = g_array_ref(self.results->rows);
     export->path = g_strdup(self.path);
     export->template = g_strdup(self.template);
-    export->spec = export_load_spec(app->history, open_run_record(app->run), self.format);
+    export->spec = export_load_spec(app->history, ranking->table->run, self.format);
     export->request = (OutputRequest){.format = self.format,
-                                      .ranking = self.results->ranking,
+                                      .ranking = ranking,
                                       .rows = export->rows,
                                       .template = export->template,
                                       .spec = export->spec};
     g_autofree char *label = g_strconcat("Writing ", self.path, NULL);
     named_task_start(app, label, write_export, end_export, export);
+}
+
+static void write_checked(App *app, Best *best, const char *notes)
+{
+    Export *export = g_new0(Export, 1);
+    export->best = best;
+    export->notes = g_strdup(notes);
+    export->rows = best_rows(best->cover);
+    start_export(app, export, best->ranked->ranking);
+}
+
+static void write_file(App *app, const char *key G_GNUC_UNUSED)
+{
+    if (!named_task_can_start(app, write_export))
+        return;
+    if (self.is_picked && checked_picks_are_needed(self.results->ranking, self.results->rows)) {
+        checked_picks_start(app, self.goal, write_checked);
+        return;
+    }
+    Export *export = g_new0(Export, 1);
+    export->open_run = open_run_hold(app->run);
+    export->rows = g_array_ref(self.results->rows);
+    start_export(app, export, self.results->ranking);
 }
 
 static void keep_file(App *app, const char *key G_GNUC_UNUSED)
@@ -139,17 +166,22 @@ static void take_format(App *app, const char *name)
         ask_path(app);
 }
 
-void export_ask(App *app, const ResultsTable *results, bool winners)
+void export_ask(App *app, const ResultsTable *results, const CoverGoal *goal)
 {
     static const Menu menu = {"Export as", take_format, NULL};
     if (view_refresh_is_partial(app)) {
         app_show_message(app, "The run is still loading");
         return;
     }
+    /* A check under way will write the file that was last asked for. */
+    if (!checked_picks_can_start(app))
+        return;
     self.results = results;
+    self.is_picked = goal != NULL;
+    self.goal = goal ? *goal : (CoverGoal){0};
     menu_open(app, &menu);
     for (const OutputFormat *format = output_formats; format->name; format++) {
-        if (format->flags & OUTPUT_IN_DIALOG && (winners || !format->config))
+        if (format->flags & OUTPUT_IN_DIALOG && (goal || !format->config))
             menu_add(format->name, format->description, false);
     }
 }

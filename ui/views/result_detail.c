@@ -65,12 +65,18 @@ static void add_outcome(Pager *pager, const Ranking *ranking, size_t index)
         format_part(text, "rank %u", ranking->rank[index]);
     if (ranking->rank[index] > 1 && ranking->tied[index] == TIED_YES)
         format_part(text, "tied with the best");
+    if (ranking->rank[index] > 1 && ranking->tied[index] == TIED_UNSURE)
+        format_part(text, "too noisy to tell from the best");
     if (row->status == STATUS_OK && row->stage != STAGE_MEASURED)
         format_part(text, "%s", stage_name(row->stage));
     if (row->status == STATUS_OK && row->verified == VERIFIED_YES)
         format_part(text, "checked against the reference");
     if (row_is_unchecked(row))
         format_part(text, ROW_UNCHECKED);
+    if (row->fully_checked != VERIFIED_UNKNOWN)
+        format_part(text, row->fully_checked == VERIFIED_YES ? "full check" : "quick check");
+    if (row->unchecked)
+        format_part(text, "not checked: %s", row->unchecked);
     if (row->device)
         format_part(text, "on %s", row->device);
     add_text(pager, "status", status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text);

@@ -12,7 +12,9 @@
 #include "core/options.h"
 #include "mesh/filter.h"
 #include "report/cells.h"
+#include "report/results.h"
 #include "ui/app.h"
+#include "ui/checked_picks.h"
 #include "ui/dialogs/columns.h"
 #include "ui/dialogs/export.h"
 #include "ui/input.h"
@@ -104,6 +106,7 @@ typedef struct {
     bool winners;     /* there is one row for each problem, as in a cover too */
     GArray *problems; /* one row of each problem that passes the filter */
     int problem;      /* the index in `problems` of the one that is shown, or -1 */
+    GArray *trust;    /* of TrustLine */
 } ResultsModel;
 
 /* A run that has several problems and more results than this opens on its winners. */
@@ -168,6 +171,7 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
     model->rows = results_table_select(model->ranking, terms, error);
     if (!model->rows)
         return false;
+    model->trust = results_describe_trust(model->ranking);
     narrow_rows(model, terms && *terms);
     if (!column_is(sort_column(settings), "rank") || settings->descending)
         select_sort(model->ranking, model->rows, sort_column(settings), settings->descending);
@@ -179,6 +183,7 @@ static void model_free(void *data)
     ResultsModel *model = data;
     g_clear_pointer(&model->rows, g_array_unref);
     g_clear_pointer(&model->problems, g_array_unref);
+    g_clear_pointer(&model->trust, g_array_unref);
     g_free(model);
 }
 
@@ -214,9 +219,11 @@ static void apply(App *app G_GNUC_UNUSED, void *data)
     ResultsModel *model = data;
     results_table_set(&self.results, model->ranking, g_steal_pointer(&model->rows));
     g_clear_pointer(&self.shown.problems, g_array_unref);
+    g_clear_pointer(&self.shown.trust, g_array_unref);
     self.shown = *model;
     self.settings = model->settings;
     model->problems = NULL;
+    model->trust = NULL;
 
     TableColumn *column = table_widget_column(&self.results.widget, sorted_column());
     if (column_equal(&column->model, sort_column(&self.settings))) {
@@ -270,6 +277,26 @@ static void draw_title(const App *app, Rect line)
     draw_headline(line, name->str, text->str + name->len, split->plain ? "nothing is tuned" : note);
 }
 
+/* The sentences share a line where they fit, and take at most a quarter of the view. */
+static void draw_trust(Rect *area)
+{
+    const GArray *trust = self.shown.trust;
+    int lines_left = area->height / 4;
+    Rect line = {0};
+    for (guint i = 0; i < trust->len; i++) {
+        const TrustLine *next = &g_array_index(trust, TrustLine, i);
+        bool fits = draw_width(SEPARATOR) + draw_width(next->text) <= line.width;
+        if (!fits && lines_left > 0) {
+            line = rect_inset(rect_take_top(area, 1));
+            lines_left--;
+        } else if (line.height) {
+            draw_text(&line, STYLE_DIM, SEPARATOR);
+        }
+        if (line.height)
+            draw_text(&line, next->is_warning ? STYLE_BAD : STYLE_DIM, next->text);
+    }
+}
+
 static void draw_current(Rect area)
 {
     const Table *table = self.results.ranking->table;
@@ -303,6 +330,7 @@ static void draw(App *app, Rect area)
     draw_title(app, rect_inset(rect_take_top(&area, 1)));
     if (menu_draw(app, area))
         return;
+    draw_trust(&area);
     if (self.results.rows->len) {
         draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
         results_table_draw(&self.results, area);
@@ -347,6 +375,7 @@ static void close_view(void)
     results_table_clear(&self.results);
     menu_clear();
     g_clear_pointer(&self.shown.problems, g_array_unref);
+    g_clear_pointer(&self.shown.trust, g_array_unref);
 }
 
 /* Refreshes the view and moves to its top, which is what the user wants to see after changing a
@@ -445,6 +474,9 @@ static void set_cover(App *app, const char *text)
     }
     self.settings = settings;
     show_from_top(app);
+    const Ranking *ranking = self.results.ranking;
+    if (!open_run_is_live(app->run) && checked_picks_are_needed(ranking, NULL))
+        checked_picks_start(app, settings.cover_mode.goal, NULL);
 }
 
 static void ask_cover(App *app, const char *key G_GNUC_UNUSED)
@@ -459,8 +491,10 @@ static void choose(App *app, const char *key)
         columns_choose(app, &self.results);
     else if (key_is(key, "M"))
         columns_choose_metric(app, self.results.ranking);
+    else if (shows_cover(&self.shown))
+        export_ask(app, &self.results, &self.shown.settings.cover_mode.goal);
     else
-        export_ask(app, &self.results, self.shown.winners);
+        export_ask(app, &self.results, self.shown.winners ? &(CoverGoal){0} : NULL);
 }
 
 static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)

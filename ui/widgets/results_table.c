@@ -194,6 +194,8 @@ void results_table_format_notes(GString *out, const Row *row)
         format_part(out, "checked against the reference");
     if (row_is_unchecked(row))
         format_part(out, ROW_UNCHECKED);
+    if (row->fully_checked == VERIFIED_YES)
+        format_part(out, "full check");
 }
 
 static void fill_bar(const ResultsTable *results, size_t row, Cell *cell)
