@@ -42,7 +42,7 @@ const Option option_table[] = {
     {"--detach", NULL, NULL, "go on in the background, and print the run's number", AT(detach, FLAG), .users = FOR_RUN | FOR_RESUME, .local = true},
     {"--reuse", NULL, NULL, "take results that the history already has", AT(run.reuse, FLAG), .users = RUNNERS, .effects = AFFECTS_REUSE},
     {"--retry-failed", NULL, NULL, "also try the failed points again", AT(run.retry_failed, FLAG), .users = FOR_RUN | FOR_RESUME},
-    {"--repeat", NULL, "N", "execute each point N times (1)", AT(run.repeat, COUNT), .users = RUNNERS},
+    {"--repeat", NULL, "N", "execute each point N times, in turns", AT(run.repeat, COUNT), .users = RUNNERS},
     {"--race", NULL, NULL, "race the configs, and measure the finalists again", AT(run.race, FLAG), .users = RUNNERS},
     {"--search", NULL, "grid|random|auto", "which configs to try (grid; auto with a budget)", AT(run.search.strategy, TEXT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--budget", NULL, "N", "try at most N configs a problem", AT(run.search.budget, COUNT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
