@@ -117,7 +117,7 @@ bool config_export_write(FILE *out, const ConfigExportRequest *request, GError *
     ConfigExport export = {request, request->ranking->table, rows, problem, config, text};
     divide_params(&export);
     const char *idle = run_fact(export.table->run, FACT_IDLE);
-    if (!config->len && idle && *idle)
+    if (!config->len && idle && *idle && request->format != &config_tuning_yaml)
         return fail_work(error, "nothing was tuned: no binary and no launch depends on %s", idle);
     for (guint i = problem->len; i-- > 0;)
         select_sort_by_param(request->ranking->table, rows, config_export_param(problem, i), false);

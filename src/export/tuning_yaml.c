@@ -4,7 +4,8 @@
 #include "export/config.h"
 #include "spec/emit.h"
 
-static void append_yaml_entry(GString *out, const Point *point, bool with_derived)
+/* The source may not build without an idle parameter, so that keeps its value, and is marked. */
+static void append_yaml_entry(GString *out, const Run *run, const Point *point, bool with_derived)
 {
     const char *lead = "- ";
     for (int i = 0; i < point->count; i++) {
@@ -13,7 +14,8 @@ static void append_yaml_entry(GString *out, const Point *point, bool with_derive
             continue;
         emit_param(g_string_append(out, lead), binding->param);
         emit_value(g_string_append(out, ": "), binding->value);
-        g_string_append_c(out, '\n');
+        bool is_idle = run_has_idle_param(run, binding->param.name);
+        g_string_append(out, is_idle ? "  # not tuned: it changed no binary and no launch\n" : "\n");
         lead = "  ";
     }
 }
@@ -41,7 +43,7 @@ static bool write_tuning_yaml(ConfigExport *export, G_GNUC_UNUSED GError **error
     g_string_append(out, "]\nparams:\n");
     for (guint entry = 0; entry < export->rows->len; entry++) {
         g_autoptr(Point) point = table_point(export->table, select_at(export->rows, entry));
-        append_yaml_entry(out, point, !derives);
+        append_yaml_entry(out, export->table->run, point, !derives);
     }
     return true;
 }

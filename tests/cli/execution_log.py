@@ -15,10 +15,14 @@ echo "Time: $1 ms"
 
 
 def sweep(kb, values, script=BENCH, **keys):
-    """Writes s.yaml, with a point for each value of T, and returns its name."""
+    """Writes s.yaml, with a point for each value of T, and returns its name.
+
+    Each point is executed once, unless `keys` has `race`. A key that is None is left out.
+    """
     kb.env["EXEC_LOG"] = str(kb.db.with_name("executions"))
     kb.write("bench.sh", script)
-    spec = {"run": "sh bench.sh {T}", "measure": "lines", "params": [{"T": list(values)}], **keys}
+    spec = {"run": "sh bench.sh {T}", "measure": "lines", "params": [{"T": list(values)}]}
+    spec |= {"race": False, **keys}
     kb.write("s.yaml", json.dumps({k: v for k, v in spec.items() if v is not None}))
     return "s.yaml"
 

@@ -19,6 +19,7 @@ def record(kb, times, *args, **spec):
         "name": "tiles",
         "run": "sh bench.sh {M} {X}",
         "measure": "lines",
+        "race": False,
         "params": [{"$M": m, "X": x, "K": 8} for m, x in times],
         **spec,
     }

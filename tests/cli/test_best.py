@@ -74,7 +74,7 @@ def test_fill_adds_the_gaps_to_the_run(kb):
     kb.write(
         "b.yaml",
         'run: "sh b.sh {T} {M}"\nmeasure: lines\nproblem: [M]\n'
-        "params:\n- {$T: [a, b, c], $M: [1, 2]}\n",
+        "race: false\nparams:\n- {$T: [a, b, c], $M: [1, 2]}\n",
     )
     kb("run", "b.yaml", "--filter", "(T == 'a' and M == 1) or (T == 'b' and M == 2)")
     assert "--fill" in best(kb, "--cover", 1, status=1)[1]

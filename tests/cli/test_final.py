@@ -20,7 +20,7 @@ echo "Memory: $((100000 / T)) MB"
 
 def tune(kb, values, *args, hook="", **keys):
     kb.write("hook", hook)
-    return kb("run", sweep(kb, values, BENCH, **{"problem": [], **keys}), *args)
+    return kb("run", sweep(kb, values, BENCH, **{"problem": [], "race": None, **keys}), *args)
 
 
 def ranking(kb, *fields, args=()):
@@ -69,7 +69,7 @@ def test_each_input_has_its_own_final(kb):
 echo $1 >>"$EXEC_LOG"; a=$1; test $1 = 110 -a ! -e seen && touch seen && a=90
 printf 'name,met (ms),iters\\nb/input_id:a,%s,1\\nb/input_id:b,%s,1\\n' $a $((1000 - $1)) >$2
 """
-    kb("run", sweep(kb, [100, 110, 400, 500, 600], script, problem=[], measure="csv",
+    kb("run", sweep(kb, [100, 110, 400, 500, 600], script, problem=[], race=None, measure="csv",
                     run="sh bench.sh {T} {csv}"))  # fmt: skip
     rows = kb.rows("show")
     assert len(rows) == 10
@@ -79,7 +79,7 @@ printf 'name,met (ms),iters\\nb/input_id:a,%s,1\\nb/input_id:b,%s,1\\n' $a $((10
 
 def test_an_interrupted_final_is_held_again(kb, wait_until):
     kb.write("hook", "[ $T$n = 1003 ] && { : >held; sleep 30; }")
-    child = kb.start("run", sweep(kb, [100, 110], BENCH, problem=[]))
+    child = kb.start("run", sweep(kb, [100, 110], BENCH, problem=[], race=None))
     wait_until((kb.dir / "held").exists)
     child.send_signal(signal.SIGINT)
     child.communicate(timeout=30)

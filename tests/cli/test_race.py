@@ -64,8 +64,8 @@ def interrupt(kb, wait_until):
     ],
 )
 def test_what_races(kb, keys, args, races):
-    kb("run", race(kb, [1, 2], **keys), *args)
-    assert {stage for _, stage in stages(kb)} == {"finalist" if races else "measured"}
+    kb("run", race(kb, [1, 2, 30, 40, 50], **keys), *args)
+    assert ("eliminated" in {stage for _, stage in stages(kb)}) == races
 
 
 def test_finalists_are_ranked_on_fresh_samples(kb):

@@ -96,7 +96,7 @@ def test_repeats_become_samples(kb):
 
 def test_a_repeated_point_is_measured_each_time(kb):
     name = script(kb, 'echo x >>n; echo "Time: $(wc -l <n) ms"', params="{T: 1}, {T: 1}")
-    assert [r["time_ms"] for r in kb.rows(name)] == [1, 2]
+    assert [r["time_ms"] for r in kb.rows(name, "--repeat", 1)] == [1, 2]
 
 
 def test_flops_bytes_derived_and_env(kb):
@@ -109,7 +109,7 @@ def test_values_stay_text_in_commands(kb):
     values = ["a b", "$(touch hacked)", "{dir}", "x;y'z", "${HOME}"]
     kb.write("b.sh", 'printf "%s|" "$@" >>seen; echo >>seen; echo "Time: 1 ms"')
     params = json.dumps({"T": values, "W": "-x -y"})
-    kb(spec(kb, "run: sh b.sh {T} {*W} {{T}}\nmeasure: lines", params))
+    kb(spec(kb, "run: sh b.sh {T} {*W} {{T}}\nmeasure: lines\nrace: false", params))
     assert (kb.dir / "seen").read_text().splitlines() == [f"{v}|-x|-y|{{T}}|" for v in values]
 
 

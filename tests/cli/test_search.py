@@ -24,7 +24,7 @@ def spec(kb, problems=1, xs=20, ys=10, **keys):
     kb.write("bench.sh", BENCH)
     params = {"$M": list(range(1, problems + 1)), "X": list(range(xs)), "Y": list(range(ys))}
     usual = {"name": "s", "run": "sh bench.sh {M} {X} {Y}", "measure": "lines", "params": [params]}
-    return kb.write("s.yaml", json.dumps({**usual, **keys}))
+    return kb.write("s.yaml", json.dumps({**usual, "race": False, **keys}))
 
 
 def executed(kb):

@@ -37,7 +37,7 @@ def test_rows_are_ranked_within_each_problem(kb):
 
 
 def test_the_table_has_a_block_a_problem(kb):
-    record(kb, TIMES, "--repeat", 3, flops="M*3e6")
+    record(kb, TIMES, "--repeat", 5, flops="M*3e6")
     lines = words(kb("show").stdout)
     assert "all with K=8" in lines
     assert any("guessed" in line for line in lines)
@@ -45,7 +45,7 @@ def test_the_table_has_a_block_a_problem(kb):
         "M=512",
         "rank X time spread GFLOP/s vs best",
         "1 1 8.00 ms 0.0% 192 best",
-        "=2 2 8.01 ms 0.0% 192 tied",
+        "=2 2 8.01 ms 0.0% 192 tied 1.00x",
         "3 4 20.0 ms 0.0% 76.8 2.50x",
     ]
     failure = lines[lines.index("M=512") - 2]

@@ -104,6 +104,8 @@ def test_a_parameter_that_changes_nothing_is_named_and_not_exported(kb):
     header = kb("best", "--format", "c-header").stdout
     assert " W;" in header
     assert "TILE" not in header and "SPARE" not in header
+    lines = kb("best", "--format", "tuning-yaml").stdout.splitlines()
+    assert [line.split(":")[0].strip("- $") for line in lines if "not tuned" in line] == ["TILE", "SPARE"]
 
 
 def test_a_parameter_that_matters_only_sometimes_is_tuned(kb):
