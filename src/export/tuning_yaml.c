@@ -15,7 +15,8 @@ static void append_yaml_entry(GString *out, const Run *run, const Point *point, 
         emit_param(g_string_append(out, lead), binding->param);
         emit_value(g_string_append(out, ": "), binding->value);
         bool is_idle = run_has_idle_param(run, binding->param.name);
-        g_string_append(out, is_idle ? "  # not tuned: it changed no binary and no launch\n" : "\n");
+        g_string_append(out,
+                        is_idle ? "  # not tuned: it changed no binary and no launch\n" : "\n");
         lead = "  ";
     }
 }

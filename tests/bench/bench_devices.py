@@ -5,6 +5,7 @@ from peers import HERE, KBENCH, Figure, median_ms
 SPEC = """\
 run: "sh -c 'sleep 0.25; echo Time: 1 ms'"
 measure: lines
+race: false
 params:
 - $M: "range(8)"
   X: "range(10)"

@@ -33,7 +33,8 @@ def spec(kb, body="", problems=1, configs=4, name="s", **keys):
     kb.write(f"{name}.sh", PRELUDE + body + EPILOGUE)
     params = {"$M": list(range(problems)), "X": list(range(configs))}
     run = f"sh {name}.sh {{M}} {{X}}"
-    text = json.dumps({"name": name, "run": run, "measure": "lines", "params": [params], **keys})
+    usual = {"name": name, "run": run, "measure": "lines", "params": [params], "race": False}
+    text = json.dumps({**usual, **keys})
     return kb.write(f"{name}.yaml", text)
 
 

@@ -101,7 +101,8 @@ def test_reuse_holds_a_final_only_for_a_new_contender(kb):
 
 
 def test_on_a_busy_machine_the_disturbed_samples_are_left_out(kb):
-    tune(kb, [100, 106], hook="[ $T = 100 -a $((n % 3)) != 2 -o $((n % 4)) = 0 ] && time=$((2 * T))")
+    hook = "[ $T = 100 -a $((n % 3)) != 2 -o $((n % 4)) = 0 ] && time=$((2 * T))"
+    tune(kb, [100, 106], hook=hook)
     assert ranking(kb, "time_ms", "flags", "tied") == [
         (100, 100, ["busy"], None),
         (106, 106, ["busy"], None),

@@ -1,4 +1,4 @@
-"""Whatever kernel is ranked first or picked gets the full check, and only real parameters are tuned."""
+"""A kernel that ranks first or is picked gets the full check. Idle parameters are not tuned."""
 
 import json
 
@@ -9,7 +9,7 @@ import pytest
 KERNEL = """
 #include <string.h>
 static void scale(int n, const float *x, float *y) { for (int i = 0; i < n; i++) y[i] = 3 * x[i]; }
-void k(int n, const float *x, float *y)
+void k(int n, const float *x, float *y, char *spare)
 {
     static float kept[4096];
     static int kept_for;
@@ -20,11 +20,13 @@ void k(int n, const float *x, float *y)
     memcpy(y, kept, n * sizeof *y);
 }
 """
-REFERENCE = "void r(int n, const float *x, float *y) { while (n--) y[n] = 3 * x[n]; }"
+REFERENCE = "void r(int n, const float *x, float *y, char *spare) { while (n--) y[n] = 3 * x[n]; }"
 ARGS = [
     {"name": "n", "type": "i32", "value": "N"},
     {"name": "x", "type": "f32", "size": "N"},
     {"name": "y", "type": "f32", "size": "N", "role": "out"},
+    # A smaller problem would give every config all the input sets.
+    {"name": "spare", "type": "u8", "size": 33 << 20, "role": "scratch"},
 ]
 
 
@@ -105,7 +107,8 @@ def test_a_parameter_that_changes_nothing_is_named_and_not_exported(kb):
     assert " W;" in header
     assert "TILE" not in header and "SPARE" not in header
     lines = kb("best", "--format", "tuning-yaml").stdout.splitlines()
-    assert [line.split(":")[0].strip("- $") for line in lines if "not tuned" in line] == ["TILE", "SPARE"]
+    marked = [line.split(":")[0].strip("- $") for line in lines if "not tuned" in line]
+    assert marked == ["TILE", "SPARE"]
 
 
 def test_a_parameter_that_matters_only_sometimes_is_tuned(kb):
