@@ -6,7 +6,7 @@ import json
 KERNEL = """
 #include <string.h>
 void r(const float *x, float *y) { for (int i = 0; i < 999; i++) y[i] = 3 * x[i]; }
-void k(const float *x, float *y)
+void k(const float *x, float *y, char *spare)
 {
     static float kept[999];
     static int calls;
@@ -23,7 +23,10 @@ params: {W: [0, 20, 200]}
 problem: []
 kernel:
   name: k
-  args: [{name: x, type: f32, size: 999}, {name: y, type: f32, size: 999, role: out}]
+  args:
+  - {name: x, type: f32, size: 999}
+  - {name: y, type: f32, size: 999, role: out}
+  - {name: spare, type: u8, size: 34000000, role: scratch}  # A small problem is fully checked.
   reference: {params: {W: 0}}
 """
 

@@ -10,14 +10,19 @@
 #include "analysis/select.h"
 #include "tables.h"
 
+static void add_finalist(Table *table, const char *point, double ms)
+{
+    add_result(table, point, (Result){.stage = STAGE_FINALIST, .samples = &ms, .sample_count = 1});
+}
+
 /* Rows 0 to 6: two problems, met in turn. */
 static Table *two_problems(void)
 {
     Table *table = table_new(run_new());
     add_failure(table, "M=512 BM=8", STATUS_TIMEOUT);
-    add_time(table, "M=256 BM=8", 3);
+    add_finalist(table, "M=256 BM=8", 3);
     add_time(table, "M=512 BM=16", 20);
-    add_time(table, "M=256 BM=16", 1);
+    add_finalist(table, "M=256 BM=16", 1);
     add_time(table, "M=512 BM=128", 10);
     add_result(table, "M=256 BM=128",
                (Result){.stage = STAGE_ELIMINATED, .samples = (double[]){0.5}, .sample_count = 1});
@@ -39,7 +44,7 @@ static void assert_selected(const GArray *rows, const char *expected)
     assert_rows(&g_array_index(rows, guint32, 0), rows->len, expected);
 }
 
-static void test_ranks_by_stage_then_time_within_each_problem(G_GNUC_UNUSED void **state)
+static void test_ranks_finalists_first_then_by_time(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Table) table = two_problems();
     g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
@@ -80,7 +85,7 @@ static void test_a_metric_has_its_own_direction(G_GNUC_UNUSED void **state)
     assert_null(ranking_new(table, &(RankOptions){.metric = "watts"}, NULL));
 }
 
-static void test_equal_configs_are_tied(G_GNUC_UNUSED void **state)
+static void test_equal_configs_are_not_told_apart(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int samples = 2; samples <= 10; samples++) {
@@ -89,10 +94,13 @@ static void test_equal_configs_are_tied(G_GNUC_UNUSED void **state)
             add_noisy(table, random, 1, 0.03, samples);
         add_noisy(table, random, 1.4, 0.03, samples);
         g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
-        int tied = 0;
-        for (int i = 0; i < 200; i++)
+        int tied = 0, apart = 0;
+        for (int i = 0; i < 200; i++) {
             tied += ranking->tied[i] == TIED_YES;
-        assert_in_range(tied, 197, 200);
+            apart += ranking->tied[i] == TIED_NO;
+        }
+        assert_in_range(apart, 0, 3);
+        assert_int_equal(tied > 0, samples >= 5);
         assert_int_equal(ranking->tied[200], TIED_NO);
     }
 }
@@ -104,7 +112,7 @@ static void test_a_clear_winner_is_not_tied_despite_a_spike(G_GNUC_UNUSED void *
     add_samples(table, "X=1", (double[]){1.2, 1.21, 1.19, 1.2, 1.2}, 5);
     add_time(table, "X=2", 1.001);
     g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
-    assert_memory_equal(ranking->tied, ((guint8[]){TIED_NO, TIED_NO, TIED_UNKNOWN}), 3);
+    assert_memory_equal(ranking->tied, ((guint8[]){TIED_UNKNOWN, TIED_NO, TIED_UNKNOWN}), 3);
     assert_true(table_spread(table, 0) > 0.01 && table_spread(table, 0) < 0.05);
 }
 
@@ -115,7 +123,7 @@ static void test_a_noisy_straggler_is_not_tied(G_GNUC_UNUSED void **state)
     add_samples(table, "X=1", (double[]){1.1, 1.6, 0.9}, 3);
     add_samples(table, "X=2", (double[]){2, 4.7, 12}, 3);
     g_autoptr(Ranking) ranking = ranking_new(table, NULL, NULL);
-    assert_memory_equal(ranking->tied, ((guint8[]){TIED_YES, TIED_YES, TIED_UNKNOWN}), 3);
+    assert_memory_equal(ranking->tied, ((guint8[]){TIED_UNSURE, TIED_UNSURE, TIED_UNSURE}), 3);
 }
 
 static void test_selects_and_sorts(G_GNUC_UNUSED void **state)
@@ -168,10 +176,10 @@ static void test_an_empty_table(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_ranks_by_stage_then_time_within_each_problem),
+        cmocka_unit_test(test_ranks_finalists_first_then_by_time),
         cmocka_unit_test(test_a_plain_benchmark_has_no_winner),
         cmocka_unit_test(test_a_metric_has_its_own_direction),
-        cmocka_unit_test(test_equal_configs_are_tied),
+        cmocka_unit_test(test_equal_configs_are_not_told_apart),
         cmocka_unit_test(test_a_clear_winner_is_not_tied_despite_a_spike),
         cmocka_unit_test(test_a_noisy_straggler_is_not_tied),
         cmocka_unit_test(test_selects_and_sorts),
