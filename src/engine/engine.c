@@ -279,6 +279,7 @@ Engine *engine_new_checks(const ChecksRequest *request, GError **error)
     PipelineParts *parts = &engine->parts.pipeline;
     journal_add_run(parts->journal, writer, &run->run->progress);
     parts->journal->only_revises = true;
+    tracker_start(plan->tracker);
     WinnersRequest winners = {.plan = plan,
                               .output_dir = plan->output_dir,
                               .history = request->history,

@@ -42,7 +42,6 @@ def test_an_export_of_winners_checks_them_first(kb, tui):
     screen.wait("winners")
     screen.press("x")
     screen.click("jsonl")
-    screen.press("Enter")
     screen.wait("Write to:")
     screen.press("Enter")
     screen.wait("Wrote 1 result", "2 right, 1 wrong")
