@@ -26,7 +26,8 @@ static const char *const ignored[] = {
     "TRAVIS_*", "JENKINS_*", "HUDSON_*", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "BUILD_URL",
     "BUILD_DISPLAY_NAME", "JOB_NAME", "JOB_URL", "RUN_*_URL", "EXECUTOR_NUMBER", "NODE_NAME",
     "GIT_COMMIT", "GIT_PREVIOUS_*", "GIT_BRANCH", "PYTEST_CURRENT_TEST", "SLURM_*", "SLURMD_*",
-    "PBS_*", "LSB_*", "*_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+    "ENVIRONMENT", "*HYDRA_BOOTSTRAP*", "HYDRA_LAUNCHER_*", "*_plm_slurm_args", "PBS_*", "LSB_*",
+    "*_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
     /* Where kbench keeps its own things. */
     "KBENCH_DB", "KBENCH_LOCK_DIR", "KBENCH_CHILD"};
 

@@ -1,12 +1,15 @@
 #include "engine/identity.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "db/runs.h"
 #include "engine/run_metadata.h"
 #include "plan/interpreter.h"
+#include "plan/project.h"
 #include "plan/tracker.h"
 
 void identity_begin(const Plan *plan, Run *run, const Notes *notes)
@@ -60,6 +63,14 @@ static bool steers_libraries(const char *name)
                                 name, G_REGEX_RAW, 0);
 }
 
+/* Nothing can be read from such a path, so it only says where to write, as for a log. */
+static bool holds_unused_path(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value && *value == '/' && !strpbrk(value, ": ") &&
+           !g_file_test(value, G_FILE_TEST_EXISTS);
+}
+
 /* A new login may bring any variable, and must not cost the run. So only one that is known to be
  * read refuses. What the PATH leads to is checked by itself. */
 static bool check_variables(const Plan *plan, const Run *stored, const Run *now, GError **error)
@@ -72,7 +83,7 @@ static bool check_variables(const Plan *plan, const Run *stored, const Run *now,
             const Input *input = sorted->pdata[i];
             const Input *other = g_hash_table_lookup((side ? stored : now)->inputs, input->name);
             if (input->kind != INPUT_VARIABLE || (other && other->digest == input->digest) ||
-                g_str_equal(input->name, "PATH"))
+                g_str_equal(input->name, "PATH") || holds_unused_path(input->name))
                 continue;
             if (steers_libraries(input->name) || plan_mentions(plan, input->name))
                 return fail_input(error, "the variable %s %s", input->name,
@@ -190,6 +201,27 @@ static bool has_same_files(const Plan *plan, const Run *earlier, const char *dir
     return true;
 }
 
+/* A watch does not show the files that an execution looked for in vain. So a script that the plan
+ * names, and that has appeared beside the spec since, is taken for one of those. */
+static bool has_new_script(const Plan *plan, const Run *earlier, const char *dir)
+{
+    g_auto(GStrv) names = folder_list(plan->spec->dir);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(plan->spec->dir, *name, NULL);
+        g_autofree char *then = inputs_move_path(path, dir, earlier->dir);
+        struct stat info;
+        if (g_hash_table_contains(earlier->inputs, then) || stat(path, &info) != 0 ||
+            (double)info.st_ctim.tv_sec + (double)info.st_ctim.tv_nsec * 1e-9 < earlier->started ||
+            !project_is_script(path))
+            continue;
+        if (g_str_has_suffix(*name, ".py"))
+            *strrchr(*name, '.') = '\0';
+        if (plan_mentions(plan, *name))
+            return true;
+    }
+    return false;
+}
+
 bool identity_matches(const Plan *plan, History *history, const Run *earlier, const Run *now)
 {
     g_autofree char *dir = file_real_path(plan->spec->work_dir);
@@ -201,7 +233,7 @@ bool identity_matches(const Plan *plan, History *history, const Run *earlier, co
             return false;
     }
     return has_same_facts(plan, earlier, now) && has_same_files(plan, earlier, dir) &&
-           has_same_spec_folder(plan, history, earlier, dir);
+           has_same_spec_folder(plan, history, earlier, dir) && !has_new_script(plan, earlier, dir);
 }
 
 void identity_adopt(const Plan *plan, const Run *earlier)

@@ -4,10 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/file.h"
 #include "base/loader.h"
 #include "base/protect.h"
 #include "base/spawn.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "build/depends.h"
 #include "build/installed.h"
@@ -22,6 +24,7 @@ struct Project {
     Installed *installed;
     GQueue unwalked; /* folders, the shallowest first */
     GHashTable *walked;
+    GHashTable *links;          /* from a file to a link that leads to it */
     GHashTable *first_contents; /* from a path to GBytes */
 };
 
@@ -33,6 +36,7 @@ Project *project_new(const Spec *spec, const char *cache, Watch *watch)
     project->watch = watch;
     project->installed = installed_new(spec->dir, NULL);
     project->walked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    project->links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     project->first_contents =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     return project;
@@ -44,6 +48,7 @@ void project_free(Project *project)
         return;
     installed_free(project->installed);
     g_hash_table_unref(project->walked);
+    g_hash_table_unref(project->links);
     g_hash_table_unref(project->first_contents);
     g_free(project);
 }
@@ -168,6 +173,23 @@ static bool is_crowded(const char *folder)
            (stat(folder, &info) == 0 && info.st_mode & S_ISVTX);
 }
 
+/* A read through a link is reported in the folder of the file itself. */
+static void follow_link(Project *project, const char *link)
+{
+    if (!g_file_test(link, G_FILE_TEST_IS_SYMLINK) || !g_file_test(link, G_FILE_TEST_IS_REGULAR))
+        return;
+    char *real = file_real_path(link);
+    g_autofree char *folder = g_path_get_dirname(real);
+    if (is_users_folder(project, folder))
+        watch_add(project->watch, folder);
+    g_hash_table_insert(project->links, real, g_strdup(link));
+}
+
+const char *project_link_to(const Project *project, const char *path)
+{
+    return g_hash_table_lookup(project->links, path);
+}
+
 static void walk_folder(Project *project, const char *folder)
 {
     watch_add(project->watch, folder);
@@ -175,6 +197,7 @@ static void walk_folder(Project *project, const char *folder)
     g_auto(GStrv) names = folder_list(folder);
     for (char **name = names; *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
+        follow_link(project, path);
         if (g_str_has_suffix(path, ".pyc"))
             remove_if_stale(path);
         else if (has_script_name(path))
@@ -269,12 +292,37 @@ static void watch_path(Project *project, const char *path, const char *from)
         add_folder(project, folder);
 }
 
+/* Returns the text with the paths that variables hold, both in place of $NAME and at its end. */
+static GString *expand_variables(const char *text, size_t size)
+{
+    GString *expanded = g_string_new_len(text, (gssize)size);
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        const char *value = g_getenv(*name);
+        if (!value || !strchr(value, '/') || !environment_counts(*name) ||
+            g_str_equal(*name, "PATH") || !text_mentions(text, size, *name))
+            continue;
+        g_autofree char *braced = g_strdup_printf("${%s}", *name);
+        g_autofree char *bare = g_strdup_printf("$%s", *name);
+        g_string_replace(expanded, braced, value, 0);
+        g_string_replace(expanded, bare, value, 0);
+        g_string_append_printf(expanded, "\n%s", value);
+    }
+    return expanded;
+}
+
 void project_watch_paths_in(Project *project, const char *text, size_t size, const char *folder)
 {
+    /* Such a script often computes the path of a neighbouring folder. */
+    if (text_mentions(text, size, "sys.path")) {
+        g_autofree char *above = g_path_get_dirname(folder);
+        add_folder(project, above);
+    }
+    g_autoptr(GString) expanded = expand_variables(text, size);
     g_autoptr(GRegex) regex = g_regex_new(
         "(?<![\\w.+@/-])(?=[\\w.+@-]*+/[\\w.]|\\.\\.[\"'])[\\w.+@/-]++", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match_full(regex, text, (gssize)size, 0, 0, &match, NULL);
+    for (g_regex_match_full(regex, expanded->str, (gssize)expanded->len, 0, 0, &match, NULL);
          g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *path = g_match_info_fetch(match, 0);
         /* It may follow a variable, as in $(dirname $0)/../lib. */

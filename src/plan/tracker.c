@@ -358,10 +358,12 @@ static void take_use(void *context, const char *path, unsigned uses)
     bool is_written = uses & WATCH_WRITTEN && g_str_equal(source, path);
     /* A script that is read and then written has most likely been saved. */
     if (is_written && !(uses & WATCH_READ && project_is_script(path)) &&
-        !run_inputs_has(tracker->inputs, path, INPUT_FORMAT1))
+        !run_inputs_has(tracker->inputs, path, INPUT_FORMAT1)) {
         g_hash_table_add(tracker->outputs, g_strdup(path));
-    else if (uses & WATCH_READ)
+    } else if (uses & WATCH_READ) {
         words_add(seen->read, source);
+        words_add(seen->read, project_link_to(tracker->project, source));
+    }
 }
 
 /* Returns the word by which a source would name the file. */

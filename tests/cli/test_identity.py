@@ -96,6 +96,40 @@ def test_an_old_script_is_measured_again_as_it_was(kb, way):
     assert not (kb.dir / part).exists()
 
 
+OUTSIDE = {
+    "variable": ("b.sh", "python3 $OTHER/t.py"),
+    "link": ("b.sh", "python3 link.py"),
+    "computed": (
+        "b.py",
+        "import pathlib, sys\n"
+        "sys.path.append(str(pathlib.Path(__file__).resolve().parent.with_name('other')))\n"
+        "import t",
+    ),
+}
+
+
+@pytest.mark.parametrize("way", OUTSIDE)
+def test_a_script_outside_the_specs_folder_counts(kb, way):
+    main, text = OUTSIDE[way]
+    kb.env["OTHER"] = kb.dir / "other"
+    kb.write(f"own/{main}", text + "\n")
+    kb.write("own/s.yaml", f"file: {main}\n" + LINES)
+    if way == "link":
+        (kb.dir / "own/link.py").symlink_to("../other/t.py")
+    for time in (1, 2):
+        kb.write("other/t.py", f"print('Time: {time} ms')\n")
+        assert reuse(kb, cwd=kb.dir / "own") == (time, False)
+    assert kb.rows("diff", 1, 2, "--rerun", "--repeat", 2)[0]["ratio"] == 2
+
+
+def test_a_script_that_was_missing_is_not_passed_over(kb):
+    kb.write("b.sh", "T=1; [ -e t.sh ] && . ./t.sh; echo Time: $T ms\n")
+    kb.write("s.yaml", "file: b.sh\n" + LINES)
+    assert [reuse(kb), reuse(kb)] == [(1, False), (1, True)]
+    kb.write("t.sh", "T=2\n")
+    assert reuse(kb) == (2, False)
+
+
 def test_an_old_python_kernel_is_measured_again_as_it_was(kb):
     kb.env["PYTHON"] = sys.executable
     log = kb.db.parent / "log"
