@@ -46,6 +46,8 @@ class Kbench:
             KBENCH_LOCK_DIR=str(state / "locks"),
             XDG_CACHE_HOME=str(state / "cache"),
             XDG_DATA_HOME=str(state / "data"),
+            MODULAR_TELEMETRY_ENABLED="false",
+            MODULAR_CRASH_REPORTING_ENABLED="false",
             G_SLICE="always-malloc",
             G_DEBUG="fatal-criticals",
         )

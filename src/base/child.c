@@ -312,25 +312,30 @@ static int start_with_socket(Process *process, const ChildRequest *request)
     return cause;
 }
 
-Server *server_start(const char *const *argv, const char *const *env, const char *dir,
-                     GError **error)
-{
-    return server_start_with(&(ChildRequest){.argv = argv, .env = env, .dir = dir}, error);
-}
-
-Server *server_start_with(const ChildRequest *request, GError **error)
+Server *server_start_for_calls(const ChildRequest *request, GError **error)
 {
     Server *server = g_new0(Server, 1);
     process_init(&server->process, NULL, NULL);
     server->received = g_string_new(NULL);
-    ChildRequest merged = *request;
-    merged.merge_output = true;
-    int cause = start_with_socket(&server->process, &merged);
+    int cause = start_with_socket(&server->process, request);
     if (!cause)
         return server;
     fail_work(error, "cannot start %s: %s", request->argv[0], g_strerror(cause));
     child_free(server_end(server));
     return NULL;
+}
+
+Server *server_start_with(const ChildRequest *request, GError **error)
+{
+    ChildRequest merged = *request;
+    merged.merge_output = true;
+    return server_start_for_calls(&merged, error);
+}
+
+Server *server_start(const char *const *argv, const char *const *env, const char *dir,
+                     GError **error)
+{
+    return server_start_with(&(ChildRequest){.argv = argv, .env = env, .dir = dir}, error);
 }
 
 void server_send(Server *server, const char *line)
@@ -383,20 +388,57 @@ char *server_take_output(Server *server)
     return take_stream(&server->process, WATCH_OUT);
 }
 
-Child *server_end(Server *server)
+/* Ends the server and frees it. The result has the rest of each stream. */
+static Child *stop_server(Server *server)
 {
     Process *process = &server->process;
     Child *child = g_new(Child, 1);
-    *child = (Child){.end = server->end, .wall_ms = server->waited_ms, .out = g_strdup("")};
+    *child = (Child){.end = server->end, .wall_ms = server->waited_ms};
     close_if_open(&process->watched[WATCH_SOCKET].fd);
     if (process->pid > 0) {
         if (server->end != CHILD_EXITED || !exits_within(process, 2))
             kill_all(process);
         collect(process, child);
     }
-    child->err = server_take_output(server);
+    child->out = take_stream(process, WATCH_OUT);
+    child->err = take_stream(process, WATCH_ERR);
     process_clear(process);
     g_string_free(server->received, true);
     g_free(server);
+    return child;
+}
+
+Child *server_end(Server *server)
+{
+    Child *child = stop_server(server);
+    g_free(child->err);
+    child->err = child->out;
+    child->out = g_strdup("");
+    return child;
+}
+
+static void listen_to_lines(Process *process, LineFunc *on_line, void *context)
+{
+    for (int stream = WATCH_OUT; stream <= WATCH_ERR; stream++) {
+        process->captures[stream].on_line = on_line;
+        process->captures[stream].context = context;
+    }
+}
+
+Child *server_call(Server **server, const char *line, const ChildRequest *request)
+{
+    Process *process = &(*server)->process;
+    listen_to_lines(process, request->on_line, request->context);
+    double started = clock_now();
+    server_send(*server, line);
+    double timeout = request->timeout > 0 ? request->timeout : INFINITY;
+    g_autofree char *answer = server_receive(*server, timeout, request->cancel);
+    if (!answer)
+        return stop_server(g_steal_pointer(server));
+    Child *child = g_new(Child, 1);
+    *child = (Child){.end = CHILD_EXITED, .wall_ms = (clock_now() - started) * 1e3};
+    child->out = take_stream(process, WATCH_OUT);
+    child->err = take_stream(process, WATCH_ERR);
+    listen_to_lines(process, NULL, NULL);
     return child;
 }

@@ -63,6 +63,12 @@ Server *server_start(const char *const *argv, const char *const *env, const char
                      GError **error);
 /* Of the request, this uses the observer too. */
 Server *server_start_with(const ChildRequest *request, GError **error);
+/* This one's streams are kept apart unless the request merges them, as server_call needs. */
+Server *server_start_for_calls(const ChildRequest *request, GError **error);
+/* Sends a line and waits for the answer, as if that were the run of a child with the timeout, the
+ * Cancel and the `on_line` of `request`. An answer is a success. Without one the server is ended,
+ * `*server` becomes NULL, and the result says how it ended. */
+Child *server_call(Server **server, const char *line, const ChildRequest *request);
 /* If the server has gone, this does nothing, and the next server_receive finds that out. */
 void server_send(Server *server, const char *line);
 /* Returns the next line, or NULL if the server has gone, the time is up or `cancel` has fired.

@@ -210,6 +210,9 @@ static Build *compile(BuildJob *job, GError **error)
     g_autofree char *made = compile_command_binary(job->compile, place);
     if (!prepare_folder(job, made, error))
         return NULL;
+    const char *source = compile_command_source(job->compile, job->point);
+    if (job->compile->request.library && !job->compile->toolchain->write_entry(source, made, error))
+        return NULL;
     double started = clock_calendar();
     g_autoptr(Observation) seen = NULL;
     g_autoptr(Child) child = run_observed(job, made, &seen);
@@ -408,7 +411,7 @@ static bool find_cached(const Builder *builder, const char *key, Build **build, 
     return true;
 }
 
-Build *builder_build(const Builder *builder, const Point *point, GError **error)
+static Build *find_or_build(const Builder *builder, const Point *point, GError **error)
 {
     if (builder->compile->request.no_compiler)
         return builder_find_prebuilt(builder->compile, point, error);
@@ -425,4 +428,17 @@ Build *builder_build(const Builder *builder, const Point *point, GError **error)
     build->key = g_steal_pointer(&key);
     kernel_read_metrics(build->log, build->metrics);
     return g_steal_pointer(&build);
+}
+
+Build *builder_build(const Builder *builder, const Point *point, GError **error)
+{
+    g_autoptr(Build) build = find_or_build(builder, point, error);
+    if (!build || build->status != STATUS_BUILD_FAILED || !builder->compile->request.library)
+        return g_steal_pointer(&build);
+    /* The fault may lie in the library's entry file, which not every compiler's version accepts. */
+    CompileCommand program = *builder->compile;
+    program.request.library = false;
+    Builder plain = *builder;
+    plain.compile = &program;
+    return find_or_build(&plain, point, error);
 }

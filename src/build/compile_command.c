@@ -29,8 +29,16 @@ char *compile_command_binary(const CompileCommand *compile, const char *folder)
 {
     const Spec *spec = compile->request.spec;
     g_autofree char *name = file_safe_name(spec->stem);
+    if (compile->request.library)
+        return g_strconcat(folder, "/bin/", name, ".so", NULL);
     return g_build_filename(folder, compile->trees ? "tree" : "bin",
                             compile->trees ? spec->output : name, NULL);
+}
+
+bool compile_command_made_library(const CompileCommand *compile, const char *binary)
+{
+    return compile && binary && !compile->custom && compile->toolchain->write_entry &&
+           g_str_has_suffix(binary, ".so") && !g_str_has_suffix(compile->request.spec->stem, ".so");
 }
 
 static void add_default_command(GPtrArray *words, const CompileCommand *compile, const Point *point,
@@ -43,7 +51,10 @@ static void add_default_command(GPtrArray *words, const CompileCommand *compile,
         return;
     }
     toolchain_add_program(compile->toolchain, words);
-    compile->toolchain->add_arguments(words, &compilation);
+    if (compile->request.library)
+        compile->toolchain->add_library_arguments(words, &compilation);
+    else
+        compile->toolchain->add_arguments(words, &compilation);
 }
 
 /* Adds the command line's compiler flags to a spec's own command. */

@@ -19,6 +19,7 @@ typedef struct {
     RunInputs *sources;
     bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
     const KernelTarget *kernel; /* NULL for a program */
+    bool library;               /* The program is built as a shared library. */
 } CompileRequest;
 
 /* Threads may share it. */
@@ -59,6 +60,9 @@ GStrv compile_command_words(const CompileCommand *compile, const Point *point, c
 const char *compile_command_work_dir(const CompileCommand *compile);
 /* Returns the path at which the command leaves the binary. */
 char *compile_command_binary(const CompileCommand *compile, const char *folder);
+/* Tells whether a binary is a shared library in a program's place. One that an earlier run built
+ * may be, whatever the request says. `compile` may be NULL. */
+bool compile_command_made_library(const CompileCommand *compile, const char *binary);
 /* Returns the command as text, with {defines} in place of a point's defines. */
 char *compile_command_describe(const CompileCommand *compile);
 

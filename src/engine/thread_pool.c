@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "build/builder.h"
+#include "runner/library.h"
 
 /* A job that only warms a device up asks a kernel for this many launches. */
 enum { WARM_UP_SAMPLES = 8 };
@@ -114,7 +115,11 @@ static void link_binary(const Plan *plan, const SharedBuild *shared, const char 
 {
     g_autofree char *link = plan_binary_link(plan, shared->dir, shared->point);
     unlink(link);
-    if (folder_make(shared->dir, NULL) && symlink(binary, link) != 0)
+    if (!folder_make(shared->dir, NULL))
+        return;
+    if (compile_command_made_library(plan->compile, binary))
+        library_write_script(plan, binary, link, NULL);
+    else if (symlink(binary, link) != 0)
         file_copy(binary, link, NULL);
 }
 

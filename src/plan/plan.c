@@ -12,6 +12,7 @@
 #include "build/cache.h"
 #include "build/depends.h"
 #include "plan/devices.h"
+#include "plan/library.h"
 #include "plan/preflight.h"
 #include "plan/tracker.h"
 #include "spec/custom.h"
@@ -170,6 +171,7 @@ static CompileCommand *make_compile_command(const Plan *plan, const char *source
         .sources = plan->inputs,
         .no_compiler = plan_runs_nothing_here(plan) || plan->config->kept_builds || !compiles,
         .kernel = kernel,
+        .library = plan_suits_library(plan),
     };
     return compile_command_new(&request, error);
 }

@@ -10,6 +10,7 @@
 #include "build/depends.h"
 #include "device/select.h"
 #include "measure/parser.h"
+#include "runner/library.h"
 #include "spec/custom.h"
 
 static void add_prefix(GPtrArray *words, const Plan *plan)
@@ -208,6 +209,8 @@ static BenchmarkCommand *make_command(const Plan *plan, const SampleRequest *req
     GPtrArray *words = words_new();
     add_wrappers(words, plan, request);
     add_interpreter(words, plan);
+    if (g_str_equal(command_template(plan)[0], "{bin}"))
+        library_add_caller(words, plan, request->binary);
     placeholders_fill_words(words, command_template(plan), &values.placeholders);
     add_suffix(words, plan);
 

@@ -14,6 +14,7 @@
 #include "measure/parser.h"
 #include "runner/artifacts.h"
 #include "runner/command_line.h"
+#include "runner/library.h"
 
 /* Returns the settings that decide what a line of output means, as a shell comment or as "". */
 static char *show_settings(const Measure *measure)
@@ -113,8 +114,11 @@ static void take_exit(Attempt *attempt, Child *child)
 }
 
 /* A wall time would include any time for which kbench itself was stopped, so it is taken again. */
-static Child *run_benchmark(const Plan *plan, const ChildRequest *request)
+static Child *run_benchmark(const Plan *plan, const SampleRequest *sample,
+                            const ChildRequest *request)
 {
+    if (library_uses_worker(plan, sample))
+        return library_run(sample, request);
     g_autoptr(Child) child = child_run(request);
     bool is_inflated = child->was_unwatched && plan->spec->measure.from == MEASURE_WALL;
     return is_inflated && child_succeeded(child) ? child_run(request) : g_steal_pointer(&child);
@@ -128,7 +132,7 @@ static bool check_folder(const char *dir, const char *log, GError **error)
     return folder_check_space(dir, log, error);
 }
 
-static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
+static Attempt *execute(const Plan *plan, const SampleRequest *request, GError **error)
 {
     if (!prepare_folder(request->dir, error))
         return NULL;
@@ -142,7 +146,7 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     int64_t since = artifacts_clock();
     attempt->started = clock_calendar();
     g_autoptr(Child) child = run_benchmark(
-        plan,
+        plan, request,
         &(ChildRequest){
             .argv = *command->words ? (const char **)command->words : (const char *[]){"", NULL},
             .env = (const char **)command->env,
@@ -171,5 +175,19 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     return g_steal_pointer(&attempt);
 }
 
-const Runner runner_program = {
-    .check = command_line_check, .show = show, .take = take, .usual_count = 1};
+/* An earlier point may have corrupted a library's worker, so a failure counts only if it happens in
+ * a fresh one. */
+static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
+{
+    bool was_used = library_uses_worker(plan, request) && library_has_worker(request);
+    g_autoptr(Attempt) attempt = execute(plan, request, error);
+    if (attempt && was_used && attempt->status == STATUS_RUN_FAILED)
+        return execute(plan, request, error);
+    return g_steal_pointer(&attempt);
+}
+
+const Runner runner_program = {.check = command_line_check,
+                               .show = show,
+                               .take = take,
+                               .close = library_close,
+                               .usual_count = 1};

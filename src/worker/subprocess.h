@@ -26,5 +26,13 @@ int worker_serve(char **args);
 #define COMPILER_SERVER "--server"
 int compiler_serve(char **args);
 
+/* LIBRARY_ARGUMENT LIBRARY WORD... calls a benchmark that is a shared library, with those words as
+ * its arguments. LIBRARY_ARGUMENT --server reads lines from WORKER_FD, each a JSON array of a
+ * library and its words. It answers a success with an empty line, and exits with the status of a
+ * failure. */
+#define LIBRARY_ARGUMENT "--call-library"
+#define LIBRARY_SERVER "--server"
+int library_serve(char **args);
+
 /* PROBE_ARGUMENT BACKEND prints the back end's devices for probe_list. */
 int probe_serve(char **args);

@@ -34,6 +34,12 @@ typedef struct {
     void (*add_flags)(GPtrArray *words, const CompilerFlags *flags);
     /* If this is NULL, toolchain_add_c_define is used. */
     void (*add_define)(GPtrArray *words, const Binding *binding);
+
+    /* These are NULL unless a benchmark can be built as a shared library. The second writes,
+     * beside `out`, the file that the arguments of the third name. */
+    bool (*can_be_library)(const char *source);
+    bool (*write_entry)(const char *source, const char *out, GError **error);
+    void (*add_library_arguments)(GPtrArray *words, const Compilation *compilation);
 } Toolchain;
 
 extern const Toolchain toolchain_c, toolchain_cxx, toolchain_cuda, toolchain_hip, toolchain_mojo,
