@@ -49,6 +49,7 @@ include src/cli/files.am
 include ui/files.am
 include python/files.am
 include tests/fuzz/files.am
+include python/packaging/files.am
 
 # Copies $$folders whole into $$to, less what a build or a run leaves in them.
 COPY_FOLDERS = to=`cd "$$to" && pwd` && cd $(srcdir) && find $$folders \
@@ -63,6 +64,10 @@ install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(docdir)'
 	folders='docs examples' to='$(DESTDIR)$(docdir)'; $(COPY_FOLDERS)
 	chmod -R u+w,a+rX '$(DESTDIR)$(docdir)'
+
+# INSTALLCHECK may name a command that tries an installed prefix, as CI's does under distcheck.
+installcheck-local:
+	$(AM_V_at)command='$(INSTALLCHECK)'; $${command:-:} '$(DESTDIR)$(prefix)'
 
 uninstall-local:
 	rm -rf '$(DESTDIR)$(docdir)/docs' '$(DESTDIR)$(docdir)/examples'
@@ -100,7 +105,7 @@ screenshots: all
 	$(AM_V_at)KBENCH_BUILD='$(abs_builddir)' $(PYTHON) -B $(srcdir)/docs/screenshots.py
 
 clean-local:
-	rm -rf bench-venv fuzz
+	rm -rf bench-venv fuzz wheel-stage wheel-venv kbench-*.whl
 
 if !CAN_CHECK
 unit_objects = $(check_PROGRAMS:=.$(OBJEXT))

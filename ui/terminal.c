@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/spawn.h"
 
 enum { ESCAPE = 27, DELETE = 127, ESCAPE_WAIT_MS = 25 };
 
@@ -84,6 +85,24 @@ static void enable_mouse(void)
     report_mouse(true);
 }
 
+/* A wheel brings the common terminals' descriptions, for a system that has none. Curses learns of
+ * them only from the environment. That is swapped and not edited, and the copy is kept, because
+ * other threads may be reading it. */
+static SCREEN *open_with_bundled_terminfo(void)
+{
+    static GStrv copy;
+    g_autofree char *self = g_file_read_link(SPAWN_SELF, NULL);
+    if (!self)
+        return NULL;
+    g_autofree char *folder = g_canonicalize_filename("../../libexec/kbench/terminfo", self);
+    char **original = environ;
+    copy = g_environ_setenv(g_get_environ(), "TERMINFO", folder, true);
+    environ = copy;
+    SCREEN *opened = newterm(NULL, stdout, stdin);
+    environ = original;
+    return opened;
+}
+
 bool terminal_open(GError **error)
 {
     if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &shell_modes) != 0)
@@ -93,6 +112,8 @@ bool terminal_open(GError **error)
     catch_signals((int[]){SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, 0}, forward_signal);
 
     screen = newterm(NULL, stdout, stdin);
+    if (!screen)
+        screen = open_with_bundled_terminfo();
     if (!screen || !tigetstr("cup")) {
         const char *name = g_getenv("TERM");
         terminal_close();
