@@ -145,9 +145,10 @@ static void return_to_policy(Pipeline *self, Trial *trial)
     self->policy->ops->observe(self->policy, trial);
 }
 
+/* A check has no samples for a policy to look at. */
 static void absorb(Pipeline *self, Trial *trial, Attempt *attempt)
 {
-    if (self->policy->ops->inspect)
+    if (self->policy->ops->inspect && attempt->phase != PHASE_CHECK)
         self->policy->ops->inspect(self->policy, trial, attempt);
     trial_absorb(trial, attempt);
 }

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import signal
+import sqlite3
 import struct
+from contextlib import closing
 
 import pytest
 from harness import SOURCE_DIR
@@ -262,7 +264,9 @@ def test_a_run_resumes_where_it_was_stopped(kb, wait_until):
     kb.write("gate", "")
     kb("resume")
     assert statuses(kb.rows("show")) == ["ok", "ok"]
-    assert set(notes(kb)) == {"1"}
+    assert [len(row["samples_ms"]) for row in kb.rows("show")] == [3, 3]
+    with closing(sqlite3.connect(kb.db)) as db:
+        assert db.execute("SELECT count(*) FROM attempts WHERE phase = 'sample'").fetchone() == (6,)
 
 
 def test_the_stencil_example_is_right(kb):

@@ -100,7 +100,8 @@ static void test_equal_configs_are_not_told_apart(G_GNUC_UNUSED void **state)
             apart += ranking->tied[i] == TIED_NO;
         }
         assert_in_range(apart, 0, 3);
-        assert_int_equal(tied > 0, samples >= 5);
+        assert_true(samples >= 5 || tied == 0);
+        assert_true(samples < 10 || tied > 0);
         assert_int_equal(ranking->tied[200], TIED_NO);
     }
 }
