@@ -33,8 +33,6 @@ const char *input_set_describe(InputSet set)
     static const char *const phrases[SET_COUNT] = {
         [SET_USUAL] = "on the usual inputs",
         [SET_ENDS] = "on inputs that are zero but for their ends",
-        [SET_SPREAD] = "on new inputs",
-        [SET_REDRAWN] = "on new inputs",
         [SET_SPARSE] = "on sparse inputs",
         [SET_POSITIVE] = "on positive inputs",
         [SET_NEGATIVE] = "on negative inputs",
@@ -42,7 +40,7 @@ const char *input_set_describe(InputSet set)
         [SET_SIGNED] = "on negative integers",
         [SET_DISTURBED] = "on disturbed inputs",
     };
-    return phrases[set.kind];
+    return phrases[set.kind] ? phrases[set.kind] : "on new inputs";
 }
 
 bool inputs_has_values(const LaunchArg *arg)
@@ -85,6 +83,12 @@ static bool is_narrow_float(const LaunchArg *arg)
     return arg->is_array && dtype_is_float(arg->type) && dtype_size(arg->type) <= 2;
 }
 
+static bool is_few_floats_out(const LaunchArg *arg)
+{
+    return (arg->role == ROLE_OUT || arg->role == ROLE_INOUT) && dtype_is_float(arg->type) &&
+           arg->count < FEW_ELEMENTS;
+}
+
 static int count_args(const Launch *launch, bool (*test)(const LaunchArg *))
 {
     int count = 0;
@@ -104,6 +108,8 @@ bool input_set_applies(const Launch *launch, InputSet set)
     if (launch->reference_kind == REFERENCE_STORED)
         return false;
     bool shapes_floats = inputs_count_free_floats(launch) && !launch->check;
+    if (set.kind >= SET_EXTRA && set.kind <= SET_LAST_EXTRA)
+        return count_args(launch, is_few_floats_out) && count_args(launch, inputs_varies);
     switch (set.kind) {
     case SET_ENDS:
     case SET_SPREAD:

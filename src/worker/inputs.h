@@ -16,11 +16,16 @@ typedef enum {
     SET_SPARSE,
     SET_POSITIVE,
     SET_NEGATIVE,
-    SET_LARGE,     /* so large that exp overflows */
-    SET_SIGNED,    /* negative integers too */
+    SET_LARGE,  /* so large that exp overflows */
+    SET_SIGNED, /* negative integers too */
+    SET_EXTRA,  /* this and the next two are as the usual set, for an output of few elements */
+    SET_LAST_EXTRA = SET_EXTRA + 2,
     SET_DISTURBED, /* the usual set, slightly changed; only the reference runs on it */
     SET_COUNT,
 } SetKind;
+
+/* An output with fewer elements than this may hide an error by chance. */
+enum { FEW_ELEMENTS = 16 };
 
 typedef struct {
     SetKind kind;

@@ -6,12 +6,9 @@
 #include "worker/dtype.h"
 #include "worker/vector.h"
 
-/* An output with fewer elements has too few neighbours, and needs more disturbances. */
-enum { FEW_ELEMENTS = 16, DISTURBANCES_FOR_FEW = 3, MOST_BLOCKS_SORTED = 4096, MAX_GAIN = 16 };
+/* An output of few elements has too few neighbours, and needs more disturbances. */
+enum { DISTURBANCES_FOR_FEW = 3, MOST_BLOCKS_SORTED = 4096, MAX_GAIN = 16 };
 
-/* The sets beside the usual and the sparse one look for gross errors, on values that may be worse
- * conditioned. */
-static const double LOOSER_SETS = 4;
 /* The mean of |x| is this share of the deviation of a normal x, and the deviation of a disturbance
  * is this share of its bound. */
 static const double MEAN_SHARE = 0.8, DEVIATION_SHARE = 0.577;
@@ -296,6 +293,15 @@ OutputScale tolerance_for_usual(const Launch *launch, TermScales *scales, Expect
     return (OutputScale){spread.low, gain, floor + factor * spread.low};
 }
 
+/* Most sets look for gross errors, on values that may be worse conditioned than the usual ones. The
+ * share of a narrow type already has room for positive values. */
+static double looseness(const Launch *launch, const LaunchArg *arg, SetKind kind)
+{
+    if (!dtype_is_float(arg->type) || kind == SET_SPARSE || kind >= SET_EXTRA)
+        return 1;
+    return kind == SET_POSITIVE && default_rtol(launch, arg) >= 1e-2 ? 2 : 4;
+}
+
 /* These sets need no disturbed runs. The usual set tells which elements move with the inputs, and
  * how the scale of the terms relates to the values. */
 OutputScale tolerance_for_other(const Launch *launch, const LaunchArg *arg, SetKind kind,
@@ -307,7 +313,7 @@ OutputScale tolerance_for_other(const Launch *launch, const LaunchArg *arg, SetK
         set_atols(scales, 0, 0, FLT_MAX, expected);
         return (OutputScale){.atol = FLT_MAX};
     }
-    double looser = kind == SET_SPARSE || !is_float ? 1 : LOOSER_SETS;
+    double looser = looseness(launch, arg, kind);
     double share = set_rtol(launch, arg, looser, expected);
     add_changes(scales, usual_want, (float)(usual.gain / MEAN_SHARE), true);
     Spread spread = finish_scales(scales);
