@@ -57,4 +57,5 @@ def test_nothing_changes_the_working_directory():
         if folder != "src/backends"  # An OpenCL compiler moves, in a process of its own.
         for _ in re.findall(r"\bf?chdir\(|\bg_chdir\(", path.read_text())
     ]
-    assert calls == ["src/cli/main.c"]
+    # A library's worker only undoes what a benchmark did to its process.
+    assert sorted(calls) == ["src/cli/main.c", "src/worker/library_main.c"]
