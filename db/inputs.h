@@ -8,7 +8,7 @@
 /* Returns a run's inputs, as inputs_new makes them. */
 GHashTable *history_get_inputs(History *history, int64_t run, GError **error);
 /* Returns a run as history_get_run does, with its `inputs`. */
-Run *history_get_run_with_inputs(History *history, int64_t run, GError **error);
+Run *history_get_run_with_inputs(History *history, int64_t id, GError **error);
 
 /* Returns the content that has this digest, with its secrets sealed, or NULL if it is not kept. */
 GBytes *history_get_sealed_source(History *history, const char *digest);

@@ -39,19 +39,19 @@ static bool check_output_dir(const Plan *plan, GError **error)
            fail_work(error, "%s was deleted during the run", plan->output_dir);
 }
 
-Attempt *runner_take(const Plan *plan, const SampleRequest *given, GError **error)
+Attempt *runner_take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     enum { MOST_TRIES = 8 };
-    if (!tracker_add_point(plan->tracker, given->point, given->binary, error))
+    if (!tracker_add_point(plan->tracker, request->point, request->binary, error))
         return NULL;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         Execution execution;
         if (!tracker_begin(plan->tracker, &execution, error))
             return NULL;
-        SampleRequest request = *given;
-        request.tree = execution.tree;
-        g_autoptr(Attempt) attempt = plan->runner->take(plan, &request, error);
-        bool counts = tracker_end(plan->tracker, &execution, request.point, attempt ? error : NULL);
+        SampleRequest own = *request;
+        own.tree = execution.tree;
+        g_autoptr(Attempt) attempt = plan->runner->take(plan, &own, error);
+        bool counts = tracker_end(plan->tracker, &execution, own.point, attempt ? error : NULL);
         if (!attempt || *error || !check_output_dir(plan, error))
             return NULL;
         if (counts) {
@@ -59,8 +59,8 @@ Attempt *runner_take(const Plan *plan, const SampleRequest *given, GError **erro
             return g_steal_pointer(&attempt);
         }
         /* A worker may have imported the other version. */
-        if (*request.state)
-            plan->runner->close(g_steal_pointer(request.state));
+        if (*own.state)
+            plan->runner->close(g_steal_pointer(own.state));
     }
     fail_work(error, "a script or a library was written during each of %d executions of a point",
               MOST_TRIES);
