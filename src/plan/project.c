@@ -249,6 +249,18 @@ static GStrv split_search_path(const char *variable)
     return g_strsplit(g_getenv(variable) ? g_getenv(variable) : "", ":", -1);
 }
 
+bool project_is_on_path(const Project *project, const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_auto(GStrv) folders = split_search_path("PATH");
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *absolute = g_canonicalize_filename(*folder, project->spec->work_dir);
+        if (g_str_equal(absolute, parent))
+            return !file_is_within(path, project->spec->dir);
+    }
+    return false;
+}
+
 void project_watch(Project *project, const char *const *files)
 {
     add_folder(project, project->spec->dir);

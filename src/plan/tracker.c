@@ -433,7 +433,8 @@ static bool add_read(Tracker *tracker, const char *path, const Execution *execut
     if (kind == INPUT_DATA && (run_inputs_has(tracker->inputs, path, INPUT_DATA) ||
                                tracker->data_files >= MOST_DATA_FILES))
         return true;
-    if (tracker->has_executed && !is_related(tracker, path, kind, point))
+    if ((tracker->has_executed || project_is_on_path(tracker->project, path)) &&
+        !is_related(tracker, path, kind, point))
         return true;
     if (kind == INPUT_SCRIPT || kind == INPUT_SOURCE)
         return add_script(tracker, path, execution->began);
