@@ -13,9 +13,9 @@ import mutation_suite
 SEEDS = int(os.environ.get("KBENCH_SEEDS", "20"))
 
 
-def measure(folder):
+def count_misjudged(folder, subjects):
     misjudged = verdicts = 0
-    for subject in mutation_suite.EVERY:
+    for subject in subjects:
         spec = folder / "s.yaml"
         spec.write_text(json.dumps(subject.spec()))
         for seed in range(SEEDS):
@@ -28,4 +28,8 @@ def measure(folder):
             for line in subject.misjudged(rows):
                 print(f"seed {seed}: {line}", flush=True)
                 misjudged += 1
-    yield Figure(f"wrong verdicts, of {verdicts}", misjudged, "the limit", 1, 1, "verdicts")
+    return Figure(f"wrong verdicts, of {verdicts}", misjudged, "the limit", 1, 1, "verdicts")
+
+
+def measure(folder):
+    yield count_misjudged(folder, mutation_suite.EVERY)
