@@ -1,14 +1,21 @@
-"""Each function gets the parameters as keywords, makes its inputs, and returns what is timed.
+"""Each function gets only the keywords that it names.
 
-That callable returns its outputs: numbers, lists, or arrays of NumPy, JAX or PyTorch.
+Inputs and outputs may be numbers, lists, or arrays of NumPy, JAX or PyTorch.
 """
 
-
-def total(N: int, CHUNK: int, **_: object) -> object:
-    values = list(range(N))
-    return lambda: sum(sum(values[i : i + CHUNK]) for i in range(0, N, CHUNK))
+import random
 
 
-def total_reference(N: int, **_: object) -> object:
+def make(N: int) -> dict[str, list[int]]:
+    """All configs share these inputs. kbench seeds the random generators."""
+    return {"values": random.choices(range(1000), k=N)}
+
+
+def total(N: int, CHUNK: int) -> object:
+    """Sets one config up, and returns the callable that is timed."""
+    return lambda values: sum(sum(values[i : i + CHUNK]) for i in range(0, N, CHUNK))
+
+
+def total_reference(values: list[int]) -> int:
     """Every config must agree with this."""
-    return lambda: N * (N - 1) // 2
+    return sum(values)

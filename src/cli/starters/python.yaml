@@ -9,4 +9,5 @@ problem: [N]
 
 kernel:
   name: total
+  inputs: {name: make}
   reference: {name: total_reference}
