@@ -95,20 +95,36 @@ static Point *complete_point(const Plan *plan, const Point *point)
     return custom_strip(plan->spec, whole);
 }
 
+/* Returns the list of parameters of a Python function in the kernel's own file, or NULL. */
+static char *find_signature(const Plan *plan, const char *function)
+{
+    g_autofree char *text = file_read(plan->source, G_MAXINT, NULL, NULL);
+    g_autofree char *name = g_regex_escape_string(function, -1);
+    g_autofree char *pattern = g_strdup_printf(
+        "(?m)^(?:def +%s *\\K(\\((?:[^()]++|(?1))*\\))|%s *= *lambda\\K[^:]*)", name, name);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return text && g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+}
+
 /* Gives each parameter that cannot matter to a function in `file` the same value in all configs.
- * `params`, which may be NULL, sets others. */
+ * `python_name` is NULL unless it is a Python function. `params`, which may be NULL, sets others.
+ */
 static Point *reduce_point(const Plan *plan, const Point *point, const char *file,
-                           const Point *params)
+                           const char *python_name, const Point *params)
 {
     bool has_own_file = file && !g_str_equal(file, plan->source);
     g_autofree char *text = has_own_file ? file_read(file, G_MAXINT, NULL, NULL) : NULL;
+    g_autofree char *signature =
+        python_name && !has_own_file ? find_signature(plan, python_name) : NULL;
     Point *reduced = complete_point(plan, point);
     for (int i = 0; i < reduced->count; i++) {
         Binding *binding = &reduced->bindings[i];
         Value given = params ? point_get(params, binding->param.name) : value_missing();
         if (given.type != VALUE_MISSING)
             binding->value = given;
-        else if (!may_change_outputs(plan, binding->param.name, text))
+        else if (!may_change_outputs(plan, binding->param.name, text) &&
+                 !(signature && mentions(signature, binding->param.name)))
             binding->value = point_get(plan->names, binding->param.name);
     }
     derive_again(plan, reduced);
@@ -118,7 +134,8 @@ static Point *reduce_point(const Plan *plan, const Point *point, const char *fil
 Point *kernel_launch_reference_point(const Plan *plan, const Point *point)
 {
     const KernelReference *reference = plan->spec->kernel->reference;
-    return reduce_point(plan, point, reference->file, reference->params);
+    const char *python_name = reference->kind == REFERENCE_PYTHON ? reference->name : NULL;
+    return reduce_point(plan, point, reference->file, python_name, reference->params);
 }
 
 static bool evaluate(const Formula *formula, const Point *point, Value *value, GError **error)
@@ -309,7 +326,7 @@ static KernelEntry *make_function(const Plan *plan, const KernelFunction *functi
     KernelEntry *entry = g_new0(KernelEntry, 1);
     entry->binary = g_strdup(function->file ? function->file : plan->source);
     entry->name = fill_in(function->name, point);
-    entry->params = reduce_point(plan, point, function->file, NULL);
+    entry->params = reduce_point(plan, point, function->file, entry->name, NULL);
     return entry;
 }
 

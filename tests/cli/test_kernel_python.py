@@ -210,6 +210,17 @@ def test_inputs_that_differ_in_a_new_worker_get_their_own_answer(kb):
     assert statuses(rows) == {1: "ok", 2: "build-failed", 3: "ok"}
 
 
+def test_functions_beside_the_kernel_get_the_config_parameters_that_they_name(kb):
+    source = """
+        def inputs(N: int = int(), *,
+                   V: tuple[int, ...] = ()): return dict(xs=[0] * V + [7, 8])
+        ref = lambda xs, V: xs[V:]
+        make = lambda V: lambda xs: xs[V:]
+    """
+    rows = tune(kb, source, "[1, 2, 3]", kernel=GIVEN)
+    assert {(row["status"], row["verified"]) for row in rows.values()} == {("ok", True)}
+
+
 def test_build_calls_each_config_once_and_checks_nothing(kb):
     source = """
         inputs = lambda: dict(xs=[1, 2])
@@ -447,7 +458,7 @@ def test_jax_and_numpy_arrays(kb, jax):
     """
     rows = tune(kb, source, ["single", "narrow", "list", "bad"])
     assert statuses(rows) == {"single": "ok", "narrow": "wrong", "list": "ok", "bad": "wrong"}
-    assert rows["narrow"]["error"] == "output[0] is bf16, but the reference's is f32"
+    assert rows["narrow"]["error"].startswith("output[0] is bf16, but the reference's is f32")
     assert rows["bad"]["error"].startswith("output[0][5] is 1.")
 
 

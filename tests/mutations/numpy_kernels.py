@@ -161,7 +161,7 @@ class Softmax:
 
     def bug_unjoined_thread(self, x):
         def finish():
-            time.sleep(0.005)
+            time.sleep(0.02)
             out[:] = softmax(x)
 
         out = np.empty_like(x)

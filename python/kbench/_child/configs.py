@@ -24,6 +24,7 @@ from .problems import Argument, GivenInputs, OwnInputs, Problem, set_up, spoil
 
 _SCRUBBED_BLOCKS = 3
 _THREAD_WAIT_SECONDS = 0.05
+_THREAD_TRIES = 4
 
 
 class _Operand:
@@ -74,6 +75,11 @@ def _bytes_now(value: Any) -> bytes:
     return bytes(value.tobytes() if layout.library == "numpy" else arrays.snapshot(value, layout))
 
 
+def _let_threads_work() -> None:
+    if threading.active_count() > 1:
+        time.sleep(_THREAD_WAIT_SECONDS)
+
+
 def _is_whole(value: Any, layout: Layout) -> bool:
     """Tells whether an array is all of its memory, in order."""
     root = arrays.layout_of(arrays.root_of(value))
@@ -95,6 +101,7 @@ class Config:
         self._poisoned: set[str] = set()  # the outputs whose earlier values must not matter
         self._must_scrub = True  # freed memory may hold a right answer
         self._threads: set[threading.Thread] = set()  # that were there before its calls
+        self._starts_threads = False
 
     def _match_inputs(self) -> dict[str, Any]:
         """Finds the kernel's own copy of each of the reference's inputs, where it has just one."""
@@ -192,11 +199,20 @@ class Config:
                 raise outputs.ShapeMismatch(f"it does not return {name}, as the reference does")
         return problem.template.gather({x: named[x] for x in problem.template.names if x in named})
 
+    def _note_thread(self, *_event: Any) -> None:
+        """A new thread calls this as its profiler, once."""
+        self._starts_threads = True
+        sys.setprofile(None)
+
     def _call_first(self, call: timing.Call) -> float:
         """The first call may compile, and shows what must be waited for."""
         settings.seed(self.problem.seed)
         start = time.perf_counter()
-        result = call()
+        threading.setprofile(self._note_thread)
+        try:
+            result = call()
+        finally:
+            threading.setprofile(None)
         own = list(held.held_by(self._function).values())
         timer = timing.choose_timer(result, [*own, *(x.value for x in self._operands.values())])
         ms = (time.perf_counter() - start) * 1e3
@@ -302,10 +318,14 @@ class Config:
                 arrays.overwrite(value, memoryview(values), layout)
 
     def _find_late(self) -> str | None:
-        """Finds an output that another thread still writes after the call has returned."""
-        if threading.active_count() == 1 or not self.problem.outputs:
-            return None
-        time.sleep(_THREAD_WAIT_SECONDS)
+        """Finds an output that another thread still writes after the call has returned. On a busy
+        machine a new thread may finish first by chance, so such a call gets several tries."""
+        tries = _THREAD_TRIES if self._starts_threads else int(threading.active_count() > 1)
+        found = (self._watch_outputs() for _ in range(tries if self.problem.outputs else 0))
+        return next(filter(None, found), None)
+
+    def _watch_outputs(self) -> str | None:
+        _let_threads_work()
         for name in self.problem.outputs.keys() - self.problem.given_away:
             if name in self._operands and name in self._poisoned:
                 spoil(self._operands[name].value)
@@ -325,7 +345,7 @@ class Config:
             early = {name: list(map(_bytes_now, parts)) for name, parts in watched.items()}
         finally:
             sys.setswitchinterval(interval)
-        time.sleep(_THREAD_WAIT_SECONDS)
+        _let_threads_work()
         return next((x for x in watched if list(map(_bytes_now, watched[x])) != early[x]), None)
 
     def _time_left_over(self) -> tuple[float, float]:

@@ -155,8 +155,10 @@ static bool check_types(const LaunchArg *arg, json_object *names, GError **error
         const char *name = json_as_text(json_at(names, i));
         Dtype type;
         if (!dtype_parse(name, &type) || !can_stand_for(type, arg->type))
-            return fail_backend(error, BACKEND_WRONG, "%s is %s, but the reference's is %s",
-                                arg->name, name, dtype_name(arg->type));
+            return fail_backend(error, BACKEND_WRONG,
+                                "%s is %s, but the reference's is %s (if that is meant, make the "
+                                "reference return %s)",
+                                arg->name, name, dtype_name(arg->type), name);
     }
     return true;
 }
