@@ -34,7 +34,8 @@ class Subject:
         return {
             "file": str(SOURCES / "python_entry.py"),
             "params": [{"$FILE": self.file, "$KERNEL": k, "V": names} for k, names in variants],
-            "problem": ["FILE", "KERNEL"],
+            # Only a problem's winner is sure to get new values, so each variant is then a problem.
+            "problem": ["FILE", "KERNEL", "V"][: 2 + self.is_given],
             "kernel": kernel,
         }
 

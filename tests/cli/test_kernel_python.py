@@ -267,6 +267,7 @@ def test_what_a_kernel_with_its_own_inputs_escapes_is_said(kb):
         ref = lambda: make(1)
     """
     assert statuses(tune(kb, source, "[1, 2]")) == {1: "ok", 2: "wrong"}
+    assert "new values, calls after the first, margins" in kb("show").stdout
 
 
 def test_stored_answers_that_poison_cannot_reach(kb):
