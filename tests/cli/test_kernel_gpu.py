@@ -171,7 +171,10 @@ def test_scripted_a_hang_blames_only_its_config(kb, gpu):
 def test_scripted_a_cold_cache_is_flushed_outside_each_span(kb, gpu):
     (row,) = kb.rows(gpu.spec(cache="cold"))
     assert row["samples_ms"] == [1] * 10
-    calls = gpu.calls("set", "record", "launch")[-40:]
+    calls = gpu.calls("set", "record", "launch")
+    # The launches of the full check come last, and flush nothing.
+    last = max(i for i, call in enumerate(calls) if call.name == "set" and call.number >= 1 << 20)
+    calls = calls[last - 36 : last + 4]
     assert [call.name for call in calls] == ["set", "record", "launch", "record"] * 10
     assert all(call.number >= 1 << 20 for call in calls[::4])
 

@@ -84,7 +84,8 @@ def test_problems_stay_whole_within_a_task(kb):
 
 def test_a_grid_with_one_problem_is_dealt_out_by_point(kb):
     kb.env["SQUEUE_PARTITION"] = "another"
-    kb("run", "s.yaml", "--slurm", 2, "--filter", "M=1", "--output-dir", "100%j of it's")
+    kb("run", "s.yaml", "--slurm", 2, "--repeat", 1, "--filter", "M=1",
+       "--output-dir", "100%j of it's")  # fmt: skip
     assert times(kb) == TIMES[:4]
     shutil.rmtree(kb.dir / "100%j of it's")
     assert "already done" in kb("resume").stderr
@@ -102,13 +103,13 @@ def test_a_search_keeps_its_budget(kb):
 
 KERNEL = """void f(float *out) {
     if (T == 3) __builtin_trap();
-    *out = T == 2;
+    for (int i = 0; i < 8; i++) out[i] = i + (T == 2);
 }
 """
 KERNEL_SPEC = """file: k.c
 params: {$M: [1, 2], T: [1, 2, 3]}
 problem: [M]
-kernel: {name: f, args: [{name: out, type: f32, size: 1, role: out}], reference: {params: {T: 1}}}
+kernel: {name: f, args: [{name: out, type: f32, size: 8, role: out}], reference: {params: {T: 1}}}
 """
 
 

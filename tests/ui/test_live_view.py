@@ -50,7 +50,7 @@ def test_a_run_that_is_left_can_be_watched_again(kb, tui, running):
     screen.press("3", "Down")
     screen.wait(r"▸ +2 +32 +3\.20 ms", "● running")
     (kb.dir / "hold").unlink()
-    screen.wait("· 6 results", r"▸ +2 +256 +32 +3\.20 ms", without="● running")
+    screen.wait("· 6 results", r"▸ +2 +256 +32 +\* 3\.20 ms", without="● running")
     screen.quit()
 
 
