@@ -42,6 +42,8 @@ bool history_changed(History *history);
 /* Returns an array of Run, oldest first. A run that is stored as live has died if nobody holds its
  * lock. */
 GPtrArray *history_list_runs(History *history, GError **error);
+/* Leaves out those that were made only to be compared. */
+GPtrArray *history_list_main_runs(History *history, GError **error);
 Run *history_get_run(History *history, int64_t id, GError **error);
 /* Returns the id that a number, a tag, `last` or `last~N` stands for, or 0. NULL means `last`. */
 int64_t history_find_run(History *history, const char *name, GError **error);

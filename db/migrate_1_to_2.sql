@@ -28,3 +28,4 @@ ALTER TABLE results ADD COLUMN fully_checked INTEGER;
 ALTER TABLE results ADD COLUMN unchecked TEXT;
 ALTER TABLE attempts ADD COLUMN fully_checked INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD COLUMN unchecked TEXT;
+ALTER TABLE results ADD COLUMN costs TEXT;

@@ -43,3 +43,7 @@ void inputs_delete_unread_sources(Sql *sql);
 Sql *writer_begin(Writer *writer);
 bool writer_end(Writer *writer, GError **error);
 int64_t writer_run(const Writer *writer);
+
+/* A condition on `runs`: the run was not made only to be compared. */
+#define SQL_IS_LISTED                                                                              \
+    "NOT EXISTS (SELECT 1 FROM facts f WHERE f.run = runs.id AND f.name = '" FACT_COMPARISON "')"

@@ -9,6 +9,7 @@ RowReader *row_reader_new(int64_t run)
     reader->run = run;
     reader->metric_names = g_ptr_array_new();
     reader->samples = g_array_new(false, false, sizeof(double));
+    reader->costs = g_array_new(false, false, sizeof(double));
     reader->metrics = metrics_new();
     reader->ids = g_array_new(false, false, sizeof(guint32));
     return reader;
@@ -18,6 +19,7 @@ void row_reader_free(RowReader *reader)
 {
     g_ptr_array_unref(reader->metric_names);
     g_array_unref(reader->samples);
+    g_array_unref(reader->costs);
     g_array_unref(reader->metrics);
     g_array_unref(reader->ids);
     g_free(reader);
@@ -100,12 +102,16 @@ static bool read_fields(sqlite3_stmt *row, Result *result)
 bool row_read(RowReader *reader, Sql *sql, sqlite3_stmt *row, Result *result)
 {
     g_array_set_size(reader->samples, 0);
+    g_array_set_size(reader->costs, 0);
     if (!read_fields(row, result) || !read_ids(reader, column_word(row, ROW_POINT)) ||
         !read_metrics(reader, sql, column_word(row, ROW_METRICS)) ||
+        !decode_numbers(column_text(row, ROW_COSTS), reader->costs) ||
         !decode_numbers(column_text(row, ROW_SAMPLES), reader->samples))
         return fail_row(sql);
     result->samples = (const double *)reader->samples->data;
     result->sample_count = (int)reader->samples->len;
+    result->costs = (const double *)reader->costs->data;
+    result->cost_count = (int)reader->costs->len;
     result->metrics = (const Metric *)reader->metrics->data;
     result->metric_count = (int)reader->metrics->len;
     return true;
@@ -310,6 +316,7 @@ GArray *history_get_trend(History *history, int64_t run, size_t row, int most, G
                   "SELECT runs.id, point_key, occurrence, part FROM results, runs WHERE run = ?1 "
                   "AND seq = ?2 "
                   "AND runs.id <= ?1 AND name = (SELECT name FROM runs WHERE id = ?1) "
+                  "AND (runs.id = ?1 OR " SQL_IS_LISTED ") "
                   "ORDER BY runs.id DESC LIMIT ?3",
                   value_int(run), value_int((int64_t)row), value_int(most));
     while (sql_next(sql, each)) {
@@ -327,11 +334,12 @@ GHashTable *history_last_times(History *history, const char *name, GError **erro
     g_autoptr(GHashTable) times =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     Sql *sql = history_begin(history, SQL_READ);
-    sqlite3_stmt *row =
-        sql_query(sql,
-                  "SELECT point_key, time_ms FROM results WHERE status = 'ok' AND run = (SELECT "
-                  "max(id) FROM runs WHERE name = ? AND state = 'done' AND ok > 0) ORDER BY seq",
-                  sql_text(name));
+    sqlite3_stmt *row = sql_query(
+        sql,
+        "SELECT point_key, time_ms FROM results WHERE status = 'ok' AND run = (SELECT "
+        "max(id) FROM runs WHERE name = ? AND state = 'done' AND ok > 0 AND " SQL_IS_LISTED
+        ") ORDER BY seq",
+        sql_text(name));
     while (sql_next(sql, row)) {
         guint64 key = sqlite3_column_int64(row, 0);
         double ms = column_number(row, 1);

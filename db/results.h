@@ -9,12 +9,13 @@
 #include "results/table.h"
 
 /* A query for row_read selects these columns first, and may add its own after them. */
-#define ROW_COLUMNS "seq, point, samples, metrics" SQL_FIELD_NAMES
+#define ROW_COLUMNS "seq, point, samples, costs, metrics" SQL_FIELD_NAMES
 #define ROW_FIELD_COLUMN(name, c_type, type) ROW_FIELD_##name,
 enum {
     ROW_SEQ,
     ROW_POINT,
     ROW_SAMPLES,
+    ROW_COSTS,
     ROW_METRICS,
     RESULT_FIELDS(ROW_FIELD_COLUMN) ROW_COLUMN_COUNT
 };
@@ -23,7 +24,7 @@ typedef struct {
     int64_t run;
     GPtrArray *metric_names; /* id 1 is at index 0 */
     /* The rest describes the row that was read last. */
-    GArray *samples, *metrics;
+    GArray *samples, *costs, *metrics;
     GArray *ids; /* of guint32: the ids of its bindings, from 1. Only `id_count` are in use */
     int id_count;
     guint32 highest_id;

@@ -161,6 +161,16 @@ GPtrArray *history_list_runs(History *history, GError **error)
     return sql_check(sql, error) ? g_steal_pointer(&runs) : NULL;
 }
 
+GPtrArray *history_list_main_runs(History *history, GError **error)
+{
+    GPtrArray *runs = history_list_runs(history, error);
+    for (guint i = runs ? runs->len : 0; i-- > 0;) {
+        if (run_is_for_comparing(runs->pdata[i]))
+            g_ptr_array_remove_index(runs, i);
+    }
+    return runs;
+}
+
 GPtrArray *history_get_workers(History *history, int64_t run, GError **error)
 {
     g_autoptr(GPtrArray) workers = g_ptr_array_new_with_free_func((GDestroyNotify)worker_free);
@@ -206,8 +216,9 @@ static int64_t find_last(Sql *sql, const char *name)
         return fail_input(sql_error(sql), "%s: a number must follow the ~, as in last~1", name);
     int64_t back = tilde ? g_ascii_strtoll(tilde + 1, NULL, 10) : 0;
     g_autofree char *dir = realpath(".", NULL);
-    int64_t here = sql_integer(sql, "SELECT count(*) FROM runs WHERE dir = ?", sql_text(dir));
-    int64_t count = here ? here : sql_ask(sql, "SELECT count(*) FROM runs");
+    int64_t here = sql_integer(sql, "SELECT count(*) FROM runs WHERE dir = ? AND " SQL_IS_LISTED,
+                               sql_text(dir));
+    int64_t count = here ? here : sql_ask(sql, "SELECT count(*) FROM runs WHERE " SQL_IS_LISTED);
     if (!count)
         return fail_input(sql_error(sql), "%s: there are no runs yet (kbench run SPEC makes one)",
                           sql->path);
@@ -216,8 +227,8 @@ static int64_t find_last(Sql *sql, const char *name)
                           count == 1 ? "is" : "are", count, count == 1 ? "" : "s",
                           here ? " from this directory" : "");
     return sql_integer(sql,
-                       "SELECT id FROM runs WHERE ?1 IS NULL OR dir = ?1 "
-                       "ORDER BY id DESC LIMIT 1 OFFSET ?2",
+                       "SELECT id FROM runs WHERE (?1 IS NULL OR dir = ?1) AND " SQL_IS_LISTED
+                       " ORDER BY id DESC LIMIT 1 OFFSET ?2",
                        sql_text(here ? dir : NULL), value_int(back));
 }
 

@@ -178,6 +178,8 @@ CREATE TABLE results (
     reused_from TEXT,             -- the uuid of the run that measured it, if another did
     fully_checked INTEGER,        -- 1 if a kernel passed the full check, 0 if it had the quick one
     unchecked   TEXT,             -- the checks that were not possible, with commas between
+    costs       TEXT,             -- list: if the objective is a metric, its value in each execution,
+                                  -- inverted if it is maximised
     PRIMARY KEY (run, seq)
 ) WITHOUT ROWID;
 CREATE INDEX results_revised ON results (run, change) WHERE change IS NOT NULL;

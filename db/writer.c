@@ -36,7 +36,7 @@ struct Writer {
     NameIds *names;
     GHashTable *stored; /* a set of StoredResult */
     int64_t change, results, ok, failed;
-    GString *buffers[3]; /* buffers for the JSON lists of one statement */
+    GString *buffers[4]; /* buffers for the JSON lists of one statement */
 };
 
 static guint hash_stored(const void *key)
@@ -326,15 +326,16 @@ static void write_result(Writer *writer, const Result *result, int64_t seq, int6
     Value metrics =
         encode_metric_ids(writer->names, writer->buffers[1], result->metrics, result->metric_count);
     Value samples = encode_numbers(writer->buffers[2], result->samples, result->sample_count);
+    Value costs = encode_numbers(writer->buffers[3], result->costs, result->cost_count);
 #define FIELD_VALUE(name, c_type, type) field_value(type, &result->name),
     sql_run(writer->sql,
             "REPLACE INTO results (run, seq, change, point_key, occurrence, part, point, samples, "
-            "metrics, build, reuse_key, reused_from" SQL_FIELD_NAMES ") "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+            "costs, metrics, build, reuse_key, reused_from" SQL_FIELD_NAMES ") "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
             "(SELECT uuid FROM runs WHERE id = ?)" SQL_FIELD_PLACEHOLDERS ")",
             value_int(writer->run), value_int(seq), sql_id(change),
             value_int((int64_t)result->ref.key), value_int(result->ref.occurrence),
-            value_int(result->part), point, samples, metrics, sql_id(result->build_id),
+            value_int(result->part), point, samples, costs, metrics, sql_id(result->build_id),
             sql_text(result->reuse_key), sql_id(result->reused_from), RESULT_FIELDS(FIELD_VALUE));
 }
 

@@ -184,6 +184,7 @@ static bool start_rerun(const App *app, bool winners, DetachedEngine *engine, GE
         .config = &config,
         .compared = {open_run_record(base)->id, open_run_record(other)->id},
         .winners = winners,
+        .threshold = app->options->threshold,
     };
     return detach_start(engine, &request, error);
 }

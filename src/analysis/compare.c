@@ -182,17 +182,26 @@ static bool check_winners(const Ranking *base, const Ranking *other, GError **er
 
 static void tally(Comparison *comparison)
 {
-    double logs = 0;
-    size_t count = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++) {
-        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
-        comparison->counts[pair->verdict]++;
-        if (!isnan(pair->ratio)) {
-            logs += log(pair->ratio);
-            count++;
-        }
-    }
-    comparison->mean_ratio = count ? exp(logs / (double)count) : NAN;
+    for (guint i = 0; i < comparison->pairs->len; i++)
+        comparison->counts[g_array_index(comparison->pairs, Pair, i).verdict]++;
+}
+
+/* The new run says what matters now, unless the base never measured that. A run that has lost its
+ * objective must not get by on its time. */
+static Objective choose_objective(const Ranking *base, const Ranking *other)
+{
+    int column;
+    if (ranking_lacks_objective(other) && !other->objective.metric)
+        return base->objective;
+    bool is_shared = objective_find_column(other->objective, base->table, &column);
+    return is_shared ? other->objective : objective_named("time", false);
+}
+
+static bool were_measured_together(const Run *base, const Run *other)
+{
+    const char *comparison = run_fact(base, FACT_COMPARISON);
+    return comparison && g_strcmp0(comparison, run_fact(other, FACT_COMPARISON)) == 0 &&
+           !g_str_equal(base->uuid, other->uuid);
 }
 
 static void difference_free(void *data)
@@ -208,7 +217,7 @@ static GPtrArray *list_differences(const Run *base, const Run *other)
 {
     /* These change the order or the bookkeeping, but not the times. */
     static const char *const harmless[] = {FACT_SEED,      FACT_LAG,  FACT_SLURM,
-                                           FACT_UNWATCHED, FACT_IDLE, NULL};
+                                           FACT_UNWATCHED, FACT_IDLE, FACT_COMPARISON, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next) {
@@ -241,10 +250,12 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
     *comparison =
         (Comparison){base, other, .pairs = pairs,
                      .differences = list_differences(base->table->run, other->table->run)};
-    comparison->objective = objective_named("time", false);
+    comparison->threshold = asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD;
+    comparison->in_pairs = were_measured_together(base->table->run, other->table->run);
+    comparison->objective = choose_objective(base, other);
     objective_find_column(comparison->objective, base->table, &comparison->base_column);
     objective_find_column(comparison->objective, other->table, &comparison->other_column);
-    verdict_decide_all(comparison, asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD);
+    verdict_decide_all(comparison);
     tally(comparison);
     return comparison;
 }
@@ -256,6 +267,17 @@ void comparison_free(Comparison *comparison)
     g_array_unref(comparison->pairs);
     g_ptr_array_unref(comparison->differences);
     g_free(comparison);
+}
+
+bool comparison_follows_time(const Comparison *comparison)
+{
+    static const char *const rates[] = {"GFLOP/s", "GB/s", NULL};
+    return !comparison->objective.metric || g_strv_contains(rates, comparison->objective.metric);
+}
+
+bool comparison_is_settling(const Comparison *comparison)
+{
+    return comparison->in_pairs && run_state_is_live(comparison->other->table->run->state);
 }
 
 bool comparison_has_match(const Comparison *comparison)
@@ -317,28 +339,63 @@ GStrv comparison_warnings(const Comparison *comparison)
     }
     if (comparison->busy_machine)
         words_add(warnings, "the points scatter as on a busy machine; "
-                            "--rerun measures the two runs in turns");
+                            "--rerun measures the two runs in pairs");
     return words_finish(g_steal_pointer(&warnings));
 }
 
-static void append_overall(GString *out, double ratio)
+void comparison_append_percent(GString *out, double ratio)
 {
-    double factor = ratio < 1 ? 1 / ratio : ratio;
-    if (isnan(ratio)) {
-        g_string_append(out, "no point has a time in both runs");
-    } else if (factor < 1.005) {
-        g_string_append(out, "B is as fast as A overall");
-    } else {
-        g_string_append(out, "B is ");
-        number_append_fixed(out, factor, 2);
-        g_string_append_printf(out, "x %s overall", ratio < 1 ? "faster" : "slower");
-    }
+    double percent = round((ratio - 1) * 1000) / 10;
+    g_string_append(out, percent < 0 ? "-" : "+");
+    number_append_fixed(out, fabs(percent), fabs(percent) < 10);
+    g_string_append_c(out, '%');
 }
 
-char *comparison_summary(const Comparison *comparison, const char *separator)
+/* Appends "1.04x faster", or "as fast as A". */
+static void append_size(GString *out, const Comparison *comparison)
+{
+    Overall overall = comparison->overall;
+    bool is_time = !comparison->objective.metric;
+    double factor = overall.ratio < 1 ? 1 / overall.ratio : overall.ratio;
+    if (overall.verdict == VERDICT_SAME || factor < 1.005) {
+        g_string_append(out, is_time ? "as fast as A" : "as good as A");
+        return;
+    }
+    number_append_fixed(out, factor, 2);
+    if (overall.ratio < 1)
+        g_string_append(out, is_time ? "x faster" : "x better");
+    else
+        g_string_append(out, is_time ? "x slower" : "x worse");
+}
+
+static void append_overall(GString *out, const Comparison *comparison, const char *name)
+{
+    Overall overall = comparison->overall;
+    const char *metric = comparison->objective.metric;
+    if (isnan(overall.ratio)) {
+        g_string_append_printf(out, "no point has %s in both runs", metric ? metric : "a time");
+        return;
+    }
+    if (overall.verdict == VERDICT_UNSURE)
+        g_string_append_printf(out, "Undecided: %s seems ", name);
+    else
+        g_string_append_printf(out, "%s is ", name);
+    append_size(out, comparison);
+    g_string_append_printf(out, " overall%s%s (", metric ? " in " : "", metric ? metric : "");
+    if (isnan(overall.low)) {
+        g_string_append(out, "untested");
+    } else {
+        comparison_append_percent(out, overall.low);
+        g_string_append(out, " to ");
+        comparison_append_percent(out, overall.high);
+    }
+    g_string_append_c(out, ')');
+}
+
+char *comparison_summary(const Comparison *comparison, const char *name, const char *separator)
 {
     GString *out = g_string_new(NULL);
-    append_overall(out, comparison->mean_ratio);
+    append_overall(out, comparison, name);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         if (comparison->counts[verdict])
             g_string_append_printf(out, "%s%zu %s", separator, comparison->counts[verdict],

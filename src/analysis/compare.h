@@ -20,9 +20,18 @@ const char *verdict_name(Verdict verdict);
 typedef struct {
     guint32 base_row, new_row; /* NO_ROW if that run lacks the point */
     double ratio;              /* how many times worse the new row is; NAN unless both are ok */
-    double low, high; /* its confidence interval; NAN if there are too few samples to test */
+    double low, high;          /* its 95% interval; NAN if there are too few samples to test */
     Verdict verdict;
+    guint32 pairs;   /* of executions that the ratio rests on; 0 if the runs were measured apart */
+    bool is_suspect; /* It is past the threshold, and was not measured well enough to clear it. */
 } Pair;
+
+/* The geometric mean of the pairs' ratios. */
+typedef struct {
+    double ratio;     /* NAN if no pair has one */
+    double low, high; /* as in a Pair */
+    Verdict verdict;  /* faster, slower, same or unsure */
+} Overall;
 
 #define DEFAULT_THRESHOLD 0.03
 
@@ -40,11 +49,14 @@ typedef struct {
 
 typedef struct {
     const Ranking *base, *other;
-    Objective objective;           /* what the ratios compare, which is always time */
+    Objective objective;           /* what the ratios compare */
     int base_column, other_column; /* the objective's column in each table */
-    GArray *pairs;                 /* of Pair, in the base's mesh order; then those that it lacks */
+    double threshold;
+    bool in_pairs; /* The two runs were measured together, in pairs. */
+    GArray *pairs; /* of Pair, in the base's mesh order; then those that it lacks */
     size_t counts[VERDICT_COUNT];
-    double mean_ratio;      /* geometric, over the pairs that have a ratio; or NAN */
+    size_t ratios; /* how many pairs have one */
+    Overall overall;
     GPtrArray *differences; /* of Difference: the facts that both runs have, and that differ */
     bool busy_machine;      /* the points scatter as they do on a busy machine */
 } Comparison;
@@ -54,6 +66,18 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
+/* Returns a row's value of the objective, or NAN. `column` is that table's. */
+static inline double comparison_value(const Comparison *comparison, const Table *table, size_t row,
+                                      int column)
+{
+    bool is_missing = comparison->objective.metric && column == OBJECTIVE_TIME;
+    return is_missing ? NAN : objective_value(table, row, column);
+}
+
+/* Whether the objective is time, or a rate that kbench computes from it. */
+bool comparison_follows_time(const Comparison *comparison);
+/* Whether the runs are still being measured in pairs, so that "unsure" may yet be settled. */
+bool comparison_is_settling(const Comparison *comparison);
 /* Whether any point is in both runs. */
 bool comparison_has_match(const Comparison *comparison);
 /* Returns sentences that say why the verdicts may mislead. Often there are none. */
@@ -63,6 +87,8 @@ GStrv comparison_warnings(const Comparison *comparison);
  * both begin or end with. */
 char *difference_describe(const Difference *difference, const char *arrow);
 
-/* Returns text such as "B is 1.04x faster overall, 9 faster, 2 slower, 38 same", with
- * `separator` between the parts. */
-char *comparison_summary(const Comparison *comparison, const char *separator);
+/* Appends a ratio as "+4.1%". */
+void comparison_append_percent(GString *out, double ratio);
+/* Returns text such as "B is 1.04x faster overall (-4.9% to -3.1%), 9 faster, 38 same", with
+ * `name` for B and `separator` between the parts. */
+char *comparison_summary(const Comparison *comparison, const char *name, const char *separator);

@@ -7,8 +7,8 @@
 bool gate_knows(GStrv allowed, GError **error)
 {
     for (char **name = allowed; name && *name; name++) {
-        if (!g_str_equal(*name, "removed") && !g_str_equal(*name, "device"))
-            return fail_input(error, "--allow: wants removed or device, not '%s'", *name);
+        if (!g_strv_contains((const char *[]){"removed", "device", "unsure", NULL}, *name))
+            return fail_input(error, "--allow: wants removed, device or unsure, not '%s'", *name);
     }
     return true;
 }
@@ -29,18 +29,56 @@ static bool check_device(const Comparison *comparison, GError **error)
     return true;
 }
 
-static bool check_verdicts(const size_t *counts, bool allow_removed, GError **error)
+/* A point that is past the threshold with no interval is no evidence. */
+static size_t count_shown_slower(const Comparison *comparison)
 {
-    static const Verdict bad[] = {VERDICT_SLOWER, VERDICT_BROKE, VERDICT_REMOVED};
-    g_autoptr(GString) found = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {
-        if (counts[bad[i]] && !(bad[i] == VERDICT_REMOVED && allow_removed))
-            g_string_append_printf(found, "%s%zu %s", found->len ? ", " : "", counts[bad[i]],
-                                   verdict_name(bad[i]));
+    size_t count = 0;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        count += pair->verdict == VERDICT_SLOWER && !isnan(pair->low);
     }
+    return count;
+}
+
+static size_t count_removed(const Comparison *comparison, GStrv allowed)
+{
+    return allows(allowed, "removed") ? 0 : comparison->counts[VERDICT_REMOVED];
+}
+
+static void add_count(GString *found, size_t count, Verdict verdict)
+{
+    if (count)
+        g_string_append_printf(found, "%s%zu %s", found->len ? ", " : "", count,
+                               verdict_name(verdict));
+}
+
+static bool check_verdicts(const Comparison *comparison, GStrv allowed, GError **error)
+{
+    g_autoptr(GString) found = g_string_new(NULL);
+    if (comparison->overall.verdict == VERDICT_SLOWER)
+        g_string_append(found, "slower overall");
+    add_count(found, count_shown_slower(comparison), VERDICT_SLOWER);
+    add_count(found, comparison->counts[VERDICT_BROKE], VERDICT_BROKE);
+    add_count(found, count_removed(comparison, allowed), VERDICT_REMOVED);
     if (found->len)
         g_set_error_literal(error, KBENCH_ERROR, EXIT_REGRESSION, found->str);
     return !found->len;
+}
+
+static bool check_decided(const Comparison *comparison, GError **error)
+{
+    size_t suspects = 0;
+    for (guint i = 0; i < comparison->pairs->len; i++)
+        suspects += g_array_index(comparison->pairs, Pair, i).is_suspect;
+    bool is_bounded = comparison->overall.high <= 1 + comparison->threshold + 1e-12;
+    if (is_bounded && !suspects)
+        return true;
+    g_autofree char *why =
+        is_bounded ? g_strdup_printf("%zu past the threshold could not be tested", suspects)
+                   : g_strdup("the overall change is not shown to be under the threshold");
+    g_set_error(error, KBENCH_ERROR, EXIT_UNDECIDED,
+                "undecided: %s (--allow unsure lets that pass)", why);
+    return false;
 }
 
 static bool check_finished(const Ranking *ranking, const char *role, GError **error)
@@ -55,9 +93,36 @@ bool gate_check(const Comparison *comparison, GStrv allowed, GError **error)
     if (!comparison_has_match(comparison))
         return fail_input(error, "nothing matched");
     if ((!allows(allowed, "device") && !check_device(comparison, error)) ||
-        !check_verdicts(comparison->counts, allows(allowed, "removed"), error) ||
+        !check_verdicts(comparison, allowed, error) ||
         !check_finished(comparison->base, "base", error) ||
         !check_finished(comparison->other, "new", error))
         return false;
-    return !isnan(comparison->mean_ratio) || fail_input(error, "no point has a time in both runs");
+    if (isnan(comparison->overall.ratio)) {
+        const char *metric = comparison->objective.metric;
+        return fail_input(error, "no point has %s in both runs", metric ? metric : "a time");
+    }
+    return allows(allowed, "unsure") || check_decided(comparison, error);
+}
+
+bool gate_is_clear(const Comparison *comparison, const Pair *pair)
+{
+    double bound = 1 + comparison->threshold;
+    return pair->high <= bound && pair->low >= 1 / bound;
+}
+
+/* Runs that were measured in pairs have had their chance. */
+bool gate_wants_samples(const Comparison *comparison, GStrv allowed)
+{
+    if (comparison->in_pairs || isnan(comparison->overall.ratio) ||
+        comparison->counts[VERDICT_BROKE] || count_removed(comparison, allowed) ||
+        !check_finished(comparison->base, "base", NULL) ||
+        !check_finished(comparison->other, "new", NULL) ||
+        (!allows(allowed, "device") && !check_device(comparison, NULL)))
+        return false;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        if (!isnan(pair->ratio) && !gate_is_clear(comparison, pair))
+            return true;
+    }
+    return false;
 }

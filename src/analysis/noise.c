@@ -25,16 +25,15 @@ static void clip_spikes(double *logs, size_t count, double *scratch)
         logs[i] = CLAMP(logs[i], middle - bound, middle + bound);
 }
 
-Noise noise_of_samples(const Table *table, size_t row)
+Noise noise_of_values(Samples samples)
 {
-    size_t count = table_row(table, row)->sample_count;
+    size_t count = samples.count;
     if (count < NOISE_MIN_SAMPLES)
         return (Noise){0};
-    const double *samples = table_samples(table, row);
     g_autofree double *logs = g_new(double, 2 * count);
     double lowest = INFINITY, highest = -INFINITY;
     for (size_t i = 0; i < count; i++) {
-        logs[i] = log(samples[i]);
+        logs[i] = log(samples.values[i]);
         if (!isfinite(logs[i]))
             return (Noise){0};
         lowest = MIN(lowest, logs[i]);
@@ -44,6 +43,11 @@ Noise noise_of_samples(const Table *table, size_t row)
         clip_spikes(logs, count, logs + count);
     double deviation = stats_deviation(logs, count);
     return (Noise){deviation * deviation, (double)count - 1};
+}
+
+Noise noise_of_samples(const Table *table, size_t row)
+{
+    return noise_of_values(noise_samples(table, row));
 }
 
 /* Estimates a sample's deviation from the steps between neighbours, which a shift of level
@@ -56,22 +60,21 @@ static double step_deviation(const double *samples, size_t count)
     return 1.048 * stats_median(steps, count - 1);
 }
 
-bool noise_has_level_shift(const Table *table, size_t row)
+bool noise_has_level_shift(Samples samples)
 {
     enum { BLOCKS = 5, LEAST_BLOCK = 4, DEVIATIONS = 5 };
-    size_t count = table_row(table, row)->sample_count, block = count / BLOCKS;
+    size_t count = samples.count, block = count / BLOCKS;
     if (block < LEAST_BLOCK)
         return false;
-    const double *samples = table_samples(table, row);
     double lowest = INFINITY, highest = 0;
     for (size_t i = 0; i < BLOCKS; i++) {
-        double level = stats_median(samples + i * block, block);
+        double level = stats_median(samples.values + i * block, block);
         lowest = MIN(lowest, level);
         highest = MAX(highest, level);
     }
     double shift = log(highest / lowest);
-    return shift > least_shift &&
-           shift > DEVIATIONS * step_deviation(samples, count) * sqrt(G_PI_2 / (double)block);
+    return shift > least_shift && shift > DEVIATIONS * step_deviation(samples.values, count) *
+                                              sqrt(G_PI_2 / (double)block);
 }
 
 /* This takes the median, so that one very noisy row does not affect the rest. That costs about

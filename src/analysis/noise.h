@@ -12,12 +12,24 @@ typedef struct {
     double freedom; /* its degrees of freedom; 0 if nothing is known */
 } Noise;
 
-/* Returns the noise of a single sample of the row. A spike barely moves the median, so it counts
- * for little here. */
+/* Positive values, in the order in which they were measured. It borrows them. */
+typedef struct {
+    const double *values;
+    size_t count;
+} Samples;
+
+static inline Samples noise_samples(const Table *table, size_t row)
+{
+    return (Samples){table_samples(table, row), table_row(table, row)->sample_count};
+}
+
+/* Returns the noise of a single sample. A spike barely moves the median, so it counts for little
+ * here. */
+Noise noise_of_values(Samples samples);
+/* Does the same for a row's times. */
 Noise noise_of_samples(const Table *table, size_t row);
-/* Whether the level of the row's samples shifted as they were taken, beyond what their noise
- * explains. */
-bool noise_has_level_shift(const Table *table, size_t row);
+/* Whether the level of the samples shifted as they were taken, beyond what their noise explains. */
+bool noise_has_level_shift(Samples samples);
 /* Returns what is typical among several results of noise_of_samples. */
 Noise noise_typical(const Noise *noises, size_t count);
 /* Returns the noise of the median of a row's samples, whose noise is `own`. A few samples may

@@ -12,6 +12,7 @@ typedef enum {
     EXIT_WORK = 1,
     EXIT_INPUT = 2,
     EXIT_REGRESSION = 3,
+    EXIT_UNDECIDED = 4,
     EXIT_INTERRUPTED = 130,
 } ExitStatus;
 

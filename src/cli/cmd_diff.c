@@ -9,17 +9,12 @@
 #include "cli/operands.h"
 #include "cli/progress.h"
 #include "core/compare.h"
-#include "core/remeasure.h"
 #include "core/source_diff.h"
 #include "report/diff.h"
 
-static bool compare_and_print(History *history, const CompareRequest *request,
-                              const Options *options, Format format, GError **error)
+static bool print_and_check(const Comparison *comparison, const Options *options, Format format,
+                            GError **error)
 {
-    g_autoptr(ComparedRuns) compared = compare_runs(history, request, error);
-    if (!compared)
-        return false;
-    const Comparison *comparison = compared->comparison;
     g_autoptr(Output) output = output_new(options->output, error);
     if (!output)
         return false;
@@ -31,48 +26,43 @@ static bool compare_and_print(History *history, const CompareRequest *request,
            fail_within(error, "the check failed");
 }
 
-static bool diff(History *history, const Options *options, Format format, GError **error)
+static bool may_measure(const Options *options)
 {
-    char **names = options->operands;
-    if (!names[0] || !names[1] || operands_is_filter(history, names[0]) ||
-        operands_is_filter(history, names[1]))
-        return fail_input(error, "diff needs two runs, the base first: kbench diff last~1 last");
-    g_auto(GStrv) filters = operands_filters(options, 2);
-    CompareRequest request = {.base = operands_query_run(options, names[0]),
-                              .other = operands_query_run(options, names[1]),
-                              .options = {filters, options->best, options->threshold}};
-    return compare_and_print(history, &request, options, format, error);
+    return options->rerun || (options->check && !options->no_rerun);
 }
 
-static int rerun(const Options *options, Format format, GError **error)
+static bool check_options(const Options *options, GError **error)
 {
-    if (g_strv_length(options->operands) < 2)
-        return fail_input(error, "--rerun needs two runs, the base first");
-    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
+    const RunConfig *run = &options->run;
+    if (options->rerun && options->no_rerun)
+        return fail_input(error, "give --rerun or --no-rerun, not both");
+    if (!may_measure(options) && (run->repeat || run->devices || run->search.time_budget > 0))
+        return fail_input(error, "diff takes --repeat, --device and --time-budget only if it may "
+                                 "measure again, with --rerun or --check");
+    return gate_knows(options->allow, error);
+}
+
+/* Returns NULL without an error if it was stopped. */
+static ComparedRuns *compare(History *history, const Options *options, GError **error)
+{
     g_auto(GStrv) filters = operands_filters(options, 2);
+    CompareRequest stored = {.base = operands_query_run(options, options->operands[0]),
+                             .other = operands_query_run(options, options->operands[1]),
+                             .options = {filters, options->best, options->threshold}};
+    if (!may_measure(options))
+        return compare_runs(history, &stored, error);
     Listener listener = progress_listener(false);
     RemeasureRequest request = {
         .history = history,
-        .base = operands_query_run(options, options->operands[0]),
-        .other = operands_query_run(options, options->operands[1]),
-        .filters = filters,
-        .winners = options->best,
-        .must_be_done = options->check,
-        .rounds = options->run.repeat,
+        .base = stored.base,
+        .other = stored.other,
+        .options = stored.options,
+        .limits = {options->run.repeat, options->run.search.time_budget, options->check},
         .devices = options->run.devices,
         .listener = &listener,
     };
-    int64_t runs[2];
-    if (!history || remeasure_runs(&request, runs, error) != RUN_DONE)
-        return EXIT_INTERRUPTED;
-
-    /* The new runs hold only what the filters chose. They are not filtered again, because a filter
-     * on the time might now choose other points. */
-    RankOptions rank = options_for_ranking(options);
-    CompareRequest fresh = {.base = {.id = runs[0], .rank = rank},
-                            .other = {.id = runs[1], .rank = rank},
-                            .options = {.best = options->best, .threshold = options->threshold}};
-    return compare_and_print(history, &fresh, options, format, error) ? EXIT_DONE : EXIT_WORK;
+    return options->rerun ? compare_in_pairs(&request, error)
+                          : compare_for_gate(&request, options->allow, error);
 }
 
 /* A file or a pipe gets the bytes as they are, so that `patch` can read them. */
@@ -101,14 +91,21 @@ static int run_diff(const Options *options, GError **error)
     if (options->sources)
         return print_sources(options, error) ? EXIT_DONE : EXIT_WORK;
     Format format;
-    if (!format_parse(options->format, &format, error) || !gate_knows(options->allow, error))
+    if (!format_parse(options->format, &format, error) || !check_options(options, error))
         return EXIT_INPUT;
-    if (options->rerun)
-        return rerun(options, format, error);
-    if (options->run.repeat || options->run.devices)
-        return fail_input(error, "diff takes --repeat and --device only with --rerun");
     g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
-    return history && diff(history, options, format, error) ? EXIT_DONE : EXIT_WORK;
+    if (!history)
+        return EXIT_WORK;
+    char **names = options->operands;
+    if (!names[0] || !names[1] || operands_is_filter(history, names[0]) ||
+        operands_is_filter(history, names[1])) {
+        fail_input(error, "diff needs two runs, the base first: kbench diff last~1 last");
+        return EXIT_INPUT;
+    }
+    g_autoptr(ComparedRuns) compared = compare(history, options, error);
+    if (!compared)
+        return EXIT_INTERRUPTED;
+    return print_and_check(compared->comparison, options, format, error) ? EXIT_DONE : EXIT_WORK;
 }
 
 const Command command_diff = {"diff", "RUN RUN [FILTER...]", "compare two runs, the base first",

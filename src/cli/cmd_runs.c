@@ -7,7 +7,8 @@
 
 static bool list(History *history, const Options *options, Format format, GError **error)
 {
-    g_autoptr(GPtrArray) runs = history_list_runs(history, error);
+    g_autoptr(GPtrArray) runs =
+        options->all ? history_list_runs(history, error) : history_list_main_runs(history, error);
     if (!runs)
         return false;
     bool any = runs->len;

@@ -1,5 +1,8 @@
 #include "core/compare.h"
 
+#include "analysis/gate.h"
+#include "core/run.h"
+
 ComparedRuns *compare_runs(History *history, const CompareRequest *request, GError **error)
 {
     g_autoptr(ComparedRuns) compared = g_new0(ComparedRuns, 1);
@@ -22,6 +25,53 @@ void compared_runs_free(ComparedRuns *compared)
     ranked_free(compared->other);
     ranked_free(compared->base);
     g_free(compared);
+}
+
+/* The new runs hold only what the filters chose. They are not filtered again, because a filter on
+ * the time might now choose other points. */
+static ComparedRuns *compare_new_runs(const RemeasureRequest *request, const int64_t runs[2],
+                                      GError **error)
+{
+    CompareRequest fresh = {
+        .base = {.id = runs[0], .rank = request->base.rank},
+        .other = {.id = runs[1], .rank = request->other.rank},
+        .options = {.best = request->options.best, .threshold = request->options.threshold},
+    };
+    return compare_runs(request->history, &fresh, error);
+}
+
+ComparedRuns *compare_in_pairs(const RemeasureRequest *request, GError **error)
+{
+    int64_t runs[2];
+    if (remeasure_runs(request, runs, error) != RUN_DONE)
+        return NULL;
+    return compare_new_runs(request, runs, error);
+}
+
+ComparedRuns *compare_for_gate(const RemeasureRequest *request, GStrv allowed, GError **error)
+{
+    CompareRequest asked = {request->base, request->other, request->options};
+    g_autoptr(ComparedRuns) stored = compare_runs(request->history, &asked, error);
+    if (!stored || !gate_wants_samples(stored->comparison, allowed))
+        return g_steal_pointer(&stored);
+    RemeasureRequest doubtful = *request;
+    doubtful.only_doubtful = true;
+    doubtful.limits.for_gate = true;
+    doubtful.base.notes = NULL;
+    doubtful.other.notes = NULL;
+    int64_t runs[2];
+    g_autoptr(GError) failure = NULL;
+    if (remeasure_runs(&doubtful, runs, &failure) == RUN_DONE)
+        return compare_new_runs(request, runs, error);
+    bool has_begun = runs[0] != 0;
+    if (failure && !has_begun) {
+        Notes notes = run_notes(request->listener);
+        notes_add(&notes, "the stored samples decide: %s", failure->message);
+        return g_steal_pointer(&stored);
+    }
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
 }
 
 void compare_note_caveats(const Comparison *comparison, bool best, const Notes *notes)

@@ -48,6 +48,7 @@ static json_object *encode_request(const DetachRequest *request)
     json_object_object_add(object, "base", json_object_new_int64(request->compared[0]));
     json_object_object_add(object, "other", json_object_new_int64(request->compared[1]));
     json_object_object_add(object, "winners", json_object_new_boolean(request->winners));
+    json_object_object_add(object, "threshold", json_object_new_double(request->threshold));
     json_object *args = json_object_new_array();
     for (const char *const *arg = request->args; arg && *arg; arg++)
         json_object_array_add(args, json_object_new_string(*arg));
@@ -63,9 +64,9 @@ static int serve_remeasure(History *history, json_object *request, const RunConf
         .history = history,
         .base = {.id = json_get_int(request, "base"), .rank = rank},
         .other = {.id = json_get_int(request, "other"), .rank = rank},
-        .filters = config->filters,
-        .winners = json_get_bool(request, "winners"),
-        .rounds = config->repeat,
+        .options = {config->filters, json_get_bool(request, "winners"),
+                    json_get_number(request, "threshold")},
+        .limits.repeat = config->repeat,
         .devices = config->devices,
         .listener = &(Listener){0},
         .on_start = announce,

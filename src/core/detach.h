@@ -16,9 +16,10 @@ typedef struct {
     const char *const *args; /* as in a RunRequest; may be NULL */
     int64_t resume;          /* the run to continue, or 0 */
     /* If these are not 0, it measures two runs again, the base first. `config` then only gives the
-     * filters, the ranking, the devices and the number of rounds. */
+     * filters, the ranking, the devices and the number of pairs. */
     int64_t compared[2];
-    bool winners; /* Only the winners of those runs are measured. */
+    bool winners;     /* Only the winners of those runs are measured. */
+    double threshold; /* of their verdicts; 0 for the default */
 } DetachRequest;
 
 typedef struct {

@@ -113,7 +113,8 @@ typedef struct {
     double within;
     bool fill;
     char *template;
-    bool rerun;
+    bool all;
+    bool rerun, no_rerun;
     bool sources;
     double threshold;
     bool check;

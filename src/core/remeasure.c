@@ -1,8 +1,10 @@
 #include "core/remeasure.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/error.h"
+#include "base/units.h"
 #include "core/reproduce.h"
 #include "core/run.h"
 #include "core/spec_load.h"
@@ -44,7 +46,7 @@ static bool load_original(Original *original, const RemeasureRequest *request, c
         return false;
     const Run *run = original->ranked->table->run;
     /* Its rerun would be done, and so hide from the check that points are missing. */
-    if (request->must_be_done && run->state != RUN_DONE) {
+    if (request->limits.for_gate && run->state != RUN_DONE) {
         fail_input(error, "the check failed: run %" PRId64 " is unfinished (%s)", run->id,
                    run_state_name(run->state));
         return false;
@@ -55,7 +57,8 @@ static bool load_original(Original *original, const RemeasureRequest *request, c
 
 /* `place` names the device. The reference is set aside, because its source may have changed and
  * each build has already been checked against it. */
-static bool make_plan(Original *original, const RunConfig *place, GError **error)
+static bool make_plan(Original *original, const RunConfig *place, Objective objective,
+                      GError **error)
 {
     original->config = run_config_for_rerun(original->stored, place);
     original->spec = spec_load_for_run(original->config, NULL, original->files, error);
@@ -64,6 +67,8 @@ static bool make_plan(Original *original, const RunConfig *place, GError **error
     if (original->spec->kernel)
         original->reference = g_steal_pointer(&original->spec->kernel->reference);
     original->plan = runner_make_plan(original->spec, original->config, error);
+    /* The new run keeps the cost of each execution, by the objective that is compared. */
+    original->spec->tuning->objective = objective;
     return original->plan != NULL;
 }
 
@@ -73,8 +78,27 @@ static bool reproduce(const Original *original, const RemeasureRequest *request,
                          request->devices != NULL, error);
 }
 
+static double default_time_budget(const Comparison *comparison)
+{
+    static const double least_seconds = 60;
+    return fmax(least_seconds, comparison->base->table->run->progress.elapsed +
+                                   comparison->other->table->run->progress.elapsed);
+}
+
+static void note_start(const Notes *notes, PairingLimits limits)
+{
+    g_autofree char *budget = units_format_clock(ceil(fmin(limits.time_budget, G_MAXINT)));
+    if (limits.repeat)
+        notes_add(notes, "measuring %d pairs of each point", limits.repeat);
+    else if (isinf(limits.time_budget))
+        notes_add(notes, "measuring in pairs until the verdicts are clear");
+    else
+        notes_add(notes, "measuring in pairs until the verdicts are clear, for at most %s", budget);
+}
+
 RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError **error)
 {
+    runs[0] = runs[1] = 0;
     g_auto(Original) base = {0};
     g_auto(Original) other = {0};
     if (!load_original(&base, request, &request->base, error) ||
@@ -82,10 +106,10 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
         return RUN_STOPPED;
     const RunConfig chosen = {.devices = request->devices};
     const RunConfig *place = request->devices ? &chosen : base.stored;
-    CompareOptions asked = {.filters = request->filters, .best = request->winners};
     g_autoptr(Comparison) comparison =
-        comparison_new(base.ranked->ranking, other.ranked->ranking, &asked, error);
-    if (!comparison || !make_plan(&base, place, error) || !make_plan(&other, place, error))
+        comparison_new(base.ranked->ranking, other.ranked->ranking, &request->options, error);
+    if (!comparison || !make_plan(&base, place, comparison->objective, error) ||
+        !make_plan(&other, place, comparison->objective, error))
         return RUN_STOPPED;
     if (!reproduce(&base, request, error) || !reproduce(&other, request, error))
         return RUN_STOPPED;
@@ -94,8 +118,17 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
     Listener listener = *request->listener;
     listener.wants[EVENT_RESULT] = false;
     listener.wants[EVENT_PROGRESS] = false;
-    PairsRequest pairs = {comparison, {base.plan, other.plan}, request->rounds, writable,
-                          &listener,  run_catch_signals()};
+    PairsRequest pairs = {
+        .comparison = comparison,
+        .plans = {base.plan, other.plan},
+        .limits = request->limits,
+        .only_doubtful = request->only_doubtful,
+        .history = writable,
+        .listener = &listener,
+        .cancel = request->cancel ? request->cancel : run_catch_signals(),
+    };
+    if (!(pairs.limits.time_budget > 0))
+        pairs.limits.time_budget = pairs.limits.repeat ? INFINITY : default_time_budget(comparison);
     g_autoptr(Engine) engine = writable ? engine_new_pairs(&pairs, error) : NULL;
     if (!engine)
         return RUN_STOPPED;
@@ -103,11 +136,46 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
     runs[1] = engine_other_run(engine)->id;
     if (request->on_start)
         request->on_start(runs[1]);
+    Notes notes = run_notes(request->listener);
+    note_start(&notes, pairs.limits);
     engine_start(engine);
     RunState state = engine_wait(engine, &(Totals){0}, error);
-    Notes notes = run_notes(request->listener);
     notes_add(&notes, "%s as runs %" PRId64 " and %" PRId64,
               state == RUN_DONE ? "measured again" : "stopped; what was measured is kept", runs[0],
               runs[1]);
     return state;
+}
+
+int64_t remeasure_prepare(const PrepareRequest *request, GError **error)
+{
+    g_autoptr(RunConfig) config = run_config_copy(request->config);
+    run_config_reset(config, AFFECTS_STAGES | AFFECTS_REUSE | AFFECTS_PUBLISHING);
+    run_config_place_here(config, request->config);
+    run_config_nest_output(config, "compare");
+    if (!request->tunes) {
+        config->repeat = 1;
+        config->race = false;
+    }
+    g_autoptr(Spec) spec = spec_load_for_run(config, request->history, NULL, error);
+    g_autoptr(Plan) plan = spec ? runner_make_plan(spec, config, error) : NULL;
+    g_autoptr(History) history = plan ? history_open(request->history, HISTORY_WRITE, error) : NULL;
+    if (!history)
+        return 0;
+    g_autofree char *stored = run_config_encode(config);
+    g_auto(GStrv) args = run_config_to_args(config);
+    EngineRequest first = {
+        .plan = plan,
+        .history = history,
+        .args = (const char **)args,
+        .config = stored,
+        .listener = request->listener,
+        .cancel = request->cancel,
+        .points = request->points,
+        .for_comparing = true,
+    };
+    g_autoptr(Engine) engine = engine_new(&first, error);
+    if (!engine)
+        return 0;
+    engine_start(engine);
+    return engine_wait(engine, &(Totals){0}, error) == RUN_DONE ? engine_run(engine)->id : 0;
 }

@@ -307,7 +307,7 @@ RunConfig *run_recall_to_resume(History *history, const Run *run, GPtrArray **sp
         return run_recall(history, run, spec_files, error);
     fail_input(error,
                "run %" PRId64
-               " is half of a `diff --rerun`, and cannot be resumed; repeat that command",
+               " is half of a comparison, and cannot be resumed; repeat that command",
                run->id);
     return NULL;
 }

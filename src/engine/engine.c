@@ -9,14 +9,12 @@
 #include "build/cache.h"
 #include "build/depends.h"
 #include "engine/identity.h"
-#include "engine/interleave.h"
 #include "engine/racing.h"
 #include "engine/run_metadata.h"
 #include "engine/scheduler.h"
 #include "engine/source_pairs.h"
 #include "plan/preflight.h"
 
-enum { USUAL_PAIR_ROUNDS = 10 };
 /* A listed point of a run that races gets a time as good as the race would have given it. */
 enum { SAMPLES_IN_PLACE_OF_RACE = 5 };
 /* A kernel is checked anew in each turn of --repeat, so it takes several samples in one. */
@@ -245,6 +243,8 @@ Engine *engine_new(const EngineRequest *request, GError **error)
     EngineRun *run = &engine->runs[0];
     run->run = run_metadata_new(plan, request->args);
     run->run->config = g_strdup(request->config);
+    if (request->for_comparing)
+        run_set_fact(run->run, FACT_COMPARISON, run->run->uuid);
     if (request->resume && !load_stored_run(run, request, error))
         return NULL;
     if (!request->resume)
@@ -297,9 +297,9 @@ static bool check_one_device(const Plan *base, const Plan *other, GError **error
     const Device *other_device = plan_device(other, 0);
     if (base->spec->devices.expr || other->spec->devices.expr)
         return fail_input(error,
-                          "--rerun measures on one device, so a spec may not have `devices`");
+                          "pairs are measured on one device, so a spec may not have `devices`");
     if (!g_str_equal(base_device->identity, other_device->identity))
-        return fail_input(error, "--rerun measures on one device, but the runs need %s and %s",
+        return fail_input(error, "pairs are measured on one device, but the runs need %s and %s",
                           base_device->name, other_device->name);
     return true;
 }
@@ -330,12 +330,15 @@ Engine *engine_new_pairs(const PairsRequest *request, GError **error)
         const Run *original = (i ? comparison->other : comparison->base)->table->run;
         EngineRun *run = &engine->runs[i];
         run->run = run_metadata_new_rerun(plan, original);
+        run_set_fact(run->run, FACT_COMPARISON, engine->runs[0].run->uuid);
         run->output_dir = g_strdup_printf("%s/rerun-%.8s", plan->output_dir, run->run->uuid);
         paired[i] = (PairedRun){plan, run->output_dir};
     }
     PipelineParts *parts = &engine->parts.pipeline;
-    parts->policy = interleave_policy_new(request->rounds ? request->rounds : USUAL_PAIR_ROUNDS);
-    parts->source = source_pairs_new(request->history, comparison, paired, parts->policy, error);
+    parts->policy =
+        interleave_policy_new(request->limits, comparison->threshold, comparison->ratios);
+    parts->source = source_pairs_new(request->history, comparison, paired, request->only_doubtful,
+                                     parts->policy, error);
     if (!parts->source || !check_one_device(request->plans[0], request->plans[1], error) ||
         !start_pools(engine, 1, error) || !store_rerun(engine, request, 0, error) ||
         !store_rerun(engine, request, 1, error))

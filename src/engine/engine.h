@@ -8,6 +8,7 @@
 #include "analysis/compare.h"
 #include "db/history.h"
 #include "engine/events.h"
+#include "engine/interleave.h"
 #include "engine/winners.h"
 #include "plan/plan.h"
 
@@ -25,16 +26,18 @@ typedef struct {
     /* If these Points are given, they are measured in place of the mesh. Each gets its samples,
      * with no search, race or time budget. */
     const GPtrArray *points;
+    bool for_comparing; /* The new run is made only to be compared. */
 } EngineRequest;
 
 /* Checks all that can be checked, and adds the run to the history. Nothing is built yet. */
 Engine *engine_new(const EngineRequest *request, GError **error);
 
-/* Asks for the stored builds of two runs to be measured again, in turns on one device. */
+/* Asks for the stored builds of two runs to be measured again, in pairs on one device. */
 typedef struct {
     const Comparison *comparison; /* of the two runs; its pairs are what is measured */
     const Plan *plans[2];         /* of the base and the other, made with `kept_builds` */
-    int rounds;                   /* executions of each point; 0 for the usual number */
+    PairingLimits limits;
+    bool only_doubtful; /* The points that are clearly the same keep their stored samples. */
     History *history;
     const Listener *listener;
     Cancel *cancel;

@@ -1,18 +1,24 @@
-/* The policy that compares two trials by measuring them in turns on one device, so that whatever
- * drifts falls on both alike. */
+/* The policy that compares two runs by measuring their trials in pairs on one device, so that
+ * whatever drifts falls on both alike. It measures until the verdicts are clear. */
 #pragma once
 
+#include "analysis/evidence.h"
 #include "engine/policy.h"
 
+/* Says how long to measure. */
 typedef struct {
-    Trial *trial;   /* NULL if this run lacks the point */
-    bool is_reused; /* A later pair has the trial too, so it is not finished with this one. */
-} PairMember;
+    int repeat;         /* exactly this many pairs of each point; 0 for as many as it takes */
+    double time_budget; /* seconds */
+    bool for_gate;      /* It is enough to know whether anything is slower. */
+} PairingLimits;
 
-/* Each member of a pair is executed `rounds` times, after one warm-up. */
-Policy *interleave_policy_new(int rounds);
+/* `points` is the number of ratios in the comparison. */
+Policy *interleave_policy_new(PairingLimits limits, double threshold, size_t points);
 
-/* Whether the last pair is done, so that another may begin. */
-bool interleave_is_idle(const Policy *policy);
-/* Measures the pair as soon as its trials have entered. Listeners are sent `note`. */
-void interleave_begin_pair(Policy *policy, const PairMember members[2], const char *note);
+/* Announces two trials that are to be measured, the base first. `inputs` has the id of each input
+ * that is compared, or one NULL; the policy takes it. Each trial comes with a stored reading for
+ * each input, or with a failure, and those stand until its first pair. A trial that is not
+ * announced is recorded as it comes. */
+void interleave_add_trials(Policy *policy, Trial *const trials[MAX_RUNS], GPtrArray *inputs);
+/* Announces a point that is not measured again, but counts in the overall change. */
+void interleave_add_settled(Policy *policy, Interval change);

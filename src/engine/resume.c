@@ -249,7 +249,7 @@ static void add_run(WarmStart *warm_start, const Plan *plan, History *history, i
 void resume_load_warm_start(WarmStart *warm_start, const Plan *plan, History *history,
                             const Run *run)
 {
-    g_autoptr(GPtrArray) runs = history_list_runs(history, NULL);
+    g_autoptr(GPtrArray) runs = history_list_main_runs(history, NULL);
     for (guint i = runs ? runs->len : 0, used = 0; i-- > 0 && used < WARM_START_RUNS;) {
         const Run *earlier = runs->pdata[i];
         if (earlier->id < run->id && earlier->ok && earlier->ended <= run->started &&

@@ -1,230 +1,272 @@
-/* A comparison pairs results, but what is executed is a point, and a benchmark with several inputs
- * has several results for one point. So the rows are first turned into points, and each distinct
- * pair of points is measured once. A point can still be in several pairs, as when its inputs have
- * different winners. It is then one trial, whose samples add up.
+/* Every row of the comparison gets a trial that starts with the row's stored result, so the new
+ * runs are whole however little is measured again. The two trials of a pair share a position.
  *
- * Every trial is made and checked before anything is measured. They are given out a pair at a time,
- * when the last pair is done. */
+ * A comparison pairs results, but what is executed is a point, and a benchmark with several inputs
+ * has several results for one point. So the rows that come from the same two points share their
+ * trials. A point that meets several others, as when its inputs have different winners, has a trial
+ * for each. Every trial is made and checked before anything is measured. */
 #include "engine/source_pairs.h"
 
 #include <inttypes.h>
 
+#include "analysis/gate.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "db/attempts.h"
 #include "engine/interleave.h"
 #include "engine/resume.h"
 
 typedef struct {
-    int64_t position;
-    Trial *trial; /* The pipeline owns it once it is given, and frees it after its last pair. */
-    bool is_given;
-    Build *build;   /* or NULL */
-    int pairs_left; /* that have not begun */
-} StoredPoint;
-
-typedef struct {
-    StoredPoint *points[MAX_RUNS]; /* One is NULL if its run lacks the point. */
-} PointPair;
-
-typedef struct {
     PairedRun run;
     const Table *table;
-    GHashTable *points;      /* from a position to its StoredPoint */
-    GHashTable *occurrences; /* from a point's key to the number of StoredPoints that have it */
+    GHashTable *occurrences; /* from a point's key to the number of trials that have it */
+    int64_t trials;
 } Side;
 
 typedef struct {
     TrialSource source;
-    Policy *interleave;
     Side sides[MAX_RUNS];
-    GArray *pairs; /* of PointPair */
-    guint pairs_begun;
+    GQueue trials;     /* those that it has not given yet */
+    GPtrArray *builds; /* which the trials borrow */
+    int64_t positions;
 } PairsSource;
 
-static void stored_point_free(void *data)
-{
-    StoredPoint *point = data;
-    if (!point->is_given)
-        trial_free(point->trial);
-    g_clear_pointer(&point->build, build_free);
-    g_free(point);
-}
+/* Two points that are to be measured, and their trials. */
+typedef struct {
+    int64_t stored_positions[MAX_RUNS];
+    Trial *trials[MAX_RUNS];
+    GPtrArray *inputs;
+} Match;
 
-static bool check_build(const Side *side, const StoredPoint *point, GError **error)
+static bool check_build(const Side *side, const Trial *trial, GError **error)
 {
     const Plan *plan = side->run.plan;
-    const char *path = point->build ? point->build->path : NULL;
-    if (!plan->compile || point->trial->status != STATUS_OK ||
-        (path && g_file_test(path, G_FILE_TEST_EXISTS)))
+    const char *path = trial->build ? trial->build->path : NULL;
+    if (!plan->compile || (path && g_file_test(path, G_FILE_TEST_EXISTS)))
         return true;
-    g_autofree char *label = point_label(point->trial->point, plan->spec->stem);
+    g_autofree char *label = point_label(trial->point, plan->spec->stem);
     return fail_input(error,
                       "run %" PRId64 " cannot be measured again: the build of %s is no longer in "
                       "the cache (`kbench gc` removes old builds)",
                       side->table->run->id, label);
 }
 
-static Trial *make_trial(Side *side, size_t row, const Build *build)
+static guint32 row_in(const Pair *pair, int run)
 {
-    const Plan *plan = side->run.plan;
-    const Row *stored = table_row(side->table, row);
-    g_autoptr(Point) point = resume_point_of_row(plan, side->table, row);
+    return run ? pair->new_row : pair->base_row;
+}
+
+/* Returns the id of the row's input, or NULL if the benchmark has only one. */
+static char *input_of(const Side *side, size_t row)
+{
+    Value input = table_value_named(side->table, row, PARAM_INPUT_ID);
+    bool is_parameter = point_get(side->run.plan->names, PARAM_INPUT_ID).type != VALUE_MISSING;
+    return input.type == VALUE_MISSING || is_parameter ? NULL : value_to_string(input);
+}
+
+static void add_stored_reading(Trial *trial, const Table *table, size_t row, const char *input)
+{
+    const Row *stored = table_row(table, row);
+    if (stored->status != STATUS_OK)
+        return;
+    Reading *reading = reading_new(input);
+    g_array_append_vals(reading->samples, table_samples(table, row), stored->sample_count);
+    if (!stored->sample_count)
+        g_array_append_val(reading->samples, stored->time_ms);
+    for (int i = 0; i < (int)table->metrics->len; i++) {
+        double value = table_metric_value(table, row, i);
+        if (!isnan(value))
+            metrics_set(reading->metrics, table_metric(table, i)->name, value);
+    }
+    g_ptr_array_add(trial->readings, reading);
+}
+
+/* The trial has the row's status and build, but no reading yet. */
+static Trial *add_trial(PairsSource *self, History *history, int run, size_t row,
+                        const Point *point, GError **error)
+{
+    Side *side = &self->sides[run];
+    g_autoptr(ResultLogs) logs = history_get_logs(history, side->table->run->id, row, error);
+    if (!logs)
+        return NULL;
     PointRef ref = {point_key(point), 0};
     ref.occurrence = GPOINTER_TO_INT(g_hash_table_lookup(side->occurrences, &ref.key));
     g_hash_table_insert(side->occurrences, g_memdup2(&ref.key, sizeof ref.key),
                         GINT_TO_POINTER(ref.occurrence + 1));
 
-    Trial *trial = trial_new(plan, point, ref, stored->position);
+    const Plan *plan = side->run.plan;
+    const Row *stored = table_row(side->table, row);
+    Trial *trial = trial_new(plan, point, ref, self->positions);
+    trial->run = run;
     trial->dir = plan_point_dir(plan, side->run.output_dir, point, stored->position);
-    trial->build = build;
-    trial->wanted_results = g_array_new(false, false, sizeof(uint64_t));
-    /* A point that did not build, was skipped or was wrong stays so. */
-    bool lacks_binary = plan->compile && !(build && build->path);
-    if (stored->status == STATUS_WRONG || stored->status == STATUS_SKIPPED ||
-        (lacks_binary && status_is_failure(stored->status)))
-        trial_fail(trial, stored->status, stored->error);
-    else
-        trial->verified = stored->verified;
+    trial->build = logs->build;
+    trial->device = stored->device;
+    trial->verified = stored->verified;
+    trial->flags = g_strdup(FLAG_REUSED);
+    trial_fail(trial, stored->status, stored->error);
+    if (logs->build)
+        g_ptr_array_add(self->builds, g_steal_pointer(&logs->build));
+    g_queue_push_tail(&self->trials, trial);
+    side->trials++;
     return trial;
 }
 
-/* Returns the point that gave the row, and notes that the row's result is wanted. */
-static StoredPoint *find_point(PairsSource *self, History *history, int run, size_t row,
-                               GError **error)
+/* These trials are never executed, so their points keep the row's input. */
+static bool copy_rows(PairsSource *self, History *history, const Pair *pair, GError **error)
 {
-    Side *side = &self->sides[run];
-    int64_t position = table_row(side->table, row)->position;
-    StoredPoint *point = g_hash_table_lookup(side->points, &position);
-    if (!point) {
-        g_autoptr(ResultLogs) logs = history_get_logs(history, side->table->run->id, row, error);
-        if (!logs)
-            return NULL;
-        point = g_new0(StoredPoint, 1);
-        point->position = position;
-        point->build = g_steal_pointer(&logs->build);
-        point->trial = make_trial(side, row, point->build);
-        point->trial->run = run;
-        g_hash_table_insert(side->points, &point->position, point);
-    }
-    g_autoptr(Point) with_input = table_point(side->table, row);
-    uint64_t key = point_key(with_input);
-    g_array_append_val(point->trial->wanted_results, key);
-    return check_build(side, point, error) ? point : NULL;
-}
-
-static guint hash_pair(const void *data)
-{
-    const PointPair *pair = data;
-    return g_direct_hash(pair->points[0]) * 31 + g_direct_hash(pair->points[1]);
-}
-
-static gboolean is_same_pair(const void *left, const void *right)
-{
-    const PointPair *a = left, *b = right;
-    return a->points[0] == b->points[0] && a->points[1] == b->points[1];
-}
-
-static bool list_pairs(PairsSource *self, History *history, const GArray *row_pairs, GError **error)
-{
-    if (!row_pairs->len)
-        return fail_input(error, "no result matches, so there is nothing to measure");
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(hash_pair, is_same_pair, g_free, NULL);
-    for (guint i = 0; i < row_pairs->len; i++) {
-        const Pair *rows = &g_array_index(row_pairs, Pair, i);
-        PointPair pair = {0};
-        for (int run = 0; run < MAX_RUNS; run++) {
-            guint32 row = run ? rows->new_row : rows->base_row;
-            if (row == NO_ROW)
-                continue;
-            pair.points[run] = find_point(self, history, run, row, error);
-            if (!pair.points[run])
-                return false;
-        }
-        if (!g_hash_table_add(seen, g_memdup2(&pair, sizeof pair)))
+    for (int run = 0; run < MAX_RUNS; run++) {
+        const Table *table = self->sides[run].table;
+        guint32 row = row_in(pair, run);
+        if (row == NO_ROW)
             continue;
-        g_array_append_val(self->pairs, pair);
-        for (int run = 0; run < MAX_RUNS; run++) {
-            if (pair.points[run])
-                pair.points[run]->pairs_left++;
-        }
+        g_autoptr(Point) point = table_point(table, row);
+        Trial *trial = add_trial(self, history, run, row, point, error);
+        if (!trial)
+            return false;
+        add_stored_reading(trial, table, row, NULL);
     }
+    self->positions++;
     return true;
 }
 
-static void begin_pair(PairsSource *self)
+static bool start_match(PairsSource *self, History *history, const Pair *pair, Match *match,
+                        GError **error)
 {
-    const PointPair *pair = &g_array_index(self->pairs, PointPair, self->pairs_begun);
-    self->pairs_begun++;
-    PairMember members[MAX_RUNS] = {0};
     for (int run = 0; run < MAX_RUNS; run++) {
-        StoredPoint *point = pair->points[run];
-        if (!point)
-            continue;
-        point->pairs_left--;
-        members[run] = (PairMember){point->trial, point->pairs_left > 0};
+        const Side *side = &self->sides[run];
+        guint32 row = row_in(pair, run);
+        g_autoptr(Point) point = resume_point_of_row(side->run.plan, side->table, row);
+        match->trials[run] = add_trial(self, history, run, row, point, error);
+        if (!match->trials[run] || !check_build(side, match->trials[run], error))
+            return false;
     }
-    const Trial *first = members[0].trial ? members[0].trial : members[1].trial;
-    g_assert(first);
-    g_autofree char *label = point_label(first->point, first->plan->spec->stem);
-    g_autofree char *note =
-        g_strdup_printf("measuring %u of %u again: %s", self->pairs_begun, self->pairs->len, label);
-    interleave_begin_pair(self->interleave, members, note);
+    self->positions++;
+    return true;
+}
+
+static guint hash_match(const void *data)
+{
+    const Match *match = data;
+    return (guint)hash_mix(match->stored_positions[0], match->stored_positions[1]);
+}
+
+static gboolean is_same_match(const void *left, const void *right)
+{
+    const Match *a = left, *b = right;
+    return a->stored_positions[0] == b->stored_positions[0] &&
+           a->stored_positions[1] == b->stored_positions[1];
+}
+
+static void match_free(void *data)
+{
+    Match *match = data;
+    g_clear_pointer(&match->inputs, g_ptr_array_unref);
+    g_free(match);
+}
+
+/* `known` is the set of `matches`. */
+static bool match_rows(PairsSource *self, History *history, const Pair *pair, GPtrArray *matches,
+                       GHashTable *known, GError **error)
+{
+    Match sought = {0};
+    for (int run = 0; run < MAX_RUNS; run++)
+        sought.stored_positions[run] =
+            table_row(self->sides[run].table, row_in(pair, run))->position;
+    Match *match = g_hash_table_lookup(known, &sought);
+    if (!match) {
+        match = g_memdup2(&sought, sizeof sought);
+        match->inputs = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(matches, match);
+        g_hash_table_add(known, match);
+        if (!start_match(self, history, pair, match, error))
+            return false;
+    }
+    char *input = input_of(&self->sides[0], pair->base_row);
+    g_ptr_array_add(match->inputs, input);
+    for (int run = 0; run < MAX_RUNS; run++)
+        add_stored_reading(match->trials[run], self->sides[run].table, row_in(pair, run), input);
+    return true;
+}
+
+/* A point that did not build, was skipped or was wrong stays so. So does one input that failed. */
+static bool can_execute(const Side *side, guint32 row)
+{
+    if (row == NO_ROW)
+        return false;
+    Status status = table_row(side->table, row)->status;
+    g_autofree char *input = input_of(side, row);
+    return status == STATUS_OK ||
+           (!input && (status == STATUS_RUN_FAILED || status == STATUS_NO_RESULT));
+}
+
+static bool add_pairs(PairsSource *self, History *history, const Comparison *comparison,
+                      bool only_doubtful, Policy *interleave, GError **error)
+{
+    if (!comparison->pairs->len)
+        return fail_input(error, "no result matches, so there is nothing to measure");
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(match_free);
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_match, is_same_match);
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        /* A copy of a row has its samples of time, but not those of a metric. */
+        bool is_settled =
+            only_doubtful && comparison_follows_time(comparison) && gate_is_clear(comparison, pair);
+        bool is_measured = !is_settled && !(only_doubtful && isnan(pair->ratio)) &&
+                           can_execute(&self->sides[0], pair->base_row) &&
+                           can_execute(&self->sides[1], pair->new_row);
+        if (is_settled)
+            interleave_add_settled(interleave,
+                                   (Interval){log(pair->ratio), log(pair->low), log(pair->high)});
+        if (is_measured ? !match_rows(self, history, pair, matches, known, error)
+                        : !copy_rows(self, history, pair, error))
+            return false;
+    }
+    for (guint i = 0; i < matches->len; i++) {
+        Match *match = matches->pdata[i];
+        interleave_add_trials(interleave, match->trials, g_steal_pointer(&match->inputs));
+    }
+    return true;
 }
 
 static SourceStep next(TrialSource *source, G_GNUC_UNUSED double elapsed,
                        G_GNUC_UNUSED GError **error)
 {
-    PairsSource *self = (PairsSource *)source;
-    if (interleave_is_idle(self->interleave)) {
-        if (self->pairs_begun == self->pairs->len)
-            return (SourceStep){.kind = SOURCE_END};
-        begin_pair(self);
-    }
-    const PointPair *pair = &g_array_index(self->pairs, PointPair, self->pairs_begun - 1);
-    for (int run = 0; run < MAX_RUNS; run++) {
-        StoredPoint *point = pair->points[run];
-        if (point && !point->is_given) {
-            point->is_given = true;
-            return (SourceStep){.kind = SOURCE_TRIAL, .trial = point->trial};
-        }
-    }
-    return (SourceStep){.kind = SOURCE_WAIT};
+    Trial *trial = g_queue_pop_head(&((PairsSource *)source)->trials);
+    return (SourceStep){.kind = trial ? SOURCE_TRIAL : SOURCE_END, .trial = trial};
 }
 
 static void pairs_free(TrialSource *source)
 {
     PairsSource *self = (PairsSource *)source;
-    for (Side *side = self->sides; side < self->sides + MAX_RUNS; side++) {
-        g_hash_table_unref(side->points);
+    for (Side *side = self->sides; side < self->sides + MAX_RUNS; side++)
         g_hash_table_unref(side->occurrences);
-    }
-    g_array_unref(self->pairs);
+    g_queue_clear_full(&self->trials, (GDestroyNotify)trial_free);
+    g_ptr_array_unref(self->builds);
     g_free(self);
 }
 
 TrialSource *source_pairs_new(History *history, const Comparison *comparison,
-                              const PairedRun runs[MAX_RUNS], Policy *interleave, GError **error)
+                              const PairedRun runs[MAX_RUNS], bool only_doubtful,
+                              Policy *interleave, GError **error)
 {
     static const SourceOps ops = {.next = next, .free = pairs_free, .activity = SPENT_ENUMERATING};
     PairsSource *self = g_new0(PairsSource, 1);
     self->source.ops = &ops;
-    self->interleave = interleave;
-    self->pairs = g_array_new(false, false, sizeof(PointPair));
+    self->builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_free);
     for (int run = 0; run < MAX_RUNS; run++) {
         self->sides[run] = (Side){
             .run = runs[run],
             .table = run ? comparison->other->table : comparison->base->table,
-            .points = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, stored_point_free),
             .occurrences = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         };
     }
     g_autoptr(TrialSource) source = &self->source;
-    if (!list_pairs(self, history, comparison->pairs, error))
+    if (!add_pairs(self, history, comparison, only_doubtful, interleave, error))
         return NULL;
     return g_steal_pointer(&source);
 }
 
 int64_t source_pairs_count(const TrialSource *source, int run)
 {
-    return g_hash_table_size(((const PairsSource *)source)->sides[run].points);
+    return ((const PairsSource *)source)->sides[run].trials;
 }

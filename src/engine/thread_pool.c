@@ -210,6 +210,7 @@ static void do_job(PoolThread *thread, Task *task)
         .phase = task->job.warms_up ? PHASE_WARM_UP : task->job.phase,
         .samples = task->job.warms_up ? WARM_UP_SAMPLES : task->job.samples,
         .full_check = task->job.full_check && !task->job.warms_up,
+        .layout = task->job.layout,
         .cancel = pools->builder.cancel,
         .builder = &pools->builder,
         .state = &thread->runs[trial->run].state,
@@ -332,7 +333,7 @@ void thread_pools_start_job(ThreadPools *pools, Job job, const int *slots)
         PoolThread *thread = slot_thread(pools, slots[i]);
         task->slots[i] = slots[i];
         occupy(thread, job.trial->point);
-        if (thread->lock_group != job.lock_group)
+        if (job.lock_group && thread->lock_group != job.lock_group)
             unlock_device(thread);
         thread->lock_group = job.lock_group;
     }

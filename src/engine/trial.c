@@ -57,7 +57,6 @@ void trial_free(Trial *trial)
     point_free(trial->point);
     g_ptr_array_unref(trial->readings);
     g_clear_pointer(&trial->replaced, g_ptr_array_unref);
-    g_clear_pointer(&trial->wanted_results, g_array_unref);
     g_free(trial->error);
     g_free(trial->dir);
     g_ptr_array_unref(trial->costs);
@@ -254,18 +253,23 @@ static GPtrArray *group_by_input(const GPtrArray *replaced, const GPtrArray *rea
     return inputs;
 }
 
-/* A result of the whole point is always wanted, and wanting it means wanting every input. */
-static bool is_wanted(const Trial *trial, const Point *point)
+/* Returns an empty array unless the objective is a metric, and each of several readings has it. */
+static GArray *costs_of_readings(const Trial *trial, const GPtrArray *readings)
 {
-    if (!trial->wanted_results)
-        return true;
-    uint64_t key = point_key(point);
-    for (guint i = 0; i < trial->wanted_results->len; i++) {
-        uint64_t wanted = g_array_index(trial->wanted_results, uint64_t, i);
-        if (wanted == key || wanted == trial->ref.key)
-            return true;
+    GArray *costs = g_array_new(false, false, sizeof(double));
+    const Spec *spec = trial->plan->spec;
+    if (readings->len < 2 || objective_follows_from_time(spec))
+        return costs;
+    for (guint i = 0; i < readings->len; i++) {
+        const Reading *reading = readings->pdata[i];
+        g_autoptr(GArray) metrics = g_array_copy(reading->metrics);
+        add_build_metrics(metrics, trial->build);
+        double cost = objective_cost(spec, trial->point, median_of(reading->samples), metrics);
+        if (isnan(cost))
+            return g_array_set_size(costs, 0);
+        g_array_append_val(costs, cost);
     }
-    return key == trial->ref.key;
+    return costs;
 }
 
 /* Other work only adds time, so the samples near the fastest are those that it has left alone. */
@@ -297,8 +301,6 @@ static bool take_input(const Trial *trial, const InputSamples *input, Result res
         point = point_with(trial->point, PARAM_INPUT_ID, value_from_cell(input->id));
         result.point = point;
     }
-    if (!is_wanted(trial, result.point))
-        return true;
     if (trial->status != STATUS_OK)
         return take(context, &result, error);
     Reading *merged = merge_readings(input->readings);
@@ -312,6 +314,9 @@ static bool take_input(const Trial *trial, const InputSamples *input, Result res
     if (is_too_fast(trial, &result))
         append_flags(&flags, FLAG_TOO_FAST);
     result.flags = flags;
+    g_autoptr(GArray) costs = costs_of_readings(trial, input->readings);
+    result.costs = (const double *)costs->data;
+    result.cost_count = (int)costs->len;
     bool ok = take(context, &result, error);
     reading_free(merged);
     return ok;

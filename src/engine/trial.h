@@ -31,10 +31,9 @@ typedef struct {
     Point *point;
     PointRef ref;
     int64_t position;
-    uint64_t problem;       /* from split_problem_key */
-    int width;              /* how many devices it holds */
-    char *dir;              /* its output folder */
-    GArray *wanted_results; /* the point_key of each result to store; NULL means all */
+    uint64_t problem; /* from split_problem_key */
+    int width;        /* how many devices it holds */
+    char *dir;        /* its output folder */
 
     bool is_stored;      /* It was made from the run's own results, and has its build already. */
     double execution_ms; /* of such a trial: how long one execution took */
@@ -77,7 +76,8 @@ typedef struct {
     bool in_race;    /* It is a step of a race, so it keeps its place and needs a warm device. */
     bool full_check; /* as in a SampleRequest */
     bool warms_up;   /* This time it only warms the device up, and nothing is recorded. */
-    int lock_group;  /* The device stays locked between successive jobs of a group. 0 is none. */
+    int lock_group; /* The device stays locked for the next job, unless that has another group. */
+    int layout;     /* as in a SampleRequest */
 } Job;
 
 Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t position);

@@ -1,5 +1,6 @@
 #include "report/diff.h"
 
+#include "base/json.h"
 #include "report/diff_columns.h"
 #include "report/results.h"
 
@@ -68,6 +69,10 @@ static bool shows_column(const DiffReport *report, const Column *column)
 {
     if (column_is(column, "base_config") || column_is(column, "new_config"))
         return report->best;
+    if (column_is(column, "pairs"))
+        return report->comparison->in_pairs;
+    if (column_is(column, "base_value") || column_is(column, "new_value"))
+        return format_is_for_people(report->format) || report->comparison->objective.metric;
     return !column->optional || !format_is_for_people(report->format) ||
            any_pair_has_value(report, column);
 }
@@ -115,26 +120,48 @@ static void print_runs_compared(const DiffReport *report)
         print_line(report, EMPHASIS_PLAIN, "%s %s: %s", difference->name,
                    g_str_equal(difference->name, FACT_FLAGS) ? "differ" : "differs", change);
     }
+    if (comparison->objective.maximise)
+        print_line(report, EMPHASIS_PLAIN, "a change is in the cost, 1 / %s, so + is worse",
+                   comparison->objective.metric);
     if (report->fixed->len)
         print_line(report, EMPHASIS_PLAIN, "all with%s", report->fixed->str);
     format_print_line(report->out, report->format, EMPHASIS_PLAIN, "");
 }
 
-/* Markdown starts with the summary. It includes the warnings, since its reader does not see our
- * standard error. */
+/* Markdown includes the warnings, since its reader does not see our standard error. */
 static void print_heading(const DiffReport *report)
 {
-    bool markdown = report->format == FORMAT_MARKDOWN;
-    g_autofree char *summary = comparison_summary(report->comparison, ", ");
-    g_auto(GStrv) warnings = markdown ? comparison_warnings(report->comparison) : NULL;
-    if (!markdown)
-        print_runs_compared(report);
+    g_autofree char *summary = comparison_summary(report->comparison, "B", ", ");
+    g_auto(GStrv) warnings =
+        report->format == FORMAT_MARKDOWN ? comparison_warnings(report->comparison) : NULL;
     print_line(report, EMPHASIS_STRONG, "%s", summary);
     format_print_line(report->out, report->format, EMPHASIS_PLAIN, "");
     for (char **warning = warnings; warning && *warning; warning++)
         print_line(report, EMPHASIS_PLAIN, "Warning: %s", *warning);
-    if (markdown)
-        print_runs_compared(report);
+    print_runs_compared(report);
+}
+
+/* The object is left open for the rows. */
+static void print_json_heading(const DiffReport *report)
+{
+    const Comparison *comparison = report->comparison;
+    Overall overall = comparison->overall;
+    g_autoptr(GString) text = g_string_new("{\"overall\": {");
+    json_put_value(text, "ratio", value_float(overall.ratio));
+    json_append_key(text, "ci");
+    if (isnan(overall.low))
+        g_string_append(text, "null");
+    else
+        json_append_numbers(text, (double[]){overall.low, overall.high}, 2);
+    json_put_text(text, "verdict", verdict_name(overall.verdict));
+    g_string_append_c(text, '}');
+    json_put_text(text, "objective", objective_name(comparison->objective));
+    json_put_value(text, "threshold", value_float(comparison->threshold));
+    json_put_value(text, "paired", value_bool(comparison->in_pairs));
+    json_put_value(text, "base_run", value_int(comparison->base->table->run->id));
+    json_put_value(text, "new_run", value_int(comparison->other->table->run->id));
+    json_append_key(text, "results");
+    fputs(text->str, report->out);
 }
 
 static int worst_first(const void *first, const void *second)
@@ -191,13 +218,17 @@ void diff_print(FILE *out, Format format, const Comparison *comparison, bool bes
         print_heading(&report);
         g_array_sort(pairs, worst_first);
     }
+    if (format == FORMAT_JSON)
+        print_json_heading(&report);
     if (format == FORMAT_MARKDOWN)
         print_markdown_rows(&report, pairs);
     else
         print_rows(&report, pairs, 0, pairs->len);
+    if (format == FORMAT_JSON)
+        fputs("}\n", out);
     if (any_untested && format_is_for_people(format)) {
         format_print_line(out, format, EMPHASIS_PLAIN, "");
         print_line(&report, EMPHASIS_FAINT,
-                   "untested: too few samples to tell a change from noise; run with --repeat 5");
+                   "untested: too few samples to tell a change from noise; --rerun measures more");
     }
 }

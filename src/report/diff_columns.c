@@ -121,7 +121,7 @@ static void format_config(const CellRef *at, CellText *cell)
     write_config(at, cell->text, false);
 }
 
-/* Times. */
+/* Times, and values of the objective. */
 
 static double time_of(Side side)
 {
@@ -138,32 +138,51 @@ static double get_new_time(const CellRef *at)
     return time_of(new_side(at));
 }
 
-static void format_side(Side side, CellText *cell)
+static double value_of(const CellRef *at, Side side, int column)
+{
+    return side.row == NO_ROW
+               ? NAN
+               : comparison_value(row_of(at)->comparison, side.ranking->table, side.row, column);
+}
+
+static double get_base_value(const CellRef *at)
+{
+    return value_of(at, base_side(at), row_of(at)->comparison->base_column);
+}
+
+static double get_new_value(const CellRef *at)
+{
+    return value_of(at, new_side(at), row_of(at)->comparison->other_column);
+}
+
+static void format_side(const CellRef *at, Side side, double value, CellText *cell)
 {
     cell->emphasis = EMPHASIS_FAINT;
-    if (side.row == NO_ROW) {
-        g_string_append(cell->text, cell->in_tui ? NO_VALUE : "-");
-        return;
-    }
-    Status status = table_row(side.ranking->table, side.row)->status;
+    Status status =
+        side.row == NO_ROW ? STATUS_OK : table_row(side.ranking->table, side.row)->status;
     if (status != STATUS_OK) {
         g_string_append(cell->text,
                         cell->in_tui && status_is_failure(status) ? "failed" : status_name(status));
         return;
     }
-    g_autofree char *time = units_format_time(time_of(side));
-    g_string_append(cell->text, cell->in_tui && isnan(time_of(side)) ? NO_VALUE : time);
+    if (isnan(value)) {
+        g_string_append(cell->text, cell->in_tui ? NO_VALUE : "-");
+        return;
+    }
+    g_autofree char *text = row_of(at)->comparison->objective.metric ? units_format_number(value)
+                                                                     : units_format_time(value);
+    g_string_append(cell->text, text);
     cell->emphasis = EMPHASIS_PLAIN;
 }
 
-static void format_base_time(const CellRef *at, CellText *cell)
+static void format_base(const CellRef *at, CellText *cell)
 {
-    format_side(base_side(at), cell);
+    format_side(at, base_side(at), get_base_value(at), cell);
 }
 
-static void format_new_time(const CellRef *at, CellText *cell)
+static void format_new(const CellRef *at, CellText *cell)
 {
-    format_side(new_side(at), cell);
+    format_side(at, new_side(at), get_new_value(at), cell);
 }
 
 /* The change, its interval and its verdict. */
@@ -189,13 +208,9 @@ static Value get_verdict(const CellRef *at)
     return column_text_value(verdict_name(pair_of(at)->verdict));
 }
 
-/* Appends "+4.1%". */
-static void append_percent(GString *out, double ratio)
+static Value get_pairs(const CellRef *at)
 {
-    double percent = round((ratio - 1) * 1000) / 10;
-    g_string_append(out, percent < 0 ? "-" : "+");
-    number_append_fixed(out, fabs(percent), fabs(percent) < 10);
-    g_string_append_c(out, '%');
+    return pair_of(at)->pairs ? value_int(pair_of(at)->pairs) : value_missing();
 }
 
 /* Appends " ±2", padded to two digits. The interval is lopsided, so this gives the side that faces
@@ -210,8 +225,12 @@ static void append_margin(GString *out, const Pair *pair)
         g_string_append_c(out, ' ');
 }
 
-static char *short_verdict(const Pair *pair)
+static char *short_verdict(const CellRef *at)
 {
+    const Pair *pair = pair_of(at);
+    bool is_open = pair->verdict == VERDICT_UNSURE || diff_is_untested(pair);
+    if (is_open && comparison_is_settling(row_of(at)->comparison))
+        return g_strdup("testing");
     return g_strconcat(verdict_name(pair->verdict), diff_is_untested(pair) ? "?" : "", NULL);
 }
 
@@ -222,10 +241,10 @@ static void format_change(const CellRef *at, CellText *cell)
     if (!isnan(pair->ratio) && cell->in_tui)
         g_string_printf(cell->text, "%+.0f%%", round((pair->ratio - 1) * 100) + 0.0);
     else if (!isnan(pair->ratio))
-        append_percent(cell->text, pair->ratio);
+        comparison_append_percent(cell->text, pair->ratio);
 
     if (row_of(at)->many_runs) {
-        g_autofree char *verdict = short_verdict(pair);
+        g_autofree char *verdict = short_verdict(at);
         g_string_append_printf(cell->text, " %-7s", verdict);
     } else if (cell->in_tui && !isnan(pair->ratio) && !isnan(pair->low)) {
         append_margin(cell->text, pair);
@@ -237,9 +256,9 @@ static void format_interval(const CellRef *at, CellText *cell)
     const Pair *pair = pair_of(at);
     if (isnan(pair->low))
         return;
-    append_percent(cell->text, pair->low);
+    comparison_append_percent(cell->text, pair->low);
     if (!isnan(pair->high))
-        append_percent(g_string_append(cell->text, " to "), pair->high);
+        comparison_append_percent(g_string_append(cell->text, " to "), pair->high);
 }
 
 static void write_interval(const CellRef *at, GString *out, bool json)
@@ -256,7 +275,7 @@ static void format_verdict(const CellRef *at, CellText *cell)
     const Pair *pair = pair_of(at);
     cell->emphasis = diff_verdict_emphasis(pair->verdict);
     if (cell->in_tui) {
-        g_autofree char *verdict = short_verdict(pair);
+        g_autofree char *verdict = short_verdict(at);
         g_string_append(cell->text, verdict);
         return;
     }
@@ -280,9 +299,11 @@ static const Column all_columns[] = {
      .value = get_param,
      .format = format_param_change,
      .fit = FIT_SCROLLS},
-    {"base_ms", "A", .places = {20, 20, 20, 20}, .number = get_base_time,
-     .format = format_base_time, .width = 8},
-    {"new_ms", "B", .places = {30, 30, 30, 30}, .number = get_new_time, .format = format_new_time,
+    {"base_ms", .places = {0, 0, 20, 20}, .number = get_base_time},
+    {"new_ms", .places = {0, 0, 21, 21}, .number = get_new_time},
+    {"base_value", "A", .places = {20, 20, 30, 30}, .number = get_base_value, .format = format_base,
+     .width = 8},
+    {"new_value", "B", .places = {30, 30, 31, 31}, .number = get_new_value, .format = format_new,
      .width = 8},
     {"change", .places = {40, 40, 0, 0}, .number = get_change, .format = format_change,
      .highest_first = true},
@@ -291,6 +312,7 @@ static const Column all_columns[] = {
      .format = format_interval, .write = write_interval, .optional = true},
     {"verdict", .places = {60, 60, 60, 60}, .value = get_verdict, .format = format_verdict,
      .left = true},
+    {"pairs", .places = {55, 55, 90, 65}, .value = get_pairs, .optional = true, .fit = FIT_SPARE},
     {"base_config", "best in A", .places = {70, 0, 70, 70}, .format = format_config,
      .write = write_config, .left = true},
     {"new_config", "best in B", .places = {80, 0, 80, 80}, .format = format_config,

@@ -52,6 +52,14 @@ bool objective_follows_from_time(const Spec *spec)
     return !metric || !isnan(find_metric(rates, metric));
 }
 
+/* Costs are compared by their ratios, which mean nothing at zero or below. Such values keep their
+ * order. */
+double objective_cost_of_value(Objective objective, double value)
+{
+    double positive = value > 0 ? value : 1e-30 / (1 - value);
+    return objective_ratio(objective, positive, 1);
+}
+
 double objective_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics)
 {
     Objective objective = spec->tuning->objective;
@@ -62,11 +70,7 @@ double objective_cost(const Spec *spec, const Point *point, double time_ms, cons
         g_array_append_vals(all, metrics->data, metrics->len);
     objective_add_rates(all, spec, point, time_ms);
     double value = find_metric(all, objective.metric);
-    if (isnan(value))
-        return NAN;
-    /* A race compares ratios, which mean nothing at zero or below. Such values keep their order. */
-    double positive = value > 0 ? value : 1e-30 / (1 - value);
-    return objective_ratio(objective, positive, 1);
+    return isnan(value) ? NAN : objective_cost_of_value(objective, value);
 }
 
 double objective_combine(const GArray *costs)

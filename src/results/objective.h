@@ -35,6 +35,8 @@ void objective_add_rates(GArray *metrics, const Spec *spec, const Point *point, 
 /* Whether the spec's objective is time or one of those rates. */
 bool objective_follows_from_time(const Spec *spec);
 
+/* Returns the cost of a value of the objective. */
+double objective_cost_of_value(Objective objective, double value);
 /* Returns the cost of one input's measurement by the spec's objective, or NAN if the measurement
  * lacks it. `metrics` may be NULL. */
 double objective_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics);

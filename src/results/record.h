@@ -36,6 +36,10 @@ bool stage_parse(const char *name, Stage *stage);
 /* This flag marks a result that is still in its race, and may yet be revised. */
 #define FLAG_RACING "racing"
 
+/* This flag marks a result with one sample for each execution, each of which makes a pair with that
+ * sample of the result at the same position in the other run of its comparison. */
+#define FLAG_PAIRED "paired"
+
 /* This flag marks a result whose attempts were made by another run. */
 #define FLAG_REUSED "reused"
 /* This flag marks a time that the device could not have reached. */
@@ -168,6 +172,8 @@ typedef struct {
     int part; /* which of the point's results this is, from 0 */
     const double *samples;
     int sample_count;
+    const double *costs; /* of each execution, if there are several and the objective is a metric */
+    int cost_count;
     const Metric *metrics;
     int metric_count;
     int64_t build_id;      /* from writer_add_build, or 0 */

@@ -27,6 +27,8 @@ bool run_state_is_live(RunState state);
 #define FACT_SLURM "slurm folder" /* where its tasks write */
 /* These tunable parameters change no binary and no launch. They have a space between. */
 #define FACT_IDLE "idle parameters"
+/* A run that was made only to be compared has this. Two that were measured together share it. */
+#define FACT_COMPARISON "comparison"
 #define FACT_VERSION "kbench"
 #define FACT_UNWATCHED "unwatched" /* why the files that its executions read are not known */
 /* The versions that a run of Python has. `packages` is a checksum of all that is installed. */
@@ -96,5 +98,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 const char *run_fact(const Run *run, const char *name);
 /* Whether FACT_IDLE names the parameter. */
 bool run_has_idle_param(const Run *run, const char *name);
+/* Such a run is left out of lists and trends, and is never `last`. */
+static inline bool run_is_for_comparing(const Run *run)
+{
+    return run_fact(run, FACT_COMPARISON) != NULL;
+}
+
 /* Copies both strings. If `text` is NULL, it does nothing. */
 void run_set_fact(Run *run, const char *name, const char *text);

@@ -16,6 +16,7 @@ struct TableIndex {
     GPtrArray *layouts;      /* of GBytes, distinct */
     GHashTable *layout_ids;  /* maps the same GBytes to their indices */
     guint32 last_layout;     /* tried first, since most rows have the layout of the row before */
+    GHashTable *costs;       /* maps each row that has costs to a GBytes of them */
     GArray *entries, *cells; /* scratch, of LayoutEntry and of TableCell */
 };
 
@@ -46,6 +47,7 @@ Table *table_new(Run *run)
     table->index->values = dictionary_new();
     table->index->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     table->index->layout_ids = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    table->index->costs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
     table->index->entries = g_array_sized_new(false, false, sizeof(LayoutEntry), 1);
     table->index->cells = g_array_new(false, false, sizeof(TableCell));
     return table;
@@ -60,6 +62,7 @@ void table_free(Table *table)
     g_ptr_array_unref(table->params);
     g_ptr_array_unref(table->metrics);
     g_array_unref(table->samples);
+    g_hash_table_unref(table->index->costs);
     g_hash_table_unref(table->index->values);
     g_hash_table_unref(table->index->layout_ids);
     g_ptr_array_unref(table->index->layouts);
@@ -253,6 +256,16 @@ static void put_fields(Table *table, size_t row, const Result *result)
     RESULT_FIELDS(PUT_FIELD)
 }
 
+static void put_costs(Table *table, size_t row, const Result *result)
+{
+    GHashTable *costs = table->index->costs;
+    if (result->cost_count)
+        g_hash_table_insert(costs, GSIZE_TO_POINTER(row),
+                            g_bytes_new(result->costs, result->cost_count * sizeof(double)));
+    else if (g_hash_table_size(costs))
+        g_hash_table_remove(costs, GSIZE_TO_POINTER(row));
+}
+
 void table_put_cells(Table *table, size_t row, const Result *result, const TableCell *cells,
                      int count)
 {
@@ -265,6 +278,7 @@ void table_put_cells(Table *table, size_t row, const Result *result, const Table
     put_params(table, row, cells, count);
     put_metrics(table, row, result);
     put_samples(table, to, result);
+    put_costs(table, row, result);
     table->revision++;
 }
 
@@ -283,10 +297,20 @@ const double *table_samples(const Table *table, size_t row)
     return of->sample_count ? &g_array_index(table->samples, double, of->first_sample) : NULL;
 }
 
+const double *table_costs(const Table *table, size_t row, size_t *count)
+{
+    GBytes *costs = g_hash_table_lookup(table->index->costs, GSIZE_TO_POINTER(row));
+    *count = costs ? g_bytes_get_size(costs) / sizeof(double) : 0;
+    return costs ? g_bytes_get_data(costs, NULL) : NULL;
+}
+
 Result table_result(const Table *table, size_t row)
 {
     const Row *from = table_row(table, row);
     Result result = {.samples = table_samples(table, row), .sample_count = (int)from->sample_count};
+    size_t cost_count;
+    result.costs = table_costs(table, row, &cost_count);
+    result.cost_count = (int)cost_count;
 #define GET_FIELD(name, c_type, type) result.name = from->name;
     RESULT_FIELDS(GET_FIELD)
     return result;

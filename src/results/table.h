@@ -120,6 +120,8 @@ static inline double table_metric_value(const Table *table, size_t row, int metr
 Result table_result(const Table *table, size_t row);
 /* Returns the row's `sample_count` samples in ms, or NULL if it has none. */
 const double *table_samples(const Table *table, size_t row);
+/* Returns the cost of each of the row's executions, as in a Result, or NULL. */
+const double *table_costs(const Table *table, size_t row, size_t *count);
 /* Returns the row's point, with its parameters in their original order. */
 Point *table_point(const Table *table, size_t row);
 

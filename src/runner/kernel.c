@@ -22,6 +22,7 @@ typedef struct {
     Server *worker;          /* or NULL */
     int launches;            /* the requests that it has answered */
     char *env;               /* the folder and variables that it was started with */
+    int layout;              /* that of the request that started it */
     GHashTable *references;  /* from a build's command to its binary */
     ReferenceRecord *record; /* or NULL */
 } WorkerConnection;
@@ -83,9 +84,12 @@ static bool start_worker(WorkerConnection *connection, const Plan *plan,
     g_autofree char *dir = source_tree_path(request->tree, plan->spec->work_dir);
     g_autofree char *settings = text_join_words(words_lend(env));
     g_autofree char *joined = g_strconcat(dir, "\n", settings, NULL);
-    if (connection->worker && g_str_equal(joined, connection->env))
+    if (connection->worker && g_str_equal(joined, connection->env) &&
+        connection->layout == request->layout)
         return true;
     stop_worker(connection);
+    connection->layout = request->layout;
+    runner_pad_environment(env, request);
     g_autoptr(GPtrArray) argv = words_new();
     const WorkerScript *script = backend_python.script;
     g_autofree char *include = cache_include_path(plan->cache);

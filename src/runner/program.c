@@ -145,11 +145,14 @@ static Attempt *execute(const Plan *plan, const SampleRequest *request, GError *
     g_autoptr(Attempt) attempt = attempt_new();
     int64_t since = artifacts_clock();
     attempt->started = clock_calendar();
+    g_autoptr(GPtrArray) env = words_new();
+    words_add_all(env, (const char **)command->env);
+    runner_pad_environment(env, request);
     g_autoptr(Child) child = run_benchmark(
         plan, request,
         &(ChildRequest){
             .argv = *command->words ? (const char **)command->words : (const char *[]){"", NULL},
-            .env = (const char **)command->env,
+            .env = words_lend(env),
             .dir = command->dir,
             .timeout = plan->timeout,
             .cancel = request->cancel,

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/secrets.h"
+#include "base/words.h"
 #include "build/depends.h"
 #include "runner/artifacts.h"
 
@@ -65,6 +66,15 @@ Attempt *runner_take(const Plan *plan, const SampleRequest *request, GError **er
     fail_work(error, "a script or a library was written during each of %d executions of a point",
               MOST_TRIES);
     return NULL;
+}
+
+/* The environment lies above the stack, so its size shifts the stack within a page, also where the
+ * system does not randomise addresses. */
+void runner_pad_environment(GPtrArray *env, const SampleRequest *request)
+{
+    enum { PAGE_BYTES = 4096 };
+    if (request->layout)
+        words_add_printf(env, "KBENCH_PADDING=%0*d", g_random_int_range(1, PAGE_BYTES), 0);
 }
 
 char *runner_show_command(const Plan *plan, const Point *point, int64_t position)

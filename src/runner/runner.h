@@ -17,6 +17,9 @@ typedef struct {
     int samples;     /* how many to take, if the runner takes a count */
     bool full_check; /* a kernel gets every check, whatever it costs; `samples` may then be 0 */
     const SourceTree *tree; /* where it must find its scripts; runner_take sets it */
+    /* If it is not 0, the process is laid out in memory at random. A process that outlives its
+     * request is replaced when this changes. */
+    int layout;
     const Cancel *cancel;
     const Builder *builder; /* for anything else that it must build */
     void **state;           /* what the slot keeps from one job to the next; NULL at first */
@@ -49,5 +52,8 @@ Plan *runner_make_plan(const Spec *spec, const RunConfig *config, GError **error
 /* Calls the runner's `take` with the run's own scripts, and again if one was saved meanwhile. It
  * fails if a library under test has changed, or the output folder is gone. */
 Attempt *runner_take(const Plan *plan, const SampleRequest *request, GError **error);
+/* Adds a variable of a random length to a list of words, if the request asks for a random layout.
+ */
+void runner_pad_environment(GPtrArray *env, const SampleRequest *request);
 /* Returns the command that would measure a point, as it would be typed in the run's folder. */
 char *runner_show_command(const Plan *plan, const Point *point, int64_t position);

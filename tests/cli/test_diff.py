@@ -33,7 +33,7 @@ def test_every_verdict_whatever_the_order(kb):
 
 def test_one_sample_goes_by_the_threshold_and_says_so(kb):
     record_both(kb)
-    (row,) = json.loads(kb("diff", 1, 2, "M=1", "X=1", "--format", "json").stdout)
+    (row,) = kb.rows("diff", 1, 2, "M=1", "X=1")
     assert (row["verdict"], row["ci"]) == ("same", None)
     assert kb.rows("diff", 1, 2, "--threshold", "0.5%")[0]["verdict"] == "slower"
     assert "1 3 30.0 ms 60.0 ms +100% slower (untested)" in words(kb("diff", 1, 2).stdout)
@@ -42,8 +42,9 @@ def test_one_sample_goes_by_the_threshold_and_says_so(kb):
 def test_the_table_leads_with_the_worst_news(kb):
     record_both(kb)
     lines = words(kb("diff", 1, 2).stdout)
-    assert lines[0].startswith("A is run 1 (main): tiles")
-    assert any(line.startswith("B is 1.07x faster overall, 1 faster, 1 slower") for line in lines)
+    assert lines[0].startswith("Undecided: B seems 1.07x faster overall (")
+    assert "), 1 faster, 1 slower" in lines[0]
+    assert lines[2].startswith("A is run 1 (main): tiles")
     first = lines[lines.index("M X A B change verdict") + 1]
     assert first.startswith("2 1 5.00 ms run-failed broke: ")
     markdown = words(kb("diff", 1, 2, "--format", "markdown").stdout)
@@ -70,10 +71,10 @@ def test_it_says_what_differs(kb):
 
 
 def test_check_fails_closed(kb):
-    record_both(kb)
+    record_both(kb, "--repeat", 3)
 
     def check(*args, status=0):
-        return kb("diff", 1, 2, "--check", *args, status=status)
+        return kb("diff", 1, 2, "--check", "--no-rerun", *args, status=status)
 
     done = check(status=3)
     assert "the check failed: 1 slower, 1 broke, 1 removed" in done.stderr
@@ -90,10 +91,10 @@ def test_check_fails_closed(kb):
 
 def test_markdown_folds_a_long_table(kb):
     times = {(1, x): 10 for x in range(22)}
-    record(kb, times)
-    record(kb, {**times, (1, 21): 20})
+    record(kb, times, "--repeat", 1)
+    record(kb, {**times, (1, 21): 20}, "--repeat", 1)
     seen, folded = kb("diff", 1, 2, "--format", "markdown").stdout.split("<details>")
-    assert seen.startswith("**B is 1.03x slower overall, 1 slower, 21 same")
+    assert seen.startswith("**Undecided: B seems 1.03x slower overall (-3.5% to +10%), 1 slower")
     assert "+100%" in seen and "+0.0%" not in seen
     assert folded.count("+0.0%") == 21 and "\n</details>\n" in folded
 

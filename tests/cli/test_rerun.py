@@ -1,4 +1,4 @@
-"""diff --rerun, which measures the kept builds of two runs again in alternation."""
+"""diff --rerun, which measures the kept builds of two runs again in pairs."""
 
 import shutil
 import signal
@@ -47,7 +47,15 @@ def test_drift_cancels(kb):
     rows = kb.rows("diff", 1, 2, "--rerun", env={"CI_DRIFT": 0.1 / 66})
     assert [row["verdict"] for row in rows] == ["same"] * 3
     assert [row["ratio"] for row in rows] == pytest.approx([1] * 3, abs=0.002)
-    assert (kb.dir / "clock").read_text() == ("BA" + "ABBA" * 5) * 3
+
+
+def test_a_coin_orders_each_pair(kb):
+    two_runs(kb, 1)
+    rows = kb.rows("diff", 1, 2, "--rerun", "--repeat", 12)
+    assert [row["pairs"] for row in rows] == [12] * 3
+    clock = (kb.dir / "clock").read_text()
+    assert len(clock) == 2 * 3 * (1 + 12)
+    assert {clock[i : i + 2] for i in range(0, len(clock), 2)} == {"AB", "BA"}
 
 
 def test_a_difference_needs_no_source_or_compiler(kb):
@@ -65,17 +73,25 @@ def test_a_difference_needs_no_source_or_compiler(kb):
 
     shutil.rmtree(kb.env["XDG_CACHE_HOME"])
     assert "no longer in the cache" in kb("diff", 1, 2, "--rerun", status=2).stderr
-    assert len(kb.rows("runs")) == 6
+    assert len(kb.rows("runs", "--all")) == 6
+
+
+def test_its_runs_are_not_listed_and_do_not_move_last(kb):
+    two_runs(kb, 2)
+    measured = kb.rows("diff", "last~1", "last", "--rerun", "--repeat", 5)
+    assert {row["id"] for row in kb.rows("runs")} == {1, 2}
+    assert [len(row["samples_ms"]) for row in kb.rows("show", "last")] != [5] * 3
+    assert kb.rows("diff", 3, 4) == measured
 
 
 def test_an_interrupt_keeps_what_there_is(kb, wait_until):
     two_runs(kb, 2)
-    child = kb.start("diff", 1, 2, "--rerun", "--repeat", 2, env={"CI_HOLD": 10})
+    child = kb.start("diff", 1, 2, "--rerun", "--repeat", 2, env={"CI_HOLD": 15})
     clock = kb.dir / "clock"
-    wait_until(lambda: clock.exists() and len(clock.read_text()) == 11)
+    wait_until(lambda: clock.exists() and len(clock.read_text()) == 16)
     child.send_signal(signal.SIGINT)
     assert child.wait() == 130
-    assert [row["samples_ms"] for row in kb.rows("show", 4)] == [[2, 2], [4]]
+    assert [row["samples_ms"] for row in kb.rows("show", 4)] == [[2, 2], [4], [6]]
     assert "cannot be resumed" in kb("resume", 4, status=2).stderr
     assert "unfinished" in kb("diff", 3, 4, "--rerun", "--check", status=2).stderr
 
@@ -100,7 +116,7 @@ def test_kernels_keep_their_checks(kb):
     assert kb.rows("show", 4)[0]["verified"] is True
 
 
-def test_a_point_in_two_pairs_is_one_trial(kb):
+def test_a_point_may_be_in_two_pairs(kb):
     """Config 1 wins both inputs of the base, and in the other run each input has its own winner."""
     script = """case $1$2 in --T=1--V=*) s=1 b=3;; *--V=1) s=2 b=4;; *) s=2 b=2;; esac
 printf 'name,met (ms),iters\\nk/input_id:small,%s,1\\nk/input_id:big,%s,1\\n' $s $b >$4
@@ -118,7 +134,7 @@ printf 'name,met (ms),iters\\nk/input_id:small,%s,1\\nk/input_id:big,%s,1\\n' $s
         rows = kb.rows("show", run)
         return {(row["params"]["T"], row["params"]["input_id"]): row["samples_ms"] for row in rows}
 
-    assert samples(3) == {(1, "small"): [1] * 4, (1, "big"): [3] * 4}
+    assert samples(3) == {(1, "small"): [1] * 2, (1, "big"): [3] * 2}
     assert samples(4) == {(1, "small"): [1] * 2, (2, "big"): [2] * 2}
 
 
@@ -131,13 +147,13 @@ def test_a_pair_keeps_the_device_until_it_is_done(kb, wait_until):
     kb("run", "A.yaml")
     kb("run", "B.yaml")
     clock, hold = kb.write("clock", ""), kb.write("hold", "")
-    rerun = kb.start("diff", 1, 2, "--rerun", "--repeat", 2)
+    rerun = kb.start("diff", 1, 2, "--rerun", "--repeat", 1)
     wait_until(clock.read_text)
     other = kb.start("run", "C.yaml", "--repeat", 1)
     wait_until(lambda: query(kb, "SELECT id FROM runs WHERE note LIKE 'waiting for%'"))
     hold.unlink()
     assert (rerun.wait(60), other.wait(60)) == (0, 0)
-    assert clock.read_text() == "BAABBAC"
+    assert clock.read_text() in ("ABABC", "BABAC")
 
 
 def test_a_pause_of_either_run_waits_for_the_end_of_the_pair(kb, wait_until):
@@ -155,7 +171,8 @@ def test_a_pause_of_either_run_waits_for_the_end_of_the_pair(kb, wait_until):
     request("pause")
     wait_until(lambda: len(query(kb, "SELECT id FROM runs WHERE state = 'paused'")) == 2)
     hold.unlink()
-    wait_until(lambda: query(kb, "SELECT finished FROM runs WHERE id > 1") == [(1,), (1,)])
+    paired = "SELECT run FROM results WHERE flags LIKE '%paired%' ORDER BY run"
+    wait_until(lambda: query(kb, paired) == [(2,), (3,)])
     assert clock.read_text() == "1111"
     request("run")
     assert rerun.wait(60) == 0

@@ -47,7 +47,7 @@ TOUR = [
     (
         "5",
         r'A run 1 "main" · tiles +B run 2 · tiles',
-        r"B is 2\.00. faster overall · 2 faster",
+        r"B is 2\.00. faster overall \(.*\) · 2 faster",
         r"M +BM +A +B +change +verdict",
         r"▸ +256 +32 +3\.20 ms +800 us +-75% ±\d+ +faster +│█+",
         "s swap",

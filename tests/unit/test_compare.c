@@ -70,9 +70,10 @@ static void test_joins_by_content_and_occurrence(G_GNUC_UNUSED void **state)
     runs_compare(&runs, (CompareOptions){0});
     assert_verdicts(&runs, "same faster broke fixed removed removed added");
     assert_true(pair_at(&runs, 1)->ratio == 0.25 && isnan(pair_at(&runs, 1)->low));
-    g_autofree char *summary = comparison_summary(runs.comparison, ", ");
-    assert_string_equal(summary, "B is 1.97x faster overall, 1 faster, 1 same, 1 broke, 1 fixed, "
-                                 "1 added, 2 removed");
+    g_autofree char *summary = comparison_summary(runs.comparison, "B", ", ");
+    assert_true(g_str_has_prefix(summary, "Undecided: B seems 1.97x faster overall ("));
+    assert_true(
+        g_str_has_suffix(summary, "), 1 faster, 1 same, 1 broke, 1 fixed, 1 added, 2 removed"));
 }
 
 static void test_winners_among_the_filtered(G_GNUC_UNUSED void **state)
@@ -212,8 +213,8 @@ static void assert_wandering(double shift, double all, double last, const char *
 static void test_samples_that_wander_show_a_busy_machine(G_GNUC_UNUSED void **state)
 {
     assert_wandering(1, 1, 1.39, "same same same same same slower");
-    assert_wandering(1.2, 1, 1.39, "same same same same same unsure");
-    assert_wandering(1.2, 1, 2, "same same same same same slower");
+    assert_wandering(1.2, 1, 1.39, "unsure unsure unsure unsure unsure unsure");
+    assert_wandering(1.2, 1, 2, "unsure unsure unsure unsure unsure slower");
     assert_wandering(1.2, 1.15, 1, "slower slower slower slower slower slower");
 }
 
@@ -228,8 +229,8 @@ static void assert_refused(const Runs *runs, GStrv allowed, const char *cause)
 static void test_the_gate_wants_like_devices_and_whole_runs(G_GNUC_UNUSED void **state)
 {
     g_auto(Runs) runs = runs_start();
-    add_time(runs.base, "X=1", 1);
-    add_time(runs.other, "X=1", 1);
+    add_samples(runs.base, "X=1", (double[]){1, 1, 1}, 3);
+    add_samples(runs.other, "X=1", (double[]){1, 1, 1}, 3);
     run_set_fact(runs.base->run, FACT_DEVICE, "A100");
     run_set_fact(runs.other->run, FACT_DEVICE, "H100");
     run_set_fact(runs.base->run, FACT_CACHE, "cold");

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/multi_compare.h"
+#include "base/units.h"
 #include "base/words.h"
 #include "report/cells.h"
 #include "report/diff_columns.h"
@@ -34,7 +35,7 @@ static void draw_side(Rect *line, const char *name, const Ranking *side)
     format_run(text, run);
     draw_format(line, STYLE_KEY, "%s ", name);
     draw_text(line, STYLE_BOLD, text->str);
-    if (run->state != RUN_DONE)
+    if (run->state != RUN_DONE && !(run->state == RUN_RUNNING && run_is_for_comparing(run)))
         draw_format(line, STYLE_BAD, " %s", run_state_name(run->state));
     draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
 }
@@ -48,9 +49,8 @@ static void format_difference(GString *out, const Difference *difference)
 static void add_summary(Pager *pager, const MultiCompare *multi, int other)
 {
     const Comparison *comparison = multi_compare_comparison(multi, other);
-    g_autofree char *summary = comparison_summary(comparison, SEPARATOR);
-    if (g_str_has_prefix(summary, "B "))
-        *summary = *multi_compare_letter(other);
+    g_autofree char *summary =
+        comparison_summary(comparison, multi_compare_letter(other), SEPARATOR);
     g_autoptr(GString) text = g_string_new(summary);
     g_string_replace(text, "x ", "× ", 1);
     pager_add(pager, NULL, STYLE_PLAIN, text->str);
@@ -143,6 +143,13 @@ static void add_run_columns(Column time, Column change)
     }
 }
 
+static bool shows_column(const MultiCompare *multi, const Column *column)
+{
+    if (column_is(column, "pairs"))
+        return other_count() == 1 && multi_compare_comparison(multi, 0)->in_pairs;
+    return !column_is(column, "new_value") && !(column_is(column, "verdict") && other_count() > 1);
+}
+
 static void set_columns(const MultiCompare *multi)
 {
     g_autoptr(GArray) columns = diff_columns(multi->params, IN_TUI);
@@ -151,8 +158,7 @@ static void set_columns(const MultiCompare *multi)
         const Column *column = column_at(columns, i);
         if (column_is(column, "change"))
             add_run_columns(*column_at(columns, i - 1), *column);
-        else if (!column_is(column, "new_ms") &&
-                 !(column_is(column, "verdict") && other_count() > 1))
+        else if (shows_column(multi, column))
             add_column(column);
     }
     if (other_count() == 1)
@@ -278,6 +284,22 @@ static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableCo
         table_widget_fill(cell, column, &open_spec, 0);
 }
 
+/* Says what is being done about the verdicts that are open, or what could be. */
+static void draw_doubt(Rect *line)
+{
+    const Comparison *comparison = multi_compare_comparison(self.shown.multi, 0);
+    const Pair *pair = pair_at(self.widget.scroll.cursor);
+    if (comparison_is_settling(comparison)) {
+        g_autofree char *elapsed =
+            units_format_clock(comparison->other->table->run->progress.elapsed);
+        draw_format(line, STYLE_BOLD, "Measuring in pairs until all is decided, %s", elapsed);
+    } else if (diff_is_untested(pair)) {
+        draw_text(line, STYLE_DIM, "? untested: too few samples to tell it from noise");
+    } else if (pair->verdict == VERDICT_UNSURE && !comparison->in_pairs) {
+        draw_text(line, STYLE_DIM, "unsure: noise could explain it; m settles that");
+    }
+}
+
 static void draw(App *app, Rect area)
 {
     if (!has_runs(app)) {
@@ -299,8 +321,7 @@ static void draw(App *app, Rect area)
     }
     Rect legend = rect_inset(rect_take_bottom(&area, area.height > 6));
     draw_right(&legend, STYLE_DIM, other_count() > 1 ? "  each against A" : "");
-    if (diff_is_untested(pair_at(self.widget.scroll.cursor)))
-        draw_text(&legend, STYLE_DIM, "? untested: too few samples to tell it from noise");
+    draw_doubt(&legend);
     if (other_count() == 1)
         find_column("verdict")->fit = area.width < ROOM_FOR_VERDICT ? FIT_SPARE : FIT_PINNED;
     table_widget_draw(&self.widget, area, fill_cell, NULL);
@@ -412,8 +433,8 @@ static const Key keys[] = {
     {"n", "next B", "of more than two runs, make the next one B", rotate, has_many},
     {"< >", "sort", "sort by another column; < starts with the worst change", step_sort, has_pairs},
     {"enter", "samples", "show the samples of every run, on one scale", open_pair, has_pairs},
-    {"m", "measure again", "measure the rows shown again, A and B interleaved", measure_again,
-     has_pairs},
+    {"m", "measure again", "measure A and B in pairs, until the rows shown are decided",
+     measure_again, has_pairs},
     {"d", "sources", "show how the sources of A and B differ", show_sources, has_runs},
     {"i", "invert", "invert the sort", invert_sort, has_pairs},
     COPY_KEY,

@@ -93,7 +93,7 @@ static void read_runs(App *app)
 {
     g_autoptr(GError) error = NULL;
     g_clear_pointer(&self.runs, g_ptr_array_unref);
-    self.runs = history_list_runs(app->history, &error);
+    self.runs = history_list_main_runs(app->history, &error);
     if (!self.runs) {
         app_show_error(app, error);
         self.runs = g_ptr_array_new();
