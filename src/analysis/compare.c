@@ -216,8 +216,8 @@ static void difference_free(void *data)
 static GPtrArray *list_differences(const Run *base, const Run *other)
 {
     /* These change the order or the bookkeeping, but not the times. */
-    static const char *const harmless[] = {FACT_SEED,      FACT_LAG,  FACT_SLURM,
-                                           FACT_UNWATCHED, FACT_IDLE, FACT_COMPARISON, NULL};
+    static const char *const harmless[] = {FACT_SEED, FACT_LAG,        FACT_SLURM, FACT_UNWATCHED,
+                                           FACT_IDLE, FACT_COMPARISON, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next) {

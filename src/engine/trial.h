@@ -76,8 +76,8 @@ typedef struct {
     bool in_race;    /* It is a step of a race, so it keeps its place and needs a warm device. */
     bool full_check; /* as in a SampleRequest */
     bool warms_up;   /* This time it only warms the device up, and nothing is recorded. */
-    int lock_group; /* The device stays locked for the next job, unless that has another group. */
-    int layout;     /* as in a SampleRequest */
+    int lock_group;  /* The device stays locked for the next job, unless that has another group. */
+    int layout;      /* as in a SampleRequest */
 } Job;
 
 Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t position);

@@ -1,0 +1,123 @@
+"""diff --check, on programs whose times are a function of how often they have been executed."""
+
+import json
+
+import pytest
+
+# The file `clock` counts the executions, and `noise` is between -1 and 1.
+SOURCE = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+    FILE *clock = fopen("clock", "a");
+    long ticks = ftell(clock);
+    fputc('.', clock);
+    fclose(clock);
+    int n = atoi(argv[1]);
+    srand48(ticks * 7919);
+    drand48();
+    double noise = 2 * drand48() - 1;
+    %s
+}
+"""
+SPEC = 'file: b.c\nrun: "{bin} {N}"\nmeasure: lines\nparams: {$N: [1, 2, 3]}\n'
+
+
+def time(expression):
+    return f'printf("Time: %f ms\\n", (double)({expression}));'
+
+
+def two_runs(kb, base, new, spec=SPEC, repeat=1):
+    kb.write("b.yaml", spec)
+    for statement in (base, new):
+        kb.write("b.c", SOURCE % statement)
+        kb("run", "b.yaml", "--repeat", repeat)
+
+
+def check(kb, *args, status=0):
+    done = kb("diff", 1, 2, "--check", "--format", "json", *args, status=status)
+    return json.loads(done.stdout) | {"stderr": done.stderr}
+
+
+def verdicts(report):
+    return [row["verdict"] for row in report["results"]]
+
+
+def test_a_machine_that_became_slower_is_not_a_regression(kb):
+    slows_down = time("n * (ticks < 9 ? 1 : 1.4) * (1 + noise / 200)")
+    two_runs(kb, slows_down, slows_down + " /* the same */", repeat=3)
+    stored = check(kb, "--no-rerun", status=4)
+    assert not stored["paired"] and "undecided" in stored["stderr"]
+    assert stored["overall"]["verdict"] == "unsure"
+    assert stored["overall"]["ci"][0] <= 1 < 1.39 < stored["overall"]["ratio"]
+    check(kb, "--no-rerun", "--allow", "unsure")
+
+    report = check(kb)
+    assert report["paired"] and verdicts(report) == ["same"] * 3
+    assert report["overall"]["ratio"] == pytest.approx(1, abs=0.01)
+
+
+def test_a_small_change_everywhere_is_caught(kb):
+    two_runs(kb, time("n * (1 + noise / 50)"), time("1.06 * n * (1 + noise / 50)"))
+    report = check(kb, status=3)
+    assert report["overall"]["verdict"] == "slower"
+    assert "slower overall" in report["stderr"]
+    check(kb, "--allow", "unsure", status=3)
+    check(kb, "--threshold", "20%")
+
+
+def test_samples_go_where_the_doubt_is(kb):
+    two_runs(kb, time("n"), time("n == 2 ? 2.5 * (1 + noise / 4) : n"))
+    rows = kb.rows("diff", 1, 2, "--rerun", "--threshold", "10%")
+    assert [row["verdict"] for row in rows] == ["same", "slower", "same"]
+    assert rows[1]["pairs"] > max(rows[0]["pairs"], rows[2]["pairs"])
+
+
+def test_what_is_clearly_the_same_is_not_measured_again(kb):
+    two_runs(kb, time("n"), time("n == 3 ? 6 : n"), repeat=3)
+    report = check(kb, status=3)
+    assert [bool(row["pairs"]) for row in report["results"]] == [False, False, True]
+    executions = (kb.dir / "clock").read_text()
+    assert not check(kb, "N<3")["paired"]
+    assert (kb.dir / "clock").read_text() == executions
+
+
+def test_too_few_pairs_or_too_little_time_leave_it_undecided(kb):
+    two_runs(kb, time("n"), "if (n == 1) usleep(300000);" + time("n * (1.2 + noise / 2)"))
+    check(kb, "N=2", "--repeat", 1, status=4)
+    report = check(kb, "N=1", "--time-budget", "0.1s", status=4)
+    assert (report["results"][0]["pairs"] or 0) < 5
+    assert "only if it may measure" in kb("diff", 1, 2, "--time-budget", "1s", status=2).stderr
+    assert "not both" in kb("diff", 1, 2, "--rerun", "--no-rerun", status=2).stderr
+
+
+def test_the_objective_is_what_counts(kb):
+    rate = time(1) + 'printf("Rate: %f tok/s\\n", RATE * (1 + noise / 100));'
+    two_runs(kb, rate.replace("RATE", "100"), rate.replace("RATE", "80"), SPEC + "objective: {max: Rate}\n")
+    report = check(kb, status=3)
+    assert report["objective"] == "Rate"
+    assert report["overall"]["ratio"] == pytest.approx(1.25, rel=0.02)
+    assert report["results"][0]["new_value"] == pytest.approx(80, rel=0.02)
+    check(kb, "--metric", "time")
+
+
+def test_each_execution_has_another_layout(kb):
+    log = 'if (getenv("KBENCH_PADDING")) fputs(getenv("KBENCH_PADDING"), log); fputc(10, log);'
+    statement = 'FILE *log = fopen("padding", "a");' + log + time("n")
+    two_runs(kb, statement, statement)
+    kb("diff", 1, 2, "--rerun", "--repeat", 4)
+    assert len(set((kb.dir / "padding").read_text().split())) > 12
+
+
+def test_files_of_results_are_judged_as_they_are(kb):
+    def write(name, factor):
+        samples = " ".join(str(factor * ms) for ms in (9.9, 10, 10.1, 10, 9.95))
+        rows = "".join(f"{n},{10 * factor},{samples}\n" for n in range(6))
+        kb.write(name, "N,time_ms,samples_ms\n" + rows)
+
+    for name, factor in {"a.csv": 1, "b.csv": 1.3, "c.csv": 1.001}.items():
+        write(name, factor)
+    assert "the stored samples decide" in kb("diff", "a.csv", "b.csv", "--check", status=3).stderr
+    kb("diff", "a.csv", "c.csv", "--check")
