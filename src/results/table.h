@@ -36,7 +36,7 @@ static inline bool row_is_unchecked(const Row *row)
 {
     return row->status == STATUS_OK && row->verified == VERIFIED_NO;
 }
-#define ROW_UNCHECKED "unchecked: the kernel has no reference"
+#define ROW_UNCHECKED "unchecked: no reference, or a check that could not have failed"
 
 /* Whether the row is a kernel's time that has had only the quick check. */
 static inline bool row_lacks_full_check(const Row *row)

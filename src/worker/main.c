@@ -212,11 +212,15 @@ static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply 
             return false;
         report_progress();
     }
+    double fastest = state->ms;
     bool checks_each = launch->checks_each || (is_new && check_is_cheap(check, state->ms));
     Timing timing = {check, state, launch->reference && checks_each, report_progress};
     if (!timing_sample(&timing, reply, error))
         return false;
-    bool wants_more = is_new && (check_is_cheap(check, state->ms) || !check->is_conclusive);
+    /* One launch that was held up must not cost a config its other cases. */
+    for (guint i = 0; i < reply->reading->samples->len; i++)
+        fastest = MIN(fastest, g_array_index(reply->reading->samples, double, i));
+    bool wants_more = is_new && (check_is_cheap(check, fastest) || !check->is_conclusive);
     if (launch->full_check && launch->samples && !probe(check, error))
         return false;
     return !(launch->full_check || wants_more) || check_other_cases(check, error);
