@@ -182,6 +182,41 @@ static void compare_block(Comparer *c, size_t first, size_t length)
     }
 }
 
+/* Most right kernels in a 16-bit type are within one step of the reference, which shows without
+ * decoding: neighbouring values of one sign have neighbouring bits. The loop has a fixed length and
+ * no branch, so compilers make vector code of it. */
+static bool is_within_a_step(Comparer *c, size_t start)
+{
+    Dtype type = c->arg->type;
+    if (type != DTYPE_F16 && type != DTYPE_BF16)
+        return false;
+    int fraction = dtype_float_format(type).fraction;
+    if (c->expected->rtol < ldexp(1, -fraction))
+        return false;
+    const uint16_t *got = (const uint16_t *)c->got + start;
+    const uint16_t *want = (const uint16_t *)c->want + start;
+    int16_t least = INT16_MAX, most = 0; /* of the magnitudes that differ, the smaller of each */
+    uint16_t too_far = 0;
+    for (int i = 0; i < RUN; i++) {
+        int16_t own = (int16_t)(got[i] & INT16_MAX), right = (int16_t)(want[i] & INT16_MAX);
+        int16_t smaller = MIN(own, right), differs = (int16_t)(got[i] == want[i] ? 0 : -1);
+        int16_t step = (int16_t)(MAX(own, right) - smaller);
+        too_far |= (uint16_t)((step & ~1) | ((got[i] ^ want[i]) & 0x8000));
+        int16_t low = (int16_t)(smaller | (~differs & INT16_MAX)),
+                high = (int16_t)(smaller & differs);
+        least = MIN(least, low);
+        most = MAX(most, high);
+    }
+    if (too_far || least < 1 << fraction)
+        return false;
+    const uint16_t pair[] = {(uint16_t)most, (uint16_t)(most + 1)};
+    double error = dtype_array_get(type, pair, 1) - dtype_array_get(type, pair, 0);
+    if (!(error > 0 && isfinite(error)))
+        return false;
+    c->max_error = MAX(c->max_error, error);
+    return true;
+}
+
 static char *explain(const Comparer *c, size_t first)
 {
     const LaunchArg *arg = c->arg;
@@ -209,6 +244,8 @@ char *verify_compare(const LaunchArg *arg, const Expected *expected, const void 
         size_t end = MIN(start + RUN, count), offset = start * size;
         if (!memcmp((const char *)got + offset, (const char *)c.want + offset,
                     (end - start) * size))
+            continue;
+        if (end - start == RUN && is_within_a_step(&c, start))
             continue;
         for (size_t first = start; first < end; first += DTYPE_BLOCK)
             compare_block(&c, first, MIN(end - first, DTYPE_BLOCK));

@@ -147,3 +147,18 @@ def test_the_reference_is_doubted_where_all_configs_agree(kb):
     rows = variants(kb, DOUBLE, DOUBLE, reference=DOUBLE.replace("2 *", "2.1 *"), flags=ONCE)
     assert statuses(rows) == ["wrong", "wrong"]
     assert any("only the reference differs" in row["error"] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "largest"), [("f16", 2**-9, 0x7BFF), ("bf16", 2**-6, 0x7F7F)]
+)
+def test_one_step_of_a_16_bit_float_is_rounding_unless_it_overflows(kb, name, step, largest):
+    """0x4000 is 2 in both types."""
+    right = f"{EACH} y[i] = (0x4000 + i % 7) | (i & 1) << 15; y[4000] = {largest};"
+    faults = ["y[5]++;", "y[5] += 64;", "y[5] ^= 0x8000;", "y[4000]++;"]
+    body = right + "".join(f"if (V == {v}) {fault}" for v, fault in enumerate(faults))
+    args = [N, {**Y, "type": name}]
+    write(kb, body, right, {"V": [0, 1, 2, 3], "$N": 4096}, "(int n, uint16_t *y)", args=args)
+    rows = run(kb, *ONCE)
+    assert statuses(rows) == ["ok", "wrong", "wrong", "wrong"]
+    assert rows[0]["metrics"]["max_error"] == step
