@@ -52,7 +52,10 @@ class Program(pytest.File):
                     BUILD_DIR / "tests/unit" / self.path.stem,
                     status=None,
                     stderr=subprocess.STDOUT,
-                    env={"CMOCKA_MESSAGE_OUTPUT": "stdout"},
+                    env={
+                        "CMOCKA_MESSAGE_OUTPUT": "stdout",
+                        "RECORDED_DIR": str(Path(__file__).parent / "recorded"),
+                    },
                 )
             finally:
                 kb.close()

@@ -206,6 +206,21 @@ static double wide_interval(const Interleave *self)
     return sum > 0 ? fmin(sum / count, widest) : INFINITY;
 }
 
+/* A gate has no more use for a point that seems the same, and could only prove to be faster. */
+static bool is_in_doubt(const Interleave *self, const PointPair *pair)
+{
+    for (guint i = 0; i < pair->inputs->len; i++) {
+        Evidence evidence = pair->series[i].point.evidence;
+        if (self->limits.for_gate && isfinite(evidence.likely.low))
+            evidence.likely.low = fmax(evidence.likely.low, fmin(evidence.likely.estimate, 0));
+        bool is_open =
+            evidence_judge_point(pair->series[i].point.evidence, self->threshold) == VERDICT_UNSURE;
+        if (is_open && evidence_judge_point(evidence, self->threshold) != VERDICT_SAME)
+            return true;
+    }
+    return false;
+}
+
 static void plan_round(Interleave *self)
 {
     Evidence whole = overall_evidence(self);
@@ -218,7 +233,7 @@ static void plan_round(Interleave *self)
     double wide = wide_interval(self);
     for (guint i = 0; i < self->pairs->len; i++) {
         PointPair *pair = self->pairs->pdata[i];
-        bool is_wanted = is_fixed || !pair->pairs || has_verdict(self, pair, VERDICT_UNSURE) ||
+        bool is_wanted = is_fixed || !pair->pairs || is_in_doubt(self, pair) ||
                          (is_open && widest_interval(pair) >= wide);
         if (is_wanted && may_go_on(self, pair))
             g_queue_push_tail(&self->round, pair);

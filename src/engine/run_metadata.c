@@ -20,6 +20,32 @@ static char *find_commit(const Plan *plan)
     return g_strconcat(commit, changes && *changes ? "+" : "", NULL);
 }
 
+/* Returns text such as "x = 0, y = normal 0 1". Times may depend on the values in the arrays. */
+static char *describe_fills(const Kernel *kernel)
+{
+    GString *text = g_string_new(NULL);
+    if (kernel->inputs)
+        g_string_append_printf(text, "from %s", kernel->inputs->name);
+    for (guint i = 0; i < kernel->args->len; i++) {
+        const KernelArg *arg = kernel->args->pdata[i];
+        if (arg->value.expr || arg->fill == FILL_RANDOM)
+            continue;
+        g_string_append_printf(text, "%s%s =", text->len ? ", " : "", arg->name);
+        if (arg->fill <= FILL_INDEX)
+            g_string_append_printf(text, " %s", fill_names[arg->fill]);
+        if (arg->fill == FILL_FILE) {
+            g_autofree char *name = g_path_get_basename(arg->file);
+            g_string_append_printf(text, " %s", name);
+        }
+        for (guint j = 0; j < arg->formulas->len; j++)
+            g_string_append_printf(text, " %s",
+                                   expr_source(g_array_index(arg->formulas, Formula, j).expr));
+    }
+    if (!text->len)
+        g_string_append(text, "random");
+    return g_string_free(text, false);
+}
+
 static void add_facts(Run *run, const Plan *plan)
 {
     g_autofree char *commit = find_commit(plan);
@@ -36,6 +62,8 @@ static void add_facts(Run *run, const Plan *plan)
     run_set_fact(run, FACT_MEASURE,
                  kernel ? "kernel" : measure_format_of(&plan->spec->measure)->name);
     run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
+    g_autofree char *fills = kernel ? describe_fills(kernel) : NULL;
+    run_set_fact(run, "fill", fills);
     run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);
 }
 

@@ -4,7 +4,7 @@ Each comparison makes two new runs of twelve points, from two different binaries
 It takes about an hour. These variables change what it does:
 
     VERDICTS_COUNT   the comparisons of each kind, for each kind of work (100)
-    VERDICTS_RECORD  a folder that gets each comparison's samples, for tests/recorded
+    VERDICTS_RECORD  a folder that gets each comparison's samples, for verdicts/condense.py
 """
 
 import contextlib

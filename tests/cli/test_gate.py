@@ -95,9 +95,10 @@ def test_too_few_pairs_or_too_little_time_leave_it_undecided(kb):
 
 def test_the_objective_is_what_counts(kb):
     rate = time(1) + 'printf("Rate: %f tok/s\\n", RATE * (1 + noise / 100));'
-    two_runs(kb, rate.replace("RATE", "100"), rate.replace("RATE", "80"), SPEC + "objective: {max: Rate}\n")
+    spec = SPEC + "objective: {max: Rate}\n"
+    two_runs(kb, rate.replace("RATE", "100"), rate.replace("RATE", "80"), spec)
     report = check(kb, status=3)
-    assert report["objective"] == "Rate"
+    assert report["objective"] == "Rate (tok/s)"
     assert report["overall"]["ratio"] == pytest.approx(1.25, rel=0.02)
     assert report["results"][0]["new_value"] == pytest.approx(80, rel=0.02)
     check(kb, "--metric", "time")

@@ -177,3 +177,13 @@ def test_a_pause_of_either_run_waits_for_the_end_of_the_pair(kb, wait_until):
     request("run")
     assert rerun.wait(60) == 0
     assert clock.read_text() == "11112222"
+
+
+def test_a_change_of_fill_is_named(kb):
+    kb.write("k.c", "void k(const float *x, float *y) { y[0] = x[0]; }")
+    output = "{name: y, type: f32, size: 1, role: out}"
+    for fill in (", fill: 0", ""):
+        args = f"[{{name: x, type: f32, size: 1{fill}}}, {output}]"
+        kb.write("s.yaml", f"file: k.c\nparams: {{N: 1}}\nkernel: {{name: k, args: {args}}}\n")
+        kb("run", "s.yaml", "--repeat", 1)
+    assert "fill differs: x = 0 -> random" in kb("diff", 1, 2).stdout
