@@ -47,8 +47,19 @@ static bool restore_inputs(History *history, const Run *run, const Plan *plan, G
     return true;
 }
 
-static bool check_variable(const Input *input, GStrv today, GError **error)
+/* These have done their work once the builds are made, and the builds are kept. */
+static bool is_for_compiler(const char *name)
 {
+    static const char *const names[] = {"CC",       "CXX",        "NVCC",    "HIPCC",  "CFLAGS",
+                                        "CXXFLAGS", "CPPFLAGS",   "LDFLAGS", "LDLIBS", "NVCCFLAGS",
+                                        "HIPFLAGS", "HIPCCFLAGS", NULL};
+    return g_strv_contains(names, name);
+}
+
+static bool check_variable(const Plan *plan, const Input *input, GStrv today, GError **error)
+{
+    if (plan->compile && is_for_compiler(input->name))
+        return true;
     const char *hash = g_environ_getenv(today, input->name);
     if (!environment_counts(input->name) || g_strcmp0(hash, input->digest) == 0)
         return true;
@@ -89,7 +100,7 @@ static bool check_inputs(const Plan *plan, GError **error)
     g_autoptr(GPtrArray) sorted = inputs_sorted(inputs);
     for (guint i = 0; i < sorted->len; i++) {
         const Input *input = sorted->pdata[i];
-        if (!(input->kind == INPUT_VARIABLE ? check_variable(input, variables, error)
+        if (!(input->kind == INPUT_VARIABLE ? check_variable(plan, input, variables, error)
                                             : check_file(plan, input, error)))
             return false;
     }

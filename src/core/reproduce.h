@@ -2,7 +2,7 @@
  *
  * Its sources and scripts are kept, so they may have changed. Its libraries, its data, its
  * environment and its software are known only by their digests, so they must be as they were. The
- * one exception is a variable that it did not have, since that can be removed. */
+ * exceptions are a variable that it did not have, since that can be removed, and the compiler's. */
 #pragma once
 
 #include "db/history.h"

@@ -187,3 +187,12 @@ def test_a_change_of_fill_is_named(kb):
         kb.write("s.yaml", f"file: k.c\nparams: {{N: 1}}\nkernel: {{name: k, args: {args}}}\n")
         kb("run", "s.yaml", "--repeat", 1)
     assert "fill differs: x = 0 -> random" in kb("diff", 1, 2).stdout
+
+
+def test_runs_may_differ_in_the_variables_of_their_compiler(kb):
+    kb.env["CI_DRIFT"] = "0"
+    kb.write("b.yaml", SPEC)
+    kb.write("b.c", SOURCE % ("A", "TIME"))
+    for time in (1, 2):
+        kb("run", "b.yaml", "--repeat", 1, env={"CFLAGS": f"-DTIME={time}"})
+    assert [row["ratio"] for row in kb.rows("diff", 1, 2, "--rerun", "--repeat", 2)] == [2] * 3
