@@ -87,13 +87,6 @@ check-local: $(check_PROGRAMS)
 	$(AM_V_at)cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' PYTHONDONTWRITEBYTECODE=1 \
 		$(PYTHON) -m pytest -q -n $(PYTEST_JOBS) --dist loadgroup $(PYTEST_FLAGS)
 
-# The launch tests that need no script, on this machine's own driver. GPU is cuda or hip.
-GPU = cuda
-.PHONY: check-gpu
-check-gpu: all
-	$(AM_V_at)cd $(srcdir) && KBENCH_BUILD='$(abs_builddir)' KBENCH_REAL_GPU='$(GPU)' KBENCH_NO_SKIP=1 \
-		$(PYTHON) -B -m pytest -qx tests/cli/test_kernel_gpu.py -k 'not scripted' $(PYTEST_FLAGS)
-
 # Speed, as ratios to peers. BENCH names some of tests/bench/bench_*.py; the default is all.
 .PHONY: bench
 bench: all

@@ -96,16 +96,6 @@ GPtrArray *backends_list_kinds(void)
     return kinds;
 }
 
-bool backends_check_clocks(GError **error)
-{
-    for (const Backend *const *backend = backends; *backend; backend++) {
-        const DeviceKind *kind = (*backend)->kind;
-        if (kind && kind->check_clocks && !kind->check_clocks(error))
-            return false;
-    }
-    return true;
-}
-
 char *backend_read_source(const char *path, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";

@@ -50,9 +50,13 @@ typedef struct {
 /* What the device's sensors read. NAN means unknown. */
 typedef struct {
     double clock_mhz, celsius;
-    double joules; /* a counter that only grows */
     bool throttled;
 } Sensors;
+
+/* A counter that grows in steps, and the time at which it was read. NAN means unknown. */
+typedef struct {
+    double joules, ms;
+} EnergyReading;
 
 /* The script that a worker starts to call the functions of an interpreted language. */
 typedef struct {
@@ -136,6 +140,7 @@ typedef struct Backend {
     bool (*flush_cache)(GError **error);
     /* This is optional. It returns false if the device has no sensors that can be read. */
     bool (*sense)(Sensors *sensors);
+    EnergyReading (*read_energy)(void); /* optional */
 } Backend;
 
 /* Any other error of a back end makes a config `run-failed`. */
@@ -174,8 +179,6 @@ const Backend *backend_of(const Kernel *kernel);
 
 /* Returns every DeviceKind, for a DeviceRequest. */
 GPtrArray *backends_list_kinds(void);
-/* Fails if any vendor's tool shows a setting that makes the clocks vary. */
-bool backends_check_clocks(GError **error);
 
 /* The rest is for a back end's `compile`. */
 

@@ -241,6 +241,22 @@ static int measure(const RunRequest *request, const Plan *plan, GError **error)
     return finish(request, plan, history, &end, error);
 }
 
+static void note_hazards(const Listener *listener, const Plan *plan)
+{
+    if (plan->config->skip_clock_check || plan->config->build_only || plan_runs_nothing_here(plan))
+        return;
+    for (guint slot = 0; slot < plan->devices->len; slot++) {
+        const Device *device = plan_device(plan, (int)slot);
+        g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
+        if (device->kind->list_hazards)
+            device->kind->list_hazards(device->identity, false, sentences);
+        for (guint i = 0; i < sentences->len; i++) {
+            g_autofree char *note = g_strconcat(device->name, ": ", sentences->pdata[i], NULL);
+            listener_note(listener, note);
+        }
+    }
+}
+
 static void note_warnings(const Listener *listener, const GPtrArray *warnings)
 {
     for (guint i = 0; i < warnings->len; i++)
@@ -264,6 +280,7 @@ int run_execute(const RunRequest *request, GError **error)
     if (request->inputs && !identity_check_files(plan, request->inputs, error))
         return EXIT_INPUT;
     note_warnings(request->listener, plan->warnings);
+    note_hazards(request->listener, plan);
     if (config->dry_run)
         return dry_run_print(request->out, plan, error) ? EXIT_DONE : EXIT_INPUT;
     return measure(request, plan, error);

@@ -39,8 +39,9 @@ typedef struct {
     /* Adds the devices that the vendor's tool lists, in its order, with their indices as tokens. It
      * adds none if the tool is missing or cannot be understood. */
     void (*list_with_tool)(GArray *devices);
-    /* Fails if the vendor's tool shows a setting that makes the clocks vary. */
-    bool (*check_clocks)(GError **error);
+    /* Adds a sentence for each thing that the vendor's tool shows about the device of that identity
+     * and that may spoil a measurement. Unless `all` is set, it adds only what every run notes. */
+    void (*list_hazards)(const char *identity, bool all, GPtrArray *sentences);
 } DeviceKind;
 
 extern const DeviceKind device_kind_cpu;

@@ -108,15 +108,6 @@ static bool check_tags(const Plan *plan, GError **error)
     return true;
 }
 
-static bool check_clocks(const Plan *plan, GError **error)
-{
-    const RunConfig *options = plan->config;
-    const Toolchain *toolchain = toolchain_for(plan->source);
-    bool surely_cpu = plan_device(plan, 0)->is_cpu && toolchain && toolchain->device;
-    return options->skip_clock_check || options->build_only || surely_cpu ||
-           backends_check_clocks(error);
-}
-
 static bool prepare_cache(const Plan *plan, GError **error)
 {
     bool compiles = plan->spec->kernel || (plan->compile && !plan_runs_only(plan));
@@ -129,8 +120,7 @@ static bool prepare(Engine *engine, const Plan *plan, GError **error)
 {
     return check_tags(plan, error) &&
            preflight_mesh(plan, &engine->runs[0].run->progress.total, error) &&
-           check_clocks(plan, error) && prepare_cache(plan, error) &&
-           claim_output_dir(engine, plan, error) &&
+           prepare_cache(plan, error) && claim_output_dir(engine, plan, error) &&
            start_pools(engine, (int)plan->devices->len, error);
 }
 

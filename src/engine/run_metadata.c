@@ -61,7 +61,7 @@ static void add_facts(Run *run, const Plan *plan)
     const Kernel *kernel = plan->spec->kernel;
     run_set_fact(run, FACT_MEASURE,
                  kernel ? "kernel" : measure_format_of(&plan->spec->measure)->name);
-    run_set_fact(run, FACT_CACHE, !kernel ? NULL : kernel->cold ? "cold" : "warm");
+    run_set_fact(run, FACT_CACHE, !kernel ? NULL : plan_flushes_cache(plan) ? "cold" : "warm");
     g_autofree char *fills = kernel ? describe_fills(kernel) : NULL;
     run_set_fact(run, "fill", fills);
     run_set_fact(run, FACT_VERSION, PACKAGE_VERSION);

@@ -85,6 +85,13 @@ static inline const Device *plan_device(const Plan *plan, int slot)
     return &g_array_index(plan->devices, Device, slot);
 }
 
+/* Tells whether the spec's kernel is timed on a cold cache, which is the default on a GPU. */
+static inline bool plan_flushes_cache(const Plan *plan)
+{
+    const Kernel *kernel = plan->spec->kernel;
+    return kernel->cold || (!kernel->warm && !plan_device(plan, 0)->is_cpu);
+}
+
 /* Adds the spec's file and those of its custom kernels to a list of words. */
 void plan_add_files(const Plan *plan, GPtrArray *paths);
 

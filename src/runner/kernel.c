@@ -305,6 +305,15 @@ static Attempt *build_by_calling(const Plan *plan, const SampleRequest *request,
     return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }
 
+/* Energy takes a second to measure, so that is done only if the user has named its metric. */
+static bool wants_energy(const Plan *plan)
+{
+    bool is_named = g_strcmp0(plan->config->report.metric, METRIC_ENERGY) == 0;
+    for (guint i = 0; i < plan->spec->files->len; i++)
+        is_named |= strstr(((SpecFile *)plan->spec->files->pdata[i])->text, METRIC_ENERGY) != NULL;
+    return is_named;
+}
+
 static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     g_autoptr(Attempt) attempt = attempt_new();
@@ -320,6 +329,8 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     if (plan->config->build_only)
         return build_by_calling(plan, request, launch, g_steal_pointer(&attempt), error);
     launch->samples = request->samples;
+    launch->wants_energy = launch->on_gpu && request->phase != PHASE_WARM_UP && wants_energy(plan);
+    launch->ranks_by_energy = g_strcmp0(plan->spec->tuning->objective.metric, METRIC_ENERGY) == 0;
     launch->full_check = request->full_check;
     launch->checks_each = request->full_check || request->phase == PHASE_FINAL;
     attempt->command = launch_describe(launch);

@@ -363,7 +363,8 @@ Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **referen
     g_autoptr(Launch) launch = launch_new();
     launch->tolerance = kernel->tolerance;
     launch->precision = kernel->precision;
-    launch->cold = kernel->cold;
+    launch->cold = plan_flushes_cache(plan);
+    launch->on_gpu = !plan_device(plan, 0)->is_cpu;
     launch->seed = plan->config->search.seed ? hash_text(plan->config->search.seed) : 0;
     launch->params = index_params(kernel, point);
     launch->inputs = make_function(plan, kernel->inputs, point);

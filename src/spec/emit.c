@@ -298,7 +298,7 @@ static void emit_kernel(GString *out, const Spec *spec)
     emit_args(out, spec, false);
     emit_args(out, spec, true);
     emit_check(out, spec);
-    emit_entry(out, "  cache", kernel->cold ? "cold" : NULL);
+    emit_entry(out, "  cache", kernel->cold ? "cold" : kernel->warm ? "warm" : NULL);
     g_autofree char *options = text_join_words((const char **)kernel->options.words);
     emit_entry(out, "  options", *options ? options : NULL);
     for (int i = 0; kernel->include[i]; i++) {

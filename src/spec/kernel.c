@@ -262,6 +262,7 @@ static bool read_choices(const SpecReader *reader, const Node *map, GError **err
     int cold =
         cache ? reader_choose(reader, cache, (const char *[]){"warm", "cold", NULL}, error) : 0;
     kernel->cold = cold > 0;
+    kernel->warm = cache && cold == 0;
     return cold >= 0;
 }
 

@@ -91,7 +91,7 @@ typedef struct Kernel {
     KernelFunction *inputs, *check; /* or NULL */
     Tolerance tolerance;            /* for what an output's own leaves out */
     Precision precision;            /* PRECISION_F64 if it is not given */
-    bool cold;
+    bool cold, warm;                /* If neither is set, the device decides. */
     CommandLine options;
     GStrv include; /* absolute; never NULL */
     char *where;

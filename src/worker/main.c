@@ -23,6 +23,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/units.h"
+#include "device/cgroup.h"
 #include "worker/functions.h"
 #include "worker/subprocess.h"
 #include "worker/timing.h"
@@ -79,7 +80,8 @@ static const double PROBLEMS_SHARE_OF_MEMORY = 0.25, PROGRESS_SECONDS = 0.01;
 
 typedef struct {
     const Backend *backend;
-    GError *open_error; /* why the device did not open; or NULL */
+    GError *open_error;  /* why the device did not open; or NULL */
+    double memory_bytes; /* that it may use */
     Lru modules, problems;
     GHashTable *timing_states; /* of TimingState, for each kernel and problem that has passed */
     double baseline;           /* its bytes, less buffers, after its first good launch; or 0 */
@@ -119,11 +121,6 @@ static void report_progress(void)
     latest = clock_now();
 }
 
-static double machine_bytes(void)
-{
-    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-}
-
 static Problem *make_problem(Worker *worker, Launch *launch, GError **error)
 {
     Lru *problems = &worker->problems;
@@ -132,7 +129,7 @@ static Problem *make_problem(Worker *worker, Launch *launch, GError **error)
         !functions_make_inputs(launch, worker->backend, &unchecked, error))
         return NULL;
     double bytes = problem_estimate_bytes(launch);
-    if (bytes > 2 * machine_bytes()) {
+    if (bytes > 2 * worker->memory_bytes) {
         g_autofree char *size = units_format_bytes(bytes);
         fail_work(error, "the arguments and their copies need %s of memory", size);
         return NULL;
@@ -315,11 +312,13 @@ int worker_serve(char **args)
     python_set_script(args[2]);
     backend_on_stage = report_stage;
     reference_on_set = report_reference_set;
+    double memory_bytes = cgroup_memory_bytes("");
     Worker worker = {
         .backend = backend,
+        .memory_bytes = memory_bytes,
         .modules = {.release = backend->unload, .budget = MAX_MODULES},
         .problems = {.release = (GDestroyNotify)problem_free,
-                     .budget = PROBLEMS_SHARE_OF_MEMORY * machine_bytes()},
+                     .budget = PROBLEMS_SHARE_OF_MEMORY * memory_bytes},
         .timing_states = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
     };
     int ordinal = (int)g_ascii_strtoll(args[1], NULL, 10);

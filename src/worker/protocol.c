@@ -185,6 +185,9 @@ char *launch_to_json(const Launch *launch)
     put(out, "faulty_sets", value_int(launch->faulty_sets));
     put_text(out, "fault", launch->fault);
     put(out, "cold", value_bool(launch->cold));
+    put(out, "on_gpu", value_bool(launch->on_gpu));
+    put(out, "wants_energy", value_bool(launch->wants_energy));
+    put(out, "ranks_by_energy", value_bool(launch->ranks_by_energy));
     put(out, "samples", value_int(launch->samples));
     put(out, "checks_each", value_bool(launch->checks_each));
     put(out, "full_check", value_bool(launch->full_check));
@@ -311,6 +314,9 @@ Launch *launch_from_json(const char *line, GError **error)
     launch->faulty_sets = (unsigned)json_get_int(object, "faulty_sets");
     launch->fault = copy_text(object, "fault");
     launch->cold = json_get_bool(object, "cold");
+    launch->on_gpu = json_get_bool(object, "on_gpu");
+    launch->wants_energy = json_get_bool(object, "wants_energy");
+    launch->ranks_by_energy = json_get_bool(object, "ranks_by_energy");
     launch->samples = (int)json_get_int(object, "samples");
     launch->checks_each = json_get_bool(object, "checks_each");
     launch->full_check = json_get_bool(object, "full_check");

@@ -7,6 +7,8 @@
 
 enum { WORKER_FD = 3 };
 
+#define METRIC_ENERGY "energy_j"
+
 typedef struct {
     KernelEntry kernel;
     GPtrArray *args; /* of LaunchArg */
@@ -28,10 +30,11 @@ typedef struct {
     unsigned faulty_sets;
     char *fault;
 
-    bool cold;
-    int samples;      /* how many to take; it may be 0 */
-    bool checks_each; /* every timed launch is checked, and not only the last */
-    bool full_check;  /* that, and every input set is tried afterwards */
+    bool cold, on_gpu;
+    bool wants_energy, ranks_by_energy; /* without the latter, an earlier reading serves */
+    int samples;                        /* how many to take; it may be 0 */
+    bool checks_each;                   /* every timed launch is checked, and not only the last */
+    bool full_check;                    /* that, and every input set is tried afterwards */
 } Launch;
 
 Launch *launch_new(void);

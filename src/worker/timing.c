@@ -3,8 +3,9 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "worker/energy.h"
 
-enum { MAX_BATCH = 1 << 16, MAX_RETAKES = 3 };
+enum { MAX_BATCH = 1 << 16, MAX_RETAKES = 3, RECOVERY_US = 50000 };
 
 /* Below this span, reading the clock takes a noticeable share, so launches are timed in batches. */
 static const double SHORTEST_MS = 0.01;
@@ -16,18 +17,18 @@ static const double WARM_UP_BELOW_MS = 1;
 /* A check pushes the arrays out of the cache. That slows a launch which reads more than this many
  * bytes a millisecond, unless they are too many for any cache. */
 static const double WARM_UP_BYTES_PER_MS = 2e5, LARGEST_CACHE_BYTES = 1 << 27;
-/* Energy counters step some tens of times a second, so a shorter span would show only noise. */
-static const double SHORTEST_FOR_ENERGY_MS = 100;
+/* A GPU's events add about a microsecond to a span, which is under 0.1% of this. */
+static const double GPU_BATCH_BELOW_MS = 2;
 
 /* Sums over the samples that are kept. An unknown reading makes its sum NAN. */
 typedef struct {
-    double clock_mhz, celsius, joules, ms, launches;
+    double clock_mhz, celsius;
     bool throttled;
 } SensorTotals;
 
 static Sensors sense(const Backend *backend)
 {
-    const Sensors unknown = {NAN, NAN, NAN, false};
+    const Sensors unknown = {NAN, NAN, false};
     Sensors sensors = unknown;
     return backend->sense && backend->sense(&sensors) ? sensors : unknown;
 }
@@ -43,18 +44,16 @@ static bool check_batch(const Timing *timing, GError **error)
     return check_results(check, error) || fail_within(error, "when it was timed");
 }
 
-/* Times one batch. `sensors->joules` becomes the energy that the batch used. */
+/* Reading the sensors is slow, so it never comes between the flush and the launch. */
 static bool time_batch(const Timing *timing, bool checks, Sensors *sensors, GError **error)
 {
     const Backend *backend = problem_buffers(timing->check->problem)->backend;
     if (!check_prepare(timing->check, checks, error) ||
         (timing->check->launch->cold && !backend->flush_cache(error)))
         return false;
-    double joules = sense(backend).joules;
     if (!check_launch(timing->check, timing->state->batch, &timing->state->ms, error))
         return false;
     *sensors = sense(backend);
-    sensors->joules -= joules;
     timing->on_progress();
     return !checks || check_batch(timing, error);
 }
@@ -75,12 +74,21 @@ static bool warm_up(const Timing *timing, GError **error)
     return !needs_warm_up(timing) || time_batch(timing, false, &(Sensors){0}, error);
 }
 
+/* The cost of a GPU's events is shared by the launches of a batch. Configs with different batches
+ * would be misranked, so the size follows no config's time until that cost is negligible. */
+static int choose_gpu_batch(const Timing *timing)
+{
+    bool is_alone = timing->check->launch->cold || check_restores(timing->check) ||
+                    timing->state->ms >= GPU_BATCH_BELOW_MS;
+    return is_alone ? 1 : TIMING_GPU_BATCH;
+}
+
 /* Enlarges the batch and returns true if the latest sample was too short to keep. */
 static bool grow_batch(const Timing *timing)
 {
     TimingState *state = timing->state;
     double shortest = check_restores(timing->check) ? SHORTEST_IN_PLACE_MS : SHORTEST_MS;
-    if (timing->check->launch->cold || state->batch == MAX_BATCH ||
+    if (timing->check->launch->cold || timing->check->launch->on_gpu || state->batch == MAX_BATCH ||
         state->ms * state->batch >= shortest)
         return false;
     double wanted = MIN(ceil(2 * shortest / MAX(state->ms, 1e-9)), 64.0 * state->batch);
@@ -95,16 +103,17 @@ static bool take_sample(const Timing *timing, bool checks, SensorTotals *totals,
     for (int retakes = 0;;) {
         if (!time_batch(timing, checks, &sensors, error))
             return false;
-        if (!grow_batch(timing) && !(sensors.throttled && retakes++ < MAX_RETAKES))
+        /* Once waiting has not helped, the remaining samples are taken as they come. */
+        bool waits = sensors.throttled && !totals->throttled && retakes++ < MAX_RETAKES;
+        if (!grow_batch(timing) && !waits)
             break;
+        if (waits)
+            g_usleep(RECOVERY_US);
         if (checks && !warm_up(timing, error))
             return false;
     }
     totals->clock_mhz += sensors.clock_mhz;
     totals->celsius += sensors.celsius;
-    totals->joules += sensors.joules;
-    totals->ms += timing->state->ms * timing->state->batch;
-    totals->launches += timing->state->batch;
     totals->throttled |= sensors.throttled;
     return true;
 }
@@ -121,6 +130,8 @@ bool timing_sample(const Timing *timing, Reply *reply, GError **error)
     Reading *reading = reply->reading;
     if (!launch->samples)
         return true;
+    if (launch->on_gpu)
+        timing->state->batch = choose_gpu_batch(timing);
     if (!warm_up(timing, error))
         return false;
     reply->warm_up_ms = timing->state->ms;
@@ -134,8 +145,11 @@ bool timing_sample(const Timing *timing, Reply *reply, GError **error)
     }
     set_if_known(reading, "clock_mhz", totals.clock_mhz / launch->samples);
     set_if_known(reading, "temperature_c", totals.celsius / launch->samples);
-    if (totals.ms >= SHORTEST_FOR_ENERGY_MS)
-        set_if_known(reading, "energy_j", totals.joules / totals.launches);
+    double *joules = &timing->state->joules;
+    if (launch->wants_energy && (*joules == 0 || launch->ranks_by_energy) &&
+        !energy_measure(timing, joules, error))
+        return false;
+    set_if_known(reading, METRIC_ENERGY, *joules != 0 ? *joules : NAN);
     reply->flags = totals.throttled ? g_strdup("throttled") : NULL;
     return true;
 }

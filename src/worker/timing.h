@@ -3,10 +3,14 @@
 
 #include "worker/check.h"
 
+/* The launches in one sample on a GPU with a warm cache. */
+enum { TIMING_GPU_BATCH = 16 };
+
 /* What the worker remembers of one kernel on one problem, from one request to the next. */
 typedef struct {
     int batch;          /* the launches in one sample */
     double ms;          /* of the latest launch */
+    double joules;      /* of a launch; 0 until it is measured */
     bool is_conclusive; /* as in Check */
 } TimingState;
 

@@ -12,6 +12,14 @@
 
 #include "backends/gpu/gpu_api.h"
 
+template <class Ours, class Theirs> constexpr bool alike();
+
+template <class... Ours, class... Theirs>
+constexpr bool callbacks_alike(void (*)(Ours...), void (*)(Theirs...))
+{
+    return (alike<Ours, Theirs>() && ...);
+}
+
 /* Checks that our type is passed in the same way as the vendor's, and points to a matching type. */
 template <class Ours, class Theirs> constexpr bool alike()
 {
@@ -21,6 +29,8 @@ template <class Ours, class Theirs> constexpr bool alike()
         return std::is_pointer_v<T> || (std::is_same_v<T, CUdeviceptr> && sizeof(O) == sizeof(T));
     else if constexpr (std::is_pointer_v<O> && std::is_pointer_v<T>)
         return alike<std::remove_pointer_t<O>, std::remove_pointer_t<T>>();
+    else if constexpr (std::is_function_v<O> && std::is_function_v<T>)
+        return callbacks_alike((O *)nullptr, (T *)nullptr);
     else if constexpr (std::is_enum_v<T>)
         return std::is_same_v<O, int> && sizeof(T) == sizeof(int);
     else if constexpr (std::is_class_v<O> && std::is_class_v<T>)
@@ -57,6 +67,10 @@ NVML_OPTIONAL_CALLS(EITHER)
 GPU_CONSTANTS(CONSTANT)
 CUDA_ERRORS(ERROR)
 HIP_ERRORS(ERROR)
+
+static_assert(offsetof(NvmlField, microseconds) == offsetof(nvmlFieldValue_t, timestamp));
+static_assert(offsetof(NvmlField, status) == offsetof(nvmlFieldValue_t, nvmlReturn));
+static_assert(offsetof(NvmlField, value) == offsetof(nvmlFieldValue_t, value));
 
 /* A header has only its own release's layout. */
 #if HIP_VERSION_MAJOR < 6

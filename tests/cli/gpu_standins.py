@@ -33,7 +33,7 @@ def build(folder, name, source, *options):
 def environment(folder, backend):
     """Builds the stand-ins for cuda or hip, and returns the variables that make kbench use them."""
     folder.mkdir(exist_ok=True)
-    build(folder, "libmachine.so", "machine.c")
+    build(folder, "libmachine.so", "machine.c", SOURCES / "clock.c", "-lm")
     env = {"LD_LIBRARY_PATH": str(folder), "STANDIN_HEADER": str(SOURCES / "kernel.hpp")}
     if backend == "hip":
         top, real = find_real("hipcc", "lib/*/libamdhip64.so.5", "lib/libamdhip64.so.5")

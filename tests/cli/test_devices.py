@@ -115,6 +115,20 @@ def test_a_mask_is_honoured(kb, variable, mask, choice, used):
     assert masks_by_problem(kb) == {0: used}
 
 
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_amd_gpus_are_found_by_amd_smi_and_hidden_by_cuda_s_mask(kb, wrapped):
+    asic = {"market_name": "AMD Instinct MI300X", "asic_serial": "N/A"}
+    gpus = [{"gpu": i, "asic": asic} for i in range(4)]
+    listing = json.dumps({"gpu_data": gpus} if wrapped else gpus, indent=4)
+    kb.write("tools/amd-smi", f"#!/bin/sh\necho '{listing}'\n")
+    env = {"PATH": f"{kb.dir}/tools:{kb.env['PATH']}", "STANDIN_GPUS": 0}
+    env["CUDA_VISIBLE_DEVICES"] = "2,3"
+    rows = kb.rows("run", spec(kb, meet(2)), "--device=all", env=env)
+    assert masks_by_problem(kb) == {0: {"2", "3"}}
+    assert {row["device"] for row in rows} == {"hip:2", "hip:3"}
+    assert "MI300X" in kb("runs", "--format=json").stdout
+
+
 @pytest.mark.parametrize(
     ("choice", "message"),
     [("--num-gpu=3", "CUDA_VISIBLE_DEVICES=0,1 shows 2"), ("--device=3", "3 is not among")],

@@ -214,14 +214,12 @@ class TestScript:
     def test_an_unknown_profiler_is_refused(self, kb):
         assert "ncu-single" in kb("s.yaml", "--profile=nsys", status=2).stderr
 
-    def test_persistence_mode(self, kb):
+    def test_persistence_mode_is_noted_for_the_gpus_in_use(self, kb):
         kb.env["STANDIN_persistence_mode_1"] = "Disabled"
-        assert "--skip-clock-check" in kb("s.yaml", status=1).stderr
-        kb("s.yaml", "--dryrun")
-        kb("s.yaml", "--build")
-        assert not (kb.dir / "seen").exists()
-        for flag in ("--skip-clock-check", "--force", "-f"):
-            kb("s.yaml", flag)
+        assert "persistence" not in kb("s.yaml").stderr
+        assert "cuda:1: persistence mode is off" in kb("s.yaml", "--device", 1).stderr
+        for flag in ("--dryrun", "--build", "--skip-clock-check", "--force", "-f"):
+            assert "persistence" not in kb("s.yaml", "--device", 1, flag).stderr
 
     @pytest.mark.threads
     @pytest.mark.parametrize(

@@ -1,8 +1,4 @@
-"""The CUDA and HIP launch paths, on the stand-ins of tests/standins/gpu.
-
-With KBENCH_REAL_GPU=cuda or hip (`make check-gpu`), those tests that need no script run on the
-machine's own driver instead.
-"""
+"""The CUDA and HIP launch paths, on the stand-ins of tests/standins/gpu."""
 
 import json
 import os
@@ -14,8 +10,7 @@ import pytest
 
 pytestmark = pytest.mark.compilers
 
-REAL = os.environ.get("KBENCH_REAL_GPU")
-both = pytest.mark.parametrize("gpu", [REAL] if REAL else ["cuda", "hip"], indirect=True)
+both = pytest.mark.parametrize("gpu", ["cuda", "hip"], indirect=True)
 Call = namedtuple("Call", "process gpu name number")
 
 # Reverses each run of 8 numbers. On the scripted clock it takes TS / 8 ms.
@@ -103,10 +98,9 @@ def standins(tmp_path_factory):
 
 @pytest.fixture
 def gpu(request, kb, standins):
-    backend = getattr(request, "param", REAL or "cuda")
-    if not REAL:
-        kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
-        kb.env.update(standins(backend), STANDIN_LOG=str(kb.dir / "calls"))
+    backend = getattr(request, "param", "cuda")
+    kb.env = {k: v for k, v in kb.env.items() if not k.endswith("_VISIBLE_DEVICES")}
+    kb.env.update(standins(backend), STANDIN_LOG=str(kb.dir / "calls"))
     return Gpu(kb, backend)
 
 
@@ -121,7 +115,7 @@ def test_a_right_kernel_is_timed_and_verified(kb, gpu):
     assert row["device"].startswith(gpu.backend)
     assert row["metrics"]["registers"] > 0
     assert min(row["samples_ms"]) > 0
-    assert REAL or row["samples_ms"] == [1] * 10
+    assert row["samples_ms"] == [1] * 10
 
 
 @both
@@ -143,7 +137,7 @@ def test_a_wrong_answer_is_not_ranked(kb, gpu):
 
 
 @both
-def test_scripted_a_missing_barrier_is_wrong(kb, gpu):
+def test_a_missing_barrier_is_wrong(kb, gpu):
     rows = by("BUG", kb.rows(gpu.spec(params={"BUG": [NONE, NO_BARRIER]})))
     assert (rows[NONE]["status"], rows[NONE]["rank"]) == ("ok", 1)
     assert (rows[NO_BARRIER]["status"], rows[NO_BARRIER]["rank"]) == ("wrong", None)
@@ -151,7 +145,7 @@ def test_scripted_a_missing_barrier_is_wrong(kb, gpu):
 
 
 @both
-def test_scripted_a_sticky_error_blames_only_its_config(kb, gpu):
+def test_a_sticky_error_blames_only_its_config(kb, gpu):
     bugs = [OVERRUN, NONE, TRAP] if gpu.backend == "cuda" else [OVERRUN, NONE]
     rows = by("BUG", kb.rows(gpu.spec(params={"BUG": bugs}), "--num-cpu", 1))
     assert {bug: row["status"] for bug, row in rows.items()} == {
@@ -161,15 +155,15 @@ def test_scripted_a_sticky_error_blames_only_its_config(kb, gpu):
     assert rows[NONE]["samples_ms"] == [1] * 10
 
 
-def test_scripted_a_hang_blames_only_its_config(kb, gpu):
+def test_a_hang_blames_only_its_config(kb, gpu):
     spec = gpu.spec(params={"BUG": [HANG, NONE]})
     rows = by("BUG", kb.rows(spec, "--timeout-secs", 3, "--num-cpu", 1))
     assert (rows[HANG]["status"], rows[NONE]["status"]) == ("timeout", "ok")
 
 
 @both
-def test_scripted_a_cold_cache_is_flushed_outside_each_span(kb, gpu):
-    (row,) = kb.rows(gpu.spec(cache="cold"))
+def test_the_cache_is_flushed_outside_each_span(kb, gpu):
+    (row,) = kb.rows(gpu.spec())
     assert row["samples_ms"] == [1] * 10
     calls = gpu.calls("set", "record", "launch")
     # The launches of the full check come last, and flush nothing.
@@ -179,35 +173,86 @@ def test_scripted_a_cold_cache_is_flushed_outside_each_span(kb, gpu):
     assert all(call.number >= 1 << 20 for call in calls[::4])
 
 
-def test_scripted_throttled_samples_are_taken_again(kb, gpu):
+def test_throttled_samples_are_taken_again(kb, gpu):
     (row,) = kb.rows(gpu.spec(), env={"STANDIN_THROTTLED": "4-5"})
     assert (row["samples_ms"], row["flags"]) == ([1] * 10, [])
     assert len(gpu.calls("launch")) >= 1 + 10 + 2
 
 
-def test_scripted_lasting_throttling_is_flagged(kb, gpu):
+def test_lasting_throttling_is_flagged(kb, gpu):
     (row,) = kb.rows(gpu.spec(), "--repeat", 10, env={"STANDIN_THROTTLED": "1-1000000"})
     assert (row["status"], row["samples_ms"], row["flags"]) == ("ok", [2] * 10, ["throttled"])
     assert all(value is not None and value >= 0 for value in row["metrics"].values())
     assert len(gpu.calls("launch")) < 100
 
 
-def test_scripted_drift_shows_in_the_samples(kb, gpu):
+def test_drift_shows_in_the_samples(kb, gpu):
     (row,) = kb.rows(gpu.spec(), env={"STANDIN_DRIFT": 0.25})
     first = row["samples_ms"][0]
     assert first > 1, "the launch that is checked is no sample"
     assert row["samples_ms"] == [first + 0.25 * i for i in range(10)]
 
 
-def test_scripted_sensors_are_metrics(kb, gpu):
+def test_sensors_are_metrics(kb, gpu):
     spec = gpu.spec(params={"TS": 1024, "$N": 1024})
     (row,) = kb.rows(spec, env={"CUDA_VISIBLE_DEVICES": 1})
     metrics = row["metrics"]
     assert (row["time_ms"], metrics["clock_mhz"], metrics["temperature_c"]) == (128, 1500, 56)
-    assert metrics["energy_j"] == pytest.approx(200 * 0.128)
+    assert "energy_j" not in metrics
 
 
-def test_scripted_configs_are_ranked_by_the_device_s_clock(kb, gpu):
+def spec_of_lengths(gpu, microseconds, **keys):
+    """On the stand-in, the kernel takes $NS nanoseconds."""
+    source = KERNEL.replace("(int n,", "(int ns, int n,").replace("TS / 8.0", "ns / 1e6")
+    args = [{"name": "ns", "type": "i32", "value": "NS"}, *ARGS]
+    params = {"$N": 8, "$NS": [round(us * 1000) for us in microseconds]}
+    return gpu.spec(source, params, args=args, reference={"params": {"TS": 8}}, **keys)
+
+
+@both
+@pytest.mark.parametrize(("cache", "batch"), [("cold", 1), ("warm", 16)])
+def test_short_kernels_read_true_in_equal_batches(kb, gpu, cache, batch):
+    rows = kb.rows(spec_of_lengths(gpu, [2, 4.9, 5.1, 20], cache=cache))
+    assert len(rows) == 4
+    for row in rows:
+        assert row["samples_ms"] == pytest.approx([row["params"]["NS"] / 1e6] * 10, rel=0.02)
+    log = "".join(call.name + " " for call in gpu.calls("set", "sense", "record", "launch"))
+    spans = [span.count("launch") for span in log.split("record")]
+    assert max(spans) == batch
+    assert spans.count(batch) >= 40
+    assert "set sense" not in log
+
+
+def test_launches_that_wait_do_not_hang(kb, gpu):
+    (row,) = kb.rows(gpu.spec(), env={"CUDA_LAUNCH_BLOCKING": 1})
+    assert row["time_ms"] == pytest.approx(1, rel=0.02)
+    assert len(gpu.calls("callback")) == 3
+
+
+def test_energy_is_finer_than_the_counter_s_steps(kb, gpu):
+    spec = spec_of_lengths(gpu, [2, 4.9, 5.1, 20, 11000, 14000, 130000])
+    rows = kb.rows(spec, "--metric", "energy_j", "--repeat", 1)
+    assert len(rows) == 7
+    for row in rows:
+        joules = 200 * row["params"]["NS"] / 1e9
+        assert row["metrics"]["energy_j"] == pytest.approx(joules, rel=0.05)
+
+
+def test_a_mig_slice_has_a_clock_but_no_energy(kb, gpu):
+    spec = gpu.spec()
+    kb.write(spec, (kb.dir / spec).read_text() + "\n# energy_j\n")
+    assert "energy_j" in kb.rows(spec, "--repeat", 1)[0]["metrics"]
+    (row,) = kb.rows(spec, "--repeat", 1, env={"STANDIN_MIG": 1})
+    assert (row["metrics"]["clock_mhz"], row["metrics"].get("energy_j")) == (1500, None)
+
+
+def test_the_power_cap_is_not_throttling(kb, gpu):
+    (row,) = kb.rows(gpu.spec(), "--repeat", 10, env={"STANDIN_POWER_CAP": 0.8})
+    assert (row["samples_ms"], row["flags"]) == ([1.25] * 10, [])
+    assert len(gpu.calls("sense")) == 10
+
+
+def test_configs_are_ranked_by_the_device_s_clock(kb, gpu):
     rows = by("TS", kb.rows(gpu.spec(params={"TS": [32, 16, 8]})))
     assert {size: (row["time_ms"], row["rank"]) for size, row in rows.items()} == {
         8: (1, 1),
@@ -216,7 +261,7 @@ def test_scripted_configs_are_ranked_by_the_device_s_clock(kb, gpu):
     }
 
 
-def test_scripted_modules_are_unloaded(kb, gpu):
+def test_modules_are_unloaded(kb, gpu):
     """Each size of shared memory is a module of its own, from one build."""
     rows = kb.rows(gpu.spec(params={"$N": [8 * n for n in range(1, 61)]}, shared="N"))
     assert [row["status"] for row in rows] == ["ok"] * 60
@@ -237,9 +282,11 @@ def test_arguments_that_do_not_fit(kb, gpu):
         assert cause in row["error"]
 
 
-@both
-def test_scripted_two_devices_under_a_mask(kb, gpu):
-    mask = "CUDA_VISIBLE_DEVICES" if gpu.backend == "cuda" else "ROCR_VISIBLE_DEVICES"
+@pytest.mark.parametrize(
+    ("gpu", "prefix"), [("cuda", "CUDA"), ("hip", "ROCR"), ("hip", "CUDA")], indirect=["gpu"]
+)
+def test_two_devices_under_a_mask(kb, gpu, prefix):
+    mask = f"{prefix}_VISIBLE_DEVICES"
     spec = gpu.spec(params={"$N": [64 * n for n in range(1, 41)]})
     rows = kb.rows(spec, "--device", "all", env={"STANDIN_GPUS": 4, mask: "3,1"})
     assert [(row["status"], row["time_ms"]) for row in rows] == [("ok", 1)] * 40
@@ -247,12 +294,12 @@ def test_scripted_two_devices_under_a_mask(kb, gpu):
     assert {call.gpu for call in gpu.calls("launch")} == {1, 3}
 
 
-def test_scripted_no_device(kb, gpu):
+def test_no_device(kb, gpu):
     done = kb(gpu.spec(), env={"STANDIN_GPUS": 0}, status=1)
     assert "no cuda device" in done.stderr
 
 
-def test_scripted_launches_at_the_device_s_limits(kb, gpu):
+def test_launches_at_the_device_s_limits(kb, gpu):
     """More than 48 KiB of shared memory must be requested. A refused launch harms no later one."""
     rows = by("S", kb.rows(gpu.spec(params={"$S": [128, 64]}, shared="S * 1024")))
     assert (rows[64]["status"], rows[128]["status"]) == ("ok", "run-failed")

@@ -59,7 +59,7 @@ const DeviceKind device_kind_cuda = {
     .visibility_variable = visibility_variable,
     .add_visibility = add_visibility,
     .list_with_tool = smi_list_nvidia,
-    .check_clocks = smi_check_persistence,
+    .list_hazards = smi_list_nvidia_hazards,
 };
 
 static Driver cu;
@@ -266,5 +266,6 @@ const Backend backend_cuda = {
     .compile = compile,
     .open = open_device,
     .sense = nvml_sense,
+    .read_energy = nvml_read_energy,
     GPU_BACKEND_FUNCTIONS,
 };

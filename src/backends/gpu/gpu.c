@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "backends/gpu/hold.h"
 #include "backends/gpu/rtc.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -245,11 +246,19 @@ static int enqueue(const Module *module, const KernelEntry *entry, void **values
         code = current_vendor->allow_shared(module->function, module->fixed_shared,
                                             (int)entry->shared);
     if (!code)
+        code = hold_begin(calls);
+    if (!code)
         code = calls->record(start_event, NULL);
-    for (int i = 0; i < times && !code; i++)
+    for (int i = 0; i < times && !code; i++) {
+        if (i == HOLD_ROUNDS)
+            hold_release();
         code = calls->launch(module->function, grid[0], grid[1], grid[2], block[0], block[1],
                              block[2], entry->shared, NULL, values, NULL);
-    return code ? code : calls->record(stop_event, NULL);
+    }
+    if (!code)
+        code = calls->record(stop_event, NULL);
+    hold_release();
+    return code;
 }
 
 /* The symbols come last in `values`, so the driver never reaches them. */

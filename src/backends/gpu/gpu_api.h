@@ -13,6 +13,13 @@ typedef void *GpuAddress;
 typedef struct {
     unsigned char bytes[16];
 } GpuUuid;
+typedef void (*GpuCallback)(Handle stream, int status, void *data);
+typedef struct {
+    unsigned field, scope;
+    long long microseconds, latency;
+    int type, status;
+    unsigned long long value;
+} NvmlField;
 
 /* X(our name, parameters, CUDA's name, HIP's name) */
 #define GPU_CALLS(X)                                                                               \
@@ -36,6 +43,8 @@ typedef struct {
       (Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,       \
        void **, void **),                                                                          \
       cuLaunchKernel, hipModuleLaunchKernel)                                                       \
+    X(callback, (Handle, GpuCallback, void *, unsigned), cuStreamAddCallback,                      \
+      hipStreamAddCallback)                                                                        \
     X(record, (Handle, Handle), cuEventRecord, hipEventRecord)                                     \
     X(wait, (Handle), cuEventSynchronize, hipEventSynchronize)
 
@@ -90,8 +99,8 @@ enum { HIP_5_ARCH_OFFSET = 396, HIP_6_ARCH_OFFSET = 1160, HIP_PROPERTIES_ROOM = 
     X(temperature, (Handle, int, unsigned *), nvmlDeviceGetTemperature, nvmlDeviceGetTemperature)  \
     X(reasons, (Handle, unsigned long long *), nvmlDeviceGetCurrentClocksEventReasons,             \
       nvmlDeviceGetCurrentClocksThrottleReasons)                                                   \
-    X(energy, (Handle, unsigned long long *), nvmlDeviceGetTotalEnergyConsumption,                 \
-      nvmlDeviceGetTotalEnergyConsumption)
+    X(max_clock, (Handle, int, unsigned *), nvmlDeviceGetMaxClockInfo, nvmlDeviceGetMaxClockInfo)  \
+    X(fields, (Handle, int, NvmlField *), nvmlDeviceGetFieldValues, nvmlDeviceGetFieldValues)
 
 /* X(our name, value, the vendor's name) */
 #define GPU_CONSTANTS(X)                                                                           \
@@ -116,6 +125,7 @@ enum { HIP_5_ARCH_OFFSET = 396, HIP_6_ARCH_OFFSET = 1160, HIP_PROPERTIES_ROOM = 
     X(GPU_HIP_KERNEL_SHARED, 1, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)                              \
     X(GPU_NVML_SM_CLOCK, 1, NVML_CLOCK_SM)                                                         \
     X(GPU_NVML_DIE, 0, NVML_TEMPERATURE_GPU)                                                       \
+    X(GPU_NVML_ENERGY, 83, NVML_FI_DEV_TOTAL_ENERGY_CONSUMPTION)                                   \
     X(GPU_NVML_POWER_CAP, 0x4, nvmlClocksEventReasonSwPowerCap)                                    \
     X(GPU_NVML_SLOWDOWN, 0x8, nvmlClocksThrottleReasonHwSlowdown)                                  \
     X(GPU_NVML_WARM, 0x20, nvmlClocksEventReasonSwThermalSlowdown)                                 \

@@ -66,17 +66,23 @@ static const char *arch_of_target(const char *target)
     return NULL;
 }
 
-/* HIP_VISIBLE_DEVICES picks among the devices that ROCR_VISIBLE_DEVICES lets through. */
+/* HIP_VISIBLE_DEVICES, or else CUDA_VISIBLE_DEVICES, picks among the devices that
+ * ROCR_VISIBLE_DEVICES lets through. */
 static const char *visibility_variable(void)
 {
-    return g_getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES";
+    const char *cuda = g_getenv("CUDA_VISIBLE_DEVICES");
+    if (g_getenv("HIP_VISIBLE_DEVICES"))
+        return "HIP_VISIBLE_DEVICES";
+    return cuda && g_strcmp0(cuda, g_getenv("ROCR_VISIBLE_DEVICES")) != 0 ? "CUDA_VISIBLE_DEVICES"
+                                                                          : "ROCR_VISIBLE_DEVICES";
 }
 
 /* Slurm sets CUDA_VISIBLE_DEVICES to the same list as ROCR_VISIBLE_DEVICES. HIP would apply it to
  * the devices that the latter has left, so it must count those from zero. */
 static void add_visibility(GPtrArray *env, int count)
 {
-    if (g_getenv("HIP_VISIBLE_DEVICES") || !g_getenv("CUDA_VISIBLE_DEVICES"))
+    if (!g_str_equal(visibility_variable(), "ROCR_VISIBLE_DEVICES") ||
+        !g_getenv("CUDA_VISIBLE_DEVICES"))
         return;
     g_autoptr(GString) entry = g_string_new("CUDA_VISIBLE_DEVICES=0");
     for (int i = 1; i < count; i++)

@@ -6,3 +6,4 @@
 /* Chooses the GPU that nvml_sense reads, if NVML is there and knows it. `bus` may be NULL. */
 void nvml_open(const char *uuid, const char *bus);
 bool nvml_sense(Sensors *sensors);
+EnergyReading nvml_read_energy(void);

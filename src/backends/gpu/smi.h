@@ -1,4 +1,5 @@
-/* Asks nvidia-smi and rocm-smi about the GPUs. They load the drivers, so the engine need not. */
+/* Asks nvidia-smi, amd-smi and rocm-smi about the GPUs. They load the drivers, so the engine need
+ * not. */
 #pragma once
 
 #include "device/device.h"
@@ -7,5 +8,5 @@
 void smi_list_nvidia(GArray *devices);
 void smi_list_amd(GArray *devices);
 
-/* Fails if an NVIDIA GPU is not in persistence mode, since its clocks then fall between runs. */
-bool smi_check_persistence(GError **error);
+/* This is `list_hazards` of a DeviceKind. */
+void smi_list_nvidia_hazards(const char *identity, bool all, GPtrArray *sentences);

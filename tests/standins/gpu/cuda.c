@@ -81,7 +81,12 @@ CUresult cuCtxSetCurrent(CUcontext context)
 
 CUresult cuCtxSynchronize(void)
 {
-    return machine_call("synchronize", 0);
+    return machine_wait();
+}
+
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback function, void *data, unsigned flags)
+{
+    return stream || flags ? FAULT_VALUE : machine_callback((Callback)(void *)function, data);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *buffer, size_t bytes)

@@ -63,7 +63,13 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
 
 hipError_t hipDeviceSynchronize(void)
 {
-    return machine_call("synchronize", 0);
+    return machine_wait();
+}
+
+hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t function, void *data,
+                                unsigned flags)
+{
+    return stream || flags ? FAULT_VALUE : machine_callback((Callback)(void *)function, data);
 }
 
 hipError_t hipMalloc(void **buffer, size_t bytes)

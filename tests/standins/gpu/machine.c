@@ -11,10 +11,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_GPUS = 8, GUARD = 1 << 20, ALIGNMENT = 256 };
+enum { MOST_GPUS = 8, GUARD = 1 << 20, ALIGNMENT = 256, MOST_REPEATS = 20 };
 
 static int visible[MOST_GPUS], visible_count, current = -1, fault;
-static Meters meters[MOST_GPUS];
+static int repeats;         /* the launches since the last call of another kind */
 static GHashTable *buffers; /* from an address to its size */
 static sigjmp_buf escape;
 
@@ -85,6 +85,7 @@ int machine_select(int ordinal)
 
 int machine_call(const char *name, size_t number)
 {
+    repeats = g_str_equal(name, "launch") ? repeats + 1 : 0;
     FILE *log = fopen(setting("STANDIN_LOG", "/dev/null"), "ae");
     if (log) {
         (void)fprintf(log, "%d %d %s %zu\n", getpid(), current, name, number);
@@ -93,9 +94,18 @@ int machine_call(const char *name, size_t number)
     return current < 0 ? FAULT_CONTEXT : fault;
 }
 
-Meters machine_meters(int gpu)
+int machine_wait(void)
 {
-    return meters[gpu];
+    clock_wait();
+    return machine_call("synchronize", 0);
+}
+
+int machine_callback(Callback function, void *data)
+{
+    int status = machine_call("callback", 0);
+    if (!status)
+        clock_queue_callback(function, data);
+    return status;
 }
 
 static size_t round_up(size_t bytes, size_t unit)
@@ -134,6 +144,7 @@ int machine_free(void *buffer)
 int machine_copy(void *to, const void *from, size_t bytes)
 {
     int status = machine_call("copy", bytes);
+    clock_wait();
     if (!status)
         memcpy(to, from, bytes);
     return status;
@@ -146,7 +157,7 @@ int machine_set(void *buffer, int byte, size_t bytes)
     int status = machine_call("set", bytes);
     if (!status) {
         memset(buffer, byte, bytes);
-        meters[current].ms += 1000;
+        clock_queue_work(1000);
     }
     return status;
 }
@@ -222,18 +233,22 @@ static void on_fault(int number)
     siglongjmp(escape, 1);
 }
 
-static void pass_time(double ms)
+static double latest_ms;
+
+static void pass_time(double ms, void **values)
 {
-    Meters *gpu = &meters[current];
-    char *dash;
-    long first = strtol(setting("STANDIN_THROTTLED", "0-0"), &dash, 10);
-    ms += gpu->launches++ * g_ascii_strtod(setting("STANDIN_DRIFT", "0"), NULL);
-    gpu->throttled = gpu->launches >= first && gpu->launches <= strtol(dash + 1, NULL, 10);
-    gpu->ms += gpu->throttled ? 2 * ms : ms;
+    double unit = g_ascii_strtod(setting("STANDIN_UNIT_MS", "0"), NULL);
+    latest_ms = unit > 0 ? unit * *(int *)values[0] : ms;
+    clock_queue_kernel(latest_ms);
 }
 
 int machine_launch(const Module *module, const unsigned shape[6], unsigned shared, void **values)
 {
+    /* A second of the clock may hold a million launches, so a long row of them only takes time. */
+    if (repeats >= MOST_REPEATS && !fault) {
+        clock_queue_kernel(latest_ms);
+        return 0;
+    }
     int status = machine_call("launch", shared);
     if (status)
         return status;
@@ -246,7 +261,7 @@ int machine_launch(const Module *module, const unsigned shape[6], unsigned share
     sigaction(SIGSEGV, &ours, &segv);
     sigaction(SIGILL, &ours, &ill);
     if (!sigsetjmp(escape, 1))
-        pass_time(run(shape, shared, values));
+        pass_time(run(shape, shared, values), values);
     sigaction(SIGSEGV, &segv, NULL);
     sigaction(SIGILL, &ill, NULL);
     return 0;
@@ -263,13 +278,14 @@ int machine_record(double *event)
 {
     int status = machine_call("record", 0);
     if (!status)
-        *event = meters[current].ms;
+        clock_queue_event(event);
     return status;
 }
 
 int machine_elapsed(float *ms, const double *start, const double *end)
 {
-    *ms = (float)(*end - *start);
+    /* Events count nanoseconds, which also hides the rounding of the sums. */
+    *ms = (float)(round((*end - *start) * 1e6) / 1e6);
     return isnan(*ms) ? FAULT_HANDLE : machine_call("elapsed", 0);
 }
 

@@ -5,6 +5,9 @@
  *   STANDIN_LOG        a file that gets a line a call: process, GPU, call, number
  *   STANDIN_DRIFT      ms that each launch of a process takes more than the one before
  *   STANDIN_THROTTLED  FIRST-LAST: these launches of a process, from 1, run at half the clock
+ *   STANDIN_POWER_CAP  the share of its clock that the power cap leaves a GPU (1)
+ *   STANDIN_MIG        if it is set, NVML knows a GPU only by its bus, as it does a MIG slice
+ *   STANDIN_UNIT_MS    a kernel takes this long for each unit of its first argument, an int
  *
  * A kernel scripts its own time: see kernel.hpp. One that traps, or runs off the end of a buffer,
  * spoils all later calls. */
@@ -36,6 +39,7 @@ enum {
     MACHINE_MEMORY = 1 << 30,
     MACHINE_MHZ = 1500,
     MACHINE_WATTS = 200,
+    MACHINE_IDLE_WATTS = 60,
 };
 
 /* In an image, this follows the real compiler's code. Then come the kernel's lowered name, a NUL,
@@ -50,10 +54,21 @@ typedef struct {
 } Module;
 
 typedef struct {
-    double ms;
-    int launches;
-    bool throttled; /* in the last launch */
+    double speed; /* the share of the full clock in the last launch */
+    bool is_hot;
 } Meters;
+
+typedef void (*Callback)(void *stream, int status, void *data);
+
+/* A process has one stream, whose time is kept by clock.c. */
+void clock_queue_work(double ms);
+void clock_queue_kernel(double ms);
+void clock_queue_event(double *event);
+void clock_queue_callback(Callback function, void *data);
+void clock_wait(void);
+Meters clock_meters(void);
+/* Returns the joules at the counter's last step, and gives the host's time. */
+double clock_read_energy(double *ms);
 
 /* Every function that returns int returns 0 or a FAULT. */
 int machine_gpus(void);
@@ -69,7 +84,8 @@ int machine_select(int ordinal);
 /* Logs a call, and returns the fault that prevents it, if any: no device is selected, or an earlier
  * call faulted. */
 int machine_call(const char *name, size_t number);
-Meters machine_meters(int gpu);
+int machine_wait(void);
+int machine_callback(Callback function, void *data);
 
 int machine_allocate(void **buffer, size_t bytes);
 int machine_free(void *buffer);

@@ -10,10 +10,25 @@
 #else
 typedef unsigned nvmlReturn_t, nvmlClockType_t, nvmlTemperatureSensors_t;
 typedef void *nvmlDevice_t;
+typedef struct {
+    unsigned fieldId, scopeId;
+    long long timestamp, latencyUsec;
+    unsigned valueType, nvmlReturn;
+    union {
+        unsigned long long ullVal;
+    } value;
+} nvmlFieldValue_t;
 #endif
 
 static const nvmlReturn_t NOT_FOUND = 6;
-enum { CLOCK_SM = 1, REASON_THERMAL = 0x40, CELSIUS = 55 };
+enum {
+    CLOCK_SM = 1,
+    REASON_POWER_CAP = 0x4,
+    REASON_THERMAL = 0x40,
+    FIELD_ENERGY = 83,
+    CELSIUS = 55
+};
+static int numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 nvmlReturn_t nvmlInit_v2(void)
 {
@@ -22,7 +37,8 @@ nvmlReturn_t nvmlInit_v2(void)
 
 nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *gpu)
 {
-    static int numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    if (getenv("STANDIN_MIG"))
+        return NOT_FOUND;
     char *rest = NULL;
     long number = strncmp(uuid, "GPU-", 4) == 0 ? strtol(uuid + 4, &rest, 16) : -1;
     if (number < 0 || number >= machine_gpus() || strcmp(rest, "-aaaa-bbbb-cccc-dddddddddddd") != 0)
@@ -31,12 +47,23 @@ nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *gpu)
     return 0;
 }
 
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *bus, nvmlDevice_t *gpu)
+{
+    *gpu = (nvmlDevice_t)&numbers[strtol(bus + strlen("0000:"), NULL, 16)];
+    return 0;
+}
+
+nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t gpu, nvmlClockType_t clock, unsigned *mhz)
+{
+    *mhz = (int)clock == CLOCK_SM ? MACHINE_MHZ : 1;
+    return gpu ? 0 : NOT_FOUND;
+}
+
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t gpu, nvmlClockType_t clock, unsigned *mhz)
 {
-    *mhz = (int)clock != CLOCK_SM                  ? 1
-           : machine_meters(*(int *)gpu).throttled ? MACHINE_MHZ / 2
-                                                   : MACHINE_MHZ;
-    return 0;
+    machine_call("sense", 0);
+    *mhz = (int)clock == CLOCK_SM ? (unsigned)(MACHINE_MHZ * clock_meters().speed) : 1;
+    return gpu ? 0 : NOT_FOUND;
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t gpu, nvmlTemperatureSensors_t sensor,
@@ -48,12 +75,16 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t gpu, nvmlTemperatureSensors_t
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t gpu, unsigned long long *reasons)
 {
-    *reasons = machine_meters(*(int *)gpu).throttled ? REASON_THERMAL : 0;
-    return 0;
+    Meters meters = clock_meters();
+    *reasons = meters.is_hot ? REASON_THERMAL : meters.speed < 1 ? REASON_POWER_CAP : 0;
+    return gpu ? 0 : NOT_FOUND;
 }
 
-nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t gpu, unsigned long long *millijoules)
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t gpu, int count, nvmlFieldValue_t *values)
 {
-    *millijoules = (unsigned long long)(machine_meters(*(int *)gpu).ms * MACHINE_WATTS);
-    return 0;
+    double ms;
+    values->value.ullVal = (unsigned long long)(clock_read_energy(&ms) * 1e3);
+    values->timestamp = (long long)(ms * 1e3);
+    values->nvmlReturn = values->fieldId == FIELD_ENERGY ? 0 : NOT_FOUND;
+    return gpu && count == 1 ? 0 : NOT_FOUND;
 }
