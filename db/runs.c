@@ -197,7 +197,7 @@ GPtrArray *history_get_spec_files(History *history, int64_t run, GError **error)
     return sql_end(sql, error) ? g_steal_pointer(&files) : NULL;
 }
 
-/* People name a run by its number, by a tag, or as `last`. */
+/* People name a run by its number, by a tag, by its commit, or as `last`. */
 
 static bool is_number(const char *text)
 {
@@ -232,15 +232,46 @@ static int64_t find_last(Sql *sql, const char *name)
                        sql_text(here ? dir : NULL), value_int(back));
 }
 
+static bool is_hash(const char *name)
+{
+    size_t digits = strspn(name, "0123456789abcdef");
+    return digits >= (is_number(name) ? 7 : 4) &&
+           (!name[digits] || g_str_equal(name + digits, "+"));
+}
+
+/* Either hash may be the shorter. */
+#define SQL_RUNS_OF_COMMIT                                                                         \
+    "(SELECT id, dir, value, rtrim(value, '+') AS hash FROM runs JOIN facts ON run = id "          \
+    "WHERE facts.name = '" FACT_COMMIT "' AND " SQL_IS_LISTED ") WHERE length(hash) >= 4 AND "     \
+    "substr(hash, 1, length(rtrim(?1, '+'))) = substr(rtrim(?1, '+'), 1, length(hash))"
+
+/* Returns 0 if it has no run. A run of a changed tree serves only if the name ends in + too, or if
+ * there is no other. As with `last`, the runs from this directory come first. */
+static int64_t find_commit(Sql *sql, const char *name)
+{
+    if (!is_hash(name))
+        return 0;
+    if (sql_integer(sql, "SELECT count(DISTINCT substr(hash, 1, 7)) FROM " SQL_RUNS_OF_COMMIT,
+                    sql_text(name)) > 1)
+        return fail_input(sql_error(sql), "%s begins the hashes of several commits", name);
+    g_autofree char *dir = realpath(".", NULL);
+    return sql_integer(sql,
+                       "SELECT id FROM " SQL_RUNS_OF_COMMIT
+                       " ORDER BY (value GLOB '*+') = (?1 GLOB "
+                       "'*+') DESC, dir IS ?2 DESC, id DESC LIMIT 1",
+                       sql_text(name), sql_text(dir));
+}
+
 static int64_t find_tag(Sql *sql, const char *tag)
 {
     int64_t run = sql_integer(sql, "SELECT run FROM tags WHERE name = ?", sql_text(tag));
-    if (run)
+    if (run || (run = find_commit(sql, tag)))
         return run;
     g_auto(GStrv) known =
         sql_texts(sql, sql_bind(sql, "SELECT name FROM tags UNION SELECT 'last'", NULL, 0));
     g_autofree char *hint = text_suggestion(tag, (const char *const *)known);
-    return fail_input(sql_error(sql), "%s: no run is tagged %s%s", sql->path, tag,
+    return fail_input(sql_error(sql), "%s: no run is tagged %s%s%s", sql->path, tag,
+                      is_hash(tag) ? ", or was made from such a commit" : "",
                       *hint ? hint : " (kbench runs lists them)");
 }
 
@@ -251,7 +282,8 @@ int64_t history_find_run(History *history, const char *name, GError **error)
     if (!name || is_last(name)) {
         run = find_last(sql, name ? name : "last");
     } else if (is_number(name)) {
-        run = g_ascii_strtoll(name, NULL, 10);
+        run = find_commit(sql, name);
+        run = run ? run : g_ascii_strtoll(name, NULL, 10);
         runs_require(sql, run);
     } else {
         run = find_tag(sql, name);

@@ -212,8 +212,7 @@ static void difference_free(void *data)
     g_free(difference);
 }
 
-/* A fact that only one run recorded is not known to differ. */
-static GPtrArray *list_differences(const Run *base, const Run *other)
+GPtrArray *differences_between(const Run *base, const Run *other)
 {
     /* These change the order or the bookkeeping, but not the times. */
     static const char *const harmless[] = {FACT_SEED, FACT_LAG,        FACT_SLURM, FACT_UNWATCHED,
@@ -249,7 +248,7 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
     Comparison *comparison = g_new(Comparison, 1);
     *comparison =
         (Comparison){base, other, .pairs = pairs,
-                     .differences = list_differences(base->table->run, other->table->run)};
+                     .differences = differences_between(base->table->run, other->table->run)};
     comparison->threshold = asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD;
     comparison->in_pairs = were_measured_together(base->table->run, other->table->run);
     comparison->objective = choose_objective(base, other);

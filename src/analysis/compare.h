@@ -83,6 +83,8 @@ bool comparison_has_match(const Comparison *comparison);
 /* Returns sentences that say why the verdicts may mislead. Often there are none. */
 GStrv comparison_warnings(const Comparison *comparison);
 
+/* Returns an array of Difference. A fact that only one run recorded is not known to differ. */
+GPtrArray *differences_between(const Run *base, const Run *other);
 /* Returns text such as "-O0 -> -O1", with `arrow` in the middle. Commands lose the words that
  * both begin or end with. */
 char *difference_describe(const Difference *difference, const char *arrow);

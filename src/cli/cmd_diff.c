@@ -1,4 +1,4 @@
-/* kbench diff: compares two runs. */
+/* kbench diff: compares two runs, or a commit with the working tree. */
 #include <unistd.h>
 
 #include "analysis/gate.h"
@@ -86,8 +86,40 @@ static bool print_sources(const Options *options, GError **error)
     return output_commit(output, error);
 }
 
+static int compare_with_revision(const Options *options, GError **error)
+{
+    Format format;
+    if (!format_parse(options->format, &format, error) || !gate_knows(options->allow, error))
+        return EXIT_INPUT;
+    if (options->sources || options->no_rerun)
+        return fail_input(error,
+                          "--against measures in pairs, and takes no --sources or --no-rerun");
+    g_autoptr(RunConfig) config = operands_config(options, 0);
+    if (!*config->spec.paths)
+        return fail_input(error, "--against needs a spec: kbench diff --against main gemm.yaml");
+    g_autofree char *history = history_default_path(options->db);
+    Listener listener = progress_listener(false);
+    listener.wants[EVENT_RESULT] = false;
+    RevisionsRequest request = operands_revisions(options, config, history, &listener);
+    g_autoptr(ComparedRuns) compared = revisions_compare_against(&request, options->against, error);
+    progress_clear();
+    if (!compared)
+        return EXIT_INTERRUPTED;
+    return print_and_check(compared->comparison, options, format, error) ? EXIT_DONE : EXIT_WORK;
+}
+
+static bool check_builds_nothing(const Options *options, GError **error)
+{
+    g_autoptr(Options) again = options_parse((const char **)options->words, FOR_DIFF, error);
+    return again || fail_within(error, "without --against");
+}
+
 static int run_diff(const Options *options, GError **error)
 {
+    if (options->against)
+        return compare_with_revision(options, error);
+    if (!check_builds_nothing(options, error))
+        return EXIT_INPUT;
     if (options->sources)
         return print_sources(options, error) ? EXIT_DONE : EXIT_WORK;
     Format format;
@@ -109,4 +141,4 @@ static int run_diff(const Options *options, GError **error)
 }
 
 const Command command_diff = {"diff", "RUN RUN [FILTER...]", "compare two runs, the base first",
-                              FOR_DIFF, run_diff};
+                              FOR_DIFF | FOR_COMMITS, run_diff};

@@ -17,6 +17,8 @@ extern const Command command_best, command_check, command_convert, command_devic
     command_gc, command_import, command_mesh, command_new, command_plot, command_resume, command_rm,
     command_run, command_runs, command_show, command_stop, command_tag, command_trace, command_why;
 
+extern const Command command_bisect, command_trend;
+
 /* Prints "kbench: MESSAGE" on standard error, made safe for a terminal. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints the notes of library code with command_note. */

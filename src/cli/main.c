@@ -13,10 +13,17 @@
 #include "core/subprocess.h"
 
 static const Command *const commands[] = {
-    &command_run,  &command_resume, &command_stop,    &command_mesh,    &command_runs,
-    &command_show, &command_diff,   &command_check,   &command_why,     &command_best,
-    &command_plot, &command_trace,  &command_import,  &command_convert, &command_tag,
-    &command_rm,   &command_gc,     &command_devices, &command_new,     NULL,
+    &command_run,    &command_resume,
+    &command_stop,   &command_mesh,
+    &command_runs,   &command_show,
+    &command_diff,   &command_bisect,
+    &command_trend,  &command_check,
+    &command_why,    &command_best,
+    &command_plot,   &command_trace,
+    &command_import, &command_convert,
+    &command_tag,    &command_rm,
+    &command_gc,     &command_devices,
+    &command_new,    NULL,
 };
 
 static void print_overview(void)
@@ -24,7 +31,11 @@ static void print_overview(void)
     puts("kbench builds, measures and ranks every point of a parameter mesh.\n\nCommands:");
     for (const Command *const *command = commands; *command; command++) {
         g_autofree char *usage = g_strjoin(" ", (*command)->name, (*command)->operands, NULL);
-        printf("  %-28s%s\n", usage, (*command)->summary);
+        enum { COLUMN = 28 };
+        if (strlen(usage) < COLUMN)
+            printf("  %-*s%s\n", COLUMN, usage, (*command)->summary);
+        else
+            printf("  %s\n  %*s%s\n", usage, COLUMN, "", (*command)->summary);
     }
     puts("\n`kbench COMMAND --help` lists a command's options; see also `man kbench`.\n"
          "`kbench SPEC...` is `kbench run SPEC...`, whose options are:");

@@ -45,6 +45,9 @@ typedef enum {
     FOR_IMPORT = 1 << 17,
     FOR_CHECK = 1 << 18,
     FOR_CONVERT = 1 << 19,
+    FOR_BISECT = 1 << 20,
+    FOR_TREND = 1 << 21,
+    FOR_COMMITS = 1 << 22, /* bisect and diff --against, which build what they compare */
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -116,6 +119,8 @@ typedef struct {
     bool all;
     bool rerun, no_rerun;
     bool sources;
+    char *against;
+    bool faster;
     double threshold;
     bool check;
     GStrv allow;
