@@ -4,12 +4,15 @@
 
 #include "analysis/order.h"
 #include "analysis/select.h"
-#include "analysis/setcover.h"
+#include "analysis/weighted_cover.h"
+#include "analysis/weights.h"
+#include "spec/weight.h"
 
 static bool is_part(const Ranking *ranking, Param param, bool of_problem)
 {
     return !(param.flags & PARAM_DERIVED) &&
-           split_is_problem(ranking->split, param.name) == of_problem;
+           split_is_problem(ranking->split, param.name) == of_problem &&
+           !(g_str_equal(param.name, PARAM_WEIGHT) && weights_column(ranking) >= 0);
 }
 
 static Point *part_of(const Ranking *ranking, size_t row, bool of_problem)
@@ -109,6 +112,13 @@ static guint32 *tabulate_rows(const Cover *cover, const GArray *rows, const guin
     return cells;
 }
 
+GArray *cover_choose(const CostMatrix *costs, const double *shares, CoverGoal goal, bool *exact)
+{
+    if (shares && goal.within == 0)
+        return weighted_cover_choose(costs, shares, goal.most, exact);
+    return setcover_choose(costs, goal.most ? goal.most : costs->problems, goal.within, exact);
+}
+
 static void choose(Cover *cover, const GArray *rows, const guint32 *numbers, size_t configs)
 {
     size_t problems = cover->problems->len, size = problems * configs;
@@ -116,9 +126,12 @@ static void choose(Cover *cover, const GArray *rows, const guint32 *numbers, siz
     g_autofree double *costs = g_new(double, size);
     for (size_t i = 0; i < size; i++)
         costs[i] = cells[i] == NO_ROW ? INFINITY : cost_of(cover, cells[i]);
-    g_autoptr(GArray) chosen = setcover_choose(&(CostMatrix){problems, configs, costs},
-                                               cover->goal.most ? cover->goal.most : problems,
-                                               cover->goal.within, &cover->exact);
+    int weights = weights_column(cover->ranking);
+    g_autofree double *shares = weights < 0 ? NULL : g_new(double, problems);
+    for (size_t i = 0; shares && i < problems; i++)
+        shares[i] = weights_share(cover->ranking, weights, cover_problem(cover, i)->sample);
+    g_autoptr(GArray) chosen =
+        cover_choose(&(CostMatrix){problems, configs, costs}, shares, cover->goal, &cover->exact);
     for (size_t problem = 0; problem < problems; problem++) {
         guint32 *row = &g_array_index(cover->problems, CoverProblem, problem).row;
         double least = INFINITY;
@@ -153,6 +166,21 @@ static void list_configs(Cover *cover, const guint32 *numbers, size_t configs)
     }
 }
 
+static double weighted_slowdown(const Cover *cover)
+{
+    int weights = weights_column(cover->ranking);
+    double total = 0, least = 0;
+    for (guint i = 0; weights >= 0 && i < cover->problems->len; i++) {
+        const CoverProblem *problem = cover_problem(cover, i);
+        if (problem->row == NO_ROW)
+            continue;
+        double share = weights_share(cover->ranking, weights, problem->row);
+        total += share * problem->slowdown;
+        least += share;
+    }
+    return least > 0 ? total / least : NAN;
+}
+
 Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal)
 {
     Cover *cover = g_new(Cover, 1);
@@ -170,6 +198,7 @@ Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal)
     if (configs && (goal.most || goal.within > 0))
         choose(cover, rows, numbers, configs);
     list_configs(cover, numbers, configs);
+    cover->weighted = weighted_slowdown(cover);
     return cover;
 }
 

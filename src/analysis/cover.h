@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/rank.h"
+#include "analysis/setcover.h"
 
 /* If both members are zero, each problem gets its winner. */
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     GArray *configs;  /* of guint32: a row of each */
     GArray *problems; /* of CoverProblem, in mesh order */
     double worst;     /* over the solvable problems; INFINITY if one of them has no config */
+    double weighted;  /* the total of the served problems over that with their winners; NAN without
+                         weights */
     bool exact;       /* no better choice exists among what was measured */
 } Cover;
 
@@ -37,10 +40,15 @@ static inline const CoverProblem *cover_problem(const Cover *cover, size_t index
     return &g_array_index(cover->problems, CoverProblem, index);
 }
 
+/* Returns the configs (guint32) that meet a goal, which must not be zero. `shares` has each
+ * problem's weights_share, or is NULL. With shares, a number of configs minimises the total and not
+ * the worst. */
+GArray *cover_choose(const CostMatrix *costs, const double *shares, CoverGoal goal, bool *exact);
+
 /* Whether the problem is solvable, but has no config or one that is slower than the goal allows. */
 bool cover_misses(const Cover *cover, const CoverProblem *problem);
 
-/* These return a row's problem and its config. Derived parameters are in neither. */
+/* These return a row's problem and its config. Derived parameters and weights are in neither. */
 Point *cover_problem_point(const Ranking *ranking, size_t row);
 Point *cover_config_point(const Ranking *ranking, size_t row);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/select.h"
+#include "analysis/weights.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "core/export.h"
@@ -28,7 +29,7 @@ Best *best_choose(History *history, const Query *query, CoverGoal goal, GError *
         return NULL;
     }
     best->ranked->rows = select_rows(ranking, query->filters, error);
-    if (!best->ranked->rows)
+    if (!best->ranked->rows || !weights_check(ranking, error))
         return NULL;
     best->cover = cover_new(ranking, best->ranked->rows, goal);
     if (!best->cover->configs->len) {

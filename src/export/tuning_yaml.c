@@ -3,6 +3,7 @@
 #include "analysis/select.h"
 #include "export/config.h"
 #include "spec/emit.h"
+#include "spec/weight.h"
 
 /* The source may not build without an idle parameter, so that keeps its value, and is marked. */
 static void append_yaml_entry(GString *out, const Run *run, const Point *point, bool with_derived)
@@ -10,7 +11,8 @@ static void append_yaml_entry(GString *out, const Run *run, const Point *point, 
     const char *lead = "- ";
     for (int i = 0; i < point->count; i++) {
         const Binding *binding = &point->bindings[i];
-        if (binding->param.flags & PARAM_DERIVED && !with_derived)
+        if (param_is_weight(binding->param) ||
+            (binding->param.flags & PARAM_DERIVED && !with_derived))
             continue;
         emit_param(g_string_append(out, lead), binding->param);
         emit_value(g_string_append(out, ": "), binding->value);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "mesh/internal.h"
 #include "spec/emit.h"
+#include "spec/weight.h"
 #include "spec/yaml_tree.h"
 
 typedef struct {
@@ -32,7 +33,8 @@ static void append_group(Export *export, const Point *point)
     GString *out = g_string_append(export->text, "- {");
     for (int i = 0; i < point->count; i++) {
         const Binding *binding = &point->bindings[i];
-        if (export->derives && binding->param.flags & PARAM_DERIVED)
+        if (param_is_weight(binding->param) ||
+            (export->derives && binding->param.flags & PARAM_DERIVED))
             continue;
         g_hash_table_add(export->names, (void *)binding->param.name);
         g_string_append(out, i ? ", " : "");

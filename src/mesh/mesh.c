@@ -7,9 +7,11 @@
 #include "mesh/mesh.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "mesh/internal.h"
 #include "spec/values.h"
+#include "spec/weight.h"
 
 /* This holds what is needed only while a mesh is laid out. */
 typedef struct {
@@ -370,6 +372,48 @@ static bool add_shape(GPtrArray *shapes, const Point *point, GError **error)
     return true;
 }
 
+static uint64_t shape_key(const GArray *shape, const Axis *weight)
+{
+    uint64_t key = 0;
+    for (const Axis *axis = (void *)shape->data; axis < (Axis *)shape->data + shape->len; axis++)
+        key += axis == weight ? 0 : binding_key(axis->param.name, *(Value *)axis->values->data);
+    return key;
+}
+
+/* Marks the shapes' weights as such. A shape that is listed again only adds to its first weight. */
+static bool take_weights(GPtrArray **shapes, GError **error)
+{
+    g_autoptr(GPtrArray) kept = group_list_new();
+    g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    const char *name = text_intern(PARAM_WEIGHT);
+    for (unsigned i = 0; i < (*shapes)->len; i++) {
+        GArray *shape = (*shapes)->pdata[i];
+        Axis *weight = group_find(shape, name);
+        Value value = weight ? g_array_index(weight->values, Value, 0) : value_int(1);
+        if (!weight_is_valid(value)) {
+            g_autofree char *text = value_to_string(value);
+            return fail_input(error, "--shapes: a weight must be a number from 0 up, not '%s'",
+                              text);
+        }
+        uint64_t key = weight ? shape_key(shape, weight) : 0;
+        Axis *first = weight ? g_hash_table_lookup(firsts, &key) : NULL;
+        if (first) {
+            double sum = value_as_double(value) + value_as_double(*(Value *)first->values->data);
+            g_array_unref(first->values);
+            first->values = values_of_one(value_float(sum));
+            continue;
+        }
+        g_ptr_array_add(kept, g_array_ref(shape));
+        if (weight) {
+            weight->param.flags = WEIGHT_FLAGS;
+            g_hash_table_insert(firsts, g_memdup2(&key, sizeof key), weight);
+        }
+    }
+    g_ptr_array_unref(*shapes);
+    *shapes = g_steal_pointer(&kept);
+    return true;
+}
+
 /* Returns each point of the shapes files as a group. */
 static GPtrArray *list_shapes(const Space *space, const Value *limits, GError **error)
 {
@@ -384,6 +428,8 @@ static GPtrArray *list_shapes(const Space *space, const Value *limits, GError **
         if (step == MESH_FAILED || (step == MESH_POINT && !add_shape(shapes, point, error)))
             return NULL;
     }
+    if (!space_find_similar(space, PARAM_WEIGHT) && !take_weights(&shapes, error))
+        return NULL;
     return space_override(space, shapes, false, error) ? g_steal_pointer(&shapes) : NULL;
 }
 

@@ -247,7 +247,7 @@ static bool offers_wanted(MeshSampler *sampler, Box box, Box shape)
     const Mesh *mesh = sampler->nest.mesh;
     for (unsigned i = 0; i < box.count; i++) {
         const Range *range = box_range(mesh, box, i);
-        if (has_column(mesh, shape, range->column))
+        if (has_column(mesh, shape, range->column) || range->flags & PARAM_DERIVED)
             continue;
         const Value *value = mesh_range_find(range, sampler->wanted[range->column]);
         if (!value)
@@ -257,12 +257,17 @@ static bool offers_wanted(MeshSampler *sampler, Box box, Box shape)
     return true;
 }
 
-static bool accepts_wanted(MeshSampler *sampler)
+/* A shape's weight is an axis of one value, and is not among the `given` ones. */
+static bool accepts_wanted(MeshSampler *sampler, int given)
 {
     LoopNest *nest = &sampler->nest;
-    for (int i = 0; i < nest->axis_count; i++)
-        nest->values[nest->axes[i].column] = sampler->wanted[nest->axes[i].column];
-    return judge(sampler, NULL) == MESH_POINT;
+    for (int i = 0; i < nest->axis_count; i++) {
+        const Range *axis = &nest->axes[i];
+        bool is_weight = axis->flags & PARAM_DERIVED;
+        nest->values[axis->column] = is_weight ? axis->values[0] : sampler->wanted[axis->column];
+        given += is_weight;
+    }
+    return nest->axis_count == given && judge(sampler, NULL) == MESH_POINT;
 }
 
 const Point *mesh_sampler_find(MeshSampler *sampler, const Point *values)
@@ -275,8 +280,7 @@ const Point *mesh_sampler_find(MeshSampler *sampler, const Point *values)
             continue;
         for (unsigned g = 0; g < mesh->groups->len; g++) {
             if (offers_wanted(sampler, g_array_index(mesh->groups, Box, g), shape) &&
-                enter(sampler, g, s) && sampler->nest.axis_count == given &&
-                accepts_wanted(sampler))
+                enter(sampler, g, s) && accepts_wanted(sampler, given))
                 return sampler->point;
         }
     }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "spec/problem.h"
+#include "spec/weight.h"
 
 static const char *without_dollar(const char *name)
 {
@@ -16,7 +17,7 @@ static bool check_name(const Param *params, int count, const char *name, GError 
         known[i] = params[i].name;
         if (!g_str_equal(known[i], name))
             continue;
-        if (params[i].flags & PARAM_DERIVED)
+        if (params[i].flags & PARAM_DERIVED && !param_is_weight(params[i]))
             return fail_input(error, "%s is derived; name the parameters that it comes from", name);
         return true;
     }

@@ -31,6 +31,9 @@ char *best_summary(const Cover *cover)
     g_autofree char *worst = format_slowdown(cover->worst);
     if (isfinite(cover->worst))
         g_string_append_printf(text, "; worst slowdown %s", worst);
+    g_autofree char *weighted = format_slowdown(cover->weighted);
+    if (isfinite(cover->weighted))
+        g_string_append_printf(text, "; weighted slowdown %s", weighted);
     if (!cover->exact)
         g_string_append(text,
                         "; not exact: the search was cut short, so a better choice may exist");
@@ -78,6 +81,10 @@ static void append_whole(GString *out, const Cover *cover)
     }
     g_string_append(out, "\n], \"worst_slowdown\": ");
     json_append_number(out, cover->worst);
+    if (!isnan(cover->weighted)) {
+        json_append_key(out, "weighted_slowdown");
+        json_append_number(out, cover->weighted);
+    }
     g_string_append_printf(out, ", \"exact\": %s}\n", cover->exact ? "true" : "false");
 }
 

@@ -12,6 +12,7 @@
 #include "measure/parser.h"
 #include "runner/library.h"
 #include "spec/custom.h"
+#include "spec/weight.h"
 
 static void add_prefix(GPtrArray *words, const Plan *plan)
 {
@@ -71,7 +72,7 @@ static void add_arguments(GPtrArray *words, const Point *point, unsigned runtime
 {
     for (int i = 0; i < point->count; i++) {
         const Binding *binding = &point->bindings[i];
-        if ((binding->param.flags & PARAM_RUNTIME) != runtime)
+        if ((binding->param.flags & PARAM_RUNTIME) != runtime || param_is_weight(binding->param))
             continue;
         g_autofree char *value = value_to_string(binding->value);
         g_ptr_array_add(words, g_strconcat("--", binding->param.name, "=", value, NULL));

@@ -11,6 +11,7 @@
 #include "spec/source.h"
 #include "spec/tuning.h"
 #include "spec/values.h"
+#include "spec/weight.h"
 #include "spec/yaml_tree.h"
 
 static bool needs_no_quotes(const char *text)
@@ -110,6 +111,10 @@ void emit_derived(GString *out, const Subspace *subspace)
 {
     for (unsigned i = 0; i < subspace->derived->len; i++) {
         const Derived *derived = &g_array_index(subspace->derived, Derived, i);
+        if (param_is_weight(derived->param)) {
+            emit_formula(out, PARAM_WEIGHT, &derived->formula); /* It comes last. */
+            continue;
+        }
         g_string_append(out, i ? "  " : "derived:\n  ");
         emit_param(out, derived->param);
         emit_formula(out, "", &derived->formula);

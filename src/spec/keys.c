@@ -7,6 +7,7 @@
 #include "spec/cross.h"
 #include "spec/kernel.h"
 #include "spec/source.h"
+#include "spec/weight.h"
 
 static bool read_name(const SpecReader *reader, const Node *node, GError **error)
 {
@@ -126,6 +127,20 @@ static bool read_bytes(const SpecReader *reader, const Node *node, GError **erro
     return reader_formula(reader, node, &reader->spec->bytes, error);
 }
 
+/* It is read after `derived`, so that it may name those values. */
+static bool read_weight(SpecReader reader, const Node *root, GError **error)
+{
+    const Node *node = node_get(root, PARAM_WEIGHT);
+    if (!node || node_is_null(node))
+        return true;
+    Derived weight = {.param = {text_intern(PARAM_WEIGHT), WEIGHT_FLAGS}};
+    reader.key = PARAM_WEIGHT;
+    if (!reader_formula(&reader, node, &weight.formula, error))
+        return false;
+    g_array_append_val(reader.subspace->derived, weight);
+    return true;
+}
+
 typedef struct {
     const char *name;
     KeyReader *read;
@@ -141,6 +156,7 @@ static const Key keys[] = {
     {"pool", pool_read, true},
     {"rules", params_read_rules, true},
     {"derived", params_read_derived, true},
+    {PARAM_WEIGHT, NULL, true},
     {"sweep", sweep_read, true},
     {"custom", custom_read, false},
     {"problem", read_problem, false},
@@ -222,7 +238,7 @@ static bool read_entry(const SpecReader *reader, const Node *name, const Node *n
     if (node_is_null(node))
         return true;
     if (key && key->per_file)
-        return key->read(reader, node, error);
+        return !key->read || key->read(reader, node, error);
     if (key)
         return !earlier || read_shared(reader, key, node, earlier, error);
     if (!node->anchored && !g_str_has_prefix(name->text, "x-"))
@@ -253,7 +269,7 @@ bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GE
         if (!read_entry(&reader, root->keys[i], root->items[i], earlier, error))
             return false;
     }
-    if (!check_kernel_keys(reader, root, error))
+    if (!check_kernel_keys(reader, root, error) || !read_weight(reader, root, error))
         return false;
     if (!reader.subspace->groups->len)
         g_ptr_array_add(reader.subspace->groups, group_new());

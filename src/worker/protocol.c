@@ -9,6 +9,7 @@
 #include "base/json_read.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "spec/weight.h"
 
 Launch *launch_new(void)
 {
@@ -113,8 +114,10 @@ static void open_object(GString *out, const char *key)
 static void put_params(GString *out, const Point *params)
 {
     open_object(out, "params");
-    for (int i = 0; params && i < params->count; i++)
-        put(out, params->bindings[i].param.name, params->bindings[i].value);
+    for (int i = 0; params && i < params->count; i++) {
+        if (!param_is_weight(params->bindings[i].param))
+            put(out, params->bindings[i].param.name, params->bindings[i].value);
+    }
     g_string_append_c(out, '}');
 }
 
