@@ -30,6 +30,7 @@ static void arg_free(void *self)
 {
     LaunchArg *arg = self;
     g_clear_pointer(&arg->data, g_bytes_unref);
+    g_clear_pointer(&arg->fields, g_ptr_array_unref);
     g_array_unref(arg->values);
     g_free(arg->name);
     g_free(arg->text);
@@ -54,6 +55,27 @@ LaunchArg *launch_args_add(GPtrArray *args)
 size_t launch_arg_bytes(const LaunchArg *arg)
 {
     return (arg->is_array ? arg->count : 1) * dtype_size(arg->type);
+}
+
+size_t launch_arg_passed_bytes(const LaunchArg *arg)
+{
+    if (arg->form == FORM_STRUCT)
+        return arg->count;
+    if (arg->form == FORM_TENSOR_MAP)
+        return TENSOR_MAP_BYTES;
+    return arg->form == FORM_DATA && !arg->is_array ? dtype_size(arg->type) : sizeof(void *);
+}
+
+GPtrArray *kernel_entry_pick(const KernelEntry *entry, const GPtrArray *args, void *const *items)
+{
+    GPtrArray *picked = g_ptr_array_new();
+    for (guint i = 0; entry->slots && i < entry->slots->len; i++)
+        g_ptr_array_add(picked, items[g_array_index(entry->slots, guint, i)]);
+    for (guint i = 0; !entry->slots && i < args->len; i++) {
+        if (!((const LaunchArg *)args->pdata[i])->symbol)
+            g_ptr_array_add(picked, items[i]);
+    }
+    return picked;
 }
 
 bool fail_backend(GError **error, BackendFailure failure, const char *format, ...)

@@ -6,9 +6,19 @@
 #include "device/device.h"
 #include "spec/kernel.h"
 
-/* A KernelArg whose formulas have been evaluated for one point. */
+/* As TensorMapSpec, except that the strides are in bytes. */
+typedef struct {
+    int rank, swizzle;
+    int64_t dims[TENSOR_MAP_MAX_RANK], box[TENSOR_MAP_MAX_RANK], strides[TENSOR_MAP_MAX_RANK];
+} TensorMap;
+
+enum { TENSOR_MAP_BYTES = 128 };
+
+/* A KernelArg whose formulas have been evaluated for one point. Local memory has a `count`, but is
+ * no array, since it has no buffer. The `count` of a struct is its size in bytes. */
 typedef struct {
     char *name;
+    ArgForm form;
     Dtype type;
     ArgRole role;
     bool is_array, symbol;
@@ -18,6 +28,10 @@ typedef struct {
     char *text;     /* the path of FILL_FILE, or the expression of FILL_INDEX; else NULL */
     GBytes *data;   /* the elements of FILL_GIVEN and FILL_FOUND, in `type`; else NULL */
     Tolerance tolerance;
+    GPtrArray *fields; /* of LaunchArg: a struct's scalars and pointers, however nested; or NULL */
+    int64_t offset;    /* of a field */
+    guint target;      /* the slot of the array of a pointer or a tensor map */
+    TensorMap map;
 } LaunchArg;
 
 /* Returns an empty list of LaunchArg. */
@@ -26,21 +40,35 @@ GPtrArray *launch_args_new(void);
  * fields point to. */
 LaunchArg *launch_args_add(GPtrArray *args);
 size_t launch_arg_bytes(const LaunchArg *arg);
+/* Returns the size of the parameter that takes it. */
+size_t launch_arg_passed_bytes(const LaunchArg *arg);
 
-/* A function, and the shape of its launch. */
-typedef struct {
+/* A function, and the shape of its launch. Those that follow it by `next` are in the same binary,
+ * and the whole chain is loaded, launched and timed as one. */
+typedef struct KernelEntry {
     char *binary;              /* what the compiler made, or the source if there is no compiler */
     char *name;                /* as the spec has it */
     int64_t grid[3], block[3]; /* the grid is in blocks; a dimension that is not used is 1 */
     int dimensions;
     int64_t shared;
-    Point *params; /* a Python function's keywords, or a reference's `params`; else NULL */
+    Point *params;      /* a Python function's keywords, or a reference's `params`; else NULL */
+    int64_t cluster[3]; /* in blocks; all 0 if there is none */
+    bool cooperative;
+    GArray *slots; /* of guint: which arguments it gets; NULL for all but the symbols */
+    struct KernelEntry *next;
+    /* Of LaunchArg, in the first of a chain: those that follow the problem's. It may be NULL. */
+    GPtrArray *private_args;
+    Point *index_params; /* for their expressions of FILL_INDEX; or NULL */
 } KernelEntry;
+
+/* Lists those of `items`, which has one for each of `args`, that the function gets, in order. */
+GPtrArray *kernel_entry_pick(const KernelEntry *entry, const GPtrArray *args, void *const *items);
 
 /* What a back end's own compiler is asked to build. */
 typedef struct {
     const char *source, *out;
-    const char *name;           /* of the kernel */
+    const char *const *names;   /* of the kernels; there is at least one */
+    const char *compiler;       /* one of the back end's `compilers`; NULL for the first */
     const char *arch;           /* sm_90, gfx90a; NULL for that of the device */
     const char *block, *grid;   /* of a likely launch, such as "16x8x1"; or NULL */
     int device;                 /* its ordinal */
@@ -76,9 +104,13 @@ typedef struct Backend {
     const DeviceKind *kind;
 
     /* These say what a spec's `kernel` section must and must not have. */
-    bool has_grid;     /* it needs `grid` and `block`, and takes `shared` */
-    bool has_symbols;  /* it takes `symbols`, which `write_symbol` fills */
-    bool makes_inputs; /* it needs no `args`, and the point's parameters are its keywords */
+    bool has_grid;      /* it needs `grid` and `block`, and takes `shared` */
+    bool has_symbols;   /* it takes `symbols`, which `write_symbol` fills */
+    bool makes_inputs;  /* it needs no `args`, and the point's parameters are its keywords */
+    bool has_local;     /* it takes `role: local` */
+    bool has_addresses; /* a buffer is an address, so a struct may hold it */
+    bool has_clusters, has_cooperative;
+    const char *compilers[3]; /* the values of `compiler`, with the usual one first */
 
     /* If this is set, nothing is compiled, and a reference is a function in the same language. */
     const WorkerScript *script;
@@ -98,7 +130,7 @@ typedef struct Backend {
 
     /* These two are NULL if the host's C compiler builds the kernels. Given an `arch`, they need no
      * device. `compile` prints its log and its metrics, and may write files beside `out`. */
-    char *(*compiler_version)(int device, GError **error);
+    char *(*compiler_version)(const KernelCompilation *compilation, GError **error);
     bool (*compile)(const KernelCompilation *compilation, GError **error);
     /* Loads what compilations like this one share, before the first fork. It goes with
      * `can_fork_compiler`. */
@@ -123,14 +155,18 @@ typedef struct Backend {
     bool (*read)(void *buffer, size_t offset, void *to, size_t bytes, GError **error);
     bool (*write_symbol)(void *module, const char *name, const void *from, size_t bytes,
                          GError **error);
+    /* This is optional. It writes TENSOR_MAP_BYTES to `encoded`, which is aligned to as many. */
+    bool (*encode_tensor_map)(void *encoded, const TensorMap *map, Dtype type, void *buffer,
+                              GError **error);
 
     /* Returns a module. Where it can tell, it refuses `args` (of LaunchArg) that do not fit. */
     void *(*load)(const KernelEntry *entry, const GPtrArray *args, GError **error);
     void (*unload)(void *module);
 
-    /* Launches the kernel `times` times, waits, and gives the time of one launch by the device's
-     * clock. `values` has an address for each of `args`: that of a scalar's bytes, or that of the
-     * pointer to an array's buffer. Symbols are among them, and only the CPU passes those on. */
+    /* Launches the entry's chain `times` times, waits, and gives the time of one round by the
+     * device's clock. `values` has an address for each of `args`: that of the bytes that are
+     * passed, which for an array are the pointer to its buffer. Symbols are among them, and only
+     * the CPU passes those on. */
     bool (*launch)(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
                    int times, double *ms, GError **error);
     /* This is optional. It looks for faults of the latest launch's kernel that no buffer can show,

@@ -193,6 +193,7 @@ const Backend backend_cpu = {
     .language = "C or C++",
     .extensions = {".c", ".cpp", ".cc", ".cxx"},
     .kind = &device_kind_cpu,
+    .has_addresses = true,
     .list = list,
     .open = open_cpu,
     .is_usable = is_usable,

@@ -96,6 +96,9 @@ static bool settle_named_reference(const Backend *backend, const Spec *spec, GEr
     }
     if (has_shape)
         return fail_input(error, "this back end's reference takes no grid, block or shared");
+    if (is_python(file) && reference->args)
+        return fail_input(error,
+                          "a Python reference gets its arguments by name, and takes no `args`");
     if (is_python(file)) {
         bool makes_inputs = backend->makes_inputs && !spec->kernel->inputs;
         reference->kind = makes_inputs ? REFERENCE_DEVICE : REFERENCE_PYTHON;
@@ -124,22 +127,84 @@ static bool check_reference(const Backend *backend, const Spec *spec, GError **e
     return !kernel->reference->name || settle_named_reference(backend, spec, error);
 }
 
+static bool check_launch(const Backend *backend, const Kernel *kernel, const LaunchSpec *launch,
+                         GError **error)
+{
+    const Expr *grid = launch->grid[0].expr, *block = launch->block[0].expr;
+    if (!backend->has_grid && (grid || block || launch->shared.expr))
+        return fail_input(error, "this back end takes no grid, block or shared");
+    if (backend->has_grid && (!grid || !block))
+        return fail_input(error, "this back end needs a `grid` (in blocks) and a `block`");
+    if (launch->cluster[0].expr && !backend->has_clusters)
+        return fail_input(error, "%s has no clusters", backend->language);
+    if (launch->cooperative && !backend->has_cooperative)
+        return fail_input(error, "%s has no cooperative launch", backend->language);
+    return !backend->script || (kernel->launches->len == 1 && !launch->args) ||
+           fail_input(error, "a %s kernel makes its own launches, so it takes no `launches`",
+                      backend->language);
+}
+
+static bool check_args(const Backend *backend, const GPtrArray *args, GError **error)
+{
+    for (guint i = 0; args && i < args->len; i++) {
+        const KernelArg *arg = args->pdata[i];
+        const char *lacks = NULL;
+        if (backend->script && arg->form != FORM_DATA)
+            lacks = "takes only numbers and arrays";
+        else if (arg->role == ROLE_LOCAL && !backend->has_local)
+            lacks = backend->has_grid ? "has no local arguments (give the bytes as `shared`)"
+                                      : "has no local arguments";
+        else if (arg->form == FORM_TENSOR_MAP && !backend->encode_tensor_map)
+            lacks = "has no tensor maps";
+        else if (arg->form == FORM_POINTER && !backend->has_addresses)
+            lacks = "cannot put an array's address in a struct";
+        if (lacks)
+            return fail_input(error, "%s: %s: %s %s", arg->where, arg->name, backend->language,
+                              lacks);
+        if (!check_args(backend, arg->fields, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_compiler(const Backend *backend, const char *compiler, GError **error)
+{
+    if (!compiler || g_strv_contains(backend->compilers, compiler))
+        return true;
+    if (!backend->compilers[0])
+        return fail_input(error, "%s takes no `compiler`", backend->language);
+    g_autofree char *all = g_strjoinv(" or ", (char **)backend->compilers);
+    return fail_input(error, "the compiler for %s is %s, and not %s", backend->language, all,
+                      compiler);
+}
+
+/* Python holds a kernel's arrays by name with the problem's inputs, so its scratch stays there. */
+static void assign_slots(const Backend *backend, Kernel *kernel)
+{
+    guint slot = 0;
+    for (int is_private = 0; is_private <= 1; is_private++) {
+        for (guint i = 0; i < kernel->args->len; i++) {
+            KernelArg *arg = kernel->args->pdata[i];
+            arg->is_private = arg->form != FORM_DATA || arg->role == ROLE_LOCAL ||
+                              (arg->role == ROLE_SCRATCH && arg->size.expr && !backend->script);
+            if (arg->is_private == is_private)
+                arg->slot = slot++;
+        }
+    }
+}
+
 static bool check_section(const Backend *backend, const Spec *spec, GError **error)
 {
     const Kernel *kernel = spec->kernel;
-    const Expr *grid = kernel->grid[0].expr, *block = kernel->block[0].expr;
     if (spec->build.words || spec->run.words || spec->measure.where || spec->sweep ||
         spec->devices.expr)
         return fail_input(error, "kbench builds and times a kernel itself, so the spec takes no "
                                  "build, run, measure, sweep or devices");
-    if (!backend->has_grid && (grid || block || kernel->shared.expr))
-        return fail_input(error, "this back end takes no grid, block or shared");
-    if (backend->has_grid && (!grid || !block))
-        return fail_input(error, "this back end needs a `grid` (in blocks) and a `block`");
     if (backend->makes_inputs && kernel->args->len && !kernel->inputs)
         return fail_input(error, "a %s kernel with no `inputs` makes its own, so it takes no args",
                           backend->language);
-    return check_symbols(backend, kernel, error) &&
+    return check_compiler(backend, kernel->compiler, error) &&
+           check_symbols(backend, kernel, error) &&
            check_function(spec, kernel->inputs, "inputs", error) &&
            check_function(spec, kernel->check, "check", error) &&
            check_reference(backend, spec, error);
@@ -157,5 +222,13 @@ bool backend_check_spec(Spec *spec, GError **error)
         return fail_input(error, "%s: the name %s does not tell its back end (give `backend`)",
                           kernel->where, spec->file);
     kernel->backend = text_intern(backend->name);
-    return check_section(backend, spec, error) || fail_within(error, "%s", kernel->where);
+    assign_slots(backend, kernel);
+    if (!check_section(backend, spec, error))
+        return fail_within(error, "%s", kernel->where);
+    for (guint i = 0; i < kernel->launches->len; i++) {
+        const LaunchSpec *launch = kernel->launches->pdata[i];
+        if (!check_launch(backend, kernel, launch, error))
+            return fail_within(error, "%s", launch->where);
+    }
+    return check_args(backend, kernel->args, error);
 }

@@ -214,10 +214,21 @@ static bool plan_kernel_build(Plan *plan, GError **error)
     if (!(plan->compile = make_compile_command(plan, plan->source, &plan->target,
                                                !plan_runs_only(plan), error)))
         return false;
-    if (kernel->reference && kernel->reference->kind == REFERENCE_DEVICE)
-        return plan_device_reference(plan, error);
-    return !kernel->reference || kernel->reference->kind != REFERENCE_HOST ||
-           plan_reference_build(plan, error);
+    KernelReference *reference = kernel->reference;
+    if (!reference || (reference->kind != REFERENCE_DEVICE && reference->kind != REFERENCE_HOST))
+        return true;
+    kernel_count_parameters(reference, reference->file ? reference->file : plan->source);
+    g_autoptr(GPtrArray) args = kernel_list_reference_args(kernel);
+    bool has_struct = false;
+    for (guint i = 0; i < args->len; i++)
+        has_struct |= ((const KernelArg *)args->pdata[i])->form == FORM_STRUCT;
+    /* A C compiler checks no call that passes a struct (build/lang/host_call.c). */
+    if (has_struct && reference->parameter_count && (int)args->len != reference->parameter_count)
+        return fail_input(error,
+                          "%s: %s takes %d arguments, but would get %u (list them in its `args`)",
+                          reference->where, reference->name, reference->parameter_count, args->len);
+    return reference->kind == REFERENCE_DEVICE ? plan_device_reference(plan, error)
+                                               : plan_reference_build(plan, error);
 }
 
 static bool plan_build(Plan *plan, GError **error)

@@ -282,7 +282,8 @@ static char *show(const Plan *plan, const SampleRequest *request)
     g_autoptr(Launch) launch = kernel_launch_make(plan, request->point, &reference, NULL);
     g_autoptr(GPtrArray) env = worker_environment(plan, request);
     g_autofree char *settings = text_join_words(words_lend(env));
-    g_autofree char *call = launch ? launch_describe(launch) : g_strdup(plan->spec->kernel->name);
+    g_autofree char *call =
+        launch ? launch_describe(launch) : g_strdup(kernel_name(plan->spec->kernel));
     return g_strconcat(settings, *settings ? " " : "", call, NULL);
 }
 

@@ -1,17 +1,17 @@
 #include "runner/kernel_launch.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/placeholders.h"
+#include "base/text.h"
+#include "runner/launch_args.h"
 #include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/space.h"
-#include "worker/dtype.h"
 #include "worker/npy.h"
 
 static bool reads(const Formula *formula, const char *name)
@@ -24,10 +24,15 @@ static bool has_placeholder(const char *text, const char *name)
     return text && placeholders_uses((const char *[]){text, NULL}, name);
 }
 
-static bool is_used_by_arguments(const Kernel *kernel, const char *name)
+/* Of the private arguments, only a struct holds values that the outputs may depend on. */
+static bool is_used_by_arguments(const GPtrArray *args, const char *name)
 {
-    for (guint i = 0; i < kernel->args->len; i++) {
-        const KernelArg *arg = kernel->args->pdata[i];
+    for (guint i = 0; args && i < args->len; i++) {
+        const KernelArg *arg = args->pdata[i];
+        if (is_used_by_arguments(arg->fields, name))
+            return true;
+        if (arg->is_private)
+            continue;
         if (reads(&arg->value, name) || reads(&arg->size, name) ||
             has_placeholder(arg->type, name) || has_placeholder(arg->file, name))
             return true;
@@ -54,7 +59,7 @@ static bool mentions(const char *text, const char *name)
 static bool may_change_outputs(const Plan *plan, const char *name, const char *own_text)
 {
     const Kernel *kernel = plan->spec->kernel;
-    if (split_is_problem(plan->split, name) || is_used_by_arguments(kernel, name))
+    if (split_is_problem(plan->split, name) || is_used_by_arguments(kernel->args, name))
         return true;
     if (own_text)
         return mentions(own_text, name);
@@ -138,127 +143,19 @@ Point *kernel_launch_reference_point(const Plan *plan, const Point *point)
     return reduce_point(plan, point, reference->file, python_name, reference->params);
 }
 
-static bool evaluate(const Formula *formula, const Point *point, Value *value, GError **error)
-{
-    ExprOutcome outcome = expr_eval_number(formula->expr, point, value, error);
-    if (outcome == EXPR_OK)
-        return true;
-    if (outcome == EXPR_MISSING)
-        fail_input(error, "the point lacks one of its names");
-    return fail_within(error, "%s: %s", formula->where, expr_source(formula->expr));
-}
-
-/* Leaves `count` as it is where there is no formula. N/TS is a float, which is fine if whole. */
-static bool evaluate_count(const Formula *formula, const Point *point, int64_t least,
-                           int64_t *count, GError **error)
-{
-    Value value;
-    if (!formula->expr)
-        return true;
-    if (!evaluate(formula, point, &value, error))
-        return false;
-    double number = value_as_double(value);
-    if (!(number >= (double)least && number < 0x1p53 && number == floor(number)))
-        return fail_input(error, "%s: %s is %g, not a whole number from %d up", formula->where,
-                          expr_source(formula->expr), number, (int)least);
-    *count = (int64_t)number;
-    return true;
-}
-
 static char *fill_in(const char *template, const Point *point)
 {
     return placeholders_fill_text(template, &(Placeholders){.point = point});
 }
 
-/* A folder's name may have braces that are no placeholders. */
-static char *fill_in_path(const char *template, const Point *point)
-{
-    return g_file_test(template, G_FILE_TEST_EXISTS) ? g_strdup(template)
-                                                     : fill_in(template, point);
-}
-
-static bool add_value(LaunchArg *arg, const Formula *formula, const Point *point, GError **error)
-{
-    Value value;
-    if (!evaluate(formula, point, &value, error))
-        return false;
-    g_array_append_val(arg->values, value);
-    return arg->fill < FILL_INDEX || dtype_array_can_hold(arg->type, value) ||
-           fail_input(error, "%s: %s is %g, which %s cannot hold", formula->where, arg->name,
-                      value_as_double(value), dtype_name(arg->type));
-}
-
-static bool check_distribution(const LaunchArg *arg, GError **error)
-{
-    double first = value_as_double(g_array_index(arg->values, Value, 0));
-    double second = value_as_double(g_array_index(arg->values, Value, 1));
-    if (!isfinite(second - first))
-        return fail_input(error, "its fill is not finite");
-    if (arg->fill != FILL_RANGE && !dtype_is_float(arg->type))
-        return fail_input(error, "it holds integers, so fill it with {range: [low, high]}");
-    if (arg->fill == FILL_NORMAL)
-        return second >= 0 || fail_input(error, "its deviation, %g, is negative", second);
-    if (first > second || (first == second && arg->fill == FILL_RANGE))
-        return fail_input(error, "there is no value from %g up to %g", first, second);
-    if (arg->fill == FILL_UNIFORM)
-        return true;
-    bool fits = first == floor(first) && second == floor(second) && second - first <= 0x1p53 &&
-                dtype_array_can_hold(arg->type, value_float(first)) &&
-                dtype_array_can_hold(arg->type, value_float(second - 1));
-    return fits || fail_input(error, "%g and %g do not bound a range of whole numbers in %s", first,
-                              second, dtype_name(arg->type));
-}
-
-static bool evaluate_fill(LaunchArg *arg, const KernelArg *given, const Point *point,
-                          GError **error)
-{
-    arg->fill = given->value.expr ? FILL_NUMBER : given->fill;
-    if (given->value.expr)
-        return add_value(arg, &given->value, point, error);
-    if (arg->fill == FILL_FILE)
-        arg->text = fill_in_path(given->file, point);
-    if (arg->fill == FILL_INDEX) {
-        arg->text = g_strdup(expr_source(g_array_index(given->formulas, Formula, 0).expr));
-        return true;
-    }
-    for (guint i = 0; i < given->formulas->len; i++) {
-        if (!add_value(arg, &g_array_index(given->formulas, Formula, i), point, error))
-            return false;
-    }
-    if (arg->fill == FILL_LIST && arg->values->len != arg->count)
-        return fail_input(error, "%s: the size of %s is %" PRId64 ", but its fill has %u values",
-                          given->where, arg->name, arg->count, arg->values->len);
-    return arg->fill >= FILL_INDEX || check_distribution(arg, error) ||
-           fail_within(error, "%s: %s", given->where, arg->name);
-}
-
-static double or_else(double number, double usual)
-{
-    return isnan(number) ? usual : number;
-}
-
-static bool add_arg(Launch *launch, const KernelArg *given, const Point *point, GError **error)
-{
-    LaunchArg *arg = launch_args_add(launch->args);
-    arg->name = g_strdup(given->name);
-    arg->role = given->role;
-    arg->is_array = !given->value.expr;
-    arg->symbol = given->symbol;
-    arg->tolerance = (Tolerance){or_else(given->tolerance.rtol, launch->tolerance.rtol),
-                                 or_else(given->tolerance.atol, launch->tolerance.atol),
-                                 or_else(given->tolerance.outliers, launch->tolerance.outliers)};
-    return kernel_arg_type(given, point, &arg->type, error) &&
-           evaluate_count(&given->size, point, 1, &arg->count, error) &&
-           evaluate_fill(arg, given, point, error);
-}
-
-/* Returns the parameters that the expressions of `index` fills read, or NULL if there are none. */
-static Point *index_params(const Kernel *kernel, const Point *point)
+/* Returns the parameters that the `index` fills of the private arguments or of the others read, or
+ * NULL if there are none. */
+static Point *index_params(const Kernel *kernel, const Point *point, bool is_private)
 {
     Point *params = NULL;
     for (guint i = 0; i < kernel->args->len; i++) {
         const KernelArg *arg = kernel->args->pdata[i];
-        if (arg->fill != FILL_INDEX)
+        if (arg->fill != FILL_INDEX || arg->is_private != is_private)
             continue;
         const Expr *expr = g_array_index(arg->formulas, Formula, 0).expr;
         for (const char *const *name = expr_names(expr); *name; name++) {
@@ -278,19 +175,108 @@ static bool evaluate_shape(KernelEntry *entry, const Formula *grid, const Formul
         entry->grid[i] = entry->block[i] = 1;
         if (grid[i].expr || block[i].expr)
             entry->dimensions = i + 1;
-        if (!evaluate_count(&grid[i], point, 1, &entry->grid[i], error) ||
-            !evaluate_count(&block[i], point, 1, &entry->block[i], error))
+        if (!launch_args_evaluate_count(&grid[i], point, 1, &entry->grid[i], error) ||
+            !launch_args_evaluate_count(&block[i], point, 1, &entry->block[i], error))
             return false;
     }
-    return evaluate_count(shared, point, 0, &entry->shared, error);
+    return launch_args_evaluate_count(shared, point, 0, &entry->shared, error);
 }
 
-static bool fill_kernel(KernelEntry *entry, const Kernel *kernel, const Point *point,
+static bool evaluate_cluster(KernelEntry *entry, const LaunchSpec *launch, const Point *point,
+                             GError **error)
+{
+    for (int i = 0; launch->cluster[0].expr && i < 3; i++) {
+        entry->cluster[i] = 1;
+        if (!launch_args_evaluate_count(&launch->cluster[i], point, 1, &entry->cluster[i], error))
+            return false;
+        if (entry->grid[i] % entry->cluster[i])
+            return fail_input(
+                error, "%s: a grid of %" PRId64 " blocks cannot be split into clusters of %" PRId64,
+                launch->where, entry->grid[i], entry->cluster[i]);
+    }
+    return true;
+}
+
+/* Gives an entry the arguments of a list of KernelArg, and frees the list. */
+static void set_slots(KernelEntry *entry, GPtrArray *args)
+{
+    entry->slots = g_array_new(false, false, sizeof(guint));
+    for (guint i = 0; i < args->len; i++)
+        g_array_append_val(entry->slots, ((const KernelArg *)args->pdata[i])->slot);
+    g_ptr_array_unref(args);
+}
+
+static bool is_passed(const KernelEntry *entry, const KernelArg *arg)
+{
+    for (; entry; entry = entry->next) {
+        for (guint i = 0; entry->slots && i < entry->slots->len; i++) {
+            if (g_array_index(entry->slots, guint, i) == arg->slot)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* An argument that the chain cannot reach becomes a null pointer, which only holds its slot. On the
+ * host, an ordinary array stands in for local memory. */
+static bool add_private_args(KernelEntry *entry, const Kernel *kernel, const Point *point,
+                             bool is_on_host, GError **error)
+{
+    bool may_point = false;
+    for (guint i = 0; i < kernel->args->len; i++) {
+        const KernelArg *arg = kernel->args->pdata[i];
+        may_point |= (arg->fields || arg->target) && is_passed(entry, arg);
+    }
+    for (guint i = 0; i < kernel->args->len; i++) {
+        KernelArg arg = *(const KernelArg *)kernel->args->pdata[i];
+        if (!arg.is_private)
+            continue;
+        if (!is_passed(entry, &arg) && !(may_point && arg.role == ROLE_SCRATCH))
+            arg = (KernelArg){.name = arg.name, .form = FORM_NULL};
+        if (is_on_host && arg.role == ROLE_LOCAL)
+            arg.role = ROLE_SCRATCH;
+        if (!entry->private_args)
+            entry->private_args = launch_args_new();
+        if (!launch_args_evaluate(entry->private_args, kernel, &arg, point, error))
+            return false;
+    }
+    entry->index_params = index_params(kernel, point, true);
+    return true;
+}
+
+static bool fill_kernel(KernelEntry *first, const Kernel *kernel, const Point *point,
                         GError **error)
 {
-    entry->name = fill_in(kernel->name, point);
-    entry->params = backend_of(kernel)->makes_inputs ? point_copy(point) : NULL;
-    return evaluate_shape(entry, kernel->grid, kernel->block, &kernel->shared, point, error);
+    const Backend *backend = backend_of(kernel);
+    first->params = backend->makes_inputs ? point_copy(point) : NULL;
+    KernelEntry *entry = first;
+    for (guint i = 0; i < kernel->launches->len; i++) {
+        const LaunchSpec *launch = kernel->launches->pdata[i];
+        if (i)
+            entry = entry->next = g_new0(KernelEntry, 1);
+        entry->name = fill_in(launch->name, point);
+        entry->cooperative = launch->cooperative;
+        if (!backend->script)
+            set_slots(entry, kernel_list_args(kernel, launch->args));
+        if (!evaluate_shape(entry, launch->grid, launch->block, &launch->shared, point, error) ||
+            !evaluate_cluster(entry, launch, point, error))
+            return false;
+    }
+    return add_private_args(first, kernel, point, false, error);
+}
+
+/* A Python function gets a null pointer as None. */
+static Point *with_null_pointers(const Kernel *kernel, const Point *point)
+{
+    Point *keywords = point_copy(point);
+    for (guint i = 0; i < kernel->args->len; i++) {
+        const KernelArg *arg = kernel->args->pdata[i];
+        if (arg->form != FORM_NULL)
+            continue;
+        g_autoptr(Point) before = keywords;
+        keywords = point_with(before, text_intern(arg->name), value_none());
+    }
+    return keywords;
 }
 
 /* `at` is the reference's own point. */
@@ -300,7 +286,7 @@ static bool fill_reference(KernelEntry *entry, const Plan *plan, const Point *po
     const Kernel *kernel = plan->spec->kernel;
     const KernelReference *reference = kernel->reference;
     if (reference->kind == REFERENCE_STORED) {
-        entry->binary = fill_in_path(reference->file, point);
+        entry->binary = launch_args_fill_path(reference->file, point);
         return true;
     }
     if (reference->kind == REFERENCE_CONFIG) {
@@ -313,7 +299,11 @@ static bool fill_reference(KernelEntry *entry, const Plan *plan, const Point *po
     entry->name = fill_in(reference->name, at);
     if (reference->kind == REFERENCE_PYTHON || backend_of(kernel)->makes_inputs) {
         entry->binary = g_strdup(reference->file ? reference->file : plan->source);
-        entry->params = point_copy(at);
+        entry->params = with_null_pointers(kernel, at);
+    } else {
+        set_slots(entry, kernel_list_reference_args(kernel));
+        if (!add_private_args(entry, kernel, at, reference->kind == REFERENCE_HOST, error))
+            return false;
     }
     return evaluate_shape(entry, reference->grid, reference->block, &reference->shared, at, error);
 }
@@ -338,6 +328,15 @@ static uint64_t mix_function(uint64_t key, const KernelEntry *entry)
     return hash_mix(key, entry->params ? point_key(entry->params) : 0);
 }
 
+static uint64_t mix_values(uint64_t key, const LaunchArg *arg)
+{
+    for (guint i = 0; i < arg->values->len; i++)
+        key = hash_mix(key, value_hash(g_array_index(arg->values, Value, i)));
+    for (guint i = 0; arg->fields && i < arg->fields->len; i++)
+        key = mix_values(key, arg->fields->pdata[i]);
+    return key;
+}
+
 /* The key comes from the arguments and not from the split, which may be a wrong guess. */
 static uint64_t identify_problem(const Plan *plan, const Launch *launch, const Point *point,
                                  const Point *reference)
@@ -351,8 +350,13 @@ static uint64_t identify_problem(const Plan *plan, const Launch *launch, const P
         const LaunchArg *arg = launch->args->pdata[i];
         key = hash_mix(hash_mix(key, arg->count), arg->type);
         key = hash_mix(key, hash_text(arg->text ? arg->text : ""));
-        for (guint v = 0; v < arg->values->len; v++)
-            key = hash_mix(key, value_hash(g_array_index(arg->values, Value, v)));
+        key = mix_values(key, arg);
+    }
+    const GPtrArray *private_args = launch->kernel.private_args;
+    for (guint i = 0; private_args && i < private_args->len; i++) {
+        const LaunchArg *arg = private_args->pdata[i];
+        if (arg->form == FORM_STRUCT)
+            key = mix_values(key, arg);
     }
     return key;
 }
@@ -366,10 +370,11 @@ Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **referen
     launch->cold = plan_flushes_cache(plan);
     launch->on_gpu = !plan_device(plan, 0)->is_cpu;
     launch->seed = plan->config->search.seed ? hash_text(plan->config->search.seed) : 0;
-    launch->params = index_params(kernel, point);
+    launch->params = index_params(kernel, point, false);
     launch->inputs = make_function(plan, kernel->inputs, point);
     for (guint i = 0; i < kernel->args->len; i++) {
-        if (!add_arg(launch, kernel->args->pdata[i], point, error))
+        const KernelArg *arg = kernel->args->pdata[i];
+        if (!arg->is_private && !launch_args_evaluate(launch->args, kernel, arg, point, error))
             return NULL;
     }
     if (!fill_kernel(&launch->kernel, kernel, point, error))
@@ -423,8 +428,26 @@ static bool check_index(const Plan *plan, const Formula *formula, GError **error
     return plan_check_formula(&with_index, formula, error);
 }
 
+static bool check_formulas(const Plan *plan, const Formula *formulas, int count, GError **error)
+{
+    for (int i = 0; i < count; i++) {
+        if (!plan_check_formula(plan, &formulas[i], error))
+            return false;
+    }
+    return true;
+}
+
 static bool check_arg(const Plan *plan, const KernelArg *arg, GError **error)
 {
+    for (guint i = 0; arg->fields && i < arg->fields->len; i++) {
+        if (!check_arg(plan, arg->fields->pdata[i], error))
+            return false;
+    }
+    if (arg->form != FORM_DATA)
+        return check_formulas(plan, arg->map.dims, TENSOR_MAP_MAX_RANK, error) &&
+               check_formulas(plan, arg->map.box, TENSOR_MAP_MAX_RANK, error) &&
+               check_formulas(plan, arg->map.strides, TENSOR_MAP_MAX_RANK, error) &&
+               plan_check_formula(plan, &arg->map.swizzle, error);
     Dtype type;
     if (!check_placeholders(plan, arg->type, arg->where, error) ||
         !kernel_arg_type(arg, plan->names, &type, error) ||
@@ -442,12 +465,8 @@ static bool check_arg(const Plan *plan, const KernelArg *arg, GError **error)
 static bool check_shape(const Plan *plan, const Formula *grid, const Formula *block,
                         const Formula *shared, GError **error)
 {
-    for (int i = 0; i < 3; i++) {
-        if (!plan_check_formula(plan, &grid[i], error) ||
-            !plan_check_formula(plan, &block[i], error))
-            return false;
-    }
-    return plan_check_formula(plan, shared, error);
+    return check_formulas(plan, grid, 3, error) && check_formulas(plan, block, 3, error) &&
+           plan_check_formula(plan, shared, error);
 }
 
 static bool check_reference(const Plan *plan, const KernelReference *reference, GError **error)
@@ -471,8 +490,12 @@ static bool check_function(const KernelFunction *function, GError **error)
 bool kernel_launch_check(const Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
-    if (!check_shape(plan, kernel->grid, kernel->block, &kernel->shared, error))
-        return false;
+    for (guint i = 0; i < kernel->launches->len; i++) {
+        const LaunchSpec *launch = kernel->launches->pdata[i];
+        if (!check_shape(plan, launch->grid, launch->block, &launch->shared, error) ||
+            !check_formulas(plan, launch->cluster, 3, error))
+            return false;
+    }
     for (guint i = 0; i < kernel->args->len; i++) {
         if (!check_arg(plan, kernel->args->pdata[i], error))
             return false;

@@ -192,12 +192,17 @@ static void emit_number(GString *out, const char *key, double number, bool given
     g_string_append_c(out, '\n');
 }
 
-static void emit_formulas(GString *out, const char *key, const Formula formulas[3])
+static void emit_dimensions(GString *out, const char *key, const Formula *formulas, int most)
 {
-    const char *texts[4] = {NULL};
-    for (int i = 0; i < 3 && formulas[i].expr; i++)
+    const char *texts[TENSOR_MAP_MAX_RANK + 1] = {NULL};
+    for (int i = 0; i < most && formulas[i].expr; i++)
         texts[i] = expr_source(formulas[i].expr);
     emit_list(out, key, *texts ? (char **)texts : NULL);
+}
+
+static void emit_formulas(GString *out, const char *key, const Formula formulas[3])
+{
+    emit_dimensions(out, key, formulas, 3);
 }
 
 static void emit_tolerance(GString *out, const char *indent, Tolerance tolerance)
@@ -228,6 +233,45 @@ static void emit_fill(GString *out, const Spec *spec, const KernelArg *arg)
         emit_list(out, key, (char **)texts);
 }
 
+static void emit_fields(GString *out, const GPtrArray *fields)
+{
+    g_string_append(out, "struct: [");
+    for (guint i = 0; i < fields->len; i++) {
+        const KernelArg *field = fields->pdata[i];
+        g_string_append(out, i ? ", {" : "{");
+        if (field->form == FORM_STRUCT)
+            emit_fields(out, field->fields);
+        else if (field->form == FORM_POINTER)
+            emit_text(g_string_append(out, "pointer: "), field->target);
+        else if (field->form == FORM_NULL)
+            g_string_append(out, "value: null");
+        else
+            emit_text(g_string_append(out, "type: "), field->type);
+        for (guint v = 0; v < field->formulas->len; v++)
+            emit_text(g_string_append(out, v ? ", " : ", value: ["),
+                      expr_source(g_array_index(field->formulas, Formula, v).expr));
+        g_string_append(out, field->formulas->len ? "]}" : "}");
+    }
+    g_string_append_c(out, ']');
+}
+
+static void emit_form(GString *out, const KernelArg *arg)
+{
+    if (arg->form == FORM_NULL)
+        g_string_append(out, "    value: null\n");
+    if (arg->form == FORM_STRUCT) {
+        emit_fields(g_string_append(out, "    "), arg->fields);
+        g_string_append_c(out, '\n');
+    }
+    if (arg->form == FORM_TENSOR_MAP) {
+        emit_entry(out, "    tensor_map:\n      of", arg->target);
+        emit_dimensions(out, "      dims", arg->map.dims, TENSOR_MAP_MAX_RANK);
+        emit_dimensions(out, "      box", arg->map.box, TENSOR_MAP_MAX_RANK);
+        emit_dimensions(out, "      strides", arg->map.strides, TENSOR_MAP_MAX_RANK);
+        emit_formula(out, "      swizzle", &arg->map.swizzle);
+    }
+}
+
 static void emit_args(GString *out, const Spec *spec, bool symbols)
 {
     const char *heading = symbols ? "  symbols:\n" : "  args:\n";
@@ -237,6 +281,7 @@ static void emit_args(GString *out, const Spec *spec, bool symbols)
             continue;
         emit_entry(g_string_append(out, heading), "  - name", arg->name);
         emit_entry(out, "    type", arg->type);
+        emit_form(out, arg);
         emit_formula(out, "    value", &arg->value);
         emit_formula(out, "    size", &arg->size);
         emit_fill(out, spec, arg);
@@ -282,6 +327,7 @@ static void emit_check(GString *out, const Spec *spec)
         emit_formulas(out, "    grid", reference->grid);
         emit_formulas(out, "    block", reference->block);
         emit_formula(out, "    shared", &reference->shared);
+        emit_list(out, "    args", reference->args);
         if (reference->params)
             emit_reference_params(out, reference->params);
     }
@@ -292,14 +338,31 @@ static void emit_check(GString *out, const Spec *spec)
         emit_entry(out, "  precision", precision_names[kernel->precision]);
 }
 
+/* A lone launch of all the arguments is written in the section itself. */
+static void emit_launches(GString *out, const GPtrArray *launches)
+{
+    bool is_list = launches->len > 1 || ((const LaunchSpec *)launches->pdata[0])->args;
+    int outdent = is_list ? 0 : 2;
+    g_string_append(out, is_list ? "  launches:\n" : "");
+    for (guint i = 0; i < launches->len; i++) {
+        const LaunchSpec *launch = launches->pdata[i];
+        emit_entry(out, is_list ? "  - name" : "  name", launch->name);
+        emit_formulas(out, &"    grid"[outdent], launch -> grid);
+        emit_formulas(out, &"    block"[outdent], launch -> block);
+        emit_formulas(out, &"    cluster"[outdent], launch -> cluster);
+        emit_formula(out, &"    shared"[outdent], &launch -> shared);
+        if (launch->cooperative)
+            g_string_append(out, &"    cooperative: true\n"[outdent]);
+        emit_list(out, "    args", launch->args);
+    }
+}
+
 static void emit_kernel(GString *out, const Spec *spec)
 {
     const Kernel *kernel = spec->kernel;
-    emit_entry(out, "kernel:\n  name", kernel->name);
+    emit_launches(g_string_append(out, "kernel:\n"), kernel->launches);
     emit_entry(out, "  backend", kernel->backend);
-    emit_formulas(out, "  grid", kernel->grid);
-    emit_formulas(out, "  block", kernel->block);
-    emit_formula(out, "  shared", &kernel->shared);
+    emit_entry(out, "  compiler", kernel->compiler);
     emit_args(out, spec, false);
     emit_args(out, spec, true);
     emit_check(out, spec);

@@ -264,15 +264,12 @@ bool buffers_write_symbols(const Buffers *buffers, void *module, GError **error)
     return true;
 }
 
-bool buffers_launch(Buffers *buffers, void *module, const KernelEntry *entry, int times, double *ms,
-                    GError **error)
+void buffers_mark_changed(Buffers *buffers)
 {
     for (guint i = 0; i < buffers->args->len; i++) {
         if (buffers->operands[i].buffer)
             buffers->operands[i].is_current = false;
     }
-    return buffers->backend->launch(module, entry, buffers->args, buffers->values, times, ms,
-                                    error);
 }
 
 const void *buffers_read(Buffers *buffers, guint index, GError **error)

@@ -56,9 +56,8 @@ bool buffers_fill(Buffers *buffers, guint index, uint64_t pattern, GError **erro
 /* Copies the symbols that have been loaded into a module. */
 bool buffers_write_symbols(const Buffers *buffers, void *module, GError **error);
 
-/* Launches a kernel as Backend.launch does. */
-bool buffers_launch(Buffers *buffers, void *module, const KernelEntry *entry, int times, double *ms,
-                    GError **error);
+/* Notes that a launch may have changed every array. */
+void buffers_mark_changed(Buffers *buffers);
 
 /* Returns an argument's elements on the host. They are valid until it is next changed or read. */
 const void *buffers_read(Buffers *buffers, guint index, GError **error);

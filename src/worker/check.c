@@ -172,6 +172,7 @@ static bool load_case(const Check *check, const TestCase *test, GError **error)
 {
     Buffers *buffers = check->problem->buffers;
     return test_case_load(test, buffers, error) &&
+           workspace_prepare(check->workspace, true, error) &&
            buffers_write_symbols(buffers, check->module, error);
 }
 
@@ -200,7 +201,7 @@ bool check_restores(const Check *check)
         if (is_restored(check, i))
             return true;
     }
-    return false;
+    return workspace_restores(check->workspace);
 }
 
 /* The `in` arrays are left as they are, so that a change to them is still there to be found. */
@@ -217,13 +218,12 @@ bool check_prepare(Check *check, bool poisons, GError **error)
             !buffers_fill(buffers, i, kept->expected.poison, error))
             return false;
     }
-    return true;
+    return workspace_prepare(check->workspace, poisons, error);
 }
 
 bool check_launch(Check *check, int times, double *ms, GError **error)
 {
-    return buffers_launch(check->problem->buffers, check->module, &check->launch->kernel, times, ms,
-                          error);
+    return workspace_launch(check->workspace, check->module, times, ms, error);
 }
 
 /* Tells whether a kernel that ignored its inputs could have failed on this output. One number that
@@ -400,7 +400,7 @@ static bool compare_inputs(const Check *check, const TestCase *test, GError **er
 
 static bool check_case(Check *check, const TestCase *test, GError **error)
 {
-    return buffers_check_margins(check->problem->buffers, error) &&
+    return workspace_check_margins(check->workspace, error) &&
            (!check->launch->reference || compare_outputs(check, test, error)) &&
            compare_inputs(check, test, error);
 }

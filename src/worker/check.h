@@ -10,6 +10,7 @@
 #pragma once
 
 #include "worker/reference.h"
+#include "worker/workspace.h"
 
 typedef struct Problem Problem;
 
@@ -27,6 +28,7 @@ Buffers *problem_buffers(const Problem *problem);
 typedef struct {
     const Launch *launch; /* with the problem's own `args` */
     Problem *problem;
+    Workspace *workspace;
     void *module;
     double max_error;   /* on the usual case */
     bool is_conclusive; /* it has passed a case on which it could have failed */

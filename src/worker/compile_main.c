@@ -12,13 +12,21 @@
 #include "base/json_read.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "worker/protocol.h"
 #include "worker/subprocess.h"
 
 typedef struct {
     KernelCompilation compilation;
+    GPtrArray *names; /* or NULL */
     bool version;
 } Request;
+
+static void request_clear(Request *request)
+{
+    g_clear_pointer(&request->names, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
 
 static const char **field_of_option(Request *request, const char *option)
 {
@@ -27,7 +35,7 @@ static const char **field_of_option(Request *request, const char *option)
         const char *option;
         const char **field;
     } fields[] = {
-        {"-o", &compilation->out},      {"--name", &compilation->name},
+        {"-o", &compilation->out},      {"--compiler", &compilation->compiler},
         {"--arch", &compilation->arch}, {"--block", &compilation->block},
         {"--grid", &compilation->grid},
     };
@@ -41,10 +49,13 @@ static const char **field_of_option(Request *request, const char *option)
 static bool parse(Request *request, char **args, GError **error)
 {
     KernelCompilation *compilation = &request->compilation;
+    request->names = words_new();
     for (; *args && !g_str_equal(*args, "--"); args++) {
         const char **field = field_of_option(request, *args);
         if (field && args[1])
             *field = *++args;
+        else if (g_str_equal(*args, "--name") && args[1])
+            words_add(request->names, *++args);
         else if (g_str_equal(*args, "--device") && args[1])
             compilation->device = (int)g_ascii_strtoll(*++args, NULL, 10);
         else if (g_str_equal(*args, "--version"))
@@ -55,18 +66,19 @@ static bool parse(Request *request, char **args, GError **error)
             return fail_input(error, "unexpected argument %s", *args);
     }
     compilation->options = (const char *const *)(*args ? args + 1 : args);
-    return request->version || (compilation->source && compilation->out && compilation->name) ||
+    compilation->names = words_lend(request->names);
+    return request->version || (compilation->source && compilation->out && *compilation->names) ||
            fail_input(error, "a source, -o and --name are needed");
 }
 
 static bool serve(const Backend *backend, char **args, GError **error)
 {
-    Request request = {0};
+    g_auto(Request) request = {0};
     if (!parse(&request, args, error))
         return false;
     if (!request.version)
         return backend->compile(&request.compilation, error);
-    g_autofree char *version = backend->compiler_version(request.compilation.device, error);
+    g_autofree char *version = backend->compiler_version(&request.compilation, error);
     return version && puts(version) >= 0;
 }
 
@@ -103,7 +115,7 @@ static void run_server(const Backend *backend, FILE *requests)
     for (size_t room = 0; getline(&line, &room, requests) > 0; is_first = false) {
         g_auto(GStrv) args = json_parse_texts(line);
         g_assert(args);
-        Request request = {0};
+        g_auto(Request) request = {0};
         if (is_first && parse(&request, args, NULL) && !request.version)
             backend->warm_compiler(&request.compilation);
         if (is_first)

@@ -162,29 +162,29 @@ static Problem *find_problem(Worker *worker, Launch *launch, GError **error)
 /* A back end may fit a module to its block and its shared memory. */
 static uint64_t module_key(const KernelEntry *entry)
 {
-    uint64_t key = hash_mix(hash_text(entry->binary), hash_text(entry->name));
-    for (int i = 0; i < 3; i++)
-        key = hash_mix(key, entry->block[i]);
-    return hash_mix(key, entry->shared);
+    uint64_t key = hash_text(entry->binary);
+    for (; entry; entry = entry->next) {
+        key = hash_mix(hash_mix(key, hash_text(entry->name)), entry->shared);
+        for (int i = 0; i < 3; i++)
+            key = hash_mix(key, entry->block[i]);
+    }
+    return key;
 }
 
 static uint64_t launch_key(const Launch *launch)
 {
-    uint64_t key = hash_mix(module_key(&launch->kernel), launch->problem);
-    key = hash_mix(key, point_key(launch->kernel.params));
-    for (int i = 0; i < 3; i++)
-        key = hash_mix(key, launch->kernel.grid[i]);
-    return key;
+    g_autofree char *description = launch_describe(launch);
+    return hash_mix(hash_mix(module_key(&launch->kernel), launch->problem), hash_text(description));
 }
 
-static void *find_module(Worker *worker, const Launch *launch, GError **error)
+static void *find_module(Worker *worker, const Check *check, GError **error)
 {
-    uint64_t key = module_key(&launch->kernel);
+    uint64_t key = module_key(&check->launch->kernel);
     void *module = lru_find(&worker->modules, key);
     if (module)
         return module;
     lru_make_room(&worker->modules, 1);
-    if ((module = worker->backend->load(&launch->kernel, launch->args, error)))
+    if ((module = workspace_load(check->workspace, error)))
         lru_add(&worker->modules, key, module, 1);
     return module;
 }
@@ -228,7 +228,10 @@ static bool measure(Worker *worker, Launch *launch, Reply *reply, GError **error
     if (!functions_select(launch, worker->backend, error))
         return false;
     Check check = {.launch = launch, .problem = find_problem(worker, launch, error)};
-    if (!check.problem || !(check.module = find_module(worker, launch, error)))
+    g_autoptr(Workspace) workspace = check.workspace =
+        check.problem ? workspace_new(problem_buffers(check.problem), &launch->kernel, error)
+                      : NULL;
+    if (!workspace || !(check.module = find_module(worker, &check, error)))
         return false;
     uint64_t key = launch_key(launch);
     const TimingState *known = g_hash_table_lookup(worker->timing_states, &key);

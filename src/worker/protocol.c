@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/json_read.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "spec/weight.h"
 
@@ -19,11 +18,17 @@ Launch *launch_new(void)
     return launch;
 }
 
+static void entry_free(KernelEntry *entry);
+
 static void entry_clear(KernelEntry *entry)
 {
     g_free(entry->binary);
     g_free(entry->name);
     point_free(entry->params);
+    point_free(entry->index_params);
+    g_clear_pointer(&entry->slots, g_array_unref);
+    g_clear_pointer(&entry->private_args, g_ptr_array_unref);
+    g_clear_pointer(&entry->next, entry_free);
 }
 
 static void entry_free(KernelEntry *entry)
@@ -48,6 +53,15 @@ void launch_free(Launch *launch)
     g_free(launch->answers);
     g_free(launch->fault);
     g_free(launch);
+}
+
+GPtrArray *launch_list_args(const GPtrArray *args, const KernelEntry *entry)
+{
+    GPtrArray *all = g_ptr_array_new();
+    g_ptr_array_extend(all, (GPtrArray *)args, NULL, NULL);
+    if (entry->private_args)
+        g_ptr_array_extend(all, entry->private_args, NULL, NULL);
+    return all;
 }
 
 Reply *reply_new(void)
@@ -99,10 +113,13 @@ static void put_path(GString *out, const char *key, const char *path)
     json_append_bytes(out, path);
 }
 
-static void put_triple(GString *out, const char *key, const int64_t *n)
+static void put_integers(GString *out, const char *key, const int64_t *numbers, int count)
 {
     json_append_key(out, key);
-    g_string_append_printf(out, "[%" PRId64 ", %" PRId64 ", %" PRId64 "]", n[0], n[1], n[2]);
+    g_string_append_c(out, '[');
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(out, "%s%" PRId64, i ? ", " : "", numbers[i]);
+    g_string_append_c(out, ']');
 }
 
 static void open_object(GString *out, const char *key)
@@ -111,28 +128,13 @@ static void open_object(GString *out, const char *key)
     g_string_append_c(out, '{');
 }
 
-static void put_params(GString *out, const Point *params)
+static void put_params(GString *out, const char *key, const Point *params)
 {
-    open_object(out, "params");
+    open_object(out, key);
     for (int i = 0; params && i < params->count; i++) {
         if (!param_is_weight(params->bindings[i].param))
             put(out, params->bindings[i].param.name, params->bindings[i].value);
     }
-    g_string_append_c(out, '}');
-}
-
-static void put_entry(GString *out, const char *key, const KernelEntry *entry)
-{
-    if (!entry)
-        return;
-    open_object(out, key);
-    put_path(out, "binary", entry->binary);
-    put_text(out, "name", entry->name);
-    put_triple(out, "grid", entry->grid);
-    put_triple(out, "block", entry->block);
-    put(out, "dimensions", value_int(entry->dimensions));
-    put(out, "shared", value_int(entry->shared));
-    put_params(out, entry->params);
     g_string_append_c(out, '}');
 }
 
@@ -148,6 +150,8 @@ static void put_tolerance(GString *out, Tolerance tolerance)
     put_if_given(out, "outliers", tolerance.outliers);
 }
 
+static void put_args(GString *out, const char *key, const GPtrArray *args);
+
 static void put_arg(GString *out, const LaunchArg *arg)
 {
     g_string_append_c(out, '{');
@@ -155,15 +159,72 @@ static void put_arg(GString *out, const LaunchArg *arg)
     put_text(out, "type", dtype_name(arg->type));
     put(out, "role", value_int(arg->role));
     put(out, "symbol", value_bool(arg->symbol));
-    put(out, "count", arg->is_array ? value_int(arg->count) : value_missing());
+    put(out, "is_array", value_bool(arg->is_array));
+    put(out, "count", value_int(arg->count));
     put(out, "fill", value_int(arg->fill));
     put_path(out, "text", arg->text);
     put_tolerance(out, arg->tolerance);
+    put(out, "form", value_int(arg->form));
+    put(out, "offset", value_int(arg->offset));
+    put(out, "target", value_int(arg->target));
+    put_args(out, "fields", arg->fields);
+    if (arg->form == FORM_TENSOR_MAP) {
+        put_integers(out, "dims", arg->map.dims, arg->map.rank);
+        put_integers(out, "box", arg->map.box, arg->map.rank);
+        put_integers(out, "strides", arg->map.strides, arg->map.rank);
+        put(out, "swizzle", value_int(arg->map.swizzle));
+    }
     json_append_key(out, "values");
     g_string_append_c(out, '[');
     for (guint i = 0; i < arg->values->len; i++)
         append_value(i ? g_string_append(out, ", ") : out, g_array_index(arg->values, Value, i));
     g_string_append(out, "]}");
+}
+
+static void put_args(GString *out, const char *key, const GPtrArray *args)
+{
+    if (!args)
+        return;
+    json_append_key(out, key);
+    g_string_append_c(out, '[');
+    for (guint i = 0; i < args->len; i++)
+        put_arg(i ? g_string_append(out, ", ") : out, args->pdata[i]);
+    g_string_append_c(out, ']');
+}
+
+static void put_slots(GString *out, const GArray *slots)
+{
+    if (!slots)
+        return;
+    json_append_key(out, "slots");
+    g_string_append_c(out, '[');
+    for (guint i = 0; i < slots->len; i++)
+        g_string_append_printf(out, "%s%u", i ? ", " : "", g_array_index(slots, guint, i));
+    g_string_append_c(out, ']');
+}
+
+/* A chain is written as a list. */
+static void put_entry(GString *out, const char *key, const KernelEntry *first)
+{
+    if (!first)
+        return;
+    json_append_key(out, key);
+    for (const KernelEntry *entry = first; entry; entry = entry->next) {
+        g_string_append(out, entry == first ? "[{" : "}, {");
+        put_path(out, "binary", entry->binary);
+        put_text(out, "name", entry->name);
+        put_integers(out, "grid", entry->grid, 3);
+        put_integers(out, "block", entry->block, 3);
+        put_integers(out, "cluster", entry->cluster, 3);
+        put(out, "dimensions", value_int(entry->dimensions));
+        put(out, "shared", value_int(entry->shared));
+        put(out, "cooperative", value_bool(entry->cooperative));
+        put_params(out, "params", entry->params);
+        put_params(out, "index_params", entry->index_params);
+        put_slots(out, entry->slots);
+        put_args(out, "private_args", entry->private_args);
+    }
+    g_string_append(out, "}]");
 }
 
 char *launch_to_json(const Launch *launch)
@@ -173,12 +234,8 @@ char *launch_to_json(const Launch *launch)
     put_entry(out, "reference", launch->reference);
     put_entry(out, "inputs", launch->inputs);
     put_entry(out, "check", launch->check);
-    json_append_key(out, "args");
-    g_string_append_c(out, '[');
-    for (guint i = 0; i < launch->args->len; i++)
-        put_arg(i ? g_string_append(out, ", ") : out, launch->args->pdata[i]);
-    g_string_append_c(out, ']');
-    put_params(out, launch->params);
+    put_args(out, "args", launch->args);
+    put_params(out, "params", launch->params);
     put(out, "problem", value_int((int64_t)launch->problem));
     put(out, "seed", value_int((int64_t)launch->seed));
     put(out, "reference_kind", value_int(launch->reference_kind));
@@ -227,9 +284,9 @@ static char *copy_text(json_object *object, const char *key)
     return g_strdup(json_get_text(object, key));
 }
 
-static Point *get_params(json_object *object)
+static Point *get_params(json_object *object, const char *key)
 {
-    json_object *members = json_get_typed(object, "params", json_type_object);
+    json_object *members = json_get_typed(object, key, json_type_object);
     Point *params = point_new(members ? json_object_object_length(members) : 0);
     Binding *binding = params->bindings;
     JSON_FOR_MEMBERS (members, member)
@@ -243,27 +300,17 @@ static Tolerance get_tolerance(json_object *object)
                        json_get_number(object, "outliers")};
 }
 
-static void get_entry(json_object *object, KernelEntry *entry)
+/* Returns how many there are. */
+static int get_integers(json_object *object, const char *key, int64_t *numbers, int most)
 {
-    entry->binary = copy_text(object, "binary");
-    entry->name = copy_text(object, "name");
-    json_object *grid = json_get(object, "grid"), *block = json_get(object, "block");
-    for (size_t i = 0; i < 3 && json_length(grid) == 3 && json_length(block) == 3; i++) {
-        entry->grid[i] = json_object_get_int64(json_at(grid, i));
-        entry->block[i] = json_object_get_int64(json_at(block, i));
-    }
-    entry->dimensions = (int)json_get_int(object, "dimensions");
-    entry->shared = json_get_int(object, "shared");
-    entry->params = get_params(object);
+    json_object *list = json_get(object, key);
+    int count = MIN((int)json_length(list), most);
+    for (int i = 0; i < count; i++)
+        numbers[i] = json_object_get_int64(json_at(list, i));
+    return count;
 }
 
-static KernelEntry *get_optional_entry(json_object *object)
-{
-    KernelEntry *entry = object ? g_new0(KernelEntry, 1) : NULL;
-    if (entry)
-        get_entry(object, entry);
-    return entry;
-}
+static GPtrArray *get_args(json_object *list);
 
 static void get_arg(json_object *object, LaunchArg *arg)
 {
@@ -274,15 +321,62 @@ static void get_arg(json_object *object, LaunchArg *arg)
     arg->name = copy_text(object, "name");
     arg->role = (ArgRole)json_get_int(object, "role");
     arg->symbol = json_get_bool(object, "symbol");
-    arg->is_array = json_get(object, "count") != NULL;
+    arg->is_array = json_get_bool(object, "is_array");
     arg->count = json_get_int(object, "count");
     arg->fill = (FillKind)json_get_int(object, "fill");
     arg->text = copy_text(object, "text");
     arg->tolerance = get_tolerance(object);
+    arg->form = (ArgForm)json_get_int(object, "form");
+    arg->offset = json_get_int(object, "offset");
+    arg->target = (guint)json_get_int(object, "target");
+    arg->fields = get_args(json_get(object, "fields"));
+    arg->map.rank = get_integers(object, "dims", arg->map.dims, TENSOR_MAP_MAX_RANK);
+    get_integers(object, "box", arg->map.box, TENSOR_MAP_MAX_RANK);
+    get_integers(object, "strides", arg->map.strides, TENSOR_MAP_MAX_RANK);
+    arg->map.swizzle = (int)json_get_int(object, "swizzle");
     for (size_t i = 0; i < json_length(values); i++) {
         Value value = json_as_value(json_at(values, i));
         g_array_append_val(arg->values, value);
     }
+}
+
+static GPtrArray *get_args(json_object *list)
+{
+    GPtrArray *args = list ? launch_args_new() : NULL;
+    for (size_t i = 0; i < json_length(list); i++)
+        get_arg(json_at(list, i), launch_args_add(args));
+    return args;
+}
+
+static void get_entry(json_object *chain, KernelEntry *entry)
+{
+    for (size_t i = 0; i < json_length(chain); i++) {
+        json_object *object = json_at(chain, i), *slots = json_get(object, "slots");
+        if (i)
+            entry = entry->next = g_new0(KernelEntry, 1);
+        entry->binary = copy_text(object, "binary");
+        entry->name = copy_text(object, "name");
+        get_integers(object, "grid", entry->grid, 3);
+        get_integers(object, "block", entry->block, 3);
+        get_integers(object, "cluster", entry->cluster, 3);
+        entry->dimensions = (int)json_get_int(object, "dimensions");
+        entry->shared = json_get_int(object, "shared");
+        entry->cooperative = json_get_bool(object, "cooperative");
+        entry->params = get_params(object, "params");
+        entry->index_params = get_params(object, "index_params");
+        entry->private_args = get_args(json_get(object, "private_args"));
+        entry->slots = slots ? g_array_new(false, false, sizeof(guint)) : NULL;
+        for (size_t s = 0; s < json_length(slots); s++)
+            g_array_append_vals(entry->slots, &(guint){json_object_get_int(json_at(slots, s))}, 1);
+    }
+}
+
+static KernelEntry *get_optional_entry(json_object *chain)
+{
+    KernelEntry *entry = chain ? g_new0(KernelEntry, 1) : NULL;
+    if (entry)
+        get_entry(chain, entry);
+    return entry;
 }
 
 static json_object *parse_object(const char *line, GError **error)
@@ -307,7 +401,7 @@ Launch *launch_from_json(const char *line, GError **error)
     json_object *args = json_get(object, "args");
     for (size_t i = 0; i < json_length(args); i++)
         get_arg(json_at(args, i), launch_args_add(launch->args));
-    launch->params = get_params(object);
+    launch->params = get_params(object, "params");
     launch->problem = (uint64_t)json_get_int(object, "problem");
     launch->seed = (uint64_t)json_get_int(object, "seed");
     launch->reference_kind = (ReferenceKind)json_get_int(object, "reference_kind");
@@ -361,100 +455,4 @@ Reply *reply_from_json(const char *line, GError **error)
     reply->fatal = json_get_bool(object, "fatal");
     get_reading(object, reply->reading);
     return reply;
-}
-
-static void append_dimensions(GString *out, const int64_t *sizes, int count)
-{
-    for (int i = 0; i < count; i++)
-        g_string_append_printf(out, "%s%" PRId64, i ? ", " : "(", sizes[i]);
-    g_string_append_c(out, ')');
-}
-
-static void append_tolerance(GString *out, const char *before, Tolerance tolerance)
-{
-    const char *names[] = {"rtol", "atol", "outliers"};
-    const double numbers[] = {tolerance.rtol, tolerance.atol, tolerance.outliers};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (isnan(numbers[i]))
-            continue;
-        g_string_append_printf(out, "%s%s ", before, names[i]);
-        number_append(out, numbers[i]);
-    }
-}
-
-static void append_fill(GString *out, const LaunchArg *arg)
-{
-    if (arg->fill == FILL_RANDOM)
-        return;
-    bool is_call = arg->fill <= FILL_INDEX;
-    g_string_append_printf(out, "=%s", is_call ? fill_names[arg->fill] : "");
-    if (is_call || arg->fill == FILL_LIST)
-        g_string_append_c(out, '(');
-    g_string_append(out, arg->text ? arg->text : "");
-    for (guint i = 0; i < arg->values->len; i++)
-        value_append(i ? g_string_append(out, ", ") : out, g_array_index(arg->values, Value, i));
-    if (is_call || arg->fill == FILL_LIST)
-        g_string_append_c(out, ')');
-}
-
-static void append_arg(GString *out, const LaunchArg *arg, Tolerance usual)
-{
-    if (arg->symbol || arg->role != ROLE_IN)
-        g_string_append_printf(out, "%s ", arg->symbol ? "symbol" : role_names[arg->role]);
-    g_string_append_printf(out, "%s %s", dtype_name(arg->type), arg->name);
-    if (arg->is_array && arg->count)
-        g_string_append_printf(out, "[%" PRId64 "]", arg->count);
-    else if (arg->is_array)
-        g_string_append(out, "[]");
-    append_fill(out, arg);
-    Tolerance own = arg->tolerance;
-    append_tolerance(out, " ",
-                     (Tolerance){own.rtol == usual.rtol ? NAN : own.rtol,
-                                 own.atol == usual.atol ? NAN : own.atol,
-                                 own.outliers == usual.outliers ? NAN : own.outliers});
-}
-
-static void append_entry(GString *out, const KernelEntry *entry)
-{
-    g_string_append(out, entry->name ? entry->name : entry->binary);
-    if (!entry->dimensions)
-        return;
-    append_dimensions(g_string_append(out, "<<<"), entry->grid, entry->dimensions);
-    append_dimensions(g_string_append(out, ", "), entry->block, entry->dimensions);
-    if (entry->shared)
-        g_string_append_printf(out, ", %" PRId64, entry->shared);
-    g_string_append(out, ">>>");
-}
-
-static void append_helper(GString *out, const char *role, const KernelEntry *entry)
-{
-    if (!entry)
-        return;
-    append_entry(g_string_append(out, role), entry);
-    g_autofree char *params = entry->params ? point_describe(entry->params) : NULL;
-    if (params)
-        g_string_append_printf(out, " with %s", params);
-}
-
-char *launch_describe(const Launch *launch)
-{
-    GString *out = g_string_new(NULL);
-    append_entry(out, &launch->kernel);
-    g_autofree char *keywords =
-        launch->kernel.params ? point_describe(launch->kernel.params) : NULL;
-    g_string_append_printf(out, "(%s", keywords ? keywords : "");
-    for (guint i = 0; i < launch->args->len; i++)
-        append_arg(i ? g_string_append(out, ", ") : out, launch->args->pdata[i], launch->tolerance);
-    g_string_append(out, launch->cold ? "), cache cold" : ")");
-    if (launch->params) {
-        g_autofree char *params = point_describe(launch->params);
-        g_string_append_printf(out, ", where %s", params);
-    }
-    append_helper(out, ", on inputs from ", launch->inputs);
-    append_helper(out, ", against ", launch->reference);
-    append_helper(out, ", judged by ", launch->check);
-    append_tolerance(out, ", ", launch->tolerance);
-    if (launch->precision != PRECISION_F64)
-        g_string_append_printf(out, ", precision %s", precision_names[launch->precision]);
-    return g_string_free(out, false);
 }

@@ -42,6 +42,8 @@ void launch_free(Launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
 /* Takes its `reference` and its `check` away. */
 void launch_drop_reference(Launch *launch);
+/* Lists a problem's arguments and then an entry's private ones, so that each is at its slot. */
+GPtrArray *launch_list_args(const GPtrArray *args, const KernelEntry *entry);
 
 /* Describes a launch for people: gemm<<<(16, 16), (8, 8)>>>(i32 M=256, f32 A[65536], out f32
  * C[65536]). The text shows all that could change a result, except the code itself. */

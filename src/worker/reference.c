@@ -11,6 +11,7 @@
 #include "worker/answers.h"
 #include "worker/functions.h"
 #include "worker/npy.h"
+#include "worker/workspace.h"
 
 /* A reference may loop for ever on inputs that it was not written for. On those, it gets this
  * multiple of its usual time, and these seconds more. */
@@ -98,11 +99,9 @@ bool test_case_load(const TestCase *test, Buffers *buffers, GError **error)
 static void **host_arrays(Buffers *buffers)
 {
     void **arrays = g_new0(void *, buffers->args->len);
-    for (guint i = 0; i < buffers->args->len; i++) {
+    for (guint i = 0; i < buffers->args->len; i++)
         arrays[i] = (void *)buffers_read(buffers, i, NULL);
-        if (buffers->operands[i].buffer)
-            buffers->operands[i].is_current = false;
-    }
+    buffers_mark_changed(buffers);
     return arrays;
 }
 
@@ -136,13 +135,15 @@ static bool call_reference(const Launch *launch, Buffers *buffers, GError **erro
         return launch->reference_kind == REFERENCE_PYTHON ? functions_answer(launch, arrays, error)
                                                           : read_stored(launch, arrays, error);
     }
-    void *module = buffers->backend->load(launch->reference, launch->args, error);
+    g_autoptr(Workspace) workspace = workspace_new(buffers, launch->reference, error);
+    void *module = workspace ? workspace_load(workspace, error) : NULL;
     if (!module)
         return false;
     double ms;
     bool is_done = buffers_write_symbols(buffers, module, error) &&
-                   buffers_launch(buffers, module, launch->reference, 1, &ms, error) &&
-                   buffers_check_margins(buffers, error);
+                   workspace_prepare(workspace, true, error) &&
+                   workspace_launch(workspace, module, 1, &ms, error) &&
+                   workspace_check_margins(workspace, error);
     buffers->backend->unload(module);
     return is_done;
 }

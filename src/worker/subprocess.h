@@ -12,8 +12,8 @@ int worker_serve(char **args);
 
 /* COMPILER_ARGUMENT is followed by one of these:
  *
- *     BACKEND [--device N] --version
- *     BACKEND [--device N] SOURCE -o OUT --name NAME [--arch ARCH]
+ *     BACKEND [--device N] [--compiler NAME] --version
+ *     BACKEND [--device N] [--compiler NAME] SOURCE -o OUT (--name NAME)... [--arch ARCH]
  *             [--block XxYxZ [--grid XxYxZ]] -- OPTION...
  *     BACKEND --server
  *

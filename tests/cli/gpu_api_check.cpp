@@ -72,6 +72,32 @@ static_assert(offsetof(NvmlField, microseconds) == offsetof(nvmlFieldValue_t, ti
 static_assert(offsetof(NvmlField, status) == offsetof(nvmlFieldValue_t, nvmlReturn));
 static_assert(offsetof(NvmlField, value) == offsetof(nvmlFieldValue_t, value));
 
+#if HIP_VERSION >= 50500000
+HIP_COOPERATIVE_CALLS(EITHER)
+#else
+#define AS_CUDA(field, parameters, name, older) AGREES(parameters, cuLaunchCooperativeKernel)
+HIP_COOPERATIVE_CALLS(AS_CUDA)
+#endif
+
+#define SAME_PLACE(ours, our_field, theirs, their_field)                                           \
+    static_assert(sizeof(ours) == sizeof(theirs) && alignof(ours) == alignof(theirs) &&            \
+                      offsetof(ours, our_field) == offsetof(theirs, their_field),                  \
+                  #their_field);
+SAME_PLACE(CudaLaunchConfig, grid[0], CUlaunchConfig, gridDimX)
+SAME_PLACE(CudaLaunchConfig, grid[2], CUlaunchConfig, gridDimZ)
+SAME_PLACE(CudaLaunchConfig, block[0], CUlaunchConfig, blockDimX)
+SAME_PLACE(CudaLaunchConfig, block[2], CUlaunchConfig, blockDimZ)
+SAME_PLACE(CudaLaunchConfig, shared, CUlaunchConfig, sharedMemBytes)
+SAME_PLACE(CudaLaunchConfig, stream, CUlaunchConfig, hStream)
+SAME_PLACE(CudaLaunchConfig, attributes, CUlaunchConfig, attrs)
+SAME_PLACE(CudaLaunchConfig, attribute_count, CUlaunchConfig, numAttrs)
+SAME_PLACE(CudaLaunchAttribute, id, CUlaunchAttribute, id)
+SAME_PLACE(CudaLaunchAttribute, value.numbers[0], CUlaunchAttribute, value.cooperative)
+SAME_PLACE(CudaLaunchAttribute, value.numbers[0], CUlaunchAttribute, value.clusterDim.x)
+SAME_PLACE(CudaLaunchAttribute, value.numbers[1], CUlaunchAttribute, value.clusterDim.y)
+SAME_PLACE(CudaLaunchAttribute, value.numbers[2], CUlaunchAttribute, value.clusterDim.z)
+static_assert(sizeof(CUtensorMap) == 128 && alignof(CUtensorMap) <= 128);
+
 /* A header has only its own release's layout. */
 #if HIP_VERSION_MAJOR < 6
 #define hipGetDevicePropertiesR0600 hipGetDeviceProperties

@@ -305,3 +305,91 @@ def test_launches_at_the_device_s_limits(kb, gpu):
     assert (rows[64]["status"], rows[128]["status"]) == ("ok", "run-failed")
     assert "the device allows 98304" in rows[128]["error"]
     assert len({call.process for call in gpu.calls("load")}) == 1
+
+
+# The second launch needs the first one's scratch, and a variable of their module.
+CHAIN = """\
+struct Shape { char tag; int n; const float *in; };
+__device__ float factor;
+
+template <int BLOCK> __global__ void first(Shape shape, float *half)
+{
+    int i = blockIdx.x * BLOCK + threadIdx.x;
+    if (i < shape.n)
+        half[i] = shape.in[i ^ 7] / 2;
+    factor = shape.tag;
+#ifdef STANDIN
+    standin_ms = 1;
+#endif
+}
+
+extern "C" __global__ void second(const float *half, const float *bias, float *out)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = half[i] * factor + (bias ? bias[i] : 0);
+#ifdef STANDIN
+    standin_ms = 2;
+#endif
+}
+"""
+
+
+def chain(gpu, first=(), second=(), params=()):
+    fields = [{"type": "i8", "value": 2}, {"type": "i32", "value": "N"}, {"pointer": "in"}]
+    own = [
+        {"name": "half", "type": "f32", "size": "N + TS", "role": "scratch"},
+        {"name": "shape", "struct": fields},
+        {"name": "bias", "type": "f32", "value": None},
+    ]
+    launches = [
+        {"name": "first<TS>", "grid": ["N // TS"], "block": ["TS"], "args": ["shape", "half"]},
+        {"name": "second", "grid": ["N // 16"], "block": [16], "args": ["half", "bias", "out"]},
+    ]
+    launches = [{**launches[0], **dict(first)}, {**launches[1], **dict(second)}]
+    reference = {"file": "references.c", "name": "plain", "args": ["n", "in", "out"]}
+    keys = {"args": ARGS + own, "launches": launches, "reference": reference}
+    return gpu.spec(CHAIN, params, name=None, grid=None, block=None, **keys)
+
+
+@both
+def test_launches_are_timed_and_checked_as_one(kb, gpu):
+    (row,) = kb.rows(chain(gpu, second={"cooperative": True}))
+    assert (row["status"], row["verified"], row["error"]) == ("ok", True, None)
+    assert row["time_ms"] == pytest.approx(3, rel=0.01)
+    assert {call.number for call in gpu.calls("cooperative")} == {1}
+
+
+def test_clusters_and_the_limits_of_special_launches(kb, gpu):
+    spec = chain(gpu, {"cluster": [2]}, {"cooperative": True}, {"$N": [64, 8, 256]})
+    rows = by("N", kb.rows(spec))
+    assert rows[64]["status"] == "ok"
+    assert {call.number for call in gpu.calls("cluster")} == {211}
+    assert "a grid of 1 blocks cannot be split into clusters of 2" in rows[8]["error"]
+    assert "launch second: CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE" in rows[256]["error"]
+
+
+# It reads the fields that the stand-in's driver puts in a map.
+MAPPED = """\
+struct alignas(64) Map { const float *start; long type, dims[2], stride, box[2], swizzle, z[8]; };
+
+extern "C" __global__ void flip(const __grid_constant__ Map map, float *out)
+{
+    int i = blockIdx.x * TS + threadIdx.x;
+    bool is_right = map.type == 7 && map.dims[0] == 16 && map.dims[1] == 4 && map.stride == 64 &&
+                    map.box[0] == 8 && map.box[1] == 2 && map.swizzle == 2;
+    out[i] = is_right ? map.start[i ^ 7] : 0;
+}
+"""
+
+
+def test_a_tensor_map_reaches_the_kernel_unless_it_breaks_a_rule(kb, gpu):
+    shape = {"dims": ["[16, 16, 16, 16, 15][V]", "4 + (V == 1)"], "box": ["[8, 8, 32, 6, 8][V]", 2]}
+    args = [*ARGS, {"name": "map", "tensor_map": {"of": "in", "swizzle": 64, **shape}}]
+    launches = [{"name": "flip", "grid": ["N // TS"], "block": ["TS"], "args": ["map", "out"]}]
+    keys = {"name": None, "grid": None, "block": None, "args": args, "launches": launches}
+    rows = by("V", kb.rows(gpu.spec(MAPPED, {"$V": [0, 1, 2, 3, 4]}, **keys)))
+    assert (rows[0]["status"], rows[0]["verified"]) == ("ok", True)
+    assert "map: it spans 320 bytes, but in has 256" in rows[1]["error"]
+    assert "128 bytes, which is more than its swizzle" in rows[2]["error"]
+    assert "24 bytes, which is no multiple of 16" in rows[3]["error"]
+    assert "a stride of 60 bytes" in rows[4]["error"]

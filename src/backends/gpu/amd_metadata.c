@@ -104,33 +104,33 @@ static json_object *find_kernel(json_object *metadata, const char *symbol, const
     return matches == 1 ? found : NULL;
 }
 
-static void take_kernel(RtcBuild *build, json_object *kernel)
+static void take_kernel(Signature *signature, json_object *kernel)
 {
-    signature_clear(&build->signature);
-    build->signature.symbol = g_strdup(text_of(kernel, ".name"));
-    build->signature.sizes = g_array_new(false, false, sizeof(int));
+    g_free(signature->symbol);
+    signature->symbol = g_strdup(text_of(kernel, ".name"));
+    signature->sizes = g_array_new(false, false, sizeof(int));
     json_object *arg;
     for (size_t i = 0; (arg = json_at(json_get(kernel, ".args"), i)); i++) {
         int size = (int)json_get_int(arg, ".size");
         if (!g_str_has_prefix(text_of(arg, ".value_kind"), "hidden_"))
-            g_array_append_val(build->signature.sizes, size);
+            g_array_append_val(signature->sizes, size);
     }
-    build->has_usage = true;
-    build->registers = json_get_int(kernel, ".vgpr_count");
-    build->shared = json_get_int(kernel, ".group_segment_fixed_size");
-    build->spills = REGISTER_BYTES * json_get_int(kernel, ".vgpr_spill_count");
-    build->stack = json_get_int(kernel, ".private_segment_fixed_size");
+    signature->has_usage = true;
+    signature->registers = json_get_int(kernel, ".vgpr_count");
+    signature->shared = json_get_int(kernel, ".group_segment_fixed_size");
+    signature->spills = REGISTER_BYTES * json_get_int(kernel, ".vgpr_spill_count");
+    signature->stack = json_get_int(kernel, ".private_segment_fixed_size");
 }
 
-void amd_metadata_inspect(RtcBuild *build, const char *name)
+void amd_metadata_inspect(const RtcBuild *build, const char *name, Signature *signature)
 {
     const guint8 *note = memmem(build->code, build->code_size, note_mark, sizeof note_mark);
     if (!note)
         return;
     Reader reader = {note + sizeof note_mark, (guint8 *)build->code + build->code_size, 0};
     json_object *metadata = read_value(&reader);
-    json_object *kernel = find_kernel(metadata, build->signature.symbol, name);
+    json_object *kernel = find_kernel(metadata, signature->symbol, name);
     if (kernel)
-        take_kernel(build, kernel);
+        take_kernel(signature, kernel);
     json_object_put(metadata);
 }

@@ -4,4 +4,4 @@
 #include "backends/gpu/rtc.h"
 
 /* This is `inspect` of an Rtc. It changes nothing if the code has no such note. */
-void amd_metadata_inspect(RtcBuild *build, const char *name);
+void amd_metadata_inspect(const RtcBuild *build, const char *name, Signature *signature);

@@ -145,6 +145,84 @@ static int allow_shared(Handle function, int fixed, int dynamic)
                : 0;
 }
 
+static int launch_special(Handle function, const KernelEntry *entry, Handle stream, void **values)
+{
+    enum { PORTABLE_CLUSTER_BLOCKS = 8 };
+    const int64_t *grid = entry->grid, *block = entry->block, *cluster = entry->cluster;
+    CudaLaunchAttribute attributes[2];
+    CudaLaunchConfig config = {{grid[0], grid[1], grid[2]},
+                               {block[0], block[1], block[2]},
+                               entry->shared,
+                               stream,
+                               attributes,
+                               0};
+    if (!cu.launch_with)
+        return GPU_CUDA_NOT_SUPPORTED;
+    if (entry->cooperative)
+        attributes[config.attribute_count++] =
+            (CudaLaunchAttribute){.id = GPU_CUDA_LAUNCH_COOPERATIVE, .value.numbers = {1}};
+    /* A cluster of one block is an ordinary launch, which any GPU can make. */
+    double blocks = (double)cluster[0] * (double)cluster[1] * (double)cluster[2];
+    if (blocks > 1)
+        attributes[config.attribute_count++] = (CudaLaunchAttribute){
+            .id = GPU_CUDA_LAUNCH_CLUSTER, .value.numbers = {cluster[0], cluster[1], cluster[2]}};
+    int code = blocks > PORTABLE_CLUSTER_BLOCKS
+                   ? cu.set_attribute(function, GPU_CUDA_KERNEL_LARGE_CLUSTER, 1)
+                   : 0;
+    return code ? code : cu.launch_with(&config, function, values, NULL);
+}
+
+/* A map only moves elements, so a type that it lacks goes by its size. */
+static int map_type(Dtype type)
+{
+    switch (type) {
+    case DTYPE_I16:
+    case DTYPE_U16:
+        return GPU_CUDA_MAP_U16;
+    case DTYPE_U32:
+        return GPU_CUDA_MAP_U32;
+    case DTYPE_I32:
+        return GPU_CUDA_MAP_I32;
+    case DTYPE_U64:
+        return GPU_CUDA_MAP_U64;
+    case DTYPE_I64:
+        return GPU_CUDA_MAP_I64;
+    case DTYPE_F16:
+        return GPU_CUDA_MAP_F16;
+    case DTYPE_BF16:
+        return GPU_CUDA_MAP_BF16;
+    case DTYPE_F32:
+        return GPU_CUDA_MAP_F32;
+    case DTYPE_F64:
+        return GPU_CUDA_MAP_F64;
+    default:
+        return GPU_CUDA_MAP_U8;
+    }
+}
+
+static bool encode_tensor_map(void *encoded, const TensorMap *map, Dtype type, void *buffer,
+                              GError **error)
+{
+    static const int swizzles[] = {[0] = GPU_CUDA_MAP_NO_SWIZZLE,
+                                   [1] = GPU_CUDA_MAP_SWIZZLE_32,
+                                   [2] = GPU_CUDA_MAP_SWIZZLE_64,
+                                   [4] = GPU_CUDA_MAP_SWIZZLE_128};
+    uint64_t dims[TENSOR_MAP_MAX_RANK], strides[TENSOR_MAP_MAX_RANK];
+    uint32_t box[TENSOR_MAP_MAX_RANK], steps[TENSOR_MAP_MAX_RANK];
+    for (int i = 0; i < TENSOR_MAP_MAX_RANK; i++) {
+        dims[i] = map->dims[i];
+        strides[i] = map->strides[i];
+        box[i] = map->box[i];
+        steps[i] = 1;
+    }
+    if (!cu.encode_tensor_map)
+        return fail_work(error, "tensor maps need a driver for CUDA 12 or later");
+    int code = cu.encode_tensor_map(encoded, map_type(type), map->rank, buffer, dims, strides, box,
+                                    steps, GPU_CUDA_MAP_NO_INTERLEAVE, swizzles[map->swizzle / 32],
+                                    GPU_CUDA_MAP_L2_128, GPU_CUDA_MAP_ZERO_FILL);
+    return gpu_check(code, "encode the tensor map", error);
+}
+
 static const GpuVendor nvidia = {
     .kind = &device_kind_cuda,
     .calls = &cu.common,
@@ -156,6 +234,7 @@ static const GpuVendor nvidia = {
     .elapsed = &cu.elapsed,
     .parameter_sizes = parameter_sizes,
     .allow_shared = allow_shared,
+    .launch_special = launch_special,
 };
 
 static bool start_nvrtc(GError **error)
@@ -196,21 +275,21 @@ static int64_t number_before(const char *text, const char *unit)
 
 /* ptxas reports on each function of the file, and each report ends with the line of its
  * registers. */
-static void inspect(RtcBuild *build, G_GNUC_UNUSED const char *name)
+static void inspect(const RtcBuild *build, G_GNUC_UNUSED const char *name, Signature *signature)
 {
-    if (!build->signature.symbol)
+    if (!signature->symbol)
         return;
-    g_autofree char *heading = g_strdup_printf("properties for %s\n", build->signature.symbol);
+    g_autofree char *heading = g_strdup_printf("properties for %s\n", signature->symbol);
     const char *start = strstr(build->log, heading);
     const char *last = start ? strstr(start, " registers") : NULL;
     if (!last)
         return;
     g_autofree char *report = g_strndup(start, last - start + strcspn(last, "\n"));
-    build->has_usage = true;
-    build->registers = number_before(report, " registers");
-    build->shared = number_before(report, " bytes smem");
-    build->spills = number_before(report, " bytes spill stores");
-    build->stack = number_before(report, " bytes stack frame");
+    signature->has_usage = true;
+    signature->registers = number_before(report, " registers");
+    signature->shared = number_before(report, " bytes smem");
+    signature->spills = number_before(report, " bytes spill stores");
+    signature->stack = number_before(report, " bytes stack frame");
 }
 
 static const Rtc compiler = {
@@ -243,9 +322,9 @@ static bool open_device(int ordinal, Device *device, GError **error)
     return gpu_open(&nvidia, ordinal, device, error);
 }
 
-static char *compiler_version(int device, GError **error)
+static char *compiler_version(const KernelCompilation *compilation, GError **error)
 {
-    return rtc_version(&compiler, device, error);
+    return rtc_version(&compiler, compilation->device, error);
 }
 
 static bool compile(const KernelCompilation *compilation, GError **error)
@@ -265,6 +344,8 @@ const Backend backend_cuda = {
     .compiler_version = compiler_version,
     .compile = compile,
     .open = open_device,
+    .has_clusters = true,
+    .encode_tensor_map = encode_tensor_map,
     .sense = nvml_sense,
     .read_energy = nvml_read_energy,
     GPU_BACKEND_FUNCTIONS,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "backends/gpu/hold.h"
-#include "backends/gpu/rtc.h"
+#include "backends/gpu/signature.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -13,9 +13,17 @@
 enum { MIN_FLUSH_BYTES = 8 << 20, AMD_FLUSH_BYTES = 512 << 20 };
 
 typedef struct {
-    Handle handle, function;
-    char *image; /* a driver that loads lazily may read it later */
+    Handle handle;
     int max_threads, fixed_shared;
+    int allowed_shared; /* the most dynamic bytes that any launch of the chain gives it */
+    GPtrArray *values;  /* for the launch that is under way; or NULL */
+} Function;
+
+typedef struct {
+    Handle handle;
+    char *image; /* a driver that loads lazily may read it later */
+    guint count;
+    Function functions[]; /* one for each entry of the chain */
 } Module;
 
 static const GpuVendor *current_vendor;
@@ -150,52 +158,78 @@ bool gpu_write_symbol(void *module, const char *name, const void *from, size_t b
     return gpu_write(address, 0, from, bytes, error);
 }
 
-static bool check_arguments(const char *name, const GArray *sizes, const GPtrArray *args,
+static const char *name_kind(const LaunchArg *arg)
+{
+    if (arg->form == FORM_STRUCT || arg->form == FORM_TENSOR_MAP)
+        return arg->form == FORM_STRUCT ? "a struct" : "a tensor map";
+    return arg->is_array || arg->form == FORM_NULL ? "a pointer" : dtype_name(arg->type);
+}
+
+static bool check_arguments(const KernelEntry *entry, const GArray *sizes, const GPtrArray *all,
                             GError **error)
 {
-    guint count = 0;
-    while (count < args->len && !((LaunchArg *)args->pdata[count])->symbol)
-        count++;
-    if (count != sizes->len)
-        return fail_work(error, "%s takes %u arguments, but the spec gives %u", name, sizes->len,
-                         count);
-    for (guint i = 0; i < count; i++) {
+    g_autoptr(GPtrArray) args = kernel_entry_pick(entry, all, all->pdata);
+    if (args->len != sizes->len)
+        return fail_work(error, "%s takes %u arguments, but the spec gives %u", entry->name,
+                         sizes->len, args->len);
+    for (guint i = 0; i < args->len; i++) {
         const LaunchArg *arg = args->pdata[i];
-        int given = (int)(arg->is_array ? sizeof(GpuAddress) : dtype_size(arg->type));
-        int taken = g_array_index(sizes, int, i);
+        int given = (int)launch_arg_passed_bytes(arg), taken = g_array_index(sizes, int, i);
         if (given != taken)
             return fail_work(error, "argument %u of %s has %d bytes, but %s (%s) has %d", i + 1,
-                             name, taken, arg->name,
-                             arg->is_array ? "a pointer" : dtype_name(arg->type), given);
+                             entry->name, taken, arg->name, name_kind(arg), given);
     }
     return true;
 }
 
-static bool load_function(Module *module, const KernelEntry *entry, const GPtrArray *args,
-                          GError **error)
+static bool load_function(Function *function, Handle module, const Signature *signature,
+                          const KernelEntry *entry, const GPtrArray *args, GError **error)
 {
-    g_auto(Signature) signature = {0};
-    size_t size;
-    module->image = file_read(entry->binary, G_MAXINT, &size, error);
-    if (!module->image || !signature_read(entry->binary, &signature, error) ||
-        !gpu_check(calls->load(&module->handle, module->image), "load the build", error) ||
-        !gpu_check(calls->function(&module->function, module->handle, signature.symbol),
+    if (!gpu_check(calls->function(&function->handle, module, signature->symbol),
                    "find the kernel in its build", error))
         return false;
     G_STATIC_ASSERT(GPU_CUDA_KERNEL_THREADS == GPU_HIP_KERNEL_THREADS &&
                     GPU_CUDA_KERNEL_SHARED == GPU_HIP_KERNEL_SHARED);
-    calls->function_attribute(&module->max_threads, GPU_CUDA_KERNEL_THREADS, module->function);
-    calls->function_attribute(&module->fixed_shared, GPU_CUDA_KERNEL_SHARED, module->function);
+    calls->function_attribute(&function->max_threads, GPU_CUDA_KERNEL_THREADS, function->handle);
+    calls->function_attribute(&function->fixed_shared, GPU_CUDA_KERNEL_SHARED, function->handle);
     g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(int));
-    if (current_vendor->parameter_sizes && current_vendor->parameter_sizes(module->function, sizes))
-        return check_arguments(entry->name, sizes, args, error);
-    return !signature.sizes || check_arguments(entry->name, signature.sizes, args, error);
+    if (current_vendor->parameter_sizes && current_vendor->parameter_sizes(function->handle, sizes))
+        return check_arguments(entry, sizes, args, error);
+    return !signature->sizes || check_arguments(entry, signature->sizes, args, error);
+}
+
+static bool load_module(Module *module, const KernelEntry *first, const GPtrArray *args,
+                        GError **error)
+{
+    size_t size;
+    module->image = file_read(first->binary, G_MAXINT, &size, error);
+    g_autoptr(GArray) signatures =
+        module->image ? signatures_read(first->binary, module->count, error) : NULL;
+    if (!signatures ||
+        !gpu_check(calls->load(&module->handle, module->image), "load the build", error))
+        return false;
+    guint i = 0;
+    for (const KernelEntry *entry = first; entry; entry = entry->next, i++) {
+        Function *function = &module->functions[i];
+        if (!load_function(function, module->handle, &g_array_index(signatures, Signature, i),
+                           entry, args, error))
+            return false;
+        int64_t most = 0;
+        for (const KernelEntry *other = first; other; other = other->next)
+            most = MAX(most, g_str_equal(other->name, entry->name) ? other->shared : 0);
+        function->allowed_shared = (int)MIN(most, G_MAXINT);
+    }
+    return true;
 }
 
 void *gpu_load(const KernelEntry *entry, const GPtrArray *args, GError **error)
 {
-    Module *module = g_new0(Module, 1);
-    if (load_function(module, entry, args, error))
+    guint count = 0;
+    for (const KernelEntry *other = entry; other; other = other->next)
+        count++;
+    Module *module = g_malloc0(sizeof *module + count * sizeof(Function));
+    module->count = count;
+    if (load_module(module, entry, args, error))
         return module;
     gpu_unload(module);
     return NULL;
@@ -206,20 +240,25 @@ void gpu_unload(void *module)
     Module *loaded = module;
     if (loaded->handle)
         gpu_check(calls->unload(loaded->handle), "unload a build", NULL);
+    for (guint i = 0; i < loaded->count; i++)
+        g_clear_pointer(&loaded->functions[i].values, g_ptr_array_unref);
     g_free(loaded->image);
     g_free(loaded);
 }
 
 /* A driver says only that some value is invalid, so this names the limit that was exceeded. */
-static bool check_launch(int code, const Module *module, const KernelEntry *entry, GError **error)
+static bool check_launch(int code, const Function *function, const KernelEntry *entry,
+                         GError **error)
 {
-    if (gpu_check(code, "launch the kernel", error))
+    if (!code)
         return true;
+    g_autofree char *doing = g_strconcat("launch ", entry->name, NULL);
+    gpu_check(code, doing, error);
     double threads = (double)entry->block[0] * (double)entry->block[1] * (double)entry->block[2];
-    int64_t shared = module->fixed_shared + entry->shared;
-    if (module->max_threads && threads > module->max_threads)
+    int64_t shared = function->fixed_shared + entry->shared;
+    if (function->max_threads && threads > function->max_threads)
         return fail_within(error, "a block has %.0f threads, and this kernel allows %d", threads,
-                           module->max_threads);
+                           function->max_threads);
     if (limits.max_shared && shared > limits.max_shared)
         return fail_within(error,
                            "a block has %" PRId64 " bytes of shared memory, and the device"
@@ -238,35 +277,65 @@ static bool check_range(const KernelEntry *entry, GError **error)
                      largest);
 }
 
-static int enqueue(const Module *module, const KernelEntry *entry, void **values, int times)
+/* Does all that can be done before the start event. */
+static bool prepare_chain(Module *module, const KernelEntry *entry, const GPtrArray *args,
+                          void **values, GError **error)
 {
-    const int64_t *grid = entry->grid, *block = entry->block;
-    int code = 0;
-    if (current_vendor->allow_shared)
-        code = current_vendor->allow_shared(module->function, module->fixed_shared,
-                                            (int)entry->shared);
-    if (!code)
-        code = hold_begin(calls);
-    if (!code)
-        code = calls->record(start_event, NULL);
-    for (int i = 0; i < times && !code; i++) {
-        if (i == HOLD_ROUNDS)
-            hold_release();
-        code = calls->launch(module->function, grid[0], grid[1], grid[2], block[0], block[1],
-                             block[2], entry->shared, NULL, values, NULL);
+    for (Function *function = module->functions; entry; entry = entry->next, function++) {
+        g_clear_pointer(&function->values, g_ptr_array_unref);
+        function->values = kernel_entry_pick(entry, args, values);
+        if (!check_range(entry, error))
+            return false;
+        int code = current_vendor->allow_shared
+                       ? current_vendor->allow_shared(function->handle, function->fixed_shared,
+                                                      function->allowed_shared)
+                       : 0;
+        if (!check_launch(code, function, entry, error))
+            return false;
     }
-    if (!code)
-        code = calls->record(stop_event, NULL);
-    hold_release();
-    return code;
+    return true;
 }
 
-/* The symbols come last in `values`, so the driver never reaches them. */
-bool gpu_launch(void *module, const KernelEntry *entry, G_GNUC_UNUSED const GPtrArray *args,
-                void **values, int times, double *ms, GError **error)
+/* Queues each launch of a prepared chain once. */
+static bool enqueue_chain(const Module *module, const KernelEntry *entry, Handle stream,
+                          GError **error)
 {
-    if (!check_range(entry, error) ||
-        !check_launch(enqueue(module, entry, values, times), module, entry, error))
+    for (const Function *function = module->functions; entry; entry = entry->next, function++) {
+        const int64_t *grid = entry->grid, *block = entry->block;
+        void **values = function->values->pdata;
+        int code = entry->cluster[0] || entry->cooperative
+                       ? current_vendor->launch_special(function->handle, entry, stream, values)
+                       : calls->launch(function->handle, grid[0], grid[1], grid[2], block[0],
+                                       block[1], block[2], entry->shared, stream, values, NULL);
+        if (!check_launch(code, function, entry, error))
+            return false;
+    }
+    return true;
+}
+
+static bool record(Handle event, GError **error)
+{
+    return gpu_check(calls->record(event, NULL), "launch the kernel", error);
+}
+
+static bool enqueue(const Module *module, const KernelEntry *entry, int times, GError **error)
+{
+    bool is_queued =
+        gpu_check(hold_begin(calls), "launch the kernel", error) && record(start_event, error);
+    for (int i = 0; is_queued && i < times; i++) {
+        if (i && (guint)i * module->count >= HOLD_ROUNDS)
+            hold_release();
+        is_queued = enqueue_chain(module, entry, NULL, error);
+    }
+    is_queued = is_queued && record(stop_event, error);
+    hold_release();
+    return is_queued;
+}
+
+bool gpu_launch(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
+                int times, double *ms, GError **error)
+{
+    if (!prepare_chain(module, entry, args, values, error) || !enqueue(module, entry, times, error))
         return false;
     if (!gpu_check(calls->wait(stop_event), "finish the kernel", error)) {
         has_sticky_error = true;

@@ -39,6 +39,8 @@ typedef struct {
     bool (*parameter_sizes)(Handle function, GArray *sizes);
     /* This is optional. It is called before a launch with that much shared memory. */
     int (*allow_shared)(Handle function, int fixed, int dynamic);
+    /* Launches a function with the entry's cluster, or cooperatively. */
+    int (*launch_special)(Handle function, const KernelEntry *entry, Handle stream, void **values);
 } GpuVendor;
 
 /* Returns true if `code` is zero. Otherwise the error is "cannot DOING: NAME (CODE)". */
@@ -72,9 +74,10 @@ bool gpu_launch(void *module, const KernelEntry *entry, const GPtrArray *args, v
 bool gpu_flush_cache(GError **error);
 
 #define GPU_BACKEND_FUNCTIONS                                                                      \
-    .is_usable = gpu_is_usable, .allocate = gpu_allocate, .release = gpu_release,                  \
-    .view = gpu_view, .write = gpu_write, .read = gpu_read, .write_symbol = gpu_write_symbol,      \
-    .load = gpu_load, .unload = gpu_unload, .launch = gpu_launch, .flush_cache = gpu_flush_cache
+    .has_addresses = true, .has_cooperative = true, .is_usable = gpu_is_usable,                    \
+    .allocate = gpu_allocate, .release = gpu_release, .view = gpu_view, .write = gpu_write,        \
+    .read = gpu_read, .write_symbol = gpu_write_symbol, .load = gpu_load, .unload = gpu_unload,    \
+    .launch = gpu_launch, .flush_cache = gpu_flush_cache
 
 /* The programs that nvcc and hipcc build run on these too. */
 extern const DeviceKind device_kind_cuda, device_kind_hip;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef void *Handle;
 /* CUDA uses an unsigned long long for an address, which is passed in the same way. */
@@ -20,6 +21,23 @@ typedef struct {
     int type, status;
     unsigned long long value;
 } NvmlField;
+
+/* CUlaunchAttribute. A cluster's size and the flag of a cooperative launch both start the value. */
+typedef struct {
+    int id, padding;
+    union {
+        unsigned numbers[16];
+        void *alignment;
+    } value;
+} CudaLaunchAttribute;
+
+/* CUlaunchConfig */
+typedef struct {
+    unsigned grid[3], block[3], shared;
+    Handle stream;
+    CudaLaunchAttribute *attributes;
+    unsigned attribute_count;
+} CudaLaunchConfig;
 
 /* X(our name, parameters, CUDA's name, HIP's name) */
 #define GPU_CALLS(X)                                                                               \
@@ -74,12 +92,25 @@ typedef struct {
     X(set_attribute, (Handle, int, int), cuFuncSetAttribute, cuFuncSetAttribute)
 
 #define CUDA_OPTIONAL_CALLS(X)                                                                     \
-    X(parameter, (Handle, size_t, size_t *, size_t *), cuFuncGetParamInfo, cuFuncGetParamInfo)
+    X(parameter, (Handle, size_t, size_t *, size_t *), cuFuncGetParamInfo, cuFuncGetParamInfo)     \
+    X(launch_with, (const CudaLaunchConfig *, Handle, void **, void **), cuLaunchKernelEx,         \
+      cuLaunchKernelEx)                                                                            \
+    X(encode_tensor_map,                                                                           \
+      (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *,        \
+       const uint32_t *, int, int, int, int),                                                      \
+      cuTensorMapEncodeTiled, cuTensorMapEncodeTiled)
 
 #define HIP_CALLS(X)                                                                               \
     X(enter, (int), hipSetDevice, hipSetDevice)                                                    \
     X(event, (Handle *), hipEventCreate, hipEventCreate)                                           \
     X(elapsed, (float *, Handle, Handle), hipEventElapsedTime, hipEventElapsedTime)
+
+/* ROCm 5.5 added this, with the parameters of cuLaunchCooperativeKernel. */
+#define HIP_COOPERATIVE_CALLS(X)                                                                   \
+    X(launch_cooperative,                                                                          \
+      (Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle,       \
+       void **),                                                                                   \
+      hipModuleLaunchCooperativeKernel, hipModuleLaunchCooperativeKernel)
 
 /* ROCm 6 changed the layout of a device's properties, and kept the old name for the old one. */
 #define HIP_OPTIONAL_CALLS(X)                                                                      \
@@ -115,6 +146,28 @@ enum { HIP_5_ARCH_OFFSET = 396, HIP_6_ARCH_OFFSET = 1160, HIP_PROPERTIES_ROOM = 
     X(GPU_CUDA_KERNEL_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                         \
     X(GPU_CUDA_KERNEL_SHARED, 1, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)                              \
     X(GPU_CUDA_KERNEL_DYNAMIC, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)                 \
+    X(GPU_CUDA_KERNEL_LARGE_CLUSTER, 14, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)      \
+    X(GPU_CUDA_LAUNCH_COOPERATIVE, 2, CU_LAUNCH_ATTRIBUTE_COOPERATIVE)                             \
+    X(GPU_CUDA_LAUNCH_CLUSTER, 4, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)                           \
+    X(GPU_CUDA_MAP_U8, 0, CU_TENSOR_MAP_DATA_TYPE_UINT8)                                           \
+    X(GPU_CUDA_MAP_U16, 1, CU_TENSOR_MAP_DATA_TYPE_UINT16)                                         \
+    X(GPU_CUDA_MAP_U32, 2, CU_TENSOR_MAP_DATA_TYPE_UINT32)                                         \
+    X(GPU_CUDA_MAP_I32, 3, CU_TENSOR_MAP_DATA_TYPE_INT32)                                          \
+    X(GPU_CUDA_MAP_U64, 4, CU_TENSOR_MAP_DATA_TYPE_UINT64)                                         \
+    X(GPU_CUDA_MAP_I64, 5, CU_TENSOR_MAP_DATA_TYPE_INT64)                                          \
+    X(GPU_CUDA_MAP_F16, 6, CU_TENSOR_MAP_DATA_TYPE_FLOAT16)                                        \
+    X(GPU_CUDA_MAP_F32, 7, CU_TENSOR_MAP_DATA_TYPE_FLOAT32)                                        \
+    X(GPU_CUDA_MAP_F64, 8, CU_TENSOR_MAP_DATA_TYPE_FLOAT64)                                        \
+    X(GPU_CUDA_MAP_BF16, 9, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16)                                      \
+    X(GPU_CUDA_MAP_NO_INTERLEAVE, 0, CU_TENSOR_MAP_INTERLEAVE_NONE)                                \
+    X(GPU_CUDA_MAP_NO_SWIZZLE, 0, CU_TENSOR_MAP_SWIZZLE_NONE)                                      \
+    X(GPU_CUDA_MAP_SWIZZLE_32, 1, CU_TENSOR_MAP_SWIZZLE_32B)                                       \
+    X(GPU_CUDA_MAP_SWIZZLE_64, 2, CU_TENSOR_MAP_SWIZZLE_64B)                                       \
+    X(GPU_CUDA_MAP_SWIZZLE_128, 3, CU_TENSOR_MAP_SWIZZLE_128B)                                     \
+    X(GPU_CUDA_MAP_L2_128, 2, CU_TENSOR_MAP_L2_PROMOTION_L2_128B)                                  \
+    X(GPU_CUDA_MAP_ZERO_FILL, 0, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE)                                \
+    X(GPU_CUDA_NOT_SUPPORTED, 801, CUDA_ERROR_NOT_SUPPORTED)                                       \
+    X(GPU_HIP_NOT_SUPPORTED, 801, hipErrorNotSupported)                                            \
     X(GPU_CUDA_INVALID_VALUE, 1, CUDA_ERROR_INVALID_VALUE)                                         \
     X(GPU_HIP_THREADS, 56, hipDeviceAttributeMaxThreadsPerBlock)                                   \
     X(GPU_HIP_SHARED, 74, hipDeviceAttributeMaxSharedMemoryPerBlock)                               \
@@ -164,11 +217,13 @@ enum { GPU_CONSTANTS(GPU_ENUMERATOR) };
     X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717, true)                                                 \
     X(CUDA_ERROR_INVALID_PC, 718, true)                                                            \
     X(CUDA_ERROR_LAUNCH_FAILED, 719, true)                                                         \
+    X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720, false)                                         \
     X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721, true)                                                    \
     X(CUDA_ERROR_NOT_SUPPORTED, 801, false)                                                        \
     X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803, true)                                                \
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810, true)                                                 \
     X(CUDA_ERROR_EXTERNAL_DEVICE, 911, true)                                                       \
+    X(CUDA_ERROR_INVALID_CLUSTER_SIZE, 912, false)                                                 \
     X(CUDA_ERROR_UNKNOWN, 999, true)
 
 #define HIP_ERRORS(X)                                                                              \
@@ -190,5 +245,6 @@ enum { GPU_CONSTANTS(GPU_ENUMERATOR) };
     X(hipErrorLaunchTimeOut, 702, true)                                                            \
     X(hipErrorAssert, 710, true)                                                                   \
     X(hipErrorLaunchFailure, 719, true)                                                            \
+    X(hipErrorCooperativeLaunchTooLarge, 720, false)                                               \
     X(hipErrorNotSupported, 801, false)                                                            \
     X(hipErrorUnknown, 999, true)

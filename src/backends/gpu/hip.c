@@ -16,14 +16,15 @@ typedef struct {
     GpuCalls common;
     HIP_CALLS(GPU_FIELD)
     HIP_OPTIONAL_CALLS(GPU_FIELD)
+    HIP_COOPERATIVE_CALLS(GPU_FIELD)
 } Runtime;
 
 #define COMMON(field, parameters, cuda, name) GPU_SYMBOL(Runtime, common.field, #name, NULL, false)
 #define NEEDED(field, parameters, name, older) GPU_SYMBOL(Runtime, field, #name, #older, false)
 #define OPTIONAL(field, parameters, name, older) GPU_SYMBOL(Runtime, field, #name, #older, true)
 #define COMPILER(field, parameters, cuda, name) GPU_SYMBOL(RtcCalls, field, #name, NULL, false)
-static const LibrarySymbol runtime_symbols[] = {GPU_CALLS(COMMON) HIP_CALLS(NEEDED)
-                                                    HIP_OPTIONAL_CALLS(OPTIONAL){0}};
+static const LibrarySymbol runtime_symbols[] = {GPU_CALLS(COMMON) HIP_CALLS(
+    NEEDED) HIP_OPTIONAL_CALLS(OPTIONAL) HIP_COOPERATIVE_CALLS(OPTIONAL){0}};
 static const LibrarySymbol hiprtc_symbols[] = {RTC_CALLS(COMPILER){0}};
 static const GpuError errors[] = {HIP_ERRORS(GPU_ERROR){0}};
 
@@ -172,6 +173,16 @@ static int new_event(Handle *event)
     return hip.event(event);
 }
 
+static int launch_cooperative(Handle function, const KernelEntry *entry, Handle stream,
+                              void **values)
+{
+    const int64_t *grid = entry->grid, *block = entry->block;
+    return hip.launch_cooperative
+               ? hip.launch_cooperative(function, grid[0], grid[1], grid[2], block[0], block[1],
+                                        block[2], entry->shared, stream, values)
+               : GPU_HIP_NOT_SUPPORTED;
+}
+
 static const GpuVendor amd = {
     .kind = &device_kind_hip,
     .calls = &hip.common,
@@ -181,6 +192,7 @@ static const GpuVendor amd = {
     .enter = enter,
     .new_event = new_event,
     .elapsed = &hip.elapsed,
+    .launch_special = launch_cooperative,
 };
 
 /* Early releases of ROCm 5 have hiprtc in the runtime's library. */
@@ -250,9 +262,9 @@ static bool open_device(int ordinal, Device *device, GError **error)
     return gpu_open(&amd, ordinal, device, error);
 }
 
-static char *compiler_version(int device, GError **error)
+static char *compiler_version(const KernelCompilation *compilation, GError **error)
 {
-    return rtc_version(&compiler, device, error);
+    return rtc_version(&compiler, compilation->device, error);
 }
 
 static bool compile(const KernelCompilation *compilation, GError **error)

@@ -4,59 +4,12 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/json.h"
-#include "base/json_read.h"
 #include "base/words.h"
-
-#define SIGNATURE_SUFFIX ".signature"
-
-static bool signature_write(const char *binary, const Signature *signature, GError **error)
-{
-    g_autoptr(GString) json = g_string_new("{");
-    json_put_text(json, "symbol", signature->symbol);
-    if (signature->sizes) {
-        json_append_key(json, "sizes");
-        g_string_append_c(json, '[');
-        for (guint i = 0; i < signature->sizes->len; i++)
-            g_string_append_printf(json, "%s%d", i ? ", " : "",
-                                   g_array_index(signature->sizes, int, i));
-        g_string_append_c(json, ']');
-    }
-    g_string_append_c(json, '}');
-    g_autofree char *path = g_strconcat(binary, SIGNATURE_SUFFIX, NULL);
-    return file_write(path, json->str, json->len, error);
-}
-
-bool signature_read(const char *binary, Signature *signature, GError **error)
-{
-    g_autofree char *path = g_strconcat(binary, SIGNATURE_SUFFIX, NULL);
-    size_t size;
-    g_autofree char *text = file_read(path, G_MAXINT, &size, NULL);
-    g_autoptr(json_object) json = text ? json_parse(text, size) : NULL;
-    signature->symbol = g_strdup(json_get_text(json, "symbol"));
-    if (!signature->symbol)
-        return fail_work(error, "%s is missing or damaged", path);
-    json_object *sizes = json_get_typed(json, "sizes", json_type_array);
-    if (sizes)
-        signature->sizes = g_array_new(false, false, sizeof(int));
-    for (size_t i = 0; i < json_length(sizes); i++) {
-        int bytes = json_object_get_int(json_at(sizes, i));
-        g_array_append_val(signature->sizes, bytes);
-    }
-    return true;
-}
-
-void signature_clear(Signature *signature)
-{
-    g_clear_pointer(&signature->symbol, g_free);
-    g_clear_pointer(&signature->sizes, g_array_unref);
-}
 
 static void build_clear(RtcBuild *build)
 {
     g_free(build->log);
     g_free(build->code);
-    signature_clear(&build->signature);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RtcBuild, build_clear)
 
@@ -99,10 +52,10 @@ static gboolean append_expansion(const GMatchInfo *match, GString *out, void *op
 
 /* Puts the values of the defines into a kernel's name, since ROCm 5 looks the name up by its
  * text. */
-static char *expand_name(const KernelCompilation *compilation)
+static char *expand_name(const KernelCompilation *compilation, const char *name)
 {
     g_autoptr(GRegex) word = g_regex_new("\\b[A-Za-z_]\\w*", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_eval(word, compilation->name, -1, 0, 0, append_expansion,
+    return g_regex_replace_eval(word, name, -1, 0, 0, append_expansion,
                                 (void *)compilation->options, NULL);
 }
 
@@ -131,34 +84,33 @@ static bool fetch_code(const Rtc *rtc, Handle program, RtcBuild *build, GError *
            fail_work(error, "%s does not hand over its code", rtc->name);
 }
 
-static bool build_program(const Rtc *rtc, Handle program, const char *name, GPtrArray *options,
-                          RtcBuild *build, GError **error)
+static bool build_program(const Rtc *rtc, Handle program, const char *const *names,
+                          GPtrArray *options, const char *out, GError **error)
 {
-    int count = (int)options->len, code = rtc->calls->add_name(program, name);
+    int count = (int)options->len, code = 0;
+    for (const char *const *name = names; *name && !code; name++)
+        code = rtc->calls->add_name(program, *name);
     if (!code)
         code = rtc->calls->compile(program, count, words_lend(options));
-    build->log = fetch_log(rtc->calls, program);
-    backend_print_log(build->log, strlen(build->log));
+    g_auto(RtcBuild) build = {.log = fetch_log(rtc->calls, program)};
+    backend_print_log(build.log, strlen(build.log));
     if (code)
-        return fail_work(error, "%s cannot compile %s (status %d)", rtc->name, name, code);
-    const char *lowered = NULL;
-    if (!rtc->calls->lowered_name(program, name, &lowered))
-        build->signature.symbol = g_strdup(lowered);
-    if (!fetch_code(rtc, program, build, error))
+        return fail_work(error, "%s cannot compile %s (status %d)", rtc->name, *names, code);
+    if (!fetch_code(rtc, program, &build, error))
         return false;
-    rtc->inspect(build, name);
-    return build->signature.symbol ||
-           fail_work(error, "%s cannot tell which __global__ function is %s", rtc->name, name);
-}
-
-static bool save_build(const RtcBuild *build, const char *out, GError **error)
-{
-    const char *names[] = {"registers", "shared (B)", "spills (B)", "stack (B)"};
-    const int64_t values[] = {build->registers, build->shared, build->spills, build->stack};
-    for (size_t i = 0; build->has_usage && i < G_N_ELEMENTS(names); i++)
-        backend_print_metric(names[i], values[i]);
-    return signature_write(out, &build->signature, error) &&
-           file_write(out, build->code, build->code_size, error);
+    g_autoptr(GArray) signatures = signatures_new(g_strv_length((char **)names));
+    for (guint i = 0; names[i]; i++) {
+        Signature *signature = &g_array_index(signatures, Signature, i);
+        const char *lowered = NULL;
+        if (!rtc->calls->lowered_name(program, names[i], &lowered))
+            signature->symbol = g_strdup(lowered);
+        rtc->inspect(&build, names[i], signature);
+        if (!signature->symbol)
+            return fail_work(error, "%s cannot tell which __global__ function is %s", rtc->name,
+                             names[i]);
+    }
+    return signatures_save(out, signatures, error) &&
+           file_write(out, build.code, build.code_size, error);
 }
 
 bool rtc_compile(const Rtc *rtc, const KernelCompilation *compilation, GError **error)
@@ -174,12 +126,13 @@ bool rtc_compile(const Rtc *rtc, const KernelCompilation *compilation, GError **
     words_add_all(options, compilation->options);
     rtc->prepare(options, arch);
     g_autofree char *file = g_path_get_basename(compilation->source);
-    g_autofree char *name = expand_name(compilation);
+    g_autoptr(GPtrArray) names = words_new();
+    for (const char *const *name = compilation->names; *name; name++)
+        g_ptr_array_add(names, expand_name(compilation, *name));
     Handle program = NULL;
     if (rtc->calls->create(&program, source, file, 0, NULL, NULL))
         return fail_work(error, "%s cannot take %s", rtc->name, compilation->source);
-    g_auto(RtcBuild) build = {0};
-    bool built = build_program(rtc, program, name, options, &build, error);
+    bool built = build_program(rtc, program, words_lend(names), options, compilation->out, error);
     rtc->calls->destroy(&program);
-    return built && save_build(&build, compilation->out, error);
+    return built;
 }

@@ -2,28 +2,15 @@
 #pragma once
 
 #include "backends/gpu/gpu.h"
+#include "backends/gpu/signature.h"
 
 typedef struct {
     RTC_CALLS(GPU_FIELD)
 } RtcCalls;
 
-/* What the worker must know to call a kernel. It is kept as JSON in a file beside the binary. */
-typedef struct {
-    char *symbol;  /* the lowered name */
-    GArray *sizes; /* of int: each parameter's bytes; or NULL */
-} Signature;
-
-bool signature_read(const char *binary, Signature *signature, GError **error);
-void signature_clear(Signature *signature);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signature, signature_clear)
-
 typedef struct {
     char *log, *code;
     size_t code_size;
-    Signature signature;
-    bool has_usage;
-    int64_t registers, spills, stack; /* of a thread; the last two in bytes */
-    int64_t shared;                   /* static bytes of a block */
 } RtcBuild;
 
 typedef struct {
@@ -35,7 +22,7 @@ typedef struct {
     /* This is called just before compiling, and adds the options that the compiler needs. */
     void (*prepare)(GPtrArray *options, const char *arch);
     /* Fills in the kernel's use of resources, and what is missing of its signature. */
-    void (*inspect)(RtcBuild *build, const char *name);
+    void (*inspect)(const RtcBuild *build, const char *name, Signature *signature);
     /* This is optional. It adds to the compiler's version once the driver has been tried. */
     void (*append_release)(GString *version);
 } Rtc;

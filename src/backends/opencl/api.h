@@ -32,6 +32,7 @@ typedef struct _cl_event *ClEvent;
     X(DEVICE_WARP_SIZE_NV, 0x4003) \
     X(DEVICE_WAVEFRONT_WIDTH_AMD, 0x4043) \
     X(QUEUE_PROFILING_ENABLE, 2) \
+    X(COMPLETE, 0) \
     X(MEM_READ_WRITE, 1) \
     X(BUFFER_CREATE_TYPE_REGION, 0x1220) \
     X(PROGRAM_BINARY_SIZES, 0x1165) \
@@ -108,6 +109,8 @@ enum { OPENCL_CONSTANTS(OPENCL_ENUMERATOR) OPENCL_ERRORS(OPENCL_ENUMERATOR) };
       OPENCL_EVENTS)                                                                               \
     X(int, EnqueueNDRangeKernel, ClQueue, ClKernel, uint32_t, const size_t *, const size_t *,      \
       const size_t *, OPENCL_EVENTS)                                                               \
+    X(ClEvent, CreateUserEvent, ClContext, int *)                                                  \
+    X(int, SetUserEventStatus, ClEvent, int)                                                       \
     X(int, WaitForEvents, uint32_t, const ClEvent *)                                               \
     X(int, GetEventProfilingInfo, ClEvent, OPENCL_QUERY)                                           \
     X(int, ReleaseEvent, ClEvent)                                                                  \

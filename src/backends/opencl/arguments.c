@@ -48,11 +48,17 @@ static bool check_argument(ClKernel kernel, const char *name, uint32_t index, co
     cl.GetKernelArgInfo(kernel, index, OPENCL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
     bool is_local = space == OPENCL_KERNEL_ARG_ADDRESS_LOCAL;
     bool is_pointer = space != OPENCL_KERNEL_ARG_ADDRESS_PRIVATE;
-    if (!space || (!is_local && is_pointer == arg->is_array && type_fits(type, arg->type)))
+    bool wants_local = arg->role == ROLE_LOCAL;
+    bool wants_pointer = arg->is_array || wants_local || arg->form == FORM_NULL;
+    if (!space || (is_local == wants_local && is_pointer == wants_pointer &&
+                   (arg->form != FORM_DATA || type_fits(type, arg->type))))
         return true;
-    return fail_work(error, "argument %u (%s) is %s %s in the spec, but %s takes %s%s", index + 1,
-                     arg->name, arg->is_array ? "an array of" : "a scalar", dtype_name(arg->type),
-                     name, is_local ? "__local " : "", type);
+    const char *what = wants_local ? "local " : arg->is_array ? "an array of " : "a scalar ";
+    if (arg->form != FORM_DATA)
+        what = arg->form == FORM_NULL ? "a null pointer" : "a struct";
+    return fail_work(error, "argument %u (%s) is %s%s in the spec, but %s takes %s%s", index + 1,
+                     arg->name, what, arg->form == FORM_DATA ? dtype_name(arg->type) : "", name,
+                     is_local ? "__local " : "", type);
 }
 
 static bool set_local_argument(ClKernel kernel, const KernelEntry *entry, uint32_t index,
@@ -73,6 +79,8 @@ bool opencl_fit_arguments(ClKernel kernel, const KernelEntry *entry, const GPtrA
     uint32_t last = count ? address_space(kernel, count - 1) : 0;
     bool ends_local =
         last ? last == OPENCL_KERNEL_ARG_ADDRESS_LOCAL : entry->shared && count == args->len + 1;
+    if (ends_local && count == args->len)
+        ends_local = ((const LaunchArg *)args->pdata[count - 1])->role != ROLE_LOCAL;
     count -= ends_local;
     if (count != args->len)
         return fail_work(error, "%s takes %u argument%s%s, but the spec gives %u", entry->name,

@@ -133,8 +133,9 @@ bool opencl_connect(int ordinal, OpenclDevice *device, GError **error)
     return opencl_check(code, "open the device", error);
 }
 
-char *opencl_compiler_version(int ordinal, GError **error)
+char *opencl_compiler_version(const KernelCompilation *compilation, GError **error)
 {
+    int ordinal = compilation->device;
     ClDevice id = find_device(ordinal, error);
     return id ? g_strjoin(", ", text_of(id, OPENCL_DEVICE_NAME), text_of(id, OPENCL_DEVICE_VERSION),
                           text_of(id, OPENCL_DRIVER_VERSION), NULL)

@@ -1,4 +1,5 @@
-/* The OpenCL back end's buffers and launches. A module is a ClKernel, and a buffer a ClMemory. */
+/* The OpenCL back end's buffers and launches. A module is a list of ClKernel, with one for each
+ * entry of a chain, and a buffer is a ClMemory. */
 #include "backends/opencl/opencl.h"
 
 #include <inttypes.h>
@@ -97,65 +98,110 @@ static bool check_limits(ClKernel kernel, const KernelEntry *entry, GError **err
 
 static void unload(void *module)
 {
-    cl.ReleaseKernel(module);
+    g_ptr_array_unref(module);
 }
 
 static void *load(const KernelEntry *entry, const GPtrArray *args, GError **error)
 {
-    ClKernel kernel = opencl_load_kernel(&current, entry, error);
-    if (kernel && !opencl_fit_arguments(kernel, entry, args, error))
-        g_clear_pointer(&kernel, unload);
-    return kernel;
+    g_autoptr(GPtrArray) kernels = opencl_load_kernels(&current, entry, error);
+    for (guint i = 0; kernels && entry; entry = entry->next, i++) {
+        g_autoptr(GPtrArray) passed = kernel_entry_pick(entry, args, args->pdata);
+        if (!opencl_fit_arguments(kernels->pdata[i], entry, passed, error))
+            return NULL;
+    }
+    return g_steal_pointer(&kernels);
 }
 
-static bool set_arguments(ClKernel kernel, const KernelEntry *entry, const GPtrArray *args,
-                          void **values, GError **error)
+/* One module may serve launches whose arguments differ, so they are fitted each time. */
+static bool set_arguments(ClKernel kernel, const KernelEntry *entry, const GPtrArray *all,
+                          void **all_values, GError **error)
 {
+    g_autoptr(GPtrArray) args = kernel_entry_pick(entry, all, all->pdata);
+    g_autoptr(GPtrArray) values = kernel_entry_pick(entry, all, all_values);
+    if (!opencl_fit_arguments(kernel, entry, args, error))
+        return false;
     for (guint i = 0; i < args->len; i++) {
         const LaunchArg *arg = args->pdata[i];
-        size_t size = arg->is_array ? sizeof(void *) : dtype_size(arg->type);
-        if (!opencl_check(cl.SetKernelArg(kernel, i, size, values[i]), "pass it", error))
+        int code = arg->role == ROLE_LOCAL
+                       ? cl.SetKernelArg(kernel, i, arg->count * dtype_size(arg->type), NULL)
+                       : cl.SetKernelArg(kernel, i, launch_arg_passed_bytes(arg), values->pdata[i]);
+        if (!opencl_check(code, "pass it", error))
             return fail_within(error, "argument %u (%s) of %s", i + 1, arg->name, entry->name);
     }
     return true;
 }
 
-/* Waits for the command, and adds the time that it ran. */
-static bool add_time(ClEvent event, double *ms, GError **error)
+/* `gate` may be NULL. The command's event is added to `events`. */
+static bool enqueue(ClKernel kernel, const KernelEntry *entry, ClEvent gate, GPtrArray *events,
+                    GError **error)
 {
-    uint64_t start = 0, end = 0;
-    int code = cl.WaitForEvents(1, &event);
-    if (!code)
-        code = cl.GetEventProfilingInfo(event, OPENCL_PROFILING_COMMAND_START, sizeof start, &start,
-                                        NULL);
-    if (!code)
-        code =
-            cl.GetEventProfilingInfo(event, OPENCL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-    cl.ReleaseEvent(event);
-    *ms += (double)(int64_t)(end - start) / 1e6;
-    return check_command(code, "finish the kernel", error);
-}
-
-static bool launch(void *module, const KernelEntry *entry, const GPtrArray *args, void **values,
-                   int times, double *ms, GError **error)
-{
-    /* One module may serve launches that differ in `shared`, so the arguments are fitted each
-     * time. */
-    if (!opencl_fit_arguments(module, entry, args, error) || !check_limits(module, entry, error) ||
-        !set_arguments(module, entry, args, values, error))
-        return false;
     size_t local[3], global[3];
     for (int i = 0; i < 3; i++) {
         local[i] = (size_t)entry->block[i];
         if (!g_size_checked_mul(&global[i], local[i], (size_t)entry->grid[i]))
             return fail_work(error, "the grid is too large");
     }
+    ClEvent event = NULL;
+    int code = cl.EnqueueNDRangeKernel(queue, kernel, (uint32_t)MAX(entry->dimensions, 1), NULL,
+                                       global, local, gate != NULL, gate ? &gate : NULL, &event);
+    if (!code)
+        g_ptr_array_add(events, event);
+    return opencl_check(code, "launch the kernel", error);
+}
+
+/* Waits for the commands, and adds the time from the first one's start to the last one's end. */
+static int add_time(const GPtrArray *events, double *ms)
+{
+    uint64_t start = 0, end = 0;
+    int code = cl.WaitForEvents(events->len, (const ClEvent *)events->pdata);
+    if (!code)
+        code = cl.GetEventProfilingInfo(events->pdata[0], OPENCL_PROFILING_COMMAND_START,
+                                        sizeof start, &start, NULL);
+    if (!code)
+        code = cl.GetEventProfilingInfo(events->pdata[events->len - 1],
+                                        OPENCL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    *ms += (double)(int64_t)(end - start) / 1e6;
+    return code;
+}
+
+static void release_event(void *event)
+{
+    cl.ReleaseEvent(event);
+}
+
+/* A chain is held back until all of it is queued, so that the device never waits for the host. */
+static bool run_chain(const GPtrArray *kernels, const KernelEntry *entry, double *ms,
+                      GError **error)
+{
+    int code = 0;
+    ClEvent gate = entry->next ? cl.CreateUserEvent(current.context, &code) : NULL;
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(release_event);
+    bool is_queued = opencl_check(code, "make an event", error);
+    for (guint i = 0; is_queued && entry; entry = entry->next, i++)
+        is_queued = enqueue(kernels->pdata[i], entry, i ? NULL : gate, events, error);
+    if (gate)
+        code = cl.SetUserEventStatus(gate, OPENCL_COMPLETE);
+    if (!code && events->len)
+        code = add_time(events, ms);
+    if (gate)
+        cl.ReleaseEvent(gate);
+    return check_command(code, "finish the kernel", is_queued ? error : NULL) && is_queued;
+}
+
+static bool launch(void *module, const KernelEntry *first, const GPtrArray *args, void **values,
+                   int times, double *ms, GError **error)
+{
+    const GPtrArray *kernels = module;
+    guint index = 0;
+    for (const KernelEntry *entry = first; entry; entry = entry->next) {
+        ClKernel kernel = kernels->pdata[index++];
+        if (!set_arguments(kernel, entry, args, values, error) ||
+            !check_limits(kernel, entry, error))
+            return false;
+    }
     *ms = 0;
     for (int i = 0; i < times; i++) {
-        ClEvent event = NULL;
-        int code = cl.EnqueueNDRangeKernel(queue, module, (uint32_t)MAX(entry->dimensions, 1), NULL,
-                                           global, local, 0, NULL, &event);
-        if (!opencl_check(code, "launch the kernel", error) || !add_time(event, ms, error))
+        if (!run_chain(kernels, first, ms, error))
             return false;
     }
     *ms /= times;
@@ -189,6 +235,7 @@ const Backend backend_opencl = {
     .extensions = {".cl"},
     .kind = &device_kind_opencl,
     .has_grid = true,
+    .has_local = true,
     .add_levels = add_levels,
     .wants_launch_shape = true,
     .can_fork_compiler = pocl_is_compiler,

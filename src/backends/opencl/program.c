@@ -80,14 +80,18 @@ int64_t opencl_local_memory(const OpenclDevice *device, ClKernel kernel)
     return bytes;
 }
 
-static bool print_metrics(const OpenclDevice *device, ClProgram program, const char *name,
+static bool print_metrics(const OpenclDevice *device, ClProgram program, const char *const *names,
                           GError **error)
 {
-    ClKernel kernel = find_kernel(program, name, error);
-    if (!kernel)
-        return false;
-    backend_print_metric("shared (B)", opencl_local_memory(device, kernel));
-    cl.ReleaseKernel(kernel);
+    int64_t most = 0;
+    for (; *names; names++) {
+        ClKernel kernel = find_kernel(program, *names, error);
+        if (!kernel)
+            return false;
+        most = MAX(most, opencl_local_memory(device, kernel));
+        cl.ReleaseKernel(kernel);
+    }
+    backend_print_metric("shared (B)", most);
     return true;
 }
 
@@ -140,11 +144,11 @@ static bool compile(const KernelCompilation *compilation, GError **error)
         return false;
     int code = build_beside(program, compilation->source, options->str);
     print_log(&compiler, program);
-    pocl_skip_generic(compilation->name);
+    pocl_skip_generic(*compilation->names);
     g_autofree char *with = g_strconcat("compile with ", options->str, NULL);
     bool done =
         opencl_check(code, code == OPENCL_INVALID_BUILD_OPTIONS ? with : "compile", error) &&
-        print_metrics(&compiler, program, compilation->name, error) &&
+        print_metrics(&compiler, program, compilation->names, error) &&
         save_binary(program, compilation->out, error);
     cl.ReleaseProgram(program);
     return done;
@@ -170,7 +174,7 @@ bool opencl_compile(const KernelCompilation *compilation, GError **error)
 void opencl_warm_compiler(const KernelCompilation *compilation)
 {
     g_autofree char *scratch = g_strconcat(compilation->out, ".warm", NULL);
-    g_autofree char *source = g_strdup_printf("__kernel void %s(void) {}", compilation->name);
+    g_autofree char *source = g_strdup_printf("__kernel void %s(void) {}", *compilation->names);
     pocl_work_in(scratch);
     is_warm = true;
     ClProgram program =
@@ -180,13 +184,19 @@ void opencl_warm_compiler(const KernelCompilation *compilation)
     if (program && !cl.BuildProgram(program, 1, &compiler.id, ARG_INFO, NULL, NULL) &&
         !cl.GetProgramInfo(program, OPENCL_PROGRAM_BINARY_SIZES, sizeof(size_t), &(size_t){0},
                            NULL))
-        pocl_keep_placeholder(compilation->name);
+        pocl_keep_placeholder(*compilation->names);
     if (program)
         cl.ReleaseProgram(program);
     file_remove_tree(scratch);
 }
 
-ClKernel opencl_load_kernel(const OpenclDevice *device, const KernelEntry *entry, GError **error)
+static void release_kernel(void *kernel)
+{
+    if (kernel)
+        cl.ReleaseKernel(kernel);
+}
+
+GPtrArray *opencl_load_kernels(const OpenclDevice *device, const KernelEntry *entry, GError **error)
 {
     size_t size = 0;
     g_autofree char *binary = file_read(entry->binary, G_MAXINT, &size, error);
@@ -197,11 +207,15 @@ ClKernel opencl_load_kernel(const OpenclDevice *device, const KernelEntry *entry
                                                    (const unsigned char **)&binary, NULL, &code);
     if (!code)
         code = cl.BuildProgram(program, 1, &device->id, ARG_INFO, NULL, NULL);
-    ClKernel kernel = opencl_check(code, "load the binary", error)
-                          ? find_kernel(program, entry->name, error)
-                          : NULL;
-    /* The kernel keeps it alive. */
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func(release_kernel);
+    bool is_loaded = opencl_check(code, "load the binary", error);
+    for (; is_loaded && entry; entry = entry->next) {
+        ClKernel kernel = find_kernel(program, entry->name, error);
+        g_ptr_array_add(kernels, kernel);
+        is_loaded = kernel != NULL;
+    }
+    /* The kernels keep it alive. */
     if (program)
         cl.ReleaseProgram(program);
-    return kernel;
+    return is_loaded ? g_steal_pointer(&kernels) : NULL;
 }

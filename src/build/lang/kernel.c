@@ -8,6 +8,7 @@
 #include "base/placeholders.h"
 #include "base/spawn.h"
 #include "base/words.h"
+#include "build/lang/host_call.h"
 #include "results/record.h"
 #include "worker/subprocess.h"
 
@@ -17,6 +18,13 @@ const char kernel_entry_source[] =
     "struct kbench_any {\n"
     "    void *kbench_p;\n"
     "    template <class kbench_t> operator kbench_t *() const { return (kbench_t *)kbench_p; }\n"
+    "};\n"
+    "template <unsigned long kbench_n> struct kbench_bytes {\n"
+    "    void *kbench_p;\n"
+    "    template <class kbench_t> operator kbench_t() const {\n"
+    "        static_assert(sizeof(kbench_t) == kbench_n, \"the spec's struct has another size\");\n"
+    "        return *(kbench_t *)kbench_p;\n"
+    "    }\n"
     "};\n"
     "#define KBENCH_ANY(p) kbench_any{p}\n"
     "extern \"C\"\n"
@@ -33,8 +41,7 @@ bool kernel_target_init(KernelTarget *target, const Kernel *kernel, const char *
                         const Device *device, GError **error)
 {
     const Backend *backend = backend_of(kernel);
-    *target = (KernelTarget){
-        .kernel = kernel, .backend = backend, .name = kernel->name, .device = device->ordinal};
+    *target = (KernelTarget){.kernel = kernel, .backend = backend, .device = device->ordinal};
     if (!backend->kind->architectures)
         return true;
     const DeviceKind *kind = target_kind(accelerator);
@@ -53,42 +60,41 @@ bool kernel_has_own_compiler(const KernelTarget *target)
 void kernel_add_compiler(GPtrArray *words, const KernelTarget *target)
 {
     words_add(words, SPAWN_SELF, COMPILER_ARGUMENT, target->backend->name);
+    if (target->kernel->compiler)
+        words_add(words, "--compiler", target->kernel->compiler);
     if (target->device && !target->arch) {
         words_add(words, "--device");
         words_add_printf(words, "%d", target->device);
     }
 }
 
-/* Several C types may stand for the 8-bit and 64-bit integers and for the narrow floats, so the
- * type of a pointer to one of these is not checked. Nor is a type that the point does not have,
- * since the launch reports that. */
-static void append_argument(GString *call, const KernelArg *arg, guint index, const Point *point)
+static GStrv list_names(const KernelTarget *target, const Placeholders *placeholders)
 {
-    static const char *const types[DTYPE_COUNT] = {
-        "int8_t",  "int16_t", "int32_t", "int64_t",  "uint8_t",  "uint16_t", "uint32_t", "uint64_t",
-        "uint8_t", "uint8_t", "uint8_t", "_Float16", "uint16_t", "float",    "double"};
-    Dtype type = DTYPE_U8;
-    kernel_arg_type(arg, point, &type, NULL);
-    size_t size = dtype_size(type);
-    bool is_array = !arg->value.expr;
-    bool unchecked = dtype_is_float(type) ? size <= 2 : size == 1 || size == 8;
-    if (is_array && unchecked)
-        g_string_append_printf(call, "KBENCH_ANY(*(void**)kbench_v[%u])", index);
-    else
-        g_string_append_printf(call, "*(%s%s)kbench_v[%u]", types[type], is_array ? "**" : "*",
-                               index);
+    const GPtrArray *launches = target->kernel->launches;
+    GPtrArray *names = words_new();
+    for (guint i = 0; i < (target->name ? 1 : launches->len); i++) {
+        const LaunchSpec *launch = launches->pdata[i];
+        g_ptr_array_add(names, placeholders_fill_text(target->name ? target->name : launch->name,
+                                                      placeholders));
+    }
+    return words_finish(names);
 }
 
-static void add_call(GPtrArray *words, const Kernel *kernel, const char *name, const Point *point)
+static void add_calls(GPtrArray *words, const KernelTarget *target, char *const *names,
+                      const Point *point, bool is_cxx)
 {
-    GString *call = g_string_new(NULL);
-    g_string_printf(call, "-DKBENCH_CALL=%s(", name);
-    for (guint i = 0; i < kernel->args->len; i++)
-        append_argument(i ? g_string_append_c(call, ',') : call, kernel->args->pdata[i], i, point);
-    g_ptr_array_add(words, g_string_free(g_string_append_c(call, ')'), false));
+    const Kernel *kernel = target->kernel;
+    GString *calls = g_string_new("-DKBENCH_CALL=");
+    for (guint i = 0; names[i]; i++) {
+        const LaunchSpec *launch = kernel->launches->pdata[i];
+        g_autoptr(GPtrArray) args = target->name ? kernel_list_reference_args(kernel)
+                                                 : kernel_list_args(kernel, launch->args);
+        host_call_append(i ? g_string_append_c(calls, ';') : calls, names[i], args, point, is_cxx);
+    }
+    g_ptr_array_add(words, g_string_free(calls, false));
 }
 
-static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *name,
+static void add_cpu_command(GPtrArray *words, const KernelTarget *target, char *const *names,
                             const Point *point, Compilation compilation)
 {
     const char *source = compilation.source;
@@ -105,7 +111,7 @@ static void add_cpu_command(GPtrArray *words, const Kernel *kernel, const char *
     if (toolchain == &toolchain_c)
         words_add(words, "-Werror=implicit-function-declaration", "-Werror=int-conversion",
                   "-Werror=incompatible-pointer-types");
-    add_call(words, kernel, name, point);
+    add_calls(words, target, names, point, toolchain == &toolchain_cxx);
 }
 
 static bool add_dimensions(GPtrArray *words, const char *option, const Formula formulas[3],
@@ -133,18 +139,21 @@ static void add_backend_flags(GPtrArray *words, const Backend *backend, const Co
     words_add_all(words, (const char **)flags->words);
 }
 
-static void add_backend_command(GPtrArray *words, const KernelTarget *target, const char *name,
+static void add_backend_command(GPtrArray *words, const KernelTarget *target, char *const *names,
                                 const Point *point, const Compilation *compilation)
 {
     kernel_add_compiler(words, target);
-    words_add(words, compilation->source, "-o", compilation->out, "--name", name);
+    words_add(words, compilation->source, "-o", compilation->out);
+    for (char *const *name = names; *name; name++)
+        words_add(words, "--name", *name);
     if (target->arch)
         words_add(words, "--arch", target->arch);
     /* The shape is that of the first point to need this build. The binary serves other shapes too,
      * so only the command that is run has the shape, and not the one that tells builds apart. */
+    const LaunchSpec *first = target->kernel->launches->pdata[0];
     if (compilation->hints_at_launch && target->backend->wants_launch_shape &&
-        add_dimensions(words, "--block", target->kernel->block, point))
-        add_dimensions(words, "--grid", target->kernel->grid, point);
+        add_dimensions(words, "--block", first->block, point))
+        add_dimensions(words, "--grid", first->grid, point);
     g_autofree char *folder = g_path_get_dirname(compilation->source);
     words_add(words, "--");
     words_add_all(words, compilation->defines);
@@ -156,11 +165,11 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
                         Compilation compilation)
 {
     Placeholders placeholders = {.point = point, .file = compilation.source};
-    g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
+    g_auto(GStrv) names = list_names(target, &placeholders);
     if (kernel_has_own_compiler(target))
-        add_backend_command(words, target, name, point, &compilation);
+        add_backend_command(words, target, names, point, &compilation);
     else
-        add_cpu_command(words, target->kernel, name, point, compilation);
+        add_cpu_command(words, target, names, point, compilation);
     for (char **folder = target->kernel->include; *folder; folder++)
         words_add_printf(words, "-I%s", *folder);
     if (!target->is_reference)
@@ -170,10 +179,12 @@ void kernel_add_command(GPtrArray *words, const KernelTarget *target, const Poin
 void kernel_add_identity(GPtrArray *words, const KernelTarget *target, const Point *point)
 {
     Placeholders placeholders = {.point = point, .file = ""};
-    g_autofree char *name = placeholders_fill_text(target->name, &placeholders);
-    words_add(words, target->backend->name, name, target->arch);
+    g_auto(GStrv) names = list_names(target, &placeholders);
+    words_add(words, target->backend->name, target->kernel->compiler);
+    words_add_all(words, (const char **)names);
+    words_add(words, target->arch);
     if (!kernel_has_own_compiler(target))
-        add_call(words, target->kernel, name, point);
+        add_calls(words, target, names, point, false);
     if (!target->is_reference)
         placeholders_fill_words(words, (const char **)target->kernel->options.words, &placeholders);
 }

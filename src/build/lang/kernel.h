@@ -9,7 +9,7 @@
 typedef struct {
     const Kernel *kernel;
     const Backend *backend;
-    const char *name;
+    const char *name;  /* of a reference; NULL for the kernel's own launches */
     bool is_reference; /* it gets the symbols as arguments, and none of the kernel's options */
     const char *arch;  /* or NULL */
     int device;        /* its ordinal */

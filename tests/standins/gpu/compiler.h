@@ -17,7 +17,7 @@
 typedef RTC(Result) Result;
 typedef RTC(Program) Program;
 
-static char *source, *expression;
+static char *source, *expressions[MACHINE_FUNCTIONS + 1];
 static GString *trailer;
 
 static void *find_real(const char *name)
@@ -34,7 +34,10 @@ static char *source_for_cpu(void)
         g_regex_new("extern\\s+__shared__\\s+([^;]*?)(\\w+)\\s*\\[\\s*\\]", 0, 0, NULL);
     g_autofree char *text =
         g_regex_replace(dynamic, source, -1, 0, "\\1*const \\2 = (\\1*)standin_shared", 0, NULL);
-    return g_strdup_printf("%s\nSTANDIN_EXPORT(%s)\n", text, expression);
+    GString *whole = g_string_new(text);
+    for (int i = 0; expressions[i]; i++)
+        g_string_append_printf(whole, "\nSTANDIN_EXPORT(%d, %s)\n", i, expressions[i]);
+    return g_string_free(whole, false);
 }
 
 static bool build_for_cpu(const char *in, const char *out, int count, const char *const *options)
@@ -82,19 +85,23 @@ Result RTC(CreateProgram)(Program *program, const char *text, const char *name, 
 
 Result RTC(AddNameExpression)(Program program, const char *name)
 {
-    if (!expression)
-        expression = g_strdup(name);
+    if (g_strv_length(expressions) < MACHINE_FUNCTIONS)
+        expressions[g_strv_length(expressions)] = g_strdup(name);
     return THEIRS(RTC(AddNameExpression))(program, name);
 }
 
 Result RTC(CompileProgram)(Program program, int count, STRINGS options)
 {
     Result result = THEIRS(RTC(CompileProgram))(program, count, options);
-    const char *lowered = NULL;
-    /* ROCm 5 cannot lower every name. The module then answers to any. */
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int i = 0; !result && expressions[i]; i++) {
+        /* ROCm 5 cannot lower every name. The function then answers to any. */
+        const char *lowered = NULL;
+        bool is_known = !RTC(GetLoweredName)(program, expressions[i], &lowered);
+        g_string_append_printf(names, "%s%s", i ? " " : "", is_known ? lowered : "*");
+    }
     if (!result)
-        make_trailer(RTC(GetLoweredName)(program, expression, &lowered) ? "" : lowered, count,
-                     options);
+        make_trailer(names->str, count, options);
     return result;
 }
 
@@ -116,7 +123,8 @@ Result CODE(Program program, char *code)
 Result RTC(DestroyProgram)(Program *program)
 {
     g_clear_pointer(&source, g_free);
-    g_clear_pointer(&expression, g_free);
+    for (int i = 0; i < MACHINE_FUNCTIONS; i++)
+        g_clear_pointer(&expressions[i], g_free);
     if (trailer)
         g_string_free(g_steal_pointer(&trailer), true);
     return THEIRS(RTC(DestroyProgram))(program);

@@ -157,6 +157,42 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
                                             (unsigned[]){gx, gy, gz, bx, by, bz}, shared, values);
 }
 
+/* Blocks run one after another, so a cluster and a cooperative launch are only logged. */
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **values,
+                          void **extra)
+{
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const CUlaunchAttributeValue *value = &config->attrs[i].value;
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            machine_call("cluster", 100 * value->clusterDim.x + 10 * value->clusterDim.y +
+                                        value->clusterDim.z);
+        else if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            return CUDA_ERROR_INVALID_VALUE;
+        else if (config->gridDimX * config->gridDimY * config->gridDimZ > 2 * MACHINE_CORES)
+            return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+        else
+            machine_call("cooperative", value->cooperative);
+    }
+    return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
+                          config->blockDimX, config->blockDimY, config->blockDimZ,
+                          config->sharedMemBytes, config->hStream, values, extra);
+}
+
+/* A map of two dimensions holds its arguments in the order below, for a kernel to read. */
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank,
+                                void *start, const cuuint64_t *dims, const cuuint64_t *strides,
+                                const cuuint32_t *box, const cuuint32_t *steps,
+                                CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill)
+{
+    if ((size_t)map % 64 || (size_t)start % 16 || rank != 2 || steps[0] != 1 || steps[1] != 1 ||
+        interleave || fill || promotion > CU_TENSOR_MAP_L2_PROMOTION_L2_256B)
+        return CUDA_ERROR_INVALID_VALUE;
+    *map =
+        (CUtensorMap){{(size_t)start, type, dims[0], dims[1], strides[0], box[0], box[1], swizzle}};
+    return 0;
+}
+
 CUresult cuEventCreate(CUevent *event, unsigned flags)
 {
     return flags & CU_EVENT_DISABLE_TIMING ? FAULT_VALUE : machine_event((double **)event);

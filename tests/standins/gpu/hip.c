@@ -127,6 +127,15 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx, unsigned g
                                             (unsigned[]){gx, gy, gz, bx, by, bz}, shared, values);
 }
 
+/* The header of ROCm 5.2 does not declare this. */
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned gx, unsigned gy,
+                                            unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                                            unsigned shared, hipStream_t stream, void **values)
+{
+    machine_call("cooperative", 1);
+    return hipModuleLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, values, NULL);
+}
+
 hipError_t hipEventCreate(hipEvent_t *event)
 {
     return machine_event((double **)event);

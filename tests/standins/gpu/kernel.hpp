@@ -14,6 +14,7 @@
 #define __host__
 #define __constant__
 #define __shared__ static
+#define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 
@@ -122,13 +123,12 @@ template <class T> T atomicMax(T *most, T other)
     return std::exchange(*most, other > *most ? other : *most);
 }
 
-#define STANDIN_EXPORT(...)                                                                        \
-    extern "C" double standin_run(const unsigned *shape, unsigned shared, void **given)            \
-    {                                                                                              \
-        return standin::run([](void **all) { standin::call(__VA_ARGS__, all); }, shape, shared,    \
-                            given);                                                                \
-    }                                                                                              \
-    extern "C" size_t standin_parameter(size_t index)                                              \
-    {                                                                                              \
-        return standin::size_of(__VA_ARGS__, index);                                               \
+#define STANDIN_EXPORT(index, ...) \
+    extern "C" double standin_run_##index(const unsigned *shape, unsigned shared, void **given) \
+    { \
+        return standin::run([](void **all) { standin::call(__VA_ARGS__, all); }, shape, shared, given); \
+    } \
+    extern "C" size_t standin_parameter_##index(size_t at) \
+    { \
+        return standin::size_of(__VA_ARGS__, at); \
     }

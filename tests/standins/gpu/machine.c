@@ -181,7 +181,12 @@ int machine_load(Module **module, const char *image)
         return FAULT_IMAGE;
     }
     *module = g_new(Module, 1);
-    **module = (Module){library, fd, g_strdup(name), MACHINE_SHARED};
+    **module =
+        (Module){library, fd, g_strdup(name), MACHINE_SHARED, 0, g_new(Module, MACHINE_FUNCTIONS)};
+    for (int i = 0; i < MACHINE_FUNCTIONS; i++) {
+        (*module)->functions[i] = **module;
+        (*module)->functions[i].index = i;
+    }
     return 0;
 }
 
@@ -189,6 +194,7 @@ int machine_unload(Module *module)
 {
     dlclose(module->library);
     close(module->fd);
+    g_free(module->functions);
     g_free(module->name);
     g_free(module);
     return machine_call("unload", 0);
@@ -196,8 +202,19 @@ int machine_unload(Module *module)
 
 int machine_function(Module **function, Module *module, const char *name)
 {
-    *function = module;
-    return !*module->name || g_str_equal(name, module->name) ? 0 : FAULT_NOT_FOUND;
+    g_auto(GStrv) names = g_strsplit(module->name, " ", -1);
+    for (int i = 0; names[i]; i++) {
+        *function = &module->functions[i];
+        if (g_pattern_match_simple(names[i], name))
+            return 0;
+    }
+    return FAULT_NOT_FOUND;
+}
+
+static void *find_export(const Module *function, const char *stem)
+{
+    g_autofree char *name = g_strdup_printf("%s_%d", stem, function->index);
+    return dlsym(function->library, name);
 }
 
 int machine_symbol(void **address, size_t *bytes, const Module *module, const char *name)
@@ -213,7 +230,7 @@ int machine_symbol(void **address, size_t *bytes, const Module *module, const ch
 
 int machine_parameter(const Module *module, size_t index, size_t *offset, size_t *bytes)
 {
-    size_t (*size_of)(size_t) = dlsym(module->library, "standin_parameter");
+    size_t (*size_of)(size_t) = find_export(module, "standin_parameter");
     size_t end = 0;
     for (size_t i = 0; i <= index; i++) {
         if (!size_of(i))
@@ -244,9 +261,10 @@ static void pass_time(double ms, void **values)
 
 int machine_launch(const Module *module, const unsigned shape[6], unsigned shared, void **values)
 {
+    static double function_ms[MACHINE_FUNCTIONS];
     /* A second of the clock may hold a million launches, so a long row of them only takes time. */
     if (repeats >= MOST_REPEATS && !fault) {
-        clock_queue_kernel(latest_ms);
+        clock_queue_kernel(function_ms[module->index]);
         return 0;
     }
     int status = machine_call("launch", shared);
@@ -256,12 +274,13 @@ int machine_launch(const Module *module, const unsigned shape[6], unsigned share
     if (!threads || threads > MACHINE_THREADS || shared > module->shared_limit || !shape[0] ||
         !shape[1] || !shape[2])
         return FAULT_VALUE;
-    double (*run)(const unsigned *, unsigned, void **) = dlsym(module->library, "standin_run");
+    double (*run)(const unsigned *, unsigned, void **) = find_export(module, "standin_run");
     struct sigaction ours = {.sa_handler = on_fault}, segv, ill;
     sigaction(SIGSEGV, &ours, &segv);
     sigaction(SIGILL, &ours, &ill);
     if (!sigsetjmp(escape, 1))
         pass_time(run(shape, shared, values), values);
+    function_ms[module->index] = latest_ms;
     sigaction(SIGSEGV, &segv, NULL);
     sigaction(SIGILL, &ill, NULL);
     return 0;

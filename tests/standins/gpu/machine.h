@@ -36,21 +36,24 @@ enum {
     MACHINE_SHARED_OPT_IN = 96 << 10,
     MACHINE_L2 = 1 << 20,
     MACHINE_CORES = 4,
+    MACHINE_FUNCTIONS = 8, /* in a module */
     MACHINE_MEMORY = 1 << 30,
     MACHINE_MHZ = 1500,
     MACHINE_WATTS = 200,
     MACHINE_IDLE_WATTS = 60,
 };
 
-/* In an image, this follows the real compiler's code. Then come the kernel's lowered name, a NUL,
- * a size_t, and a shared object of that size. */
+/* In an image, this follows the real compiler's code. Then come the kernels' lowered names between
+ * blanks, a NUL, a size_t, and a shared object of that size. */
 #define MACHINE_MARK "\n--stand-in--\n"
 
-typedef struct {
+typedef struct Module {
     void *library;
     int fd;
     char *name;
-    unsigned shared_limit; /* dynamic bytes */
+    unsigned shared_limit;    /* dynamic bytes */
+    int index;                /* of a function */
+    struct Module *functions; /* of a module */
 } Module;
 
 typedef struct {
@@ -94,7 +97,7 @@ int machine_set(void *buffer, int byte, size_t bytes);
 
 int machine_load(Module **module, const char *image);
 int machine_unload(Module *module);
-/* A module has one function, and also serves as that function's handle. */
+/* A function's handle is a copy of its module, with an index. */
 int machine_function(Module **function, Module *module, const char *name);
 int machine_symbol(void **address, size_t *bytes, const Module *module, const char *name);
 int machine_parameter(const Module *module, size_t index, size_t *offset, size_t *bytes);
