@@ -249,9 +249,11 @@ static GStrv split_search_path(const char *variable)
     return g_strsplit(g_getenv(variable) ? g_getenv(variable) : "", ":", -1);
 }
 
-bool project_is_on_path(const Project *project, const char *path)
+bool project_is_shared(const Project *project, const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
+    if (is_crowded(parent))
+        return !g_str_equal(parent, project->spec->dir);
     g_auto(GStrv) folders = split_search_path("PATH");
     for (char **folder = folders; *folder; folder++) {
         g_autofree char *absolute = g_canonicalize_filename(*folder, project->spec->work_dir);

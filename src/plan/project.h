@@ -28,9 +28,9 @@ bool project_is_kbench_file(const Project *project, const char *path);
 /* Returns the kind of input that a file is if an execution reads it. Code for a compiler gives
  * INPUT_SOURCE, since it is more often a build that reads it. */
 InputKind project_kind_of(const Project *project, const char *path);
-/* Tells whether the file is a command outside the spec's folder, which any process may be running.
- */
-bool project_is_on_path(const Project *project, const char *path);
+/* Tells whether the file lies where any process may be reading: on the PATH, or directly in a
+ * folder such as /tmp or the home folder. The spec's own folder is never such a place. */
+bool project_is_shared(const Project *project, const char *path);
 /* Tells a script by its name or its first line. */
 bool project_is_script(const char *path);
 /* Returns the source of a module that Python has compiled, or else the path itself. */

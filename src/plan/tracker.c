@@ -379,9 +379,12 @@ static char *name_in_sources(const char *path, InputKind kind)
 static bool is_related(Tracker *tracker, const char *path, InputKind kind, const Point *point)
 {
     const char *name = strrchr(path, '/');
+    /* Strangers' files have random names, in which a short value appears by chance. */
+    bool is_shared = project_is_shared(tracker->project, path);
     for (int i = 0; i < point->count; i++) {
         g_autofree char *value = value_to_string(point->bindings[i].value);
-        if (*value && strstr(name, value))
+        if (*value &&
+            (is_shared ? text_mentions(name, strlen(name), value) : strstr(name, value) != NULL))
             return true;
     }
     if (g_hash_table_contains(tracker->unrelated, path))
@@ -433,7 +436,7 @@ static bool add_read(Tracker *tracker, const char *path, const Execution *execut
     if (kind == INPUT_DATA && (run_inputs_has(tracker->inputs, path, INPUT_DATA) ||
                                tracker->data_files >= MOST_DATA_FILES))
         return true;
-    if ((tracker->has_executed || project_is_on_path(tracker->project, path)) &&
+    if ((tracker->has_executed || project_is_shared(tracker->project, path)) &&
         !is_related(tracker, path, kind, point))
         return true;
     if (kind == INPUT_SCRIPT || kind == INPUT_SOURCE)
