@@ -144,6 +144,23 @@ def apply(settings: Settings) -> None:
             setting.set(value)
 
 
+def _loaded_settings() -> dict[str, _Setting]:
+    loaded = [name for name in _WATCHED if sys.modules.get(name)]
+    return dict(pair for name in loaded for pair in _library_settings(name, sys.modules[name]))
+
+
+def capture_libraries() -> Settings:
+    """Returns the settings of the loaded libraries, in a process that does not watch imports."""
+    return {name: _get(setting) for name, setting in _loaded_settings().items()}
+
+
+def apply_libraries(settings: Settings) -> None:
+    """Gives the loaded libraries what `capture_libraries` found in another process."""
+    for name, setting in _loaded_settings().items():
+        if settings.get(name) is not None and _get(setting) != settings[name]:
+            setting.set(settings[name])
+
+
 def follow_environment(before: Settings) -> None:
     """Sizes the thread pools as they would be if they had loaded after the variables changed."""
     for name, setting in _settings.items():
