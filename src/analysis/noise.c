@@ -25,7 +25,7 @@ static void clip_spikes(double *logs, size_t count, double *scratch)
         logs[i] = CLAMP(logs[i], middle - bound, middle + bound);
 }
 
-Noise noise_of_values(Samples samples)
+Noise noise_of_values(Series samples)
 {
     size_t count = samples.count;
     if (count < NOISE_MIN_SAMPLES)
@@ -60,7 +60,7 @@ static double step_deviation(const double *samples, size_t count)
     return 1.048 * stats_median(steps, count - 1);
 }
 
-bool noise_has_level_shift(Samples samples)
+bool noise_has_level_shift(Series samples)
 {
     enum { BLOCKS = 5, LEAST_BLOCK = 4, DEVIATIONS = 5 };
     size_t count = samples.count, block = count / BLOCKS;

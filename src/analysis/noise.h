@@ -16,20 +16,20 @@ typedef struct {
 typedef struct {
     const double *values;
     size_t count;
-} Samples;
+} Series;
 
-static inline Samples noise_samples(const Table *table, size_t row)
+static inline Series noise_samples(const Table *table, size_t row)
 {
-    return (Samples){table_samples(table, row), table_row(table, row)->sample_count};
+    return (Series){table_samples(table, row), table_row(table, row)->sample_count};
 }
 
 /* Returns the noise of a single sample. A spike barely moves the median, so it counts for little
  * here. */
-Noise noise_of_values(Samples samples);
+Noise noise_of_values(Series samples);
 /* Does the same for a row's times. */
 Noise noise_of_samples(const Table *table, size_t row);
 /* Whether the level of the samples shifted as they were taken, beyond what their noise explains. */
-bool noise_has_level_shift(Samples samples);
+bool noise_has_level_shift(Series samples);
 /* Returns what is typical among several results of noise_of_samples. */
 Noise noise_typical(const Noise *noises, size_t count);
 /* Returns the noise of the median of a row's samples, whose noise is `own`. A few samples may

@@ -5,7 +5,7 @@
 #include "analysis/noise.h"
 
 typedef struct {
-    Samples base, other; /* in proportion to each run's cost; either may be empty */
+    Series base, other; /* in proportion to each run's cost; either may be empty */
     double change;
 
     /* unpaired_weigh sets these. The intervals are infinite if a side has too few samples. */

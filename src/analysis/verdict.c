@@ -80,12 +80,12 @@ static void judge_untested(const Comparison *comparison, Pair *pair)
 }
 
 /* Returns samples that are in proportion to the cost, if the run has any. */
-static Samples samples_of(const Comparison *comparison, Side side)
+static Series samples_of(const Comparison *comparison, Side side)
 {
     if (comparison_follows_time(comparison))
         return noise_samples(side.table, side.row);
     int own_column;
-    Samples costs = {0};
+    Series costs = {0};
     objective_find_column(side.table->run->objective, side.table, &own_column);
     if (own_column == side.column)
         costs.values = table_costs(side.table, side.row, &costs.count);

@@ -232,7 +232,8 @@ class TestScript:
     )
     def test_num_gpu_runs_side_by_side(self, kb, target, env, seen):
         kb.write("s.sh", SCRIPT + 'until [ "$(wc -l <seen)" = 2 ]; do sleep 0.02; done\n')
-        kb("s.yaml", "--num-gpu=2", "--target-accelerator", target, "--strict", env=env)
+        options = ["--num-gpu=2", "--target-accelerator", target, "--strict", "--repeat=1"]
+        kb("s.yaml", *options, env=env)
         assert sorted(lines(kb.dir / "seen")) == seen
 
     def test_num_gpu_is_checked(self, kb):

@@ -112,16 +112,16 @@ static void test_pairs_of_memory_bound_work(G_GNUC_UNUSED void **state)
 static bool raises_alarm(char **lines)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    Samples samples[2 * POINTS];
+    Series samples[2 * POINTS];
     for (int i = 0; i < 2 * POINTS; i++) {
         GArray *numbers = g_array_new(false, false, sizeof(double));
         append_numbers(numbers, lines[i]);
         g_ptr_array_add(all, numbers);
-        samples[i] = (Samples){.values = (double *)numbers->data, .count = numbers->len};
+        samples[i] = (Series){.values = (double *)numbers->data, .count = numbers->len};
     }
     UnpairedPoint points[POINTS];
     for (int i = 0; i < POINTS; i++) {
-        Samples base = samples[i], other = samples[POINTS + i];
+        Series base = samples[i], other = samples[POINTS + i];
         points[i] =
             (UnpairedPoint){base, other,
                             .change = evidence_change(stats_median(base.values, base.count),
