@@ -262,6 +262,13 @@ Writer *writer_reopen(History *history, int64_t run, GError **error)
     return writer_commit(writer, error) ? g_steal_pointer(&writer) : NULL;
 }
 
+bool writer_replace_spec_files(Writer *writer, const GPtrArray *files, GError **error)
+{
+    sql_run(writer_begin(writer), "DELETE FROM spec_files WHERE run = ?", value_int(writer->run));
+    insert_spec_files(writer, files);
+    return writer_end(writer, error);
+}
+
 int64_t writer_add_build(Writer *writer, const Build *build, GError **error)
 {
     Sql *sql = writer_begin(writer);

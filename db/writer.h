@@ -18,6 +18,8 @@ Writer *writer_new(History *history, Run *run, const GPtrArray *spec_files, GErr
 Writer *writer_attach(History *history, int64_t run, GError **error);
 /* Does the same, and commits it as running again. */
 Writer *writer_reopen(History *history, int64_t run, GError **error);
+/* Replaces the run's copy of its specs, which are of SpecFile. */
+bool writer_replace_spec_files(Writer *writer, const GPtrArray *files, GError **error);
 /* Rolls back what was not committed, and releases the lock. */
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)

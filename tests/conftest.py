@@ -8,6 +8,8 @@ KBENCH_CORPUS   real files from other tools, with the right answers; optional
 KBENCH_NO_SKIP  1 makes every skip a failure
 KBENCH_JAX_PYTHON, KBENCH_TORCH_PYTHON
                 a Python with JAX, and one with PyTorch and Triton; optional
+KBENCH_OLD_TRITON
+                a folder that holds the oldest supported Triton, for that Python; optional
 """
 
 import os

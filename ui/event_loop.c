@@ -15,6 +15,7 @@
 #include "ui/filter_input.h"
 #include "ui/input.h"
 #include "ui/mouse.h"
+#include "ui/triton_script.h"
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
@@ -51,6 +52,7 @@ static int run_loop(App *app)
     double next_frame = 0;
     while (!app->done) {
         bool changed = task_collect_all(app);
+        changed |= triton_script_poll(app);
         bool reading = app_follow(app);
         changed |= view_refresh_step(app);
         bool worked = app->view->work && app->view->work(app);

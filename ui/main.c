@@ -11,6 +11,7 @@
 #include "ui/event_loop.h"
 #include "ui/run_actions.h"
 #include "ui/terminal.h"
+#include "ui/triton_script.h"
 
 typedef struct {
     int64_t ids[MAX_COMPARED];
@@ -86,7 +87,8 @@ static int report(const GError *error)
 
 static void print_help(void)
 {
-    puts("Usage: kbench-tui [SPEC...] [RUN...] [OPTION...]\n\n"
+    puts("Usage: kbench-tui [SPEC...] [RUN...] [OPTION...]\n"
+         "       kbench-tui triton [OPTION...] SCRIPT [ARGUMENT...]\n\n"
          "Opens the mesh of a spec, a run's results, several runs compared, or the history.\n"
          "Press ? there for the keys.\n");
     options_print_help(stdout, FOR_TUI);
@@ -105,10 +107,37 @@ static int open_workbench(const Options *options)
     return ready ? status : report(error);
 }
 
+/* `args` follow the word `triton`. */
+static int watch_script(const char *const *args)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Options) options = options_parse(args, FOR_RUN | FOR_TRITON, &error);
+    if (options && options->help) {
+        print_help();
+        return EXIT_DONE;
+    }
+    g_autoptr(App) app = options ? app_new(options, &error) : NULL;
+    if (!app)
+        return report(error);
+    int status;
+    if (!triton_script_start(app, args, &status, &error))
+        return error ? report(error) : status;
+    if (!terminal_open(&error))
+        return report(error);
+    draw_init();
+    app->view = &live_view;
+    status = event_loop_run(app);
+    terminal_close();
+    triton_script_leave();
+    return status;
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     subprocess_serve(argv);
     (void)setlocale(LC_CTYPE, "");
+    if (g_strcmp0(argv[1], "triton") == 0)
+        return watch_script((const char *const *)argv + 2);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Options) options = options_parse((const char *const *)argv + 1, FOR_TUI, &error);

@@ -17,6 +17,7 @@
     X(backend_cuda)                                                                                \
     X(backend_hip)                                                                                 \
     X(backend_python)                                                                              \
+    X(backend_triton)                                                                              \
     X(backend_metal)
 
 #define DECLARE(name) extern const Backend name;

@@ -151,15 +151,20 @@ void build_inputs_add_file(BuildInputs *inputs, Digests *digests, const char *pa
  * one is missing from this list, that only costs builds. */
 static bool is_in_compilers_cache(const char *path)
 {
-    static const char *const parts[] = {"/ccache/",      "/.ccache/",      "/ccache-tmp/",
-                                        "/__pycache__/", "/.mojo_cache/",  "/go-build/",
-                                        "/.cache/pocl/", "/.cache/comgr/", "/.nv/ComputeCache/"};
+    static const char *const parts[] = {
+        "/ccache/",   "/.ccache/",     "/ccache-tmp/",   "/__pycache__/",      "/.mojo_cache/",
+        "/go-build/", "/.cache/pocl/", "/.cache/comgr/", "/.nv/ComputeCache/", "/.triton/"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (strstr(path, parts[i]))
             return true;
     }
-    const char *ccache = g_getenv("CCACHE_DIR");
-    return ccache && *ccache && file_is_within(path, ccache);
+    static const char *const variables[] = {"CCACHE_DIR", "TRITON_CACHE_DIR"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *folder = g_getenv(variables[i]);
+        if (folder && *folder && file_is_within(path, folder))
+            return true;
+    }
+    return false;
 }
 
 bool build_inputs_is_scratch(const BuildSite *site, const char *real)

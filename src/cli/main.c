@@ -8,22 +8,35 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/cmd_triton.h"
 #include "cli/command.h"
 #include "cli/completion.h"
 #include "core/subprocess.h"
 
 static const Command *const commands[] = {
-    &command_run,    &command_resume,
-    &command_stop,   &command_mesh,
-    &command_runs,   &command_show,
-    &command_diff,   &command_bisect,
-    &command_trend,  &command_check,
-    &command_why,    &command_best,
-    &command_plot,   &command_trace,
-    &command_import, &command_convert,
-    &command_tag,    &command_rm,
-    &command_gc,     &command_devices,
-    &command_new,    NULL,
+    &command_run,
+    &command_resume,
+    &command_stop,
+    &command_mesh,
+    &command_runs,
+    &command_show,
+    &command_diff,
+    &command_bisect,
+    &command_trend,
+    &command_check,
+    &command_why,
+    &command_best,
+    &command_plot,
+    &command_trace,
+    &command_import,
+    &command_convert,
+    &command_tag,
+    &command_rm,
+    &command_gc,
+    &command_devices,
+    &command_new,
+    &command_triton,
+    NULL,
 };
 
 static void print_overview(void)
@@ -76,6 +89,8 @@ static int dispatch(const char **args, GError **error)
         print_overview();
         return EXIT_DONE;
     }
+    if (g_str_equal(*args, TRITON_RUN_ARGUMENT))
+        return cmd_triton_serve_run(args + 1, error);
     const char *asking_for_help[] = {args[1], "--help", NULL};
     if (g_str_equal(*args, "help"))
         args = asking_for_help;

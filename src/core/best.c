@@ -1,9 +1,11 @@
 #include "core/best.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/select.h"
 #include "analysis/weights.h"
+#include "backends/python/triton.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "core/export.h"
@@ -151,10 +153,23 @@ static bool save_report(const Cover *cover, const BestOutput *output, GError **e
     return output_commit(file, error);
 }
 
+static bool check_not_interpreted(const Table *table, const GArray *rows, GError **error)
+{
+    for (guint i = 0; i < rows->len; i++) {
+        const char *flags = table_row(table, select_at(rows, i))->flags;
+        if (flags && strstr(flags, FLAG_INTERPRETED))
+            return fail_input(error, "these times are those of Triton's interpreter, and say "
+                                     "nothing of a GPU, so no config is exported");
+    }
+    return true;
+}
+
 static bool save_configs(const Cover *cover, History *history, const BestOutput *output,
                          GError **error)
 {
     g_autoptr(GArray) rows = best_rows(cover);
+    if (!check_not_interpreted(cover->ranking->table, rows, error))
+        return false;
     g_autoptr(Spec) spec = export_load_spec(history, cover->ranking->table->run, output->format);
     OutputRequest request = {.format = output->format,
                              .ranking = cover->ranking,

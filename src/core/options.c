@@ -123,7 +123,9 @@ const Option option_table[] = {
     {"--top", NULL, "N", "at most N groups of bars in a panel (200)", AT(top, COUNT), .users = FOR_PLOT},
     {"--output", "-o", "FILE.svg", "write to this file", AT(output, TEXT), .users = FOR_PLOT},
 
-    {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
+    {"--reference", NULL, "FILE", "Python functions, named like the kernels, that give their answers", AT(reference, PATH), .users = FOR_TRITON},
+
+    {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|triton|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
 
     {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
     {"--verbose", "-v", NULL, "also print commands and their output", AT(run.report.verbose, FLAG), .users = FOR_RUN | FOR_RESUME},
@@ -413,6 +415,7 @@ Options *options_parse(const char *const *args, OptionUsers user, GError **error
         else if (!(taken = take_option(options, args, user, error)))
             return NULL;
         args += taken;
+        only_operands |= user & FOR_TRITON && *options->operands;
     }
     if (user & (FOR_RUN | FOR_MESH))
         options->run.spec.paths = g_strdupv(options->operands);

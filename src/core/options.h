@@ -48,6 +48,7 @@ typedef enum {
     FOR_BISECT = 1 << 20,
     FOR_TREND = 1 << 21,
     FOR_COMMITS = 1 << 22, /* bisect and diff --against, which build what they compare */
+    FOR_TRITON = 1 << 29,  /* It goes with FOR_RUN. Its options end at the first operand. */
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -127,6 +128,7 @@ typedef struct {
     char *baseline, *config_id;
     char *max_size, *max_age;
     char *language;
+    char *reference;
     char *event, *per;
     char *x, *y;
     bool progress;

@@ -227,6 +227,7 @@ static int measure(const RunRequest *request, const Plan *plan, GError **error)
         .args = request->args,
         .config = stored,
         .resume = request->resume,
+        .has_grown = request->has_grown,
         .listener = request->listener,
         .cancel = cancel,
     };

@@ -155,6 +155,8 @@ static bool store_run(Engine *engine, const EngineRequest *request, GError **err
     if (!writer)
         return false;
     journal_add_run(engine->parts.pipeline.journal, writer, &run->progress);
+    if (request->has_grown && !writer_replace_spec_files(writer, plan->spec->files, error))
+        return false;
     return identity_store(plan, run, writer, error) && writer_commit(writer, error);
 }
 

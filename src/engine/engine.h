@@ -20,6 +20,7 @@ typedef struct {
     History *history;
     const char *const *args; /* the words after `kbench run`, to be shown */
     int64_t resume;          /* the run to go on with, or 0 for a new one */
+    bool has_grown; /* the plan's spec has more problems than that run's, and replaces it */
     const Listener *listener;
     Cancel *cancel;     /* It stops the run. The engine fires it too, when it stops by itself. */
     const char *config; /* the plan's RunConfig in its stored form, for a new run */

@@ -352,6 +352,11 @@ bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, voi
         result.metric_count = (int)metrics->len;
         return take(context, &result, error);
     }
+    /* A config that compiles but does not fit the device still shows what it would take. */
+    if (trial->status == STATUS_BUILD_FAILED && trial->build) {
+        result.metrics = (const Metric *)trial->build->metrics->data;
+        result.metric_count = (int)trial->build->metrics->len;
+    }
     /* A failure is one result, unless it has to replace a stored result for each input. */
     g_autoptr(GPtrArray) inputs = group_by_input(trial->replaced, trial->readings);
     if (trial->status != STATUS_OK && (!trial_is_recorded(trial) || !inputs->len))

@@ -63,7 +63,8 @@ GArray *devices_choose(const Spec *spec, const RunConfig *config, const char *so
         request.names = all;
     /* --build needs a device only to call a Python kernel, or to compile a kernel for it when no
      * target is named. */
-    bool is_called = spec->kernel && backend_of(spec->kernel)->script;
+    const Backend *backend = spec->kernel ? backend_of(spec->kernel) : NULL;
+    bool is_called = backend && backend->script && !backend->compile;
     bool needs_device = is_called || (request.asks_driver && !request.target);
     if (config->slurm || (config->build_only && !needs_device))
         request = (DeviceRequest){.known_kinds = kinds, .kind = &device_kind_cpu};

@@ -105,7 +105,9 @@ static char *find_python(const Plan *plan, const char *const *env)
         if (is_python(words->pdata[i]))
             return find_program(plan, words->pdata[i], env);
     }
-    bool starts_python = !plan->compile && (has_python_source || plan_mentions(plan, "python3") ||
+    const Kernel *kernel = plan->spec->kernel;
+    bool is_interpreted = !plan->compile || (kernel && backend_of(kernel)->script);
+    bool starts_python = is_interpreted && (has_python_source || plan_mentions(plan, "python3") ||
                                             plan_mentions(plan, "python"));
     if (!starts_python)
         return NULL;

@@ -206,7 +206,7 @@ static bool plan_device_reference(Plan *plan, GError **error)
 static bool plan_kernel_build(Plan *plan, GError **error)
 {
     const Kernel *kernel = plan->spec->kernel;
-    if (backend_of(kernel)->script)
+    if (backend_of(kernel)->script && !backend_of(kernel)->compile)
         return true;
     if (!kernel_target_init(&plan->target, kernel, plan->config->flags.target, plan_device(plan, 0),
                             error))

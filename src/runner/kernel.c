@@ -2,6 +2,7 @@
  * worker, and replaces it when it dies, hangs or asks to be restarted. */
 #include <string.h>
 
+#include "backends/python/triton.h"
 #include "base/child.h"
 #include "base/error.h"
 #include "base/placeholders.h"
@@ -256,6 +257,21 @@ static Reply *send_past_faults(const Plan *plan, const SampleRequest *request, L
     }
 }
 
+/* Triton's interpreter gives the kernel's answers, but not its times. */
+static bool uses_triton_interpreter(const Plan *plan)
+{
+    static const char variable[] = "TRITON_INTERPRET";
+    const char *value = g_getenv(variable);
+    for (guint i = 0; i < plan->spec->env->len; i++) {
+        const EnvEntry *entry = plan->spec->env->pdata[i];
+        if (g_str_equal(entry->name, variable))
+            value = entry->value;
+    }
+    return value && is_interpreted(plan) &&
+           g_regex_match_simple("^(1|true|on|yes|y)$", value, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+           plan_mentions(plan, "triton");
+}
+
 static bool copy_reply(Attempt *attempt, const SampleRequest *request, Reply *reply, GError **error)
 {
     if (reply->fatal)
@@ -339,6 +355,10 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
         return NULL;
     double started = clock_now();
     g_autoptr(Reply) reply = send_past_faults(plan, request, launch, attempt, error);
+    if (reply && reply->status == STATUS_OK && uses_triton_interpreter(plan)) {
+        g_autofree char *others = reply->flags;
+        reply->flags = g_strjoin(" ", FLAG_INTERPRETED, others, NULL);
+    }
     attempt->wall_ms = (clock_now() - started) * 1e3;
     return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
 }

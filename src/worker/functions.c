@@ -20,7 +20,7 @@ static bool has_python_reference(const Launch *launch, bool is_python)
 
 bool functions_select(Launch *launch, const Backend *backend, GError **error)
 {
-    bool is_python = backend == &backend_python;
+    bool is_python = backend->script != NULL;
     bool has_reference = has_python_reference(launch, is_python);
     if (!is_python && !has_reference && !launch->inputs && !launch->check)
         return true;

@@ -42,7 +42,9 @@ def test_results_without_a_reference_say_so(kb):
         assert "unchecked" in kb("show", "--format", form).stdout
 
 
-@pytest.mark.parametrize("args", [["k"], ['a"b'], ["x", "--lang", "cobol"], []])
+@pytest.mark.parametrize(
+    "args", [["k"], ['a"b'], ["x", "--lang", "cobol"], ["triton", "--lang=triton"], []]
+)
 def test_a_refusal_writes_nothing(kb, args):
     mine = kb.write("k.c", "mine")
     kb("new", *args, status=2)

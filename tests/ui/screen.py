@@ -71,9 +71,9 @@ class Screen:
     def resize(self, width, height):
         self.tmux("resize-window", "-x", width, "-y", height)
 
-    def wait(self, *patterns, without=None):
+    def wait(self, *patterns, without=None, timeout=WAIT_SECS):
         """Returns the screen once it has every regex of `patterns`, and not `without`."""
-        deadline = time.monotonic() + WAIT_SECS
+        deadline = time.monotonic() + timeout
         while True:
             text = self.text()
             unwanted = without and re.search(without, text, re.MULTILINE)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "backends/python/child.h"
+#include "backends/python/triton.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/units.h"
@@ -236,23 +237,30 @@ static const WorkerScript script = {
     .files = python_child_files,
 };
 
+#define PYTHON_DEVICE                                                                              \
+    .open = open_python, .is_usable = python_is_usable, .allocate = allocate, .release = release,  \
+    .view = view, .release_view = g_free, .write = write_buffer, .read = read_buffer,              \
+    .load = load, .unload = unload, .launch = launch, .probe = probe, .flush_cache = flush_cache
+
 const Backend backend_python = {
     .name = "python",
     .language = "Python",
     .extensions = {".py"},
     .makes_inputs = true,
     .script = &script,
-    .open = open_python,
-    .is_usable = python_is_usable,
-    .allocate = allocate,
-    .release = release,
-    .view = view,
-    .release_view = g_free,
-    .write = write_buffer,
-    .read = read_buffer,
-    .load = load,
-    .unload = unload,
-    .launch = launch,
-    .probe = probe,
-    .flush_cache = flush_cache,
+    PYTHON_DEVICE,
+};
+
+/* These are Python kernels whose configs are compiled first, in the build pool. */
+const Backend backend_triton = {
+    .name = "triton",
+    .language = "Python",
+    .extensions = {".triton.py"},
+    .makes_inputs = true,
+    .script = &triton_script,
+    .can_fork_compiler = triton_can_fork_compiler,
+    .compiler_version = triton_compiler_version,
+    .compile = triton_compile,
+    .warm_compiler = triton_serve_compilations,
+    PYTHON_DEVICE,
 };

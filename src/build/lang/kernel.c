@@ -42,7 +42,7 @@ bool kernel_target_init(KernelTarget *target, const Kernel *kernel, const char *
 {
     const Backend *backend = backend_of(kernel);
     *target = (KernelTarget){.kernel = kernel, .backend = backend, .device = device->ordinal};
-    if (!backend->kind->architectures)
+    if (!backend->kind || !backend->kind->architectures)
         return true;
     const DeviceKind *kind = target_kind(accelerator);
     if (kind && kind != backend->kind)
@@ -156,6 +156,9 @@ static void add_backend_command(GPtrArray *words, const KernelTarget *target, ch
         add_dimensions(words, "--grid", first->grid, point);
     g_autofree char *folder = g_path_get_dirname(compilation->source);
     words_add(words, "--");
+    const WorkerScript *script = target->backend->script;
+    if (script)
+        words_add_printf(words, "%s/%s/%s", compilation->include, script->folder, script->main);
     words_add_all(words, compilation->defines);
     words_add_printf(words, "-I%s", folder);
     add_backend_flags(words, target->backend, compilation->flags);

@@ -1,0 +1,20 @@
+"""kbench-tui triton, on the script that `kbench new` writes."""
+
+import pytest
+
+
+@pytest.mark.compilers
+def test_the_starter_is_watched_to_its_end(kb, tui, torch):
+    assert "kbench triton add.py" in kb("new", "add", "--lang", "triton").stdout
+    screen = tui("triton", "add.py", size=(120, 30), env={"TRITON_INTERPRET": "1"})
+    screen.wait(r"\[2 Live\]", timeout=200)
+    screen.wait("ended with status 0", "4/4", timeout=200)
+    screen.quit()
+    assert [row["verified"] for row in kb.rows("show")] == [True] * 4
+
+
+def test_a_script_that_makes_no_run_has_its_output_printed(kb):
+    kb.write("s.py", "")
+    program = kb.build_dir / "kbench-tui"
+    done = kb.run(program, "triton", "s.py", status=2, env={"PYTHON": "python3 -S"})
+    assert "has no Triton" in done.stderr
