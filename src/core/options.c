@@ -47,7 +47,7 @@ const Option option_table[] = {
     {"--repeat", NULL, "N", "execute each point N times, in turns", AT(run.repeat, COUNT), .users = RUNNERS},
     {"--race", NULL, NULL, "race the configs, and measure the finalists again", AT(run.race, FLAG), .users = RUNNERS},
     {"--search", NULL, "grid|random|auto", "which configs to try (grid; auto with a budget)", AT(run.search.strategy, TEXT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
-    {"--budget", NULL, "N", "try at most N configs a problem", AT(run.search.budget, COUNT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
+    {"--budget", NULL, "N|auto", "try at most N configs a problem, or until more do not pay", AT(run.search.budget, BUDGET), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--time-budget", NULL, "TIME", "try new configs for this long, such as 10m", AT(run.search.time_budget, SECONDS), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--seed", NULL, "N", "make the same random choices again", AT(run.search.seed, TEXT), .users = RUNNERS | FOR_MESH},
     {"--cold", NULL, NULL, "do not start the search from earlier winners", AT(run.cold, FLAG), .users = RUNNERS},
@@ -202,6 +202,13 @@ static bool set_seconds(double *field, const char *text, GError **error)
     return true;
 }
 
+static bool set_budget(int *field, const char *text, GError **error)
+{
+    *field = BUDGET_AUTO;
+    return g_str_equal(text, "auto") || set_count(field, text, 1, NULL) ||
+           fail_input(error, "wants a whole number from 1 up, or auto, not '%s'", text);
+}
+
 static bool set_share(double *field, const char *text, GError **error)
 {
     if (!units_parse_share(text, field) || *field < 0 || (*field >= 1 && !strchr(text, '%')))
@@ -277,6 +284,8 @@ static bool set_field(const Option *option, void *field, RunConfig *config, cons
         return add_words(field, text, error);
     case OPTION_COUNT:
         return set_count(field, text, 1, error);
+    case OPTION_BUDGET:
+        return set_budget(field, text, error);
     case OPTION_JOBS:
         return set_count(field, text, g_str_equal(text, "-1") ? -1 : 0, error);
     case OPTION_SECONDS:
@@ -311,6 +320,7 @@ void option_clear_field(const Option *option, void *field)
         g_clear_pointer((GStrv *)field, g_strfreev);
         break;
     case OPTION_COUNT:
+    case OPTION_BUDGET:
     case OPTION_JOBS:
         *(int *)field = 0;
         break;

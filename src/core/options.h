@@ -17,6 +17,7 @@ typedef enum {
     OPTION_NAMES,     /* GStrv, from a comma list */
     OPTION_WORDS,     /* GStrv, split as a shell would split it */
     OPTION_COUNT,     /* int, from 1 */
+    OPTION_BUDGET,    /* the same, or BUDGET_AUTO */
     OPTION_JOBS,      /* int, from -1 */
     OPTION_SECONDS,   /* double; 0 becomes INFINITY */
     OPTION_SHARE,     /* double */

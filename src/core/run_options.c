@@ -92,6 +92,10 @@ static json_object *encode_option(const Option *option, const RunConfig *config)
     case OPTION_NAMES:
     case OPTION_WORDS:
         return encode_list(*(const GStrv *)field);
+    case OPTION_BUDGET:
+        if (*(const int *)field == BUDGET_AUTO)
+            return json_object_new_string("auto");
+        G_GNUC_FALLTHROUGH;
     case OPTION_COUNT:
     case OPTION_JOBS:
         return *(const int *)field ? json_object_new_int(*(const int *)field) : NULL;

@@ -76,7 +76,7 @@ static void report_cost(Pipeline *self, const Trial *trial)
 void pipeline_record(Pipeline *self, Trial *trial, bool is_racing)
 {
     const char *model = trial->model ? trial->model : plan_device(self->plan, 0)->model;
-    if (self->resume && trial->status == STATUS_OK && !trial->reuse_key)
+    if (self->resume && trial->status == STATUS_OK && !trial->reuse_key && !trial->was_cut_off)
         trial->reuse_key = resume_reuse_key(self->resume, trial, model);
     bool was_recorded = trial_is_recorded(trial);
     if (!was_recorded && self->source->ops->observe)
@@ -355,11 +355,12 @@ static void take_attempt(Pipeline *self, int slot, Job job, Attempt *attempt)
 {
     Trial *trial = job.trial;
     bool worked = attempt->status == STATUS_OK;
-    if (worked) {
+    bool ran_to_end = worked && !attempt_was_cut_off(attempt);
+    if (ran_to_end) {
         device_health_note_success(self->health, slot, trial);
         confirm_failures(self, slot);
     }
-    if (worked && job.warms_up) {
+    if (ran_to_end && job.warms_up) {
         trial_set_state(trial, TRIAL_QUEUED);
         warmup_observe(self->warmup, slot, job, attempt);
         return;
@@ -465,5 +466,7 @@ bool pipeline_next_job(Pipeline *self, bool is_idle, Job *job, int *slots)
     trial_set_state(job->trial, TRIAL_RUNNING);
     device_queue_set_busy(self->device_queue, slots[0], true);
     warmup_consider(self->warmup, slots[0], job);
+    if (job->in_race && self->policy->ops->cutoff_ms)
+        job->cutoff_ms = self->policy->ops->cutoff_ms(self->policy, job->trial);
     return true;
 }

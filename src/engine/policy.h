@@ -32,6 +32,8 @@ typedef struct {
     void (*cut_short)(Policy *policy);
     /* Whether the problem has a config that is good enough, so that no other need be measured. */
     bool (*is_satisfied)(const Policy *policy, uint64_t problem);
+    /* Returns the `cutoff_ms` of a job of the trial that starts now. */
+    double (*cutoff_ms)(const Policy *policy, const Trial *trial);
     /* Acts on all that the calls above have reported. */
     void (*proceed)(Policy *policy);
     /* The run stops early, and no job is running. This is the last chance to record results. */

@@ -7,6 +7,7 @@
 #include "engine/racing.h"
 
 #include "base/hash.h"
+#include "engine/cutoff.h"
 #include "engine/pipeline.h"
 #include "racing/tournament.h"
 #include "results/objective.h"
@@ -112,13 +113,23 @@ static void enter_tournament(ProblemRace *race, Trial *trial)
     }
 }
 
+/* Finishes a trial that has failed or been cut off. */
+static void put_out(Policy *policy, Trial *trial)
+{
+    if (trial->was_cut_off) {
+        trial->stage = STAGE_ELIMINATED;
+        g_clear_pointer(&trial->reuse_key, g_free);
+    }
+    pipeline_finish(policy->pipeline, trial);
+}
+
 /* A trial that is reused from another run races only if a fresh one of its problem enters too.
  * Otherwise it keeps the stage that it had there. */
 static void enter(Policy *policy, Trial *trial)
 {
     withdraw(policy, trial);
-    if (trial->status != STATUS_OK) {
-        pipeline_finish(policy->pipeline, trial);
+    if (trial->status != STATUS_OK || trial->was_cut_off) {
+        put_out(policy, trial);
         return;
     }
     ProblemRace *race = touch(policy, trial->problem);
@@ -134,9 +145,9 @@ static void enter(Policy *policy, Trial *trial)
 static void observe(Policy *policy, Trial *trial)
 {
     ProblemRace *race = touch(policy, trial->problem);
-    if (trial->status != STATUS_OK) {
+    if (trial->status != STATUS_OK || trial->was_cut_off) {
         tournament_fail(race->tournament, trial);
-        pipeline_finish(policy->pipeline, trial);
+        put_out(policy, trial);
         return;
     }
     g_autoptr(GArray) costs = number_inputs(race, trial->last_costs);
@@ -208,6 +219,14 @@ static bool is_satisfied(const Policy *policy, uint64_t problem)
     return race && tournament_is_satisfied(race->tournament);
 }
 
+/* A config that has once run to its end is left to the race. */
+static double find_cutoff(const Policy *policy, const Trial *trial)
+{
+    const ProblemRace *race = g_hash_table_lookup(((const Racing *)policy)->races, &trial->problem);
+    const Trial *leader = tournament_leader(race->tournament);
+    return leader && !trial->last_costs ? cutoff_ms(trial, leader) : 0;
+}
+
 static void take_standing(Policy *policy, Trial *trial, Standing standing)
 {
     Pipeline *pipeline = policy->pipeline;
@@ -271,6 +290,7 @@ Policy *racing_policy_new(uint64_t seed)
         .close_all = close_all,
         .cut_short = cut_short,
         .is_satisfied = is_satisfied,
+        .cutoff_ms = find_cutoff,
         .proceed = proceed,
         .resumes_races = true,
     };

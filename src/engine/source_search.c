@@ -12,11 +12,15 @@
 #include "engine/run_metadata.h"
 #include "engine/trial_source.h"
 #include "plan/preflight.h"
+#include "runner/runner.h"
 #include "search/priority.h"
 #include "search/search.h"
 
-/* A dry run shows this many configs for each problem of a search that only time limits. */
+/* A dry run shows this many configs for each problem of a search that has no fixed budget. */
 enum { DRY_RUN_BUDGET = 20 };
+/* Configs that cannot launch cost no budget, but a search ends after so many, as a vast mesh may
+ * hold no others. */
+enum { MOST_UNLAUNCHABLE = 10000 };
 
 typedef struct {
     Point *point;
@@ -31,7 +35,9 @@ typedef struct {
     Priorities *priorities; /* If there are any, they replace the search's own order. */
     GQueue pending; /* of Proposal: those whose costs the search has not been told, oldest first */
     GQueue *tried;  /* of Tried: those from before a resume that are not yet proposed; or NULL */
-    int proposed;
+    int proposed;   /* how many count against the budget */
+    int unlaunchable; /* how many others were proposed */
+    int left_over;    /* how many of `tried` count against the budget */
     double deadline;
     bool exhausted, any_ok;
 } ProblemSearch;
@@ -81,6 +87,16 @@ static double find_deadline(const SearchSource *self, double elapsed, bool resum
     return elapsed + (budget - elapsed) / ceil((self->problems->len - begun) / slots);
 }
 
+static bool can_launch(const Plan *plan, const Point *point, GError **error)
+{
+    return !plan->runner->can_launch || plan->runner->can_launch(plan, point, error);
+}
+
+static bool is_worth_trying(const void *plan, const Point *point)
+{
+    return can_launch(plan, point, NULL);
+}
+
 static bool begin_problem(SearchSource *self, double elapsed, GError **error)
 {
     const Plan *plan = self->plan;
@@ -90,6 +106,8 @@ static bool begin_problem(SearchSource *self, double elapsed, GError **error)
     current->problem = split_problem_key(plan->split, problem);
     if (self->tried)
         current->tried = g_hash_table_lookup(self->tried, &current->problem);
+    for (GList *link = current->tried ? current->tried->head : NULL; link; link = link->next)
+        current->left_over += can_launch(plan, ((Tried *)link->data)->point, NULL);
     current->deadline = find_deadline(self, elapsed, current->tried != NULL);
     self->problems_begun++;
     SearchRequest request = {plan->mesh,
@@ -97,7 +115,9 @@ static bool begin_problem(SearchSource *self, double elapsed, GError **error)
                              problem,
                              plan->method.strategy,
                              hash_mix(self->seed, current->problem),
-                             plan->config->cold ? NULL : self->warm_start};
+                             plan->config->cold ? NULL : self->warm_start,
+                             {is_worth_trying, plan},
+                             !plan->spec->tuning->objective.metric};
     current->search = search_new(&request, error);
     if (!current->search)
         return false;
@@ -153,15 +173,22 @@ static SourceStep end_problem(const ProblemSearch *current)
 static SourceStep propose(SearchSource *self, ProblemSearch *current, Point *point)
 {
     Proposal proposal = {point, point_key(point), NAN, false};
+    g_autoptr(GError) obstacle = NULL;
+    bool counts = can_launch(self->plan, point, &obstacle);
     Tried *tried = take_tried(current, proposal.key);
     if (tried) {
+        current->left_over -= counts;
         proposal.cost = tried->cost;
         proposal.has_cost = true;
         tried_free(tried);
     }
     g_queue_push_tail(&current->pending, g_memdup2(&proposal, sizeof proposal));
-    current->proposed++;
-    return give_trial(self, point);
+    current->proposed += counts;
+    current->unlaunchable += !counts;
+    SourceStep step = give_trial(self, point);
+    if (!counts && !self->plan->config->build_only)
+        trial_fail(step.trial, STATUS_RUN_FAILED, obstacle->message);
+    return step;
 }
 
 /* A lower priority group begins only when all configs of the one before have failed. */
@@ -192,12 +219,15 @@ static int count_tried(const ProblemSearch *current)
  * What it had tried still counts against the budget, and is given last. */
 static bool is_budget_spent(const SearchSource *self, const ProblemSearch *current, double elapsed)
 {
-    int left = count_tried(current);
     /* Priorities always give the same order, so they come upon all that was tried. */
-    if (current->priorities && left)
+    if (current->priorities && count_tried(current))
         return self->budget && current->proposed >= self->budget;
-    int spent = current->proposed + left;
-    return (self->budget && spent >= self->budget) || (spent && elapsed >= current->deadline);
+    int spent = current->proposed + current->left_over;
+    if (self->budget == BUDGET_AUTO && search_has_converged(current->search))
+        return true;
+    if (self->budget && current->unlaunchable >= MOST_UNLAUNCHABLE)
+        return true;
+    return (self->budget > 0 && spent >= self->budget) || (spent && elapsed >= current->deadline);
 }
 
 static SourceStep next_left_over(SearchSource *self, ProblemSearch *current)
@@ -306,7 +336,7 @@ static void prepare_dry_run(SearchSource *self)
     self->lag = 1;
     if (method->seed)
         self->seed = g_ascii_strtoull(method->seed, NULL, 10);
-    if (!self->budget && method->time_budget > 0)
+    if (self->budget == BUDGET_AUTO || (!self->budget && method->time_budget > 0))
         self->budget = DRY_RUN_BUDGET;
 }
 
@@ -328,7 +358,9 @@ TrialSource *source_search_new(const Plan *plan, const char *output_dir, const R
     }
     SearchSource *self = g_new(SearchSource, 1);
     *self = (SearchSource){
-        .source = {&ops, (int64_t)plan->method.budget * problems->len},
+        .source = {&ops, plan->method.budget == BUDGET_AUTO
+                             ? -1
+                             : (int64_t)plan->method.budget * problems->len},
         .plan = plan,
         .factory = trial_factory_new(plan, output_dir),
         .budget = plan->method.budget,

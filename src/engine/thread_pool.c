@@ -211,6 +211,7 @@ static void do_job(PoolThread *thread, Task *task)
         .samples = task->job.warms_up ? WARM_UP_SAMPLES : task->job.samples,
         .full_check = task->job.full_check && !task->job.warms_up,
         .layout = task->job.layout,
+        .cutoff_ms = task->job.cutoff_ms,
         .cancel = pools->builder.cancel,
         .builder = &pools->builder,
         .state = &thread->runs[trial->run].state,
@@ -222,7 +223,7 @@ static void do_job(PoolThread *thread, Task *task)
         fail_work(&task->error, "%s was deleted during the run", request.binary);
         return;
     }
-    attempt->phase = request.phase;
+    attempt->phase = attempt_was_cut_off(attempt) ? PHASE_SAMPLE : request.phase;
     attempt->device = name_devices(&request);
     task->attempt = g_steal_pointer(&attempt);
 }

@@ -393,11 +393,24 @@ double trial_cost(const Trial *trial)
     return objective_combine(costs);
 }
 
+static double find_longest_ms(const Trial *trial, const Attempt *attempt)
+{
+    if (!trial->plan->spec->kernel)
+        return attempt->wall_ms;
+    const Reading *reading = attempt->readings->len ? attempt->readings->pdata[0] : NULL;
+    double longest = attempt->warm_up_ms;
+    for (guint i = 0; reading && i < reading->samples->len; i++)
+        longest = fmax(longest, g_array_index(reading->samples, double, i));
+    return longest;
+}
+
 bool trial_note_costs(Trial *trial, const Attempt *attempt)
 {
     g_clear_pointer(&trial->last_costs, g_array_unref);
     trial->last_costs = trial_costs_by_input(trial, attempt->readings);
     bool has_cost = !isnan(objective_combine(trial->last_costs));
+    trial->was_cut_off = attempt_was_cut_off(attempt);
+    trial->longest_ms = fmax(trial->longest_ms, find_longest_ms(trial, attempt));
     trial->warm_up_ratio = 0;
     if (has_cost && attempt->warm_up_ms) {
         const Reading *reading = attempt->readings->pdata[0];

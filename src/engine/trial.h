@@ -61,8 +61,10 @@ typedef struct {
 
     /* A race uses these. */
     Stage stage;
-    GPtrArray *costs;     /* for each of its samples, a GArray of InputCost */
-    GArray *last_costs;   /* of InputCost: those of its last step, which may be a warm-up */
+    GPtrArray *costs;   /* for each of its samples, a GArray of InputCost */
+    GArray *last_costs; /* of InputCost: those of its last step, which may be a warm-up */
+    double longest_ms;  /* of its launches or executions, with the warm-ups */
+    bool was_cut_off;
     double warm_up_ratio; /* a kernel's own warm-up time over that step's; 0 if it is not known */
 
     Totals recorded; /* counts the results that the history has for it */
@@ -72,12 +74,13 @@ typedef struct {
 typedef struct {
     Trial *trial;
     Phase phase;
-    int samples;     /* as in a SampleRequest */
-    bool in_race;    /* It is a step of a race, so it keeps its place and needs a warm device. */
-    bool full_check; /* as in a SampleRequest */
-    bool warms_up;   /* This time it only warms the device up, and nothing is recorded. */
-    int lock_group;  /* The device stays locked for the next job, unless that has another group. */
-    int layout;      /* as in a SampleRequest */
+    int samples;      /* as in a SampleRequest */
+    bool in_race;     /* It is a step of a race, so it keeps its place and needs a warm device. */
+    bool full_check;  /* as in a SampleRequest */
+    double cutoff_ms; /* as in a SampleRequest */
+    bool warms_up;    /* This time it only warms the device up, and nothing is recorded. */
+    int lock_group;   /* The device stays locked for the next job, unless that has another group. */
+    int layout;       /* as in a SampleRequest */
 } Job;
 
 Trial *trial_new(const Plan *plan, const Point *point, PointRef ref, int64_t position);

@@ -38,7 +38,9 @@ typedef struct {
 /* This is the first member of each source's own structure. */
 struct TrialSource {
     const SourceOps *ops;
-    int64_t max_trials; /* It gives at most this many; 0 means that only the mesh limits them. */
+    /* It means to give this many. 0 means that only the mesh limits them, and -1 that it decides as
+     * it goes. */
+    int64_t max_trials;
 };
 
 static inline void trial_source_free(TrialSource *source)

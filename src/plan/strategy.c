@@ -16,6 +16,8 @@ static bool check(const Method *method, const Spec *spec, const RunConfig *optio
     if (method->budget && split->plain)
         return fail_input(error,
                           "--budget: no parameter is known to be tunable; name them with --tune");
+    if (method->budget == BUDGET_AUTO && !g_str_equal(method->strategy, "auto"))
+        return fail_input(error, "--budget auto needs the search auto, not %s", method->strategy);
     if (tuning->priority.expr && method->races && !g_str_equal(method->strategy, "grid"))
         return fail_input(error,
                           "%s: priorities order a grid, so they do not go with the %s search",

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *strategy;
-    int budget;         /* configs a problem; 0 for no limit */
+    int budget;         /* configs a problem; 0 for no limit, or BUDGET_AUTO */
     double time_budget; /* seconds; 0 for no limit */
     const char *seed;   /* NULL if none is given */
     bool by_problem;    /* it takes one problem after another, and does not just walk the mesh */

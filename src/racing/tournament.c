@@ -141,6 +141,28 @@ static double median_of(const Entrant *entrant, int input)
     return samples ? samples_median(samples) : INFINITY;
 }
 
+/* A warm-up stands in for the samples of an entrant that has none yet. */
+static double cost_so_far(const Entrant *entrant)
+{
+    const Contender *contender = &entrant->contender;
+    if (contender->sample_count || contender->failed || !contender->inputs->len)
+        return median_of(entrant, 0);
+    return g_array_index(contender->inputs, ContenderInput, 0).warm_up_cost;
+}
+
+void *tournament_leader(const Tournament *self)
+{
+    const GPtrArray *field = self->race ? self->race->contenders : self->leaders;
+    if (contender_count_inputs(field) != 1)
+        return NULL;
+    const Entrant *leader = NULL;
+    for (guint i = 0; i < field->len; i++) {
+        if (cost_so_far(field->pdata[i]) < (leader ? cost_so_far(leader) : INFINITY))
+            leader = field->pdata[i];
+    }
+    return leader ? leader->contender.entrant : NULL;
+}
+
 static int compare_medians(const void *a, const void *b, void *input)
 {
     double x = median_of(*(Entrant *const *)a, *(int *)input);

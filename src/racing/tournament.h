@@ -33,6 +33,9 @@ void tournament_cut_short(Tournament *self);
 void tournament_restart_final(Tournament *self);
 /* Whether a config is known to be good enough. Later entrants are left out. */
 bool tournament_is_satisfied(const Tournament *self);
+/* Returns the entrant with the lowest cost so far. Returns NULL if none has been measured, or if
+ * the benchmark has several inputs. */
+void *tournament_leader(const Tournament *self);
 
 /* Gives the next step, which is one warm-up or one sample. Returns false if there is none until
  * more is observed or entered. Steps of different entrants may be under way at once, and are to be

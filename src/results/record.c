@@ -162,3 +162,20 @@ void attempt_free(Attempt *attempt)
     g_ptr_array_unref(attempt->reports);
     g_free(attempt);
 }
+
+void attempt_cut_off(Attempt *attempt, double ms)
+{
+    Reading *reading = reading_new(NULL);
+    g_array_append_val(reading->samples, ms);
+    g_ptr_array_add(attempt->readings, reading);
+    attempt->status = STATUS_OK;
+    attempt->exit_status = 0;
+    g_clear_pointer(&attempt->error, g_free);
+    g_free(attempt->flags);
+    attempt->flags = g_strdup(FLAG_LOWER_BOUND);
+}
+
+bool attempt_was_cut_off(const Attempt *attempt)
+{
+    return g_strcmp0(attempt->flags, FLAG_LOWER_BOUND) == 0;
+}

@@ -44,6 +44,8 @@ bool stage_parse(const char *name, Stage *stage);
 #define FLAG_REUSED "reused"
 /* This flag marks a time that the device could not have reached. */
 #define FLAG_TOO_FAST "too-fast"
+/* This flag marks a config that was cut off in its race. Its one sample is how long it had run. */
+#define FLAG_LOWER_BOUND "lower-bound"
 /* This flag marks a result from a final on a busy machine. Its disturbed samples are left out. */
 #define FLAG_BUSY "busy"
 /* There, a sample counts as disturbed if it took this many times as long as the fastest ones. */
@@ -132,6 +134,9 @@ typedef struct {
 Attempt *attempt_new(void);
 void attempt_free(Attempt *attempt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
+/* Makes it the record of a launch that was ended after `ms`, which is no failure. */
+void attempt_cut_off(Attempt *attempt, double ms);
+bool attempt_was_cut_off(const Attempt *attempt);
 
 typedef enum {
     FIELD_NUMBER,  /* a double, which is NAN if it is unknown */

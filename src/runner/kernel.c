@@ -20,10 +20,11 @@
 #include "worker/subprocess.h"
 
 typedef struct {
-    Server *worker;          /* or NULL */
-    int launches;            /* the requests that it has answered */
-    char *env;               /* the folder and variables that it was started with */
-    int layout;              /* that of the request that started it */
+    Server *worker;  /* or NULL */
+    int launches;    /* the requests that it has answered */
+    double start_ms; /* what it cost to start the latest worker, and to give it its problem */
+    char *env;       /* the folder and variables that it was started with */
+    int layout;      /* that of the request that started it */
     GHashTable *references;  /* from a build's command to its binary */
     ReferenceRecord *record; /* or NULL */
 } WorkerConnection;
@@ -187,6 +188,20 @@ static Reply *explain_crash(WorkerConnection *connection, const SampleRequest *r
     return reply;
 }
 
+/* Returns the ms since `sent` that did not go to the request's first launch and its samples. */
+static double count_overhead_ms(const Reply *reply, double sent)
+{
+    return (clock_now() - sent) * 1e3 - reply->warm_up_ms * (1 + reply->reading->samples->len);
+}
+
+/* A cutoff loses the worker, so a launch is first given the time that a new worker would cost. */
+static double find_patience(const WorkerConnection *connection, const Plan *plan,
+                            const SampleRequest *request)
+{
+    double seconds = MAX(request->cutoff_ms, connection->start_ms) / 1e3;
+    return plan->timeout > 0 && plan->timeout <= seconds ? 0 : seconds;
+}
+
 static Reply *send_launch(WorkerConnection *connection, const Plan *plan,
                           const SampleRequest *request, const char *json, Attempt *attempt,
                           GError **error)
@@ -197,21 +212,33 @@ static Reply *send_launch(WorkerConnection *connection, const Plan *plan,
         return NULL;
     server_send(connection->worker, json);
     int input_set = -1;
+    double sent = clock_now(), patience = 0;
     for (const char *stage = STAGE_KERNEL;;) {
         bool is_kernel = g_str_equal(stage, STAGE_KERNEL);
-        g_autofree char *line = server_receive(
-            connection->worker, is_kernel ? plan->timeout : MAX(plan->timeout, plan->build_timeout),
-            request->cancel);
+        bool may_cut_off = is_kernel && patience > 0;
+        double timeout = is_kernel ? plan->timeout : MAX(plan->timeout, plan->build_timeout);
+        g_autofree char *line =
+            server_receive(connection->worker, may_cut_off ? patience : timeout, request->cancel);
         g_autoptr(Reply) reply = line ? reply_from_json(line, NULL) : NULL;
         if (!reply) {
             Reply *crash = explain_crash(connection, request, stage, attempt);
             if (crash)
                 crash->input_set = input_set;
+            if (crash && may_cut_off && crash->status == STATUS_TIMEOUT)
+                attempt_cut_off(attempt, patience * 1e3);
             return crash;
         }
         input_set = reply->input_set;
-        if ((stage = reply->stage))
+        stage = reply->stage;
+        bool begins = g_strcmp0(stage, STAGE_FIRST_LAUNCH) == 0;
+        if (begins || g_strcmp0(stage, STAGE_LAUNCHED) == 0) {
+            patience = begins ? find_patience(connection, plan, request) : 0;
+            stage = STAGE_KERNEL;
+        }
+        if (stage)
             continue;
+        if (!connection->launches)
+            connection->start_ms = count_overhead_ms(reply, sent);
         attempt->out = server_take_output(connection->worker);
         connection->launches++;
         if (reply->restart)
@@ -276,6 +303,10 @@ static bool copy_reply(Attempt *attempt, const SampleRequest *request, Reply *re
 {
     if (reply->fatal)
         return fail_work(error, "%s", reply->error ? reply->error : "the worker failed");
+    if (attempt_was_cut_off(attempt)) {
+        attempt->verified = VERIFIED_NO;
+        return true;
+    }
     attempt->status = reply->status;
     attempt->error = g_steal_pointer(&reply->error);
     attempt->flags = g_steal_pointer(&reply->flags);
@@ -348,6 +379,7 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
     launch->samples = request->samples;
     launch->wants_energy = launch->on_gpu && request->phase != PHASE_WARM_UP && wants_energy(plan);
     launch->ranks_by_energy = g_strcmp0(plan->spec->tuning->objective.metric, METRIC_ENERGY) == 0;
+    launch->cutoff_ms = request->cutoff_ms;
     launch->full_check = request->full_check;
     launch->checks_each = request->full_check || request->phase == PHASE_FINAL;
     attempt->command = launch_describe(launch);
@@ -398,6 +430,7 @@ static bool check(const Plan *plan, GError **error)
 const Runner runner_kernel = {
     .check = check,
     .build_more = build_more,
+    .can_launch = kernel_launch_is_possible,
     .show = show,
     .take = take,
     .close = close_connection,

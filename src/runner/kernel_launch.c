@@ -197,6 +197,41 @@ static bool evaluate_cluster(KernelEntry *entry, const LaunchSpec *launch, const
     return true;
 }
 
+static bool check_limits(const KernelEntry *entry, const Limits *limits, GError **error)
+{
+    double threads = (double)entry->block[0] * (double)entry->block[1] * (double)entry->block[2];
+    if (limits->max_threads && threads > (double)limits->max_threads)
+        return fail_work(error, "a block of %.0f threads is over the device's limit of %" PRId64,
+                         threads, limits->max_threads);
+    return !limits->max_shared || entry->shared <= limits->max_shared ||
+           fail_work(error,
+                     "%" PRId64 " bytes of shared memory are over the device's limit of %" PRId64,
+                     entry->shared, limits->max_shared);
+}
+
+static bool fits_some_device(const Plan *plan, const KernelEntry *entry, GError **error)
+{
+    for (guint slot = 1; slot < plan->devices->len; slot++) {
+        if (check_limits(entry, &plan_device(plan, (int)slot)->limits, NULL))
+            return true;
+    }
+    return check_limits(entry, &plan_device(plan, 0)->limits, error);
+}
+
+bool kernel_launch_is_possible(const Plan *plan, const Point *point, GError **error)
+{
+    const GPtrArray *launches = plan->spec->kernel->launches;
+    for (guint i = 0; i < launches->len; i++) {
+        const LaunchSpec *launch = launches->pdata[i];
+        KernelEntry entry = {0};
+        if (!evaluate_shape(&entry, launch->grid, launch->block, &launch->shared, point, error) ||
+            !evaluate_cluster(&entry, launch, point, error) ||
+            !fits_some_device(plan, &entry, error))
+            return false;
+    }
+    return true;
+}
+
 /* Gives an entry the arguments of a list of KernelArg, and frees the list. */
 static void set_slots(KernelEntry *entry, GPtrArray *args)
 {

@@ -12,6 +12,10 @@ Point *kernel_launch_reference_point(const Plan *plan, const Point *point);
 /* Refuses formulas, files and options that no point could work with. */
 bool kernel_launch_check(const Plan *plan, GError **error);
 
+/* Fails if the point's grid, block or shared memory is no valid count, or is over the known limit
+ * of every device of the plan. */
+bool kernel_launch_is_possible(const Plan *plan, const Point *point, GError **error);
+
 /* Makes the launch of `point`, and the caller fills in the binaries. If the kernel has a reference,
  * `reference` receives the point to build it for. */
 Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **reference, GError **error);

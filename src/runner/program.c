@@ -154,7 +154,7 @@ static Attempt *execute(const Plan *plan, const SampleRequest *request, GError *
             .argv = *command->words ? (const char **)command->words : (const char *[]){"", NULL},
             .env = words_lend(env),
             .dir = command->dir,
-            .timeout = plan->timeout,
+            .timeout = request->cutoff_ms > 0 ? request->cutoff_ms / 1e3 : plan->timeout,
             .cancel = request->cancel,
             .on_line =
                 parser->format->take_line && !command->stats ? measure_parser_take_line : NULL,
@@ -167,6 +167,10 @@ static Attempt *execute(const Plan *plan, const SampleRequest *request, GError *
     attempt->command = command_line_show(plan, request, true);
     attempt->dir = g_strdup(request->dir);
     take_exit(attempt, child);
+    if (request->cutoff_ms > 0 && attempt->status == STATUS_TIMEOUT) {
+        attempt_cut_off(attempt, request->cutoff_ms);
+        return g_steal_pointer(&attempt);
+    }
     if (!attempt->error && command->stats &&
         !run_stats(plan, request, command, parser, attempt, error))
         return NULL;

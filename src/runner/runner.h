@@ -20,6 +20,8 @@ typedef struct {
     /* If it is not 0, the process is laid out in memory at random. A process that outlives its
      * request is replaced when this changes. */
     int layout;
+    /* A first launch that takes longer may be ended, as attempt_cut_off records. 0 is never. */
+    double cutoff_ms;
     const Cancel *cancel;
     const Builder *builder; /* for anything else that it must build */
     void **state;           /* what the slot keeps from one job to the next; NULL at first */
@@ -32,6 +34,9 @@ typedef struct Runner {
      * where `take` would return NULL. This may be NULL. */
     bool (*build_more)(const Plan *plan, const Builder *builder, const Point *point,
                        GError **error);
+    /* Fails if the point is known not to launch on any of the plan's devices, even before it is
+     * built. This may be NULL. */
+    bool (*can_launch)(const Plan *plan, const Point *point, GError **error);
     /* Describes what `take` would do, for people. */
     char *(*show)(const Plan *plan, const SampleRequest *request);
     /* This runs on the slot's thread, with its device locked. A point that fails is an Attempt like

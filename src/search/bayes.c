@@ -2,11 +2,13 @@
  *
  * It first proposes the warm start's hints, which are the winners of nearby problems, and then a
  * few configs that lie far apart. From then on it fits a Gaussian process (gp.c) to what has
- * been measured, and its acquisition function is the expected improvement. The model learns from
- * ranks, not from costs, so failures and outliers cannot distort it. It chooses among a pool of
+ * been measured, and its acquisition function is the expected improvement for the time that a try
+ * would take. The model learns from the logarithms of the costs, and at every third step from their
+ * ranks (scores.c), since each finds configs that the other misses. It chooses among a pool of
  * candidates: all of a small search space, or a sample of a large one together with the
- * neighbours of the incumbent, which is the best config so far. Late in the search, or
- * throughout after a warm start, every third proposal must be a neighbour of the incumbent.
+ * neighbours of the incumbent, which is the best config so far. After its first steps, or
+ * throughout after a warm start, every fourth proposal must be one of the untried configs that
+ * differ from the incumbent in the fewest parameters.
  *
  * The same seed and the same costs give the same proposals, which is how a search resumes. */
 #include <math.h>
@@ -15,6 +17,7 @@
 #include "search/candidate_pool.h"
 #include "search/gp.h"
 #include "search/gp_kernel.h"
+#include "search/scores.h"
 #include "search/strategy.h"
 
 typedef struct {
@@ -23,7 +26,6 @@ typedef struct {
     Encoding encoding;
     double cost;         /* NAN while it is pending; INFINITY if it failed */
     bool has_neighbours; /* its neighbours have been added to the candidates */
-    bool exhausted;      /* no candidate close to it is left */
 } Observation;
 
 /* The configs that the model learns from, in the order in which they were proposed. */
@@ -40,26 +42,32 @@ static void observations_clear(Observations *observations)
         point_free(observations->all[--observations->count].point);
 }
 
-/* This is Tukey's approximation, which is within about 1% of the true quantile. */
-static double normal_quantile(double share)
+static void observations_score(const Observations *observations, bool by_rank, double *scores)
 {
-    return 4.91 * (pow(share, 0.14) - pow(1 - share, 0.14));
+    double costs[GP_MOST_ROWS];
+    for (int i = 0; i < observations->count; i++)
+        costs[i] = observations->all[i].cost;
+    (by_rank ? scores_by_rank : scores_by_logarithm)(costs, observations->count, scores);
 }
 
-/* Gives each observation the normal quantile of its rank as its score, so that outliers and
- * failures do no harm. A pending one gets NAN. */
-static void observations_score(const Observations *observations, double *scores)
+/* Even the quickest config takes about this long to build, load and check. */
+static const double overhead_ms = 100;
+
+/* Returns the least-squares slope of the logarithm of a try's time against its score. */
+static double observations_expense_slope(const Observations *observations, const double *scores)
 {
+    double count = 0, sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0;
     for (int i = 0; i < observations->count; i++) {
-        double cost = observations->all[i].cost;
-        int known = 0, better = 0, tied = 0;
-        for (int j = 0; j < observations->count; j++) {
-            known += !isnan(observations->all[j].cost);
-            better += observations->all[j].cost < cost;
-            tied += observations->all[j].cost == cost;
-        }
-        scores[i] = isnan(cost) ? NAN : normal_quantile((better + tied / 2.0) / known);
+        double x = scores[i], y = log(overhead_ms + observations->all[i].cost);
+        if (!isfinite(y))
+            continue;
+        count++;
+        sum_x += x;
+        sum_y += y;
+        sum_xx += x * x;
+        sum_xy += x * y;
     }
+    return fmax((count * sum_xy - sum_x * sum_y) / (count * sum_xx - sum_x * sum_x + 1e-6), 0);
 }
 
 static bool is_among_best(const Observations *observations, int index)
@@ -88,25 +96,26 @@ static void observations_thin(Observations *observations)
     observations->count = kept;
 }
 
-/* Returns the best observation that worked and still has untried neighbours, or NULL. */
+/* Returns the best observation that worked, or NULL. */
 static Observation *observations_best(Observations *observations)
 {
     Observation *incumbent = NULL;
     for (Observation *observation = observations->all;
          observation < observations->all + observations->count; observation++) {
-        if (!observation->exhausted && observation->cost < (incumbent ? incumbent->cost : INFINITY))
+        if (observation->cost < (incumbent ? incumbent->cost : INFINITY))
             incumbent = observation;
     }
     return incumbent;
 }
 
 enum {
-    INITIAL_DESIGN = 5, /* proposals before the model is asked */
+    INITIAL_DESIGN = 4, /* proposals before the model is asked */
     LEAST_UNHINTED = 4, /* at least so many are not hints, since the hints may share one mistake */
     DESIGN_DRAWS = 6,
     HINT_TRIES = 16,
-    LOCAL_FROM = 42,
-    LOCAL_EVERY = 3, /* one proposal in so many is a neighbour of the incumbent */
+    LOCAL_FROM = 20,
+    LOCAL_EVERY = 4, /* one proposal in so many is a neighbour of the incumbent */
+    RANKS_EVERY = 3,
     REFRESH_EVERY = 32,
     MOST_FITTED = 128,
 };
@@ -120,6 +129,7 @@ typedef struct {
     GPtrArray *hints; /* the warm start's configs that have not been tried; may be NULL */
     int winners;      /* how many of the first hints each won a problem */
     uint64_t seed;
+    bool costs_are_ms;
     int hinted, proposed, observed, next_fit;
 } Bayes;
 
@@ -141,10 +151,12 @@ static void *start(const Mesh *mesh, const SearchRequest *request, GError **erro
     self->features = features_new(mesh, request->split);
     self->kernel = gp_kernel_new(self->features);
     self->gp = gp_new(self->kernel);
-    self->candidates = candidate_pool_new(mesh, self->features, request->seed, error);
+    self->candidates =
+        candidate_pool_new(mesh, self->features, request->seed, request->screen, error);
     if (request->warm_start)
         self->hints = warm_start_hints(request->warm_start, request->problem, &self->winners);
     self->seed = request->seed;
+    self->costs_are_ms = request->costs_are_ms;
     self->next_fit = INITIAL_DESIGN;
     if (!self->candidates)
         g_clear_pointer(&self, stop);
@@ -161,19 +173,21 @@ static void reload_rows(Bayes *self)
 /* The more is known, the more a fit costs and the less it changes, so fits grow rarer. */
 static int find_next_fit(int observed)
 {
-    int percent = observed < 60 ? 130 : observed < 90 ? 150 : 250;
+    int percent = observed < 60 ? 120 : observed < 90 ? 150 : 250;
     return (int)MIN((int64_t)observed * percent / 100, G_MAXINT);
 }
 
-static void refit(Bayes *self, const double *scores)
+static void refit(Bayes *self)
 {
+    double scores[GP_MOST_ROWS];
+    observations_score(&self->observations, false, scores);
     Encoding encodings[MOST_FITTED];
     double known[MOST_FITTED];
     int count = 0, most = MIN(self->observations.count, MOST_FITTED);
     for (int i = 0; i < most; i++) {
         int row = i * self->observations.count / most;
         encodings[count] = self->observations.all[row].encoding;
-        known[count] = scores[row] - gp_prior(self->gp, &encodings[count]);
+        known[count] = scores[row] - gp_kernel_mean(self->kernel, &encodings[count]);
         count += !isnan(scores[row]);
     }
     gp_kernel_fit(self->kernel, encodings, known, count);
@@ -181,46 +195,44 @@ static void refit(Bayes *self, const double *scores)
     self->next_fit = find_next_fit(self->observed);
 }
 
-/* Returns the index of the candidate with the highest expected improvement, or -1. If `near` is
- * given, only its neighbours count. */
-static int maximise_acquisition(const Bayes *self, const Observation *near)
+/* Returns whether each candidate may be chosen. With an `incumbent`, only its nearest may. */
+static bool *find_eligible(const Bayes *self, const Observation *incumbent)
 {
-    const CandidatePool *candidates = self->candidates;
-    const Encoding *encodings = (const Encoding *)candidates->encodings->data;
-    int most_changes = self->proposed < LOCAL_FROM ? 1 : 2;
-    g_autofree bool *eligible = g_new(bool, candidates->points->len);
-    for (guint i = 0; i < candidates->points->len; i++)
-        eligible[i] = candidates->points->pdata[i] &&
-                      (!near || features_are_close(self->features, &near->encoding, &encodings[i],
-                                                   most_changes));
-    return gp_choose(self->gp, eligible, !near);
+    const GPtrArray *points = self->candidates->points;
+    const Encoding *encodings = (const Encoding *)self->candidates->encodings->data;
+    g_autofree int *changes = g_new0(int, points->len);
+    int fewest = incumbent ? G_MAXINT : 0;
+    for (guint i = 0; incumbent && i < points->len; i++) {
+        changes[i] = features_count_changes(self->features, &incumbent->encoding, &encodings[i]);
+        if (points->pdata[i])
+            fewest = MIN(fewest, MAX(changes[i], 1));
+    }
+    bool *eligible = g_new(bool, points->len);
+    for (guint i = 0; i < points->len; i++)
+        eligible[i] = points->pdata[i] && changes[i] <= fewest;
+    return eligible;
 }
 
 static int choose_by_model(Bayes *self)
 {
-    double scores[GP_MOST_ROWS];
-    observations_score(&self->observations, scores);
     if (self->observed >= self->next_fit)
-        refit(self, scores);
+        refit(self);
+    Observation *incumbent = observations_best(&self->observations);
+    if (incumbent && !incumbent->has_neighbours) {
+        candidate_pool_add_neighbours(self->candidates, incumbent->point);
+        incumbent->has_neighbours = true;
+    }
+    double scores[GP_MOST_ROWS];
+    observations_score(&self->observations, self->proposed % RANKS_EVERY == 0, scores);
+    const GArray *encodings = self->candidates->encodings;
+    gp_update(self->gp, scores, (const Encoding *)encodings->data, (int)encodings->len);
     /* A hint is often one step from the best, so after a warm start the local steps begin at
      * once. */
     bool local =
         (self->hinted || self->proposed >= LOCAL_FROM) && self->proposed % LOCAL_EVERY == 0;
-    for (bool first = true;; first = false) {
-        Observation *incumbent = observations_best(&self->observations);
-        bool grows = incumbent && !incumbent->has_neighbours && !self->candidates->complete;
-        if (grows) {
-            candidate_pool_add_neighbours(self->candidates, incumbent->point);
-            incumbent->has_neighbours = true;
-        }
-        const GArray *encodings = self->candidates->encodings;
-        if (first || grows)
-            gp_update(self->gp, scores, (const Encoding *)encodings->data, (int)encodings->len);
-        int best = maximise_acquisition(self, local ? incumbent : NULL);
-        if (best >= 0 || !incumbent)
-            return best;
-        incumbent->exhausted = true;
-    }
+    g_autofree bool *eligible = find_eligible(self, local ? incumbent : NULL);
+    double slope = self->costs_are_ms ? observations_expense_slope(&self->observations, scores) : 0;
+    return gp_choose(self->gp, eligible, slope, !local);
 }
 
 static int draw_candidate(const Bayes *self, int draw)
@@ -260,7 +272,8 @@ static int choose_hint(Bayes *self)
     return index;
 }
 
-/* Draws a few random candidates, and returns the one that is least like the observations. */
+/* Draws a few random candidates, and returns the one that is least like the observations. The
+ * prior mean counts too, since extreme sizes can be very slow. */
 static int choose_space_filling(const Bayes *self)
 {
     int best = -1;
@@ -268,13 +281,11 @@ static int choose_space_filling(const Bayes *self)
     for (int draw = 0; draw < DESIGN_DRAWS; draw++) {
         int index = draw_candidate(self, draw);
         const Encoding *encoding = &g_array_index(self->candidates->encodings, Encoding, index);
-        double similarity = 0;
-        for (int i = 0; i < self->observations.count; i++) {
-            float covariance;
-            gp_kernel_row(self->kernel, encoding, &self->observations.all[i].encoding, 1,
-                          ALL_FEATURES, &covariance);
-            similarity += covariance * covariance;
-        }
+        double similarity = gp_kernel_mean(self->kernel, encoding) / 2;
+        for (int i = 0; i < self->observations.count; i++)
+            similarity += pow(
+                gp_kernel_similarity(self->kernel, encoding, &self->observations.all[i].encoding),
+                2);
         if (similarity < least) {
             best = index;
             least = similarity;

@@ -24,6 +24,9 @@ static int add(CandidatePool *self, const Point *point)
     int index = GPOINTER_TO_INT(g_hash_table_lookup(self->indices, &key));
     if (index || self->complete)
         return index - 1;
+    if (self->screen.passes && !self->screen.passes(self->screen.context, point))
+        return -1;
+    self->any_passed = true;
     Encoding encoding = features_encode(self->features, point);
     g_array_append_val(self->encodings, encoding);
     g_ptr_array_add(self->points, point_copy(point));
@@ -40,6 +43,16 @@ static void clear(CandidatePool *self)
     self->available = 0;
 }
 
+/* If nothing passes the screen, it is dropped, so that the user sees why those points fail. Returns
+ * true if it has done so. */
+static bool drop_screen_if_futile(CandidatePool *self)
+{
+    if (self->any_passed || !self->screen.passes)
+        return false;
+    self->screen.passes = NULL;
+    return true;
+}
+
 static bool list_if_small(CandidatePool *self, const Mesh *mesh, GError **error)
 {
     g_autoptr(MeshCursor) cursor = mesh_cursor_new(mesh);
@@ -51,6 +64,8 @@ static bool list_if_small(CandidatePool *self, const Mesh *mesh, GError **error)
         if (step == MESH_POINT && add(self, point) >= 0)
             bindings += point->count;
     }
+    if (step == MESH_END && drop_screen_if_futile(self))
+        return list_if_small(self, mesh, error);
     self->complete = step == MESH_END;
     if (!self->complete)
         clear(self);
@@ -58,13 +73,14 @@ static bool list_if_small(CandidatePool *self, const Mesh *mesh, GError **error)
 }
 
 CandidatePool *candidate_pool_new(const Mesh *mesh, const Features *features, uint64_t seed,
-                                  GError **error)
+                                  Screen screen, GError **error)
 {
     CandidatePool *self = g_new(CandidatePool, 1);
     *self = (CandidatePool){
         .points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free),
         .encodings = g_array_new(false, false, sizeof(Encoding)),
         .features = features,
+        .screen = screen,
         .sampler = mesh_sampler_new(mesh, seed),
         .cursor = mesh_cursor_new(mesh),
         .indices = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
@@ -99,6 +115,8 @@ bool candidate_pool_refresh(CandidatePool *self, GError **error)
         if (step == MESH_POINT)
             add(self, point);
     }
+    if (step != MESH_FAILED && drop_screen_if_futile(self))
+        return candidate_pool_refresh(self, error);
     self->in_order = !self->available;
     while (step != MESH_FAILED && self->in_order && self->available < PAGE &&
            (step = mesh_cursor_next(self->cursor, &point, error)) != MESH_END) {

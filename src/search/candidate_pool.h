@@ -4,6 +4,7 @@
 
 #include "mesh/sample.h"
 #include "search/features.h"
+#include "search/search.h"
 
 typedef struct {
     GPtrArray *points; /* NULL where one has been taken */
@@ -15,6 +16,8 @@ typedef struct {
     bool in_order;
 
     const Features *features;
+    Screen screen;
+    bool any_passed;
     MeshSampler *sampler;
     MeshCursor *cursor;  /* reads the mesh in order when draws find nothing new */
     GHashTable *indices; /* from a point's key to its index plus one */
@@ -23,13 +26,13 @@ typedef struct {
 
 /* Borrows `mesh` and `features`. A pool that is not complete is empty until its first refresh. */
 CandidatePool *candidate_pool_new(const Mesh *mesh, const Features *features, uint64_t seed,
-                                  GError **error);
+                                  Screen screen, GError **error);
 void candidate_pool_free(CandidatePool *self);
 
 /* Replaces the candidates with a new sample, which is empty only if the mesh is used up. */
 bool candidate_pool_refresh(CandidatePool *self, GError **error);
 /* Returns the index of the point that has these values, and adds it if need be. Returns -1 if it
- * has been taken, is not in the mesh, or finds no room. */
+ * has been taken, is not in the mesh, does not pass the screen, or finds no room. */
 int candidate_pool_add(CandidatePool *self, const Point *values);
 /* Adds the points that differ from `point` in one parameter. */
 void candidate_pool_add_neighbours(CandidatePool *self, const Point *point);

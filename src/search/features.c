@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PRODUCTS = 12 };
+enum { MOST_PRODUCTS = 12, LONGEST_ORDER = 24 };
+/* A derived feature is expected to matter less than a parameter, so its distances are shorter. */
+static const float product_share = 0.25F, aspect_share = 0.14F;
 
 static bool is_power_of_two(Value value)
 {
@@ -40,10 +42,21 @@ static void mark_non_powers(Feature *feature)
         feature->non_power[i + 1] = !is_power_of_two(feature->values[i]);
 }
 
-/* An exponent over 1 makes the model smoother. */
+static void mark_extremes(Feature *feature)
+{
+    feature->is_wide_size = is_size(feature) && feature->count >= 5;
+    for (int level = 1; is_numeric(feature) && feature->count > 2 && level < feature->levels;
+         level++) {
+        float from_middle = 2 * (float)(level - 1) / (float)(feature->levels - 2) - 1;
+        feature->extremity[level] = from_middle * from_middle - 0.4F;
+    }
+}
+
+/* The square makes the model smooth. */
 static float ordinal_distance(const Feature *feature, int a, int b)
 {
-    return powf((float)abs(a - b) / (float)(feature->levels - 2), 1.25F);
+    float gap = (float)(a - b) / (float)(feature->levels - 2);
+    return gap * gap;
 }
 
 static void measure_distances(Feature *feature, int a, int b, float *distances)
@@ -74,6 +87,7 @@ static Feature *param_feature_new(const char *name, const Value *values, int cou
         }
     }
     mark_non_powers(feature);
+    mark_extremes(feature);
     return feature;
 }
 
@@ -98,19 +112,83 @@ static Feature *product_feature_new(int first, int second)
     for (int a = 0; a < feature->levels; a++) {
         for (int b = 0; b < feature->levels; b++)
             feature->distances[a][b][DISTANCE_ORDINAL] =
-                a && b ? 1.5F * ordinal_distance(feature, a, b) : 0;
+                a && b ? product_share * ordinal_distance(feature, a, b) : 0;
     }
     return feature;
 }
 
 static void add_products(Features *features)
 {
-    features->params = features->count;
-    int most = MIN(features->params + MOST_PRODUCTS, MOST_FEATURES);
+    int most = MIN(features->count + MOST_PRODUCTS, MOST_FEATURES);
     for (int i = 0; i < features->params; i++) {
         for (int j = 0; j < i && features->count < most; j++) {
             if (are_tile_sides(features->all[j], features->all[i]))
                 features->all[features->count++] = product_feature_new(j, i);
+        }
+    }
+}
+
+static int compare_characters(const void *a, const void *b)
+{
+    return *(const char *)a - *(const char *)b;
+}
+
+/* An order, such as that of some loops, is a text whose values all have the same characters. */
+static bool is_order(const Feature *feature)
+{
+    char first[LONGEST_ORDER + 1], sorted[LONGEST_ORDER + 1];
+    for (int i = 0; i < feature->count; i++) {
+        Value value = feature->values[i];
+        char *own = i ? sorted : first;
+        if (value.type != VALUE_TEXT || g_strlcpy(own, value.text, sizeof sorted) > LONGEST_ORDER)
+            return false;
+        qsort(own, strlen(own), 1, compare_characters);
+        if (!g_str_equal(own, first))
+            return false;
+    }
+    return feature->count > 2;
+}
+
+/* An aspect is either the place of the character that the first value has at `index`, or the
+ * character at that index. It is left out if it is the same in all values. */
+static void add_aspect(Features *features, int param, int index, bool is_place)
+{
+    const Feature *order = features->all[param];
+    const char *first = order->values[0].text;
+    g_autofree uint8_t *levels = g_new(uint8_t, order->count);
+    bool varies = false;
+    for (int i = 0; i < order->count; i++) {
+        const char *text = order->values[i].text;
+        levels[i] = (uint8_t)(1 + (is_place ? strchr(text, first[index]) - text
+                                            : strchr(first, text[index]) - first));
+        varies |= levels[i] != levels[0];
+    }
+    if (!varies || features->count == MOST_FEATURES)
+        return;
+    Feature *feature = features->all[features->count++] = g_new0(Feature, 1);
+    feature->factors[0] = param;
+    feature->levels_of_orders = g_steal_pointer(&levels);
+    feature->levels = (int)strlen(first) + 1;
+    for (int a = 1; a < feature->levels; a++) {
+        for (int b = 1; b < feature->levels; b++) {
+            float *distances = feature->distances[a][b];
+            distances[DISTANCE_ORDINAL] =
+                is_place ? aspect_share * ordinal_distance(feature, a, b) : 0;
+            distances[DISTANCE_CATEGORICAL] = a != b ? aspect_share : 0;
+        }
+    }
+}
+
+static void add_aspects_of_orders(Features *features)
+{
+    for (int param = 0; param < features->params; param++) {
+        if (!is_order(features->all[param]))
+            continue;
+        const char *first = features->all[param]->values[0].text;
+        for (int index = 0; first[index]; index++) {
+            if (strchr(first, first[index]) == first + index)
+                add_aspect(features, param, index, true);
+            add_aspect(features, param, index, false);
         }
     }
 }
@@ -130,6 +208,8 @@ Features *features_new(const Mesh *mesh, const Split *split)
                 features->all[features->count++] = param_feature_new(params[i].name, values, count);
         }
     }
+    features->params = features->count;
+    add_aspects_of_orders(features);
     add_products(features);
     return features;
 }
@@ -138,6 +218,7 @@ void features_free(Features *features)
 {
     for (int i = 0; i < features->count; i++) {
         g_free(features->all[i]->values);
+        g_free(features->all[i]->levels_of_orders);
         g_free(features->all[i]);
     }
     g_free(features);
@@ -208,17 +289,15 @@ Encoding features_encode(const Features *features, const Point *point)
             encoding.levels[i] =
                 (uint8_t)(1 + (int64_t)indices[i] * (feature->levels - 1) / feature->count);
     }
-    for (int i = features->params; i < features->count; i++)
-        encoding.levels[i] = level_of_product(features, features->all[i], indices);
+    for (int i = features->params; i < features->count; i++) {
+        const Feature *feature = features->all[i];
+        int order = indices[feature->factors[0]];
+        if (!feature->levels_of_orders)
+            encoding.levels[i] = level_of_product(features, feature, indices);
+        else if (order >= 0)
+            encoding.levels[i] = feature->levels_of_orders[order];
+    }
     return encoding;
-}
-
-int features_count_non_powers(const Features *features, const Encoding *encoding)
-{
-    int count = 0;
-    for (int i = 0; i < features->count; i++)
-        count += features->all[i]->non_power[encoding->levels[i]];
-    return count;
 }
 
 uint64_t features_varying(const Features *features, const Encoding *encodings, int count)
@@ -231,11 +310,10 @@ uint64_t features_varying(const Features *features, const Encoding *encodings, i
     return varying;
 }
 
-bool features_are_close(const Features *features, const Encoding *a, const Encoding *b,
-                        int most_changes)
+int features_count_changes(const Features *features, const Encoding *a, const Encoding *b)
 {
-    int differences = 0;
-    for (int i = 0; i < features->params && differences <= most_changes; i++)
-        differences += a->levels[i] != b->levels[i];
-    return differences <= most_changes;
+    int changes = 0;
+    for (int i = 0; i < features->params; i++)
+        changes += a->levels[i] != b->levels[i];
+    return changes;
 }

@@ -22,19 +22,24 @@ typedef struct {
     uint8_t levels[MOST_FEATURES];
 } Encoding;
 
-/* A feature is a tuned parameter, or the product of two. A product has no name and no values. */
+/* A feature is a tuned parameter, the product of two, or one aspect of a parameter that is an
+ * order, such as "ikj". Only a parameter has a name and values. */
 typedef struct {
-    int factors[2]; /* the indices of a product's two features */
+    int factors[2]; /* the indices of a product's two features, or first that of an order */
+    uint8_t *levels_of_orders; /* of an aspect: its level for each value of the order */
     const char *name;
     Value *values; /* sorted */
     int count;
     int levels; /* how many there are, with level 0 */
     float distances[MOST_LEVELS][MOST_LEVELS][DISTANCE_KINDS]; /* between each two levels */
     bool non_power[MOST_LEVELS]; /* the level is no power of two, while other sizes here are */
+    bool is_wide_size;           /* it is a size with five values or more */
+    float
+        extremity[MOST_LEVELS]; /* 0.6 at the ends of a range of numbers, and -0.4 in its middle */
 } Feature;
 
 typedef struct {
-    int params, count; /* the first `params` are parameters, and the rest products */
+    int params, count; /* the first `params` are parameters */
     Feature *all[MOST_FEATURES];
 } Features;
 
@@ -47,10 +52,7 @@ int features_index_of(const Feature *feature, Value value);
  * number that the feature offers. */
 Point *features_adopt_values(const Features *features, const Point *point, const Point *source);
 Encoding features_encode(const Features *features, const Point *point);
-/* Counts the config's sizes that are not powers of two, where a power of two was on offer. */
-int features_count_non_powers(const Features *features, const Encoding *encoding);
 /* Returns a bit for each feature on which the encodings do not all agree. */
 uint64_t features_varying(const Features *features, const Encoding *encodings, int count);
-/* Whether at most `most_changes` parameters differ. */
-bool features_are_close(const Features *features, const Encoding *a, const Encoding *b,
-                        int most_changes);
+/* Counts the parameters that differ. */
+int features_count_changes(const Features *features, const Encoding *a, const Encoding *b);

@@ -1,7 +1,7 @@
 /* Let L be the Cholesky factor of the rows' covariance matrix, y their scores less the prior
  * mean, and k a candidate's covariance with each row. Multiplying by the inverse of L is called
  * whitening. With v the whitened k, and w the whitened y, the candidate's posterior mean is its
- * prior plus v.w, and its variance is the signal variance times 1 - v.v.
+ * prior plus v.w, and its variance is the signal variance times its own covariance less v.v.
  *
  * A new row adds one line to L and one element to each v, and changes nothing before them. So
  * every candidate's v is kept and extended, and only w is computed afresh when the scores
@@ -19,17 +19,13 @@ enum { TILE = 32 };
 enum { WORK_A_SKIP = 200000 };
 /* A tile is skipped if its expected improvement is under this share of the best. */
 static const double contending_share = 0.25;
-/* Hardware tends to suit powers of two, so the prior mean of any other size is this much worse. */
-static const double non_power_penalty = 0.6;
-/* A fitted model is overconfident, so its standard deviations are widened by this factor. */
-static const double deviation_factor = 1.2;
 
 typedef struct {
     int rows, width; /* how many rows and candidates are up to date */
     uint64_t varying;
     int update; /* the call of gp_update that `means` belong to */
     int skipped_until;
-    float priors[TILE], means[TILE], explained_variance[TILE];
+    float priors[TILE], means[TILE], variances[TILE];
     float whitened[GP_MOST_ROWS][TILE]; /* v, for each candidate */
 } Tile;
 
@@ -56,11 +52,6 @@ void gp_free(Gp *gp)
 {
     g_ptr_array_unref(gp->tiles);
     g_free(gp);
-}
-
-double gp_prior(const Gp *gp, const Encoding *encoding)
-{
-    return non_power_penalty * features_count_non_powers(gp->kernel->features, encoding);
 }
 
 void gp_forget_candidates(Gp *gp)
@@ -104,9 +95,10 @@ static void add_new_rows(const Gp *gp, Tile *tile, const Encoding *candidates, i
         tile->width = width;
         tile->rows = tile->skipped_until = 0;
         tile->varying = features_varying(gp->kernel->features, candidates, width);
-        for (int i = 0; i < width; i++)
-            tile->priors[i] = (float)gp_prior(gp, &candidates[i]);
-        memset(tile->explained_variance, 0, sizeof tile->explained_variance);
+        for (int i = 0; i < width; i++) {
+            tile->priors[i] = (float)gp_kernel_mean(gp->kernel, &candidates[i]);
+            tile->variances[i] = gp_kernel_variance(gp->kernel, &candidates[i]);
+        }
     }
     for (; tile->rows < gp->factor.count; tile->rows++) {
         int row = tile->rows;
@@ -117,7 +109,7 @@ static void add_new_rows(const Gp *gp, Tile *tile, const Encoding *candidates, i
         for (int i = 0; i < TILE; i++) {
             float whitened = (covariance[i] - known[i]) * scale;
             tile->whitened[row][i] = whitened;
-            tile->explained_variance[i] += whitened * whitened;
+            tile->variances[i] -= whitened * whitened;
         }
     }
 }
@@ -128,8 +120,8 @@ static void whiten_scores(Gp *gp, const double *scores)
     int known = 0;
     gp->best = INFINITY;
     for (int i = 0; i < gp->factor.count; i++) {
-        double expected =
-            gp_prior(gp, &gp->factor.encodings[i]) + cholesky_predict(&gp->factor, i, whitened);
+        double expected = gp_kernel_mean(gp->kernel, &gp->factor.encodings[i]) +
+                          cholesky_predict(&gp->factor, i, whitened);
         double score = isnan(scores[i]) ? expected : scores[i];
         whitened[i] = (score - expected) / gp->factor.lower[i][i];
         gp->weights[i] = (float)whitened[i];
@@ -137,8 +129,7 @@ static void whiten_scores(Gp *gp, const double *scores)
         known += !isnan(scores[i]);
         gp->best = fmin(gp->best, score);
     }
-    gp->signal_variance =
-        squares > 1e-9 ? deviation_factor * deviation_factor * squares / known : 1;
+    gp->signal_variance = squares > 1e-9 ? squares / known : 1;
 }
 
 void gp_update(Gp *gp, const double *scores, const Encoding *candidates, int count)
@@ -163,23 +154,39 @@ static void refresh(const Gp *gp, Tile *tile, int first)
     tile->update = gp->updates;
 }
 
-/* Returns the expected improvement on the best row, or 0 if it is clearly under `least`. */
-static double expected_improvement(const Gp *gp, const Tile *tile, int index, double least)
+static double deviation_of(const Gp *gp, const Tile *tile, int index)
+{
+    return sqrt(gp->signal_variance * MAX(tile->variances[index], 1e-5));
+}
+
+GpPrediction gp_predict(Gp *gp, int candidate)
+{
+    Tile *tile = gp->tiles->pdata[candidate / TILE];
+    int index = candidate % TILE;
+    refresh(gp, tile, candidate - index);
+    return (GpPrediction){tile->means[index], deviation_of(gp, tile, index)};
+}
+
+/* Returns the expected improvement on the best row for each unit of expense, or 0 if that is
+ * clearly under `least`. */
+static double expected_improvement(const Gp *gp, const Tile *tile, int index, double expense_slope,
+                                   double least)
 {
     static const double peak = 0.3989422804014327; /* of the normal density */
-    double deviation = sqrt(gp->signal_variance * MAX(1 - tile->explained_variance[index], 1e-6));
+    double deviation = deviation_of(gp, tile, index);
     double z = (gp->best - tile->means[index]) / deviation, half = z * z / 2;
     /* Mills' inequality, with the first terms of the series of exp, rules out most candidates
      * without calling the slow functions. */
     if (z < 0 &&
         deviation * peak < least * (1 + 2 * half) * (1 + half * (1 + half * (0.5 + half * 0.16))))
         return 0;
-    return deviation * (z * erfc(-z / G_SQRT2) / 2 + peak * exp(-half));
+    double expense = exp(expense_slope * MAX(tile->means[index] - gp->best, 0));
+    return deviation * (z * erfc(-z / G_SQRT2) / 2 + peak * exp(-half)) / expense;
 }
 
 /* The more work a step is, the more steps a poor tile is skipped for. The scan starts at the
  * tile of the last choice, so that the best value is high from the start. */
-int gp_choose(Gp *gp, const bool *eligible, bool may_skip)
+int gp_choose(Gp *gp, const bool *eligible, double expense_slope, bool may_skip)
 {
     int best = -1, tiles = (gp->count + TILE - 1) / TILE, start = gp->last_choice / TILE;
     int skip = gp->factor.count * gp->count / WORK_A_SKIP;
@@ -194,7 +201,7 @@ int gp_choose(Gp *gp, const bool *eligible, bool may_skip)
             if (!eligible[i])
                 continue;
             refresh(gp, tile, first);
-            double improvement = expected_improvement(gp, tile, i - first,
+            double improvement = expected_improvement(gp, tile, i - first, expense_slope,
                                                       contends ? most : most * contending_share);
             contends |= improvement >= most * contending_share;
             if (best < 0 || improvement > most) {

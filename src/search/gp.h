@@ -10,9 +10,6 @@ typedef struct Gp Gp;
 Gp *gp_new(const GpKernel *kernel);
 void gp_free(Gp *gp);
 
-/* Returns the prior mean: the score that is expected of a config before any is measured. */
-double gp_prior(const Gp *gp, const Encoding *encoding);
-
 void gp_clear_rows(Gp *gp);
 /* There may be at most GP_MOST_ROWS rows. */
 void gp_add_row(Gp *gp, const Encoding *encoding);
@@ -22,7 +19,15 @@ void gp_forget_candidates(Gp *gp);
 /* Conditions the model on one score for each row. A pending score is NAN, and takes the value
  * that the earlier rows predict. `candidates` is borrowed until the next call. */
 void gp_update(Gp *gp, const double *scores, const Encoding *candidates, int count);
+
+typedef struct {
+    double mean, deviation;
+} GpPrediction;
+
+/* Returns the posterior of one of the candidates of the last update. */
+GpPrediction gp_predict(Gp *gp, int candidate);
 /* Returns the eligible candidate with the highest expected improvement on the best row, or -1 if
- * there is none. With `may_skip`, it passes over candidates that scored low in a recent such
- * call. */
-int gp_choose(Gp *gp, const bool *eligible, bool may_skip);
+ * there is none. The improvement is divided by the expense of a try, whose logarithm grows by
+ * `expense_slope`, which is 0 or more, for each unit of the predicted score. With `may_skip`, it
+ * passes over candidates that scored low in a recent such call. */
+int gp_choose(Gp *gp, const bool *eligible, double expense_slope, bool may_skip);

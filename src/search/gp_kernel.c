@@ -1,15 +1,22 @@
-/* The covariance is a product over the features, so each feature's factor is tabulated for every
- * two levels. A fit takes a few steps of gradient ascent on the log marginal likelihood, with a
- * log-normal prior on each weight and on the noise. It uses only the sign of the gradient. */
+/* The covariance is made of two sums over the features, so each feature's terms are tabulated for
+ * every two levels. A fit takes a few steps of gradient ascent on the log marginal likelihood, with
+ * a log-normal prior on each weight and on the noise. It uses only the sign of the gradient. */
 #include "search/gp_kernel.h"
 
 #include <math.h>
 
-enum { FIT_STEPS = 6 };
+enum { FIT_STEPS = 5 };
 
-static const double prior_weights[DISTANCE_KINDS] = {0.2, 0.11, 0.1};
-static const double prior_variance = 0.8;
-static const double prior_noise = 0.03, prior_variance_of_noise = 2;
+static const double prior_weights[DISTANCE_KINDS] = {0.4, 0.06, 0.1};
+static const double prior_variance = 3;
+static const double prior_noise = 0.001, prior_variance_of_noise = 2;
+/* Without some noise, two configs with the same encoding would make the covariance singular. */
+static const double least_noise = 3e-4;
+
+/* The trends: how much worse a size is expected to be for each, and the variance of that. */
+static const float non_power_penalty = 0.9F, non_power_variance = 0.1F;
+static const float extremity_penalty = 0.25F, extremity_variance = 0.1F;
+static const float variance_of_constant = 1;
 
 static double noise_of(const GpKernel *kernel)
 {
@@ -31,7 +38,10 @@ static void tabulate(GpKernel *kernel)
                 const float *distances = feature->distances[a][b];
                 double sum = weights[0] * distances[0] + weights[1] * distances[1] +
                              weights[2] * distances[2];
-                kernel->factors[i][a][b] = expf((float)-sum);
+                float trends = extremity_variance * feature->extremity[a] * feature->extremity[b];
+                if (feature->non_power[a] && feature->non_power[b])
+                    trends += non_power_variance;
+                kernel->terms[i][a][b] = (GpTerms){(float)sum, trends};
             }
         }
     }
@@ -45,25 +55,59 @@ GpKernel *gp_kernel_new(const Features *features)
     return kernel;
 }
 
+double gp_kernel_mean(const GpKernel *kernel, const Encoding *encoding)
+{
+    double mean = 0;
+    for (int i = 0; i < kernel->features->params; i++) {
+        const Feature *feature = kernel->features->all[i];
+        if (feature->non_power[encoding->levels[i]])
+            mean += non_power_penalty;
+        if (feature->is_wide_size)
+            mean += extremity_penalty * feature->extremity[encoding->levels[i]];
+    }
+    return mean;
+}
+
+static GpTerms sum_terms(const GpKernel *kernel, const Encoding *a, const Encoding *b)
+{
+    GpTerms sum = {0};
+    for (int i = 0; i < kernel->features->count; i++)
+        sum += kernel->terms[i][a->levels[i]][b->levels[i]];
+    return sum;
+}
+
+static float covariance_of(GpTerms sum)
+{
+    return 1 / (1 + sum[0]) + sum[1] + variance_of_constant;
+}
+
+float gp_kernel_variance(const GpKernel *kernel, const Encoding *encoding)
+{
+    return covariance_of(sum_terms(kernel, encoding, encoding));
+}
+
+float gp_kernel_similarity(const GpKernel *kernel, const Encoding *a, const Encoding *b)
+{
+    return 1 / (1 + sum_terms(kernel, a, b)[0]);
+}
+
 void gp_kernel_row(const GpKernel *kernel, const Encoding *encoding, const Encoding *others,
                    int count, uint64_t varying, float *row)
 {
-    float shared = 1;
-    for (int c = 0; c < count; c++)
-        row[c] = 1;
+    GpTerms shared = {0}, sums[GP_MOST_ROWS];
+    memset(sums, 0, count * sizeof *sums);
     for (int i = 0; count && i < kernel->features->count; i++) {
-        const float *factors = kernel->factors[i][encoding->levels[i]];
+        const GpTerms *terms = kernel->terms[i][encoding->levels[i]];
         if (!(varying >> i & 1)) {
-            shared *= factors[others->levels[i]];
+            shared += terms[others->levels[i]];
             continue;
         }
 #pragma GCC unroll 4
         for (int c = 0; c < count; c++)
-            row[c] *= factors[others[c].levels[i]];
+            sums[c] += terms[others[c].levels[i]];
     }
-    /* Tiny values become zero, because arithmetic on subnormal numbers is slow. */
     for (int c = 0; c < count; c++)
-        row[c] = row[c] * shared < 1e-9F ? 0 : row[c] * shared;
+        row[c] = covariance_of(sums[c] + shared);
 }
 
 static double dot(const double *a, const double *b, int count)
@@ -90,8 +134,9 @@ void cholesky_append(Cholesky *factor, const GpKernel *kernel, const Encoding *e
     double *row = factor->lower[last];
     for (int i = 0; i < last; i++)
         row[i] = (covariance[i] - cholesky_predict(factor, i, row)) / factor->lower[i][i];
-    double noise = noise_of(kernel);
-    row[last] = sqrt(fmax(1 + noise - dot(row, row, last), noise));
+    double noise = least_noise + noise_of(kernel);
+    row[last] =
+        sqrt(fmax(gp_kernel_variance(kernel, encoding) + noise - dot(row, row, last), noise));
 }
 
 typedef struct {
@@ -135,11 +180,10 @@ static void find_gradient(Fit *fit, const GpKernel *kernel)
     memset(fit->gradient, 0, sizeof fit->gradient);
     fit->noise_gradient = 0;
     for (int i = 0; i < fit->factor.count; i++) {
-        float covariance[GP_MOST_ROWS];
-        gp_kernel_row(kernel, &encodings[i], encodings, i, ALL_FEATURES, covariance);
         fit->noise_gradient -= likelihood_derivative(fit, i, i) / 2;
         for (int j = 0; j < i; j++) {
-            double share = covariance[j] * likelihood_derivative(fit, i, j);
+            double similarity = gp_kernel_similarity(kernel, &encodings[i], &encodings[j]);
+            double share = similarity * similarity * likelihood_derivative(fit, i, j);
             for (int a = 0; a < kernel->features->count; a++) {
                 const Feature *feature = kernel->features->all[a];
                 for (int kind = 0; kind < DISTANCE_KINDS; kind++)

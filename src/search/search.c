@@ -1,5 +1,7 @@
 #include "search/search.h"
 
+#include <math.h>
+
 #include "base/error.h"
 #include "mesh/problems.h"
 #include "search/strategy.h"
@@ -11,7 +13,14 @@ struct Search {
     const Strategy *strategy;
     Mesh *mesh;
     void *state;
+    int observed, improved; /* how many costs there are, and were at the last improvement */
+    double improved_cost;
 };
+
+/* A cost is an improvement if it is under this share of the last one that was. */
+static const double improvement = 0.98;
+/* A search has converged after so many tries in a row with no improvement. */
+enum { PATIENCE = 75 };
 
 GPtrArray *search_list_problems(const Mesh *mesh, const Split *split, GError **error)
 {
@@ -38,7 +47,8 @@ Search *search_new(const SearchRequest *request, GError **error)
     }
     g_autoptr(Mesh) mesh = mesh_narrow(request->mesh, request->split, request->problem);
     void *state = (*strategy)->start(mesh, request, error);
-    return state ? g_memdup2(&(Search){*strategy, g_steal_pointer(&mesh), state}, sizeof(Search))
+    return state ? g_memdup2(&(Search){*strategy, g_steal_pointer(&mesh), state, 0, 0, INFINITY},
+                             sizeof(Search))
                  : NULL;
 }
 
@@ -56,6 +66,16 @@ Point *search_next(Search *search, GError **error)
 
 void search_observe(Search *search, const Point *point, double cost)
 {
+    search->observed++;
+    if (cost < improvement * search->improved_cost) {
+        search->improved = search->observed;
+        search->improved_cost = cost;
+    }
     if (search->strategy->observe)
         search->strategy->observe(search->state, point, cost);
+}
+
+bool search_has_converged(const Search *search)
+{
+    return search->observed - search->improved >= PATIENCE;
 }

@@ -427,7 +427,8 @@ void emit_method(GString *out, const Spec *spec)
     if (search->strategy || search->budget || search->time_budget > 0 || search->seed)
         g_string_append(out, "search:\n");
     emit_entry(out, "  strategy", search->strategy);
-    emit_number(out, "  budget", search->budget, search->budget);
+    emit_entry(out, "  budget", search->budget == BUDGET_AUTO ? "auto" : NULL);
+    emit_number(out, "  budget", search->budget, search->budget > 0);
     emit_number(out, "  time_budget", search->time_budget, search->time_budget > 0);
     emit_entry(out, "  seed", search->seed);
     if (spec->tuning->races)

@@ -45,8 +45,12 @@ bool tuning_read_search(const SpecReader *reader, const Node *node, GError **err
         return false;
     const Node *strategy = node->kind == NODE_SCALAR ? node : node_get(node, "strategy");
     const Node *time = node_get(node, "time_budget"), *seed = node_get(node, "seed");
+    const Node *budget = node_get(node, "budget");
+    if (budget && g_strcmp0(budget->text, "auto") == 0)
+        search->budget = BUDGET_AUTO;
     if ((strategy && reader_choose(reader, strategy, strategies, error) < 0) ||
-        !read_count(reader, node, "budget", &search->budget, error) ||
+        (search->budget != BUDGET_AUTO &&
+         !read_count(reader, node, "budget", &search->budget, error)) ||
         (time && !read_time(reader, time, "s", &search->time_budget, error)))
         return false;
     if (seed &&

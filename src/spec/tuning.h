@@ -4,6 +4,9 @@
 #include "spec/objective.h"
 #include "spec/spec.h"
 
+/* With this budget, a search stops when more tries are unlikely to pay. */
+enum { BUDGET_AUTO = -1 };
+
 typedef struct {
     char *strategy;
     int budget;

@@ -195,6 +195,31 @@ static bool probe(const Check *check, GError **error)
     return !backend->probe || backend->probe(error);
 }
 
+static bool launch_under_cutoff(Check *check, double *ms, GError **error)
+{
+    report_stage(STAGE_FIRST_LAUNCH);
+    bool launched = check_launch(check, 1, ms, error);
+    report_stage(STAGE_LAUNCHED);
+    return launched;
+}
+
+/* The first call of an interpreted kernel also compiles it, so only a second shows that it is slow.
+ */
+static bool launch_first(Check *check, double *ms, GError **error)
+{
+    if (!(check->launch->cutoff_ms > 0))
+        return check_launch(check, 1, ms, error) && check_results(check, error);
+    double started = clock_now();
+    if (!launch_under_cutoff(check, ms, error))
+        return false;
+    bool may_be_slow = problem_buffers(check->problem)->backend->script &&
+                       (clock_now() - started) * 1e3 > check->launch->cutoff_ms;
+    if (!check_results(check, error))
+        return false;
+    return !may_be_slow || (check_prepare(check, true, error) &&
+                            launch_under_cutoff(check, ms, error) && check_results(check, error));
+}
+
 /* A kernel that is new to the worker is checked before it is timed, and on the other test cases if
  * they are cheap or the usual one proves nothing. */
 static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply *reply,
@@ -204,8 +229,7 @@ static bool check_and_time(Check *check, TimingState *state, bool is_new, Reply 
     if (!check_begin(check, error))
         return false;
     if (is_new || !launch->samples) {
-        if (!check_launch(check, 1, &state->ms, error) || !check_results(check, error) ||
-            !probe(check, error))
+        if (!launch_first(check, &state->ms, error) || !probe(check, error))
             return false;
         report_progress();
     }

@@ -249,6 +249,7 @@ char *launch_to_json(const Launch *launch)
     put(out, "wants_energy", value_bool(launch->wants_energy));
     put(out, "ranks_by_energy", value_bool(launch->ranks_by_energy));
     put(out, "samples", value_int(launch->samples));
+    put(out, "cutoff_ms", value_float(launch->cutoff_ms));
     put(out, "checks_each", value_bool(launch->checks_each));
     put(out, "full_check", value_bool(launch->full_check));
     return g_string_free(g_string_append_c(out, '}'), false);
@@ -415,6 +416,7 @@ Launch *launch_from_json(const char *line, GError **error)
     launch->wants_energy = json_get_bool(object, "wants_energy");
     launch->ranks_by_energy = json_get_bool(object, "ranks_by_energy");
     launch->samples = (int)json_get_int(object, "samples");
+    launch->cutoff_ms = json_get_number(object, "cutoff_ms");
     launch->checks_each = json_get_bool(object, "checks_each");
     launch->full_check = json_get_bool(object, "full_check");
     return launch;

@@ -35,6 +35,7 @@ typedef struct {
     int samples;                        /* how many to take; it may be 0 */
     bool checks_each;                   /* every timed launch is checked, and not only the last */
     bool full_check;                    /* that, and every input set is tried afterwards */
+    double cutoff_ms; /* if it is not 0, the engine may end a first launch that takes longer */
 } Launch;
 
 Launch *launch_new(void);
@@ -57,6 +58,9 @@ Launch *launch_from_json(const char *line, GError **error);
 #define STAGE_REFERENCE "reference"
 #define STAGE_BUILD "build" /* the first call of an interpreted kernel */
 #define STAGE_KERNEL "kernel"
+/* These two enclose a launch that may be cut off. Both also mean STAGE_KERNEL. */
+#define STAGE_FIRST_LAUNCH "first launch"
+#define STAGE_LAUNCHED "launched"
 
 /* The error of a result begins with this if its reference gave no answer. */
 #define REFERENCE_FAILED "the reference failed"

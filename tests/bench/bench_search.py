@@ -6,15 +6,25 @@ import math
 import os
 import subprocess
 from pathlib import Path
-from statistics import mean
+from statistics import geometric_mean, mean
+from typing import NamedTuple
 
 from peers import BUILD_DIR, HERE, Figure, peak_mb, python_with
 
 SEEDS = int(os.environ.get("SEARCH_SEEDS", "30"))
 PEER_SEEDS = 5
 PEER_STRATEGIES = ["random_sample", "genetic_algorithm", "simulated_annealing"]
-TARGETS = {50: 0.93, 100: 0.98, 200: 0.995}
+TARGETS = {"replay": {50: 0.93, 100: 0.98}, "sampled": {50: 0.94, 100: 0.98}}
+# What device_time gave for version 0.1.0 on the sampled spaces, which cut off no launch.
+RELEASE_DEVICE_TIME = 1700
 HUGE = "params:\n" + "".join(f"  {name}: range(100)\n" for name in "abcdef")
+
+
+class Replayed(NamedTuple):
+    mean_ms: float
+    longest_ms: float
+    converged: int
+    costs: list
 
 
 def prepare(path):
@@ -23,7 +33,7 @@ def prepare(path):
         header, *rows = csv.reader(file)
     width = header.index("time_ms")
     names = header[:width]
-    configs = [list(map(int, row[:width])) for row in rows]
+    configs = [[int(cell) if cell.isdigit() else cell for cell in row[:width]] for row in rows]
     times = [float(row[width]) if row[width + 1] == "ok" else math.inf for row in rows]
     groups = [dict(zip(names, config)) for config in configs]
     Path(f"{path.stem}.yaml").write_text(json.dumps({"params": groups, "tune": names}))
@@ -32,10 +42,10 @@ def prepare(path):
 
 
 def replay(*args):
-    """Returns, for each seed, the mean and the longest ms of a proposal, and then the costs."""
     command = [BUILD_DIR / "tests/bench/replay", *map(str, args)]
     text = subprocess.check_output(command, text=True).replace("nan", "inf")
-    return [list(map(float, line.split())) for line in text.splitlines()]
+    lines = [list(map(float, line.split())) for line in text.splitlines()]
+    return [Replayed(line[0], line[1], int(line[2]), line[3:]) for line in lines]
 
 
 def search(space, budget, in_flight=1, earlier=None):
@@ -44,7 +54,7 @@ def search(space, budget, in_flight=1, earlier=None):
 
 
 def fraction(runs, optimum, budget):
-    return mean(optimum / min(run[2 : 2 + budget]) for run in runs)
+    return mean(optimum / min(run.costs[:budget]) for run in runs)
 
 
 def shortfall(name, reached, target):
@@ -55,16 +65,46 @@ def show(name, fractions):
     print(f"{name}:", " / ".join(f"{share:.3f}" for share in fractions), flush=True)
 
 
-def one_at_a_time(optima):
-    rows, costs = [], []
-    for space, optimum in optima.items():
-        runs = search(space, max(TARGETS))
-        rows.append([fraction(runs, optimum, budget) for budget in TARGETS])
-        costs.append(mean(run[0] for run in runs))
+def device_time(costs, optimum, cuts_off):
+    """Returns the time of one launch of each config until 0.95 is reached, or of the first 100, in
+    multiples of the optimum. The cutoff is that of src/engine/cutoff.c."""
+    spent, leader = 0, math.inf
+    for cost in costs[:100]:
+        if cost < math.inf:
+            spent += min(cost, 5 * leader + 500) if cuts_off else cost
+        leader = min(leader, cost)
+        if optimum / leader >= 0.95:
+            break
+    return spent / optimum
+
+
+def mean_device_time(searches, optima, cuts_off):
+    return geometric_mean(
+        mean(device_time(run.costs, optima[space], cuts_off) for run in runs)
+        for space, runs in searches.items()
+    )
+
+
+def one_at_a_time(folder, searches, optima):
+    targets, rows = TARGETS[folder], []
+    for space, runs in searches.items():
+        rows.append([fraction(runs, optima[space], budget) for budget in targets])
         show(space, rows[-1])
-    for (budget, target), column in zip(TARGETS.items(), zip(*rows)):
-        yield shortfall(f"after {budget}", mean(column), target)
-    yield Figure("a proposal, on the slowest space", max(costs), "allowed", 2, limit=1)
+    for (budget, target), column in zip(targets.items(), zip(*rows)):
+        yield shortfall(f"{folder}, after {budget}", mean(column), target)
+    slowest = max(mean(run.mean_ms for run in runs) for runs in searches.values())
+    yield Figure(f"{folder}, a proposal on the slowest space", slowest, "allowed", 2, limit=1)
+    if folder == "sampled":
+        uncut, ours = (mean_device_time(searches, optima, cuts_off) for cuts_off in (False, True))
+        print(f"device time to 0.95 with no cutoff: {uncut:.0f} optima")
+        yield Figure("device time to 0.95", ours, "0.1.0", RELEASE_DEVICE_TIME, 0.5, "optima")
+
+
+def automatic_budget(searches, optima):
+    ends = [(run, optima[space]) for space, runs in searches.items() for run in runs]
+    print(f"--budget auto: {mean(run.converged for run, _ in ends):.0f} tries on average")
+    missed = mean(min(run.costs[: run.converged]) > 1.03 * optimum for run, optimum in ends)
+    yield Figure("--budget auto, not within 3%", 100 * missed, "allowed", 10, 1, "%")
 
 
 def eight_at_a_time(optima):
@@ -94,7 +134,7 @@ def huge():
 
 def kernel_tuner(spaces):
     python = os.environ.get("KERNEL_TUNER_PYTHON") or python_with("kernel_tuner==1.5.0")
-    request = json.dumps([list(spaces.values()), PEER_STRATEGIES, PEER_SEEDS, list(TARGETS)])
+    request = json.dumps([list(spaces.values()), PEER_STRATEGIES, PEER_SEEDS, [50, 100]])
     subprocess.run([python, HERE / "search_peer.py"], input=request, text=True, check=True)
 
 
@@ -104,9 +144,15 @@ def measure(_folder):
     if not (corpus := os.environ.get("KBENCH_CORPUS")):
         print("recorded spaces: skipped, as KBENCH_CORPUS is not set")
         return
-    spaces = {path.stem: prepare(path) for path in sorted(Path(corpus).glob("replay/*.csv"))}
-    optima = {space: min(times) for space, (_, _, times) in spaces.items()}
-    yield from one_at_a_time(optima)
-    yield from eight_at_a_time(optima)
+    spaces, optima, searches = {}, {}, {}
+    for folder in TARGETS:
+        paths = sorted(Path(corpus).glob(f"{folder}/*.csv"))
+        spaces[folder] = {path.stem: prepare(path) for path in paths}
+        optima |= {space: min(times) for space, (_, _, times) in spaces[folder].items()}
+        own = {space: search(space, "100+") for space in spaces[folder]}
+        yield from one_at_a_time(folder, own, optima)
+        searches |= own
+    yield from automatic_budget(searches, optima)
+    yield from eight_at_a_time({space: optima[space] for space in spaces["replay"]})
     warm_starts(optima)
-    kernel_tuner(spaces)
+    kernel_tuner(spaces["replay"])

@@ -2,7 +2,8 @@
  *
  * Runs `auto` on a spec of one problem. TIMES has a number or nan for each point, in mesh order; if
  * it is "-", the costs are a bowl. EARLIER_TIMES are those of an earlier run to learn from. Prints
- * a line a seed: mean and longest CPU ms of a proposal, then each cost in the order proposed.
+ * a line a seed: mean and longest CPU ms of a proposal, the tries after which it had converged or
+ * else 0, then each cost in the order proposed. A BUDGET such as 100+ goes on until it converges.
  * The seeds count from 0, or from $SEARCH_FIRST_SEED. */
 #include <math.h>
 #include <stdio.h>
@@ -48,22 +49,28 @@ static double cpu_ms(void)
     return 1e3 * (double)clock() / CLOCKS_PER_SEC;
 }
 
-static void replay(const SearchRequest *request, GHashTable *times, guint budget, guint in_flight)
+static void replay(const SearchRequest *request, GHashTable *times, guint budget, bool goes_on,
+                   guint in_flight)
 {
     double start = cpu_ms(), longest = 0;
     Search *search = search_new(request, NULL);
     g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    for (guint i = 0; i < budget; i++) {
+    guint converged = 0;
+    for (guint i = 0; i < budget || goes_on; i++) {
         double before = cpu_ms();
         if (i >= in_flight) {
             const Point *oldest = points->pdata[i - in_flight];
             search_observe(search, oldest, cost_of(times, oldest));
         }
+        if (!converged && search_has_converged(search))
+            converged = i;
+        if (converged && i >= budget)
+            break;
         g_ptr_array_add(points, search_next(search, NULL));
         longest = fmax(longest, cpu_ms() - before);
     }
-    printf("%f %f", (cpu_ms() - start) / budget, longest);
-    for (guint i = 0; i < budget; i++)
+    printf("%f %f %u", (cpu_ms() - start) / points->len, longest, converged);
+    for (guint i = 0; i < points->len; i++)
         printf(" %.9g", cost_of(times, points->pdata[i]));
     putchar('\n');
     search_free(search);
@@ -92,8 +99,9 @@ int main(int argc, char **argv)
     g_autoptr(Point) problem = point_new(0);
     guint first = g_getenv("SEARCH_FIRST_SEED") ? count_in(g_getenv("SEARCH_FIRST_SEED")) : 0;
     for (guint seed = first; seed < first + count_in(argv[3]); seed++)
-        replay(&(SearchRequest){mesh, split, problem, "auto", seed, warm_start}, times,
-               count_in(argv[4]), count_in(argv[5]));
+        replay(
+            &(SearchRequest){mesh, split, problem, "auto", seed, warm_start, .costs_are_ms = true},
+            times, count_in(argv[4]), g_str_has_suffix(argv[4], "+"), count_in(argv[5]));
     warm_start_free(warm_start);
     return 0;
 }

@@ -223,3 +223,19 @@ def test_a_compiler_that_hangs_is_ended_by_a_timeout_or_with_kbench(cl, wait_unt
         assert len(pids) == 2
         run.kill()
         wait_until(lambda: not any(map(is_alive, pids)), timeout=2)
+
+
+@pytest.mark.parametrize("strategy", ["auto", "random"])
+def test_a_config_that_cannot_launch_costs_no_budget_and_no_build(cl, strategy):
+    cl.write("k.cl", "__kernel void k(__global int *out) { *out = 1; }\n")
+    launch = ONE_ITEM.replace("grid: [1], block: [1]", "grid: [G // 9], block: [B]")
+    space = "params: {G: range(10), B: [1, 2, 100000]}\ntune: [G, B]"
+    cl.write("s.yaml", f"file: k.cl\n{space}\n{launch}")
+    cl("run", "s.yaml", "--search", strategy, "--budget", 2, "--seed", 1, status=None)
+    rows = cl.rows("show")
+    assert sorted(row["params"]["B"] for row in rows if row["status"] == "ok") == [1, 2]
+    assert (len(rows) == 2) == (strategy == "auto")
+    assert len(list(Path(cl.env["XDG_CACHE_HOME"]).glob("kbench/builds/*/*/record"))) == 2
+
+    cl("run", "s.yaml", "--search", strategy, "--budget", 2, "--filter", "B=100000", status=1)
+    assert any("over the device's limit" in row["error"] for row in cl.rows("show"))

@@ -198,3 +198,16 @@ def test_a_vast_mesh_is_searched_and_dry_run_within_the_budget(kb):
     points = search(kb, "--search=random", "--budget=3", "--seed=1")
     assert [tuple(map(int, line.split()[-3:])) for line in dry_run.splitlines()] == points
     assert len(search(kb, "--budget", 3)) == 3
+
+
+def test_an_automatic_budget_ends_by_itself_with_the_best(kb):
+    spec(kb, xs=40, ys=40)
+    points = search(kb, "--budget", "auto", "--seed", 1, "--cold")
+    assert (1, 13, 4) in points
+    assert 50 < len(points) < 400
+    kb("resume", status=None)
+    assert executed(kb) == []
+    spec(kb, xs=3, ys=3, search={"budget": "auto"})
+    assert len(search(kb)) == 9
+    assert "search auto" in kb("run", "s.yaml", "--search", "grid", status=2).stderr
+    assert "or auto" in kb("run", "s.yaml", "--budget", "lots", status=2).stderr

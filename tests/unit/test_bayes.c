@@ -6,7 +6,8 @@
 #include <cmocka.h>
 #include <math.h>
 
-#include "search/features.h"
+#include "search/gp.h"
+#include "search/scores.h"
 #include "search/search.h"
 #include "tables.h"
 
@@ -42,6 +43,8 @@ static Outcome follow(Search *search, int budget)
     return outcome;
 }
 
+static Screen screen;
+
 static Outcome run(const char *text, uint64_t seed, int budget, const Point *hint)
 {
     g_autoptr(Spec) spec = make_spec(text);
@@ -51,8 +54,8 @@ static Outcome run(const char *text, uint64_t seed, int budget, const Point *hin
     WarmStart *warm_start = warm_start_new(split);
     if (hint)
         warm_start_add(warm_start, 1, hint, 1);
-    Search *search =
-        search_new(&(SearchRequest){mesh, split, problem, "auto", seed, warm_start}, NULL);
+    Search *search = search_new(
+        &(SearchRequest){mesh, split, problem, "auto", seed, warm_start, .screen = screen}, NULL);
     warm_start_free(warm_start);
     return follow(search, budget);
 }
@@ -103,7 +106,7 @@ static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(Point) point = make_point(texts[i]);
         codes[i] = features_encode(features, point);
-        assert_int_equal(features_count_non_powers(features, &codes[i]), i == 2);
+        assert_int_equal(features->all[0]->non_power[codes[i].levels[0]], i == 2);
     }
     assert_int_equal(codes[0].levels[4], codes[1].levels[4]);
     assert_true(codes[2].levels[4] > codes[1].levels[4]);
@@ -111,6 +114,65 @@ static void codes_products_and_awkward_sizes(G_GNUC_UNUSED void **state)
     assert_int_equal(codes[4].levels[4], 0);
     assert_int_equal(features_varying(features, codes, 2), 3);
     features_free(features);
+}
+
+static void codes_orders_by_their_places(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Spec) spec = make_spec("params: {ORDER: [ijkl, jikl, lkji], WAY: [ab, cd, ef]}\n");
+    g_autoptr(Mesh) mesh = mesh_new(spec, NULL, NULL);
+    g_autoptr(Split) split = mesh_split(mesh, (const char *[]){NULL}, NULL, NULL);
+    Features *features = features_new(mesh, split);
+    assert_int_equal(features->count, 2 + 4 + 4);
+    g_autofree GpKernel *kernel = gp_kernel_new(features);
+    const char *texts[] = {"ORDER=ijkl", "ORDER=jikl", "ORDER=lkji"};
+    Encoding codes[G_N_ELEMENTS(texts)];
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(Point) point = make_point(texts[i]);
+        codes[i] = features_encode(features, point);
+    }
+    assert_true(gp_kernel_similarity(kernel, &codes[0], &codes[1]) >
+                gp_kernel_similarity(kernel, &codes[0], &codes[2]));
+
+    /* The process, used by itself, is sure of what it has seen and leans to it nearby. */
+    Gp *gp = gp_new(kernel);
+    gp_add_row(gp, &codes[0]);
+    gp_add_row(gp, &codes[2]);
+    gp_update(gp, (double[]){-1, 1}, codes, 3);
+    GpPrediction seen = gp_predict(gp, 0), near = gp_predict(gp, 1);
+    assert_true(fabs(seen.mean + 1) < 0.05 && seen.mean < near.mean && near.mean < 0);
+    assert_true(seen.deviation < near.deviation / 4);
+    gp_free(gp);
+    features_free(features);
+}
+
+static void scores_keep_the_order_and_tame_the_tail(G_GNUC_UNUSED void **state)
+{
+    const double costs[] = {1, 1.1, 2, 3, 4, 5, 6, 1e9, INFINITY, NAN};
+    double scores[G_N_ELEMENTS(costs)];
+    for (int by_rank = 0; by_rank <= 1; by_rank++) {
+        (by_rank ? scores_by_rank : scores_by_logarithm)(costs, G_N_ELEMENTS(costs), scores);
+        for (int i = 0; i < 7; i++)
+            assert_true(scores[i] < scores[i + 1]);
+        assert_true(scores[4] - scores[0] > 0.5 && scores[7] < 3);
+        assert_true(scores[8] > scores[5] && scores[8] <= scores[7] && isnan(scores[9]));
+        (by_rank ? scores_by_rank : scores_by_logarithm)((double[]){INFINITY, 7}, 2, scores);
+        assert_true(scores[0] > scores[1]);
+    }
+}
+
+static bool has_small_a(const void *limit, const Point *point)
+{
+    return point_get(point, "A").i < *(const int *)limit;
+}
+
+static void tries_what_fails_the_screen_only_if_all_does(G_GNUC_UNUSED void **state)
+{
+    screen = (Screen){has_small_a, &(int){2}};
+    assert_int_equal(run(bowl, 1, 999, NULL).proposed, 2 * 12 * 3);
+    screen.context = &(int){0};
+    assert_int_equal(run(bowl, 1, 10, NULL).proposed, 10);
+    assert_int_equal(run("params: {A: range(99999), B: range(99999)}\n", 1, 9, NULL).proposed, 9);
+    screen.passes = NULL;
 }
 
 /* The mesh is large enough that only parts of it are scored at a time, and no value of the best
@@ -130,6 +192,9 @@ int main(void)
         cmocka_unit_test(searches_a_mesh_too_large_to_list),
         cmocka_unit_test(starts_from_a_hint_or_its_nearest),
         cmocka_unit_test(codes_products_and_awkward_sizes),
+        cmocka_unit_test(codes_orders_by_their_places),
+        cmocka_unit_test(scores_keep_the_order_and_tame_the_tail),
+        cmocka_unit_test(tries_what_fails_the_screen_only_if_all_does),
         cmocka_unit_test(finds_awkward_sizes_in_a_listed_mesh_of_18000),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

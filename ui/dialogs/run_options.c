@@ -12,7 +12,7 @@ static const struct {
     const char *hint;
 } fields[] = {
     {"search", "Search:", "--search", "(grid, random or auto)"},
-    {"budget", "Budget:", "--budget", "(the most configs to try for each problem)"},
+    {"budget", "Budget:", "--budget", "(the most configs for each problem, or auto)"},
     {"devices", "Devices:", "--device", "(such as 0,1 or all)"},
     {"tag", "Tag:", "--tag", "(a name to find the run by)"},
     {"more", "More options:", NULL, "(any of kbench run, such as --race --repeat 5)"},

@@ -1,0 +1,106 @@
+"""A launch that is far behind the leader of its race is ended, and is no failure."""
+
+import json
+import sys
+
+import pytest
+
+# Whatever the order of the race, the first launch is quick, and makes its config the leader. The
+# other configs then hang.
+KERNEL = """\
+#include <stdio.h>
+#include <unistd.h>
+void k(float *y)
+{
+    int leader = V;
+    FILE *file = fopen(LEADER, "a+");
+    if (fscanf(file, "%d", &leader) != 1)
+        fprintf(file, "%d", V);
+    fclose(file);
+    while (leader != V)
+        pause();
+    *y = 1;
+}
+"""
+PYTHON = """\
+import os, time
+def make(V):
+    if not os.path.exists("leader"):
+        open("leader", "w").write(str(V))
+    leads = open("leader").read() == str(V)
+    calls = []
+    def call():
+        # The first call stands for compiling, which is never cut off.
+        calls.append(V)
+        time.sleep(0 if leads else 1000 if len(calls) > 1 else 2)
+        return [1.0]
+    return call
+"""
+PROGRAM = """\
+test -e leader || echo $1 >leader
+test "$(cat leader)" = $1 || { echo $1 >>hung; sleep 1000; }
+echo "Time: 1 ms"
+"""
+
+
+def kernel(kb, **keys):
+    kb.write("k.c", KERNEL.replace("LEADER", json.dumps(str(kb.dir / "leader"))))
+    args = [{"name": "y", "type": "f32", "size": 1, "role": "out"}]
+    write(kb, file="k.c", kernel={"name": "k", "args": args}, **keys)
+
+
+def python(kb):
+    kb.env["PYTHON"] = sys.executable
+    kb.write("k.py", PYTHON)
+    write(kb, file="k.py", kernel={"name": "make"})
+
+
+def program(kb, measure="wall", **keys):
+    kb.write("p.sh", PROGRAM)
+    write(kb, run="sh p.sh {V}", measure=measure, **keys)
+
+
+def write(kb, **keys):
+    kb.write("s.yaml", json.dumps({"name": "s", "params": {"V": [1, 2]}, "tune": ["V"], **keys}))
+
+
+def outcomes(kb, *flags, status=0):
+    kb("run", "s.yaml", *flags, status=status)
+    leader = int((kb.dir / "leader").read_text())
+    return sorted(kb.rows("show"), key=lambda row: row["params"]["V"] != leader)
+
+
+@pytest.mark.parametrize("prepare", [kernel, program])
+def test_a_hopeless_launch_is_eliminated_with_a_lower_bound(kb, prepare):
+    prepare(kb)
+    leader, slow = outcomes(kb, "--timeout-secs", 1000)
+    assert (leader["rank"], leader["stage"]) == (1, "finalist")
+    assert (slow["status"], slow["stage"], slow["rank"]) == ("ok", "eliminated", 2)
+    assert slow["flags"] == ["lower-bound"]
+    assert slow["samples_ms"] == [slow["time_ms"]]
+    assert slow["time_ms"] >= 500
+    assert not slow["verified"]
+    assert "eliminated lower-bound" in kb("show").stdout
+
+
+def test_a_python_kernel_is_cut_off_only_once_it_has_compiled(kb):
+    python(kb)
+    _, slow = outcomes(kb, "--timeout-secs", 1000)
+    assert (slow["stage"], slow["flags"]) == ("eliminated", ["lower-bound"])
+
+
+def test_a_lower_bound_is_not_reused(kb):
+    program(kb)
+    outcomes(kb, "--timeout-secs", 1000)
+    _, slow = outcomes(kb, "--timeout-secs", 1000, "--reuse")
+    assert slow["flags"] == ["lower-bound"]
+    assert len((kb.dir / "hung").read_text().split()) == 2
+
+
+@pytest.mark.parametrize(
+    "keys", [{"race": {"cutoff": False}}, {"measure": "lines", "race": True}], ids=str
+)
+def test_a_program_is_left_to_its_timeout_where_waiting_could_tell_more(kb, keys):
+    program(kb, **keys)
+    _, slow = outcomes(kb, "--timeout-secs", 6, status=None)
+    assert slow["status"] == "timeout"
