@@ -31,7 +31,8 @@ typedef struct {
     void (*close)(void);
 } View;
 
-extern const View mesh_view, live_view, results_view, history_view, compare_view, insight_view;
+extern const View mesh_view, live_view, results_view, history_view, compare_view, insight_view,
+    trend_view;
 
 typedef void AnswerFunc(App *app, const char *text);
 

@@ -130,7 +130,7 @@ static void close_prompt(App *app, const char *key)
 }
 
 static const Key common_keys[] = {
-    {"1 2 3 4 5 6", NULL, "go to that view", tabs_choose, NULL},
+    {"1 2 3 4 5 6 7", NULL, "go to that view", tabs_choose, NULL},
     {"tab backtab", NULL, "go to the next view, or the one before", tabs_cycle, NULL},
     {"up down k j", NULL, "move by a row", move_cursor, NULL},
     {"left right h l", NULL, "move sideways", move_cursor, NULL},

@@ -6,10 +6,10 @@
 #include "ui/mouse.h"
 #include "ui/task.h"
 
-static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
-                                    &history_view, &compare_view, &insight_view};
+static const View *const views[] = {&mesh_view,    &live_view,    &results_view, &history_view,
+                                    &compare_view, &insight_view, &trend_view};
 
-enum { VIEW_COUNT = G_N_ELEMENTS(views), WIDE_TABS_WIDTH = 70 };
+enum { VIEW_COUNT = G_N_ELEMENTS(views), WIDE_TABS_WIDTH = 80, TITLED_TABS_WIDTH = 100 };
 
 void tabs_choose(App *app, const char *key)
 {
@@ -28,7 +28,7 @@ void tabs_draw(const App *app, Rect line)
 {
     bool wide = line.width >= WIDE_TABS_WIDTH;
     draw_fill(line, STYLE_BAR, " ");
-    draw_text(&line, STYLE_BAR, wide ? " kbench " : "");
+    draw_text(&line, STYLE_BAR, line.width >= TITLED_TABS_WIDTH ? " kbench " : "");
     for (int i = 0; i < VIEW_COUNT; i++) {
         Rect tab = line;
         if (views[i] == app->view)
