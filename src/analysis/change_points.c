@@ -3,8 +3,8 @@
  * cheapest fit is found by dynamic programming over a fixed set of levels.
  *
  * A value's cost is capped below the penalty, so one stray run is never a change. If the series has
- * such spikes the cap is lower, because several in a row are then likelier too. The noise comes
- * from the median step between neighbours, which a few real changes do not move. */
+ * such spikes the cap is lower for values of their size, since several in a row are likelier too.
+ * The noise comes from the median step between neighbours, which a few real changes do not move. */
 #include "analysis/change_points.h"
 
 #include <glib.h>
@@ -22,7 +22,9 @@ static const double jump = 4;
 typedef struct {
     const double *logs;
     size_t count;
-    double noise, penalty, cap;
+    double noise, penalty;
+    size_t spikes;
+    double largest_spike;
 } Fit;
 
 /* A short series may look quiet by luck, so its estimate is raised. */
@@ -35,14 +37,24 @@ static double estimate_noise(const double *logs, size_t count, double threshold)
     return fmax(noise * (1 + 4 / (double)count), fmax(log1p(threshold) / 4, 1e-9));
 }
 
-static size_t count_spikes(const Fit *fit)
+static void find_spikes(Fit *fit)
 {
-    size_t spikes = 0;
     for (size_t i = 1; i + 1 < fit->count; i++) {
         double rise = fit->logs[i] - fit->logs[i - 1], fall = fit->logs[i] - fit->logs[i + 1];
-        spikes += rise * fall > 0 && fmin(fabs(rise), fabs(fall)) > jump * fit->noise;
+        double size = fmin(fabs(rise), fabs(fall));
+        if (rise * fall > 0 && size > jump * fit->noise) {
+            fit->spikes++;
+            fit->largest_spike = fmax(fit->largest_spike, size);
+        }
     }
-    return spikes;
+}
+
+static double cost_of(const Fit *fit, double distance)
+{
+    double cost = fmin(pow(distance / fit->noise, 2), 0.95 * fit->penalty);
+    if (fabs(distance) >= 1.5 * fit->largest_spike)
+        return cost;
+    return fmin(cost, 1 + 2 * log((double)fit->count / (double)fit->spikes));
 }
 
 /* The levels are values of the series, at least half a deviation apart. */
@@ -77,8 +89,7 @@ static void fit_stretches(const Fit *fit, bool *starts)
             Ending *ending = &by_level[level];
             if (i && best[i - 1].cost + fit->penalty < ending->cost)
                 *ending = (Ending){best[i - 1].cost + fit->penalty, i};
-            double distance = (fit->logs[i] - g_array_index(levels, double, level)) / fit->noise;
-            ending->cost += fmin(distance * distance, fit->cap);
+            ending->cost += cost_of(fit, fit->logs[i] - g_array_index(levels, double, level));
             if (ending->cost < best[i].cost)
                 best[i] = *ending;
         }
@@ -132,11 +143,9 @@ void change_points_find(const double *values, size_t count, double threshold, do
     if (count > 2) {
         Fit fit = {logs, count, estimate_noise(logs, count, threshold),
                    .penalty = 6 + 2.5 * log((double)count)};
-        size_t spikes = count_spikes(&fit);
-        double spike_cost = spikes ? 1 + 2 * log((double)count / (double)spikes) : INFINITY;
-        fit.cap = fmin(0.95 * fit.penalty, spike_cost);
+        find_spikes(&fit);
         fit_stretches(&fit, starts);
-        starts[count - 1] |= !spikes && ends_in_jump(&fit);
+        starts[count - 1] |= !fit.spikes && ends_in_jump(&fit);
     }
     for (size_t start; (start = set_levels(values, count, starts, levels));) {
         if (fabs(log(levels[start] / levels[start - 1])) > log1p(threshold))

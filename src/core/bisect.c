@@ -13,6 +13,8 @@
 
 /* Steps are judged at half the whole change, where both answers are quick, but at most at this. */
 static const double widest_threshold = 0.05;
+/* One undecided comparison can waste the whole search, so each may take longer than in `diff`. */
+static const double default_time_budget = 300;
 
 typedef enum { SIDE_UNKNOWN, SIDE_BEFORE, SIDE_AFTER, SIDE_SKIPPED } SideOfChange;
 
@@ -324,6 +326,8 @@ Bisection *bisect_find(const BisectRequest *request, GError **error)
 {
     RevisionsRequest asked = request->revisions;
     asked.limits.for_gate = true;
+    if (!(asked.limits.time_budget > 0))
+        asked.limits.time_budget = default_time_budget;
     g_autoptr(Revisions) revisions = revisions_new(&asked, error);
     if (!revisions)
         return NULL;

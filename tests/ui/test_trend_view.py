@@ -18,7 +18,7 @@ def commits(kb):
 def test_it_opens_on_the_last_change_and_compares_across_it(kb, tui, commits):
     screen = tui()
     screen.press("7")
-    screen.wait("5 runs · 1 change", rf"N=2 +300 ms +\+50% +\+50% slower at {commits[5]}")
+    screen.wait("b · 5 runs · 1 change", rf"N=2 +300 ms +\+50% +\+50% slower at {commits[5]}")
     screen.wait("2025-03-14", "take 151", r"\+50% slower · script: times\.sh")
     screen.press("Down", "Left")
     screen.wait("200 ms · run 3", without="script:")

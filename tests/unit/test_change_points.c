@@ -42,6 +42,19 @@ static void test_exact_series(G_GNUC_UNUSED void **state)
     check("........", (double[]){1, 1, 2, 1, 1, 1, 1, 2});
 }
 
+/* These are a transpose's times on a crowded machine. Four of its commits were not optimised. */
+static void test_a_spike_does_not_hide_a_larger_change(G_GNUC_UNUSED void **state)
+{
+    static const double series[][14] = {
+        {12.2, 6.03, 11.6, 12.7, 12.4, 6.01, 6.21, 35.3, 33.8, 38.3, 34.3, 5.91, 5.81, 5.84},
+        {11.4, 0.963, 10.5, 15.2, 9.27, 1.11, 1.11, 146, 124, 101, 93, 0.96, 0.99, 1.01},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(series); i++) {
+        g_autofree char *marks = mark_changes(series[i], G_N_ELEMENTS(series[i]));
+        assert_string_equal(marks + 7, "^...^..");
+    }
+}
+
 typedef struct {
     size_t count;
     double noise, spikes, step;
@@ -93,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_exact_series),
+        cmocka_unit_test(test_a_spike_does_not_hide_a_larger_change),
         cmocka_unit_test(test_noise_is_rarely_a_change),
         cmocka_unit_test(test_a_step_is_found),
     };

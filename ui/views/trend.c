@@ -248,7 +248,8 @@ static void draw(App *app, Rect area)
         draw_empty(area, self.error->message, "A trend follows the finished runs of one name.");
         return;
     }
-    g_autofree char *summary = trend_summary(self.trend, SEPARATOR);
+    g_autofree char *counts = trend_summary(self.trend, SEPARATOR);
+    g_autofree char *summary = g_strconcat(SEPARATOR, counts, NULL);
     g_autofree char *note =
         g_strdup_printf("each run's best %s", objective_name(self.trend->objective));
     draw_headline(rect_inset(rect_take_top(&area, 1)), self.trend->name, summary, note);

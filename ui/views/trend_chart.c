@@ -39,6 +39,8 @@ Style trend_chart_style(const TrendEntry *entry)
 {
     if (!trend_is_change(entry))
         return STYLE_PLAIN;
+    if (!*entry->changed)
+        return STYLE_DIM;
     return entry->ratio > 1 ? STYLE_BAD : STYLE_GOOD;
 }
 
