@@ -1,6 +1,7 @@
 #include "backends/dynload.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -57,17 +58,58 @@ static void add_root_of(GPtrArray *roots, const char *program)
     }
 }
 
-static GStrv list_roots(Toolkit toolkit)
+/* Adds the folders under `prefix`, which may be NULL, that match a pattern. */
+static void add_matches(GPtrArray *roots, const char *prefix, const char *pattern)
+{
+    if (!prefix || !*prefix)
+        return;
+    g_autoptr(GRegex) special = g_regex_new("[][*?\\\\]", G_REGEX_RAW, 0, NULL);
+    g_autofree char *escaped = g_regex_replace(special, prefix, -1, 0, "\\\\\\0", 0, NULL);
+    g_autofree char *whole = g_build_filename(escaped, pattern, NULL);
+    glob_t found;
+    if (glob(whole, 0, NULL, &found) == 0)
+        words_add_all(roots, (const char **)found.gl_pathv);
+    globfree(&found);
+}
+
+/* pip may have installed NVIDIA's packages in an active environment, beside Python, beside this
+ * program, or for the user. */
+static void add_pip_roots(GPtrArray *roots)
+{
+    g_autoptr(GPtrArray) prefixes = words_new();
+    add_variable(prefixes, "VIRTUAL_ENV");
+    add_variable(prefixes, "CONDA_PREFIX");
+    add_root_of(prefixes, g_getenv("PYTHON") ? g_getenv("PYTHON") : "python3");
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    const char *packages = self ? strstr(self, "/lib/python") : NULL;
+    if (packages)
+        g_ptr_array_add(prefixes, g_strndup(self, packages - self));
+    else if (self)
+        add_root_of(prefixes, self);
+    words_add_printf(prefixes, "%s/.local", g_get_home_dir());
+    words_add(prefixes, "/usr/local");
+    for (guint i = 0; i < prefixes->len; i++)
+        add_matches(roots, prefixes->pdata[i], "lib/python3*/*-packages/nvidia/cu[1d]*");
+}
+
+/* Lists the toolkits that the user has named, or else the others, most likely first. */
+static GStrv list_roots(Toolkit toolkit, bool named)
 {
     GPtrArray *roots = words_new();
-    if (toolkit == TOOLKIT_CUDA) {
+    if (named && toolkit == TOOLKIT_CUDA) {
         add_variable(roots, "CUDA_HOME");
         add_variable(roots, "CUDA_PATH");
+    } else if (named) {
+        add_variable(roots, "ROCM_PATH");
+    } else if (toolkit == TOOLKIT_CUDA) {
         add_root_of(roots, "nvcc");
         words_add(roots, "/usr/local/cuda");
+        add_matches(roots, g_getenv("CONDA_PREFIX"), "targets/*");
+        add_variable(roots, "CONDA_PREFIX");
+        add_pip_roots(roots);
     } else {
-        add_variable(roots, "ROCM_PATH");
         words_add(roots, "/opt/rocm");
+        add_variable(roots, "CONDA_PREFIX");
     }
     return words_finish(roots);
 }
@@ -79,28 +121,50 @@ static void add_existing(GPtrArray *paths, const char *root, const char *folder,
         words_add(paths, path);
 }
 
-bool toolkit_load(Toolkit toolkit, const char *const *names, const LibrarySymbol *symbols,
-                  void *functions, GError **error)
+static void add_libraries(GPtrArray *paths, Toolkit toolkit, bool named, const char *const *names)
 {
-    g_autoptr(GPtrArray) paths = words_new();
-    g_auto(GStrv) roots = list_roots(toolkit);
-    words_add_all(paths, names);
+    g_auto(GStrv) roots = list_roots(toolkit, named);
     for (char **root = roots; *root; root++) {
         for (const char *const *name = names; *name; name++) {
             add_existing(paths, *root, "lib64", *name);
             add_existing(paths, *root, "lib", *name);
         }
     }
+}
+
+bool toolkit_load(Toolkit toolkit, const char *const *names, const LibrarySymbol *symbols,
+                  void *functions, GError **error)
+{
+    g_autoptr(GPtrArray) paths = words_new();
+    add_libraries(paths, toolkit, true, names);
+    words_add_all(paths, names);
+    add_libraries(paths, toolkit, false, names);
     return library_load(words_lend(paths), symbols, functions, error) != NULL;
+}
+
+/* Returns that folder of the first toolkit in which it has the file. */
+static char *find_folder(Toolkit toolkit, bool named, const char *folder, const char *file)
+{
+    g_auto(GStrv) roots = list_roots(toolkit, named);
+    for (char **root = roots; *root; root++) {
+        g_autofree char *path = g_build_filename(*root, folder, file, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_build_filename(*root, folder, NULL);
+    }
+    return NULL;
 }
 
 char *toolkit_include_folder(Toolkit toolkit, const char *header)
 {
-    g_auto(GStrv) roots = list_roots(toolkit);
-    for (char **root = roots; *root; root++) {
-        g_autofree char *path = g_build_filename(*root, "include", header, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_build_filename(*root, "include", NULL);
-    }
-    return NULL;
+    char *folder = find_folder(toolkit, true, "include", header);
+    return folder ? folder : find_folder(toolkit, false, "include", header);
+}
+
+char *toolkit_find_program(Toolkit toolkit, const char *name)
+{
+    g_autofree char *folder = find_folder(toolkit, true, "bin", name);
+    char *on_path = folder ? NULL : g_find_program_in_path(name);
+    if (!folder && !on_path)
+        folder = find_folder(toolkit, false, "bin", name);
+    return folder ? g_build_filename(folder, name, NULL) : on_path;
 }

@@ -21,8 +21,11 @@ void *library_load(const char *const *files, const LibrarySymbol *symbols, void 
 
 typedef enum { TOOLKIT_CUDA, TOOLKIT_ROCM } Toolkit;
 
-/* Works as library_load does, but looks for `names` on the library path and then in the toolkit. */
+/* Works as library_load does, but looks for `names` in a toolkit that a variable such as CUDA_HOME
+ * names, then on the library path, and then in the usual toolkits, conda's and pip's. */
 bool toolkit_load(Toolkit toolkit, const char *const *names, const LibrarySymbol *symbols,
                   void *functions, GError **error);
 /* Returns the toolkit's include folder that has `header`, or NULL. */
 char *toolkit_include_folder(Toolkit toolkit, const char *header);
+/* Looks for a program in the same order, with the PATH in the middle. It may return NULL. */
+char *toolkit_find_program(Toolkit toolkit, const char *name);

@@ -45,6 +45,7 @@ static void add_default_command(GPtrArray *words, const CompileCommand *compile,
                                 Compilation compilation)
 {
     compilation.flags = compile->request.flags;
+    compilation.arch = compile->request.arch;
     compilation.sweep = compile->request.spec->sweep;
     if (compile->request.kernel) {
         kernel_add_command(words, compile->request.kernel, point, compilation);
@@ -92,7 +93,7 @@ GStrv compile_command_words(const CompileCommand *compile, const Point *point, c
     } else {
         add_default_command(words, compile, point,
                             (Compilation){NULL, (const char **)defines, source, out,
-                                          compile->include, use == WORDS_TO_RUN, false});
+                                          compile->include, use == WORDS_TO_RUN, false, NULL});
     }
     return words_finish(words);
 }
@@ -106,7 +107,7 @@ char *compile_command_describe(const CompileCommand *compile)
     } else {
         add_default_command(words, compile, compile->request.names,
                             (Compilation){NULL, (const char *[]){"{defines}", NULL}, "{file}",
-                                          "{out}", "{kbench.h}", false, false});
+                                          "{out}", "{kbench.h}", false, false, NULL});
     }
     return g_strjoinv(" ", (char **)words_lend(words));
 }

@@ -19,6 +19,7 @@ typedef struct {
     RunInputs *sources;
     bool no_compiler; /* nothing will be compiled, so it is not looked for and there is no key */
     const KernelTarget *kernel; /* NULL for a program */
+    const char *arch;           /* as in Compilation */
     bool library;               /* The program is built as a shared library. */
 } CompileRequest;
 

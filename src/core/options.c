@@ -74,7 +74,7 @@ const Option option_table[] = {
     {"--mpirun-np", NULL, "N", "execute under mpirun -np N", AT(run.ranks, COUNT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_EXECUTION},
     {"--exec-prefix", NULL, "WORDS", "words before the benchmark's command", AT(run.prefix, WORDS), .users = RUNNERS | FOR_COMMITS},
     {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_EXECUTION},
-    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS, .effects = AFFECTS_EXECUTION},
+    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute|compute-sanitizer", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS, .effects = AFFECTS_EXECUTION},
     {"--skip-clock-check", "--force -f", NULL, "give no note if a GPU is not in persistence mode", AT(run.skip_clock_check, FLAG), .users = RUNNERS | FOR_RESUME},
     {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(run.report.upload, TEXT), .users = FOR_RUN | FOR_RESUME, .effects = AFFECTS_PUBLISHING},
     {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(run.report.plot, TEXT), .users = FOR_RUN | FOR_RESUME},

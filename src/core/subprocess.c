@@ -56,6 +56,7 @@ static const struct {
     {ENGINE_ARGUMENT, detach_serve}, {COMPILER_ARGUMENT, compiler_serve},
     {TASK_ARGUMENT, serve_task},     {PROBE_ARGUMENT, probe_serve},
     {WORKER_ARGUMENT, worker_serve}, {LIBRARY_ARGUMENT, library_serve},
+    {ONCE_ARGUMENT, once_serve},
 };
 
 void subprocess_serve(char **argv)

@@ -97,6 +97,12 @@ static Limits ask_device(const Spec *spec, const RunConfig *config)
     return first_device((DeviceRequest){.kind = kind, .names = names, .asks_driver = true}).limits;
 }
 
+const char *devices_find_program_arch(const Spec *spec, const RunConfig *config)
+{
+    bool is_cuda = !spec->build.words && toolchain_for(spec->file) == &toolchain_cuda;
+    return is_cuda && !config->flags.target ? ask_device(spec, config).arch : NULL;
+}
+
 static Limits choose_limits(const Spec *spec, const RunConfig *config)
 {
     if (!config->flags.target)

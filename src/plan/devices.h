@@ -17,3 +17,7 @@ void limits_to_values(const Limits *limits, Value *values);
 /* Fills `values` from the run's target, or else from the device that the run would measure on. It
  * asks no driver unless the spec reads a limit, and adds a note for each that is not known. */
 void limits_find(const Spec *spec, const RunConfig *config, Value *values, GPtrArray *notes);
+
+/* Returns the architecture of the GPU that a CUDA program will run on. It is NULL for any other
+ * program, where a target is named, and where there is no such GPU. */
+const char *devices_find_program_arch(const Spec *spec, const RunConfig *config);

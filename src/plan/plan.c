@@ -171,6 +171,7 @@ static CompileCommand *make_compile_command(const Plan *plan, const char *source
         .sources = plan->inputs,
         .no_compiler = plan_runs_nothing_here(plan) || plan->config->kept_builds || !compiles,
         .kernel = kernel,
+        .arch = kernel || !compiles ? NULL : devices_find_program_arch(plan->spec, plan->config),
         .library = plan_suits_library(plan),
     };
     return compile_command_new(&request, error);

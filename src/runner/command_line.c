@@ -11,61 +11,15 @@
 #include "device/select.h"
 #include "measure/parser.h"
 #include "runner/library.h"
+#include "runner/wrappers.h"
 #include "spec/custom.h"
 #include "spec/weight.h"
-
-static void add_prefix(GPtrArray *words, const Plan *plan)
-{
-    char **prefix = plan->config->prefix;
-    guint first = words->len;
-    words_add_all(words, (const char **)prefix);
-    /* The prefix was typed in the run's folder, but a spec's own command runs in the spec's. */
-    if (words->len > first && strchr(*prefix, '/') && plan->spec->run.words) {
-        g_free(words->pdata[first]);
-        words->pdata[first] = g_canonicalize_filename(*prefix, plan->spec->work_dir);
-    }
-}
-
-static void add_profiler(GPtrArray *words, const Plan *plan, const SampleRequest *request)
-{
-    const char *profile = plan->config->profile;
-    if (!profile)
-        return;
-    g_autofree char *binary = plan_binary_link(plan, request->dir, request->point);
-    g_autofree char *report = g_strconcat(binary, "_profile", NULL);
-    if (g_str_has_prefix(profile, "ncu"))
-        words_add(words, "ncu", "-o", report);
-    else
-        words_add(words, "rocprof-compute", "profile", "--name", "NAME", "-p", report, "--");
-}
-
-static void add_wrappers(GPtrArray *words, const Plan *plan, const SampleRequest *request)
-{
-    add_prefix(words, plan);
-    if (plan->config->ranks > 1) {
-        words_add(words, "mpirun", "-np");
-        words_add_printf(words, "%d", plan->config->ranks);
-    }
-    add_profiler(words, plan, request);
-}
 
 static void add_suffix(GPtrArray *words, const Plan *plan)
 {
     words_add_all(words, (const char **)plan->config->suffix);
     if (g_strcmp0(plan->config->profile, "ncu-single") == 0)
         words_add(words, "--bench-max-iters=0", "--bench-max-batch-size=1");
-}
-
-/* Only the first wrapper can be checked, because it may provide the others, as a container does. */
-static bool check_wrappers(const Plan *plan, GError **error)
-{
-    g_autoptr(GPtrArray) words = words_new();
-    add_wrappers(words, plan, &(SampleRequest){.point = plan->names, .dir = ""});
-    g_autofree char *program =
-        words->len ? depends_find_program(words->pdata[0], plan->spec->work_dir) : NULL;
-    return !words->len || program ||
-           fail_input(error, "cannot find %s, which each benchmark is to run under",
-                      (char *)words->pdata[0]);
 }
 
 static void add_arguments(GPtrArray *words, const Point *point, unsigned runtime)
@@ -208,7 +162,7 @@ static BenchmarkCommand *make_command(const Plan *plan, const SampleRequest *req
     for (guint i = 0; i < plan->spec->env->len; i++)
         add_variable(&values, plan->spec->env->pdata[i]);
     GPtrArray *words = words_new();
-    add_wrappers(words, plan, request);
+    wrappers_add(words, plan, request);
     add_interpreter(words, plan);
     if (g_str_equal(command_template(plan)[0], "{bin}"))
         library_add_caller(words, plan, request->binary);
@@ -306,7 +260,7 @@ bool command_line_check(const Plan *plan, GError **error)
     return plan_runs_nothing_here(plan) || plan->config->build_only ||
            (check_program(plan, &plan->spec->run, error) &&
             check_program(plan, &plan->spec->measure.stats, error) &&
-            check_interpreter(plan, error) && check_wrappers(plan, error));
+            check_interpreter(plan, error) && wrappers_check(plan, error));
 }
 
 char *command_line_show(const Plan *plan, const SampleRequest *request, bool with_folder)

@@ -5,6 +5,7 @@
 #include "backends/python/triton.h"
 #include "base/child.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/placeholders.h"
 #include "base/spawn.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@
 #include "runner/kernel_launch.h"
 #include "runner/reference_record.h"
 #include "runner/runner.h"
+#include "runner/wrappers.h"
 #include "spec/custom.h"
 #include "worker/subprocess.h"
 
@@ -26,6 +28,7 @@ typedef struct {
     char *env;       /* the folder and variables that it was started with */
     int layout;      /* that of the request that started it */
     GHashTable *references;  /* from a build's command to its binary */
+    GHashTable *wrapped;     /* the keys of the points that have run under the wrappers */
     ReferenceRecord *record; /* or NULL */
 } WorkerConnection;
 
@@ -45,6 +48,7 @@ static void close_connection(void *state)
     WorkerConnection *connection = state;
     stop_worker(connection);
     g_hash_table_unref(connection->references);
+    g_hash_table_unref(connection->wrapped);
     g_clear_pointer(&connection->record, reference_record_release);
     g_free(connection->env);
     g_free(connection);
@@ -55,6 +59,7 @@ static WorkerConnection *connection_of(const SampleRequest *request)
     if (!*request->state) {
         WorkerConnection *connection = *request->state = g_new0(WorkerConnection, 1);
         connection->references = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        connection->wrapped = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     }
     return *request->state;
 }
@@ -74,15 +79,30 @@ static GPtrArray *worker_environment(const Plan *plan, const SampleRequest *requ
     return env;
 }
 
-/* Starts a worker unless a suitable one is running. A point whose `env` differs needs a new one. */
-static bool start_worker(WorkerConnection *connection, const Plan *plan,
-                         const SampleRequest *request, GError **error)
+static GPtrArray *whole_environment(const Plan *plan, const SampleRequest *request)
 {
-    g_autoptr(GPtrArray) env = words_new();
+    GPtrArray *env = words_new();
     tracker_add_environment(plan->tracker, request->tree, env);
     g_ptr_array_extend_and_steal(env, worker_environment(plan, request));
     for (guint i = 0; i < env->len; i++)
         source_tree_redirect_in(request->tree, (char **)&env->pdata[i]);
+    return env;
+}
+
+static void add_worker_arguments(GPtrArray *argv, const Plan *plan, const SampleRequest *request)
+{
+    const WorkerScript *script = backend_python.script;
+    g_autofree char *include = cache_include_path(plan->cache);
+    words_add(argv, plan->spec->kernel->backend);
+    words_add_printf(argv, "%d", request->devices[0]->ordinal);
+    words_add_printf(argv, "%s/%s/%s", include, script->folder, script->main);
+}
+
+/* Starts a worker unless a suitable one is running. A point whose `env` differs needs a new one. */
+static bool start_worker(WorkerConnection *connection, const Plan *plan,
+                         const SampleRequest *request, GError **error)
+{
+    g_autoptr(GPtrArray) env = whole_environment(plan, request);
     g_autofree char *dir = source_tree_path(request->tree, plan->spec->work_dir);
     g_autofree char *settings = text_join_words(words_lend(env));
     g_autofree char *joined = g_strconcat(dir, "\n", settings, NULL);
@@ -93,11 +113,8 @@ static bool start_worker(WorkerConnection *connection, const Plan *plan,
     connection->layout = request->layout;
     runner_pad_environment(env, request);
     g_autoptr(GPtrArray) argv = words_new();
-    const WorkerScript *script = backend_python.script;
-    g_autofree char *include = cache_include_path(plan->cache);
-    words_add(argv, SPAWN_SELF, WORKER_ARGUMENT, plan->spec->kernel->backend);
-    words_add_printf(argv, "%d", request->devices[0]->ordinal);
-    words_add_printf(argv, "%s/%s/%s", include, script->folder, script->main);
+    words_add(argv, SPAWN_SELF, WORKER_ARGUMENT);
+    add_worker_arguments(argv, plan, request);
     g_free(connection->env);
     connection->env = g_steal_pointer(&joined);
     connection->launches = 0;
@@ -362,6 +379,60 @@ static bool wants_energy(const Plan *plan)
     return is_named;
 }
 
+/* A wrapper's log is kept beside its report. If it fails, so does a point that was right. */
+static bool keep_wrapped_outcome(Attempt *attempt, const Child *child, const char *report,
+                                 GError **error)
+{
+    if (attempt->status == STATUS_OK && !child_succeeded(child)) {
+        attempt->status = child->end == CHILD_TIMED_OUT ? STATUS_TIMEOUT : STATUS_RUN_FAILED;
+        attempt->error = child_explain(child);
+        attempt->exit_status = child->status;
+        g_ptr_array_set_size(attempt->readings, 0);
+    }
+    g_autofree char *before = attempt->out;
+    attempt->out = g_strconcat(before ? before : "", child->out, NULL);
+    g_autofree char *log = g_strconcat(report, ".log", NULL);
+    return file_write(log, child->out, strlen(child->out), error);
+}
+
+/* A profiler would spoil the times, and would record the check's launches too. So each point is
+ * measured as usual, and then launched once more under the wrappers, in a process of its own. It
+ * returns false where `take` must return NULL. */
+static bool launch_wrapped(const Plan *plan, const SampleRequest *request, Launch *launch,
+                           Attempt *attempt, GError **error)
+{
+    WorkerConnection *connection = connection_of(request);
+    g_autoptr(GPtrArray) argv = words_new();
+    wrappers_add(argv, plan, request);
+    uint64_t key = point_key(request->point);
+    if (!argv->len || !request->samples || attempt->status == STATUS_TIMEOUT ||
+        !g_hash_table_add(connection->wrapped, g_memdup2(&key, sizeof key)))
+        return true;
+    stop_worker(connection);
+    g_clear_pointer(&launch->answers, g_free);
+    g_autofree char *json = launch_to_json(launch);
+    source_tree_redirect_in(request->tree, &json);
+    g_autofree char *report = wrappers_report_path(plan, request);
+    g_autofree char *path = g_strconcat(report, ".launch", NULL);
+    g_autofree char *self = g_file_read_link(SPAWN_SELF, error);
+    if (!self || !folder_make(request->dir, error) || !file_write(path, json, strlen(json), error))
+        return false;
+    words_add(argv, self, ONCE_ARGUMENT);
+    add_worker_arguments(argv, plan, request);
+    words_add(argv, path);
+    g_autoptr(GPtrArray) env = whole_environment(plan, request);
+    g_autofree char *dir = source_tree_path(request->tree, plan->spec->work_dir);
+    g_autoptr(Child) child =
+        child_run(&(ChildRequest){.argv = words_lend(argv),
+                                  .env = words_lend(env),
+                                  .dir = dir,
+                                  .timeout = MAX(plan->timeout, plan->build_timeout),
+                                  .cancel = request->cancel,
+                                  .merge_output = true});
+    return !child_was_interrupted(child, request->cancel) &&
+           keep_wrapped_outcome(attempt, child, report, error);
+}
+
 static Attempt *take(const Plan *plan, const SampleRequest *request, GError **error)
 {
     g_autoptr(Attempt) attempt = attempt_new();
@@ -392,7 +463,9 @@ static Attempt *take(const Plan *plan, const SampleRequest *request, GError **er
         reply->flags = g_strjoin(" ", FLAG_INTERPRETED, others, NULL);
     }
     attempt->wall_ms = (clock_now() - started) * 1e3;
-    return reply && copy_reply(attempt, request, reply, error) ? g_steal_pointer(&attempt) : NULL;
+    bool is_done = reply && copy_reply(attempt, request, reply, error) &&
+                   launch_wrapped(plan, request, launch, attempt, error);
+    return is_done ? g_steal_pointer(&attempt) : NULL;
 }
 
 static bool needs_python(const Plan *plan)
@@ -417,11 +490,11 @@ static bool check_interpreter(const Plan *plan, GError **error)
 static bool check(const Plan *plan, GError **error)
 {
     const RunConfig *options = plan->config;
-    if (options->prefix || options->suffix || options->profile || options->ranks > 1)
-        return fail_input(error,
-                          "%s: --exec-prefix, --exec-suffix, --profile and --mpirun-np are for "
-                          "programs, not kernels",
+    if (options->suffix || options->ranks > 1)
+        return fail_input(error, "%s: --exec-suffix and --mpirun-np are for programs, not kernels",
                           plan->spec->kernel->where);
+    if (!plan_runs_nothing_here(plan) && !options->build_only && !wrappers_check(plan, error))
+        return false;
     if (needs_python(plan) && !check_interpreter(plan, error))
         return false;
     return kernel_launch_check(plan, error);

@@ -10,6 +10,11 @@
 #define WORKER_ARGUMENT "--serve-as-worker"
 int worker_serve(char **args);
 
+/* ONCE_ARGUMENT BACKEND ORDINAL SCRIPT FILE makes the Launch that FILE holds, once and with no
+ * check. It is an ordinary command, which a profiler may start as often as it needs. */
+#define ONCE_ARGUMENT "--launch-once"
+int once_serve(char **args);
+
 /* COMPILER_ARGUMENT is followed by one of these:
  *
  *     BACKEND [--device N] [--compiler NAME] --version

@@ -35,6 +35,8 @@ def environment(folder, backend):
     folder.mkdir(exist_ok=True)
     build(folder, "libmachine.so", "machine.c", SOURCES / "clock.c", "-lm")
     env = {"LD_LIBRARY_PATH": str(folder), "STANDIN_HEADER": str(SOURCES / "kernel.hpp")}
+    # A toolkit that is named would come before the library path.
+    env.update(CUDA_HOME="", CUDA_PATH="", ROCM_PATH="")
     if backend == "hip":
         top, real = find_real("hipcc", "lib/*/libamdhip64.so.5", "lib/libamdhip64.so.5")
         build(folder, real.name, "hip.c", "-isystem", top / "include", "-lmachine")

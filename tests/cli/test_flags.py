@@ -133,7 +133,7 @@ def test_dryrun_has_modulars_word_order(kb):
         f"{kb.dir}/k.mojo -o {binary}"
     )
     assert run == (
-        f"nice -n1 mpirun -np 2 ncu -o {binary}_profile {binary} --M=8 -o {out}/output.csv "
+        f"nice -n1 mpirun -np 2 ncu -f -o {binary}_profile {binary} --M=8 -o {out}/output.csv "
         "-r 2 --bench-max-iters=0 --bench-max-batch-size=1"
     )
     assert f"{binary} --M=16" in other
@@ -199,10 +199,10 @@ class TestScript:
     @pytest.mark.parametrize(
         ("profile", "head", "tail"),
         [
-            ("ncu", "ncu -o {}", ""),
-            ("ncu-single", "ncu -o {}", " --bench-max-iters=0 --bench-max-batch-size=1"),
-            ("rocm", "rocprof-compute profile --name NAME -p {} --", ""),
-            ("rocprof-compute", "rocprof-compute profile --name NAME -p {} --", ""),
+            ("ncu", "ncu -f -o {}", ""),
+            ("ncu-single", "ncu -f -o {}", " --bench-max-iters=0 --bench-max-batch-size=1"),
+            ("rocm", "rocprof-compute profile --name s --output-directory {} --", ""),
+            ("rocprof-compute", "rocprof-compute profile --name s --output-directory {} --", ""),
         ],
     )
     def test_profile(self, kb, profile, head, tail):

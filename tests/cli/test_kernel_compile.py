@@ -42,8 +42,9 @@ def write(kb, language, source, sizes=(64,), name="rotate<float, SIZE>", **more)
     kb.write("k.yaml", json.dumps(spec))
 
 
-def build(kb, language, status=0):
-    done = kb("k.yaml", "--build", "--target-accelerator", TARGETS[language], status=status)
+def build(kb, language, status=0, target=None, **options):
+    target = f"--target-accelerator={target or TARGETS[language]}"
+    done = kb("k.yaml", "--build", target, status=status, **options)
     return done.stdout + done.stderr
 
 
@@ -173,3 +174,130 @@ def test_an_option_that_the_assembler_refuses_is_named(kb):
     write(kb, "cu", ROTATE, options="--ptxas-options=--bogus")
     build(kb, "cu", status=1)
     assert "bogus" in kb.rows("show")[0]["error"]
+
+
+HOPPER = """
+#ifndef __CUDA_ARCH_FEAT_SM90_ALL
+#error it is not built for Hopper
+#endif
+__global__ void k(float *data, int by) {
+    asm volatile("wgmma.fence.sync.aligned;");
+    *data = by ? -INFINITY : M_PI;
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["nvidia:sm_90", "nvidia:H100", "NVIDIA GH200 480GB"])
+def test_hopper_gets_its_own_instructions(kb, target):
+    write(kb, "cu", HOPPER, name="k")
+    build(kb, "cu", target=target)
+
+
+def test_a_program_is_built_for_its_gpu(kb):
+    kb.write("p.cu", "")
+    spec = kb.write("p.yaml", "file: p.cu\nparams: {X: 1}")
+    nvcc = kb.write("nvcc", f'#!/bin/sh\necho "$@" >{kb.dir}/words\nexit 1\n')
+    env = {**gpu_standins.environment(kb.dir / "standins", "cuda"), "NVCC": nvcc}
+
+    def arch(*options, **more):
+        kb(spec, "--build", *options, env={**env, **more}, status=1)
+        return [word for word in (kb.dir / "words").read_text().split() if "arch" in word]
+
+    assert arch() == ["-arch=sm_86"]
+    assert arch(NVCCFLAGS="-arch=sm_80") == ["-arch=sm_80"]
+    assert arch("--target-accelerator=nvidia:h100") == ["-gencode=arch=compute_90a,code=sm_90a"]
+
+
+ORDINARY = """
+#include <algorithm>
+#include <assert.h>
+#include <cfloat>
+#include <cmath>
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <cuda.h>
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+#include <iostream>
+#include <limits.h>
+#include <limits>
+#include <stdint.h>
+#include <string.h>
+#include <type_traits>
+#include <utility>
+#include "own.h"
+
+inline int ceil_div(int a, int b) { return (a + b - 1) / b; }
+struct Pair { char a; std::int64_t b; };
+constexpr float lowest = -INFINITY;
+static_assert(std::is_same_v<T, float> && offsetof(Pair, b) == 8 && sizeof(CUtensorMap) == 128);
+
+__global__ void k(float *data, int by)
+{
+    __shared__ T tile[TILE];
+    tile[threadIdx.x] = std::max(std::sqrt(*data), +lowest) + std::exp(*data) + M_PI + FLT_MIN;
+    __syncthreads();
+    assert(by < INT_MAX && by < UINT16_MAX);
+    *data = std::isnan(tile[by]) ? std::numeric_limits<T>::max() : std::abs(tile[by]) + NAN;
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+def test_cuda_as_it_is_written_for_nvcc(kb, compiler):
+    kb.write("own.h", "#include <cstdint>\n#define TILE (SIZE + size + width)\n")
+    options = "-O3 -std c++17 --expt-relaxed-constexpr -Xcompiler -fPIC,-Wall -Xptxas -O2,-v"
+    options += " -gencode arch=compute_80,code=sm_80 --use_fast_math -lineinfo -maxrregcount 64"
+    options += " -DT=float -D size=2 -Dwidth=3 -Dvalue=1 -Dtype=1"
+    write(kb, "cu", ORDINARY, name="k", options=options, compiler=compiler)
+    build(kb, "cu")
+    assert metric(kb, "shared (B)") == {64: 4 * 69}
+
+
+def test_a_library_does_not_see_the_parameters(kb):
+    kb.write("lib/cute/a.hpp", "template <int SIZE> struct Int {};\nconstexpr int x = CUTE_X;\n")
+    kb.write("own.h", '#include "cute/a.hpp"\nInt<SIZE> *pointer();\n')
+    write(kb, "cu", '#include "own.h"' + ROTATE, options="-DCUTE_X=1", include="lib")
+    build(kb, "cu")
+    kb.write("lib/cute/a.hpp", "#error it was edited\n")
+    assert "it was edited" in build(kb, "cu", status=1)
+
+
+@pytest.mark.parametrize(("language", "compiler"), [("cu", "nvcc"), ("hip", "hipcc")])
+def test_host_code_builds_with_the_offline_compilers(kb, language, compiler):
+    source = ROTATE + "__global__ void other() {}\nint main() { other<<<1, 1>>>(); }\n"
+    if language == "cu":
+        write(kb, language, source)
+        assert "compiler: nvcc" in build(kb, language, status=1) + kb("show", "--logs").stdout
+    write(kb, language, source, name="rotate<float, SIZE * 2>", compiler=compiler)
+    build(kb, language)
+    assert metric(kb, "shared (B)") == {64: 512}
+
+
+def test_the_hopper_example_builds_without_spills(kb):
+    spec = SOURCE_DIR / "examples/hopper/gemm.yaml"
+    filters = [f"--filter={term}" for term in ("M=1000", "BM=128", "BN=256", "STAGES=4")]
+    kb(spec, "--build", "--target-accelerator=nvidia:H100", *filters)
+    (row,) = kb.rows("show")
+    assert row["metrics"]["registers"] > 128
+    assert row["metrics"]["spills (B)"] == row["metrics"]["stack (B)"] == 0
+
+
+@pytest.mark.parametrize(
+    ("variable", "place"),
+    [
+        ("CUDA_HOME", ""),
+        ("CONDA_PREFIX", "targets/x86_64-linux"),
+        ("VIRTUAL_ENV", "lib/python3.12/site-packages/nvidia/cuda_nvrtc"),
+    ],
+)
+def test_the_nvrtc_that_suits_an_older_driver_is_found(kb, variable, place):
+    """Only this toolkit has an NVRTC of the driver's release, and that header."""
+    env = gpu_standins.environment(kb.dir / "standins", "cuda")
+    toolkit = kb.dir / "toolkit" / place
+    kb.write(toolkit / "include/cuda_fp16.h", "#define FROM_THERE 1\n")
+    (toolkit / "lib").mkdir()
+    shutil.copy(next(kb.dir.glob("standins/libnvrtc.so.*")), toolkit / "lib/libnvrtc.so.11.2")
+    write(kb, "cu", "#include <cuda_fp16.h>\nstatic_assert(FROM_THERE);" + ROTATE)
+    build(kb, "cu", env={**env, variable: kb.dir / "toolkit", "STANDIN_DRIVER": 11080})

@@ -393,3 +393,21 @@ def test_a_tensor_map_reaches_the_kernel_unless_it_breaks_a_rule(kb, gpu):
     assert "128 bytes, which is more than its swizzle" in rows[2]["error"]
     assert "24 bytes, which is no multiple of 16" in rows[3]["error"]
     assert "a stride of 60 bytes" in rows[4]["error"]
+
+
+def test_a_compiler_that_is_newer_than_the_driver_is_named(kb, gpu):
+    done = kb(gpu.spec(), env={"STANDIN_DRIVER": 10020}, status=1)
+    assert "but the driver is for CUDA 10.2" in done.stderr
+
+
+def test_a_profiler_sees_one_launch_of_the_kernel_alone(kb, gpu):
+    kb.write("bin/ncu", f"""#!/bin/sh
+echo "$1 $2" >>{kb.dir}/words
+shift 3
+STANDIN_LOG={kb.dir}/profiled exec "$@"
+""")
+    env = {"PATH": f"{kb.dir}/bin:{kb.env['PATH']}"}
+    (row,) = kb.rows(gpu.spec(), "--profile=ncu", "--repeat=3", env=env)
+    assert (row["status"], row["verified"]) == ("ok", True)
+    assert (kb.dir / "words").read_text() == "-f -o\n"
+    assert (kb.dir / "profiled").read_text().count(" launch ") == 1

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from harness import SOURCE_DIR
 
 # Sums X in SPLIT parts, and then adds the parts, a bias and a number from a struct.
 IN_C = """\
@@ -130,6 +131,27 @@ def test_an_exported_spec_launches_the_same(kb):
     kb.rows(summing(kb))
     again = kb.write("again.yaml", kb("best", "--problem=N", "--format", "tuning-yaml").stdout)
     assert outcomes(kb.rows(again)) == [RIGHT]
+
+
+def test_a_sanitizer_that_finds_an_error_fails_the_point(kb):
+    script = """#!/bin/sh
+[ "$1" = --error-exitcode=1 ] && shift && "$@" || exit 9
+case "$*" in *SPLIT-2*) echo "ERROR SUMMARY: 1 error"; exit 1; esac
+"""
+    kb.write("bin/compute-sanitizer", script)
+    env = {"PATH": f"{kb.dir}/bin:{kb.env['PATH']}"}
+    rows = kb.rows(summing(kb, {"SPLIT": [2, 3]}), "--profile=compute-sanitizer", env=env)
+    failed, right = sorted(rows, key=lambda row: row["params"]["SPLIT"])
+    assert outcomes([right]) == [RIGHT]
+    assert (failed["status"], failed["rank"]) == ("run-failed", None)
+    assert "ERROR SUMMARY" in failed["error"]
+    assert "1 error" in next(kb.dir.glob("kbench-output/out_0/*_profile.log")).read_text()
+
+
+@pytest.mark.compilers
+def test_the_split_k_example_is_right(kb):
+    filters = [f"--filter={term}" for term in ("M=20", "TS=8", "SPLIT=16")]
+    assert outcomes(kb.rows(SOURCE_DIR / "examples/splitk/splitk.yaml", *filters)) == [RIGHT]
 
 
 IN_OPENCL = """\

@@ -84,11 +84,14 @@ static char *mangled_stem(const char *name)
 {
     g_autofree char *base = g_strstrip(g_strndup(name, strcspn(name, "<")));
     const char *colon = strrchr(base, ':'), *last = colon ? colon + 1 : base;
-    return g_strdup_printf("%zu%s%c", strlen(last), last, strchr(name, '<') ? 'I' : 'E');
+    return g_strdup_printf("%zu%s%s", strlen(last), last,
+                           strchr(name, '<') ? "I"
+                           : colon           ? "E"
+                                             : "");
 }
 
-/* ROCm 5 gives no symbol for a name such as gemm<2 * 4>. The kernel is then the template's only
- * instance. */
+/* hipcc gives no symbol, and nor does ROCm 5 for a name such as gemm<2 * 4>. The kernel is then the
+ * template's only instance. */
 static json_object *find_kernel(json_object *metadata, const char *symbol, const char *name)
 {
     g_autofree char *stem = mangled_stem(name);
@@ -96,7 +99,7 @@ static json_object *find_kernel(json_object *metadata, const char *symbol, const
     int matches = 0;
     for (size_t i = 0; (kernel = json_at(json_get(metadata, "amdhsa.kernels"), i)); i++) {
         const char *its = text_of(kernel, ".name");
-        if (symbol ? g_str_equal(its, symbol) : strstr(its, stem) != NULL) {
+        if (symbol ? g_str_equal(its, symbol) : g_str_equal(its, name) || strstr(its, stem)) {
             found = kernel;
             matches++;
         }

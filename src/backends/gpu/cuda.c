@@ -3,7 +3,7 @@
 
 #include "backends/dynload.h"
 #include "backends/gpu/nvml.h"
-#include "backends/gpu/rtc.h"
+#include "backends/gpu/nvrtc.h"
 #include "backends/gpu/smi.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -21,10 +21,8 @@ typedef struct {
 #define COMMON(field, parameters, name, hip) GPU_SYMBOL(Driver, common.field, #name, NULL, false)
 #define NEEDED(field, parameters, name, older) GPU_SYMBOL(Driver, field, #name, #older, false)
 #define OPTIONAL(field, parameters, name, older) GPU_SYMBOL(Driver, field, #name, #older, true)
-#define COMPILER(field, parameters, name, hip) GPU_SYMBOL(RtcCalls, field, #name, NULL, false)
 static const LibrarySymbol driver_symbols[] = {GPU_CALLS(COMMON) CUDA_CALLS(NEEDED)
                                                    CUDA_OPTIONAL_CALLS(OPTIONAL){0}};
-static const LibrarySymbol nvrtc_symbols[] = {RTC_CALLS(COMPILER){0}};
 static const GpuError errors[] = {CUDA_ERRORS(GPU_ERROR){0}};
 
 static const Architecture architectures[] = {
@@ -39,6 +37,36 @@ static const Architecture architectures[] = {
     {"sm_110", 1024, 227, 32}, {"sm_120", 1024, 99, 32},
     {"sm_121", 1024, 99, 32},  {0},
 };
+
+/* A target may name a product, as in nvidia:H100, nvidia:a100-80gb or "NVIDIA GeForce RTX 4090". */
+static const char *arch_of_target(const char *target)
+{
+    static const char *const products[][2] = {
+        {"p100", "sm_60"},
+        {"v100s?", "sm_70"},
+        {"t4|(rtx.?)?20[678]0", "sm_75"},
+        {"a100|a800|a30", "sm_80"},
+        {"a2|a10g?|a16|a40|(rtx.?)?(a[2456]000|30[5-9]0)", "sm_86"},
+        {"l4|l20|l40s?|(rtx.?)?40[5-9]0", "sm_89"},
+        {"h100|h200|h800|h20|gh200", "sm_90"},
+        {"b100|g?b200", "sm_100"},
+        {"g?b300", "sm_103"},
+        {"(rtx.?)?50[5-9]0", "sm_120"},
+        {"gb10", "sm_121"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
+        g_autofree char *pattern = g_strdup_printf("(?i)(^|[: ])(%s)(ti)?\\b", products[i][0]);
+        if (g_regex_match_simple(pattern, target, G_REGEX_RAW, 0))
+            return products[i][1];
+    }
+    return NULL;
+}
+
+char *cuda_arch_with_features(const char *arch)
+{
+    bool has_own = g_regex_match_simple("^sm_(9\\d|\\d{3})$", arch, G_REGEX_RAW, 0);
+    return g_strconcat(arch, has_own ? "a" : "", NULL);
+}
 
 static const char *visibility_variable(void)
 {
@@ -56,6 +84,7 @@ const DeviceKind device_kind_cuda = {
     .name = "cuda",
     .target_words = {"nvidia", "cuda", "sm_"},
     .architectures = architectures,
+    .arch_of_target = arch_of_target,
     .visibility_variable = visibility_variable,
     .add_visibility = add_visibility,
     .list_with_tool = smi_list_nvidia,
@@ -63,7 +92,6 @@ const DeviceKind device_kind_cuda = {
 };
 
 static Driver cu;
-static RtcCalls nvrtc;
 
 static bool start_driver(GError **error)
 {
@@ -223,7 +251,7 @@ static bool encode_tensor_map(void *encoded, const TensorMap *map, Dtype type, v
     return gpu_check(code, "encode the tensor map", error);
 }
 
-static const GpuVendor nvidia = {
+const GpuVendor gpu_vendor_nvidia = {
     .kind = &device_kind_cuda,
     .calls = &cu.common,
     .errors = errors,
@@ -235,70 +263,6 @@ static const GpuVendor nvidia = {
     .parameter_sizes = parameter_sizes,
     .allow_shared = allow_shared,
     .launch_special = launch_special,
-};
-
-static bool start_nvrtc(GError **error)
-{
-    const char *names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so",
-                           NULL};
-    return toolkit_load(TOOLKIT_CUDA, names, nvrtc_symbols, &nvrtc, error) ||
-           fail_within(error, "no NVRTC (set CUDA_HOME to a CUDA toolkit)");
-}
-
-static void prepare(GPtrArray *options, const char *arch)
-{
-    int major = 0, minor = 0;
-    nvrtc.version(&major, &minor);
-    /* NVRTC looks for this library only on the library path, unless it is already loaded. */
-    g_autofree char *builtins = g_strdup_printf("libnvrtc-builtins.so.%d.%d", major, minor);
-    toolkit_load(TOOLKIT_CUDA, (const char *[]){builtins, NULL}, &(LibrarySymbol){0}, NULL, NULL);
-    words_add_printf(options, "--gpu-architecture=%s", arch);
-    words_add(options, "--ptxas-options=-v");
-    /* NVRTC's own cache would start the driver, and a hit in it reports no registers. */
-    if (major * 100 + minor >= 1209)
-        words_add(options, "--no-cache");
-    g_autofree char *include = toolkit_include_folder(TOOLKIT_CUDA, "cuda_fp16.h");
-    if (include) {
-        words_add_printf(options, "-I%s", include);
-        words_add_printf(options, "-I%s/cccl", include);
-    }
-}
-
-/* Returns the number that stands before `unit`, or zero if `unit` is not there. */
-static int64_t number_before(const char *text, const char *unit)
-{
-    const char *at = strstr(text, unit);
-    while (at && at > text && g_ascii_isdigit(at[-1]))
-        at--;
-    return at ? g_ascii_strtoll(at, NULL, 10) : 0;
-}
-
-/* ptxas reports on each function of the file, and each report ends with the line of its
- * registers. */
-static void inspect(const RtcBuild *build, G_GNUC_UNUSED const char *name, Signature *signature)
-{
-    if (!signature->symbol)
-        return;
-    g_autofree char *heading = g_strdup_printf("properties for %s\n", signature->symbol);
-    const char *start = strstr(build->log, heading);
-    const char *last = start ? strstr(start, " registers") : NULL;
-    if (!last)
-        return;
-    g_autofree char *report = g_strndup(start, last - start + strcspn(last, "\n"));
-    signature->has_usage = true;
-    signature->registers = number_before(report, " registers");
-    signature->shared = number_before(report, " bytes smem");
-    signature->spills = number_before(report, " bytes spill stores");
-    signature->stack = number_before(report, " bytes stack frame");
-}
-
-static const Rtc compiler = {
-    .name = "NVRTC",
-    .vendor = &nvidia,
-    .calls = &nvrtc,
-    .start = start_nvrtc,
-    .prepare = prepare,
-    .inspect = inspect,
 };
 
 /* NVRTC has optimisation levels only for its last stage, ptxas. */
@@ -314,22 +278,22 @@ static void add_levels(GPtrArray *words, const char *optimization, const char *d
 
 static bool list(GArray *devices, GError **error)
 {
-    return gpu_list(&nvidia, devices, error);
+    return gpu_list(&gpu_vendor_nvidia, devices, error);
 }
 
 static bool open_device(int ordinal, Device *device, GError **error)
 {
-    return gpu_open(&nvidia, ordinal, device, error);
+    return gpu_open(&gpu_vendor_nvidia, ordinal, device, error);
 }
 
 static char *compiler_version(const KernelCompilation *compilation, GError **error)
 {
-    return rtc_version(&compiler, compilation->device, error);
+    return rtc_version(&rtc_nvidia, compilation, error);
 }
 
 static bool compile(const KernelCompilation *compilation, GError **error)
 {
-    return rtc_compile(&compiler, compilation, error);
+    return rtc_compile(&rtc_nvidia, compilation, error);
 }
 
 const Backend backend_cuda = {
@@ -339,6 +303,7 @@ const Backend backend_cuda = {
     .kind = &device_kind_cuda,
     .has_grid = true,
     .has_symbols = true,
+    .compilers = {"nvrtc", "nvcc"},
     .add_levels = add_levels,
     .list = list,
     .compiler_version = compiler_version,

@@ -198,6 +198,18 @@ static bool load_function(Function *function, Handle module, const Signature *si
     return !signature->sizes || check_arguments(entry, signature->sizes, args, error);
 }
 
+/* A driver loads code from any toolkit of its own major release or an earlier one. */
+static bool check_toolkit(const Signature *signature, GError **error)
+{
+    int driver = 0;
+    if (!signature->cuda_major || calls->version(&driver) || signature->cuda_major <= driver / 1000)
+        return true;
+    return fail_backend(error, BACKEND_FATAL,
+                        "the kernel was compiled by CUDA %d, but the driver is for CUDA %d.%d (set "
+                        "CUDA_HOME to a toolkit of release %d, or update the driver)",
+                        signature->cuda_major, driver / 1000, driver % 1000 / 10, driver / 1000);
+}
+
 static bool load_module(Module *module, const KernelEntry *first, const GPtrArray *args,
                         GError **error)
 {
@@ -205,7 +217,7 @@ static bool load_module(Module *module, const KernelEntry *first, const GPtrArra
     module->image = file_read(first->binary, G_MAXINT, &size, error);
     g_autoptr(GArray) signatures =
         module->image ? signatures_read(first->binary, module->count, error) : NULL;
-    if (!signatures ||
+    if (!signatures || !check_toolkit(&g_array_index(signatures, Signature, 0), error) ||
         !gpu_check(calls->load(&module->handle, module->image), "load the build", error))
         return false;
     guint i = 0;

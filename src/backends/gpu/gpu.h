@@ -81,3 +81,6 @@ bool gpu_flush_cache(GError **error);
 
 /* The programs that nvcc and hipcc build run on these too. */
 extern const DeviceKind device_kind_cuda, device_kind_hip;
+
+/* Returns sm_90a for sm_90. From Hopper on, a GPU's own instructions need that letter. */
+char *cuda_arch_with_features(const char *arch);

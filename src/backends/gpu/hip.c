@@ -264,7 +264,7 @@ static bool open_device(int ordinal, Device *device, GError **error)
 
 static char *compiler_version(const KernelCompilation *compilation, GError **error)
 {
-    return rtc_version(&compiler, compilation->device, error);
+    return rtc_version(&compiler, compilation, error);
 }
 
 static bool compile(const KernelCompilation *compilation, GError **error)
@@ -279,6 +279,7 @@ const Backend backend_hip = {
     .kind = &device_kind_hip,
     .has_grid = true,
     .has_symbols = true,
+    .compilers = {"hiprtc", "hipcc"},
     .add_levels = add_levels,
     .list = list,
     .compiler_version = compiler_version,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backends/gpu/offline.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/words.h"
@@ -22,13 +23,25 @@ static const char *device_arch(const Rtc *rtc, int ordinal, GError **error)
     return NULL;
 }
 
-char *rtc_version(const Rtc *rtc, int device, GError **error)
+const char *rtc_choose_arch(const Rtc *rtc, const KernelCompilation *compilation, GError **error)
 {
+    return compilation->arch ? compilation->arch : device_arch(rtc, compilation->device, error);
+}
+
+static bool is_offline(const Rtc *rtc, const KernelCompilation *compilation)
+{
+    return compilation->compiler && g_ascii_strcasecmp(compilation->compiler, rtc->name) != 0;
+}
+
+char *rtc_version(const Rtc *rtc, const KernelCompilation *compilation, GError **error)
+{
+    if (is_offline(rtc, compilation))
+        return offline_version(compilation, error);
     if (!rtc->start(error))
         return NULL;
     int major = 0, minor = 0;
     rtc->calls->version(&major, &minor);
-    const char *arch = device_arch(rtc, device, NULL);
+    const char *arch = device_arch(rtc, compilation->device, NULL);
     GString *version = g_string_new(NULL);
     g_string_printf(version, "%s %d.%d", rtc->name, major, minor);
     if (rtc->append_release)
@@ -84,55 +97,82 @@ static bool fetch_code(const Rtc *rtc, Handle program, RtcBuild *build, GError *
            fail_work(error, "%s does not hand over its code", rtc->name);
 }
 
-static bool build_program(const Rtc *rtc, Handle program, const char *const *names,
-                          GPtrArray *options, const char *out, GError **error)
+bool rtc_inspect_all(const Rtc *rtc, const RtcBuild *build, const char *const *names,
+                     GArray *signatures, GError **error)
 {
-    int count = (int)options->len, code = 0;
+    for (guint i = 0; names[i]; i++) {
+        Signature *signature = &g_array_index(signatures, Signature, i);
+        rtc->inspect(build, names[i], signature);
+        if (!signature->symbol)
+            return fail_work(error, "the compiler cannot tell which __global__ function is %s",
+                             names[i]);
+    }
+    return true;
+}
+
+static bool build_program(const Rtc *rtc, Handle program, const char *const *names,
+                          Prelude *prelude, const char *out, GError **error)
+{
+    int count = (int)prelude->options->len, code = 0;
     for (const char *const *name = names; *name && !code; name++)
         code = rtc->calls->add_name(program, *name);
     if (!code)
-        code = rtc->calls->compile(program, count, words_lend(options));
+        code = rtc->calls->compile(program, count, words_lend(prelude->options));
     g_auto(RtcBuild) build = {.log = fetch_log(rtc->calls, program)};
     backend_print_log(build.log, strlen(build.log));
     if (code)
-        return fail_work(error, "%s cannot compile %s (status %d)", rtc->name, *names, code);
-    if (!fetch_code(rtc, program, &build, error))
-        return false;
+        return fail_work(error, "%s cannot compile %s (status %d)%s", rtc->name, *names, code,
+                         rtc->advise ? rtc->advise(prelude->source) : "");
     g_autoptr(GArray) signatures = signatures_new(g_strv_length((char **)names));
     for (guint i = 0; names[i]; i++) {
         Signature *signature = &g_array_index(signatures, Signature, i);
         const char *lowered = NULL;
         if (!rtc->calls->lowered_name(program, names[i], &lowered))
             signature->symbol = g_strdup(lowered);
-        rtc->inspect(&build, names[i], signature);
-        if (!signature->symbol)
-            return fail_work(error, "%s cannot tell which __global__ function is %s", rtc->name,
-                             names[i]);
+        if (rtc->vendor->kind == &device_kind_cuda)
+            rtc->calls->version(&signature->cuda_major, &(int){0});
     }
-    return signatures_save(out, signatures, error) &&
+    return fetch_code(rtc, program, &build, error) &&
+           rtc_inspect_all(rtc, &build, names, signatures, error) &&
+           signatures_save(out, signatures, error) &&
            file_write(out, build.code, build.code_size, error);
+}
+
+static Handle create_program(const Rtc *rtc, const Prelude *prelude, const char *path,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    g_autoptr(GPtrArray) texts = words_new();
+    if (rtc->add_headers)
+        rtc->add_headers(prelude, names, texts);
+    g_autofree char *file = g_path_get_basename(path);
+    Handle program = NULL;
+    if (!rtc->calls->create(&program, prelude->source, file, (int)names->len,
+                            (const char **)texts->pdata, (const char **)names->pdata))
+        return program;
+    fail_work(error, "%s cannot take %s", rtc->name, path);
+    return NULL;
 }
 
 bool rtc_compile(const Rtc *rtc, const KernelCompilation *compilation, GError **error)
 {
-    if (!rtc->start(error))
+    if (is_offline(rtc, compilation))
+        return offline_compile(rtc, compilation, error);
+    const char *arch = rtc->start(error) ? rtc_choose_arch(rtc, compilation, error) : NULL;
+    if (!arch)
         return false;
-    const char *arch =
-        compilation->arch ? compilation->arch : device_arch(rtc, compilation->device, error);
-    g_autofree char *source = arch ? backend_read_source(compilation->source, error) : NULL;
-    if (!source)
+    g_auto(GStrv) folders = rtc->list_folders ? rtc->list_folders() : NULL;
+    g_autoptr(Prelude) prelude = prelude_new(compilation, (const char **)folders, error);
+    Handle program = prelude ? create_program(rtc, prelude, compilation->source, error) : NULL;
+    if (!program)
         return false;
-    g_autoptr(GPtrArray) options = words_new();
-    words_add_all(options, compilation->options);
-    rtc->prepare(options, arch);
-    g_autofree char *file = g_path_get_basename(compilation->source);
+    rtc->prepare(prelude->options, arch);
+    for (char **folder = folders; folder && *folder; folder++)
+        words_add_printf(prelude->options, "-I%s", *folder);
     g_autoptr(GPtrArray) names = words_new();
     for (const char *const *name = compilation->names; *name; name++)
         g_ptr_array_add(names, expand_name(compilation, *name));
-    Handle program = NULL;
-    if (rtc->calls->create(&program, source, file, 0, NULL, NULL))
-        return fail_work(error, "%s cannot take %s", rtc->name, compilation->source);
-    bool built = build_program(rtc, program, words_lend(names), options, compilation->out, error);
+    bool built = build_program(rtc, program, words_lend(names), prelude, compilation->out, error);
     rtc->calls->destroy(&program);
     return built;
 }

@@ -43,6 +43,7 @@ static void print_usage(const GArray *signatures)
 static void append_signature(GString *json, const Signature *signature)
 {
     json_put_text(g_string_append_c(json, '{'), "symbol", signature->symbol);
+    json_put_value(json, "cuda_major", value_int(signature->cuda_major));
     if (signature->sizes) {
         json_append_key(json, "sizes");
         g_string_append_c(json, '[');
@@ -80,6 +81,7 @@ GArray *signatures_read(const char *binary, guint count, GError **error)
             fail_work(error, "%s is missing or damaged", path);
             return NULL;
         }
+        signature->cuda_major = (int)json_get_int(item, "cuda_major");
         json_object *sizes = json_get_typed(item, "sizes", json_type_array);
         if (sizes)
             signature->sizes = g_array_new(false, false, sizeof(int));

@@ -7,8 +7,9 @@
 #include <stdint.h>
 
 typedef struct {
-    char *symbol;  /* the lowered name */
-    GArray *sizes; /* of int: each parameter's bytes; or NULL */
+    char *symbol;   /* the lowered name */
+    GArray *sizes;  /* of int: each parameter's bytes; or NULL */
+    int cuda_major; /* of the toolkit that built it; or 0 */
     /* The rest is only reported, and not kept in the file. */
     bool has_usage;
     int64_t registers, spills, stack; /* of a thread; the last two in bytes */

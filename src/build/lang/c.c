@@ -1,4 +1,6 @@
 /* The toolchains of C, C++, CUDA and HIP. They read the same variables as make does. */
+#include <string.h>
+
 #include "backends/gpu/gpu.h"
 #include "backends/target.h"
 #include "base/words.h"
@@ -29,6 +31,16 @@ static void add_c_flags(GPtrArray *words, const CompilerFlags *flags)
         words_add_printf(words, "-march=%s", flags->march);
 }
 
+/* -arch=sm_90a would also compile for plain compute_90, in which Hopper's instructions fail. */
+static void add_cuda_arch(GPtrArray *words, const char *arch)
+{
+    g_autofree char *real = cuda_arch_with_features(arch);
+    if (g_str_has_prefix(real, "sm_") && g_str_has_suffix(real, "a"))
+        words_add_printf(words, "-gencode=arch=compute_%s,code=%s", real + strlen("sm_"), real);
+    else
+        words_add_printf(words, "-arch=%s", real);
+}
+
 static void add_cuda_flags(GPtrArray *words, const CompilerFlags *flags)
 {
     add_common_flags(words, flags);
@@ -36,7 +48,7 @@ static void add_cuda_flags(GPtrArray *words, const CompilerFlags *flags)
     if (flags->march)
         words_add_printf(words, "-Xcompiler=-march=%s", flags->march);
     if (flags->target)
-        words_add_printf(words, "-arch=%s", target_arch(flags->target));
+        add_cuda_arch(words, target_arch(flags->target));
 }
 
 static void add_hip_flags(GPtrArray *words, const CompilerFlags *flags)
@@ -89,6 +101,13 @@ static void add_cxx_arguments(GPtrArray *words, const Compilation *compilation)
 static void add_cuda_arguments(GPtrArray *words, const Compilation *compilation)
 {
     add_arguments(words, compilation, &toolchain_cuda, "NVCCFLAGS");
+    for (guint i = 0; i < words->len; i++) {
+        if (g_regex_match_simple("^--?(arch|gpu-architecture|gencode|generate-code)\\b",
+                                 words->pdata[i], G_REGEX_RAW, 0))
+            return;
+    }
+    if (compilation->arch)
+        add_cuda_arch(words, compilation->arch);
 }
 
 static void add_hip_arguments(GPtrArray *words, const Compilation *compilation)

@@ -20,6 +20,7 @@ typedef struct {
     bool hints_at_launch; /* it may name the launch of the point, which does not change the binary's
                              meaning */
     bool sweep;
+    const char *arch; /* of the GPU that a CUDA program will run on; or NULL */
 } Compilation;
 
 typedef struct {

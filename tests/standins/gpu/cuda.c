@@ -24,7 +24,8 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
 
 CUresult cuDriverGetVersion(int *version)
 {
-    *version = CUDA_VERSION;
+    const char *given = getenv("STANDIN_DRIVER");
+    *version = given ? (int)strtol(given, NULL, 10) : CUDA_VERSION;
     return 0;
 }
 
