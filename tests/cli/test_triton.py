@@ -111,8 +111,8 @@ assert c.any(), "nothing was computed"
 
 TWO_KERNELS = """
 def add_one(hook):
-    @triton.autotune([triton.Config({"BLOCK": 8, "ONE": one}, pre_hook=hook) for one in (2, 1)],
-                     key=["n"])
+    @triton.autotune([triton.Config({"BLOCK": b, "ONE": one}, num_warps=w, pre_hook=hook)
+                      for b, one, w in [(8, 2, 1), (8, 1, 1), (8, 1, 2)]], key=["n", "BLOCK"])
     @triton.jit
     def kernel(x, out, n, BLOCK: tl.constexpr, ONE: tl.constexpr):
         i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
@@ -210,14 +210,12 @@ def test_a_build_reports_what_fits(kb, triton, target, is_old):
 def test_a_script_starts_with_no_tuning_afterwards(kb, triton):
     kb.env["PYTHONPATH"] = str(kb.source_dir / "tests/standins/triton_gpu")
     kb.write("s.py", HEAD + TWO_KERNELS)
-    kb.write("answers.py", "def kernel(x, out):\n    out.copy_(x + 1)\n")
-    options = "--set=BLOCK:32,64", "--num-cpu=1", "--reference=answers.py"
-    done = kb("triton", *options, "s.py", timeout=400)
+    done = kb("triton", "--set=BLOCK:32,64", "--num-cpu=1", "s.py", timeout=400)
     assert "1 in Triton's cache" in done.stderr and "1 in s_tuned.py" in done.stderr
     winners = []
     for run in (1, 2):
         rows = kb.rows("show", run)
-        assert statuses(rows, "BLOCK", "ONE") == {
+        assert len(rows) == 6 and statuses(rows, "BLOCK", "ONE") == {
             (block, one): "ok" if one == 1 else "wrong" for block in (32, 64) for one in (1, 2)
         }
         assert rows[0]["metrics"]["registers"] and not rows[0]["flags"]

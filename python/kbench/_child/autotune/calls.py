@@ -93,8 +93,8 @@ class Recorder:
         values = tensor.tolist() if keeps_values else None
         return View(name, str(tensor.dtype), tensor.element_size(), *layout, values)
 
-    def pickle_kernel(self) -> bytes:
-        return pickling.dumps(self._tuner.fn, self._view_of)
+    def describe_kernel(self) -> tuple[bytes, str]:
+        return pickling.describe(self._tuner.fn, self._view_of)
 
     def write_build(self, stem: Path, configs: Iterable[Any], target: Target, mode: str) -> None:
         by_name = {identify(tuned.labels_of(config)): config for config in configs}

@@ -149,7 +149,7 @@ class _Pickler(pickle.Pickler):
     def __init__(self, file: io.BytesIO, view_of: Callable[[Any], View]) -> None:
         super().__init__(file, protocol=4)
         self._view_of = view_of
-        self._kernels: set[FunctionType] = set()
+        self.kernels: list[FunctionType] = []  # those that it has stored by value
 
     def persistent_id(self, value: Any) -> Any:
         is_tensor = isinstance(value, sys.modules["torch"].Tensor)
@@ -159,7 +159,7 @@ class _Pickler(pickle.Pickler):
         function, kind = jit.fn, type(jit)
         if function.__module__.startswith("triton.") and _is_importable(jit, function):
             return _find, (function.__module__, function.__qualname__)
-        self._kernels.add(function)
+        self.kernels.append(function)
         if kind.__name__ == "InterpretedFunction":
             return _make_jit, (None, function, jit.kwargs)
         options = {name: getattr(jit, name) for name in _JIT_OPTIONS if hasattr(jit, name)}
@@ -171,7 +171,7 @@ class _Pickler(pickle.Pickler):
         if isinstance(value, ModuleType):
             return importlib.import_module, (value.__name__,)
         if isinstance(value, FunctionType):
-            is_kernel = value in self._kernels
+            is_kernel = value in self.kernels
             by_name = not is_kernel and _is_importable(value, value)
             return NotImplemented if by_name else _reduce_function(value, is_kernel)
         if _is_jit(value):
@@ -189,6 +189,14 @@ def dumps(value: Any, view_of: Callable[[Any], View]) -> bytes:
     file = io.BytesIO()
     _Pickler(file, view_of).dump(value)
     return file.getvalue()
+
+
+def describe(value: Any, view_of: Callable[[Any], View]) -> tuple[bytes, str]:
+    """Returns the pickle of a kernel, and its source with that of the functions that it calls."""
+    file = io.BytesIO()
+    pickler = _Pickler(file, view_of)
+    pickler.dump(value)
+    return file.getvalue(), "\n".join(map(inspect.getsource, dict.fromkeys(pickler.kernels)))
 
 
 def loads(data: bytes, make_tensor: Callable[[View], Any]) -> Any:

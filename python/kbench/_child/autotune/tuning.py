@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
-import inspect
 import itertools
 import json
 import os
@@ -68,6 +67,15 @@ def _name_device(recorder: Recorder, target: Target) -> str:
     return f"{target.backend}:{mask.split(',')[device.index].strip() if mask else device.index}"
 
 
+def _guess_precision(source: str, mode: str) -> str | None:
+    """Right configs may differ by the rounding of the coarsest type that the kernel computes in."""
+    for name, precision in ("bfloat16", "bf16"), ("float16", "f16"):
+        if re.search(rf"\.(to|cast)\([^()]*\b{name}\b", source):
+            return precision
+    has_tf32 = any("ieee" not in line for line in re.findall(r"\bdot\(.*", source))
+    return "tf32" if has_tf32 and mode == "gpu" else None
+
+
 def _params_of(row: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in row["params"].items() if value is not None}
 
@@ -85,12 +93,13 @@ class KernelTuning:
         self._type_name = "dtype"
         while self._type_name in tuner.arg_names:
             self._type_name += "_"
-        self._source = inspect.getsource(tuner.base_fn)
-        self._is_tf32 = mode == "gpu" and "dot(" in self._source and "ieee" not in self._source
+        tunable = {name for config in tuner.configs for name in config.kwargs}
+        self._keys = [name for name in dict.fromkeys(tuner.keys) if name not in tunable]
+        self._precision: str | None = None
 
     def _problem_of(self, named: Mapping[str, Any]) -> dict[str, Any]:
         """The tensors' types are given once if they are equal, unless another key has that name."""
-        problem = {name: tuned.label(named.get(name)) for name in self._tuner.keys}
+        problem = {name: tuned.label(named.get(name)) for name in self._keys}
         types = [str(x.dtype).removeprefix("torch.") for x in named.values() if hasattr(x, "dtype")]
         short = {**problem, self._type_name: ",".join(dict.fromkeys(types)) or "None"}
         if identify(short) not in self._choices:
@@ -100,7 +109,9 @@ class KernelTuning:
     def _claim_folder(self, recorder: Recorder, names: list[str]) -> Path:
         """The same kernel gets the same folder again, so that its builds are found."""
         facts = repr((self.mode, self._target, names)).encode()
-        digest = hashlib.sha256(recorder.pickle_kernel() + facts).hexdigest()[:8]
+        pickled, source = recorder.describe_kernel()
+        self._precision = _guess_precision(source, self.mode)
+        digest = hashlib.sha256(pickled + facts).hexdigest()[:8]
         stem = re.sub(r"[^\w-]", "_", self.name)[:100]
         for number in itertools.count():
             folder = self._session.output / f"{stem}-{digest}{f'-{number}' if number else ''}"
@@ -111,7 +122,7 @@ class KernelTuning:
                 break
             except BlockingIOError:
                 self._lock.close()
-        source = "".join(f"# {line}\n" for line in self._source.splitlines())
+        source = "".join(f"# {line}\n" for line in source.splitlines())
         self._file = f"{stem}.triton.py"
         text = _SOURCE.format(module=calls.__name__, source=source)
         (folder / self._file).write_text(text, encoding="utf-8")
@@ -142,12 +153,12 @@ class KernelTuning:
             "inputs": {"name": "inputs"},
             "reference": {"name": "answer"},
             "cache": "warm" if is_interpreted else "cold",
-            **({"precision": "tf32"} if self._is_tf32 else {}),
+            **({"precision": self._precision} if self._precision else {}),
         }
         keys = {
             "name": self.name,
             "file": str(self._folder / self._file).replace("$", "$$"),
-            "problem": [*dict.fromkeys(self._tuner.keys), self._type_name],
+            "problem": [*self._keys, self._type_name],
             "kernel": kernel,
             **({"env": {"TRITON_INTERPRET": "1"}} if is_interpreted else {}),
         }
@@ -203,14 +214,14 @@ class KernelTuning:
         problem = self._problem_of(named)
         if identify(problem) in self._choices:
             return self._choices[identify(problem)]
-        widened = session.space.widen(tuner, {*named, *kwargs})
+        widened = session.space.widen(tuner, {*named, *kwargs, *self._keys})
         chosen = configs.without_repeats(configs.prune(tuner, widened, args, kwargs))
         title = f"{self.name}({', '.join(f'{name}={x}' for name, x in problem.items())})"
         conflicts = {*named, *kwargs} & {x for config in chosen.values() for x in config.kwargs}
         if conflicts or not chosen:
             cause = f"the call and a config both set {min(conflicts)}" if chosen else "no config"
             raise ValueError(f"{title}: {cause}")
-        if len(chosen) == 1 and self.mode != "build":
+        if len(chosen) == 1 and self.mode != "build" and self.name not in session.references:
             note(f"{title} has one config, so there is nothing to tune or to compare")
             choice = Choice(next(iter(chosen.values())), None if widened == tuner.configs else 0)
         else:
@@ -232,7 +243,7 @@ class KernelTuning:
             sys.modules["torch"].cuda.empty_cache()
         reference = self._session.references.get(self.name)
         voters = [] if reference else self._choose_voters(problem, chosen)
-        vote = self._session.poll.hold(stem, voters, gpu, reference, self._is_tf32)
+        vote = self._session.poll.hold(stem, voters, gpu, reference, self._precision)
         by_point = dict(zip(map(identify, points), chosen.values()))
         rows = self._measure(recorder, points).rows
         rows = [row for row in rows if identify(_params_of(row)) in by_point]

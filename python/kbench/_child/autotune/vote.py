@@ -101,10 +101,10 @@ class Poll:
         return Outcome(largest, None)
 
     def hold(
-        self, stem: Path, configs: list[Any], device: int | None, reference: Any, is_tf32: bool
+        self, stem: Path, configs: list[Any], device: int | None, reference: Any, precision: Any
     ) -> Outcome:
         """Writes the call's `.answer`. A reference, which is a file and a name, votes alone."""
-        self._call = [str(stem), device, reference, is_tf32]
+        self._call = [str(stem), device, reference, precision]
         if self._process and (self._process.poll() is not None or self._environment != os.environ):
             self.close()
         try:

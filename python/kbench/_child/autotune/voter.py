@@ -25,7 +25,8 @@ _POISON = 0xFF  # in every byte, it makes a NaN of any type
 _SET_PARENT_DEATH_SIGNAL = 1
 # The share of its size by which a value of each type may be off.
 _SHARES = {"torch.float64": 1e-9, "torch.float32": 1e-4, "torch.float16": 1e-2}
-_BF16_SHARE, _F8_SHARE, _TF32_SHARE = 2e-2, 0.25, 5e-3
+_BF16_SHARE, _F8_SHARE = 2e-2, 0.25
+_PRECISION_SHARES = {None: 0, "tf32": 5e-3, "f16": 1e-2, "bf16": _BF16_SHARE}
 
 
 def _bytes(array: Any) -> Any:
@@ -58,7 +59,7 @@ def _are_close(one: Any, other: Any, share: float) -> bool:
 
 
 class Voter:
-    def __init__(self, stem: str, device: int | None, reference: Any, is_tf32: bool) -> None:
+    def __init__(self, stem: str, device: int | None, reference: Any, precision: Any) -> None:
         import torch
 
         if device is not None:
@@ -67,7 +68,8 @@ class Voter:
         self._inputs = self._call.load(".inputs")
         self._reference = reference and getattr(import_file(reference[0])[0], reference[1])
         shares = [_share_of(x) for x in self._inputs.values() if x.is_floating_point()]
-        self._share = max(min(max(shares, default=0), _BF16_SHARE) / 2, _TF32_SHARE * is_tf32)
+        of_inputs = min(max(shares, default=0), _BF16_SHARE) / 2
+        self._share = max(of_inputs, _PRECISION_SHARES[precision])
 
     def _place(self, array: Any) -> Any:
         import torch
