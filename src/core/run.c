@@ -12,10 +12,12 @@
 #include "core/run_output.h"
 #include "core/spec_load.h"
 #include "db/attempts.h"
+#include "db/results.h"
 #include "engine/dry_run.h"
 #include "engine/engine.h"
 #include "engine/identity.h"
 #include "export/formats.h"
+#include "results/metrics.h"
 #include "runner/runner.h"
 #include "slurm/coordinator.h"
 
@@ -184,6 +186,18 @@ static void note_unmoved_tags(const RunRequest *request, History *history, const
     }
 }
 
+static void note_absent_metrics(const Notes *notes, const Spec *spec, History *history, int64_t run)
+{
+    g_autoptr(Table) table = spec->metrics ? history_load_table(history, run, NULL) : NULL;
+    for (guint i = 0; table && i < spec->metrics->len; i++) {
+        const MetricFormula *metric = &g_array_index(spec->metrics, MetricFormula, i);
+        g_autofree char *cause = metrics_explain_absence(metric, spec, table);
+        if (cause)
+            notes_add(notes, "%s: no result has %s: %s", metric->formula.where, metric->name,
+                      cause);
+    }
+}
+
 /* The merged files are written even after an error, so that they hold what was measured. */
 static int finish(const RunRequest *request, const Plan *plan, History *history, const RunEnd *end,
                   GError **error)
@@ -207,6 +221,7 @@ static int finish(const RunRequest *request, const Plan *plan, History *history,
     }
     if (end->state == RUN_DONE && !upload(request, end->output_dir, error))
         return EXIT_WORK;
+    note_absent_metrics(&notes, plan->spec, history, end->run);
     note_unmoved_tags(request, history, end);
     note_summary(request->listener, end);
     return exit_status(request->config, history, end);

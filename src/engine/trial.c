@@ -5,6 +5,7 @@
 
 #include "base/stats.h"
 #include "base/text.h"
+#include "results/metrics.h"
 #include "results/objective.h"
 #include "runner/least_time.h"
 #include "runner/runner.h"
@@ -206,7 +207,7 @@ static void fill_in(Result *result, Reading *merged, const Spec *spec)
     result->samples = (const double *)merged->samples->data;
     result->sample_count = (int)merged->samples->len;
     result->time_ms = median_of(merged->samples);
-    objective_add_rates(merged->metrics, spec, result->point, result->time_ms);
+    metrics_derive(merged->metrics, spec, result->point, result->time_ms);
     result->metrics = (const Metric *)merged->metrics->data;
     result->metric_count = (int)merged->metrics->len;
 }

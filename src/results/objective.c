@@ -1,6 +1,7 @@
 #include "results/objective.h"
 
 #include "base/text.h"
+#include "results/metrics.h"
 #include "spec/tuning.h"
 
 /* Each input without a cost multiplies a config's combined cost by this. A factor, unlike a
@@ -30,25 +31,14 @@ static double find_metric(const GArray *metrics, const char *name)
     return found < 0 ? NAN : g_array_index(metrics, Metric, found).value;
 }
 
-static void add_rates(GArray *metrics, double flops, double bytes, double time_ms)
-{
-    if (!isnan(flops))
-        metrics_set(metrics, "GFLOP/s", flops / time_ms / 1e6);
-    if (!isnan(bytes))
-        metrics_set(metrics, "GB/s", bytes / time_ms / 1e6);
-}
-
-void objective_add_rates(GArray *metrics, const Spec *spec, const Point *point, double time_ms)
-{
-    add_rates(metrics, expr_number_at(spec->flops.expr, point),
-              expr_number_at(spec->bytes.expr, point), time_ms);
-}
-
 bool objective_follows_from_time(const Spec *spec)
 {
     const char *metric = spec->tuning->objective.metric;
     g_autoptr(GArray) rates = metrics_new();
-    add_rates(rates, spec->flops.expr ? 1 : NAN, spec->bytes.expr ? 1 : NAN, 1);
+    if (spec->flops.expr)
+        metrics_set(rates, METRIC_GFLOPS, 1);
+    if (spec->bytes.expr)
+        metrics_set(rates, METRIC_GBPS, 1);
     return !metric || !isnan(find_metric(rates, metric));
 }
 
@@ -68,7 +58,7 @@ double objective_cost(const Spec *spec, const Point *point, double time_ms, cons
     g_autoptr(GArray) all = metrics_new();
     if (metrics)
         g_array_append_vals(all, metrics->data, metrics->len);
-    objective_add_rates(all, spec, point, time_ms);
+    metrics_derive(all, spec, point, time_ms);
     double value = find_metric(all, objective.metric);
     return isnan(value) ? NAN : objective_cost_of_value(objective, value);
 }

@@ -30,9 +30,7 @@ static inline double objective_value(const Table *table, size_t row, int column)
     return column == OBJECTIVE_TIME ? result->time_ms : table_metric_value(table, row, column);
 }
 
-/* Adds GFLOP/s and GB/s to `metrics`, where the spec's `flops` and `bytes` give them. */
-void objective_add_rates(GArray *metrics, const Spec *spec, const Point *point, double time_ms);
-/* Whether the spec's objective is time or one of those rates. */
+/* Whether the spec's objective is time, or a rate that its `flops` or `bytes` gives. */
 bool objective_follows_from_time(const Spec *spec);
 
 /* Returns the cost of a value of the objective. */

@@ -133,6 +133,16 @@ static void emit_env(GString *out, const GPtrArray *env)
     }
 }
 
+static void emit_metrics(GString *out, const GArray *metrics)
+{
+    for (unsigned i = 0; metrics && i < metrics->len; i++) {
+        const MetricFormula *metric = &g_array_index(metrics, MetricFormula, i);
+        g_string_append(out, i ? "  " : "metrics:\n  ");
+        emit_text(out, metric->name);
+        emit_formula(out, "", &metric->formula);
+    }
+}
+
 static void emit_measure(GString *out, const Measure *measure)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
@@ -390,6 +400,7 @@ void emit_settings(GString *out, const Spec *spec)
     emit_measure(out, &spec->measure);
     emit_formula(out, "flops", &spec->flops);
     emit_formula(out, "bytes", &spec->bytes);
+    emit_metrics(out, spec->metrics);
     emit_formula(out, "devices", &spec->devices);
     emit_list(out, spec->xla_naming ? "artifacts:\n  naming: xla\n  files" : "artifacts",
               spec->artifacts.words);

@@ -172,6 +172,7 @@ static const Key keys[] = {
     {"race", tuning_read_race, false},
     {"flops", read_flops, false},
     {"bytes", read_bytes, false},
+    {"metrics", metrics_read, false},
     {"devices", read_devices, false},
     {"kernel", kernel_read, false},
     {"measure", measure_read, false},

@@ -11,7 +11,7 @@ bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GE
 KeyReader params_read, params_read_constants, params_read_groups, params_read_rules,
     params_read_derived;
 KeyReader tuning_read_objective, tuning_read_search, tuning_read_race;
-KeyReader custom_read, kernel_read, measure_read, pool_read, sweep_read;
+KeyReader custom_read, kernel_read, measure_read, metrics_read, pool_read, sweep_read;
 
 /* Replaces the configs of a subspace by the candidates of its pool, whose CSV text is `table`. Call
  * it after the shapes and the overrides are read, and before the overrides are applied. */

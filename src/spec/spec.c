@@ -279,6 +279,7 @@ void spec_free(Spec *spec)
     g_free(spec->measure.profile);
     formula_clear(&spec->flops);
     formula_clear(&spec->bytes);
+    g_clear_pointer(&spec->metrics, g_array_unref);
     tuning_free(spec->tuning);
     g_clear_pointer(&spec->kernel, kernel_free);
     formula_clear(&spec->devices);

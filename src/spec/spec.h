@@ -47,6 +47,11 @@ typedef struct {
     char *where;
 } Formula;
 
+typedef struct {
+    const char *name; /* interned */
+    Formula formula;
+} MetricFormula;
+
 /* A CommandLine is split into words, and its {placeholders} are not yet filled in. */
 typedef struct {
     GStrv words; /* NULL if the spec does not give it */
@@ -112,6 +117,7 @@ typedef struct Spec {
     struct Kernel *kernel; /* NULL for a program: see spec/kernel.h */
     struct Tuning *tuning; /* see spec/tuning.h */
     Formula flops, bytes;
+    GArray *metrics; /* of MetricFormula; NULL if not given */
     Formula devices; /* how many a point holds */
     /* For each limit, this borrows the `where` of the first rule or derived value that names it, or
      * is NULL. */
