@@ -51,7 +51,7 @@ static void observations_score(const Observations *observations, bool by_rank, d
 }
 
 /* Even the quickest config takes about this long to build, load and check. */
-static const double overhead_ms = 100;
+static const double overhead_ms = 50;
 
 /* Returns the least-squares slope of the logarithm of a try's time against its score. */
 static double observations_expense_slope(const Observations *observations, const double *scores)
@@ -191,6 +191,7 @@ static void refit(Bayes *self)
         count += !isnan(scores[row]);
     }
     gp_kernel_fit(self->kernel, encodings, known, count);
+    gp_kernel_perturb(self->kernel, hash_mix(self->seed, self->observed));
     reload_rows(self);
     self->next_fit = find_next_fit(self->observed);
 }

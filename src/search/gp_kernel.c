@@ -5,9 +5,11 @@
 
 #include <math.h>
 
+#include "base/hash.h"
+
 enum { FIT_STEPS = 5 };
 
-static const double prior_weights[DISTANCE_KINDS] = {0.4, 0.06, 0.1};
+static const double prior_weights[DISTANCE_KINDS] = {0.4, 0.05, 0.1};
 static const double prior_variance = 3;
 static const double prior_noise = 0.001, prior_variance_of_noise = 2;
 /* Without some noise, two configs with the same encoding would make the covariance singular. */
@@ -15,7 +17,7 @@ static const double least_noise = 3e-4;
 
 /* The trends: how much worse a size is expected to be for each, and the variance of that. */
 static const float non_power_penalty = 0.9F, non_power_variance = 0.1F;
-static const float extremity_penalty = 0.25F, extremity_variance = 0.1F;
+static const float extremity_penalty = 0.3F, extremity_variance = 0.1F;
 static const float variance_of_constant = 1;
 
 static double noise_of(const GpKernel *kernel)
@@ -28,11 +30,16 @@ static double weight(const GpKernel *kernel, int feature, int kind)
     return prior_weights[kind] * exp(kernel->log_weights[feature][kind]);
 }
 
-static void tabulate(GpKernel *kernel)
+/* Unless `seed` is 0, the logarithm of each weight is moved by up to 1 at random. */
+static void tabulate(GpKernel *kernel, uint64_t seed)
 {
     for (int i = 0; i < kernel->features->count; i++) {
         const Feature *feature = kernel->features->all[i];
-        double weights[] = {weight(kernel, i, 0), weight(kernel, i, 1), weight(kernel, i, 2)};
+        double weights[DISTANCE_KINDS];
+        for (int kind = 0; kind < DISTANCE_KINDS; kind++) {
+            double draw = (double)(hash_mix(hash_mix(seed, i), kind) % 1001) / 500 - 1;
+            weights[kind] = weight(kernel, i, kind) * (seed ? exp(draw) : 1);
+        }
         for (int a = 0; a < feature->levels; a++) {
             for (int b = 0; b < feature->levels; b++) {
                 const float *distances = feature->distances[a][b];
@@ -51,8 +58,13 @@ GpKernel *gp_kernel_new(const Features *features)
 {
     GpKernel *kernel = g_new0(GpKernel, 1);
     kernel->features = features;
-    tabulate(kernel);
+    tabulate(kernel, 0);
     return kernel;
+}
+
+void gp_kernel_perturb(GpKernel *kernel, uint64_t seed)
+{
+    tabulate(kernel, seed | 1);
 }
 
 double gp_kernel_mean(const GpKernel *kernel, const Encoding *encoding)
@@ -215,12 +227,13 @@ static void ascend(Fit *fit, GpKernel *kernel)
     step_uphill(&kernel->log_noise, &fit->noise_step,
                 fit->noise_gradient * noise_of(kernel) -
                     kernel->log_noise / prior_variance_of_noise);
-    tabulate(kernel);
+    tabulate(kernel, 0);
 }
 
 void gp_kernel_fit(GpKernel *kernel, const Encoding *encodings, const double *scores, int count)
 {
     g_autofree Fit *fit = g_new0(Fit, 1);
+    tabulate(kernel, 0);
     for (int step = 0; step < FIT_STEPS; step++) {
         fit->factor.count = 0;
         for (int i = 0; i < count; i++)

@@ -46,6 +46,9 @@ void gp_kernel_row(const GpKernel *kernel, const Encoding *encoding, const Encod
 /* Moves the length scales and the noise toward those that make these scores most likely. The prior
  * mean has been subtracted from them. */
 void gp_kernel_fit(GpKernel *kernel, const Encoding *encodings, const double *scores, int count);
+/* Uses random length scales near the fitted ones, until the next fit. A few scores leave them
+ * uncertain, and a search that trusts one estimate keeps to its mistakes. */
+void gp_kernel_perturb(GpKernel *kernel, uint64_t seed);
 
 void cholesky_append(Cholesky *factor, const GpKernel *kernel, const Encoding *encoding);
 /* Returns what the rows before `row` predict for it, given their whitened scores. */
