@@ -14,9 +14,9 @@ from peers import BUILD_DIR, HERE, Figure, peak_mb, python_with
 SEEDS = int(os.environ.get("SEARCH_SEEDS", "30"))
 PEER_SEEDS = 5
 PEER_STRATEGIES = ["random_sample", "genetic_algorithm", "simulated_annealing"]
-TARGETS = {"replay": {50: 0.93, 100: 0.98}, "sampled": {50: 0.94, 100: 0.98}}
-# What device_time gave for version 0.1.0 on the sampled spaces, which cut off no launch.
-RELEASE_DEVICE_TIME = 1700
+TARGETS = {"replay": {50: 0.93, 100: 0.98, 200: 0.995}, "sampled": {50: 0.94, 100: 0.98}}
+# What mean_device_time gave on the sampled spaces for a model of ranks alone, with no cutoff.
+PLAIN_DEVICE_TIME = 2424
 HUGE = "params:\n" + "".join(f"  {name}: range(100)\n" for name in "abcdef")
 
 
@@ -97,7 +97,7 @@ def one_at_a_time(folder, searches, optima):
     if folder == "sampled":
         uncut, ours = (mean_device_time(searches, optima, cuts_off) for cuts_off in (False, True))
         print(f"device time to 0.95 with no cutoff: {uncut:.0f} optima")
-        yield Figure("device time to 0.95", ours, "0.1.0", RELEASE_DEVICE_TIME, 0.5, "optima")
+        yield Figure("device time to 0.95", ours, "ranks alone", PLAIN_DEVICE_TIME, 0.5, "optima")
 
 
 def automatic_budget(searches, optima):
@@ -134,7 +134,8 @@ def huge():
 
 def kernel_tuner(spaces):
     python = os.environ.get("KERNEL_TUNER_PYTHON") or python_with("kernel_tuner==1.5.0")
-    request = json.dumps([list(spaces.values()), PEER_STRATEGIES, PEER_SEEDS, [50, 100]])
+    budgets = list(TARGETS["replay"])
+    request = json.dumps([list(spaces.values()), PEER_STRATEGIES, PEER_SEEDS, budgets])
     subprocess.run([python, HERE / "search_peer.py"], input=request, text=True, check=True)
 
 
@@ -149,7 +150,7 @@ def measure(_folder):
         paths = sorted(Path(corpus).glob(f"{folder}/*.csv"))
         spaces[folder] = {path.stem: prepare(path) for path in paths}
         optima |= {space: min(times) for space, (_, _, times) in spaces[folder].items()}
-        own = {space: search(space, "100+") for space in spaces[folder]}
+        own = {space: search(space, f"{max(TARGETS[folder])}+") for space in spaces[folder]}
         yield from one_at_a_time(folder, own, optima)
         searches |= own
     yield from automatic_budget(searches, optima)
