@@ -50,6 +50,7 @@ typedef enum {
     FOR_TREND = 1 << 21,
     FOR_COMMITS = 1 << 22, /* bisect and diff --against, which build what they compare */
     FOR_TRITON = 1 << 29,  /* It goes with FOR_RUN. Its options end at the first operand. */
+    FOR_DOCTOR = 1 << 28,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 

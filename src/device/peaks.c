@@ -23,7 +23,7 @@ DevicePeaks device_peaks_find(const char *model)
 {
     g_autofree char *path = model ? find_path(model) : NULL;
     g_autofree char *text = path ? file_read(path, 1 << 16, NULL, NULL) : NULL;
-    g_autoptr(json_object) object = text ? json_parse(g_strchomp(text), strlen(text)) : NULL;
+    g_autoptr(json_object) object = text ? json_parse(text, strlen(text)) : NULL;
     return (DevicePeaks){read_rate(object, "gbps"), read_rate(object, "gflops")};
 }
 

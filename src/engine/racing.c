@@ -11,6 +11,7 @@
 #include "engine/pipeline.h"
 #include "racing/tournament.h"
 #include "results/objective.h"
+#include "runner/roofline.h"
 #include "runner/runner.h"
 
 typedef struct {
@@ -59,8 +60,7 @@ static void expect(Policy *policy, const Trial *trial)
     const Plan *plan = trial->plan;
     if (!g_hash_table_contains(self->races, &trial->problem)) {
         /* A worker launches a kernel once by itself before it times it. */
-        TournamentRules rules = {plan->spec->tuning->race,
-                                 objective_good_enough(plan->spec, trial->point),
+        TournamentRules rules = {plan->spec->tuning->race, roofline_good_enough(plan, trial->point),
                                  !plan->runner->takes_count, hash_mix(self->seed, trial->problem)};
         ProblemRace race = {.problem = trial->problem,
                             .tournament = tournament_new(&rules),
@@ -167,7 +167,7 @@ static bool needs_full_check(const Trial *trial)
 {
     const Spec *spec = trial->plan->spec;
     return spec->kernel && !trial->fully_checked &&
-           (spec->tuning->priority.expr || objective_good_enough(spec, trial->point) > 0);
+           (spec->tuning->priority.expr || roofline_good_enough(trial->plan, trial->point) > 0);
 }
 
 static void queue_step(Policy *policy, Trial *trial, Phase phase)

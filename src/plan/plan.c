@@ -11,6 +11,7 @@
 #include "base/words.h"
 #include "build/cache.h"
 #include "build/depends.h"
+#include "device/peaks.h"
 #include "plan/devices.h"
 #include "plan/library.h"
 #include "plan/preflight.h"
@@ -279,6 +280,16 @@ static void warn_of_unused_flags(Plan *plan)
                          plan->spec->kernel->where, plan->spec->kernel->backend);
 }
 
+static void warn_of_missing_peaks(Plan *plan)
+{
+    const char *model = plan_device(plan, 0)->model;
+    if (tuning_needs_peaks(plan->spec->tuning) && !plan_runs_nothing_here(plan) &&
+        !plan->config->build_only && device_peaks_find(model).gbps == 0)
+        words_add_printf(plan->warnings,
+                         "%s: good_enough has no effect until `kbench doctor` has measured %s",
+                         plan->spec->tuning->race_where, model);
+}
+
 /* The usual limit of 1,024 open files is too low for a machine of many cores. It is raised no
  * further than need be, since children inherit it. */
 static int fit_to_open_files(int builders, int slots)
@@ -345,6 +356,7 @@ Plan *plan_new(const Spec *spec, const RunConfig *config, GError **error)
         !plan_build(plan, error))
         return NULL;
     warn_of_unused_flags(plan);
+    warn_of_missing_peaks(plan);
     preflight_warn_of_size(plan);
     return g_steal_pointer(&plan);
 }

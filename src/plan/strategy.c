@@ -25,12 +25,13 @@ static bool check(const Method *method, const Spec *spec, const RunConfig *optio
     if ((tuning->enough_ms > 0 || tuning->share > 0) && !objective_follows_from_time(spec))
         return fail_input(error, "%s: good_enough is a time, but the objective is %s",
                           tuning->race_where, objective_name(tuning->objective));
-    bool has_roof =
-        (tuning->gflops > 0 && spec->flops.expr) || (tuning->gbps > 0 && spec->bytes.expr);
+    bool is_measured = tuning_needs_peaks(tuning);
+    bool has_roof = ((is_measured || tuning->gflops > 0) && spec->flops.expr) ||
+                    ((is_measured || tuning->gbps > 0) && spec->bytes.expr);
     return !(tuning->share > 0) || has_roof ||
-           fail_input(error,
-                      "%s: good_enough needs gflops and the spec's flops, or gbps and its bytes",
-                      tuning->race_where);
+           fail_input(error, "%s: good_enough needs %s", tuning->race_where,
+                      is_measured ? "the spec's flops or bytes"
+                                  : "gflops and the spec's flops, or gbps and its bytes");
 }
 
 bool method_settle(Method *method, const Spec *spec, const RunConfig *options, const Split *split,

@@ -93,12 +93,12 @@ double objective_roofline(const RooflineBound *bounds, int count)
     return seconds;
 }
 
-double objective_good_enough(const Spec *spec, const Point *point)
+double objective_good_enough(const Spec *spec, const Point *point, double gflops, double gbps)
 {
     const Tuning *tuning = spec->tuning;
     RooflineBound bounds[] = {
-        {expr_number_at(spec->flops.expr, point), tuning->gflops * 1e9, tuning->share},
-        {expr_number_at(spec->bytes.expr, point), tuning->gbps * 1e9, tuning->share},
+        {expr_number_at(spec->flops.expr, point), gflops * 1e9, tuning->share},
+        {expr_number_at(spec->bytes.expr, point), gbps * 1e9, tuning->share},
     };
     double ms = tuning->enough_ms;
     if (!(ms > 0))

@@ -39,7 +39,7 @@ double objective_cost_of_value(Objective objective, double value);
  * lacks it. `metrics` may be NULL. */
 double objective_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics);
 /* Returns the cost that `good_enough` asks of the point's problem, or 0 if it asks for none. */
-double objective_good_enough(const Spec *spec, const Point *point);
+double objective_good_enough(const Spec *spec, const Point *point, double gflops, double gbps);
 
 typedef struct {
     const char *input_id; /* interned; NULL unless the benchmark reported several inputs */

@@ -25,9 +25,11 @@
 #include "search/search.h"
 #include "slurm/commands.h"
 #include "slurm/task.h"
+#include "slurm/task_copy.h"
 
 typedef struct {
-    History *history; /* It is empty until the task starts. */
+    char *stamp;      /* of its history, as it was last merged; or NULL */
+    double next_copy; /* by clock_now */
     Run *run;         /* as it was last merged; or NULL */
     GError *error;    /* why its history could not be read on the last try; or NULL */
 } ArrayTask;
@@ -109,38 +111,57 @@ static void adopt_facts(SlurmCoordinator *self, const Run *task)
     }
 }
 
-static bool collect_task(SlurmCoordinator *self, int number, GError **error)
+static bool is_queued(const SlurmCoordinator *self, int number)
+{
+    return !self->queue || *self->queue[number];
+}
+
+static bool merge_task(SlurmCoordinator *self, int number, History *history, GError **error)
 {
     ArrayTask *task = &self->tasks[number];
-    g_autofree char *path = slurm_task_history(run_fact(self->run, FACT_SLURM), number);
-    if (!task->history)
-        task->history = history_open(path, HISTORY_FOREIGN, error);
-    if (!task->history)
-        return false;
-    if (!history_changed(task->history) && task->run)
-        return true;
     g_clear_pointer(&task->run, run_free);
-    g_autoptr(GPtrArray) runs = history_list_runs(task->history, error);
+    g_autoptr(GPtrArray) runs = history_list_runs(history, error);
     if (!runs || !runs->len)
         return runs != NULL;
     g_autoptr(Run) run = g_ptr_array_steal_index(runs, 0);
+    /* Nobody holds the lock of a copy. */
+    if (run->state == RUN_DIED && is_queued(self, number))
+        run->state = RUN_RUNNING;
     PartLayout layout = self->request.plan->method.by_problem ? LAYOUT_INTERLEAVED : LAYOUT_SHARED;
     MergePart part = {number, self->share.tasks, layout};
-    if (!merge_run(self->writer, task->history, run, part, error))
+    if (!merge_run(self->writer, history, run, part, error))
         return false;
     adopt_facts(self, run);
     task->run = g_steal_pointer(&run);
     return true;
 }
 
+/* While the tasks are at work, a large history is copied less often. */
+static void collect_task(SlurmCoordinator *self, int number, GError **error)
+{
+    ArrayTask *task = &self->tasks[number];
+    double started = clock_now();
+    if (is_queued(self, number) && started < task->next_copy)
+        return;
+    g_clear_error(error);
+    g_autofree char *path = slurm_task_history(run_fact(self->run, FACT_SLURM), number);
+    g_autofree char *folder = g_dir_make_tmp("kbench-task-XXXXXX", error);
+    if (!folder)
+        return;
+    History *copy = task_copy_open(path, is_queued(self, number), folder, &task->stamp, error);
+    if (copy && !merge_task(self, number, copy, error))
+        g_clear_pointer(&task->stamp, g_free);
+    g_clear_pointer(&copy, history_free);
+    file_remove_tree(folder);
+    task->next_copy = started + MIN(10 * self->share.tasks * (clock_now() - started), 30);
+}
+
 /* A history may be unreadable only for a moment, as in the middle of a write that has crashed. So
  * its error is kept to be shown, and it is tried again on the next poll. */
 static bool collect(SlurmCoordinator *self, GError **error)
 {
-    for (int i = 0; i < self->share.tasks; i++) {
-        g_clear_error(&self->tasks[i].error);
+    for (int i = 0; i < self->share.tasks; i++)
         collect_task(self, i, &self->tasks[i].error);
-    }
     return writer_commit(self->writer, error);
 }
 
@@ -267,7 +288,7 @@ SlurmCoordinator *slurm_coordinator_new(const EngineRequest *request, GError **e
 void slurm_coordinator_free(SlurmCoordinator *self)
 {
     for (int i = 0; self->tasks && i < self->share.tasks; i++) {
-        g_clear_pointer(&self->tasks[i].history, history_free);
+        g_free(self->tasks[i].stamp);
         g_clear_pointer(&self->tasks[i].run, run_free);
         g_clear_error(&self->tasks[i].error);
     }

@@ -38,4 +38,10 @@ typedef struct Tuning {
     char *race_where;
 } Tuning;
 
+/* Tells whether `good_enough` is a share of a roofline whose peaks the spec leaves out. */
+static inline bool tuning_needs_peaks(const Tuning *tuning)
+{
+    return tuning->share > 0 && tuning->gflops == 0 && tuning->gbps == 0;
+}
+
 void tuning_free(Tuning *tuning);

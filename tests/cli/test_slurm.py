@@ -179,6 +179,27 @@ def test_an_unreadable_task_history_is_named(kb, held):
     assert f"the results of task 0 cannot be read: {history}" in told
 
 
+def test_the_submitter_never_undoes_a_task_s_write(kb, cluster, held, wait_until):
+    """Where locks hold on one node alone, a write under way looks like this one, which has none."""
+    (history,) = kb.dir.glob("kbench-output/slurm-*/task_0.db")
+    write = """
+import os, sqlite3, sys
+db = sqlite3.connect(sys.argv[1], timeout=60)
+db.executescript("PRAGMA cache_size = 1; BEGIN; CREATE TABLE big AS SELECT zeroblob(1 << 20)")
+os._exit(0)
+"""
+    held.kill()
+    held.wait()
+    wait_until(lambda: "0" not in cluster("squeue", "-h", "-r", "-o", "%K").split())
+    kb.run("python3", "-c", write, history)
+    journal = history.with_name("task_0.db-journal")
+    before = history.read_bytes(), journal.read_bytes()
+    (kb.dir / "hold").unlink()
+    kb("resume")
+    expect_each_point_once(kb)
+    assert (history.read_bytes(), journal.read_bytes()) == before
+
+
 def test_a_refusal_is_shown_as_it_is(kb):
     done = kb("run", "s.yaml", "--slurm", 2, "--slurm-opts", "-p nowhere", status=1)
     assert "sbatch: error: invalid partition specified: nowhere" in done.stderr

@@ -7,7 +7,8 @@
  *   STANDIN_THROTTLED  FIRST-LAST: these launches of a process, from 1, run at half the clock
  *   STANDIN_POWER_CAP  the share of its clock that the power cap leaves a GPU (1)
  *   STANDIN_MIG        if it is set, NVML knows a GPU only by its bus, as it does a MIG slice
- *   STANDIN_UNIT_MS    a kernel takes this long for each unit of its first argument, an int
+ *   STANDIN_UNIT_MS    a kernel takes this long for each unit of its first argument, an int; one of
+ *                      over 1024 threads then computes nothing
  *
  * A kernel scripts its own time: see kernel.hpp. One that traps, or runs off the end of a buffer,
  * spoils all later calls. */
