@@ -11,6 +11,7 @@ typedef struct {
     bool racing; /* It has FLAG_RACING. */
     double cost; /* the cost that its search was told, or NAN */
     int results, ok;
+    bool by_hand; /* It has FLAG_TRIED. */
 } Outcome;
 
 /* Returns an Outcome for each point that has results. */

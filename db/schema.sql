@@ -223,6 +223,14 @@ CREATE TABLE proposals (
     PRIMARY KEY (run, point_key)
 ) WITHOUT ROWID;
 
+-- The configs that `kbench try` has asked for. Each is deleted once it has met the winner.
+CREATE TABLE tries (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    run     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    base    INTEGER NOT NULL, -- results.seq of the result that is changed
+    changes TEXT NOT NULL     -- list of NAME=VALUE
+);
+
 -- A row a result:  SELECT time_ms FROM result_rows WHERE json_extract(params, '$.M') = 256
 -- As in kbench's own JSON, a number that is not finite is null here.
 CREATE VIEW result_rows AS

@@ -6,6 +6,8 @@
 #include "core/run_lookup.h"
 #include "mesh/filter_terms.h"
 #include "ui/run_actions.h"
+#include "base/text.h"
+#include "ui/terminal.h"
 #include "ui/task.h"
 
 /* An engine that dies commits nothing, so live runs are also read again every so many seconds. */
@@ -39,6 +41,7 @@ void app_free(App *app)
     g_free(app->filter_error);
     g_free(app->filter_before);
     g_free(app->question);
+    g_free(app->message_command);
     g_free(app->message);
     g_free(app);
 }
@@ -158,6 +161,7 @@ void app_show_message(App *app, const char *format, ...)
     g_free(app->message);
     app->message = g_strdup_vprintf(format, args);
     app->message_style = STYLE_BOLD;
+    g_clear_pointer(&app->message_command, g_free);
     va_end(args);
 }
 
@@ -165,6 +169,21 @@ void app_show_error(App *app, const GError *error)
 {
     app_show_message(app, "%s", error->message);
     app->message_style = STYLE_BAD;
+}
+
+char *app_make_command(const App *app, const char *const *words)
+{
+    g_autoptr(GPtrArray) all = words_new();
+    words_add_all(all, words);
+    if (app->options->db)
+        words_add(all, "--db", app->options->db);
+    return text_join_words(words_lend(all));
+}
+
+void app_copy_command(App *app, const char *command)
+{
+    terminal_copy(command);
+    app_show_message(app, "Copied: %s", command);
 }
 
 void app_ask_text(App *app, const char *label, const char *offer, AnswerFunc *on_answer)

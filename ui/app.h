@@ -67,6 +67,7 @@ struct App {
     char *question;     /* shown while `prompt` or `choices` is open; or NULL */
     char *message;      /* shown until the next key; or NULL */
     Style message_style;
+    char *message_command; /* the command for what the message reports, which y copies; or NULL */
     bool done;
 };
 
@@ -83,6 +84,10 @@ void app_show_pager(App *app, Pager *pager);
 
 void app_show_message(App *app, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void app_show_error(App *app, const GError *error);
+/* Returns the words of a `kbench` command as one line, with the app's --db. */
+char *app_make_command(const App *app, const char *const *words);
+/* Puts a command on the clipboard, and shows it. */
+void app_copy_command(App *app, const char *command);
 /* Opens a prompt that starts with the text `offer`. `label` is borrowed. `on_answer` is not called
  * if the user cancels. */
 void app_ask_text(App *app, const char *label, const char *offer, AnswerFunc *on_answer);

@@ -77,8 +77,7 @@ void input_copy(App *app, const char *key G_GNUC_UNUSED)
         app_show_message(app, "There is no command to copy here");
         return;
     }
-    terminal_copy(command);
-    app_show_message(app, "Copied: %s", command);
+    app_copy_command(app, command);
 }
 
 static bool shows_view(const App *app)
@@ -204,7 +203,12 @@ void input_press(App *app, const char *key)
 {
     const Key *keys = active_keys(app);
     bool asking = app_is_asking(app);
+    g_autofree char *command = g_steal_pointer(&app->message_command);
     g_clear_pointer(&app->message, g_free);
+    if (command && !asking && key_is(key, "y")) {
+        app_copy_command(app, command);
+        return;
+    }
     if (app->choices)
         app_drop_question(app);
     if (keymap_press(keys, app, key))

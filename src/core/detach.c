@@ -45,6 +45,7 @@ static json_object *encode_request(const DetachRequest *request)
     json_object_object_add(object, "history", json_object_new_string(request->history));
     json_object_object_add(object, "config", json_object_new_string(config));
     json_object_object_add(object, "resume", json_object_new_int64(request->resume));
+    json_object_object_add(object, "only_tries", json_object_new_boolean(request->only_tries));
     json_object_object_add(object, "base", json_object_new_int64(request->compared[0]));
     json_object_object_add(object, "other", json_object_new_int64(request->compared[1]));
     json_object_object_add(object, "winners", json_object_new_boolean(request->winners));
@@ -96,6 +97,7 @@ static int serve_request(json_object *request, const RunConfig *config, GError *
         .history = path,
         .args = (const char **)args,
         .resume = resume,
+        .only_tries = json_get_bool(request, "only_tries"),
         .spec_files = spec_files,
         .listener = &(Listener){0},
         .on_start = announce,

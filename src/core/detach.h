@@ -15,6 +15,7 @@ typedef struct {
     const RunConfig *config;
     const char *const *args; /* as in a RunRequest; may be NULL */
     int64_t resume;          /* the run to continue, or 0 */
+    bool only_tries;         /* as in a RunRequest */
     /* If these are not 0, it measures two runs again, the base first. `config` then only gives the
      * filters, the ranking, the devices and the number of pairs. */
     int64_t compared[2];

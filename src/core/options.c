@@ -107,6 +107,14 @@ const Option option_table[] = {
     {"--fill", NULL, NULL, "first measure the leading configs on every problem", AT(fill, FLAG), .users = FOR_BEST},
     {"--template", NULL, "FILE", "print this file for each problem, with [@NAME] filled in", AT(template, TEXT), .users = FOR_BEST},
 
+    {"--filter", NULL, "TERM", "change each problem's best result that matches", AT(run.filters, LIST), .users = FOR_TRY},
+    {"--around", NULL, NULL, "try the winner's neighbours", AT(around, FLAG), .users = FOR_TRY},
+    {"--format", NULL, "FORMAT", "as for show", AT(format, TEXT), .users = FOR_TRY},
+    {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = FOR_TRY},
+    {"--filter", NULL, "TERM", "keep the search within this", AT(run.filters, LIST), .users = FOR_STEER},
+    {"--no-bounds", NULL, NULL, "search the whole mesh again", AT(no_bounds, FLAG), .users = FOR_STEER},
+    {"--budget", NULL, "N", "go on until N configs a problem have been tried", AT(run.search.budget, COUNT), .users = FOR_STEER | FOR_RESUME},
+
     {"--baseline", NULL, "FILE", "the limits, in OpenXLA's format", AT(baseline, TEXT), .users = FOR_CHECK},
     {"--config-id", NULL, "ID", "the entry of that file (the result's config_id)", AT(config_id, TEXT), .users = FOR_CHECK},
 
@@ -129,7 +137,7 @@ const Option option_table[] = {
     {"--lang", NULL, "c|cpp|cuda|hip|opencl|python|triton|mojo|shell", "the source's language (c)", AT(language, TEXT), .users = FOR_NEW},
 
     {"--db", NULL, "FILE", "the history", AT(db, TEXT), .users = FOR_ALL},
-    {"--verbose", "-v", NULL, "also print commands and their output", AT(run.report.verbose, FLAG), .users = FOR_RUN | FOR_RESUME},
+    {"--verbose", "-v", NULL, "also print commands and their output", AT(run.report.verbose, FLAG), .users = FOR_RUN | FOR_RESUME | FOR_TRY},
     {"--help", "-h -help", NULL, "print this help", AT(help, FLAG), .users = FOR_ALL},
     {"--completion", NULL, "bash|zsh", "print that shell's completion script", AT(completion, TEXT), .users = FOR_RUN, .local = true},
     {"--version", NULL, NULL, "print the version", AT(version, FLAG), .users = FOR_ALL},

@@ -51,6 +51,8 @@ typedef enum {
     FOR_COMMITS = 1 << 22, /* bisect and diff --against, which build what they compare */
     FOR_TRITON = 1 << 29,  /* It goes with FOR_RUN. Its options end at the first operand. */
     FOR_DOCTOR = 1 << 28,
+    FOR_TRY = 1 << 26,
+    FOR_STEER = 1 << 27,
     FOR_ALL = (1 << 30) - 1,
 } OptionUsers;
 
@@ -118,6 +120,7 @@ typedef struct {
     int cover;
     double within;
     bool fill;
+    bool around, no_bounds;
     char *template;
     bool all;
     bool rerun, no_rerun;

@@ -219,6 +219,8 @@ static int finish(const RunRequest *request, const Plan *plan, History *history,
                   end->run);
         return EXIT_WORK;
     }
+    if (request->only_tries)
+        return EXIT_DONE;
     if (end->state == RUN_DONE && !upload(request, end->output_dir, error))
         return EXIT_WORK;
     note_absent_metrics(&notes, plan->spec, history, end->run);
@@ -243,6 +245,7 @@ static int measure(const RunRequest *request, const Plan *plan, GError **error)
         .config = stored,
         .resume = request->resume,
         .has_grown = request->has_grown,
+        .only_tries = request->only_tries,
         .listener = request->listener,
         .cancel = cancel,
     };

@@ -15,6 +15,7 @@ typedef struct {
     const char *history;     /* its path */
     const char *const *args; /* the words after `kbench run`, which a new run keeps to show */
     int64_t resume;          /* the run to continue, or 0 for a new one */
+    bool only_tries;         /* as in an EngineRequest */
     GPtrArray *spec_files;   /* that run's copy of its specs; or NULL */
     bool has_grown;          /* the spec on disk adds problems to that run's, and replaces it */
     GHashTable *inputs;      /* for a Slurm task, what the files under test must still be */

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "build/cache.h"
 #include "build/depends.h"
+#include "db/steering.h"
 #include "engine/identity.h"
 #include "engine/racing.h"
 #include "engine/run_metadata.h"
@@ -32,6 +33,11 @@ struct Engine {
     EngineRun runs[MAX_RUNS];
     SchedulerParts parts;
     Resume *resume;
+    EngineRequest request;   /* of an engine from engine_new */
+    int64_t mesh_size;       /* -1 if it is not known */
+    char *steering;          /* the history_steering_key at the beginning of this pass */
+    GPtrArray *tries;        /* of StoredTry: those of this pass */
+    GHashTable *challengers; /* the keys of their points */
     Choice choice; /* what the run's own report ranks first */
     Lock *output_lock;
     pthread_t thread;
@@ -48,18 +54,27 @@ static Engine *engine_alloc(const Plan *plan, const Listener *listener, Cancel *
     return engine;
 }
 
+static void free_pass(Engine *engine)
+{
+    PipelineParts *parts = &engine->parts.pipeline;
+    if (parts->policy)
+        parts->policy->ops->free(parts->policy);
+    parts->policy = NULL;
+    g_clear_pointer(&parts->source, trial_source_free);
+    g_clear_pointer(&engine->parts.last_source, trial_source_free);
+    g_clear_pointer(&engine->resume, resume_free);
+    g_clear_pointer(&engine->steering, g_free);
+    g_clear_pointer(&engine->tries, g_ptr_array_unref);
+    g_clear_pointer(&engine->challengers, g_hash_table_unref);
+}
+
 void engine_free(Engine *engine)
 {
     if (!engine)
         return;
-    PipelineParts *parts = &engine->parts.pipeline;
     g_clear_pointer(&engine->parts.pools, thread_pools_free);
-    if (parts->policy)
-        parts->policy->ops->free(parts->policy);
-    g_clear_pointer(&parts->source, trial_source_free);
-    g_clear_pointer(&engine->parts.last_source, trial_source_free);
-    g_clear_pointer(&engine->resume, resume_free);
-    journal_free(parts->journal);
+    free_pass(engine);
+    journal_free(engine->parts.pipeline.journal);
     lock_free(engine->output_lock);
     for (EngineRun *run = engine->runs; run < engine->runs + MAX_RUNS; run++) {
         g_clear_pointer(&run->run, run_free);
@@ -136,13 +151,15 @@ static bool load_stored_run(EngineRun *run, const EngineRequest *request, GError
     run->run = history_get_run_with_inputs(request->history, request->resume, error);
     if (!run->run)
         return false;
+    if (request->only_tries && run_state_is_live(run->run->state))
+        return fail_input(error, "run %" PRId64 " is still running", request->resume);
     g_autoptr(GError) difference = NULL;
     Notes notes = {pass_note, (void *)request->listener};
     if (identity_resume(request->plan, request->history, run->run, now, &notes, &difference))
         return true;
-    return fail_input(error,
-                      "run %" PRId64 " cannot be resumed: %s (undo that, or start a new run)",
-                      request->resume, difference->message);
+    return fail_input(error, "run %" PRId64 " %s: %s (undo that, or start a new run)",
+                      request->resume, request->only_tries ? "can take no try" : "cannot be resumed",
+                      difference->message);
 }
 
 /* The inputs are committed with the run, so that no crash can leave it without. */
@@ -183,10 +200,9 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
     return true;
 }
 
-static Policy *choose_policy(const EngineRequest *request, const Run *run)
+static Policy *choose_policy(const Plan *plan, const Run *run, bool is_listed)
 {
-    const Plan *plan = request->plan;
-    if (plan->method.races && !request->points)
+    if (plan->method.races && !is_listed)
         return racing_policy_new(run_metadata_number(run, FACT_SEED));
     RepeatRules rules = {.count = plan->runner->usual_count,
                          .turns = 1,
@@ -228,6 +244,97 @@ static bool add_last_stage(Engine *engine, const EngineRequest *request, GError 
     return engine->parts.last_source != NULL;
 }
 
+static bool is_steered(void *data)
+{
+    Engine *engine = data;
+    g_autofree char *now = history_steering_key(engine->request.history, engine->runs[0].run->id);
+    return now && g_strcmp0(now, engine->steering) != 0;
+}
+
+/* The tries add to the run's progress so far. */
+static bool begin_tries(Engine *engine, GError **error)
+{
+    const EngineRequest *request = &engine->request;
+    const EngineRun *run = &engine->runs[0];
+    SchedulerParts *parts = &engine->parts;
+    JournalRun *counts = &parts->pipeline.journal->runs[0];
+    counts->trials = MAX(counts->progress.total, counts->progress.finished);
+    engine->challengers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    parts->pipeline.policy = choose_policy(request->plan, run->run, true);
+    parts->pipeline.source =
+        source_tries_new(request->plan, run->output_dir, request->history, run->run->id,
+                         engine->tries, engine->challengers, error);
+    WinnersRequest winners = {.plan = request->plan,
+                              .output_dir = run->output_dir,
+                              .history = request->history,
+                              .run = run->run->id,
+                              .holds_finals = !request->plan->config->profile,
+                              .challengers = engine->challengers};
+    if (parts->pipeline.source)
+        parts->last_source = winners_new(&winners, &parts->last_policy, error);
+    return parts->last_source != NULL;
+}
+
+/* The source gives the finished trials again, so they are counted from nothing. */
+static bool begin_own_work(Engine *engine, GError **error)
+{
+    const EngineRequest *request = &engine->request;
+    Run *run = engine->runs[0].run;
+    g_autoptr(Run) stored = history_get_run(request->history, run->id, error);
+    if (!stored)
+        return false;
+    GHashTable *facts = stored->facts;
+    stored->facts = run->facts;
+    run->facts = facts;
+    JournalRun *counts = &engine->parts.pipeline.journal->runs[0];
+    counts->trials = counts->progress.finished = 0;
+    counts->totals = (Totals){0};
+    counts->progress.total = engine->mesh_size;
+    engine->parts.pipeline.policy = choose_policy(request->plan, run, request->points != NULL);
+    return choose_source(engine, request, error) && add_last_stage(engine, request, error);
+}
+
+/* Tries come before the run's own work. A list of points is not steered. */
+static bool begin_pass(Engine *engine, bool resumed, GError **error)
+{
+    const EngineRequest *request = &engine->request;
+    SchedulerParts *parts = &engine->parts;
+    int64_t run = engine->runs[0].run->id;
+    free_pass(engine);
+    engine->steering = history_steering_key(request->history, run);
+    engine->tries =
+        request->points ? stored_tries_new() : history_get_tries(request->history, run, error);
+    if (engine->tries)
+        engine->resume = resume_new(request->plan, request->history, run, resumed, error);
+    if (!engine->resume)
+        return false;
+    parts->pipeline.resume = engine->resume;
+    parts->time_budget = 0;
+    parts->is_interlude = engine->tries->len || request->only_tries;
+    parts->is_steered = parts->is_interlude || request->points ? NULL : is_steered;
+    parts->context = engine;
+    Progress *progress = &parts->pipeline.journal->runs[0].progress;
+    progress->builds_done = progress->builds_cached = 0;
+    return parts->is_interlude ? begin_tries(engine, error) : begin_own_work(engine, error);
+}
+
+/* Returns RUN_RUNNING if another pass has been set up, and otherwise the state that the run is left
+ * in. */
+static RunState follow_pass(Engine *engine, GError **error)
+{
+    const EngineRequest *request = &engine->request;
+    const Run *run = engine->runs[0].run;
+    bool ok = history_remove_tries(request->history, engine->tries, error) &&
+              begin_pass(engine, true, error);
+    if (ok && (engine->tries->len || !request->only_tries))
+        return RUN_RUNNING;
+    RunState state = ok && run->state == RUN_DONE ? RUN_DONE : RUN_STOPPED;
+    Journal *journal = engine->parts.pipeline.journal;
+    journal->runs[0].progress.builds_done = journal->runs[0].progress.builds;
+    journal_set_progress(journal, state, NULL);
+    return state;
+}
+
 Engine *engine_new(const EngineRequest *request, GError **error)
 {
     const Plan *plan = request->plan;
@@ -241,14 +348,16 @@ Engine *engine_new(const EngineRequest *request, GError **error)
         return NULL;
     if (!request->resume)
         identity_begin(plan, run->run, &(Notes){pass_note, (void *)request->listener});
+    Progress before = run->run->progress;
     if (!prepare(engine, plan, error) || !store_run(engine, request, error))
         return NULL;
-    engine->resume = resume_new(plan, request->history, run->run->id, request->resume, error);
-    if (!engine->resume || !choose_source(engine, request, error) ||
-        !add_last_stage(engine, request, error))
+    engine->request = *request;
+    engine->mesh_size = run->run->progress.total;
+    Progress *progress = &engine->parts.pipeline.journal->runs[0].progress;
+    progress->total = before.total;
+    progress->finished = before.finished;
+    if (!begin_pass(engine, request->resume, error))
         return NULL;
-    engine->parts.pipeline.resume = engine->resume;
-    engine->parts.pipeline.policy = choose_policy(request, run->run);
     if (!g_str_equal(run->output_dir, plan->output_dir)) {
         g_autofree char *note = g_strdup_printf(
             "another run is using the output folder, so this one writes to %s", run->output_dir);
@@ -357,7 +466,11 @@ const char *engine_output_dir(const Engine *engine)
 static void *run_scheduler(void *data)
 {
     Engine *engine = data;
-    engine->state = scheduler_run(&engine->parts, &engine->error);
+    do {
+        engine->state = scheduler_run(&engine->parts, &engine->error);
+        if (engine->state == RUN_RUNNING && !engine->error)
+            engine->state = follow_pass(engine, &engine->error);
+    } while (engine->state == RUN_RUNNING && !engine->error);
     return NULL;
 }
 

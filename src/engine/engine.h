@@ -2,7 +2,11 @@
  *
  * An engine joins a source, which says what to measure (trial_source.h), with a policy, which says
  * how (policy.h). The scheduler then runs them on the thread pools, and the journal records what
- * comes of it. */
+ * comes of it.
+ *
+ * A run goes in passes. When a user steers it (db/steering.h), the engine lets the running tasks
+ * end, does any tries in a pass of their own, and then resumes the run as it would after a kill. So
+ * steering needs no state but what is in the history. */
 #pragma once
 
 #include "analysis/compare.h"
@@ -27,6 +31,7 @@ typedef struct {
     /* If these Points are given, they are measured in place of the mesh. Each gets its samples,
      * with no search, race or time budget. */
     const GPtrArray *points;
+    bool only_tries;    /* It does the resumed run's waiting tries, and leaves its state as it was. */
     bool for_comparing; /* The new run is made only to be compared. */
 } EngineRequest;
 

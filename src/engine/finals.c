@@ -21,6 +21,8 @@ enum { LEAST_CONTENDERS = 3 };
 /* A final is worth holding if two configs get two rounds. A wider one is held only if each entrant
  * gets this many executions on average. */
 enum { LEAST_EXECUTIONS = 4, EXECUTIONS_AN_ENTRANT = 2 };
+/* A user waits for a challenge, so it is short, but it has time for this many rounds. */
+enum { CHALLENGE_ROUNDS = 4 };
 
 /* One input of a contest. */
 typedef struct {
@@ -41,12 +43,16 @@ typedef struct {
     int rounds;            /* that have begun */
     int under_way;         /* jobs */
     bool lost_device;
+    /* A challenge names no finalists where there are none, or they would rank above whatever a
+     * search that is still going finds later. */
+    bool names_finalists;
 } Contest;
 
 struct Finals {
     Pipeline *pipeline;
     StoredTrials *stored;
     bool after_race;
+    GHashTable *challengers;
     double seconds;       /* for all finals together */
     double seconds_left;  /* that no contest has been given */
     double weight_left;   /* the sum of `execution_s` over the waiting contests */
@@ -67,15 +73,17 @@ static void contest_free(void *data)
     g_free(contest);
 }
 
-Finals *finals_new(Pipeline *pipeline, StoredTrials *stored, bool after_race)
+Finals *finals_new(Pipeline *pipeline, StoredTrials *stored, bool after_race,
+ GHashTable *challengers)
 {
     double measuring = pipeline->journal->runs[0].progress.spent[SPENT_MEASURING];
-    double seconds = fmax(share_of_measuring * measuring, least_seconds);
+    double seconds = fmax(challengers ? 0 : share_of_measuring * measuring, least_seconds);
     Finals *self = g_new(Finals, 1);
     *self = (Finals){
         .pipeline = pipeline,
         .stored = stored,
         .after_race = after_race,
+        .challengers = challengers,
         .seconds = seconds,
         .seconds_left = seconds,
         .contests = g_hash_table_new_full(g_int64_hash, g_int64_equal, contest_free, NULL),
@@ -146,10 +154,63 @@ static bool is_newcomer(const Finals *self, const Field *field, guint index)
            !resume_outcome(pipeline->resume, (PointRef){point_key(point), 0});
 }
 
+static uint64_t field_key(const Finals *self, const Field *field, guint index)
+{
+    g_autoptr(Point) point =
+        resume_point_of_row(self->pipeline->plan, field->ranking->table, field->rows[index]);
+    return point_key(point);
+}
+
+static bool is_challenger(const Finals *self, const Field *field, guint index)
+{
+    return g_hash_table_contains(self->challengers, &(uint64_t){field_key(self, field, index)});
+}
+
+static bool has_new_challenger(Finals *self, const Field *field)
+{
+    bool found = false;
+    for (guint i = 0; i < field->count; i++) {
+        if (is_challenger(self, field, i) && !was_tried(self, field, i)) {
+            note_tried(self, field->rows[i]);
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* Whether the row had its last result before the run was resumed. */
+static bool is_settled(const Finals *self, const Field *field, guint index)
+{
+    const Outcome *outcome =
+        resume_outcome(self->pipeline->resume, (PointRef){field_key(self, field, index), 0});
+    return outcome ? !outcome->racing : row_has_flag(field_row(field, index), FLAG_TRIED);
+}
+
+/* A race knows neither the finalists from before its budget was raised, nor what a user tried. */
+static bool has_unmet_rivals(Finals *self, const Field *field)
+{
+    bool has_settled_finalist = false;
+    for (guint i = 0; i < field->finalists; i++)
+        has_settled_finalist |= is_settled(self, field, i);
+    double slowest = field_value(field, field->finalists - 1);
+    for (guint i = 0; i < field->count && field_value(field, i) <= slowest; i++) {
+        bool is_rival = is_settled(self, field, i)
+                            ? i >= field->finalists && row_has_flag(field_row(field, i), FLAG_TRIED)
+                            : has_settled_finalist;
+        if (is_rival && !was_tried(self, field, i)) {
+            note_tried(self, field->rows[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool needs_final(Finals *self, const Field *field)
 {
     if (field->count < 2)
         return false;
+    if (self->challengers)
+        return has_new_challenger(self, field);
     if (!field->finalists) {
         bool is_all_reused = true;
         for (guint i = 0; i < field->count && is_all_reused; i++)
@@ -158,7 +219,11 @@ static bool needs_final(Finals *self, const Field *field)
         return !is_all_reused && !(was_tried(self, field, 0) && was_tried(self, field, 1));
     }
     /* A final that has been held does not give way to a much shorter one. */
-    if (self->after_race || self->seconds_left < self->seconds / 2)
+    if (self->seconds_left < self->seconds / 2)
+        return false;
+    if (has_unmet_rivals(self, field))
+        return true;
+    if (self->after_race)
         return false;
     double slowest = field_value(field, field->finalists - 1);
     guint end = MIN(field->count, FINAL_MOST_ENTRANTS);
@@ -289,11 +354,39 @@ static ExecutionCost cost_of(const Trial *trial, const GPtrArray *readings, cons
     return cost;
 }
 
-static void add_input(Planner *planner, Contest *contest, const Field *field)
+static void add_entrant(Planner *planner, Contest *contest, ContestInput *input, guint32 row)
+{
+    Trial *trial = input->count < FINAL_MOST_ENTRANTS ? find_trial(planner, contest, row) : NULL;
+    if (!trial)
+        return;
+    input->entrants[input->count] = trial;
+    input->first[input->count] = cost_of(trial, trial->readings, input->id);
+    input->count++;
+}
+
+/* The winner comes first, then the challengers, and then the other finalists. */
+static void add_challenge(Planner *planner, Contest *contest, ContestInput *input,
+                          const Field *field)
+{
+    const Finals *finals = planner->finals;
+    guint winner = 0;
+    while (winner + 1 < field->count && is_challenger(finals, field, winner))
+        winner++;
+    add_entrant(planner, contest, input, field->rows[winner]);
+    for (guint i = 0; i < field->count; i++) {
+        if (i != winner && is_challenger(finals, field, i))
+            add_entrant(planner, contest, input, field->rows[i]);
+    }
+    for (guint i = 0; i < field->finalists; i++) {
+        if (i != winner && !is_challenger(finals, field, i))
+            add_entrant(planner, contest, input, field->rows[i]);
+    }
+}
+
+static void add_contenders(Planner *planner, Contest *contest, ContestInput *input,
+                           const Field *field)
 {
     const Plan *plan = planner->finals->pipeline->plan;
-    g_autofree char *id = resume_input_of_row(plan, field->ranking->table, field->rows[0]);
-    ContestInput input = {.id = g_intern_string(id)};
     g_autofree Candidate *candidates =
         list_candidates(field, objective_follows_from_time(plan->spec));
     if (field->count > 1)
@@ -302,13 +395,20 @@ static void add_input(Planner *planner, Contest *contest, const Field *field)
     for (guint i = 0; i < MIN(field->count, FINAL_MOST_ENTRANTS); i++) {
         if (i >= LEAST_CONTENDERS && ratio_of(candidates[i].hope, candidates[0].hope) > widest_gap)
             break;
-        Trial *trial = find_trial(planner, contest, candidates[i].row);
-        if (!trial)
-            continue;
-        input.entrants[input.count] = trial;
-        input.first[input.count] = cost_of(trial, trial->readings, input.id);
-        input.count++;
+        add_entrant(planner, contest, input, candidates[i].row);
     }
+}
+
+static void add_input(Planner *planner, Contest *contest, const Field *field)
+{
+    const Plan *plan = planner->finals->pipeline->plan;
+    g_autofree char *id = resume_input_of_row(plan, field->ranking->table, field->rows[0]);
+    ContestInput input = {.id = g_intern_string(id)};
+    if (planner->finals->challengers)
+        add_challenge(planner, contest, &input, field);
+    else
+        add_contenders(planner, contest, &input, field);
+    contest->names_finalists |= !planner->finals->challengers || field->finalists;
     /* A finalist that does not contend must lose that stage, or it would still rank first. */
     for (guint i = 0; i < field->finalists; i++)
         find_trial(planner, contest, field->rows[i]);
@@ -402,7 +502,7 @@ static void settle_stages(Contest *contest)
         bool took_part = trial->readings_phase == PHASE_FINAL;
         if (took_part)
             trial->is_disturbed = is_busy;
-        if (on_any_input(contest, trial, final_is_finalist))
+        if (contest->names_finalists && on_any_input(contest, trial, final_is_finalist))
             trial->stage = STAGE_FINALIST;
         else if (took_part || trial->stage == STAGE_FINALIST)
             trial->stage = STAGE_MEASURED;
@@ -476,6 +576,10 @@ static void begin_contest(Finals *self, Contest *contest)
     double share = contest->execution_s / fmax(self->weight_left, contest->execution_s);
     double least = LEAST_EXECUTIONS * contest->execution_s;
     self->weight_left -= contest->execution_s;
+    if (self->challengers) {
+        least = CHALLENGE_ROUNDS * contest->trials->len * contest->execution_s;
+        self->seconds_left = fmax(self->seconds_left, least);
+    }
     if (least > 0 && least <= self->seconds_left) {
         contest->allowed = fmax(share * self->seconds_left, least);
         self->seconds_left -= contest->allowed;

@@ -9,8 +9,10 @@
 typedef struct Finals Finals;
 
 /* `after_race` says that a race has just held its own finals, so that one is needed only where no
- * finalist is left. */
-Finals *finals_new(Pipeline *pipeline, StoredTrials *stored, bool after_race);
+ * finalist is left. If `challengers`, a set of point keys, is given, then finals are held only to
+ * set those against their problems' winners. */
+Finals *finals_new(Pipeline *pipeline, StoredTrials *stored, bool after_race,
+                   GHashTable *challengers);
 void finals_free(Finals *self);
 
 /* Finds the problems that need a final, and adds their trials to `trials`. Each of those must enter

@@ -11,6 +11,8 @@
 
 #include <math.h>
 
+#include "base/text.h"
+
 Pipeline *pipeline_new(const PipelineParts *parts)
 {
     g_autofree const char **models = g_new(const char *, parts->slots);
@@ -207,7 +209,8 @@ static void skip_too_wide(const Pipeline *self, Trial *trial)
 static bool was_finished_earlier(Pipeline *self, Trial *trial)
 {
     const Outcome *outcome = self->resume ? resume_outcome(self->resume, trial->ref) : NULL;
-    if (!outcome)
+    /* A try is given only if it lacks a measurement, as one that was skipped does. */
+    if (!outcome || text_has_word(trial->flags, FLAG_TRIED))
         return false;
     journal_count_outcome(self->journal, trial, outcome);
     return !outcome->racing || !self->policy->ops->resumes_races;

@@ -71,6 +71,8 @@ Resume *resume_new(const Plan *plan, History *history, int64_t run, bool resumed
         /* A skip by a race or a priority is final, but there may now be enough devices. */
         bool again = (outcome->status == STATUS_SKIPPED && plan->spec->devices.expr) ||
                      (plan->config->retry_failed && status_is_failure(outcome->status));
+        /* A search must be told the cost of what it proposes, though a user has tried it. */
+        again |= outcome->by_hand && plan->method.by_problem;
         if (!again)
             g_hash_table_add(resume->by_ref, outcome);
     }
@@ -296,7 +298,7 @@ GHashTable *resume_load_tried(const Plan *plan, History *history, int64_t run, G
         g_autoptr(Point) point = resume_point_of_row(plan, table, row);
         uint64_t key = point_key(point);
         const Outcome *outcome = g_hash_table_lookup(by_key, &key);
-        if (g_hash_table_remove(by_key, &key))
+        if (g_hash_table_remove(by_key, &key) && !outcome->by_hand)
             add_tried(by_problem, split_problem_key(plan->split, point),
                       (Tried){key, point_copy(point), outcome->cost});
     }

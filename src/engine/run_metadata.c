@@ -84,6 +84,8 @@ static void add_method(Run *run, const Plan *plan)
         g_strdup_printf("%d", busy + (plan->compile && !plan_device(plan, 0)->is_cpu));
     run_set_fact(run, FACT_SEARCH, method->strategy);
     run_set_fact(run, FACT_LAG, lag);
+    g_autofree char *budget = method->budget > 0 ? g_strdup_printf("%d", method->budget) : NULL;
+    run_set_fact(run, FACT_BUDGET, budget);
 }
 
 static void replace_words(GStrv *words, const char *const *others)

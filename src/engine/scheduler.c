@@ -46,6 +46,8 @@ typedef struct {
     double time_budget;
     TrialSource *last_source; /* NULL once it has taken over */
     Policy *last_policy;
+    const SchedulerParts *parts;
+    bool steered;
 
     pthread_mutex_t lock;
     guint window;
@@ -82,7 +84,7 @@ static bool is_busy(const Scheduler *self)
 static bool wants_trials(const Scheduler *self, guint count)
 {
     guint active = g_hash_table_size(self->pipeline->trials) - self->pipeline->recorded;
-    return self->source_state == SOURCE_IS_OPEN && !self->paused && !is_stopping(self) &&
+    return self->source_state == SOURCE_IS_OPEN && !self->paused && !self->steered && !is_stopping(self) &&
            active + count <= self->window;
 }
 
@@ -193,10 +195,10 @@ static bool step(Scheduler *self)
     /* A pause waits for the end of a lock group, whose jobs must follow each other closely. */
     if (is_stopping(self))
         cancel_fire(self->cancel);
-    else if (!self->paused || thread_pools_in_lock_group(self->pools))
+    else if (!(self->paused || self->steered) || thread_pools_in_lock_group(self->pools))
         start_tasks(self);
     thread_pools_end_idle_lock_groups(self->pools);
-    return is_busy(self) || !(is_stopping(self) || is_complete(self));
+    return is_busy(self) || !(is_stopping(self) || is_complete(self) || self->steered);
 }
 
 static void take_task(Scheduler *self, Task *task)
@@ -251,6 +253,12 @@ static void report_progress(Scheduler *self, RunState state)
     journal_set_progress(self->journal, state, workers);
 }
 
+static void check_steering(Scheduler *self)
+{
+    const SchedulerParts *parts = self->parts;
+    self->steered |= parts->is_steered && parts->is_steered(parts->context);
+}
+
 static void tick(Scheduler *self)
 {
     Request request = journal_request(self->journal);
@@ -260,8 +268,10 @@ static void tick(Scheduler *self)
     g_autofree char *note =
         device ? g_strdup_printf("waiting for %s, which another kbench is using", device) : NULL;
     journal_set_note(self->journal, note, true);
-    report_progress(self, request == REQUEST_PAUSE ? RUN_PAUSED : RUN_RUNNING);
-    self->paused = request == REQUEST_PAUSE;
+    bool pauses = request == REQUEST_PAUSE && !self->parts->is_interlude;
+    report_progress(self, pauses ? RUN_PAUSED : RUN_RUNNING);
+    self->paused = pauses;
+    check_steering(self);
 }
 
 static void loop(Scheduler *self)
@@ -302,6 +312,8 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
         .time_budget = parts->time_budget,
         .last_source = parts->last_source,
         .last_policy = parts->last_policy,
+        .parts = parts,
+        .paused = !parts->is_interlude && journal_request(parts->pipeline.journal) == REQUEST_PAUSE,
         .window = WINDOW * MIN(parts->pipeline.slots, 8),
         .slots = g_new(int, parts->pipeline.slots),
         .last_tick = clock_now(),
@@ -311,6 +323,9 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
     RunState state = is_complete(&self) && !self.journal->error ? RUN_DONE : RUN_STOPPED;
     if (state == RUN_STOPPED)
         pipeline_stop(self.pipeline);
+    check_steering(&self);
+    if (!is_stopping(&self) && (self.steered || parts->is_interlude))
+        state = RUN_RUNNING;
     set_last_note(&self);
     report_progress(&self, state);
     const GError *failure = self.journal->error ? self.journal->error : self.pipeline->error;

@@ -12,7 +12,14 @@ typedef struct {
     ThreadPools *pools;
     double time_budget; /* After this many seconds no more trials begin; 0 means no limit. */
     Cancel *cancel;     /* The pools watch the same one. */
+    /* If this is given, it is asked ten times a second whether the user has changed what is to be
+     * done. The scheduler then starts nothing more, and returns once the running tasks have ended. */
+    bool (*is_steered)(void *context);
+    void *context;
+    /* More follows when this work is complete, so the run stays live. The work ignores a pause. */
+    bool is_interlude;
 } SchedulerParts;
 
-/* Returns when the run is done, or has been stopped by `cancel`, by a request or by an `error`. */
+/* Returns when the run is done, or has been stopped by `cancel`, by a request or by an `error`.
+ * The result is RUN_RUNNING if the caller is to go on with other work. */
 RunState scheduler_run(const SchedulerParts *parts, GError **error);

@@ -11,6 +11,7 @@
 #include "engine/resume.h"
 #include "engine/run_metadata.h"
 #include "engine/trial_source.h"
+#include "plan/bounds.h"
 #include "plan/preflight.h"
 #include "runner/runner.h"
 #include "search/priority.h"
@@ -50,6 +51,8 @@ typedef struct {
     uint64_t seed;
     guint lag;
     int budget;
+    double time_budget;
+    Mesh *bounded;     /* the part of the mesh that a user has kept the search to; or NULL */
     GHashTable *tried; /* from resume_load_tried; NULL in a dry run */
     WarmStart *warm_start;
     GPtrArray *problems; /* of Point */
@@ -77,7 +80,7 @@ static void problem_search_free(void *data)
  * a resume ends when it would have ended, had all taken their share. */
 static double find_deadline(const SearchSource *self, double elapsed, bool resumed)
 {
-    double budget = self->plan->method.time_budget;
+    double budget = self->time_budget;
     double slots = self->plan->devices->len;
     guint begun = self->problems_begun;
     if (!(budget > 0))
@@ -97,6 +100,17 @@ static bool is_worth_trying(const void *plan, const Point *point)
     return can_launch(plan, point, NULL);
 }
 
+/* A search that has been given bounds cannot follow its old path, so it begins again from the best
+ * that it has found. */
+static void hint_at_tried(SearchSource *self, const ProblemSearch *current)
+{
+    for (GList *link = current->tried ? current->tried->head : NULL; link; link = link->next) {
+        const Tried *tried = link->data;
+        if (!isnan(tried->cost))
+            warm_start_add(self->warm_start, self->run, tried->point, tried->cost);
+    }
+}
+
 static bool begin_problem(SearchSource *self, double elapsed, GError **error)
 {
     const Plan *plan = self->plan;
@@ -110,12 +124,14 @@ static bool begin_problem(SearchSource *self, double elapsed, GError **error)
         current->left_over += can_launch(plan, ((Tried *)link->data)->point, NULL);
     current->deadline = find_deadline(self, elapsed, current->tried != NULL);
     self->problems_begun++;
-    SearchRequest request = {plan->mesh,
+    if (self->bounded)
+        hint_at_tried(self, current);
+    SearchRequest request = {self->bounded ? self->bounded : plan->mesh,
                              plan->split,
                              problem,
                              plan->method.strategy,
                              hash_mix(self->seed, current->problem),
-                             plan->config->cold ? NULL : self->warm_start,
+                             plan->config->cold && !self->bounded ? NULL : self->warm_start,
                              {is_worth_trying, plan},
                              !plan->spec->tuning->objective.metric};
     current->search = search_new(&request, error);
@@ -313,9 +329,26 @@ static void search_source_free(TrialSource *source)
     g_ptr_array_unref(self->searches);
     g_ptr_array_unref(self->problems);
     warm_start_free(self->warm_start);
+    mesh_free(self->bounded);
     g_clear_pointer(&self->tried, g_hash_table_unref);
     trial_factory_free(self->factory);
     g_free(self);
+}
+
+/* A budget that a user gives later takes the place of the time budget too. */
+static bool load_steering(SearchSource *self, const Run *run, GError **error)
+{
+    const Plan *plan = self->plan;
+    int budget = bounds_budget(run, self->budget);
+    if (budget != self->budget) {
+        self->budget = budget;
+        self->time_budget = 0;
+        self->source.max_trials = (int64_t)budget * self->problems->len;
+    }
+    g_auto(GStrv) terms = bounds_terms(run);
+    if (*terms)
+        self->bounded = bounds_narrow(plan->mesh, plan->config, (const char **)terms, error);
+    return !*terms || self->bounded;
 }
 
 static bool load_history(SearchSource *self, const Run *run, History *history, GError **error)
@@ -327,7 +360,7 @@ static bool load_history(SearchSource *self, const Run *run, History *history, G
     if (!plan->config->cold && g_str_equal(plan->method.strategy, "auto"))
         resume_load_warm_start(self->warm_start, plan, history, run);
     self->tried = resume_load_tried(plan, history, run->id, error);
-    return self->tried != NULL;
+    return self->tried && load_steering(self, run, error);
 }
 
 static void prepare_dry_run(SearchSource *self)
@@ -364,6 +397,7 @@ TrialSource *source_search_new(const Plan *plan, const char *output_dir, const R
         .plan = plan,
         .factory = trial_factory_new(plan, output_dir),
         .budget = plan->method.budget,
+        .time_budget = plan->method.time_budget,
         .warm_start = warm_start_new(plan->split),
         .problems = problems,
         .searches = g_ptr_array_new_with_free_func(problem_search_free),

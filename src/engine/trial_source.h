@@ -62,6 +62,12 @@ TrialSource *source_list_new(const Plan *plan, const char *output_dir, const GPt
 TrialSource *source_search_new(const Plan *plan, const char *output_dir, const Run *run,
                                History *history, GError **error);
 
+/* Gives the points of `tries`, a GPtrArray of StoredTry, that `run` has not measured. It adds the
+ * keys of all their points to the set `keys`. `history` is read only during this call. */
+TrialSource *source_tries_new(const Plan *plan, const char *output_dir, History *history,
+                              int64_t run, const GPtrArray *tries, GHashTable *keys,
+                              GError **error);
+
 /* Turns the points of a source into trials: it numbers them, counts their occurrences and names
  * their folders. */
 typedef struct TrialFactory TrialFactory;

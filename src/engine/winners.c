@@ -68,9 +68,24 @@ static bool plan_checks_of_choice(Winners *self, const Table *table, GError **er
     return true;
 }
 
+static bool plan_checks_of_challenge(Winners *self, const Ranking *ranking, GError **error)
+{
+    for (guint32 row = 0; row < ranking->size; row++) {
+        g_autoptr(Point) point = resume_point_of_row(self->request.plan, ranking->table, row);
+        if (!g_hash_table_contains(self->request.challengers, &(uint64_t){point_key(point)}))
+            continue;
+        if (!plan_check(self, ranking->table, row, error) ||
+            !plan_check(self, ranking->table, ranking->best[ranking->problem[row]], error))
+            return false;
+    }
+    return true;
+}
+
 /* Where nothing is tuned, each result is the only one of its problem. */
 static bool plan_checks(Winners *self, const Ranking *ranking, GError **error)
 {
+    if (self->request.challengers)
+        return plan_checks_of_challenge(self, ranking, error);
     for (guint32 row = 0; row < ranking->size; row++) {
         bool is_first = ranking->split->plain || ranking->rank[row] == 1;
         if (is_first && !plan_check(self, ranking->table, row, error))
@@ -82,7 +97,8 @@ static bool plan_checks(Winners *self, const Ranking *ranking, GError **error)
 static bool plan_finals(Winners *self, const Ranking *ranking, GError **error)
 {
     if (!self->finals)
-        self->finals = finals_new(self->policy.pipeline, self->stored, self->request.after_race);
+        self->finals = finals_new(self->policy.pipeline, self->stored, self->request.after_race,
+ self->request.challengers);
     return finals_plan(self->finals, ranking, &self->ungiven, error);
 }
 

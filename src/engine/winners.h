@@ -24,6 +24,9 @@ typedef struct {
     bool holds_finals;
     bool after_race; /* as in finals_new */
     bool seeks_idle_params;
+    /* If this set of point keys is given, the stage concerns only their problems. Each of them is
+     * checked, and meets its problem's winner in a final. */
+    GHashTable *challengers;
 } WinnersRequest;
 
 /* Returns the source, and gives its policy. Freeing the policy does nothing. */

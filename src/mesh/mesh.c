@@ -473,6 +473,16 @@ Split *mesh_split(const Mesh *mesh, const char *const *problem, const char *cons
     return split;
 }
 
+const Spec *mesh_spec(const Mesh *mesh)
+{
+    return mesh->spec;
+}
+
+const Value *mesh_limits(const Mesh *mesh)
+{
+    return mesh->limits;
+}
+
 int mesh_rule_count(const Mesh *mesh)
 {
     return (int)mesh->rules->len;

@@ -34,6 +34,10 @@ const Value *mesh_param_values(const Mesh *mesh, int param, int *count);
 Split *mesh_split(const Mesh *mesh, const char *const *problem, const char *const *tune,
                   GError **error);
 
+const Spec *mesh_spec(const Mesh *mesh);
+/* Returns the limits that the mesh was made with, by Limit. */
+const Value *mesh_limits(const Mesh *mesh);
+
 int mesh_rule_count(const Mesh *mesh);
 const char *mesh_rule_source(const Mesh *mesh, int rule);
 

@@ -42,6 +42,8 @@ bool stage_parse(const char *name, Stage *stage);
 
 /* This flag marks a result whose attempts were made by another run. */
 #define FLAG_REUSED "reused"
+/* This flag marks a result that a user asked for, and not the mesh or a search. */
+#define FLAG_TRIED "tried"
 /* This flag marks a time that the device could not have reached. */
 #define FLAG_TOO_FAST "too-fast"
 /* This flag marks a config that was cut off in its race. Its one sample is how long it had run. */

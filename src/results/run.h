@@ -23,6 +23,9 @@ bool run_state_is_live(RunState state);
 #define FACT_MEASURE "measure" /* csv, lines, wall, ... */
 #define FACT_SEARCH "search"   /* its strategy, unless it just walks the mesh */
 #define FACT_SEED "seed"
+/* A search's configs a problem, and the filter that it keeps within. A user may change both. */
+#define FACT_BUDGET "budget"
+#define FACT_BOUNDS "bounds"
 #define FACT_LAG "search lag"     /* how many proposals are in flight */
 #define FACT_SLURM "slurm folder" /* where its tasks write */
 /* These tunable parameters change no binary and no launch. They have a space between. */

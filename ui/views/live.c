@@ -6,9 +6,13 @@
 #include "base/number.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "core/steer.h"
 #include "report/cells.h"
 #include "ui/app.h"
+#include "ui/dialogs/try_editor.h"
 #include "ui/input.h"
+#include "ui/steer_actions.h"
+#include "ui/try_actions.h"
 #include "ui/run_actions.h"
 #include "ui/views/result_detail.h"
 #include "ui/widgets/results_table.h"
@@ -165,6 +169,13 @@ static void draw_progress(const Run *run, Rect *area)
     }
     draw_gauge(rect_inset(rect_take_top(area, 1)), "measure", progress->finished, progress->total,
                note->str);
+    if (steer_is_possible(run)) {
+        Rect line = rect_inset(rect_take_top(area, 1));
+        Rect name = rect_take_left(&line, LABEL_WIDTH);
+        g_autofree char *state = steer_describe(run);
+        draw_text(&name, STYLE_PLAIN, "search");
+        draw_text(&line, STYLE_PLAIN, state);
+    }
     if (progress->note) {
         Rect line = rect_inset(rect_take_top(area, 1));
         draw_text(&line, STYLE_BAD, progress->note);
@@ -288,6 +299,7 @@ static void draw(App *app, Rect area)
     }
     draw_title(open_run_record(app->run), rect_inset(rect_take_top(&area, 1)));
     draw_progress(open_run_record(app->run), &area);
+    try_editor_draw(app, &area);
     guint workers = self.workers ? self.workers->len : 0;
     g_autoptr(Pager) failures = failures_pager(area.height);
     if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
@@ -391,11 +403,43 @@ static void tag(App *app, const char *key G_GNUC_UNUSED)
     app_tag(app, self.best.run);
 }
 
+static bool can_lift_bounds(const App *app)
+{
+    return steer_action_applies(app) && !*app->terms &&
+           run_fact(open_run_record(app->run), FACT_BOUNDS);
+}
+
+static bool can_set_bounds(const App *app)
+{
+    return steer_action_applies(app) && *app->terms;
+}
+
+static void edit_and_try(App *app, const char *key G_GNUC_UNUSED)
+{
+    try_editor_open(app, &self.best);
+}
+
+static void try_neighbours(App *app, const char *key G_GNUC_UNUSED)
+{
+    try_action_neighbours(app, &self.best);
+}
+
+static bool can_try(const App *app)
+{
+    return try_action_applies(app, &self.best);
+}
+
 static const Key keys[] = {
     {"r", "resume", "measure what a stopped run lacks", resume, is_unfinished},
     {"p", "pause", "pause the run, once the work in hand is done", toggle_pause, is_running},
     {"p", "go on", "let a paused run go on", toggle_pause, is_paused},
     {"s", "stop", "stop the run; its results are kept", stop, is_live},
+    {"+", "budget", "raise the search's budget; one that has ended goes on", steer_action_ask_budget, steer_action_applies},
+    {"B", "bound search", "keep the search within the filter", steer_action_set_bounds, can_set_bounds},
+    {"B", "lift bounds", "with no filter, search the whole mesh again", steer_action_set_bounds, can_lift_bounds},
+    {"B", NULL, NULL, steer_action_set_bounds, steer_action_applies},
+    {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
+    {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},
     {"3", "all results", "show every result", show_results, has_best},
     {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
     FILTER_KEY,

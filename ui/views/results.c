@@ -17,7 +17,10 @@
 #include "ui/checked_picks.h"
 #include "ui/dialogs/columns.h"
 #include "ui/dialogs/export.h"
+#include "ui/dialogs/try_editor.h"
 #include "ui/input.h"
+#include "ui/try_actions.h"
+#include "ui/views/results.h"
 #include "ui/run_actions.h"
 #include "ui/views/result_detail.h"
 #include "ui/widgets/menu.h"
@@ -332,7 +335,8 @@ static void draw(App *app, Rect area)
         return;
     draw_trust(&area);
     if (self.results.rows->len) {
-        draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
+        if (!try_editor_draw(app, &area))
+            draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
         results_table_draw(&self.results, area);
     } else if (self.shown.problems->len) {
         draw_empty(area, "None of these results succeeded", "Press b to see them all.");
@@ -374,6 +378,7 @@ static void close_view(void)
 {
     results_table_clear(&self.results);
     menu_clear();
+    try_editor_clear();
     g_clear_pointer(&self.shown.problems, g_array_unref);
     g_clear_pointer(&self.shown.trust, g_array_unref);
 }
@@ -383,6 +388,15 @@ static void close_view(void)
 static void show_from_top(App *app)
 {
     self.results.widget.scroll.moved = false;
+    app->stale = true;
+}
+
+void results_view_go_to(App *app, guint32 known_row, guint32 row)
+{
+    self.settings.show = SHOW_ALL;
+    self.settings.one_problem = self.shown.problems && self.shown.problems->len > 1;
+    self.settings.problem_row = known_row;
+    self.results.awaited = row + 1;
     app->stale = true;
 }
 
@@ -554,6 +568,21 @@ static bool can_cover(const App *app)
     return has_problems(app) && !self.results.ranking->split->plain;
 }
 
+static void edit_and_try(App *app, const char *key G_GNUC_UNUSED)
+{
+    try_editor_open(app, &self.results);
+}
+
+static void try_neighbours(App *app, const char *key G_GNUC_UNUSED)
+{
+    try_action_neighbours(app, &self.results);
+}
+
+static bool can_try(const App *app)
+{
+    return try_action_applies(app, &self.results);
+}
+
 static const Key keys[] = {
     FILTER_KEY,
     {"[ ]", "problem", "step through the problems", step_problem, has_problems},
@@ -561,6 +590,8 @@ static const Key keys[] = {
     {"b", "winners", "show only the winner of each problem", toggle_winners, hides_winners},
     {"b", "all", "show all results again", toggle_winners, shows_winners},
     {"enter", "details", "show the result's samples, commands and logs", open_details, has_rows},
+    {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
+    {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},
     {"x", "export", "write the rows that are shown to a file", choose, has_rows},
     {"C", "columns", "choose the columns", choose, has_rows},
     {"M", "metric", "choose what to rank by", choose, has_rows},

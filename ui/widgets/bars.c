@@ -90,7 +90,10 @@ void status_draw(const App *app, Rect *area)
 {
     Rect line = rect_inset(rect_take_bottom(area, app->prompt || !(app->message || app->question)));
     draw_message(area, app->prompt ? STYLE_DIM : STYLE_BOLD, app->question);
-    draw_message(area, app->message_style, app->message);
+    g_autofree char *message = app->message && app->message_command
+                                   ? g_strconcat(app->message, "  (y copies the command)", NULL)
+                                   : g_strdup(app->message);
+    draw_message(area, app->message_style, message);
     bool working = draw_task_label(app, &line);
     if (app->prompt) {
         prompt_draw(app->prompt, &line);

@@ -150,6 +150,10 @@ void results_table_set(ResultsTable *results, const Ranking *ranking, GArray *ro
     int64_t run = ranking->table->run->id;
     guint32 current =
         scroll->moved && run == results->run ? results_table_current(results) : NO_ROW;
+    if (run == results->run && results->awaited && results->awaited <= ranking->size)
+        current = results->awaited - 1;
+    if (run != results->run || results->awaited <= ranking->size)
+        results->awaited = 0;
     g_clear_pointer(&results->rows, g_array_unref);
     if (run != results->run)
         g_clear_pointer(&results->marks, g_hash_table_unref);

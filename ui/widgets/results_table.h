@@ -14,6 +14,7 @@ typedef struct {
     bool in_full; /* if the owner sets this, every parameter that varies in the run has a column */
     GHashTable *hidden; /* the titles of the columns that the user has hidden; or NULL */
     GHashTable *marks;  /* the rows that the user has marked; or NULL */
+    guint32 awaited;    /* one more than the row that gets the cursor once it is there; or 0 */
     TableWidget widget;
 } ResultsTable;
 
