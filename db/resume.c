@@ -24,7 +24,7 @@ GArray *history_get_outcomes(History *history, int64_t run, GError **error)
                            column_number(row, 3),
                            sqlite3_column_int(row, 5),
                            sqlite3_column_int(row, 6),
- text_has_word(column_word(row, 7), FLAG_TRIED)};
+                           text_has_word(column_word(row, 7), FLAG_TRIED)};
         if (!status_parse(column_word(row, 2), &outcome.status))
             sql_fail_damaged(sql, "a result cannot be read");
         g_array_append_val(outcomes, outcome);

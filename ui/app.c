@@ -1,14 +1,14 @@
 #include "ui/app.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/words.h"
 #include "core/run_lookup.h"
 #include "mesh/filter_terms.h"
 #include "ui/run_actions.h"
-#include "base/text.h"
-#include "ui/terminal.h"
 #include "ui/task.h"
+#include "ui/terminal.h"
 
 /* An engine that dies commits nothing, so live runs are also read again every so many seconds. */
 static const double reread_interval = 1;

@@ -73,7 +73,8 @@ static void show_outcomes(App *app, const TryTask *task)
     for (guint i = 0; i < MIN(outcomes->len, MOST_LINES); i++)
         g_string_append_printf(text, "%s%s", i ? "\n" : "", all[i].text);
     if (outcomes->len > MOST_LINES)
-        g_string_append_printf(text, "\nand %u more, none of them better", outcomes->len - MOST_LINES);
+        g_string_append_printf(text, "\nand %u more, none of them better",
+                               outcomes->len - MOST_LINES);
     app_show_message(app, "%s", text->str);
     if (all->row == NO_ROW || !tries_ranking(task->tries)->rank[all->row])
         app->message_style = STYLE_BAD;

@@ -34,7 +34,7 @@ bool result_is_racing(const Row *result)
 bool result_has_warning(const Row *result)
 {
     return result->flags && !g_str_equal(result->flags, FLAG_RACING) &&
- !g_str_equal(result->flags, FLAG_TRIED);
+           !g_str_equal(result->flags, FLAG_TRIED);
 }
 
 const char *result_stage_mark(Stage stage)

@@ -61,5 +61,5 @@ static int resume(const Options *options, GError **error)
     return take_over(options, history, run, error);
 }
 
-const Command command_resume = {"resume", "[RUN]", "measure what a stopped run lacks, or search on", FOR_RESUME,
-                                resume};
+const Command command_resume = {"resume", "[RUN]", "measure what a stopped run lacks, or search on",
+                                FOR_RESUME, resume};

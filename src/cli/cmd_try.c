@@ -30,7 +30,8 @@ static int report(const Options *options, const OutputFormat *format, const Trie
 static int run_try(const Options *options, GError **error)
 {
     const OutputFormat *format = output_format_for_show(options->format, false, error);
-    g_autoptr(History) history = format ? operands_open_history(options, HISTORY_READ, error) : NULL;
+    g_autoptr(History) history =
+        format ? operands_open_history(options, HISTORY_READ, error) : NULL;
     if (!history)
         return EXIT_INPUT;
     const char *first = options->operands[0];

@@ -79,7 +79,8 @@ bool steer_search(const char *path, int64_t id, Steering steering, GError **erro
     if (!run)
         return false;
     if (run_fact(run, FACT_SLURM))
-        return fail_input(error, "run %" PRId64 " is with Slurm, whose tasks cannot be steered", id);
+        return fail_input(error, "run %" PRId64 " is with Slurm, whose tasks cannot be steered",
+                          id);
     if (!steer_is_possible(run))
         return fail_input(error,
                           "run %" PRId64 " is not a search, so it has no budget and no bounds", id);
@@ -94,7 +95,8 @@ char *steer_describe(const Run *run)
 {
     const char *budget = run_fact(run, FACT_BUDGET);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, budget ? "budget %s a problem" : "%sno fixed budget", budget ? budget : "");
+    g_string_printf(text, budget ? "budget %s a problem" : "%sno fixed budget",
+                    budget ? budget : "");
     g_auto(GStrv) terms = bounds_terms(run);
     for (char **term = terms; *term; term++)
         g_string_append_printf(text, "%s%s", term == terms ? ", within " : " ", *term);

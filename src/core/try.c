@@ -120,7 +120,8 @@ static void add_neighbours(Tries *self, guint32 base)
     for (const Binding *at = point->bindings; at < point->bindings + point->count; at++) {
         if (split_is_problem(self->ranked->ranking->split, at->param.name))
             continue;
-        g_autoptr(GArray) near = mesh_neighbour_values(self->space->mesh, at->param.name, at->value);
+        g_autoptr(GArray) near =
+            mesh_neighbour_values(self->space->mesh, at->param.name, at->value);
         for (guint i = 0; i < near->len; i++) {
             g_autofree char *value = value_to_string(g_array_index(near, Value, i));
             g_autofree char *change = g_strconcat(at->param.name, "=", value, NULL);
@@ -274,7 +275,8 @@ static void append_standing(GString *out, const Ranking *ranking, guint32 row, g
         g_string_append_printf(out, ", tied with %s", other);
     else
         g_string_append_printf(out, ", %.2f× %s than %s%s", ratio,
-                               is_timed ? (wins ? "faster" : "slower") : (wins ? "better" : "worse"),
+                               is_timed ? (wins ? "faster" : "slower")
+                                        : (wins ? "better" : "worse"),
                                other, ranking->tied[loser] == TIED_UNSURE ? ", within noise" : "");
 }
 

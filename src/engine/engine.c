@@ -38,7 +38,7 @@ struct Engine {
     char *steering;          /* the history_steering_key at the beginning of this pass */
     GPtrArray *tries;        /* of StoredTry: those of this pass */
     GHashTable *challengers; /* the keys of their points */
-    Choice choice; /* what the run's own report ranks first */
+    Choice choice;           /* what the run's own report ranks first */
     Lock *output_lock;
     pthread_t thread;
     RunState state;
@@ -157,9 +157,9 @@ static bool load_stored_run(EngineRun *run, const EngineRequest *request, GError
     Notes notes = {pass_note, (void *)request->listener};
     if (identity_resume(request->plan, request->history, run->run, now, &notes, &difference))
         return true;
-    return fail_input(error, "run %" PRId64 " %s: %s (undo that, or start a new run)",
-                      request->resume, request->only_tries ? "can take no try" : "cannot be resumed",
-                      difference->message);
+    return fail_input(
+        error, "run %" PRId64 " %s: %s (undo that, or start a new run)", request->resume,
+        request->only_tries ? "can take no try" : "cannot be resumed", difference->message);
 }
 
 /* The inputs are committed with the run, so that no crash can leave it without. */

@@ -31,7 +31,7 @@ typedef struct {
     /* If these Points are given, they are measured in place of the mesh. Each gets its samples,
      * with no search, race or time budget. */
     const GPtrArray *points;
-    bool only_tries;    /* It does the resumed run's waiting tries, and leaves its state as it was. */
+    bool only_tries; /* It does the resumed run's waiting tries, and leaves its state as it was. */
     bool for_comparing; /* The new run is made only to be compared. */
 } EngineRequest;
 

@@ -74,7 +74,7 @@ static void contest_free(void *data)
 }
 
 Finals *finals_new(Pipeline *pipeline, StoredTrials *stored, bool after_race,
- GHashTable *challengers)
+                   GHashTable *challengers)
 {
     double measuring = pipeline->journal->runs[0].progress.spent[SPENT_MEASURING];
     double seconds = fmax(challengers ? 0 : share_of_measuring * measuring, least_seconds);

@@ -84,8 +84,8 @@ static bool is_busy(const Scheduler *self)
 static bool wants_trials(const Scheduler *self, guint count)
 {
     guint active = g_hash_table_size(self->pipeline->trials) - self->pipeline->recorded;
-    return self->source_state == SOURCE_IS_OPEN && !self->paused && !self->steered && !is_stopping(self) &&
-           active + count <= self->window;
+    return self->source_state == SOURCE_IS_OPEN && !self->paused && !self->steered &&
+           !is_stopping(self) && active + count <= self->window;
 }
 
 static double elapsed(const Scheduler *self)

@@ -13,7 +13,8 @@ typedef struct {
     double time_budget; /* After this many seconds no more trials begin; 0 means no limit. */
     Cancel *cancel;     /* The pools watch the same one. */
     /* If this is given, it is asked ten times a second whether the user has changed what is to be
-     * done. The scheduler then starts nothing more, and returns once the running tasks have ended. */
+     * done. The scheduler then starts nothing more, and returns once the running tasks have ended.
+     */
     bool (*is_steered)(void *context);
     void *context;
     /* More follows when this work is complete, so the run stays live. The work ignores a pause. */

@@ -98,7 +98,7 @@ static bool plan_finals(Winners *self, const Ranking *ranking, GError **error)
 {
     if (!self->finals)
         self->finals = finals_new(self->policy.pipeline, self->stored, self->request.after_race,
- self->request.challengers);
+                                  self->request.challengers);
     return finals_plan(self->finals, ranking, &self->ungiven, error);
 }
 

@@ -11,7 +11,7 @@
 GArray *mesh_sorted_values(const Mesh *mesh, const char *name)
 {
     GArray *sorted = values_new();
-    int found = GPOINTER_TO_INT(g_hash_table_lookup(mesh->index, g_intern_string(name)));
+    int found = GPOINTER_TO_INT(g_hash_table_lookup(mesh->index, text_intern(name)));
     const GArray *values = found ? mesh->values->pdata[found - 1] : NULL;
     if (values)
         g_array_append_vals(sorted, values->data, values->len);

@@ -150,18 +150,18 @@ def test_a_killed_try_is_finished_by_a_resume(kb, wait_until):
     assert state(kb) == {1: "done"}
 
 
-def waiting_tries(kb):
+def ask(kb, query):
     with contextlib.closing(sqlite3.connect(kb.db)) as db:
-        return db.execute("SELECT count(*) FROM tries").fetchone()[0]
+        return db.execute(query).fetchone()[0]
 
 
 @pytest.mark.parametrize("args", [["--race"], ["--budget", 9, "--search", "grid"]])
 def test_a_live_run_takes_a_try_and_goes_on(kb, wait_until, args):
     spec(kb, ms=[1], xs=range(9), ys=[4])
-    run = held(kb, wait_until, 14 if "--race" in args else 5, "run", "s.yaml", *args)
+    run = held(kb, wait_until, 38 if "--race" in args else 5, "run", "s.yaml", *args)
     wait_until(lambda: configs(kb))
     attempt = kb.start("try", "X=13")
-    wait_until(lambda: waiting_tries(kb) == 1)
+    wait_until(lambda: ask(kb, "SELECT count(*) FROM tries"))
     release(kb)
     assert (attempt.wait(), run.wait()) == (0, 0)
     assert configs(kb)[0] == (13, 4)
@@ -175,7 +175,7 @@ def test_a_tried_kernel_is_checked(kb):
         {"name": "a", "type": "f32", "size": 64},
         {"name": "b", "type": "f32", "size": 64, "role": "out"},
     ]
-    kernel = {"name": "copy", "reference": "reference", "args": args}
+    kernel = {"name": "copy", "reference": {"name": "reference"}, "args": args}
     kb.write("k.yaml", json.dumps({"file": "k.c", "kernel": kernel, "params": [{"STEP": [1, 2]}]}))
     kb("run", "k.yaml")
     rows = {row["params"]["STEP"]: row for row in kb.rows("try", "STEP=3,4")}
@@ -235,8 +235,8 @@ def test_a_live_search_keeps_within_new_bounds(kb, wait_until):
     run = held(kb, wait_until, 3, "run", "s.yaml", "--budget", 20, "--search", "grid")
     kb("steer", "X>=50")
     # The engine reports its progress each time that it looks for steering.
-    elapsed = kb.rows("runs")[0]["elapsed_s"]
-    wait_until(lambda: kb.rows("runs")[0]["elapsed_s"] > elapsed + 0.2)
+    change = ask(kb, "SELECT change FROM runs")
+    wait_until(lambda: ask(kb, "SELECT change FROM runs") > change + 2)
     release(kb)
     assert run.wait() == 0
     assert sorted(x for x, _ in configs(kb)) == [0, 1, 2, *range(50, 67)]

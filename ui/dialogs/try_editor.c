@@ -164,7 +164,7 @@ static void ask_text(App *app, const char *key G_GNUC_UNUSED)
 {
     const ValueCell *cell = cell_at(self.current);
     g_autofree char *label = g_strconcat(cell->name, " =", NULL);
-    app_ask_text(app, g_intern_string(label), cell->text->str, take_text);
+    app_ask_text(app, text_intern(label), cell->text->str, take_text);
 }
 
 /* A refused config stays in the editor, to be corrected. */
@@ -261,7 +261,8 @@ static char *make_title(const Ranking *ranking, guint32 row)
     if (ranking->rank[row] > 1)
         g_string_printf(title, "Try a change to rank %u", ranking->rank[row]);
     else
-        g_string_printf(title, "Try a change to %s", ranking->rank[row] ? "the winner" : "this one");
+        g_string_printf(title, "Try a change to %s",
+                        ranking->rank[row] ? "the winner" : "this one");
     g_autoptr(GString) problem = g_string_new(NULL);
     results_table_format_problem(problem, ranking, row);
     if (problem->len)

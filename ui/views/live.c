@@ -11,9 +11,9 @@
 #include "ui/app.h"
 #include "ui/dialogs/try_editor.h"
 #include "ui/input.h"
+#include "ui/run_actions.h"
 #include "ui/steer_actions.h"
 #include "ui/try_actions.h"
-#include "ui/run_actions.h"
 #include "ui/views/result_detail.h"
 #include "ui/widgets/results_table.h"
 
@@ -175,6 +175,8 @@ static void draw_progress(const Run *run, Rect *area)
         g_autofree char *state = steer_describe(run);
         draw_text(&name, STYLE_PLAIN, "search");
         draw_text(&line, STYLE_PLAIN, state);
+        if (run_state_is_live(run->state) && !run_fact(run, FACT_BOUNDS))
+            draw_text(&line, STYLE_DIM, "   a filter and B narrow it");
     }
     if (progress->note) {
         Rect line = rect_inset(rect_take_top(area, 1));
@@ -434,9 +436,12 @@ static const Key keys[] = {
     {"p", "pause", "pause the run, once the work in hand is done", toggle_pause, is_running},
     {"p", "go on", "let a paused run go on", toggle_pause, is_paused},
     {"s", "stop", "stop the run; its results are kept", stop, is_live},
-    {"+", "budget", "raise the search's budget; one that has ended goes on", steer_action_ask_budget, steer_action_applies},
-    {"B", "bound search", "keep the search within the filter", steer_action_set_bounds, can_set_bounds},
-    {"B", "lift bounds", "with no filter, search the whole mesh again", steer_action_set_bounds, can_lift_bounds},
+    {"+", "budget", "raise the search's budget; one that has ended goes on",
+     steer_action_ask_budget, steer_action_applies},
+    {"B", "bound search", "keep the search within the filter", steer_action_set_bounds,
+     can_set_bounds},
+    {"B", "lift bounds", "with no filter, search the whole mesh again", steer_action_set_bounds,
+     can_lift_bounds},
     {"B", NULL, NULL, steer_action_set_bounds, steer_action_applies},
     {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
     {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},

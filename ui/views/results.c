@@ -19,10 +19,10 @@
 #include "ui/dialogs/export.h"
 #include "ui/dialogs/try_editor.h"
 #include "ui/input.h"
-#include "ui/try_actions.h"
-#include "ui/views/results.h"
 #include "ui/run_actions.h"
+#include "ui/try_actions.h"
 #include "ui/views/result_detail.h"
+#include "ui/views/results.h"
 #include "ui/widgets/menu.h"
 #include "ui/widgets/results_table.h"
 
