@@ -10,6 +10,7 @@ typedef struct {
     GStrv problem, terms;
     RankOptions rank;
     CoverGoal goal;
+    const OutputFormat *format;
     PicksReady *ready;
 
     Best *best;
@@ -44,6 +45,9 @@ static void check(void *data)
     if (history)
         task->best =
             best_choose_checked(history, &query, task->goal, task_own_cancel(), &task->error);
+    if (task->best && task->format && task->format->config)
+        best_add_selector(&task->best, history, &query, task->format, task_own_cancel(),
+                          &task->error);
 }
 
 static void end_check(App *app, void *data, bool cancelled)
@@ -70,7 +74,7 @@ bool checked_picks_can_start(App *app)
     return named_task_can_start(app, check);
 }
 
-void checked_picks_start(App *app, CoverGoal goal, PicksReady *ready)
+void checked_picks_start(App *app, CoverGoal goal, const OutputFormat *format, PicksReady *ready)
 {
     if (!checked_picks_can_start(app))
         return;
@@ -82,6 +86,7 @@ void checked_picks_start(App *app, CoverGoal goal, PicksReady *ready)
         .terms = g_strdupv(app->terms),
         .rank = options_for_ranking(app->options),
         .goal = goal,
+        .format = format,
         .ready = ready,
         .notes = g_string_new(NULL),
     };

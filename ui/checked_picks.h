@@ -13,5 +13,6 @@ bool checked_picks_are_needed(const Ranking *ranking, const GArray *rows);
 
 /* Returns false, with a message on the status line, while a check is under way. */
 bool checked_picks_can_start(App *app);
-/* Picks from the open run by the app's filter, split and metric. `ready` may be NULL. */
-void checked_picks_start(App *app, CoverGoal goal, PicksReady *ready);
+/* Picks from the open run by the app's filter, split and metric. `format`, which the picks
+ * are for, and `ready` may be NULL. */
+void checked_picks_start(App *app, CoverGoal goal, const OutputFormat *format, PicksReady *ready);

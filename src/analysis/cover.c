@@ -37,8 +37,7 @@ Point *cover_config_point(const Ranking *ranking, size_t row)
     return part_of(ranking, row, false);
 }
 
-/* Returns a key for each row's config. */
-static uint64_t *config_keys(const Ranking *ranking)
+uint64_t *cover_config_keys(const Ranking *ranking)
 {
     uint64_t *keys = g_new0(uint64_t, ranking->size);
     for (int i = 0; i < (int)ranking->table->params->len; i++) {
@@ -52,7 +51,7 @@ static uint64_t *config_keys(const Ranking *ranking)
  * one. */
 static guint32 *number_configs(const Ranking *ranking, const GArray *rows, size_t *count)
 {
-    g_autofree uint64_t *keys = config_keys(ranking);
+    g_autofree uint64_t *keys = cover_config_keys(ranking);
     g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
     guint32 *numbers = g_new0(guint32, ranking->size);
     for (guint i = 0; i < rows->len; i++) {
@@ -235,7 +234,7 @@ GPtrArray *cover_gaps(const Cover *cover, const GArray *rows)
     g_autoptr(Cover) winners = cover_new(ranking, rows, (CoverGoal){0});
     GArray *wanted = winners->configs;
     g_array_append_vals(wanted, cover->configs->data, cover->configs->len);
-    g_autofree uint64_t *configs = config_keys(ranking);
+    g_autofree uint64_t *configs = cover_config_keys(ranking);
     g_autofree uint64_t *points = order_problem_keys(ranking->table, ranking->split, ranking->size);
     g_autofree uint64_t *problems = g_memdup2(points, ranking->size * sizeof *points);
     g_autofree uint64_t *added = g_new(uint64_t, (size_t)wanted->len * cover->problems->len);

@@ -51,6 +51,8 @@ bool cover_misses(const Cover *cover, const CoverProblem *problem);
 /* These return a row's problem and its config. Derived parameters and weights are in neither. */
 Point *cover_problem_point(const Ranking *ranking, size_t row);
 Point *cover_config_point(const Ranking *ranking, size_t row);
+/* Returns a key for each row's config. */
+uint64_t *cover_config_keys(const Ranking *ranking);
 
 /* Returns the points (Point *) that are worth measuring and that the table lacks: each config of
  * the cover, and each winner among `rows`, on each of the cover's problems. */

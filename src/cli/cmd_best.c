@@ -6,9 +6,63 @@
 #include "core/best.h"
 #include "core/fill.h"
 
+static bool check_options(const Options *options, GError **error)
+{
+    for (char **name = options->allow; name && *name; name++) {
+        if (!g_str_equal(*name, "unfinished"))
+            return fail_input(error, "--allow: wants unfinished, not '%s'", *name);
+    }
+    if (options->into && options->output)
+        return fail_input(error, "give --into or --output, not both");
+    if ((options->begin || options->end) && !options->into)
+        return fail_input(error, "--begin and --end are the markers of --into");
+    if (options->check && !options->into && (!options->output || g_str_equal(options->output, "-")))
+        return fail_input(error, "--check needs the file to check, from --into or --output");
+    return !options->check || !options->fill ||
+           fail_input(error, "--check changes nothing, so it does not go with --fill");
+}
+
+/* With --into, the file's ending gives the default. */
+static const OutputFormat *choose_format(const Options *options, GError **error)
+{
+    const char *name = options->format;
+    if (options->into && !name && !options->template) {
+        if (g_regex_match_simple("\\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hip|inc)$", options->into,
+                                 G_REGEX_RAW, 0))
+            name = "c-header";
+        else if (g_str_has_suffix(options->into, ".py"))
+            name = "python";
+        else if (g_str_has_suffix(options->into, ".md"))
+            name = "markdown";
+        if (!name) {
+            fail_input(error, "--into: say what %s is to get, with --format or --template",
+                       options->into);
+            return NULL;
+        }
+    }
+    return output_format_for_best(name, options->template, error);
+}
+
+static BestOutput output_of(const Options *options, const OutputFormat *format)
+{
+    BestOutput output = {options->into ? options->into : options->output,
+                         format,
+                         options->template,
+                         &command_notes,
+                         (const char **)options->keep,
+                         options->allow && *options->allow,
+                         .only_checks = options->check};
+    if (options->into) {
+        output.begin = options->begin ? options->begin : "kbench:begin";
+        output.end = options->end ? options->end : "kbench:end";
+    }
+    return output;
+}
+
 static int run_best(const Options *options, GError **error)
 {
-    const OutputFormat *format = output_format_for_best(options->format, options->template, error);
+    const OutputFormat *format =
+        check_options(options, error) ? choose_format(options, error) : NULL;
     if (!format)
         return EXIT_INPUT;
     g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
@@ -34,11 +88,13 @@ static int run_best(const Options *options, GError **error)
         if (!best)
             return EXIT_WORK;
     }
+    if (!best_add_selector(&best, history, &query, format, NULL, error))
+        return EXIT_WORK;
     best_note_unsolvable(best, &command_notes);
     if (!options->fill)
         best_note_gaps(best, &command_notes);
-    BestOutput output = {options->output, format, options->template, &command_notes};
-    return best_save(best, history, &output, error) ? EXIT_DONE : EXIT_WORK;
+    BestOutput output = output_of(options, format);
+    return best_save(best, &output, error) ? EXIT_DONE : EXIT_WORK;
 }
 
 const Command command_best = {"best", "[RUN] [FILTER...]",

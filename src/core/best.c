@@ -1,15 +1,15 @@
 #include "core/best.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "analysis/select.h"
 #include "analysis/weights.h"
-#include "backends/python/triton.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "core/export.h"
 #include "core/full_check.h"
+#include "core/marked_lines.h"
 #include "core/run.h"
 #include "report/best.h"
 #include "report/results.h"
@@ -50,7 +50,7 @@ Best *best_choose_checked(History *history, const Query *query, CoverGoal goal, 
     if (!best || !full_check_is_needed(best->cover))
         return g_steal_pointer(&best);
     const Run *run = best->ranked->table->run;
-    Choice choice = {query->rank, query->filters, goal};
+    Choice choice = {query->rank, query->filters, .goal = goal};
     if (!full_check_picks(history, run, &choice, query->notes,
                           cancel ? cancel : run_catch_signals())) {
         fail_work(error, "the full check was stopped, so nothing is picked");
@@ -62,10 +62,58 @@ Best *best_choose_checked(History *history, const Query *query, CoverGoal goal, 
     return best_choose(history, &again, goal, error);
 }
 
+static bool lacks_full_check(const Table *table, const GArray *rows)
+{
+    for (guint i = 0; table->run->id > 0 && table->run->config && i < rows->len; i++) {
+        if (row_lacks_full_check(table_row(table, select_at(rows, i))))
+            return true;
+    }
+    return false;
+}
+
+static size_t count_fully_checked(const Table *table)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < table_size(table); row++)
+        count += !row_lacks_full_check(table_row(table, row));
+    return count;
+}
+
+bool best_add_selector(Best **best, History *history, const Query *query,
+                       const OutputFormat *format, Cancel *cancel, GError **error)
+{
+    if (!format->config && format->layout != FORMAT_JSON)
+        return true;
+    /* A config that fails gives way to another. This ends once a round has checked nothing. */
+    for (size_t checked = SIZE_MAX;;) {
+        Best *now = *best;
+        const Table *table = now->ranked->table;
+        now->spec = export_load_spec(history, table->run);
+        now->selector = selector_new(now->cover, now->ranked->rows, now->spec);
+        g_autoptr(GArray) choices = selector_list_choices(now->selector);
+        if (!format->config || !format->config->is_selector || !lacks_full_check(table, choices) ||
+            checked == count_fully_checked(table))
+            return true;
+        checked = count_fully_checked(table);
+        Choice choice = {query->rank, query->filters, now->cover->goal, choices};
+        if (!full_check_picks(history, table->run, &choice, query->notes,
+                              cancel ? cancel : run_catch_signals()))
+            return fail_work(error, "the full check was stopped, so nothing is picked");
+        Query again = *query;
+        again.id = table->run->id;
+        *best = best_choose(history, &again, choice.goal, error);
+        best_free(now);
+        if (!*best)
+            return false;
+    }
+}
+
 void best_free(Best *best)
 {
     if (!best)
         return;
+    selector_free(best->selector);
+    g_clear_pointer(&best->spec, spec_free);
     g_clear_pointer(&best->cover, cover_free);
     ranked_free(best->ranked);
     g_free(best);
@@ -140,56 +188,97 @@ static bool check_goal(const Cover *cover, GError **error)
                      missed);
 }
 
-static bool save_report(const Cover *cover, const BestOutput *output, GError **error)
+static bool print(FILE *out, const Best *best, const BestOutput *output, const char *path,
+                  GError **error)
 {
-    Format layout = output->format->layout;
-    query_note_guess(cover->ranking, output->notes);
-    if (!cover->exact && !format_is_for_people(layout))
-        notes_add(output->notes, "the search was cut short, so a better choice may exist");
-    g_autoptr(Output) file = output_new(output->path, error);
+    if (!output->format->config) {
+        best_print(out, output->format->layout, best->cover, best->selector);
+        return true;
+    }
+    ConfigExportRequest request = {best->selector, best->spec,   output->template,
+                                   path,           output->keep, output->allows_unfinished};
+    return config_export_write(out, output->format->config, &request, error);
+}
+
+/* The caller frees the text with free(). */
+static char *render(const Best *best, const BestOutput *output, const char *path, GError **error)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    bool printed = out ? print(out, best, output, path, error) : fail_work(error, "out of memory");
+    if (out && fclose(out) != 0 && printed)
+        printed = fail_work(error, "out of memory");
+    if (printed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool store(const char *text, const BestOutput *output, const char *path, GError **error)
+{
+    MarkedLines lines = {path, output->begin, output->end};
+    if (output->only_checks)
+        return marked_lines_check(&lines, text, error);
+    if (output->begin)
+        return marked_lines_write(&lines, text, error);
+    g_autofree char *folder = path != output->path ? g_path_get_dirname(path) : NULL;
+    g_autoptr(Output) file = !folder || folder_make(folder, error) ? output_new(path, error) : NULL;
     if (!file)
         return false;
-    best_print(file->stream, layout, cover);
-    return output_commit(file, error);
+    fputs(text, file->stream);
+    if (!output_commit(file, error))
+        return false;
+    if (folder)
+        notes_add(output->notes, "wrote %s", path);
+    return true;
 }
 
-static bool check_not_interpreted(const Table *table, const GArray *rows, GError **error)
+/* Given a folder, a format whose reader looks for a certain name gives the file that name. */
+static bool save(const Best *best, const BestOutput *output, GError **error)
 {
-    for (guint i = 0; i < rows->len; i++) {
-        const char *flags = table_row(table, select_at(rows, i))->flags;
-        if (flags && strstr(flags, FLAG_INTERPRETED))
-            return fail_input(error, "these times are those of Triton's interpreter, and say "
-                                     "nothing of a GPU, so no config is exported");
+    const ConfigFormat *config = output->format->config;
+    g_autofree char *named = NULL;
+    if (config && config->name_file && output->path &&
+        (g_str_has_suffix(output->path, "/") || g_file_test(output->path, G_FILE_TEST_IS_DIR))) {
+        g_autofree char *name = config->name_file(best->selector, error);
+        if (!name)
+            return false;
+        named = g_build_filename(output->path, name, NULL);
     }
-    return true;
+    const char *path = named ? named : output->path;
+    char *text = render(best, output, path, error);
+    bool saved = text && store(text, output, path, error);
+    free(text);
+    return saved;
 }
 
-static bool save_configs(const Cover *cover, History *history, const BestOutput *output,
-                         GError **error)
+static bool save_report(const Best *best, const BestOutput *output, GError **error)
 {
-    g_autoptr(GArray) rows = best_rows(cover);
-    if (!check_not_interpreted(cover->ranking->table, rows, error))
+    query_note_guess(best->cover->ranking, output->notes);
+    if (!best->cover->exact && !format_is_for_people(output->format->layout))
+        notes_add(output->notes, "the search was cut short, so a better choice may exist");
+    return save(best, output, error);
+}
+
+static bool save_configs(const Best *best, const BestOutput *output, GError **error)
+{
+    if (!save(best, output, error))
         return false;
-    g_autoptr(Spec) spec = export_load_spec(history, cover->ranking->table->run, output->format);
-    OutputRequest request = {.format = output->format,
-                             .ranking = cover->ranking,
-                             .rows = rows,
-                             .template = output->template,
-                             .spec = spec};
-    if (!export_save(output->path, &request, error))
-        return false;
-    g_autofree char *summary = best_summary(cover);
+    g_autofree char *summary = best_summary(best->cover);
     notes_add(output->notes, "%s", summary);
-    notes_add(output->notes, "%s", output->format->config->untuned);
+    g_auto(GStrv) remarks = config_export_remarks(output->format->config, best->selector);
+    for (char **remark = remarks; *remark; remark++)
+        notes_add(output->notes, "%s", *remark);
     return true;
 }
 
-bool best_save(const Best *best, History *history, const BestOutput *output, GError **error)
+bool best_save(const Best *best, const BestOutput *output, GError **error)
 {
     g_autofree char *idle = results_describe_idle(run_fact(best->ranked->table->run, FACT_IDLE));
     if (idle)
         notes_add(output->notes, "%s", idle);
     if (output->format->config)
-        return check_goal(best->cover, error) && save_configs(best->cover, history, output, error);
-    return save_report(best->cover, output, error) && check_goal(best->cover, error);
+        return check_goal(best->cover, error) && save_configs(best, output, error);
+    return save_report(best, output, error) && check_goal(best->cover, error);
 }

@@ -9,6 +9,8 @@
 typedef struct {
     Ranked *ranked;
     Cover *cover;
+    Spec *spec; /* These two are NULL until best_add_selector. */
+    Selector *selector;
 } Best;
 
 /* `most` is a number of configs, and `within` is a share such as 0.03. Zero means no limit. */
@@ -20,6 +22,10 @@ Best *best_choose(History *history, const Query *query, CoverGoal goal, GError *
  * lacks it. If `cancel` is NULL, Ctrl-C stops the checks. */
 Best *best_choose_checked(History *history, const Query *query, CoverGoal goal, Cancel *cancel,
                           GError **error);
+/* Adds the selector, if `format` needs one. A selector may pick configs that win nowhere, so if the
+ * format has those, they get the full check too, and `*best` is chosen again. */
+bool best_add_selector(Best **best, History *history, const Query *query,
+                       const OutputFormat *format, Cancel *cancel, GError **error);
 void best_free(Best *best);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Best, best_free)
 
@@ -36,7 +42,12 @@ typedef struct {
     const OutputFormat *format;
     const char *template; /* the file's path, for OUTPUT_NEEDS_TEMPLATE */
     const Notes *notes;
+    const char *const *keep;
+    bool allows_unfinished;
+    const char *begin,
+        *end;         /* If these markers are set, only the lines between them are written. */
+    bool only_checks; /* It fails if the file would change, and leaves it. */
 } BestOutput;
 
 /* It is an error if the goal was missed. A report is still written then, but an export is not. */
-bool best_save(const Best *best, History *history, const BestOutput *output, GError **error);
+bool best_save(const Best *best, const BestOutput *output, GError **error);

@@ -23,6 +23,7 @@ bool export_save(const char *path, const OutputRequest *request, GError **error)
     g_autoptr(GArray) rows = in_rank_order(request->ranking, request->rows);
     OutputRequest ordered = *request;
     ordered.rows = rows;
+    ordered.configs.path = path;
     g_autoptr(Output) output = output_new(path, error);
     return output && request->format->write(output->stream, &ordered, error) &&
            output_commit(output, error);
@@ -38,9 +39,9 @@ bool export_append(const char *place, const OutputFormat *format, const Table *t
     return path != NULL;
 }
 
-Spec *export_load_spec(History *history, const Run *run, const OutputFormat *format)
+Spec *export_load_spec(History *history, const Run *run)
 {
-    if (!(format->flags & OUTPUT_NEEDS_SPEC) || run->id <= 0 || !run->dir)
+    if (run->id <= 0 || !run->dir)
         return NULL;
     g_autoptr(GPtrArray) files = NULL;
     g_autoptr(RunConfig) config = run_recall(history, run, &files, NULL);

@@ -12,5 +12,5 @@ bool export_save(const char *path, const OutputRequest *request, GError **error)
 bool export_append(const char *place, const OutputFormat *format, const Table *table,
                    const GArray *rows, const Notes *notes, GError **error);
 
-/* Returns the run's spec if `format` needs it and it can still be loaded, and otherwise NULL. */
-Spec *export_load_spec(History *history, const Run *run, const OutputFormat *format);
+/* Returns the run's spec if it can still be loaded, and otherwise NULL. */
+Spec *export_load_spec(History *history, const Run *run);

@@ -106,6 +106,12 @@ const Option option_table[] = {
     {"--within", NULL, "SHARE", "the fewest configs that stay this near each winner", AT(within, SHARE), .users = FOR_BEST},
     {"--fill", NULL, NULL, "first measure the leading configs on every problem", AT(fill, FLAG), .users = FOR_BEST},
     {"--template", NULL, "FILE", "print this file for each problem, with [@NAME] filled in", AT(template, TEXT), .users = FOR_BEST},
+    {"--keep", NULL, "NAMES", "constants and derived values that the kernel takes too", AT(keep, NAMES), .users = FOR_BEST},
+    {"--allow", NULL, "unfinished", "export from a run that is not done", AT(allow, NAMES), .users = FOR_BEST},
+    {"--into", NULL, "FILE", "rewrite only this file's lines between two markers", AT(into, TEXT), .users = FOR_BEST},
+    {"--begin", NULL, "TEXT", "the first marker (kbench:begin)", AT(begin, TEXT), .users = FOR_BEST},
+    {"--end", NULL, "TEXT", "the second marker (kbench:end)", AT(end, TEXT), .users = FOR_BEST},
+    {"--check", NULL, NULL, "change nothing, and fail if the file is out of date", AT(check, FLAG), .users = FOR_BEST},
 
     {"--filter", NULL, "TERM", "change each problem's best result that matches", AT(run.filters, LIST), .users = FOR_TRY},
     {"--around", NULL, NULL, "try the winner's neighbours", AT(around, FLAG), .users = FOR_TRY},

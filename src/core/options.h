@@ -122,6 +122,8 @@ typedef struct {
     bool fill;
     bool around, no_bounds;
     char *template;
+    GStrv keep;
+    char *into, *begin, *end;
     bool all;
     bool rerun, no_rerun;
     bool sources;

@@ -1,5 +1,7 @@
 #include "engine/run_metadata.h"
 
+#include "plan/devices.h"
+
 #include "base/child.h"
 #include "base/error.h"
 #include "base/secrets.h"
@@ -44,6 +46,20 @@ static char *describe_fills(const Kernel *kernel)
     if (!text->len)
         g_string_append(text, "random");
     return g_string_free(text, false);
+}
+
+/* An exported selector keeps to the limits that the rules read, and to those of a launch. */
+static void add_limits(Run *run, const Plan *plan)
+{
+    Value of_device[LIMIT_COUNT] = {0};
+    limits_to_values(&plan_device(plan, 0)->limits, of_device);
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        Value value = plan->spec->limits[limit] ? mesh_limits(plan->mesh)[limit] : value_missing();
+        if (value.type == VALUE_MISSING && plan->spec->kernel && limit <= LIMIT_MAX_SHARED)
+            value = of_device[limit];
+        g_autofree char *text = value.type == VALUE_MISSING ? NULL : value_to_string(value);
+        run_set_fact(run, limit_names[limit], text);
+    }
 }
 
 static void add_facts(Run *run, const Plan *plan)
@@ -109,6 +125,7 @@ Run *run_metadata_new(const Plan *plan, const char *const *args)
     replace_words(&run->tags, (const char **)plan->config->tags);
     run->objective = plan->spec->tuning->objective;
     add_facts(run, plan);
+    add_limits(run, plan);
     add_method(run, plan);
     return run;
 }

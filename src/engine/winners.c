@@ -65,6 +65,10 @@ static bool plan_checks_of_choice(Winners *self, const Table *table, GError **er
         if (!plan_check(self, table, cover_problem(cover, i)->row, error))
             return false;
     }
+    for (guint i = 0; choice && choice->rows && i < choice->rows->len; i++) {
+        if (!plan_check(self, table, select_at(choice->rows, i), error))
+            return false;
+    }
     return true;
 }
 

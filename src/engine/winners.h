@@ -11,6 +11,7 @@ typedef struct {
     RankOptions rank;
     const char *const *filters;
     CoverGoal goal;
+    const GArray *rows; /* guint32: these are picked too; or NULL */
 } Choice;
 
 /* All of this must outlive the stage. */

@@ -68,12 +68,7 @@ static bool write_t4(FILE *out, const OutputRequest *request, G_GNUC_UNUSED GErr
 
 static bool write_configs(FILE *out, const OutputRequest *request, GError **error)
 {
-    ConfigExportRequest configs = {.format = request->format->config,
-                                   .ranking = request->ranking,
-                                   .rows = request->rows,
-                                   .template = request->template,
-                                   .spec = request->spec};
-    return config_export_write(out, &configs, error);
+    return config_export_write(out, request->format->config, &request->configs, error);
 }
 
 enum {
@@ -94,11 +89,13 @@ const OutputFormat output_formats[] = {
     {"jax-metrics", "jsonl", "the report of the JAX microbenchmarks", FOREIGN, FORMAT_JSONL, .write = write_jax, .append = jax_append},
     {"t4", "json", "the results, for other tuners", FOREIGN | OUTPUT_IN_DIALOG, FORMAT_JSON, .write = write_t4},
 
-    {"c-header", "h", "each problem's config, for C", CONFIGS, .write = write_configs, .config = &config_c_header},
+    {"c-header", "h", "a header that selects a config for any shape", CONFIGS, .write = write_configs, .config = &config_c_header},
     {"triton", "py", "each problem's config, for Triton", CONFIGS, .write = write_configs, .config = &config_triton},
     {"vllm", "json", "each problem's config, for vLLM", CONFIGS, .write = write_configs, .config = &config_vllm},
-    {"tuning-yaml", "yaml", "each problem's config, as a spec", CONFIGS | OUTPUT_NEEDS_SPEC, .write = write_configs, .config = &config_tuning_yaml},
+    {"tuning-yaml", "yaml", "each problem's config, as a spec", CONFIGS, .write = write_configs, .config = &config_tuning_yaml},
     {"template", "txt", "each problem's config, in a file of yours that has [@NAME]", OUTPUT_IN_DIALOG | OUTPUT_NEEDS_TEMPLATE, .write = write_configs, .config = &config_template},
+    {"python", "py", "a module that selects a config for any shape", CONFIGS, .write = write_configs, .config = &config_python},
+    {"sglang", "json", "each problem's config, for SGLang", CONFIGS, .write = write_configs, .config = &config_sglang},
     {0},
 };
 /* clang-format on */

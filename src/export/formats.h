@@ -14,11 +14,10 @@ typedef struct OutputFormat OutputFormat;
 typedef struct {
     const OutputFormat *format;
     const Ranking *ranking;
-    const GArray *rows;   /* a selection, in rank order */
-    History *history;     /* holds the logs and exit statuses; the dialog's formats do not use it */
-    bool logs;            /* also write commands and logs; the format must have OUTPUT_HAS_LOGS */
-    const char *template; /* the file's path, for OUTPUT_NEEDS_TEMPLATE */
-    const Spec *spec;     /* for OUTPUT_NEEDS_SPEC; NULL if the run has none */
+    const GArray *rows; /* a selection, in rank order */
+    History *history;   /* holds the logs and exit statuses; the dialog's formats do not use it */
+    bool logs;          /* also write commands and logs; the format must have OUTPUT_HAS_LOGS */
+    ConfigExportRequest configs; /* for a format that exports tuned configs */
 } OutputRequest;
 
 typedef enum {
@@ -26,9 +25,8 @@ typedef enum {
     OUTPUT_IN_BEST = 1 << 1,   /* `best` takes it as --format */
     OUTPUT_IN_DIALOG = 1 << 2, /* kbench-tui offers it */
     OUTPUT_HAS_LOGS = 1 << 3,
-    OUTPUT_NEEDS_SPEC = 1 << 4,
-    OUTPUT_NEEDS_TEMPLATE = 1 << 5,
-    OUTPUT_IS_FOREIGN = 1 << 6, /* it is another tool's format for results */
+    OUTPUT_NEEDS_TEMPLATE = 1 << 4,
+    OUTPUT_IS_FOREIGN = 1 << 5, /* it is another tool's format for results */
 } OutputFlags;
 
 struct OutputFormat {

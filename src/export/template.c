@@ -79,6 +79,23 @@ static bool fill(Placeholders *placeholders, const char *text, GError **error)
     return true;
 }
 
+/* Returns those of the named parameters that tell problems apart, which a config does not. */
+static GArray *list_keys(const ConfigExport *export, const GArray *named)
+{
+    GArray *keys = g_array_new(false, false, sizeof(int));
+    const Split *split = export->request->selector->cover->ranking->split;
+    for (guint i = 0; i < named->len; i++) {
+        int param = config_export_param(named, i);
+        bool is_key = table_param(export->table, param)->param.flags & PARAM_DERIVED ||
+                      split_is_problem(split, config_export_name(export, param));
+        for (guint j = 0; j < export->config->len; j++)
+            is_key &= config_export_param(export->config, j) != param;
+        if (is_key)
+            g_array_append_val(keys, param);
+    }
+    return keys;
+}
+
 static bool write_template(ConfigExport *export, GError **error)
 {
     const char *path = export->request->template;
@@ -92,9 +109,12 @@ static bool write_template(ConfigExport *export, GError **error)
     }
     if (!named->len)
         return fail_input(error, "%s: there is no [@NAME] to fill in", path);
-    return config_export_check_keys(export, named, path, error);
+    g_autoptr(GArray) keys = list_keys(export, named);
+    return config_export_check_keys(export, keys->len ? keys : named, path, error);
 }
 
 const ConfigFormat config_template = {
     write_template,
-    "An untuned shape has no entry: the code around the template decides what it gets."};
+    "An untuned shape has no entry: the code around the template decides what it gets. The "
+    "slowdown is that of taking the nearest shape.",
+    .rule = UNSEEN_NEAREST};

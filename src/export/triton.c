@@ -1,17 +1,6 @@
 /* Exports tuned configs as a Python module for @triton.autotune. */
-#include <math.h>
-
 #include "base/json.h"
 #include "export/config.h"
-
-static void append_python(GString *out, Value value)
-{
-    if (value.type == VALUE_FLOAT && !isfinite(value.f))
-        g_string_append_printf(out, "float(\"%s\")",
-                               isnan(value.f) ? "nan" : (value.f < 0 ? "-inf" : "inf"));
-    else
-        json_append_literal(out, value);
-}
 
 static void append_triton_config(ConfigExport *export, guint entry)
 {
@@ -30,13 +19,13 @@ static void append_triton_config(ConfigExport *export, guint entry)
             settings[option] = value;
         } else {
             json_append_key(out, name);
-            append_python(out, value);
+            config_export_append_python(out, value);
         }
     }
     g_string_append_c(out, '}');
     for (size_t i = 0; i < G_N_ELEMENTS(settings) && settings[i].type != VALUE_MISSING; i++) {
         g_string_append_printf(out, ", %s=", options[i]);
-        append_python(out, settings[i]);
+        config_export_append_python(out, settings[i]);
     }
     g_string_append(out, "),\n");
 }
@@ -44,10 +33,9 @@ static void append_triton_config(ConfigExport *export, guint entry)
 static bool write_triton(ConfigExport *export, G_GNUC_UNUSED GError **error)
 {
     GString *out = export->out;
-    g_string_append_printf(out,
-                           "# Written by kbench, for @triton.autotune(configs=configs, key=key).\n"
-                           "# %s\nimport triton\n\nkey = [",
-                           export->request->format->untuned);
+    g_string_append(out, "# Written by kbench, for @triton.autotune(configs=configs, key=key).\n");
+    config_export_append_remarks(export, "# ");
+    g_string_append(out, "import triton\n\nkey = [");
     for (guint i = 0; i < export->problem->len; i++)
         json_append_text(g_string_append(out, i ? ", " : ""),
                          config_export_name(export, config_export_param(export->problem, i)));
@@ -61,4 +49,5 @@ static bool write_triton(ConfigExport *export, G_GNUC_UNUSED GError **error)
 }
 
 const ConfigFormat config_triton = {
-    write_triton, "For every new shape, tuned or untuned, Triton times the whole list."};
+    write_triton, "For every new shape, tuned or untuned, Triton times the whole list.",
+    UNSEEN_TIMED, .gives_keywords = true};

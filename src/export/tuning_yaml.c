@@ -26,8 +26,8 @@ static void append_yaml_entry(GString *out, const Run *run, const Point *point, 
 static bool write_tuning_yaml(ConfigExport *export, G_GNUC_UNUSED GError **error)
 {
     GString *out = export->out;
-    g_string_append_printf(out, "# Written by kbench: an entry for each problem.\n# %s\n",
-                           export->request->format->untuned);
+    g_string_append(out, "# Written by kbench: an entry for each problem.\n");
+    config_export_append_remarks(export, "# ");
     const Spec *spec = export->request->spec;
     /* Modular's tools want every value, but a kernel's reference may have to derive its own. */
     bool derives = spec && spec->kernel && spec->space->subspaces->len == 1;
@@ -53,4 +53,5 @@ static bool write_tuning_yaml(ConfigExport *export, G_GNUC_UNUSED GError **error
 
 const ConfigFormat config_tuning_yaml = {
     write_tuning_yaml,
-    "For an untuned shape, Modular's dispatch matches N and K and takes the next M upward."};
+    "For an untuned shape, Modular's dispatch matches N and K and takes the next M upward.",
+    .rule = UNSEEN_NEXT_TOKENS};

@@ -1,16 +1,17 @@
-/* Exports tuned configs as vLLM's JSON file, whose key is the number of tokens. */
+/* Exports tuned configs as the JSON file of vLLM and SGLang, whose key is the number of tokens. */
+#include <string.h>
+
 #include "base/error.h"
 #include "base/json.h"
-#include "export/config.h"
+#include "export/vllm_name.h"
 
 /* Returns the problem's parameter that counts tokens, or -1 if it has none. */
 static int find_tokens(const ConfigExport *export)
 {
-    static const char *const names[] = {"M", "num_tokens", "tokens", "batch_size", "batch"};
-    for (size_t n = 0; n < G_N_ELEMENTS(names); n++) {
+    for (const char *const *name = unseen_token_names; *name; name++) {
         for (guint i = 0; i < export->problem->len; i++) {
             int param = config_export_param(export->problem, i);
-            if (!g_ascii_strcasecmp(config_export_name(export, param), names[n]))
+            if (!g_ascii_strcasecmp(config_export_name(export, param), *name))
                 return param;
         }
     }
@@ -29,7 +30,8 @@ static bool append_vllm_entry(ConfigExport *export, guint entry, int tokens, GEr
         int param = config_export_param(export->config, i);
         Value value = config_export_value(export, entry, param);
         if (value.type != VALUE_MISSING)
-            json_put_value(export->out, config_export_name(export, param), value);
+            json_put_value(export->out, config_export_keyword(config_export_name(export, param)),
+                           value);
     }
     g_string_append_c(export->out, '}');
     return true;
@@ -43,7 +45,8 @@ static bool write_vllm(ConfigExport *export, GError **error)
                                  "no parameter M, num_tokens, tokens, batch_size or batch");
     g_autoptr(GArray) keys = g_array_new(false, false, sizeof(int));
     g_array_append_val(keys, tokens);
-    if (!config_export_check_keys(export, keys, "--format vllm: its key", error))
+    if (!config_export_check_keys(export, keys, "--format vllm: its key", error) ||
+        !vllm_name_check(export->request->path, export->table, export->rows, error))
         return false;
     g_string_append_c(export->out, '{');
     for (guint entry = 0; entry < export->rows->len; entry++) {
@@ -54,5 +57,30 @@ static bool write_vllm(ConfigExport *export, GError **error)
     return true;
 }
 
+static char *name_for_vllm(const Selector *selector, GError **error)
+{
+    return vllm_name_make(selector->cover->ranking->table, selector->rows, false, error);
+}
+
+static char *name_for_sglang(const Selector *selector, GError **error)
+{
+    const Table *table = selector->cover->ranking->table;
+    const char *version = run_fact(table->run, "triton");
+    if (!version) {
+        fail_input(error, "SGLang's folder is named after Triton's version, which this run did not "
+                          "record (give -o the whole path)");
+        return NULL;
+    }
+    /* The package's version may end in a build's name, which triton.__version__ lacks. */
+    g_autofree char *folder = g_strdelimit(g_strndup(version, strcspn(version, "+ ")), "./", '_');
+    g_autofree char *name = vllm_name_make(table, selector->rows, true, error);
+    return name ? g_strdup_printf("configs/triton_%s/%s", folder, name) : NULL;
+}
+
 const ConfigFormat config_vllm = {
-    write_vllm, "For an untuned shape, vLLM takes the nearest M; of two, the smaller."};
+    write_vllm, "For an untuned shape, vLLM takes the nearest M; of two, the smaller.",
+    UNSEEN_NEAREST_TOKENS, .gives_keywords = true, .name_file = name_for_vllm};
+
+const ConfigFormat config_sglang = {
+    write_vllm, "For an untuned shape, SGLang takes the nearest M; of two, the smaller.",
+    UNSEEN_NEAREST_TOKENS, .gives_keywords = true, .name_file = name_for_sglang};

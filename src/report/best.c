@@ -6,13 +6,14 @@
 #include "analysis/select.h"
 #include "base/json.h"
 #include "base/units.h"
+#include "report/unseen.h"
 
 static bool is_cover(const Cover *cover)
 {
     return cover->goal.most || cover->goal.within > 0;
 }
 
-static char *format_slowdown(double slowdown)
+char *best_format_slowdown(double slowdown)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     return g_strconcat(g_ascii_formatd(digits, sizeof digits, "%.3f", slowdown), "x", NULL);
@@ -28,10 +29,10 @@ char *best_summary(const Cover *cover)
     if (problems < cover->problems->len)
         g_string_append_printf(text, " of %u", cover->problems->len);
     g_string_append(text, cover->problems->len == 1 ? " problem" : " problems");
-    g_autofree char *worst = format_slowdown(cover->worst);
+    g_autofree char *worst = best_format_slowdown(cover->worst);
     if (isfinite(cover->worst))
         g_string_append_printf(text, "; worst slowdown %s", worst);
-    g_autofree char *weighted = format_slowdown(cover->weighted);
+    g_autofree char *weighted = best_format_slowdown(cover->weighted);
     if (isfinite(cover->weighted))
         g_string_append_printf(text, "; weighted slowdown %s", weighted);
     if (!cover->exact)
@@ -67,7 +68,7 @@ static void append_problem(GString *out, const Cover *cover, const CoverProblem 
     g_string_append_c(out, '}');
 }
 
-static void append_whole(GString *out, const Cover *cover)
+static void append_whole(GString *out, const Cover *cover, const Selector *selector)
 {
     g_string_append(out, "{\"configs\": [");
     for (guint i = 0; i < cover->configs->len; i++) {
@@ -85,14 +86,15 @@ static void append_whole(GString *out, const Cover *cover)
         json_append_key(out, "weighted_slowdown");
         json_append_number(out, cover->weighted);
     }
+    unseen_append_json(out, selector);
     g_string_append_printf(out, ", \"exact\": %s}\n", cover->exact ? "true" : "false");
 }
 
-static void print_json(FILE *out, Format format, const Cover *cover)
+static void print_json(FILE *out, Format format, const Cover *cover, const Selector *selector)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (format == FORMAT_JSON)
-        append_whole(text, cover);
+        append_whole(text, cover, selector);
     for (guint i = 0; format == FORMAT_JSONL && i < cover->problems->len; i++) {
         append_problem(text, cover, cover_problem(cover, i));
         g_string_append_c(text, '\n');
@@ -120,7 +122,7 @@ static void put_figures(TableWriter *writer, bool for_people, const Cover *cover
     double ms = table_row(ranking->table, problem->row)->time_ms;
     if (for_people) {
         table_writer_take_figure(writer, isnan(ms) ? NULL : units_format_time(ms));
-        table_writer_take_figure(writer, format_slowdown(problem->slowdown));
+        table_writer_take_figure(writer, best_format_slowdown(problem->slowdown));
     } else {
         table_writer_put_number(writer, ms);
         table_writer_put_number(writer, problem->slowdown);
@@ -171,10 +173,10 @@ static void print_table(FILE *out, Format format, const Cover *cover)
     table_writer_finish(writer);
 }
 
-void best_print(FILE *out, Format format, const Cover *cover)
+void best_print(FILE *out, Format format, const Cover *cover, const Selector *selector)
 {
     if (format_is_json(format)) {
-        print_json(out, format, cover);
+        print_json(out, format, cover, selector);
         return;
     }
     g_autofree char *summary = best_summary(cover);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "analysis/select.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "core/export.h"
@@ -13,7 +14,7 @@
 
 static struct {
     const ResultsTable *results;
-    bool is_picked;
+    bool is_picked, allows_unfinished;
     CoverGoal goal;
     const OutputFormat *format;
     char path[PATH_MAX], template[PATH_MAX];
@@ -28,6 +29,9 @@ typedef struct {
     OutputRequest request;
     GArray *rows;
     Spec *spec;
+    GStrv terms;
+    CoverGoal goal;
+    char *remarks; /* on tuned configs, such as their loss on unseen shapes; or NULL */
     char *path, *template;
     GError *error;
 } Export;
@@ -35,19 +39,34 @@ typedef struct {
 static void write_export(void *data)
 {
     Export *export = data;
-    export_save(export->path, &export->request, &export->error);
+    OutputRequest *request = &export->request;
+    const ConfigFormat *config = request->format->config;
+    g_autoptr(Cover) cover = NULL;
+    g_autoptr(Selector) selector = NULL;
+    if (config && !export->best) {
+        g_autoptr(GArray) rows =
+            select_rows(request->ranking, (const char **)export->terms, &export->error);
+        if (!rows)
+            return;
+        cover = cover_new(request->ranking, rows, export->goal);
+        selector = selector_new(cover, rows, export->spec);
+    }
+    request->configs.selector = export->best ? export->best->selector : selector;
+    if (!export_save(export->path, request, &export->error) || !config)
+        return;
+    g_auto(GStrv) remarks = config_export_remarks(config, request->configs.selector);
+    export->remarks = g_strjoinv(" ", remarks);
 }
 
 static void report(App *app, const Export *export, bool cancelled)
 {
     g_autoptr(GString) count = g_string_new(NULL);
     format_count(count, export->rows->len, "result");
-    const ConfigFormat *config = export->request.format->config;
     if (!export->error && export->notes && *export->notes)
         app_show_message(app, "Wrote %s to %s: %s", count->str, export->path, export->notes);
     else if (!export->error)
-        app_show_message(app, "Wrote %s to %s%s%s", count->str, export->path, config ? ": " : "",
-                         config ? config->untuned : "");
+        app_show_message(app, "Wrote %s to %s%s%s", count->str, export->path,
+                         export->remarks ? ": " : "", export->remarks ? export->remarks : "");
     else if (cancelled)
         app_show_message(app, "Cancelled: %s was not written", export->path);
     else
@@ -61,6 +80,8 @@ static void end_export(App *app, void *data, bool cancelled)
     g_clear_pointer(&export->open_run, open_run_release);
     best_free(export->best);
     g_free(export->notes);
+    g_free(export->remarks);
+    g_strfreev(export->terms);
     g_array_unref(export->rows);
     g_clear_pointer(&export->spec, spec_free);
     g_free(export->path);
@@ -72,12 +93,15 @@ static void start_export(App *app, Export *export, const Ranking *ranking)
 {
     export->path = g_strdup(self.path);
     export->template = g_strdup(self.template);
-    export->spec = export_load_spec(app->history, ranking->table->run, self.format);
+    export->spec = self.format->config ? export_load_spec(app->history, ranking->table->run) : NULL;
+    export->terms = g_strdupv(app->terms);
+    export->goal = self.goal;
     export->request = (OutputRequest){.format = self.format,
                                       .ranking = ranking,
                                       .rows = export->rows,
-                                      .template = export->template,
-                                      .spec = export->spec};
+                                      .configs = {.spec = export->spec,
+                                                  .template = export->template,
+                                                  .allows_unfinished = self.allows_unfinished}};
     g_autofree char *label = g_strconcat("Writing ", self.path, NULL);
     named_task_start(app, label, write_export, end_export, export);
 }
@@ -95,8 +119,11 @@ static void write_file(App *app, const char *key G_GNUC_UNUSED)
 {
     if (!named_task_can_start(app, write_export))
         return;
-    if (self.is_picked && checked_picks_are_needed(self.results->ranking, self.results->rows)) {
-        checked_picks_start(app, self.goal, write_checked);
+    /* A selector may pick configs that are not shown. */
+    bool is_selector = self.format->config && self.format->config->is_selector;
+    if (self.is_picked &&
+        checked_picks_are_needed(self.results->ranking, is_selector ? NULL : self.results->rows)) {
+        checked_picks_start(app, self.goal, self.format, write_checked);
         return;
     }
     Export *export = g_new0(Export, 1);
@@ -157,13 +184,32 @@ static void take_template(App *app, const char *typed)
         app_show_error(app, error);
 }
 
-static void take_format(App *app, const char *name)
+static void ask_files(App *app, const char *key)
 {
-    self.format = output_format_find(name, OUTPUT_IN_DIALOG);
+    self.allows_unfinished = key != NULL;
     if (self.format->flags & OUTPUT_NEEDS_TEMPLATE)
         app_ask_text(app, "The template's file:", "", take_template);
     else
         ask_path(app);
+}
+
+static void export_nothing(App *app, const char *key G_GNUC_UNUSED)
+{
+    app_show_message(app, "Nothing was exported");
+}
+
+static void take_format(App *app, const char *name)
+{
+    static const Key answers[] = {
+        {"y", "export", NULL, ask_files, NULL},
+        {"n esc", "do not", NULL, export_nothing, NULL},
+        {0},
+    };
+    self.format = output_format_find(name, OUTPUT_IN_DIALOG);
+    if (self.format->config && open_run_record(app->run)->state != RUN_DONE)
+        app_ask_choice(app, answers, "The run is unfinished. Export its best configs so far?");
+    else
+        ask_files(app, NULL);
 }
 
 void export_ask(App *app, const ResultsTable *results, const CoverGoal *goal)

@@ -490,7 +490,7 @@ static void set_cover(App *app, const char *text)
     show_from_top(app);
     const Ranking *ranking = self.results.ranking;
     if (!open_run_is_live(app->run) && checked_picks_are_needed(ranking, NULL))
-        checked_picks_start(app, settings.cover_mode.goal, NULL);
+        checked_picks_start(app, settings.cover_mode.goal, NULL, NULL);
 }
 
 static void ask_cover(App *app, const char *key G_GNUC_UNUSED)
