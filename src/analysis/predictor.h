@@ -2,14 +2,7 @@
  * over the shape gives each config a cost, which is multiplied by the work that its tiles waste. */
 #pragma once
 
-#include "analysis/workload.h"
-
-/* The config's parameter is a tile of the dimension, so the work is rounded up to a multiple of it.
- */
-typedef struct {
-    guint dimension;
-    int param;
-} Tiling;
+#include "analysis/tilings.h"
 
 typedef struct Branch {
     /* The test is that the product of these dimensions, as a mask of bits, is at most `limit`. With
@@ -34,7 +27,5 @@ Predictor *predictor_new(const Workload *workload, const GArray *shapes, const G
 void predictor_free(Predictor *predictor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Predictor, predictor_free)
 
-/* Returns the value that one of the choices has for a parameter. */
-Value predictor_tile(const Predictor *predictor, int param, size_t choice);
 /* Returns the cheapest config that the rules allow for the shape, or NO_ROW. */
 guint32 predictor_pick(const Predictor *predictor, size_t shape);

@@ -296,7 +296,8 @@ static void append_predictor(const Header *header, GString *out, guint index, gu
         g_string_append_printf(out, "    static const long long kb_tiles_%s[] = {", size);
         for (guint j = 0; j < count; j++)
             value_append(g_string_append(out, j ? ", " : ""),
-                         predictor_tile(predictor, tiling.param, j));
+                         value_int(tiling_tile(predictor->workload, tiling,
+                                               select_at(predictor->choices, j))));
         g_string_append_printf(out, "}; /* %s */\n", name);
         append_code(header, padding, "        kb_cost *= @_kb_padding(%s, kb_tiles_%s[kb_i]);\n",
                     size, size);

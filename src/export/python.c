@@ -138,7 +138,8 @@ static void append_predictor(const Module *module, GString *out, guint index)
         g_string_append_printf(out, "        (%s, [", module->code->variables[tiling.dimension]);
         for (guint j = 0; j < predictor->choices->len; j++)
             value_append(g_string_append(out, j ? ", " : ""),
-                         predictor_tile(predictor, tiling.param, j));
+                         value_int(tiling_tile(predictor->workload, tiling,
+                                               select_at(predictor->choices, j))));
         g_string_append_printf(out, "]),  # %s\n", name);
     }
     g_string_append(out, "    )\n");
