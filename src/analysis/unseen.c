@@ -181,7 +181,7 @@ static void add_fold(Unseen *unseen, const Workload *workload, CoverGoal goal, b
 
 void unseen_add(Unseen *unseen, const Workload *workload, CoverGoal goal, bool rechooses)
 {
-    size_t work = workload->shapes * (32 * workload->configs + CELLS_FOR_TREE);
+    size_t work = workload->shapes * (64 * workload->configs + CELLS_FOR_TREE);
     size_t folds = MIN(workload->shapes, MAX(EFFORT / work, LEAST_FOLDS));
     /* An even step through a grid of shapes would leave out all those of one size together. */
     folds |= folds < workload->shapes;

@@ -385,7 +385,8 @@ static void append_macro_guards(const Header *header, GString *out, bool is_star
 {
     for (int i = 0; i < (int)header->export->table->params->len; i++) {
         g_autofree char *name = selector_code_identifier(config_export_name(header->export, i));
-        if (is_reserved(name) || g_str_equal(name, "defined"))
+        if (is_reserved(name) || g_str_equal(name, "defined") ||
+            run_has_idle_param(header->export->table->run, name))
             continue;
         if (is_start)
             g_string_append_printf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);

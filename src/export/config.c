@@ -150,7 +150,8 @@ static bool check_request(const ConfigFormat *format, const ConfigExportRequest 
                           "is right, or else name what is tuned with --tune",
                           *names ? names : "''");
     for (guint i = 0; i < request->selector->rows->len; i++) {
-        if (row_has_flag(table_row(ranking->table, select_at(request->selector->rows, i)), FLAG_INTERPRETED))
+        if (row_has_flag(table_row(ranking->table, select_at(request->selector->rows, i)),
+                         FLAG_INTERPRETED))
             return fail_input(error, "these times are those of Triton's interpreter, and say "
                                      "nothing of a GPU, so no config is exported");
     }

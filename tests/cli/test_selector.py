@@ -156,7 +156,7 @@ def test_the_selector_beats_the_nearest_shape_on_a_real_kernel(kb):
     ours, theirs = (
         statistics.geometric_mean(slowdowns(times, unseen, c)) for c in (selected, nearest)
     )
-    assert ours - 1 < (theirs - 1) / 2
+    assert ours - 1 < (theirs - 1) / 3
     assert slowdowns(times, shapes[:20], ask_python(kb, args, "MNK", shapes[:20])) == [1] * 20
     assert len((kb.dir / "tuned.h").read_text().splitlines()) < 300
 
