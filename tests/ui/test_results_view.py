@@ -77,10 +77,12 @@ def test_each_export_is_that_of_kbench(kb, tui):
         (6, "", ["best", "--format=triton"]),
         (8, "", ["best", "--format=tuning-yaml"]),
         (9, "entry.txt\r", ["best", "--template=entry.txt"]),
+        (10, "", ["best", "--format=python"]),
     ]:
         screen.type(f"x{'j' * steps}\r{typed}out{steps}\r")
         screen.wait(f"Wrote 2 results to out{steps}")
         assert (kb.dir / f"out{steps}").read_text() == kb(*command).stdout
+    screen.wait("Slowdown on unseen shapes: mean")
     screen.quit()
 
 

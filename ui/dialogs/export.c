@@ -63,7 +63,8 @@ static void report(App *app, const Export *export, bool cancelled)
     g_autoptr(GString) count = g_string_new(NULL);
     format_count(count, export->rows->len, "result");
     if (!export->error && export->notes && *export->notes)
-        app_show_message(app, "Wrote %s to %s: %s", count->str, export->path, export->notes);
+        app_show_message(app, "Wrote %s to %s: %s%s%s", count->str, export->path, export->notes,
+                         export->remarks ? ". " : "", export->remarks ? export->remarks : "");
     else if (!export->error)
         app_show_message(app, "Wrote %s to %s%s%s", count->str, export->path,
                          export->remarks ? ": " : "", export->remarks ? export->remarks : "");
