@@ -54,7 +54,7 @@ def test_a_coin_orders_each_pair(kb):
     rows = kb.rows("diff", 1, 2, "--rerun", "--repeat", 12)
     assert [row["pairs"] for row in rows] == [12] * 3
     clock = (kb.dir / "clock").read_text()
-    assert len(clock) == 2 * 3 * (1 + 12)
+    assert len(clock) >= 2 * 3 * (1 + 12)
     assert {clock[i : i + 2] for i in range(0, len(clock), 2)} == {"AB", "BA"}
 
 

@@ -60,5 +60,6 @@ def spec(kb):
 @pytest.fixture
 def two_runs(kb, spec):
     """Run 1 is tagged main. In run 2, BM=32 takes a quarter of the time, and so wins."""
+    kb.env["LC_ALL"] = "C.UTF-8"  # It is the screen's, so the builds count as cached there.
     kb("run", spec, "--repeat", 3, "--tag", "main")
     kb("run", spec, "--repeat", 3, env={"SLOWER": 0.25})

@@ -85,6 +85,9 @@ class Screen:
     def quit(self):
         """Quits normally, so that a sanitizer can check for leaks."""
         self.press("q")
+        # A run whose last result is on the screen may not have ended yet.
+        if "still going" in self.wait("^exit 0$|still going"):
+            self.press("l")
         self.wait("^exit 0$")
 
     def close(self):

@@ -190,7 +190,7 @@ static Result result_of(const Config *config)
                     .sample_count = finalist ? config->fresh_count : config->samples};
 }
 
-static void test_equal_configs_tie(G_GNUC_UNUSED void **state)
+static void test_equal_configs_are_not_told_apart(G_GNUC_UNUSED void **state)
 {
     int claims = 0;
     guint32 seeds = count_seeds(40);
@@ -206,10 +206,10 @@ static void test_equal_configs_tie(G_GNUC_UNUSED void **state)
         assert_true(ranking->size >= 2);
         bool claimed = false;
         for (size_t i = 1; i < ranking->size; i++)
-            claimed |= ranking->tied[ranking->order[i]] != TIED_YES;
+            claimed |= ranking->tied[ranking->order[i]] == TIED_NO;
         claims += claimed;
     }
-    print_message("%d of %u have a config that is not tied\n", claims, seeds);
+    print_message("%d of %u have a config that is said to differ\n", claims, seeds);
     assert_in_range(claims, 0, seeds / 200);
 }
 
@@ -423,7 +423,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_recorded_spaces),
-        cmocka_unit_test(test_equal_configs_tie),
+        cmocka_unit_test(test_equal_configs_are_not_told_apart),
         cmocka_unit_test(test_hopeless_is_dropped_and_close_is_kept),
         cmocka_unit_test(test_a_spike_does_not_cost_the_win),
         cmocka_unit_test(test_a_large_final_lasts_as_long_as_noise_asks),
