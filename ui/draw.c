@@ -28,15 +28,23 @@ static const Colours palettes[STYLE_COUNT][PALETTE_COUNT] = {
                        {0, 0, A_BOLD | A_UNDERLINE}},
     [STYLE_BAR] = {{252, 238, 0}, {DEFAULT, DEFAULT, A_REVERSE}, {0, 0, A_REVERSE}},
     [STYLE_CURSOR] = {{231, 25, A_BOLD}, {COLOR_WHITE, COLOR_BLUE, A_BOLD}, {0, 0, A_REVERSE}},
+    [STYLE_HEAT_BEST] = {{16, 68, 0}, {COLOR_WHITE, COLOR_BLUE, 0}, {0}},
+    [STYLE_HEAT_BEST + 1] = {{16, 74, 0}, {COLOR_BLACK, COLOR_CYAN, 0}, {0}},
+    [STYLE_HEAT_BEST + 2] = {{16, 110, 0}, {COLOR_BLACK, COLOR_CYAN, 0}, {0}},
+    [STYLE_HEAT_BEST + 3] = {{16, 152, 0}, {COLOR_BLACK, COLOR_WHITE, 0}, {0}},
+    [STYLE_HEAT_BEST + 4] = {{16, 187, 0}, {COLOR_BLACK, COLOR_WHITE, 0}, {0}},
+    [STYLE_HEAT_BEST + 5] = {{16, 180, 0}, {COLOR_BLACK, COLOR_YELLOW, 0}, {0}},
+    [STYLE_HEAT_BEST + 6] = {{16, 173, 0}, {COLOR_BLACK, COLOR_YELLOW, 0}, {0}},
+    [STYLE_HEAT_BEST + 7] = {{16, 167, 0}, {COLOR_BLACK, COLOR_RED, 0}, {0}},
 };
 
 /* Without UTF-8, each character of `glyphs` is drawn as the one at the same index of
  * `ascii_glyphs`. */
-static const char glyphs[] = "─│▸·…×±▲▼◄►→‹›●░█▉▊▋▌▐▍▎▏▁▂▃▄▅▆▇";
-static const char ascii_glyphs[] = "-|>.~x~^v<>><>*.######   _.,-=+*";
+static const char glyphs[] = "•○◆┤└╭╯─│▸·…×±▲▼◄►→‹›●░█▉▊▋▌▐▍▎▏▁▂▃▄▅▆▇";
+static const char ascii_glyphs[] = ":o@++++-|>.~x~^v<>><>*.######   _.,-=+*";
 
 static attr_t attributes[STYLE_COUNT];
-static bool is_utf8;
+static bool is_utf8, coloured;
 static Rect caret;
 
 Rect rect_take_top(Rect *area, int height)
@@ -79,8 +87,8 @@ Rect rect_inset(Rect area)
 void draw_init(void)
 {
     const char *no_color = g_getenv("NO_COLOR");
-    bool coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
-                    use_default_colors() == OK;
+    coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
+               use_default_colors() == OK;
     int palette = PALETTE_NONE;
     if (coloured)
         palette = COLORS < 256 ? PALETTE_8 : PALETTE_256;
@@ -91,6 +99,11 @@ void draw_init(void)
             attributes[style] |= COLOR_PAIR(style + 1);
     }
     is_utf8 = g_str_equal(nl_langinfo(CODESET), "UTF-8");
+}
+
+bool draw_has_colours(void)
+{
+    return coloured;
 }
 
 Rect draw_begin(void)
@@ -200,12 +213,17 @@ void draw_fill(Rect area, Style style, const char *character)
     }
 }
 
-void draw_rule(Rect line, const char *title)
+void draw_pane_rule(Rect line, const char *title, bool active)
 {
     draw_fill(line, STYLE_DIM, "─");
     rect_take_left(&line, 1);
     if (title)
-        draw_format(&line, STYLE_BOLD, " %s ", title);
+        draw_format(&line, active ? STYLE_KEY : STYLE_BOLD, " %s ", title);
+}
+
+void draw_rule(Rect line, const char *title)
+{
+    draw_pane_rule(line, title, false);
 }
 
 static void draw_centred(Rect line, Style style, const char *text)

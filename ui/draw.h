@@ -15,6 +15,9 @@ typedef enum {
     STYLE_HEADING,
     STYLE_BAR,
     STYLE_CURSOR,
+    /* These and the styles between them are the backgrounds of a heat map. */
+    STYLE_HEAT_BEST,
+    STYLE_HEAT_WORST = STYLE_HEAT_BEST + 7,
     STYLE_COUNT,
 } Style;
 
@@ -32,6 +35,7 @@ Rect rect_inset(Rect area);
 
 /* Sets up the colours. Call it after terminal_open. */
 void draw_init(void);
+bool draw_has_colours(void);
 /* Starts a blank frame, and returns the whole screen. */
 Rect draw_begin(void);
 void draw_end(void);
@@ -52,6 +56,8 @@ void draw_headline(Rect line, const char *name, const char *summary, const char 
 void draw_fill(Rect area, Style style, const char *character);
 /* Draws a horizontal rule, with a title in it unless `title` is NULL. */
 void draw_rule(Rect line, const char *title);
+/* Draws the rule above one of several panes. Its title stands out if it has the keyboard. */
+void draw_pane_rule(Rect line, const char *title, bool active);
 /* Draws the reason why `area` is empty, and advice on what to press. */
 void draw_empty(Rect area, const char *reason, const char *advice);
 

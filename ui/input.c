@@ -7,6 +7,7 @@
 #include "ui/filter_input.h"
 #include "ui/mouse.h"
 #include "ui/task.h"
+#include "ui/views/code.h"
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
@@ -147,6 +148,7 @@ static const Key pager_keys[] = {
     {"q enter ?", NULL, NULL, go_back, NULL},
     {"/", "search", NULL, ask_search, NULL},
     {"N n", "match", NULL, search_again, has_search},
+    {"L", "level", NULL, code_show_next_level, code_has_levels},
     {"up down", "scroll", NULL, move_cursor, NULL},
     {"space", "page", NULL, move_cursor, NULL},
     {"g G", "top, end", NULL, move_cursor, NULL},

@@ -2,7 +2,10 @@
  * compares a term with a limit. A clause grows by the test with the highest information gain,
  * and a rule grows by a clause for the failures that are left. A clause is kept only if its
  * evidence, in bits, exceeds its description length. The search is made with terms of one name,
- * then of up to two, and so on, and the shortest of the most accurate rules wins. */
+ * then of up to two, and so on, and the shortest of the most accurate rules wins.
+ *
+ * A large table is searched on a sample. The rule is then tested on every row, and the search is
+ * made again with the rows that the rule got wrong. */
 #include "analysis/failure_rule.h"
 
 #include <math.h>
@@ -276,9 +279,12 @@ static void terms_append_test(GString *out, const RuleTerms *terms, const Term *
 enum {
     MAX_TESTS = 4,
     MAX_CLAUSES = 3,
-    MAX_LENGTH = 13,     /* see clause_length */
-    SUCCESS_WEIGHT = 20, /* to match a success is as bad as to miss this many failures */
-    PARTIAL_BITS = 8,    /* the extra evidence that a clause needs if it is not exact */
+    MAX_LENGTH = 13,       /* see clause_length */
+    SUCCESS_WEIGHT = 20,   /* to match a success is as bad as to miss this many failures */
+    SAMPLE_SIZE = 8192,    /* of the failures, and of the successes */
+    MAX_CORRECTIONS = 512, /* how many of the rows that a rule gets wrong join the sample */
+    MAX_SEARCHES = 4,
+    PARTIAL_BITS = 8, /* the extra evidence that a clause needs if it is not exact */
 };
 
 typedef struct {
@@ -548,6 +554,20 @@ static char *format_rule(const RuleTerms *terms, const Rule *rule)
     return g_string_free(text, false);
 }
 
+/* Appends all of `rows`, or `most` of them that are spread over the list. */
+static GArray *add_sample(GArray *sample, const GArray *rows, guint most)
+{
+    if (rows->len <= most)
+        return g_array_append_vals(sample, rows->data, rows->len);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (guint i = 0; i < most; i++) {
+        guint32 row =
+            select_at(rows, (size_t)((i + g_rand_double(random)) / most * (rows->len - 1)));
+        g_array_append_val(sample, row);
+    }
+    return sample;
+}
+
 static GArray *shuffled(const GArray *rows)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -579,8 +599,8 @@ static void add_tests(RuleSearch *search, const Table *table, const GArray *fail
     }
 }
 
-FailureRule failure_rule_find(const Table *table, const RuleTerms *terms, const GArray *failed,
-                              const GArray *passed)
+static Rule search_rule(const Table *table, const RuleTerms *terms, const GArray *failed,
+                        const GArray *passed)
 {
     g_auto(Cases) cases = {shuffled(failed), shuffled(passed)};
     g_autoptr(GArray) tests = g_array_new(false, false, sizeof(Test));
@@ -599,6 +619,59 @@ FailureRule failure_rule_find(const Table *table, const RuleTerms *terms, const 
             add_clauses(&search, cases, &rule);
         if (is_better(&rule, &best))
             best = rule;
+    }
+    return best;
+}
+
+/* Returns the rows that the rule matches, or else those that it does not. */
+static GArray *rows_by_rule(const RuleTerms *terms, const Rule *rule, const GArray *rows,
+                            bool matches)
+{
+    RuleSearch search = {.terms = terms};
+    GArray *kept = g_array_new(false, false, sizeof(guint32));
+    for (guint i = 0; i < rows->len; i++) {
+        guint32 row = select_at(rows, i);
+        bool found = false;
+        for (int j = 0; j < rule->count && !found; j++)
+            found = clause_matches(&search, &rule->clauses[j], row);
+        if (found == matches)
+            g_array_append_val(kept, row);
+    }
+    return kept;
+}
+
+/* Counts the rule's matches among all the rows. If it looked exact on a side of the sample and is
+ * not, this adds some of the rows that show it, and returns true. */
+static bool correct_sample(const RuleTerms *terms, Rule *rule, const GArray *failed,
+                           const GArray *passed, Cases sample)
+{
+    g_auto(Cases) wrong = {rows_by_rule(terms, rule, failed, false),
+                           rows_by_rule(terms, rule, passed, true)};
+    bool misses = wrong.failed->len && rule->failures == sample.failed->len;
+    bool overreaches = wrong.passed->len && !rule->successes;
+    rule->failures = failed->len - wrong.failed->len;
+    rule->successes = wrong.passed->len;
+    if (misses)
+        add_sample(sample.failed, wrong.failed, MAX_CORRECTIONS);
+    if (overreaches)
+        add_sample(sample.passed, wrong.passed, MAX_CORRECTIONS);
+    return misses || overreaches;
+}
+
+FailureRule failure_rule_find(const Table *table, const RuleTerms *terms, const GArray *failed,
+                              const GArray *passed)
+{
+    g_auto(Cases) sample = {
+        add_sample(g_array_new(false, false, sizeof(guint32)), failed, SAMPLE_SIZE),
+        add_sample(g_array_new(false, false, sizeof(guint32)), passed, SAMPLE_SIZE)};
+    Rule best = {.count = 0};
+    for (int i = 0; i < MAX_SEARCHES; i++) {
+        Rule rule = search_rule(table, terms, sample.failed, sample.passed);
+        bool again = rule.count && correct_sample(terms, &rule, failed, passed, sample);
+        if (is_better(&rule, &best))
+            best = rule;
+        if (!again)
+            break;
     }
     if (!best.count || 4 * best.failures < failed->len)
         return (FailureRule){.text = NULL};

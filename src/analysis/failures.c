@@ -1,5 +1,7 @@
 #include "analysis/failures.h"
 
+#include <string.h>
+
 #include "analysis/select.h"
 #include "base/cancel.h"
 
@@ -47,32 +49,67 @@ static int by_size(const void *left, const void *right)
     return (a->rows->len < b->rows->len) - (a->rows->len > b->rows->len);
 }
 
+/* Appends the error with most of its numbers made 1. Errors that then read the same also fold to
+ * the same cause, so the slow folding is done once for them all. */
+static void append_outline(GString *out, const char *error)
+{
+    for (const char *at = error; *at;) {
+        size_t digits = strspn(at, "0123456789");
+        bool is_plain =
+            digits && at > error && at[-1] == ' ' && g_ascii_tolower(at[digits]) != 'x' &&
+            !g_str_has_suffix(out->str, "status ") && !g_str_has_suffix(out->str, "signal ");
+        size_t length = digits ? digits : strcspn(at, "0123456789");
+        g_string_append_len(out, is_plain ? "1" : at, is_plain ? 1 : (gssize)length);
+        at += length;
+    }
+}
+
+typedef struct {
+    GPtrArray *groups;
+    GRegex *variable, *place;
+    GHashTable *by_cause;
+} Grouping;
+
+static FailureGroup *find_group(Grouping *grouping, const Row *result)
+{
+    g_autofree char *cause = fold(grouping->variable, grouping->place, result->error);
+    g_autofree char *key = g_strdup_printf("%d %s", result->status, cause);
+    FailureGroup *group = g_hash_table_lookup(grouping->by_cause, key);
+    if (!group) {
+        group = g_new0(FailureGroup, 1);
+        group->status = result->status;
+        group->cause = g_steal_pointer(&cause);
+        group->rows = g_array_new(false, false, sizeof(guint32));
+        g_hash_table_insert(grouping->by_cause, g_steal_pointer(&key), group);
+        g_ptr_array_add(grouping->groups, group);
+    }
+    return group;
+}
+
 static GPtrArray *group_failures(const Table *table, const GArray *rows)
 {
-    GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
     g_autoptr(GRegex) variable = g_regex_new("(" PATH ")|" NUMBER, G_REGEX_OPTIMIZE, 0, NULL);
     g_autoptr(GRegex) place = g_regex_new(PLACE, G_REGEX_OPTIMIZE, 0, NULL);
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_cause = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_outline = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) outline = g_string_new(NULL);
+    Grouping grouping = {g_ptr_array_new_with_free_func(group_free), variable, place, by_cause};
     for (guint i = 0; i < rows->len && !cancel_asked(); i++) {
         guint32 row = select_at(rows, i);
         const Row *result = table_row(table, row);
         if (!status_is_failure(result->status))
             continue;
-        g_autofree char *cause = fold(variable, place, result->error);
-        g_autofree char *key = g_strdup_printf("%d %s", result->status, cause);
-        FailureGroup *group = g_hash_table_lookup(known, key);
+        append_outline(g_string_assign(outline, status_name(result->status)),
+                       result->error ? result->error : "");
+        FailureGroup *group = g_hash_table_lookup(by_outline, outline->str);
         if (!group) {
-            group = g_new0(FailureGroup, 1);
-            group->status = result->status;
-            group->cause = g_steal_pointer(&cause);
-            group->rows = g_array_new(false, false, sizeof(guint32));
-            g_hash_table_insert(known, g_steal_pointer(&key), group);
-            g_ptr_array_add(groups, group);
+            group = find_group(&grouping, result);
+            g_hash_table_insert(by_outline, g_strdup(outline->str), group);
         }
         g_array_append_val(group->rows, row);
     }
-    g_ptr_array_sort(groups, by_size);
-    return groups;
+    g_ptr_array_sort(grouping.groups, by_size);
+    return grouping.groups;
 }
 
 /* A wrong answer was built and ran, so to the other causes it is a success. The whole table

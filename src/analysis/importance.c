@@ -1,70 +1,88 @@
 #include "analysis/importance.h"
 
-#include <math.h>
+#include "base/cancel.h"
 
-#include "analysis/select.h"
+/* A sample of the space needs this many results for each value whose effect is estimated. */
+enum { RESULTS_PER_VALUE = 10 };
 
+/* The totals over the results in which a parameter has one value. */
 typedef struct {
-    guint32 row, problem;
-    double offset; /* its log time, less its problem's mean */
-    double excess; /* its log time, less its problem's least */
-} LogTime;
-
-/* The totals over the rows in which a parameter has one value. */
-typedef struct {
-    double count, offsets, best_ms;
-    guint32 problem;         /* the last problem that was seen */
-    double least;            /* the least excess in that problem */
-    double problems, excess; /* how many problems were seen, and the sum of their `least` */
+    Level level;
+    LeastSum best, alone;
+    double offsets; /* from the means of their problems */
+    double nearest; /* the excess of the level's row */
 } Tally;
 
-static void centre(LogTime *times, guint count)
+/* What all the parameters' tallies read. */
+typedef struct {
+    const Standings *standings;
+    double *times;   /* for each result */
+    guint8 *changes; /* for each result: how many of its values are not the winner's, up to 2 */
+    double *means;   /* for each problem, of the excess */
+    double squares;  /* of all offsets from those means */
+} Survey;
+
+static void count_changes(Survey *survey, int param)
 {
-    double sum = 0, least = INFINITY;
-    for (guint i = 0; i < count; i++) {
-        sum += times[i].offset;
-        least = fmin(least, times[i].offset);
-    }
-    for (guint i = 0; i < count; i++) {
-        times[i].excess = times[i].offset - least;
-        times[i].offset -= sum / count;
+    const Standings *standings = survey->standings;
+    const guint32 *cells = (guint32 *)table_param(standings->ranking->table, param)->cells->data;
+    for (guint problem = 0; problem < standings->spans->len; problem++) {
+        const ProblemSpan *span = standings_span(standings, problem);
+        for (guint i = span->first; i < span->end; i++) {
+            if (survey->changes[i] < 2)
+                survey->changes[i] += cells[standings->rows[i]] != cells[span->winner];
+        }
     }
 }
 
-static GArray *collect_times(const Ranking *ranking, const GArray *rows)
+static void survey_fill(Survey *survey)
 {
-    GArray *times = g_array_new(false, false, sizeof(LogTime));
-    for (guint i = 0; i < rows->len; i++) {
-        guint32 row = select_at(rows, i);
-        LogTime entry = {.row = row,
-                         .problem = ranking->split->plain ? 0 : ranking->problem[row],
-                         .offset = log(table_row(ranking->table, row)->time_ms)};
-        if (isfinite(entry.offset))
-            g_array_append_val(times, entry);
+    const Standings *standings = survey->standings;
+    for (guint problem = 0; problem < standings->spans->len; problem++) {
+        const ProblemSpan *span = standings_span(standings, problem);
+        double sum = 0;
+        for (guint i = span->first; i < span->end; i++)
+            sum += standings->excess[i];
+        double mean = survey->means[problem] = sum / (span->end - span->first);
+        for (guint i = span->first; i < span->end; i++) {
+            survey->squares += (standings->excess[i] - mean) * (standings->excess[i] - mean);
+            survey->times[i] = table_row(standings->ranking->table, standings->rows[i])->time_ms;
+        }
     }
-    for (guint first = 0, end = 0; first < times->len; first = end) {
-        LogTime *start = &g_array_index(times, LogTime, first);
-        while (end < times->len && g_array_index(times, LogTime, end).problem == start->problem)
-            end++;
-        centre(start, end - first);
-    }
-    return times;
+    for (guint i = 0; i < standings->params->len; i++)
+        count_changes(survey, g_array_index(standings->params, int, i));
 }
 
-static void tally_add(Tally *tally, const LogTime *entry, double ms)
+/* Fills in a tally for each of the column's values, and returns the sensitivity. */
+static double tally_values(const Survey *survey, const ParamColumn *column, Tally *tallies)
 {
-    if (tally->count == 0 || tally->problem != entry->problem) {
-        tally->problem = entry->problem;
-        tally->problems++;
-        tally->least = entry->excess;
-        tally->excess += entry->excess;
-    } else if (entry->excess < tally->least) {
-        tally->excess -= tally->least - entry->excess;
-        tally->least = entry->excess;
+    const Standings *standings = survey->standings;
+    const guint32 *cells = (guint32 *)column->cells->data;
+    LeastSum without = {0};
+    for (guint problem = 0; problem < standings->spans->len; problem++) {
+        const ProblemSpan *span = standings_span(standings, problem);
+        guint32 winning = cells[span->winner];
+        tallies[winning].level.wins++;
+        for (guint i = span->first; i < span->end; i++) {
+            guint32 cell = cells[standings->rows[i]];
+            Tally *tally = &tallies[cell];
+            double excess = standings->excess[i];
+            bool is_first = !tally->level.results++;
+            if (is_first || survey->times[i] < tally->level.best_ms)
+                tally->level.best_ms = survey->times[i];
+            if (is_first || MAX(excess, 0) < tally->nearest) {
+                tally->nearest = MAX(excess, 0);
+                tally->level.row = standings->rows[i];
+            }
+            tally->offsets += excess - survey->means[problem];
+            least_add(&tally->best, problem, excess);
+            if (survey->changes[i] == (cell != winning))
+                least_add(&tally->alone, problem, excess);
+            if (cell != winning)
+                least_add(&without, problem, excess);
+        }
     }
-    tally->best_ms = tally->count == 0 ? ms : fmin(tally->best_ms, ms);
-    tally->count++;
-    tally->offsets += entry->offset;
+    return least_slowdown(&without);
 }
 
 static int by_value(const void *a, const void *b)
@@ -72,33 +90,48 @@ static int by_value(const void *a, const void *b)
     return value_compare(((const Level *)a)->value, ((const Level *)b)->value);
 }
 
-static Importance *measure_param(const Table *table, const GArray *times, int param)
+static Importance *measure_param(const Survey *survey, int param)
 {
-    const ParamColumn *column = table_param(table, param);
+    const ParamColumn *column = table_param(survey->standings->ranking->table, param);
     g_autofree Tally *tallies = g_new0(Tally, column->values->len);
-    double total = 0, between = 0;
-    for (guint i = 0; i < times->len; i++) {
-        const LogTime *entry = &g_array_index(times, LogTime, i);
-        tally_add(&tallies[table_cell(table, entry->row, param)], entry,
-                  table_row(table, entry->row)->time_ms);
-        total += entry->offset * entry->offset;
-    }
-    Importance *importance = g_new0(Importance, 1);
-    importance->name = column->param.name;
-    importance->levels = g_array_new(false, false, sizeof(Level));
+    Importance *importance = g_new(Importance, 1);
+    *importance = (Importance){column->param.name, param, tally_values(survey, column, tallies),
+                               .levels = g_array_new(false, false, sizeof(Level))};
+    double between = 0;
     for (guint i = 0; i < column->values->len; i++) {
-        const Tally *tally = &tallies[i];
-        if (tally->count == 0)
+        Tally *tally = &tallies[i];
+        if (!tally->level.results)
             continue;
-        between += tally->offsets * tally->offsets / tally->count;
-        Level level = {g_array_index(column->values, Value, i), tally->best_ms,
-                       exp(tally->excess / tally->problems)};
-        g_array_append_val(importance->levels, level);
+        between += tally->offsets * tally->offsets / tally->level.results;
+        tally->level.value = g_array_index(column->values, Value, i);
+        tally->level.slowdown = least_slowdown(&tally->best);
+        /* A mean over only some of the problems could not be set beside the slowdown. */
+        bool complete = tally->alone.problems == tally->best.problems;
+        tally->level.alone = complete ? least_slowdown(&tally->alone) : NAN;
+        g_array_append_val(importance->levels, tally->level);
     }
     g_array_sort(importance->levels, by_value);
     /* Equal times leave only rounding errors. */
-    importance->share = total > 1e-18 * times->len ? between / total : 0;
+    bool varies = survey->squares > 1e-18 * survey->standings->count;
+    importance->share = varies ? between / survey->squares : 0;
     return importance;
+}
+
+/* Whether the results are most of the space, or a large and fair sample of it. A search that
+ * learns gathers its points where it is fast, so they are never fair. */
+static bool stand_for_space(const Standings *standings, const GPtrArray *all)
+{
+    const Run *run = standings->ranking->table->run;
+    double combinations = standings->spans->len, effects = 0;
+    for (guint i = 0; i < all->len; i++) {
+        guint values = ((const Importance *)all->pdata[i])->levels->len;
+        combinations *= values;
+        effects += values - 1;
+    }
+    bool is_large = standings->count - standings->spans->len >= RESULTS_PER_VALUE * effects;
+    if (standings_are_searched(standings))
+        return is_large && g_str_equal(run_fact(run, FACT_SEARCH), "random");
+    return is_large || 2 * standings->count >= combinations;
 }
 
 static void importance_free(void *data)
@@ -107,33 +140,33 @@ static void importance_free(void *data)
     g_free(data);
 }
 
-static int by_share(const void *left, const void *right)
+static int by_sensitivity(const void *left, const void *right)
 {
     const Importance *a = *(Importance *const *)left, *b = *(Importance *const *)right;
+    double first = fmax(a->sensitivity, 0), second = fmax(b->sensitivity, 0);
+    if (first != second)
+        return first > second ? -1 : 1;
     return (a->share < b->share) - (a->share > b->share);
 }
 
-GPtrArray *importance_measure(const Ranking *ranking, const GArray *rows)
+GPtrArray *importance_measure(const Standings *standings)
 {
-    const Table *table = ranking->table;
-    g_autoptr(GArray) times = collect_times(ranking, rows);
+    g_autofree double *times = g_new(double, standings->count);
+    g_autofree guint8 *changes = g_new0(guint8, standings->count);
+    g_autofree double *means = g_new(double, standings->spans->len);
+    Survey survey = {standings, times, changes, means, 0};
+    survey_fill(&survey);
     GPtrArray *all = g_ptr_array_new_with_free_func(importance_free);
     double sum = 0;
-    for (int i = 0; i < (int)table->params->len; i++) {
-        Param param = table_param(table, i)->param;
-        if (param.flags & PARAM_DERIVED ||
-            (!ranking->split->plain && split_is_problem(ranking->split, param.name)))
-            continue;
-        Importance *importance = measure_param(table, times, i);
+    for (guint i = 0; i < standings->params->len && !cancel_asked(); i++) {
+        Importance *importance = measure_param(&survey, g_array_index(standings->params, int, i));
         sum += importance->share;
-        if (importance->levels->len > 1)
-            g_ptr_array_add(all, importance);
-        else
-            importance_free(importance);
+        g_ptr_array_add(all, importance);
     }
     /* Parameters that move together explain the same variation twice. */
-    for (guint i = 0; i < all->len && sum > 1; i++)
-        ((Importance *)all->pdata[i])->share /= sum;
-    g_ptr_array_sort(all, by_share);
+    double whole = stand_for_space(standings, all) ? fmax(sum, 1) : NAN;
+    for (guint i = 0; i < all->len; i++)
+        ((Importance *)all->pdata[i])->share /= whole;
+    g_ptr_array_sort(all, by_sensitivity);
     return all;
 }

@@ -1,21 +1,29 @@
-/* Measures how much each parameter of the config matters to the time. Times are compared within
- * a problem, but those of a plain benchmark are compared across all its parameters. */
+/* Measures how much each parameter of the config matters, near the winner and over the whole
+ * space. Each ratio is taken within a problem, and is then a geometric mean over the problems. */
 #pragma once
 
-#include "analysis/rank.h"
+#include "analysis/standings.h"
 
 typedef struct {
     Value value;
     double best_ms;  /* in any problem */
-    double slowdown; /* its best time over the problem's best, as a geometric mean over problems */
+    double slowdown; /* of the best config with this value */
+    double alone;    /* of the winner with only this value changed; NAN if that was not measured */
+    guint32 row;     /* the config that has this value and comes nearest to its winner */
+    guint results;
+    guint wins; /* the number of problems whose winner has it */
 } Level;
 
 typedef struct {
     const char *name;
-    double share;   /* of the variance of log time that this parameter alone explains */
+    int param;
+    /* The slowdown of the best config without the winner's value; NAN if no problem has one. */
+    double sensitivity;
+    /* The part of the variance of log time that this parameter alone explains. It is NAN unless
+     * the results stand for the whole space. The shares add up to at most 1. */
+    double share;
     GArray *levels; /* of Level, by rising value */
 } Importance;
 
-/* Returns an Importance for each parameter that varies among the ok rows, largest share first.
- * `rows` is a selection in the ranking's order. The shares add up to at most 1. */
-GPtrArray *importance_measure(const Ranking *ranking, const GArray *rows);
+/* Returns an Importance for each of the standings' parameters, the most sensitive first. */
+GPtrArray *importance_measure(const Standings *standings);

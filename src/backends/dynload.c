@@ -160,11 +160,17 @@ char *toolkit_include_folder(Toolkit toolkit, const char *header)
     return folder ? folder : find_folder(toolkit, false, "include", header);
 }
 
+static char *find_program_folder(Toolkit toolkit, bool named, const char *name)
+{
+    char *folder = find_folder(toolkit, named, "bin", name);
+    return folder ? folder : find_folder(toolkit, named, "llvm/bin", name);
+}
+
 char *toolkit_find_program(Toolkit toolkit, const char *name)
 {
-    g_autofree char *folder = find_folder(toolkit, true, "bin", name);
+    g_autofree char *folder = find_program_folder(toolkit, true, name);
     char *on_path = folder ? NULL : g_find_program_in_path(name);
     if (!folder && !on_path)
-        folder = find_folder(toolkit, false, "bin", name);
+        folder = find_program_folder(toolkit, false, name);
     return folder ? g_build_filename(folder, name, NULL) : on_path;
 }

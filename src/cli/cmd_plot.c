@@ -1,12 +1,15 @@
 /* kbench plot: draws a chart of one or more runs, in SVG. */
 #include <string.h>
 
+#include "analysis/roofline.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/operands.h"
 #include "plot/draw.h"
+#include "plot/scatter_svg.h"
+#include "report/results.h"
 
 static const char *without_dollar(const char *name)
 {
@@ -28,6 +31,19 @@ static bool choose_chart(const Options *options, ChartOptions *asked, GError **e
         return fail_input(error, "a heat map needs two parameters: --x NAME --y NAME");
     if (kind != CHART_BARS && (options->best || options->top))
         return fail_input(error, "--best and --top are for bars, not for --x or --progress");
+    return true;
+}
+
+static bool check_scatter(const Options *options, GError **error)
+{
+    if (options->progress || options->best || options->top ||
+        (options->roofline && (options->scatter || options->x || options->y)))
+        return fail_input(error, "--scatter takes only --x and --y, and --roofline takes neither");
+    return options->roofline || options->x || fail_input(error, "--scatter needs --x");
+}
+
+static bool check_output(const Options *options, GError **error)
+{
     const char *ending = options->output ? strrchr(options->output, '.') : NULL;
     if (ending && !strchr(ending, '/') && g_ascii_strcasecmp(ending, ".svg") != 0)
         return fail_input(error, "%s: plot writes SVG, so name the file .svg", options->output);
@@ -81,13 +97,39 @@ static bool plot(History *history, const Options *options, ChartOptions asked, G
     return chart && write_chart(chart, options->output, error);
 }
 
+static bool plot_scatter(History *history, const Options *options, GError **error)
+{
+    g_auto(GStrv) filters = NULL;
+    Query query = operands_query(history, options, &filters);
+    g_autoptr(Ranked) ranked = query_select(history, &query, error);
+    if (!ranked)
+        return false;
+    g_autoptr(Standings) standings = standings_new(ranked->ranking, ranked->rows);
+    const char *y = options->y ? options->y : ranking_objective(ranked->ranking);
+    g_autoptr(Scatter) scatter =
+        options->roofline ? roofline_new(standings, roofline_peaks(ranked->table->run), error)
+                          : scatter_new(standings, options->x, y, error);
+    g_autoptr(Output) output = scatter ? output_new(options->output, error) : NULL;
+    if (!output)
+        return false;
+    if (options->roofline && !(scatter->roof.gflops > 0))
+        command_note("there is no roof, since kbench doctor has not measured this device's peaks");
+    g_autofree char *title = results_title(ranked->table->run), *svg = scatter_svg(scatter, title);
+    fputs(svg, output->stream);
+    return output_commit(output, error);
+}
+
 static int run_plot(const Options *options, GError **error)
 {
-    ChartOptions asked;
-    if (!choose_chart(options, &asked, error))
+    ChartOptions asked = {0};
+    bool scatters = options->scatter || options->roofline;
+    if (!(scatters ? check_scatter(options, error) : choose_chart(options, &asked, error)) ||
+        !check_output(options, error))
         return EXIT_INPUT;
     g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
-    return history && plot(history, options, asked, error) ? EXIT_DONE : EXIT_WORK;
+    bool drawn = history && (scatters ? plot_scatter(history, options, error)
+                                      : plot(history, options, asked, error));
+    return drawn ? EXIT_DONE : EXIT_WORK;
 }
 
 const Command command_plot = {"plot", "[RUN...] [FILTER...]", "draw a chart, in SVG", FOR_PLOT,

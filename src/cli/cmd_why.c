@@ -1,4 +1,4 @@
-/* kbench why: says what makes points fail, and which parameters matter. */
+/* kbench why: says which parameters matter, and what makes points fail. */
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/command.h"
@@ -15,8 +15,9 @@ static bool explain(History *history, const Options *options, Format format, GEr
     if (!output)
         return false;
     query_note_guess(found->ranked->ranking, &command_notes);
-    WhyReport report = {found->ranked->table, found->ranked->rows->len, found->failures,
-                        found->commands, found->importance};
+    WhyReport report = {found->ranked->table, found->ranked->rows->len, found->standings,
+                        found->importance,    found->interactions,      found->failures,
+                        found->commands};
     why_print(output->stream, format, &report);
     return output_commit(output, error);
 }
@@ -31,5 +32,5 @@ static int run_why(const Options *options, GError **error)
 }
 
 const Command command_why = {"why", "[RUN] [FILTER...]",
-                             "say what makes points fail, and which parameters matter", FOR_WHY,
+                             "say which parameters matter, and what makes points fail", FOR_WHY,
                              run_why};

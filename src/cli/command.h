@@ -13,10 +13,10 @@ typedef struct {
     int (*run)(const Options *options, GError **error);
 } Command;
 
-extern const Command command_best, command_check, command_convert, command_devices, command_diff,
-    command_gc, command_import, command_mesh, command_new, command_plot, command_resume, command_rm,
-    command_run, command_runs, command_show, command_stop, command_tag, command_trace,
-    command_triton, command_why;
+extern const Command command_best, command_check, command_code, command_convert, command_devices,
+    command_diff, command_gc, command_import, command_mesh, command_new, command_plot,
+    command_resume, command_rm, command_run, command_runs, command_show, command_stop, command_tag,
+    command_trace, command_triton, command_why;
 
 extern const Command command_bisect, command_doctor, command_steer, command_trend, command_try;
 

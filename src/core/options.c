@@ -14,10 +14,10 @@
 enum {
     READERS = FOR_RUN | FOR_MESH | FOR_TUI,
     RUNNERS = FOR_RUN | FOR_TUI,
-    RANKERS = FOR_WHY | FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI | FOR_BISECT |
-              FOR_TREND,
-    PRINTERS = FOR_WHY | FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW | FOR_DIFF |
-               FOR_BISECT | FOR_TREND,
+    RANKERS = FOR_WHY | FOR_CODE | FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI |
+              FOR_BISECT | FOR_TREND,
+    PRINTERS = FOR_WHY | FOR_CODE | FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW |
+               FOR_DIFF | FOR_BISECT | FOR_TREND,
 };
 
 #define AT(member, kind) .offset = offsetof(Options, member), .type = OPTION_##kind
@@ -82,8 +82,10 @@ const Option option_table[] = {
     {"--top", NULL, "N", "only the best N of each problem", AT(run.report.top, COUNT), .users = FOR_RUN | FOR_RESUME},
     {"--top", NULL, "N", "only the best N of each problem", AT(top, COUNT), .users = FOR_SHOW},
     {"--metric", NULL, "NAME", "rank by this metric", AT(run.report.metric, TEXT), .users = FOR_RUN},
-    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS & ~(FOR_WHY | FOR_RUN)},
+    {"--metric", NULL, "NAME", "rank by this metric", AT(metric, TEXT), .users = RANKERS & ~FOR_RUN},
     {"--all", NULL, NULL, "also list the runs that were made only to be compared", AT(all, FLAG), .users = FOR_RUNS},
+    {"--level", NULL, "ttir|ttgir|llir|ptx|asm|amdgcn|sass", "the stage of compilation (the last)", AT(level, TEXT), .users = FOR_CODE},
+    {"--beside", NULL, "TERM", "also the most similar result that matches, such as BM=64", AT(beside, LIST), .users = FOR_CODE},
     {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
     {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF | FOR_BISECT},
     {"--check", NULL, NULL, "fail if anything is slower, broke, is gone or stays undecided", AT(check, FLAG), .users = FOR_DIFF},
@@ -133,6 +135,8 @@ const Option option_table[] = {
 
     {"--x", NULL, "NAME", "draw lines against this parameter", AT(x, TEXT), .users = FOR_PLOT},
     {"--y", NULL, "NAME", "with --x: draw a heat map of the two", AT(y, TEXT), .users = FOR_PLOT},
+    {"--scatter", NULL, NULL, "draw each result at --x and --y, which may be expressions", AT(scatter, FLAG), .users = FOR_PLOT},
+    {"--roofline", NULL, NULL, "draw the results under their device's peak rates", AT(roofline, FLAG), .users = FOR_PLOT},
     {"--progress", NULL, NULL, "draw the best so far against the configs tried", AT(progress, FLAG), .users = FOR_PLOT},
     {"--best", NULL, NULL, "draw bars of each problem's winners", AT(best, FLAG), .users = FOR_PLOT},
     {"--top", NULL, "N", "at most N groups of bars in a panel (200)", AT(top, COUNT), .users = FOR_PLOT},

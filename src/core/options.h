@@ -46,6 +46,7 @@ typedef enum {
     FOR_IMPORT = 1 << 17,
     FOR_CHECK = 1 << 18,
     FOR_CONVERT = 1 << 19,
+    FOR_CODE = 1 << 25,
     FOR_BISECT = 1 << 20,
     FOR_TREND = 1 << 21,
     FOR_COMMITS = 1 << 22, /* bisect and diff --against, which build what they compare */
@@ -138,7 +139,9 @@ typedef struct {
     char *reference;
     char *event, *per;
     char *x, *y;
-    bool progress;
+    bool progress, scatter, roofline;
+    char *level;
+    GStrv beside;
 } Options;
 
 /* `args` is NULL-terminated, and lacks the names of the program and of the command. */

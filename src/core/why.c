@@ -2,6 +2,7 @@
 
 #include "analysis/failures.h"
 #include "analysis/importance.h"
+#include "analysis/interactions.h"
 #include "analysis/select.h"
 #include "base/text.h"
 #include "core/measure_again.h"
@@ -58,7 +59,9 @@ Explanation *why_explain(History *history, const Query *query, GError **error)
     g_autoptr(Explanation) explanation = g_new0(Explanation, 1);
     explanation->ranked = ranked;
     explanation->failures = failures_explain(ranked->table, ranked->rows);
-    explanation->importance = importance_measure(ranked->ranking, ranked->rows);
+    explanation->standings = standings_new(ranked->ranking, ranked->rows);
+    explanation->importance = importance_measure(explanation->standings);
+    explanation->interactions = interactions_find(explanation->standings, explanation->importance);
     explanation->commands = find_commands(history, ranked->table, explanation->failures, error);
     return explanation->commands ? g_steal_pointer(&explanation) : NULL;
 }
@@ -68,7 +71,9 @@ void explanation_free(Explanation *explanation)
     if (!explanation)
         return;
     g_clear_pointer(&explanation->commands, g_ptr_array_unref);
+    g_array_unref(explanation->interactions);
     g_ptr_array_unref(explanation->importance);
+    standings_free(explanation->standings);
     g_ptr_array_unref(explanation->failures);
     ranked_free(explanation->ranked);
     g_free(explanation);

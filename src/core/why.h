@@ -1,13 +1,16 @@
-/* Explains a run: what makes its points fail, and which parameters matter. */
+/* Explains a run: which parameters matter, and what makes its points fail. */
 #pragma once
 
+#include "analysis/standings.h"
 #include "core/query.h"
 
 typedef struct {
     Ranked *ranked;
+    Standings *standings;
+    GPtrArray *importance; /* Importance */
+    GArray *interactions;  /* Interaction */
     GPtrArray *failures;   /* FailureGroup */
     GPtrArray *commands;   /* for each group, the command that reproduces its first row, or NULL */
-    GPtrArray *importance; /* Importance */
 } Explanation;
 
 Explanation *why_explain(History *history, const Query *query, GError **error);

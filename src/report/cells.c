@@ -56,6 +56,18 @@ void format_number(GString *out, double number)
     append_and_free(out, isnan(number) ? g_strdup(NO_VALUE) : units_format_number(number));
 }
 
+void format_excess(GString *out, double slowdown)
+{
+    if (isnan(slowdown)) {
+        g_string_append(out, NO_VALUE);
+    } else if (slowdown < 1.995) {
+        g_string_append_printf(out, "%+ld%%", lround(100 * (slowdown - 1)));
+    } else {
+        number_append_fixed(out, slowdown, slowdown < 99.5);
+        g_string_append(out, "×");
+    }
+}
+
 void format_clock(GString *out, double seconds)
 {
     append_and_free(out, units_format_clock(seconds));

@@ -15,6 +15,8 @@ void format_count(GString *out, double count, const char *noun);
 void format_value(GString *out, Value value);
 void format_time(GString *out, double ms);
 void format_number(GString *out, double number);
+/* Appends a slowdown in at most five cells: "+4%" or "2.3×". */
+void format_excess(GString *out, double slowdown);
 void format_clock(GString *out, double seconds);
 
 /* Appends: run 14 "main" · gemm */

@@ -2,13 +2,16 @@
 
 #include "analysis/failures.h"
 #include "analysis/importance.h"
+#include "analysis/interactions.h"
+#include "analysis/roofline.h"
 #include "analysis/select.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/units.h"
+#include "report/cells.h"
 #include "report/results.h"
 
-enum { MAX_GROUPS_SHOWN = 20 };
+enum { MAX_GROUPS_SHOWN = 20, MAX_INTERACTIONS_SHOWN = 5 };
 
 static char *example_of(const Table *table, const FailureGroup *group)
 {
@@ -57,6 +60,8 @@ static void print_group(FILE *out, Format format, const WhyReport *report, guint
 
 static char *format_fixed(double number, int decimals, const char *unit)
 {
+    if (isnan(number))
+        return NULL;
     GString *text = g_string_new(NULL);
     number_append_fixed(text, number, decimals);
     return g_string_free(g_string_append(text, unit), false);
@@ -70,28 +75,73 @@ static TableWriter *start_table(FILE *out, Format format, const char *const *col
     return writer;
 }
 
-static void print_importance(FILE *out, Format format, const GPtrArray *all)
+static void print_winner(FILE *out, Format format, const WhyReport *report)
 {
-    static const char *const columns[] = {"parameter", "share",   "value",
-                                          "best time", "vs best", NULL};
+    guint32 winner = standings_span(report->standings, 0)->winner;
+    g_autofree char *rate =
+        roofline_describe(report->table, winner, roofline_peaks(report->table->run));
+    g_autoptr(GString) text = g_string_new("winner: ");
+    format_time(text, table_row(report->table, winner)->time_ms);
+    if (rate)
+        g_string_append_printf(text, ", %s", rate);
+    format_print_line(out, format, EMPHASIS_PLAIN, text->str);
+}
+
+static void put_importance(TableWriter *writer, const Importance *importance, guint index)
+{
+    const Level *level = &g_array_index(importance->levels, Level, index);
+    table_writer_put_text(writer, index ? NULL : importance->name);
+    table_writer_take_figure(writer, format_fixed(index ? NAN : importance->sensitivity, 2, "x"));
+    table_writer_put_value(writer, level->value);
+    table_writer_take_figure(writer, units_format_time(level->best_ms));
+    table_writer_take_figure(writer, format_fixed(level->slowdown, 2, "x"));
+    table_writer_take_figure(writer, format_fixed(level->alone, 2, "x"));
+    table_writer_put_value(writer, value_int(level->results));
+    if (!isnan(importance->share))
+        table_writer_take_figure(writer,
+                                 format_fixed(index ? NAN : 100 * importance->share, 1, "%"));
+    table_writer_end_row(writer);
+}
+
+static void print_importance(FILE *out, Format format, const WhyReport *report)
+{
+    const GPtrArray *all = report->importance;
+    bool has_shares = !isnan(((const Importance *)all->pdata[0])->share);
+    const char *const columns[] = {
+        "parameter", "sensitivity", "value",   "best time",
+        "vs best",   "alone",       "results", has_shares ? "share" : NULL,
+        NULL};
     format_print_line(out, format, EMPHASIS_PLAIN, "");
-    format_print_line(out, format, EMPHASIS_STRONG,
-                      "Each parameter's share of the variation in time");
+    format_print_line(
+        out, format, EMPHASIS_STRONG,
+        "What matters: how much slower the best config is without the winner's value");
     g_autoptr(TableWriter) writer = start_table(out, format, columns);
     for (guint i = 0; i < all->len; i++) {
         const Importance *importance = all->pdata[i];
-        for (guint j = 0; j < importance->levels->len; j++) {
-            const Level *level = &g_array_index(importance->levels, Level, j);
-            table_writer_put_text(writer, j ? NULL : importance->name);
-            table_writer_take_figure(writer,
-                                     j ? NULL : format_fixed(100 * importance->share, 1, "%"));
-            table_writer_put_value(writer, level->value);
-            table_writer_take_figure(writer, units_format_time(level->best_ms));
-            table_writer_take_figure(writer, format_fixed(level->slowdown, 2, "x"));
-            table_writer_end_row(writer);
-        }
+        for (guint j = 0; j < importance->levels->len; j++)
+            put_importance(writer, importance, j);
     }
     table_writer_finish(writer);
+    g_autoptr(GString) note = g_string_new("These ");
+    format_count(note, report->standings->count, "result");
+    g_string_append(note, " do not stand for the whole space, so no shares are given, and a value "
+                          "that was seldom tried may be better than it looks.");
+    if (!has_shares)
+        format_print_line(out, format, EMPHASIS_FAINT, note->str);
+}
+
+static void print_interactions(FILE *out, Format format, const WhyReport *report)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(report->interactions->len, MAX_INTERACTIONS_SHOWN); i++) {
+        const Interaction *interaction = &g_array_index(report->interactions, Interaction, i);
+        g_autofree char *words = interaction_describe(report->table, interaction);
+        g_autofree char *worth = interaction_describe_worth(interaction);
+        g_string_append_printf(text, "%s: %s\n", words, worth);
+    }
+    format_print_line(out, format, EMPHASIS_PLAIN, "");
+    format_print_line(out, format, EMPHASIS_STRONG, "Together");
+    format_print_block(out, format, text->str);
 }
 
 static void print_for_people(FILE *out, Format format, const WhyReport *report)
@@ -100,12 +150,16 @@ static void print_for_people(FILE *out, Format format, const WhyReport *report)
     g_autofree char *run = results_title(report->table->run);
     g_autofree char *title = g_strdup_printf("%s: %u of %zu failed", run, failed, report->points);
     format_print_line(out, format, EMPHASIS_STRONG, title);
+    if (report->standings->spans->len == 1 && !report->standings->ranking->split->plain)
+        print_winner(out, format, report);
+    if (report->importance->len)
+        print_importance(out, format, report);
+    if (report->interactions->len)
+        print_interactions(out, format, report);
     for (guint i = 0; i < MIN(groups, MAX_GROUPS_SHOWN); i++)
         print_group(out, format, report, i);
     if (groups > MAX_GROUPS_SHOWN)
         format_print_line(out, format, EMPHASIS_FAINT, "Rarer causes are listed by --format csv.");
-    if (report->importance->len)
-        print_importance(out, format, report->importance);
 }
 
 static const char *const row_columns[] = {"status",
@@ -122,6 +176,9 @@ static const char *const row_columns[] = {"status",
                                           "value",
                                           "best_ms",
                                           "slowdown",
+                                          "alone",
+                                          "results",
+                                          "sensitivity",
                                           NULL};
 enum { GROUP_COLUMNS = 9 };
 
@@ -157,9 +214,25 @@ static void put_levels(TableWriter *writer, const GPtrArray *all, int skipped)
             table_writer_put_value(writer, level->value);
             table_writer_put_number(writer, level->best_ms);
             table_writer_put_number(writer, level->slowdown);
+            table_writer_put_number(writer, level->alone);
+            table_writer_put_value(writer, value_int(level->results));
+            table_writer_put_number(writer, importance->sensitivity);
             table_writer_end_row(writer);
         }
     }
+}
+
+static void append_interaction(GString *json, const Table *table, const Interaction *interaction)
+{
+    const char *names[] = {table_param(table, interaction->params[0])->param.name,
+                           table_param(table, interaction->params[1])->param.name, NULL};
+    g_autofree char *words = interaction_describe(table, interaction);
+    json_append_key(g_string_append_c(json, '{'), "parameters");
+    json_append_texts(json, names);
+    json_put_value(json, "with", value_float(interaction->with));
+    json_put_value(json, "without", value_float(interaction->without));
+    json_put_text(json, "text", words);
+    g_string_append_c(json, '}');
 }
 
 static void print_json(FILE *out, const WhyReport *report)
@@ -170,12 +243,21 @@ static void print_json(FILE *out, const WhyReport *report)
         table_writer_add_column(groups, row_columns[i]);
     put_groups(groups, report);
     table_writer_finish(groups);
-    g_autoptr(GString) shares = g_string_new("{");
+    g_autoptr(GString) shares = g_string_new("{"), sensitivities = g_string_new("{");
     for (guint i = 0; i < report->importance->len; i++) {
         const Importance *importance = report->importance->pdata[i];
-        json_put_value(shares, importance->name, value_float(importance->share));
+        if (!isnan(importance->share))
+            json_put_value(shares, importance->name, value_float(importance->share));
+        if (!isnan(importance->sensitivity))
+            json_put_value(sensitivities, importance->name, value_float(importance->sensitivity));
     }
-    fprintf(out, ", \"importance\": %s},\n\"values\": ", shares->str);
+    g_autoptr(GString) pairs = g_string_new(NULL);
+    for (guint i = 0; i < report->interactions->len; i++)
+        append_interaction(g_string_append(pairs, i ? ",\n" : ""), report->table,
+                           &g_array_index(report->interactions, Interaction, i));
+    fprintf(out,
+            ", \"sensitivity\": %s},\n\"interactions\": [%s],\n\"importance\": %s},\n\"values\": ",
+            sensitivities->str, pairs->str, shares->str);
     g_autoptr(TableWriter) levels = start_table(out, FORMAT_JSON, row_columns + GROUP_COLUMNS);
     put_levels(levels, report->importance, 0);
     table_writer_finish(levels);

@@ -59,6 +59,7 @@ constexpr bool agrees(int (*)(Ours...), Result (*)(Theirs...))
 
 GPU_CALLS(BOTH)
 RTC_CALLS(BOTH)
+PTX_CALLS(EITHER)
 CUDA_CALLS(EITHER)
 CUDA_OPTIONAL_CALLS(EITHER)
 HIP_CALLS(EITHER)

@@ -158,3 +158,69 @@ def test_paths_are_folded_and_divisions_are_not(kb):
         + "".join(f"{i + 1},,run-failed,{e}\n" for i, e in enumerate(errors)),
     )
     assert kb("why", "r.csv").stdout.count("M//MWG and BM/BN fail in PATH and PATH") == 1
+
+
+def table(kb, names, values, time):
+    rows = [[*point, time(*point)] for point in itertools.product(*values)]
+    lines = [f"{names},time_ms", *(",".join(map(str, row)) for row in rows)]
+    return kb.write("t.csv", "\n".join(lines) + "\n")
+
+
+def test_sensitivity_finds_what_a_share_hides(kb, corpus):
+    path = corpus / "replay" / "gemm_RTX3090.csv"
+    rows = list(csv.DictReader(path.read_text().splitlines()))
+    rows.sort(key=lambda row: float(row["time_ms"]))
+    answer = why(kb, path)
+    assert answer["importance"]["SB"] < 0.01 and next(iter(answer["sensitivity"])) == "SB"
+    for name, ratio in answer["sensitivity"].items():
+        other = next(row for row in rows if row[name] != rows[0][name])
+        assert ratio == pytest.approx(float(other["time_ms"]) / float(rows[0]["time_ms"]))
+
+
+def test_ratios_stay_within_problems(kb):
+    path = table(
+        kb, "M,A,B", [(1, 100), (1, 2), (1, 3)], lambda m, a, b: m * b * a ** (1 + m // 100)
+    )
+    answer = why(kb, path, "--problem", "M")
+    assert answer["sensitivity"] == pytest.approx({"A": 8**0.5, "B": 3})
+    assert answer["interactions"] == []
+    assert why(kb, path, "--problem", "M", "M=100")["sensitivity"] == pytest.approx(
+        {"A": 4, "B": 3}
+    )
+
+
+def test_a_planted_interaction_is_the_only_one(kb):
+    times = {(1, 1): 1, (0, 1): 1.3, (1, 0): 2.2, (0, 0): 2}
+    path = table(kb, "ro,shmem,U", [(0, 1), (0, 1), (1, 2, 3)], lambda r, s, u: times[r, s] * u)
+    answer = why(kb, path, "--tune", "ro,shmem,U")
+    (pair,) = answer["interactions"]
+    assert pair["text"] == "ro=1 helps only with shmem=1"
+    assert (pair["with"], pair["without"]) == pytest.approx((1.3, 2 / 2.2))
+    level = next(v for v in answer["values"] if (v["parameter"], v["value"]) == ("shmem", 0))
+    assert (level["slowdown"], level["alone"], level["results"]) == pytest.approx((2, 2.2, 6))
+
+
+@pytest.mark.parametrize("strategy", ["auto", "random"])
+def test_a_handful_of_searched_points_gives_no_shares(kb, strategy):
+    spec = {
+        "run": "echo Time: {A}{B}.{C} ms",
+        "measure": "lines",
+        "problem": [],
+        "search": {"strategy": strategy},
+        "params": {f"${name}": [1, 2, 3, 4, 5] for name in "ABC"},
+    }
+    options = "--budget", 10, "--repeat", 1
+    kb("run", kb.write("s.yaml", json.dumps(spec)), *options)
+    answer = why(kb)
+    assert answer["importance"] == {} and answer["interactions"] == []
+    assert min(answer["sensitivity"].values()) >= 1
+    assert "%" not in kb("why").stdout and "no shares" in kb("why").stdout
+
+
+def test_a_rule_from_a_sample_is_exact_on_all_rows(kb):
+    lines = ["A,B,time_ms,status,error"]
+    for a, b in itertools.product(range(1, 301), range(1, 201)):
+        lines.append(f"{a},{b}," + (f",run-failed,needs {a * b} B" if a * b > 20011 else "1,ok,"))
+    (group,) = why(kb, kb.write("r.csv", "\n".join(lines) + "\n"), "--tune", "A,B")["failures"]
+    assert (group["cause"], group["rule"]) == ("needs N B", "A * B > 20010")
+    assert (group["matched_failures"], group["matched_successes"]) == (group["count"], 0)

@@ -25,6 +25,6 @@ def test_a_cause_is_the_compilers_message(tui):
     screen = tui("last")
     screen.wait("6 results")
     screen.press("6")
-    screen.wait("build-failed: #error tile exceeds the buffer", without="PATH")
-    screen.press("Space", "Space", "Space")
+    screen.wait("build-failed .*  #error tile exceeds the buffer", without="PATH")
+    screen.press("Space")
     screen.wait("^ *#error tile exceeds the buffer$")

@@ -21,6 +21,7 @@
 #include "ui/input.h"
 #include "ui/run_actions.h"
 #include "ui/try_actions.h"
+#include "ui/views/code.h"
 #include "ui/views/result_detail.h"
 #include "ui/views/results.h"
 #include "ui/widgets/menu.h"
@@ -511,6 +512,19 @@ static void choose(App *app, const char *key)
         export_ask(app, &self.results, self.shown.winners ? &(CoverGoal){0} : NULL);
 }
 
+static void open_code(App *app, const char *key G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) rows = results_table_chosen_rows(&self.results);
+    guint32 ends[] = {select_at(rows, 0), select_at(rows, rows->len - 1)};
+    const Table *table = self.results.ranking->table;
+    bool swaps = table_row(table, ends[0])->position > table_row(table, ends[1])->position;
+    if (rows->len > 2)
+        app_show_message(app, "Code is shown for one or two results, and %u are marked", rows->len);
+    else
+        code_show(app, self.results.ranking, (guint32[]){ends[swaps], ends[!swaps]},
+                  (int)rows->len);
+}
+
 static void mark(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
 {
     results_table_toggle_mark(&self.results);
@@ -598,6 +612,8 @@ static const Key keys[] = {
     {"v", "cover", "find a few configs that serve every problem", ask_cover, can_cover},
     {"space", "mark", "mark the result, or unmark it", mark, has_recorded_rows},
     {"m", "measure again", "measure the marked results, or this one, again", measure_again,
+     has_recorded_rows},
+    {"o", "code", "show the generated code of this result, or of two marked ones", open_code,
      has_recorded_rows},
     {"c", "compare", "compare this run with the one before", compare, app_run_is_recorded},
     {"t", "tag", "tag this run", tag, app_run_is_recorded},

@@ -12,11 +12,13 @@ typedef struct {
     size_t length;     /* in bytes */
     Style style;
     bool heading;
+    size_t right; /* where the second text of a pair starts; 0 unless it is a pair */
 } Line;
 
 struct Pager {
     GStringChunk *strings;
     const char *title, *command;
+    const void *owner;
     int label_width;
     Style label_style;
     GArray *lines; /* Line, as they were added */
@@ -81,10 +83,18 @@ void pager_add(Pager *pager, const char *label, Style style, const char *text)
     label = store(pager, label);
     for (char *rest = printable; rest;) {
         g_autofree char *expanded = expand_tabs(strsep(&rest, "\n"));
-        Line line = {label, store(pager, expanded), strlen(expanded), style, false};
+        Line line = {label, store(pager, expanded), strlen(expanded), .style = style};
         add_line(pager, line);
         label = label ? "" : NULL;
     }
+}
+
+void pager_add_pair(Pager *pager, Style style, const char *left, const char *right)
+{
+    g_autofree char *first = text_printable(left, false), *second = text_printable(right, false);
+    g_autofree char *both = g_strconcat(first, " ", second, NULL);
+    add_line(pager,
+             (Line){NULL, store(pager, both), strlen(both), style, .right = strlen(first) + 1});
 }
 
 void pager_add_heading(Pager *pager, const char *heading)
@@ -103,6 +113,16 @@ void pager_set_label_style(Pager *pager, Style style)
 void pager_set_command(Pager *pager, const char *command)
 {
     pager->command = store(pager, command);
+}
+
+void pager_set_owner(Pager *pager, const void *owner)
+{
+    pager->owner = owner;
+}
+
+const void *pager_owner(const Pager *pager)
+{
+    return pager->owner;
 }
 
 const char *pager_command(const Pager *pager)
@@ -128,7 +148,8 @@ static void wrap_line(Pager *pager, Line line)
     int rows = 0;
     do {
         Line row = line;
-        row.length = ++rows == pager->max_rows ? line.length : first_row_length(&line, width);
+        row.length =
+            ++rows == pager->max_rows || line.right ? line.length : first_row_length(&line, width);
         g_array_append_val(pager->rows, row);
         line.text += row.length;
         line.length -= row.length;
@@ -211,9 +232,8 @@ static void draw_part(Rect *line, Style style, const Line *row, size_t from, siz
     draw_text(line, style, text);
 }
 
-static void draw_matches(const Pager *pager, const Line *row, Rect line)
+static void draw_matches(const Pager *pager, const Line *row, Rect line, bool is_current)
 {
-    bool is_current = (size_t)(row - (const Line *)pager->rows->data) == pager->match_row;
     for (size_t at = 0; at < row->length;) {
         size_t match = find_in_row(pager, row, at);
         draw_part(&line, row->style, row, at, match);
@@ -234,7 +254,15 @@ static void draw_row(const Pager *pager, const Line *row, Rect line)
         rect_take_right(&label, 1);
         draw_text(&label, pager->label_style, row->label);
     }
-    draw_matches(pager, row, line);
+    bool is_current = (size_t)(row - (const Line *)pager->rows->data) == pager->match_row;
+    if (row->right) {
+        Line left = {.text = row->text, .length = row->right - 1, .style = row->style};
+        draw_matches(pager, &left, rect_take_left(&line, line.width / 2 - 1), is_current);
+        draw_text(&line, STYLE_DIM, "│ ");
+    }
+    Line rest = {
+        .text = row->text + row->right, .length = row->length - row->right, .style = row->style};
+    draw_matches(pager, &rest, line, is_current);
 }
 
 static void draw_title(const Pager *pager, Rect line)

@@ -14,12 +14,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pager, pager_free)
 /* Adds `text`, which may hold many lines and any bytes. If it is NULL, nothing is added. If `label`
  * is NULL, the text starts at the margin. */
 void pager_add(Pager *pager, const char *label, Style style, const char *text);
+/* Adds a row with a text in each half, which is cut and not wrapped. */
+void pager_add_pair(Pager *pager, Style style, const char *left, const char *right);
 void pager_add_heading(Pager *pager, const char *heading);
 void pager_set_label_style(Pager *pager, Style style);
 
 /* Sets the command that the copy key copies. It may be NULL. */
 void pager_set_command(Pager *pager, const char *command);
 const char *pager_command(const Pager *pager);
+
+/* The owner is any address by which a module knows its own pager. */
+void pager_set_owner(Pager *pager, const void *owner);
+const void *pager_owner(const Pager *pager);
 
 /* Returns the number of rows that the text takes at that width. */
 int pager_height(Pager *pager, int width);

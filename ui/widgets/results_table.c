@@ -51,16 +51,23 @@ static bool is_marked(const ResultsTable *results, size_t row)
     return results->marks && g_hash_table_contains(results->marks, GUINT_TO_POINTER(row));
 }
 
+GArray *results_table_chosen_rows(const ResultsTable *results)
+{
+    GArray *rows = g_array_new(false, false, sizeof(guint32));
+    for (guint32 row = 0; results->marks && row < results->ranking->size; row++) {
+        if (is_marked(results, row))
+            g_array_append_val(rows, row);
+    }
+    guint32 current = results_table_current(results);
+    return rows->len ? rows : g_array_append_val(rows, current);
+}
+
 GPtrArray *results_table_chosen_points(const ResultsTable *results)
 {
-    const Table *table = results->ranking->table;
+    g_autoptr(GArray) rows = results_table_chosen_rows(results);
     GPtrArray *points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    for (size_t row = 0; results->marks && row < results->ranking->size; row++) {
-        if (is_marked(results, row))
-            g_ptr_array_add(points, table_point(table, row));
-    }
-    if (!points->len)
-        g_ptr_array_add(points, table_point(table, results_table_current(results)));
+    for (guint i = 0; i < rows->len; i++)
+        g_ptr_array_add(points, table_point(results->ranking->table, select_at(rows, i)));
     return points;
 }
 

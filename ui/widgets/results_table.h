@@ -36,6 +36,8 @@ bool results_table_hides(const ResultsTable *results, const char *title);
 
 /* Marks or unmarks the result under the cursor. Marks last until another run is shown. */
 void results_table_toggle_mark(ResultsTable *results);
+/* Returns a selection of the marked results or, if there are none, of the one under the cursor. */
+GArray *results_table_chosen_rows(const ResultsTable *results);
 /* Returns the Points of the marked results or, if there are none, the one under the cursor. */
 GPtrArray *results_table_chosen_points(const ResultsTable *results);
 

@@ -81,6 +81,10 @@ typedef struct {
     X(code, (Handle, char *), nvrtcGetCUBIN, hiprtcGetCode)
 
 /* X(our name, parameters, the vendor's name, an older name or the same) */
+#define PTX_CALLS(X)                                                                               \
+    X(ptx_size, (Handle, size_t *), nvrtcGetPTXSize, nvrtcGetPTXSize)                              \
+    X(ptx, (Handle, char *), nvrtcGetPTX, nvrtcGetPTX)
+
 #define CUDA_CALLS(X)                                                                              \
     X(init, (unsigned), cuInit, cuInit)                                                            \
     X(device, (int *, int), cuDeviceGet, cuDeviceGet)                                              \

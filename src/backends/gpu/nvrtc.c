@@ -7,12 +7,20 @@
 #include "backends/gpu/nvcc_options.h"
 #include "backends/gpu/std_headers.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/words.h"
 
-#define COMPILER(field, parameters, name, hip) GPU_SYMBOL(RtcCalls, field, #name, NULL, false)
-static const LibrarySymbol symbols[] = {RTC_CALLS(COMPILER){0}};
+typedef struct {
+    RtcCalls common;
+    PTX_CALLS(GPU_FIELD)
+} NvrtcCalls;
 
-static RtcCalls nvrtc;
+#define COMPILER(field, parameters, name, hip)                                                     \
+    GPU_SYMBOL(NvrtcCalls, common.field, #name, NULL, false)
+#define OPTIONAL(field, parameters, name, older) GPU_SYMBOL(NvrtcCalls, field, #name, NULL, true)
+static const LibrarySymbol symbols[] = {RTC_CALLS(COMPILER) PTX_CALLS(OPTIONAL){0}};
+
+static NvrtcCalls nvrtc;
 
 /* Returns 0 if there is no driver. Asking does not start it. */
 static int driver_major(void)
@@ -48,7 +56,7 @@ static char *library_folder(void)
 {
     Dl_info info;
     g_autofree char *path =
-        dladdr((void *)nvrtc.version, &info) ? realpath(info.dli_fname, NULL) : NULL;
+        dladdr((void *)nvrtc.common.version, &info) ? realpath(info.dli_fname, NULL) : NULL;
     return g_path_get_dirname(path ? path : "/");
 }
 
@@ -82,7 +90,7 @@ static GStrv list_folders(void)
 static void prepare(GPtrArray *options, const char *arch)
 {
     int major = 0, minor = 0;
-    nvrtc.version(&major, &minor);
+    nvrtc.common.version(&major, &minor);
     /* NVRTC looks for this library only on the library path, unless it is already loaded. */
     g_autofree char *home = library_folder();
     g_autofree char *builtins = g_strdup_printf("libnvrtc-builtins.so.%d.%d", major, minor);
@@ -137,14 +145,24 @@ static void inspect(const RtcBuild *build, G_GNUC_UNUSED const char *name, Signa
     signature->stack = number_before(report, " bytes stack frame");
 }
 
+static bool keep_ptx(Handle program, const char *out, GError **error)
+{
+    size_t size = 0;
+    if (!nvrtc.ptx_size || !nvrtc.ptx || nvrtc.ptx_size(program, &size) || size <= 1)
+        return true;
+    g_autofree char *text = g_malloc0(size), *path = g_strconcat(out, ".ptx", NULL);
+    return nvrtc.ptx(program, text) || file_write(path, text, size - 1, error);
+}
+
 const Rtc rtc_nvidia = {
     .name = "NVRTC",
     .vendor = &gpu_vendor_nvidia,
-    .calls = &nvrtc,
+    .calls = &nvrtc.common,
     .start = start,
     .list_folders = list_folders,
     .prepare = prepare,
     .add_headers = std_headers_add,
     .advise = advise,
     .inspect = inspect,
+    .keep_stages = keep_ptx,
 };

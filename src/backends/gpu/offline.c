@@ -106,7 +106,7 @@ static bool run_stage(const KernelCompilation *compilation, Prelude *prelude,
 static bool run_nvcc(const KernelCompilation *compilation, Prelude *prelude, const char *source,
                      const char *arch, GArray *signatures, GString *log, GError **error)
 {
-    g_autofree char *ptx = g_build_filename(prelude->folder, "kbench_source.ptx", NULL);
+    g_autofree char *ptx = g_strconcat(compilation->out, ".ptx", NULL);
     g_autofree char *real = cuda_arch_with_features(arch);
     nvcc_options_adapt(prelude->options, false);
     return run_stage(compilation, prelude,

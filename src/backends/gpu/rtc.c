@@ -133,6 +133,7 @@ static bool build_program(const Rtc *rtc, Handle program, const char *const *nam
             rtc->calls->version(&signature->cuda_major, &(int){0});
     }
     return fetch_code(rtc, program, &build, error) &&
+           (!rtc->keep_stages || rtc->keep_stages(program, out, error)) &&
            rtc_inspect_all(rtc, &build, names, signatures, error) &&
            signatures_save(out, signatures, error) &&
            file_write(out, build.code, build.code_size, error);

@@ -31,6 +31,8 @@ typedef struct {
     const char *(*advise)(const char *source);
     /* Fills in the kernel's use of resources, and what is missing of its signature. */
     void (*inspect)(const RtcBuild *build, const char *name, Signature *signature);
+    /* This is optional. It writes the program's earlier stages beside the binary, as OUT.LEVEL. */
+    bool (*keep_stages)(Handle program, const char *out, GError **error);
     /* This is optional. It adds to the compiler's version once the driver has been tried. */
     void (*append_release)(GString *version);
 } Rtc;
