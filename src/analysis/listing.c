@@ -71,7 +71,12 @@ static const char *operation_at(const GArray *lines, size_t index)
 static int by_count(const void *left, const void *right)
 {
     const MixEntry *a = left, *b = right;
-    guint first = a->counts[0] + a->counts[1], second = b->counts[0] + b->counts[1];
+    int first = ABS((int)a->counts[0] - (int)a->counts[1]);
+    int second = ABS((int)b->counts[0] - (int)b->counts[1]);
+    if (first == second) {
+        first = (int)a->counts[0];
+        second = (int)b->counts[0];
+    }
     return first != second ? (first > second ? -1 : 1) : strcmp(a->operation, b->operation);
 }
 

@@ -36,7 +36,8 @@ typedef struct {
 
 /* Returns a GArray of ListingLine, whose texts are printable and have no tabs. */
 GArray *listing_parse(const char *text, CodeLevel level);
-/* Returns a GArray of MixEntry, the commonest first. `other` may be NULL. */
+/* Returns a GArray of MixEntry, the largest difference first. `other` may be NULL, and the
+ * commonest then comes first. */
 GArray *listing_mix(const GArray *lines, const GArray *other);
 /* Returns a GArray of LinePair in which as many lines as possible face the same operation. */
 GArray *listing_align(const GArray *left, const GArray *right);

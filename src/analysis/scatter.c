@@ -140,7 +140,8 @@ static void add_points(Scatter *scatter, const Standings *standings, const Probl
     for (guint i = span->first; i < span->end; i++) {
         guint32 row = standings->rows[i];
         double x = reader_read(across, row), y = reader_read(up, row);
-        if (!(fabs(x) < largest_figure && fabs(y) < largest_figure))
+        if (!(fabs(x) < largest_figure && fabs(y) < largest_figure) ||
+            row_has_flag(table_row(scatter->ranking->table, row), FLAG_LOWER_BOUND))
             continue;
         if (row == span->winner)
             g_array_append_val(scatter->winners, scatter->count);

@@ -28,7 +28,7 @@ typedef struct {
 } Scatter;
 
 /* A column is named in any letter case, or by the start of its name. A result that lacks either
- * figure is left out. */
+ * figure, or whose launch was cut off, is left out. */
 Scatter *scatter_new(const Standings *standings, const char *x, const char *y, GError **error);
 void scatter_free(Scatter *scatter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scatter, scatter_free)

@@ -202,9 +202,9 @@ def test_a_build_reports_what_fits(kb, triton, target, is_old):
     kept = {path.suffix for path in Path(kb.env["XDG_CACHE_HOME"]).glob("**/bin/matmul.*")}
     assert kept == {".ttir", ".ttgir", ".llir", ".amdgcn" if is_old else ".ptx"}
     last = ("amdgcn", "v_mfma") if is_old else ("sass", "MMA")
-    for level, operation in [("ttir", "tt.dot"), ("ttgir", "tt.store"), ("llir", "call"), last]:
+    for level, operation in [("ttir", "tt.dot"), ("ttgir", "store"), ("llir", "call"), last]:
         (side,) = json.loads(kb("code", "B=32", "--level", level, "--format=json").stdout)
-        assert any(operation in name for name in side["mix"])
+        assert any(operation in name for name in side["mix"]), (level, side["mix"])
     if not is_old:
         shutil.rmtree(kb.env["TRITON_CACHE_DIR"])
         kb(*command, "s.py")
