@@ -2,6 +2,7 @@
 
 #include "db/encode.h"
 #include "db/private.h"
+#include "results/speedup.h"
 
 RowReader *row_reader_new(int64_t run)
 {
@@ -134,6 +135,7 @@ struct TableLoader {
     GArray *cells;  /* of TableCell: binding 1 is at index 0 */
     GArray *point;  /* of TableCell: the point of the row that is being read */
     RowReader *reader;
+    uint64_t derived; /* the table's revision when its speedups were last derived */
 };
 
 #define SELECT_RESULTS "SELECT " ROW_COLUMNS ", change FROM results "
@@ -268,6 +270,10 @@ bool table_loader_update(TableLoader *loader, size_t limit, bool *more, GError *
         runs_check_alive(loader->history, run, change);
         run_free(loader->table->run);
         loader->table->run = run;
+    }
+    if (!*more && loader->derived != loader->table->revision) {
+        speedup_derive(loader->table);
+        loader->derived = loader->table->revision;
     }
     return sql_check(sql, error);
 }

@@ -13,6 +13,8 @@ params:
 
 problem: [M, N, K]
 
+baseline: {params: {TS: 8, SPLIT: 1}}    # the speedup is against this config
+
 flops: 2 * M * N * K
 
 kernel:

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/units.h"
+#include "results/speedup.h"
 
 static const Ranking *ranking_of(const CellRef *at)
 {
@@ -33,8 +34,9 @@ bool result_is_racing(const Row *result)
 
 bool result_has_warning(const Row *result)
 {
-    return result->flags && !g_str_equal(result->flags, FLAG_RACING) &&
-           !g_str_equal(result->flags, FLAG_TRIED);
+    static const char *const harmless[] = {FLAG_RACING, FLAG_TRIED, FLAG_BASELINE,
+                                           FLAG_RACING " " FLAG_BASELINE, NULL};
+    return result->flags && !g_strv_contains(harmless, result->flags);
 }
 
 const char *result_stage_mark(Stage stage)
@@ -243,6 +245,21 @@ static void format_metric(const CellRef *at, CellText *cell)
     }
 }
 
+/* A command's table marks the baseline in its notes. */
+static void format_speedup(const CellRef *at, CellText *cell)
+{
+    double speedup = get_metric(at);
+    if (isnan(speedup)) {
+        format_metric(at, cell);
+    } else if (cell->in_tui && row_has_flag(row_of(at), FLAG_BASELINE)) {
+        g_string_append(cell->text, FLAG_BASELINE);
+        cell->emphasis = EMPHASIS_ACCENT;
+    } else {
+        number_append_fixed(cell->text, speedup, speedup < 0.1 ? 3 : 2);
+        g_string_append(cell->text, cell->in_tui ? "×" : "x");
+    }
+}
+
 static void format_notes(const CellRef *at, CellText *cell)
 {
     const Row *result = row_of(at);
@@ -417,10 +434,11 @@ static void add_params(GArray *columns, const Ranking *ranking, Column column, b
     }
 }
 
-/* The objective is always shown, and in a command's table it is the first metric. */
+/* The objective is always shown, and in a command's table it is the first metric. The speedup
+ * comes before the rest, so that it is the last to lose its place. */
 static void add_metrics(GArray *columns, const Ranking *ranking, const Column *any, ColumnUse use)
 {
-    guint first = columns->len;
+    guint first = columns->len, after_objective = first;
     for (int i = 0; i < (int)ranking->table->metrics->len; i++) {
         Column column = *any;
         column.index = i;
@@ -431,7 +449,16 @@ static void add_metrics(GArray *columns, const Ranking *ranking, const Column *a
             column.optional = false;
             column.fit = FIT_PINNED;
         }
-        g_array_insert_val(columns, is_objective && use == IN_TEXT ? first : columns->len, column);
+        bool is_speedup =
+            g_str_equal(column.name, METRIC_SPEEDUP) && (use == IN_TEXT || use == IN_TUI);
+        if (is_speedup)
+            column.format = format_speedup;
+        guint place = is_speedup ? after_objective : columns->len;
+        if (is_objective && use == IN_TEXT) {
+            place = first;
+            after_objective++;
+        }
+        g_array_insert_val(columns, place, column);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "engine/dry_run.h"
 
 #include "base/text.h"
+#include "engine/source_baseline.h"
 #include "engine/trial_source.h"
 #include "plan/preflight.h"
 #include "runner/runner.h"
@@ -55,6 +56,9 @@ bool dry_run_print(FILE *out, const Plan *plan, GError **error)
     g_autoptr(TrialSource) source =
         plan->method.by_problem ? source_search_new(plan, plan->output_dir, NULL, NULL, error)
                                 : source_grid_new(plan, plan->output_dir);
+    BaselineRequest baseline = {.plan = plan, .output_dir = plan->output_dir};
+    if (source)
+        source = source_baseline_new(source, &baseline, error);
     if (!source)
         return false;
     g_autoptr(GHashTable) binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

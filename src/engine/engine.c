@@ -13,6 +13,7 @@
 #include "engine/racing.h"
 #include "engine/run_metadata.h"
 #include "engine/scheduler.h"
+#include "engine/source_baseline.h"
 #include "engine/source_pairs.h"
 #include "plan/preflight.h"
 
@@ -191,6 +192,10 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
         source = source_grid_new(plan, run->output_dir);
         engine->parts.time_budget = plan->method.time_budget;
     }
+    BaselineRequest baseline = {plan, run->output_dir, engine->parts.pipeline.journal,
+                                engine->resume};
+    if (source && !request->points)
+        source = source_baseline_new(source, &baseline, error);
     if (!source)
         return false;
     engine->parts.pipeline.source = source;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "db/inputs.h"
+#include "spec/baseline.h"
 
 typedef struct {
     Event event;
@@ -123,6 +124,8 @@ void journal_add_trial(Journal *journal, Trial *trial)
 {
     JournalRun *run = &journal->runs[trial->run];
     run->trials++;
+    if (run->progress.total >= 0 && baseline_is_given(trial->plan->spec))
+        run->progress.total = MAX(run->progress.total, run->trials);
     if (trial->build && begin_writing(journal, run))
         trial->build_id = writer_add_build(run->writer, trial->build, &journal->error);
 }

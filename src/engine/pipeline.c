@@ -1,7 +1,7 @@
 /* A trial is admitted from the source, and waits for its build, which it may share with others. It
  * then takes in whatever attempts the history has for it, from before a resume or under --reuse,
  * and enters the policy. The policy queues jobs for it until it has enough samples, and finishes
- * it.
+ * it. A baseline first takes a few samples that no policy can deny it.
  *
  * Two things come between a job and the policy. A cold device first repeats its job as a warm-up
  * (warmup.c). And where there are several devices, a failure is held back until its device has
@@ -109,6 +109,10 @@ void pipeline_drop(Pipeline *self, Trial *trial)
 
 void pipeline_leave_out(Pipeline *self, Trial *trial)
 {
+    if (trial_is_baseline(trial)) {
+        pipeline_finish(self, trial);
+        return;
+    }
     if (self->out_of_time) {
         pipeline_drop(self, trial);
         return;
@@ -121,7 +125,7 @@ void pipeline_leave_out(Pipeline *self, Trial *trial)
 static bool withdraw_if_unwanted(Pipeline *self, Trial *trial)
 {
     const PolicyOps *ops = self->policy->ops;
-    if (trial->count || trial_is_recorded(trial))
+    if (trial->count || trial_is_recorded(trial) || trial_is_baseline(trial))
         return false;
     bool is_satisfied = ops->is_satisfied && ops->is_satisfied(self->policy, trial->problem);
     if (!self->out_of_time && !is_satisfied)
@@ -133,18 +137,34 @@ static bool withdraw_if_unwanted(Pipeline *self, Trial *trial)
     return true;
 }
 
+static void sample_or_enter(Pipeline *self, Trial *trial)
+{
+    if (trial->status == STATUS_OK && trial->count < trial->first_samples) {
+        pipeline_queue_job(self, (Job){.trial = trial,
+                                       .phase = PHASE_SAMPLE,
+                                       .samples = 1,
+                                       .in_race = trial->plan->method.races});
+        return;
+    }
+    trial->first_samples = 0;
+    self->policy->ops->enter(self->policy, trial);
+}
+
 static void enter_policy(Pipeline *self, Trial *trial)
 {
     if (trial_is_recorded(trial))
         self->awaited_leaders--;
     trial_set_state(trial, TRIAL_READY);
-    self->policy->ops->enter(self->policy, trial);
+    sample_or_enter(self, trial);
 }
 
 static void return_to_policy(Pipeline *self, Trial *trial)
 {
     trial_set_state(trial, TRIAL_READY);
-    self->policy->ops->observe(self->policy, trial);
+    if (trial->first_samples)
+        sample_or_enter(self, trial);
+    else
+        self->policy->ops->observe(self->policy, trial);
 }
 
 /* A check has no samples for a policy to look at. */
@@ -330,11 +350,11 @@ static void retire_device(Pipeline *self, int slot, const Attempt *probe)
         trial_set_state(trial, TRIAL_READY);
         trial_fail(trial, STATUS_OK, NULL);
         trial->slot = -1;
-        if (ops->retry) {
+        if (ops->retry && !trial->first_samples) {
             ops->retry(self->policy, trial);
         } else {
             trial_forget_samples(trial);
-            ops->enter(self->policy, trial);
+            sample_or_enter(self, trial);
         }
     }
 }
@@ -469,7 +489,7 @@ bool pipeline_next_job(Pipeline *self, bool is_idle, Job *job, int *slots)
     trial_set_state(job->trial, TRIAL_RUNNING);
     device_queue_set_busy(self->device_queue, slots[0], true);
     warmup_consider(self->warmup, slots[0], job);
-    if (job->in_race && self->policy->ops->cutoff_ms)
+    if (job->in_race && self->policy->ops->cutoff_ms && !trial_is_baseline(job->trial))
         job->cutoff_ms = self->policy->ops->cutoff_ms(self->policy, job->trial);
     return true;
 }

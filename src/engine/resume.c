@@ -11,6 +11,7 @@
 #include "measure/parser.h"
 #include "racing/race.h"
 #include "results/objective.h"
+#include "results/speedup.h"
 #include "runner/runner.h"
 
 /* Whether an earlier run measured the same, as far as one version of the plan's inputs tells. */
@@ -298,7 +299,8 @@ GHashTable *resume_load_tried(const Plan *plan, History *history, int64_t run, G
         g_autoptr(Point) point = resume_point_of_row(plan, table, row);
         uint64_t key = point_key(point);
         const Outcome *outcome = g_hash_table_lookup(by_key, &key);
-        if (g_hash_table_remove(by_key, &key) && !outcome->by_hand)
+        bool is_baseline = row_has_flag(table_row(table, row), FLAG_BASELINE);
+        if (g_hash_table_remove(by_key, &key) && !outcome->by_hand && !is_baseline)
             add_tried(by_problem, split_problem_key(plan->split, point),
                       (Tried){key, point_copy(point), outcome->cost});
     }

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "db/resume.h"
 #include "engine/resume.h"
+#include "results/speedup.h"
 
 struct StoredTrials {
     const Plan *plan;
@@ -67,7 +68,9 @@ static void add_reading(Trial *trial, const Table *table, size_t row)
                         table_row(table, row)->sample_count);
     for (int i = 0; i < (int)table->metrics->len; i++) {
         double value = table_metric_value(table, row, i);
-        if (!isnan(value))
+        bool is_derived = baseline_is_given(trial->plan->spec) &&
+                          g_str_equal(table_metric(table, i)->name, METRIC_SPEEDUP);
+        if (!isnan(value) && !is_derived)
             metrics_set(reading->metrics, table_metric(table, i)->name, value);
     }
     g_ptr_array_add(trial->readings, reading);

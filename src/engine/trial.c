@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "results/metrics.h"
 #include "results/objective.h"
+#include "results/speedup.h"
 #include "runner/least_time.h"
 #include "runner/runner.h"
 
@@ -76,6 +77,11 @@ void trial_set_state(Trial *trial, TrialState state)
 bool trial_is_recorded(const Trial *trial)
 {
     return trial->recorded.ok || trial->recorded.failed || trial->recorded.skipped;
+}
+
+bool trial_is_baseline(const Trial *trial)
+{
+    return trial->flags && text_has_word(trial->flags, FLAG_BASELINE);
 }
 
 void trial_fail(Trial *trial, Status status, const char *error)
@@ -149,7 +155,9 @@ void trial_forget_samples(Trial *trial)
     g_assert(!trial_is_recorded(trial));
     trial->count = 0;
     g_ptr_array_set_size(trial->costs, 0);
-    g_clear_pointer(&trial->flags, g_free);
+    char *flags = trial_is_baseline(trial) ? g_strdup(FLAG_BASELINE) : NULL;
+    g_free(trial->flags);
+    trial->flags = flags;
     g_ptr_array_set_size(trial->readings, 0);
 }
 
@@ -306,6 +314,8 @@ static bool take_input(const Trial *trial, const InputSamples *input, Result res
         return take(context, &result, error);
     Reading *merged = merge_readings(input->readings);
     add_build_metrics(merged->metrics, trial->build);
+    if (trial_is_baseline(trial))
+        metrics_set(merged->metrics, METRIC_SPEEDUP, 1);
     if (trial->is_disturbed && trial->readings_phase == PHASE_FINAL)
         drop_disturbed_samples(merged->samples);
     fill_in(&result, merged, trial->plan->spec);
@@ -321,6 +331,17 @@ static bool take_input(const Trial *trial, const InputSamples *input, Result res
     bool ok = take(context, &result, error);
     reading_free(merged);
     return ok;
+}
+
+/* Returns the readings that its results are made of. A baseline that left its final early keeps its
+ * earlier ones too, since all the problem's speedups rest on its time. */
+static GPtrArray *list_readings(const Trial *trial)
+{
+    GPtrArray *readings = g_ptr_array_new();
+    if (trial->replaced && trial_is_baseline(trial) && trial->readings->len < BASELINE_SAMPLES)
+        g_ptr_array_extend(readings, trial->replaced, NULL, NULL);
+    g_ptr_array_extend(readings, trial->readings, NULL, NULL);
+    return readings;
 }
 
 bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, void *context,
@@ -359,7 +380,8 @@ bool trial_each_result(const Trial *trial, bool is_racing, ResultFunc *take, voi
         result.metric_count = (int)trial->build->metrics->len;
     }
     /* A failure is one result, unless it has to replace a stored result for each input. */
-    g_autoptr(GPtrArray) inputs = group_by_input(trial->replaced, trial->readings);
+    g_autoptr(GPtrArray) readings = list_readings(trial);
+    g_autoptr(GPtrArray) inputs = group_by_input(trial->replaced, readings);
     if (trial->status != STATUS_OK && (!trial_is_recorded(trial) || !inputs->len))
         return take(context, &result, error);
     for (guint i = 0; i < inputs->len; i++) {

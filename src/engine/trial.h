@@ -31,9 +31,10 @@ typedef struct {
     Point *point;
     PointRef ref;
     int64_t position;
-    uint64_t problem; /* from split_problem_key */
-    int width;        /* how many devices it holds */
-    char *dir;        /* its output folder */
+    uint64_t problem;  /* from split_problem_key */
+    int width;         /* how many devices it holds */
+    char *dir;         /* its output folder */
+    int first_samples; /* It takes this many before it enters the policy, and then this is 0. */
 
     bool is_stored;      /* It was made from the run's own results, and has its build already. */
     double execution_ms; /* of such a trial: how long one execution took */
@@ -92,6 +93,7 @@ void trial_free(Trial *trial);
 void trial_set_state(Trial *trial, TrialState state);
 /* Whether the history has results for it. A policy may still revise them. */
 bool trial_is_recorded(const Trial *trial);
+bool trial_is_baseline(const Trial *trial);
 
 void trial_fail(Trial *trial, Status status, const char *error);
 /* Takes the attempt's readings, or its failure. */

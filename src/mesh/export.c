@@ -89,12 +89,23 @@ static void append_split(const Export *export, const Mesh *mesh, const Split *sp
         emit_list(export->text, "problem", (char *const *)problem->pdata);
 }
 
+static void append_baseline(GString *out, const GArray *params)
+{
+    for (guint i = 0; params && i < params->len; i++) {
+        const Axis *axis = &g_array_index(params, Axis, i);
+        emit_param(g_string_append(out, i ? "    " : "baseline:\n  params:\n    "), axis->param);
+        emit_value(g_string_append(out, ": "), g_array_index(axis->values, Value, 0));
+        g_string_append_c(out, '\n');
+    }
+}
+
 bool mesh_export(FILE *out, const Mesh *mesh, const Split *split, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     emit_settings(text, mesh->spec);
     emit_method(text, mesh->spec);
+    append_baseline(text, mesh->spec->space->baseline.params);
     Export export = {text, append_derived(text, mesh->spec->space->subspaces), names, false};
     if (!append_groups(&export, mesh, error))
         return false;

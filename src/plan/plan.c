@@ -12,6 +12,7 @@
 #include "build/cache.h"
 #include "build/depends.h"
 #include "device/peaks.h"
+#include "mesh/baseline.h"
 #include "plan/devices.h"
 #include "plan/library.h"
 #include "plan/preflight.h"
@@ -42,7 +43,8 @@ static bool make_mesh(Plan *plan, GError **error)
     plan->names = make_example_point(plan->mesh);
     plan->split =
         mesh_split(plan->mesh, (const char **)config->problem, (const char **)config->tune, error);
-    return plan->split && method_settle(&plan->method, plan->spec, config, plan->split, error);
+    return plan->split && mesh_check_baseline(plan->mesh, plan->split, error) &&
+           method_settle(&plan->method, plan->spec, config, plan->split, error);
 }
 
 bool plan_check_formula(const Plan *plan, const Formula *formula, GError **error)

@@ -3,6 +3,7 @@
 #include "analysis/result_columns.h"
 #include "analysis/select.h"
 #include "base/words.h"
+#include "results/speedup.h"
 
 /* More metrics would not fit a screen. The formats for programs have them all. */
 enum { MAX_METRICS = 4 };
@@ -170,13 +171,14 @@ GArray *results_describe_trust(const Ranking *ranking)
 {
     GArray *lines = g_array_new(false, false, sizeof(TrustLine));
     g_array_set_clear_func(lines, trust_line_clear);
-    size_t checked = 0, unchecked = 0, wrong = 0, too_fast = 0;
+    size_t checked = 0, unchecked = 0, wrong = 0, too_fast = 0, failed_baselines = 0;
     for (size_t i = 0; i < ranking->size; i++) {
         const Row *row = table_row(ranking->table, i);
         checked += row->status == STATUS_OK && row->verified == VERIFIED_YES;
         unchecked += row_is_unchecked(row);
         wrong += row->status == STATUS_WRONG;
         too_fast += row_has_flag(row, FLAG_TOO_FAST);
+        failed_baselines += status_is_failure(row->status) && row_has_flag(row, FLAG_BASELINE);
     }
     if (checked)
         add_trust_line(
@@ -191,6 +193,11 @@ GArray *results_describe_trust(const Ranking *ranking)
                        g_strdup_printf(FLAG_TOO_FAST ": no device could do the work in the time of "
                                                      "%zu result%s",
                                        too_fast, too_fast == 1 ? "" : "s"));
+    if (failed_baselines)
+        add_trust_line(
+            lines, true,
+            g_strdup_printf("the baseline failed on %zu problem%s, so no speedup is known there",
+                            failed_baselines, failed_baselines == 1 ? "" : "s"));
     add_trust_line(lines, true, results_describe_idle(run_fact(ranking->table->run, FACT_IDLE)));
     return lines;
 }

@@ -26,6 +26,7 @@
 #include "slurm/commands.h"
 #include "slurm/task.h"
 #include "slurm/task_copy.h"
+#include "spec/baseline.h"
 
 typedef struct {
     char *stamp;      /* of its history, as it was last merged; or NULL */
@@ -50,7 +51,8 @@ static bool divide_mesh(SlurmCoordinator *self, GError **error)
     if (!problems)
         return false;
     int tasks = plan->config->slurm, count = (int)MIN(MAX(problems->len, 1), G_MAXINT);
-    bool by_point = count < tasks && !plan->method.by_problem && !plan->method.races;
+    bool by_point = count < tasks && !plan->method.by_problem && !plan->method.races &&
+                    !baseline_is_given(plan->spec);
     int64_t total = self->run->progress.total;
     self->share = (Share){
         0, by_point ? (int)MIN(tasks, total > 0 ? total : tasks) : MIN(tasks, count), by_point};

@@ -32,21 +32,30 @@ static void custom_free(void *data)
     g_free(custom);
 }
 
-static void add_file(const SpecReader *reader, const Node *node, const char *path, bool named)
+static GPtrArray *customs_of(Space *space)
 {
-    GPtrArray *customs = reader->spec->space->customs;
+    if (!space->customs)
+        space->customs = g_ptr_array_new_with_free_func(custom_free);
+    return space->customs;
+}
+
+const Custom *custom_add_file(const SpecReader *reader, const Node *node, const char *path,
+                              bool named)
+{
+    GPtrArray *customs = customs_of(reader->spec->space);
     g_autofree char *absolute = g_canonicalize_filename(path, reader->spec->work_dir);
     for (unsigned i = 0; i < customs->len; i++) {
         Custom *earlier = customs->pdata[i];
         if (g_str_equal(earlier->path, absolute)) {
             earlier->named |= named;
-            return;
+            return earlier;
         }
     }
     Custom *custom = g_new(Custom, 1);
     *custom =
         (Custom){source_stem(path), g_steal_pointer(&absolute), reader_where(reader, node), named};
     g_ptr_array_add(customs, custom);
+    return custom;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -68,14 +77,14 @@ static void add_matches(const SpecReader *reader, const Node *node)
         qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         if (g_file_test(found.gl_pathv[i], G_FILE_TEST_IS_REGULAR))
-            add_file(reader, node, found.gl_pathv[i], false);
+            custom_add_file(reader, node, found.gl_pathv[i], false);
     }
     globfree(&found);
 }
 
 bool custom_read(const SpecReader *reader, const Node *node, GError **error)
 {
-    reader->spec->space->customs = g_ptr_array_new_with_free_func(custom_free);
+    customs_of(reader->spec->space);
     for (int i = 0; i < reader_count(node); i++) {
         const Node *item = reader_item(node, i);
         g_autofree char *path = reader_path(reader, item, error);
@@ -84,7 +93,7 @@ bool custom_read(const SpecReader *reader, const Node *node, GError **error)
         if (strpbrk(item->text, "*?[") && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
             add_matches(reader, item);
         else
-            add_file(reader, item, path, true);
+            custom_add_file(reader, item, path, true);
     }
     return true;
 }
@@ -149,7 +158,7 @@ static char *extract_header(const char *text)
     return NULL;
 }
 
-static bool read_fixed(const SpecReader *reader, const Node *node, GArray *group, GError **error)
+bool custom_read_fixed(const SpecReader *reader, const Node *node, GArray *group, GError **error)
 {
     if (!reader_expect(reader, node, NODE_MAP, "a map such as {BM: 8}", error))
         return false;
@@ -200,9 +209,9 @@ static bool read_entry(CustomHeader *header, const SpecReader *reader, const Nod
     if (g_str_equal(reader->key, "rules"))
         return read_rules(reader, node, name, header->rules, error);
     if (g_str_equal(reader->key, "constants"))
-        return read_fixed(reader, node, header->constants, error);
+        return custom_read_fixed(reader, node, header->constants, error);
     if (g_str_equal(reader->key, "params"))
-        return read_fixed(reader, node, header->params, error);
+        return custom_read_fixed(reader, node, header->params, error);
     reader_warn(reader, node, "unknown key, ignored (expected constants, rules or params)");
     return true;
 }
@@ -568,6 +577,8 @@ bool custom_add_points(Spec *spec, GError **error)
     g_autoptr(GPtrArray) problems = group_list_new();
     g_autoptr(GPtrArray) homes = g_ptr_array_new();
     Expansion expansion = {spec, .problems = problems, .homes = homes};
+    /* A baseline is there to be held against the spec's `file`, even if that has no parameters. */
+    expansion.tunes = spec->space->baseline.is_file && spec->file && customs->len == 1;
     if (!check_stems(customs, error) || !scan_axes(&expansion, error))
         return false;
     if (expansion.listed)

@@ -159,6 +159,7 @@ static const Key keys[] = {
     {PARAM_WEIGHT, NULL, true},
     {"sweep", sweep_read, true},
     {"custom", custom_read, false},
+    {"baseline", baseline_read_key, false},
     {"problem", read_problem, false},
     {"tune", read_tune, false},
     {"build", read_build, false},

@@ -2,6 +2,7 @@
  * that needs more has a file of its own, whose functions are declared here. Only for src/spec. */
 #pragma once
 
+#include "spec/custom.h"
 #include "spec/reader.h"
 
 /* Reads the keys of a spec file. `earlier` holds the root Node of each spec before it, with which
@@ -11,7 +12,14 @@ bool keys_read(SpecReader reader, const Node *root, const GPtrArray *earlier, GE
 KeyReader params_read, params_read_constants, params_read_groups, params_read_rules,
     params_read_derived;
 KeyReader tuning_read_objective, tuning_read_search, tuning_read_race;
-KeyReader custom_read, kernel_read, measure_read, metrics_read, pool_read, sweep_read;
+KeyReader baseline_read_key, custom_read, kernel_read, measure_read, metrics_read, pool_read,
+    sweep_read;
+
+/* Adds a custom kernel, or returns the one that has this file already. */
+const Custom *custom_add_file(const SpecReader *reader, const Node *node, const char *path,
+                              bool named);
+/* Adds a map of parameters, with one value each, to `group`. */
+bool custom_read_fixed(const SpecReader *reader, const Node *node, GArray *group, GError **error);
 
 /* Replaces the configs of a subspace by the candidates of its pool, whose CSV text is `table`. Call
  * it after the shapes and the overrides are read, and before the overrides are applied. */

@@ -103,6 +103,8 @@ void space_free(Space *space)
     g_ptr_array_unref(space->shapes);
     g_array_unref(space->overrides);
     g_clear_pointer(&space->customs, g_ptr_array_unref);
+    g_clear_pointer(&space->baseline.params, g_array_unref);
+    g_free(space->baseline.where);
     g_free(space);
 }
 

@@ -53,7 +53,12 @@ typedef struct Space {
     GPtrArray *subspaces; /* of Subspace: the specs, with the overrides already applied */
     GPtrArray *shapes;    /* of Subspace: the --shapes files, whose points are the shapes */
     GArray *overrides;    /* of Override */
-    GPtrArray *customs;   /* of Custom (spec/custom.h); NULL without that key */
+    GPtrArray *customs;   /* of Custom (spec/custom.h); NULL if there are none */
+    struct {
+        GArray *params; /* a group whose axes have one value each; NULL without that key */
+        bool is_file;   /* It named a file, which `params` now names as a custom kernel. */
+        char *where;
+    } baseline;
 } Space;
 
 Space *space_new(void);

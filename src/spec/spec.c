@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "spec/baseline.h"
 #include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/keys.h"
@@ -238,7 +239,7 @@ Spec *spec_load(const SpecRequest *request, GError **error)
     spec->stem = choose_stem(spec, *request->paths);
     if (!custom_add_points(spec, error) || !sweep_collapse(spec, error) ||
         !check_build(spec, error) || !names_check(spec, error) ||
-        (spec->kernel && !kernel_check_file(spec, error)))
+        !baseline_check_metrics(spec, error) || (spec->kernel && !kernel_check_file(spec, error)))
         return NULL;
     if (!spec->name)
         spec->name = g_strdup(spec->stem);

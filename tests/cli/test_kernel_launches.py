@@ -151,7 +151,11 @@ case "$*" in *SPLIT-2*) echo "ERROR SUMMARY: 1 error"; exit 1; esac
 @pytest.mark.compilers
 def test_the_split_k_example_is_right(kb):
     filters = [f"--filter={term}" for term in ("M=20", "TS=8", "SPLIT=16")]
-    assert outcomes(kb.rows(SOURCE_DIR / "examples/splitk/splitk.yaml", *filters)) == [RIGHT]
+    rows = kb.rows(SOURCE_DIR / "examples/splitk/splitk.yaml", *filters)
+    assert outcomes(rows) == [RIGHT, RIGHT]
+    by_split = {row["params"]["SPLIT"]: row for row in rows}
+    speedup = by_split[1]["time_ms"] / by_split[16]["time_ms"]
+    assert by_split[16]["metrics"]["speedup"] == pytest.approx(speedup)
 
 
 IN_OPENCL = """\

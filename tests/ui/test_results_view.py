@@ -34,6 +34,12 @@ def open_run(kb, tui, *options):
     return screen
 
 
+def test_the_speedup_is_a_column_that_marks_the_baseline(kb, tui):
+    kb.write("near.c", SOURCE)
+    kb("run", kb.write("near.yaml", SPEC + "baseline: {params: {BM: 2}}").name, "--filter=M=1")
+    tui("1").wait("speedup", r"2\.00 ms.* 1\.50×", r"[^!] 3\.00 ms.* baseline")
+
+
 def test_columns_metric_cover_and_export(kb, tui):
     screen = open_run(kb, tui)
     screen.press("C", "Down", "Space")
