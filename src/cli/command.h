@@ -18,7 +18,8 @@ extern const Command command_best, command_check, command_code, command_convert,
     command_resume, command_rm, command_run, command_runs, command_show, command_stop, command_tag,
     command_trace, command_triton, command_why;
 
-extern const Command command_bisect, command_doctor, command_steer, command_trend, command_try;
+extern const Command command_bisect, command_retune, command_doctor, command_steer, command_trend,
+    command_try;
 
 /* Prints "kbench: MESSAGE" on standard error, made safe for a terminal. */
 void command_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

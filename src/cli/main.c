@@ -14,15 +14,12 @@
 #include "core/subprocess.h"
 
 static const Command *const commands[] = {
-    &command_run,     &command_resume,  &command_stop,
-    &command_try,     &command_steer,   &command_mesh,
-    &command_runs,    &command_show,    &command_diff,
-    &command_bisect,  &command_trend,   &command_check,
-    &command_why,     &command_code,    &command_best,
-    &command_plot,    &command_trace,   &command_import,
-    &command_convert, &command_tag,     &command_rm,
-    &command_gc,      &command_devices, &command_doctor,
-    &command_new,     &command_triton,  NULL,
+    &command_run,    &command_resume, &command_stop,  &command_try,     &command_steer,
+    &command_mesh,   &command_runs,   &command_show,  &command_diff,    &command_retune,
+    &command_bisect, &command_trend,  &command_check, &command_why,     &command_code,
+    &command_best,   &command_plot,   &command_trace, &command_import,  &command_convert,
+    &command_tag,    &command_rm,     &command_gc,    &command_devices, &command_doctor,
+    &command_new,    &command_triton, NULL,
 };
 
 static void print_overview(void)

@@ -48,10 +48,32 @@ ComparedRuns *compare_in_pairs(const RemeasureRequest *request, GError **error)
     return compare_new_runs(request, runs, error);
 }
 
-ComparedRuns *compare_for_gate(const RemeasureRequest *request, GStrv allowed, GError **error)
+static ComparedRuns *compare_stored(const RemeasureRequest *request, GError **error)
 {
     CompareRequest asked = {request->base, request->other, request->options};
-    g_autoptr(ComparedRuns) stored = compare_runs(request->history, &asked, error);
+    return compare_runs(request->history, &asked, error);
+}
+
+ComparedRuns *compare_in_pairs_if_possible(const RemeasureRequest *request, GError **error)
+{
+    int64_t runs[2];
+    g_autoptr(GError) failure = NULL;
+    if (remeasure_runs(request, runs, &failure) == RUN_DONE)
+        return compare_new_runs(request, runs, error);
+    bool has_begun = runs[0] != 0;
+    if (failure && !has_begun) {
+        Notes notes = run_notes(request->listener);
+        notes_add(&notes, "the stored samples decide: %s", failure->message);
+        return compare_stored(request, error);
+    }
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+}
+
+ComparedRuns *compare_for_gate(const RemeasureRequest *request, GStrv allowed, GError **error)
+{
+    g_autoptr(ComparedRuns) stored = compare_stored(request, error);
     if (!stored || !gate_wants_samples(stored->comparison, allowed))
         return g_steal_pointer(&stored);
     RemeasureRequest doubtful = *request;
@@ -59,19 +81,7 @@ ComparedRuns *compare_for_gate(const RemeasureRequest *request, GStrv allowed, G
     doubtful.limits.for_gate = true;
     doubtful.base.notes = NULL;
     doubtful.other.notes = NULL;
-    int64_t runs[2];
-    g_autoptr(GError) failure = NULL;
-    if (remeasure_runs(&doubtful, runs, &failure) == RUN_DONE)
-        return compare_new_runs(request, runs, error);
-    bool has_begun = runs[0] != 0;
-    if (failure && !has_begun) {
-        Notes notes = run_notes(request->listener);
-        notes_add(&notes, "the stored samples decide: %s", failure->message);
-        return g_steal_pointer(&stored);
-    }
-    if (failure)
-        g_propagate_error(error, g_steal_pointer(&failure));
-    return NULL;
+    return compare_in_pairs_if_possible(&doubtful, error);
 }
 
 void compare_note_caveats(const Comparison *comparison, bool best, const Notes *notes)

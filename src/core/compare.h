@@ -23,9 +23,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComparedRuns, compared_runs_free)
  * an error if it was stopped. */
 ComparedRuns *compare_in_pairs(const RemeasureRequest *request, GError **error);
 
+/* Does the same. But if the runs cannot be reproduced, a note says why, and the stored samples
+ * decide. */
+ComparedRuns *compare_in_pairs_if_possible(const RemeasureRequest *request, GError **error);
+
 /* Compares for gate_check, with these `allowed` names. Whatever the stored samples leave in doubt
- * is measured in pairs first. If the runs cannot be reproduced, a note says why, and the stored
- * samples decide. It returns NULL without an error if it was stopped. */
+ * is measured in pairs first, if that is possible. It returns NULL without an error if it was
+ * stopped. */
 ComparedRuns *compare_for_gate(const RemeasureRequest *request, GStrv allowed, GError **error);
 
 /* Adds a note for each reason why the verdicts may mislead, and one if there are no verdicts.

@@ -57,6 +57,11 @@ static json_object *encode_request(const DetachRequest *request)
     return object;
 }
 
+static void announce_pairs(G_GNUC_UNUSED void *context, const int64_t runs[2])
+{
+    announce(runs[1]);
+}
+
 static int serve_remeasure(History *history, json_object *request, const RunConfig *config,
                            GError **error)
 {
@@ -70,7 +75,7 @@ static int serve_remeasure(History *history, json_object *request, const RunConf
         .limits.repeat = config->repeat,
         .devices = config->devices,
         .listener = &(Listener){0},
-        .on_start = announce,
+        .on_start = announce_pairs,
     };
     int64_t runs[2];
     return remeasure_runs(&remeasure, runs, error) == RUN_DONE ? EXIT_DONE : EXIT_INTERRUPTED;

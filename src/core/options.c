@@ -17,7 +17,7 @@ enum {
     RANKERS = FOR_WHY | FOR_CODE | FOR_BEST | FOR_PLOT | FOR_RUN | FOR_SHOW | FOR_DIFF | FOR_TUI |
               FOR_BISECT | FOR_TREND,
     PRINTERS = FOR_WHY | FOR_CODE | FOR_BEST | FOR_TRACE | FOR_MESH | FOR_RUNS | FOR_SHOW |
-               FOR_DIFF | FOR_BISECT | FOR_TREND,
+               FOR_DIFF | FOR_BISECT | FOR_TREND | FOR_RETUNE,
 };
 
 #define AT(member, kind) .offset = offsetof(Options, member), .type = OPTION_##kind
@@ -88,18 +88,20 @@ const Option option_table[] = {
     {"--beside", NULL, "TERM", "also the most similar result that matches, such as BM=64", AT(beside, LIST), .users = FOR_CODE},
     {"--logs", NULL, NULL, "also print commands and logs", AT(logs, FLAG), .users = FOR_SHOW},
     {"--best", NULL, NULL, "compare each problem's winners", AT(best, FLAG), .users = FOR_DIFF | FOR_BISECT},
-    {"--check", NULL, NULL, "fail if anything is slower, broke, is gone or stays undecided", AT(check, FLAG), .users = FOR_DIFF},
-    {"--allow", NULL, "removed,device,unsure", "what --check lets pass", AT(allow, NAMES), .users = FOR_DIFF},
+    {"--check", NULL, NULL, "fail if anything is slower, broke, is gone or stays undecided", AT(check, FLAG), .users = FOR_DIFF | FOR_RETUNE},
+    {"--allow", NULL, "removed,device,unsure", "what --check lets pass", AT(allow, NAMES), .users = FOR_DIFF | FOR_RETUNE},
     {"--rerun", NULL, NULL, "measure both runs' builds again, in pairs, until all is decided", AT(rerun, FLAG), .users = FOR_DIFF},
     {"--no-rerun", NULL, NULL, "with --check: go by the stored samples alone", AT(no_rerun, FLAG), .users = FOR_DIFF},
-    {"--time-budget", NULL, "TIME", "measure again for at most this long", AT(run.search.time_budget, SECONDS), .users = FOR_DIFF | FOR_BISECT},
+    {"--time-budget", NULL, "TIME", "measure again for at most this long", AT(run.search.time_budget, SECONDS), .users = FOR_DIFF | FOR_BISECT | FOR_RETUNE},
     {"--repeat", NULL, "N", "measure exactly N pairs of each point again", AT(run.repeat, COUNT), .users = FOR_DIFF},
     {"--device", NULL, "DEVICE", "measure again on this device", AT(run.devices, NAMES), .users = FOR_DIFF | FOR_BISECT},
     {"--against", NULL, "REV", "compare this git revision with the working tree; the operands are specs", AT(against, TEXT), .users = FOR_DIFF},
+    {"--top", NULL, "N", "retune the best N configs of each problem (5)", AT(top, COUNT), .users = FOR_RETUNE | FOR_TUI, .local = true},
+    {"--watch", NULL, NULL, "retune whenever a source is saved", AT(watch, FLAG), .users = FOR_RETUNE | FOR_TUI, .local = true},
     {"--faster", NULL, NULL, "find the first faster commit instead", AT(faster, FLAG), .users = FOR_BISECT},
     {"--device", NULL, "LIST", "test these devices or back ends, or all", AT(run.devices, NAMES), .users = FOR_DOCTOR},
     {"--sources", NULL, NULL, "print how the runs' specs and sources differ", AT(sources, FLAG), .users = FOR_DIFF},
-    {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_TUI | FOR_BISECT | FOR_TREND, .local = true},
+    {"--threshold", NULL, "SHARE", "the least change that counts (3%)", AT(threshold, SHARE), .users = FOR_DIFF | FOR_RETUNE | FOR_TUI | FOR_BISECT | FOR_TREND, .local = true},
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(run.report.format, TEXT), .users = FOR_RUN | FOR_RESUME},
     {"--format", NULL, "FORMAT", "table, csv, json, jsonl, markdown; more in the manual", AT(format, TEXT), .users = PRINTERS | FOR_DEVICES | FOR_DOCTOR},
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS | FOR_DEVICES | FOR_DOCTOR},

@@ -50,7 +50,8 @@ typedef enum {
     FOR_BISECT = 1 << 20,
     FOR_TREND = 1 << 21,
     FOR_COMMITS = 1 << 22, /* bisect and diff --against, which build what they compare */
-    FOR_TRITON = 1 << 29,  /* It goes with FOR_RUN. Its options end at the first operand. */
+    FOR_RETUNE = 1 << 23,
+    FOR_TRITON = 1 << 29, /* It goes with FOR_RUN. Its options end at the first operand. */
     FOR_DOCTOR = 1 << 28,
     FOR_TRY = 1 << 26,
     FOR_STEER = 1 << 27,
@@ -128,6 +129,7 @@ typedef struct {
     bool all;
     bool rerun, no_rerun;
     bool sources;
+    bool watch;
     char *against;
     bool faster;
     double threshold;

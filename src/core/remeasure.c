@@ -135,7 +135,7 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
     runs[0] = engine_run(engine)->id;
     runs[1] = engine_other_run(engine)->id;
     if (request->on_start)
-        request->on_start(runs[1]);
+        request->on_start(request->context, runs);
     Notes notes = run_notes(request->listener);
     note_start(&notes, pairs.limits);
     engine_start(engine);

@@ -18,8 +18,10 @@ typedef struct {
     GStrv devices;      /* NULL for those of the base */
     const Listener *listener;
     Cancel *cancel; /* NULL to catch Ctrl-C from the moment that measuring starts */
-    /* If it is given, it is called with the other's new run, once both are in the history. */
-    void (*on_start)(int64_t run);
+    /* If it is given, it is called with the new runs, the base first, once they are in the history.
+     */
+    void (*on_start)(void *context, const int64_t runs[2]);
+    void *context;
 } RemeasureRequest;
 
 /* Returns RUN_DONE or RUN_STOPPED. `runs` gets the ids of the two new runs, the base first, or

@@ -225,6 +225,7 @@ def test_a_script_starts_with_no_tuning_afterwards(kb, triton):
         assert rows[0]["metrics"]["registers"] and not rows[0]["flags"]
         winners.append(f"chose {rows[0]['params']['BLOCK']}")
     assert [line for line in done.stdout.splitlines() if line.startswith("chose")] == winners
+    assert "run `kbench triton` again" in kb("retune", status=2).stderr
     kb.write("user.py", "import s_tuned\nimport s\n")
     again = kb.run(kb.env["PYTHON"], "user.py", env={"TRITON_CACHE_AUTOTUNING": 1})
     assert again.stdout.splitlines() == winners
