@@ -12,10 +12,12 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "ui/changed_sources.h"
 #include "ui/filter_input.h"
 #include "ui/input.h"
 #include "ui/mouse.h"
 #include "ui/triton_script.h"
+#include "ui/views/watch.h"
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
@@ -54,6 +56,7 @@ static int run_loop(App *app)
         bool changed = task_collect_all(app);
         changed |= triton_script_poll(app);
         bool reading = app_follow(app);
+        changed |= changed_sources_poll(app);
         changed |= view_refresh_step(app);
         bool worked = app->view->work && app->view->work(app);
         bool busy = worked || reading;
@@ -91,6 +94,8 @@ int event_loop_run(App *app)
     task_close_all(app);
     view_refresh_close();
     tabs_close();
+    watch_view.close();
+    changed_sources_close();
     mouse_clear_targets();
     filter_input_close();
     return signal ? EXIT_INTERRUPTED - SIGINT + signal : EXIT_DONE;

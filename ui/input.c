@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "ui/app.h"
+#include "ui/editor.h"
 #include "ui/filter_input.h"
 #include "ui/mouse.h"
 #include "ui/task.h"
 #include "ui/views/code.h"
+#include "ui/views/watch.h"
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
@@ -138,6 +140,9 @@ static const Key common_keys[] = {
     {"home end g G", NULL, "go to the first row, or the last", move_cursor, NULL},
     {"esc", NULL, "go back, cancel slow work, or clear the filter", go_back, NULL},
     {"y", NULL, "show and copy the kbench command that prints this view", input_copy, NULL},
+    {"E", NULL, "edit the kernel in $EDITOR, at the line of an error", editor_edit_kernel, NULL},
+    {"W", NULL, "watch the sources, and judge the best configs on every save", watch_view_enter,
+     NULL},
     {"?", "help", "show this help", show_help, shows_view},
     {"q", "quit", "quit; during a run, it asks first", app_ask_quit, shows_view},
     {0},

@@ -12,6 +12,7 @@
 #include "ui/run_actions.h"
 #include "ui/terminal.h"
 #include "ui/triton_script.h"
+#include "ui/views/watch.h"
 
 typedef struct {
     int64_t ids[MAX_COMPARED];
@@ -75,6 +76,8 @@ static bool open_operands(App *app, GError **error)
     } else if (app->options->start) {
         return fail_input(error, "--start needs a spec to run");
     }
+    if (app->options->watch && (app->options->start || runs.count != 1))
+        return fail_input(error, "--watch needs one finished run: kbench-tui last --watch");
     return !runs.count || open_runs(app, &runs, error);
 }
 
@@ -102,6 +105,8 @@ static int open_workbench(const Options *options)
         return report(error);
     draw_init();
     bool ready = !options->start || run_action_start_now(app, &error);
+    if (options->watch)
+        watch_view_enter(app, NULL);
     int status = ready ? event_loop_run(app) : 0;
     terminal_close();
     return ready ? status : report(error);

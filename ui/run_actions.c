@@ -132,6 +132,20 @@ bool run_action_start_now(App *app, GError **error)
     return run && show_live(app, run, error);
 }
 
+void run_action_tune_again(App *app, RunConfig *config)
+{
+    if (!named_task_can_start(app, await_engine))
+        return;
+    run_config_reset(config, AFFECTS_STAGES | AFFECTS_PUBLISHING);
+    g_auto(GStrv) args = run_config_to_args(config);
+    DetachRequest request = {
+        .history = history_path(app->history), .config = config, .args = (const char **)args};
+    g_autoptr(GError) error = NULL;
+    DetachedEngine engine = {0};
+    detach_start(&engine, &request, &error);
+    follow(app, engine, NULL, error);
+}
+
 static bool start_resume(const App *app, int64_t id, DetachedEngine *engine, GError **error)
 {
     g_autoptr(Run) run = history_get_run(app->history, id, error);

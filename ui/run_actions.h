@@ -9,6 +9,8 @@
 void run_action_start(App *app, const char *options);
 /* Does the same for --start. There is no status line yet, so it waits for the engine. */
 bool run_action_start_now(App *app, GError **error);
+/* Starts a new run with the config of an earlier one, less its tags. It changes `config`. */
+void run_action_tune_again(App *app, RunConfig *config);
 /* Measures the points that the run lacks. */
 void run_action_resume(App *app, int64_t run);
 /* Measures these points (Point *) of the open run again, as a new run. */

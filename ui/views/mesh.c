@@ -8,10 +8,10 @@
 #include "runner/runner.h"
 #include "ui/dialogs/run_options.h"
 #include "ui/dialogs/spec_chooser.h"
+#include "ui/editor.h"
 #include "ui/input.h"
 #include "ui/mouse.h"
 #include "ui/run_actions.h"
-#include "ui/terminal.h"
 #include "ui/views/mesh_model.h"
 #include "ui/views/mesh_params.h"
 #include "ui/widgets/menu.h"
@@ -367,24 +367,9 @@ static void ask_values(App *app, const char *key G_GNUC_UNUSED)
     app->prompt->selected = false;
 }
 
-static const char *editor(void)
-{
-    const char *visual = g_getenv("VISUAL"), *plain = g_getenv("EDITOR");
-    if (visual && *visual)
-        return visual;
-    return plain && *plain ? plain : "vi";
-}
-
 static void edit(App *app, const char *key G_GNUC_UNUSED)
 {
-    g_autofree char *paths = text_join_words((const char *const *)app->open_spec->paths);
-    g_autofree char *line = g_strconcat(editor(), " ", paths, NULL);
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) argv = text_split_words(line, &error);
-    if (!argv || !terminal_run(argv, &error)) {
-        g_prefix_error(&error, "$EDITOR: ");
-        app_show_error(app, error);
-    }
+    editor_open(app, (const char **)app->open_spec->paths, 0);
     forget_spec();
     open_spec_read(app->open_spec, NULL);
     app->stale = true;

@@ -392,6 +392,11 @@ static void show_from_top(App *app)
     app->stale = true;
 }
 
+guint32 results_view_current_row(void)
+{
+    return results_table_current(&self.results);
+}
+
 void results_view_go_to(App *app, guint32 known_row, guint32 row)
 {
     self.settings.show = SHOW_ALL;

@@ -25,6 +25,14 @@ static Style style_of(const char *line)
     return *line == '+' ? STYLE_GOOD : *line == '-' ? STYLE_BAD : STYLE_PLAIN;
 }
 
+void source_diff_add(Pager *pager, const char *diff)
+{
+    g_autofree char *text = g_strchomp(g_strdup(diff));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        pager_add(pager, NULL, style_of(*line), *line);
+}
+
 static void end_query(App *app, void *data, bool cancelled)
 {
     g_autofree DiffQuery *query = data;
@@ -37,9 +45,7 @@ static void end_query(App *app, void *data, bool cancelled)
                   text ? "The runs have the same specs and sources." : error->message);
         return;
     }
-    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
-    for (char **line = lines; *line; line++)
-        pager_add(app->pager, NULL, style_of(*line), *line);
+    source_diff_add(app->pager, text);
 }
 
 void source_diff_show(App *app, const Run *base, const Run *other)

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "ui/changed_sources.h"
 #include "ui/mouse.h"
 #include "ui/task.h"
+#include "ui/watch_task.h"
 
 static const View *const views[] = {&mesh_view,    &live_view,    &results_view, &history_view,
                                     &compare_view, &insight_view, &trend_view};
@@ -19,7 +21,7 @@ void tabs_choose(App *app, const char *key)
 void tabs_cycle(App *app, const char *key)
 {
     int at = 0;
-    while (views[at] != app->view)
+    while (at < VIEW_COUNT - 1 && views[at] != app->view)
         at++;
     app_show(app, views[(at + (key_is(key, "tab") ? 1 : VIEW_COUNT - 1)) % VIEW_COUNT]);
 }
@@ -40,7 +42,9 @@ void tabs_draw(const App *app, Rect line)
         mouse_add_target((MouseTarget){.area = tab, .key = (char[]){(char)('1' + i), 0}});
     }
     line = rect_inset(line);
-    if (open_run_is_live(app->run) && app->view != &live_view) {
+    if (watch_task_is_running()) {
+        draw_right(&line, STYLE_BAR, line.width >= 10 ? "● watching" : "● W");
+    } else if (open_run_is_live(app->run) && app->view != &live_view) {
         const Run *run = open_run_record(app->run);
         g_autofree char *state =
             g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
@@ -86,6 +90,17 @@ static bool draw_task_label(const App *app, Rect *line)
     return true;
 }
 
+static void draw_changed_sources(const App *app, Rect *line)
+{
+    bool shows_run =
+        app->view == &live_view || app->view == &results_view || app->view == &insight_view;
+    if (!shows_run || !changed_sources_name())
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s has changed since this run; W retunes", changed_sources_name());
+    draw_right(line, STYLE_BAD, text);
+}
+
 void status_draw(const App *app, Rect *area)
 {
     Rect line = rect_inset(rect_take_bottom(area, app->prompt || !(app->message || app->question)));
@@ -103,6 +118,8 @@ void status_draw(const App *app, Rect *area)
         if (!app->filter_error && !working)
             draw_text(&line, STYLE_DIM, "   esc clears");
     }
+    if (!app->prompt && !app->pager && !app->filter_error)
+        draw_changed_sources(app, &line);
     if (app->filter_error && app->filter_before)
         draw_format(&line, STYLE_DIM, "   %s", app->filter_error);
     else if (app->filter_error && !app->pager && !app->prompt)
