@@ -18,8 +18,8 @@ static const char *const instruction_patterns[] = {
     [CODE_TTGIR] = MLIR,
     [CODE_LLIR] = "^ +(?:%\\S+ = )?(?:tail )?([a-z]+) ",
     [CODE_PTX] = "^ +(?:@\\S+ +)?([a-z][\\w.:]*)[ ;]",
-    [CODE_ASM] = "^ *[0-9a-f]+: +(?:(?:data16|cs|lock|rep\\w*|notrack) +)*([a-z][\\w.]*)"
-                 "(?|.*%(zmm)|.*%(ymm)|.*%(xmm))?",
+    [CODE_ASM] = ("^ *[0-9a-f]+: +(?:(?:data16|cs|lock|rep\\w*|notrack) +)*([a-z][\\w.]*)"
+                  "(?|.*%(zmm)|.*%(ymm)|.*%(xmm))?"),
     [CODE_AMDGCN] = "^ +([a-z]+_\\w+)(?: |$)",
     [CODE_SASS] = "^ */\\*[0-9a-f]+\\*/ +(?:@\\S+ +)?([A-Z][\\w.]*)",
 };

@@ -350,8 +350,8 @@ void option_clear_field(const Option *option, void *field)
         *(double *)field = 0;
         break;
     case OPTION_PARTITION:
-        G_STATIC_ASSERT(offsetof(RunConfig, parts) == offsetof(RunConfig, part) + sizeof(int));
         memset(field, 0, 2 * sizeof(int));
+        G_STATIC_ASSERT(offsetof(RunConfig, parts) == offsetof(RunConfig, part) + sizeof(int));
         break;
     }
 }

@@ -67,9 +67,10 @@ void scratch_free(Scratch *scratch)
     if (!scratch)
         return;
     g_autofree char *parent = parent_path();
-    g_autoptr(Lock) turn = lock_parent(parent, NULL);
+    Lock *turn = lock_parent(parent, NULL);
     file_remove_tree(scratch->path);
     lock_free(scratch->lock);
+    g_clear_pointer(&turn, lock_free);
     g_free(scratch->path);
     g_free(scratch);
 }

@@ -413,8 +413,8 @@ static bool write_c_header(ConfigExport *export, G_GNUC_UNUSED GError **error)
     g_autofree char *prefix = selector_code_identifier(export->table->run->name);
     g_autoptr(SelectorCode) code = selector_code_new(export->request->selector, LANGUAGE_C);
     Header header = {export, export->request->selector, .code = code, .prefix = prefix};
-    g_autoptr(GArray) keys = header.keys = make_fields(&header, export->problem);
-    g_autoptr(GArray) config = header.config = make_fields(&header, export->config);
+    header.keys = make_fields(&header, export->problem);
+    header.config = make_fields(&header, export->config);
     describe_dimensions(&header);
     GString *out = g_string_append(export->out, "/* Written by kbench.\n");
     config_export_append_remarks(export, " * ");
@@ -426,6 +426,8 @@ static bool write_c_header(ConfigExport *export, G_GNUC_UNUSED GError **error)
     append_functions(&header, out);
     append_macro_guards(&header, out, false);
     g_string_append(out, "\n#endif\n");
+    g_array_unref(header.keys);
+    g_array_unref(header.config);
     g_free(header.declared_dimensions);
     g_free(header.passed_dimensions);
     return true;

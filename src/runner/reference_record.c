@@ -1,6 +1,7 @@
 #include "runner/reference_record.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 typedef struct {
@@ -16,7 +17,7 @@ struct ReferenceRecord {
     GHashTable *faults; /* a set of Faults, found by problem */
 };
 
-static GMutex mutex;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static GSList *records;
 
 /* Answers may be large, so they go where the builds do if they can. */
@@ -34,52 +35,59 @@ static int open_nameless_file(const Plan *plan)
     return -1;
 }
 
-ReferenceRecord *reference_record_acquire(const Plan *plan)
+static ReferenceRecord *find_record(const Plan *plan)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
     for (GSList *link = records; link; link = link->next) {
-        ReferenceRecord *record = link->data;
-        if (record->plan == plan) {
-            record->holders++;
-            return record;
-        }
+        if (((ReferenceRecord *)link->data)->plan == plan)
+            return link->data;
     }
     ReferenceRecord *record = g_new(ReferenceRecord, 1);
-    *record = (ReferenceRecord){plan, 1, open_nameless_file(plan),
+    *record = (ReferenceRecord){plan, 0, open_nameless_file(plan),
                                 g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
     records = g_slist_prepend(records, record);
     return record;
 }
 
+ReferenceRecord *reference_record_acquire(const Plan *plan)
+{
+    pthread_mutex_lock(&mutex);
+    ReferenceRecord *record = find_record(plan);
+    record->holders++;
+    pthread_mutex_unlock(&mutex);
+    return record;
+}
+
 void reference_record_release(ReferenceRecord *record)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
-    if (--record->holders)
-        return;
-    records = g_slist_remove(records, record);
-    if (record->answers >= 0)
-        close(record->answers);
-    g_hash_table_unref(record->faults);
-    g_free(record);
+    pthread_mutex_lock(&mutex);
+    if (--record->holders == 0) {
+        records = g_slist_remove(records, record);
+        if (record->answers >= 0)
+            close(record->answers);
+        g_hash_table_unref(record->faults);
+        g_free(record);
+    }
+    pthread_mutex_unlock(&mutex);
 }
 
 void reference_record_fill(ReferenceRecord *record, Launch *launch)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    pthread_mutex_lock(&mutex);
     if (!launch->answers && record->answers >= 0)
         launch->answers = g_strdup_printf("/proc/%d/fd/%d", getpid(), record->answers);
     const Faults *faults = g_hash_table_lookup(record->faults, &launch->problem);
-    if (!faults)
-        return;
-    launch->faulty_sets = faults->sets;
-    g_free(launch->fault);
-    launch->fault = g_strdup(faults->how);
+    if (faults) {
+        launch->faulty_sets = faults->sets;
+        g_free(launch->fault);
+        launch->fault = g_strdup(faults->how);
+    }
+    pthread_mutex_unlock(&mutex);
 }
 
 bool reference_record_add_fault(ReferenceRecord *record, const Launch *launch, int input_set,
                                 const char *how)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+    pthread_mutex_lock(&mutex);
     Faults *faults = g_hash_table_lookup(record->faults, &launch->problem);
     if (!faults) {
         faults = g_new0(Faults, 1);
@@ -88,5 +96,6 @@ bool reference_record_add_fault(ReferenceRecord *record, const Launch *launch, i
         g_hash_table_add(record->faults, faults);
     }
     faults->sets |= 1U << input_set;
+    pthread_mutex_unlock(&mutex);
     return !(launch->faulty_sets >> input_set & 1);
 }
