@@ -195,8 +195,11 @@ static void take_results(Watching *self, const Table *table)
             continue;
         shown->run = table->run->id;
         shown->row = row;
-        if (result->status == STATUS_OK)
+        if (result->status == STATUS_OK) {
+            /* An earlier failure is over, though there are no figures yet. */
+            shown->edit = shown->status == STATUS_OK ? shown->edit : 0;
             continue;
+        }
         shown->edit = self->status.edits;
         shown->status = result->status;
         shown->error = result->error;

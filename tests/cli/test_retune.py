@@ -157,7 +157,10 @@ def test_a_kernel_is_checked_again(kb):
         "kernel": {
             "name": "fill",
             "reference": {"file": "plain.c", "name": "plain"},
-            "args": [{"name": "y", "type": "f32", "size": 64, "role": "out"}, {"name": "n", "type": "i32", "value": 64}],
+            "args": [
+                {"name": "y", "type": "f32", "size": 64, "role": "out"},
+                {"name": "n", "type": "i32", "value": 64},
+            ],
         },
     }
     kb("run", kb.write("k.yaml", json.dumps(spec)), "--repeat", 2)

@@ -11,7 +11,9 @@ def save(kb, old, new):
 @pytest.fixture
 def editor(kb):
     """An editor that only writes down its arguments."""
-    return {"VISUAL": kb.write("editor", '#!/bin/sh\necho "$@" >edited.new; mv edited.new edited\n')}
+    return {
+        "VISUAL": kb.write("editor", '#!/bin/sh\necho "$@" >edited.new; mv edited.new edited\n')
+    }
 
 
 def take_edit(kb, wait_until):

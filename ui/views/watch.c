@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "analysis/select.h"
 #include "base/words.h"
@@ -116,6 +117,14 @@ static void fill_edits(Cell *cell, const RetuneRow *row)
     cell->style = STYLE_DIM;
 }
 
+/* A narrow screen has room only for the benchmark's own words. */
+static const char *skip_preamble(const char *error)
+{
+    const char *rest = g_str_has_prefix(error, "exit status ") ? strstr(error, ": ") : NULL;
+    rest = rest ? rest + strlen(": ") : error;
+    return g_str_has_prefix(rest, "error: ") ? rest + strlen("error: ") : rest;
+}
+
 static void fill_failure(Cell *cell, WatchColumn kind, const RetuneRow *row)
 {
     cell->style = STYLE_BAD;
@@ -125,7 +134,8 @@ static void fill_failure(Cell *cell, WatchColumn kind, const RetuneRow *row)
                                         ? status_name(row->status)
                                         : "failed");
     else if (kind == CHANGE)
-        g_string_append(cell->text, row->error ? row->error : status_name(row->status));
+        g_string_append(cell->text,
+                        row->error ? skip_preamble(row->error) : status_name(row->status));
 }
 
 static void fill_today(Cell *cell, WatchColumn kind, const WatchReport *report,

@@ -43,7 +43,7 @@ void tabs_draw(const App *app, Rect line)
     }
     line = rect_inset(line);
     if (watch_task_is_running()) {
-        draw_right(&line, STYLE_BAR, line.width >= 10 ? "● watching" : "● W");
+        draw_right(&line, STYLE_BAR, line.width >= 10 ? "● watching" : "● watch");
     } else if (open_run_is_live(app->run) && app->view != &live_view) {
         const Run *run = open_run_record(app->run);
         g_autofree char *state =
