@@ -194,7 +194,8 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
     }
     BaselineRequest baseline = {plan, run->output_dir, engine->parts.pipeline.journal,
                                 engine->resume};
-    if (source && !request->points)
+    bool is_new_ranking = !request->resume && !request->for_comparing;
+    if (source && (!request->points || is_new_ranking))
         source = source_baseline_new(source, &baseline, error);
     if (!source)
         return false;

@@ -104,6 +104,13 @@ def test_a_tried_winner_counts_and_todays_rules_hold(kb):
 
 
 @pytest.mark.usefixtures("tuned")
+def test_the_new_run_has_the_baseline(kb):
+    kb.write("tiles.yaml", SPEC + "baseline: {params: {BM: 3}}\n")
+    assert len(verdicts(retune(kb, "--top", 1)[0])) == 2
+    assert [row["metrics"]["speedup"] for row in kb.rows("show", "BM=1")] == [3, 3]
+
+
+@pytest.mark.usefixtures("tuned")
 def test_without_the_old_builds_the_stored_samples_decide(kb):
     shutil.rmtree(kb.env["XDG_CACHE_HOME"])
     save(kb, "0.5 * m * BM")
