@@ -150,8 +150,8 @@ static void describe_full_checks(GArray *lines, const Ranking *ranking)
         bool is_first = ranking->split->plain || ranking->rank[i] == 1;
         if (!is_first || row->status != STATUS_OK || row->verified == VERIFIED_UNKNOWN)
             continue;
-        winners++;
-        lacking += row_lacks_full_check(row);
+        winners += !row_is_unchecked(row);
+        lacking += !row_is_unchecked(row) && row_lacks_full_check(row);
         if (row->unchecked && row->unchecked != last)
             add_distinct(unchecked, row->unchecked);
         last = row->unchecked;

@@ -145,7 +145,8 @@ static TestCase *make_usual_case(const Check *check, GError **error)
 static bool is_out_of_domain(const Check *check, const TestCase *test)
 {
     SetKind kind = test->set.kind;
-    if (kind != SET_LARGE && kind != SET_SIGNED && !check->launch->check)
+    if (kind != SET_LARGE && kind != SET_SIGNED && kind != SET_NEGATIVE_INTEGERS &&
+        !check->launch->check)
         return false;
     Survey usual = total_survey(check->problem->cases[SET_USUAL]);
     return total_survey(test).not_finite > usual.not_finite;

@@ -15,6 +15,7 @@
  * narrower type. */
 enum { SPARSE_TERMS = 1024, NARROW_SPARSE_TERMS = 8 };
 enum { LARGEST_INTEGER = 127 };
+G_STATIC_ASSERT(2 * SET_COUNT <= 32); /* Each has a bit in `Launch.faulty_sets`. */
 
 /* The magnitudes of random floats, and their sign: 1, -1, or 0 for either. */
 typedef struct {
@@ -38,6 +39,9 @@ const char *input_set_describe(InputSet set)
         [SET_NEGATIVE] = "on negative inputs",
         [SET_LARGE] = "on large inputs",
         [SET_SIGNED] = "on negative integers",
+        [SET_NEGATIVE_INTEGERS] = "on integers that are all negative",
+        [SET_LEAST_FIRST] = "on inputs whose greatest value is the last",
+        [SET_LEAST_LAST] = "on inputs whose least value is the last",
         [SET_DISTURBED] = "on disturbed inputs",
     };
     return phrases[set.kind] ? phrases[set.kind] : "on new inputs";
@@ -83,10 +87,34 @@ static bool is_narrow_float(const LaunchArg *arg)
     return arg->is_array && dtype_is_float(arg->type) && dtype_size(arg->type) <= 2;
 }
 
-static bool is_few_floats_out(const LaunchArg *arg)
+static bool is_written(const LaunchArg *arg)
 {
-    return (arg->role == ROLE_OUT || arg->role == ROLE_INOUT) && dtype_is_float(arg->type) &&
-           arg->count < FEW_ELEMENTS;
+    return arg->role == ROLE_OUT || arg->role == ROLE_INOUT;
+}
+
+static bool is_small_output(const LaunchArg *arg)
+{
+    return is_written(arg) && arg->count < FEW_ELEMENTS;
+}
+
+static bool is_extra(SetKind kind)
+{
+    return kind >= SET_EXTRA && kind <= SET_LAST_EXTRA;
+}
+
+/* Tells whether an output is so much smaller than an input that it may pick from it, as a maximum
+ * does. Most of that input then has no effect on it. */
+static bool may_select(const Launch *launch)
+{
+    int64_t least_output = INT64_MAX, most_input = 0;
+    for (guint i = 0; i < launch->args->len; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        if (is_written(arg))
+            least_output = MIN(least_output, arg->count);
+        if (is_free(arg))
+            most_input = MAX(most_input, arg->count);
+    }
+    return least_output <= most_input / 2;
 }
 
 static int count_args(const Launch *launch, bool (*test)(const LaunchArg *))
@@ -108,8 +136,8 @@ bool input_set_applies(const Launch *launch, InputSet set)
     if (launch->reference_kind == REFERENCE_STORED)
         return false;
     bool shapes_floats = inputs_count_free_floats(launch) && !launch->check;
-    if (set.kind >= SET_EXTRA && set.kind <= SET_LAST_EXTRA)
-        return count_args(launch, is_few_floats_out) && count_args(launch, inputs_varies);
+    if (is_extra(set.kind))
+        return count_args(launch, is_small_output) && count_args(launch, inputs_varies);
     switch (set.kind) {
     case SET_ENDS:
     case SET_SPREAD:
@@ -124,6 +152,12 @@ bool input_set_applies(const Launch *launch, InputSet set)
         return shapes_floats && !count_args(launch, is_f8) && launch->precision < PRECISION_F8E4M3;
     case SET_SIGNED:
         return count_args(launch, is_free_wide_integer);
+    case SET_NEGATIVE_INTEGERS:
+        return count_args(launch, is_free_wide_integer) && may_select(launch) &&
+               !inputs_count_free_floats(launch);
+    case SET_LEAST_FIRST:
+    case SET_LEAST_LAST:
+        return !launch->check && may_select(launch);
     default:
         return false;
     }
@@ -235,16 +269,58 @@ static void draw_sparse(const Launch *launch, const LaunchArg *arg, uint64_t see
 
 /* Bytes take every value. Wider integers are small and never zero, so they are safe to add up, to
  * divide by and, unless they are signed, to index with. */
-static void draw_integers(const LaunchArg *arg, bool is_signed, uint64_t seed, void *array)
+static void draw_integers(const LaunchArg *arg, SetKind kind, uint64_t seed, void *array)
 {
-    bool is_byte = dtype_size(arg->type) == 1;
+    bool is_byte = dtype_size(arg->type) == 1, is_signed = dtype_is_signed(arg->type);
     for (size_t i = 0; i < (size_t)arg->count; i++) {
         uint64_t bits = hash_scramble(seed + i);
         uint64_t small = 1 + (bits >> 1) % LARGEST_INTEGER;
+        bool is_negative = kind == SET_NEGATIVE_INTEGERS || (kind == SET_SIGNED && bits & 1);
         if (is_byte)
             ((uint8_t *)array)[i] = (uint8_t)(arg->type == DTYPE_BOOL ? bits & 1 : bits);
         else
-            dtype_array_set_bits(arg->type, array, i, is_signed && bits & 1 ? -small : small);
+            dtype_array_set_bits(arg->type, array, i, is_signed && is_negative ? -small : small);
+    }
+}
+
+/* A long array of integers has its least and greatest values many times over, so a maximum would
+ * be right from any part of it. This leaves one of each. Booleans have only one true or one false.
+ */
+static void place_integer_extremes(const LaunchArg *arg, size_t least_at, size_t most_at,
+                                   void *array)
+{
+    int least = 1, most = LARGEST_INTEGER;
+    if (dtype_size(arg->type) == 1) {
+        least = dtype_is_signed(arg->type) ? INT8_MIN : 0;
+        most = arg->type == DTYPE_BOOL ? 1 : least + UINT8_MAX;
+    }
+    for (size_t i = 0; i < (size_t)arg->count; i++) {
+        int number = (int)dtype_array_get(arg->type, array, i);
+        int inner =
+            arg->type == DTYPE_BOOL ? least_at > most_at : CLAMP(number, least + 1, most - 1);
+        int placed = i == most_at ? most : i == least_at ? least : inner;
+        dtype_array_set_bits(arg->type, array, i, (uint64_t)(int64_t)placed);
+    }
+}
+
+/* Random floats have their extremes in random places already. */
+static void place_extremes(const LaunchArg *arg, InputSet set, uint64_t seed, void *array)
+{
+    size_t count = arg->count;
+    bool is_float = dtype_is_float(arg->type);
+    if (count < FEW_ELEMENTS)
+        return;
+    if (set.kind == SET_LEAST_FIRST || set.kind == SET_LEAST_LAST) {
+        size_t least_at = set.kind == SET_LEAST_FIRST ? 0 : count - 1;
+        size_t most_at = count - 1 - least_at;
+        if (is_float) {
+            dtype_array_set(arg->type, array, least_at, value_float(set.positive ? 0.125 : -2));
+            dtype_array_set(arg->type, array, most_at, value_float(2));
+        } else {
+            place_integer_extremes(arg, least_at, most_at, array);
+        }
+    } else if (is_extra(set.kind) && !is_float) {
+        place_integer_extremes(arg, hash_mix(seed, 0) % count, hash_mix(seed, 1) % count, array);
     }
 }
 
@@ -290,13 +366,16 @@ static void draw(const Launch *launch, guint index, InputSet set, void *array)
     if (arg->fill != FILL_RANDOM)
         draw_distribution(arg, seed, array);
     else if (!dtype_is_float(arg->type))
-        draw_integers(arg, set.kind == SET_SIGNED && dtype_is_signed(arg->type), seed, array);
+        draw_integers(arg, set.kind, seed, array);
     else if (set.kind == SET_ENDS)
         draw_ends(arg, seed, array);
     else if (set.kind == SET_SPARSE)
         draw_sparse(launch, arg, seed, array);
     else
         draw_floats(arg, range_of(launch, set), seed, array);
+    /* Right kernels may differ on a row of other values that a mask hides whole. */
+    if (arg->fill == FILL_RANDOM && (arg->type != DTYPE_BOOL || count_args(launch, is_free) == 1))
+        place_extremes(arg, set, seed, array);
 }
 
 static bool fill_by_index(const Launch *launch, const LaunchArg *arg, void *array, GError **error)

@@ -18,7 +18,10 @@ typedef enum {
     SET_NEGATIVE,
     SET_LARGE,  /* so large that exp overflows */
     SET_SIGNED, /* negative integers too */
-    SET_EXTRA,  /* this and the next two are as the usual set, for an output of few elements */
+    SET_NEGATIVE_INTEGERS,
+    SET_LEAST_FIRST, /* the first element is the least, and the last is the greatest */
+    SET_LEAST_LAST,
+    SET_EXTRA, /* this and the next two are as the usual set, for an output of few elements */
     SET_LAST_EXTRA = SET_EXTRA + 2,
     SET_DISTURBED, /* the usual set, slightly changed; only the reference runs on it */
     SET_COUNT,

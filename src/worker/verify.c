@@ -20,7 +20,7 @@ uint64_t verify_poison(Dtype type, InputSet set)
     };
     if (dtype_is_float(type))
         return floats[type];
-    return (0xa5 + 7 * set.kind % (7 * SET_DISTURBED)) * UINT64_C(0x0101010101010101);
+    return (0xa5 + 5 * (set.kind % SET_DISTURBED)) * UINT64_C(0x0101010101010101);
 }
 
 static bool is_poison(Dtype type, const void *array, size_t index, uint64_t poison)

@@ -162,3 +162,46 @@ def test_one_step_of_a_16_bit_float_is_rounding_unless_it_overflows(kb, name, st
     rows = run(kb, *ONCE)
     assert statuses(rows) == ["ok", "wrong", "wrong", "wrong"]
     assert rows[0]["metrics"]["max_error"] == step
+
+
+def selection(keeps, start="x[0]", first="0", end="n", result="m"):
+    return (
+        f"double m = {start}; int at = 0; for (int i = {first}; i < {end}; i++)"
+        f" if (x[i] {keeps} m) m = x[i], at = i; *y = {result};"
+    )
+
+
+@pytest.mark.parametrize(
+    ("c_type", "dtype", "keeps", "result"),
+    [
+        ("int", "i32", ">", "m"),
+        ("int", "i32", "<", "m"),
+        ("uint8_t", "u8", ">", "m"),
+        ("int8_t", "i8", "<", "m"),
+        ("float", "f32", ">", "at"),
+        ("float", "f32", "<", "m * 1024"),
+    ],
+)
+def test_an_extreme_must_be_sought_in_the_whole_array(kb, c_type, dtype, keeps, result):
+    faults = [{"end": "n - 1"}, {"start": "x[1]", "first": "1"}, {"end": "n / 2"}]
+    faults += [{"start": "0"}] * (dtype == "i32")
+    right = selection(keeps, result=result)
+    x = {**X, "type": dtype, "size": "100 * N"}
+    rows = variants(
+        kb,
+        right,
+        *(selection(keeps, result=result, **fault) for fault in faults),
+        reference=right,
+        signature=f"(int n, {c_type} *x, int *y)",
+        args=[{**N, "value": "100 * N"}, x, {**Y, "type": "i32", "size": 1}],
+        flags=ONCE,
+    )
+    assert statuses(rows) == ["ok"] + ["wrong"] * len(faults)
+
+
+def test_a_kernel_with_no_reference_claims_no_full_check(kb):
+    kb.write("k.c", "void k(float *y) { *y = 1; }")
+    kernel = "{name: k, args: {name: y, type: f32, size: 1, role: out}}"
+    kb.write("s.yaml", f"file: k.c\nkernel: {kernel}")
+    heading = kb("run", "s.yaml", *ONCE).stdout
+    assert "unchecked" in heading and "full check" not in heading
