@@ -468,3 +468,25 @@ def test_the_jax_example(kb, jax):
     spec = SOURCE_DIR / "examples/jax_kernel/attention.yaml"
     rows = kb.rows("run", spec, "--filter=N=512", "--filter=BLOCK=128")
     assert [(row["status"], row["verified"]) for row in rows] == [("ok", True)] * 2
+
+
+@pytest.mark.parametrize(
+    ("dtype", "args", "single"),
+    [
+        ("float32", "", "ok"),
+        ("float64", "", "wrong"),
+        ("float32", ", args: {name: output, type: f64, role: out}", "wrong"),
+    ],
+)
+def test_a_double_reference_asks_no_more_than_its_inputs(kb, dtype, args, single):
+    source = f"""
+        import numpy
+        def inputs(N): return {{"x": numpy.random.randn(N, N).astype("{dtype}")}}
+        def ref(x): return x.astype("float64") @ x.astype("float64")
+        def make(V):
+            if V == "rounded": return lambda x: (x @ x).astype("float16").astype(x.dtype)
+            return lambda x: (x @ x).astype(V)
+    """
+    values = ["float64", "float32", "float16", "rounded"]
+    rows = tune(kb, source, values, "--repeat=1", kernel=GIVEN + args, sizes="32")
+    assert statuses(rows) == dict(zip(values, ["ok", single, "wrong", "wrong"]))

@@ -17,6 +17,7 @@ from .arrays import Layout
 from .functions import Failure, Function, blame, keywords_for
 
 _MAX_HELD_INPUTS = 32
+_SINGLE = {"f64": "f32", "c128": "c64"}
 _REFERENCE_FAILED = "the reference failed: "
 
 
@@ -97,6 +98,9 @@ class Problem:
             if layout[:2] == ("python", "f64") and floats - {"f64", "c128"}:
                 # Python's numbers have no type of their own, so float(x.sum()) follows x.
                 layout = layout._replace(dtype="f32")
+            elif layout.dtype in _SINGLE and floats and not floats & _SINGLE.keys():
+                # A reference in double precision is an oracle, and asks no more than its inputs do.
+                layout = layout._replace(dtype=_SINGLE[layout.dtype], native=None)
             if declared.get(name, layout.dtype) not in (
                 layout.dtype,
                 arrays.real_type(layout.dtype),
