@@ -222,6 +222,85 @@ static bool has_new_script(const Plan *plan, const Run *earlier, const char *dir
     return false;
 }
 
+/* Data may have been looked for in vain too, or be found through a wildcard. What was written
+ * during a run may be its output, so only the time between the two runs counts. */
+typedef struct {
+    const Plan *plan;
+    const Run *earlier, *now;
+    const char *dir;
+    GHashTable *kinds; /* the set of what pattern_of gives for the data that was read */
+} NewData;
+
+static const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !strchr(dot, '/') ? dot : "";
+}
+
+static char *pattern_of(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_strconcat(folder, "/*", extension_of(path), NULL);
+}
+
+static bool is_new_data(const NewData *search, const char *folder, const char *name)
+{
+    const Plan *plan = search->plan;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *then = inputs_move_path(path, search->dir, search->earlier->dir);
+    struct stat info;
+    if (g_hash_table_contains(search->earlier->inputs, then) || stat(path, &info) != 0 ||
+        !S_ISREG(info.st_mode))
+        return false;
+    double changed = (double)info.st_ctim.tv_sec + (double)info.st_ctim.tv_nsec * 1e-9;
+    if (changed < MAX(search->earlier->started, search->earlier->ended) ||
+        changed > search->now->started)
+        return false;
+    if (plan_mentions(plan, name))
+        return true;
+    g_autofree char *pattern = pattern_of(path);
+    return *name != '.' && g_hash_table_contains(search->kinds, pattern) &&
+           (!g_str_equal(folder, plan->spec->dir) || plan_mentions(plan, strrchr(pattern, '*')));
+}
+
+static bool folder_has_new_data(const NewData *search, const char *folder, bool goes_deeper)
+{
+    g_auto(GStrv) names = folder_list(folder);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        if (is_new_data(search, folder, *name))
+            return true;
+        if (goes_deeper && g_file_test(path, G_FILE_TEST_IS_DIR) &&
+            plan_mentions(search->plan, *name) && folder_has_new_data(search, path, false))
+            return true;
+    }
+    return false;
+}
+
+static bool has_new_data(const Plan *plan, const Run *earlier, const Run *now, const char *dir)
+{
+    g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(folders, g_strdup(plan->spec->dir));
+    g_autoptr(GPtrArray) inputs = inputs_sorted(earlier->inputs);
+    for (guint i = 0; i < inputs->len; i++) {
+        const Input *input = inputs->pdata[i];
+        if (input->kind != INPUT_DATA)
+            continue;
+        g_autofree char *path = inputs_move_path(input->name, earlier->dir, dir);
+        g_hash_table_add(kinds, pattern_of(path));
+        g_hash_table_add(folders, g_path_get_dirname(path));
+    }
+    const NewData search = {plan, earlier, now, dir, kinds};
+    GHashTableIter next;
+    g_hash_table_iter_init(&next, folders);
+    for (void *folder; g_hash_table_iter_next(&next, &folder, NULL);) {
+        if (folder_has_new_data(&search, folder, g_str_equal(folder, plan->spec->dir)))
+            return true;
+    }
+    return false;
+}
+
 bool identity_matches(const Plan *plan, History *history, const Run *earlier, const Run *now)
 {
     g_autofree char *dir = file_real_path(plan->spec->work_dir);
@@ -233,7 +312,8 @@ bool identity_matches(const Plan *plan, History *history, const Run *earlier, co
             return false;
     }
     return has_same_facts(plan, earlier, now) && has_same_files(plan, earlier, dir) &&
-           has_same_spec_folder(plan, history, earlier, dir) && !has_new_script(plan, earlier, dir);
+           has_same_spec_folder(plan, history, earlier, dir) &&
+           !has_new_script(plan, earlier, dir) && !has_new_data(plan, earlier, now, dir);
 }
 
 void identity_adopt(const Plan *plan, const Run *earlier)

@@ -141,6 +141,22 @@ static void print_heading(const DiffReport *report)
     print_runs_compared(report);
 }
 
+static void put_differences(GString *text, const GPtrArray *differences)
+{
+    json_append_key(text, "differences");
+    g_string_append_c(text, '[');
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
+        g_string_append(text, i ? ", {" : "{");
+        json_put_text(text, "what", difference->name);
+        json_put_text(text, difference->other ? "base" : "names", difference->base);
+        if (difference->other)
+            json_put_text(text, "new", difference->other);
+        g_string_append_c(text, '}');
+    }
+    g_string_append_c(text, ']');
+}
+
 /* The object is left open for the rows. */
 static void print_json_heading(const DiffReport *report)
 {
@@ -160,6 +176,7 @@ static void print_json_heading(const DiffReport *report)
     json_put_value(text, "paired", value_bool(comparison->in_pairs));
     json_put_value(text, "base_run", value_int(comparison->base->table->run->id));
     json_put_value(text, "new_run", value_int(comparison->other->table->run->id));
+    put_differences(text, comparison->differences);
     json_append_key(text, "results");
     fputs(text->str, report->out);
 }

@@ -1,5 +1,6 @@
 """A stored time is used again, or measured again, only for the very same program."""
 
+import json
 import shutil
 import sqlite3
 import sys
@@ -261,3 +262,34 @@ def test_a_kept_source_holds_no_secret_and_still_works(kb):
     assert (row["base_ms"], row["new_ms"]) == (20, 40)
     for path in kb.db.parent.rglob("*"):
         assert not path.is_file() or b"FAKE" not in path.read_bytes(), path
+
+
+@pytest.mark.parametrize(
+    ("files", "added"),
+    [
+        ("a.txt more.conf", "more.conf"),
+        ("a.txt conf/more", "conf/more"),
+        ("*.txt", "b.txt"),
+        ("in/*", "in/b.txt"),
+    ],
+)
+def test_data_that_has_appeared_prevents_reuse(kb, files, added):
+    kb.write("b.sh", f'echo "Time: $(cat {files} 2>/dev/null | wc -l) ms"; date >log\n')
+    kb.write("s.yaml", "file: b.sh\n" + LINES)
+    for name in ("a.txt", "in/a.txt"):
+        kb.write(name, "x\n")
+    assert reuse(kb) == (1, False)
+    kb.write("in/NOTES.md" if "in/" not in files else "NOTES.md", "")
+    assert reuse(kb) == (1, True)
+    kb.write(added, "x\n")
+    assert reuse(kb) == (2, False)
+
+
+def test_json_lists_what_differs(kb):
+    kb.write("s.yaml", "file: b.sh\n" + LINES)
+    for time in (1, 2):
+        kb.write("b.sh", f"echo Time: {time} ms\n")
+        kb("run", "s.yaml", env={"WIDTH": time})
+    differences = json.loads(kb("diff", 1, 2, "--format", "json").stdout)["differences"]
+    assert {"what": "script", "names": "b.sh"} in differences
+    assert {"what": "variable", "names": "WIDTH"} in differences
