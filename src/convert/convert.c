@@ -8,9 +8,35 @@
 #include "base/text.h"
 #include "spec/emit.h"
 
+static gboolean append_joined(const GMatchInfo *match, GString *out, G_GNUC_UNUSED void *context)
+{
+    g_autofree char *escape = g_match_info_fetch(match, 0);
+    if (escape[1] != 'u') {
+        g_string_append(out, escape);
+        return false;
+    }
+    char *second;
+    gunichar high = (gunichar)g_ascii_strtoull(escape + 2, &second, 16);
+    gunichar low = (gunichar)g_ascii_strtoull(second + 2, NULL, 16);
+    g_string_append_printf(out, "\\U%08x", 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+    return false;
+}
+
+/* JSON escapes a character past U+FFFF as two surrogates, and YAML as one number. */
+static char *join_surrogates(const char *json)
+{
+    g_autoptr(GRegex) escapes = g_regex_new(
+        "\\\\\\\\|\\\\u(?i:d[89ab][0-9a-f]{2})\\\\u(?i:d[c-f][0-9a-f]{2})", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_eval(escapes, json, -1, 0, 0, append_joined, NULL, NULL);
+}
+
 static NodeTree *read_tree(const char *path, GError **error)
 {
     g_autofree char *text = file_read_text(path, NODE_MAX_BYTES, error);
+    if (text && text[strspn(text, " \t\r\n")] == '{') {
+        g_autofree char *json = text;
+        text = join_surrogates(json);
+    }
     return text ? node_tree_new(text, path, error) : NULL;
 }
 

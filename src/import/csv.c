@@ -232,6 +232,10 @@ static bool read_spec(Loader *loader, const char *spec, GError **error)
 static bool read_cell(Loader *loader, int column, char *cell, Result *result, GError **error)
 {
     CsvRole role = loader->header->columns[column].role;
+    bool is_known_layout = loader->header->dialect || loader->header->is_ours;
+    if (!is_known_layout && (is_param(role) || role == CSV_ROLE_METRIC) &&
+        csv_words_have("fail|failed|incorrect|wrong|mismatch", cell))
+        fail_result(loader, column, cell, STATUS_WRONG, result);
     if (is_param(role))
         return !*cell || read_param(loader, column, cell, error);
     if (role == CSV_ROLE_SPEC)
@@ -357,6 +361,43 @@ static bool find_variety(void *self, char **cells, int count, G_GNUC_UNUSED int 
     return !variety->varies;
 }
 
+typedef struct {
+    const CsvHeader *header;
+    GHashTable *points;
+    guint repeats;
+} Census;
+
+static bool count_repeat(void *self, char **cells, int count, G_GNUC_UNUSED int line,
+                         G_GNUC_UNUSED GError **error)
+{
+    Census *census = self;
+    GString *point = g_string_new(NULL);
+    for (int i = 0; i < MIN(count, census->header->count); i++) {
+        if (is_param(census->header->columns[i].role))
+            g_string_append_printf(point, "%s\n", cells[i]);
+    }
+    census->repeats += !g_hash_table_add(census->points, g_string_free(point, false));
+    return true;
+}
+
+/* Counts the rows that have the parameters of an earlier one. */
+static guint count_repeats(const Loader *loader)
+{
+    g_autoptr(GHashTable) points = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Census census = {loader->header, points, 0};
+    csv_each_row(loader->csv, count_repeat, &census, NULL);
+    return census.repeats;
+}
+
+/* The columns may have been moved, so one that tells rows apart is an axis wherever it stands. */
+static void settle_axis_or_metric(Loader *loader, CsvColumn *column)
+{
+    guint repeats = count_repeats(loader);
+    column->role = CSV_ROLE_PROBLEM;
+    if (!repeats || count_repeats(loader) == repeats)
+        column->role = CSV_ROLE_METRIC;
+}
+
 /* Settles the roles that depend on the rows. `cells` is the first. */
 static void settle_roles(Loader *loader, char **cells, int count)
 {
@@ -367,8 +408,14 @@ static void settle_roles(Loader *loader, char **cells, int count)
             csv_each_row(loader->csv, find_variety, &variety, NULL);
             column->role = variety.varies ? CSV_ROLE_PROBLEM : CSV_ROLE_NONE;
         } else if (column->role == CSV_ROLE_PROBLEM_OR_METRIC) {
-            column->role = i < count && *cells[i] ? CSV_ROLE_METRIC : CSV_ROLE_PROBLEM;
+            if (i >= count || numeral_scan(cells[i]).end == cells[i])
+                column->role = CSV_ROLE_PROBLEM;
         }
+    }
+    for (int i = 0; i < loader->header->count; i++) {
+        CsvColumn *column = &loader->header->columns[i];
+        if (column->role == CSV_ROLE_PROBLEM_OR_METRIC)
+            settle_axis_or_metric(loader, column);
         if (column->role == CSV_ROLE_PROBLEM)
             words_add(loader->problem, column->param.name);
     }

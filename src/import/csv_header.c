@@ -213,6 +213,13 @@ static const CsvOutcome correctness[] = {
 };
 static const CsvRule correctness_rule = {.outcomes = correctness};
 
+/* Before the time, some of these names could be those of a setting. */
+static bool tells_correctness(const char *heading, bool follows_time)
+{
+    return csv_words_have("correct|is_correct|correctness|passed|allclose", heading) ||
+           (follows_time && csv_words_have("valid|is_valid|success", heading));
+}
+
 static bool is_left_out(const CsvHeader *header, int column, int time)
 {
     const char *name = header->columns[column].param.name;
@@ -270,9 +277,9 @@ static void assign_the_rest(CsvHeader *header)
         if (column->role != CSV_ROLE_NONE || is_left_out(header, i, time))
             continue;
         bool is_time = !header->is_ours && is_measured_time(name);
-        has_params |= i < time && !is_time;
-        if (!header->is_ours && i > time &&
-            csv_words_have("correct|is_correct|passed|valid", name)) {
+        bool is_outcome = !header->is_ours && tells_correctness(name, i > time);
+        has_params |= i < time && !is_time && !is_outcome;
+        if (is_outcome) {
             column->role = CSV_ROLE_OUTCOME;
             column->rule = &correctness_rule;
         } else if (is_time || header->at[CSV_ROLE_SPEC] >= 0 ||

@@ -19,7 +19,7 @@ typedef enum {
     CSV_ROLE_PARAM, /* from here on, a role may have many columns */
     CSV_ROLE_PROBLEM,
     CSV_ROLE_PROBLEM_IF_VARIED, /* it is left out if all rows have one value */
-    CSV_ROLE_PROBLEM_OR_METRIC, /* it is a metric if the first row has a value */
+    CSV_ROLE_PROBLEM_OR_METRIC, /* a metric, if it begins with a number and tells no rows apart */
     CSV_ROLE_METRIC,
     CSV_ROLE_SPARE_TIME, /* a metric, which is also the time of a row that has no other */
     CSV_ROLE_OUTCOME,

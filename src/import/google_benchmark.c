@@ -351,6 +351,9 @@ static bool read_csv_row(void *self, char **cells, int count, int line, GError *
     CsvReader *reader = self;
     if (!reader->header)
         read_csv_header(reader, cells, count);
+    if (csv_find_column(reader->header, "time_unit") < 0)
+        return fail_input(error,
+                          "its times have no unit; keep Google Benchmark's column time_unit");
     if (is_csv_header(NULL, cells, count, line))
         return count == reader->count ||
                fail_input(error,
@@ -368,7 +371,7 @@ static bool read_csv_row(void *self, char **cells, int count, int line, GError *
     }
     if (json_get(row, "real_time")) {
         json_object_object_del(row, "skipped");
-        if (csv_find_column(reader->header, "time_unit") >= 0 && !json_get(row, "time_unit"))
+        if (!json_get(row, "time_unit"))
             return fail_input(error, "line %d: its time_unit is empty", line);
     }
     return true;

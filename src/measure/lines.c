@@ -8,6 +8,7 @@
 #include "base/stats.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/words.h"
 #include "compat/xla/stat_lines.h"
 #include "measure/line_time.h"
 #include "measure/parser.h"
@@ -45,6 +46,31 @@ static void take_time(MeasureParser *parser, const char *label, double ms)
         measure_add_sample(parser->reading, ms);
     else
         add_metric(parser, label, "ms", ms);
+}
+
+/* Times that are followed by different sizes, such as M=16 and M=256, are not one benchmark's. */
+static void check_same_sizes(MeasureParser *parser, const char *line, const char *after)
+{
+    static GRegex *size;
+    if (g_once_init_enter(&size))
+        g_once_init_leave(&size, g_regex_new("\\b([MNKBHW]|\\w*size|shape|dim\\w*|\\w+_len|"
+                                             "dtype) ?[=:] ?\\w+",
+                                             G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    g_autoptr(GPtrArray) sizes = words_new();
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(size, after, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL))
+        g_ptr_array_add(sizes, g_match_info_fetch(match, 0));
+    g_autofree char *shown = sizes->len ? text_last_line(line) : NULL;
+    if (shown && !parser->words) {
+        parser->words = words_finish(g_steal_pointer(&sizes));
+        parser->first_line = g_steal_pointer(&shown);
+    } else if (shown && !g_strv_equal((const char **)parser->words, words_lend(sizes))) {
+        measure_parser_refuse(parser,
+                              "\"%s\" and \"%s\" are different benchmarks (give a regex under "
+                              "measure, which captures each one's name with (?<name>...))",
+                              parser->first_line, shown);
+    }
 }
 
 /* A time that cannot be read still claims its label, so that no other label takes its place. */
@@ -119,6 +145,8 @@ static void take_stat_line(MeasureParser *parser, const char *line)
         return;
     }
     double ms = line_read_time(value, &after);
+    if (after > value && is_time_label(label))
+        check_same_sizes(parser, line, after);
     /* Under any other label, a unit such as ms/GB makes a metric. */
     if (after > value && (*after != '/' || is_time_label(label)))
         take_time(parser, label, ms);

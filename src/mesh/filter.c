@@ -25,7 +25,7 @@ enum { CACHE_BITS = 10 };
 typedef struct {
     char *text;
     Value number; /* VALUE_MISSING if the text is none */
-    bool is_glob, is_boolean;
+    bool is_glob, ignores_case;
 } Choice;
 
 /* This is an entry of a comparison's cache. */
@@ -169,9 +169,19 @@ static void add_choice(Term *term, const char *text, bool is_time)
 {
     Choice choice = {.text = unquote(text), .is_glob = strpbrk(text, "*?") != NULL};
     choice.number = read_number(choice.text, is_time);
-    choice.is_boolean =
+    choice.ignores_case =
         !g_ascii_strcasecmp(choice.text, "true") || !g_ascii_strcasecmp(choice.text, "false");
     g_array_append_val(term->choices, choice);
+}
+
+/* Returns the items of `1,2`, `[1, 2]` or `1|2`. */
+static GStrv split_list(const char *list)
+{
+    bool has_brackets = g_regex_match_simple("^(\\[.+]|\\(.+\\)|{.+})$", list, G_REGEX_RAW, 0);
+    g_autofree char *items =
+        g_strndup(list + has_brackets, strlen(list) - 2 * (size_t)has_brackets);
+    bool are_numbers = !items[strspn(items, G_CSET_DIGITS ".-,| ")];
+    return g_strsplit_set(items, are_numbers ? ",|" : ",", -1);
 }
 
 /* The whole list is a choice too, since a value may hold commas itself. */
@@ -181,13 +191,13 @@ static bool add_choices(Term *term, const char *list, bool is_time, GError **err
     if (!is_quoted && g_regex_match_simple(",[^([]*(=| [<>] )", list, G_REGEX_RAW, 0))
         return fail_input(error, "a comma list cannot hold a term (put the term, or the value, in "
                                  "quotes)");
-    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    g_auto(GStrv) items = split_list(list);
     for (char **item = items; *item; item++) {
         add_choice(term, g_strstrip(*item), is_time);
         if (is_time && read_number(*item, true).type == VALUE_MISSING)
             return fail_input(error, "%s is not a time, such as 2ms or 50us", *item);
     }
-    if (items[1])
+    if (!g_str_equal(items[0], list))
         add_choice(term, list, false);
     return true;
 }
@@ -259,6 +269,8 @@ static bool add_comparison(Filter *filter, Scope scope, int column, const Parts 
 {
     if (!*parts->value)
         return fail_input(error, "a value must follow %s", parts->op);
+    if (g_regex_match_simple("^[^=!<>:]*=[<>]\\s*[\\d.-]", parts->source, G_REGEX_RAW, 0))
+        return fail_input(error, "write %c= in place of =%c", *parts->value, *parts->value);
     bool is_time = scope.columns[column].is_time;
     Term *term = term_new();
     term->column = column;
@@ -271,7 +283,12 @@ static bool add_comparison(Filter *filter, Scope scope, int column, const Parts 
         term_free(term);
     else
         g_ptr_array_add(filter->terms, term);
-    return add_choices(earlier ? earlier : term, parts->value, is_time, error);
+    term = earlier ? earlier : term;
+    if (!add_choices(term, parts->value, is_time, error))
+        return false;
+    for (guint i = 0; i < term->choices->len && scope.columns[column].builtin; i++)
+        g_array_index(term->choices, Choice, i).ignores_case = true;
+    return true;
 }
 
 static bool add_term(Filter *filter, Scope scope, const char *source, GError **error)
@@ -347,7 +364,7 @@ static bool choice_matches(const Choice *choice, Value value)
     g_autofree char *text = value_to_string(value);
     if (choice->is_glob)
         return g_pattern_match_simple(choice->text, text);
-    return !(choice->is_boolean ? g_ascii_strcasecmp : strcmp)(choice->text, text);
+    return !(choice->ignores_case ? g_ascii_strcasecmp : strcmp)(choice->text, text);
 }
 
 static bool compare_with_choices(const Term *term, Value value)

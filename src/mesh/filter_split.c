@@ -66,10 +66,11 @@ static bool has_single_equals(const char *mask)
     return false;
 }
 
-/* Returns `M==1 or N==2` for `M=1 or N=2`, and NULL for text that has no such choice of terms. */
+/* Returns `M==1 or N==2` for `M=1 or N=2`, and `not M==1` for `not M=1`. Other text gives NULL. */
 static char *rewrite_choice(const char *text, const char *mask)
 {
-    if (!has_single_equals(mask) || !matches("\\sor\\s+(not\\s+)?[^\\s=<>]+\\s*[=<>!]", mask))
+    if (!has_single_equals(mask) ||
+        !matches("(^not\\s+|\\sor\\s+(not\\s+)?)[^\\s=<>]+\\s*[=<>!]", mask))
         return NULL;
     GString *expression = g_string_new(NULL);
     for (size_t i = 0; text[i]; i++) {
@@ -98,12 +99,14 @@ static bool wants_left_side(const char *word, const char *rest)
     return strchr("=<>:,!", *word) || is_infix(word);
 }
 
-/* Returns whether the words at `rest` go on with a name (Kernel name=copy) or with a value that is
- * text (device=NVIDIA A100). */
+/* Returns whether the words at `rest` go on with a name (Kernel name=copy), a time (time<2 ms) or a
+ * value that is text (device=NVIDIA A100). */
 static bool continues_text(const char *term, const char *rest)
 {
     if (matches("^[$.]?[A-Za-z_][\\w /.-]*$", term))
         return !matches("\\b(in|is)\\b", term);
+    if (matches("\\d$", term) && matches("^[num]?s(\\s|$)", rest))
+        return true;
     double number;
     const char *value = term + strcspn(term, "=:<>");
     if (!matches("^(:|=(?!=))\\s*[^'\"\\s]", value) || number_parse(value + 1, &number))

@@ -85,8 +85,23 @@ static bool read_heading(Loader *loader, char **cells, int column, GHashTable *s
     return true;
 }
 
+/* Tells whether a heading is several names, of which the spec has one. */
+static bool joins_names(const Loader *loader, const char *heading)
+{
+    g_auto(GStrv) words = g_strsplit_set(heading, " :", -1);
+    if (g_strv_length(words) < 2 || space_find_similar(loader->spec->space, heading))
+        return false;
+    for (char **word = words; *word; word++) {
+        if (**word && space_find_similar(loader->spec->space, *word))
+            return true;
+    }
+    return false;
+}
+
 static bool read_header(Loader *loader, char **cells, int count, GError **error)
 {
+    if (count == 1 && joins_names(loader, cells[0]))
+        return fail_input(error, "\"%s\" is one cell (put commas between the cells)", cells[0]);
     loader->headings = g_strdupv(cells);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autofree bool *measured = g_new0(bool, count);
@@ -122,16 +137,28 @@ static bool takes_integers(const Space *space, const char *name)
     return is_given;
 }
 
+/* A benchmark would read only the start of such text, and take 4k for 4. */
+static bool stands_for_number(const char *cell)
+{
+    return csv_cell_is_blank(cell) ||
+           g_regex_match_simple("^[\\d.]+ ?([kmg]i?b?$|(\\*\\*?|\\^|<<|_) ?\\d)", cell,
+                                G_REGEX_CASELESS, 0);
+}
+
 static bool read_value(Loader *loader, int column, const char *cell, Value *value, GError **error)
 {
+    const char *name = g_array_index(loader->header, Param, column).name;
     if (!csv_numbers_read_value(loader->numbers, column, cell, value, error))
         return fail_within(error, "%s", loader->headings[column]);
     /* pandas writes 256 as 256.0 in a column with a gap, and a spreadsheet may write 2.56E+02. */
     if (value->type == VALUE_FLOAT && value->f == floor(value->f) && fabs(value->f) < 0x1p53 &&
-        takes_integers(loader->spec->space, g_array_index(loader->header, Param, column).name))
+        takes_integers(loader->spec->space, name))
         *value = value_int((int64_t)value->f);
     if (value->type != VALUE_TEXT || csv_unguarded(cell) != cell)
         return true;
+    if (stands_for_number(cell) && takes_integers(loader->spec->space, name))
+        return fail_input(error, "%s: \"%s\" is no whole number (write it out, as in 4096)",
+                          loader->headings[column], cell);
     *value = values_read_word(cell);
     Numeral numeral = numeral_scan(cell);
     if (numeral.separator && !*numeral.end && !loader->has_warned) {

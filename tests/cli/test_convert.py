@@ -196,3 +196,11 @@ def test_t1_names_its_source_by_the_whole_path(kb):
         in kb("convert", "theirs/t1.json", "-o", "out").stderr
     )
     assert str(source) in (kb.dir / "out/000.yaml").read_text()
+
+
+def test_t1_may_escape_surrogates(kb):
+    parameter = {"Name": "A", "Type": "string", "Values": "['\U0001f680']"}
+    space = {"TuningParameters": [parameter], "Conditions": []}
+    kb.write("t1.json", json.dumps({"Note": "\\ud83d\\ude80", "ConfigurationSpace": space}))
+    kb("convert", "t1.json", "-o", "out")
+    assert "A=\U0001f680" in kb("mesh", "out/000.yaml").stdout

@@ -366,3 +366,30 @@ def test_a_tools_table_after_a_spreadsheet(kb):
 
 def test_an_empty_file_is_called_empty(kb):
     assert "it is empty" in refusal(kb, "\n")
+
+
+@pytest.mark.parametrize("order", ["0123456", "0145623", "6543210", "4230156"])
+def test_nvbench_csv_keeps_its_axes_in_any_order(kb, order):
+    lines = ["Benchmark,Device,T,N,Skipped,GPU Time (sec),Noise"]
+    lines += ["copy,0,I8,16,No,0.001,0.1", "copy,0,I8,32,No,0.002,0.2"]
+    text = "".join(",".join(line.split(",")[int(i)] for i in order) + "\n" for line in lines)
+    assert brief(show(kb, text)) == [
+        ({"benchmark": "copy", "T": "I8", "N": 16 * ms}, ms, "ok") for ms in (1, 2)
+    ]
+
+
+def test_google_benchmark_csv_needs_its_unit(kb):
+    assert "no unit" in refusal(kb, "name,iterations,real_time,cpu_time,label\nf,7,2,2,\n")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "BM,passed,time_ms\n16,false,1\n32,true,2\n",
+        "BM,time_ms,Verification\n16,1,FAIL\n32,2,PASS\n",
+        "BM,check,time_ms\n16,Mismatch,1\n32,fine,2\n",
+    ],
+)
+def test_a_row_that_failed_its_check_does_not_win(kb, table):
+    rows = show(kb, table)
+    assert [(row["params"]["BM"], row["status"]) for row in rows] == [(32, "ok"), (16, "wrong")]

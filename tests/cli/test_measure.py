@@ -232,3 +232,9 @@ def test_a_regex_that_names_its_benchmarks(kb):
 
 def test_json_in_place_of_csv_is_called_json(kb):
     assert "it is JSON" in from_csv(kb, '{"benchmarks": [{"name": "a', status=1)[0]["error"]
+
+
+def test_times_of_different_sizes_are_not_pooled(kb):
+    lines = "Time: 5 ms (M=16, run=1)\nTime: 7 ms (M={}, run=2)\n"
+    assert from_lines(kb, lines.format(16))["samples_ms"] == [5, 7]
+    assert "different benchmarks" in from_lines(kb, lines.format(256), status=1)["error"]

@@ -115,3 +115,25 @@ def test_a_mistake_leaves_the_output_file_alone(kb, args, message):
     kept = kb.write("out.txt", "kept")
     assert message in kb("show", *args, "-o", "out.txt", status=2).stderr
     assert kept.read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    ("term", "kept"),
+    [
+        ("BM=[16, 32, 64]", [16, 32, 64]),
+        ("BM!=[16,32]", [64]),
+        ("BM=(16)", [16]),
+        ("BM=16|64", [16, 64]),
+        ("not BM=16", [32, 64]),
+        ("time<2.5 ms BM>16", [32]),
+        ("status!=OK", []),
+    ],
+)
+def test_filters_as_people_type_them(kb, term, kept):
+    kb.write("t.csv", "BM,time_ms\n16,1\n32,2\n64,3\n")
+    assert [row["params"]["BM"] for row in kb.rows("show", "t.csv", term)] == kept
+
+
+def test_an_operator_the_wrong_way_round_is_refused(kb):
+    kb.write("t.csv", "BM,time_ms\n16,1\n")
+    assert "write >=" in kb("show", "t.csv", "BM=>16", status=2).stderr
