@@ -335,6 +335,9 @@ GArray *history_get_trend(History *history, int64_t run, size_t row, int most, G
     return sql_end(sql, error) ? g_steal_pointer(&steps) : NULL;
 }
 
+/* Older runs are not read once the newer ones hold so many times. */
+enum { ENOUGH_TIMES = 100000 };
+
 GHashTable *history_last_times(History *history, const char *name, GError **error)
 {
     g_autoptr(GHashTable) times =
@@ -342,14 +345,18 @@ GHashTable *history_last_times(History *history, const char *name, GError **erro
     Sql *sql = history_begin(history, SQL_READ);
     sqlite3_stmt *row = sql_query(
         sql,
-        "SELECT point_key, time_ms FROM results WHERE status = 'ok' AND run = (SELECT "
-        "max(id) FROM runs WHERE name = ? AND state = 'done' AND ok > 0 AND " SQL_IS_LISTED
-        ") ORDER BY seq",
-        sql_text(name));
+        "SELECT point_key, time_ms, status = 'ok' FROM results WHERE status <> 'skipped' AND run "
+        "IN (SELECT id FROM (SELECT id, sum(ok) OVER (ORDER BY id DESC) - ok AS newer FROM runs "
+        "WHERE name = ? AND state = 'done' AND ok > 0 AND " SQL_IS_LISTED
+        ") WHERE newer < ?) ORDER BY run, seq",
+        sql_text(name), value_int(ENOUGH_TIMES));
     while (sql_next(sql, row)) {
         guint64 key = sqlite3_column_int64(row, 0);
         double ms = column_number(row, 1);
-        g_hash_table_replace(times, g_memdup2(&key, sizeof key), g_memdup2(&ms, sizeof ms));
+        if (sqlite3_column_int(row, 2))
+            g_hash_table_replace(times, g_memdup2(&key, sizeof key), g_memdup2(&ms, sizeof ms));
+        else
+            g_hash_table_remove(times, &key);
     }
     return sql_end(sql, error) ? g_steal_pointer(&times) : NULL;
 }

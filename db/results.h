@@ -69,6 +69,6 @@ typedef struct {
  * last `most` runs of the same name up to `run`, and skips those that lack the point. */
 GArray *history_get_trend(History *history, int64_t run, size_t row, int most, GError **error);
 
-/* Returns the last ok time of each point in the newest finished run called `name`, as a map from
- * point_key (a guint64 *) to ms (a double *). The map is empty if there is no such run. */
+/* Returns the last ok time of each point in the finished runs called `name`, as a map from
+ * point_key (a guint64 *) to ms (a double *). A point that has failed since is left out. */
 GHashTable *history_last_times(History *history, const char *name, GError **error);

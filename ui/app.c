@@ -357,23 +357,44 @@ void app_draw_no_run(const App *app, Rect area)
                               : "Press 1 to choose a spec, then r to run it.");
 }
 
-/* Returns the run that would keep running after the program quits, or 0. */
-static int64_t live_run(const App *app)
-{
-    g_autoptr(Run) started =
-        app->started ? history_get_run(app->history, app->started, NULL) : NULL;
-    if (started && run_state_is_live(started->state))
-        return started->id;
-    return open_run_is_live(app->run) ? open_run_record(app->run)->id : 0;
-}
+/* The run that the question on quitting names. */
+static int64_t run_to_stop;
 
 static void answer_quit(App *app, const char *key)
 {
-    int64_t run = key_is(key, "s") ? live_run(app) : 0;
-    if (run)
-        run_action_stop_and_quit(app, run);
+    g_autoptr(Run) run = key_is(key, "s") ? history_get_run(app->history, run_to_stop, NULL) : NULL;
+    if (run && run_state_is_live(run->state))
+        run_action_stop_and_quit(app, run_to_stop);
+    else if (key_is(key, "s"))
+        app_quit_past(app, run_to_stop);
     else
-        app->done = !key_is(key, "esc");
+        app->done = key_is(key, "l");
+}
+
+/* One engine serves both runs of a comparison, so only the one that was started here counts. */
+void app_quit_past(App *app, int64_t stopped)
+{
+    static const Key answers[] = {
+        {"l", "leave it running", NULL, answer_quit, NULL},
+        {"s", "stop it", NULL, answer_quit, NULL},
+        {"esc", "stay", NULL, answer_quit, NULL},
+        {0},
+    };
+    g_autoptr(GPtrArray) runs = history_list_runs(app->history, NULL);
+    const Run *newest = NULL;
+    for (guint i = 0; runs && i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        if (run->id < stopped && run_state_is_live(run->state) &&
+            (!run_is_for_comparing(run) || run->id == app->started))
+            newest = run;
+    }
+    app->done = !newest;
+    if (!newest)
+        return;
+    run_to_stop = newest->id;
+    app_ask_choice(app, answers,
+                   "Run %" G_GINT64_FORMAT " (%s) is still going. Leave it running, or stop it?",
+                   newest->id, newest->name);
 }
 
 void app_ask_quit(App *app, const char *key G_GNUC_UNUSED)
@@ -383,16 +404,5 @@ void app_ask_quit(App *app, const char *key G_GNUC_UNUSED)
                          named_task_label());
         return;
     }
-    static const Key answers[] = {
-        {"l", "leave it running", NULL, answer_quit, NULL},
-        {"s", "stop it", NULL, answer_quit, NULL},
-        {"esc", "stay", NULL, answer_quit, NULL},
-        {0},
-    };
-    int64_t run = live_run(app);
-    app->done = !run;
-    if (run)
-        app_ask_choice(app, answers,
-                       "Run %" G_GINT64_FORMAT " is still going. Leave it running, or stop it?",
-                       run);
+    app_quit_past(app, INT64_MAX);
 }

@@ -133,3 +133,5 @@ void app_draw_no_run(const App *app, Rect area);
 
 /* Is the action of the quit key. It quits at once, unless a named task or a run is in progress. */
 void app_ask_quit(App *app, const char *key);
+/* Asks about the newest live run before `stopped`, or quits if there is none. */
+void app_quit_past(App *app, int64_t stopped);

@@ -40,8 +40,8 @@ static const Colours palettes[STYLE_COUNT][PALETTE_COUNT] = {
 
 /* Without UTF-8, each character of `glyphs` is drawn as the one at the same index of
  * `ascii_glyphs`. */
-static const char glyphs[] = "•○◆┤└╭╯─│▸·…×±▲▼◄►→‹›●░█▉▊▋▌▐▍▎▏▁▂▃▄▅▆▇";
-static const char ascii_glyphs[] = ":o@++++-|>.~x~^v<>><>*.######   _.,-=+*";
+static const char glyphs[] = "•○◆┤└╭╯─│▸·…×±▲▼◄►→‹›●░█▉▊▋▌▐▍▎▏▁▂▃▄▅▆▇╮╰";
+static const char ascii_glyphs[] = ":o@++++-|>.~x~^v<>><>*.######   _.,-=+*++";
 
 static attr_t attributes[STYLE_COUNT];
 static bool is_utf8, coloured;

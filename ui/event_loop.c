@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "ui/changed_sources.h"
+#include "ui/dialogs/palette.h"
 #include "ui/filter_input.h"
 #include "ui/input.h"
 #include "ui/mouse.h"
@@ -30,7 +31,7 @@ static void draw(App *app)
     Rect area = draw_begin();
     mouse_clear_targets();
     tabs_draw(app, rect_take_top(&area, 1));
-    Rect footer = rect_take_bottom(&area, input_footer_height(app, area));
+    Rect footer = rect_take_bottom(&area, 1);
     status_draw(app, &area);
     if (app->pager)
         pager_draw(app->pager, area);
@@ -43,6 +44,7 @@ static void draw(App *app)
         draw_empty(area, "Working it out…", "A filter makes it quicker.");
     if (app_is_asking(app) && !menu_is_open(app))
         mouse_clear_targets();
+    palette_draw(app, area);
     input_draw_footer(app, footer);
     draw_end();
 }
@@ -67,6 +69,10 @@ static int run_loop(App *app)
             next_frame = clock_now() + frame_time;
         }
 
+        if (!dirty && palette_act_if_due(app)) {
+            dirty = true;
+            continue;
+        }
         if (app->done)
             break;
 
@@ -98,5 +104,6 @@ int event_loop_run(App *app)
     changed_sources_close();
     mouse_clear_targets();
     filter_input_close();
+    palette_close();
     return signal ? EXIT_INTERRUPTED - SIGINT + signal : EXIT_DONE;
 }

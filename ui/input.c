@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "ui/app.h"
+#include "ui/dialogs/palette.h"
 #include "ui/editor.h"
 #include "ui/filter_input.h"
 #include "ui/mouse.h"
@@ -13,9 +14,10 @@
 #include "ui/widgets/bars.h"
 #include "ui/widgets/menu.h"
 
-enum { HELP_KEY_WIDTH = 20, TWO_LINE_FOOTER_HEIGHT = 20, WHEEL_ROWS = 3 };
+enum { HELP_KEY_WIDTH = 20, WHEEL_ROWS = 3 };
 
 static void show_help(App *app, const char *key);
+static void show_palette(App *app, const char *key);
 
 static void move_cursor(App *app, const char *key)
 {
@@ -138,11 +140,18 @@ static const Key common_keys[] = {
     {"left right h l", NULL, "move sideways", move_cursor, NULL},
     {"pgup pgdn", NULL, "move by a screen", move_cursor, NULL},
     {"home end g G", NULL, "go to the first row, or the last", move_cursor, NULL},
-    {"esc", NULL, "go back, cancel slow work, or clear the filter", go_back, NULL},
-    {"y", NULL, "show and copy the kbench command that prints this view", input_copy, NULL},
-    {"E", NULL, "edit the kernel in $EDITOR, at the line of an error", editor_edit_kernel, NULL},
-    {"W", NULL, "watch the sources, and judge the best configs on every save", watch_view_enter,
+    {"esc", "back", "go back, cancel slow work, or clear the filter", go_back, NULL},
+    {"y", "copy command", "show and copy the kbench command that prints this view", input_copy,
      NULL},
+    {"E", "edit", "edit the kernel in $EDITOR, at the line of an error", editor_edit_kernel, NULL},
+    {"W", "watch", "watch the sources, and judge the best configs on every save", watch_view_enter,
+     NULL},
+    {0},
+};
+
+/* These also work everywhere, and the footer always ends with them. */
+static const Key corner_keys[] = {
+    {":", "more", "find any action by name", show_palette, shows_view},
     {"?", "help", "show this help", show_help, shows_view},
     {"q", "quit", "quit; during a run, it asks first", app_ask_quit, shows_view},
     {0},
@@ -194,11 +203,20 @@ static void show_help(App *app, const char *key G_GNUC_UNUSED)
     keymap_add_help(app->view->keys, pager);
     pager_add_heading(pager, "Everywhere");
     keymap_add_help(common_keys, pager);
+    keymap_add_help(corner_keys, pager);
     app_show_pager(app, pager);
+}
+
+static void show_palette(App *app, const char *key G_GNUC_UNUSED)
+{
+    static const Key *const tables[] = {common_keys, corner_keys, NULL};
+    palette_open(app, tables);
 }
 
 static const Key *active_keys(const App *app)
 {
+    if (palette_keys(app))
+        return palette_keys(app);
     if (app_is_asking(app))
         return app->prompt ? prompt_keys : app->choices;
     if (app->pager)
@@ -212,6 +230,7 @@ void input_press(App *app, const char *key)
     bool asking = app_is_asking(app);
     g_autofree char *command = g_steal_pointer(&app->message_command);
     g_clear_pointer(&app->message, g_free);
+    palette_cancel_action();
     if (command && !asking && key_is(key, "y")) {
         app_copy_command(app, command);
         return;
@@ -224,8 +243,8 @@ void input_press(App *app, const char *key)
         prompt_edit(app->prompt, key);
         if (app->filter_before)
             app_set_filter(app, app->prompt->text->str);
-    } else if (!asking) {
-        keymap_press(common_keys, app, key);
+    } else if (!asking && !keymap_press(common_keys, app, key)) {
+        keymap_press(corner_keys, app, key);
     }
 }
 
@@ -241,19 +260,7 @@ void input_use_mouse(App *app, const InputEvent *event)
         input_press(app, key);
 }
 
-/* Some views have more keys than one narrow line holds, and get two if the screen is tall
- * enough. */
-int input_footer_height(const App *app, Rect area)
-{
-    bool has_many =
-        app->view == &mesh_view || app->view == &results_view || app->view == &compare_view;
-    if (!has_many || app->pager || !view_refresh_is_ready(app) ||
-        area.height < TWO_LINE_FOOTER_HEIGHT)
-        return 1;
-    return keymap_fit(app->view->keys, common_keys, app, area.width) ? 1 : 2;
-}
-
 void input_draw_footer(const App *app, Rect area)
 {
-    keymap_draw_footer(active_keys(app), app_is_asking(app) ? &(Key){0} : common_keys, app, area);
+    keymap_draw_footer(active_keys(app), app_is_asking(app) ? &(Key){0} : corner_keys, app, area);
 }

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "ui/app.h"
+#include "ui/editor.h"
 #include "ui/terminal.h"
+#include "ui/views/watch.h"
 
 void input_press(App *app, const char *key);
 void input_use_mouse(App *app, const InputEvent *event);
 
-/* Returns the number of rows that the footer needs. `area` is the screen below the tabs. */
-int input_footer_height(const App *app, Rect area);
 void input_draw_footer(const App *app, Rect area);
 
 /* The copy key works everywhere. A view lists COPY_KEY if its footer has room to show it. */
@@ -17,6 +17,13 @@ void input_copy(App *app, const char *key);
 #define COPY_KEY                                                                                   \
     {                                                                                              \
         "y", "copy command", NULL, input_copy, NULL                                                \
+    }
+
+/* So do the keys of the edit loop, which a view of results shows in its footer. */
+#define LOOP_KEYS                                                                                  \
+    {"E", "edit", NULL, editor_edit_kernel, app_run_is_recorded},                                  \
+    {                                                                                              \
+        "W", "watch", NULL, watch_view_enter, app_run_is_recorded                                  \
     }
 
 /* A view that can be filtered lists FILTER_KEY in its key table. */

@@ -2,6 +2,9 @@
 
 #include "ui/mouse.h"
 
+/* A footer shows no more than this many keys of a table, however wide it is. */
+enum { MAX_FOOTER_KEYS = 9 };
+
 bool key_is(const char *key, const char *names)
 {
     g_auto(GStrv) each = g_strsplit(names, " ", -1);
@@ -22,7 +25,7 @@ Motion key_motion(const char *key)
     return motion;
 }
 
-static bool applies(const Key *entry, const App *app)
+bool key_applies(const Key *entry, const App *app)
 {
     return !entry->applies || entry->applies(app);
 }
@@ -30,7 +33,7 @@ static bool applies(const Key *entry, const App *app)
 bool keymap_press(const Key *keys, App *app, const char *key)
 {
     for (; keys->names; keys++) {
-        if (key_is(key, keys->names) && applies(keys, app)) {
+        if (key_is(key, keys->names) && key_applies(keys, app)) {
             keys->act(app, key);
             return true;
         }
@@ -38,11 +41,15 @@ bool keymap_press(const Key *keys, App *app, const char *key)
     return false;
 }
 
-/* Returns 0 for an entry that the footer does not show. */
-static int footer_width(const Key *entry, const App *app)
+/* Returns 0 for an entry of `keys` that the footer does not show. */
+static int footer_width(const Key *keys, const Key *entry, const App *app)
 {
-    if (!entry->label || !applies(entry, app))
+    if (!entry->label || !key_applies(entry, app))
         return 0;
+    for (; keys < entry; keys++) {
+        if (g_str_equal(keys->names, entry->names) && key_applies(keys, app))
+            return 0;
+    }
     return draw_width(entry->names) + draw_width(entry->label) + 3;
 }
 
@@ -60,34 +67,28 @@ static void draw_entry(const Key *entry, Rect part)
 static int total_width(const Key *keys, const App *app)
 {
     int width = 0;
-    for (; keys->names; keys++)
-        width += footer_width(keys, app);
+    for (const Key *entry = keys; entry->names; entry++)
+        width += footer_width(keys, entry, app);
     return width;
 }
 
-static void draw_entries(const Key *keys, const App *app, Rect *line, int reserved, Rect *overflow)
+static void draw_entries(const Key *keys, const App *app, Rect *line)
 {
-    for (; keys->names; keys++) {
-        int width = footer_width(keys, app);
-        if (width == 0)
+    int drawn = 0;
+    for (const Key *entry = keys; entry->names && drawn < MAX_FOOTER_KEYS; entry++) {
+        int width = footer_width(keys, entry, app);
+        if (width == 0 || width > line->width)
             continue;
-        if (width <= line->width - reserved)
-            draw_entry(keys, rect_take_left(line, width));
-        else if (overflow->height && width <= overflow->width)
-            draw_entry(keys, rect_take_left(overflow, width));
+        draw_entry(entry, rect_take_left(line, width));
+        drawn++;
     }
 }
 
-bool keymap_fit(const Key *keys, const Key *last, const App *app, int width)
+void keymap_draw_footer(const Key *keys, const Key *last, const App *app, Rect line)
 {
-    return total_width(keys, app) + total_width(last, app) <= width;
-}
-
-void keymap_draw_footer(const Key *keys, const Key *last, const App *app, Rect area)
-{
-    Rect line = rect_take_bottom(&area, 1);
-    draw_entries(keys, app, &line, total_width(last, app), &area);
-    draw_entries(last, app, &line, 0, &area);
+    Rect right = rect_take_right(&line, total_width(last, app));
+    draw_entries(keys, app, &line);
+    draw_entries(last, app, &right);
 }
 
 void keymap_add_help(const Key *keys, Pager *pager)

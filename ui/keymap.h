@@ -1,4 +1,6 @@
-/* Key tables. One entry gives a key its action, its place in the footer and its line of help. */
+/* Key tables. One entry gives a key its action, its place in the footer, its line of help and
+ * its name in the palette. The footer shows only the first keys that apply, so a table starts with
+ * those that matter most. A key that matters more at times is listed twice, first without help. */
 #pragma once
 
 #include "ui/task.h"
@@ -18,11 +20,9 @@ bool key_is(const char *key, const char *names);
 /* Returns the motion of `key`, which must be one that moves the cursor. */
 Motion key_motion(const char *key);
 
+bool key_applies(const Key *entry, const App *app);
 /* Runs the action of the first entry that applies to `key`. Returns false if there is none. */
 bool keymap_press(const Key *keys, App *app, const char *key);
-/* Returns whether one line of `width` cells holds the whole footer. */
-bool keymap_fit(const Key *keys, const Key *last, const App *app, int width);
-/* Draws the labelled keys that apply: as many of `keys` as fit, and then all of `last`. If `area`
- * has two rows, the upper one takes the keys that are left over. */
-void keymap_draw_footer(const Key *keys, const Key *last, const App *app, Rect area);
+/* Draws the labelled keys that apply: the first few of `keys`, and all of `last` at the right. */
+void keymap_draw_footer(const Key *keys, const Key *last, const App *app, Rect line);
 void keymap_add_help(const Key *keys, Pager *pager);

@@ -18,13 +18,18 @@ static void forget(OpenSpec *open_spec)
     g_clear_pointer(&open_spec->error, g_free);
 }
 
-OpenSpec *open_spec_new(GStrv paths, const Options *options, GError **error)
+OpenSpec *open_spec_new_unread(GStrv paths, GStrv params, const Options *options)
 {
-    g_autoptr(OpenSpec) open_spec = g_new0(OpenSpec, 1);
+    OpenSpec *open_spec = g_new0(OpenSpec, 1);
     open_spec->options = options;
     open_spec->paths = g_strdupv(paths);
-    open_spec->params =
-        options->run.spec.params ? g_strdupv(options->run.spec.params) : g_new0(char *, 1);
+    open_spec->params = params ? g_strdupv(params) : g_new0(char *, 1);
+    return open_spec;
+}
+
+OpenSpec *open_spec_new(GStrv paths, const Options *options, GError **error)
+{
+    g_autoptr(OpenSpec) open_spec = open_spec_new_unread(paths, options->run.spec.params, options);
     if (!open_spec_read(open_spec, error))
         return NULL;
     g_autoptr(Mesh) mesh = open_spec_mesh(open_spec, options->run.filters, error);
@@ -61,19 +66,6 @@ bool open_spec_read(OpenSpec *open_spec, GError **error)
     g_clear_pointer(&mesh, mesh_free);
     g_clear_pointer(&open_spec->spec, spec_free);
     g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
-}
-
-bool open_spec_add_values(OpenSpec *open_spec, const char *values, GError **error)
-{
-    guint count = g_strv_length(open_spec->params);
-    open_spec->params = g_renew(char *, open_spec->params, count + 2);
-    open_spec->params[count] = g_strdup(values);
-    open_spec->params[count + 1] = NULL;
-    if (open_spec_read(open_spec, error))
-        return true;
-    g_clear_pointer(&open_spec->params[count], g_free);
-    open_spec_read(open_spec, NULL);
     return false;
 }
 

@@ -20,14 +20,13 @@ bool open_spec_is_named_like_spec(const char *path);
 
 /* A spec that cannot be read is an error, but one that cannot be run is not. */
 OpenSpec *open_spec_new(GStrv paths, const Options *options, GError **error);
+/* Leaves the reading to open_spec_read, which any thread may call. `params` may be NULL. */
+OpenSpec *open_spec_new_unread(GStrv paths, GStrv params, const Options *options);
 void open_spec_free(OpenSpec *open_spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OpenSpec, open_spec_free)
 
 /* Frees the spec and the plan, and reads them again. */
 bool open_spec_read(OpenSpec *open_spec, GError **error);
-/* Adds NAME:VALUES, as --param takes it, and reads the spec again. On an error, nothing is
- * added. */
-bool open_spec_add_values(OpenSpec *open_spec, const char *values, GError **error);
 
 Mesh *open_spec_mesh(const OpenSpec *open_spec, GStrv terms, GError **error);
 Split *open_spec_split(const OpenSpec *open_spec, const Mesh *mesh, GError **error);

@@ -243,7 +243,8 @@ static void end_change(App *app, void *data, bool cancelled)
         app_show_error(app, error);
     else if (tag)
         app_show_message(app, "Run %" PRId64 " is tagged %s", change->run, tag);
-    app->done |= change->quits && !error;
+    if (change->quits && !error)
+        app_quit_past(app, change->run);
 }
 
 static void start_change(App *app, const char *verb, RunChange change)

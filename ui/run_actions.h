@@ -22,7 +22,7 @@ void run_action_rerun(App *app, bool winners);
  * the history. */
 
 void run_action_request(App *app, int64_t run, Request request);
-/* The program ends once the run has been asked to stop. */
+/* Once the run has been asked to stop, the program ends, or asks about the next live run. */
 void run_action_stop_and_quit(App *app, int64_t run);
 void run_action_tag(App *app, int64_t run, const char *tag);
 

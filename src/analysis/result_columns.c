@@ -176,7 +176,8 @@ static void format_rank(const CellRef *at, CellText *cell)
     cell->emphasis = rank == 1 ? EMPHASIS_ACCENT : EMPHASIS_FAINT;
 }
 
-/* A result that is not ok shows its outcome in place of its time, and of all that follows. */
+/* A result that is not ok shows its outcome in place of its time, and of all that follows. One that
+ * was only built still has its build's metrics to show. */
 static void format_time_or_outcome(const CellRef *at, CellText *cell)
 {
     const Row *result = row_of(at);
@@ -184,13 +185,14 @@ static void format_time_or_outcome(const CellRef *at, CellText *cell)
         g_autofree char *outcome = result_outcome(result);
         g_string_append(cell->text, outcome);
         cell->emphasis = status_is_failure(result->status) ? EMPHASIS_BAD : EMPHASIS_FAINT;
-        cell->spans = true;
+        cell->spans = !cell->in_tui || result->status != STATUS_BUILT;
         return;
     }
     if (cell->in_tui) {
         g_string_append(cell->text,
                         result_is_racing(result) ? "› " : result_stage_mark(result->stage));
-        g_string_append(cell->text, result_has_warning(result) ? "! " : "");
+        if (result_has_warning(result))
+            g_string_append(cell->text, row_has_flag(result, FLAG_LOWER_BOUND) ? "> " : "! ");
     }
     g_autofree char *time = units_format_time(result->time_ms);
     g_string_append(cell->text, cell->in_tui && isnan(result->time_ms) ? NO_VALUE : time);
@@ -224,7 +226,8 @@ static void format_slowdown(const CellRef *at, CellText *cell)
         g_string_append(cell->text, "unsure ");
     if (!isnan(slowdown) && cell->in_tui) {
         g_autofree char *digits = units_format_number(slowdown);
-        g_string_append_printf(cell->text, "%s×", digits);
+        bool is_bound = row_has_flag(row_of(at), FLAG_LOWER_BOUND);
+        g_string_append_printf(cell->text, "%s%s×", is_bound ? "> " : "", digits);
     } else if (!isnan(slowdown)) {
         number_append_fixed(cell->text, slowdown, 2);
         g_string_append_c(cell->text, 'x');
@@ -234,10 +237,10 @@ static void format_slowdown(const CellRef *at, CellText *cell)
 static void format_metric(const CellRef *at, CellText *cell)
 {
     double number = get_metric(at);
-    bool is_count = number == floor(number) && fabs(number) < 1e15;
+    bool is_count = number == floor(number) && fabs(number) < (cell->in_tui ? 1e6 : 1e15);
     if (isnan(number)) {
         g_string_append(cell->text, cell->in_tui ? NO_VALUE : "");
-    } else if (is_count && !cell->in_tui) {
+    } else if (is_count) {
         number_append_fixed(cell->text, number, 0);
     } else {
         g_autofree char *digits = units_format_number(number);
@@ -380,7 +383,7 @@ static const Column all_columns[] = {
      .format = format_spread, .optional = true, .fit = FIT_SPARE,
      .help = "the spread of the samples"},
     {"slowdown", "vs best", .places = {60, 50, 0, 0, 0}, .number = get_slowdown,
-     .format = format_slowdown, .fit = FIT_SPARE, .help = "the slowdown, and its bar"},
+     .format = format_slowdown, .fit = FIT_SPARE, .width = 7, .help = "the slowdown, and its bar"},
     {"metrics", .places = {0, 0, 0, 90, 0}, .write = write_metrics},
     {.kind = COLUMN_OF_METRIC,
      .places = {50, 60, 50, 0, 200},

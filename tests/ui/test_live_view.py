@@ -109,3 +109,19 @@ def test_a_race_shows_who_is_in_it_and_how_it_ended(kb, tui):
     screen.wait("ok · rank 3 · eliminated")
     screen.press("q")
     screen.quit()
+
+
+def test_quitting_asks_about_each_run_that_is_going(kb, running, wait_until):
+    running.press("1", "r")
+    running.wait("run 2 · tiles · running")
+    running.press("1", "r")
+    running.wait("run 3 · tiles · running")
+    running.press("s")
+    running.wait("run 3 · tiles · stopped")
+    running.press("q")
+    running.wait(r"Run 2 \(tiles\) is still going")
+    running.press("s")
+    running.wait(r"Run 1 \(tiles\) is still going")
+    running.press("s")
+    running.wait("^exit 0$")
+    wait_until(lambda: {run["state"] for run in kb.rows("runs")} == {"stopped"})

@@ -28,7 +28,7 @@ def test_browse_run_filter_inspect_and_compare(kb, tui, spec):
     screen.wait(r"tiles/\$M=256/BM=64", "Compiler log", "#error tile exceeds the buffer")
     screen.press("q", "4")
     screen.wait(r"\[4 History\]", "2 runs", "1 +tiles +done +main +4 +2", "/ M=256")
-    screen.press("Space", "Down", "Space")
+    screen.press("Space", "Space")
     screen.wait("2 marked")
     screen.press("c")
     screen.wait(

@@ -23,7 +23,7 @@ def test_three_runs_are_each_held_against_the_first(kb, tui, spec):
     kb("run", spec, "--repeat", 3, "--filter", "M=256", env={"SLOWER": 2})
     screen = tui()
     screen.wait("3 runs")
-    screen.press("Space", "Down", "Space", "Down", "Space", "c")
+    screen.press("Space", "Space", "Space", "c")
     screen.wait(
         "C run 3",
         r"C is 1\.41. slower",

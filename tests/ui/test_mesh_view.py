@@ -1,4 +1,5 @@
 import json
+import os
 
 
 def test_boxes_and_filter_edit_each_other(tui, spec):
@@ -12,8 +13,8 @@ def test_boxes_and_filter_edit_each_other(tui, spec):
     screen.wait("6 of 8 points", without="/ M=")
 
     screen.type("/BM>16 M*BM<20000")
-    screen.wait(r"\[x\]32 \[ \]16 \[x\]64", "3 (of \\d )?points")
-    screen.press("Enter", "Down", "o")
+    screen.wait(r"\[ \]16 \[x\]32 \[x\]64", "3 (of \\d )?points")
+    screen.press("Enter", "Down", "Right", "o")
     screen.wait(r"/ M\*BM<20000 BM=32 ", "2 points")
     screen.quit()
 
@@ -44,7 +45,7 @@ def test_a_run_takes_the_filter_and_the_values_on_the_screen(kb, tui, spec):
     screen = tui(spec, "--filter", "M=512")
     screen.wait("3 of 4 points")
     screen.press("o", "Down", "+", "8", "Enter")
-    screen.wait("4 of 5 points", "/ M=256")
+    screen.wait("4 of 5 points", r"\[x\]256 \[ \]512", "Added BM:8")
     screen.type("Rjjjj\rsmall\r")
     screen.press("Enter")
     screen.wait('run 1 "small" · tiles · done')
@@ -117,7 +118,8 @@ def test_a_long_command_leaves_room_for_the_rest(kb, tui, spec):
 
 def test_options_that_were_refused_can_be_mended(kb, tui, spec):
     screen = tui(spec)
-    screen.click("R run with")
+    screen.wait("6 of 8 points")
+    screen.press("R")
     screen.click("budget")
     screen.wait("the most configs.*\n Budget:")
     screen.type("1x\rj\rrandom\rG\r--repeat 2\r")
@@ -129,4 +131,46 @@ def test_options_that_were_refused_can_be_mended(kb, tui, spec):
     args = " ".join(json.loads(kb("show", "--format=json", status=None).stdout)["run"]["args"])
     assert "--search random --budget 1" in args
     assert "--repeat 2" in args
+    screen.quit()
+
+
+def test_values_go_to_the_parameter_that_is_named_and_can_be_taken_back(tui, spec):
+    screen = tui(spec)
+    screen.wait("6 of 8 points", without="u undo")
+    screen.press("+")
+    screen.wait("values for M, or NAME:VALUES")
+    screen.type("BM:8\r")
+    screen.wait(r"\$M +\[x\]256 \[x\]512 +│", r"BM +\[x\]8 ", "8 of 10 points", "u undo")
+    screen.press("u")
+    screen.wait("Took back BM:8", "6 of 8 points", without="u undo")
+    screen.quit()
+
+
+def test_the_list_of_specs_can_be_filtered(kb, tui, spec):
+    kb.write("other.yaml", "name: softmax\nrun: echo\nparams: {A: [1, 2]}\n")
+    screen = tui()
+    screen.wait("other.yaml +softmax", "tiles.yaml +tiles")
+    screen.type("/SOFT")
+    screen.wait("▸ other.yaml", without="tiles")
+    screen.type("\x15til\r\r")
+    screen.wait("6 of 8 points", without="/ til")
+    screen.quit()
+
+
+def test_keys_work_while_a_spec_is_read(kb, tui):
+    kb.write("p.yaml", "run: echo\nparams: {M: 8}\n")
+    screen = tui("p.yaml", env={"VISUAL": "true"})
+    screen.wait("1 point")
+    text = (kb.dir / "p.yaml").read_text()
+    (kb.dir / "p.yaml").unlink()
+    os.mkfifo(kb.dir / "p.yaml")
+    screen.press("e")
+    screen.wait("Reading p.yaml…")
+    screen.press("r")
+    screen.wait("Reading p.yaml is not done yet")
+    screen.press("?")
+    screen.wait("Everywhere")
+    (kb.dir / "p.yaml").write_text(text.replace("8", "[8, 9]"))
+    screen.press("q")
+    screen.wait("2 points")
     screen.quit()

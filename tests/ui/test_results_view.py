@@ -110,7 +110,19 @@ def test_marked_results_are_measured_again_and_show_a_trend(kb, tui):
 
 def test_a_file_offers_no_key_that_needs_the_history(kb, tui):
     screen = tui(kb.write("a.csv", "A,B,time_ms\n1,1,1\n1,2,2\n").name, size=(200, 50))
-    screen.wait("2 results", "y copy command", without="t tag|c compare|m measure")
+    screen.wait("2 results", "x export", without="t tag|c compare|m measure")
     screen.press("2")
     screen.wait("enter inspect", without="t tag|c compare")
+    screen.quit()
+
+
+def test_measuring_a_few_again_keeps_them_in_view_and_the_others_times(kb, tui):
+    screen = open_run(kb, tui, "--repeat", 2)
+    screen.press("G", "m")
+    screen.wait("run 2 .*done")
+    screen.press("c")
+    screen.wait("5 only in A", r"▸ +3 +1 +6\.00 ms +6\.00 ms")
+    screen.quit()
+    screen = tui("near.yaml")
+    screen.wait(r"0 +1 +1 +2\.00 ms", r"3 +3 +1 +6\.00 ms", r"5 +3 +3 +2\.00 ms")
     screen.quit()

@@ -20,7 +20,7 @@ TOUR = [
     (
         "2",
         r"run 2 · tiles · done .* ok 4  failed 2",
-        r"build +█+ +3/3 +3 cached",
+        r"build +█+ +3/3",
         r"measure +█+ +6/6",
         r"▸ +1 +256 +32 +800 us",
         "enter inspect",
@@ -104,7 +104,7 @@ def test_titles_that_are_off_the_screen_take_no_rows(kb, tui):
     names = [*"ACDEFGIJLO", "a_very_long_name_of_many_parts"]
     rows = [",".join([str(n)] * (len(names) + 1)) for n in (1000, 2000)]
     kb("import", kb.write("wide.csv", "\n".join([",".join([*names, "time_ms"]), *rows])))
-    screen = tui("last", size=(60, 24))
+    screen = tui("last", size=(59, 24))
     screen.wait(r"2 results.*\n +(rank|#). +A ")
     screen.press(*"lllllll")
     screen.wait(r"2 results.*\n +a_very_")

@@ -35,7 +35,9 @@ def test_a_refused_resume_says_why(kb, tui, spec):
 def test_deleting_asks_first(kb, tui, two_runs):
     screen = tui(1, 2)
     screen.wait(r"\[5 Compare\]")
-    screen.press("4", "Space", "d")
+    screen.press("4", "Space")
+    screen.wait("▸ +1 ")
+    screen.press("Up", "d")
     screen.wait("Delete run 2", "1 marked")
     screen.press("n")
     screen.wait("Kept run 2")

@@ -6,8 +6,8 @@ import pytest
 def test_an_imported_row_and_the_keys_of_results(kb, tui):
     kb("import", kb.write("few.csv", "BM,time_ms\n1,2\n2,3\n"))
     screen = tui("last")
-    screen.wait("no samples were recorded", "C columns", "M metric", "m measure again", "q quit")
-    screen.click("C columns")
+    screen.wait("no samples were recorded", "enter details", "q quit")
+    screen.press("C")
     screen.wait(r"\[x\] BM")
 
 

@@ -1,6 +1,9 @@
 #include "ui/dialogs/spec_chooser.h"
 
+#include <string.h>
+
 #include "core/spec_load.h"
+#include "ui/spec_reading.h"
 #include "ui/widgets/table.h"
 
 enum { COLUMN_FILE, COLUMN_NOTE };
@@ -13,6 +16,9 @@ typedef struct {
 
 static struct {
     GPtrArray *entries; /* sorted by path; or NULL */
+    GPtrArray *shown;   /* those that match `words` */
+    char *words;
+    BackgroundTask *task;
     TableWidget table;
 } self;
 
@@ -29,7 +35,7 @@ static int by_path(const void *a, const void *b)
     return strcmp((*(SpecEntry *const *)a)->path, (*(SpecEntry *const *)b)->path);
 }
 
-void spec_chooser_load(void)
+static void list_folder(void)
 {
     g_clear_pointer(&self.entries, g_ptr_array_unref);
     self.entries = g_ptr_array_new_with_free_func(entry_free);
@@ -44,25 +50,86 @@ void spec_chooser_load(void)
         g_ptr_array_add(self.entries, entry);
     }
     g_ptr_array_sort(self.entries, by_path);
-    table_widget_reset(&self.table, self.entries->len);
+}
+
+static bool matches(const SpecEntry *entry)
+{
+    g_autofree char *both = g_strjoin(" ", entry->path, entry->broken ? NULL : entry->note, NULL);
+    g_autofree char *text = g_ascii_strdown(both, -1);
+    g_auto(GStrv) words = g_strsplit(self.words, " ", -1);
+    for (GStrv word = words; *word; word++) {
+        if (!strstr(text, *word))
+            return false;
+    }
+    return true;
+}
+
+static void choose_entries(void)
+{
+    g_clear_pointer(&self.shown, g_ptr_array_unref);
+    self.shown = g_ptr_array_new();
+    for (guint i = 0; i < self.entries->len; i++) {
+        if (matches(self.entries->pdata[i]))
+            g_ptr_array_add(self.shown, self.entries->pdata[i]);
+    }
+    table_widget_reset(&self.table, self.shown->len);
     table_widget_add(&self.table,
                      (TableColumn){"file", FIT_PINNED, .kind = COLUMN_FILE, .left = true});
     table_widget_add(&self.table,
                      (TableColumn){"name", FIT_PINNED, .kind = COLUMN_NOTE, .left = true});
 }
 
+/* A filter with a relation in it is about points, and waits for the spec that will be opened. */
+void spec_chooser_load(const char *filter)
+{
+    g_autofree char *before = self.words;
+    self.words = g_ascii_strdown(strpbrk(filter, "=<>~") ? "" : filter, -1);
+    if (!before || !*self.words)
+        list_folder();
+    choose_entries();
+}
+
+/* A background task that reads one file, to learn its name. */
+typedef struct {
+    const Options *options;
+    SpecEntry *entry; /* a copy, because the folder may be listed again meanwhile */
+} NameLookup;
+
+static void read_name(void *data)
+{
+    const NameLookup *lookup = data;
+    char *paths[] = {lookup->entry->path, NULL};
+    RunConfig config = {.dir = lookup->options->run.dir, .spec.paths = paths};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Spec) spec = spec_load_for_run(&config, lookup->options->db, NULL, &error);
+    lookup->entry->note = g_strdup(spec ? spec->name : error->message);
+    lookup->entry->broken = !spec;
+}
+
+static void end_lookup(App *app G_GNUC_UNUSED, void *data, bool cancelled)
+{
+    g_autofree NameLookup *lookup = data;
+    for (guint i = 0; !cancelled && i < self.entries->len; i++) {
+        SpecEntry *entry = self.entries->pdata[i];
+        if (!entry->note && g_str_equal(entry->path, lookup->entry->path)) {
+            entry->note = g_strdup(lookup->entry->note);
+            entry->broken = lookup->entry->broken;
+            choose_entries();
+        }
+    }
+    entry_free(lookup->entry);
+}
+
 bool spec_chooser_work(App *app)
 {
-    for (guint i = 0; !app->open_spec && self.entries && i < self.entries->len; i++) {
-        SpecEntry *entry = self.entries->pdata[i];
+    for (guint i = 0; !app->open_spec && !self.task && self.entries && i < self.entries->len; i++) {
+        const SpecEntry *entry = self.entries->pdata[i];
         if (entry->note)
             continue;
-        char *paths[] = {entry->path, NULL};
-        RunConfig config = {.dir = app->options->run.dir, .spec.paths = paths};
-        g_autoptr(GError) error = NULL;
-        g_autoptr(Spec) spec = spec_load_for_run(&config, app->options->db, NULL, &error);
-        entry->note = g_strdup(spec ? spec->name : error->message);
-        entry->broken = !spec;
+        NameLookup *lookup = g_new(NameLookup, 1);
+        *lookup = (NameLookup){app->options, g_new0(SpecEntry, 1)};
+        lookup->entry->path = g_strdup(entry->path);
+        task_start(&self.task, read_name, end_lookup, lookup);
         return true;
     }
     return false;
@@ -71,7 +138,7 @@ bool spec_chooser_work(App *app)
 static void fill_cell(const void *owner G_GNUC_UNUSED, size_t row, const TableColumn *column,
                       Cell *cell)
 {
-    const SpecEntry *entry = self.entries->pdata[row];
+    const SpecEntry *entry = self.shown->pdata[row];
     cell->spans = column->kind == COLUMN_NOTE;
     if (!cell->spans)
         g_string_assign(cell->text, entry->path);
@@ -96,7 +163,10 @@ void spec_chooser_draw(Rect area, const char *reason)
     }
     pager_draw(pager, rect_take_top(&area, MIN(pager_height(pager, area.width), area.height / 2)));
     draw_rule(rect_take_top(&area, area.height > 2), "Specs in this folder");
-    table_widget_draw(&self.table, area, fill_cell, NULL);
+    if (self.shown->len)
+        table_widget_draw(&self.table, area, fill_cell, NULL);
+    else
+        draw_empty(area, "No spec matches the filter", "Press esc to clear it.");
 }
 
 void spec_chooser_move(Motion motion)
@@ -107,21 +177,20 @@ void spec_chooser_move(Motion motion)
 void spec_chooser_close(void)
 {
     g_clear_pointer(&self.entries, g_ptr_array_unref);
+    g_clear_pointer(&self.shown, g_ptr_array_unref);
+    g_clear_pointer(&self.words, g_free);
     table_widget_clear(&self.table);
 }
 
 bool spec_chooser_has_choice(const App *app)
 {
-    return !app->open_spec && self.entries && self.entries->len;
+    return !app->open_spec && self.shown && self.shown->len;
 }
 
 void spec_chooser_open_choice(App *app, const char *key G_GNUC_UNUSED)
 {
-    const SpecEntry *entry = self.entries->pdata[self.table.scroll.cursor];
-    g_autoptr(GError) error = NULL;
-    app->open_spec = open_spec_new((char *[]){entry->path, NULL}, app->options, &error);
-    if (app->open_spec)
-        app_show(app, &mesh_view);
-    else
-        app_show_error(app, error);
+    const SpecEntry *entry = self.shown->pdata[self.table.scroll.cursor];
+    if (*self.words)
+        app_set_filter(app, "");
+    spec_reading_open(app, entry->path);
 }

@@ -3,9 +3,9 @@
 
 #include "ui/app.h"
 
-/* Lists the folder again. */
-void spec_chooser_load(void);
-/* Reads one of the files. Returns false if all have been read. */
+/* Lists the specs whose file or name holds every word of the filter. */
+void spec_chooser_load(const char *filter);
+/* Starts to read the next file, unless one is being read. Returns whether it started. */
 bool spec_chooser_work(App *app);
 /* `reason` says why there is nothing else to show. */
 void spec_chooser_draw(Rect area, const char *reason);

@@ -17,7 +17,7 @@
 #include "ui/widgets/pager.h"
 #include "ui/widgets/table.h"
 
-enum { SIDE_MARGIN = 6, MAX_SUMMARY_ROWS = 5 };
+enum { SIDE_MARGIN = 6, SIDE_GAP = 3, MAX_SUMMARY_ROWS = 5, ROOM_FOR_SUMMARY = 12 };
 
 static int side_width(const Ranking *side)
 {
@@ -37,7 +37,9 @@ static void draw_side(Rect *line, const char *name, const Ranking *side)
     draw_text(line, STYLE_BOLD, text->str);
     if (run->state != RUN_DONE && !(run->state == RUN_RUNNING && run_is_for_comparing(run)))
         draw_format(line, STYLE_BAD, " %s", run_state_name(run->state));
-    draw_format(line, STYLE_DIM, " %s   ", commit ? commit : "");
+    if (commit && draw_width(commit) < line->width)
+        draw_format(line, STYLE_DIM, " %s", commit);
+    rect_take_left(line, SIDE_GAP);
 }
 
 static void format_difference(GString *out, const Difference *difference)
@@ -46,14 +48,21 @@ static void format_difference(GString *out, const Difference *difference)
     format_part(out, "%s %s", difference->name, change);
 }
 
+static char *describe_outcome(const MultiCompare *multi, int other)
+{
+    g_autofree char *summary = comparison_summary(multi_compare_comparison(multi, other),
+                                                  multi_compare_letter(other), SEPARATOR);
+    GString *text = g_string_new(summary);
+    g_string_replace(text, "x ", "× ", 1);
+    g_string_replace(text, " removed", " only in A", 1);
+    return g_string_free(text, false);
+}
+
 static void add_summary(Pager *pager, const MultiCompare *multi, int other)
 {
     const Comparison *comparison = multi_compare_comparison(multi, other);
-    g_autofree char *summary =
-        comparison_summary(comparison, multi_compare_letter(other), SEPARATOR);
-    g_autoptr(GString) text = g_string_new(summary);
-    g_string_replace(text, "x ", "× ", 1);
-    pager_add(pager, NULL, STYLE_PLAIN, text->str);
+    g_autofree char *outcome = describe_outcome(multi, other);
+    pager_add(pager, NULL, STYLE_PLAIN, outcome);
 
     g_autoptr(GString) differs = g_string_new(NULL);
     for (guint i = 0; i < comparison->differences->len; i++)
@@ -65,6 +74,52 @@ static void add_summary(Pager *pager, const MultiCompare *multi, int other)
         pager_add(pager, NULL, STYLE_BAD, *warning);
 }
 
+static void add_once(GPtrArray *words, const char *word)
+{
+    if (!g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+        words_add(words, word);
+}
+
+/* Draws one line with the warnings about any of the runs, and the names of what differs. */
+static void draw_all_differences(const MultiCompare *multi, Rect *area)
+{
+    g_autoptr(GPtrArray) parts = words_new();
+    g_autoptr(GPtrArray) names = words_new();
+    for (int other = 0; other < multi_compare_others(multi); other++) {
+        const Comparison *comparison = multi_compare_comparison(multi, other);
+        g_auto(GStrv) warnings = comparison_warnings(comparison);
+        for (GStrv warning = warnings; *warning; warning++)
+            add_once(parts, *warning);
+        for (guint i = 0; i < comparison->differences->len; i++)
+            add_once(names, ((const Difference *)comparison->differences->pdata[i])->name);
+    }
+    g_autofree char *list = g_strjoinv(", ", (GStrv)words_lend(names));
+    if (names->len)
+        words_add_printf(parts, "differs: %s (enter says how)", list);
+    g_autofree char *text = g_strjoinv(SEPARATOR, (GStrv)words_lend(parts));
+    Rect line = rect_inset(rect_take_top(area, parts->len > 0));
+    draw_text(&line, STYLE_BAD, text);
+}
+
+/* Gives each run after A one line. */
+static void draw_brief_summaries(const MultiCompare *multi, Rect *area)
+{
+    int width = 0;
+    for (int i = 0; i < multi_compare_others(multi); i++) {
+        g_autoptr(GString) name = g_string_new("B  ");
+        format_run(name, multi_compare_comparison(multi, i)->other->table->run);
+        width = MAX(width, draw_width(name->str));
+    }
+    for (int i = 0; i < multi_compare_others(multi); i++) {
+        Rect line = rect_inset(rect_take_top(area, 1));
+        Rect side = rect_take_left(&line, MIN(width, line.width / 3) - 1);
+        draw_side(&side, multi_compare_letter(i), multi_compare_comparison(multi, i)->other);
+        g_autofree char *outcome = describe_outcome(multi, i);
+        draw_format(&line, STYLE_PLAIN, "  %s", outcome);
+    }
+    draw_all_differences(multi, area);
+}
+
 /* Takes the rows that it needs from the top of `area`. `note` goes in the right corner. */
 static void draw_header(const MultiCompare *multi, const char *note, Rect *area)
 {
@@ -72,6 +127,10 @@ static void draw_header(const MultiCompare *multi, const char *note, Rect *area)
     Rect line = rect_inset(rect_take_top(area, 1));
     draw_right(&line, STYLE_DIM, note);
     draw_side(&line, "A", multi_compare_comparison(multi, 0)->base);
+    if (others > 1 && area->height < others * ROOM_FOR_SUMMARY) {
+        draw_brief_summaries(multi, area);
+        return;
+    }
     for (int i = 0; i < others; i++) {
         if (others > 1 ||
             (most > 2 && side_width(multi_compare_comparison(multi, i)->other) > line.width))
@@ -84,7 +143,7 @@ static void draw_header(const MultiCompare *multi, const char *note, Rect *area)
     }
 }
 
-enum { BAR_WIDTH = 41, ROOM_FOR_VERDICT = 60 };
+enum { BAR_WIDTH = 101, ROOM_FOR_VERDICT = 60 };
 
 /* The largest change sets the scale of the bars, within these bounds on its logarithm. */
 static const double least_scale = 0.1, greatest_scale = 1.4;
@@ -199,6 +258,11 @@ static void *begin(const App *app)
     return model;
 }
 
+static int by_presence(const void *a, const void *b)
+{
+    return (((const Pair *)a)->new_row == NO_ROW) - (((const Pair *)b)->new_row == NO_ROW);
+}
+
 static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
 {
     CompareModel *model = data;
@@ -209,6 +273,8 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
     const Column *sort = model->settings.sort.name ? &model->settings.sort : NULL;
     if (sort || model->settings.descending)
         diff_sort(model->multi, sort, model->settings.descending);
+    if (multi_compare_comparison(model->multi, 0)->counts[VERDICT_REMOVED])
+        g_array_sort(model->multi->pairs, by_presence);
     for (guint i = 0; i < model->multi->pairs->len; i++)
         model->scale = fmax(model->scale, fabs(log(multi_compare_pair(model->multi, i, 0)->ratio)));
     model->scale = fmin(model->scale, greatest_scale);
@@ -256,19 +322,25 @@ static void undo(void)
     self.settings = self.shown.settings;
 }
 
-/* Slower grows to the left of the axis, and faster to the right. */
+/* Slower grows to the left of the axis, and faster to the right. A bar that is cut short ends in an
+ * arrow. */
 static void fill_bar(const Pair *pair, Cell *cell)
 {
     int half = (cell->width - 1) / 2;
-    double length =
-        isnan(pair->ratio) ? 0 : fmin(fabs(log(pair->ratio)) / self.shown.scale, 1) * half;
+    double share = isnan(pair->ratio) ? 0 : fabs(log(pair->ratio)) / self.shown.scale;
+    bool is_cut = share > 1;
+    double length = is_cut ? half - 1 : share * half;
     int left_halves = pair->ratio > 1 ? (int)lround(length * 2) : 0;
-    g_string_printf(cell->text, "%*s%s", half - (left_halves + 1) / 2, "",
-                    left_halves % 2 ? "▐" : "");
+    if (is_cut && pair->ratio > 1)
+        g_string_assign(cell->text, "◄");
+    else
+        g_string_printf(cell->text, "%*s%s", half - (left_halves + 1) / 2, "",
+                        left_halves % 2 ? "▐" : "");
     int left_cells = left_halves / 2;
     format_bar(cell->text, left_cells);
     g_string_append(cell->text, "│");
     format_bar(cell->text, pair->ratio < 1 ? length : 0);
+    g_string_append(cell->text, is_cut && pair->ratio < 1 ? "►" : "");
     cell->style = style_for_emphasis(diff_verdict_emphasis(pair->verdict));
 }
 
@@ -426,16 +498,16 @@ static void show_sources(App *app, const char *key G_GNUC_UNUSED)
 }
 
 static const Key keys[] = {
-    FILTER_KEY,
+    {"enter", "samples", "show the samples of every run, on one scale", open_pair, has_pairs},
+    {"m", "measure again", "measure A and B in pairs, until the rows shown are decided",
+     measure_again, has_pairs},
     {"b", "winners", "compare each problem's winners, or all points again", toggle_winners,
      has_runs},
     {"s", "swap", "swap A and B; of more runs, make the next one A", rotate, has_runs},
     {"n", "next B", "of more than two runs, make the next one B", rotate, has_many},
-    {"< >", "sort", "sort by another column; < starts with the worst change", step_sort, has_pairs},
-    {"enter", "samples", "show the samples of every run, on one scale", open_pair, has_pairs},
-    {"m", "measure again", "measure A and B in pairs, until the rows shown are decided",
-     measure_again, has_pairs},
     {"d", "sources", "show how the sources of A and B differ", show_sources, has_runs},
+    FILTER_KEY,
+    {"< >", "sort", "sort by another column; < starts with the worst change", step_sort, has_pairs},
     {"i", "invert", "invert the sort", invert_sort, has_pairs},
     COPY_KEY,
     {TABLE_TITLE_KEY, NULL, NULL, click_title, has_pairs},

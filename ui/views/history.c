@@ -131,7 +131,7 @@ static bool load(App *app, GStrv terms, GError **error G_GNUC_UNUSED)
     read_runs(app);
     update_marks(0);
     if (!self.runs->len && !app->open_spec)
-        spec_chooser_load();
+        spec_chooser_load(app->filter);
     choose_runs(current);
     return true;
 }
@@ -241,10 +241,12 @@ static void open_run(App *app, const char *key G_GNUC_UNUSED)
 
 static void mark(App *app, const char *key G_GNUC_UNUSED)
 {
-    if (self.marked == MAX_COMPARED && !is_marked(current_id()))
+    if (self.marked == MAX_COMPARED && !is_marked(current_id())) {
         app_show_message(app, "At most %d runs can be compared; u clears the marks", MAX_COMPARED);
-    else
-        update_marks(current_id());
+        return;
+    }
+    update_marks(current_id());
+    table_widget_move(&self.widget, MOVE_DOWN);
     self.widget.scroll.moved = true;
 }
 
@@ -336,7 +338,7 @@ static const Key keys[] = {
     FILTER_KEY,
     {"d", "delete", "delete a run that has ended, after asking", delete_run, on_ended_run},
     {"< >", "sort", "sort by the column to the left, or to the right", sort, on_run},
-    {"i", NULL, "invert the sort", sort, on_run},
+    {"i", "invert", "invert the sort", sort, on_run},
     {TABLE_TITLE_KEY, NULL, NULL, sort, on_run},
     {0},
 };

@@ -15,10 +15,11 @@
 #include "ui/steer_actions.h"
 #include "ui/try_actions.h"
 #include "ui/views/result_detail.h"
+#include "ui/widgets/best_curve.h"
 #include "ui/widgets/results_table.h"
 
-enum { SIDE_BY_SIDE = 120, LABEL_WIDTH = 9, FIGURES_WIDTH = 30, TREND_CELLS = 16 };
-enum { CAUSE_INDENT = 20 };
+enum { LABEL_WIDTH = 9, FIGURES_WIDTH = 30, CAUSE_INDENT = 20, WORKER_WIDTH = 64 };
+enum { CURVE_CELLS = 24, MIN_CHART_WIDTH = 64, MIN_CHART_HEIGHT = 9 };
 
 typedef struct {
     guint8 status;
@@ -198,11 +199,26 @@ static void draw_worker(const Worker *worker, Rect line)
     draw_text(&line, STYLE_PLAIN, worker->activity);
 }
 
-static void draw_workers(Rect area)
+/* Returns the height of a list with a title, which gets at most a third of `area`. */
+static int pane_height(guint lines, Rect area)
 {
-    draw_rule(rect_take_top(&area, 1), "Workers");
-    for (guint i = 0; self.workers && i < self.workers->len; i++)
-        draw_worker(self.workers->pdata[i], rect_inset(rect_take_top(&area, 1)));
+    return lines ? MIN((int)lines + 1, area.height / 3) : 0;
+}
+
+/* Workers stand side by side if the screen is wide. Their rows are taken off the top of `area`. */
+static void draw_workers(Rect *area)
+{
+    guint count = self.workers ? self.workers->len : 0;
+    guint columns = MAX(MIN((guint)area->width / WORKER_WIDTH, count), 1);
+    Rect pane = rect_take_top(area, pane_height((count + columns - 1) / columns, *area)),
+         line = {0};
+    draw_rule(rect_take_top(&pane, 1), "Workers");
+    for (guint i = 0; i < count; i++) {
+        if (i % columns == 0)
+            line = rect_take_top(&pane, 1);
+        draw_worker(self.workers->pdata[i],
+                    rect_inset(rect_take_left(&line, pane.width / (int)columns)));
+    }
 }
 
 /* Returns a pager with at most `height` of the failures. */
@@ -226,24 +242,6 @@ static void draw_failures(Pager *failures, Rect area)
     pager_draw(failures, area);
 }
 
-/* Appends a sparkline of how the best result of the row's problem improved as results came in. */
-static void format_trend(GString *out, const Ranking *ranking, guint32 of_row)
-{
-    g_autoptr(GArray) bests = g_array_new(false, false, sizeof(double));
-    double best = INFINITY;
-    for (size_t row = 0; row < ranking->size; row++) {
-        if (ranking->problem[row] != ranking->problem[of_row] || !ranking->rank[row])
-            continue;
-        best = fmin(best, ranking_slowdown(ranking, row));
-        g_array_append_val(bests, best);
-    }
-    guint cells = bests->len > 1 ? MIN(bests->len, TREND_CELLS) : 0;
-    for (guint cell = 0; cell < cells; cell++) {
-        double then = g_array_index(bests, double, (size_t)cell *(bests->len - 1) / (cells - 1));
-        format_level(out, (then - best) / (g_array_index(bests, double, 0) - best));
-    }
-}
-
 /* Appends how many configs of the row's problem are still in the race. The table marks which they
  * are. */
 static void format_racing_count(GString *out, const Ranking *ranking, guint32 of_row)
@@ -256,11 +254,45 @@ static void format_racing_count(GString *out, const Ranking *ranking, guint32 of
         g_string_append_printf(out, " › %zu in the race", racing);
 }
 
+/* Takes the place of the chart off `area`: beside the table, or else below it. That place is empty
+ * on a small screen. */
+static Rect take_chart(Rect *area)
+{
+    int spare = area->width - results_table_width(&self.best);
+    if (spare >= MIN_CHART_WIDTH && area->height >= MIN_CHART_HEIGHT) {
+        Rect chart = rect_take_right(area, CLAMP(area->width / 2, MIN_CHART_WIDTH, spare));
+        rect_take_right(area, 1);
+        return chart;
+    }
+    return rect_take_bottom(area, area->height >= 3 * MIN_CHART_HEIGHT ? area->height * 2 / 5 : 0);
+}
+
+/* Draws the curve of the row's problem as a chart, or in the table's rule if there is no room. */
+static void draw_curve(guint32 row, Rect rule, Rect chart)
+{
+    const Ranking *ranking = self.best.ranking;
+    g_autoptr(GString) text = g_string_new(NULL);
+    results_table_format_problem(text, ranking, row);
+    if (chart.height) {
+        g_string_prepend(text, text->len ? "Progress at " : "Progress");
+        draw_rule(rect_take_top(&chart, 1), text->str);
+        best_curve_draw(ranking, row, chart);
+        g_string_truncate(text, 0);
+    } else {
+        best_curve_format(g_string_append(text, "  "), ranking, row,
+                          MIN(rule.width / 5, CURVE_CELLS));
+    }
+    format_racing_count(text, ranking, row);
+    g_autofree char *padded = g_strconcat(" ", g_strstrip(text->str), " ", NULL);
+    draw_right(&rule, STYLE_GOOD, *text->str ? padded : "");
+}
+
 static void draw_best(App *app, Rect area)
 {
     const Ranking *ranking = self.best.ranking;
     guint32 row = results_table_current(&self.best);
-    Rect rule = rect_take_top(&area, 1);
+    bool has_curve = row != NO_ROW && !ranking->split->plain;
+    Rect chart = has_curve ? take_chart(&area) : (Rect){0}, rule = rect_take_top(&area, 1);
     const char *title = open_run_is_live(app->run) ? "Best so far" : "Best";
     draw_rule(rule, ranking->split->plain ? "Results" : title);
     if (row == NO_ROW) {
@@ -274,23 +306,10 @@ static void draw_best(App *app, Rect area)
     app->stale |= pane_rows != self.pane_rows && ranking->problem_count > 1;
     self.pane_rows = pane_rows;
     results_table_draw(&self.best, area);
-    if (ranking->split->plain)
-        return;
-    g_autoptr(GString) trend = g_string_new(NULL);
-    results_table_format_problem(trend, ranking, row);
-    g_string_append_c(trend, ' ');
-    format_trend(trend, ranking, row);
-    format_racing_count(trend, ranking, row);
     rect_take_left(&rule, draw_width(title) + 4);
     rect_take_right(&rule, 1);
-    g_autofree char *padded = g_strconcat(" ", g_strstrip(trend->str), " ", NULL);
-    draw_right(&rule, STYLE_GOOD, *trend->str ? padded : "");
-}
-
-/* Returns the height of a list with a title, which gets at most a third of `area`. */
-static int pane_height(guint lines, Rect area)
-{
-    return lines ? MIN((int)lines + 1, area.height / 3) : 0;
+    if (has_curve)
+        draw_curve(row, rule, chart);
 }
 
 static void draw(App *app, Rect area)
@@ -302,19 +321,10 @@ static void draw(App *app, Rect area)
     draw_title(open_run_record(app->run), rect_inset(rect_take_top(&area, 1)));
     draw_progress(open_run_record(app->run), &area);
     try_editor_draw(app, &area);
-    guint workers = self.workers ? self.workers->len : 0;
+    draw_workers(&area);
     g_autoptr(Pager) failures = failures_pager(area.height);
-    if (area.width >= SIDE_BY_SIDE && (workers || self.failures->len)) {
-        Rect side = rect_take_left(&area, area.width * 2 / 5);
-        draw_fill(rect_take_left(&area, 1), STYLE_DIM, "│");
-        draw_workers(
-            rect_take_top(&side, workers ? MIN((int)workers + 2, side.height * 2 / 3) : 0));
-        draw_failures(failures, rect_take_top(&side, self.failures->len ? side.height : 0));
-    } else {
-        draw_workers(rect_take_top(&area, pane_height(workers, area)));
-        guint lines = (guint)pager_height(failures, area.width);
-        draw_failures(failures, rect_take_bottom(&area, pane_height(lines, area)));
-    }
+    guint lines = (guint)pager_height(failures, area.width);
+    draw_failures(failures, rect_take_bottom(&area, pane_height(lines, area)));
     draw_best(app, area);
 }
 
@@ -443,10 +453,11 @@ static const Key keys[] = {
     {"B", "lift bounds", "with no filter, search the whole mesh again", steer_action_set_bounds,
      can_lift_bounds},
     {"B", NULL, NULL, steer_action_set_bounds, steer_action_applies},
+    {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
     {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
+    LOOP_KEYS,
     {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},
     {"3", "all results", "show every result", show_results, has_best},
-    {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
     FILTER_KEY,
     {"c", "compare", "compare this run with the one before", compare, has_ended},
     {"t", "tag", "tag the run", tag, app_run_is_recorded},

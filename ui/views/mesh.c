@@ -1,5 +1,7 @@
 /* The Mesh view shows the points that a spec would measure. Here the user narrows them down, and
  * starts a run. */
+#include "ui/views/mesh.h"
+
 #include <math.h>
 
 #include "base/text.h"
@@ -12,6 +14,7 @@
 #include "ui/input.h"
 #include "ui/mouse.h"
 #include "ui/run_actions.h"
+#include "ui/spec_reading.h"
 #include "ui/views/mesh_model.h"
 #include "ui/views/mesh_params.h"
 #include "ui/widgets/menu.h"
@@ -25,8 +28,9 @@ static struct {
     MeshModel *model; /* NULL unless a valid spec is open */
     MeshParams params_pane;
     TableWidget table;
-    bool in_points; /* the list of points has the keyboard, not the parameter pane */
-    bool to_end;    /* the cursor follows the list as it grows */
+    bool in_points;          /* the list of points has the keyboard, not the parameter pane */
+    bool to_end;             /* the cursor follows the list as it grows */
+    const char *asked_param; /* the interned name that the prompt for values is about; or NULL */
 } self;
 
 static const Point *point_at(size_t row)
@@ -67,7 +71,7 @@ static bool model_has_terms(GStrv terms)
 static bool load(App *app, GStrv terms, GError **error)
 {
     if (!app->open_spec)
-        spec_chooser_load();
+        spec_chooser_load(app->filter);
     if (!app->open_spec || !app->open_spec->spec)
         return true;
     if (!model_has_terms(terms)) {
@@ -291,7 +295,7 @@ static bool command(const App *app, GPtrArray *words)
     return true;
 }
 
-static void forget_spec(void)
+void mesh_view_forget_spec(void)
 {
     g_clear_pointer(&self.model, mesh_model_free);
     last_run_forget();
@@ -299,7 +303,7 @@ static void forget_spec(void)
 
 static void close_view(void)
 {
-    forget_spec();
+    mesh_view_forget_spec();
     table_widget_clear(&self.table);
     run_options_close();
     spec_chooser_close();
@@ -307,7 +311,9 @@ static void close_view(void)
 
 static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
 {
-    forget_spec();
+    if (!spec_reading_is_done(app))
+        return;
+    mesh_view_forget_spec();
     g_clear_pointer(&app->open_spec, open_spec_free);
     self.params_pane = (MeshParams){0};
     self.in_points = false;
@@ -316,12 +322,14 @@ static void choose_spec(App *app, const char *key G_GNUC_UNUSED)
 
 static void run(App *app, const char *key G_GNUC_UNUSED)
 {
-    run_action_start(app, "");
+    if (spec_reading_is_done(app))
+        run_action_start(app, "");
 }
 
 static void ask_options(App *app, const char *key G_GNUC_UNUSED)
 {
-    run_options_open(app);
+    if (spec_reading_is_done(app))
+        run_options_open(app);
 }
 
 static void inspect(App *app, const char *key G_GNUC_UNUSED)
@@ -349,30 +357,34 @@ static void switch_pane(App *app G_GNUC_UNUSED, const char *key G_GNUC_UNUSED)
     self.in_points = !self.in_points;
 }
 
+/* Text that does not start with a name and a colon holds values for the cursor's parameter. */
 static void add_values(App *app, const char *text)
 {
-    g_autoptr(GError) error = NULL;
-    forget_spec();
-    if (!open_spec_add_values(app->open_spec, text, &error))
-        app_show_error(app, error);
-    app->stale = true;
+    bool has_name = !self.asked_param || g_regex_match_simple("^\\$?[A-Za-z_]\\w*:", text, 0, 0);
+    g_autofree char *values =
+        has_name ? g_strdup(text) : g_strconcat(self.asked_param, ":", text, NULL);
+    if (*text)
+        spec_reading_add_values(app, values);
 }
 
 static void ask_values(App *app, const char *key G_GNUC_UNUSED)
 {
     int param = mesh_params_param(&self.params_pane, self.model), count;
-    const Param *params = mesh_params(self.model->mesh, &count);
-    g_autofree char *offer = param < 0 ? g_strdup("") : g_strconcat(params[param].name, ":", NULL);
-    app_ask_text(app, "Add NAME:VALUES", offer, add_values);
-    app->prompt->selected = false;
+    self.asked_param = param < 0 ? NULL : mesh_params(self.model->mesh, &count)[param].name;
+    app_ask_text(app, "Add:", "", add_values);
+    if (self.asked_param)
+        app_ask_choice(app, NULL, "values for %s, or NAME:VALUES for another parameter",
+                       self.asked_param);
+    else
+        app_ask_choice(app, NULL, "NAME:VALUES, such as BM:[16,32]");
 }
 
 static void edit(App *app, const char *key G_GNUC_UNUSED)
 {
+    if (!spec_reading_is_done(app))
+        return;
     editor_open(app, (const char **)app->open_spec->paths, 0);
-    forget_spec();
-    open_spec_read(app->open_spec, NULL);
-    app->stale = true;
+    spec_reading_repeat(app);
 }
 
 static bool has_spec(const App *app)
@@ -414,12 +426,14 @@ static const Key keys[] = {
     {"enter", "open spec", "with no spec open, open this one", spec_chooser_open_choice,
      spec_chooser_has_choice},
     {"r", "run", "run the points that are listed", run, has_mesh},
+    {"u", "undo", "take back the values that were added last", spec_reading_undo_values,
+     spec_reading_can_undo},
     FILTER_KEY,
     {"c", "count", "stop counting the points, or go on", toggle_count, count_is_unfinished},
     {"space", "toggle", "take or drop the value under the cursor", pick, on_value},
     {"enter", "points", "move to the points, to see each one's commands", switch_pane, in_params},
     {"enter", "values", "move back to the values", switch_pane, in_points},
-    {"e", "edit spec", "edit the spec in $EDITOR, and read it again", edit, has_spec},
+    {"e", "edit", "edit the spec in $EDITOR, and read it again", edit, has_spec},
     {"R", "run with…", "run, with more options of kbench run", ask_options, has_mesh},
     {"+", "add values", "add values to a parameter, as --param does", ask_values, has_mesh},
     {"i", "inspect", "show the point's commands, and the spec's notes, in full", inspect, has_mesh},

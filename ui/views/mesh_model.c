@@ -11,6 +11,27 @@
  * some meshes would take days. */
 static const double slice_time = 0.01, count_budget = 10;
 
+static GPtrArray *sort_values(const Mesh *mesh)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    int params, count;
+    mesh_params(mesh, &params);
+    for (int i = 0; i < params; i++) {
+        const Value *values = mesh_param_values(mesh, i, &count);
+        GArray *sorted = g_array_new(false, false, sizeof(Value));
+        g_array_sort(g_array_append_vals(sorted, values, count), value_compare_at);
+        g_ptr_array_add(all, sorted);
+    }
+    return all;
+}
+
+const Value *mesh_model_values(const MeshModel *model, int param, int *count)
+{
+    const GArray *values = model->sorted_values->pdata[param];
+    *count = (int)values->len;
+    return (const void *)values->data;
+}
+
 MeshModel *mesh_model_new(const OpenSpec *open_spec, GStrv terms, GError **error)
 {
     g_autoptr(MeshModel) model = g_new0(MeshModel, 1);
@@ -23,6 +44,7 @@ MeshModel *mesh_model_new(const OpenSpec *open_spec, GStrv terms, GError **error
     model->filter = model->split ? filter_terms_compile(model->mesh, terms, error) : NULL;
     if (!model->filter)
         return NULL;
+    model->sorted_values = sort_values(model->mesh);
     model->cursor = mesh_cursor_new(model->mesh);
     model->count = mesh_count_new(model->mesh, true);
     model->summary = mesh_summary_new(model->mesh, model->split);
@@ -40,6 +62,7 @@ void mesh_model_free(MeshModel *model)
     g_clear_pointer(&model->filter, filter_free);
     g_clear_pointer(&model->split, split_free);
     g_clear_pointer(&model->mesh, mesh_free);
+    g_clear_pointer(&model->sorted_values, g_ptr_array_unref);
     g_ptr_array_unref(model->points);
     g_strfreev(model->terms);
     g_free(model->error);

@@ -18,6 +18,7 @@ typedef struct {
     Mesh *mesh;
     Split *split;
     Filter *filter;
+    GPtrArray *sorted_values; /* for each parameter, a GArray of Value */
 
     GPtrArray *points;  /* Point */
     MeshCursor *cursor; /* NULL once all points are listed */
@@ -35,6 +36,9 @@ MeshModel *mesh_model_new(const OpenSpec *open_spec, GStrv terms, GError **error
 void mesh_model_free(MeshModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeshModel, mesh_model_free)
 
+/* Returns what mesh_param_values does, in rising order. */
+const Value *mesh_model_values(const MeshModel *model, int param, int *count);
+
 /* Does a few milliseconds of work: it lists points until there are `wanted`, and it counts. Returns
  * false if there was nothing to do. */
 bool mesh_model_step(MeshModel *model, size_t wanted);
@@ -44,13 +48,13 @@ bool mesh_model_is_counting(const MeshModel *model);
 /* Stops the count, or resumes it with no time limit. */
 void mesh_model_toggle_count(MeshModel *model);
 
-/* Starts to read the last finished run that has the open spec's name, if the history has changed
+/* Starts to read the last finished runs that have the open spec's name, if the history has changed
  * and no run is live. Returns whether it started. The view is refreshed when the read is done. */
 bool last_run_refresh(App *app);
 void last_run_forget(void);
 
 bool last_run_has_times(void);
-/* Returns the point's time in that run, in ms, or NAN if it has none. */
+/* Returns the point's last time in those runs, in ms, or NAN if it has none. */
 double last_run_time(const Point *point);
-/* Returns the seconds that the run took for each point, or 0. */
+/* Returns the seconds that the last of them took for each point, or 0. */
 double last_run_pace(void);

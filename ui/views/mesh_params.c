@@ -6,6 +6,7 @@
 #include "ui/mouse.h"
 
 enum {
+    GUTTER = 2,
     BOX_WIDTH = 3,
     SHORT_NAME = 12,
     MAX_NAME_WIDTH = 32,
@@ -19,12 +20,13 @@ typedef enum { LINE_PARAM, LINE_RULE, LINE_HEADING } LineKind;
 typedef struct {
     LineKind kind;
     int index;
+    int extra_rows;           /* the rows that its values wrap onto */
     const char *title, *note; /* set only for a heading */
 } Line;
 
 static void add_section(GArray *lines, guint start, const char *title, const char *note)
 {
-    Line heading = {LINE_HEADING, 0, title, note};
+    Line heading = {LINE_HEADING, .title = title, .note = note};
     if (lines->len > start)
         g_array_insert_val(lines, start, heading);
 }
@@ -99,11 +101,12 @@ void mesh_params_move(MeshParams *pane, const MeshModel *model, Motion motion)
 GStrv mesh_params_pick(const MeshParams *pane, const MeshModel *model, Pick pick, GError **error)
 {
     int param = mesh_params_param(pane, model), count;
+    const Value *sorted = mesh_model_values(model, param, &count);
     const Value *values = mesh_param_values(model->mesh, param, &count);
     g_autofree bool *chosen = g_new(bool, count);
     bool any = false;
     for (int i = 0; i < count; i++) {
-        bool here = i == MIN(pane->value, count - 1);
+        bool here = value_equal(values[i], sorted[MIN(pane->value, count - 1)]);
         if (pick == PICK_TOGGLE)
             chosen[i] = filter_allows(model->filter, param, values[i]) != here;
         else
@@ -146,7 +149,7 @@ static int line_width(const MeshModel *model, Line line)
 {
     if (line.kind == LINE_RULE)
         return draw_width(mesh_rule_source(model->mesh, line.index)) + COUNT_WIDTH;
-    int count = 0, width = label_width(model, line.index) + 3;
+    int count = 0, width = label_width(model, line.index) + GUTTER + MORE_WIDTH;
     const Value *values =
         line.kind == LINE_PARAM ? mesh_param_values(model->mesh, line.index, &count) : NULL;
     for (int i = 0; i < MIN(count, MAX_VALUES_MEASURED); i++)
@@ -165,16 +168,55 @@ Rect mesh_params_size(const MeshModel *model)
     return size;
 }
 
-/* Returns the first value to draw, so that the one at `cursor` is visible in `width` cells. */
-static int first_shown(const Value *values, int cursor, int width)
+/* Returns the value after the last that fits in a row that starts with `first`. The row leaves room
+ * for a count of the rest, and holds at least one. */
+static int end_of_row(const Value *values, int count, int first, int width)
 {
-    int first = cursor;
-    for (width -= value_width(values[first]); first > 0; first--) {
-        width -= value_width(values[first - 1]);
-        if (width < 0)
+    int next = first;
+    for (; next < count; next++) {
+        width -= value_width(values[next]);
+        if (width < (next + 1 < count) * MORE_WIDTH && next > first)
             break;
     }
+    return next;
+}
+
+static int end_of_rows(const Value *values, int count, int first, Rect area)
+{
+    for (int row = 0; row < area.height; row++)
+        first = end_of_row(values, count, first, area.width);
     return first;
+}
+
+/* Takes the parameter's label off `area`, and returns it. */
+static Rect take_label(const MeshModel *model, int index, Rect *area)
+{
+    return rect_take_left(area, MIN(label_width(model, index), area->width * 2 / 3));
+}
+
+static bool is_cut_off(const MeshModel *model, const Line *line, int width)
+{
+    Rect area = {.width = width, .height = line->extra_rows + 1};
+    take_label(model, line->index, &area);
+    int count;
+    const Value *values = mesh_model_values(model, line->index, &count);
+    return end_of_rows(values, count, 0, area) < count;
+}
+
+/* Deals out the rows that are left over, in turn, to the parameters whose values do not fit. */
+static void share_rows(const MeshModel *model, GArray *lines, int spare, int width)
+{
+    for (int round = 0, before = -1; spare > 0 && spare != before; round++) {
+        before = spare;
+        for (guint i = 0; i < lines->len && spare > 0; i++) {
+            Line *line = &g_array_index(lines, Line, i);
+            if (line->kind == LINE_PARAM && line->extra_rows == round &&
+                is_cut_off(model, line, width)) {
+                line->extra_rows++;
+                spare--;
+            }
+        }
+    }
 }
 
 /* One line of the pane, as it is drawn. */
@@ -196,27 +238,39 @@ static void add_target(const DrawnLine *drawn, Rect area, int value, const char 
     mouse_add_target((MouseTarget){area, key, select_cell, drawn->pane, drawn->at, (size_t)value});
 }
 
-/* Draws the values that fit. The end of the line says how many more there are. */
-static void draw_values(const DrawnLine *drawn, int param, Rect line)
+static void draw_value(const DrawnLine *drawn, int param, int index, Rect *line)
 {
-    int count, cursor = drawn->highlighted ? drawn->pane->value : -1;
-    const Value *values = mesh_param_values(drawn->model->mesh, param, &count);
-    int first = first_shown(values, MAX(cursor, 0), line.width - MORE_WIDTH - 1), next = first;
-    add_target(drawn, (Rect){line.x, line.y, 1, 1}, MAX(first - 1, 0), NULL);
-    draw_text(&line, STYLE_KEY, first ? "‹" : " ");
-    while (next < count) {
-        int width = value_width(values[next]), room = line.width - (next + 1 < count) * MORE_WIDTH;
-        if (width > room + 1 && next > first)
-            break;
-        Rect part = rect_take_left(&line, MIN(width, room + 1));
-        part.width--;
-        add_target(drawn, part, next, "space");
-        g_autofree char *text = value_to_string(values[next]);
-        bool on = filter_allows(drawn->model->filter, param, values[next]),
-             highlighted = next++ == cursor;
-        Style box = on ? STYLE_GOOD : STYLE_DIM, label = on ? STYLE_PLAIN : STYLE_DIM;
-        draw_text(&part, highlighted ? STYLE_CURSOR : box, on ? "[x]" : "[ ]");
-        draw_text(&part, highlighted ? STYLE_CURSOR : label, text);
+    int count;
+    Value value = mesh_model_values(drawn->model, param, &count)[index];
+    int room = line->width + 1 - (index + 1 < count) * MORE_WIDTH;
+    Rect part = rect_take_left(line, MIN(value_width(value), room));
+    part.width = MIN(part.width, MIN(value_width(value), room) - 1);
+    add_target(drawn, part, index, "space");
+    g_autofree char *text = value_to_string(value);
+    bool on = filter_allows(drawn->model->filter, param, value);
+    bool highlighted = drawn->highlighted && index == drawn->pane->value;
+    Style box = on ? STYLE_GOOD : STYLE_DIM, label = on ? STYLE_PLAIN : STYLE_DIM;
+    draw_text(&part, highlighted ? STYLE_CURSOR : box, on ? "[x]" : "[ ]");
+    draw_text(&part, highlighted ? STYLE_CURSOR : label, text);
+}
+
+/* Draws the values that fit, with the cursor's among them. The end of the last row says how many
+ * more there are. */
+static void draw_values(const DrawnLine *drawn, int param, Rect area)
+{
+    int count, cursor = drawn->highlighted ? drawn->pane->value : 0;
+    const Value *values = mesh_model_values(drawn->model, param, &count);
+    int next = MAX(cursor - area.width * area.height / BOX_WIDTH, 0);
+    while (end_of_rows(values, count, next, area) <= cursor)
+        next++;
+    int width = area.width;
+    Rect edge = rect_take_left(&area, 1), line = {0};
+    add_target(drawn, edge, MAX(next - 1, 0), NULL);
+    draw_text(&edge, STYLE_KEY, next ? "‹" : "");
+    while (area.height > 0) {
+        line = rect_take_top(&area, 1);
+        for (int end = end_of_row(values, count, next, width); next < end; next++)
+            draw_value(drawn, param, next, &line);
     }
     if (next == count)
         return;
@@ -224,14 +278,14 @@ static void draw_values(const DrawnLine *drawn, int param, Rect line)
     draw_format(&line, STYLE_KEY, "›%d", count - next);
 }
 
-static void draw_param(const DrawnLine *drawn, int index, Rect line)
+static void draw_param(const DrawnLine *drawn, int index, Rect area)
 {
     int count;
     const Param *param = &mesh_params(drawn->model->mesh, &count)[index];
-    Rect name = rect_take_left(&line, MIN(label_width(drawn->model, index), line.width * 2 / 3));
+    Rect name = take_label(drawn->model, index, &area);
     add_target(drawn, name, 0, NULL);
     draw_format(&name, STYLE_PLAIN, "%s%s", param->flags & PARAM_RUNTIME ? "$" : "", param->name);
-    draw_values(drawn, index, line);
+    draw_values(drawn, index, area);
 }
 
 static void draw_mesh_rule(const MeshModel *model, int index, bool highlighted, Rect line)
@@ -266,15 +320,16 @@ void mesh_params_draw(MeshParams *pane, const MeshModel *model, Rect area, bool 
     if (scroll->cursor <= 1)
         scroll->top = 0;
     scroll_fit(scroll, area.height);
+    share_rows(model, lines, area.height - (int)lines->len, area.width - GUTTER);
     for (size_t at = scroll->top; at < lines->len && area.height > 0; at++) {
         Line line = g_array_index(lines, Line, at);
-        Rect rect = rect_take_top(&area, 1);
+        Rect rect = rect_take_top(&area, 1 + line.extra_rows);
         bool highlighted = active && at == scroll->cursor;
         if (line.kind == LINE_HEADING) {
             draw_heading(line, rect);
             continue;
         }
-        Rect gutter = rect_take_left(&rect, 2);
+        Rect gutter = rect_take_left(&rect, GUTTER);
         draw_text(&gutter, STYLE_KEY, scroll_arrow(scroll, at));
         if (line.kind == LINE_PARAM)
             draw_param(&(DrawnLine){pane, model, at, highlighted}, line.index, rect);

@@ -82,6 +82,8 @@ static void add_outcome(Pager *pager, const Ranking *ranking, size_t index)
     add_text(pager, "status", status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text);
     pager_add(pager, "error", STYLE_BAD, row->error);
     pager_add(pager, "flags", STYLE_BAD, row->flags);
+    if (row_has_flag(row, FLAG_LOWER_BOUND))
+        g_string_append(text, "at least ");
     if (row->status == STATUS_OK)
         format_time(text, row->time_ms);
     add_text(pager, "time", STYLE_BOLD, text);
@@ -239,6 +241,17 @@ static void end_query(App *app, void *data, bool cancelled)
         add_attempt(app->pager, logs->attempts->pdata[i], i + 1, logs->attempts->len);
 }
 
+void result_detail_draw(const Ranking *ranking, size_t row, Rect area)
+{
+    g_autoptr(Point) point = table_point(ranking->table, row);
+    g_autofree char *params = point_describe(point);
+    g_autoptr(Pager) pager = pager_new(NULL, LABEL_WIDTH);
+    pager_add(pager, "point", STYLE_PLAIN, params);
+    add_result(pager, ranking, row, span_of(ranking->table, row));
+    pager_squeeze(pager, area.width, area.height);
+    pager_draw(pager, area);
+}
+
 void result_detail_show_result(App *app, const Ranking *ranking, size_t row)
 {
     const Table *table = ranking->table;
@@ -274,7 +287,7 @@ static void add_differences(Pager *pager, const MultiCompare *multi, int other)
         pager_add_heading(pager, heading);
     for (guint i = 0; i < differences->len; i++) {
         const Difference *difference = differences->pdata[i];
-        g_autofree char *text = g_strdup_printf("%s → %s", difference->base, difference->other);
+        g_autofree char *text = g_strjoin(" → ", difference->base, difference->other, NULL);
         pager_add(pager, difference->name, STYLE_PLAIN, text);
     }
 }

@@ -10,7 +10,6 @@
 #include "base/words.h"
 #include "core/best.h"
 #include "core/options.h"
-#include "mesh/filter.h"
 #include "report/cells.h"
 #include "report/results.h"
 #include "ui/app.h"
@@ -325,6 +324,17 @@ static void draw_current(Rect area)
     draw_text(&area, status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text->str);
 }
 
+/* A wide screen has room for the details of the cursor's result beside the table. */
+static void draw_details(Rect *area)
+{
+    enum { MIN_VIEW_WIDTH = 160, PANE_WIDTH = 72 };
+    if (area->width < MAX(MIN_VIEW_WIDTH, results_table_width(&self.results) + PANE_WIDTH))
+        return;
+    Rect pane = rect_take_right(area, PANE_WIDTH);
+    draw_fill(rect_take_left(&pane, 1), STYLE_DIM, "│");
+    result_detail_draw(self.results.ranking, results_table_current(&self.results), pane);
+}
+
 static void draw(App *app, Rect area)
 {
     if (!app->run) {
@@ -338,6 +348,7 @@ static void draw(App *app, Rect area)
     if (self.results.rows->len) {
         if (!try_editor_draw(app, &area))
             draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));
+        draw_details(&area);
         results_table_draw(&self.results, area);
     } else if (self.shown.problems->len) {
         draw_empty(area, "None of these results succeeded", "Press b to see them all.");
@@ -365,13 +376,11 @@ static bool command(const App *app, GPtrArray *words)
     else if (self.shown.winners)
         words_add(words, "--top", "1");
     app_add_ranking_words(words, app);
-    g_autoptr(GString) problem = g_string_new(NULL);
-    if (self.shown.problem >= 0)
-        results_table_format_problem(problem, self.results.ranking,
-                                     self.shown.settings.problem_row);
-    g_auto(GStrv) terms = filter_split_line(problem->str, NULL);
-    if (terms)
+    if (self.shown.problem >= 0) {
+        g_auto(GStrv) terms =
+            results_table_problem_terms(self.results.ranking, self.shown.settings.problem_row);
         words_add_all(words, (const char **)terms);
+    }
     return true;
 }
 
@@ -567,6 +576,11 @@ static bool has_recorded_rows(const App *app)
     return has_rows(app) && app_run_is_recorded(app);
 }
 
+static bool has_marks(const App *app)
+{
+    return has_recorded_rows(app) && self.results.marks && g_hash_table_size(self.results.marks);
+}
+
 static bool has_problems(const App *app)
 {
     return has_run(app) && self.shown.problems->len > 1;
@@ -603,24 +617,28 @@ static bool can_try(const App *app)
 }
 
 static const Key keys[] = {
+    {"m", "measure again", NULL, measure_again, has_marks},
+    {"o", "code", NULL, open_code, has_marks},
+    {"enter", "details", "show the result's samples, commands and logs", open_details, has_rows},
     FILTER_KEY,
-    {"[ ]", "problem", "step through the problems", step_problem, has_problems},
-    {"< >", "sort", "sort by the column to the left, or to the right", step_sort, has_rows},
+    {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
     {"b", "winners", "show only the winner of each problem", toggle_winners, hides_winners},
     {"b", "all", "show all results again", toggle_winners, shows_winners},
-    {"enter", "details", "show the result's samples, commands and logs", open_details, has_rows},
-    {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
-    {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},
-    {"x", "export", "write the rows that are shown to a file", choose, has_rows},
-    {"C", "columns", "choose the columns", choose, has_rows},
-    {"M", "metric", "choose what to rank by", choose, has_rows},
-    {"v", "cover", "find a few configs that serve every problem", ask_cover, can_cover},
-    {"space", "mark", "mark the result, or unmark it", mark, has_recorded_rows},
-    {"m", "measure again", "measure the marked results, or this one, again", measure_again,
-     has_recorded_rows},
+    {"[ ]", "problem", "step through the problems", step_problem, has_problems},
+    LOOP_KEYS,
     {"o", "code", "show the generated code of this result, or of two marked ones", open_code,
      has_recorded_rows},
     {"c", "compare", "compare this run with the one before", compare, app_run_is_recorded},
+    {"x", "export", "write the rows that are shown to a file", choose, has_rows},
+    {"< >", "sort", "sort by the column to the left, or to the right", step_sort, has_rows},
+    {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},
+    {"C", "columns", "choose the columns", choose, has_rows},
+    {"M", "metric", "choose what to rank by", choose, has_rows},
+    {"v", "cover", "find a few configs that serve every problem, for a selector", ask_cover,
+     can_cover},
+    {"space", "mark", "mark the result, or unmark it", mark, has_recorded_rows},
+    {"m", "measure again", "measure the marked results, or this one, again", measure_again,
+     has_recorded_rows},
     {"t", "tag", "tag this run", tag, app_run_is_recorded},
     {"i", "invert", "invert the sort", invert_sort, has_rows},
     {TABLE_TITLE_KEY, NULL, NULL, click_title, has_rows},

@@ -13,6 +13,11 @@ static const View *const views[] = {&mesh_view,    &live_view,    &results_view,
 
 enum { VIEW_COUNT = G_N_ELEMENTS(views), WIDE_TABS_WIDTH = 80, TITLED_TABS_WIDTH = 100 };
 
+const View *tabs_view(int index)
+{
+    return index < VIEW_COUNT ? views[index] : NULL;
+}
+
 void tabs_choose(App *app, const char *key)
 {
     app_show(app, views[*key - '1']);
@@ -24,6 +29,19 @@ void tabs_cycle(App *app, const char *key)
     while (at < VIEW_COUNT - 1 && views[at] != app->view)
         at++;
     app_show(app, views[(at + (key_is(key, "tab") ? 1 : VIEW_COUNT - 1)) % VIEW_COUNT]);
+}
+
+/* Returns false if no spec is open, or if the view shows a run of something else. */
+static bool view_is_of_spec(const App *app)
+{
+    const OpenRun *shown = app->run;
+    if (app->view == &compare_view)
+        shown = app->compared->len ? app->compared->pdata[1] : NULL;
+    if (!app->open_spec || !shown || app->view == &mesh_view || app->view == &history_view)
+        return app->open_spec != NULL;
+    const Spec *spec = app->open_spec->spec;
+    const Run *run = open_run_record(shown);
+    return spec && run->config && g_str_equal(spec->name, run->name);
 }
 
 void tabs_draw(const App *app, Rect line)
@@ -50,7 +68,7 @@ void tabs_draw(const App *app, Rect line)
             g_strdup_printf(" ● run %" G_GINT64_FORMAT " %s", run->id, run_state_name(run->state));
         g_autofree char *brief = g_strdup_printf("● %s", run_state_name(run->state));
         draw_right(&line, STYLE_BAR, text_width(state) <= line.width ? state : brief);
-    } else if (app->open_spec) {
+    } else if (view_is_of_spec(app)) {
         g_autofree char *name = g_path_get_basename(app->open_spec->paths[0]);
         char *suffix = strrchr(name, '.');
         if (suffix && draw_width(name) > line.width)

@@ -3,6 +3,9 @@
 
 #include "ui/app.h"
 
+/* Returns the view of a tab, counting from 0, or NULL after the last. */
+const View *tabs_view(int index);
+
 /* These are the key actions for a view's digit, and for tab or backtab. */
 void tabs_choose(App *app, const char *key);
 void tabs_cycle(App *app, const char *key);

@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "analysis/result_columns.h"
+#include "mesh/filter_terms.h"
 #include "report/cells.h"
+#include "results/speedup.h"
 
-enum { BAR_WIDTH = 40 };
+enum { BAR_WIDTH = 80, ROOM_FOR_RATIOS = 60, USUAL_CELL_WIDTH = 6 };
 
 /* Bars stop growing at this slowdown, or a few very slow points would flatten all the rest. */
 static const double longest_bar = 10;
@@ -81,14 +83,33 @@ static void format_binding(GString *out, const Table *table, size_t row, int par
     value_append(out, value);
 }
 
+static bool tells_problems_apart(const Ranking *ranking, int param)
+{
+    const ParamColumn *column = table_param(ranking->table, param);
+    return column->values->len > 2 && split_is_problem(ranking->split, column->param.name);
+}
+
 void results_table_format_problem(GString *out, const Ranking *ranking, size_t row)
 {
-    const Table *table = ranking->table;
-    for (int i = 0; i < (int)table->params->len; i++) {
-        const ParamColumn *column = table_param(table, i);
-        if (column->values->len > 2 && split_is_problem(ranking->split, column->param.name))
-            format_binding(out, table, row, i);
+    for (int i = 0; i < (int)ranking->table->params->len; i++) {
+        if (tells_problems_apart(ranking, i))
+            format_binding(out, ranking->table, row, i);
     }
+}
+
+GStrv results_table_problem_terms(const Ranking *ranking, size_t row)
+{
+    GStrv terms = g_new0(char *, 1);
+    for (int i = 0; i < (int)ranking->table->params->len; i++) {
+        g_autoptr(GString) binding = g_string_new(NULL);
+        if (tells_problems_apart(ranking, i))
+            format_binding(binding, ranking->table, row, i);
+        if (binding->len) {
+            g_auto(GStrv) before = terms;
+            terms = filter_terms_bind(before, binding->str);
+        }
+    }
+    return terms;
 }
 
 /* Whether the table shows one row, or only winners. */
@@ -119,7 +140,7 @@ static bool shows_column(const ResultsTable *results, const Column *column)
     if (column_is(column, "spread"))
         return table->samples->len > (guint64)table->run->ok;
     if (column_is(column, "slowdown"))
-        return !results->ranking->split->plain;
+        return !results->ranking->split->plain && table->run->ok > 0;
     return true;
 }
 
@@ -197,7 +218,9 @@ void results_table_clear(ResultsTable *results)
 void results_table_format_notes(GString *out, const Row *row)
 {
     bool ok = row->status == STATUS_OK;
-    if (row->flags)
+    if (ok && row_has_flag(row, FLAG_LOWER_BOUND))
+        format_part(out, "> %s: it was cut off", row->flags);
+    else if (row->flags)
         format_part(out, "%s%s", ok && result_has_warning(row) ? "! " : "", row->flags);
     if (ok && row->stage != STAGE_MEASURED && !result_is_racing(row))
         format_part(out, "%s%s", result_stage_mark(row->stage), stage_name(row->stage));
@@ -213,8 +236,14 @@ static void fill_bar(const ResultsTable *results, size_t row, Cell *cell)
 {
     double share = ranking_slowdown(results->ranking, row) / results->worst;
     if (!isnan(share))
-        format_bar(cell->text, fmin(share, 1) * cell->width);
+        format_bar(cell->text, share > 1 ? cell->width - 1 : share * cell->width);
+    g_string_append(cell->text, share > 1 ? "►" : "");
     cell->style = result_leads(results->ranking, row) ? STYLE_GOOD : STYLE_DIM;
+}
+
+static bool is_speedup(const Column *column)
+{
+    return column->kind == COLUMN_OF_METRIC && g_str_equal(column->name, METRIC_SPEEDUP);
 }
 
 static void fill_cell(const void *owner, size_t index, const TableColumn *column, Cell *cell)
@@ -229,7 +258,24 @@ static void fill_cell(const void *owner, size_t index, const TableColumn *column
         g_string_prepend(cell->text, "● ");
 }
 
+int results_table_width(const ResultsTable *results)
+{
+    int width = 0;
+    for (guint i = 0; i < results->widget.columns->len; i++) {
+        int title = draw_width(table_widget_column(&results->widget, i)->title);
+        width += MAX(title, USUAL_CELL_WIDTH) + 2;
+    }
+    return width + 2 * USUAL_CELL_WIDTH;
+}
+
+/* The ratios stay in view while parameters scroll, unless the screen is very narrow. */
 void results_table_draw(ResultsTable *results, Rect area)
 {
+    for (guint i = 0; i < results->widget.columns->len; i++) {
+        TableColumn *column = table_widget_column(&results->widget, i);
+        if (!column->sorted &&
+            (column_is(&column->model, "slowdown") || is_speedup(&column->model)))
+            column->fit = area.width < ROOM_FOR_RATIOS ? column->model.fit : FIT_PINNED;
+    }
     table_widget_draw(&results->widget, area, fill_cell, results);
 }

@@ -28,6 +28,8 @@ void results_table_clear(ResultsTable *results);
 
 /* Returns the row of the run's table that is under the cursor, or NO_ROW. */
 guint32 results_table_current(const ResultsTable *results);
+/* Returns about the width that the columns need. It does not change as the rows scroll. */
+int results_table_width(const ResultsTable *results);
 void results_table_draw(ResultsTable *results, Rect area);
 
 /* A change takes effect at the next results_table_set. `title` must be interned or static. */
@@ -43,6 +45,8 @@ GPtrArray *results_table_chosen_points(const ResultsTable *results);
 
 /* Appends the row's problem: "M=256 N=64". */
 void results_table_format_problem(GString *out, const Ranking *ranking, size_t row);
+/* Returns the terms of a filter that selects the row's problem. */
+GStrv results_table_problem_terms(const Ranking *ranking, size_t row);
 /* Appends what the marks before the row's time mean, and whether it was checked. It often appends
  * nothing. */
 void results_table_format_notes(GString *out, const Row *row);

@@ -196,7 +196,8 @@ static void lay_out(Layout *layout, int room)
     place_columns(layout, FIT_PINNED, &room);
     layout->table->continues = !place_columns(layout, FIT_SCROLLS, &room);
     if (!layout->table->continues) {
-        place_columns(layout, FIT_SPARE, &room);
+        layout->table->continues =
+            !place_columns(layout, FIT_SPARE, &room) && layout->table->skipped + 1 < scrolling;
         place_columns(layout, FIT_FILL, &room);
     }
 }
