@@ -5,6 +5,11 @@
  * the source has given are built, or enough of them to fill it. */
 #include "engine/pipeline.h"
 #include "engine/policy.h"
+#include "runner/kernel_launch.h"
+
+/* Each turn of a kernel ends with a check, which on large arrays costs as much as a few launches.
+ */
+enum { LEAST_SAMPLES_OF_LARGE_TURN = 5 };
 
 typedef struct {
     uint64_t problem; /* This comes first, because it is the key. */
@@ -46,6 +51,8 @@ static bool lacks_samples(RepeatPolicy *self, Trial *trial)
 static void queue_turn(RepeatPolicy *self, Trial *trial)
 {
     int a_turn = (self->rules.count + self->rules.turns - 1) / self->rules.turns;
+    if (trial->plan->spec->kernel && kernel_launch_is_large(trial->plan, trial->point))
+        a_turn = MAX(a_turn, LEAST_SAMPLES_OF_LARGE_TURN);
     int samples = MIN(self->rules.count - trial->count, a_turn);
     pipeline_queue_job(self->policy.pipeline,
                        (Job){.trial = trial, .phase = PHASE_SAMPLE, .samples = samples});

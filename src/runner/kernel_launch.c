@@ -12,6 +12,7 @@
 #include "spec/custom.h"
 #include "spec/kernel.h"
 #include "spec/space.h"
+#include "worker/check.h"
 #include "worker/npy.h"
 
 static bool reads(const Formula *formula, const char *name)
@@ -230,6 +231,20 @@ bool kernel_launch_is_possible(const Plan *plan, const Point *point, GError **er
             return false;
     }
     return true;
+}
+
+bool kernel_launch_is_large(const Plan *plan, const Point *point)
+{
+    const GPtrArray *args = plan->spec->kernel->args;
+    double bytes = 0;
+    for (guint i = 0; i < args->len; i++) {
+        const KernelArg *arg = args->pdata[i];
+        double count = expr_number_at(arg->size.expr, point);
+        Dtype type;
+        if (!arg->is_private && count > 0 && kernel_arg_type(arg, point, &type, NULL))
+            bytes += count * (double)dtype_size(type);
+    }
+    return bytes > SMALL_PROBLEM_BYTES;
 }
 
 /* Gives an entry the arguments of a list of KernelArg, and frees the list. */

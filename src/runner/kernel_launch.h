@@ -16,6 +16,9 @@ bool kernel_launch_check(const Plan *plan, GError **error);
  * of every device of the plan. */
 bool kernel_launch_is_possible(const Plan *plan, const Point *point, GError **error);
 
+/* Whether the point's arrays, as far as the spec gives their sizes, are slow to check. */
+bool kernel_launch_is_large(const Plan *plan, const Point *point);
+
 /* Makes the launch of `point`, and the caller fills in the binaries. If the kernel has a reference,
  * `reference` receives the point to build it for. */
 Launch *kernel_launch_make(const Plan *plan, const Point *point, Point **reference, GError **error);

@@ -7,8 +7,6 @@
 #include "base/words.h"
 #include "worker/functions.h"
 
-/* A problem whose arrays take no more than this keeps all its cases in memory. */
-enum { SMALL_BYTES = 32 << 20 };
 static const double CHEAP_LAUNCH_MS = 100;
 /* A reference that is slower than this runs only on the cases that catch the most. */
 static const double SLOW_REFERENCE_SECONDS = 5;
@@ -52,7 +50,7 @@ double problem_estimate_bytes(const Launch *launch)
     double bytes = array_bytes(launch);
     if (!launch->reference)
         return 2 * bytes;
-    return bytes * (bytes <= SMALL_BYTES ? 3 + SET_COUNT : 4);
+    return bytes * (bytes <= SMALL_PROBLEM_BYTES ? 3 + SET_COUNT : 4);
 }
 
 Problem *problem_new(const Backend *backend, const Launch *launch, const char *unchecked,
@@ -424,7 +422,7 @@ static bool try_case(Check *check, InputSet set, GError **error)
     backend_on_stage(STAGE_KERNEL);
     bool passes = load_case(check, test, error) && check_launch(check, 1, &ms, error) &&
                   check_case(check, test, error);
-    if (problem->bytes > SMALL_BYTES)
+    if (problem->bytes > SMALL_PROBLEM_BYTES)
         g_clear_pointer(&problem->cases[set.kind], test_case_free);
     return passes || fail_within(error, "%s", input_set_describe(set));
 }
@@ -449,7 +447,7 @@ bool check_other_cases(Check *check, GError **error)
 
 bool check_is_cheap(const Check *check, double ms)
 {
-    return check->problem->bytes <= SMALL_BYTES && ms <= CHEAP_LAUNCH_MS;
+    return check->problem->bytes <= SMALL_PROBLEM_BYTES && ms <= CHEAP_LAUNCH_MS;
 }
 
 static bool has_new_values(const Check *check)

@@ -14,6 +14,10 @@
 
 typedef struct Problem Problem;
 
+/* A problem whose arrays take no more than this is quick to check, and keeps all its cases in
+ * memory. */
+enum { SMALL_PROBLEM_BYTES = 32 << 20 };
+
 /* Estimates the bytes that the launch's problem takes on the host and the device together. */
 double problem_estimate_bytes(const Launch *launch);
 

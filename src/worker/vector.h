@@ -1,5 +1,5 @@
-/* Four floats at a time, in the vector extension of GCC and Clang. It needs only the instructions
- * that every x86-64 and AArch64 processor has. */
+/* Four floats or eight 16-bit integers at a time, in the vector extension of GCC and Clang. It
+ * needs only the instructions that every x86-64 and AArch64 processor has. */
 #pragma once
 
 #include <float.h>
@@ -59,4 +59,26 @@ VECTOR_INLINE float floats_sum(Floats x)
 VECTOR_INLINE int mask_sum(Mask mask)
 {
     return mask[0] + mask[1] + mask[2] + mask[3];
+}
+
+enum { SHORT_LANES = 8 };
+/* Only the unsigned kind may overflow. A comparison of either gives Shorts, as a mask. */
+typedef int16_t Shorts __attribute__((vector_size(16), aligned(2), may_alias));
+typedef uint16_t ShortBits __attribute__((vector_size(16), aligned(2), may_alias));
+
+/* C has no operator for these two, but compilers make one instruction of each. */
+VECTOR_INLINE Shorts shorts_max(Shorts a, Shorts b)
+{
+    Shorts most;
+    for (int lane = 0; lane < SHORT_LANES; lane++)
+        most[lane] = (int16_t)(a[lane] > b[lane] ? a[lane] : b[lane]);
+    return most;
+}
+
+VECTOR_INLINE Shorts shorts_min(Shorts a, Shorts b)
+{
+    Shorts least;
+    for (int lane = 0; lane < SHORT_LANES; lane++)
+        least[lane] = (int16_t)(a[lane] < b[lane] ? a[lane] : b[lane]);
+    return least;
 }

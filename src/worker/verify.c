@@ -183,8 +183,9 @@ static void compare_block(Comparer *c, size_t first, size_t length)
 }
 
 /* Most right kernels in a 16-bit type are within one step of the reference, which shows without
- * decoding: neighbouring values of one sign have neighbouring bits. The loop has a fixed length and
- * no branch, so compilers make vector code of it. */
+ * decoding: neighbouring values of one sign have neighbouring bits. The largest error is the
+ * step from the largest magnitude that is the smaller of a pair. Where bits are neighbours across
+ * the signs, that magnitude is a NaN's, so the error is no number and the run is not passed. */
 static bool is_within_a_step(Comparer *c, size_t start)
 {
     Dtype type = c->arg->type;
@@ -193,22 +194,24 @@ static bool is_within_a_step(Comparer *c, size_t start)
     int fraction = dtype_float_format(type).fraction;
     if (c->expected->rtol < ldexp(1, -fraction))
         return false;
-    const uint16_t *got = (const uint16_t *)c->got + start;
-    const uint16_t *want = (const uint16_t *)c->want + start;
-    int16_t least = INT16_MAX, most = 0; /* of the magnitudes that differ, the smaller of each */
-    uint16_t too_far = 0;
-    for (int i = 0; i < RUN; i++) {
-        int16_t own = (int16_t)(got[i] & INT16_MAX), right = (int16_t)(want[i] & INT16_MAX);
-        int16_t smaller = MIN(own, right), differs = (int16_t)(got[i] == want[i] ? 0 : -1);
-        int16_t step = (int16_t)(MAX(own, right) - smaller);
-        too_far |= (uint16_t)((step & ~1) | ((got[i] ^ want[i]) & 0x8000));
-        int16_t low = (int16_t)(smaller | (~differs & INT16_MAX)),
-                high = (int16_t)(smaller & differs);
-        least = MIN(least, low);
-        most = MAX(most, high);
+    const ShortBits *got = (const ShortBits *)((const uint16_t *)c->got + start);
+    const ShortBits *want = (const ShortBits *)((const uint16_t *)c->want + start);
+    Shorts distances = {0}, largest = {0}, least = largest + INT16_MAX;
+    for (int i = 0; i < RUN / SHORT_LANES; i++) {
+        Shorts step = (Shorts)(got[i] - want[i]);
+        Shorts is_same = step == 0;
+        ShortBits is_down = (ShortBits)(step >> 15);
+        Shorts smaller = (Shorts)(want[i] + is_down) & INT16_MAX;
+        distances |= (Shorts)(((ShortBits)step ^ is_down) - is_down);
+        largest = shorts_max(largest, smaller & ~is_same);
+        least = shorts_min(least, (smaller | is_same) & INT16_MAX);
     }
-    if (too_far || least < 1 << fraction)
-        return false;
+    int16_t most = 0;
+    for (int lane = 0; lane < SHORT_LANES; lane++) {
+        if (distances[lane] & ~1 || least[lane] < 1 << fraction)
+            return false;
+        most = MAX(most, largest[lane]);
+    }
     const uint16_t pair[] = {(uint16_t)most, (uint16_t)(most + 1)};
     double error = dtype_array_get(type, pair, 1) - dtype_array_get(type, pair, 0);
     if (!(error > 0 && isfinite(error)))
