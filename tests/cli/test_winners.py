@@ -26,7 +26,7 @@ ARGS = [
     {"name": "x", "type": "f32", "size": "N"},
     {"name": "y", "type": "f32", "size": "N", "role": "out"},
     # A smaller problem would give every config all the input sets.
-    {"name": "spare", "type": "u8", "size": 33 << 20},
+    {"name": "spare", "type": "u8", "size": 33 << 20, "fill": 0},
 ]
 
 

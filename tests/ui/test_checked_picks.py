@@ -26,7 +26,7 @@ kernel:
   args:
   - {name: x, type: f32, size: 999}
   - {name: y, type: f32, size: 999, role: out}
-  - {name: spare, type: u8, size: 34000000}  # A small problem is fully checked.
+  - {name: spare, type: u8, size: 34000000, fill: 0}  # A small problem is fully checked.
   reference: {params: {W: 0}}
 """
 
