@@ -13,6 +13,7 @@
 #include "base/words.h"
 #include "core/query.h"
 #include "report/table_writer.h"
+#include "spec/space.h"
 
 typedef struct {
     PoolHost host; /* It comes first, so that the callbacks can cast it to the Loader. */
@@ -132,6 +133,39 @@ static bool restore_secrets(GPtrArray *kept_files, const SpecRequest *today, GEr
                       still_unknown);
 }
 
+/* A parameter's value is a point's identity, so it cannot be hidden. Names such as TOKENIZER and
+ * CACHE_KEY are left out, since their values may well be those of a parameter. */
+static bool check_holds_no_secret(const Axis *axis, GError **error)
+{
+    for (guint i = 0; i < axis->values->len; i++) {
+        Value value = g_array_index(axis->values, Value, i);
+        g_autofree char *sealed = value.type == VALUE_TEXT ? secrets_seal(value.text) : NULL;
+        g_autofree char *name = sealed ? secrets_find_sealed(sealed) : NULL;
+        if (name && g_regex_match_simple("TOKEN$|SECRET|PASSW|(API|ACCESS|PRIVATE)_?KEY", name,
+                                         G_REGEX_CASELESS, 0))
+            return fail_input(error,
+                              "%s holds the value of %s, and parameters are stored (write ${%s} "
+                              "in run or env instead)",
+                              axis->param.name, name, name);
+    }
+    return true;
+}
+
+static bool check_no_secret_params(const GPtrArray *subspaces, GError **error)
+{
+    for (guint i = 0; i < subspaces->len && secrets_longest(); i++) {
+        const GPtrArray *groups = ((const Subspace *)subspaces->pdata[i])->groups;
+        for (guint k = 0; k < groups->len; k++) {
+            const GArray *group = groups->pdata[k];
+            for (guint a = 0; a < group->len; a++) {
+                if (!check_holds_no_secret(&g_array_index(group, Axis, a), error))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
 static void protect_files(const Spec *spec)
 {
     for (guint i = 0; i < spec->files->len; i++) {
@@ -160,6 +194,9 @@ Spec *spec_load_for_run(const RunConfig *config, const char *history, GPtrArray 
     if (!spec || !backend_check_spec(spec, error))
         return NULL;
     add_secrets(spec);
+    if (!check_no_secret_params(spec->space->subspaces, error) ||
+        !check_no_secret_params(spec->space->shapes, error))
+        return NULL;
     protect_files(spec);
     return g_steal_pointer(&spec);
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "build/depends.h"
 #include "runner/artifacts.h"
@@ -19,6 +20,16 @@ Plan *runner_make_plan(const Spec *spec, const RunConfig *config, GError **error
     return g_steal_pointer(&plan);
 }
 
+/* A name comes from the benchmark's output. It is sealed, which spares plain words such as size. */
+static void seal_metric_names(GArray *metrics)
+{
+    for (guint i = 0; i < metrics->len; i++) {
+        Metric *metric = &g_array_index(metrics, Metric, i);
+        g_autofree char *name = secrets_seal(metric->name);
+        metric->name = text_intern(name);
+    }
+}
+
 /* A secret may have become known only from a script that this execution read. */
 static void hide_secrets(Attempt *attempt)
 {
@@ -29,8 +40,11 @@ static void hide_secrets(Attempt *attempt)
         secrets_hide_in(texts[i]);
     for (guint i = 0; i < attempt->reports->len; i++)
         secrets_hide_in((char **)&attempt->reports->pdata[i]);
-    for (guint i = 0; i < attempt->readings->len; i++)
-        secrets_hide_in(&((Reading *)attempt->readings->pdata[i])->input_id);
+    for (guint i = 0; i < attempt->readings->len; i++) {
+        Reading *reading = attempt->readings->pdata[i];
+        secrets_hide_in(&reading->input_id);
+        seal_metric_names(reading->metrics);
+    }
 }
 
 static bool check_output_dir(const Plan *plan, GError **error)

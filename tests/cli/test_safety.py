@@ -163,3 +163,14 @@ def test_a_secret_at_the_cut_of_a_long_log_leaves_no_part(kb):
     kb.write("s.yaml", "file: p.sh\nmeasure: lines\n")
     kb("run", "s.yaml")
     assert not files_with("QQQ", kb.db.parent)
+
+
+def test_no_secret_becomes_a_metrics_name_or_a_parameter(kb):
+    kb.env.update(HF_TOKEN="hf_FAKE1", TOKENIZER="llama-3-8b")
+    kb.write("b.sh", 'echo "login as $HF_TOKEN: 3 ms"; echo Time: 1 ms\n')
+    kb.write("s.yaml", "file: b.sh\nmeasure: lines\n")
+    [row] = kb.rows("run", "s.yaml", "--set", "$MODEL:llama-3-8b")
+    assert row["metrics"] == {"login as <secret:HF_TOKEN> (ms)": 3}
+    refusal = kb("run", "s.yaml", "--set", "$AUTH:hf_FAKE1", status=2).stderr
+    assert "AUTH holds the value of HF_TOKEN" in refusal and "FAKE" not in refusal
+    assert not files_with("FAKE", kb.db.parent)
