@@ -1,9 +1,20 @@
 #include "db/resume.h"
+#include "db/encode.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "db/private.h"
+
+static bool add_further_costs(Costs *costs, const char *text)
+{
+    g_autoptr(GArray) further = g_array_new(false, false, sizeof(double));
+    if (!decode_numbers(text, further) || further->len >= MOST_OBJECTIVES)
+        return false;
+    for (guint i = 0; i < further->len; i++)
+        costs->values[costs->count++] = g_array_index(further, double, i);
+    return true;
+}
 
 GArray *history_get_outcomes(History *history, int64_t run, GError **error)
 {
@@ -12,20 +23,21 @@ GArray *history_get_outcomes(History *history, int64_t run, GError **error)
     /* Beside max(), SQLite takes the other columns from the row that has it. */
     sqlite3_stmt *row =
         sql_query(sql,
-                  "SELECT point_key, occurrence, status, (SELECT cost FROM proposals AS p WHERE "
-                  "p.run = results.run AND p.point_key = results.point_key), max(status <> 'ok'), "
-                  "count(*), sum(status = 'ok'), flags "
-                  "FROM results WHERE run = ? GROUP BY point_key, occurrence",
+                  "SELECT point_key, occurrence, status, cost, max(status <> 'ok'), count(*), "
+                  "sum(status = 'ok'), flags, further, violation "
+                  "FROM results LEFT JOIN proposals USING (run, point_key) WHERE run = ? GROUP BY "
+                  "point_key, occurrence",
                   value_int(run));
     while (sql_next(sql, row)) {
         Outcome outcome = {{sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1)},
                            STATUS_OK,
                            strstr(column_word(row, 7), FLAG_RACING) != NULL,
-                           column_number(row, 3),
+                           {1, {column_number(row, 3)}, sqlite3_column_double(row, 9)},
                            sqlite3_column_int(row, 5),
                            sqlite3_column_int(row, 6),
                            text_has_word(column_word(row, 7), FLAG_TRIED)};
-        if (!status_parse(column_word(row, 2), &outcome.status))
+        if (!status_parse(column_word(row, 2), &outcome.status) ||
+            !add_further_costs(&outcome.costs, (const char *)sqlite3_column_text(row, 8)))
             sql_fail_damaged(sql, "a result cannot be read");
         g_array_append_val(outcomes, outcome);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/history.h"
+#include "results/costs.h"
 #include "results/record.h"
 
 /* How a point of a run ended. If it has several results and one is not ok, it has that status. */
@@ -9,7 +10,7 @@ typedef struct {
     PointRef ref;
     Status status;
     bool racing; /* It has FLAG_RACING. */
-    double cost; /* the cost that its search was told, or NAN */
+    Costs costs; /* what its search was told; the first is NAN if that was nothing */
     int results, ok;
     bool by_hand; /* It has FLAG_TRIED. */
 } Outcome;

@@ -220,6 +220,8 @@ CREATE TABLE proposals (
     point_key INTEGER NOT NULL,
     position  INTEGER NOT NULL, -- the order in which it was asked for
     cost      REAL,             -- the objective, made so that lower is better; NULL if it failed
+    further   TEXT,             -- list: the costs by the other objectives, if it has them all
+    violation REAL NOT NULL DEFAULT 0, -- how far it is from meeting the constraints
     PRIMARY KEY (run, point_key)
 ) WITHOUT ROWID;
 

@@ -375,13 +375,17 @@ bool writer_move_result(Writer *writer, size_t row, int64_t position, GError **e
     return writer_end(writer, error);
 }
 
-bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, double cost,
+bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, const Costs *costs,
                          GError **error)
 {
+    bool is_known = costs_are_known(costs);
+    Value further =
+        encode_numbers(writer->buffers[0], costs->values + 1, is_known ? costs->count - 1 : 0);
     sql_run(writer_begin(writer),
-            "INSERT OR IGNORE INTO proposals (run, point_key, position, cost) VALUES (?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO proposals (run, point_key, position, cost, further, violation) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
             value_int(writer->run), value_int((int64_t)point_key), value_int(position),
-            value_float(cost));
+            value_float(is_known ? costs->values[0] : NAN), further, value_float(costs->violation));
     return writer_end(writer, error);
 }
 

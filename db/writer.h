@@ -6,6 +6,7 @@
 #pragma once
 
 #include "db/history.h"
+#include "results/costs.h"
 #include "results/record.h"
 
 typedef struct Writer Writer;
@@ -36,7 +37,7 @@ bool writer_move_result(Writer *writer, size_t row, int64_t position, GError **e
 
 /* Records the cost that a search was told for a point, which is NAN for a failure. Only the first
  * cost of a point is kept. */
-bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, double cost,
+bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, const Costs *costs,
                          GError **error);
 bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error);
 /* `workers` holds Worker. A state that is not live also ends the run, and clears its workers and

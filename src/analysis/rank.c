@@ -35,15 +35,11 @@ static bool fail_metric(const Table *table, const char *name, GError **error)
     return fail_input(error, "--metric: %s is not one of %s%s", name, all, suggestion);
 }
 
-/* Until a result has the run's own objective, time stands in for it. A metric that is asked for
- * keeps the run's direction if it is the run's own, and otherwise its name decides. */
+/* Until a result has the run's own objective, time stands in for it. */
 static bool choose_objective(Ranking *ranking, const char *asked, GError **error)
 {
     const Table *table = ranking->table;
-    Objective own = table->run->objective;
-    int own_column;
-    bool has_own = objective_find_column(own, table, &own_column);
-    ranking->metric = own_column;
+    objective_find_column(table->run->objective, table, &ranking->metric);
     ranking->by_stage = !asked;
     if (asked && ranking->size &&
         !objective_find_column(objective_named(asked, false), table, &ranking->metric))
@@ -51,10 +47,7 @@ static bool choose_objective(Ranking *ranking, const char *asked, GError **error
     Objective *chosen = &ranking->objective;
     if (ranking->metric != OBJECTIVE_TIME)
         chosen->metric = table_metric(table, ranking->metric)->name;
-    if (has_own && ranking->metric == own_column)
-        chosen->maximise = own.maximise;
-    else
-        chosen->maximise = objective_guess(objective_name(*chosen)).maximise;
+    chosen->maximise = objective_column_is_maximised(table, ranking->metric);
     return true;
 }
 
@@ -137,6 +130,8 @@ static guint8 class_of(const Ranking *ranking, const Row *result, double objecti
 {
     if (isnan(objective))
         return status_is_failure(result->status) ? CLASS_FAILED : CLASS_UNRANKED;
+    if (row_has_flag(result, FLAG_INFEASIBLE))
+        return CLASS_UNRANKED;
     return ranking->by_stage && result->stage == STAGE_FINALIST ? CLASS_FINALIST : CLASS_OTHER;
 }
 

@@ -437,8 +437,18 @@ static void add_params(GArray *columns, const Ranking *ranking, Column column, b
     }
 }
 
-/* The objective is always shown, and in a command's table it is the first metric. The speedup
- * comes before the rest, so that it is the last to lose its place. */
+static bool is_of_objective(const Ranking *ranking, int metric)
+{
+    Objectives own = run_objectives(ranking->table->run);
+    for (int i = 0, column; own.count > 1 && i < own.count; i++) {
+        if (objective_find_column(own.all[i], ranking->table, &column) && column == metric)
+            return true;
+    }
+    return metric == ranking->metric;
+}
+
+/* The objectives are always shown, and in a command's table they are the first metrics. The
+ * speedup comes before the rest, so that it is the last to lose its place. */
 static void add_metrics(GArray *columns, const Ranking *ranking, const Column *any, ColumnUse use)
 {
     guint first = columns->len, after_objective = first;
@@ -447,7 +457,7 @@ static void add_metrics(GArray *columns, const Ranking *ranking, const Column *a
         column.index = i;
         column.name = table_metric(ranking->table, i)->name;
         column.title = column.name;
-        bool is_objective = i == ranking->metric;
+        bool is_objective = is_of_objective(ranking, i);
         if (is_objective) {
             column.optional = false;
             column.fit = FIT_PINNED;

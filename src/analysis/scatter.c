@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/front.h"
 #include "analysis/importance.h"
 #include "analysis/pareto.h"
 #include "analysis/result_columns.h"
@@ -92,8 +93,7 @@ static ScatterAxis describe_axis(const Ranking *ranking, const FigureReader *rea
         return (ScatterAxis){.name = g_strdup(expr_source(reader->expr))};
     const Column *column = reader->cells[0].column;
     bool maximise = column->kind == COLUMN_OF_METRIC &&
-                    (column->index == ranking->metric ? ranking->objective.maximise
-                                                      : objective_guess(column->name).maximise);
+                    objective_column_is_maximised(ranking->table, column->index);
     return (ScatterAxis){g_strdup(column->name), column->is_time, .maximise = maximise};
 }
 
@@ -213,13 +213,16 @@ GPtrArray *scatter_list_figures(const Standings *standings, const GPtrArray *imp
     GPtrArray *names = g_ptr_array_new();
     g_autoptr(GPtrArray) last = g_ptr_array_new();
     g_ptr_array_add(names, (char *)ranking_objective(ranking));
-    if (ranking->metric != OBJECTIVE_TIME)
+    const char *second = front_second_objective(ranking);
+    if (second)
+        g_ptr_array_add(names, (char *)second);
+    if (ranking->metric != OBJECTIVE_TIME && g_strcmp0(second, "time") != 0)
         g_ptr_array_add(names, "time");
     for (int i = 0; i < (int)ranking->table->metrics->len; i++) {
         /* A rate only mirrors the time, and the error of a check explains nothing of it. */
         const char *name = table_metric(ranking->table, i)->name;
         bool is_dull = objective_guess(name).maximise || g_str_equal(name, "max_error");
-        if (i != ranking->metric && metric_varies(standings, i))
+        if (i != ranking->metric && name != second && metric_varies(standings, i))
             g_ptr_array_add(is_dull ? last : names, (char *)name);
     }
     g_autoptr(GPtrArray) params = g_ptr_array_new();

@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "core/best.h"
 #include "core/fill.h"
+#include "core/show.h"
 
 static bool check_options(const Options *options, GError **error)
 {
@@ -59,8 +60,27 @@ static BestOutput output_of(const Options *options, const OutputFormat *format)
     return output;
 }
 
+/* A front has several configs for a problem, so it is written as `show` writes results. */
+static int print_front(const Options *options, GError **error)
+{
+    if (options->cover || options->within > 0 || options->fill || options->template ||
+        options->into || options->check || options->keep)
+        return fail_input(error, "--pareto takes only --metric, --format and --output");
+    const OutputFormat *format = output_format_for_show(options->format, false, error);
+    if (!format)
+        return EXIT_INPUT;
+    g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
+    if (!history)
+        return EXIT_WORK;
+    g_auto(GStrv) filters = NULL;
+    ShowRequest request = {operands_query(history, options, &filters), format, .pareto = true};
+    return show_save(options->output, history, &request, error) ? EXIT_DONE : EXIT_WORK;
+}
+
 static int run_best(const Options *options, GError **error)
 {
+    if (options->pareto)
+        return print_front(options, error);
     const OutputFormat *format =
         check_options(options, error) ? choose_format(options, error) : NULL;
     if (!format)

@@ -1,6 +1,7 @@
 /* kbench plot: draws a chart of one or more runs, in SVG. */
 #include <string.h>
 
+#include "analysis/front.h"
 #include "analysis/roofline.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -39,7 +40,7 @@ static bool check_scatter(const Options *options, GError **error)
     if (options->progress || options->best || options->top ||
         (options->roofline && (options->scatter || options->x || options->y)))
         return fail_input(error, "--scatter takes only --x and --y, and --roofline takes neither");
-    return options->roofline || options->x || fail_input(error, "--scatter needs --x");
+    return true;
 }
 
 static bool check_output(const Options *options, GError **error)
@@ -106,9 +107,12 @@ static bool plot_scatter(History *history, const Options *options, GError **erro
         return false;
     g_autoptr(Standings) standings = standings_new(ranked->ranking, ranked->rows);
     const char *y = options->y ? options->y : ranking_objective(ranked->ranking);
+    const char *x = options->x ? options->x : front_second_objective(ranked->ranking);
+    if (!x && !options->roofline)
+        return fail_input(error, "--scatter needs --x, unless the run has several objectives");
     g_autoptr(Scatter) scatter =
         options->roofline ? roofline_new(standings, roofline_peaks(ranked->table->run), error)
-                          : scatter_new(standings, options->x, y, error);
+                          : scatter_new(standings, x, y, error);
     g_autoptr(Output) output = scatter ? output_new(options->output, error) : NULL;
     if (!output)
         return false;
@@ -119,6 +123,20 @@ static bool plot_scatter(History *history, const Options *options, GError **erro
     return output_commit(output, error);
 }
 
+/* Whether one run with several objectives is to be drawn, and no option says how. */
+static bool defaults_to_front(History *history, const Options *options, ChartOptions asked)
+{
+    char **operands = options->operands;
+    if (asked.kind != CHART_BARS || asked.best || asked.top ||
+        (operands[0] && operands[1] && !operands_is_filter(history, operands[1])))
+        return false;
+    const char *name =
+        operands[0] && !operands_is_filter(history, operands[0]) ? operands[0] : "last";
+    int64_t id = history_find_run(history, name, NULL);
+    g_autoptr(Run) run = id ? history_get_run(history, id, NULL) : NULL;
+    return run && run_objectives(run).count > 1;
+}
+
 static int run_plot(const Options *options, GError **error)
 {
     ChartOptions asked = {0};
@@ -127,6 +145,7 @@ static int run_plot(const Options *options, GError **error)
         !check_output(options, error))
         return EXIT_INPUT;
     g_autoptr(History) history = operands_open_history(options, HISTORY_READ, error);
+    scatters = scatters || (history && defaults_to_front(history, options, asked));
     bool drawn = history && (scatters ? plot_scatter(history, options, error)
                                       : plot(history, options, asked, error));
     return drawn ? EXIT_DONE : EXIT_WORK;

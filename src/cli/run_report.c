@@ -4,8 +4,10 @@
 
 #include "analysis/select.h"
 #include "cli/command.h"
+#include "core/best.h"
 #include "core/show.h"
 #include "db/results.h"
+#include "report/best.h"
 #include "report/text_plot.h"
 
 static bool print_text_plot(const char *name, History *history, int64_t run, GError **error)
@@ -31,6 +33,17 @@ static bool print_build_count(History *history, int64_t id, GError **error)
     return true;
 }
 
+/* If nothing works, the ranking shows why. */
+static bool print_cover(int size, History *history, const ShowRequest *ranking, GError **error)
+{
+    g_autoptr(Best) best = best_choose(history, &ranking->query, best_goal(size, 0), NULL);
+    if (!best)
+        return show_print(stdout, history, ranking, error);
+    best_note_unsolvable(best, &command_notes);
+    best_print(stdout, ranking->format->layout, best->cover, NULL);
+    return true;
+}
+
 bool run_report_print(const RunConfig *config, History *history, int64_t run, GError **error)
 {
     ShowRequest ranking = {
@@ -52,5 +65,7 @@ bool run_report_print(const RunConfig *config, History *history, int64_t run, GE
     }
     if (for_people && config->report.plot)
         return print_text_plot(config->report.plot, history, run, error);
+    if (for_people && config->cover)
+        return print_cover(config->cover, history, &ranking, error);
     return show_print(stdout, history, &ranking, error);
 }

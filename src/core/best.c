@@ -36,8 +36,9 @@ Best *best_choose(History *history, const Query *query, CoverGoal goal, GError *
     best->cover = cover_new(ranking, best->ranked->rows, goal);
     if (!best->cover->configs->len) {
         bool filtered = query->filters && *query->filters;
-        fail_work(error, "there is no winner: no result%s succeeded",
-                  filtered ? " that matches" : "");
+        fail_work(
+            error, "there is no winner: no result%s succeeded%s", filtered ? " that matches" : "",
+            run_fact(ranking->table->run, FACT_CONSTRAINTS) ? " and met the constraints" : "");
         return NULL;
     }
     return g_steal_pointer(&best);

@@ -48,6 +48,7 @@ const Option option_table[] = {
     {"--race", NULL, NULL, "race the configs, and measure the finalists again", AT(run.race, FLAG), .users = RUNNERS},
     {"--search", NULL, "grid|random|auto", "which configs to try (grid; auto with a budget)", AT(run.search.strategy, TEXT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--budget", NULL, "N|auto", "try at most N configs a problem, or until more do not pay", AT(run.search.budget, BUDGET), .users = RUNNERS, .effects = AFFECTS_SELECTION},
+    {"--cover", NULL, "K", "search for K configs for all problems; the budget is for them all", AT(run.cover, COUNT), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--time-budget", NULL, "TIME", "try new configs for this long, such as 10m", AT(run.search.time_budget, SECONDS), .users = RUNNERS, .effects = AFFECTS_SELECTION},
     {"--seed", NULL, "N", "make the same random choices again", AT(run.search.seed, TEXT), .users = RUNNERS | FOR_MESH},
     {"--cold", NULL, NULL, "do not start the search from earlier winners", AT(run.cold, FLAG), .users = RUNNERS},
@@ -107,6 +108,7 @@ const Option option_table[] = {
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = PRINTERS | FOR_DEVICES | FOR_DOCTOR},
 
     {"--cover", NULL, "K", "at most K configs for all problems", AT(cover, COUNT), .users = FOR_BEST},
+    {"--pareto", NULL, NULL, "print each problem's Pareto front", AT(pareto, FLAG), .users = FOR_BEST},
     {"--within", NULL, "SHARE", "the fewest configs that stay this near each winner", AT(within, SHARE), .users = FOR_BEST},
     {"--fill", NULL, NULL, "first measure the leading configs on every problem", AT(fill, FLAG), .users = FOR_BEST},
     {"--template", NULL, "FILE", "print this file for each problem, with [@NAME] filled in", AT(template, TEXT), .users = FOR_BEST},

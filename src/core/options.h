@@ -122,6 +122,7 @@ typedef struct {
     int cover;
     double within;
     bool fill;
+    bool pareto;
     bool around, no_bounds;
     char *template;
     GStrv keep;

@@ -191,10 +191,27 @@ static void note_absent_metrics(const Notes *notes, const Spec *spec, History *h
     g_autoptr(Table) table = spec->metrics ? history_load_table(history, run, NULL) : NULL;
     for (guint i = 0; table && i < spec->metrics->len; i++) {
         const MetricFormula *metric = &g_array_index(spec->metrics, MetricFormula, i);
-        g_autofree char *cause = metrics_explain_absence(metric, spec, table);
+        g_autofree char *cause = table_find_metric(table, metric->name) >= 0
+                                     ? NULL
+                                     : metrics_explain_absence(metric->formula.expr, spec, table);
         if (cause)
             notes_add(notes, "%s: no result has %s: %s", metric->formula.where, metric->name,
                       cause);
+    }
+}
+
+/* A constraint that no result could be tested against most likely has a mistyped name. */
+static void note_untested_constraints(const Notes *notes, const Spec *spec, History *history,
+                                      int64_t run)
+{
+    const GArray *constraints = spec->tuning->constraints;
+    g_autoptr(Table) table = constraints ? history_load_table(history, run, NULL) : NULL;
+    for (guint i = 0; table && i < constraints->len; i++) {
+        const Formula *formula = &g_array_index(constraints, Constraint, i).formula;
+        g_autofree char *cause = metrics_explain_absence(formula->expr, spec, table);
+        if (cause)
+            notes_add(notes, "%s: no result can be tested for %s: %s", formula->where,
+                      expr_source(formula->expr), cause);
     }
 }
 
@@ -224,6 +241,7 @@ static int finish(const RunRequest *request, const Plan *plan, History *history,
     if (end->state == RUN_DONE && !upload(request, end->output_dir, error))
         return EXIT_WORK;
     note_absent_metrics(&notes, plan->spec, history, end->run);
+    note_untested_constraints(&notes, plan->spec, history, end->run);
     note_unmoved_tags(request, history, end);
     note_summary(request->listener, end);
     return exit_status(request->config, history, end);

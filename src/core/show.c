@@ -1,5 +1,6 @@
 #include "core/show.h"
 
+#include "analysis/front.h"
 #include "analysis/select.h"
 #include "base/error.h"
 #include "core/export.h"
@@ -21,6 +22,18 @@ static void note_surprises(const Ranked *ranked, const ShowRequest *request)
         query_note_guess(ranked->ranking, query->notes);
 }
 
+static bool keep_front(Ranked *ranked, GError **error)
+{
+    if (ranked->ranking->split->plain)
+        return fail_input(error, "no parameter is known to be tunable; name them with --tune");
+    GArray *front = front_select(ranked->ranking, ranked->rows, error);
+    if (!front)
+        return false;
+    g_array_unref(ranked->rows);
+    ranked->rows = front;
+    return front->len || fail_work(error, "there is no Pareto front: no result has a rank");
+}
+
 static Ranked *choose_rows(History *history, const ShowRequest *request, GError **error)
 {
     g_autoptr(Ranked) ranked = query_load(history, &request->query, error);
@@ -36,6 +49,8 @@ static Ranked *choose_rows(History *history, const ShowRequest *request, GError 
     if (!ranked->rows)
         return NULL;
     note_surprises(ranked, request);
+    if (request->pareto && !keep_front(ranked, error))
+        return NULL;
     if (request->top)
         select_top(ranked->ranking, ranked->rows, request->top);
     return g_steal_pointer(&ranked);

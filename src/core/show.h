@@ -7,8 +7,9 @@
 typedef struct {
     Query query;
     const OutputFormat *format;
-    int top;   /* keep this many of each problem's best rows; 0 keeps all */
-    bool logs; /* also write commands and logs */
+    int top;     /* keep this many of each problem's best rows; 0 keeps all */
+    bool logs;   /* also write commands and logs */
+    bool pareto; /* keep only each problem's Pareto front */
 } ShowRequest;
 
 bool show_print(FILE *out, History *history, const ShowRequest *request, GError **error);

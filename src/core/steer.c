@@ -95,8 +95,11 @@ char *steer_describe(const Run *run)
 {
     const char *budget = run_fact(run, FACT_BUDGET);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, budget ? "budget %s a problem" : "%sno fixed budget",
-                    budget ? budget : "");
+    if (budget)
+        g_string_printf(text, "budget %s %s", budget,
+                        run_fact(run, FACT_COVER) ? "in all" : "a problem");
+    else
+        g_string_assign(text, "no fixed budget");
     g_auto(GStrv) terms = bounds_terms(run);
     for (char **term = terms; *term; term++)
         g_string_append_printf(text, "%s%s", term == terms ? ", within " : " ", *term);

@@ -21,7 +21,8 @@ double cutoff_ms(const Trial *trial, const Trial *leader)
     RaceSettings settings = race_complete_settings(spec->tuning->race);
     /* How long a program runs says nothing of the time that it reports. */
     bool is_timed_here = spec->kernel || spec->measure.from == MEASURE_WALL;
-    if (!is_timed_here || settings.fixed || !isfinite(settings.cutoff))
+    /* The leader may break a constraint, and a launch that is cut off shows no metric. */
+    if (!is_timed_here || spec->tuning->constraints || settings.fixed || !isfinite(settings.cutoff))
         return 0;
     double factor = fmax(spec->kernel ? kernel_factor : program_factor, settings.cutoff);
     double ms = factor * leader->longest_ms + (spec->kernel ? kernel_grace_ms : program_grace_ms);

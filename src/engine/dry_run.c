@@ -54,8 +54,9 @@ bool dry_run_print(FILE *out, const Plan *plan, GError **error)
     if (!preflight_mesh(plan, &total, error))
         return false;
     g_autoptr(TrialSource) source =
-        plan->method.by_problem ? source_search_new(plan, plan->output_dir, NULL, NULL, error)
-                                : source_grid_new(plan, plan->output_dir);
+        plan->config->cover       ? source_cover_new(plan, plan->output_dir, NULL, NULL, error)
+        : plan->method.by_problem ? source_search_new(plan, plan->output_dir, NULL, NULL, error)
+                                  : source_grid_new(plan, plan->output_dir);
     BaselineRequest baseline = {.plan = plan, .output_dir = plan->output_dir};
     if (source)
         source = source_baseline_new(source, &baseline, error);
@@ -70,7 +71,7 @@ bool dry_run_print(FILE *out, const Plan *plan, GError **error)
             print_trial(out, step.trial, binaries);
             /* A search is told that all points are equally good. */
             if (source->ops->observe)
-                source->ops->observe(source, step.trial, 1);
+                source->ops->observe(source, step.trial, &(Costs){1, {1}, 0});
         }
         g_clear_pointer(&step.trial, trial_free);
     }

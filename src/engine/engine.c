@@ -185,6 +185,8 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
     TrialSource *source;
     if (request->points) {
         source = source_list_new(plan, run->output_dir, request->points);
+    } else if (plan->config->cover) {
+        source = source_cover_new(plan, run->output_dir, run->run, request->history, error);
     } else if (plan->method.by_problem) {
         /* A search shares the time budget among its problems by itself. */
         source = source_search_new(plan, run->output_dir, run->run, request->history, error);
@@ -208,7 +210,7 @@ static bool choose_source(Engine *engine, const EngineRequest *request, GError *
 
 static Policy *choose_policy(const Plan *plan, const Run *run, bool is_listed)
 {
-    if (plan->method.races && !is_listed)
+    if (plan->method.eliminates && !is_listed)
         return racing_policy_new(run_metadata_number(run, FACT_SEED));
     RepeatRules rules = {.count = plan->runner->usual_count,
                          .turns = 1,
@@ -235,14 +237,15 @@ static bool add_last_stage(Engine *engine, const EngineRequest *request, GError 
     if (plan->config->build_only || (plan->split->plain && !plan->spec->kernel))
         return true;
     engine->choice.rank.metric = plan->config->report.metric;
+    engine->choice.goal.most = plan->config->cover;
     WinnersRequest winners = {
         .plan = plan,
         .output_dir = engine->runs[0].output_dir,
         .history = request->history,
         .run = engine->runs[0].run->id,
-        .choice = engine->choice.rank.metric ? &engine->choice : NULL,
+        .choice = engine->choice.rank.metric || plan->config->cover ? &engine->choice : NULL,
         .holds_finals = plan->method.races || plan->method.has_final,
-        .after_race = plan->method.races && !request->points,
+        .after_race = plan->method.eliminates && !request->points,
         /* A Slurm task sees too little of the mesh, so its coordinator looks instead. */
         .seeks_idle_params = !plan->config->share.tasks,
     };

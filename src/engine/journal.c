@@ -223,11 +223,11 @@ void journal_add_results(Journal *journal, Trial *trial, bool is_racing)
         recount(run, trial, writer.totals);
 }
 
-void journal_add_proposal(Journal *journal, const Trial *trial, double cost)
+void journal_add_proposal(Journal *journal, const Trial *trial, const Costs *costs)
 {
     const JournalRun *run = &journal->runs[trial->run];
     if (begin_writing(journal, run))
-        writer_add_proposal(run->writer, trial->ref.key, trial->position, cost, &journal->error);
+        writer_add_proposal(run->writer, trial->ref.key, trial->position, costs, &journal->error);
 }
 
 void journal_set_fact(Journal *journal, const char *name, const char *text)

@@ -41,7 +41,7 @@ void journal_add_attempt(Journal *journal, const Trial *trial, const Attempt *at
 /* Stores the trial's results, or revises them. With `is_racing` they get FLAG_RACING. */
 void journal_add_results(Journal *journal, Trial *trial, bool is_racing);
 /* Stores the cost that a search is told for the trial. */
-void journal_add_proposal(Journal *journal, const Trial *trial, double cost);
+void journal_add_proposal(Journal *journal, const Trial *trial, const Costs *costs);
 
 /* Only an engine with a single run builds, so these two write to the first. */
 

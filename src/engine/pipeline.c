@@ -70,9 +70,9 @@ void pipeline_queue_job(Pipeline *self, Job job)
 /* A search learns the cost of a point once, with its first results. */
 static void report_cost(Pipeline *self, const Trial *trial)
 {
-    double cost = trial->status == STATUS_OK ? trial_cost(trial) : NAN;
-    journal_add_proposal(self->journal, trial, cost);
-    self->source->ops->observe(self->source, trial, cost);
+    Costs costs = trial->status == STATUS_OK ? trial_search_costs(trial) : costs_of_one(NAN);
+    journal_add_proposal(self->journal, trial, &costs);
+    self->source->ops->observe(self->source, trial, &costs);
 }
 
 void pipeline_record(Pipeline *self, Trial *trial, bool is_racing)

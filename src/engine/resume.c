@@ -239,11 +239,12 @@ static void add_run(WarmStart *warm_start, const Plan *plan, History *history, i
 {
     g_autoptr(Table) table = history_load_table(history, run, NULL);
     for (size_t row = 0; table && row < table_size(table); row++) {
-        g_autoptr(Point) point =
-            table_row(table, row)->status == STATUS_OK ? table_point(table, row) : NULL;
+        const Row *result = table_row(table, row);
+        bool is_hint = result->status == STATUS_OK && !row_has_flag(result, FLAG_INFEASIBLE);
+        g_autoptr(Point) point = is_hint ? table_point(table, row) : NULL;
         double cost = point ? cost_of_row(plan, table, row, point) : NAN;
         /* A config that looks faster than a race's finalists was mostly just lucky. */
-        bool finalist = table_row(table, row)->stage == STAGE_FINALIST;
+        bool finalist = result->stage == STAGE_FINALIST;
         if (!isnan(cost))
             warm_start_add(warm_start, run, point, finalist ? cost / RACE_CONTENTION : cost);
     }
@@ -302,7 +303,7 @@ GHashTable *resume_load_tried(const Plan *plan, History *history, int64_t run, G
         bool is_baseline = row_has_flag(table_row(table, row), FLAG_BASELINE);
         if (g_hash_table_remove(by_key, &key) && !outcome->by_hand && !is_baseline)
             add_tried(by_problem, split_problem_key(plan->split, point),
-                      (Tried){key, point_copy(point), outcome->cost});
+                      (Tried){key, point_copy(point), outcome->costs});
     }
     return by_problem;
 }

@@ -37,11 +37,11 @@ char *resume_input_of_row(const Plan *plan, const Table *table, size_t row);
 void resume_load_warm_start(WarmStart *warm_start, const Plan *plan, History *history,
                             const Run *run);
 
-/* A point that a search tried before it was resumed, with the cost that it was told then. */
+/* A point that a search tried before it was resumed, with the costs that it was told then. */
 typedef struct {
     uint64_t key;
     Point *point;
-    double cost;
+    Costs costs;
 } Tried;
 
 void tried_free(Tried *tried);

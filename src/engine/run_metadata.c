@@ -100,8 +100,24 @@ static void add_method(Run *run, const Plan *plan)
         g_strdup_printf("%d", busy + (plan->compile && !plan_device(plan, 0)->is_cpu));
     run_set_fact(run, FACT_SEARCH, method->strategy);
     run_set_fact(run, FACT_LAG, lag);
+    g_autofree char *cover = g_strdup_printf("%d", plan->config->cover);
+    run_set_fact(run, FACT_COVER, plan->config->cover ? cover : NULL);
     g_autofree char *budget = method->budget > 0 ? g_strdup_printf("%d", method->budget) : NULL;
     run_set_fact(run, FACT_BUDGET, budget);
+}
+
+static void add_objectives(Run *run, const Tuning *tuning)
+{
+    run->objective = tuning->objective;
+    Objectives all = tuning_objectives(tuning);
+    g_autofree char *listed = all.count > 1 ? objectives_to_text(&all) : NULL;
+    run_set_fact(run, FACT_OBJECTIVES, listed);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; tuning->constraints && i < tuning->constraints->len; i++) {
+        const Constraint *constraint = &g_array_index(tuning->constraints, Constraint, i);
+        g_string_append_printf(text, "%s%s", i ? "; " : "", expr_source(constraint->formula.expr));
+    }
+    run_set_fact(run, FACT_CONSTRAINTS, text->len ? text->str : NULL);
 }
 
 static void replace_words(GStrv *words, const char *const *others)
@@ -123,7 +139,7 @@ Run *run_metadata_new(const Plan *plan, const char *const *args)
     for (char **word = run->args; *word; word++)
         secrets_hide_in(word);
     replace_words(&run->tags, (const char **)plan->config->tags);
-    run->objective = plan->spec->tuning->objective;
+    add_objectives(run, plan->spec->tuning);
     add_facts(run, plan);
     add_limits(run, plan);
     add_method(run, plan);

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t problem; /* This comes first, because it is the key. */
     bool exists, has_cost;
     uint64_t key; /* of its point */
-    double cost;
+    Costs costs;
 } ProblemBaseline;
 
 typedef struct {
@@ -69,7 +69,7 @@ static Trial *begin_problem(BaselineSource *self, const Trial *first)
     const Resume *resume = self->request.resume;
     const Outcome *outcome = resume ? resume_outcome(resume, trial->ref) : NULL;
     *baseline = (ProblemBaseline){first->problem, true, outcome != NULL, trial->ref.key,
-                                  outcome ? outcome->cost : NAN};
+                                  outcome ? outcome->costs : costs_of_one(NAN)};
     return trial;
 }
 
@@ -92,20 +92,20 @@ static SourceStep next(TrialSource *source, double elapsed, GError **error)
     if (!baseline->exists || step.trial->ref.key != baseline->key || step.trial->ref.occurrence)
         return step;
     if (baseline->has_cost && inner->ops->observe)
-        inner->ops->observe(inner, step.trial, baseline->cost);
+        inner->ops->observe(inner, step.trial, &baseline->costs);
     trial_free(step.trial);
     return (SourceStep){.kind = SOURCE_SKIP};
 }
 
-static void observe(TrialSource *source, const Trial *trial, double cost)
+static void observe(TrialSource *source, const Trial *trial, const Costs *costs)
 {
     BaselineSource *self = (BaselineSource *)source;
     ProblemBaseline *baseline = g_hash_table_lookup(self->baselines, &trial->problem);
     if (trial_is_baseline(trial)) {
-        baseline->cost = cost;
+        baseline->costs = *costs;
         baseline->has_cost = true;
     }
-    self->inner->ops->observe(self->inner, trial, cost);
+    self->inner->ops->observe(self->inner, trial, costs);
 }
 
 static void satisfy(TrialSource *source, uint64_t problem)

@@ -26,7 +26,7 @@ enum { MOST_UNLAUNCHABLE = 10000 };
 typedef struct {
     Point *point;
     uint64_t key;
-    double cost;
+    Costs costs;
     bool has_cost;
 } Proposal;
 
@@ -106,8 +106,8 @@ static void hint_at_tried(SearchSource *self, const ProblemSearch *current)
 {
     for (GList *link = current->tried ? current->tried->head : NULL; link; link = link->next) {
         const Tried *tried = link->data;
-        if (!isnan(tried->cost))
-            warm_start_add(self->warm_start, self->run, tried->point, tried->cost);
+        if (costs_are_feasible(&tried->costs))
+            warm_start_add(self->warm_start, self->run, tried->point, tried->costs.values[0]);
     }
 }
 
@@ -151,9 +151,9 @@ static bool report_costs(SearchSource *self, ProblemSearch *current, guint keep)
         const Proposal *oldest = g_queue_peek_head(&current->pending);
         if (!oldest->has_cost)
             return false;
-        search_observe(current->search, oldest->point, oldest->cost);
-        if (!isnan(oldest->cost)) {
-            warm_start_add(self->warm_start, self->run, oldest->point, oldest->cost);
+        search_observe_costs(current->search, oldest->point, &oldest->costs);
+        if (costs_are_feasible(&oldest->costs)) {
+            warm_start_add(self->warm_start, self->run, oldest->point, oldest->costs.values[0]);
             current->any_ok = true;
         }
         proposal_free(g_queue_pop_head(&current->pending));
@@ -188,13 +188,13 @@ static SourceStep end_problem(const ProblemSearch *current)
  * the search's path. */
 static SourceStep propose(SearchSource *self, ProblemSearch *current, Point *point)
 {
-    Proposal proposal = {point, point_key(point), NAN, false};
+    Proposal proposal = {.point = point, .key = point_key(point)};
     g_autoptr(GError) obstacle = NULL;
     bool counts = can_launch(self->plan, point, &obstacle);
     Tried *tried = take_tried(current, proposal.key);
     if (tried) {
         current->left_over -= counts;
-        proposal.cost = tried->cost;
+        proposal.costs = tried->costs;
         proposal.has_cost = true;
         tried_free(tried);
     }
@@ -249,8 +249,8 @@ static bool is_budget_spent(const SearchSource *self, const ProblemSearch *curre
 static SourceStep next_left_over(SearchSource *self, ProblemSearch *current)
 {
     Tried *tried = g_queue_pop_head(current->tried);
-    if (!isnan(tried->cost))
-        warm_start_add(self->warm_start, self->run, tried->point, tried->cost);
+    if (costs_are_feasible(&tried->costs))
+        warm_start_add(self->warm_start, self->run, tried->point, tried->costs.values[0]);
     SourceStep step = give_trial(self, tried->point);
     tried_free(tried);
     return step;
@@ -298,7 +298,7 @@ static SourceStep next(TrialSource *source, double elapsed, GError **error)
     return (SourceStep){.kind = self->searches->len ? SOURCE_WAIT : SOURCE_END};
 }
 
-static void observe(TrialSource *source, const Trial *trial, double cost)
+static void observe(TrialSource *source, const Trial *trial, const Costs *costs)
 {
     const SearchSource *self = (SearchSource *)source;
     for (guint i = 0; i < self->searches->len; i++) {
@@ -306,7 +306,7 @@ static void observe(TrialSource *source, const Trial *trial, double cost)
         for (GList *link = current->pending.head; link; link = link->next) {
             Proposal *proposal = link->data;
             if (proposal->key == trial->ref.key && !proposal->has_cost) {
-                proposal->cost = cost;
+                proposal->costs = *costs;
                 proposal->has_cost = true;
                 return;
             }

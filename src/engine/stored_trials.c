@@ -93,13 +93,14 @@ static void add_readings(StoredTrials *self, Trial *trial, size_t row)
         add_reading(trial, self->table, g_array_index(rows, size_t, i));
 }
 
-/* Two flags follow from a result's samples, which may change. */
+/* Three flags follow from a result's samples, which may change. */
 static char *copy_flags(const char *flags)
 {
     g_auto(GStrv) words = g_strsplit(flags ? flags : "", " ", -1);
     g_autoptr(GPtrArray) kept = words_new();
     for (char **word = words; *word; word++) {
-        if (!g_str_equal(*word, FLAG_TOO_FAST) && !g_str_equal(*word, FLAG_BUSY))
+        if (!g_str_equal(*word, FLAG_TOO_FAST) && !g_str_equal(*word, FLAG_BUSY) &&
+            !g_str_equal(*word, FLAG_INFEASIBLE))
             words_add(kept, *word);
     }
     return kept->len ? g_strjoinv(" ", (char **)words_lend(kept)) : NULL;

@@ -5,6 +5,7 @@
 
 #include "base/stats.h"
 #include "base/text.h"
+#include "results/constraints.h"
 #include "results/metrics.h"
 #include "results/objective.h"
 #include "results/speedup.h"
@@ -324,6 +325,9 @@ static bool take_input(const Trial *trial, const InputSamples *input, Result res
         append_flags(&flags, FLAG_BUSY);
     if (is_too_fast(trial, &result))
         append_flags(&flags, FLAG_TOO_FAST);
+    if (result.status == STATUS_OK && constraints_violation(trial->plan->spec, result.point,
+                                                            result.time_ms, merged->metrics) != 0)
+        append_flags(&flags, FLAG_INFEASIBLE);
     result.flags = flags;
     g_autoptr(GArray) costs = costs_of_readings(trial, input->readings);
     result.costs = (const double *)costs->data;
@@ -410,10 +414,79 @@ GArray *trial_costs_by_input(const Trial *trial, const GPtrArray *readings)
     return costs;
 }
 
-double trial_cost(const Trial *trial)
+/* Returns the input's readings as one, with all its metrics, and gives its time or NAN. */
+static Reading *sum_up(const Trial *trial, const InputSamples *input, double *time_ms)
 {
-    g_autoptr(GArray) costs = trial_costs_by_input(trial, trial->readings);
+    Reading *merged = merge_readings(input->readings);
+    add_build_metrics(merged->metrics, trial->build);
+    *time_ms = median_of(merged->samples);
+    metrics_derive(merged->metrics, trial->plan->spec, trial->point, *time_ms);
+    return merged;
+}
+
+static double violation_of(const Trial *trial, const InputSamples *input)
+{
+    g_autoptr(Point) point =
+        input->id ? point_with(trial->point, PARAM_INPUT_ID, value_from_cell(input->id)) : NULL;
+    double time_ms;
+    Reading *merged = sum_up(trial, input, &time_ms);
+    double violation = constraints_violation(trial->plan->spec, point ? point : trial->point,
+                                             time_ms, merged->metrics);
+    reading_free(merged);
+    return violation;
+}
+
+static double combined_cost(const Trial *trial, const GPtrArray *inputs, Objective objective)
+{
+    g_autoptr(GArray) costs = g_array_new(false, false, sizeof(InputCost));
+    for (guint i = 0; i < inputs->len; i++) {
+        double time_ms;
+        Reading *merged = sum_up(trial, inputs->pdata[i], &time_ms);
+        InputCost cost = {NULL, NAN};
+        if (merged->samples->len)
+            cost.cost = objective_cost_among(objective, time_ms, merged->metrics);
+        g_array_append_val(costs, cost);
+        reading_free(merged);
+    }
     return objective_combine(costs);
+}
+
+Costs trial_search_costs(const Trial *trial)
+{
+    const Tuning *tuning = trial->plan->spec->tuning;
+    g_autoptr(GPtrArray) inputs = group_by_input(NULL, trial->readings);
+    Objectives objectives = tuning_objectives(tuning);
+    Costs costs = {.count = objectives.count};
+    for (int i = 0; i < objectives.count; i++)
+        costs.values[i] = combined_cost(trial, inputs, objectives.all[i]);
+    for (guint i = 0; tuning->constraints && i < inputs->len; i++) {
+        double violation = violation_of(trial, inputs->pdata[i]);
+        costs.violation += isnan(violation) ? 1 : violation;
+    }
+    return costs;
+}
+
+/* In a race, a config that breaks a constraint must not eliminate one that meets them. It is judged
+ * by all its readings, as its result is. */
+static void penalise_infeasible(Trial *trial, const Attempt *attempt)
+{
+    static const double penalty = 1e9;
+    g_autoptr(GPtrArray) readings = g_ptr_array_new();
+    g_ptr_array_extend(readings, trial->readings, NULL, NULL);
+    g_ptr_array_extend(readings, attempt->readings, NULL, NULL);
+    g_autoptr(GPtrArray) inputs = group_by_input(NULL, readings);
+    for (guint i = 0; i < inputs->len; i++) {
+        const InputSamples *input = inputs->pdata[i];
+        double violation = violation_of(trial, input);
+        /* A warm-up need not have every metric. */
+        if (violation == 0 || (isnan(violation) && attempt->phase == PHASE_WARM_UP))
+            continue;
+        for (guint j = 0; j < trial->last_costs->len; j++) {
+            InputCost *cost = &g_array_index(trial->last_costs, InputCost, j);
+            if (cost->input_id == g_intern_string(input->id))
+                cost->cost *= penalty;
+        }
+    }
 }
 
 static double find_longest_ms(const Trial *trial, const Attempt *attempt)
@@ -431,6 +504,8 @@ bool trial_note_costs(Trial *trial, const Attempt *attempt)
 {
     g_clear_pointer(&trial->last_costs, g_array_unref);
     trial->last_costs = trial_costs_by_input(trial, attempt->readings);
+    if (trial->plan->spec->tuning->constraints)
+        penalise_infeasible(trial, attempt);
     bool has_cost = !isnan(objective_combine(trial->last_costs));
     trial->was_cut_off = attempt_was_cut_off(attempt);
     trial->longest_ms = fmax(trial->longest_ms, find_longest_ms(trial, attempt));

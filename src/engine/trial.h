@@ -3,6 +3,7 @@
 
 #include "engine/events.h"
 #include "plan/plan.h"
+#include "results/costs.h"
 #include "results/record.h"
 
 /* An engine writes one run, or two when it compares stored builds. */
@@ -103,8 +104,8 @@ void trial_forget_samples(Trial *trial);
 
 /* Returns a GArray of InputCost for some readings of the trial. */
 GArray *trial_costs_by_input(const Trial *trial, const GPtrArray *readings);
-/* Returns the cost that a search sees for all its readings, or NAN if it has none. */
-double trial_cost(const Trial *trial);
+/* Returns the costs that a search sees for all its readings. */
+Costs trial_search_costs(const Trial *trial);
 /* Notes the costs of a successful attempt for the race. Call it before trial_absorb takes the
  * readings. Returns false if the attempt is a sample in which no input has the objective. */
 bool trial_note_costs(Trial *trial, const Attempt *attempt);

@@ -27,9 +27,9 @@ typedef struct {
     /* `elapsed` is the run's time so far, in seconds. */
     SourceStep (*next)(TrialSource *source, double elapsed, GError **error);
     void (*free)(TrialSource *source);
-    /* Reports a trial's cost, which is NAN for a failure. Only the first cost reported for a point
+    /* Reports a trial's costs, which are NAN for a failure. Only the first report for a point
      * is used, also after a resume. This is NULL if the source does not learn from results. */
-    void (*observe)(TrialSource *source, const Trial *trial, double cost);
+    void (*observe)(TrialSource *source, const Trial *trial, const Costs *costs);
     /* Says that no more trials of the problem are needed. This may be NULL. */
     void (*satisfy)(TrialSource *source, uint64_t problem);
     Spent activity; /* what the time in `next` counts as */
@@ -61,6 +61,11 @@ TrialSource *source_list_new(const Plan *plan, const char *output_dir, const GPt
  * call, for earlier winners and for what `run` has tried before. A dry run has neither. */
 TrialSource *source_search_new(const Plan *plan, const char *output_dir, const Run *run,
                                History *history, GError **error);
+
+/* Gives the points that a search for a cover proposes, over all problems. Its arguments are those
+ * of source_search_new. */
+TrialSource *source_cover_new(const Plan *plan, const char *output_dir, const Run *run,
+                              History *history, GError **error);
 
 /* Gives the points of `tries`, a GPtrArray of StoredTry, that `run` has not measured. It adds the
  * keys of all their points to the set `keys`. `history` is read only during this call. */

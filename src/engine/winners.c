@@ -5,6 +5,7 @@
  * its rank, and a final may crown another, so the next step checks whichever is first then. */
 #include "engine/winners.h"
 
+#include "analysis/front.h"
 #include "analysis/select.h"
 #include "db/results.h"
 #include "engine/finals.h"
@@ -85,6 +86,19 @@ static bool plan_checks_of_challenge(Winners *self, const Ranking *ranking, GErr
     return true;
 }
 
+static bool plan_checks_of_fronts(Winners *self, const Ranking *ranking, GError **error)
+{
+    if (run_objectives(ranking->table->run).count < 2)
+        return true;
+    g_autoptr(GArray) rows = select_rows(ranking, NULL, NULL);
+    g_autoptr(GArray) front = rows ? front_select(ranking, rows, NULL) : NULL;
+    for (guint i = 0; front && i < front->len; i++) {
+        if (!plan_check(self, ranking->table, select_at(front, i), error))
+            return false;
+    }
+    return true;
+}
+
 /* Where nothing is tuned, each result is the only one of its problem. */
 static bool plan_checks(Winners *self, const Ranking *ranking, GError **error)
 {
@@ -95,7 +109,8 @@ static bool plan_checks(Winners *self, const Ranking *ranking, GError **error)
         if (is_first && !plan_check(self, ranking->table, row, error))
             return false;
     }
-    return plan_checks_of_choice(self, ranking->table, error);
+    return plan_checks_of_fronts(self, ranking, error) &&
+           plan_checks_of_choice(self, ranking->table, error);
 }
 
 static bool plan_finals(Winners *self, const Ranking *ranking, GError **error)

@@ -37,11 +37,17 @@ GPtrArray *preflight_list_problems(const Plan *plan, GError **error)
     return ours;
 }
 
-static bool check_partition(const Plan *plan, GError **error)
+static bool check_problems(const Plan *plan, GError **error)
 {
-    if (!plan->method.by_problem || plan->config->parts <= 1)
+    int budget = plan->config->cover ? plan->method.budget : 0;
+    if (!plan->method.by_problem || (plan->config->parts <= 1 && budget <= 0))
         return true;
     g_autoptr(GPtrArray) problems = preflight_list_problems(plan, error);
+    if (problems && budget > 0 && budget < (int)problems->len)
+        return fail_input(error,
+                          "with --cover, the budget counts the measurements of all %u problems, so "
+                          "%d is too few",
+                          problems->len, budget);
     return problems != NULL;
 }
 
@@ -69,7 +75,7 @@ bool preflight_mesh(const Plan *plan, int64_t *total, GError **error)
     const SpecFile *first = plan->spec->files->pdata[0];
     /* A late part of a partition may well be empty. */
     if (*total != 0 || plan->config->parts > 1)
-        return check_partition(plan, error);
+        return check_problems(plan, error);
     g_autofree char *why = mesh_why_empty(plan->mesh);
     return fail_input(error, "%s: the mesh has no point: %s", first->path, why);
 }
@@ -93,7 +99,8 @@ static double estimate_size(const Plan *plan)
 
 void preflight_warn_of_size(const Plan *plan)
 {
-    if (!plan->method.budget && !(plan->method.time_budget > 0) && estimate_size(plan) > LARGE_GRID)
+    if (!plan->method.budget && !plan->config->cover && !(plan->method.time_budget > 0) &&
+        estimate_size(plan) > LARGE_GRID)
         words_add(plan->warnings, "the mesh has over a million points, and a grid run measures "
                                   "them all; --budget N searches it instead");
 }

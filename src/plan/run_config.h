@@ -56,6 +56,7 @@ typedef struct {
     int repeat;
     bool race, cold;
     SearchSettings search;
+    int cover; /* The search is for this many configs that serve all problems. */
     double timeout, build_timeout; /* seconds; INFINITY for none */
     GStrv prefix, suffix;
     char *profile;

@@ -188,7 +188,8 @@ static void add_progress(Builder *builder, const ChartRun *run, GArray *rows)
         place->column = value_int(place->column.i + 1);
         bool gains =
             isnan(best->value) || objective_is_better(ranking->objective, mark.value, best->value);
-        if (isfinite(mark.value) && gains) {
+        if (isfinite(mark.value) && gains &&
+            !row_has_flag(table_row(ranking->table, row), FLAG_INFEASIBLE)) {
             *best = mark;
             put_mark(*place, mark);
         }

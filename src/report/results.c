@@ -172,11 +172,13 @@ GArray *results_describe_trust(const Ranking *ranking)
     GArray *lines = g_array_new(false, false, sizeof(TrustLine));
     g_array_set_clear_func(lines, trust_line_clear);
     size_t checked = 0, unchecked = 0, wrong = 0, too_fast = 0, failed_baselines = 0;
+    size_t infeasible = 0;
     for (size_t i = 0; i < ranking->size; i++) {
         const Row *row = table_row(ranking->table, i);
         checked += row->status == STATUS_OK && row->verified == VERIFIED_YES;
         unchecked += row_is_unchecked(row);
         wrong += row->status == STATUS_WRONG;
+        infeasible += row_has_flag(row, FLAG_INFEASIBLE);
         too_fast += row_has_flag(row, FLAG_TOO_FAST);
         failed_baselines += status_is_failure(row->status) && row_has_flag(row, FLAG_BASELINE);
     }
@@ -198,6 +200,11 @@ GArray *results_describe_trust(const Ranking *ranking)
             lines, true,
             g_strdup_printf("the baseline failed on %zu problem%s, so no speedup is known there",
                             failed_baselines, failed_baselines == 1 ? "" : "s"));
+    const char *constraints = run_fact(ranking->table->run, FACT_CONSTRAINTS);
+    if (constraints)
+        add_trust_line(lines, infeasible && (int64_t)infeasible == ranking->table->run->ok,
+                       g_strdup_printf("subject to %s: %zu " FLAG_INFEASIBLE ", with no rank",
+                                       constraints, infeasible));
     add_trust_line(lines, true, results_describe_idle(run_fact(ranking->table->run, FACT_IDLE)));
     return lines;
 }

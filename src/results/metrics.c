@@ -61,6 +61,13 @@ void metrics_derive(GArray *metrics, const Spec *spec, const Point *point, doubl
     }
 }
 
+double metrics_evaluate(const Expr *expr, const Spec *spec, const Point *point, double time_ms,
+                        const GArray *metrics)
+{
+    Measured measured = measured_at(spec, point, metrics, time_ms);
+    return expr ? evaluate(expr, &measured, NULL) : NAN;
+}
+
 static char *explain_at(const Expr *expr, const Spec *spec, const Table *table, size_t row)
 {
     g_autoptr(Point) point = table_point(table, row);
@@ -74,6 +81,9 @@ static char *explain_at(const Expr *expr, const Spec *spec, const Table *table, 
     for (int i = 0; i < point->count; i++)
         words_add(known, point->bindings[i].param.name);
     Measured measured = measured_at(spec, point, metrics, table_row(table, row)->time_ms);
+    g_autoptr(GError) error = NULL;
+    if (isfinite(evaluate(expr, &measured, &error)))
+        return NULL;
     for (const char *const *name = expr_names(expr); *name; name++) {
         if (value_named(&measured, *name).type != VALUE_MISSING)
             continue;
@@ -82,18 +92,20 @@ static char *explain_at(const Expr *expr, const Spec *spec, const Table *table, 
                                           : text_suggestion(*name, words_lend(known));
         return g_strdup_printf("nothing gives %s a value%s", *name, suggestion);
     }
-    g_autoptr(GError) error = NULL;
-    evaluate(expr, &measured, &error);
     return g_strdup(error ? error->message : "it gives no finite number");
 }
 
-char *metrics_explain_absence(const MetricFormula *metric, const Spec *spec, const Table *table)
+char *metrics_explain_absence(const Expr *expr, const Spec *spec, const Table *table)
 {
-    if (table_find_metric(table, metric->name) >= 0)
-        return NULL;
+    g_autofree char *first = NULL;
     for (size_t row = 0; row < table_size(table); row++) {
-        if (table_row(table, row)->status == STATUS_OK)
-            return explain_at(metric->formula.expr, spec, table, row);
+        if (table_row(table, row)->status != STATUS_OK)
+            continue;
+        g_autofree char *cause = explain_at(expr, spec, table, row);
+        if (!cause)
+            return NULL;
+        if (!first)
+            first = g_steal_pointer(&cause);
     }
-    return NULL;
+    return g_steal_pointer(&first);
 }

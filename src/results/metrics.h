@@ -10,5 +10,9 @@
 
 /* Adds them to the measured `metrics`, except those whose formula gives no finite number. */
 void metrics_derive(GArray *metrics, const Spec *spec, const Point *point, double time_ms);
-/* Says why no result of a run has this metric, or returns NULL if one has it or none is ok. */
-char *metrics_explain_absence(const MetricFormula *metric, const Spec *spec, const Table *table);
+/* Evaluates an expression as a spec's metric is. Returns NAN if it gives no number, or is NULL. */
+double metrics_evaluate(const Expr *expr, const Spec *spec, const Point *point, double time_ms,
+                        const GArray *metrics);
+/* Says why the expression gives no number on any result, or returns NULL if it gives one on some,
+ * or none is ok. */
+char *metrics_explain_absence(const Expr *expr, const Spec *spec, const Table *table);

@@ -22,6 +22,18 @@ bool objective_find_column(Objective objective, const Table *table, int *column)
     return found >= 0;
 }
 
+bool objective_column_is_maximised(const Table *table, int column)
+{
+    if (column == OBJECTIVE_TIME)
+        return false;
+    Objectives own = run_objectives(table->run);
+    for (int i = 0, found; i < own.count; i++) {
+        if (objective_find_column(own.all[i], table, &found) && found == column)
+            return own.all[i].maximise;
+    }
+    return objective_guess(table_metric(table, column)->name).maximise;
+}
+
 static double find_metric(const GArray *metrics, const char *name)
 {
     g_autofree const char **names = g_new0(const char *, metrics->len + 1);
@@ -50,6 +62,14 @@ double objective_cost_of_value(Objective objective, double value)
     return objective_ratio(objective, positive, 1);
 }
 
+double objective_cost_among(Objective objective, double time_ms, const GArray *metrics)
+{
+    if (!objective.metric)
+        return time_ms;
+    double value = find_metric(metrics, objective.metric);
+    return isnan(value) ? NAN : objective_cost_of_value(objective, value);
+}
+
 double objective_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics)
 {
     Objective objective = spec->tuning->objective;
@@ -59,8 +79,7 @@ double objective_cost(const Spec *spec, const Point *point, double time_ms, cons
     if (metrics)
         g_array_append_vals(all, metrics->data, metrics->len);
     metrics_derive(all, spec, point, time_ms);
-    double value = find_metric(all, objective.metric);
-    return isnan(value) ? NAN : objective_cost_of_value(objective, value);
+    return objective_cost_among(objective, time_ms, all);
 }
 
 double objective_combine(const GArray *costs)

@@ -21,6 +21,10 @@ enum { OBJECTIVE_TIME = -1 };
  * has. Returns false, and gives OBJECTIVE_TIME, if the table has no such metric. */
 bool objective_find_column(Objective objective, const Table *table, int *column);
 
+/* Whether more is better in a column: as the run says if it is one of its objectives, and otherwise
+ * as the name suggests. */
+bool objective_column_is_maximised(const Table *table, int column);
+
 /* Returns a row's value in that column, or NAN if the row is not ok or lacks the metric. */
 static inline double objective_value(const Table *table, size_t row, int column)
 {
@@ -38,6 +42,8 @@ double objective_cost_of_value(Objective objective, double value);
 /* Returns the cost of one input's measurement by the spec's objective, or NAN if the measurement
  * lacks it. `metrics` may be NULL. */
 double objective_cost(const Spec *spec, const Point *point, double time_ms, const GArray *metrics);
+/* Does the same for any objective. `metrics` has the derived ones too. */
+double objective_cost_among(Objective objective, double time_ms, const GArray *metrics);
 /* Returns the cost that `good_enough` asks of the point's problem, or 0 if it asks for none. */
 double objective_good_enough(const Spec *spec, const Point *point, double gflops, double gbps);
 

@@ -46,6 +46,8 @@ bool stage_parse(const char *name, Stage *stage);
 #define FLAG_TRIED "tried"
 /* This flag marks a time that the device could not have reached. */
 #define FLAG_TOO_FAST "too-fast"
+/* This flag marks a result that breaks a constraint, or lacks a metric that one needs. */
+#define FLAG_INFEASIBLE "infeasible"
 /* This flag marks a config that was cut off in its race. Its one sample is how long it had run. */
 #define FLAG_LOWER_BOUND "lower-bound"
 /* This flag marks a result from a final on a busy machine. Its disturbed samples are left out. */

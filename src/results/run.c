@@ -106,3 +106,10 @@ bool run_has_idle_param(const Run *run, const char *name)
 {
     return text_has_word(run_fact(run, FACT_IDLE), name);
 }
+
+Objectives run_objectives(const Run *run)
+{
+    const char *text = run_fact(run, FACT_OBJECTIVES);
+    Objectives listed = objectives_parse(text ? text : "");
+    return listed.count > 1 ? listed : (Objectives){1, {run->objective}};
+}

@@ -26,8 +26,11 @@ bool run_state_is_live(RunState state);
 /* A search's configs a problem, and the filter that it keeps within. A user may change both. */
 #define FACT_BUDGET "budget"
 #define FACT_BOUNDS "bounds"
-#define FACT_LAG "search lag"     /* how many proposals are in flight */
-#define FACT_SLURM "slurm folder" /* where its tasks write */
+#define FACT_LAG "search lag"        /* how many proposals are in flight */
+#define FACT_SLURM "slurm folder"    /* where its tasks write */
+#define FACT_OBJECTIVES "objectives" /* from objectives_to_text, if there are several */
+#define FACT_COVER "cover"           /* how many configs its search chooses for all problems */
+#define FACT_CONSTRAINTS "subject to"
 /* These tunable parameters change no binary and no launch. They have a space between. */
 #define FACT_IDLE "idle parameters"
 /* A run that was made only to be compared has this. Two that were measured together share it. */
@@ -99,6 +102,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* Returns NULL if the fact is not known. */
 const char *run_fact(const Run *run, const char *name);
+/* Returns the objective that it ranks by, and then any others. */
+Objectives run_objectives(const Run *run);
 /* Whether FACT_IDLE names the parameter. */
 bool run_has_idle_param(const Run *run, const char *name);
 /* Such a run is left out of lists and trends, and is never `last`. */

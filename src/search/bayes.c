@@ -10,6 +10,8 @@
  * throughout after a warm start, every fourth proposal must be one of the untried configs that
  * differ from the incumbent in the fewest parameters.
  *
+ * Constraints and several objectives become one cost at each step (scalarise.c).
+ *
  * The same seed and the same costs give the same proposals, which is how a search resumes. */
 #include <math.h>
 
@@ -17,6 +19,7 @@
 #include "search/candidate_pool.h"
 #include "search/gp.h"
 #include "search/gp_kernel.h"
+#include "search/scalarise.h"
 #include "search/scores.h"
 #include "search/strategy.h"
 
@@ -24,7 +27,8 @@ typedef struct {
     Point *point;
     uint64_t key;
     Encoding encoding;
-    double cost;         /* NAN while it is pending; INFINITY if it failed */
+    Costs costs;         /* It has no objectives while it is pending. */
+    double cost;         /* those as one: NAN while it is pending; INFINITY if it failed */
     bool has_neighbours; /* its neighbours have been added to the candidates */
 } Observation;
 
@@ -40,6 +44,22 @@ static void observations_clear(Observations *observations)
 {
     while (observations->count)
         point_free(observations->all[--observations->count].point);
+}
+
+/* Returns whether there are several objectives. */
+static bool observations_scalarise(Observations *observations, int turn)
+{
+    Costs all[GP_MOST_ROWS];
+    double costs[GP_MOST_ROWS];
+    bool has_several = false;
+    for (int i = 0; i < observations->count; i++) {
+        all[i] = observations->all[i].costs;
+        has_several |= all[i].count > 1;
+    }
+    scalarise(all, observations->count, turn, costs);
+    for (int i = 0; i < observations->count; i++)
+        observations->all[i].cost = costs[i];
+    return has_several;
 }
 
 static void observations_score(const Observations *observations, bool by_rank, double *scores)
@@ -58,9 +78,10 @@ static double observations_expense_slope(const Observations *observations, const
 {
     double count = 0, sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0;
     for (int i = 0; i < observations->count; i++) {
-        double x = scores[i], y = log(overhead_ms + observations->all[i].cost);
-        if (!isfinite(y))
+        const Costs *costs = &observations->all[i].costs;
+        if (!costs_are_known(costs))
             continue;
+        double x = scores[i], y = log(overhead_ms + costs->values[0]);
         count++;
         sum_x += x;
         sum_y += y;
@@ -216,6 +237,9 @@ static bool *find_eligible(const Bayes *self, const Observation *incumbent)
 
 static int choose_by_model(Bayes *self)
 {
+    /* The turns slip against the local steps, so that each part of a front gets some of those. */
+    bool has_several = observations_scalarise(&self->observations,
+                                              self->proposed - self->proposed / (LOCAL_EVERY + 1));
     if (self->observed >= self->next_fit)
         refit(self);
     Observation *incumbent = observations_best(&self->observations);
@@ -233,7 +257,7 @@ static int choose_by_model(Bayes *self)
         (self->hinted || self->proposed >= LOCAL_FROM) && self->proposed % LOCAL_EVERY == 0;
     g_autofree bool *eligible = find_eligible(self, local ? incumbent : NULL);
     double slope = self->costs_are_ms ? observations_expense_slope(&self->observations, scores) : 0;
-    return gp_choose(self->gp, eligible, slope, !local);
+    return gp_choose(self->gp, eligible, slope, !local && !has_several);
 }
 
 static int draw_candidate(const Bayes *self, int draw)
@@ -334,13 +358,14 @@ static Point *next(void *state, GError **error)
     return propose(self, index);
 }
 
-static void observe(void *state, const Point *point, double cost)
+static void observe(void *state, const Point *point, const Costs *costs)
 {
     Bayes *self = state;
     uint64_t key = point_key(point);
     for (int i = 0; i < self->observations.count; i++) {
         if (self->observations.all[i].key == key) {
-            self->observations.all[i].cost = isnan(cost) ? INFINITY : cost;
+            self->observations.all[i].costs = *costs;
+            self->observations.all[i].cost = costs_are_known(costs) ? costs->values[0] : INFINITY;
             self->observed++;
         }
     }

@@ -14,10 +14,10 @@ struct Search {
     Mesh *mesh;
     void *state;
     int observed, improved; /* how many costs there are, and were at the last improvement */
-    double improved_cost;
+    GArray *improvements;   /* of Costs */
 };
 
-/* A cost is an improvement if it is under this share of the last one that was. */
+/* A config is an improvement if, beside each earlier one, some cost is under this share. */
 static const double improvement = 0.98;
 /* A search has converged after so many tries in a row with no improvement. */
 enum { PATIENCE = 75 };
@@ -47,15 +47,18 @@ Search *search_new(const SearchRequest *request, GError **error)
     }
     g_autoptr(Mesh) mesh = mesh_narrow(request->mesh, request->split, request->problem);
     void *state = (*strategy)->start(mesh, request, error);
-    return state ? g_memdup2(&(Search){*strategy, g_steal_pointer(&mesh), state, 0, 0, INFINITY},
-                             sizeof(Search))
-                 : NULL;
+    if (!state)
+        return NULL;
+    Search search = {*strategy, g_steal_pointer(&mesh), state,
+                     .improvements = g_array_new(false, false, sizeof(Costs))};
+    return g_memdup2(&search, sizeof search);
 }
 
 void search_free(Search *search)
 {
     search->strategy->stop(search->state);
     mesh_free(search->mesh);
+    g_array_unref(search->improvements);
     g_free(search);
 }
 
@@ -64,15 +67,34 @@ Point *search_next(Search *search, GError **error)
     return search->strategy->next(search->state, error);
 }
 
-void search_observe(Search *search, const Point *point, double cost)
+static bool is_improvement(const Search *search, const Costs *costs)
+{
+    for (guint i = 0; i < search->improvements->len; i++) {
+        const Costs *earlier = &g_array_index(search->improvements, Costs, i);
+        bool gains = false;
+        for (int j = 0; j < costs->count; j++)
+            gains |= costs->values[j] < improvement * earlier->values[j];
+        if (!gains)
+            return false;
+    }
+    return costs_are_feasible(costs);
+}
+
+void search_observe_costs(Search *search, const Point *point, const Costs *costs)
 {
     search->observed++;
-    if (cost < improvement * search->improved_cost) {
+    if (is_improvement(search, costs)) {
         search->improved = search->observed;
-        search->improved_cost = cost;
+        g_array_append_vals(search->improvements, costs, 1);
     }
     if (search->strategy->observe)
-        search->strategy->observe(search->state, point, cost);
+        search->strategy->observe(search->state, point, costs);
+}
+
+void search_observe(Search *search, const Point *point, double cost)
+{
+    Costs costs = costs_of_one(cost);
+    search_observe_costs(search, point, &costs);
 }
 
 bool search_has_converged(const Search *search)

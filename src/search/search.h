@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
+#include "results/costs.h"
 #include "search/warm_start.h"
 
 /* Returns the mesh's distinct problems in mesh order. Each is a Point with only the problem's
@@ -36,6 +37,8 @@ void search_free(Search *search);
 Point *search_next(Search *search, GError **error);
 /* Reports a point's cost, which is NAN if the point failed. Other points may still be pending. */
 void search_observe(Search *search, const Point *point, double cost);
+/* Does the same under constraints or several objectives. */
+void search_observe_costs(Search *search, const Point *point, const Costs *costs);
 /* Whether the costs so far make it unlikely that more tries would find a config that is 3% better.
  */
 bool search_has_converged(const Search *search);

@@ -9,8 +9,8 @@ typedef struct {
     void *(*start)(const Mesh *mesh, const SearchRequest *request, GError **error);
     /* This works as search_next does. */
     Point *(*next)(void *self, GError **error);
-    /* This works as search_observe does, and may be NULL. */
-    void (*observe)(void *self, const Point *point, double cost);
+    /* This works as search_observe_costs does, and may be NULL. */
+    void (*observe)(void *self, const Point *point, const Costs *costs);
     void (*stop)(void *self);
 } Strategy;
 

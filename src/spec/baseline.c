@@ -44,11 +44,23 @@ bool baseline_check_metrics(const Spec *spec, GError **error)
 {
     if (!baseline_is_given(spec))
         return true;
-    if (!g_ascii_strcasecmp(objective_name(spec->tuning->objective), METRIC_SPEEDUP))
-        return fail_input(error,
-                          "%s: the highest speedup is the lowest time, so leave out the "
-                          "objective",
-                          spec->space->baseline.where);
+    Objectives objectives = tuning_objectives(spec->tuning);
+    for (int i = 0; i < objectives.count; i++) {
+        if (!g_ascii_strcasecmp(objective_name(objectives.all[i]), METRIC_SPEEDUP))
+            return fail_input(error,
+                              "%s: the highest speedup is the lowest time, so leave out the "
+                              "objective",
+                              spec->space->baseline.where);
+    }
+    const GArray *constraints = spec->tuning->constraints;
+    for (guint i = 0; constraints && i < constraints->len; i++) {
+        const Formula *formula = &g_array_index(constraints, Constraint, i).formula;
+        if (g_strv_contains(expr_names(formula->expr), METRIC_SPEEDUP))
+            return fail_input(
+                error,
+                "%s: speedup comes from the baseline after measuring, so no constraint may use it",
+                formula->where);
+    }
     for (guint i = 0; spec->metrics && i < spec->metrics->len; i++) {
         const MetricFormula *metric = &g_array_index(spec->metrics, MetricFormula, i);
         if (g_str_equal(metric->name, METRIC_SPEEDUP) ||

@@ -143,6 +143,24 @@ static void emit_metrics(GString *out, const GArray *metrics)
     }
 }
 
+static void emit_objectives(GString *out, const Tuning *tuning)
+{
+    Objectives objectives = tuning_objectives(tuning);
+    if (objectives.count == 1 && !tuning->objective.metric && !tuning->constraints)
+        return;
+    g_string_append(out, "objective:\n");
+    for (int i = 0; i < objectives.count; i++) {
+        g_string_append(out, objectives.count > 1 ? "- " : "  ");
+        emit_entry(out, objectives.all[i].maximise ? "max" : "min",
+                   objective_name(objectives.all[i]));
+    }
+    for (guint i = 0; tuning->constraints && i < tuning->constraints->len; i++) {
+        g_string_append(out, i ? "  - " : "  subject_to:\n  - ");
+        emit_text(out, expr_source(g_array_index(tuning->constraints, Constraint, i).formula.expr));
+        g_string_append_c(out, '\n');
+    }
+}
+
 static void emit_measure(GString *out, const Measure *measure)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
@@ -404,8 +422,7 @@ void emit_settings(GString *out, const Spec *spec)
     emit_formula(out, "devices", &spec->devices);
     emit_list(out, spec->xla_naming ? "artifacts:\n  naming: xla\n  files" : "artifacts",
               spec->artifacts.words);
-    emit_entry(out, spec->tuning->objective.maximise ? "objective:\n  max" : "objective:\n  min",
-               spec->tuning->objective.metric);
+    emit_objectives(out, spec->tuning);
     if (spec->kernel)
         emit_kernel(out, spec);
 }

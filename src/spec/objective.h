@@ -10,6 +10,18 @@ typedef struct {
     bool maximise;
 } Objective;
 
+enum { MOST_OBJECTIVES = 4 };
+
+/* Several objectives give a Pareto front. Results are ranked by the first. */
+typedef struct {
+    int count;
+    Objective all[MOST_OBJECTIVES];
+} Objectives;
+
+/* Returns text such as "min time; max GFLOP/s", which objectives_parse reads. */
+char *objectives_to_text(const Objectives *objectives);
+Objectives objectives_parse(const char *text);
+
 /* Whether `name` is one of the ways to spell time, in any letter case. */
 bool objective_name_is_time(const char *name);
 /* `name` is a metric, a spelling of time, or NULL for time. */

@@ -115,6 +115,7 @@ bool tuning_read_race(const SpecReader *reader, const Node *node, GError **error
 
 void tuning_free(Tuning *tuning)
 {
+    g_clear_pointer(&tuning->constraints, g_array_unref);
     formula_clear(&tuning->group_priority);
     formula_clear(&tuning->priority);
     g_free(tuning->search.strategy);

@@ -25,8 +25,17 @@ typedef struct {
  * go. */
 #define RACE_CONTENTION 1.15
 
+/* A condition on a result's metrics. If it is one comparison, its two sides tell a search how far a
+ * config is from meeting it. Otherwise they are NULL. */
+typedef struct {
+    Formula formula;
+    Expr *left, *right;
+} Constraint;
+
 typedef struct Tuning {
     Objective objective;
+    Objectives further;  /* the rest of a list of objectives */
+    GArray *constraints; /* of Constraint; NULL if there are none */
     SearchSettings search;
 
     bool races;       /* the spec has a `race` */
@@ -45,3 +54,5 @@ static inline bool tuning_needs_peaks(const Tuning *tuning)
 }
 
 void tuning_free(Tuning *tuning);
+/* Returns the objective, and then the further ones. */
+Objectives tuning_objectives(const Tuning *tuning);

@@ -136,3 +136,13 @@ def test_the_code_of_one_result_and_of_two(kb, tui):
     screen.wait("0x7a51.*│.*0x7a52", without="Not found")
     screen.press("y")
     screen.wait("Copied: kbench code 2 V=1 --beside V=2")
+
+
+def test_the_scatter_opens_on_the_two_objectives(kb, tui):
+    kb.write("b.sh", 't=${1#*=}; printf "name,met (ms),a,b\\nb,$t,$t,$((9 - t))\\n" >"$3"\n')
+    spec = "file: b.sh\nparams: {$T: [1, 2, 4]}\ntune: [T]\nobjective: [time, {min: b}]\n"
+    kb("run", kb.write("s.yaml", spec), "--repeat=1")
+    screen = tui("last", size=(200, 50))
+    screen.wait("3 results")
+    screen.press("6")
+    screen.wait("time against b")
