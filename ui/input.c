@@ -85,6 +85,11 @@ void input_copy(App *app, const char *key G_GNUC_UNUSED)
     app_copy_command(app, command);
 }
 
+bool input_run_has_sources(const App *app)
+{
+    return app_run_is_recorded(app) && open_run_record(app->run)->config;
+}
+
 static bool shows_view(const App *app)
 {
     return !app->pager;

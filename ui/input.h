@@ -20,10 +20,11 @@ void input_copy(App *app, const char *key);
     }
 
 /* So do the keys of the edit loop, which a view of results shows in its footer. */
+bool input_run_has_sources(const App *app);
 #define LOOP_KEYS                                                                                  \
-    {"E", "edit", NULL, editor_edit_kernel, app_run_is_recorded},                                  \
+    {"E", "edit", NULL, editor_edit_kernel, input_run_has_sources},                                \
     {                                                                                              \
-        "W", "watch", NULL, watch_view_enter, app_run_is_recorded                                  \
+        "W", "watch", NULL, watch_view_enter, input_run_has_sources                                \
     }
 
 /* A view that can be filtered lists FILTER_KEY in its key table. */

@@ -123,3 +123,17 @@ def test_a_copied_command_keeps_a_value_with_a_space(kb, tui):
     command = re.search("Copied: kbench (.*)", screen.wait("Copied: "))[1]
     assert [row["params"]["shape"] for row in kb.rows(*shlex.split(command))] == ["tall thin"] * 2
     screen.quit()
+
+
+def test_a_time_that_is_only_a_lower_bound(kb, tui):
+    kb.write("b.sh", 'test -e leader || echo $1 >leader; [ $1 = "$(cat leader)" ] || sleep 999')
+    keys = "run: sh b.sh {V}\nmeasure: wall\nproblem: []\nrace: {max_samples: 3}\n"
+    kb("run", kb.write("b.yaml", keys + "params: {V: [1, 2]}"), "--timeout-secs", 1000)
+    screen = tui("last")
+    screen.wait(r"x > [\d.]+ m?s .*> [\d.,]+×")
+    screen.press("G")
+    screen.wait("> lower-bound: it was cut off")
+    screen.press("Enter")
+    screen.wait("time +at least ")
+    screen.press("q")
+    screen.quit()

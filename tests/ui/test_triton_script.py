@@ -9,6 +9,9 @@ def test_the_starter_is_watched_to_its_end(kb, tui, torch):
     screen = tui("triton", "add.py", size=(120, 30), env={"TRITON_INTERPRET": "1"})
     screen.wait(r"\[2 Live\]", timeout=200)
     screen.wait("ended with status 0", "4/4", timeout=200)
+    screen.wait("interpreted: these times say nothing", "4 right, 0 wrong")
+    screen.press("3")
+    screen.wait("interpreted: these times", "full check: 1 of 1", "max_error", "! interpreted")
     screen.quit()
     assert [row["verified"] for row in kb.rows("show")] == [True] * 4
 

@@ -6,7 +6,7 @@ import pytest
 def test_an_imported_row_and_the_keys_of_results(kb, tui):
     kb("import", kb.write("few.csv", "BM,time_ms\n1,2\n2,3\n"))
     screen = tui("last")
-    screen.wait("no samples were recorded", "enter details", "q quit")
+    screen.wait("no samples were recorded", "enter details", "q quit", without="W watch")
     screen.press("C")
     screen.wait(r"\[x\] BM")
 

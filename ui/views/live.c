@@ -17,6 +17,7 @@
 #include "ui/views/result_detail.h"
 #include "ui/widgets/best_curve.h"
 #include "ui/widgets/results_table.h"
+#include "ui/widgets/trust_lines.h"
 
 enum { LABEL_WIDTH = 9, FIGURES_WIDTH = 30, CAUSE_INDENT = 20, WORKER_WIDTH = 64 };
 enum { CURVE_CELLS = 24, MIN_CHART_WIDTH = 64, MIN_CHART_HEIGHT = 9 };
@@ -30,7 +31,7 @@ typedef struct {
 typedef struct {
     size_t pane_rows; /* the rows available for the best results */
     const Ranking *ranking;
-    GArray *rows, *failures;
+    GArray *rows, *failures, *trust;
 } LiveModel;
 
 static struct {
@@ -38,6 +39,7 @@ static struct {
     size_t pane_rows;   /* the rows of that table's pane, without the title row */
     GPtrArray *workers; /* Worker; or NULL */
     GArray *failures;   /* Failure, most common first */
+    GArray *trust;      /* TrustLine */
 } self;
 
 static int by_count_descending(const void *a, const void *b)
@@ -92,6 +94,7 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
     model->rows = results_table_select(model->ranking, terms, error);
     if (!model->rows)
         return false;
+    model->trust = trust_lines_new(model->ranking);
     model->failures = group_failures(model->ranking->table, model->rows);
     if (!model->ranking->split->plain)
         select_top(model->ranking, model->rows, rows_per_problem(model));
@@ -103,6 +106,8 @@ static void apply(App *app, void *data)
     LiveModel *model = data;
     g_clear_pointer(&self.failures, g_array_unref);
     self.failures = g_steal_pointer(&model->failures);
+    g_clear_pointer(&self.trust, g_array_unref);
+    self.trust = g_steal_pointer(&model->trust);
     self.best.in_full = true;
     results_table_set(&self.best, model->ranking, g_steal_pointer(&model->rows));
     g_clear_pointer(&self.workers, g_ptr_array_unref);
@@ -115,6 +120,7 @@ static void model_free(void *data)
     LiveModel *model = data;
     g_clear_pointer(&model->rows, g_array_unref);
     g_clear_pointer(&model->failures, g_array_unref);
+    g_clear_pointer(&model->trust, g_array_unref);
     g_free(model);
 }
 
@@ -320,6 +326,7 @@ static void draw(App *app, Rect area)
     }
     draw_title(open_run_record(app->run), rect_inset(rect_take_top(&area, 1)));
     draw_progress(open_run_record(app->run), &area);
+    trust_lines_draw(self.trust, &area);
     try_editor_draw(app, &area);
     draw_workers(&area);
     g_autoptr(Pager) failures = failures_pager(area.height);
@@ -348,6 +355,7 @@ static void close_view(void)
     results_table_clear(&self.best);
     g_clear_pointer(&self.workers, g_ptr_array_unref);
     g_clear_pointer(&self.failures, g_array_unref);
+    g_clear_pointer(&self.trust, g_array_unref);
 }
 
 static bool is_live(const App *app)
@@ -454,11 +462,11 @@ static const Key keys[] = {
      can_lift_bounds},
     {"B", NULL, NULL, steer_action_set_bounds, steer_action_applies},
     {"enter", "inspect", "show the result's samples, commands and logs", inspect, has_best},
+    FILTER_KEY,
     {"T", "try", "try a change to this config against the winner", edit_and_try, can_try},
     LOOP_KEYS,
     {"N", "neighbours", "try this config's neighbours against the winner", try_neighbours, can_try},
     {"3", "all results", "show every result", show_results, has_best},
-    FILTER_KEY,
     {"c", "compare", "compare this run with the one before", compare, has_ended},
     {"t", "tag", "tag the run", tag, app_run_is_recorded},
     {0},

@@ -11,7 +11,6 @@
 #include "core/best.h"
 #include "core/options.h"
 #include "report/cells.h"
-#include "report/results.h"
 #include "ui/app.h"
 #include "ui/checked_picks.h"
 #include "ui/dialogs/columns.h"
@@ -25,6 +24,7 @@
 #include "ui/views/results.h"
 #include "ui/widgets/menu.h"
 #include "ui/widgets/results_table.h"
+#include "ui/widgets/trust_lines.h"
 
 typedef struct {
     CoverGoal goal;
@@ -174,7 +174,7 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
     model->rows = results_table_select(model->ranking, terms, error);
     if (!model->rows)
         return false;
-    model->trust = results_describe_trust(model->ranking);
+    model->trust = trust_lines_new(model->ranking);
     narrow_rows(model, terms && *terms);
     if (!column_is(sort_column(settings), "rank") || settings->descending)
         select_sort(model->ranking, model->rows, sort_column(settings), settings->descending);
@@ -280,26 +280,6 @@ static void draw_title(const App *app, Rect line)
     draw_headline(line, name->str, text->str + name->len, split->plain ? "nothing is tuned" : note);
 }
 
-/* The sentences share a line where they fit, and take at most a quarter of the view. */
-static void draw_trust(Rect *area)
-{
-    const GArray *trust = self.shown.trust;
-    int lines_left = area->height / 4;
-    Rect line = {0};
-    for (guint i = 0; i < trust->len; i++) {
-        const TrustLine *next = &g_array_index(trust, TrustLine, i);
-        bool fits = draw_width(SEPARATOR) + draw_width(next->text) <= line.width;
-        if (!fits && lines_left > 0) {
-            line = rect_inset(rect_take_top(area, 1));
-            lines_left--;
-        } else if (line.height) {
-            draw_text(&line, STYLE_DIM, SEPARATOR);
-        }
-        if (line.height)
-            draw_text(&line, next->is_warning ? STYLE_BAD : STYLE_DIM, next->text);
-    }
-}
-
 static void draw_current(Rect area)
 {
     const Table *table = self.results.ranking->table;
@@ -316,18 +296,23 @@ static void draw_current(Rect area)
     Rect rule = rect_take_top(&area, 1);
     draw_rule(rule, NULL);
     rect_take_right(&rule, 1);
-    if (notes->len)
-        draw_right(&rule, row->flags || row_is_unchecked(row) ? STYLE_BAD : STYLE_PLAIN,
-                   g_string_append_c(g_string_prepend_c(notes, ' '), ' ')->str);
-    draw_rule(rule, self.results.constant->len ? self.results.constant->str : NULL);
     area = rect_inset(area);
+    g_autofree char *padded = g_strconcat(" ", notes->str, " ", NULL);
+    int width = draw_width(padded);
+    bool goes_below = width + draw_width(self.results.constant->str) + 3 > rule.width &&
+                      width + draw_width(text->str) <= area.width;
+    if (notes->len)
+        draw_right(goes_below ? &area : &rule,
+                   result_has_warning(row) || row_is_unchecked(row) ? STYLE_BAD : STYLE_PLAIN,
+                   padded);
+    draw_rule(rule, self.results.constant->len ? self.results.constant->str : NULL);
     draw_text(&area, status_is_failure(row->status) ? STYLE_BAD : STYLE_PLAIN, text->str);
 }
 
 /* A wide screen has room for the details of the cursor's result beside the table. */
 static void draw_details(Rect *area)
 {
-    enum { MIN_VIEW_WIDTH = 160, PANE_WIDTH = 72 };
+    enum { MIN_VIEW_WIDTH = 160, PANE_WIDTH = 82 };
     if (area->width < MAX(MIN_VIEW_WIDTH, results_table_width(&self.results) + PANE_WIDTH))
         return;
     Rect pane = rect_take_right(area, PANE_WIDTH);
@@ -344,7 +329,7 @@ static void draw(App *app, Rect area)
     draw_title(app, rect_inset(rect_take_top(&area, 1)));
     if (menu_draw(app, area))
         return;
-    draw_trust(&area);
+    trust_lines_draw(self.shown.trust, &area);
     if (self.results.rows->len) {
         if (!try_editor_draw(app, &area))
             draw_current(rect_take_bottom(&area, area.height > 6 ? 2 : 0));

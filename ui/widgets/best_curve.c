@@ -98,7 +98,7 @@ static void draw_axes(const Curve *curve, double top, Rect left, Rect below)
     g_autoptr(GString) count = g_string_new(NULL);
     format_count(count, curve->slowdowns->len, "config");
     draw_right(&below, STYLE_DIM, count->str);
-    draw_text(&below, STYLE_DIM, "· each config, in the order measured   ");
+    draw_text(&below, STYLE_DIM, "• each config, in turn   ");
     draw_text(&below, STYLE_GOOD, "─ best so far");
 }
 
@@ -108,7 +108,7 @@ static void draw_dots(const Curve *curve, double top, Rect plot)
     for (size_t i = 0; i < count; i += count / MAX_DOTS + 1) {
         int x = (int)((i * (plot.width - 1) + count - 2) / (count - 1));
         double slowdown = slowdown_at(curve, i);
-        put(plot, x, row_of(plot, top, slowdown), STYLE_PLAIN, slowdown > top ? "▲" : "·");
+        put(plot, x, row_of(plot, top, slowdown), STYLE_PLAIN, slowdown > top ? "▲" : "•");
     }
 }
 
