@@ -35,7 +35,7 @@ def test_half_typed_and_bad_filters_keep_the_last_good_one(tui, spec):
 
 def test_commands_follow_the_cursor(tui, spec):
     screen = tui(spec, size=(200, 50))
-    screen.wait("build .*-DBM=32", r"run +\S+ 256$")
+    screen.wait("│ build .*-DBM=32", r"run +\S+ 256$")
     screen.press("Enter", "G")
     screen.wait("▸ +5 +512 +64", "build .*-DBM=64", r"run +\S+ 512$")
     screen.quit()

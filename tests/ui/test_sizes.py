@@ -11,10 +11,9 @@ TOUR = [
     (
         "1",
         r"tiles · 6 of 8 points · 3 builds, 3 cached · 2 problems",
-        r"Problem +│ +# +M +BM +last time",
+        r"(?=(?s:.*)build +\S*cc .*-DBM=32)Problem +│ +# +M +BM +last time",
         r"\$M +\[x\]256 \[x\]512 +│. +0 +256 +32 +800 us",
         r"BM < 128 +2 │",
-        r"build +\S*cc .*-DBM=32",
         "r run",
     ),
     (

@@ -20,7 +20,7 @@
 #include "ui/widgets/menu.h"
 #include "ui/widgets/table.h"
 
-enum { MAX_PARAMS_WIDTH = 72 };
+enum { MAX_PARAMS_WIDTH = 72, SIDE_COMMANDS_WIDTH = 72, USUAL_COLUMN_WIDTH = 6 };
 enum { COLUMN_POSITION, COLUMN_PARAM, COLUMN_LAST_TIME };
 enum { LOOK_AHEAD = 2000, SIDE_BY_SIDE = 70, COMMAND_LINES = 5, LABEL_WIDTH = 7, TIME_WIDTH = 9 };
 
@@ -191,10 +191,27 @@ static Pager *commands_pager(const OpenSpec *open_spec, const char *title)
     return pager;
 }
 
+/* Returns whether the commands can stand beside the other two panes, and leave those whole. */
+static bool has_room_beside(int width)
+{
+    int needed = MAX(MIN(mesh_params_size(self.model).width, MAX_PARAMS_WIDTH), width / 4);
+    for (guint i = 0; i < self.table.columns->len; i++)
+        needed +=
+            MAX(draw_width(table_widget_column(&self.table, i)->title), USUAL_COLUMN_WIDTH) + 2;
+    return width >= 2 * SIDE_COMMANDS_WIDTH && needed + SIDE_COMMANDS_WIDTH <= width;
+}
+
 static void draw_commands(const App *app, Rect *area)
 {
     const OpenSpec *open_spec = app->open_spec;
     g_autoptr(Pager) pager = commands_pager(open_spec, NULL);
+    if (has_room_beside(area->width)) {
+        Rect side = rect_take_right(area, SIDE_COMMANDS_WIDTH);
+        draw_fill(rect_take_left(&side, 1), STYLE_DIM, "│");
+        pager_squeeze(pager, side.width, side.height);
+        pager_draw(pager, side);
+        return;
+    }
     /* The pane has a fixed height, so that the list does not jump when the commands differ in
      * length. */
     int lines =
