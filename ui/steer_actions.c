@@ -91,7 +91,8 @@ static void set_budget(App *app, const char *text)
 void steer_action_ask_budget(App *app, const char *key G_GNUC_UNUSED)
 {
     const Run *run = open_run_record(app->run);
-    int64_t now = bounds_budget(run, (int)MAX(run->results, FIRST_OFFER));
+    int budget = bounds_budget(run, BUDGET_AUTO);
+    int64_t now = budget == BUDGET_AUTO ? (int)MAX(run->results, FIRST_OFFER) : budget;
     g_autofree char *offer = g_strdup_printf("%" PRId64, MIN(now * 2, G_MAXINT));
     app_ask_text(app, "Search on until this many configs a problem:", offer, set_budget);
 }

@@ -125,7 +125,7 @@ const Option option_table[] = {
     {"--output", "-o", "FILE", "write to this file", AT(output, TEXT), .users = FOR_TRY},
     {"--filter", NULL, "TERM", "keep the search within this", AT(run.filters, LIST), .users = FOR_STEER},
     {"--no-bounds", NULL, NULL, "search the whole mesh again", AT(no_bounds, FLAG), .users = FOR_STEER},
-    {"--budget", NULL, "N", "go on until N configs a problem have been tried", AT(run.search.budget, COUNT), .users = FOR_STEER | FOR_RESUME},
+    {"--budget", NULL, "N|auto", "go on to N configs a problem, or until more do not pay", AT(run.search.budget, BUDGET), .users = FOR_STEER | FOR_RESUME},
 
     {"--baseline", NULL, "FILE", "the limits, in OpenXLA's format", AT(baseline, TEXT), .users = FOR_CHECK},
     {"--config-id", NULL, "ID", "the entry of that file (the result's config_id)", AT(config_id, TEXT), .users = FOR_CHECK},

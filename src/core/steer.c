@@ -84,9 +84,16 @@ bool steer_search(const char *path, int64_t id, Steering steering, GError **erro
     if (!steer_is_possible(run))
         return fail_input(error,
                           "run %" PRId64 " is not a search, so it has no budget and no bounds", id);
+    const char *strategy = run_fact(run, FACT_SEARCH);
+    if (steering.budget == BUDGET_AUTO && !g_str_equal(strategy, "auto"))
+        return fail_input(error, "--budget auto needs the search auto, not %s", strategy);
+    if (steering.budget == BUDGET_AUTO && run_fact(run, FACT_COVER))
+        return fail_input(error, "a search for a cover needs a number as its budget");
     if (steering.bounds && *steering.bounds && !check_bounds(history, run, steering.bounds, error))
         return false;
-    g_autofree char *budget = steering.budget ? g_strdup_printf("%d", steering.budget) : NULL;
+    g_autofree char *budget = steering.budget == BUDGET_AUTO ? g_strdup("auto")
+                              : steering.budget ? g_strdup_printf("%d", steering.budget)
+                                                : NULL;
     g_autofree char *bounds = steering.bounds ? text_join_words(steering.bounds) : NULL;
     return history_steer(history, id, budget, bounds, error);
 }
@@ -95,7 +102,9 @@ char *steer_describe(const Run *run)
 {
     const char *budget = run_fact(run, FACT_BUDGET);
     GString *text = g_string_new(NULL);
-    if (budget)
+    if (g_strcmp0(budget, "auto") == 0)
+        g_string_assign(text, "budget auto");
+    else if (budget)
         g_string_printf(text, "budget %s %s", budget,
                         run_fact(run, FACT_COVER) ? "in all" : "a problem");
     else

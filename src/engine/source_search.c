@@ -343,7 +343,8 @@ static bool load_steering(SearchSource *self, const Run *run, GError **error)
     if (budget != self->budget) {
         self->budget = budget;
         self->time_budget = 0;
-        self->source.max_trials = (int64_t)budget * self->problems->len;
+        self->source.max_trials =
+            budget == BUDGET_AUTO ? -1 : (int64_t)budget * self->problems->len;
     }
     g_auto(GStrv) terms = bounds_terms(run);
     if (*terms)

@@ -6,6 +6,8 @@
 int bounds_budget(const Run *run, int usual)
 {
     const char *text = run_fact(run, FACT_BUDGET);
+    if (g_strcmp0(text, "auto") == 0)
+        return BUDGET_AUTO;
     return text ? (int)g_ascii_strtoll(text, NULL, 10) : usual;
 }
 

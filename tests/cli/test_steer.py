@@ -192,6 +192,16 @@ def test_a_finished_search_goes_on_and_its_finalists_meet(kb, race):
     assert (2, 4) not in configs(kb, "stage=finalist")
 
 
+def test_a_search_goes_on_under_an_automatic_budget(kb):
+    spec(kb, ms=[1], xs=range(12), ys=[4], race=False)
+    kb("run", "s.yaml", "--budget", 2)
+    assert "budget auto" in kb("steer", "--budget", "auto").stderr
+    kb("resume")
+    assert len(configs(kb)) == 12
+    kb("run", "s.yaml", "--budget", 2, "--search", "random")
+    assert "needs the search auto" in kb("resume", "--budget", "auto", status=2).stderr
+
+
 def test_a_raised_budget_outlasts_a_kill(kb, wait_until):
     spec(kb, xs=range(20), race=False)
     kb("run", "s.yaml", "--budget", 3)
