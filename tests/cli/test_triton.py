@@ -48,6 +48,14 @@ for n in (100, 144, 100):
     x = torch.randn(n).cuda()
     assert x.is_cuda and torch.equal(Layer().to("cuda")(x), 2 * x)
     assert double.best_config.kwargs["FAULT"] == "none"
+
+host = torch.ones(4)
+with torch.cuda.stream(torch.cuda.Stream()), torch.cuda.nvtx.range("copies"):
+    first, second = host.cuda(), host.to("cuda", torch.float32)
+    before = first.cpu()
+    first.cuda().add_(1)
+torch.cuda.Event().record(stream=torch.cuda.current_stream())
+assert [t.sum() for t in (host, second, before, first)] == [4, 4, 4, 8]
 print("done with", __import__("sys").argv[1:])
 """
 

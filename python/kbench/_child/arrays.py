@@ -262,7 +262,8 @@ def load(memory: memoryview, layout: Layout) -> Any:
     """Makes an array with that layout from the bytes that `store` wrote."""
     library, dtype = layout.library, layout.dtype
     if library == "torch":
-        return arrange(_torch_view(memory, dtype).to(layout.device or "cpu"), layout)
+        view = _torch_view(memory, dtype)
+        return arrange(view.to(layout.device) if layout.device else view, layout)
     if library == "python":
         items: list[Any] = array.array(_TYPES[dtype][2] or "d", bytes(memory)).tolist()
         if dtype == "c128":

@@ -10,6 +10,7 @@ import importlib.util
 import math
 import re
 import sys
+import weakref
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType, SimpleNamespace
@@ -18,11 +19,13 @@ from typing import Any, NamedTuple
 # What a target does not tell is as on an A100.
 _CORES, _MEMORY, _L2, _REGISTERS = 108, 40 << 30, 40 << 20, 65536
 _FACTORIES = """
-    arange as_tensor asarray empty empty_like empty_strided eye full full_like linspace logspace
-    normal ones ones_like rand rand_like randint randint_like randn randn_like randperm
-    scalar_tensor tensor tril_indices triu_indices zeros zeros_like
+    arange as_tensor asarray bartlett_window blackman_window empty empty_like empty_strided eye
+    fft.fftfreq fft.rfftfreq full full_like hamming_window hann_window kaiser_window linspace
+    logspace normal ones ones_like rand rand_like randint randint_like randn randn_like randperm
+    scalar_tensor sparse_coo_tensor sparse_csr_tensor tensor tril_indices triu_indices zeros
+    zeros_like
 """.split()
-_METHODS = "to new_empty new_empty_strided new_full new_ones new_tensor new_zeros".split()
+_METHODS = "new_empty new_empty_strided new_full new_ones new_tensor new_zeros".split()
 
 
 class Target(NamedTuple):
@@ -128,30 +131,97 @@ def _adapt_triton(target: Target) -> None:
     triton.testing.do_bench = triton.testing.do_bench_cudagraph = _call_untimed
 
 
-def _on_cpu(device: Any) -> Any:
+def _is_gpu(device: Any) -> bool:
     is_device = isinstance(device, str) or type(device).__name__ == "device"
-    return "cpu" if type(device) is int or is_device and str(device).startswith("cuda") else device
+    return type(device) is int or is_device and str(device).startswith("cuda")
 
 
-def _redirect(function: Any, place: int | None = None) -> Any:
+def _on_cpu(device: Any) -> Any:
+    return "cpu" if _is_gpu(device) else device
+
+
+def _redirect(function: Any, place: int | None = None, keyword: str = "device") -> Any:
     """`place` is where the function takes a device among its positional arguments."""
 
     @functools.wraps(function)
     def redirected(*args: Any, **kwargs: Any) -> Any:
-        if "device" in kwargs:
-            kwargs["device"] = _on_cpu(kwargs["device"])
+        if keyword in kwargs:
+            kwargs[keyword] = _on_cpu(kwargs[keyword])
         kwargs.pop("pin_memory", None)
         return function(*[_on_cpu(x) if i == place else x for i, x in enumerate(args)], **kwargs)
 
     return redirected
 
 
-class _Event:
+# The tensors that the script has put on "cuda" by name, by their ids.
+_on_gpu: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+
+def _mark_on_gpu(tensor: Any) -> Any:
+    _on_gpu[id(tensor)] = tensor
+    return tensor
+
+
+def _redirect_factory(function: Any) -> Any:
+    make = _redirect(function)
+
+    @functools.wraps(function)
+    def redirected(*args: Any, **kwargs: Any) -> Any:
+        tensor = make(*args, **kwargs)
+        return _mark_on_gpu(tensor) if _is_gpu(kwargs.get("device")) else tensor
+
+    return redirected
+
+
+def _adapt_transfers(tensor_class: Any) -> None:
+    """A transfer makes a copy, as it does with a GPU. Otherwise a kernel that works in place would
+    change the values that the script has kept on the host to check it against."""
+    convert = _redirect(tensor_class.to, 1)
+
+    def to(tensor: Any, *args: Any, **kwargs: Any) -> Any:
+        device = kwargs.get("device", args[0] if args else None)
+        is_on_gpu = id(tensor) in _on_gpu
+        moved = convert(tensor, *args, **kwargs)
+        is_download = isinstance(device, str) and device == "cpu"
+        if moved is tensor and (is_download or _is_gpu(device) and not is_on_gpu):
+            moved = tensor.clone()
+        return _mark_on_gpu(moved) if _is_gpu(device) else moved
+
+    tensor_class.to = to
+    tensor_class.cuda = lambda tensor, *_, **__: to(tensor, "cuda")
+    tensor_class.cpu = lambda tensor, *_, **__: to(tensor, "cpu")
+
+
+def _do_nothing(*_: Any, **__: Any) -> None:
+    pass
+
+
+class _Scope(contextlib.nullcontext[None]):
     def __init__(self, *_: Any, **__: Any) -> None:
-        self.record = self.synchronize = self.wait = lambda *_: None
+        super().__init__()
+
+
+class _Event:
+    __init__ = record = synchronize = wait = _do_nothing
+
+    def query(self) -> bool:
+        return True
 
     def elapsed_time(self, _: Any) -> float:
         return math.nan
+
+
+class _Stream(_Scope):
+    """All work is done at once, so there is never anything to wait for."""
+
+    cuda_stream = 0
+    synchronize = wait_event = wait_stream = _do_nothing
+
+    def query(self) -> bool:
+        return True
+
+    def record_event(self, event: _Event | None = None) -> _Event:
+        return event or _Event()
 
 
 def _answer_for_gpu(cuda: Any, target: Target) -> None:
@@ -177,29 +247,38 @@ def _answer_for_gpu(cuda: Any, target: Target) -> None:
         "is_current_stream_capturing": False,
         "device_count": 1,
         "current_device": 0,
-        "current_stream": SimpleNamespace(cuda_stream=0, synchronize=lambda: None),
+        "current_stream": _Stream(),
+        "default_stream": _Stream(),
         "get_device_name": name,
         "get_device_capability": target.capability,
         "get_device_properties": properties,
         "mem_get_info": (_MEMORY, _MEMORY),
-        **dict.fromkeys(("synchronize", "set_device", "empty_cache", "init")),
+        **dict.fromkeys(("synchronize", "set_device", "set_stream", "empty_cache", "init")),
+        **dict.fromkeys(("reset_peak_memory_stats", "reset_max_memory_allocated")),
     }
     for function, answer in answers.items():
         setattr(cuda, function, lambda *_, _answer=answer, **__: _answer)
-    cuda.device = type("device", (contextlib.nullcontext,), {})
-    cuda.Event = _Event
+    cuda.device = type("device", (_Scope,), {})
+    cuda.stream = _Scope
+    cuda.Event, cuda.Stream = _Event, _Stream
+    cuda.nvtx.range_push = cuda.nvtx.range_pop = cuda.nvtx.mark = _do_nothing
 
 
 def _adapt_torch(target: Target) -> None:
     import torch
 
     for name in _FACTORIES:
-        setattr(torch, name, _redirect(getattr(torch, name)))
+        module, name = (torch.fft, name[4:]) if name.startswith("fft.") else (torch, name)
+        setattr(module, name, _redirect_factory(getattr(module, name)))
     for name in _METHODS:
-        method = _redirect(getattr(torch.Tensor, name), 1 if name == "to" else None)
-        setattr(torch.Tensor, name, method)
+        setattr(torch.Tensor, name, _redirect_factory(getattr(torch.Tensor, name)))
+    _adapt_transfers(torch.Tensor)
+    torch.load = _redirect(torch.load, 1, "map_location")
+    torch.accelerator.synchronize = torch.Tensor.record_stream = _do_nothing
+    torch.cuda.get_rng_state = lambda *_, **__: torch.get_rng_state()
+    torch.cuda.set_rng_state = lambda state, *_, **__: torch.set_rng_state(state)
     torch.set_default_device = _redirect(torch.set_default_device, 0)
-    torch.Tensor.cuda = torch.Tensor.pin_memory = lambda tensor, *_, **__: tensor
+    torch.Tensor.pin_memory = lambda tensor, *_, **__: tensor
     torch.Tensor.is_cuda = property(lambda tensor: True)
 
     class Generator(torch.Generator):  # type: ignore[misc]
