@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 import signal
@@ -54,22 +55,28 @@ class Outcome(NamedTuple):
         return json.loads(self.output)
 
 
+def without_numpy(value: Any) -> Any:
+    """Turns an array into a list, and an array's element into Python's own number or string."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def as_expression(name: str, values: Any) -> str:
     """Returns a parameter's values as an expression, in which each keeps its type."""
-    values = _plain(name, values)
-    return repr(values if isinstance(values, list) else [values])
+    values = without_numpy(values)
+    is_many = isinstance(values, Iterable) and not isinstance(values, (str, bytes, Mapping))
+    return f"[{', '.join(as_literal(name, each) for each in (values if is_many else [values]))}]"
 
 
-def _plain(name: str, value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if value is None or type(value) in (bool, int, float, str):
-        return value
-    if isinstance(value, (list, tuple, range)):
-        return [_plain(name, item) for item in value]
-    raise InputError(
-        f"{name}: a parameter is a number, a boolean or a string, and {value!r} is none of them"
-    )
+def as_literal(name: str, value: Any) -> str:
+    """Returns one value as an expression. A spec would take a tuple for several values."""
+    value = without_numpy(value)
+    if value is not None and type(value) not in (bool, int, float, str):
+        raise InputError(
+            f"{name}: a parameter is a number, a boolean or a string, and {value!r} is none of them"
+        )
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f'{name}: results cannot hold {value}, so give the string "{value}"')
+    return repr(value)
 
 
 def _words(options: Mapping[str, Any]) -> Iterator[str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ._command import Error, InputError, call, query
+from ._command import Error, InputError, call, query, without_numpy
 from ._table import Row, to_html, to_pandas
 
 SHOWN_A_PROBLEM = 10
@@ -40,9 +41,10 @@ class Run:
 
     def best(self, /, *filters: str, **problem: Any) -> dict[str, Any]:
         """Returns the winning config of the one problem that has these values."""
-        terms = [f"{name}={_quote(value)}" for name, value in problem.items()]
+        wanted = {name: without_numpy(value) for name, value in problem.items()}
+        terms = [f"{name}={_as_pattern(value)}" for name, value in wanted.items()]
         winners = self._query("best", [*filters, *terms], {})["problems"]
-        winners = [each for each in winners if each["config"] is not None]
+        winners = [each for each in winners if each["config"] is not None and _has(each, wanted)]
         if len(winners) != 1:
             names = ", ".join(winners[0]["problem"]) if winners else ""
             raise InputError(
@@ -70,8 +72,14 @@ class Run:
         return to_html(caption, shown["results"], fields)
 
 
-def _quote(value: Any) -> str:
-    return repr(value) if isinstance(value, str) else str(value)
+def _as_pattern(value: Any) -> str:
+    """A filter has no escapes and ignores types, so it may match more than this value."""
+    return repr(re.sub(r"[^\w ,.+-]", "?", value)) if isinstance(value, str) else str(value)
+
+
+def _has(winner: Row, wanted: Mapping[str, Any]) -> bool:
+    params = {**winner["config"], **winner["problem"]}
+    return all(params.get(name, value) == value for name, value in wanted.items())
 
 
 def run(*specs: str | os.PathLike[str], **options: Any) -> Run:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _pickling
-from ._command import InputError, as_expression
+from ._command import InputError, as_expression, as_literal
 from ._run import Run, run
 
 # Keywords that belong in the spec, or in its `kernel`. Any other is an option of the run.
@@ -63,6 +63,17 @@ def _take(options: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
     return {key: options.pop(key) for key in keys if key in options}
 
 
+def _as_literals(values: Mapping[str, Any]) -> dict[str, str]:
+    """A spec tries its text as an expression, so "4-1" would become 3."""
+    return {name: as_literal(name, value) for name, value in values.items()}
+
+
+def _as_json(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InputError(f"a spec holds only numbers and text, and {value!r} is neither")
+    return value.tolist()
+
+
 def tune(
     kernel: Callable[..., Callable[..., Any]],
     params: Mapping[str, Any] | Sequence[Mapping[str, Any]],
@@ -88,6 +99,11 @@ def tune(
             raise InputError(f"{role} must be a function, and is {type(function).__name__}")
     groups = [params] if isinstance(params, Mapping) else params
     stem = re.sub(r"\W", "", getattr(kernel, "__name__", "kernel"))
+    if isinstance(options.get("constants"), Mapping):
+        options["constants"] = _as_literals(options["constants"])
+    baseline = options.get("baseline")
+    if isinstance(baseline, Mapping) and isinstance(baseline.get("params"), Mapping):
+        options["baseline"] = {**baseline, "params": _as_literals(baseline["params"])}
     spec = {
         "name": name or stem,
         "params": [{key: as_expression(key, group[key]) for key in group} for group in groups],
@@ -103,10 +119,7 @@ def tune(
     folder = Path(options.get("output_dir") or "kbench-output").resolve() / "functions"
     folder.mkdir(parents=True, exist_ok=True)
     spec["file"] = _write_module(folder, stem, functions)
-    try:
-        text = json.dumps(spec, indent=1, ensure_ascii=False).encode()
-    except TypeError as error:
-        raise InputError(f"a spec holds only numbers and text: {error}") from None
+    text = json.dumps(spec, indent=1, ensure_ascii=False, default=_as_json).encode()
     path = folder / f"{stem}.{_digest(text)}.yaml"
     _write(path, text)
     return run(path, **options)

@@ -103,11 +103,14 @@ def test_errors_are_exceptions_with_the_programs_messages(kb, python):
         say(message(kbench.load, "nope"), message(kbench.run, "s.yaml", bugdet=3),
             message(kbench.load().best), message(kbench.load().best, M=5),
             message(kbench.tune, print, {"T": [float]}),
+            message(kbench.tune, print, {"T": [(1, 2), (3, 4)]}),
+            message(kbench.tune, print, {"T": [1.5, float("inf")]}),
             message(kbench.tune, lambda T: lock, {"T": 1}),
             message(kbench.tune, lambda T: 1 / 0, {"T": 1}))
     """)
     assert messages[0] == "InputError: " + kb("show", "nope", status=2).stderr[8:].strip()
-    causes = ["--bugdet", "choose one by M", "no ", "is none of them", "lock", "ZeroDivisionError"]
+    causes = ["--bugdet", "choose one by M", "no ", "is none of them", "(1, 2) is none"]
+    causes += ["cannot hold inf", "lock", "ZeroDivisionError"]
     for message, cause in zip(messages[1:], causes, strict=True):
         assert cause in message
 
@@ -119,6 +122,41 @@ def test_values_keep_their_types(python):
         say([row["params"]["V"] for row in run.rows("status=ok")])
     """)
     assert sorted(map(repr, seen)) == sorted(map(repr, values))
+
+
+def test_text_stays_text_in_constants_baselines_and_best(python):
+    values = ["a\\b", "a'\"b", "a*b", "a\nb", "1", 1, "None", None]
+    winners, baselines = python(f"""
+        import numpy as np
+        run = kbench.tune(lambda: lambda: 1, {{"V": {values!r}, "T": ["4-1"]}}, problem=["V"],
+                          constants={{"C": "2*3"}}, baseline={{"params": {{"T": "4-1"}}}},
+                          flops=np.int64(4), repeat=1)
+        say([run.best(V=value) for value in {values!r} + [np.str_("1")]],
+            ["baseline" in row["flags"] for row in run.rows()])
+    """)
+    assert winners == [{"C": "2*3", "T": "4-1"}] * 9
+    assert baselines == [True] * 8
+
+
+@pytest.mark.parametrize(
+    ("group", "folder", "limit", "stat"),
+    [
+        ("0::/job/step", "job", "memory.max", "anon 1000"),
+        ("0::/job/step", "job/step", "memory.high", "anon 1000"),
+        ("5:cpu:/\n4:memory:/docker/1f\n0::/", "memory", "memory.limit_in_bytes", "total_rss 1000"),
+    ],
+)
+def test_the_child_keeps_within_its_control_group(kb, python, group, folder, limit, stat):
+    files = {
+        "proc/meminfo": "MemAvailable: 64 kB",
+        "proc/self/cgroup": group,
+        f"sys/fs/cgroup/{folder}/{limit}": "4000",
+        f"sys/fs/cgroup/{folder}/memory.stat": stat,
+    }
+    for name, text in files.items():
+        (kb.dir / name).parent.mkdir(parents=True, exist_ok=True)
+        kb.write(name, text + "\n")
+    assert python("from kbench._child import server; say(server._available_bytes('.'))") == [3000]
 
 
 def test_closures_classes_and_decorated_functions_reach_the_worker(kb, python):

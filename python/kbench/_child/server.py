@@ -41,15 +41,17 @@ def _resident_bytes() -> float:
     return _read_number("/proc/self/status", "RssAnon:") * 1024
 
 
-def _available_bytes() -> float:
-    """Returns what the machine and our control groups can still give."""
-    available = _read_number("/proc/meminfo", "MemAvailable:") * 1024
-    with suppress(OSError), open("/proc/self/cgroup") as file:
-        for group in re.findall(r"(?m)^0::(.*)", file.read()):
-            folder = f"/sys/fs/cgroup{group}"
-            while folder.startswith("/sys/fs/cgroup"):
-                used = _read_number(f"{folder}/memory.stat", "anon ")
-                available = min(available, _read_number(f"{folder}/memory.max") - used)
+def _available_bytes(root: str = "") -> float:
+    """Returns what the machine and our control groups, of version 1 or 2, can still give."""
+    available = _read_number(f"{root}/proc/meminfo", "MemAvailable:") * 1024
+    top = f"{root}/sys/fs/cgroup"
+    with suppress(OSError), open(f"{root}/proc/self/cgroup") as file:
+        for controllers, group in re.findall(r"(?m)^\d+:(|[^:\n]*memory[^:\n]*):(.*)", file.read()):
+            folder = f"{top}/{controllers}{group}"
+            while folder.startswith(top):
+                used = _read_number(f"{folder}/memory.stat", "(?:anon|total_rss) ")
+                for limit in "memory.max", "memory.high", "memory.limit_in_bytes":
+                    available = min(available, _read_number(f"{folder}/{limit}") - used)
                 folder = os.path.dirname(folder)
     return available
 
