@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ._program import find_program
 
@@ -99,8 +99,10 @@ def _words(options: Mapping[str, Any]) -> Iterator[str]:
 class _Log:
     """Shows the program's standard error: results on one line that is redrawn, and notes whole."""
 
-    def __init__(self, shows_progress: bool) -> None:
-        self._shows_progress = shows_progress
+    _shown: ClassVar[set[str]] = set()
+
+    def __init__(self, shows_progress: bool, repeats_notes: bool) -> None:
+        self._shows_progress, self._repeats_notes = shows_progress, repeats_notes
         self._drawn_at: float | None = None
         self._note = ""
 
@@ -127,9 +129,10 @@ class _Log:
         print(text, end="", file=sys.stderr, flush=True)
 
     def flush(self) -> None:
-        if self._note:
+        if self._note and (self._repeats_notes or self._note not in self._shown):
             self._erase()
             self._write(self._note)
+            self._shown.add(self._note)
         self._note = ""
 
     def end(self, has_failed: bool) -> str:
@@ -144,7 +147,8 @@ def call(command: str, operands: Iterable[Any], options: Mapping[str, Any]) -> O
     """Runs a command to its end. After Ctrl-C it waits until the run has stopped, and raises
     KeyboardInterrupt with the program's word on how to resume."""
     options = dict(options)
-    log = _Log(options.pop("progress", True))
+    # A run is read anew for each question, and `show` would make the same remarks each time.
+    log = _Log(options.pop("progress", True), repeats_notes=command != "show")
     argv = [str(find_program()), command, *_words(options), "--", *map(str, operands)]
     is_interrupted = False
     # In a session of its own the program gets one signal for each Ctrl-C, which is ours.

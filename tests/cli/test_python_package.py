@@ -122,6 +122,8 @@ def test_values_keep_their_types(python):
         say([row["params"]["V"] for row in run.rows("status=ok")])
     """)
     assert sorted(map(repr, seen)) == sorted(map(repr, values))
+    python("say(len(kbench.load().rows()), len(kbench.load().rows()))")
+    assert python.stderr.count("guessed") == 1
 
 
 def test_text_stays_text_in_constants_baselines_and_best(python):
