@@ -174,7 +174,8 @@ static GStrv option_spellings(const Option *option)
 
 GStrv option_choices(const Option *option)
 {
-    return option->value && strchr(option->value, '|') ? g_strsplit(option->value, "|", -1) : NULL;
+    bool lists_words = option->value && strchr(option->value, '|') && option->type != OPTION_BUDGET;
+    return lists_words ? g_strsplit(option->value, "|", -1) : NULL;
 }
 
 bool option_is_stored(const Option *option)

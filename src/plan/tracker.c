@@ -99,6 +99,8 @@ static void start_watch(Tracker *tracker, const char *const *files)
 {
     const Plan *plan = tracker->plan;
     const Spec *spec = plan->spec;
+    if (tracker->project)
+        return;
     tracker->watch = watch_new(&tracker->watch_error);
     tracker->project = project_new(spec, plan->cache, tracker->watch);
     project_watch(tracker->project, files);

@@ -160,6 +160,8 @@ def test_times_on_a_gpu_hold_no_latency(kb, cache, factor):
         assert min(rows[us]["samples_ms"]) == pytest.approx(factor * us / 1e3, rel=0.01)
 
 
+# Under a sanitizer the worker seems to grow, and is replaced.
+@pytest.mark.compilers
 def test_a_config_is_set_up_once_and_inputs_are_shared(kb):
     source = """
         def note(text): print(text, file=open("notes", "a"))

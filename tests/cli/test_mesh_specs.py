@@ -131,10 +131,10 @@ race:
 """,
     """kernel:
   name: "k<float, a>"
-  backend: cuda
   grid: ["ceil_div(a, 2)", a]
   block: [a]
   shared: a
+  backend: cuda
   args:
   - name: x
     type: f16

@@ -10,6 +10,8 @@ import pytest
 # The best config is X=13 Y=4. While there is a file `hold`, execution N waits for hold.N to go.
 BENCH = """\
 echo "$1 $2 $3" >>log
+# This ends the warm-up of a race after the same few executions on any machine.
+test $(wc -l <log) = 2 && sleep 0.1
 if test -e hold; then
     while test -e hold.$(wc -l <log); do : >held; sleep 0.02; done
 fi

@@ -18,6 +18,7 @@ static char *example_value(const Option *option)
         [OPTION_NAMES] = "A,B",
         [OPTION_WORDS] = "-a 'b c' ''",
         [OPTION_COUNT] = "3",
+        [OPTION_BUDGET] = "auto",
         [OPTION_JOBS] = "-1",
         [OPTION_SECONDS] = "250ms",
         [OPTION_SHARE] = "5%",
@@ -31,7 +32,8 @@ static void check_round_trip(const char *name, const char *value)
 {
     g_autoptr(Options) typed =
         options_parse((const char *[]){"s.yaml", name, value, NULL}, FOR_RUN, NULL);
-    assert_non_null(typed);
+    if (!typed)
+        fail_msg("%s %s is refused", name, value);
     g_autofree char *stored = run_config_encode(&typed->run);
     g_autofree char *key = g_strdup_printf("\"%s\":", name + 2);
     assert_non_null(strstr(stored, key));
