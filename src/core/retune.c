@@ -241,7 +241,7 @@ Ranked *retune_measure(const Retune *self, RetuneRound *round, GError **error)
 /* The base may have taken hours to search, which says nothing of how long its winners need. */
 static double time_budget(const Retune *self, const RetuneRound *round, const Run *today)
 {
-    static const double preview_seconds = 1.5, least_seconds = 60, run_lengths = 4;
+    static const double preview_seconds = 1.2, least_seconds = 60, run_lengths = 4;
     if (round->is_preview)
         return preview_seconds;
     double asked = self->request.limits.time_budget;
