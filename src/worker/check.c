@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/words.h"
+#include "worker/dtype.h"
 #include "worker/functions.h"
 
 static const double CHEAP_LAUNCH_MS = 100;
@@ -137,12 +138,48 @@ static TestCase *make_usual_case(const Check *check, GError **error)
     return g_steal_pointer(&test);
 }
 
+/* Tells whether each integer is exactly the usual one times `factor`, and not all are zero. */
+static bool is_multiple(const LaunchArg *arg, const void *usual, const void *now, int64_t factor)
+{
+    bool has_nonzero = false;
+    for (size_t i = 0; i < (size_t)arg->count; i++) {
+        int64_t before = (int64_t)dtype_array_get_bits(arg->type, usual, i), product;
+        if (__builtin_mul_overflow(before, factor, &product) ||
+            product != (int64_t)dtype_array_get_bits(arg->type, now, i))
+            return false;
+        has_nonzero |= before != 0;
+    }
+    return has_nonzero;
+}
+
+/* Outputs that grow with the inputs, or with their square, show that the reference took no input
+ * as an index and did not overflow. */
+static bool grows_with_inputs(const Check *check, const TestCase *test, int64_t factor)
+{
+    int64_t square;
+    bool has_square = !__builtin_mul_overflow(factor, factor, &square);
+    for (guint i = 0; i < test->count; i++) {
+        if (!test->args[i].expected.elements)
+            continue;
+        const LaunchArg *arg = arg_at(check->launch, i);
+        const void *usual = image_data(check->problem->cases[SET_USUAL]->args[i].expected.elements);
+        const void *now = image_data(test->args[i].expected.elements);
+        if (!is_multiple(arg, usual, now, factor) &&
+            !(has_square && is_multiple(arg, usual, now, square)))
+            return false;
+    }
+    return true;
+}
+
 /* Most sets only excuse the elements on which the reference is not finite. These must be finite
  * throughout: an overflow or a negative index spoils other elements too, and a `check` function
  * excuses nothing. */
 static bool is_out_of_domain(const Check *check, const TestCase *test)
 {
     SetKind kind = test->set.kind;
+    int64_t factor = inputs_integer_factor(check->launch, kind);
+    if (factor)
+        return !grows_with_inputs(check, test, factor);
     if (kind != SET_LARGE && kind != SET_SIGNED && kind != SET_NEGATIVE_INTEGERS &&
         !check->launch->check)
         return false;
@@ -155,6 +192,11 @@ static bool make_other_case(const Check *check, InputSet set, GError **error)
 {
     Problem *problem = check->problem;
     g_autoptr(GError) failure = NULL;
+    /* Integers that may be indices must never be large, even for the reference. */
+    if (inputs_integer_factor(check->launch, set.kind) && problem->is_dropped[SET_SPREAD]) {
+        problem->is_dropped[set.kind] = true;
+        return true;
+    }
     g_autoptr(TestCase) test = make_case(check, set, &failure);
     if (!test && is_final(check, failure) &&
         !g_error_matches(failure, BACKEND_ERROR, BACKEND_FATAL)) {
@@ -287,9 +329,10 @@ static int count_agreeing(const Check *check, const TestCase *test, guint index,
 
 /* Zeros are all tied, and right kernels may break a tie in different ways. So the integer outputs,
  * which may be indices, are not compared on the sparse sets. */
-static bool is_compared(const LaunchArg *arg, SetKind kind)
+static bool is_compared(const Launch *launch, const LaunchArg *arg, SetKind kind)
 {
-    bool has_ties = kind == SET_ENDS || kind == SET_SPARSE || kind == SET_LARGE;
+    bool has_ties = kind == SET_ENDS || kind == SET_SPARSE ||
+                    (kind == SET_LARGE && !inputs_integer_factor(launch, kind));
     return is_output(arg) && (dtype_is_float(arg->type) || !has_ties);
 }
 
@@ -350,7 +393,7 @@ static bool compare_outputs(Check *check, const TestCase *test, GError **error)
     if (launch->check && !ask_judge(check, test, &max_error, error))
         return false;
     for (guint i = 0; i < test->count; i++) {
-        if (!is_compared(arg_at(launch, i), test->set.kind))
+        if (!is_compared(launch, arg_at(launch, i), test->set.kind))
             continue;
         if (!launch->check && !compare_output(check, test, i, &max_error, error))
             return false;

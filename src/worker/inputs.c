@@ -14,7 +14,8 @@
 /* A sum of this many terms still shows the loss of one, beside the tolerance of f32 or of a
  * narrower type. */
 enum { SPARSE_TERMS = 1024, NARROW_SPARSE_TERMS = 8 };
-enum { LARGEST_INTEGER = 127 };
+/* The spread set's integers pass a byte, but as indices they stay within an array's margin. */
+enum { LARGEST_INTEGER = 127, SPREAD_FACTOR = 3 };
 G_STATIC_ASSERT(2 * SET_COUNT <= 32); /* Each has a bit in `Launch.faulty_sets`. */
 
 /* The magnitudes of random floats, and their sign: 1, -1, or 0 for either. */
@@ -130,11 +131,48 @@ int inputs_count_free_floats(const Launch *launch)
     return count_args(launch, is_free_float);
 }
 
+static bool is_free_multibyte(const LaunchArg *arg)
+{
+    return is_free(arg) && dtype_size(arg->type) > 1;
+}
+
+static bool is_float_output(const LaunchArg *arg)
+{
+    return is_written(arg) && dtype_is_float(arg->type);
+}
+
+/* The large factor leaves room in the outputs for a sum of all values, or of products of two. */
+int64_t inputs_integer_factor(const Launch *launch, SetKind kind)
+{
+    if ((kind != SET_SPREAD && kind != SET_LARGE) || launch->check ||
+        inputs_count_free_floats(launch) || count_args(launch, is_float_output) ||
+        !count_args(launch, is_free_multibyte))
+        return 0;
+    double factor = INFINITY, room = INFINITY, terms = 1;
+    for (guint i = 0; i < launch->args->len; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        double largest = ldexp(0.99, 8 * (int)dtype_size(arg->type) - 1);
+        if (is_written(arg))
+            room = MIN(room, largest);
+        if (is_free_multibyte(arg)) {
+            factor = MIN(factor, largest / LARGEST_INTEGER);
+            terms = MAX(terms, (double)arg->count);
+        }
+    }
+    room /= terms;
+    if (count_args(launch, is_free_multibyte) > 1)
+        room = sqrt(room);
+    int64_t large = (int64_t)MIN(factor, room / LARGEST_INTEGER) | 1;
+    return kind == SET_SPREAD ? SPREAD_FACTOR : large > SPREAD_FACTOR ? large : 0;
+}
+
 /* A `check` function has its own tolerance, which suits only the usual magnitudes. */
 bool input_set_applies(const Launch *launch, InputSet set)
 {
     if (launch->reference_kind == REFERENCE_STORED)
         return false;
+    if (inputs_integer_factor(launch, set.kind))
+        return true;
     bool shapes_floats = inputs_count_free_floats(launch) && !launch->check;
     if (is_extra(set.kind))
         return count_args(launch, is_small_output) && count_args(launch, inputs_varies);
@@ -359,10 +397,18 @@ static void draw_distribution(const LaunchArg *arg, uint64_t seed, void *array)
     }
 }
 
+static void multiply_integers(const LaunchArg *arg, int64_t factor, void *array)
+{
+    for (size_t i = 0; i < (size_t)arg->count; i++)
+        dtype_array_set_bits(arg->type, array, i,
+                             dtype_array_get_bits(arg->type, array, i) * (uint64_t)factor);
+}
+
 static void draw(const Launch *launch, guint index, InputSet set, void *array)
 {
     const LaunchArg *arg = arg_at(launch, index);
-    uint64_t seed = hash_mix(hash_mix(launch->seed, index), set.kind);
+    int64_t factor = inputs_integer_factor(launch, set.kind);
+    uint64_t seed = hash_mix(hash_mix(launch->seed, index), factor ? SET_USUAL : set.kind);
     if (arg->fill != FILL_RANDOM)
         draw_distribution(arg, seed, array);
     else if (!dtype_is_float(arg->type))
@@ -373,6 +419,8 @@ static void draw(const Launch *launch, guint index, InputSet set, void *array)
         draw_sparse(launch, arg, seed, array);
     else
         draw_floats(arg, range_of(launch, set), seed, array);
+    if (factor && is_free_multibyte(arg))
+        multiply_integers(arg, factor, array);
     /* Right kernels may differ on a row of other values that a mask hides whole. */
     if (arg->fill == FILL_RANDOM && (arg->type != DTYPE_BOOL || count_args(launch, is_free) == 1))
         place_extremes(arg, set, seed, array);

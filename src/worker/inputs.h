@@ -11,7 +11,7 @@
 typedef enum {
     SET_USUAL,   /* the one that is timed */
     SET_ENDS,    /* zeros, with a large first and last element */
-    SET_SPREAD,  /* other magnitudes */
+    SET_SPREAD,  /* other magnitudes; see also inputs_integer_factor */
     SET_REDRAWN, /* as the usual set; it serves where the spread one cannot */
     SET_SPARSE,
     SET_POSITIVE,
@@ -52,6 +52,10 @@ bool inputs_has_values(const LaunchArg *arg);
 bool inputs_varies(const LaunchArg *arg);
 /* Counts the float arrays whose values are ours to choose. */
 int inputs_count_free_floats(const Launch *launch);
+
+/* Where no input is a free float, the spread and the large set are the usual integers times a
+ * factor. Returns that, or 0 for any other set. */
+int64_t inputs_integer_factor(const Launch *launch, SetKind kind);
 
 /* Returns the values of the argument at `index`. */
 GBytes *inputs_make(const Launch *launch, guint index, InputSet set, GError **error);

@@ -205,3 +205,33 @@ def test_a_kernel_with_no_reference_claims_no_full_check(kb):
     kb.write("s.yaml", f"file: k.c\nkernel: {kernel}")
     heading = kb("run", "s.yaml", *ONCE).stdout
     assert "unchecked" in heading and "full check" not in heading
+
+
+def integer_variants(kb, reference, *bodies, size=1):
+    signature = "(int n, int *x, int64_t *y)"
+    args = [N, {**X, "type": "i32"}, {**Y, "type": "i64", "size": size}]
+    options = {"reference": reference, "signature": signature, "args": args, "flags": ONCE}
+    return statuses(variants(kb, *bodies, **options))
+
+
+def total(accumulator, term):
+    return f"{accumulator} s = 0; {EACH} s += {term}; *y = s;"
+
+
+def test_a_narrow_accumulator_or_cast_is_wrong(kb):
+    right = total("int64_t", "x[i]")
+    faults = [total("int", "x[i]"), total("int64_t", "(int8_t)x[i]")]
+    faults += [total("int64_t", "(int16_t)x[i]")]
+    assert integer_variants(kb, right, right, *faults) == ["ok", "wrong", "wrong", "wrong"]
+
+
+def test_integers_that_overflow_the_reference_blame_no_kernel(kb):
+    wide = total("int64_t", "(int64_t)x[i] * x[i]")
+    assert integer_variants(kb, total("int64_t", "x[i] * x[i]"), wide) == ["ok"]
+
+
+def test_integers_that_are_indices_stay_small(kb):
+    count = f"memset(y, 0, 128 * 8); {EACH} if (abs(x[i]) < {{}}) y[abs(x[i])]++;"
+    reference = f"{EACH} if (x[i] > 1000) system(\"touch $NOTES\");" + count.format(128)
+    assert integer_variants(kb, reference, count.format(10**9), size=128) == ["ok"]
+    assert not (kb.dir / "notes").exists()
