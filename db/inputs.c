@@ -3,9 +3,23 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/protect.h"
 #include "base/secrets.h"
 #include "db/private.h"
 
+static void protect_specs(Sql *sql, int64_t run)
+{
+    sqlite3_stmt *row = sql_query(sql,
+                                  "SELECT path, dir FROM spec_files JOIN runs ON id = run "
+                                  "WHERE run = ? AND dir LIKE '/%'",
+                                  value_int(run));
+    while (sql_next(sql, row)) {
+        g_autofree char *path = g_canonicalize_filename(column_word(row, 0), column_word(row, 1));
+        protect_run_file(path);
+    }
+}
+
+/* Every reader of a run comes here, so this is where its files are kept from being replaced. */
 GHashTable *inputs_read(Sql *sql, int64_t run)
 {
     GHashTable *inputs = inputs_new();
@@ -16,8 +30,11 @@ GHashTable *inputs_read(Sql *sql, int64_t run)
         if (!input_kind_parse(column_word(row, 2), &input.kind) ||
             (input.kind != INPUT_VARIABLE && *input.name != '/'))
             continue;
+        if (input_kind_is_under_test(input.kind))
+            protect_run_file(input.name);
         inputs_put(inputs, input);
     }
+    protect_specs(sql, run);
     return inputs;
 }
 

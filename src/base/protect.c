@@ -9,7 +9,7 @@
 #include "base/error.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *inputs, *histories; /* sets of absolute paths */
+static GHashTable *inputs, *run_files, *histories; /* sets of absolute paths */
 
 static void remember(GHashTable **set, const char *path)
 {
@@ -24,6 +24,11 @@ static void remember(GHashTable **set, const char *path)
 void protect_input(const char *path)
 {
     remember(&inputs, path);
+}
+
+void protect_run_file(const char *path)
+{
+    remember(&run_files, path);
 }
 
 void protect_history(const char *path)
@@ -84,11 +89,26 @@ bool protect_is_history(const char *path)
     return is_side_file(path) || is_database(path);
 }
 
+/* A kernel may include an exported header, which the next export must be able to replace. */
+static bool is_export(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char line[256];
+    bool is = fgets(line, sizeof line, file) && strstr(line, "Written by kbench");
+    fclose(file);
+    return is;
+}
+
 bool protect_check(const char *path, GError **error)
 {
     if (protect_is_history(path))
         return fail_input(error, "%s belongs to a history, so it is not replaced", path);
     if (is_among(&inputs, path))
         return fail_input(error, "%s is an input of this command, so it is not replaced", path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && is_among(&run_files, path) && !is_export(path))
+        return fail_input(error, "%s is a spec or a source of the run, so it is not replaced",
+                          path);
     return true;
 }
