@@ -12,6 +12,8 @@ typedef struct {
     guint32 row;     /* the config that has this value and comes nearest to its winner */
     guint results;
     guint wins; /* the number of problems whose winner has it */
+    /* A launch that was cut off makes a figure only a lower bound. */
+    bool best_is_bound, slowdown_is_bound, alone_is_bound;
 } Level;
 
 typedef struct {
@@ -20,10 +22,15 @@ typedef struct {
     /* The slowdown of the best config without the winner's value; NAN if no problem has one. */
     double sensitivity;
     /* The part of the variance of log time that this parameter alone explains. It is NAN unless
-     * the results stand for the whole space. The shares add up to at most 1. */
+     * the results stand for the whole space, and none was cut off. The shares add up to at most 1.
+     */
     double share;
     GArray *levels; /* of Level, by rising value */
+    bool sensitivity_is_bound;
 } Importance;
+
+/* Counts the results whose launch was cut off. */
+guint importance_count_bounds(const Standings *standings);
 
 /* Returns an Importance for each of the standings' parameters, the most sensitive first. */
 GPtrArray *importance_measure(const Standings *standings);

@@ -40,7 +40,8 @@ static void mark_changes(PairSearch *search, guint index)
     }
 }
 
-/* Adds the excess of each group's best config to `sums`, unless a group has too few. */
+/* Adds the excess of each group's best config to `sums`, unless a group has too few, or its best
+ * was cut off. */
 static bool add_groups(const PairSearch *search, const ProblemSpan *span, guint a, guint b,
                        double *sums)
 {
@@ -48,6 +49,9 @@ static bool add_groups(const PairSearch *search, const ProblemSpan *span, guint 
     double best[GROUPS] = {0};
     for (guint i = span->first; i < span->end && filled < GROUPS; i++) {
         guint group = (search->changed[i] >> a & 1) | (search->changed[i] >> b & 1) << 1;
+        const Row *row = table_row(search->standings->ranking->table, search->standings->rows[i]);
+        if (!counts[group] && row_has_flag(row, FLAG_LOWER_BOUND))
+            return false;
         if (!counts[group])
             best[group] = MAX(search->standings->excess[i], 0);
         filled += ++counts[group] == search->needed;

@@ -30,12 +30,26 @@ static bool is_time_label(const char *label)
     return g_ascii_strcasecmp(label, "time") == 0;
 }
 
-/* The time is what is labelled Time, or else the first label that has a unit of time. */
+/* This is the label of `time = 5 us` and of `time 5 us`. No other label has a colon. */
+#define LOOSE_TIME "time:"
+
+static int priority_of(const char *label)
+{
+    return !label ? 0 : is_time_label(label) ? 2 : g_str_equal(label, LOOSE_TIME);
+}
+
+static void add_other_time(MeasureParser *parser, const char *label, double ms)
+{
+    if (!priority_of(label))
+        add_metric(parser, label, "ms", ms);
+}
+
+/* The time is that of the first label with the highest priority. */
 static void take_time(MeasureParser *parser, const char *label, double ms)
 {
     GArray *samples = parser->reading->samples;
-    if (parser->label && is_time_label(label) && !is_time_label(parser->label)) {
-        add_metric(parser, parser->label, "ms", g_array_index(samples, double, samples->len - 1));
+    if (parser->label && priority_of(label) > priority_of(parser->label)) {
+        add_other_time(parser, parser->label, g_array_index(samples, double, samples->len - 1));
         g_array_set_size(samples, 0);
         parser->label = NULL;
         g_clear_pointer(&parser->unreadable, g_free);
@@ -45,7 +59,7 @@ static void take_time(MeasureParser *parser, const char *label, double ms)
     if (!g_ascii_strcasecmp(label, parser->label))
         measure_add_sample(parser->reading, ms);
     else
-        add_metric(parser, label, "ms", ms);
+        add_other_time(parser, label, ms);
 }
 
 /* Times that are followed by different sizes, such as M=16 and M=256, are not one benchmark's. */
@@ -126,8 +140,45 @@ static bool is_date(const char *value)
         "\\d{4}[-/]\\d\\d?[-/]\\d|\\d[/.]\\d\\d?[/.]\\d{4}|^\\w{3},? .*\\d{4}", value, 0, 0);
 }
 
+/* Takes a line that calls something the time, with no colon. If it does so after other fields, it
+ * may be one of several benchmarks, so it only keeps other labels from being taken instead. */
+static bool take_loose_time(MeasureParser *parser, const char *line)
+{
+    static GRegex *loose;
+    if (g_once_init_enter(&loose))
+        g_once_init_leave(&loose, g_regex_new("(^|[,;:|]|=\\S+\\s)\\s*time(?: ?[([](\\w+)[])])?"
+                                              "(?:\\s*=\\s*|\\s+)(?=[\\d.~<>])",
+                                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(loose, line, 0, &match))
+        return false;
+    int end, lead_end;
+    g_match_info_fetch_pos(match, 0, NULL, &end);
+    g_match_info_fetch_pos(match, 1, NULL, &lead_end);
+    g_autofree char *unit = g_match_info_fetch(match, 2);
+    const char *value = line + end, *after;
+    double scale = unit && *unit ? line_time_scale(unit) : 0;
+    double ms = scale > 0 ? scale * line_read_number(value, &after) : line_read_time(value, &after);
+    if (after == value && scale <= 0 && !line_looks_like_time(value))
+        return false;
+    if (lead_end > 0) {
+        if (!parser->vague_line)
+            parser->vague_line = text_last_line(line);
+        return false;
+    }
+    if (after == value || (scale > 0 && *after)) {
+        take_unreadable_time(parser, LOOSE_TIME, line);
+        return true;
+    }
+    check_same_sizes(parser, line, after);
+    take_time(parser, LOOSE_TIME, ms);
+    return true;
+}
+
 static void take_stat_line(MeasureParser *parser, const char *line)
 {
+    if (take_loose_time(parser, line))
+        return;
     const char *colon = strchr(line, ':'), *after;
     if (!colon || colon - line > LONGEST_LABEL)
         return;
@@ -221,7 +272,7 @@ static void name_the_time(MeasureParser *parser)
 static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
 {
     const char *unreadable = parser->unreadable;
-    if (!unreadable && !(parser->label && is_time_label(parser->label)))
+    if (!unreadable && !priority_of(parser->label))
         unreadable = parser->vague_line;
     if (unreadable)
         return fail_input(error,
@@ -230,7 +281,7 @@ static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
                           unreadable);
     if (parser->measure->xla && parser->reading->metrics->len)
         choose_xla_time(parser, attempt);
-    if (parser->label && !is_time_label(parser->label))
+    if (parser->label && !priority_of(parser->label))
         name_the_time(parser);
     if (parser->reading->samples->len)
         g_ptr_array_add(attempt->readings, g_steal_pointer(&parser->reading));

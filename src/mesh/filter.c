@@ -25,6 +25,7 @@ enum { CACHE_BITS = 10 };
 typedef struct {
     char *text;
     Value number; /* VALUE_MISSING if the text is none */
+    Value last;   /* of a range such as 16..32, which starts at `number` */
     bool is_glob, ignores_case;
 } Choice;
 
@@ -152,6 +153,10 @@ static Value read_number(const char *text, bool is_time)
     double number;
     if (is_time)
         return units_parse_time(text, "ms", &number) ? value_float(number) : value_missing();
+    gint64 whole;
+    if (!g_ascii_strncasecmp(text, "0x", 2) &&
+        g_ascii_string_to_signed(text + 2, 16, 0, G_MAXINT64, &whole, NULL))
+        return value_int(whole);
     if (!number_parse(text, &number))
         return value_missing();
     Value exact = value_from_cell(text);
@@ -165,10 +170,25 @@ static char *unquote(const char *text)
     return close && !close[1] ? g_strndup(text + 1, close - text - 1) : g_strdup(text);
 }
 
+static void read_range(Choice *choice)
+{
+    g_auto(GStrv) ends = g_strsplit(choice->text, "..", 2);
+    if (g_strv_length(ends) < 2)
+        return;
+    Value first = read_number(ends[0], false);
+    Value last = read_number(ends[1] + (*ends[1] == '.'), false);
+    if (first.type != VALUE_MISSING && last.type != VALUE_MISSING) {
+        choice->number = first;
+        choice->last = last;
+    }
+}
+
 static void add_choice(Term *term, const char *text, bool is_time)
 {
     Choice choice = {.text = unquote(text), .is_glob = strpbrk(text, "*?") != NULL};
     choice.number = read_number(choice.text, is_time);
+    choice.last = value_missing();
+    read_range(&choice);
     choice.ignores_case =
         !g_ascii_strcasecmp(choice.text, "true") || !g_ascii_strcasecmp(choice.text, "false");
     g_array_append_val(term->choices, choice);
@@ -359,6 +379,8 @@ bool filter_reads_column(const Filter *filter, int column)
 
 static bool choice_matches(const Choice *choice, Value value)
 {
+    if (value_is_number(value) && choice->last.type != VALUE_MISSING)
+        return value_compare(value, choice->number) >= 0 && value_compare(value, choice->last) <= 0;
     if (value_is_number(value) && choice->number.type != VALUE_MISSING)
         return value_equal(value, choice->number);
     g_autofree char *text = value_to_string(value);

@@ -81,6 +81,47 @@ static char *rewrite_choice(const char *text, const char *mask)
     return g_string_free(expression, false);
 }
 
+static gboolean put_lower_case(const GMatchInfo *match, GString *out, void *mask)
+{
+    int start;
+    g_match_info_fetch_pos(match, 0, &start, NULL);
+    g_autofree char *word = g_match_info_fetch(match, 0);
+    g_autofree char *lower = g_ascii_strdown(word, -1);
+    g_string_append(out, ((const char *)mask)[start] == 'x' ? word : lower);
+    return false;
+}
+
+static gboolean put_brackets(const GMatchInfo *match, GString *out, void *mask)
+{
+    int start;
+    g_match_info_fetch_pos(match, 0, &start, NULL);
+    g_autofree char *whole = g_match_info_fetch(match, 0);
+    g_autofree char *numbers = g_match_info_fetch(match, 1);
+    if (((const char *)mask)[start] == 'x')
+        g_string_append(out, whole);
+    else
+        g_string_append_printf(out, " in [%s]", numbers);
+    return false;
+}
+
+/* Returns `M in [1,2] or N>2` for `M IN 1,2 OR N>2`, or NULL if there is nothing to respell. */
+static char *respell(const char *text, char *mask)
+{
+    g_autoptr(GRegex) keyword =
+        g_regex_new("(?:^NOT|(?<=[^\\s=<>:,])\\s+(?:(?:OR|AND)(?: NOT)?|(?:NOT )?IN))"
+                    "(?=\\s+[\\d([]|\\s.*(?:[=<>]|\\s(?i:in)\\s))",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) list =
+        g_regex_new("\\sin\\s+(?|\\((-?\\d[\\w.]*)\\)|(-?\\d[\\w.]*+(?:\\s*,\\s*-?\\d[\\w.]*+)*+))"
+                    "(?=\\s*(?:$|[,;&])|\\s+(?:and|or)\\s|\\s+\\S+\\s*[=<>!])",
+                    G_REGEX_RAW, 0, NULL);
+    g_autofree char *lower =
+        g_regex_replace_eval(keyword, text, -1, 0, 0, put_lower_case, mask, NULL);
+    g_autofree char *result =
+        lower ? g_regex_replace_eval(list, lower, -1, 0, 0, put_brackets, mask, NULL) : NULL;
+    return result && !g_str_equal(result, text) ? g_steal_pointer(&result) : NULL;
+}
+
 static bool is_infix(const char *word)
 {
     static const char *const keywords[] = {"and", "or", "in", "is", "if", "else", NULL};
@@ -189,6 +230,9 @@ static bool split_text(GPtrArray *terms, const char *text, GError **error)
     g_autofree char *mask = mask_nested(text);
     if (!mask)
         return fail_input(error, "filter: a quote is not closed in %s", text);
+    g_autofree char *respelled = respell(text, mask);
+    if (respelled)
+        return split_text(terms, respelled, error);
     size_t start = 0;
     g_autofree char *choice = rewrite_choice(text, mask);
     if (choice)

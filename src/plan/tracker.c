@@ -86,13 +86,43 @@ void tracker_free(Tracker *tracker)
     g_free(tracker);
 }
 
+static const char *execution_folder(const Plan *plan)
+{
+    return plan->spec->run.words ? plan->spec->dir : plan->spec->work_dir;
+}
+
+/* A watch does not see a test of whether a file exists, so such tests are found in the text. */
+static void add_tested_files(Tracker *tracker, const char *text, size_t size)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("(?:(?:\\[|\\btest)\\s+(?:!\\s+)?-[efrsx]\\s+[\"']?|"
+                    "\\b(?:exists|isfile|access)\\([\"']|"
+                    "\\bPath\\([\"'](?=[^\"']+[\"']\\)\\.(?:exists|is_file)))([\\w.+@/-]+)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match_full(regex, text, (gssize)size, 0, 0, &match, NULL);
+         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *path = g_canonicalize_filename(name, execution_folder(tracker->plan));
+        if (!file_is_within(path, "/proc") && !file_is_within(path, "/sys") &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            !g_hash_table_contains(tracker->outputs, path) &&
+            !project_is_kbench_file(tracker->project, path) &&
+            project_kind_of(tracker->project, path) == INPUT_DATA)
+            run_inputs_add(tracker->inputs, path, INPUT_DATA);
+    }
+}
+
 static void watch_paths_in(Tracker *tracker, const char *path)
 {
     GBytes *content = run_inputs_content(tracker->inputs, path);
     g_autofree char *folder = g_path_get_dirname(path);
-    if (content && g_bytes_get_size(content))
-        project_watch_paths_in(tracker->project, g_bytes_get_data(content, NULL),
-                               g_bytes_get_size(content), folder);
+    size_t size = 0;
+    const char *text = content ? g_bytes_get_data(content, &size) : NULL;
+    if (!size)
+        return;
+    project_watch_paths_in(tracker->project, text, size, folder);
+    add_tested_files(tracker, text, size);
 }
 
 static void start_watch(Tracker *tracker, const char *const *files)
@@ -107,6 +137,8 @@ static void start_watch(Tracker *tracker, const char *const *files)
     for (guint i = 0; i < spec->files->len; i++) {
         const char *text = ((const SpecFile *)spec->files->pdata[i])->text;
         project_watch_paths_in(tracker->project, text, strlen(text), spec->dir);
+        if (!tracker->is_repeat)
+            add_tested_files(tracker, text, strlen(text));
     }
 }
 
@@ -172,11 +204,6 @@ void tracker_add_environment(const Tracker *tracker, const SourceTree *tree, GPt
         if (!g_str_equal(value, g_getenv(*name)))
             words_add_printf(env, "%s=%s", *name, value);
     }
-}
-
-static const char *execution_folder(const Plan *plan)
-{
-    return plan->spec->run.words ? plan->spec->dir : plan->spec->work_dir;
 }
 
 static bool add_library(Tracker *tracker, const char *path, GError **error)

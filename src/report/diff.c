@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "report/diff_columns.h"
 #include "report/results.h"
+#include "results/inputs.h"
 
 typedef struct {
     FILE *out;
@@ -141,17 +142,25 @@ static void print_heading(const DiffReport *report)
     print_runs_compared(report);
 }
 
-static void put_differences(GString *text, const GPtrArray *differences)
+static void put_differences(GString *text, const Comparison *comparison)
 {
+    const GPtrArray *differences = comparison->differences;
     json_append_key(text, "differences");
     g_string_append_c(text, '[');
     for (guint i = 0; i < differences->len; i++) {
         const Difference *difference = differences->pdata[i];
         g_string_append(text, i ? ", {" : "{");
         json_put_text(text, "what", difference->name);
-        json_put_text(text, difference->other ? "base" : "names", difference->base);
-        if (difference->other)
+        InputKind kind;
+        if (!difference->other && input_kind_parse(difference->name, &kind)) {
+            g_auto(GStrv) names = inputs_find_differences(comparison->other->table->run,
+                                                          comparison->base->table->run, kind);
+            json_append_key(text, "names");
+            json_append_texts(text, (const char **)names);
+        } else {
+            json_put_text(text, "base", difference->base);
             json_put_text(text, "new", difference->other);
+        }
         g_string_append_c(text, '}');
     }
     g_string_append_c(text, ']');
@@ -176,7 +185,7 @@ static void print_json_heading(const DiffReport *report)
     json_put_value(text, "paired", value_bool(comparison->in_pairs));
     json_put_value(text, "base_run", value_int(comparison->base->table->run->id));
     json_put_value(text, "new_run", value_int(comparison->other->table->run->id));
-    put_differences(text, comparison->differences);
+    put_differences(text, comparison);
     json_append_key(text, "results");
     fputs(text->str, report->out);
 }

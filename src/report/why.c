@@ -87,15 +87,23 @@ static void print_winner(FILE *out, Format format, const WhyReport *report)
     format_print_line(out, format, EMPHASIS_PLAIN, text->str);
 }
 
+/* It takes `figure`. */
+static void take_bounded(TableWriter *writer, char *figure, bool is_bound)
+{
+    g_autofree char *plain = figure;
+    table_writer_take_figure(writer, plain ? g_strconcat(is_bound ? "> " : "", plain, NULL) : NULL);
+}
+
 static void put_importance(TableWriter *writer, const Importance *importance, guint index)
 {
     const Level *level = &g_array_index(importance->levels, Level, index);
     table_writer_put_text(writer, index ? NULL : importance->name);
-    table_writer_take_figure(writer, format_fixed(index ? NAN : importance->sensitivity, 2, "x"));
+    take_bounded(writer, format_fixed(index ? NAN : importance->sensitivity, 2, "x"),
+                 importance->sensitivity_is_bound);
     table_writer_put_value(writer, level->value);
-    table_writer_take_figure(writer, units_format_time(level->best_ms));
-    table_writer_take_figure(writer, format_fixed(level->slowdown, 2, "x"));
-    table_writer_take_figure(writer, format_fixed(level->alone, 2, "x"));
+    take_bounded(writer, units_format_time(level->best_ms), level->best_is_bound);
+    take_bounded(writer, format_fixed(level->slowdown, 2, "x"), level->slowdown_is_bound);
+    take_bounded(writer, format_fixed(level->alone, 2, "x"), level->alone_is_bound);
     table_writer_put_value(writer, value_int(level->results));
     if (!isnan(importance->share))
         table_writer_take_figure(writer,
@@ -126,7 +134,11 @@ static void print_importance(FILE *out, Format format, const WhyReport *report)
     format_count(note, report->standings->count, "result");
     g_string_append(note, " do not stand for the whole space, so no shares are given, and a value "
                           "that was seldom tried may be better than it looks.");
-    if (!has_shares)
+    if (importance_count_bounds(report->standings))
+        format_print_line(out, format, EMPHASIS_FAINT,
+                          "Some launches were cut off, so no shares are given, and > marks a lower "
+                          "bound. With race: {cutoff: false}, all are timed.");
+    else if (!has_shares)
         format_print_line(out, format, EMPHASIS_FAINT, note->str);
 }
 
@@ -179,6 +191,7 @@ static const char *const row_columns[] = {"status",
                                           "alone",
                                           "results",
                                           "sensitivity",
+                                          "lower_bounds",
                                           NULL};
 enum { GROUP_COLUMNS = 9 };
 
@@ -200,6 +213,15 @@ static void put_groups(TableWriter *writer, const WhyReport *report)
     }
 }
 
+static void put_bounds(TableWriter *writer, const Importance *importance, const Level *level)
+{
+    g_autofree char *names = g_strconcat(
+        level->best_is_bound ? "best_ms " : "", level->slowdown_is_bound ? "slowdown " : "",
+        level->alone_is_bound ? "alone " : "",
+        importance->sensitivity_is_bound ? "sensitivity" : "", NULL);
+    table_writer_put_text(writer, *names ? g_strchomp(names) : NULL);
+}
+
 /* Each row starts with `skipped` blank cells. */
 static void put_levels(TableWriter *writer, const GPtrArray *all, int skipped)
 {
@@ -217,6 +239,7 @@ static void put_levels(TableWriter *writer, const GPtrArray *all, int skipped)
             table_writer_put_number(writer, level->alone);
             table_writer_put_value(writer, value_int(level->results));
             table_writer_put_number(writer, importance->sensitivity);
+            put_bounds(writer, importance, level);
             table_writer_end_row(writer);
         }
     }

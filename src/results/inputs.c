@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/words.h"
 
 enum { MOST_NAMES_LISTED = 6 };
 
@@ -124,28 +125,35 @@ static bool differs(const Input *input, const Run *run, const Run *other)
     return counterpart ? counterpart->digest != input->digest : input->kind == INPUT_VARIABLE;
 }
 
-char *inputs_list_differences(const Run *run, const Run *other, InputKind kind)
+GStrv inputs_find_differences(const Run *run, const Run *other, InputKind kind)
 {
     if (kind == INPUT_VARIABLE &&
         !(inputs_have_variables(run->inputs) && inputs_have_variables(other->inputs)))
-        return NULL;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+        return g_new0(char *, 1);
+    GPtrArray *names = words_new();
     g_autoptr(GPtrArray) ours = inputs_sorted(run->inputs);
     for (guint i = 0; i < ours->len; i++) {
         const Input *input = ours->pdata[i];
         if (input->kind == kind && differs(input, run, other))
-            g_ptr_array_add(names, (char *)input_short_name(input, run));
+            words_add(names, input_short_name(input, run));
     }
     g_autoptr(GPtrArray) theirs = inputs_sorted(other->inputs);
     for (guint i = 0; i < theirs->len && kind == INPUT_VARIABLE; i++) {
         const Input *input = theirs->pdata[i];
         if (input->kind == kind && !g_hash_table_contains(run->inputs, input->name))
-            g_ptr_array_add(names, (char *)input->name);
+            words_add(names, input->name);
     }
+    return words_finish(names);
+}
+
+char *inputs_list_differences(const Run *run, const Run *other, InputKind kind)
+{
+    g_auto(GStrv) names = inputs_find_differences(run, other, kind);
+    guint count = g_strv_length(names);
     GString *list = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, MOST_NAMES_LISTED); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
-    if (names->len > MOST_NAMES_LISTED)
-        g_string_append_printf(list, " and %u more", names->len - MOST_NAMES_LISTED);
-    return g_string_free(list, !names->len);
+    for (guint i = 0; i < MIN(count, MOST_NAMES_LISTED); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", names[i]);
+    if (count > MOST_NAMES_LISTED)
+        g_string_append_printf(list, " and %u more", count - MOST_NAMES_LISTED);
+    return g_string_free(list, !count);
 }

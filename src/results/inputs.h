@@ -46,6 +46,8 @@ const Input *inputs_counterpart(const Input *input, const Run *run, const Run *o
 /* Lends the name without the run's folder. */
 const char *input_short_name(const Input *input, const Run *run);
 
-/* Returns the names of the inputs of one kind that differ between two runs, as in "a.h, b.h and 3
- * more", or NULL if none does. A file that only one of them read is not known to differ. */
+/* Returns the names of the inputs of one kind that differ between two runs. A file that only one of
+ * them read is not known to differ. */
+GStrv inputs_find_differences(const Run *run, const Run *other, InputKind kind);
+/* Returns those names as in "a.h, b.h and 3 more", or NULL if there are none. */
 char *inputs_list_differences(const Run *run, const Run *other, InputKind kind);

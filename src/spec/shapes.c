@@ -147,9 +147,9 @@ bool shapes_read_table(Spec *spec, Subspace *subspace, const SpecFile *file, GEr
     return ok;
 }
 
-bool shapes_check_names(const Spec *spec, const Subspace *shapes, const char *path, GError **error)
+static GHashTable *list_names(const Subspace *shapes)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    GHashTable *names = g_hash_table_new(NULL, NULL);
     for (unsigned g = 0; g < shapes->groups->len; g++) {
         const GArray *group = shapes->groups->pdata[g];
         for (unsigned i = 0; i < group->len; i++)
@@ -157,6 +157,47 @@ bool shapes_check_names(const Spec *spec, const Subspace *shapes, const char *pa
     }
     for (unsigned i = 0; i < shapes->derived->len; i++)
         g_hash_table_add(names, (void *)g_array_index(shapes->derived, Derived, i).param.name);
+    return names;
+}
+
+/* Returns the name of a parameter of the spec's own problem, or NULL. */
+static const char *find_own_size(const Spec *spec)
+{
+    bool any_marked = has_marked(spec);
+    for (unsigned i = 0; i < spec->space->subspaces->len; i++) {
+        const Subspace *subspace = spec->space->subspaces->pdata[i];
+        const GArray *group = subspace->groups->len ? subspace->groups->pdata[0] : NULL;
+        for (unsigned k = 0; group && k < group->len; k++) {
+            const Param *param = &g_array_index(group, Axis, k).param;
+            if (problem_has(param, (const char *const *)spec->problem,
+                            (const char *const *)spec->tune, any_marked))
+                return param->name;
+        }
+    }
+    return NULL;
+}
+
+static gboolean is_known(void *name, G_GNUC_UNUSED void *value, void *data)
+{
+    const Spec *spec = data;
+    const char *text = ((const SpecFile *)spec->files->pdata[0])->text;
+    return text_mentions(text, strlen(text), name) || find_own(spec, name);
+}
+
+void shapes_warn_if_foreign(Spec *spec, const Subspace *shapes, const char *path)
+{
+    g_autoptr(GHashTable) names = list_names(shapes);
+    const char *size = find_own_size(spec);
+    if (size && !g_hash_table_find(names, is_known, spec))
+        spec_warn(spec,
+                  "%s has none of the spec's names, so it only adds parameters, and every shape "
+                  "has the spec's own %s",
+                  path, size);
+}
+
+bool shapes_check_names(const Spec *spec, const Subspace *shapes, const char *path, GError **error)
+{
+    g_autoptr(GHashTable) names = list_names(shapes);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, names);
     for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);) {

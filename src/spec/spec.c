@@ -123,6 +123,8 @@ static bool read_shapes(Spec *spec, const SpecRequest *request, GError **error)
         const char *stem = source_stem(*path);
         if (!file || !read_shape_file(spec, request, file, &stem, error))
             return false;
+        const GPtrArray *shapes = spec->space->shapes;
+        shapes_warn_if_foreign(spec, shapes->pdata[shapes->len - 1], file->path);
         if (!spec->shape_stem)
             spec->shape_stem = stem;
     }

@@ -81,6 +81,11 @@ def test_a_hopeless_launch_is_eliminated_with_a_lower_bound(kb, prepare):
     assert slow["time_ms"] >= 500
     assert not slow["verified"]
     assert "eliminated lower-bound" in kb("show").stdout
+    why = json.loads(kb("why", "--format", "json").stdout)
+    bounds = {row["value"]: row["lower_bounds"] for row in why["values"]}
+    assert bounds[slow["params"]["V"]] == "best_ms slowdown alone sensitivity"
+    assert (bounds[leader["params"]["V"]], why["importance"]) == ("sensitivity", {})
+    assert "> marks a lower bound" in kb("why").stdout
 
 
 def test_a_python_kernel_is_cut_off_only_once_it_has_compiled(kb):

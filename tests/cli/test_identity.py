@@ -291,5 +291,14 @@ def test_json_lists_what_differs(kb):
         kb.write("b.sh", f"echo Time: {time} ms\n")
         kb("run", "s.yaml", env={"WIDTH": time})
     differences = json.loads(kb("diff", 1, 2, "--format", "json").stdout)["differences"]
-    assert {"what": "script", "names": "b.sh"} in differences
-    assert {"what": "variable", "names": "WIDTH"} in differences
+    assert {"what": "script", "names": ["b.sh"]} in differences
+    assert {"what": "variable", "names": ["WIDTH"]} in differences
+
+
+def test_a_file_that_was_only_tested_for_counts(kb):
+    kb.write("b.sh", "if [ -e fast ]; then echo Time: 1 ms; else echo Time: 5 ms; fi\n")
+    kb.write("s.yaml", LINES + "run: sh b.sh\n")
+    flag = kb.write("fast", "")
+    assert [reuse(kb), reuse(kb)] == [(1, False), (1, True)]
+    flag.unlink()
+    assert reuse(kb) == (5, False)

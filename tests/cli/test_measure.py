@@ -238,3 +238,14 @@ def test_times_of_different_sizes_are_not_pooled(kb):
     lines = "Time: 5 ms (M=16, run=1)\nTime: 7 ms (M={}, run=2)\n"
     assert from_lines(kb, lines.format(16))["samples_ms"] == [5, 7]
     assert "different benchmarks" in from_lines(kb, lines.format(256), status=1)["error"]
+
+
+@pytest.mark.parametrize("line", ["time = 5 us", "Time=5us", "time 5 us", "time (us) = 5"])
+def test_a_time_without_a_colon_does_not_give_way(kb, line):
+    assert from_lines(kb, f"Setup: 9 ms\n{line}\nTotal: 20 ms\n")["samples_ms"] == [0.005]
+    assert from_lines(kb, f"{line}\nTime: 2 ms\n")["samples_ms"] == [2]
+
+
+@pytest.mark.parametrize("line", ["time = 3,200 ms", "N=16 time=5 us"])
+def test_an_unclear_time_without_a_colon_is_no_result(kb, line):
+    assert line in from_lines(kb, f"Setup: 9 ms\n{line}\n", status=1)["error"]

@@ -82,3 +82,8 @@ def test_a_repeated_key_is_refused(kb, spec, cause):
 def test_merges_may_be_repeated_and_overridden(kb):
     kb.write("s.yaml", "x-a: &a {A: 1}\nx-b: &b {B: 2}\nparams: {<<: *a, <<: *b, A: 3}")
     assert kb("mesh", "s.yaml").stdout == "s/A=3/B=2\n"
+
+
+def test_shapes_with_none_of_the_specs_names_get_a_warning(kb):
+    assert "the spec's own M" in mesh(kb, "rows,cols\n256,8").stderr
+    assert "the spec's own" not in mesh(kb, "M,batch\n256,8").stderr

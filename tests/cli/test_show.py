@@ -125,6 +125,15 @@ def test_a_mistake_leaves_the_output_file_alone(kb, args, message):
         ("BM=(16)", [16]),
         ("BM=16|64", [16, 64]),
         ("not BM=16", [32, 64]),
+        ("BM=0x10", [16]),
+        ("BM=16..32", [16, 32]),
+        ("BM!=16..32", [64]),
+        ("BM in 16,32", [16, 32]),
+        ("BM in (16)", [16]),
+        ("BM NOT IN 16, 32", [64]),
+        ("BM in 16,32 AND time>1", [32]),
+        ("BM=16 OR BM=64", [16, 64]),
+        ("BM>16 AND BM<64", [32]),
         ("time<2.5 ms BM>16", [32]),
         ("status!=OK", []),
     ],
@@ -137,3 +146,23 @@ def test_filters_as_people_type_them(kb, term, kept):
 def test_an_operator_the_wrong_way_round_is_refused(kb):
     kb.write("t.csv", "BM,time_ms\n16,1\n")
     assert "write >=" in kb("show", "t.csv", "BM=>16", status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["show"], ["best"], ["why"], ["diff", "1", "1"]])
+def test_output_never_replaces_a_file_of_the_run(kb, command):
+    files = {"s.yaml": "params: {A: 1}\nrun: sh b.sh\nmeasure: lines", "b.sh": "echo Time: 1 ms"}
+    for name, text in files.items():
+        kb.write(name, text)
+    kb("run", "s.yaml")
+    for name, text in files.items():
+        assert "not replaced" in kb(*command, "-o", name, status=2).stderr
+        assert (kb.dir / name).read_text() == text
+
+
+def test_an_export_that_the_run_included_may_be_replaced(kb):
+    kb.write("t.csv", "BM,time_ms\n16,1\n32,2\n")
+    kb("best", "t.csv", "--tune=BM", "--format", "c-header", "-o", "t.h")
+    kb.write("s.yaml", "params: {A: 1}\nrun: 'echo Time: 1 ms'\nmeasure: lines\ndepends: t.h")
+    kb("run", "s.yaml")
+    kb("show", "-o", "t.h")
+    assert "BM" not in (kb.dir / "t.h").read_text()

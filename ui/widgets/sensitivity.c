@@ -93,6 +93,15 @@ static Style style_of(double slowdown)
     return slowdown >= costly ? STYLE_BAD : slowdown >= harmless ? STYLE_PLAIN : STYLE_DIM;
 }
 
+/* A lower bound is rounded down, to leave room for its mark. */
+static void format_figure(GString *out, double slowdown, bool is_bound)
+{
+    if (is_bound && slowdown >= 2)
+        g_string_append_printf(out, ">%.0f×", floor(fmin(slowdown, 999)));
+    else
+        format_excess(g_string_append(out, is_bound ? ">" : ""), slowdown);
+}
+
 static void draw_level(const Layout *layout, const Level *level, Rect cell, bool chosen)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -103,7 +112,7 @@ static void draw_level(const Layout *layout, const Level *level, Rect cell, bool
         draw_fill(cell, STYLE_CURSOR, " ");
     Rect value = rect_take_left(&cell, layout->value_width + 2);
     draw_right(&value, chosen ? STYLE_CURSOR : wins ? STYLE_KEY : STYLE_BOLD, text->str);
-    format_excess(g_string_truncate(text, 0), level->slowdown);
+    format_figure(g_string_truncate(text, 0), level->slowdown, level->slowdown_is_bound);
     draw_text(&cell, chosen ? STYLE_CURSOR : style_of(level->slowdown), wins ? "" : text->str);
 }
 
@@ -142,7 +151,7 @@ static void draw_param(const Layout *layout, size_t index, Rect line)
     mouse_add_target((MouseTarget){name, NULL, select_value, pane, index, winning_level(param)});
     draw_text(&name, STYLE_PLAIN, param->name);
     g_autoptr(GString) text = g_string_new(NULL);
-    format_excess(text, param->sensitivity);
+    format_figure(text, param->sensitivity, param->sensitivity_is_bound);
     Rect figure = rect_take_left(&line, EXCESS_WIDTH);
     draw_right(&figure, style_of(param->sensitivity), text->str);
     Rect bar = rect_inset(rect_take_left(&line, layout->bar_width));
@@ -180,9 +189,13 @@ static void draw_detail(const SensitivityPane *pane, Rect line)
     if (problems > 1)
         format_part(text, "wins %u of %u problems", level->wins, problems);
     if (level->wins < problems && !isnan(level->alone))
-        format_excess(g_string_append(text, SEPARATOR "alone "), level->alone);
+        format_excess(g_string_append(text, level->alone_is_bound ? SEPARATOR "alone over "
+                                                                  : SEPARATOR "alone "),
+                      level->alone);
     if (level->wins < problems)
-        format_excess(g_string_append(text, SEPARATOR "at best "), level->slowdown);
+        format_excess(g_string_append(text, level->slowdown_is_bound ? SEPARATOR "at best over "
+                                                                     : SEPARATOR "at best "),
+                      level->slowdown);
     else if (!isnan(param->share))
         format_part(text, "%s explains %.0f%% of all variation", pane->name, 100 * param->share);
     if (problems == 1)
