@@ -167,6 +167,7 @@ void app_show_message(App *app, const char *format, ...)
 
 void app_show_error(App *app, const GError *error)
 {
+    g_assert(error);
     app_show_message(app, "%s", error->message);
     app->message_style = STYLE_BAD;
 }

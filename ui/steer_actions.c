@@ -44,7 +44,7 @@ static char *make_command(const App *app, const SteerTask *task, bool resumes)
         words_add(words, "--budget");
         words_add_printf(words, "%d", task->budget);
     } else {
-        words_add(words, *task->bounds ? NULL : "--no-bounds");
+        words_add(words, task->bounds && *task->bounds ? NULL : "--no-bounds");
         words_add_all(words, (const char **)task->bounds);
     }
     return app_make_command(app, words_lend(words));

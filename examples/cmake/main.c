@@ -22,7 +22,9 @@ int main(void)
 #define STAGE(n)                                                                                   \
     void stage##n(float *values, size_t count);                                                    \
     stage##n(from, SIZE);
+#if __has_include("stages.h") /* CMake writes it. */
 #include "stages.h"
+#endif
 
     transpose(to, from, SIZE);
     double start = now_ms();

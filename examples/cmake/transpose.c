@@ -1,3 +1,10 @@
+#ifndef ROWS
+#define ROWS 16
+#endif
+#ifndef COLUMNS
+#define COLUMNS 16
+#endif
+
 /* The size must be a multiple of ROWS and of COLUMNS. */
 void transpose(float *to, const float *from, int size)
 {

@@ -200,8 +200,8 @@ typedef struct {
 
 static Branch *grow(const Learner *learner, guint32 *shapes, size_t count, Parent parent)
 {
-    g_autofree double *means = g_new(double, learner->count),
-                      *estimates = g_new(double, learner->count);
+    g_autofree double *means = g_new0(double, learner->count),
+                      *estimates = g_new0(double, learner->count);
     double loss = judge(learner, shapes, count, parent.means, means);
     double trust = (double)parent.shapes / (double)(parent.shapes + 1);
     for (size_t i = 0; i < learner->count; i++)

@@ -35,7 +35,7 @@ bool result_is_racing(const Row *result)
 bool result_has_warning(const Row *result)
 {
     static const char *const harmless[] = {FLAG_RACING, FLAG_TRIED, FLAG_BASELINE,
-                                           FLAG_RACING " " FLAG_BASELINE, NULL};
+                                           (FLAG_RACING " " FLAG_BASELINE), NULL};
     return result->flags && !g_strv_contains(harmless, result->flags);
 }
 

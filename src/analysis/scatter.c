@@ -57,18 +57,22 @@ static bool reader_init(FigureReader *reader, const Ranking *ranking, const GArr
     const char *const *names = (const char *[]){text, NULL};
     if (!find_column(columns, text)) {
         reader->expr = expr_new(text, error);
-        if (!reader->expr)
-            return fail_within(error, "%s", text);
+        if (!reader->expr) {
+            fail_within(error, "%s", text);
+            return false;
+        }
         names = expr_names(reader->expr);
     }
     reader->count = g_strv_length((char **)names);
-    reader->cells = g_new(CellRef, reader->count);
-    reader->values = g_new(Value, reader->count);
+    reader->cells = g_new0(CellRef, reader->count + 1);
+    reader->values = g_new0(Value, reader->count + 1);
     for (guint i = 0; i < reader->count; i++) {
         reader->cells[i] =
             (CellRef){find_column(columns, names[i] + (*names[i] == '.')), ranking, 0};
-        if (!reader->cells[i].column)
-            return fail_input(error, "no parameter or metric is named %s", names[i]);
+        if (!reader->cells[i].column) {
+            fail_input(error, "no parameter or metric is named %s", names[i]);
+            return false;
+        }
     }
     return true;
 }
@@ -92,6 +96,7 @@ static ScatterAxis describe_axis(const Ranking *ranking, const FigureReader *rea
     if (reader->expr)
         return (ScatterAxis){.name = g_strdup(expr_source(reader->expr))};
     const Column *column = reader->cells[0].column;
+    g_assert(column);
     bool maximise = column->kind == COLUMN_OF_METRIC &&
                     objective_column_is_maximised(ranking->table, column->index);
     return (ScatterAxis){g_strdup(column->name), column->is_time, .maximise = maximise};

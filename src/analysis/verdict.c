@@ -134,6 +134,7 @@ static PairedPoint judge_paired(const Comparison *comparison, Pair *pair)
     const double *base = samples_of(comparison, base_side(comparison, pair)).values;
     const double *other = samples_of(comparison, other_side(comparison, pair)).values;
     double offset = change_of_work(comparison, pair), threshold = comparison->threshold;
+    g_assert(!pair->pairs || (base && other));
     g_autofree double *changes = g_new(double, pair->pairs);
     for (guint32 i = 0; i < pair->pairs; i++)
         changes[i] = offset + evidence_change(base[i], other[i]);

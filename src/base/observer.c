@@ -136,15 +136,12 @@ static char *resolve_name(Observer *observer, const char *path)
     if (last == path)
         return g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_strndup(path, last - path);
-    g_autofree char *missing = NULL;
-    char *real = g_hash_table_lookup(observer->folders, folder);
+    g_autofree char *real = g_strdup(g_hash_table_lookup(observer->folders, folder));
     if (!real) {
         struct stat info;
         real = resolve(observer, folder, &info);
         if (info.st_mode)
-            g_hash_table_insert(observer->folders, g_steal_pointer(&folder), real);
-        else
-            missing = real;
+            g_hash_table_insert(observer->folders, g_steal_pointer(&folder), g_strdup(real));
     }
     if (g_str_equal(last, "/.."))
         return g_path_get_dirname(real);

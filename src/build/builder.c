@@ -308,8 +308,8 @@ static Build *attempt_build(const Builder *builder, const Point *point, const ch
     const CompileCommand *command = builder->compile;
     const CompileRequest *request = &command->request;
     bool is_alone = written_files_are_shared(command->written);
-    g_autoptr(Lock) turn = NULL;
-    if (command->custom && !(turn = take_turn(builder, is_alone, error)))
+    g_autoptr(Lock) turn = command->custom ? take_turn(builder, is_alone, error) : NULL;
+    if (command->custom && !turn)
         return NULL;
     g_autoptr(WorkTree) tree = NULL;
     if (command->trees &&

@@ -26,7 +26,7 @@ typedef struct {
 } Retune;
 
 Retune *retune_new(const RetuneRequest *request, GError **error);
-void retune_free(Retune *retune);
+void retune_free(Retune *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retune, retune_free)
 
 /* One round of measuring and judging. */
@@ -41,10 +41,10 @@ typedef struct {
 
 /* Builds, checks and measures the picks as a new run. It returns NULL without an error if it was
  * stopped. */
-Ranked *retune_measure(const Retune *retune, RetuneRound *round, GError **error);
+Ranked *retune_measure(const Retune *self, RetuneRound *round, GError **error);
 /* Compares that run with the base in pairs. If the base cannot be reproduced, a note says why, and
  * the stored samples decide. It returns NULL without an error if it was stopped. */
-ComparedRuns *retune_judge(const Retune *retune, const RetuneRound *round, const Ranked *today,
+ComparedRuns *retune_judge(const Retune *self, const RetuneRound *round, const Ranked *today,
                            GError **error);
 /* Notes which run has today's results, and the problems whose winners have lost their place. */
-void retune_note_winners(const Retune *retune, const Ranked *today);
+void retune_note_winners(const Retune *self, const Ranked *today);

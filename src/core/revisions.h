@@ -34,20 +34,19 @@ typedef struct Revisions Revisions;
 
 /* Reads the spec, and finds its repository. */
 Revisions *revisions_new(const RevisionsRequest *request, GError **error);
-void revisions_free(Revisions *revisions);
+void revisions_free(Revisions *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revisions, revisions_free)
 
-const char *revisions_root(const Revisions *revisions);
+const char *revisions_root(const Revisions *self);
 
 /* Call this first. It shows which files the benchmark needs that no commit has. */
-Revision *revisions_build_working_tree(Revisions *revisions, GError **error);
+Revision *revisions_build_working_tree(Revisions *self, GError **error);
 /* If the fault is the commit's own, as when no point of it works, `*is_broken` becomes true.
  * `is_broken` may be NULL. */
-Revision *revisions_build(Revisions *revisions, const Commit *commit, bool *is_broken,
-                          GError **error);
+Revision *revisions_build(Revisions *self, const Commit *commit, bool *is_broken, GError **error);
 /* From now on, only these rows of the table are built and compared. */
-void revisions_narrow(Revisions *revisions, const Table *table, const GArray *rows);
-ComparedRuns *revisions_compare(Revisions *revisions, const Revision *base, const Revision *other,
+void revisions_narrow(Revisions *self, const Table *table, const GArray *rows);
+ComparedRuns *revisions_compare(Revisions *self, const Revision *base, const Revision *other,
                                 double threshold, GError **error);
 
 /* Does what `kbench diff --against` asks: the commit is the base, and the working tree is new. */

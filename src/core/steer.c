@@ -19,8 +19,9 @@ RunSpace *run_space_load(History *history, const Run *run, GError **error)
     g_autoptr(RunSpace) space = g_new0(RunSpace, 1);
     RunConfig *config = run_recall_to_resume(history, run, &space->spec_files, error);
     space->config = config;
-    if (config)
-        space->spec = spec_load_for_run(config, history_path(history), space->spec_files, error);
+    if (!config)
+        return NULL;
+    space->spec = spec_load_for_run(config, history_path(history), space->spec_files, error);
     if (!space->spec)
         return NULL;
     Value limits[LIMIT_COUNT];

@@ -181,6 +181,7 @@ static GPtrArray *combine(const Tries *self, const char *const *changes, GError 
 /* A change may suit only some problems. It is an error only if nothing at all is left to try. */
 static bool choose_points(Tries *self, const TryRequest *request, GError **error)
 {
+    g_assert(self->ranked);
     const GArray *rows = self->ranked->rows;
     const guint32 *problem = self->ranked->ranking->problem;
     g_autoptr(GPtrArray) sets = request->around ? NULL : combine(self, request->changes, error);

@@ -20,13 +20,13 @@ typedef struct Tries Tries;
 
 /* Checks the request, and stores its tries in the history at `path`. */
 Tries *tries_submit(const char *path, const TryRequest *request, GError **error);
-void tries_free(Tries *tries);
+void tries_free(Tries *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tries, tries_free)
 
 /* Returns once the tries have their results. If the run needs an engine, that is this process,
  * which reports to `listener`, or a detached one if `listener` is NULL. If the calling thread is
  * cancelled it fails, and the tries go on. */
-bool tries_await(Tries *tries, const Listener *listener, GError **error);
+bool tries_await(Tries *self, const Listener *listener, GError **error);
 
 /* What came of one try. */
 typedef struct {
@@ -38,11 +38,11 @@ typedef struct {
 /* The functions below need a successful tries_await. What they return is borrowed. */
 
 /* Returns a GArray of TryOutcome, by problem and then the best first. */
-const GArray *tries_outcomes(const Tries *tries);
-const Ranking *tries_ranking(const Tries *tries);
+const GArray *tries_outcomes(const Tries *self);
+const Ranking *tries_ranking(const Tries *self);
 /* Returns the rows of the tries and of their problems' old and new winners, in rank order. */
-const GArray *tries_rows(const Tries *tries);
-History *tries_history(const Tries *tries);
+const GArray *tries_rows(const Tries *self);
+History *tries_history(const Tries *self);
 
 /* Returns the words of the `kbench` command that does the same. */
 GStrv try_request_words(const TryRequest *request);

@@ -313,8 +313,9 @@ static bool begin_pass(Engine *engine, bool resumed, GError **error)
     engine->steering = history_steering_key(request->history, run);
     engine->tries =
         request->points ? stored_tries_new() : history_get_tries(request->history, run, error);
-    if (engine->tries)
-        engine->resume = resume_new(request->plan, request->history, run, resumed, error);
+    if (!engine->tries)
+        return false;
+    engine->resume = resume_new(request->plan, request->history, run, resumed, error);
     if (!engine->resume)
         return false;
     parts->pipeline.resume = engine->resume;

@@ -320,6 +320,7 @@ static bool finish(MeasureParser *parser, Attempt *attempt, GError **error)
     g_autoptr(GError) cause = NULL;
     g_autoptr(GArray) durations = read_fresh(parser, event, &cause);
     if (!durations) {
+        g_assert(cause);
         g_autofree char *err = attempt->err;
         attempt->err =
             g_strdup_printf("%skbench: using the wall time: %s\n", err ? err : "", cause->message);

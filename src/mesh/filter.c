@@ -217,7 +217,7 @@ static bool add_choices(Term *term, const char *list, bool is_time, GError **err
         if (is_time && read_number(*item, true).type == VALUE_MISSING)
             return fail_input(error, "%s is not a time, such as 2ms or 50us", *item);
     }
-    if (!g_str_equal(items[0], list))
+    if (g_strcmp0(items[0], list) != 0)
         add_choice(term, list, false);
     return true;
 }

@@ -147,6 +147,8 @@ static bool list_if_small(CoverMatrix *self, GError **error)
 static void add_problem_feature(CoverMatrix *self, const Value *values)
 {
     guint count = self->problems->len;
+    if (count < 2)
+        return;
     g_autofree Value *sorted = g_memdup2(values, count * sizeof *values);
     qsort(sorted, count, sizeof *sorted, value_compare_at);
     if (!value_compare(sorted[0], sorted[count - 1]) || self->problem_features == MOST_FEATURES)

@@ -371,7 +371,7 @@ GPtrArray *cover_search_propose(CoverSearch *search, int budget, int least, GErr
     if (left > 0 && problems && !cover_matrix_refresh(matrix, search->leaders, seed, error))
         return NULL;
     int configs = (int)matrix->configs->len;
-    if (left <= 0 || !configs)
+    if (left <= 0 || !problems || !configs)
         return g_steal_pointer(&points);
     g_autofree double *best = g_new(double, problems);
     g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(size_t));

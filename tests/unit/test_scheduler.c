@@ -255,12 +255,11 @@ static void check_row(const Table *table, size_t index, const Point *point)
     Status expected = STATUS_OK;
     if (config == FAILS_TO_BUILD)
         expected = STATUS_BUILD_FAILED;
-    else if (config == CRASHES)
+    else if (config == CRASHES ||
+             (config == FAILS_LATE && world.scenario.races && row->stage != STAGE_ELIMINATED))
         expected = STATUS_RUN_FAILED;
     else if (config == LACKS_INPUT && input.type == VALUE_TEXT && g_str_equal(input.text, "big"))
         expected = STATUS_NO_RESULT;
-    else if (config == FAILS_LATE && world.scenario.races && row->stage != STAGE_ELIMINATED)
-        expected = STATUS_RUN_FAILED;
     assert_string_equal(status_name(row->status), status_name(expected));
     assert_null(strstr(row->flags ? row->flags : "", FLAG_RACING));
     if (expected == STATUS_OK && !world.scenario.races)

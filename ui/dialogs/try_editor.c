@@ -368,7 +368,7 @@ bool try_editor_draw(const App *app, Rect *area)
 {
     if (!is_open(app) && !(app->prompt && app->on_answer == take_text))
         return false;
-    g_autofree int *lines = g_new(int, self.cells->len);
+    g_autofree int *lines = g_new0(int, self.cells->len);
     int count = wrap_cells(rect_inset(*area).width, lines);
     int shown = CLAMP(area->height / 2 - OTHER_LINES, 1, count);
     int top = MAX(lines[self.current] - shown + 1, 0);

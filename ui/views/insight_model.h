@@ -49,7 +49,7 @@ InsightModel *insight_model_new(InsightChoice choice, const InsightModel *previo
 /* These two have the signatures of ViewModelOps. */
 bool insight_model_compute(void *model, const Ranking *const *rankings, GStrv terms,
                            GError **error);
-void insight_model_free(void *model);
+void insight_model_free(void *data);
 
 static inline guint insight_model_problems(const InsightModel *model)
 {

@@ -213,6 +213,7 @@ static bool check_toolkit(const Signature *signature, GError **error)
 static bool load_module(Module *module, const KernelEntry *first, const GPtrArray *args,
                         GError **error)
 {
+    g_assert(first);
     size_t size;
     module->image = file_read(first->binary, G_MAXINT, &size, error);
     g_autoptr(GArray) signatures =

@@ -110,7 +110,9 @@ static bool scan_header(IncludeScan *scan, const char *name, const char *folder,
         g_autofree char *own = g_path_get_dirname(path);
         return !text || scan_text(scan, text, own, error);
     }
-    if (!path && scan->system && !(path = prelude_find_header(scan->system, name)))
+    g_autofree char *in_system =
+        !path && scan->system ? prelude_find_header(scan->system, name) : NULL;
+    if (!path && scan->system && !in_system)
         return true;
     return g_path_is_absolute(name) || strstr(name, "..") ||
            write_wrapper(scan->prelude, name, error);

@@ -173,6 +173,7 @@ static void release_event(void *event)
 static bool run_chain(const GPtrArray *kernels, const KernelEntry *entry, double *ms,
                       GError **error)
 {
+    g_assert(entry);
     int code = 0;
     ClEvent gate = entry->next ? cl.CreateUserEvent(current.context, &code) : NULL;
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(release_event);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+void WORK(int point, int size, const float *a, const float *b, float *c);
+
 static double now_ms(void)
 {
     struct timespec time;
@@ -14,7 +16,7 @@ int main(int argc, char **argv)
 {
     if (argc != 4)
         return 2;
-    int point = atoi(argv[1]), size = atoi(argv[2]);
+    int point = (int)strtol(argv[1], NULL, 10), size = (int)strtol(argv[2], NULL, 10);
     size_t elements = strtoul(argv[3], NULL, 10);
     float *arrays = malloc(3 * elements * sizeof(float));
     if (!arrays)
