@@ -1,6 +1,7 @@
 """Makes docs/screens/*.svg from the real kbench-tui, in tmux. Run it with `make screenshots`.
 
-It tunes the demo's matrix multiply twice in a scratch folder, so the times are this machine's.
+It tunes the demo's matrix multiply in a scratch folder, first with two loops in the wrong order.
+The times are this machine's, so it should be idle.
 The pictures call that folder ~/gemm.
 """
 
@@ -22,6 +23,8 @@ BUILD_DIR = Path(os.environ.get("KBENCH_BUILD", TOP / "build")).resolve()
 Screen = runpy.run_path(str(TOP / "tests" / "ui" / "screen.py"))["Screen"]
 
 COLUMNS, LINES = 100, 26
+WAIT_SECS = 300
+LOOPS = "size_t k = 0; k < BK; k++", "size_t j = 0; j < BN; j++"
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 18, 10
 PAPER, INK = "#1b1d23", "#d8dce3"
 BASIC_COLOURS = [PAPER, "#e5646e", "#8fc46f", "#e5b05c", "#5c9ff0", "#c678dd", "#56b6c2", INK]
@@ -119,8 +122,8 @@ def draw_run(line, column, pen, text):
         yield draw_piece(line, column + piece.start(), piece[0], paint)
 
 
-def save(screen, name, *patterns):
-    screen.wait(*patterns)
+def save(screen, name, *patterns, without=None):
+    screen.wait(*patterns, without=without, timeout=WAIT_SECS)
     capture = screen.tmux("capture-pane", "-p", "-e", "-N")
     capture = re.sub(rf"{re.escape(tempfile.gettempdir())}/kbench\w+", "~/gemm", capture)
     width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, LINES * CELL_HEIGHT + 2 * MARGIN
@@ -141,14 +144,19 @@ def tour(screen):
     save(screen, "mesh", "Rules", r"\d+ builds")
     screen.press("r")
     save(screen, "live", r"\bok [4-9]\d")
-    screen.wait("gemm · done")
+    screen.wait("gemm · done", timeout=WAIT_SECS)
     screen.press("3")
     screen.type("/M=256\r")
     save(screen, "results", "M=256.* of .* results", "esc clears")
     screen.press("6")
-    save(screen, "insight", r"\[6 Insight\]")
+    save(screen, "insight", "Change one thing")
     screen.press("3", "c")
-    save(screen, "compare", "overall")
+    screen.type("/ BK=64\r")
+    save(screen, "compare", "overall", "BK=64 +esc clears", without="added")
+
+
+def swap_loops(source):
+    return LOOPS[0].join(part.replace(*LOOPS) for part in source.split(LOOPS[1]))
 
 
 def main():
@@ -157,20 +165,27 @@ def main():
         env = os.environ | {
             "KBENCH_DB": f"{folder}/history.db",
             "KBENCH_LOCK_DIR": folder,
+            "LC_ALL": "C.UTF-8",
             "XDG_CACHE_HOME": f"{folder}/cache",
         }
-        baseline = ["run", "gemm.yaml", "--filter", "M=256", "--tag", "baseline"]
+        kernel = Path(folder) / "gemm.c"
+        source = kernel.read_text()
+        kernel.write_text(swap_loops(source))
+        baseline = ["run", "gemm.yaml", "--filter", "M=256 BK=64", "--tag", "baseline"]
         subprocess.run(
             [BUILD_DIR / "kbench", *baseline],
             cwd=folder,
-            env=env | {"CFLAGS": "-O2"},
+            env=env,
             capture_output=True,
             check=True,
         )
+        kernel.write_text(source)
         place = SimpleNamespace(build_dir=BUILD_DIR, env=env, dir=folder)
         args = ["gemm.yaml", "--tag", "tuned"]
-        with closing(Screen(place, args, (COLUMNS, LINES), {"CFLAGS": "-O3"})) as screen:
+        with closing(Screen(place, args, (COLUMNS, LINES))) as screen:
             tour(screen)
+        with closing(Screen(place, ["baseline", "--watch"], (COLUMNS, LINES))) as screen:
+            save(screen, "watch", "[Tt]he edit (is|seems)", "What changed")
 
 
 if __name__ == "__main__":
