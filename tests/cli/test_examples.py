@@ -7,6 +7,8 @@ import textwrap
 import pytest
 from harness import SOURCE_DIR
 
+pytestmark = pytest.mark.compilers
+
 GEMM = SOURCE_DIR / "examples/gemm"
 
 
@@ -50,7 +52,6 @@ def test_the_readme_example_runs(kb):
     assert len(kb.rows("diff", "before", "after")) == 6
 
 
-@pytest.mark.compilers
 def test_the_cmake_example_compiles_one_file_for_a_further_config(kb, need):
     need("cmake")
     shutil.copytree(SOURCE_DIR / "examples/cmake", kb.dir / "p")

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.compilers
+
 ENCODINGS = {
     "latin-1": ("größe", "latin-1", "\n"),
     "shift-jis": ("行列の積", "shift_jis", "\n"),
@@ -52,7 +54,6 @@ def test_a_string_keeps_its_bytes_and_its_header_is_tracked(kb, file, word, enco
 
 
 @encodings
-@pytest.mark.compilers
 def test_nvrtc_gets_the_bytes_of_a_string(kb, need, word, encoding, newline):
     need("nvcc")
     source = f"""// {word}

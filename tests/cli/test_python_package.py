@@ -7,6 +7,8 @@ import textwrap
 
 import pytest
 
+pytestmark = pytest.mark.compilers
+
 FUNCTIONS = """
 import numpy as np
 
@@ -196,7 +198,6 @@ def test_closures_classes_and_decorated_functions_reach_the_worker(kb, python):
     """) == [[None]]
 
 
-@pytest.mark.compilers
 def test_triton_kernels_and_pytorchs_settings_reach_the_worker(kb, torch, python):
     kb.env["TRITON_INTERPRET"] = "1"
     assert python("""
