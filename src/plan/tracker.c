@@ -405,17 +405,27 @@ static char *name_in_sources(const char *path, InputKind kind)
     return name;
 }
 
-static bool is_related(Tracker *tracker, const char *path, InputKind kind, const Point *point)
+/* A short value appears by chance in the names of strangers' files. So in a shared folder it must
+ * be a whole part of the name, and only data is found in that way. */
+static bool is_named_by_value(const Tracker *tracker, const char *path, InputKind kind,
+                              const Point *point)
 {
-    const char *name = strrchr(path, '/');
-    /* Strangers' files have random names, in which a short value appears by chance. */
+    const char *name = strrchr(path, '/') + 1;
     bool is_shared = project_is_shared(tracker->project, path);
+    g_auto(GStrv) parts = g_strsplit_set(name, "._-", -1);
     for (int i = 0; i < point->count; i++) {
         g_autofree char *value = value_to_string(point->bindings[i].value);
-        if (*value &&
-            (is_shared ? text_mentions(name, strlen(name), value) : strstr(name, value) != NULL))
+        bool is_part = kind == INPUT_DATA && g_strv_contains((const char **)parts, value);
+        if (*value && (is_shared ? is_part : strstr(name, value) != NULL))
             return true;
     }
+    return false;
+}
+
+static bool is_related(Tracker *tracker, const char *path, InputKind kind, const Point *point)
+{
+    if (is_named_by_value(tracker, path, kind, point))
+        return true;
     if (g_hash_table_contains(tracker->unrelated, path))
         return false;
     g_autofree char *word = name_in_sources(path, kind);

@@ -223,15 +223,15 @@ def count_sources(kb):
 def test_what_a_stranger_reads_in_a_shared_folder_is_no_input(kb, tmp_path_factory, wait_until):
     shared = tmp_path_factory.mktemp("shared")
     shared.chmod(0o1777)
-    (shared / "tmp1x.py").write_text("pass\n")
+    (shared / "other3.1-x.py").write_text("pass\n")
     kb.write("s.yaml", "file: b.sh\nparams: {$T: 1}\n" + LINES)
     kb.write("b.sh", f"until [ -e {shared}/go ]; do : >began; sleep 0.02; done; echo Time: 1 ms\n")
     child = kb.start("run", "s.yaml")
     wait_until((kb.dir / "began").exists)
-    (shared / "tmp1x.py").read_text()
+    (shared / "other3.1-x.py").read_text()
     (shared / "go").mkdir()
     assert child.wait() == 0
-    (shared / "tmp1x.py").unlink()
+    (shared / "other3.1-x.py").unlink()
     assert reuse(kb) == (1, True)
 
 
