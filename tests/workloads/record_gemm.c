@@ -1,7 +1,7 @@
 /* Times one config of the example GEMM on every shape of gemm_cpu.csv.gz. A time is the least of
  * several rounds in the thread's CPU time, so that other work on the machine adds little to it. */
 #define main example_main
-#include "../../examples/gemm/gemm.c"
+#include "../../examples/gemm/gemm.c" /* NOLINT(bugprone-suspicious-include) */
 #undef main
 
 static const size_t ms[] = {1, 3, 8, 20, 48, 128}, ns[] = {12, 32, 80, 144, 256}, ks[] = {24, 160};
