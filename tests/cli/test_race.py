@@ -64,6 +64,8 @@ def interrupt(kb, wait_until):
     ],
 )
 def test_what_races(kb, keys, args, races):
+    if "measure" in keys:
+        kb.write("any", "[ $T != 50 ] || sleep 0.3")
     kb("run", race(kb, [1, 2, 30, 40, 50], **keys), *args)
     assert ("eliminated" in {stage for _, stage in stages(kb)}) == races
 

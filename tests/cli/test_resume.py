@@ -175,13 +175,14 @@ def test_relative_paths_keep_their_meaning_in_another_folder(kb, wait_until, det
     kb.write("inc/base.h", "#define BASE 10\n")
     kb.write("tools/wrap", '#!/bin/sh\nexec "$@"\n')
     elsewhere = kb.write("elsewhere/inc/base.h", "#define BASE 50\n").parent.parent
-    hold = kb.write("hold", "")
+    hold = kb.dir / "hold"
+    hold.mkdir()  # A file would be one of the run's inputs.
     paths = ["--build-opts=-Iinc", "--exec-prefix=tools/wrap", "--output-dir=o", "--cache-dir=c"]
     child = kb.start("specs/s.yaml", "--repeat", 1, *paths)
     wait_until((kb.dir / "held").exists)
     child.send_signal(signal.SIGINT)
     child.communicate(timeout=30)
-    hold.unlink()
+    hold.rmdir()
     shutil.rmtree(kb.dir / "c")
     (kb.dir / "o/output.csv").unlink()
     kb("resume", 1, *detach, cwd=elsewhere)
