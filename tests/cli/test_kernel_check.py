@@ -92,6 +92,7 @@ def test_the_reference_may_be_another_kernel_on_the_device(kb):
 
 
 def test_inputs_on_which_the_reference_faults_are_dropped(kb):
+    kb.env["ASAN_OPTIONS"] += ":handle_segv=0"  # Wide indices make the reference fault.
     gather = f"{EACH} {{ if (x[i] < 0) _exit(3); y[i] = x[x[i]]; }}"
     args = [N, {**X, "type": "i32"}, {**Y, "type": "i32"}]
     signature = "(int n, int *x, int *y)"
