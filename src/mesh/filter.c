@@ -25,7 +25,7 @@ enum { CACHE_BITS = 10 };
 typedef struct {
     char *text;
     Value number; /* VALUE_MISSING if the text is none */
-    Value last;   /* of a range such as 16..32, which starts at `number` */
+    Value last;   /* of a range such as 16..32 or 16-32, which starts at `number` */
     bool is_glob, ignores_case;
 } Choice;
 
@@ -172,7 +172,8 @@ static char *unquote(const char *text)
 
 static void read_range(Choice *choice)
 {
-    g_auto(GStrv) ends = g_strsplit(choice->text, "..", 2);
+    bool has_dash = g_regex_match_simple("^\\d+-\\d+$", choice->text, G_REGEX_RAW, 0);
+    g_auto(GStrv) ends = g_strsplit(choice->text, has_dash ? "-" : "..", 2);
     if (g_strv_length(ends) < 2)
         return;
     Value first = read_number(ends[0], false);

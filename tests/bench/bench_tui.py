@@ -87,7 +87,7 @@ def filter_ms(screen, matches):
         times.append(answer_ms(screen, "6", f"{matches:,} of {ROWS:,}"))
         screen.press("BSpace")
     screen.press("Escape")
-    screen.wait("winners", without="BM=1")
+    screen.wait("winners", without="/ BM=1")
     return statistics.median(times)
 
 
@@ -103,7 +103,7 @@ def sort_ms(screen):
 
 def p95_key_ms(screen, view):
     """Returns the 95th percentile of the time that opening or closing the help takes."""
-    keys = [("?", "Everywhere"), ("?", view)] * 50
+    keys = [("?", "Everywhere"), ("?", rf"(?s)\A(?!.*Everywhere).*{view}")] * 50
     return statistics.quantiles([answer_ms(screen, *key) for key in keys], n=20)[-1]
 
 

@@ -128,6 +128,7 @@ def test_a_mistake_leaves_the_output_file_alone(kb, args, message):
         ("BM=0x10", [16]),
         ("BM=16..32", [16, 32]),
         ("BM!=16..32", [64]),
+        ("BM=16-32", [16, 32]),
         ("BM in 16,32", [16, 32]),
         ("BM in (16)", [16]),
         ("BM NOT IN 16, 32", [64]),
