@@ -182,8 +182,33 @@ static bool check_winners(const Ranking *base, const Ranking *other, GError **er
 
 static void tally(Comparison *comparison)
 {
-    for (guint i = 0; i < comparison->pairs->len; i++)
-        comparison->counts[g_array_index(comparison->pairs, Pair, i).verdict]++;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        comparison->counts[pair->verdict]++;
+        comparison->shown_slower += pair->verdict == VERDICT_SLOWER && !isnan(pair->low);
+        comparison->suspects += pair->is_suspect;
+    }
+}
+
+/* Two searches of the same code try different configs, but the same problems. */
+static size_t count_untried(const Comparison *comparison)
+{
+    const Ranking *base = comparison->base, *other = comparison->other;
+    const char *strategy = run_fact(other->table->run, FACT_SEARCH);
+    if (!strategy || g_str_equal(strategy, "grid") || !comparison->counts[VERDICT_REMOVED])
+        return 0;
+    g_autofree uint64_t *base_keys = order_problem_keys(base->table, other->split, base->size);
+    g_autofree uint64_t *other_keys = order_problem_keys(other->table, other->split, other->size);
+    g_autoptr(GHashTable) problems = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t row = 0; row < other->size; row++)
+        g_hash_table_add(problems, &other_keys[row]);
+    size_t count = 0;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        count +=
+            pair->new_row == NO_ROW && g_hash_table_contains(problems, &base_keys[pair->base_row]);
+    }
+    return count;
 }
 
 /* The new run says what matters now, unless the base never measured that. A run that has lost its
@@ -247,7 +272,7 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
         return NULL;
     Comparison *comparison = g_new(Comparison, 1);
     *comparison =
-        (Comparison){base, other, .pairs = pairs,
+        (Comparison){base, other, .best = asked.best, .pairs = pairs,
                      .differences = differences_between(base->table->run, other->table->run)};
     comparison->threshold = asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD;
     comparison->in_pairs = were_measured_together(base->table->run, other->table->run);
@@ -256,6 +281,7 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
     objective_find_column(comparison->objective, other->table, &comparison->other_column);
     verdict_decide_all(comparison);
     tally(comparison);
+    comparison->untried = count_untried(comparison);
     return comparison;
 }
 
@@ -277,6 +303,11 @@ bool comparison_follows_time(const Comparison *comparison)
 bool comparison_is_settling(const Comparison *comparison)
 {
     return comparison->in_pairs && run_state_is_live(comparison->other->table->run->state);
+}
+
+bool comparison_is_bounded(const Comparison *comparison)
+{
+    return comparison->overall.high <= 1 + comparison->threshold + 1e-12;
 }
 
 bool comparison_has_match(const Comparison *comparison)
@@ -336,6 +367,11 @@ GStrv comparison_warnings(const Comparison *comparison)
         if (warning)
             words_add(warnings, warning);
     }
+    if (comparison->untried && comparison->ratios)
+        words_add_printf(warnings,
+                         "B's search did not try %zu of A's configs, which --check lets pass; "
+                         "--best compares the winners",
+                         comparison->untried);
     if (comparison->busy_machine)
         words_add(warnings, "the points scatter as on a busy machine; "
                             "--rerun measures the two runs in pairs");
@@ -367,6 +403,18 @@ static void append_size(GString *out, const Comparison *comparison)
         g_string_append(out, is_time ? "x slower" : "x worse");
 }
 
+/* A removed point may be allowed, so it is called neither a regression nor undecided. */
+static const char *lead_of(const Comparison *comparison)
+{
+    if (comparison->overall.verdict == VERDICT_SLOWER)
+        return "";
+    if (comparison->shown_slower || comparison->counts[VERDICT_BROKE])
+        return "Regression: ";
+    bool is_decided = comparison_is_bounded(comparison) && !comparison->suspects;
+    return is_decided || comparison->counts[VERDICT_REMOVED] > comparison->untried ? ""
+                                                                                   : "Undecided: ";
+}
+
 static void append_overall(GString *out, const Comparison *comparison, const char *name)
 {
     Overall overall = comparison->overall;
@@ -375,10 +423,8 @@ static void append_overall(GString *out, const Comparison *comparison, const cha
         g_string_append_printf(out, "no point has %s in both runs", metric ? metric : "a time");
         return;
     }
-    if (overall.verdict == VERDICT_UNSURE)
-        g_string_append_printf(out, "Undecided: %s seems ", name);
-    else
-        g_string_append_printf(out, "%s is ", name);
+    g_string_append_printf(out, "%s%s %s ", lead_of(comparison), name,
+                           overall.verdict == VERDICT_UNSURE ? "seems" : "is");
     append_size(out, comparison);
     g_string_append_printf(out, " overall%s%s (", metric ? " in " : "", metric ? metric : "");
     if (isnan(overall.low)) {

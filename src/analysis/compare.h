@@ -24,6 +24,7 @@ typedef struct {
     Verdict verdict;
     guint32 pairs;   /* of executions that the ratio rests on; 0 if the runs were measured apart */
     bool is_suspect; /* It is past the threshold, and was not measured well enough to clear it. */
+    bool is_infeasible; /* It broke or was fixed, as only one run has a feasible config. */
 } Pair;
 
 /* The geometric mean of the pairs' ratios. */
@@ -52,10 +53,14 @@ typedef struct {
     Objective objective;           /* what the ratios compare */
     int base_column, other_column; /* the objective's column in each table */
     double threshold;
+    bool best;     /* Its pairs are each problem's winners. */
     bool in_pairs; /* The two runs were measured together, in pairs. */
     GArray *pairs; /* of Pair, in the base's mesh order; then those that it lacks */
     size_t counts[VERDICT_COUNT];
-    size_t ratios; /* how many pairs have one */
+    size_t shown_slower; /* the slower ones that have an interval; the others are no evidence */
+    size_t suspects;
+    size_t untried; /* the removed ones that are configs which the new run's search passed over */
+    size_t ratios;  /* how many pairs have one */
     Overall overall;
     GPtrArray *differences; /* of Difference: the facts that both runs have, and that differ */
     bool busy_machine;      /* the points scatter as they do on a busy machine */
@@ -78,6 +83,8 @@ static inline double comparison_value(const Comparison *comparison, const Table 
 bool comparison_follows_time(const Comparison *comparison);
 /* Whether the runs are still being measured in pairs, so that "unsure" may yet be settled. */
 bool comparison_is_settling(const Comparison *comparison);
+/* Whether the overall change is shown to be no more than the threshold. */
+bool comparison_is_bounded(const Comparison *comparison);
 /* Whether any point is in both runs. */
 bool comparison_has_match(const Comparison *comparison);
 /* Returns sentences that say why the verdicts may mislead. Often there are none. */
@@ -92,5 +99,6 @@ char *difference_describe(const Difference *difference, const char *arrow);
 /* Appends a ratio as "+4.1%". */
 void comparison_append_percent(GString *out, double ratio);
 /* Returns text such as "B is 1.04x faster overall (-4.9% to -3.1%), 9 faster, 38 same", with
- * `name` for B and `separator` between the parts. */
+ * `name` for B and `separator` between the parts. It begins with "Regression" or "Undecided" where
+ * the overall change alone would not tell the gate's answer. */
 char *comparison_summary(const Comparison *comparison, const char *name, const char *separator);

@@ -29,20 +29,10 @@ static bool check_device(const Comparison *comparison, GError **error)
     return true;
 }
 
-/* A point that is past the threshold with no interval is no evidence. */
-static size_t count_shown_slower(const Comparison *comparison)
-{
-    size_t count = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++) {
-        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
-        count += pair->verdict == VERDICT_SLOWER && !isnan(pair->low);
-    }
-    return count;
-}
-
 static size_t count_removed(const Comparison *comparison, GStrv allowed)
 {
-    return allows(allowed, "removed") ? 0 : comparison->counts[VERDICT_REMOVED];
+    return allows(allowed, "removed") ? 0
+                                      : comparison->counts[VERDICT_REMOVED] - comparison->untried;
 }
 
 static void add_count(GString *found, size_t count, Verdict verdict)
@@ -57,7 +47,7 @@ static bool check_verdicts(const Comparison *comparison, GStrv allowed, GError *
     g_autoptr(GString) found = g_string_new(NULL);
     if (comparison->overall.verdict == VERDICT_SLOWER)
         g_string_append(found, "slower overall");
-    add_count(found, count_shown_slower(comparison), VERDICT_SLOWER);
+    add_count(found, comparison->shown_slower, VERDICT_SLOWER);
     add_count(found, comparison->counts[VERDICT_BROKE], VERDICT_BROKE);
     add_count(found, count_removed(comparison, allowed), VERDICT_REMOVED);
     if (found->len)
@@ -67,10 +57,8 @@ static bool check_verdicts(const Comparison *comparison, GStrv allowed, GError *
 
 static bool check_decided(const Comparison *comparison, GError **error)
 {
-    size_t suspects = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++)
-        suspects += g_array_index(comparison->pairs, Pair, i).is_suspect;
-    bool is_bounded = comparison->overall.high <= 1 + comparison->threshold + 1e-12;
+    size_t suspects = comparison->suspects;
+    bool is_bounded = comparison_is_bounded(comparison);
     if (is_bounded && !suspects)
         return true;
     g_autofree char *why =

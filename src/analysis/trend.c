@@ -88,7 +88,8 @@ void trend_add_run(Trend *trend, guint place, const Ranking *ranking, const GArr
     for (guint i = 0; i < rows->len; i++) {
         guint32 row = select_at(rows, i);
         double value = objective_value(table, row, ranking->metric);
-        if (has_winner[ranking->problem[row]] || !(value > 0) || isinf(value))
+        bool is_unranked = !ranking->split->plain && !ranking->rank[row];
+        if (has_winner[ranking->problem[row]] || is_unranked || !(value > 0) || isinf(value))
             continue;
         has_winner[ranking->problem[row]] = true;
         TrendEntry entry = {trend->runs->pdata[place],      place, table_point(table, row),

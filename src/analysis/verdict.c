@@ -63,6 +63,18 @@ static double ratio_of(Objective objective, double before, double after)
                                objective_cost_of_value(objective, after)));
 }
 
+static bool has_paired_flag(const Row *row)
+{
+    return row->flags && strstr(row->flags, FLAG_PAIRED);
+}
+
+/* A winner is often close to a constraint, so the few pairs of a comparison do not unseat it. */
+static bool lacks_winner(const Comparison *comparison, Side side)
+{
+    const Row *row = table_row(side.table, side.row);
+    return comparison->best && row_has_flag(row, FLAG_INFEASIBLE) && !has_paired_flag(row);
+}
+
 static void judge_untested(const Comparison *comparison, Pair *pair)
 {
     Side base = base_side(comparison, pair), other = other_side(comparison, pair);
@@ -70,6 +82,11 @@ static void judge_untested(const Comparison *comparison, Pair *pair)
     pair->ratio = pair->low = pair->high = NAN;
     if (base_status != STATUS_OK || other_status != STATUS_OK) {
         pair->verdict = judge_by_status(pair, base_status, other_status);
+        return;
+    }
+    pair->is_infeasible = lacks_winner(comparison, base) != lacks_winner(comparison, other);
+    if (pair->is_infeasible) {
+        pair->verdict = lacks_winner(comparison, other) ? VERDICT_BROKE : VERDICT_FIXED;
         return;
     }
     pair->ratio =
@@ -90,11 +107,6 @@ static Series samples_of(const Comparison *comparison, Side side)
     if (own_column == side.column)
         costs.values = table_costs(side.table, side.row, &costs.count);
     return costs;
-}
-
-static bool has_paired_flag(const Row *row)
-{
-    return row->flags && strstr(row->flags, FLAG_PAIRED);
 }
 
 /* Runs of one comparison give the two halves of a pair the same position. While they are live, one

@@ -211,7 +211,8 @@ static bool add_pairs(PairsSource *self, History *history, const Comparison *com
         /* A copy of a row has its samples of time, but not those of a metric. */
         bool is_settled =
             only_doubtful && comparison_follows_time(comparison) && gate_is_clear(comparison, pair);
-        bool is_measured = !is_settled && !(only_doubtful && isnan(pair->ratio)) &&
+        bool is_measured = !is_settled && !pair->is_infeasible &&
+                           !(only_doubtful && isnan(pair->ratio)) &&
                            can_execute(&self->sides[0], pair->base_row) &&
                            can_execute(&self->sides[1], pair->new_row);
         if (is_settled)

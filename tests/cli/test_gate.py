@@ -122,3 +122,40 @@ def test_files_of_results_are_judged_as_they_are(kb):
         write(name, factor)
     assert "the stored samples decide" in kb("diff", "a.csv", "b.csv", "--check", status=3).stderr
     kb("diff", "a.csv", "c.csv", "--check")
+
+
+@pytest.mark.parametrize(
+    "new, args, status, heading",
+    [
+        ("n == 1 ? 1.2 : n == 2 ? 1.7 : 3", (), 3, "Regression: B "),
+        ("n == 1 ? 0 : n", (), 3, "Regression: B "),
+        ("n * 0.7", ("--no-rerun",), 0, "B seems 1.43x faster"),
+        ("n * 1.3", ("--no-rerun",), 4, "Undecided: B seems 1.30x slower"),
+    ],
+)
+def test_the_heading_agrees_with_the_exit_status(kb, new, args, status, heading):
+    noisy = "(%s) * (1 + noise / 1000)"
+    two_runs(kb, time(noisy % "n"), time(noisy % new), repeat=3)
+    assert kb("diff", 1, 2, "--check", *args, status=status).stdout.startswith(heading)
+
+
+def test_a_config_that_a_search_did_not_try_is_not_removed(kb):
+    kb.write("b.sh", 'echo "Time: $1 ms"')
+    spec = "run: sh b.sh {T}\nmeasure: lines\nrace: false\nproblem: [N]\nparams: {N: %s, T: %s}"
+    search = ("--search", "random", "--budget", 2)
+    for problems, args in [([1, 2], ()), ([1, 2], search), ([1], search)]:
+        kb.write("b.yaml", spec % (problems, [1, 2, 3]))
+        kb("run", "b.yaml", *args)
+    assert "did not try 2 of A's configs" in kb("diff", 1, 2, "--check").stderr
+    assert "failed: 3 removed" in kb("diff", 1, 3, "--check", status=3).stderr
+
+
+def test_a_problem_with_no_feasible_config_has_no_winner(kb):
+    spec = "run: sh b.sh {T}\nmeasure: lines\nrace: false\nparams: {T: [1, 2]}\n"
+    kb.write("b.yaml", spec + 'objective: {min: time, subject_to: ["Memory <= 100"]}')
+    for memory in (100, 120):
+        kb.write("b.sh", f'echo "Time: $1 ms"; echo "Memory: {memory}"')
+        kb("run", "b.yaml")
+    for args in [(), ("--rerun",)]:
+        assert verdicts(check(kb, "--best", *args, status=3)) == ["broke"]
+    assert [row["run"] for row in kb.rows("trend")] == [1]
