@@ -12,6 +12,8 @@
 
 /* Without a number, the budget is this many measurements for each problem. */
 enum { USUAL_BUDGET = 25 };
+/* Under a time budget, each device has at most this many trials under way. */
+enum { TIMED_AHEAD = 4 };
 
 typedef struct {
     TrialSource source;
@@ -40,9 +42,8 @@ static int find_budget(const CoverSource *self, double elapsed)
     int most = self->budget ? self->budget : G_MAXINT;
     if (!(self->time_budget > 0))
         return most;
-    if (!self->spent)
-        return MIN(most, (int)self->problems->len);
-    return (int)fmin(most, self->spent * self->time_budget / fmax(elapsed, 1e-3));
+    double paced = self->spent * self->time_budget / fmax(elapsed, 1e-3);
+    return (int)fmin(most, fmax(paced, self->problems->len));
 }
 
 static bool begin_round(CoverSource *self, double elapsed, GError **error)
@@ -68,7 +69,15 @@ static bool begin_round(CoverSource *self, double elapsed, GError **error)
 static SourceStep next(TrialSource *source, double elapsed, GError **error)
 {
     CoverSource *self = (CoverSource *)source;
-    if (self->given == self->round->len && self->awaited)
+    /* The pace may have misled, so such a round is given a little at a time, and can end early. */
+    bool is_timed = self->time_budget > 0 && self->spent >= (int)self->problems->len;
+    guint running = self->awaited - (self->round->len - self->given);
+    if (is_timed && elapsed >= self->time_budget) {
+        g_ptr_array_set_size(self->round, (int)self->given);
+        self->awaited = running;
+    }
+    if (running && (self->given == self->round->len ||
+                    (is_timed && running >= TIMED_AHEAD * (guint)self->lag)))
         return (SourceStep){.kind = SOURCE_WAIT};
     if (self->given == self->round->len && !begin_round(self, elapsed, error))
         return (SourceStep){.kind = SOURCE_FAILED};

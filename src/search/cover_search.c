@@ -345,11 +345,26 @@ static void choose_by_model(CoverSearch *search, Round *round, int left, int cou
     choose_urgent(round, of_rival, count);
 }
 
+/* Returns a random one of the configs that the rules allow on the most problems. */
+static int draw_common(Round *round)
+{
+    int first = draw(round, round->configs), best = first, least = G_MAXINT;
+    for (int step = 0; step < round->configs && least; step++) {
+        int config = (first + step) % round->configs, forbidden = 0;
+        for (int problem = 0; problem < round->problems && forbidden < least; problem++)
+            forbidden +=
+                cover_matrix_cell(round->matrix, cell_of(round, config, problem)) == CELL_FORBIDDEN;
+        best = forbidden < least ? config : best;
+        least = MIN(least, forbidden);
+    }
+    return best;
+}
+
 /* Brings each problem up to `each` configs. All begin with the same one where they can, so that
- * even the least budget leaves a cover. */
+ * even the least budget leaves a cover, unless that config fails. */
 static void choose_first(Round *round, int each, int left)
 {
-    int common = draw(round, round->configs);
+    int common = draw_common(round);
     for (int problem = 0; problem < round->problems; problem++) {
         int config = common, tried = count_tried(round, problem);
         for (int step = 0; tried < each && step < round->configs && left > 0; step++) {

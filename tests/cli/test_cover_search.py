@@ -87,3 +87,18 @@ def test_a_tenth_of_a_recorded_table_gives_nearly_the_exhaustive_cover(kb):
     [cells] = workload.search(4, len(workload.cells) // 10, seeds=1)
     assert len(set(cells)) == len(workload.cells) // 10
     assert workload.loss(4, cells) < 1.03 * workload.loss(4, workload.cells)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_least_budget_leaves_a_cover_within_the_rules(kb, seed):
+    kb.write("s.yaml", SPEC + "rules: [Y > 0, X == 9 or (X + M) % 3 == 0]\n")
+    kb("run", "s.yaml", "--cover=1", "--budget=6", f"--seed={seed}")
+    assert [x for x, _ in cover(kb, 1)] == [9] * 6
+
+
+def test_a_round_ends_with_the_time_budget(kb):
+    """The first round is quick, so the second is planned at a pace that it does not keep."""
+    kb.write("b.sh", 'echo >>log; [ $(wc -l <log) -le 30 ] || sleep 0.5; echo "Time: 1 ms"\n')
+    kb.write("s.yaml", SPEC.replace("[1, 2, 3, 4, 5, 6]", "range(30)") + "measure: lines\n")
+    rows = kb.rows("run", "s.yaml", "--cover=2", "--time-budget=2s", "--num-cpu=1")
+    assert 30 <= len(rows) < 45
