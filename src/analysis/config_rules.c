@@ -5,6 +5,7 @@
 
 #include "spec/kernel.h"
 #include "spec/space.h"
+#include "spec/tuning.h"
 #include "spec/weight.h"
 
 typedef struct {
@@ -17,8 +18,8 @@ struct ConfigRules {
     const Table *table;
     const Spec *spec;
     const GArray *dimensions;
-    GArray *launch;       /* of Condition */
-    GPtrArray *exprs;     /* that `launch` reads */
+    GArray *common;       /* of Condition: the launch's limits and the constraints */
+    GPtrArray *exprs;     /* that `common` reads */
     GHashTable *prepared; /* row to Prepared */
     const char *untranslated;
 };
@@ -44,7 +45,7 @@ G_GNUC_PRINTF(2, 3) static void add_limit(ConfigRules *rules, const char *format
     Expr *expr = expr_new(source, NULL);
     if (expr)
         g_ptr_array_add(rules->exprs, expr);
-    g_array_append_val(rules->launch, ((Condition){expr, TEST_TRUE, NULL}));
+    g_array_append_val(rules->common, ((Condition){expr, TEST_TRUE, NULL}));
 }
 
 /* A comment at the end of a formula must not swallow what is put after it. */
@@ -60,7 +61,7 @@ static void add_count(ConfigRules *rules, const Formula *formula, int least, int
     if (!formula->expr)
         return;
     g_autofree char *count = bracket(formula);
-    g_array_append_val(rules->launch, ((Condition){formula->expr, TEST_WHOLE, NULL}));
+    g_array_append_val(rules->common, ((Condition){formula->expr, TEST_WHOLE, NULL}));
     add_limit(rules, "%s >= %d", count, least);
     if (most)
         add_limit(rules, "%s <= %d", count, most);
@@ -91,6 +92,37 @@ static void add_launch(ConfigRules *rules, const LaunchSpec *launch)
         add_limit(rules, "%s <= %s", bytes, limit_names[LIMIT_MAX_SHARED]);
 }
 
+/* Defines `name` ahead of the conditions from `first` on, if one of them reads it. */
+static void add_metric(ConfigRules *rules, guint first, const char *name, const Expr *expr)
+{
+    bool is_read = false;
+    for (guint i = first; i < rules->common->len; i++)
+        is_read |=
+            g_strv_contains(expr_names(g_array_index(rules->common, Condition, i).expr), name);
+    if (is_read && expr && table_find_param(rules->table, name) < 0)
+        g_array_insert_val(rules->common, first,
+                           ((Condition){expr, TEST_DEFINED, text_intern(name)}));
+}
+
+/* A constraint that needs a measurement meets an unknown name, and so it passes. */
+static void add_constraints(ConfigRules *rules)
+{
+    const Spec *spec = rules->spec;
+    const GArray *constraints = spec->tuning->constraints;
+    guint first = rules->common->len;
+    for (guint i = 0; constraints && i < constraints->len; i++) {
+        Condition condition = {g_array_index(constraints, Constraint, i).formula.expr, TEST_TRUE,
+                               NULL};
+        g_array_append_val(rules->common, condition);
+    }
+    for (guint i = spec->metrics ? spec->metrics->len : 0; i-- > 0;) {
+        const MetricFormula *metric = &g_array_index(spec->metrics, MetricFormula, i);
+        add_metric(rules, first, metric->name, metric->formula.expr);
+    }
+    add_metric(rules, first, "flops", spec->flops.expr);
+    add_metric(rules, first, "bytes", spec->bytes.expr);
+}
+
 ConfigRules *config_rules_new(const Table *table, const Spec *spec, const GArray *dimensions)
 {
     ConfigRules *rules = g_new(ConfigRules, 1);
@@ -102,12 +134,14 @@ ConfigRules *config_rules_new(const Table *table, const Spec *spec, const GArray
                            .prepared = g_hash_table_new_full(NULL, NULL, NULL, prepared_free)};
     for (guint i = 0; spec && spec->kernel && i < spec->kernel->launches->len; i++)
         add_launch(rules, spec->kernel->launches->pdata[i]);
+    if (spec)
+        add_constraints(rules);
     return rules;
 }
 
 void config_rules_free(ConfigRules *rules)
 {
-    g_array_unref(rules->launch);
+    g_array_unref(rules->common);
     g_ptr_array_unref(rules->exprs);
     g_hash_table_unref(rules->prepared);
     g_free(rules);
@@ -172,7 +206,7 @@ static GArray *list_conditions(const ConfigRules *rules, size_t row)
     }
     for (guint i = 0; !is_placed && i < subspaces->len; i++)
         add_subspace(conditions, subspaces->pdata[i]);
-    return g_array_append_vals(conditions, rules->launch->data, rules->launch->len);
+    return g_array_append_vals(conditions, rules->common->data, rules->common->len);
 }
 
 static void set_value(Point **point, const char *name, Value value)

@@ -1,5 +1,6 @@
 /* What a config needs of a shape that it was not measured on: the spec's rules, its derived values
- * without an error, and a launch that is within the device's limits. */
+ * without an error, a launch that is within the device's limits, and the constraints that need no
+ * measurement. */
 #pragma once
 
 #include "expr/translate.h"

@@ -66,12 +66,26 @@ static guint32 *number_configs(const Ranking *ranking, const GArray *rows, size_
     return numbers;
 }
 
+bool cover_row_fails(const Ranking *ranking, size_t row)
+{
+    const Row *result = table_row(ranking->table, row);
+    return !ranking->rank[row] &&
+           ((result->status != STATUS_OK && result->status != STATUS_BUILT) ||
+            row_has_flag(result, FLAG_INFEASIBLE) || row_has_flag(result, FLAG_TOO_FAST));
+}
+
+bool cover_row_is_cut_off(const Ranking *ranking, size_t row)
+{
+    return row_has_flag(table_row(ranking->table, row), FLAG_LOWER_BOUND);
+}
+
 /* A config that lost a race may look faster by a few lucky samples, but it counts as no better
  * than the winner. */
 static double cost_of(const Cover *cover, size_t row)
 {
     double slowdown = ranking_slowdown(cover->ranking, row);
-    return isnan(slowdown) ? INFINITY : MAX(slowdown, 1);
+    return isnan(slowdown) || cover_row_is_cut_off(cover->ranking, row) ? INFINITY
+                                                                        : MAX(slowdown, 1);
 }
 
 static bool starts_problem(const Ranking *ranking, const GArray *rows, guint index)
@@ -85,12 +99,13 @@ static void list_problems(Cover *cover, const GArray *rows)
 {
     const Ranking *ranking = cover->ranking;
     for (guint i = 0; i < rows->len; i++) {
-        if (!starts_problem(ranking, rows, i))
-            continue;
         guint32 row = select_at(rows, i);
-        bool solvable = isfinite(cost_of(cover, row));
-        CoverProblem problem = {row, solvable ? row : NO_ROW, .solvable = solvable};
-        g_array_append_val(cover->problems, problem);
+        if (starts_problem(ranking, rows, i))
+            g_array_append_vals(cover->problems, &(CoverProblem){.sample = row, .row = NO_ROW}, 1);
+        CoverProblem *last =
+            &g_array_index(cover->problems, CoverProblem, cover->problems->len - 1);
+        if (!last->solvable && ranking->rank[row] && isfinite(cost_of(cover, row)))
+            *last = (CoverProblem){row, row, .solvable = true};
     }
 }
 

@@ -30,7 +30,8 @@ typedef struct {
     bool exact;       /* no better choice exists among what was measured */
 } Cover;
 
-/* `rows` is a selection in the ranking's order. A config counts only where it has a rank. */
+/* `rows` is a selection in the ranking's order. A config counts only where it has a rank, and was
+ * not cut off. */
 Cover *cover_new(const Ranking *ranking, const GArray *rows, CoverGoal goal);
 void cover_free(Cover *cover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cover, cover_free)
@@ -47,6 +48,12 @@ GArray *cover_choose(const CostMatrix *costs, const double *shares, CoverGoal go
 
 /* Whether the problem is solvable, but has no config or one that is slower than the goal allows. */
 bool cover_misses(const Cover *cover, const CoverProblem *problem);
+
+/* Whether the row shows that its config must not be used on its problem. */
+bool cover_row_fails(const Ranking *ranking, size_t row);
+/* Whether the row's launch was ended early. It might never have finished, or not with the right
+ * answer. */
+bool cover_row_is_cut_off(const Ranking *ranking, size_t row);
 
 /* These return a row's problem and its config. Derived parameters and weights are in neither. */
 Point *cover_problem_point(const Ranking *ranking, size_t row);

@@ -91,6 +91,24 @@ static void add_workloads(Selector *selector, const GArray *problems, const GArr
     }
 }
 
+/* Whether the row's problem can be given to the selector, and would pass for an untuned one. */
+static bool can_be_asked(const Selector *selector, guint32 row)
+{
+    const Table *table = selector->cover->ranking->table;
+    g_autoptr(Point) problem = cover_problem_point(selector->cover->ranking, row);
+    int others = problem->count - (int)selector->dimensions->len;
+    for (guint i = 0; i < selector->labels->len; i++)
+        others -=
+            table_value(table, row, g_array_index(selector->labels, int, i)).type != VALUE_MISSING;
+    for (guint d = 0; d < selector->dimensions->len; d++) {
+        const Dimension *dimension = &g_array_index(selector->dimensions, Dimension, d);
+        Value size = table_value(table, row, dimension->param);
+        if (!value_is_number(size) || (dimension->is_int && size.type == VALUE_FLOAT))
+            return false;
+    }
+    return !others && selector->dimensions->len;
+}
+
 static void learn(Selector *selector, const Workload *workload)
 {
     const Cover *cover = selector->cover;
@@ -123,6 +141,7 @@ Selector *selector_new(const Cover *cover, const GArray *rows, const Spec *spec)
     *selector =
         (Selector){cover,
                    g_array_new(false, false, sizeof(guint32)),
+                   g_array_new(false, false, sizeof(guint32)),
                    g_array_new(false, false, sizeof(Dimension)),
                    g_array_new(false, false, sizeof(int)),
                    .workloads = g_ptr_array_new_with_free_func((GDestroyNotify)workload_free),
@@ -137,6 +156,8 @@ Selector *selector_new(const Cover *cover, const GArray *rows, const Spec *spec)
     for (guint32 i = 0; i < cover->problems->len; i++) {
         if (cover_problem(cover, i)->row != NO_ROW)
             g_array_append_val(problems, i);
+        else if (can_be_asked(selector, cover_problem(cover, i)->sample))
+            g_array_append_vals(selector->unserved, &cover_problem(cover, i)->sample, 1);
     }
     g_array_sort_with_data(problems, compare_problems, selector);
     for (guint i = 0; i < problems->len; i++)
@@ -160,6 +181,7 @@ void selector_free(Selector *selector)
     config_rules_free(selector->rules);
     g_array_unref(selector->labels);
     g_array_unref(selector->dimensions);
+    g_array_unref(selector->unserved);
     g_array_unref(selector->rows);
     g_free(selector);
 }

@@ -8,7 +8,8 @@
 
 typedef struct {
     const Cover *cover;
-    GArray *rows;       /* guint32: each served problem's row, in the order of their values */
+    GArray *rows;     /* guint32: each served problem's row, in the order of their values */
+    GArray *unserved; /* guint32: a row of each problem that has no config, and must not get one */
     GArray *dimensions; /* of Dimension */
     GArray *labels;     /* int: the problem's other parameters, which must match exactly */
     ConfigRules *rules;

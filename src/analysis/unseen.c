@@ -56,7 +56,9 @@ static void rechoose(Fold *fold, CoverGoal goal)
         is_weighted |= shares[i] != 1;
         for (size_t config = 0; config < workload->configs; config++) {
             double loss = workload_loss(workload, select_at(fold->shapes, i), config);
-            costs[config * count + i] = isnan(loss) ? INFINITY : exp(loss);
+            bool serves =
+                !isnan(loss) && !workload_is_cut_off(workload, select_at(fold->shapes, i), config);
+            costs[config * count + i] = serves ? exp(loss) : INFINITY;
         }
     }
     g_autoptr(GArray) chosen = cover_choose(&(CostMatrix){count, workload->configs, costs},
@@ -139,6 +141,7 @@ static void record(Unseen *unseen, const Workload *workload, size_t shape, guint
         urgency = 0;
     } else if (isfinite(loss)) {
         unseen->judged++;
+        unseen->cut_off += workload_is_cut_off(workload, shape, config);
         unseen->total += loss * workload->shares[shape];
         unseen->shares += workload->shares[shape];
         unseen->worst = MAX(unseen->worst, loss);

@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     int judged;                  /* shapes whose config was measured on them, and worked */
+    int cut_off;                 /* those of the judged whose loss is only a lower bound */
     int unmeasured;              /* shapes that got a config which was not measured on them */
     int failed;                  /* shapes that got a config which fails there, or breaks a rule */
     int unserved;                /* shapes that got no config */

@@ -22,8 +22,7 @@ static double loss_of(const Ranking *ranking, size_t row)
     double slowdown = ranking_slowdown(ranking, row);
     if (ranking->rank[row] && !isnan(slowdown))
         return log(MAX(slowdown, 1));
-    Status status = table_row(ranking->table, row)->status;
-    return status == STATUS_OK || status == STATUS_BUILT ? NAN : INFINITY;
+    return cover_row_fails(ranking, row) ? INFINITY : NAN;
 }
 
 static int by_merit(const void *a, const void *b)
@@ -47,7 +46,7 @@ static GHashTable *number_configs(Workload *workload, const Cover *cover, const 
         for (guint i = 0; i < rows->len; i++) {
             guint32 row = select_at(rows, i);
             double loss = loss_of(cover->ranking, row);
-            if (!isfinite(loss))
+            if (!isfinite(loss) || cover_row_is_cut_off(cover->ranking, row))
                 continue;
             Config *config = g_hash_table_lookup(configs, &keys[row]);
             if (!config) {
@@ -85,6 +84,8 @@ static void fill_losses(Workload *workload, const Ranking *ranking, size_t shape
         if (!config || config->number == NO_ROW)
             continue;
         losses[config->number] = fmin(losses[config->number], loss_of(ranking, row));
+        workload->is_cut_off[shape * workload->configs + config->number] |=
+            cover_row_is_cut_off(ranking, row);
         workload->is_wrong[config->number] |=
             table_row(ranking->table, row)->status == STATUS_WRONG;
     }
@@ -148,6 +149,7 @@ Workload *workload_new(const Cover *cover, const GArray *problems, const GPtrArr
     g_autoptr(GHashTable) configs = number_configs(workload, cover, sample, by_problem, keys);
     workload->is_wrong = g_new0(bool, workload->configs);
     workload->losses = g_new(double, shapes * workload->configs);
+    workload->is_cut_off = g_new0(bool, shapes * workload->configs);
     workload->allowed = g_new0(guint8, workload->shapes_with_probes * workload->configs);
     for (guint shape = 0; shape < shapes; shape++) {
         guint32 problem = select_at(sample, shape);
@@ -167,6 +169,7 @@ void workload_free(Workload *workload)
     g_free(workload->rows);
     g_free(workload->is_wrong);
     g_free(workload->losses);
+    g_free(workload->is_cut_off);
     g_free(workload->allowed);
     g_free(workload);
 }

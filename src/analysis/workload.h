@@ -23,7 +23,8 @@ typedef struct {
     /* By shape, then by config: the logarithm of the slowdown, NAN if it was not measured, and
      * INFINITY if it failed. */
     double *losses;
-    guint8 *allowed; /* remembers workload_allows */
+    bool *is_cut_off; /* for each of the losses: it is only a lower bound */
+    guint8 *allowed;  /* remembers workload_allows */
 } Workload;
 
 /* `problems` (guint32) are indices into the cover's, and each has a config. `by_problem` has a
@@ -41,6 +42,11 @@ static inline const double *workload_sizes(const Workload *workload, size_t shap
 static inline double workload_loss(const Workload *workload, size_t shape, size_t config)
 {
     return workload->losses[shape * workload->configs + config];
+}
+
+static inline bool workload_is_cut_off(const Workload *workload, size_t shape, size_t config)
+{
+    return workload->is_cut_off[shape * workload->configs + config];
 }
 
 /* Whether the rules would let the shape have the config, if the shape were not tuned. */

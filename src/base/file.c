@@ -81,6 +81,9 @@ static FILE *open_beside(Output *output, const struct stat *old)
         g_clear_pointer(&output->temporary, g_free);
         return NULL;
     }
+    /* Only root can keep the owner, but a member of the group can keep that. */
+    if (old && fchown(fd, old->st_uid, old->st_gid) != 0 && fchown(fd, -1, old->st_gid) != 0)
+        errno = 0;
     if (old)
         fchmod(fd, old->st_mode & 0777);
     return fdopen(fd, "w");

@@ -163,6 +163,16 @@ void best_note_unsolvable(const Best *best, const Notes *notes)
     g_autofree char *names = name_problems(best->cover, is_unsolvable);
     if (names)
         notes_add(notes, "no config works for %s", names);
+    g_autofree char *missed = name_problems(best->cover, cover_misses);
+    const GArray *rows = best->ranked->rows;
+    int count = 0;
+    for (guint i = 0; (names || missed) && i < rows->len; i++)
+        count += cover_row_is_cut_off(best->cover->ranking, select_at(rows, i));
+    if (count)
+        notes_add(notes,
+                  "a config cannot serve where it was cut off, as %d result%s; a run with race: "
+                  "{cutoff: false} measures them all",
+                  count, count == 1 ? " was" : "s were");
 }
 
 void best_note_gaps(const Best *best, const Notes *notes)
@@ -218,7 +228,9 @@ static char *render(const Best *best, const BestOutput *output, const char *path
 
 static bool store(const char *text, const BestOutput *output, const char *path, GError **error)
 {
-    MarkedLines lines = {path, output->begin, output->end};
+    const ConfigFormat *config = output->format->config;
+    MarkedLines lines = {path, output->begin, output->end,
+                         config == &config_python || config == &config_triton};
     if (output->only_checks)
         return marked_lines_check(&lines, text, error);
     if (output->begin)

@@ -1,6 +1,8 @@
 #include "core/marked_lines.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -22,6 +24,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
 
 static bool read_source(Source *source, const char *path, GError **error)
 {
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail_input(error, "%s: not a regular file", path);
     source->text = file_read(path, FILE_LIMIT, &source->size, error);
     if (!source->text)
         return false;
@@ -74,6 +78,11 @@ static bool find_lines(Source *source, const MarkedLines *lines, const char *tex
     if (!find_line(source, lines->path, lines->begin, lines->end, begin, error) ||
         !find_line(source, lines->path, lines->end, lines->begin, end, error))
         return false;
+    if (lines->is_python_module && g_ascii_isspace(source->text[begin[0]]))
+        return fail_input(error,
+                          "%s: %s is indented, but this export belongs at the top level of a "
+                          "module (--template fills in a block)",
+                          lines->path, lines->begin);
     source->start = begin[1];
     source->stop = end[0];
     return source->start <= source->stop ||
@@ -89,6 +98,14 @@ static bool is_current(const Source *source, const char *text)
     return old->len == strlen(text) && g_str_equal(old->str, text);
 }
 
+/* The file is replaced by a new one, which its own permissions would not prevent. */
+static bool check_writable(const char *path, GError **error)
+{
+    struct stat info;
+    return (stat(path, &info) == 0 && info.st_mode & 0222 && access(path, W_OK) == 0) ||
+           fail_work(error, "%s: cannot write: the file is read-only", path);
+}
+
 bool marked_lines_write(const MarkedLines *lines, const char *text, GError **error)
 {
     g_auto(Source) source = {0};
@@ -96,6 +113,8 @@ bool marked_lines_write(const MarkedLines *lines, const char *text, GError **err
         return false;
     if (is_current(&source, text))
         return true;
+    if (!check_writable(lines->path, error))
+        return false;
     g_autoptr(GString) whole = g_string_new(text);
     if (source.start > 1 && source.text[source.start - 2] == '\r')
         g_string_replace(whole, "\n", "\r\n", 0);

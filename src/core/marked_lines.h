@@ -7,6 +7,7 @@
 typedef struct {
     const char *path;
     const char *begin, *end; /* both NULL if the text is the whole file */
+    bool is_python_module;   /* The text cannot stand within a block. */
 } MarkedLines;
 
 /* Replaces the lines, and keeps every other byte. A file that has them already is not touched. */

@@ -208,14 +208,19 @@ static const Field *find_field(const GArray *fields, int param)
     return NULL;
 }
 
-static void append_signature(const Header *header, GString *out, const char *name)
+static void append_parameters(const Header *header, GString *out)
 {
-    append_code(header, out, "static inline const @_config *@_%s(", name);
     for (guint i = 0; i < header->keys->len; i++) {
         const Field *key = &g_array_index(header->keys, Field, i);
         g_string_append_printf(out, "%s%s%s", i ? ", " : "", c_types[key->kind], key->name);
     }
     g_string_append(out, header->keys->len ? ")\n{\n" : "void)\n{\n");
+}
+
+static void append_signature(const Header *header, GString *out, const char *name)
+{
+    append_code(header, out, "static inline const @_config *@_%s(", name);
+    append_parameters(header, out);
 }
 
 /* The table is sorted by its texts, and then by its numbers. */
@@ -345,6 +350,27 @@ static void append_predictors(const Header *header, GString *out)
                            selector->labels->len ? "    return NULL;\n" : "");
 }
 
+static void append_unserved(const Header *header, GString *out)
+{
+    const GArray *rows = header->selector->unserved;
+    g_string_append(out, "/* Whether this very shape was tuned, and no config worked. */\n");
+    append_code(header, out, "static inline int @_kb_is_unserved(");
+    append_parameters(header, out);
+    for (guint i = 0; i < rows->len; i++) {
+        for (guint k = 0; k < header->keys->len; k++) {
+            const Field *key = &g_array_index(header->keys, Field, k);
+            bool is_text = key->kind == KIND_TEXT;
+            g_string_append(out, k ? " && " : "    if (");
+            g_string_append_printf(out, is_text ? "!strcmp(%s, " : "%s == ", key->name);
+            append_literal(out, key->kind,
+                           table_value(header->export->table, select_at(rows, i), key->param));
+            g_string_append(out, is_text ? ")" : "");
+        }
+        g_string_append(out, ")\n        return 1;\n");
+    }
+    g_string_append(out, "    return 0;\n}\n\n");
+}
+
 /* Appends a function that tries the table, and then the nearest shape and the predictor. */
 static void append_finder(const Header *header, GString *out, const char *name, bool nearest_first)
 {
@@ -354,6 +380,10 @@ static void append_finder(const Header *header, GString *out, const char *name, 
                                g_array_index(header->keys, Field, i).name);
     append_signature(header, out, name);
     append_code(header, out, "    const @_config *kb_found = @_lookup(%s);\n", keys->str);
+    if (header->selector->unserved->len)
+        append_code(header, out,
+                    "    if (!kb_found && @_kb_is_unserved(%s))\n        return NULL;\n",
+                    keys->str);
     for (int i = 0; header->selector->predictors->len && i < 2; i++)
         append_code(header, out, "    kb_found = kb_found ? kb_found : @_kb_%s(%s);\n",
                     nearest_first == !i ? "closest" : "predict", keys->str);
@@ -365,6 +395,8 @@ static void append_functions(const Header *header, GString *out)
     g_autofree char *allows = g_strconcat(header->prefix, "_allows", NULL);
     c_rules_append(out, header->code, allows, header->declared_dimensions);
     append_lookup(header, out);
+    if (header->selector->unserved->len)
+        append_unserved(header, out);
     if (header->selector->predictors->len) {
         append_closest(header, out);
         append_predictors(header, out);
@@ -423,7 +455,11 @@ static bool write_c_header(ConfigExport *export, G_GNUC_UNUSED GError **error)
     g_string_append(out, "\n#include <math.h>\n#include <stddef.h>\n#include <string.h>\n\n");
     append_table(&header, out);
     append_choices(&header, out);
+    /* Clang warns of an unused inline function unless it is in a file that was included. */
+    g_string_append(out, "#ifdef __clang__\n#pragma clang diagnostic push\n"
+                         "#pragma clang diagnostic ignored \"-Wunused-function\"\n#endif\n");
     append_functions(&header, out);
+    g_string_append(out, "#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n");
     append_macro_guards(&header, out, false);
     g_string_append(out, "\n#endif\n");
     g_array_unref(header.keys);

@@ -243,13 +243,18 @@ GStrv config_export_remarks(const ConfigFormat *format, const Selector *selector
     words_add(remarks, loss, next);
     words_add(remarks, format->untuned);
     const char *untranslated = config_rules_untranslated(selector->rules);
-    if (format->is_selector && untranslated)
+    bool has_rules = format->is_selector || format == &config_triton;
+    if (has_rules && untranslated)
         words_add_printf(remarks,
                          "Some configs serve only the shapes that they were tuned for, since this "
                          "cannot be tested at run time: %s",
                          untranslated);
     if (format->is_selector && !run->config)
         words_add(remarks, "These results came with no spec, so no rules are known.");
+    if (run_fact(run, FACT_CONSTRAINTS))
+        words_add(
+            remarks,
+            "A constraint that needs a measurement is known to hold only on the tuned shapes.");
     if (has_unchecked(selector))
         words_add(
             remarks,

@@ -3,7 +3,7 @@
 
 #include "analysis/select.h"
 #include "base/json.h"
-#include "export/selector_code.h"
+#include "export/python_rules.h"
 
 typedef struct {
     ConfigExport *export;
@@ -14,16 +14,6 @@ typedef struct {
 } Module;
 
 static const char common_functions[] =
-    "\n\ndef _allows(rules: int, sizes: tuple[Any, ...]) -> bool:\n"
-    "    for rule in _RULES[rules]:\n"
-    "        try:\n"
-    "            if not rule(*sizes):\n"
-    "                return False\n"
-    "        except LookupError:  # A rule that needs an unknown name passes.\n"
-    "            continue\n"
-    "        except (ArithmeticError, TypeError, ValueError):\n"
-    "            return False\n"
-    "    return True\n"
     "\n\ndef _closest(labels: tuple[Any, ...], sizes: tuple[Any, ...]) -> Optional[int]:\n"
     "    best, least = None, math.inf\n"
     "    for (their_labels, their_sizes), (config, rules) in _TUNED.items():\n"
@@ -42,13 +32,6 @@ static const char common_functions[] =
     "        if cost < least and _allows(rules, sizes):\n"
     "            best, least = config, cost\n"
     "    return best\n";
-
-static const char *const rule_helpers[][2] = {
-    {"_ceil_div(", "\n\ndef _ceil_div(a: Any, b: Any) -> Any:\n    return a // b + bool(a % b)\n"},
-    {"_whole(", "\n\ndef _whole(a: Any) -> bool:\n    return bool(a == int(a))\n"},
-    {"_error(", "\n\ndef _error() -> Any:\n    raise ValueError\n"},
-    {"_unknown(", "\n\ndef _unknown() -> Any:\n    raise LookupError\n"},
-};
 
 /* Appends the index of the row's config and that of its rules. */
 static void append_choice(const Module *module, GString *out, guint32 row)
@@ -94,25 +77,37 @@ static void append_labels(const Module *module, GString *out, guint32 row)
     g_string_append_c(out, ')');
 }
 
-static void append_tuned(const Module *module, GString *out)
+static void append_problem(const Module *module, GString *out, guint32 row)
 {
     const GArray *dimensions = module->selector->dimensions;
+    append_labels(module, g_string_append(out, "    ("), row);
+    g_string_append(out, ", (");
+    for (guint d = 0; d < dimensions->len; d++) {
+        config_export_append_python(
+            out,
+            table_value(module->export->table, row, g_array_index(dimensions, Dimension, d).param));
+        g_string_append(out, after_item(d, dimensions->len));
+    }
+    g_string_append(out, "))");
+}
+
+static void append_tuned(const Module *module, GString *out)
+{
+    const GArray *rows = module->selector->rows, *unserved = module->selector->unserved;
     g_string_append(out, "\n# Each tuned problem has an index into CONFIGS and one into _RULES.\n"
                          "_TUNED: dict[Any, tuple[int, int]] = {\n");
-    for (guint i = 0; i < module->selector->rows->len; i++) {
-        guint32 row = select_at(module->selector->rows, i);
-        append_labels(module, g_string_append(out, "    ("), row);
-        g_string_append(out, ", (");
-        for (guint d = 0; d < dimensions->len; d++) {
-            config_export_append_python(out,
-                                        table_value(module->export->table, row,
-                                                    g_array_index(dimensions, Dimension, d).param));
-            g_string_append(out, after_item(d, dimensions->len));
-        }
-        append_choice(module, g_string_append(out, ")): "), row);
+    for (guint i = 0; i < rows->len; i++) {
+        append_problem(module, out, select_at(rows, i));
+        append_choice(module, g_string_append(out, ": "), select_at(rows, i));
         g_string_append(out, ",\n");
     }
-    g_string_append(out, "}\n");
+    g_string_append(
+        out, "}\n\n# These problems were tuned, and no config worked.\n_UNSERVED: list[Any] = [");
+    for (guint i = 0; i < unserved->len; i++) {
+        append_problem(module, g_string_append(out, i ? "" : "\n"), select_at(unserved, i));
+        g_string_append(out, ",\n");
+    }
+    g_string_append(out, "]\n");
 }
 
 static void append_predictor(const Module *module, GString *out, guint index)
@@ -145,31 +140,6 @@ static void append_predictor(const Module *module, GString *out, guint index)
     g_string_append(out, "    )\n");
 }
 
-static void append_rules(const Module *module, GString *out)
-{
-    const SelectorCode *code = module->code;
-    g_autoptr(GString) calls = g_string_new(NULL);
-    g_string_append(out,
-                    "\n# The spec's rules and launch limits, with a config's values filled in.\n"
-                    "_RULES: list[list[Callable[..., Any]]] = [\n");
-    for (guint i = 0; i < code->rule_sets->len; i++) {
-        const GArray *rules = code->rule_sets->pdata[i];
-        g_string_append(out, rules->len ? "    [\n" : "    [");
-        for (guint j = 0; j < rules->len; j++) {
-            const TranslatedRule *rule = &g_array_index(rules, TranslatedRule, j);
-            g_autofree char *source = config_export_comment(rule->source);
-            g_string_append_printf(out, "        lambda %s: %s,  # %s%s\n", code->arguments,
-                                   rule->code ? rule->code : "False",
-                                   rule->code ? "" : "only where it was tuned: ", source);
-            g_string_append(calls, rule->code ? rule->code : "");
-        }
-        g_string_append(out, rules->len ? "    ],\n" : "],\n");
-    }
-    g_string_append(out, "]\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(rule_helpers); i++)
-        g_string_append(out, strstr(calls->str, rule_helpers[i][0]) ? rule_helpers[i][1] : "");
-}
-
 static void append_select(const Module *module, GString *out)
 {
     const Selector *selector = module->selector;
@@ -199,15 +169,16 @@ static void append_select(const Module *module, GString *out)
         g_string_append_printf(out, "])%s", after_item(d, selector->dimensions->len));
     }
     const char *const ways[] = {"_PREDICTORS[labels](sizes)", "_closest(labels, sizes)"};
-    g_string_append_printf(out,
-                           ")\n    if (labels, sizes) in _TUNED:\n        return "
-                           "dict(CONFIGS[_TUNED[labels, sizes][0]])\n"
-                           "    if labels not in _PREDICTORS:\n        return None\n"
-                           "    config = %s\n    if config is None:\n        config = %s\n"
-                           "    return None if config is None else dict(CONFIGS[config])\n"
-                           "\n\ndef _size(number: Any) -> Any:\n    return int(number) if number "
-                           "== int(number) else float(number)\n",
-                           ways[selector->prefers_nearest], ways[!selector->prefers_nearest]);
+    g_string_append_printf(
+        out,
+        ")\n    if (labels, sizes) in _TUNED:\n        return "
+        "dict(CONFIGS[_TUNED[labels, sizes][0]])\n"
+        "    if labels not in _PREDICTORS or (labels, sizes) in _UNSERVED:\n        return None\n"
+        "    config = %s\n    if config is None:\n        config = %s\n"
+        "    return None if config is None else dict(CONFIGS[config])\n"
+        "\n\ndef _size(number: Any) -> Any:\n    return int(number) if number "
+        "== int(number) else float(number)\n",
+        ways[selector->prefers_nearest], ways[!selector->prefers_nearest]);
 }
 
 static bool write_python(ConfigExport *export, G_GNUC_UNUSED GError **error)
@@ -228,7 +199,7 @@ static bool write_python(ConfigExport *export, G_GNUC_UNUSED GError **error)
                            "import math\nfrom typing import Any, Callable, Optional\n\n"
                            "CONFIGS: list[dict[str, Any]] = [\n%s]\n%s",
                            configs->str, tuned->str);
-    append_rules(&module, out);
+    python_rules_append(out, code);
     g_string_append(g_string_append(out, common_functions), predictors->str);
     append_select(&module, out);
     return true;

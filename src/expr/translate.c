@@ -632,6 +632,27 @@ bool translator_bind_expr(Translator *translator, const char *name, const Expr *
     return term->kind != TERM_VALUE && term->kind != TERM_ERROR;
 }
 
+/* What cannot be translated matters only where a rule reads it. */
+static const Term *is_defined(Translator *self, const Term *term)
+{
+    const Term *yes = known(self, value_bool(true));
+    if (stops(term))
+        return term;
+    if (term->kind == TERM_CODE)
+        return term->may_fail ? emit(self, "is defined", 1, &term) : yes;
+    if (self->owned->len - self->first_owned > MAX_TERMS)
+        return &untranslatable;
+    if (term->kind == TERM_CHOICE) {
+        const Term *a = is_defined(self, term->parts[1]), *b = is_defined(self, term->parts[2]);
+        bool both_are = a->kind == TERM_VALUE && b->kind == TERM_VALUE;
+        return both_are ? is_defined(self, term->parts[0]) : choose(self, term->parts[0], a, b);
+    }
+    const Term *all = yes;
+    for (int i = 0; term->kind == TERM_LIST && i < term->count; i++)
+        all = join(self, false, all, is_defined(self, term->parts[i]));
+    return all;
+}
+
 static const Term *test_term(Translator *self, const Term *term, TranslatedTest test)
 {
     const Term *yes = known(self, value_bool(true));
@@ -639,9 +660,8 @@ static const Term *test_term(Translator *self, const Term *term, TranslatedTest 
         return truth_of(self, term, false);
     if (stops(term))
         return term;
-    /* What cannot be translated matters only where a rule reads it. */
     if (test == TEST_DEFINED)
-        return term->may_fail ? emit(self, "is defined", 1, &term) : yes;
+        return is_defined(self, term);
     if (term->kind == TERM_VALUE)
         return known(self,
                      value_bool(is_number(term) && fmod(value_as_double(term->value), 1) == 0));

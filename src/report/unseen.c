@@ -13,16 +13,19 @@ char *unseen_describe(const Selector *selector, UnseenRule rule)
     GString *text = g_string_new("Slowdown on unseen shapes: ");
     g_autofree char *mean = best_format_slowdown(unseen_mean(unseen)),
                     *worst = best_format_slowdown(unseen_worst(unseen));
+    const char *bound = unseen->cut_off ? "at least " : "";
     if (isnan(unseen_mean(unseen)))
         g_string_append(text, "not known");
     else
-        g_string_append_printf(text, "mean %s, worst %s", mean, worst);
+        g_string_append_printf(text, "mean %s%s, worst %s%s", bound, mean, bound, worst);
     if (shapes < 2)
         return g_string_free(g_string_append(text, ", since there is no shape to leave out."),
                              false);
     g_string_append_printf(text, ", by leaving out each of %d shapes", shapes);
     if (unseen->failed)
         g_string_append_printf(text, "; %d got a config that fails there", unseen->failed);
+    if (unseen->cut_off)
+        g_string_append_printf(text, "; %d got a config that was cut off there", unseen->cut_off);
     if (unseen->unserved)
         g_string_append_printf(text, "; %d got no config", unseen->unserved);
     if (unseen->unmeasured)
@@ -45,6 +48,7 @@ static void append_figures(GString *out, const Unseen *unseen)
     json_append_key(out, "worst");
     json_append_number(out, unseen_worst(unseen));
     json_put_value(out, "judged", value_int(unseen->judged));
+    json_put_value(out, "cut_off", value_int(unseen->cut_off));
     json_put_value(out, "failed", value_int(unseen->failed));
     json_put_value(out, "unserved", value_int(unseen->unserved));
     json_put_value(out, "unmeasured", value_int(unseen->unmeasured));

@@ -109,3 +109,17 @@ def test_a_program_is_left_to_its_timeout_where_waiting_could_tell_more(kb, keys
     program(kb, **keys)
     _, slow = outcomes(kb, "--timeout-secs", 6, status=None)
     assert slow["status"] == "timeout"
+
+
+def test_a_config_does_not_serve_where_it_was_cut_off(kb):
+    cut = ["lower-bound"]
+    rows = [(1, 1, 1, []), (1, 2, 900, cut), (2, 2, 1, []), (2, 1, 800, cut)]
+    results = [
+        {"params": {"M": m, "V": v}, "status": "ok", "time_ms": ms, "flags": flags}
+        for m, v, ms, flags in rows
+    ]
+    best = ("best", kb.write("r.jsonl", "\n".join(map(json.dumps, results))), "--problem", "M")
+    assert "where it was cut off" in kb(*best, "--cover=1", "--format=python", status=1).stderr
+    assert json.loads(kb(*best, "V=1", "--format=vllm").stdout) == {"1": {"V": 1}}
+    assert "worst at least 900.000x" in kb(*best, "--format=python").stdout
+    assert json.loads(kb(*best, "--format=json").stdout)["unseen_slowdown"]["cut_off"] == 2

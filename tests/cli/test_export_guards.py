@@ -131,3 +131,26 @@ def test_a_files_name_must_agree_with_its_table(kb, name, status):
     kb.write("r.csv", "M,E,N,device_name,dtype,block_shape,T,time_ms\n1,8,64,X 1,fp8,128x128,4,1\n")
     kb("best", "r.csv", "--tune", "T", "--format", "vllm", "-o", name, status=status)
     assert (kb.dir / name).exists() == (status == 0)
+
+
+def test_into_leaves_a_read_only_file(kb, table):
+    source = kb.write("k.c", "// kbench:begin\n// kbench:end\n")
+    source.chmod(0o444)
+    assert "read-only" in kb("best", *TABLE, "--into", "k.c", status=1).stderr
+    assert source.read_text() == "// kbench:begin\n// kbench:end\n"
+
+
+def test_into_puts_only_a_template_within_a_python_block(kb, table):
+    text = "class Table:\n    # kbench:begin\n    # kbench:end\n    pass\n"
+    source = kb.write("k.py", text)
+    assert "is indented" in kb("best", *TABLE, "--into", "k.py", status=2).stderr
+    assert source.read_text() == text
+    kb("best", *TABLE, "--template", kb.write("t", "    M[@M] = [@T]"), "--into", "k.py")
+    kb.run("python3", "k.py")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_source_with_a_table_compiles_without_warnings(kb, table, need, compiler):
+    kb.write("k.c", "// kbench:begin\n// kbench:end\nint f(void) { return !r_csv_select(3); }\n")
+    kb("best", *TABLE, "--into", "k.c")
+    kb.run(need(compiler), "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "k.c")

@@ -234,3 +234,54 @@ def test_weights_steer_the_selector(kb):
 
     assert pick([(10, 99), (11, 1), (13, 1), (14, 1)]) == {"T": 1}
     assert pick([(10, 1), (11, 99), (13, 1), (14, 1)]) == {"T": 2}
+
+
+def test_a_derived_text_or_list_with_an_error_rules_a_config_out(kb):
+    derived = {"WORD": "['a', 'b', 'c'][N // 4]", "FIRST": "'x' if N > 4 else ['y'][A // (N + 1)]"}
+    tune(kb, f"derived: {json.dumps(derived)}")
+    expected = [{"A": 1}, {"A": 4}, None]
+    assert ask_c(kb, (), "k", ["A"], [(3,), (11,), (12,)]) == (expected, expected)
+    assert ask_python(kb, (), "N", [(3,), (11,), (12,)]) == expected
+
+
+def test_a_constraint_that_needs_no_measurement_holds_on_every_shape(kb):
+    objective = "objective: {min: time, subject_to: [shared <= 64, time < 1000]}"
+    tune(kb, f"bytes: N * A\nmetrics: {{shared: 2 * bytes, unread: 1 / (N - 7)}}\n{objective}")
+    expected = [{"A": 4}, {"A": 1}, None]
+    assert ask_c(kb, (), "k", ["A"], [(7,), (9,), (33,)]) == (expected, expected)
+    assert ask_python(kb, (), "N", [(7,), (9,), (33,)]) == expected
+
+
+def test_an_infeasible_config_counts_as_failing(kb):
+    kb.write("k.sh", SCRIPT + 'case "$*" in *A=4*N=8*) echo "mem: 9";; *) echo "mem: 1"; esac\n')
+    more = "objective: {min: time, subject_to: [mem < 5]}"
+    kb("run", kb.write("k.yaml", f"{SPEC}problem: [N]\nparams: {{$A: [1, 4], $N: [4, 8]}}\n{more}"))
+    unseen = json.loads(kb("best", "--format", "json").stdout)["unseen_slowdown"]
+    assert (unseen["failed"], unseen["unmeasured"]) == (1, 0)
+
+
+def test_a_shape_for_which_no_config_worked_gets_none(kb):
+    kb.write("r.csv", "M,T,time_ms,status\n4,1,1,ok\n8,1,,wrong\n16,1,1,ok\n")
+    args = "r.csv", "--problem", "M"
+    expected = [{"T": 1}, None, {"T": 1}]
+    assert ask_c(kb, args, "r_csv", ["T"], [(7,), (8,), (16,)]) == (expected, expected)
+    assert ask_python(kb, args, "M", [(7,), (8,), (16,)]) == expected
+
+
+PRUNED = """import triton, tuned
+@triton.autotune(tuned.configs, tuned.key, tuned.prune_configs_by)
+@triton.jit
+def kernel(N, A): pass
+for kernel.nargs in {"N": 3}, {"N": 4}, {"N": 8}, {"N": 12}, {}:
+    print([config.kwargs["A"] for config in kernel.prune_configs({})])
+"""
+
+
+@pytest.mark.compilers
+def test_triton_times_no_config_that_breaks_a_rule_or_has_failed(kb, torch):
+    kb.write("k.sh", SCRIPT + 'case "$*" in *A=4*N=8*) exit 1; esac\n')
+    more = "params: {$A: [1, 4], $N: [4, 8]}\nrules: [N % A == 0]"
+    kb("run", kb.write("k.yaml", f"{SPEC}problem: [N]\n{more}"))
+    kb("best", "--format", "triton", "-o", "tuned.py")
+    out = kb.run("env", "TRITON_INTERPRET=1", kb.env["PYTHON"], kb.write("ask.py", PRUNED)).stdout
+    assert out.splitlines() == ["[1]", "[4, 1]", "[1]", "[4, 1]", "[4, 1]"]
