@@ -261,6 +261,14 @@ GPtrArray *differences_between(const Run *base, const Run *other)
     return differences;
 }
 
+static void drop_difference(GPtrArray *differences, const char *name)
+{
+    for (guint i = differences->len; i-- > 0;) {
+        if (g_str_equal(((Difference *)differences->pdata[i])->name, name))
+            g_ptr_array_remove_index(differences, i);
+    }
+}
+
 Comparison *comparison_new(const Ranking *base, const Ranking *other, const CompareOptions *options,
                            GError **error)
 {
@@ -276,6 +284,8 @@ Comparison *comparison_new(const Ranking *base, const Ranking *other, const Comp
                      .differences = differences_between(base->table->run, other->table->run)};
     comparison->threshold = asked.threshold > 0 ? asked.threshold : DEFAULT_THRESHOLD;
     comparison->in_pairs = were_measured_together(base->table->run, other->table->run);
+    if (comparison->in_pairs && !asked.best)
+        drop_difference(comparison->differences, FACT_SEARCH);
     comparison->objective = choose_objective(base, other);
     objective_find_column(comparison->objective, base->table, &comparison->base_column);
     objective_find_column(comparison->objective, other->table, &comparison->other_column);

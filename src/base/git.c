@@ -128,6 +128,36 @@ Commit *git_find_commit(const char *root, const char *revision, GError **error)
     return NULL;
 }
 
+/* `args` list changes as a status and a path, or two paths for a rename or a copy. */
+static void follow_renames(const char *root, const char *const *args, const char *path,
+                           GPtrArray *paths)
+{
+    g_auto(GStrv) fields = git_lines(root, args, NULL);
+    guint count = fields ? g_strv_length(fields) : 0;
+    for (guint i = 0; i + 2 < count; i += *fields[i] == 'R' || *fields[i] == 'C' ? 3 : 2) {
+        if (*fields[i] == 'R' && g_str_equal(fields[i + 2], path)) {
+            path = fields[i + 1];
+            words_add(paths, path);
+        }
+    }
+}
+
+/* Many small edits can hide a rename from a direct comparison, but not from the log. */
+GStrv git_other_paths(const char *root, const char *hash, const char *path)
+{
+    GPtrArray *paths = words_new();
+    follow_renames(root, GIT_ARGS("diff-index", "-z", "-M", "--name-status", "HEAD", "--"), path,
+                   paths);
+    const char *at_head = paths->len ? paths->pdata[0] : path;
+    follow_renames(root,
+                   GIT_ARGS("log", "-z", "--no-show-signature", "--follow",
+                            "--format=", "--name-status", "--", at_head),
+                   at_head, paths);
+    follow_renames(root, GIT_ARGS("diff-index", "-z", "-M", "--name-status", hash, "--"), path,
+                   paths);
+    return words_finish(paths);
+}
+
 /* Returns the absolute path of one of a repository's own files, such as `objects`. */
 static char *own_path(const char *git_dir, const char *name)
 {

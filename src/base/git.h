@@ -26,6 +26,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)
 Commit *git_find_commit(const char *root, const char *revision, GError **error);
 /* Returns an array of the Commit that `git log ARGS` lists. */
 GPtrArray *git_log(const char *root, const char *const *args, GError **error);
+/* Returns the paths that a file of the working tree has had, or has in the commit, the most likely
+ * first. All start from the root. */
+GStrv git_other_paths(const char *root, const char *hash, const char *path);
 
 /* Writes the files of a commit, and of its submodules, into the folder `to`. That becomes a
  * repository which borrows the objects of `root`, so a build can ask git for its version. */

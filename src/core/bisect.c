@@ -1,7 +1,8 @@
 /* The search runs along a chain of commits from the good one to the bad one, which follows first
  * parents where it can. Each commit is measured in pairs with the chain's start, so the machine's
  * drift over the whole search does not matter. The two neighbours that it ends on are then measured
- * against each other, and if that shows no step, their verdicts are taken again.
+ * against each other, and if that shows no step, their verdicts are taken again. If there is still
+ * none, small changes have added up there, and it looks for a step of half the whole change.
  *
  * If it ends on a merge, the merged branch is a chain of its own, from where it forked. A branch's
  * commits are never compared with the good commit, since they may lack its speed-ups. */
@@ -30,6 +31,7 @@ typedef struct {
     const char *root;
     double threshold; /* of the steps */
     Bisection *found;
+    double half_change; /* of the whole range; 0 if the user gave the threshold */
 } Search;
 
 static void link_clear(void *data)
@@ -125,6 +127,8 @@ static BisectStep describe(const Search *self, const Link *older, const Link *ne
         .ratio = overall.ratio,
         .low = overall.low,
         .high = overall.high,
+        .points =
+            comparison->overall.verdict == VERDICT_SLOWER ? 0 : comparison->counts[VERDICT_SLOWER],
         .runs = {comparison->base->table->run->id, comparison->other->table->run->id}};
 }
 
@@ -141,6 +145,14 @@ static void record_skip(const Search *self, const Link *older, const Link *newer
                               .reason = g_strdup(why), NAN, NAN, NAN});
 }
 
+/* Returns how many points of the older commit fail in the newer one, or are missing there. */
+static size_t count_lost(const Search *self, const Comparison *comparison)
+{
+    const size_t *counts = comparison->counts;
+    return self->request->finds_faster ? counts[VERDICT_FIXED] + counts[VERDICT_ADDED]
+                                       : counts[VERDICT_BROKE] + counts[VERDICT_REMOVED];
+}
+
 /* Sets the side of `link`. Where time runs out, the estimate decides, and the last check shows
  * whether it was right. */
 static bool judge(const Search *self, Link *start, Link *link, GError **error)
@@ -155,9 +167,8 @@ static bool judge(const Search *self, Link *start, Link *link, GError **error)
         return false;
     }
     const Comparison *comparison = compared ? compared->comparison : NULL;
-    Verdict lost = self->request->finds_faster ? VERDICT_FIXED : VERDICT_BROKE;
     if (!comparison || !comparison->ratios ||
-        (!shows_change(comparison) && comparison->counts[lost])) {
+        (!shows_change(comparison) && count_lost(self, comparison))) {
         link->side = SIDE_SKIPPED;
         record_skip(self, start, link,
                     failure ? failure->message : "a point that changed is missing or fails there");
@@ -237,6 +248,23 @@ static bool confirm(const Search *self, const GArray *chain, Bounds bounds, GErr
 
 static bool search_chain(const Search *self, GArray *chain, GError **error);
 
+/* The tip of the branch could not be measured. If an earlier commit shows the change, the branch is
+ * cut off after it. Otherwise the commits that could not be cleared are listed beside the merge. */
+static bool pass_over_tip(const Search *self, GArray *branch, GError **error)
+{
+    guint tip = branch->len - 1;
+    link_at(branch, tip)->side = SIDE_AFTER;
+    bool fork_works = link_at(branch, 0)->revision != NULL;
+    if (fork_works && !close_in(self, branch, error))
+        return false;
+    Bounds bounds = find_bounds(branch);
+    link_at(branch, tip)->side = SIDE_SKIPPED;
+    g_array_set_size(branch, bounds.after + 1);
+    for (guint i = bounds.before + 1; bounds.after == tip && i <= tip; i++)
+        g_ptr_array_add(self->found->skipped, commit_copy(link_at(branch, i)->commit));
+    return true;
+}
+
 /* If no merged branch shows the change alone, the merge itself stays the answer. */
 static bool search_branches(const Search *self, const Commit *before, const Commit *merge,
                             GError **error)
@@ -249,10 +277,23 @@ static bool search_branches(const Search *self, const Commit *before, const Comm
         Link *last = branch ? link_at(branch, branch->len - 1) : NULL;
         if (!last || !judge(self, link_at(branch, 0), last, error))
             return false;
-        if (last->side == SIDE_AFTER)
+        if (last->side == SIDE_SKIPPED && !pass_over_tip(self, branch, error))
+            return false;
+        if (link_at(branch, branch->len - 1)->side == SIDE_AFTER)
             return search_chain(self, branch, error);
     }
     return true;
+}
+
+static bool search_for_large_step(const Search *self, GArray *chain, GError **error)
+{
+    Search coarse = *self;
+    coarse.threshold = self->half_change;
+    for (guint i = 1; i < chain->len - 1; i++) {
+        if (link_at(chain, i)->side == SIDE_AFTER)
+            link_at(chain, i)->side = SIDE_UNKNOWN;
+    }
+    return search_chain(&coarse, chain, error);
 }
 
 static bool search_chain(const Search *self, GArray *chain, GError **error)
@@ -272,6 +313,8 @@ static bool search_chain(const Search *self, GArray *chain, GError **error)
         if (bounds.after < chain->len - 1)
             link_at(chain, bounds.after)->side = SIDE_UNKNOWN;
     }
+    if (!self->found->is_confirmed && self->half_change > self->threshold)
+        return search_for_large_step(self, chain, error);
     const Commit *after = link_at(chain, bounds.after)->commit;
     if (!self->found->is_confirmed || self->found->skipped->len ||
         g_strv_length(after->parents) < 2)
@@ -295,8 +338,10 @@ static void focus(Search *self, const Comparison *comparison)
     }
     if (rows->len < comparison->pairs->len)
         revisions_narrow(self->revisions, comparison->base->table, rows);
-    if (!(self->threshold > 0))
-        self->threshold = CLAMP(expm1(sum / rows->len / 2), DEFAULT_THRESHOLD, widest_threshold);
+    if (self->threshold > 0)
+        return;
+    self->half_change = expm1(sum / rows->len / 2);
+    self->threshold = CLAMP(self->half_change, DEFAULT_THRESHOLD, widest_threshold);
 }
 
 static bool compare_ends(Search *self, const GArray *chain, GError **error)
@@ -332,7 +377,7 @@ Bisection *bisect_find(const BisectRequest *request, GError **error)
     if (!revisions)
         return NULL;
     g_autoptr(Bisection) found = bisection_new(request->finds_faster);
-    Search self = {request, revisions, revisions_root(revisions), asked.threshold, found};
+    Search self = {request, revisions, revisions_root(revisions), asked.threshold, .found = found};
     g_autoptr(GArray) chain = make_chain(&self, request->good, request->bad, error);
     if (!chain)
         return NULL;

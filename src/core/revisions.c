@@ -27,7 +27,7 @@ struct Revisions {
     GHashTable *tracked; /* the working tree's files, as paths from the root */
     GPtrArray *borrowed; /* paths from the root, which a commit gets if it lacks them */
     GHashTable *noted;   /* the paths that the user has been told of */
-    bool is_narrowed;
+    bool is_narrowed, searches;
 };
 
 void revision_free(Revision *revision)
@@ -35,6 +35,7 @@ void revision_free(Revision *revision)
     if (!revision)
         return;
     scratch_free(revision->scratch);
+    run_config_free(revision->config);
     g_free(revision);
 }
 
@@ -155,17 +156,23 @@ static Revision *revision_new(const Revisions *self, const char *name, GError **
     return scratch ? g_memdup2(&(Revision){.scratch = scratch}, sizeof(Revision)) : NULL;
 }
 
-/* Returns the run's results. What its benchmark writes stays out of the user's folder. */
-static Ranked *prepare(const Revisions *self, Revision *revision, RunConfig *config, GError **error)
+/* Returns the id of the new run, or 0. */
+static int64_t make_run(const Revisions *self, const RunConfig *config, GError **error)
 {
-    g_free(config->output_dir);
-    config->output_dir = g_build_filename(revision->scratch->path, "output", NULL);
     PrepareRequest request = {.history = self->request.history,
                               .config = config,
                               .tunes = self->request.best,
                               .listener = self->request.listener,
                               .cancel = self->request.cancel};
-    revision->run = remeasure_prepare(&request, error);
+    return remeasure_prepare(&request, error);
+}
+
+/* Returns the run's results. What its benchmark writes stays out of the user's folder. */
+static Ranked *prepare(const Revisions *self, Revision *revision, GError **error)
+{
+    g_free(revision->config->output_dir);
+    revision->config->output_dir = g_build_filename(revision->scratch->path, "output", NULL);
+    revision->run = make_run(self, revision->config, error);
     return revision->run ? query_load(self->history, &(Query){.id = revision->run}, error) : NULL;
 }
 
@@ -198,17 +205,37 @@ static void find_untracked_inputs(Revisions *self, const Run *run)
 Revision *revisions_build_working_tree(Revisions *self, GError **error)
 {
     g_autoptr(Revision) revision = revision_new(self, "working", error);
-    g_autoptr(RunConfig) config = run_config_copy(self->config);
-    g_autoptr(Ranked) ranked = revision ? prepare(self, revision, config, error) : NULL;
+    if (!revision)
+        return NULL;
+    revision->config = run_config_copy(self->config);
+    g_autoptr(Ranked) ranked = prepare(self, revision, error);
     if (!ranked)
         return NULL;
     find_untracked_inputs(self, ranked->table->run);
     /* Two searches would try different configs, and leave little to compare. */
-    if (run_fact(ranked->table->run, FACT_SEARCH)) {
+    self->searches = run_fact(ranked->table->run, FACT_SEARCH) != NULL;
+    if (self->searches) {
         g_autoptr(GArray) rows = select_in_mesh_order(ranked->table);
         revisions_narrow(self, ranked->table, rows);
     }
     return g_steal_pointer(&revision);
+}
+
+/* Returns the path at which the commit, written in `tree`, has a file that has been renamed.
+ * Returns NULL if the commit has the file at `path`, or not at all. */
+static char *find_renamed(const Revisions *self, const Commit *commit, const char *tree,
+                          const char *path)
+{
+    g_autofree char *own = g_build_filename(tree, path, NULL);
+    if (!g_hash_table_contains(self->tracked, path) || g_file_test(own, G_FILE_TEST_EXISTS))
+        return NULL;
+    g_auto(GStrv) others = git_other_paths(self->root, commit->hash, path);
+    for (char **other = others; *other; other++) {
+        g_autofree char *file = g_build_filename(tree, *other, NULL);
+        if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
+            return g_strdup(*other);
+    }
+    return NULL;
 }
 
 static bool borrow_files(Revisions *self, const Commit *commit, const char *tree, GError **error)
@@ -221,7 +248,10 @@ static bool borrow_files(Revisions *self, const Commit *commit, const char *tree
         g_autofree char *from = g_build_filename(self->root, path, NULL);
         g_autofree char *to = g_build_filename(tree, path, NULL);
         g_autofree char *folder = g_path_get_dirname(to);
-        if (g_file_test(to, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK) ||
+        g_autofree char *renamed = find_renamed(self, commit, tree, path);
+        if (renamed && g_hash_table_add(self->noted, g_strdup(renamed)))
+            notes_add(self->request.notes, "%s has %s as %s", commit->short_hash, path, renamed);
+        if (renamed || g_file_test(to, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK) ||
             !g_file_test(from, G_FILE_TEST_IS_REGULAR))
             continue;
         if (!folder_make(folder, error) || !file_copy(from, to, error))
@@ -238,11 +268,13 @@ static bool borrow_files(Revisions *self, const Commit *commit, const char *tree
 }
 
 /* A name stays as the user typed it if it leads to the right file from the new folder. */
-static void move_paths(const Revisions *self, GStrv paths, const char *tree, const char *dir)
+static void move_paths(const Revisions *self, const Commit *commit, GStrv paths, const char *tree,
+                       const char *dir)
 {
     for (char **path = paths; path && *path; path++) {
         g_autofree char *within = path_in_tree(self, *path);
-        g_autofree char *moved = within ? g_build_filename(tree, within, NULL)
+        g_autofree char *renamed = within ? find_renamed(self, commit, tree, within) : NULL;
+        g_autofree char *moved = within ? g_build_filename(tree, renamed ? renamed : within, NULL)
                                         : g_canonicalize_filename(*path, self->config->dir);
         g_autofree char *as_typed = g_canonicalize_filename(*path, dir);
         if (!g_str_equal(moved, as_typed)) {
@@ -252,7 +284,8 @@ static void move_paths(const Revisions *self, GStrv paths, const char *tree, con
     }
 }
 
-static RunConfig *config_for_tree(const Revisions *self, const char *tree, GError **error)
+static RunConfig *config_for_tree(const Revisions *self, const Commit *commit, const char *tree,
+                                  GError **error)
 {
     g_autoptr(RunConfig) config = run_config_copy(self->config);
     g_autofree char *here = file_real_path(config->dir);
@@ -260,8 +293,8 @@ static RunConfig *config_for_tree(const Revisions *self, const char *tree, GErro
         g_free(config->dir);
         config->dir = g_build_filename(tree, here + strlen(self->root), NULL);
     }
-    move_paths(self, config->spec.paths, tree, config->dir);
-    move_paths(self, config->spec.shapes, tree, config->dir);
+    move_paths(self, commit, config->spec.paths, tree, config->dir);
+    move_paths(self, commit, config->spec.shapes, tree, config->dir);
     return folder_make(config->dir, error) ? g_steal_pointer(&config) : NULL;
 }
 
@@ -328,8 +361,8 @@ Revision *revisions_build(Revisions *self, const Commit *commit, bool *is_broken
     bool is_written =
         git_write_commit(self->root, commit->hash, tree, self->request.cancel, &failure) &&
         borrow_files(self, commit, tree, &failure);
-    g_autoptr(RunConfig) config = is_written ? config_for_tree(self, tree, &failure) : NULL;
-    g_autoptr(Ranked) ranked = config ? prepare(self, revision, config, &failure) : NULL;
+    revision->config = is_written ? config_for_tree(self, commit, tree, &failure) : NULL;
+    g_autoptr(Ranked) ranked = revision->config ? prepare(self, revision, &failure) : NULL;
     bool works = ranked && check_works(ranked->table, &failure);
     if (works && check_inputs(self, ranked->table->run, tree, &failure))
         return g_steal_pointer(&revision);
@@ -339,6 +372,47 @@ Revision *revisions_build(Revisions *self, const Commit *commit, bool *is_broken
         *is_broken = !works && error_exit_status(failure) == EXIT_INPUT;
     pass_error(error, failure, commit, tree);
     return NULL;
+}
+
+static void add_winners(GPtrArray *points, const Ranking *ranking)
+{
+    for (size_t i = 0; i < ranking->problem_count; i++) {
+        if (ranking->best[i] != NO_ROW)
+            g_ptr_array_add(points, table_point(ranking->table, ranking->best[i]));
+    }
+}
+
+static bool has_params_of(const Table *table, const Table *other)
+{
+    for (int i = 0; i < (int)other->params->len; i++) {
+        Param param = table_param(other, i)->param;
+        if (!(param.flags & PARAM_DERIVED) && table_find_param(table, param.name) < 0)
+            return false;
+    }
+    return true;
+}
+
+/* Two searches of the same code end on different winners, and the luck of one is no change. So each
+ * side gets a new run, in which it chooses among the winners of both. */
+static bool share_winners(const Revisions *self, const Revision *base, const Revision *other,
+                          RemeasureRequest *request, GError **error)
+{
+    g_autoptr(Ranked) a = query_load(self->history, &request->base, error);
+    g_autoptr(Ranked) b = a ? query_load(self->history, &request->other, error) : NULL;
+    if (!b)
+        return false;
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    add_winners(points, a->ranking);
+    add_winners(points, b->ranking);
+    if (!points->len || !has_params_of(a->table, b->table) || !has_params_of(b->table, a->table))
+        return true;
+    g_autoptr(RunConfig) base_config = run_config_copy(base->config);
+    g_autoptr(RunConfig) other_config = run_config_copy(other->config);
+    revisions_narrow_config(base_config, points);
+    revisions_narrow_config(other_config, points);
+    request->base.id = make_run(self, base_config, error);
+    request->other.id = request->base.id ? make_run(self, other_config, error) : 0;
+    return request->other.id != 0;
 }
 
 ComparedRuns *revisions_compare(Revisions *self, const Revision *base, const Revision *other,
@@ -355,6 +429,8 @@ ComparedRuns *revisions_compare(Revisions *self, const Revision *base, const Rev
         .listener = self->request.listener,
         .cancel = self->request.cancel,
     };
+    if (self->request.best && self->searches && !share_winners(self, base, other, &request, error))
+        return NULL;
     return compare_in_pairs(&request, error);
 }
 

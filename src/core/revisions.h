@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     int64_t run; /* which was made only to be compared */
     Scratch *scratch;
+    RunConfig *config; /* of that run */
 } Revision;
 
 void revision_free(Revision *revision);

@@ -39,8 +39,11 @@ char *bisect_describe_step(const BisectStep *step)
     if (step->reason)
         return g_strdup_printf("%s is skipped: %s", step->commit->short_hash, step->reason);
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "%s against %s: %s, ", step->commit->short_hash, step->base->short_hash,
+    g_string_printf(out, "%s against %s: %s", step->commit->short_hash, step->base->short_hash,
                     step->verdict);
+    if (step->points)
+        g_string_append_printf(out, " at %zu point%s", step->points, step->points == 1 ? "" : "s");
+    g_string_append(out, step->points ? ", overall " : ", ");
     comparison_append_percent(out, step->ratio);
     if (isfinite(step->low) && isfinite(step->high)) {
         comparison_append_percent(g_string_append(out, " ("), step->low);

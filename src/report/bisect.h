@@ -10,6 +10,7 @@ typedef struct {
     const char *verdict;
     char *reason;            /* why it was skipped; or NULL */
     double ratio, low, high; /* of the overall change; NAN if there is none */
+    size_t points;           /* how many show the change, if the whole does not */
     int64_t runs[2];         /* that hold the pairs */
 } BisectStep;
 

@@ -191,3 +191,57 @@ def test_bisect_builds_only_the_points_that_changed(kb, repo):
     slow = repo.commit("one point", {"times.sh": "TIME=$((100 + 50 * ($1 == 2)))"})
     assert kb("bisect", good, slow, "b.yaml").stdout.startswith(f"{slow[:7]} is the first slower")
     assert min(row["points"] for row in kb.rows("runs", "--all")) == 1
+
+
+def test_a_renamed_spec_is_followed(kb, repo):
+    repo.start()
+    spec = SPEC.replace("{N}", "{N}%s")
+    good = repo.commit("good", {"b.yaml": spec % ""})
+    culprit = repo.commit("ten times the work", {"b.yaml": spec % "0"})
+    repo.git("mv", "b.yaml", "c.yaml")
+    repo.git("commit", "-m", "rename")
+    repo.commit("grow", {"c.yaml": spec % "0" + "# Now it is too unlike the old one.\n" * 9})
+    repo.git("mv", "c.yaml", "d.yaml")
+    before = repo.snapshot()
+    assert against(kb, good, "d.yaml") == 10
+    done = kb("bisect", good, "HEAD", "d.yaml")
+    assert done.stdout.startswith(f"{culprit[:7]} is") and "has d.yaml as b.yaml" in done.stderr
+    assert repo.snapshot() == before
+
+
+def test_the_luck_of_a_search_is_not_a_change(kb, repo):
+    repo.start()
+    spec = SPEC.replace("[1, 2]", '"range(1, 99)"') + "tune: [N]\nrace: false\n"
+    spec += "search: {strategy: random, budget: 2, seed: %d}\n"
+    repo.commit("search", {"b.yaml": spec % 1})
+    repo.write({"b.yaml": spec % 2})
+    assert against(kb, "HEAD", "b.yaml", "--best") == 1
+    repo.write({"times.sh": "TIME=150"})
+    assert against(kb, "HEAD", "b.yaml", "--best") == 1.5
+    assert "search differs" not in kb("diff", "--against", "HEAD", "b.yaml", "--repeat", 1).stdout
+
+
+@pytest.mark.parametrize("time, subject, status", [(200, "take 200", 0), (100, "merge", 4)])
+def test_a_branch_that_ends_broken_does_not_clear_itself(kb, repo, time, subject, status):
+    good = repo.start()
+    repo.git("checkout", "-b", "side")
+    repo.step(time)
+    broken = repo.step(None)
+    repo.git("checkout", "main")
+    repo.commit("harmless", {"a": ""})
+    repo.git("merge", "--no-commit", "side")
+    repo.commit("merge", {"times.sh": "TIME=200"})
+    found = bisect(kb, good, status=status)
+    assert (found["subject"], found["skipped"]) == (subject, [broken] if status else [])
+
+
+def test_a_creep_does_not_hide_a_large_step_after_it(kb, repo):
+    good = repo.start()
+    commits = [repo.step(time) for time in (104, 106, 150, 150)]
+    assert bisect(kb, good)["commit"] == commits[2]
+
+
+def test_a_step_tells_a_slower_point_from_a_faster_whole(kb, repo):
+    good = repo.start()
+    repo.commit("mixed", {"times.sh": "TIME=$(($1 == 1 ? 130 : 50))"})
+    assert ": slower at 1 point, overall -19%" in kb("bisect", good, "HEAD", "b.yaml").stderr
