@@ -4,8 +4,8 @@
  * A commit borrows from the working tree only what cannot be the change itself: a spec that it
  * lacks, and the sources, scripts and data that the working tree's run read and git does not track.
  * Ignored code is probably generated from today's sources, and so is any library, so neither is
- * borrowed. A spec can also reach back into the working tree, by an absolute path or a variable.
- * That would compare the tree with itself, so each commit's inputs are checked for it. */
+ * borrowed. A spec can also reach back into the working tree, by an absolute path, a link or a
+ * variable. That would compare the tree with itself, so each commit's inputs are checked for it. */
 #include "core/revisions.h"
 
 #include <string.h>
@@ -202,6 +202,22 @@ static void find_untracked_inputs(Revisions *self, const Run *run)
     }
 }
 
+/* An installed copy of the code would be compared with itself. */
+static void note_if_nothing_is_tested(const Revisions *self, const Run *run)
+{
+    g_autoptr(GPtrArray) inputs = inputs_sorted(run->inputs);
+    for (guint i = 0; i < inputs->len; i++) {
+        const Input *input = inputs->pdata[i];
+        bool is_file = input_kind_is_under_test(input->kind) || input->kind == INPUT_DATA;
+        g_autofree char *path = is_file ? path_in_tree(self, input->name) : NULL;
+        if (path)
+            return;
+    }
+    notes_add(self->request.notes,
+              "warning: the benchmark reads no file of %s, so only its spec can differ",
+              self->root);
+}
+
 Revision *revisions_build_working_tree(Revisions *self, GError **error)
 {
     g_autoptr(Revision) revision = revision_new(self, "working", error);
@@ -212,6 +228,8 @@ Revision *revisions_build_working_tree(Revisions *self, GError **error)
     if (!ranked)
         return NULL;
     find_untracked_inputs(self, ranked->table->run);
+    if (ranked->table->run->ok)
+        note_if_nothing_is_tested(self, ranked->table->run);
     /* Two searches would try different configs, and leave little to compare. */
     self->searches = run_fact(ranked->table->run, FACT_SEARCH) != NULL;
     if (self->searches) {
@@ -314,11 +332,13 @@ static bool check_inputs(Revisions *self, const Run *run, const char *tree, GErr
     g_autoptr(GPtrArray) inputs = inputs_sorted(run->inputs);
     for (guint i = 0; i < inputs->len; i++) {
         const Input *input = inputs->pdata[i];
-        if (!input_kind_is_under_test(input->kind) || file_is_within(input->name, tree))
+        if (!input_kind_is_under_test(input->kind) && input->kind != INPUT_DATA)
             continue;
-        g_autofree char *path = path_in_tree(self, input->name);
+        g_autofree char *real =
+            file_is_within(input->name, tree) ? file_real_path(input->name) : g_strdup(input->name);
+        g_autofree char *path = file_is_within(real, tree) ? NULL : path_in_tree(self, real);
         g_autofree char *own = path ? g_build_filename(tree, path, NULL) : NULL;
-        if (!own || has_same_content(input->name, own))
+        if (!own || has_same_content(real, own))
             continue;
         if (g_hash_table_contains(self->tracked, path) || input->kind == INPUT_LIBRARY)
             return fail_input(error,

@@ -245,3 +245,32 @@ def test_a_step_tells_a_slower_point_from_a_faster_whole(kb, repo):
     good = repo.start()
     repo.commit("mixed", {"times.sh": "TIME=$(($1 == 1 ? 130 : 50))"})
     assert ": slower at 1 point, overall -19%" in kb("bisect", good, "HEAD", "b.yaml").stderr
+
+
+def test_a_link_into_the_working_tree_is_refused(kb, repo):
+    repo.start(times="link.sh")
+    (repo.dir / "link.sh").symlink_to(repo.dir / "times.sh")
+    repo.git("add", "link.sh")
+    repo.git("commit", "-m", "link")
+    assert against(kb, "HEAD", "b.yaml") == 1
+    repo.write({"times.sh": "TIME=200"})
+    done = kb("diff", "--against", "HEAD", "b.yaml", "--check", status=2)
+    assert "it used times.sh of the working tree" in done.stderr
+
+
+def test_data_of_the_working_tree_is_refused(kb, repo):
+    repo.start()
+    repo.commit("data", {"times.sh": f"read TIME < {repo.dir}/n.txt", "n.txt": "100\n"})
+    repo.write({"n.txt": "200\n"})
+    done = kb("diff", "--against", "HEAD", "b.yaml", "--check", status=2)
+    assert "it used n.txt of the working tree" in done.stderr
+
+
+def test_a_benchmark_of_an_installed_copy_gets_a_warning(kb):
+    installed, repo = Repository(kb, "installed"), Repository(kb, "repo")
+    installed.start()
+    repo.start()
+    args = ("diff", "--against", "HEAD", "repo/b.yaml", "--repeat", 1)
+    assert "reads no file" not in kb(*args).stderr
+    repo.commit("use it", {"b.yaml": SPEC.replace("b.sh", str(installed.dir / "b.sh"))})
+    assert "reads no file" in kb(*args).stderr
