@@ -92,6 +92,27 @@ static void add_launch(ConfigRules *rules, const LaunchSpec *launch)
         add_limit(rules, "%s <= %s", bytes, limit_names[LIMIT_MAX_SHARED]);
 }
 
+static bool has_rule(const Subspace *subspace, const char *source)
+{
+    for (guint i = 0; i < subspace->rules->len; i++) {
+        if (g_str_equal(expr_source(g_array_index(subspace->rules, Formula, i).expr), source))
+            return true;
+    }
+    return false;
+}
+
+/* The spec has the rules that the custom kernels' files have now. This adds those that they had. */
+static void add_custom_rules(ConfigRules *rules)
+{
+    const char *fact = run_fact(rules->table->run, FACT_CUSTOM_RULES);
+    g_auto(GStrv) lines = g_strsplit(fact ? fact : "", "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *source = g_strcompress(*line);
+        if (!has_rule(rules->spec->space->subspaces->pdata[0], source))
+            add_limit(rules, "%s", source);
+    }
+}
+
 /* Defines `name` ahead of the conditions from `first` on, if one of them reads it. */
 static void add_metric(ConfigRules *rules, guint first, const char *name, const Expr *expr)
 {
@@ -134,8 +155,10 @@ ConfigRules *config_rules_new(const Table *table, const Spec *spec, const GArray
                            .prepared = g_hash_table_new_full(NULL, NULL, NULL, prepared_free)};
     for (guint i = 0; spec && spec->kernel && i < spec->kernel->launches->len; i++)
         add_launch(rules, spec->kernel->launches->pdata[i]);
-    if (spec)
+    if (spec) {
+        add_custom_rules(rules);
         add_constraints(rules);
+    }
     return rules;
 }
 

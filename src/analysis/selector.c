@@ -109,6 +109,35 @@ static bool can_be_asked(const Selector *selector, guint32 row)
     return !others && selector->dimensions->len;
 }
 
+/* Adds the problems that have no config, and those that a filter left out although a config that
+ * may be selected fails on them. */
+static void list_unserved(Selector *selector)
+{
+    const Cover *cover = selector->cover;
+    const Ranking *ranking = cover->ranking;
+    g_autofree bool *is_settled = g_new0(bool, ranking->problem_count);
+    for (guint i = 0; i < cover->problems->len; i++) {
+        const CoverProblem *problem = cover_problem(cover, i);
+        is_settled[ranking->problem[problem->sample]] = true;
+        if (problem->row == NO_ROW && can_be_asked(selector, problem->sample))
+            g_array_append_val(selector->unserved, problem->sample);
+    }
+    g_autofree uint64_t *keys = cover_config_keys(ranking);
+    g_autoptr(GHashTable) shipped = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GArray) rows = selector_list_choices(selector);
+    g_array_append_vals(rows, selector->rows->data, selector->rows->len);
+    for (guint i = 0; i < rows->len; i++)
+        g_hash_table_add(shipped, &keys[select_at(rows, i)]);
+    for (guint32 row = 0; row < ranking->size; row++) {
+        if (is_settled[ranking->problem[row]] || !cover_row_fails(ranking, row) ||
+            !g_hash_table_contains(shipped, &keys[row]))
+            continue;
+        is_settled[ranking->problem[row]] = true;
+        if (can_be_asked(selector, row))
+            g_array_append_val(selector->unserved, row);
+    }
+}
+
 static void learn(Selector *selector, const Workload *workload)
 {
     const Cover *cover = selector->cover;
@@ -156,8 +185,6 @@ Selector *selector_new(const Cover *cover, const GArray *rows, const Spec *spec)
     for (guint32 i = 0; i < cover->problems->len; i++) {
         if (cover_problem(cover, i)->row != NO_ROW)
             g_array_append_val(problems, i);
-        else if (can_be_asked(selector, cover_problem(cover, i)->sample))
-            g_array_append_vals(selector->unserved, &cover_problem(cover, i)->sample, 1);
     }
     g_array_sort_with_data(problems, compare_problems, selector);
     for (guint i = 0; i < problems->len; i++)
@@ -166,6 +193,7 @@ Selector *selector_new(const Cover *cover, const GArray *rows, const Spec *spec)
         add_workloads(selector, problems, rows);
     for (guint i = 0; i < selector->workloads->len; i++)
         learn(selector, selector->workloads->pdata[i]);
+    list_unserved(selector);
     selector->prefers_nearest = is_nearest_better(selector);
     if (selector->prefers_nearest)
         selector->unseen[UNSEEN_SELECT] = selector->unseen[UNSEEN_NEAREST];

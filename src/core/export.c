@@ -43,7 +43,8 @@ Spec *export_load_spec(History *history, const Run *run)
 {
     if (run->id <= 0 || !run->dir)
         return NULL;
-    g_autoptr(GPtrArray) files = NULL;
-    g_autoptr(RunConfig) config = run_recall(history, run, &files, NULL);
+    /* Nothing is measured, so the run's folder need not be on this machine. */
+    g_autoptr(GPtrArray) files = history_get_spec_files(history, run->id, NULL);
+    g_autoptr(RunConfig) config = files && files->len ? run_config_of(run, NULL) : NULL;
     return config ? spec_load_for_run(config, history_path(history), files, NULL) : NULL;
 }

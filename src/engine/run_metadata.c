@@ -7,6 +7,7 @@
 #include "base/secrets.h"
 #include "config.h"
 #include "measure/parser.h"
+#include "spec/custom.h"
 
 /* Returns the commit of the repository that holds the source, or else the spec. */
 static char *find_commit(const Plan *plan)
@@ -120,6 +121,19 @@ static void add_objectives(Run *run, const Tuning *tuning)
     run_set_fact(run, FACT_CONSTRAINTS, text->len ? text->str : NULL);
 }
 
+/* The history keeps the spec, but an export needs these rules too, however the files change. */
+static void add_custom_rules(Run *run, const Spec *spec)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned i = 0; custom_at(spec, i); i++) {
+        for (char **rule = custom_at(spec, i)->rules; rule && *rule; rule++) {
+            g_autofree char *line = g_strescape(*rule, NULL);
+            g_string_append_printf(text, "%s%s", text->len ? "\n" : "", line);
+        }
+    }
+    run_set_fact(run, FACT_CUSTOM_RULES, text->len ? text->str : NULL);
+}
+
 static void replace_words(GStrv *words, const char *const *others)
 {
     if (!others)
@@ -140,6 +154,7 @@ Run *run_metadata_new(const Plan *plan, const char *const *args)
         secrets_hide_in(word);
     replace_words(&run->tags, (const char **)plan->config->tags);
     add_objectives(run, plan->spec->tuning);
+    add_custom_rules(run, plan->spec);
     add_facts(run, plan);
     add_limits(run, plan);
     add_method(run, plan);

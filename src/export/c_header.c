@@ -353,7 +353,8 @@ static void append_predictors(const Header *header, GString *out)
 static void append_unserved(const Header *header, GString *out)
 {
     const GArray *rows = header->selector->unserved;
-    g_string_append(out, "/* Whether this very shape was tuned, and no config worked. */\n");
+    g_string_append(out,
+                    "/* Whether this very shape was tuned, and is known not to be served. */\n");
     append_code(header, out, "static inline int @_kb_is_unserved(");
     append_parameters(header, out);
     for (guint i = 0; i < rows->len; i++) {

@@ -101,8 +101,8 @@ static void append_tuned(const Module *module, GString *out)
         append_choice(module, g_string_append(out, ": "), select_at(rows, i));
         g_string_append(out, ",\n");
     }
-    g_string_append(
-        out, "}\n\n# These problems were tuned, and no config worked.\n_UNSERVED: list[Any] = [");
+    g_string_append(out, "}\n\n# These problems were tuned, and are known not to be "
+                         "served.\n_UNSERVED: list[Any] = [");
     for (guint i = 0; i < unserved->len; i++) {
         append_problem(module, g_string_append(out, i ? "" : "\n"), select_at(unserved, i));
         g_string_append(out, ",\n");

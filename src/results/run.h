@@ -31,6 +31,8 @@ bool run_state_is_live(RunState state);
 #define FACT_OBJECTIVES "objectives" /* from objectives_to_text, if there are several */
 #define FACT_COVER "cover"           /* how many configs its search chooses for all problems */
 #define FACT_CONSTRAINTS "subject to"
+/* The rules in the headers of custom kernels, a line each, after g_strescape. */
+#define FACT_CUSTOM_RULES "custom rules"
 /* These tunable parameters change no binary and no launch. They have a space between. */
 #define FACT_IDLE "idle parameters"
 /* A run that was made only to be compared has this. Two that were measured together share it. */

@@ -29,6 +29,7 @@ static void custom_free(void *data)
     Custom *custom = data;
     g_free(custom->path);
     g_free(custom->where);
+    g_strfreev(custom->rules);
     g_free(custom);
 }
 
@@ -52,8 +53,8 @@ const Custom *custom_add_file(const SpecReader *reader, const Node *node, const 
         }
     }
     Custom *custom = g_new(Custom, 1);
-    *custom =
-        (Custom){source_stem(path), g_steal_pointer(&absolute), reader_where(reader, node), named};
+    *custom = (Custom){source_stem(path), g_steal_pointer(&absolute), reader_where(reader, node),
+                       named, NULL};
     g_ptr_array_add(customs, custom);
     return custom;
 }
@@ -515,8 +516,12 @@ static bool add_points(Expansion *expansion, const Custom *custom, const CustomH
     return true;
 }
 
-static void add_rules(const Space *space, const CustomHeader *header)
+static void add_rules(const Space *space, Custom *custom, const CustomHeader *header)
 {
+    GPtrArray *sources = words_new();
+    for (unsigned i = 0; i < header->rules->len; i++)
+        words_add(sources, expr_source(g_array_index(header->rules, Formula, i).expr));
+    custom->rules = words_finish(sources);
     for (unsigned b = 0; b < space->subspaces->len; b++) {
         for (unsigned i = 0; i < header->rules->len; i++) {
             const Formula *rule = &g_array_index(header->rules, Formula, i);
@@ -527,7 +532,7 @@ static void add_rules(const Space *space, const CustomHeader *header)
 }
 
 /* Clears `*fits` for a kernel that is skipped. */
-static bool add_kernel(Expansion *expansion, const Custom *custom, bool *fits, GError **error)
+static bool add_kernel(Expansion *expansion, Custom *custom, bool *fits, GError **error)
 {
     g_autoptr(CustomHeader) header = custom_header_read(expansion->spec, custom, error);
     if (!header)
@@ -542,7 +547,7 @@ static bool add_kernel(Expansion *expansion, const Custom *custom, bool *fits, G
                   difference);
         return true;
     }
-    add_rules(expansion->spec->space, header);
+    add_rules(expansion->spec->space, custom, header);
     return add_points(expansion, custom, header, error);
 }
 

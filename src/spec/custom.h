@@ -9,6 +9,7 @@ typedef struct {
     char *path;       /* absolute */
     char *where;      /* of the entry that led to it */
     bool named;       /* and not only matched by a pattern */
+    GStrv rules;      /* of its header, each passing at the points of other kernels; or NULL */
 } Custom;
 
 /* Adds the custom kernels' points to the space, and drops the kernels that do not fit. */

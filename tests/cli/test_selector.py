@@ -285,3 +285,21 @@ def test_triton_times_no_config_that_breaks_a_rule_or_has_failed(kb, torch):
     kb("best", "--format", "triton", "-o", "tuned.py")
     out = kb.run("env", "TRITON_INTERPRET=1", kb.env["PYTHON"], kb.write("ask.py", PRUNED)).stdout
     assert out.splitlines() == ["[1]", "[4, 1]", "[1]", "[4, 1]", "[4, 1]"]
+
+
+def test_a_filter_does_not_hide_that_a_config_fails_on_a_shape(kb):
+    kb.write("r.csv", "M,T,time_ms,status\n4,1,1,ok\n8,1,,wrong\n8,2,1,ok\n16,1,1,ok\n")
+    args = "r.csv", "M<5", "--problem", "M"
+    assert ask_python(kb, args, "M", [(8,), (16,)]) == [None, {"T": 1}]
+
+
+def test_an_export_is_the_same_once_the_runs_folder_is_gone(kb):
+    kb.write("old/k.sh", SCRIPT)
+    kb.write("old/own.sh", "#!/bin/sh\n# ---\n# rules: [N % 4 == 0]\n# ...\necho 'Time: 1 ms'\n")
+    more = "params: {$A: [1, 3], $N: [4, 12]}\nrules: [N % A == 0]\ncustom: [own.sh]"
+    kb.write("old/k.yaml", f"{SPEC}problem: [N]\n{more}")
+    kb("run", "k.yaml", cwd=kb.dir / "old")
+    expected = [{"A": 1}, {"custom": "own"}]
+    assert ask_python(kb, (1,), "N", [(7,), (8,)]) == expected
+    (kb.dir / "old").rename(kb.dir / "new")
+    kb("best", 1, "--format", "python", "-o", "tuned.py", "--check")
