@@ -4,8 +4,9 @@
  * Each point's own drift is estimated from how all the points scatter, once for a steady machine
  * and once for a busy one, and the larger estimate is used. Noise and drift give each point an
  * interval, by Student's t. A machine may also be slower for a whole run, which looks exactly like
- * a change of the code. So an interval reaches back toward zero by as much as the machine could
- * explain. All of this works on logarithms. docs/comparisons.md gives the method and its limits. */
+ * a change of the code. So an interval reaches back to the opposite change, as far as the machine
+ * could explain. All of this works on logarithms. docs/comparisons.md gives the method and its
+ * limits. */
 #include "analysis/unpaired.h"
 
 #include <math.h>
@@ -235,9 +236,10 @@ typedef struct {
     ConfidenceLevel likely, strict;
 } Levels;
 
+/* Once the machine may have made a change, it may as well have hidden one of the opposite sign. */
 static Interval interval_about(double change, double margin, double allowance)
 {
-    double explained = CLAMP(change, -allowance, allowance);
+    double explained = CLAMP(2 * change, -allowance, allowance);
     return (Interval){change, change - MAX(margin, explained), change + MAX(margin, -explained)};
 }
 
