@@ -397,6 +397,13 @@ bool writer_set_fact(Writer *writer, const char *name, const char *text, GError 
     return writer_end(writer, error);
 }
 
+bool writer_remove_fact(Writer *writer, const char *name, GError **error)
+{
+    sql_run(writer_begin(writer), "DELETE FROM facts WHERE run = ? AND name = ?",
+            value_int(writer->run), sql_text(name));
+    return writer_end(writer, error);
+}
+
 static void put_workers(Writer *writer, const GPtrArray *workers)
 {
     sql_run(writer->sql, "DELETE FROM workers WHERE run = ?", value_int(writer->run));

@@ -40,6 +40,7 @@ bool writer_move_result(Writer *writer, size_t row, int64_t position, GError **e
 bool writer_add_proposal(Writer *writer, uint64_t point_key, int64_t position, const Costs *costs,
                          GError **error);
 bool writer_set_fact(Writer *writer, const char *name, const char *text, GError **error);
+bool writer_remove_fact(Writer *writer, const char *name, GError **error);
 /* `workers` holds Worker. A state that is not live also ends the run, and clears its workers and
  * its request. */
 bool writer_set_progress(Writer *writer, RunState state, const Progress *progress,

@@ -105,6 +105,27 @@ static void demote_far_finalists(const Ranking *ranking, guint8 *classes)
     }
 }
 
+/* A search may go on after its final. What it then finds ranks above the finalists that it beats,
+ * until they meet in another. `order` is the objective's at this point. */
+static void promote_newcomers(const Ranking *ranking, guint8 *classes)
+{
+    const char *fact = run_fact(ranking->table->run, FACT_NEWCOMERS);
+    if (!fact)
+        return;
+    guint64 first = g_ascii_strtoull(fact, NULL, 10);
+    g_autofree guint32 *finalist = g_new0(guint32, ranking->problem_count); /* the best's place */
+    for (size_t i = ranking->size; i-- > 0;) {
+        if (classes[ranking->order[i]] == CLASS_FINALIST)
+            finalist[ranking->problem[ranking->order[i]]] = i;
+    }
+    for (size_t i = 0; i < ranking->size; i++) {
+        guint32 row = ranking->order[i];
+        if (row >= first && i < finalist[ranking->problem[row]] && classes[row] == CLASS_OTHER &&
+            table_row(ranking->table, row)->stage != STAGE_ELIMINATED)
+            classes[row] = CLASS_FINALIST;
+    }
+}
+
 /* A time that the device could not have reached has no rank. If a problem has no other, it is more
  * likely the spec's measure of the work that is wrong, so its rows keep their ranks. */
 static void unrank_too_fast(const Ranking *ranking, guint8 *classes)
@@ -135,7 +156,7 @@ static guint8 class_of(const Ranking *ranking, const Row *result, double objecti
     return ranking->by_stage && result->stage == STAGE_FINALIST ? CLASS_FINALIST : CLASS_OTHER;
 }
 
-static void assign_ranks(Ranking *ranking)
+static void assign_ranks(Ranking *ranking, bool for_final)
 {
     g_autofree uint64_t *keys = g_new(uint64_t, ranking->size);
     g_autofree guint8 *classes = g_new(guint8, ranking->size);
@@ -149,6 +170,8 @@ static void assign_ranks(Ranking *ranking)
     order_by_keys(ranking->order, keys, ranking->size);
     unrank_too_fast(ranking, classes);
     demote_far_finalists(ranking, classes);
+    if (!for_final)
+        promote_newcomers(ranking, classes);
     for (size_t i = 0; i < ranking->size; i++) {
         guint32 row = ranking->order[i];
         keys[i] = (uint64_t)ranking->problem[row] * CLASS_COUNT + classes[row];
@@ -309,9 +332,8 @@ static void mark_ties(Ranking *ranking)
     }
 }
 
-Ranking *ranking_new(const Table *table, const RankOptions *options, GError **error)
+static Ranking *rank_table(const Table *table, RankOptions asked, bool for_final, GError **error)
 {
-    RankOptions asked = options ? *options : (RankOptions){0};
     size_t size = table_size(table);
     g_autoptr(Ranking) ranking = g_new(Ranking, 1);
     *ranking = (Ranking){table, size, .split = ranking_choose_split(table, &asked, error)};
@@ -327,11 +349,21 @@ Ranking *ranking_new(const Table *table, const RankOptions *options, GError **er
     order_by_position(table, ranking->order, size);
     number_problems(ranking);
     if (!ranking->split->plain)
-        assign_ranks(ranking);
+        assign_ranks(ranking, for_final);
     find_slowdowns(ranking);
     if (!ranking->split->plain)
         mark_ties(ranking);
     return g_steal_pointer(&ranking);
+}
+
+Ranking *ranking_new(const Table *table, const RankOptions *options, GError **error)
+{
+    return rank_table(table, options ? *options : (RankOptions){0}, false, error);
+}
+
+Ranking *ranking_new_for_final(const Table *table, GError **error)
+{
+    return rank_table(table, (RankOptions){0}, true, error);
 }
 
 void ranking_free(Ranking *ranking)

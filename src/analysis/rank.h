@@ -9,6 +9,10 @@ typedef struct {
     const char *metric; /* a name in any letter case, or a prefix that only one has */
 } RankOptions;
 
+/* A run has this fact from when it is resumed or steered until its finals are over. It is the first
+ * row that any earlier final knew nothing of. */
+#define FACT_NEWCOMERS "newcomers from"
+
 typedef enum {
     TIED_UNKNOWN, /* There are too few samples to look for a difference. */
     TIED_NO,
@@ -40,6 +44,8 @@ typedef struct {
 } Ranking;
 
 Ranking *ranking_new(const Table *table, const RankOptions *options, GError **error);
+/* Finalists rank first in this one even where a newcomer has beaten them. */
+Ranking *ranking_new_for_final(const Table *table, GError **error);
 void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 

@@ -158,9 +158,12 @@ static bool load_stored_run(EngineRun *run, const EngineRequest *request, GError
     Notes notes = {pass_note, (void *)request->listener};
     if (identity_resume(request->plan, request->history, run->run, now, &notes, &difference))
         return true;
-    return fail_input(
-        error, "run %" PRId64 " %s: %s (undo that, or start a new run)", request->resume,
-        request->only_tries ? "can take no try" : "cannot be resumed", difference->message);
+    if (request->only_tries)
+        return fail_input(error, "run %" PRId64 " can take no try: %s (undo that, or retune first)",
+                          request->resume, difference->message);
+    return fail_input(error,
+                      "run %" PRId64 " cannot be resumed: %s (undo that, or start a new run)",
+                      request->resume, difference->message);
 }
 
 /* The inputs are committed with the run, so that no crash can leave it without. */
@@ -284,7 +287,18 @@ static bool begin_tries(Engine *engine, GError **error)
     return parts->last_source != NULL;
 }
 
-/* The source gives the finished trials again, so they are counted from nothing. */
+static void mark_newcomers(Engine *engine, const Run *stored)
+{
+    const Plan *plan = engine->request.plan;
+    if (!stored->ok || !(plan->method.races || plan->method.has_final) ||
+        run_fact(engine->runs[0].run, FACT_NEWCOMERS))
+        return;
+    g_autofree char *first = g_strdup_printf("%" PRId64, stored->results);
+    journal_set_fact(engine->parts.pipeline.journal, FACT_NEWCOMERS, first);
+}
+
+/* The source gives the finished trials again, so the totals are counted from nothing. A search
+ * gives each problem's only as it comes to them, but the progress has them from the start. */
 static bool begin_own_work(Engine *engine, GError **error)
 {
     const EngineRequest *request = &engine->request;
@@ -296,7 +310,10 @@ static bool begin_own_work(Engine *engine, GError **error)
     stored->facts = run->facts;
     run->facts = facts;
     JournalRun *counts = &engine->parts.pipeline.journal->runs[0];
-    counts->trials = counts->progress.finished = 0;
+    mark_newcomers(engine, stored);
+    counts->trials = 0;
+    counts->ahead = request->points ? 0 : resume_count_own(engine->resume);
+    counts->progress.finished = counts->ahead;
     counts->totals = (Totals){0};
     counts->progress.total = engine->mesh_size;
     engine->parts.pipeline.policy = choose_policy(request->plan, run, request->points != NULL);

@@ -46,6 +46,9 @@ typedef struct {
     /* A challenge names no finalists where there are none, or they would rank above whatever a
      * search that is still going finds later. */
     bool names_finalists;
+    /* A config is ahead of the earlier finalists, which lose that stage even if there is no time
+     * for this contest. */
+    bool is_overtaken;
 } Contest;
 
 struct Finals {
@@ -236,6 +239,20 @@ static bool needs_final(Finals *self, const Field *field)
     return false;
 }
 
+/* In a challenge, the newcomers that have beaten the finalists come first and count among them. */
+static guint count_finalists(const Finals *self, const Field *field)
+{
+    guint count = 0;
+    while (self->challengers && count < field->count &&
+           field_row(field, count)->stage != STAGE_FINALIST)
+        count++;
+    if (count == field->count)
+        return 0;
+    while (count < field->count && field_row(field, count)->stage == STAGE_FINALIST)
+        count++;
+    return count;
+}
+
 static GArray *list_fields(const Finals *self, const Ranking *ranking)
 {
     const Plan *plan = self->pipeline->plan;
@@ -246,9 +263,7 @@ static GArray *list_fields(const Finals *self, const Ranking *ranking)
         Field field = {ranking, ranking->order + start, .count = 1};
         while (start + field.count < ranking->size && ranking->rank[field.rows[field.count]] > 1)
             field.count++;
-        while (field.finalists < field.count &&
-               field_row(&field, field.finalists)->stage == STAGE_FINALIST)
-            field.finalists++;
+        field.finalists = count_finalists(self, &field);
         g_autoptr(Point) point = resume_point_of_row(plan, ranking->table, field.rows[0]);
         field.problem = split_problem_key(plan->split, point);
         g_array_append_val(fields, field);
@@ -409,6 +424,9 @@ static void add_input(Planner *planner, Contest *contest, const Field *field)
     else
         add_contenders(planner, contest, &input, field);
     contest->names_finalists |= !planner->finals->challengers || field->finalists;
+    contest->is_overtaken |= !planner->finals->challengers && field->finalists &&
+                             field->finalists < field->count &&
+                             field_value(field, field->finalists) < field_value(field, 0);
     /* A finalist that does not contend must lose that stage, or it would still rank first. */
     for (guint i = 0; i < field->finalists; i++)
         find_trial(planner, contest, field->rows[i]);
@@ -515,10 +533,14 @@ static void end_contest(Finals *self, Contest *contest)
     if (was_held)
         settle_stages(contest);
     for (guint i = 0; i < contest->trials->len; i++) {
-        if (was_held)
-            pipeline_finish(self->pipeline, contest->trials->pdata[i]);
+        Trial *trial = contest->trials->pdata[i];
+        bool is_demoted = !was_held && contest->is_overtaken && trial->stage == STAGE_FINALIST;
+        if (is_demoted)
+            trial->stage = STAGE_MEASURED;
+        if (was_held || is_demoted)
+            pipeline_finish(self->pipeline, trial);
         else
-            pipeline_drop(self->pipeline, contest->trials->pdata[i]);
+            pipeline_drop(self->pipeline, trial);
     }
     self->seconds_left += contest->allowed - contest->spent;
     g_ptr_array_remove(self->running, contest);

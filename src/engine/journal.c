@@ -132,8 +132,11 @@ void journal_add_trial(Journal *journal, Trial *trial)
 
 void journal_end_trials(Journal *journal)
 {
-    for (int i = 0; i < journal->run_count; i++)
-        journal->runs[i].progress.total = journal->runs[i].trials;
+    for (JournalRun *run = journal->runs; run < journal->runs + journal->run_count; run++) {
+        run->progress.total = run->trials;
+        run->progress.finished -= run->ahead;
+        run->ahead = 0;
+    }
 }
 
 int64_t journal_add_build(Journal *journal, const Build *build)
@@ -193,7 +196,12 @@ void journal_count_outcome(Journal *journal, Trial *trial, const Outcome *outcom
 {
     Totals totals = {.ok = outcome->ok};
     count_status(&totals, outcome->status, outcome->results - outcome->ok);
-    recount(&journal->runs[trial->run], trial, totals);
+    JournalRun *run = &journal->runs[trial->run];
+    if (run->ahead && !outcome->by_hand) {
+        run->ahead--;
+        run->progress.finished--;
+    }
+    recount(run, trial, totals);
 }
 
 typedef struct {
@@ -235,6 +243,14 @@ void journal_set_fact(Journal *journal, const char *name, const char *text)
     for (const JournalRun *run = journal->runs; run < journal->runs + journal->run_count; run++) {
         if (begin_writing(journal, run))
             writer_set_fact(run->writer, name, text, &journal->error);
+    }
+}
+
+void journal_remove_fact(Journal *journal, const char *name)
+{
+    for (const JournalRun *run = journal->runs; run < journal->runs + journal->run_count; run++) {
+        if (begin_writing(journal, run))
+            writer_remove_fact(run->writer, name, &journal->error);
     }
 }
 

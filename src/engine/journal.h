@@ -13,6 +13,7 @@ typedef struct {
     Progress progress;
     Totals totals;
     int64_t trials; /* how many its source has given */
+    int64_t ahead;  /* finished trials that `progress` counts before the source gives them again */
 } JournalRun;
 
 /* After its first error a journal writes nothing more, so its callers need not check each call. */
@@ -55,6 +56,7 @@ void journal_add_inputs(Journal *journal, RunInputs *inputs);
 /* Sends a note that is not stored. */
 void journal_add_note(Journal *journal, const char *text);
 void journal_set_fact(Journal *journal, const char *name, const char *text);
+void journal_remove_fact(Journal *journal, const char *name);
 /* Sends a note, and stores it as the fact `name`. */
 void journal_add_fact(Journal *journal, const char *name, const char *text);
 /* Sets the note that is shown with a run until it is replaced, and with `send` sends it if it is

@@ -104,6 +104,16 @@ int resume_count_racing(const Resume *resume)
     return count;
 }
 
+int64_t resume_count_own(const Resume *resume)
+{
+    int64_t count = 0;
+    GHashTableIter outcomes;
+    g_hash_table_iter_init(&outcomes, resume->by_ref);
+    for (Outcome *outcome; g_hash_table_iter_next(&outcomes, (void **)&outcome, NULL);)
+        count += !outcome->by_hand;
+    return count;
+}
+
 static bool is_usable(const Attempt *attempt)
 {
     for (guint i = 0; i < attempt->readings->len; i++) {

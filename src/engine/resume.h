@@ -18,6 +18,8 @@ void resume_free(Resume *resume);
 const Outcome *resume_outcome(const Resume *resume, PointRef ref);
 /* Returns how many such points were still in a race when the run stopped. */
 int resume_count_racing(const Resume *resume);
+/* Returns how many points have an outcome, apart from those that a user tried. */
+int64_t resume_count_own(const Resume *resume);
 
 /* Returns the earlier Attempts that count for a trial which has been built, or NULL with an
  * `error`. If they are another run's, it sets the trial's `reused_from` and `stage`. It also sets

@@ -140,7 +140,10 @@ static bool plan_step(Winners *self, GError **error)
         if (!table_loader_update(self->loader, SIZE_MAX, &more, error))
             return false;
     }
-    g_autoptr(Ranking) ranking = ranking_new(table_loader_table(self->loader), NULL, error);
+    const Table *table = table_loader_table(self->loader);
+    bool for_final = self->request.holds_finals && !self->request.challengers;
+    g_autoptr(Ranking) ranking =
+        for_final ? ranking_new_for_final(table, error) : ranking_new(table, NULL, error);
     if (!ranking || (self->request.plan->spec->kernel && !plan_checks(self, ranking, error)))
         return false;
     self->is_checking = self->ungiven.length > 0;
@@ -148,6 +151,8 @@ static bool plan_step(Winners *self, GError **error)
         return false;
     if (!self->ungiven.length && self->request.seeks_idle_params)
         note_idle_params(self, ranking);
+    if (!self->ungiven.length && for_final && run_fact(table->run, FACT_NEWCOMERS))
+        journal_remove_fact(pipeline->journal, FACT_NEWCOMERS);
     return true;
 }
 

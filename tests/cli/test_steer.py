@@ -194,6 +194,34 @@ def test_a_finished_search_goes_on_and_its_finalists_meet(kb, race):
     assert (2, 4) not in configs(kb, "stage=finalist")
 
 
+def test_a_search_that_goes_on_shows_its_new_leader_and_its_old_progress(kb, wait_until):
+    spec(kb, xs=range(20), ys=[4])
+    kb("run", "s.yaml", "--search", "grid", "--budget", 3)
+    assert configs(kb, "M=1", "stage=finalist")[0] == (2, 4)
+    kill(kb, held(kb, wait_until, 5, "resume", "--budget", 14))
+    leader = max(configs(kb, "M=1"))
+    assert configs(kb, "M=1")[0] == leader != (2, 4)
+    with contextlib.closing(sqlite3.connect(kb.env["KBENCH_DB"])) as db:
+        assert db.execute("SELECT finished FROM runs").fetchone()[0] >= 6
+    (kb.dir / "log").unlink()
+    kb("try", "X=1", "--filter", "M=1")
+    assert (1, *leader) in executed(kb)
+    assert configs(kb, "M=1")[0] == leader
+    kb("resume")
+    assert configs(kb, "--top", 1) == [(13, 4)] * 2
+    assert "newcomers" not in kb("show", "--format", "json").stdout
+
+
+def test_beaten_finalists_give_way_though_there_is_no_time_for_a_final(kb):
+    spec(kb, ms=[1], xs=[1, 2, 13], ys=[4])
+    kb.write("bench.sh", "test $2 = 13 && sleep 3.2\n" + BENCH)
+    kb("run", "s.yaml", "--search", "grid", "--budget", 2)
+    assert configs(kb, "stage=finalist")
+    kb("resume", "--budget", 3)
+    assert executed(kb).count((1, 13, 4)) == 1
+    assert configs(kb)[0] == (13, 4)
+
+
 def test_a_search_goes_on_under_an_automatic_budget(kb):
     spec(kb, ms=[1], xs=range(12), ys=[4], race=False)
     kb("run", "s.yaml", "--budget", 2)
