@@ -171,6 +171,66 @@ static bool add_runs(Trend *trend, History *history, const TrendRequest *request
     return false;
 }
 
+static bool is_filtered(const Run *run)
+{
+    g_autoptr(RunConfig) config = run_config_of(run, NULL);
+    return config && config->filters && *config->filters;
+}
+
+/* Returns the set of the keys of the run's points. */
+static GHashTable *load_keys(History *history, const Run *run, GError **error)
+{
+    g_autoptr(Table) table = history_load_table(history, run->id, error);
+    if (!table)
+        return NULL;
+    GHashTable *keys = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (size_t row = 0; row < table_size(table); row++) {
+        g_autoptr(Point) point = table_point(table, row);
+        g_hash_table_add(keys, g_memdup2(&(uint64_t){point_key(point)}, sizeof(uint64_t)));
+    }
+    return keys;
+}
+
+/* Returns the index of the entry at `place` if it is worse than the one before, with another config
+ * and at the same commit. Otherwise it returns 0. */
+static guint find_other_winner(const Trend *trend, const TrendSeries *series, guint place)
+{
+    guint at = 1;
+    while (at < series->entries->len && trend_entry(series, at)->place < place)
+        at++;
+    if (at >= series->entries->len || trend_entry(series, at)->place != place)
+        return 0;
+    const TrendEntry *entry = trend_entry(series, at), *before = entry - 1;
+    g_autofree char *was = hash_of(before->run->run), *is = hash_of(entry->run->run);
+    bool is_other = g_strcmp0(was, is) == 0 && point_key(before->point) != point_key(entry->point);
+    return is_other && trend_ratio(trend, before->value, entry->value) > 1 ? at : 0;
+}
+
+/* A user may measure a few slow configs again. The best of those is not the problem's best, so a
+ * filtered run that passed over the winner of its commit has no entry. */
+static bool drop_partial_runs(Trend *trend, History *history, GError **error)
+{
+    for (guint place = 1; place < trend->runs->len; place++) {
+        const Run *run = ((TrendRun *)trend->runs->pdata[place])->run;
+        if (!is_filtered(run))
+            continue;
+        g_autoptr(GHashTable) keys = NULL;
+        for (guint i = 0; i < trend->series->len; i++) {
+            TrendSeries *series = trend->series->pdata[i];
+            guint at = find_other_winner(trend, series, place);
+            if (!at)
+                continue;
+            keys = keys ? keys : load_keys(history, run, error);
+            if (!keys)
+                return false;
+            uint64_t winner = point_key(trend_entry(series, at - 1)->point);
+            if (!g_hash_table_contains(keys, &winner))
+                g_array_remove_index(series->entries, at);
+        }
+    }
+    return true;
+}
+
 static bool load_inputs(History *history, Run *run, GError **error)
 {
     GHashTable *inputs = history_get_inputs(history, run->id, error);
@@ -215,7 +275,8 @@ Trend *trend_load(History *history, const TrendRequest *request, GError **error)
     g_autoptr(Ranked) newest = query_load(history, &query, error);
     g_autoptr(Trend) trend = newest ? trend_new(g_steal_pointer(&runs), newest->ranking) : NULL;
     g_clear_pointer(&newest, ranked_free);
-    if (!trend || !add_runs(trend, history, request, error))
+    if (!trend || !add_runs(trend, history, request, error) ||
+        !drop_partial_runs(trend, history, error))
         return NULL;
     trend_find_changes(trend, request->threshold > 0 ? request->threshold : DEFAULT_THRESHOLD);
     for (guint i = 0; i < trend->series->len; i++) {

@@ -49,6 +49,15 @@ def test_without_git_it_follows_each_problems_winner_by_the_objective(kb):
     assert "Q" in kb("trend", "Q=1", status=2).stderr
 
 
+def test_measuring_a_slow_config_again_is_no_regression(kb):
+    kb.write("b.sh", '#!/bin/sh\necho "Time: $(($1 * SCALE)) ms"\n')
+    spec = "name: b\nfile: b.sh\nrun: '{file} {T}'\nmeasure: lines\n"
+    kb.write("b.yaml", spec + "params: {T: [1, 2, 3]}")
+    for terms, scale in [("T>0", 1), ("T>0", 1), ("T=3", 1), ("T>1", 1), ("T<3", 4)]:
+        kb("run", "b.yaml", "--tune=T", "--repeat", 1, "--filter", terms, env={"SCALE": scale})
+    assert [(row["run"], row["time_ms"]) for row in kb.rows("trend")] == [(1, 1), (2, 1), (5, 4)]
+
+
 def test_a_hash_names_the_newest_run_of_its_commit(kb):
     repo = Repository(kb)
     first = repo.start()
