@@ -59,6 +59,16 @@ static void side_take_all(Side *side)
     order_by_position(side->ranking->table, (guint32 *)side->rows->data, side->rows->len);
 }
 
+static void side_keep_wanted(Side *side)
+{
+    guint kept = 0;
+    for (guint i = 0; i < side->rows->len; i++) {
+        if (side->wanted[select_at(side->rows, i)])
+            g_array_index(side->rows, guint32, kept++) = select_at(side->rows, i);
+    }
+    g_array_set_size(side->rows, kept);
+}
+
 /* Takes the best wanted row of each problem. If none is ok, a failure stands for the problem. A
  * problem with no wanted row still offers its best, in case the other run wants that problem. */
 static void side_take_winners(Side *side)
@@ -81,24 +91,28 @@ static bool is_derived_in(const Table *table, const char *name)
 
 /* Returns a key for each row. A parameter that either run derives is no part of a point's
  * identity. */
-static uint64_t *point_keys(const Ranking *ranking, const Table *other)
+static uint64_t *point_keys(const Ranking *ranking, const Table *other, const Point *gained)
 {
-    uint64_t *keys = g_new0(uint64_t, ranking->size);
+    uint64_t *keys = g_new(uint64_t, ranking->size), start = gained ? point_key(gained) : 0;
+    for (size_t row = 0; row < ranking->size; row++)
+        keys[row] = start;
     for (int i = 0; i < (int)ranking->table->params->len; i++) {
         Param param = table_param(ranking->table, i)->param;
-        if (!(param.flags & PARAM_DERIVED) && !is_derived_in(other, param.name))
+        bool is_lost = gained && table_find_param(other, param.name) < 0;
+        if (!(param.flags & PARAM_DERIVED) && !is_lost && !is_derived_in(other, param.name))
             order_add_bindings(ranking->table, i, keys, ranking->size);
     }
     return keys;
 }
 
 /* Returns the side's rows in the order of their keys, which it puts in `keys`. */
-static guint32 *sort_for_join(const Side *side, const Side *other, bool best, uint64_t *keys)
+static guint32 *sort_for_join(const Side *side, const Side *other, bool best, const Point *gained,
+                              uint64_t *keys)
 {
     const Ranking *ranking = side->ranking;
     g_autofree uint64_t *by_row =
         best ? order_problem_keys(ranking->table, ranking->split, ranking->size)
-             : point_keys(ranking, other->ranking->table);
+             : point_keys(ranking, other->ranking->table, gained);
     guint32 *rows = g_new(guint32, side->rows->len);
     for (guint i = 0; i < side->rows->len; i++) {
         rows[i] = select_at(side->rows, i);
@@ -109,13 +123,13 @@ static guint32 *sort_for_join(const Side *side, const Side *other, bool best, ui
 }
 
 /* The sort is stable, so repeated points join in order. */
-static void join(Side *a, Side *b, bool best)
+static void join(Side *a, Side *b, const CompareOptions *options)
 {
     guint a_count = a->rows->len, b_count = b->rows->len;
     g_autofree uint64_t *a_keys = g_new(uint64_t, a_count);
     g_autofree uint64_t *b_keys = g_new(uint64_t, b_count);
-    g_autofree guint32 *a_rows = sort_for_join(a, b, best, a_keys);
-    g_autofree guint32 *b_rows = sort_for_join(b, a, best, b_keys);
+    g_autofree guint32 *a_rows = sort_for_join(a, b, options->best, options->gained, a_keys);
+    g_autofree guint32 *b_rows = sort_for_join(b, a, options->best, NULL, b_keys);
     for (guint i = 0, j = 0; i < a_count && j < b_count;) {
         uint64_t a_key = a_keys[i], b_key = b_keys[j];
         if (a_key == b_key) {
@@ -157,7 +171,9 @@ static GArray *make_pairs(const Ranking *base, const Ranking *other, const Compa
     void (*take)(Side *) = options->best ? side_take_winners : side_take_all;
     take(&a);
     take(&b);
-    join(&a, &b, options->best);
+    if (options->gained)
+        side_keep_wanted(&a);
+    join(&a, &b, options);
     return list_pairs(&a, &b);
 }
 
@@ -240,8 +256,9 @@ static void difference_free(void *data)
 GPtrArray *differences_between(const Run *base, const Run *other)
 {
     /* These change the order or the bookkeeping, but not the times. */
-    static const char *const harmless[] = {FACT_SEED, FACT_LAG,        FACT_SLURM, FACT_UNWATCHED,
-                                           FACT_IDLE, FACT_COMPARISON, NULL};
+    static const char *const harmless[] = {FACT_SEED,      FACT_LAG,  FACT_SLURM,
+                                           FACT_UNWATCHED, FACT_IDLE, FACT_COMPARISON,
+                                           FACT_NEWCOMERS, NULL};
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(base->facts), (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next) {

@@ -41,6 +41,10 @@ typedef struct {
     GStrv filters;
     bool best;        /* compare each problem's winners, whatever their configs */
     double threshold; /* the least change that counts; 0 means the default */
+    /* This says that the spec's parameters have changed. Only the base's rows that match the
+     * filters then join, without what the other run lacks and with these new values, which may be
+     * none. */
+    const Point *gained;
 } CompareOptions;
 
 typedef struct {

@@ -35,7 +35,7 @@ static bool print_verdict(const Printer *printer, const Comparison *comparison, 
 
 static int retune_once(const Printer *printer, GError **error)
 {
-    RetuneRound round = {.cancel = run_catch_signals()};
+    g_auto(RetuneRound) round = {.cancel = run_catch_signals()};
     g_autoptr(Ranked) today = retune_measure(printer->retune, &round, error);
     g_autoptr(ComparedRuns) compared =
         today ? retune_judge(printer->retune, &round, today, error) : NULL;

@@ -35,8 +35,9 @@ static ComparedRuns *compare_new_runs(const RemeasureRequest *request, const int
     CompareRequest fresh = {
         .base = {.id = runs[0], .rank = request->base.rank},
         .other = {.id = runs[1], .rank = request->other.rank},
-        .options = {.best = request->options.best, .threshold = request->options.threshold},
+        .options = request->options,
     };
+    fresh.options.filters = NULL;
     return compare_runs(request->history, &fresh, error);
 }
 

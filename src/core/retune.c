@@ -6,12 +6,12 @@
 #include "analysis/select.h"
 #include "base/error.h"
 #include "core/measure_again.h"
+#include "core/refit.h"
 #include "core/run.h"
 #include "core/spec_load.h"
 #include "db/writer.h"
 #include "engine/engine.h"
 #include "engine/resume.h"
-#include "mesh/vary.h"
 #include "runner/runner.h"
 
 /* A run that retune has made names its base in this fact. */
@@ -131,52 +131,60 @@ static guint count_picks(const Retune *self, const RetuneRound *round)
     return round->is_preview ? 1 : self->base->rows->len;
 }
 
-/* Returns the name of one of `some` that `all` lacks, or NULL. */
-static const char *find_missing(const Param *some, int count, const Param *all, int all_count)
+void retune_round_clear(RetuneRound *round)
 {
-    for (const Param *param = some; param < some + count; param++) {
-        int at = 0;
-        while (at < all_count && (all[at].name != param->name || all[at].flags != param->flags))
-            at++;
-        if (at == all_count)
-            return param->name;
-    }
-    return NULL;
-}
-
-static bool check_params(const Retune *self, const Plan *plan, GError **error)
-{
-    int count, old_count = (int)self->params->len;
-    const Param *today = mesh_params(plan->mesh, &count), *old = (void *)self->params->data;
-    const char *name = find_missing(today, count, old, old_count);
-    name = name ? name : find_missing(old, old_count, today, count);
-    return !name || fail_input(error,
-                               "the spec's parameters have changed (%s), so the configs of run "
-                               "%" PRId64 " no longer fit it: tune it in a new run",
-                               name, self->base->table->run->id);
+    g_clear_pointer(&round->picks, g_array_unref);
+    point_free(round->gained);
+    g_free(round->refitted);
 }
 
 /* A pick need not be in today's mesh, since it may have been tried by hand. The rules still hold.
- */
-static GPtrArray *list_points(const Retune *self, const RetuneRound *round, const Plan *plan,
+ * `origins` leads from the key of each new point to that of the old one that it was made from. */
+static RetunePick add_point(const Retune *self, const Refit *refit, const Plan *plan, guint32 row,
+                            GHashTable *origins, GPtrArray *points, GError **refusal)
+{
+    g_autoptr(Point) result = table_point(self->base->table, row);
+    g_autoptr(Point) old = resume_point_of_row(plan, self->base->table, row);
+    g_autoptr(Point) point = refit_point(refit, old, refusal);
+    if (!point) {
+        g_autofree char *label = point_label(old, plan->spec->stem);
+        fail_within(refusal, "%s is left out", label);
+        return (RetunePick){.fate = PICK_RULED_OUT};
+    }
+    uint64_t key = point_key(point), old_key = point_key(old);
+    const uint64_t *origin = g_hash_table_lookup(origins, &key);
+    if (origin && *origin != old_key)
+        return (RetunePick){.fate = PICK_MERGED};
+    if (!origin) {
+        g_hash_table_insert(origins, g_memdup2(&key, sizeof key), g_memdup2(&old_key, sizeof key));
+        g_ptr_array_add(points, g_steal_pointer(&point));
+    }
+    /* Keys are sums, so this adds that of any input_id which the benchmark gave. */
+    return (RetunePick){PICK_MEASURED, key + point_key(result) - old_key};
+}
+
+static GPtrArray *list_points(const Retune *self, RetuneRound *round, const Plan *plan,
                               GError **error)
 {
-    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_auto(Refit) refit = {0};
+    if (!refit_start(&refit, self->params, self->base->table->run, plan, error))
+        return NULL;
     Notes notes = run_notes(self->request.listener);
+    round->gained = refit.gained ? point_copy(refit.gained) : NULL;
+    round->refitted = g_strdup(refit.remark);
+    if (refit.remark && !round->is_preview)
+        notes_add(&notes, "%s", refit.remark);
+    g_autoptr(GPtrArray) points = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
+    g_autoptr(GHashTable) origins =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    round->picks = g_array_new(false, false, sizeof(RetunePick));
     for (guint i = 0; i < count_picks(self, round); i++) {
-        g_autoptr(Point) old =
-            resume_point_of_row(plan, self->base->table, select_at(self->base->rows, i));
-        uint64_t key = point_key(old);
-        if (!g_hash_table_add(seen, g_memdup2(&key, sizeof key)))
-            continue;
         g_autoptr(GError) refusal = NULL;
-        Point *point = mesh_vary(plan->mesh, old, (const char *[]){NULL}, &refusal);
-        g_autofree char *label = point_label(old, plan->spec->stem);
-        if (point)
-            g_ptr_array_add(points, point);
-        else if (!round->is_preview)
-            notes_add(&notes, "%s is left out: %s", label, refusal->message);
+        RetunePick pick = add_point(self, &refit, plan, select_at(self->base->rows, i), origins,
+                                    points, &refusal);
+        g_array_append_val(round->picks, pick);
+        if (refusal && !round->is_preview)
+            notes_add(&notes, "%s", refusal->message);
     }
     if (points->len)
         return g_steal_pointer(&points);
@@ -212,7 +220,7 @@ Ranked *retune_measure(const Retune *self, RetuneRound *round, GError **error)
     }
     g_autoptr(Spec) spec = spec_load_for_run(config, path, NULL, error);
     g_autoptr(Plan) plan = spec ? runner_make_plan(spec, config, error) : NULL;
-    if (!plan || !check_params(self, plan, error))
+    if (!plan)
         return NULL;
     g_autoptr(GPtrArray) points = list_points(self, round, plan, error);
     g_autoptr(History) history = points ? history_open(path, HISTORY_WRITE, error) : NULL;
@@ -255,15 +263,19 @@ ComparedRuns *retune_judge(const Retune *self, const RetuneRound *round, const R
     if (!history)
         return NULL;
     g_autoptr(GPtrArray) picks = g_ptr_array_new_with_free_func((GDestroyNotify)point_free);
-    for (guint i = 0; i < count_picks(self, round); i++)
-        g_ptr_array_add(picks, table_point(self->base->table, select_at(self->base->rows, i)));
+    for (guint i = 0; i < round->picks->len; i++) {
+        if (g_array_index(round->picks, RetunePick, i).fate != PICK_MERGED)
+            g_ptr_array_add(picks, table_point(self->base->table, select_at(self->base->rows, i)));
+    }
     g_auto(GStrv) filters = measure_again_filters(picks);
     RankOptions rank = self->request.query.rank;
     RemeasureRequest request = {
         .history = history,
         .base = {.id = self->base->table->run->id, .rank = rank},
         .other = {.id = round->run, .rank = rank},
-        .options = {.filters = filters, .threshold = self->request.threshold},
+        .options = {.filters = filters,
+                    .threshold = self->request.threshold,
+                    .gained = round->gained},
         .limits = self->request.limits,
         .listener = self->request.listener,
         .cancel = round->cancel,
@@ -277,6 +289,17 @@ ComparedRuns *retune_judge(const Retune *self, const RetuneRound *round, const R
                         error);
 }
 
+/* Returns the key of a result's point, without the parameters that the other run lacks. */
+static uint64_t shared_key(const Point *point, const Table *other)
+{
+    uint64_t key = 0;
+    for (const Binding *at = point->bindings; at < point->bindings + point->count; at++) {
+        if (!(at->param.flags & PARAM_DERIVED) && table_find_param(other, at->param.name) >= 0)
+            key += binding_key(at->param.name, at->value);
+    }
+    return key;
+}
+
 void retune_note_winners(const Retune *self, const Ranked *today)
 {
     Notes notes = run_notes(self->request.listener);
@@ -287,14 +310,15 @@ void retune_note_winners(const Retune *self, const Ranked *today)
         guint32 row = select_at(self->base->rows, i);
         g_autoptr(Point) point = old->rank[row] == 1 ? table_point(old->table, row) : NULL;
         if (point)
-            g_hash_table_add(winners, g_memdup2(&(uint64_t){point_key(point)}, sizeof(uint64_t)));
+            g_hash_table_add(
+                winners, g_memdup2(&(uint64_t){shared_key(point, today->table)}, sizeof(uint64_t)));
     }
     for (size_t row = 0; !ranking->split->plain && row < ranking->size; row++) {
         g_autoptr(Point) point = table_point(today->table, row);
         guint32 best = ranking->best[ranking->problem[row]];
         bool has_lost = ranking->tied[row] == TIED_NO || !ranking->rank[row];
         if (best == NO_ROW || best == row || !has_lost ||
-            !g_hash_table_contains(winners, &(uint64_t){point_key(point)}))
+            !g_hash_table_contains(winners, &(uint64_t){shared_key(point, old->table)}))
             continue;
         g_autoptr(Point) winner = table_point(today->table, best);
         g_autofree char *was = point_describe(point), *is = point_describe(winner);

@@ -29,6 +29,18 @@ Retune *retune_new(const RetuneRequest *request, GError **error);
 void retune_free(Retune *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retune, retune_free)
 
+/* What today's spec has made of a pick. */
+typedef enum {
+    PICK_MEASURED,
+    PICK_RULED_OUT,
+    PICK_MERGED, /* It differs from a better pick only in a parameter that the spec has lost. */
+} PickFate;
+
+typedef struct {
+    PickFate fate;
+    uint64_t key; /* of its result's point in the new run */
+} RetunePick;
+
 /* One round of measuring and judging. */
 typedef struct {
     /* It takes only the first winner, briefly, and its run is made only to be compared. */
@@ -36,8 +48,15 @@ typedef struct {
     Cancel *cancel;
     void (*on_pairs)(void *context, const int64_t runs[2]); /* as a RemeasureRequest's on_start */
     void *context;
-    int64_t run; /* the new run, once retune_measure has begun one */
+    /* retune_measure sets the rest. */
+    int64_t run;    /* the new run, once it has begun one */
+    GArray *picks;  /* of RetunePick */
+    Point *gained;  /* as in CompareOptions; NULL unless the spec's parameters have changed */
+    char *refitted; /* a sentence on that change; or NULL */
 } RetuneRound;
+
+void retune_round_clear(RetuneRound *round);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RetuneRound, retune_round_clear)
 
 /* Builds, checks and measures the picks as a new run. It returns NULL without an error if it was
  * stopped. */

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "analysis/select.h"
+#include "base/text.h"
 #include "core/manage_runs.h"
 #include "core/source_watch.h"
 
@@ -21,12 +22,13 @@ typedef struct {
     pthread_cond_t wake;
     History *history;
     SourceWatch *sources;
-    uint64_t *keys;     /* of the picks' points */
+    uint64_t *keys;     /* of the picks' points, as the latest round has made them */
     GHashTable *by_key; /* from one of those to its RetuneRow */
     RetuneStatus status;
     bool is_due, is_stopped;
-    Cancel *cancel;    /* of the round under way; or NULL */
-    int64_t paired[2]; /* the runs that are being measured in pairs; or zeros */
+    Cancel *cancel;      /* of the round under way; or NULL */
+    const Point *gained; /* that round's */
+    int64_t paired[2];   /* the runs that are being measured in pairs; or zeros */
 } Watching;
 
 RetuneStatus *retune_status_copy(const RetuneStatus *status)
@@ -104,8 +106,21 @@ static void add_rows(Watching *self)
             .spills[1] = NAN,
         };
         take_resources(shown, 0, base->table, row);
-        self->keys[i] = key_of(base->table, row);
-        g_hash_table_insert(self->by_key, &self->keys[i], shown);
+    }
+}
+
+static void take_picks(Watching *self, const RetuneRound *round)
+{
+    self->gained = round->gained;
+    self->status.refitted = round->refitted ? text_intern(round->refitted) : NULL;
+    g_hash_table_remove_all(self->by_key);
+    for (guint i = 0; i < round->picks->len; i++) {
+        RetunePick pick = g_array_index(round->picks, RetunePick, i);
+        RetuneRow *shown = &g_array_index(self->status.rows, RetuneRow, i);
+        shown->fate = pick.fate;
+        self->keys[i] = pick.key;
+        if (pick.fate == PICK_MEASURED)
+            g_hash_table_insert(self->by_key, &self->keys[i], shown);
     }
 }
 
@@ -218,7 +233,7 @@ static void follow_pairs(Watching *self)
     const RetuneRequest *asked = &self->retune->request;
     CompareRequest request = {.base = {.id = self->paired[0], .rank = asked->query.rank},
                               .other = {.id = self->paired[1], .rank = asked->query.rank},
-                              .options.threshold = asked->threshold};
+                              .options = {.threshold = asked->threshold, .gained = self->gained}};
     g_autoptr(ComparedRuns) compared = compare_runs(self->history, &request, NULL);
     if (!compared)
         return;
@@ -280,8 +295,10 @@ static Ranked *measure(Watching *self, RetuneRound *round, GError **error)
     pthread_mutex_unlock(&self->lock);
     g_autoptr(Ranked) today = retune_measure(self->retune, round, error);
     pthread_mutex_lock(&self->lock);
-    if (today && !self->is_due)
+    if (today && !self->is_due) {
+        take_picks(self, round);
         take_results(self, today->table);
+    }
     if (today && !has_built_nothing(today->table))
         return g_steal_pointer(&today);
     if (round->run)
@@ -312,7 +329,7 @@ static void judge(Watching *self, const RetuneRound *round, const Ranked *today,
 static void do_round(Watching *self, bool is_preview)
 {
     g_autoptr(Cancel) cancel = cancel_new();
-    RetuneRound round = {is_preview, cancel, note_pairs, .context = self};
+    g_auto(RetuneRound) round = {is_preview, cancel, note_pairs, .context = self};
     self->cancel = cancel;
     g_autoptr(GError) error = NULL;
     g_autoptr(Ranked) today = measure(self, &round, &error);

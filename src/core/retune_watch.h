@@ -9,6 +9,7 @@ enum { RETUNE_KEPT_RATIOS = 12 };
 /* Each pair of figures has the base's, and then today's. An unknown figure is NAN. */
 typedef struct {
     int edit; /* the one that today's figures are from; 0 if there are none */
+    PickFate fate;
     Status status;
     const char *error; /* interned; or NULL */
     double values[2];  /* of the objective */
@@ -33,7 +34,8 @@ typedef struct {
     int64_t latest;    /* the same, or a later preview */
     char *summary;     /* the verdict on this edit, once it is final; or NULL */
     char *failure;     /* why this edit has no figures, such as the compiler's log; or NULL */
-    SourcePlace place; /* of this edit's first error */
+    const char *refitted; /* interned: how the spec's parameters have changed; or NULL */
+    SourcePlace place;    /* of this edit's first error */
 } RetuneStatus;
 
 RetuneStatus *retune_status_copy(const RetuneStatus *status);

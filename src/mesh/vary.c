@@ -8,11 +8,22 @@
 #include "mesh/internal.h"
 #include "spec/values.h"
 
+static const GArray *find_values(const Mesh *mesh, const char *name)
+{
+    int found = GPOINTER_TO_INT(g_hash_table_lookup(mesh->index, text_intern(name)));
+    return found ? mesh->values->pdata[found - 1] : NULL;
+}
+
+Value mesh_first_value(const Mesh *mesh, const char *name)
+{
+    const GArray *values = find_values(mesh, name);
+    return values && values->len ? g_array_index(values, Value, 0) : (Value){.type = VALUE_MISSING};
+}
+
 GArray *mesh_sorted_values(const Mesh *mesh, const char *name)
 {
     GArray *sorted = values_new();
-    int found = GPOINTER_TO_INT(g_hash_table_lookup(mesh->index, text_intern(name)));
-    const GArray *values = found ? mesh->values->pdata[found - 1] : NULL;
+    const GArray *values = find_values(mesh, name);
     if (values)
         g_array_append_vals(sorted, values->data, values->len);
     g_array_sort(sorted, value_compare_at);

@@ -121,11 +121,31 @@ def test_without_the_old_builds_the_stored_samples_decide(kb):
 
 
 @pytest.mark.usefixtures("tuned")
+def test_the_spec_may_gain_and_lose_parameters(kb):
+    def ratios(report):
+        assert report["paired"]
+        return sorted(row["ratio"] for row in report["results"] if row["verdict"] == "slower")
+
+    spec = SPEC.replace("BM:", "U: [4, 2], BM:")
+    kb.write("tiles.yaml", spec + "derived: {W: U + 1}\nbaseline: {params: {BM: 1, U: 2}}")
+    save(kb, "m * BM * (W - 1)")
+    report, notes = retune(kb, "M=2", "--top", 2)
+    assert "U is new, and has its first value, 4" in notes
+    assert ratios(report) == pytest.approx([4, 4])
+
+    kb.write("tiles.yaml", SPEC.replace("BM: [1, 2, 3]", "V: [3]"))
+    save(kb, "m * V")
+    report, notes = retune(kb, 1, "BM>1")
+    assert "BM is gone" in notes
+    assert ratios(report) == pytest.approx([1.5, 1.5])
+
+
+@pytest.mark.usefixtures("tuned")
 def test_what_cannot_be_retuned_is_refused(kb):
     assert "not both" in kb("retune", "--watch", "--check", status=2).stderr
     assert "no such result" in kb("retune", "M=7", status=2).stderr
-    kb.write("tiles.yaml", SPEC.replace("BM:", "BN: 1, BM:"))
-    assert "parameters have changed (BN)" in kb("retune", status=2).stderr
+    kb.write("tiles.yaml", SPEC.replace("BM:", "$N: 1, BM:").replace("[M]", "[M, N]"))
+    assert "problem's parameters have changed (N)" in kb("retune", status=2).stderr
     kb("import", kb.write("few.csv", "BM,time_ms\n1,2\n2,3\n"))
     assert "was imported" in kb("retune", 2, status=2).stderr
 
