@@ -6,6 +6,7 @@
 #include "core/measure_again.h"
 #include "core/try.h"
 #include "ui/task.h"
+#include "ui/views/live.h"
 #include "ui/views/results.h"
 
 enum { MOST_LINES = 3 };
@@ -81,8 +82,12 @@ static void show_outcomes(App *app, const TryTask *task)
     if (!app->run || open_run_record(app->run)->id != task->run)
         return;
     app->message_command = try_action_command(app, task->filters, task->changes);
-    if (app->view == &results_view && !app->pager && !app_is_asking(app) && all->row != NO_ROW)
+    if (app->pager || app_is_asking(app) || all->row == NO_ROW)
+        return;
+    if (app->view == &results_view)
         results_view_go_to(app, all->base, all->row);
+    else if (app->view == &live_view)
+        live_view_go_to(app, all->row);
 }
 
 static void end(App *app, void *data, bool cancelled)

@@ -51,6 +51,17 @@ def test_arrows_step_through_the_spec_and_n_tries_the_neighbours(kb, tui):
     screen.quit()
 
 
+def test_live_goes_to_a_try_though_it_is_not_among_the_best(kb, tui):
+    kb("run", write_spec(kb, [1, 2, 3, 4, 5, 6], [4, 8, 12, 16], [4]), "--repeat", 1)
+    screen = tui("1")
+    screen.wait("T try")
+    screen.press("2")
+    screen.wait(r"─ Best ─")
+    screen.press("T", "4", "0", "Enter")
+    screen.wait("X=40 at M=1: 730 ms, rank 5", r"▸ +5 +1 +40 ")
+    screen.quit()
+
+
 def test_a_live_search_is_bounded_and_a_finished_one_goes_on(kb, tui):
     kb.write("hold", "")
     kb("run", write_spec(kb, [1], list(range(40)), [4]), "--search=grid", "--budget=4", "--detach")

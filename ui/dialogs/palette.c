@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ui/views/watch.h"
+#include "ui/watch_task.h"
 #include "ui/widgets/bars.h"
 #include "ui/widgets/table.h"
 
@@ -91,6 +93,8 @@ static void list_actions(const App *app)
         add_action((Action){tabs_view(i), .digit = (char)('1' + i)});
         add_keys(app, tabs_view(i), tabs_view(i)->keys);
     }
+    if (app->view != &watch_view && watch_task_is_running())
+        add_keys(app, &watch_view, watch_view.keys);
     g_array_sort(self.actions, by_match);
 
     static const char *const titles[] = {"view", "key", "action", "what it does"};
@@ -123,7 +127,9 @@ static void choose(App *app, const char *key G_GNUC_UNUSED)
         act(app, action.key);
         return;
     }
-    if (action.view != app->view)
+    if (action.view == &watch_view)
+        watch_view_enter(app, NULL);
+    else if (action.view != app->view)
         app_show(app, action.view);
     self.waiting = action;
 }

@@ -266,7 +266,7 @@ static int by_presence(const void *a, const void *b)
 static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GError **error)
 {
     CompareModel *model = data;
-    CompareOptions options = {terms, model->settings.winners, model->threshold};
+    CompareOptions options = {terms, model->settings.winners, .threshold = model->threshold};
     model->multi = multi_compare_new(rankings, &options, error);
     if (!model->multi)
         return false;

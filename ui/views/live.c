@@ -1,5 +1,7 @@
 /* The Live view shows a run's progress: its gauges, its workers, its failures and the best results
  * so far. */
+#include "ui/views/live.h"
+
 #include <math.h>
 
 #include "analysis/result_columns.h"
@@ -8,7 +10,6 @@
 #include "base/words.h"
 #include "core/steer.h"
 #include "report/cells.h"
-#include "ui/app.h"
 #include "ui/dialogs/try_editor.h"
 #include "ui/input.h"
 #include "ui/run_actions.h"
@@ -30,6 +31,7 @@ typedef struct {
 
 typedef struct {
     size_t pane_rows; /* the rows available for the best results */
+    guint32 tried;    /* as in `self` */
     const Ranking *ranking;
     GArray *rows, *failures, *trust;
 } LiveModel;
@@ -37,6 +39,7 @@ typedef struct {
 static struct {
     ResultsTable best;
     size_t pane_rows;   /* the rows of that table's pane, without the title row */
+    guint32 tried;      /* one more than the row of the last try, which is always listed; or 0 */
     GPtrArray *workers; /* Worker; or NULL */
     GArray *failures;   /* Failure, most common first */
     GArray *trust;      /* TrustLine */
@@ -80,10 +83,37 @@ static size_t rows_per_problem(const LiveModel *model)
     return problems == 1 ? model->rows->len : MAX(model->pane_rows / problems, 1);
 }
 
-static void *begin(const App *app G_GNUC_UNUSED)
+/* The last try takes the last place of its problem, if it has not earned one. */
+static void keep_best(LiveModel *model)
 {
+    const Ranking *ranking = model->ranking;
+    bool is_missing = false;
+    for (guint i = 0; i < model->rows->len; i++)
+        is_missing |= select_at(model->rows, i) + 1 == model->tried;
+    select_top(ranking, model->rows, rows_per_problem(model));
+    guint32 tried = model->tried - 1;
+    guint end = 0, count = 0;
+    for (guint i = 0; is_missing && i < model->rows->len; i++) {
+        guint32 row = select_at(model->rows, i);
+        is_missing = row != tried;
+        if (ranking->problem[row] == ranking->problem[tried]) {
+            end = i + 1;
+            count++;
+        }
+    }
+    if (is_missing && count > 1)
+        g_array_index(model->rows, guint32, end - 1) = tried;
+    else if (is_missing && count)
+        g_array_insert_val(model->rows, end, tried);
+}
+
+static void *begin(const App *app)
+{
+    if (!app->run || open_run_record(app->run)->id != self.best.run)
+        self.tried = 0;
     LiveModel *model = g_new0(LiveModel, 1);
     model->pane_rows = self.pane_rows;
+    model->tried = self.tried;
     return model;
 }
 
@@ -97,7 +127,7 @@ static bool compute(void *data, const Ranking *const *rankings, GStrv terms, GEr
     model->trust = trust_lines_new(model->ranking);
     model->failures = group_failures(model->ranking->table, model->rows);
     if (!model->ranking->split->plain)
-        select_top(model->ranking, model->rows, rows_per_problem(model));
+        keep_best(model);
     return true;
 }
 
@@ -333,6 +363,12 @@ static void draw(App *app, Rect area)
     guint lines = (guint)pager_height(failures, area.width);
     draw_failures(failures, rect_take_bottom(&area, pane_height(lines, area)));
     draw_best(app, area);
+}
+
+void live_view_go_to(App *app, guint32 row)
+{
+    self.tried = self.best.awaited = row + 1;
+    app->stale = true;
 }
 
 static void move(Motion motion)

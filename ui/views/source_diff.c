@@ -1,5 +1,7 @@
 #include "ui/views/source_diff.h"
 
+#include <string.h>
+
 #include "core/source_diff.h"
 #include "ui/task.h"
 
@@ -31,6 +33,31 @@ void source_diff_add(Pager *pager, const char *diff)
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++)
         pager_add(pager, NULL, style_of(*line), *line);
+}
+
+void source_diff_add_briefly(Pager *pager, const char *diff, const char *first)
+{
+    g_auto(GStrv) lines = g_strsplit(diff, "\n", -1);
+    g_autofree char *wanted = first ? g_path_get_basename(first) : NULL;
+    for (int is_wanted = true; is_wanted >= false; is_wanted--) {
+        bool is_shown = !is_wanted;
+        for (char **line = lines; *line; line++) {
+            if (g_str_has_prefix(*line, "--- ") && line[1] && g_str_has_prefix(line[1], "+++ ")) {
+                bool is_gone = g_str_equal(line[1], "+++ /dev/null");
+                const char *name = line[!is_gone] + MIN(strlen(line[!is_gone]), strlen("+++ b/"));
+                g_autofree char *file = g_path_get_basename(name);
+                is_shown = (g_strcmp0(file, wanted) == 0) == is_wanted;
+                if (is_shown)
+                    pager_add(pager, NULL, STYLE_BOLD, name);
+                line++;
+            } else if (is_shown && **line && !strchr(" @\\", **line)) {
+                g_autofree char *text = strchr("+-", **line)
+                                            ? g_strdup_printf("%c %s", **line, g_strchug(*line + 1))
+                                            : g_strdup(*line);
+                pager_add(pager, NULL, style_of(text), text);
+            }
+        }
+    }
 }
 
 static void end_query(App *app, void *data, bool cancelled)

@@ -170,6 +170,14 @@ static void fill(const void *owner, size_t index, const TableColumn *column, Cel
         cell->style = base->ranking->rank[picked] == 1 ? STYLE_BOLD : STYLE_PLAIN;
         return;
     }
+    if (kind != WAS && row->fate != PICK_MEASURED) {
+        cell->style = STYLE_DIM;
+        cell->spans = kind == NOW;
+        if (kind == NOW)
+            g_string_append(cell->text, row->fate == PICK_MERGED ? "now the same as a row above"
+                                                                 : "a rule now forbids it");
+        return;
+    }
     if (kind == WAS)
         format_objective(cell->text, report, row->values[0]);
     else if (row->edit && row->status != STATUS_OK)
@@ -207,20 +215,42 @@ static void draw_title(const WatchReport *report, Rect line)
     draw_headline(line, name, summary->str, edits->str);
 }
 
+/* An edit that breaks a config is no success, however fast the others are. */
+static void draw_verdict(const RetuneStatus *status, Rect line)
+{
+    guint broken = 0, measured = 0;
+    for (guint i = 0; i < status->rows->len; i++) {
+        const RetuneRow *row = &g_array_index(status->rows, RetuneRow, i);
+        measured += row->fate == PICK_MEASURED;
+        broken += row->fate == PICK_MEASURED && row->edit == status->edits &&
+                  status_is_failure(row->status);
+    }
+    if (broken)
+        draw_format(&line, STYLE_BAD, "The edit broke %u of %u. ", broken, measured);
+    if (broken == measured)
+        return;
+    const char *rest = broken ? strstr(status->summary, "B ") : NULL;
+    g_autoptr(GString) summary = g_string_new(rest ? rest : status->summary);
+    g_autofree char *count = g_strdup_printf(", %u broke", broken);
+    g_string_replace(summary, count, "", 1);
+    g_string_replace(summary, "B ", broken ? "the rest " : "the edit ", 1);
+    g_string_replace(summary, " as A", " as before", 1);
+    g_string_replace(summary, "x ", "× ", 1);
+    summary->str[0] = g_ascii_toupper(summary->str[0]);
+    draw_text(&line, STYLE_BOLD, summary->str);
+}
+
 static void draw_state(const RetuneStatus *status, Rect line)
 {
-    g_autoptr(GString) summary = g_string_new(status->summary);
-    g_string_replace(summary, "B ", "the edit ", 1);
-    g_string_replace(summary, " as A", " as before", 1);
-    summary->str[0] = g_ascii_toupper(summary->str[0]);
     if (status->failure)
-        draw_text(&line, STYLE_BAD, "This edit could not be measured. Press E to go to the error.");
+        draw_format(&line, STYLE_BAD, "This edit could not be measured.%s",
+                    status->place.path ? " Press E to go to the error." : "");
     else if (status->stage == RETUNE_BUILDING)
         draw_text(&line, STYLE_KEY, "Building and checking…");
     else if (status->stage == RETUNE_COMPARING)
         draw_text(&line, STYLE_KEY, "Measuring the old and new builds in pairs…");
     else if (status->summary)
-        draw_text(&line, STYLE_BOLD, summary->str);
+        draw_verdict(status, line);
     else
         draw_text(&line, STYLE_DIM, "Save a source in any editor, or press E to edit it here.");
 }
@@ -251,8 +281,18 @@ static void draw_lower_pane(const WatchReport *report, Rect *area)
         height = MAX(height, MIN(pager_height(pager, area->width) + 1, area->height / 2));
     else
         source_diff_add(pager, report->diff);
+    if (!has_failed && pager_height(pager, area->width) >= height) {
+        pager_free(pager);
+        pager = pager_new(NULL, 0);
+        source_diff_add_briefly(pager, report->diff, report->status->saved);
+    }
+    bool is_cut = pager_height(pager, area->width) >= height;
     Rect pane = rect_take_bottom(area, height);
-    draw_rule(rect_take_top(&pane, 1), has_failed ? "Error" : "What changed");
+    Rect rule = rect_take_top(&pane, 1);
+    draw_rule(rule, has_failed ? "Error" : "What changed");
+    rect_take_right(&rule, 1);
+    if (is_cut)
+        draw_right(&rule, STYLE_DIM, has_failed ? " enter shows all " : " d shows all ");
     pager_draw(pager, pane);
 }
 
@@ -268,6 +308,8 @@ static void draw(App *app G_GNUC_UNUSED, Rect area)
     Rect line = rect_inset(rect_take_top(&area, 1));
     if (report->caveat)
         draw_text(&line, STYLE_BAD, report->caveat);
+    else if (report->status->refitted)
+        draw_text(&line, STYLE_KEY, report->status->refitted);
     draw_lower_pane(report, &area);
     table_widget_draw(&self.table, area, fill, report);
 }
@@ -388,8 +430,8 @@ static const Key keys[] = {
     {"d", "diff", "show what has changed in the sources", show_diff, has_edit},
     {"enter", "details", "show the result's samples and logs, or all of an error", inspect,
      has_report},
-    {"r", "tune it all", "stop watching, and run the whole spec again", tune_all, has_report},
-    {"W", "stop watching", "stop watching the sources", stop, NULL},
+    {"r", "tune it all", "run the whole spec again, which ends the watch", tune_all, has_report},
+    {"W", "stop", "stop watching the sources", stop, NULL},
     {0},
 };
 
