@@ -288,7 +288,7 @@ static void add_outcome(Tries *self, const Candidate *candidate, guint32 row)
     g_string_append(text, ": ");
     const Row *result = row == NO_ROW ? NULL : table_row(ranking->table, row);
     if (!result)
-        g_string_append(text, "it was not measured, since it breaks a rule on the run's device");
+        g_string_append(text, "not measured: it was stopped, or breaks a rule on the run's device");
     else if (ranking->rank[row])
         append_standing(text, ranking, row, candidate->winner);
     else

@@ -338,6 +338,7 @@ static bool begin_pass(Engine *engine, bool resumed, GError **error)
     parts->pipeline.resume = engine->resume;
     parts->time_budget = 0;
     parts->is_interlude = engine->tries->len || request->only_tries;
+    parts->is_optional = request->only_tries && engine->runs[0].run->state == RUN_DONE;
     parts->is_steered = parts->is_interlude || request->points ? NULL : is_steered;
     parts->context = engine;
     Progress *progress = &parts->pipeline.journal->runs[0].progress;

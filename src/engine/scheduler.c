@@ -324,7 +324,9 @@ RunState scheduler_run(const SchedulerParts *parts, GError **error)
     if (state == RUN_STOPPED)
         pipeline_stop(self.pipeline);
     check_steering(&self);
-    if (!is_stopping(&self) && (self.steered || parts->is_interlude))
+    bool is_given_up = parts->is_optional && !self.pipeline->error && !self.journal->error &&
+                       journal_request(self.journal) == REQUEST_STOP;
+    if (is_given_up || (!is_stopping(&self) && (self.steered || parts->is_interlude)))
         state = RUN_RUNNING;
     set_last_note(&self);
     report_progress(&self, state);

@@ -19,6 +19,7 @@ typedef struct {
     void *context;
     /* More follows when this work is complete, so the run stays live. The work ignores a pause. */
     bool is_interlude;
+    bool is_optional; /* A request to stop ends only this work, as if it were complete. */
 } SchedulerParts;
 
 /* Returns when the run is done, or has been stopped by `cancel`, by a request or by an `error`.

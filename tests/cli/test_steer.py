@@ -152,6 +152,20 @@ def test_a_killed_try_is_finished_by_a_resume(kb, wait_until):
     assert state(kb) == {1: "done"}
 
 
+def test_stop_withdraws_a_try_that_hangs_and_the_run_stays_done(kb, wait_until):
+    spec(kb, ms=[1])
+    kb("run", "s.yaml")
+    before = configs(kb)
+    hung = held(kb, wait_until, 1, "try", "X=13")
+    kb("stop")
+    assert "X=13: not measured: it was stopped" in hung.communicate()[1]
+    assert hung.returncode == 1
+    release(kb)
+    assert state(kb) == {1: "done"}
+    kb("try", "X=5")
+    assert sorted(configs(kb)) == sorted([*before, (5, 4)])
+
+
 def ask(kb, query):
     with contextlib.closing(sqlite3.connect(kb.db)) as db:
         return db.execute(query).fetchone()[0]
