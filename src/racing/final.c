@@ -9,7 +9,9 @@
  *
  * On a busy machine, half of all executions may be much slower than the rest, so the median of a
  * few says little. Other work only ever adds time. So once several entrants have had such an
- * execution, the field is ordered by each entrant's fastest sample. */
+ * execution, the field is ordered by each entrant's fastest sample. A benchmark whose own times
+ * vary widely looks much the same, but there the fastest sample is only luck. The two are told
+ * apart by whether the fastest times repeat. */
 #include "racing/final.h"
 
 #include <glib.h>
@@ -27,6 +29,10 @@ static const double least_gap = 0.005, widest_tie = 0.01;
 static const double halving_share = 0.85;
 /* An execution was disturbed if it cost this many times as much as another of the same config. */
 static const double disturbed_ratio = 1.4;
+/* The fastest times repeat if this share of the other executions is within this ratio of them. */
+static const double repeating_share = 0.2, repeating_ratio = 1.05;
+/* Before so many rounds they have had no time to, and the field is ordered as if they did. */
+enum { ROUNDS_TO_REPEAT = 4 };
 
 typedef enum { OUTCOME_OPEN, OUTCOME_SLOWER, OUTCOME_EQUAL } EntrantOutcome;
 
@@ -78,7 +84,21 @@ void final_observe(Final *final, int entrant, ExecutionCost cost)
     own->is_in = !isnan(cost.median);
 }
 
-bool final_is_busy(const Final *final)
+static bool fastest_times_repeat(const Final *final)
+{
+    int near = 0, others = 0;
+    for (const FinalEntrant *own = final->entrants; own < final->entrants + final->count; own++) {
+        if (!own->is_in)
+            continue;
+        for (int i = 0; i < final->rounds; i++)
+            near += own->logs[i] <= log(repeating_ratio * own->lowest);
+        near--; /* the fastest itself */
+        others += final->rounds - 1;
+    }
+    return near >= repeating_share * others;
+}
+
+static bool has_slow_executions(const Final *final)
 {
     int disturbed = 0;
     for (const FinalEntrant *own = final->entrants; own < final->entrants + final->count; own++) {
@@ -88,11 +108,17 @@ bool final_is_busy(const Final *final)
     return disturbed >= 2;
 }
 
+bool final_is_busy(const Final *final)
+{
+    return has_slow_executions(final) && fastest_times_repeat(final);
+}
+
 /* Lists those that are in, the best first. Returns how many they are. */
 static int order_field(Final *final, FinalEntrant **field)
 {
     double scores[FINAL_MOST_ENTRANTS];
-    bool is_busy = final_is_busy(final);
+    bool is_busy =
+        final->rounds < ROUNDS_TO_REPEAT ? has_slow_executions(final) : final_is_busy(final);
     int size = 0;
     for (FinalEntrant *entrant = final->entrants; entrant < final->entrants + final->count;
          entrant++) {

@@ -109,6 +109,13 @@ def test_on_a_busy_machine_the_disturbed_samples_are_left_out(kb):
     ]
 
 
+def test_a_benchmark_that_varies_by_itself_keeps_its_median(kb):
+    # The times go through 60% to 140% of T, in steps of 8%.
+    tune(kb, [1000, 1060], hook="time=$((T * (60 + n * 7 % 11 * 8) / 100))")
+    for size, time_ms, flags in ranking(kb, "time_ms", "flags"):
+        assert time_ms == pytest.approx(size, rel=0.17) and not flags
+
+
 def test_repeat_takes_turns_and_so_drift_is_a_tie(kb):
     drift = 'time=$((1000 + 4 * $(wc -l <"$EXEC_LOG")))'
     out = tune(kb, [1, 2, 3], "--repeat", 8, hook=drift).stdout
