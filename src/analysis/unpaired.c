@@ -4,9 +4,8 @@
  * Each point's own drift is estimated from how all the points scatter, once for a steady machine
  * and once for a busy one, and the larger estimate is used. Noise and drift give each point an
  * interval, by Student's t. A machine may also be slower for a whole run, which looks exactly like
- * a change of the code. So an interval reaches back to the opposite change, as far as the machine
- * could explain. All of this works on logarithms. docs/comparisons.md gives the method and its
- * limits. */
+ * a change of the code. So an interval reaches back toward zero by as much as the machine could
+ * explain. All of this works on logarithms. docs/comparisons.md gives the method and its limits. */
 #include "analysis/unpaired.h"
 
 #include <math.h>
@@ -236,17 +235,20 @@ typedef struct {
     ConfidenceLevel likely, strict;
 } Levels;
 
-/* Once the machine may have made a change, it may as well have hidden one of the opposite sign. */
-static Interval interval_about(double change, double margin, double allowance)
+/* The interval may reach past zero by `overshoot`, but not beyond the opposite change. */
+static Interval interval_about(double change, double margin, double allowance, double overshoot)
 {
-    double explained = CLAMP(2 * change, -allowance, allowance);
+    double explained =
+        copysign(fmin(fabs(change) + fmin(fabs(change), overshoot), allowance), change);
     return (Interval){change, change - MAX(margin, explained), change + MAX(margin, -explained)};
 }
 
-static Evidence evidence_about(double change, Noise noise, Levels *levels, double allowance)
+static Evidence evidence_about(double change, Noise noise, Levels *levels, double allowance,
+                               double overshoot)
 {
-    return (Evidence){interval_about(change, noise_margin(noise, &levels->likely), allowance),
-                      interval_about(change, noise_margin(noise, &levels->strict), allowance)};
+    return (Evidence){
+        interval_about(change, noise_margin(noise, &levels->likely), allowance, overshoot),
+        interval_about(change, noise_margin(noise, &levels->strict), allowance, overshoot)};
 }
 
 static Evidence no_evidence(double change)
@@ -261,8 +263,8 @@ static void weigh_points(const GArray *pairs, Machine machine, double threshold)
     for (guint i = 0; i < pairs->len; i++) {
         const TestedPair *tested = &g_array_index(pairs, TestedPair, i);
         Noise noise = noise_with_drift(tested, machine.drift);
-        Evidence plain = evidence_about(tested->change, noise, &levels, 0);
-        Evidence wide = evidence_about(tested->change, noise, &levels, machine.allowance);
+        Evidence plain = evidence_about(tested->change, noise, &levels, 0, 0);
+        Evidence wide = evidence_about(tested->change, noise, &levels, machine.allowance, 0);
         tested->point->evidence = wide;
         tested->point->is_excused =
             evidence_judge_point(plain, threshold) != evidence_judge_point(wide, threshold) &&
@@ -273,6 +275,18 @@ static void weigh_points(const GArray *pairs, Machine machine, double threshold)
 static Noise scaled(Noise noise, double factor)
 {
     return (Noise){noise.variance * factor, noise.freedom};
+}
+
+/* A machine that may have made the overall change may have made more than that, and so hidden one
+ * of the opposite sign. Load comes and goes, so it moves the points by unlike amounts. */
+static double find_overshoot(const double *changes, size_t count)
+{
+    static const double median_distances = 6;
+    double common = stats_median(changes, count);
+    g_autofree double *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(changes[i] - common);
+    return median_distances * stats_median(distances, count);
 }
 
 /* A point with a single sample is taken to be as noisy as the points' whole scatter. */
@@ -295,7 +309,7 @@ static Evidence weigh_overall(const UnpairedPoint *points, size_t count, const G
         noise = noise_add(noise, scaled(scatter, untested / (n * n)));
     }
     Levels levels = {{.tail = LIKELY_TAIL}, {.tail = false_alarm_chance / 10}};
-    return evidence_about(mean, noise, &levels, machine.allowance);
+    return evidence_about(mean, noise, &levels, machine.allowance, find_overshoot(changes, count));
 }
 
 UnpairedSummary unpaired_weigh(UnpairedPoint *points, size_t count, bool on_cpu, double threshold)
