@@ -423,7 +423,11 @@ static void append_size(GString *out, const Comparison *comparison)
         g_string_append(out, is_time ? "as fast as A" : "as good as A");
         return;
     }
-    number_append_fixed(out, factor, 2);
+    /* A metric that has become zero gives no true factor. */
+    if (factor > 1e6)
+        g_string_append(out, "over 1,000,000");
+    else
+        number_append_fixed(out, factor, 2);
     if (overall.ratio < 1)
         g_string_append(out, is_time ? "x faster" : "x better");
     else

@@ -19,6 +19,8 @@
 
 /* A point that is still open after this many pairs has two levels, and no median to find. */
 enum { MOST_PAIRS = 1000 };
+/* If both runs fail now and then, so many failures are all the new run's once in 128 times. */
+enum { FAILURES_TO_BREAK = 7 };
 /* A kernel is launched for about this long in each execution. Short turns are seldom interrupted.
  */
 static const double turn_ms = 1;
@@ -50,10 +52,11 @@ typedef struct {
     GPtrArray *inputs;
     Series *series; /* by input */
     int pairs;
-    double time_ms;  /* the longer of the stored times, or 0 */
-    int warm_layout; /* the layout in which it was last warmed up */
-    bool has_ended;  /* It cannot be measured any further. */
-    double recorded; /* when, on clock_now's clock */
+    int new_failures; /* of the new run alone, although it has worked before */
+    double time_ms;   /* the longer of the stored times, or 0 */
+    int warm_layout;  /* the layout in which it was last warmed up */
+    bool has_ended;   /* It cannot be measured any further. */
+    double recorded;  /* when, on clock_now's clock */
 } PointPair;
 
 /* Each pair has these turns, of which the warm-ups are mostly left out. */
@@ -233,8 +236,8 @@ static void plan_round(Interleave *self)
     double wide = wide_interval(self);
     for (guint i = 0; i < self->pairs->len; i++) {
         PointPair *pair = self->pairs->pdata[i];
-        bool is_wanted = is_fixed || !pair->pairs || is_in_doubt(self, pair) ||
-                         (is_open && widest_interval(pair) >= wide);
+        bool is_wanted = is_fixed || !pair->pairs || pair->new_failures ||
+                         is_in_doubt(self, pair) || (is_open && widest_interval(pair) >= wide);
         if (is_wanted && may_go_on(self, pair))
             g_queue_push_tail(&self->round, pair);
     }
@@ -409,20 +412,36 @@ static void restore_statuses(PointPair *pair)
     }
 }
 
-/* If only the new run fails, the point broke. Otherwise the fault is not the new run's, and must
- * not hide what was measured before. */
-static void give_up(const Interleave *self, PointPair *pair)
+static void note_failure(const Interleave *self, const PointPair *pair, const char *what)
 {
     const Trial *base = pair->members[0].trial, *other = pair->members[1].trial;
-    pair->has_ended = true;
-    if (base->status == STATUS_OK && other->status != STATUS_OK && pair->members[0].kept)
-        return;
     const char *why = base->error ? base->error : other->error;
     g_autofree char *label = point_label(base->point, base->plan->spec->stem);
-    g_autofree char *note = g_strdup_printf("%s keeps the samples that it has: %s", label,
+    g_autofree char *note = g_strdup_printf("%s %s: %s", label, what,
                                             why ? why : "it no longer reports what is compared");
     journal_add_note(self->policy.pipeline->journal, note);
-    restore_statuses(pair);
+}
+
+/* If only the new run fails, the point broke. But if it has worked there before, then it fails by
+ * chance, and the base may too, so that takes several failures. A wrong answer needs no second.
+ * A fault of the base is not the new run's, and must not hide what was measured before. */
+static void drop_pair(const Interleave *self, PointPair *pair)
+{
+    Member *base = &pair->members[0], *other = &pair->members[1];
+    g_clear_pointer(&base->turn, g_ptr_array_unref);
+    g_clear_pointer(&other->turn, g_ptr_array_unref);
+    if (base->trial->status != STATUS_OK || other->trial->status == STATUS_OK || !base->kept) {
+        note_failure(self, pair, "keeps the samples that it has");
+        restore_statuses(pair);
+        pair->has_ended = true;
+    } else if (!other->kept || other->trial->status == STATUS_WRONG ||
+               ++pair->new_failures == FAILURES_TO_BREAK) {
+        pair->has_ended = true;
+    } else {
+        if (pair->new_failures == 1)
+            note_failure(self, pair, "has failed in B, and is measured on to see if that recurs");
+        restore_statuses(pair);
+    }
 }
 
 static void record(const Interleave *self, PointPair *pair)
@@ -438,7 +457,7 @@ static void end_pair(Interleave *self)
     if (pair->members[0].turn && pair->members[1].turn)
         keep_pair(self, pair);
     else
-        give_up(self, pair);
+        drop_pair(self, pair);
     bool is_open = !pair->has_ended && has_verdict(self, pair, VERDICT_UNSURE);
     if (!is_open || clock_now() - pair->recorded >= record_seconds)
         record(self, pair);

@@ -159,3 +159,27 @@ def test_a_problem_with_no_feasible_config_has_no_winner(kb):
     for args in [(), ("--rerun",)]:
         assert verdicts(check(kb, "--best", *args, status=3)) == ["broke"]
     assert [row["run"] for row in kb.rows("trend")] == [1]
+
+
+def test_a_point_that_crashes_now_and_then_broke_only_if_the_base_does_not(kb):
+    steady = time("n * (1 + noise / 10)")
+    # Each source counts its own executions, and the base is the last to crash.
+    crashing = (
+        'FILE *own = fopen("%s", "a"); fputc(0, own); fflush(own);'
+        "if (ftell(own) > 9 && ftell(own) %% %d == 0) return 1;" + steady.replace("%", "%%")
+    )
+    two_runs(kb, crashing % ("a", 13), crashing % ("b", 5), repeat=3)
+    report = check(kb, "--allow", "unsure", "--threshold", "0.2%", "--repeat", 60)
+    assert "broke" not in verdicts(report) and "has failed in B" in report["stderr"]
+
+    kb.write("b.c", SOURCE % steady)
+    kb("run", "b.yaml", "--repeat", 3)
+    assert "broke" in kb("diff", "last", 2, "--check", status=3).stdout
+
+
+def test_load_on_the_base_does_not_hide_a_slowdown(kb):
+    speeds_up = "n * (ticks < 9 ? 1.2 + n / 20. : 1) * (1 + noise / 200)"
+    two_runs(kb, time(speeds_up), time("1.1 * " + speeds_up), repeat=3)
+    stored = check(kb, "--no-rerun", status=4)
+    assert stored["overall"]["ratio"] < 0.9 and stored["overall"]["ci"][1] > 1.1
+    check(kb, status=3)
