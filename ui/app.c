@@ -315,7 +315,8 @@ void app_show_comparison(App *app, const int64_t *runs, int count)
 void app_compare_with_previous(App *app, int64_t run)
 {
     g_autoptr(GError) error = NULL;
-    int64_t base = run_lookup_previous(app->history, run, &error);
+    int64_t base = run_action_origin(run);
+    base = base ? base : run_lookup_previous(app->history, run, &error);
     if (base)
         app_show_comparison(app, (int64_t[]){base, run}, 2);
     else if (!error)

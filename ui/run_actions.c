@@ -13,10 +13,21 @@
 
 typedef struct {
     DetachedEngine engine;
-    char *base; /* for a rerun, the UUID of the old run A; otherwise NULL */
+    char *base;     /* for a rerun, the UUID of the old run A; otherwise NULL */
+    int64_t origin; /* the run whose points it measures again; or 0 */
     int64_t run;
     GError *error;
 } Start;
+
+/* This is the last run that measured some points of another again. */
+static struct {
+    int64_t run, origin;
+} again;
+
+int64_t run_action_origin(int64_t run)
+{
+    return run == again.run ? again.origin : 0;
+}
 
 static bool show_live(App *app, int64_t run, GError **error)
 {
@@ -41,6 +52,10 @@ static int64_t find_new_base(const App *app, const Start *start)
 
 static bool show_start(App *app, Start *start)
 {
+    if (start->origin) {
+        again.run = start->run;
+        again.origin = start->origin;
+    }
     if (!start->base)
         return show_live(app, start->run, &start->error);
     app->started = start->run;
@@ -68,15 +83,21 @@ static void end_start(App *app, void *data, bool cancelled)
 }
 
 /* Waits for the engine in a task. `error` says why it could not be started, or is NULL. */
-static void follow(App *app, DetachedEngine engine, const char *base, const GError *error)
+static void follow_from(App *app, DetachedEngine engine, const char *base, int64_t origin,
+                        const GError *error)
 {
     if (error) {
         app_show_error(app, error);
         return;
     }
     Start *start = g_new(Start, 1);
-    *start = (Start){engine, .base = g_strdup(base)};
+    *start = (Start){engine, .base = g_strdup(base), .origin = origin};
     named_task_start(app, "Starting the run", await_engine, end_start, start);
+}
+
+static void follow(App *app, DetachedEngine engine, const char *base, const GError *error)
+{
+    follow_from(app, engine, base, 0, error);
 }
 
 /* Applies the options of `kbench run` that the user has typed into the dialog. */
@@ -176,7 +197,7 @@ void run_action_remeasure(App *app, const GPtrArray *points)
     g_autoptr(GError) error = NULL;
     DetachedEngine engine = {0};
     measure_again_start(&engine, app->history, open_run_record(app->run), points, &error);
-    follow(app, engine, NULL, error);
+    follow_from(app, engine, NULL, open_run_record(app->run)->id, error);
 }
 
 static bool start_rerun(const App *app, bool winners, DetachedEngine *engine, GError **error)

@@ -28,3 +28,6 @@ void run_action_tag(App *app, int64_t run, const char *tag);
 
 /* Deletes the run if the user confirms that, and reports the outcome on the status line. */
 void run_action_ask_delete(App *app, const Run *run);
+/* If `run` is the last that run_action_remeasure started, this returns the run that its points came
+ * from. Otherwise it returns 0. */
+int64_t run_action_origin(int64_t run);

@@ -28,8 +28,17 @@ static GArray *rows_of(const MultiCompare *multi, bool base)
 }
 
 /* Winners are shown with all that was tuned, even what they have in common. */
-static void add_params(MultiCompare *multi, const Ranking *side, const GArray *rows, bool problem,
-                       bool winners)
+/* A parameter may have one value in each run, and yet tell their rows apart. */
+static bool differs(const Ranking *side, const GArray *rows, const Ranking *other,
+                    const GArray *other_rows, const char *name)
+{
+    return rows->len && other_rows->len &&
+           !value_equal(table_value_named(side->table, select_at(rows, 0), name),
+                        table_value_named(other->table, select_at(other_rows, 0), name));
+}
+
+static void add_params(MultiCompare *multi, const Ranking *side, const GArray *rows,
+                       const Ranking *other, const GArray *other_rows, bool problem, bool winners)
 {
     for (int i = 0; i < (int)side->table->params->len; i++) {
         const ParamColumn *column = table_param(side->table, i);
@@ -38,7 +47,8 @@ static void add_params(MultiCompare *multi, const Ranking *side, const GArray *r
             g_ptr_array_find_with_equal_func(multi->params, name, g_str_equal, NULL))
             continue;
         bool few = winners || rows->len < 2;
-        if (few ? column->values->len > 2 : select_varies(side->table, rows, i))
+        if ((few ? column->values->len > 2 : select_varies(side->table, rows, i)) ||
+            differs(side, rows, other, other_rows, name))
             g_ptr_array_add(multi->params, (char *)name);
     }
 }
@@ -62,8 +72,8 @@ MultiCompare *multi_compare_new(const Ranking *const *rankings, const CompareOpt
     g_autoptr(GArray) base_rows = rows_of(multi, true);
     g_autoptr(GArray) other_rows = rows_of(multi, false);
     for (int problem = 1; problem >= 0; problem--) {
-        add_params(multi, first->other, other_rows, problem, options->best);
-        add_params(multi, first->base, base_rows, problem, options->best);
+        add_params(multi, first->other, other_rows, first->base, base_rows, problem, options->best);
+        add_params(multi, first->base, base_rows, first->other, other_rows, problem, options->best);
     }
     return g_steal_pointer(&multi);
 }

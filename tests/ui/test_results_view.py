@@ -116,6 +116,19 @@ def test_a_file_offers_no_key_that_needs_the_history(kb, tui):
     screen.quit()
 
 
+def test_results_measured_again_are_compared_with_their_own_run(kb, tui):
+    screen = open_run(kb, tui, "--repeat", 2)
+    kb("run", "near.yaml", "--repeat", 1, "--filter", "M=1 BM=1")
+    screen.press("G", "m")
+    screen.wait("run 3 .*done")
+    screen.press("c")
+    screen.wait("A run 1 .* B run 3 ")
+    screen.quit()
+    screen = tui("2", "3")
+    screen.wait(r"^. +3 .* added", r"^. +1 .* removed")
+    screen.quit()
+
+
 def test_measuring_a_few_again_keeps_them_in_view_and_the_others_times(kb, tui):
     screen = open_run(kb, tui, "--repeat", 2)
     screen.press("G", "m")
