@@ -7,7 +7,7 @@
  *
  * A process fixes its layout in memory by chance, which would pass for a change if it lasted. A
  * program has a new one with each execution. A kernel's workers are replaced between rounds, as
- * often as the cost of that allows. */
+ * often as the cost of that allows, and until no one layout has half the pairs of a change. */
 #include "engine/interleave.h"
 
 #include <math.h>
@@ -28,6 +28,8 @@ static const double turn_ms = 1;
 static const double long_program_ms = 1000;
 /* Workers last this many times as long as they took to start and warm up. */
 static const double worker_lifetime = 3;
+/* A layout is taken to change a kernel's time by less than this, as a logarithm. */
+static const double largest_layout_effect = G_LN2;
 /* The results in the history are this far behind, at most. */
 static const double record_seconds = 0.25;
 /* Once the gate has failed, the other points get this long, and this share of the time so far. */
@@ -52,11 +54,12 @@ typedef struct {
     GPtrArray *inputs;
     Series *series; /* by input */
     int pairs;
-    int new_failures; /* of the new run alone, although it has worked before */
-    double time_ms;   /* the longer of the stored times, or 0 */
-    int warm_layout;  /* the layout in which it was last warmed up */
-    bool has_ended;   /* It cannot be measured any further. */
-    double recorded;  /* when, on clock_now's clock */
+    int new_failures;                    /* of the new run alone, although it has worked before */
+    double time_ms;                      /* the longer of the stored times, or 0 */
+    int warm_layout;                     /* the layout in which it was last warmed up */
+    int layout_pairs, most_layout_pairs; /* its pairs in that layout, and the most in any */
+    bool has_ended;                      /* It cannot be measured any further. */
+    double recorded;                     /* when, on clock_now's clock */
 } PointPair;
 
 /* Each pair has these turns, of which the warm-ups are mostly left out. */
@@ -224,13 +227,40 @@ static bool is_in_doubt(const Interleave *self, const PointPair *pair)
     return false;
 }
 
-static void plan_round(Interleave *self)
+static bool keeps_process(const PointPair *pair)
+{
+    return pair->members[0].trial->plan->runner->close ||
+           pair->members[1].trial->plan->runner->close;
+}
+
+static bool is_change(Verdict verdict)
+{
+    return verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
+}
+
+/* Whether the point shows a change, or adds to an overall one, that one layout could have made. */
+static bool needs_more_layouts(const Interleave *self, const PointPair *pair, Verdict overall)
+{
+    if (!keeps_process(pair) || !may_go_on(self, pair) || 2 * pair->most_layout_pairs < pair->pairs)
+        return false;
+    for (guint i = 0; pair->pairs && i < pair->inputs->len; i++) {
+        Evidence evidence = pair->series[i].point.evidence;
+        double size = fabs(evidence.likely.estimate);
+        if (size > log1p(self->threshold) && size < largest_layout_effect &&
+            (is_change(overall) || is_change(evidence_judge_point(evidence, self->threshold))))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether the round needs new workers. */
+static bool plan_round(Interleave *self)
 {
     Evidence whole = overall_evidence(self);
     Verdict overall = evidence_judge_overall(whole, self->threshold);
     bool is_fixed = self->limits.repeat > 0, for_gate = self->limits.for_gate;
-    if (for_gate && !is_fixed && has_failed_long_enough(self, overall))
-        return;
+    bool is_ending = for_gate && !is_fixed && has_failed_long_enough(self, overall);
+    bool needs_workers = false;
     bool passes_gate = for_gate && whole.likely.high <= log1p(self->threshold);
     bool is_open = overall == VERDICT_UNSURE && !passes_gate;
     double wide = wide_interval(self);
@@ -238,22 +268,22 @@ static void plan_round(Interleave *self)
         PointPair *pair = self->pairs->pdata[i];
         bool is_wanted = is_fixed || !pair->pairs || pair->new_failures ||
                          is_in_doubt(self, pair) || (is_open && widest_interval(pair) >= wide);
-        if (is_wanted && may_go_on(self, pair))
+        bool needs_layouts = needs_more_layouts(self, pair, overall);
+        if (needs_layouts || (is_wanted && !is_ending && may_go_on(self, pair)))
             g_queue_push_tail(&self->round, pair);
+        needs_workers |= needs_layouts && pair->warm_layout == self->layout &&
+                         pair->layout_pairs == pair->most_layout_pairs;
     }
+    return needs_workers;
 }
 
 /* Taking a pair. */
 
-static bool keeps_process(const PointPair *pair)
+static void begin_round(Interleave *self)
 {
-    return pair->members[0].trial->plan->runner->close ||
-           pair->members[1].trial->plan->runner->close;
-}
-
-static void consider_new_layout(Interleave *self)
-{
-    if (clock_now() - self->layout_started < worker_lifetime * self->warm_up_seconds)
+    bool needs_workers = plan_round(self);
+    if (!needs_workers &&
+        clock_now() - self->layout_started < worker_lifetime * self->warm_up_seconds)
         return;
     self->layout++;
     self->layout_started = clock_now();
@@ -272,10 +302,8 @@ static bool begin_pair(Interleave *self)
 {
     if (elapsed(self) >= self->limits.time_budget)
         return false;
-    if (g_queue_is_empty(&self->round)) {
-        plan_round(self);
-        consider_new_layout(self);
-    }
+    if (g_queue_is_empty(&self->round))
+        begin_round(self);
     PointPair *pair = g_queue_pop_head(&self->round);
     if (!pair)
         return false;
@@ -283,6 +311,8 @@ static bool begin_pair(Interleave *self)
     self->turn = needs_warm_up(self, pair) ? 0 : FIRST_SAMPLE_TURN;
     self->first = g_random_int_range(0, MAX_RUNS);
     self->lock_group++;
+    if (pair->warm_layout != self->layout)
+        pair->layout_pairs = 0;
     pair->warm_layout = self->layout;
     for (int run = 0; run < MAX_RUNS; run++)
         trial_fail(pair->members[run].trial, STATUS_OK, NULL);
@@ -400,6 +430,8 @@ static void keep_pair(const Interleave *self, PointPair *pair)
     keep_turn(base, !pair->pairs);
     keep_turn(other, !pair->pairs);
     pair->pairs++;
+    pair->layout_pairs++;
+    pair->most_layout_pairs = MAX(pair->most_layout_pairs, pair->layout_pairs);
 }
 
 static void restore_statuses(PointPair *pair)

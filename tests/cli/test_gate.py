@@ -183,3 +183,32 @@ def test_load_on_the_base_does_not_hide_a_slowdown(kb):
     stored = check(kb, "--no-rerun", status=4)
     assert stored["overall"]["ratio"] < 0.9 and stored["overall"]["ci"][1] > 1.1
     check(kb, status=3)
+
+
+# It is slow in one process alone. Its start is slow too, so that workers are not replaced anyway.
+UNLUCKY_KERNEL = """
+#include <unistd.h>
+static int is_unlucky;
+__attribute__((constructor)) static void start(void)
+{
+    usleep(150000);
+    is_unlucky = unlink("%s") == 0;
+}
+void wait_a_while(int *out)
+{
+    usleep(is_unlucky ? 8000 : 5000);
+    *out = 1;
+}
+"""
+
+
+def test_the_luck_of_one_worker_is_no_regression(kb):
+    output = {"name": "out", "type": "i32", "size": 1, "role": "out"}
+    spec = {"file": "k.c", "kernel": {"name": "wait_a_while", "args": [output]}}
+    kb.write("k.yaml", json.dumps(spec))
+    for name in "lucky", "unlucky":
+        kb.write("k.c", UNLUCKY_KERNEL % (kb.dir / name))
+        kb("run", "k.yaml", "--repeat", 1)
+    kb.write("unlucky", "")
+    report = check(kb, "--threshold", "20%", "--allow", "unsure")
+    assert report["paired"] and not (kb.dir / "unlucky").exists()
