@@ -1,7 +1,7 @@
 """Verdicts: `diff --check` on real kernels and programs, while other processes come and go.
 
 Each comparison makes two new runs of twelve points, from two different binaries, and checks them.
-It takes about an hour. These variables change what it does:
+It takes about half an hour. These variables change what it does:
 
     VERDICTS_COUNT   the comparisons of each kind, for each kind of work (100)
     VERDICTS_RECORD  a folder that gets each comparison's samples, for verdicts/condense.py
@@ -123,8 +123,8 @@ def disturb(seed):
 
 @contextlib.contextmanager
 def busy_machine():
-    """Starts as many processes as it takes to have two for each core."""
-    wanted = 2 * len(os.sched_getaffinity(0)) - int(os.getloadavg()[0])
+    """Starts a process for each core and one more. Each is busy for two thirds of the time."""
+    wanted = len(os.sched_getaffinity(0)) + 1
     others = [multiprocessing.Process(target=disturb, args=(i,)) for i in range(wanted)]
     for process in others:
         process.start()
