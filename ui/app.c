@@ -339,7 +339,8 @@ static void add_names(GPtrArray *words, const char *option, GStrv names)
         words_add(words, option, list);
 }
 
-void app_add_split_words(GPtrArray *words, const App *app)
+/* Adds --problem and --tune, if the user chose them. */
+static void app_add_split_words(GPtrArray *words, const App *app)
 {
     add_names(words, "--problem", app->problem ? app->problem : app->options->run.problem);
     add_names(words, "--tune", app->problem ? NULL : app->options->run.tune);

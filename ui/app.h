@@ -124,8 +124,6 @@ void app_show_comparison(App *app, const int64_t *runs, int count);
 
 /* Adds the argument that names the run in a command: its number, or its file. */
 void app_add_run_word(GPtrArray *words, const OpenRun *open_run);
-/* Adds --problem and --tune, if the user chose them. */
-void app_add_split_words(GPtrArray *words, const App *app);
 /* Adds those, and --metric. */
 void app_add_ranking_words(GPtrArray *words, const App *app);
 /* Draws a message that there is no run, and says how to start one. */

@@ -12,7 +12,8 @@ enum { EFFORT = 400000000, LEAST_FOLDS = 5, CELLS_FOR_TREE = 32000 };
 
 const char *const unseen_token_names[] = {"M", "num_tokens", "tokens", "batch_size", "batch", NULL};
 
-int unseen_find_tokens(const GArray *dimensions)
+/* Returns the index of the dimension that counts tokens, or -1. */
+static int unseen_find_tokens(const GArray *dimensions)
 {
     for (const char *const *name = unseen_token_names; *name; name++) {
         for (guint d = 0; d < dimensions->len; d++) {

@@ -36,7 +36,5 @@ double unseen_worst(const Unseen *unseen);
 
 /* Returns the distinct configs (guint32) that the cover gives these shapes. */
 GArray *unseen_list_picks(const guint32 *picks, const GArray *shapes);
-/* Returns the index of the dimension that counts tokens, or -1. */
-int unseen_find_tokens(const GArray *dimensions);
 /* The names that such a parameter may have, in any letter case. The list ends with NULL. */
 extern const char *const unseen_token_names[];

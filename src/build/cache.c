@@ -77,7 +77,8 @@ static bool is_part_of_cache(const char *cache, const char *name)
     return g_strv_contains(folders, name) && g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-bool cache_check(const char *cache, GError **error)
+/* Fails if `cache` holds anything, and is not a cache. */
+static bool cache_check(const char *cache, GError **error)
 {
     if (holds(cache, OWN_FOLDER_MARK) && holds(cache, "include/kbench.h"))
         return true;

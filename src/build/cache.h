@@ -25,8 +25,6 @@
 
 /* Returns `given`, or else $XDG_CACHE_HOME/kbench, as an absolute path. */
 char *cache_default_path(const char *given);
-/* Fails if `cache` holds anything, and is not a cache. */
-bool cache_check(const char *cache, GError **error);
 /* Checks the cache, makes its folders, and puts kbench.h and our other sources into
  * cache_include_path. */
 bool cache_prepare(const char *cache, GError **error);

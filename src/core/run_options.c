@@ -21,7 +21,8 @@ static const Option *next_stored(const Option *option)
     return option;
 }
 
-RunConfig *run_config_new(const char *dir)
+/* Returns the defaults, for a run that is started in the absolute folder `dir`. */
+static RunConfig *run_config_new(const char *dir)
 {
     RunConfig *config = g_new0(RunConfig, 1);
     config->dir = g_strdup(dir);

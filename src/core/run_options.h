@@ -5,8 +5,6 @@
 #include "core/options.h"
 #include "results/run.h"
 
-/* Returns the defaults, for a run that is started in the absolute folder `dir`. */
-RunConfig *run_config_new(const char *dir);
 RunConfig *run_config_copy(const RunConfig *config);
 void run_config_free(RunConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunConfig, run_config_free)

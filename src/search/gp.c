@@ -159,14 +159,6 @@ static double deviation_of(const Gp *gp, const Tile *tile, int index)
     return sqrt(gp->signal_variance * MAX(tile->variances[index], 1e-5));
 }
 
-GpPrediction gp_predict(Gp *gp, int candidate)
-{
-    Tile *tile = gp->tiles->pdata[candidate / TILE];
-    int index = candidate % TILE;
-    refresh(gp, tile, candidate - index);
-    return (GpPrediction){tile->means[index], deviation_of(gp, tile, index)};
-}
-
 /* Returns the expected improvement on the best row for each unit of expense, or 0 if that is
  * clearly under `least`. */
 static double expected_improvement(const Gp *gp, const Tile *tile, int index, double expense_slope,

@@ -20,12 +20,6 @@ void gp_forget_candidates(Gp *gp);
  * that the earlier rows predict. `candidates` is borrowed until the next call. */
 void gp_update(Gp *gp, const double *scores, const Encoding *candidates, int count);
 
-typedef struct {
-    double mean, deviation;
-} GpPrediction;
-
-/* Returns the posterior of one of the candidates of the last update. */
-GpPrediction gp_predict(Gp *gp, int candidate);
 /* Returns the eligible candidate with the highest expected improvement on the best row, or -1 if
  * there is none. The improvement is divided by the expense of a try, whose logarithm grows by
  * `expense_slope`, which is 0 or more, for each unit of the predicted score. With `may_skip`, it

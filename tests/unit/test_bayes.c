@@ -133,14 +133,12 @@ static void codes_orders_by_their_places(G_GNUC_UNUSED void **state)
     assert_true(gp_kernel_similarity(kernel, &codes[0], &codes[1]) >
                 gp_kernel_similarity(kernel, &codes[0], &codes[2]));
 
-    /* The process, used by itself, is sure of what it has seen and leans to it nearby. */
+    /* The process, used by itself, expects the most of the untried order next to the best. */
     Gp *gp = gp_new(kernel);
     gp_add_row(gp, &codes[0]);
     gp_add_row(gp, &codes[2]);
     gp_update(gp, (double[]){-1, 1}, codes, 3);
-    GpPrediction seen = gp_predict(gp, 0), near = gp_predict(gp, 1);
-    assert_true(fabs(seen.mean + 1) < 0.05 && seen.mean < near.mean && near.mean < 0);
-    assert_true(seen.deviation < near.deviation / 4);
+    assert_int_equal(gp_choose(gp, (bool[]){true, true, true}, 0, false), 1);
     gp_free(gp);
     features_free(features);
 }
