@@ -254,7 +254,10 @@ void diff_print(FILE *out, Format format, const Comparison *comparison, bool bes
         fputs("}\n", out);
     if (any_untested && format_is_for_people(format)) {
         format_print_line(out, format, EMPHASIS_PLAIN, "");
-        print_line(&report, EMPHASIS_FAINT,
-                   "untested: too few samples to tell a change from noise; --rerun measures more");
+        print_line(
+            &report, EMPHASIS_FAINT,
+            comparison->in_pairs
+                ? "untested: too few pairs to tell a change from noise"
+                : "untested: too few samples to tell a change from noise; --rerun measures more");
     }
 }
