@@ -84,9 +84,6 @@ static bool check_request(const Options *options, GError **error)
 {
     if (!*options->operands)
         return fail_input(error, "triton: give a script (see --help)");
-    if (options->detach)
-        return fail_input(error, "--detach is not an option of this command (`kbench-tui triton` "
-                                 "runs a script in the background)");
     return check_file(*options->operands, error) && check_file(options->reference, error) &&
            output_format_for_show(options->run.report.format, false, error);
 }

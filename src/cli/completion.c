@@ -10,7 +10,7 @@ static void print_options(const char *pattern, OptionUsers user)
 {
     printf("    %s) offers='", pattern);
     for (const Option *option = option_table; option->name; option++) {
-        if (option->users & user)
+        if (option_is_for(option, user))
             printf(" %s", option->name);
     }
     puts("' ;;");
@@ -29,7 +29,7 @@ static GStrv list_choices(const Option *option, OptionUsers user)
 static void print_choices(const char *command, OptionUsers user)
 {
     for (const Option *option = option_table; option->name; option++) {
-        g_auto(GStrv) choices = option->users & user ? list_choices(option, user) : NULL;
+        g_auto(GStrv) choices = option_is_for(option, user) ? list_choices(option, user) : NULL;
         g_autofree char *words = choices ? g_strjoinv(" ", choices) : NULL;
         if (words)
             printf("    %s:%s) offers='%s' ;;\n", command, option->name, words);

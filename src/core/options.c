@@ -27,10 +27,10 @@ const Option option_table[] = {
     {"--param", NULL, "NAME:VALUES", "add values to a parameter, or add it", AT(run.spec.params, LIST), .users = READERS | FOR_COMMITS, .effects = AFFECTS_MESH},
     {"--set", NULL, "NAME:VALUES", "replace a parameter's values", AT(run.spec.sets, LIST), .users = READERS | FOR_COMMITS, .effects = AFFECTS_MESH},
     {"--filter", NULL, "TERM", "keep what matches, such as M=256", AT(run.filters, LIST), .users = FOR_PLOT | FOR_CHECK | READERS | (PRINTERS & ~FOR_TRACE), .effects = AFFECTS_MESH | AFFECTS_SELECTION},
-    {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, FILES), .users = READERS | FOR_COMMITS, .effects = AFFECTS_MESH},
-    {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS, .effects = AFFECTS_SELECTION},
-    {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT, .effects = AFFECTS_MESH},
-    {"--tune", NULL, "NAMES", "the parameters that are the config", AT(run.tune, NAMES), .users = READERS | RANKERS | FOR_IMPORT, .effects = AFFECTS_MESH},
+    {"--shapes", NULL, "FILE", "tune for each point of this spec or CSV file", AT(run.spec.shapes, FILES), .users = READERS | FOR_COMMITS, .effects = AFFECTS_MESH, .needs_spec = true},
+    {"--partition", NULL, "M:N", "take part M of N, from 0", AT(run.part, PARTITION), .users = READERS, .effects = AFFECTS_SELECTION, .needs_spec = true},
+    {"--problem", NULL, "NAMES", "the parameters that are the problem", AT(run.problem, NAMES), .users = READERS | RANKERS | FOR_IMPORT, .effects = AFFECTS_MESH, .needs_spec = true},
+    {"--tune", NULL, "NAMES", "the parameters that are the config", AT(run.tune, NAMES), .users = READERS | RANKERS | FOR_IMPORT, .effects = AFFECTS_MESH, .needs_spec = true},
     {"--count", NULL, NULL, "print only the number of points", AT(count, FLAG), .users = FOR_MESH},
     {"--explain", NULL, NULL, "count the points, the builds, and what each rule removes", AT(explain, FLAG), .users = FOR_MESH},
     {"--sample", NULL, "N", "print N points, drawn at random", AT(sample, COUNT), .users = FOR_MESH},
@@ -39,10 +39,10 @@ const Option option_table[] = {
     {"--tag", NULL, "NAME", "tag the run", AT(run.tags, LIST), .users = RUNNERS | FOR_IMPORT, .effects = AFFECTS_PUBLISHING},
     {"--output", "-o", "DIR", "the folder for the specs", AT(output, TEXT), .users = FOR_CONVERT},
     {"--build", NULL, NULL, "only build", AT(run.build_only, FLAG), .users = RUNNERS, .effects = AFFECTS_STAGES | AFFECTS_EXECUTION},
-    {"--run-only", NULL, NULL, "only run what --build has made", AT(run.run_only, FLAG), .users = RUNNERS, .effects = AFFECTS_STAGES},
-    {"--dryrun", "-dryrun", NULL, "only print the commands", AT(run.dry_run, FLAG), .users = FOR_RUN},
-    {"--detach", NULL, NULL, "go on in the background, and print the run's number", AT(detach, FLAG), .users = FOR_RUN | FOR_RESUME, .local = true},
-    {"--reuse", NULL, NULL, "take results that the history already has", AT(run.reuse, FLAG), .users = RUNNERS, .effects = AFFECTS_REUSE},
+    {"--run-only", NULL, NULL, "only run what --build has made", AT(run.run_only, FLAG), .users = RUNNERS, .effects = AFFECTS_STAGES, .needs_spec = true},
+    {"--dryrun", "-dryrun", NULL, "only print the commands", AT(run.dry_run, FLAG), .users = FOR_RUN, .needs_spec = true},
+    {"--detach", NULL, NULL, "go on in the background, and print the run's number", AT(detach, FLAG), .users = FOR_RUN | FOR_RESUME, .local = true, .needs_spec = true},
+    {"--reuse", NULL, NULL, "take results that the history already has", AT(run.reuse, FLAG), .users = RUNNERS, .effects = AFFECTS_REUSE, .needs_spec = true},
     {"--retry-failed", NULL, NULL, "also try the failed points again", AT(run.retry_failed, FLAG), .users = FOR_RUN | FOR_RESUME},
     {"--repeat", NULL, "N", "execute each point N times, in turns", AT(run.repeat, COUNT), .users = RUNNERS},
     {"--race", NULL, NULL, "race the configs, and measure the finalists again", AT(run.race, FLAG), .users = RUNNERS},
@@ -56,12 +56,12 @@ const Option option_table[] = {
     {"--timeout-secs", NULL, "N", "limit for an execution; 0 for none (120)", AT(run.timeout, SECONDS), .users = RUNNERS | FOR_RESUME | FOR_COMMITS},
     {"--build-timeout-secs", NULL, "N", "limit for a build; 0 for none (1800)", AT(run.build_timeout, SECONDS), .users = RUNNERS | FOR_RESUME | FOR_COMMITS},
     {"--num-cpu", NULL, "N", "builds at a time", AT(run.build_jobs, JOBS), .users = RUNNERS | FOR_RESUME | FOR_COMMITS},
-    {"--build-opts", NULL, "WORDS", "more words for the compiler", AT(run.flags.words, WORDS), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_BUILD},
-    {"--optimization-level", "-O", "LEVEL", "for the compiler: -OLEVEL", AT(run.flags.optimization, TEXT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_BUILD},
-    {"--debug-level", NULL, "LEVEL", "for the compiler: none, line-tables or full", AT(run.flags.debug_level, TEXT), .users = RUNNERS, .effects = AFFECTS_BUILD},
+    {"--build-opts", NULL, "WORDS", "more words for the compiler", AT(run.flags.words, WORDS), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_BUILD, .needs_spec = true},
+    {"--optimization-level", "-O", "LEVEL", "for the compiler: -OLEVEL", AT(run.flags.optimization, TEXT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_BUILD, .needs_spec = true},
+    {"--debug-level", NULL, "LEVEL", "for the compiler: none, line-tables or full", AT(run.flags.debug_level, TEXT), .users = RUNNERS, .effects = AFFECTS_BUILD, .needs_spec = true},
     {"--target-accelerator", NULL, "TARGET", "the GPU to build for, such as nvidia:sm_90", AT(run.flags.target, TEXT), .users = READERS | FOR_COMMITS, .effects = AFFECTS_MESH | AFFECTS_BUILD},
-    {"--march", NULL, "CPU", "the CPU to build for", AT(run.flags.march, TEXT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_BUILD},
-    {"--use-experimental-kernels", NULL, NULL, "define USE_EXPERIMENTAL_KERNELS=1", AT(run.flags.experimental, FLAG), .users = RUNNERS, .effects = AFFECTS_BUILD},
+    {"--march", NULL, "CPU", "the CPU to build for", AT(run.flags.march, TEXT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_BUILD, .needs_spec = true},
+    {"--use-experimental-kernels", NULL, NULL, "define USE_EXPERIMENTAL_KERNELS=1", AT(run.flags.experimental, FLAG), .users = RUNNERS, .effects = AFFECTS_BUILD, .needs_spec = true},
     {"--disable-warnings", NULL, NULL, "silence the compiler", AT(run.flags.no_warnings, FLAG), .users = RUNNERS},
     {"--cached", "-c", NULL, "use old builds even where their inputs are unknown", AT(run.cached, FLAG), .users = RUNNERS},
     {"--clear-cache", "-cc", NULL, "forget all builds first", AT(clear_cache, FLAG), .users = FOR_RUN, .local = true},
@@ -70,14 +70,14 @@ const Option option_table[] = {
     {"--output", "-o", "NAME", "base name of the merged files there (output)", AT(run.report.output, TEXT), .users = RUNNERS},
     {"--num-gpu", NULL, "N", "measure on N GPUs at a time (1)", AT(run.gpus, COUNT), .users = RUNNERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT},
     {"--device", NULL, "LIST", "measure on these devices, or all", AT(run.devices, NAMES), .users = READERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT},
-    {"--slurm", NULL, "N", "run as a Slurm array of N tasks", AT(run.slurm, COUNT), .users = RUNNERS, .effects = AFFECTS_PLACEMENT},
-    {"--slurm-opts", NULL, "WORDS", "more options for sbatch", AT(run.slurm_options, WORDS), .users = RUNNERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT},
-    {"--mpirun-np", NULL, "N", "execute under mpirun -np N", AT(run.ranks, COUNT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_EXECUTION},
-    {"--exec-prefix", NULL, "WORDS", "words before the benchmark's command", AT(run.prefix, WORDS), .users = RUNNERS | FOR_COMMITS},
-    {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_EXECUTION},
-    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute|compute-sanitizer", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS, .effects = AFFECTS_EXECUTION},
+    {"--slurm", NULL, "N", "run as a Slurm array of N tasks", AT(run.slurm, COUNT), .users = RUNNERS, .effects = AFFECTS_PLACEMENT, .needs_spec = true},
+    {"--slurm-opts", NULL, "WORDS", "more options for sbatch", AT(run.slurm_options, WORDS), .users = RUNNERS | FOR_RESUME, .effects = AFFECTS_PLACEMENT, .needs_spec = true},
+    {"--mpirun-np", NULL, "N", "execute under mpirun -np N", AT(run.ranks, COUNT), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_EXECUTION, .needs_spec = true},
+    {"--exec-prefix", NULL, "WORDS", "words before the benchmark's command", AT(run.prefix, WORDS), .users = RUNNERS | FOR_COMMITS, .needs_spec = true},
+    {"--exec-suffix", NULL, "WORDS", "words after it", AT(run.suffix, WORDS), .users = RUNNERS | FOR_COMMITS, .effects = AFFECTS_EXECUTION, .needs_spec = true},
+    {"--profile", NULL, "ncu|ncu-single|rocm|rocprof-compute|compute-sanitizer", "execute under this profiler", AT(run.profile, TEXT), .users = RUNNERS, .effects = AFFECTS_EXECUTION, .needs_spec = true},
     {"--skip-clock-check", "--force -f", NULL, "give no note if a GPU is not in persistence mode", AT(run.skip_clock_check, FLAG), .users = RUNNERS | FOR_RESUME},
-    {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(run.report.upload, TEXT), .users = FOR_RUN | FOR_RESUME, .effects = AFFECTS_PUBLISHING},
+    {"--upload", NULL, "gs://PATH", "then copy the output folder there with gsutil", AT(run.report.upload, TEXT), .users = FOR_RUN | FOR_RESUME, .effects = AFFECTS_PUBLISHING, .needs_spec = true},
     {"--plot", NULL, "bars|table|summary|none", "the view to print after the run", AT(run.report.plot, TEXT), .users = FOR_RUN | FOR_RESUME},
 
     {"--top", NULL, "N", "only the best N of each problem", AT(run.report.top, COUNT), .users = FOR_RUN | FOR_RESUME},
@@ -176,6 +176,12 @@ GStrv option_choices(const Option *option)
 {
     bool lists_words = option->value && strchr(option->value, '|') && option->type != OPTION_BUDGET;
     return lists_words ? g_strsplit(option->value, "|", -1) : NULL;
+}
+
+bool option_is_for(const Option *option, OptionUsers user)
+{
+    bool is_triton = user == (FOR_RUN | FOR_TRITON);
+    return option->users & user && !(is_triton && option->needs_spec);
 }
 
 bool option_is_stored(const Option *option)
@@ -362,7 +368,7 @@ void option_clear_field(const Option *option, void *field)
 static const Option *find_option(const char *spelling, unsigned users)
 {
     for (const Option *option = option_table; option->name; option++) {
-        g_auto(GStrv) spellings = option->users & users ? option_spellings(option) : NULL;
+        g_auto(GStrv) spellings = option_is_for(option, users) ? option_spellings(option) : NULL;
         if (spellings && g_strv_contains((const char **)spellings, spelling))
             return option;
     }
@@ -375,7 +381,7 @@ static bool refuse_option(const char *spelling, OptionUsers user, GError **error
         return fail_input(error, "%s is not an option of this command (see --help)", spelling);
     g_auto(GStrv) names = NULL;
     for (const Option *option = option_table; option->name; option++) {
-        if (option->users & user)
+        if (option_is_for(option, user))
             append_word(&names, option->name);
     }
     g_autofree char *suggestion = text_suggestion(spelling, (const char **)names);
@@ -490,7 +496,7 @@ void options_print_help(FILE *out, OptionUsers user)
 {
     enum { COLUMN = 28 };
     for (const Option *option = option_table; option->name; option++) {
-        if (!(option->users & user))
+        if (!option_is_for(option, user))
             continue;
         g_auto(GStrv) spellings = option_spellings(option);
         g_autofree char *names = g_strjoinv(", ", spellings);

@@ -81,6 +81,7 @@ typedef struct {
     unsigned users;   /* of OptionUsers */
     unsigned effects; /* of OptionEffects */
     bool local;       /* It concerns only this process, so a run's command line leaves it out. */
+    bool needs_spec;  /* It does not suit a Triton script, so `triton` lacks it. */
 } Option;
 
 /* The table ends with an entry that has no name. */
@@ -88,6 +89,8 @@ extern const Option option_table[];
 
 /* Returns NULL if the option takes any value. */
 GStrv option_choices(const Option *option);
+/* Tells whether a command takes the option. */
+bool option_is_for(const Option *option, OptionUsers user);
 /* Tells whether the option is part of a RunConfig, and so is stored with a run. */
 bool option_is_stored(const Option *option);
 /* Returns the stored option of this name, or NULL. */

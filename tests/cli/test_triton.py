@@ -247,7 +247,7 @@ def test_a_script_starts_with_no_tuning_afterwards(kb, triton):
         (["s.py"], None, "has no Triton (install it, or set PYTHON)"),
         (["gone.py"], None, "gone.py: no such file"),
         ([], None, "give a script"),
-        (["--slurm=2", "s.py"], None, "--slurm is not an option of `kbench triton`"),
+        (["--slurm=2", "s.py"], None, "--slurm is not an option of this command"),
         (["--build", "--target-accelerator=m4", "s.py"], None, "m4 is no GPU such as"),
         (["--target-accelerator=sm_90", "s.py"], None, "needs --build"),
         (["--set=BLOCK", "s.py"], None, "BLOCK"),
@@ -259,3 +259,11 @@ def test_a_refusal_names_its_cause(kb, args, version, message):
         kb.write("triton.py", f"__version__ = '{version}'\n")
     done = kb("triton", *args, status=2, env={"PYTHON": "python3 -S"})
     assert message in done.stderr and not done.stdout
+
+
+def test_the_help_and_the_completion_offer_no_option_that_is_refused(kb):
+    script = kb("--completion", "bash").stdout
+    offers = next(line for line in script.splitlines() if line.strip().startswith("triton)"))
+    for text in kb("triton", "--help").stdout, offers:
+        assert "--budget" in text and "--reference" in text
+        assert not any(name in text for name in ("--slurm", "--shapes", "--detach", "--reuse"))

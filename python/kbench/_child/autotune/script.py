@@ -23,10 +23,6 @@ from .vote import Poll
 from .winners import Winners
 
 _OLDEST, _NEWEST = (3, 6), (3, 9)
-_REFUSED_OPTIONS = """
-    shapes partition problem tune run-only dryrun slurm slurm-opts mpirun-np exec-prefix exec-suffix
-    profile build-opts optimization-level debug-level march use-experimental-kernels reuse upload
-""".split()
 _NO_GPU = (
     "no GPU was found. To compile the configs, give --build --target-accelerator nvidia:sm_90; "
     "to check their answers, set TRITON_INTERPRET=1"
@@ -80,8 +76,6 @@ def _is_interpreter_on() -> bool:
 class Takeover:
     def __init__(self, request: Mapping[str, Any], script: str) -> None:
         options = request["options"]
-        for name in options.keys() & _REFUSED_OPTIONS:
-            raise Stop(EXIT_INPUT, f"--{name} is not an option of `kbench triton`")
         self._target, self._only_builds = _read_target(request), "build" in options
         if self._target and not self._only_builds and not _is_interpreter_on():
             raise Stop(EXIT_INPUT, "--target-accelerator needs --build, or TRITON_INTERPRET=1")
