@@ -45,11 +45,13 @@ def test_the_readme_example_runs(kb):
     source, spec, commands = map(textwrap.dedent, re.findall(r"(?m)(?:^    .*\n+)+", section)[:3])
     kb.write("sum.c", source)
     kb.write("sum.yaml", spec)
-    # The rest needs a repository, and the pairs are bounded so that a busy machine ends them soon.
-    commands = commands.split("kbench diff --against")[0].replace("--rerun", "--rerun --repeat 3")
+    # The rest needs a terminal, and the pairs are bounded so that a busy machine ends them soon.
+    commands = commands.split("kbench-tui")[0].replace("--rerun", "--rerun --repeat 3")
     kb.run("sh", "-ec", commands)
     assert [row["status"] for row in kb.rows("show", "before")] == ["ok"] * 6
     assert len(kb.rows("diff", "before", "after")) == 6
+    one_pair = kb("diff", "before", "after", "--rerun", "--repeat=1").stdout
+    assert "too few pairs" in one_pair and "--rerun" not in one_pair
 
 
 def test_the_cmake_example_compiles_one_file_for_a_further_config(kb, need):
