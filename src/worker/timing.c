@@ -83,12 +83,18 @@ static int choose_gpu_batch(const Timing *timing)
     return is_alone ? 1 : TIMING_GPU_BATCH;
 }
 
-/* Enlarges the batch and returns true if the latest sample was too short to keep. */
+/* Enlarges the batch and returns true if the latest sample was too short to keep. On a GPU that
+ * follows a slow first launch, which may also have loaded or compiled the kernel. */
 static bool grow_batch(const Timing *timing)
 {
     TimingState *state = timing->state;
+    if (timing->check->launch->on_gpu) {
+        int before = state->batch;
+        state->batch = MAX(before, choose_gpu_batch(timing));
+        return state->batch > before;
+    }
     double shortest = check_restores(timing->check) ? SHORTEST_IN_PLACE_MS : SHORTEST_MS;
-    if (timing->check->launch->cold || timing->check->launch->on_gpu || state->batch == MAX_BATCH ||
+    if (timing->check->launch->cold || state->batch == MAX_BATCH ||
         state->ms * state->batch >= shortest)
         return false;
     double wanted = MIN(ceil(2 * shortest / MAX(state->ms, 1e-9)), 64.0 * state->batch);

@@ -223,6 +223,13 @@ def test_short_kernels_read_true_in_equal_batches(kb, gpu, cache, batch):
     assert "set sense" not in log
 
 
+def test_a_slow_first_launch_does_not_choose_the_batch(kb, gpu):
+    source = KERNEL.replace("TS / 8.0", "0.005")
+    spec = gpu.spec(source, {"TS": [8, 16, 32], "$N": 32}, cache="warm")
+    rows = kb.rows(spec, "--race", env={"STANDIN_FIRST_MS": 3, "STANDIN_EVENT_MS": 0.016})
+    assert {round(ms, 5) for row in rows for ms in row["samples_ms"]} == {0.006}
+
+
 def test_launches_that_wait_do_not_hang(kb, gpu):
     (row,) = kb.rows(gpu.spec(), env={"CUDA_LAUNCH_BLOCKING": 1})
     assert row["time_ms"] == pytest.approx(1, rel=0.02)
@@ -357,6 +364,16 @@ def test_launches_are_timed_and_checked_as_one(kb, gpu):
     assert (row["status"], row["verified"], row["error"]) == ("ok", True, None)
     assert row["time_ms"] == pytest.approx(3, rel=0.01)
     assert {call.number for call in gpu.calls("cooperative")} == {1}
+
+
+def test_earlier_problems_that_fill_the_device_fail_no_config(kb, gpu):
+    """With their margins, a problem's arrays take 33 kB, and the scratch array takes 17 kB."""
+    spec = chain(gpu, params={"$N": [16, 32, 48]})
+    flush = 8 << 20
+    rows = kb.rows(spec, "--repeat=1", env={"STANDIN_MEMORY": flush + 75_000})
+    assert [row["status"] for row in rows] == ["ok"] * 3
+    rows = kb.rows(spec, "--repeat=1", env={"STANDIN_MEMORY": 40_000}, status=1)
+    assert len(rows) == 3 and all("OUT_OF_MEMORY" in row["error"] for row in rows)
 
 
 def test_clusters_and_the_limits_of_special_launches(kb, gpu):

@@ -28,7 +28,7 @@ typedef struct {
 
 static const GpuVendor *current_vendor;
 static const GpuCalls *calls;
-static bool has_sticky_error;
+static bool needs_restart;
 static Limits limits;
 static Handle start_event, stop_event;
 static GpuAddress flush_buffer;
@@ -40,13 +40,16 @@ bool gpu_check(int code, const char *doing, GError **error)
     const GpuError *known = current_vendor->errors;
     while (known->name && known->code != code)
         known++;
-    has_sticky_error |= !known->name || known->sticky;
+    /* Earlier problems may have filled the device. A caller that takes no error has another way,
+     * and for any other the config is tried again in a new worker. */
+    G_STATIC_ASSERT(GPU_CUDA_OUT_OF_MEMORY == GPU_HIP_OUT_OF_MEMORY);
+    needs_restart |= !known->name || known->sticky || (error && code == GPU_CUDA_OUT_OF_MEMORY);
     return fail_work(error, "cannot %s: %s (%d)", doing, known->name ? known->name : "error", code);
 }
 
 bool gpu_is_usable(void)
 {
-    return !has_sticky_error;
+    return !needs_restart;
 }
 
 int gpu_attribute(int device, int attribute)
@@ -351,7 +354,7 @@ bool gpu_launch(void *module, const KernelEntry *entry, const GPtrArray *args, v
     if (!prepare_chain(module, entry, args, values, error) || !enqueue(module, entry, times, error))
         return false;
     if (!gpu_check(calls->wait(stop_event), "finish the kernel", error)) {
-        has_sticky_error = true;
+        needs_restart = true;
         return false;
     }
     float elapsed = 0;

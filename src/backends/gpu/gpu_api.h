@@ -173,6 +173,8 @@ enum { HIP_5_ARCH_OFFSET = 396, HIP_6_ARCH_OFFSET = 1160, HIP_PROPERTIES_ROOM = 
     X(GPU_CUDA_NOT_SUPPORTED, 801, CUDA_ERROR_NOT_SUPPORTED)                                       \
     X(GPU_HIP_NOT_SUPPORTED, 801, hipErrorNotSupported)                                            \
     X(GPU_CUDA_INVALID_VALUE, 1, CUDA_ERROR_INVALID_VALUE)                                         \
+    X(GPU_CUDA_OUT_OF_MEMORY, 2, CUDA_ERROR_OUT_OF_MEMORY)                                         \
+    X(GPU_HIP_OUT_OF_MEMORY, 2, hipErrorOutOfMemory)                                               \
     X(GPU_HIP_THREADS, 56, hipDeviceAttributeMaxThreadsPerBlock)                                   \
     X(GPU_HIP_SHARED, 74, hipDeviceAttributeMaxSharedMemoryPerBlock)                               \
     X(GPU_HIP_WARP, 87, hipDeviceAttributeWarpSize)                                                \

@@ -83,7 +83,7 @@ void clock_queue_work(double ms)
 void clock_queue_event(double *event)
 {
     *event = NAN;
-    add((Work){0, event});
+    add((Work){setting("STANDIN_EVENT_MS", 0), event});
 }
 
 void clock_queue_callback(Callback function, void *data)

@@ -16,6 +16,7 @@ enum { MOST_GPUS = 8, GUARD = 1 << 20, ALIGNMENT = 256, MOST_REPEATS = 20 };
 static int visible[MOST_GPUS], visible_count, current = -1, fault;
 static int repeats;         /* the launches since the last call of another kind */
 static GHashTable *buffers; /* from an address to its size */
+static size_t allocated;    /* the sum of those sizes */
 static sigjmp_buf escape;
 
 static const char *setting(const char *name, const char *usual)
@@ -117,7 +118,8 @@ static size_t round_up(size_t bytes, size_t unit)
 int machine_allocate(void **buffer, size_t bytes)
 {
     int status = machine_call("allocate", bytes);
-    if (status || !bytes || bytes > MACHINE_MEMORY)
+    size_t memory = strtoul(setting("STANDIN_MEMORY", "0"), NULL, 10);
+    if (status || !bytes || bytes > (memory ? memory : MACHINE_MEMORY) - allocated)
         return status ? status : bytes ? FAULT_MEMORY : FAULT_VALUE;
     size_t room = round_up(bytes, GUARD);
     char *start = mmap(NULL, room + GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -126,6 +128,7 @@ int machine_allocate(void **buffer, size_t bytes)
     *buffer = start + room - round_up(bytes, ALIGNMENT);
     buffers = buffers ? buffers : g_hash_table_new(NULL, NULL);
     g_hash_table_insert(buffers, *buffer, GSIZE_TO_POINTER(bytes));
+    allocated += bytes;
     return 0;
 }
 
@@ -137,6 +140,7 @@ int machine_free(void *buffer)
         return status ? status : FAULT_VALUE;
     size_t room = round_up(bytes, GUARD);
     g_hash_table_remove(buffers, buffer);
+    allocated -= bytes;
     munmap((char *)buffer + round_up(bytes, ALIGNMENT) - room, room + GUARD);
     return 0;
 }
@@ -181,8 +185,8 @@ int machine_load(Module **module, const char *image)
         return FAULT_IMAGE;
     }
     *module = g_new(Module, 1);
-    **module =
-        (Module){library, fd, g_strdup(name), MACHINE_SHARED, 0, g_new(Module, MACHINE_FUNCTIONS)};
+    **module = (Module){library, fd, g_strdup(name), MACHINE_SHARED,
+                        .functions = g_new(Module, MACHINE_FUNCTIONS)};
     for (int i = 0; i < MACHINE_FUNCTIONS; i++) {
         (*module)->functions[i] = **module;
         (*module)->functions[i].index = i;
@@ -259,7 +263,7 @@ static void pass_time(double ms, void **values)
     clock_queue_kernel(latest_ms);
 }
 
-int machine_launch(const Module *module, const unsigned shape[6], unsigned shared, void **values)
+int machine_launch(Module *module, const unsigned shape[6], unsigned shared, void **values)
 {
     static double function_ms[MACHINE_FUNCTIONS];
     /* A second of the clock may hold a million launches, so a long row of them only takes time. */
@@ -274,6 +278,9 @@ int machine_launch(const Module *module, const unsigned shape[6], unsigned share
     if (!threads || threads > MACHINE_THREADS || shared > module->shared_limit || !shape[0] ||
         !shape[1] || !shape[2])
         return FAULT_VALUE;
+    if (!module->was_launched && g_getenv("STANDIN_FIRST_MS"))
+        clock_queue_work(g_ascii_strtod(g_getenv("STANDIN_FIRST_MS"), NULL));
+    module->was_launched = true;
     if (g_getenv("STANDIN_UNIT_MS") && threads * shape[0] > MACHINE_THREADS) {
         pass_time(0, values);
         return 0;

@@ -3,6 +3,9 @@
  *
  *   STANDIN_GPUS       how many there are (2)
  *   STANDIN_LOG        a file that gets a line a call: process, GPU, call, number
+ *   STANDIN_MEMORY     the bytes that all buffers together may have (1 GiB)
+ *   STANDIN_FIRST_MS   ms that a function's first launch takes more than the others
+ *   STANDIN_EVENT_MS   ms that the events add to a span
  *   STANDIN_DRIFT      ms that each launch of a process takes more than the one before
  *   STANDIN_THROTTLED  FIRST-LAST: these launches of a process, from 1, run at half the clock
  *   STANDIN_POWER_CAP  the share of its clock that the power cap leaves a GPU (1)
@@ -54,6 +57,7 @@ typedef struct Module {
     char *name;
     unsigned shared_limit;    /* dynamic bytes */
     int index;                /* of a function */
+    bool was_launched;        /* of a function */
     struct Module *functions; /* of a module */
 } Module;
 
@@ -103,7 +107,7 @@ int machine_function(Module **function, Module *module, const char *name);
 int machine_symbol(void **address, size_t *bytes, const Module *module, const char *name);
 int machine_parameter(const Module *module, size_t index, size_t *offset, size_t *bytes);
 /* `shape` is the grid, then the block. A kernel's fault shows only in later calls. */
-int machine_launch(const Module *module, const unsigned shape[6], unsigned shared, void **values);
+int machine_launch(Module *module, const unsigned shape[6], unsigned shared, void **values);
 
 int machine_event(double **event);
 int machine_record(double *event);
