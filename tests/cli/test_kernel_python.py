@@ -160,6 +160,25 @@ def test_times_on_a_gpu_hold_no_latency(kb, cache, factor):
         assert min(rows[us]["samples_ms"]) == pytest.approx(factor * us / 1e3, rel=0.01)
 
 
+def test_a_host_that_slows_down_stays_out_of_a_gpu_s_times(kb):
+    kb.run("cc", "-shared", "-fPIC", SOURCE_DIR / "tests/standins/gpu/streams.c", "-olibcuda.so.1")
+    source = """
+        import ctypes, itertools, time
+        gpu = ctypes.CDLL("./libcuda.so.1")
+        def make(V):
+            count = itertools.count()
+            def call():
+                ready = time.perf_counter() + (700e-6 if next(count) > 6 else 0)
+                while time.perf_counter() < ready: pass
+                gpu.launch(0, V)
+                return 1
+            return call
+        ref = lambda: lambda: 1
+    """
+    rows = tune(kb, source, "[2]", "--repeat=30", kernel=f"{CHECKED}, cache: cold")
+    assert min(rows[2]["samples_ms"][10:]) == pytest.approx(0.004, rel=0.01)
+
+
 # Under a sanitizer the worker seems to grow, and is replaced.
 @pytest.mark.compilers
 def test_a_config_is_set_up_once_and_inputs_are_shared(kb):

@@ -21,7 +21,8 @@ from . import arrays, outputs, settings
 Call = Callable[[], Any]
 
 _GPU_FLUSH_BYTES = 512 << 20  # twice the largest last-level cache of a GPU
-_MIN_HOLD_SECONDS = 1e-4
+# A check empties the host's caches, and the next call then takes many times as long to queue.
+_MIN_HOLD_SECONDS = 1e-3
 # A call that takes the host longer than this is doing work there, and the rest of that work counts.
 _MAX_HOLD_SECONDS_A_CALL = 1e-3
 _JAX_CALLS = 16  # JAX lets 32 computations wait at once
