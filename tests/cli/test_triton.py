@@ -240,6 +240,30 @@ def test_a_script_starts_with_no_tuning_afterwards(kb, triton):
 
 
 @pytest.mark.parametrize(
+    ("variables", "name"),
+    [
+        ({}, "cuda:1"),
+        ({"CUDA_DEVICE_ORDER": "FASTEST_FIRST"}, "cuda:0"),
+        ({"CUDA_VISIBLE_DEVICES": "3,2"}, "cuda:3"),
+    ],
+)
+def test_the_worker_gets_the_gpu_that_holds_the_tensors(kb, variables, name):
+    """CUDA puts the fastest GPU first, and here that is the second on the bus."""
+    source = """if True:
+        import sys
+        from types import SimpleNamespace as Object
+        from kbench._child.autotune.tuning import _name_device
+        gpus = [Object(pci_domain_id=0, pci_bus_id=bus, pci_device_id=0) for bus in (65, 1)]
+        cuda = Object(device_count=gpus.__len__, get_device_properties=gpus.__getitem__)
+        sys.modules["torch"] = Object(cuda=cuda)
+        print(_name_device(Object(device=Object(type="cuda", index=0)), Object(backend="cuda")))
+    """
+    kb.env = {key: value for key, value in kb.env.items() if not key.startswith("CUDA_")}
+    env = {"PYTHONPATH": kb.source_dir / "python", **variables}
+    assert kb.run("python3", "-c", source, env=env).stdout.strip() == name
+
+
+@pytest.mark.parametrize(
     ("args", "version", "message"),
     [
         (["s.py"], "3.1.0", "is not supported: kbench triton supports Triton 3.6 to 3.9"),

@@ -58,12 +58,24 @@ class Unrecordable(Exception):
     """The call holds something that no other process can be given."""
 
 
+def _place_on_bus(index: int) -> int:
+    """CUDA numbers GPUs from the fastest, but kbench numbers them by bus, as nvidia-smi does."""
+    cuda = sys.modules["torch"].cuda
+    if cuda.device_count() == 1:
+        return 0
+    gpus = map(cuda.get_device_properties, range(cuda.device_count()))
+    addresses = [(gpu.pci_domain_id, gpu.pci_bus_id, gpu.pci_device_id) for gpu in gpus]
+    return sorted(addresses).index(addresses[index])
+
+
 def _name_device(recorder: Recorder, target: Target) -> str:
     device = recorder.device
     if device.type != "cuda":
         return "cpu"
     variables = ["HIP_VISIBLE_DEVICES"] * (target.backend == "hip") + ["CUDA_VISIBLE_DEVICES"]
     mask = next(filter(None, map(os.environ.get, variables)), None)
+    if target.backend == "cuda" and not mask and "CUDA_DEVICE_ORDER" not in os.environ:
+        return f"cuda:{_place_on_bus(device.index)}"
     return f"{target.backend}:{mask.split(',')[device.index].strip() if mask else device.index}"
 
 
