@@ -22,7 +22,7 @@ static bool matches(const char *pattern, const char *text)
 static bool has_secret_name(const char *name)
 {
     return strcasestr(name, "TOKEN") || strcasestr(name, "KEY") || strcasestr(name, "SECRET") ||
-           strcasestr(name, "PASSW");
+           strcasestr(name, "PASSW") || strcasestr(name, "CREDENTIAL");
 }
 
 /* Settings such as MAX_TOKENS=4096 and TOKENIZERS_PARALLELISM=false have such names too, and hiding
@@ -60,12 +60,37 @@ static void insert(const char *name, const char *value, bool seals)
     g_array_insert_val(secrets, at, secret);
 }
 
+/* A proxy's or a registry's address may hold a password, whatever its variable is called. The
+ * user's name and the @ go with it, since the password alone may be a common word. */
+static void add_login(const char *name, const char *value)
+{
+    g_autoptr(GRegex) login =
+        strchr(value, '@') ? g_regex_new("://\\K[^/:@\\s]*:[^/\\s]+@", G_REGEX_RAW, 0, NULL) : NULL;
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!login || !g_regex_match(login, value, 0, &match))
+        return;
+    g_autofree char *found = g_match_info_fetch(match, 0);
+    insert(name, found, false);
+}
+
+/* A program may print a secret inside a URL or a quoted string. */
+static void add_escaped(const char *name, const char *value)
+{
+    g_autofree char *in_url = g_uri_escape_string(value, NULL, false);
+    g_autofree char *in_quotes = g_strescape(value, NULL);
+    insert(name, in_url, false);
+    insert(name, in_quotes, false);
+}
+
 /* A key of several lines may be printed a line at a time. */
 static void add(const char *name, const char *value)
 {
-    if (!is_secret(name, value))
+    if (!is_secret(name, value)) {
+        add_login(name, value);
         return;
+    }
     insert(name, value, !is_plain_word(name, value));
+    add_escaped(name, value);
     g_auto(GStrv) lines = g_strsplit(value, "\n", -1);
     for (char **line = lines; *line; line++) {
         if (strlen(*line) >= 16)

@@ -1,6 +1,6 @@
 /* Keeps the values of secret variables out of all that is stored or shown. A variable is secret if
- * its name has TOKEN, KEY, SECRET or PASSWORD in it. Those of our own environment are known from
- * the start. Any thread may call these functions. */
+ * its name has TOKEN, KEY, SECRET, PASSWORD or CREDENTIAL in it. Those of our own environment are
+ * known from the start. Any thread may call these functions. */
 #pragma once
 
 #include <glib.h>

@@ -157,6 +157,21 @@ printf 'name,met (ms),iters\\n%s,1,1\\n' $HF_TOKEN > $2
     assert not own
 
 
+def test_no_escaped_secret_and_no_login_of_a_url_is_stored(kb):
+    kb.env.update(A_TOKEN='a"b/c+FAKE1', S3_CREDENTIALS="id-FAKE2")
+    kb.env["DATABASE_URL"] = "postgres://me:FAKE3@localhost/db"
+    kb.write(
+        "p.py",
+        """import json, os, urllib.parse
+print(json.dumps(dict(os.environ)), urllib.parse.quote(os.environ["A_TOKEN"], safe=""))
+print("Time: 1 ms")
+""",
+    )
+    kb.write("s.yaml", "run: python3 p.py\nmeasure: lines\n")
+    assert "postgres://${DATABASE_URL}localhost/db" in kb("run", "s.yaml", "-v").stderr
+    assert not files_with("FAKE", kb.db.parent)
+
+
 def test_a_secret_at_the_cut_of_a_long_log_leaves_no_part(kb):
     kb.env["A_TOKEN"] = "<" + "Q" * 35 + ">"
     kb.write("p.sh", 'echo Time: 1 ms; yes $A_TOKEN | head -9000 | tr -d "\\n"\n')
