@@ -6,7 +6,7 @@
 
 typedef struct {
     uint64_t problem;
-    unsigned sets;
+    uint64_t sets;
     char how[256]; /* of the first fault */
 } Faults;
 
@@ -95,7 +95,7 @@ bool reference_record_add_fault(ReferenceRecord *record, const Launch *launch, i
         g_strlcpy(faults->how, how, sizeof faults->how);
         g_hash_table_add(record->faults, faults);
     }
-    faults->sets |= 1U << input_set;
+    faults->sets |= UINT64_C(1) << input_set;
     pthread_mutex_unlock(&mutex);
     return !(launch->faulty_sets >> input_set & 1);
 }

@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "worker/dtype.h"
 #include "worker/functions.h"
+#include "worker/packed.h"
 
 static const double CHEAP_LAUNCH_MS = 100;
 /* A reference that is slower than this runs only on the cases that catch the most. */
@@ -181,10 +182,28 @@ static bool is_out_of_domain(const Check *check, const TestCase *test)
     if (factor)
         return !grows_with_inputs(check, test, factor);
     if (kind != SET_LARGE && kind != SET_SIGNED && kind != SET_NEGATIVE_INTEGERS &&
-        !check->launch->check)
+        kind != SET_PACKED && !check->launch->check)
         return false;
     Survey usual = total_survey(check->problem->cases[SET_USUAL]);
     return total_survey(test).not_finite > usual.not_finite;
+}
+
+/* Returns NULL with no error unless the reference shows that the integers are packed fields. A
+ * reference that fails on negative ones has shown that they are not. */
+static TestCase *make_packed_case(const Check *check, InputSet set, GError **error)
+{
+    const Problem *problem = check->problem;
+    if (problem->is_dropped[SET_SIGNED])
+        return NULL;
+    g_autoptr(TestCase) usual_with_bit =
+        make_case(check, (InputSet){SET_PROBE_USUAL_WITH_BIT, set.positive}, error);
+    g_autoptr(TestCase) ones =
+        usual_with_bit ? make_case(check, (InputSet){SET_PROBE_ONES, set.positive}, error) : NULL;
+    g_autoptr(TestCase) ones_with_bit =
+        ones ? make_case(check, (InputSet){SET_PROBE_ONES_WITH_BIT, set.positive}, error) : NULL;
+    bool is_packed = ones_with_bit && packed_is_shown(check->launch, problem->cases[SET_USUAL],
+                                                      usual_with_bit, ones, ones_with_bit);
+    return is_packed ? make_case(check, set, error) : NULL;
 }
 
 /* Returns false only if the worker cannot go on. A set that the reference fails on is dropped. */
@@ -197,8 +216,9 @@ static bool make_other_case(const Check *check, InputSet set, GError **error)
         problem->is_dropped[set.kind] = true;
         return true;
     }
-    g_autoptr(TestCase) test = make_case(check, set, &failure);
-    if (!test && is_final(check, failure) &&
+    g_autoptr(TestCase) test = set.kind == SET_PACKED ? make_packed_case(check, set, &failure)
+                                                      : make_case(check, set, &failure);
+    if (failure && is_final(check, failure) &&
         !g_error_matches(failure, BACKEND_ERROR, BACKEND_FATAL)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;

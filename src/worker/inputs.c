@@ -15,8 +15,8 @@
  * narrower type. */
 enum { SPARSE_TERMS = 1024, NARROW_SPARSE_TERMS = 8 };
 /* The spread set's integers pass a byte, but as indices they stay within an array's margin. */
-enum { LARGEST_INTEGER = 127, SPREAD_FACTOR = 3 };
-G_STATIC_ASSERT(2 * SET_COUNT <= 32); /* Each has a bit in `Launch.faulty_sets`. */
+enum { LARGEST_INTEGER = 127, SPREAD_FACTOR = 3, PROBED_BIT = 256 };
+G_STATIC_ASSERT(2 * SET_COUNT < 64); /* Each has a bit in `Launch.faulty_sets`. */
 
 /* The magnitudes of random floats, and their sign: 1, -1, or 0 for either. */
 typedef struct {
@@ -43,6 +43,7 @@ const char *input_set_describe(InputSet set)
         [SET_NEGATIVE_INTEGERS] = "on integers that are all negative",
         [SET_LEAST_FIRST] = "on inputs whose greatest value is the last",
         [SET_LEAST_LAST] = "on inputs whose least value is the last",
+        [SET_PACKED] = "on integers that use every bit",
         [SET_DISTURBED] = "on disturbed inputs",
     };
     return phrases[set.kind] ? phrases[set.kind] : "on new inputs";
@@ -136,6 +137,31 @@ static bool is_free_multibyte(const LaunchArg *arg)
     return is_free(arg) && dtype_size(arg->type) > 1;
 }
 
+/* Returns the index of the longest array of free wide integers, or -1. */
+static int find_packed_candidate(const Launch *launch)
+{
+    int longest = -1;
+    for (guint i = 0; i < launch->args->len; i++) {
+        const LaunchArg *arg = arg_at(launch, i);
+        if (arg->is_array && is_free_multibyte(arg) && !dtype_is_float(arg->type) &&
+            (longest < 0 || arg->count > arg_at(launch, longest)->count))
+            longest = (int)i;
+    }
+    return longest;
+}
+
+static bool is_for_packed(SetKind kind)
+{
+    return kind == SET_PACKED || kind >= SET_PROBE_USUAL_WITH_BIT;
+}
+
+bool inputs_are_usual(const Launch *launch, guint index, SetKind kind)
+{
+    if (is_for_packed(kind))
+        return (int)index != find_packed_candidate(launch);
+    return !inputs_varies(arg_at(launch, index));
+}
+
 static bool is_float_output(const LaunchArg *arg)
 {
     return is_written(arg) && dtype_is_float(arg->type);
@@ -196,6 +222,8 @@ bool input_set_applies(const Launch *launch, InputSet set)
     case SET_LEAST_FIRST:
     case SET_LEAST_LAST:
         return !launch->check && may_select(launch);
+    case SET_PACKED:
+        return !launch->check && find_packed_candidate(launch) >= 0;
     default:
         return false;
     }
@@ -404,11 +432,27 @@ static void multiply_integers(const LaunchArg *arg, int64_t factor, void *array)
                              dtype_array_get_bits(arg->type, array, i) * (uint64_t)factor);
 }
 
+/* Replaces the usual integers with those of the packed set or of one of its probes. */
+static void change_bits(const LaunchArg *arg, SetKind kind, uint64_t seed, void *array)
+{
+    for (size_t i = 0; i < (size_t)arg->count; i++) {
+        uint64_t bits = 1;
+        if (kind == SET_PACKED)
+            bits = hash_scramble(~seed + i);
+        else if (kind == SET_PROBE_USUAL_WITH_BIT)
+            bits = dtype_array_get_bits(arg->type, array, i) | PROBED_BIT;
+        else if (kind == SET_PROBE_ONES_WITH_BIT)
+            bits |= PROBED_BIT;
+        dtype_array_set_bits(arg->type, array, i, bits);
+    }
+}
+
 static void draw(const Launch *launch, guint index, InputSet set, void *array)
 {
     const LaunchArg *arg = arg_at(launch, index);
     int64_t factor = inputs_integer_factor(launch, set.kind);
-    uint64_t seed = hash_mix(hash_mix(launch->seed, index), factor ? SET_USUAL : set.kind);
+    SetKind drawn = factor || is_for_packed(set.kind) ? SET_USUAL : set.kind;
+    uint64_t seed = hash_mix(hash_mix(launch->seed, index), drawn);
     if (arg->fill != FILL_RANDOM)
         draw_distribution(arg, seed, array);
     else if (!dtype_is_float(arg->type))
@@ -421,6 +465,8 @@ static void draw(const Launch *launch, guint index, InputSet set, void *array)
         draw_floats(arg, range_of(launch, set), seed, array);
     if (factor && is_free_multibyte(arg))
         multiply_integers(arg, factor, array);
+    if (is_for_packed(set.kind))
+        change_bits(arg, set.kind, seed, array);
     /* Right kernels may differ on a row of other values that a mask hides whole. */
     if (arg->fill == FILL_RANDOM && (arg->type != DTYPE_BOOL || count_args(launch, is_free) == 1))
         place_extremes(arg, set, seed, array);

@@ -23,7 +23,12 @@ typedef enum {
     SET_LEAST_LAST,
     SET_EXTRA, /* this and the next two are as the usual set, for an output of few elements */
     SET_LAST_EXTRA = SET_EXTRA + 2,
-    SET_DISTURBED, /* the usual set, slightly changed; only the reference runs on it */
+    SET_PACKED, /* the usual set, but every bit of the longest array of wide integers is random */
+    /* Only the reference runs on the rest. */
+    SET_DISTURBED,            /* the usual set, slightly changed */
+    SET_PROBE_USUAL_WITH_BIT, /* These three change that same array: see packed.h. */
+    SET_PROBE_ONES,
+    SET_PROBE_ONES_WITH_BIT,
     SET_COUNT,
 } SetKind;
 
@@ -50,6 +55,8 @@ bool input_set_applies(const Launch *launch, InputSet set);
 bool inputs_has_values(const LaunchArg *arg);
 /* Tells whether its values differ from set to set. */
 bool inputs_varies(const LaunchArg *arg);
+/* Tells whether the argument at `index` has its usual values in another set. */
+bool inputs_are_usual(const Launch *launch, guint index, SetKind kind);
 /* Counts the float arrays whose values are ours to choose. */
 int inputs_count_free_floats(const Launch *launch);
 

@@ -242,7 +242,7 @@ char *launch_to_json(const Launch *launch)
     put_tolerance(out, launch->tolerance);
     put(out, "precision", value_int(launch->precision));
     put_path(out, "answers", launch->answers);
-    put(out, "faulty_sets", value_int(launch->faulty_sets));
+    put(out, "faulty_sets", value_int((int64_t)launch->faulty_sets));
     put_text(out, "fault", launch->fault);
     put(out, "cold", value_bool(launch->cold));
     put(out, "on_gpu", value_bool(launch->on_gpu));
@@ -409,7 +409,7 @@ Launch *launch_from_json(const char *line, GError **error)
     launch->tolerance = get_tolerance(object);
     launch->precision = (Precision)json_get_int(object, "precision");
     launch->answers = copy_text(object, "answers");
-    launch->faulty_sets = (unsigned)json_get_int(object, "faulty_sets");
+    launch->faulty_sets = (uint64_t)json_get_int(object, "faulty_sets");
     launch->fault = copy_text(object, "fault");
     launch->cold = json_get_bool(object, "cold");
     launch->on_gpu = json_get_bool(object, "on_gpu");

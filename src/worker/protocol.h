@@ -27,7 +27,7 @@ typedef struct {
     char *answers;
     /* The input sets on which the reference has ended a worker, a bit each, and how it first did.
      */
-    unsigned faulty_sets;
+    uint64_t faulty_sets;
     char *fault;
 
     bool cold, on_gpu;

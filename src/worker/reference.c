@@ -57,7 +57,7 @@ TestCase *test_case_new(const Launch *launch, InputSet set, const TestCase *usua
         const LaunchArg *arg = arg_at(launch, i);
         if (!inputs_has_values(arg) || test->args[i].input)
             continue;
-        if (usual && !inputs_varies(arg))
+        if (usual && inputs_are_usual(launch, i, set.kind))
             test->args[i].input = image_ref(usual->args[i].input);
         else if (!(test->args[i].input = image_new(inputs_make(launch, i, set, error)))) {
             fail_within(error, "%s", arg->name);
@@ -240,8 +240,9 @@ static void set_usual_tolerances(const Launch *launch, Buffers *buffers, TestCas
     measure_scales(launch, buffers, test, scales);
     for (guint i = 0; i < test->count; i++) {
         CaseArg *kept = &test->args[i];
+        const void *before = kept->input ? image_data(kept->input) : NULL;
         if (scales[i])
-            kept->findings.scale = tolerance_for_usual(launch, scales[i], &kept->expected);
+            kept->findings.scale = tolerance_for_usual(launch, scales[i], before, &kept->expected);
         g_clear_pointer(&scales[i], term_scales_free);
     }
 }
@@ -358,6 +359,8 @@ bool reference_answer(const Launch *launch, Buffers *buffers, TestCase *test, co
         Expected *expected = &test->args[i].expected;
         expected->poison = verify_poison(arg_at(launch, i)->type, test->set);
         expected->is_lenient = usual != NULL;
+        expected->off_by_one = tolerance_off_by_one(
+            launch, arg_at(launch, i), (usual ? usual : test)->args[i].findings.survey);
     }
     return is_known || fail_within(error, REFERENCE_FAILED);
 }

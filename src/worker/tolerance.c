@@ -8,6 +8,8 @@
 
 /* An output of few elements has too few neighbours, and needs more disturbances. */
 enum { DISTURBANCES_FOR_FEW = 3, MOST_BLOCKS_SORTED = 4096, MAX_GAIN = 16 };
+/* However small an update in place is, it may be off by this many steps of its type. */
+enum { UPDATE_ROUNDINGS = 16 };
 
 /* The mean of |x| is this share of the deviation of a normal x, and the deviation of a disturbance
  * is this share of its bound. */
@@ -243,11 +245,10 @@ static void set_atols(const TermScales *scales, double factor, double least, dou
 }
 
 /* Takes the spec's tolerance where it has one. A step of an 8-bit float is rounding. */
-static double set_rtol(const Launch *launch, const LaunchArg *arg, double looser,
-                       Expected *expected)
+static double set_rtol(const LaunchArg *arg, double by_default, double looser, Expected *expected)
 {
     Tolerance given = arg->tolerance;
-    double share = isnan(given.rtol) ? default_rtol(launch, arg) : given.rtol;
+    double share = isnan(given.rtol) ? by_default : given.rtol;
     share = MAX(share, MIN(looser * share, 0.5));
     expected->rtol = share;
     if (isnan(given.rtol) && dtype_is_float(arg->type) && dtype_size(arg->type) == 1)
@@ -265,10 +266,30 @@ static void limit_scales(TermScales *scales, Spread *spread, double limit)
     *spread = (Spread){MIN(spread->low, limit), MIN(spread->high, limit)};
 }
 
-OutputScale tolerance_for_usual(const Launch *launch, TermScales *scales, Expected *expected)
+/* An update in place, such as an optimiser's step, may be smaller than the default share of the
+ * values, and a kernel that skipped it would pass. So the share is at most a twentieth of the
+ * largest update, but leaves room for some roundings. An update of that size may itself be rounding
+ * alone. */
+static double rtol_for_update(const Launch *launch, const TermScales *scales, const void *before)
 {
     const LaunchArg *arg = scales->arg;
-    double share = set_rtol(launch, arg, 1, expected);
+    double rtol = default_rtol(launch, arg);
+    if (!before || arg->type != DTYPE_F32 || launch->precision > PRECISION_F32)
+        return rtol;
+    const float *was = before, *now = scales->want;
+    float update = 0;
+    for (size_t i = 0; i < (size_t)arg->count; i++)
+        update = MAX(fabsf(now[i] - was[i]), update);
+    double size = measure_magnitudes(scales, false, NULL).low;
+    double least = UPDATE_ROUNDINGS * step_of(arg->type);
+    return size > 0 && update > 4 * least * size ? CLAMP(update / size / 20, least, rtol) : rtol;
+}
+
+OutputScale tolerance_for_usual(const Launch *launch, TermScales *scales, const void *before,
+                                Expected *expected)
+{
+    const LaunchArg *arg = scales->arg;
+    double share = set_rtol(arg, rtol_for_update(launch, scales, before), 1, expected);
     Spread spread = finish_scales(scales);
     double gain = 1;
     if (spread.low == 0 && share > 0) {
@@ -297,7 +318,8 @@ OutputScale tolerance_for_usual(const Launch *launch, TermScales *scales, Expect
  * share of a narrow type already has room for positive values. */
 static double looseness(const Launch *launch, const LaunchArg *arg, SetKind kind)
 {
-    if (!dtype_is_float(arg->type) || kind == SET_SPARSE || kind >= SET_EXTRA)
+    if (!dtype_is_float(arg->type) || kind == SET_SPARSE ||
+        (kind >= SET_EXTRA && kind <= SET_LAST_EXTRA))
         return 1;
     return kind == SET_POSITIVE && default_rtol(launch, arg) >= 1e-2 ? 2 : 4;
 }
@@ -314,7 +336,7 @@ OutputScale tolerance_for_other(const Launch *launch, const LaunchArg *arg, SetK
         return (OutputScale){.atol = FLT_MAX};
     }
     double looser = looseness(launch, arg, kind);
-    double share = set_rtol(launch, arg, looser, expected);
+    double share = set_rtol(arg, default_rtol(launch, arg), looser, expected);
     add_changes(scales, usual_want, (float)(usual.gain / MEAN_SHARE), true);
     Spread spread = finish_scales(scales);
     /* A sparse sum is far smaller than the usual one, but its terms are not. */
@@ -331,4 +353,22 @@ OutputScale tolerance_for_other(const Launch *launch, const LaunchArg *arg, SetK
     }
     set_atols(scales, share, least, floor, expected);
     return (OutputScale){least, usual.gain, floor + share * least};
+}
+
+/* A float that lies halfway between two integers goes to either, as its last digit falls. Bytes of
+ * a few values only are flags or classes, in which a step is no rounding. */
+double tolerance_off_by_one(const Launch *launch, const LaunchArg *output, Survey usual)
+{
+    enum { LEAST_LEVELS = 14 };
+    Tolerance given = output->tolerance;
+    if (dtype_is_float(output->type) || dtype_size(output->type) > 1 ||
+        usual.most - usual.least < LEAST_LEVELS || !isnan(given.rtol) || !isnan(given.atol))
+        return 0;
+    double share = 0;
+    for (guint i = 0; i < launch->args->len; i++) {
+        const LaunchArg *arg = launch->args->pdata[i];
+        if (arg->role != ROLE_OUT && dtype_is_float(arg->type))
+            share = MAX(share, dtype_size(arg->type) <= 2 ? 0.05 : 1e-3);
+    }
+    return share;
 }

@@ -35,8 +35,14 @@ typedef struct {
     double atol;  /* the typical one */
 } OutputScale;
 
-/* These two set `rtol`, `atols` and `outliers`. The first is for the usual set. */
-OutputScale tolerance_for_usual(const Launch *launch, TermScales *scales, Expected *expected);
+/* These two set `rtol`, `atols` and `outliers`. The first is for the usual set, and `before` is
+ * what an `inout` array held, or NULL. */
+OutputScale tolerance_for_usual(const Launch *launch, TermScales *scales, const void *before,
+                                Expected *expected);
 /* `usual_want` is the same output on the usual set. */
 OutputScale tolerance_for_other(const Launch *launch, const LaunchArg *arg, SetKind kind,
                                 const void *usual_want, OutputScale usual, Expected *expected);
+
+/* Returns the share of an output's elements that may be off by one, because they are rounded from
+ * floats. `usual` is its survey on the usual set. */
+double tolerance_off_by_one(const Launch *launch, const LaunchArg *output, Survey usual);

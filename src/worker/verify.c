@@ -20,7 +20,8 @@ uint64_t verify_poison(Dtype type, InputSet set)
     };
     if (dtype_is_float(type))
         return floats[type];
-    return (0xa5 + 5 * (set.kind % SET_DISTURBED)) * UINT64_C(0x0101010101010101);
+    return (0xa5 + 5 * (set.kind < SET_DISTURBED ? set.kind : SET_USUAL)) *
+           UINT64_C(0x0101010101010101);
 }
 
 static bool is_poison(Dtype type, const void *array, size_t index, uint64_t poison)
@@ -103,6 +104,7 @@ typedef struct {
     double max_error;
     size_t outliers, faults; /* a fault is what no share of outliers excuses */
     size_t first_outlier, first_fault;
+    size_t off_by_one; /* of the outliers */
 } Comparer;
 
 typedef enum { MATCH, OUTLIER, FAULT } Match;
@@ -141,7 +143,10 @@ static Match match_integer(Comparer *c, size_t i, double atol)
     double distance = (double)(is_less ? want - got : got - want);
     c->max_error = MAX(c->max_error, distance);
     double allowed = atol + c->expected->rtol * fabs(dtype_array_get(type, c->want, i));
-    return distance <= allowed ? MATCH : OUTLIER;
+    if (distance <= allowed)
+        return MATCH;
+    c->off_by_one += distance == 1;
+    return OUTLIER;
 }
 
 /* This is the quick test that nearly all blocks pass. The others are judged one element at a
@@ -256,7 +261,9 @@ char *verify_compare(const LaunchArg *arg, const Expected *expected, const void 
     for (int lane = 0; lane < LANES; lane++)
         c.max_error = MAX(c.max_error, c.max_errors[lane]);
     *max_error = MAX(*max_error, c.max_error);
-    if ((double)c.outliers > expected->outliers * (double)count)
+    bool is_rounding = (double)c.off_by_one <= ceil(expected->off_by_one * (double)count);
+    size_t unexcused = c.outliers - (is_rounding ? c.off_by_one : 0);
+    if ((double)unexcused > expected->outliers * (double)count)
         return explain(&c, MIN(c.first_outlier, c.first_fault));
     return c.faults ? explain(&c, c.first_fault) : NULL;
 }

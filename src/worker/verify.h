@@ -26,7 +26,8 @@ typedef struct {
     Image *elements; /* NULL if the array is not compared */
     Image *atols;    /* a float for each block of DTYPE_BLOCK elements */
     double rtol;
-    double outliers; /* the share of the elements that may be finite and further off */
+    double outliers;   /* the share of the elements that may be finite and further off */
+    double off_by_one; /* the share of the integers that may be one step off, rounded up */
     uint64_t poison;
     bool is_lenient; /* anything passes where the reference overflowed or gave no number */
 } Expected;

@@ -50,6 +50,61 @@ def test_a_type_may_follow_a_parameter(kb):
     assert sorted(outcomes, key=str) == [(0, "ok", True)] * 3 + [(1, "wrong", None)] * 3
 
 
+@pytest.mark.parametrize("kind", ["u32", "i32"])
+def test_every_field_of_packed_integers_counts(kb, kind):
+    def product(field):
+        term = f"(((int)(w[8 * i + j / 8] >> 4 * ({field}) & 15)) - 8) * x[j]"
+        return f"{EACH} {{ y[i] = 0; for (int j = 0; j < 64; j++) y[i] += {term}; }}"
+
+    right, swapped, repeated = (
+        product(field) for field in ("j % 8", "j % 8 ^ j % 8 / 4", "j % 8 == 7 ? 6 : j % 8")
+    )
+    args = [N, {"name": "w", "type": kind, "size": "8 * N"}, X, Y]
+    signature = f"(int n, {'u' * (kind == 'u32')}int32_t *w, float *x, float *y)"
+    options = {"reference": right, "signature": signature, "args": args, "flags": ONCE}
+    rows = variants(kb, right, swapped, repeated, **options)
+    assert statuses(rows) == ["ok", "wrong", "wrong"]
+    assert "on integers that use every bit" in rows[1]["error"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["x[w[i] % n]", "x[i] * w[i]", "x[i] * cosf(w[i])", "x[i] * (w[i] == 5)", "x[i] * (w[i] > 0)"],
+    ids=["index", "number", "angle", "label", "flag"],
+)
+def test_other_integers_stay_small(kb, value):
+    body = f"{EACH} y[i] = {value};"
+    args = [N, {"name": "w", "type": "u32", "size": "N"}, X, Y]
+    signature = "(int n, uint32_t *w, float *x, float *y)"
+    write(kb, f"{EACH} if (w[i] > 127) abort();" + body, body, None, signature, args=args)
+    assert statuses(run(kb, *ONCE)) == ["ok"]
+
+
+@pytest.mark.parametrize("rate", ["1e-4f", "2e-5f"])
+def test_a_small_update_in_place_cannot_be_skipped(kb, rate):
+    right = f"{EACH} y[i] -= {rate} * x[i];"
+    honest = f"{EACH} y[i] = (y[i] / {rate} - x[i]) * {rate};"
+    faults = [right.replace("i < n", "i < n - 1"), right.replace("-=", "-= 0.5f *")]
+    options = {"reference": right, "args": [N, X, {**Y, "role": "inout"}], "flags": ONCE}
+    assert statuses(variants(kb, honest, *faults, **options)) == ["ok", "wrong", "wrong"]
+
+
+def test_quantised_bytes_may_round_a_half_either_way(kb):
+    def quantise(value):
+        return f"{EACH} y[i] = fmaxf(-128, fminf(127, {value}));"
+
+    right = quantise("rintf(x[i] / 0.013f)")
+    bodies = [quantise("rintf(x[i] * (1.000001f / 0.013f))"), quantise("truncf(x[i] / 0.013f)")]
+    bodies += [quantise("rintf(x[i] / 0.01301f)"), right + "y[9] ^= 2;"]
+    cases = "".join(f"if (V == {v}) {{ {body} }}" for v, body in enumerate(bodies))
+    params = {"V": [0, 1, 2, 3], "$N": 100003}
+    args = [N, X, {**Y, "type": "i8"}]
+    write(kb, cases, right, params, "(int n, float *x, int8_t *y)", args=args)
+    rows = run(kb, *ONCE)
+    assert statuses(rows) == ["ok", "wrong", "wrong", "wrong"]
+    assert rows[0]["metrics"]["max_error"] == 1
+
+
 def test_each_output_has_its_own_tolerance_and_outliers(kb):
     loose = {**Y, "name": "z", "tolerance": {"atol": 0.1, "outliers": "2%"}}
     both = DOUBLE + DOUBLE.replace("y[", "z[")
