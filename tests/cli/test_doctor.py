@@ -57,7 +57,7 @@ def expect_rooflines_to_use(kb, peaks):
 
 def test_a_gpu_s_kernels_read_true_and_its_hazards_are_named(kb, gpu):  # noqa: F811
     kb.add_gpus(2)
-    kb.env.update(STANDIN_UNIT_MS=1e-4, STANDIN_display_active_1="Enabled")
+    kb.env.update(STANDIN_UNIT_MS=1e-4, STANDIN_display_active_1="Enabled", CC="no-such-cc")
     rows = {row["test"]: row for row in doctor(kb, "cuda:1")}
     assert [rows[test]["status"] for test in CHECKS] == ["ok"] * len(CHECKS)
     for test in LENGTHS:

@@ -32,13 +32,12 @@ KERNEL planted(int n, int bug, GLOBAL float *x, GLOBAL float *y)
             x[i] = 0;
     }
 }
-#endif
 
-#ifdef HOST
-void planted_reference(int n, int bug, const float *x, float *y)
+/* It runs on the device too, since a GPU's machine may have no C compiler. */
+KERNEL planted_reference(int n, int bug, GLOBAL const float *x, GLOBAL float *y)
 {
     (void)bug;
-    for (int i = 0; i < n; i++)
+    for (int i = THREAD; i < n; i += THREADS)
         y[i] = 2 * x[i];
 }
 #endif

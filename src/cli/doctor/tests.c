@@ -73,9 +73,8 @@ static char *write_spec(const DoctorDevice *self, const DoctorKernel *kernel, co
     else
         g_string_append(spec, "  options: -O3 -march=native -ffp-contract=fast -pthread\n");
     g_autofree char *name = g_strdup_printf("%08x.yaml", g_str_hash(spec->str));
-    bool is_written = write_file(self, source, doctor_kernels, error) &&
-                      write_file(self, "kernels.c", doctor_kernels, error) &&
-                      write_file(self, name, spec->str, error);
+    bool is_written =
+        write_file(self, source, doctor_kernels, error) && write_file(self, name, spec->str, error);
     return is_written ? g_steal_pointer(&name) : NULL;
 }
 
@@ -162,7 +161,9 @@ static bool test_planted(const DoctorDevice *self)
         .params = "PLANTED: 1",
         .args = "{name: n, type: i32, value: 1000}, {name: bug, type: i32, value: X}, "
                 "{name: x, type: f32, size: 1000}, {name: y, type: f32, size: 1000, role: out}",
-        .more = "  reference: {file: kernels.c, name: planted_reference}\n",
+        .more = self->backend->has_grid
+                    ? "  reference: {name: planted_reference, grid: [1], block: [32]}\n"
+                    : "  reference: {name: planted_reference}\n",
         .grid = 2,
         .block = 32,
         .samples = 1,
