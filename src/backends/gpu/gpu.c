@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     Handle handle;
-    char *image; /* a driver that loads lazily may read it later */
+    char *image;       /* a driver that loads lazily may read it later */
+    int expired_holds; /* in a row */
     guint count;
     Function functions[]; /* one for each entry of the chain */
 } Module;
@@ -334,10 +335,18 @@ static bool record(Handle event, GError **error)
     return gpu_check(calls->record(event, NULL), "launch the kernel", error);
 }
 
+/* A kernel whose every launch waits for the stream, as under a profiler, is no longer held. */
+static bool is_held(const Module *module)
+{
+    enum { MOST_EXPIRED_HOLDS = 3 };
+    return module->expired_holds < MOST_EXPIRED_HOLDS;
+}
+
 static bool enqueue(const Module *module, const KernelEntry *entry, int times, GError **error)
 {
     bool is_queued =
-        gpu_check(hold_begin(calls), "launch the kernel", error) && record(start_event, error);
+        (!is_held(module) || gpu_check(hold_begin(calls), "launch the kernel", error)) &&
+        record(start_event, error);
     for (int i = 0; is_queued && i < times; i++) {
         if (i && (guint)i * module->count >= HOLD_ROUNDS)
             hold_release();
@@ -357,6 +366,9 @@ bool gpu_launch(void *module, const KernelEntry *entry, const GPtrArray *args, v
         needs_restart = true;
         return false;
     }
+    Module *own = module;
+    if (is_held(own))
+        own->expired_holds = hold_has_expired() ? own->expired_holds + 1 : 0;
     float elapsed = 0;
     if (!gpu_check((*current_vendor->elapsed)(&elapsed, start_event, stop_event), "time the kernel",
                    error))

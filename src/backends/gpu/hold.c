@@ -2,18 +2,18 @@
  * release. Unlike a waiting kernel it needs no compiler, and no profiler counts it.
  *
  * A launch may itself wait for the stream, as when the driver enlarges the threads' stacks. So a
- * hold expires. Where every launch waits, as under a profiler, holding is given up. */
+ * hold expires. */
 #include "backends/gpu/hold.h"
 
 #include <pthread.h>
 #include <time.h>
 
-enum { EXPIRY_NS = 250000000, NS_IN_SECOND = 1000000000, MAX_EXPIRIES_IN_A_ROW = 3 };
+enum { EXPIRY_NS = 250000000, NS_IN_SECOND = 1000000000 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t was_released = PTHREAD_COND_INITIALIZER;
 static size_t begun, released; /* counts of holds */
-static int expiries_in_a_row;
+static bool has_expired;
 
 static void wait_for_release(Handle stream G_GNUC_UNUSED, int status G_GNUC_UNUSED, void *number)
 {
@@ -25,16 +25,16 @@ static void wait_for_release(Handle stream G_GNUC_UNUSED, int status G_GNUC_UNUS
     int code = 0;
     while (released < GPOINTER_TO_SIZE(number) && !code)
         code = pthread_cond_clockwait(&was_released, &mutex, CLOCK_MONOTONIC, &end);
-    expiries_in_a_row = code ? expiries_in_a_row + 1 : 0;
+    has_expired = code != 0;
     pthread_mutex_unlock(&mutex);
 }
 
 int hold_begin(const GpuCalls *calls)
 {
     pthread_mutex_lock(&mutex);
-    size_t number = expiries_in_a_row < MAX_EXPIRIES_IN_A_ROW ? ++begun : 0;
+    size_t number = ++begun;
     pthread_mutex_unlock(&mutex);
-    return number ? calls->callback(NULL, wait_for_release, GSIZE_TO_POINTER(number), 0) : 0;
+    return calls->callback(NULL, wait_for_release, GSIZE_TO_POINTER(number), 0);
 }
 
 void hold_release(void)
@@ -43,4 +43,12 @@ void hold_release(void)
     released = begun;
     pthread_cond_broadcast(&was_released);
     pthread_mutex_unlock(&mutex);
+}
+
+bool hold_has_expired(void)
+{
+    pthread_mutex_lock(&mutex);
+    bool answer = has_expired;
+    pthread_mutex_unlock(&mutex);
+    return answer;
 }

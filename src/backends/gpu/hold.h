@@ -12,3 +12,5 @@ enum { HOLD_ROUNDS = 16 };
 int hold_begin(const GpuCalls *calls);
 /* Lets the stream go on. It does nothing if the stream is not held. */
 void hold_release(void);
+/* Whether the last hold that the stream has passed ended without a release. */
+bool hold_has_expired(void);
