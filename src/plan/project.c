@@ -24,7 +24,8 @@ struct Project {
     Installed *installed;
     GQueue unwalked; /* folders, the shallowest first */
     GHashTable *walked;
-    GHashTable *links;          /* from a file to a link that leads to it */
+    GHashTable *links;          /* from a file or a folder to the words of the links to it */
+    GHashTable *searched;       /* the set of the folders, not walked, whose links are known */
     GHashTable *first_contents; /* from a path to GBytes */
 };
 
@@ -36,7 +37,9 @@ Project *project_new(const Spec *spec, const char *cache, Watch *watch)
     project->watch = watch;
     project->installed = installed_new(spec->dir, NULL);
     project->walked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    project->links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    project->links =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    project->searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     project->first_contents =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
     return project;
@@ -49,6 +52,7 @@ void project_free(Project *project)
     installed_free(project->installed);
     g_hash_table_unref(project->walked);
     g_hash_table_unref(project->links);
+    g_hash_table_unref(project->searched);
     g_hash_table_unref(project->first_contents);
     g_free(project);
 }
@@ -173,21 +177,35 @@ static bool is_crowded(const char *folder)
            (stat(folder, &info) == 0 && info.st_mode & S_ISVTX);
 }
 
-/* A read through a link is reported in the folder of the file itself. */
+/* A read through a link is reported in the folder of the file itself. A link to a folder above it
+ * leads to all that the project has, and so says nothing. */
 static void follow_link(Project *project, const char *link)
 {
-    if (!g_file_test(link, G_FILE_TEST_IS_SYMLINK) || !g_file_test(link, G_FILE_TEST_IS_REGULAR))
+    if (!g_file_test(link, G_FILE_TEST_IS_SYMLINK) || !g_file_test(link, G_FILE_TEST_EXISTS))
         return;
-    char *real = file_real_path(link);
+    g_autofree char *real = file_real_path(link);
+    if (file_is_within(link, real))
+        return;
     g_autofree char *folder = g_path_get_dirname(real);
-    if (is_users_folder(project, folder))
+    if (g_file_test(real, G_FILE_TEST_IS_REGULAR) && is_users_folder(project, folder))
         watch_add(project->watch, folder);
-    g_hash_table_insert(project->links, real, g_strdup(link));
+    GPtrArray *links = g_hash_table_lookup(project->links, real);
+    if (!links)
+        g_hash_table_insert(project->links, g_strdup(real), links = words_new());
+    words_add(links, link);
 }
 
-const char *project_link_to(const Project *project, const char *path)
+void project_add_links_to(const Project *project, const char *path, GPtrArray *paths)
 {
-    return g_hash_table_lookup(project->links, path);
+    if (!g_hash_table_size(project->links))
+        return;
+    g_autofree char *real = file_real_path(path);
+    g_autofree char *start = g_strdup(real);
+    for (char *slash; (slash = strrchr(start, '/')); *slash = '\0') {
+        const GPtrArray *links = g_hash_table_lookup(project->links, start);
+        for (guint i = 0; links && i < links->len; i++)
+            words_add_printf(paths, "%s%s", (const char *)links->pdata[i], real + strlen(start));
+    }
 }
 
 static void walk_folder(Project *project, const char *folder)
@@ -233,6 +251,21 @@ static void watch_only(Project *project, const char *folder)
     g_autofree char *compiled = g_build_filename(folder, "__pycache__", NULL);
     if (holds(folder, "__pycache__"))
         walk_folder(project, compiled);
+}
+
+/* A library is often a link to one of its versions, and its folder may be one too. */
+static void follow_links_in(Project *project, const char *folder)
+{
+    if (!project->watch || !is_users_folder(project, folder) || is_crowded(folder) ||
+        g_hash_table_contains(project->walked, folder) ||
+        !g_hash_table_add(project->searched, g_strdup(folder)))
+        return;
+    follow_link(project, folder);
+    g_auto(GStrv) names = folder_list(folder);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        follow_link(project, path);
+    }
 }
 
 static void add_repository(Project *project)
@@ -285,8 +318,11 @@ void project_watch(Project *project, const char *const *files)
         g_auto(GStrv) folders = split_search_path(*name);
         for (char **folder = folders; *folder; folder++) {
             g_autofree char *absolute = g_canonicalize_filename(*folder, project->spec->work_dir);
-            if (!g_str_equal(absolute, ours))
-                watch_only(project, absolute);
+            if (g_str_equal(absolute, ours))
+                continue;
+            watch_only(project, absolute);
+            if (!g_str_equal(*name, "PATH"))
+                follow_links_in(project, absolute);
         }
     }
 }
@@ -302,6 +338,7 @@ static void watch_path(Project *project, const char *path, const char *from)
         holds(folder, OWN_FOLDER_MARK))
         return;
     watch_only(project, folder);
+    follow_links_in(project, folder);
     if (is_folder && !file_is_within(project->spec->dir, folder))
         add_folder(project, folder);
 }

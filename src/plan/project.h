@@ -18,8 +18,8 @@ void project_watch(Project *project, const char *const *files);
 /* Watches the folders that a script or a command has a path to. `folder` is where it lies. */
 void project_watch_paths_in(Project *project, const char *text, size_t size, const char *folder);
 
-/* Lends the path of a link in the project that leads to the file, or returns NULL. */
-const char *project_link_to(const Project *project, const char *path);
+/* Adds to the words each path that leads to the file through a known link, to it or to a folder. */
+void project_add_links_to(const Project *project, const char *path, GPtrArray *paths);
 /* Lends a script as it was when its folder was first watched, or returns NULL. */
 GBytes *project_first_content(const Project *project, const char *path);
 

@@ -391,7 +391,9 @@ static void take_use(void *context, const char *path, unsigned uses)
         g_hash_table_add(tracker->outputs, g_strdup(path));
     } else if (uses & WATCH_READ) {
         words_add(seen->read, source);
-        words_add(seen->read, project_link_to(tracker->project, source));
+        if (!g_hash_table_contains(tracker->outputs, source) &&
+            !project_is_kbench_file(tracker->project, source))
+            project_add_links_to(tracker->project, source, seen->read);
     }
 }
 

@@ -69,6 +69,31 @@ def test_a_rebuilt_library_is_another_program(kb, spec):
     assert reuse(kb) == (10, True)
 
 
+@pytest.mark.parametrize(
+    ("opens", "link", "target"),
+    [
+        ("../lib/libf.so", "lib/libf.so", "../{}/libf.so"),
+        ("../work/libf.so", "work/libf.so", "../{}/libf.so"),
+        ("../work/z/libf.so", "work/z", "{}"),
+        ("../current/libf.so", "current", "work/{}"),
+    ],
+    ids=["outside", "one of several", "folder", "outside folder"],
+)
+def test_a_link_that_leads_elsewhere_is_another_program(kb, opens, link, target):
+    for time in 10, 50:
+        make_library(kb, time, f"work/v{time}")
+        (kb.dir / f"v{time}").symlink_to(f"work/v{time}")
+    (kb.dir / "lib").mkdir()
+    for name in "a.so", "z.so":
+        (kb.dir / "work" / name).symlink_to("v10/libf.so")
+    kb.write("work/main.c", OPENS_F.replace("lib/libf.so", opens))
+    kb.write("work/s.yaml", "file: main.c\nbuild: cc {file} -o {out} -ldl\nrun: '{bin}'\n" + LINES)
+    for time in 10, 50:
+        (kb.dir / link).unlink(missing_ok=True)
+        (kb.dir / link).symlink_to(target.format(f"v{time}"))
+        assert [reuse(kb, cwd=kb.dir / "work") for _ in range(2)] == [(time, False), (time, True)]
+
+
 SCRIPTS = {
     "sourced": ("b.sh", '. ./t.sh; echo "Time: $T ms"', "t.sh", "T={}"),
     "called": ("b.sh", "sh sub/t.sh", "sub/t.sh", "echo Time: {} ms"),
