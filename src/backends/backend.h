@@ -135,6 +135,8 @@ typedef struct Backend {
     /* Loads what compilations like this one share, before the first fork. It goes with
      * `can_fork_compiler`. */
     void (*warm_compiler)(const KernelCompilation *compilation);
+    /* Where equal code gives unequal binaries, returns a digest of the code alone, or else NULL. */
+    char *(*digest_code)(const char *binary);
 
     /* Makes the device of that ordinal ready, and describes it. */
     bool (*open)(int ordinal, Device *device, GError **error);

@@ -5,6 +5,7 @@
 #include "engine/idle_params.h"
 
 #include "analysis/order.h"
+#include "backends/backend.h"
 #include "base/words.h"
 #include "db/resume.h"
 #include "engine/resume.h"
@@ -16,6 +17,13 @@ typedef struct {
     const Ranking *ranking;
 } Evidence;
 
+static char *digest_code(const Plan *plan, const char *binary)
+{
+    const Backend *backend = plan->spec->kernel ? backend_of(plan->spec->kernel) : NULL;
+    char *digest = backend && backend->digest_code ? backend->digest_code(binary) : NULL;
+    return digest ? digest : g_strdup(digests_of(plan->digests, binary));
+}
+
 /* Returns a text that is equal for two rows if the same code was launched in the same way. Returns
  * NULL if that is not known. */
 static char *describe_execution(const Evidence *evidence, size_t row)
@@ -23,7 +31,7 @@ static char *describe_execution(const Evidence *evidence, size_t row)
     const Plan *plan = evidence->plan;
     const Table *table = evidence->ranking->table;
     g_autoptr(ResultOrigin) origin = NULL;
-    const char *digest = NULL;
+    g_autofree char *digest = NULL;
     if (plan->compile) {
         origin = history_get_origin(evidence->history, table->run->id, row, NULL);
         if (!origin || !origin->build)
@@ -32,10 +40,11 @@ static char *describe_execution(const Evidence *evidence, size_t row)
             return g_strdup(status_name(origin->build->status));
         if (!g_file_test(origin->build->path, G_FILE_TEST_EXISTS))
             return NULL;
-        digest = digests_of(plan->digests, origin->build->path);
+        digest = digest_code(plan, origin->build->path);
     }
     g_autoptr(Point) point = resume_point_of_row(plan, table, row);
-    SampleRequest request = {.point = point, .binary = digest, .dir = "{dir}"};
+    SampleRequest request = {
+        .point = point, .binary = digest, .dir = "{dir}", .hides_unread = true};
     g_autofree char *launch = plan->runner->show(plan, &request);
     return g_strjoin(" ", launch, digest, NULL);
 }

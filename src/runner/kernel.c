@@ -15,6 +15,7 @@
 #include "device/select.h"
 #include "measure/parser.h"
 #include "runner/kernel_launch.h"
+#include "runner/python_keywords.h"
 #include "runner/reference_record.h"
 #include "runner/runner.h"
 #include "runner/wrappers.h"
@@ -344,6 +345,11 @@ static char *show(const Plan *plan, const SampleRequest *request)
 {
     g_autoptr(Point) reference = NULL;
     g_autoptr(Launch) launch = kernel_launch_make(plan, request->point, &reference, NULL);
+    if (request->hides_unread && launch && launch->kernel.params && !plan->compile &&
+        !custom_source(plan->spec, request->point, NULL))
+        python_keywords_drop_unread(launch->kernel.params,
+                                    run_inputs_content(plan->inputs, plan->source),
+                                    launch->kernel.name);
     g_autoptr(GPtrArray) env = worker_environment(plan, request);
     g_autofree char *settings = text_join_words(words_lend(env));
     g_autofree char *call =

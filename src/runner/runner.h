@@ -14,8 +14,9 @@ typedef struct {
     const Device *const *devices; /* those that it holds, if any are chosen yet */
     int device_count;
     Phase phase;
-    int samples;     /* how many to take, if the runner takes a count */
-    bool full_check; /* a kernel gets every check, whatever it costs; `samples` may then be 0 */
+    int samples;       /* how many to take, if the runner takes a count */
+    bool full_check;   /* a kernel gets every check, whatever it costs; `samples` may then be 0 */
+    bool hides_unread; /* `show` leaves out the keywords that a Python kernel never reads */
     const SourceTree *tree; /* where it must find its scripts; runner_take sets it */
     /* If it is not 0, the process is laid out in memory at random. A process that outlives its
      * request is replaced when this changes. */

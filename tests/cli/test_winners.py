@@ -1,6 +1,7 @@
 """A kernel that ranks first or is picked gets the full check. Idle parameters are not tuned."""
 
 import json
+import sys
 
 import pytest
 
@@ -109,6 +110,43 @@ def test_a_parameter_that_changes_nothing_is_named_and_not_exported(kb):
     lines = kb("best", "--format", "tuning-yaml").stdout.splitlines()
     marked = [line.split(":")[0].strip("- $") for line in lines if "not tuned" in line]
     assert marked == ["TILE", "SPARE"]
+
+
+@pytest.mark.compilers
+def test_an_opencl_parameter_that_changes_no_code_is_idle(kb):
+    kb.write("k.cl", "kernel void k(global float *y) { y[0] = USED + 0 * SPARE; }\n")
+    kb.write(
+        "s.yaml",
+        "file: k.cl\nparams: {USED: [1, 2], SPARE: [1, 2]}\nproblem: []\nkernel: "
+        "{name: k, grid: [1], block: [1], args: [{name: y, type: f32, size: 1, role: out}]}\n",
+    )
+    out = kb("run", "s.yaml", "--repeat", 1)
+    assert "SPARE changes no binary" in out.stderr and "USED, " not in out.stderr
+
+
+@pytest.mark.parametrize(
+    ("head", "value", "exported"),
+    [
+        ("def k(USED, SPARE):", "USED", ["USED"]),
+        ("def k(\n    USED: int,\n) -> object:", "USED", ["USED"]),
+        ("def k(USED, SPARE):", "len(f'{USED}{SPARE}')", ["USED", "SPARE"]),
+        ("def k(USED, **rest):", "USED + len(rest)", ["USED", "SPARE"]),
+        ("def k(USED, SPARE):", "len(locals())", ["USED", "SPARE"]),
+        ("@functools.cache\ndef k(USED, SPARE):", "USED", ["USED", "SPARE"]),
+    ],
+    ids=["unread", "not taken", "read", "kwargs", "locals", "decorated"],
+)
+def test_a_keyword_that_python_never_reads_is_idle(kb, head, value, exported):
+    kb.env["PYTHON"] = sys.executable
+    body = f"    n = {value}\n    return lambda: sum(range(n))\n"
+    kb.write("k.py", f"import functools\n{head}\n{body}def other(SPARE):\n    return SPARE\n")
+    kb.write(
+        "s.yaml",
+        "file: k.py\nparams: {USED: [1, 2], SPARE: [1, 2]}\nproblem: []\nkernel: {name: k}\n",
+    )
+    kb("run", "s.yaml", "--repeat", 1)
+    header = kb("best", "--format", "c-header").stdout
+    assert [name for name in ("USED", "SPARE") if f" {name};" in header] == exported
 
 
 def test_a_parameter_that_matters_only_sometimes_is_tuned(kb):

@@ -243,6 +243,7 @@ const Backend backend_opencl = {
     .list = opencl_list,
     .compiler_version = opencl_compiler_version,
     .compile = opencl_compile,
+    .digest_code = pocl_digest_code,
     .warm_compiler = opencl_warm_compiler,
     .open = open_device,
     .is_usable = is_usable,

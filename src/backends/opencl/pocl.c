@@ -1,8 +1,10 @@
 #include "backends/opencl/pocl.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -106,4 +108,18 @@ void pocl_skip_generic(const char *kernel)
         g_error("cannot remove %s", path);
     if (is_known)
         mkdir(path, 0777);
+}
+
+/* A binary begins with a hash of the source, and with bitcode that names a temporary file. The
+ * variants follow, each as a shared library. */
+char *pocl_digest_code(const char *binary)
+{
+    static const char magic[] = "poclbin";
+    size_t size = 0;
+    g_autofree char *bytes = file_read(binary, G_MAXINT, &size, NULL);
+    if (!bytes || size < sizeof magic || memcmp(bytes, magic, sizeof magic) != 0)
+        return NULL;
+    const char *code = memmem(bytes, size, ELFMAG, SELFMAG);
+    return code ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, code, bytes + size - code)
+                : NULL;
 }

@@ -32,3 +32,6 @@ void pocl_work_in(const char *folder);
  * program's binary is left without a generic variant. */
 void pocl_keep_placeholder(const char *kernel);
 void pocl_skip_generic(const char *kernel);
+
+/* Returns a digest of the machine code in one of PoCL's binaries, or NULL for any other file. */
+char *pocl_digest_code(const char *binary);
