@@ -311,6 +311,38 @@ def test_stored_answers_that_poison_cannot_reach(kb):
     assert "output[1] is a stored answer" in rows["copy"]["error"]
 
 
+@pytest.mark.parametrize(
+    ("kernel", "answer", "view"),
+    [
+        (GIVEN, "x.T.copy()", "wrong"),
+        (GIVEN, "x.T", "ok"),
+        ("reference: {name: own}", "x.T.copy()", "wrong"),
+    ],
+    ids=["given", "the reference is a view", "own"],
+)
+def test_a_view_is_no_transpose(jax, kb, kernel, answer, view):
+    source = f"""
+        import numpy as np
+        def inputs(N):
+            return dict(x=np.random.rand(N, N + 1))
+        def ref(x):
+            return {answer}
+        def own(N):
+            x = inputs(N)["x"]
+            return lambda: ref(x)
+        def make(V, N):
+            mine = inputs(N)["x"]
+            return dict(
+                copy=lambda x=mine: x.T.copy(),
+                fortran=lambda x=mine: x.copy().T,
+                view=lambda x=mine: x.T,
+            )[V]
+    """
+    rows = tune(kb, source, "[copy, fortran, view]", "--repeat=1", kernel=kernel)
+    assert statuses(rows) == {"copy": "ok", "fortran": "ok", "view": view}
+    assert view == "ok" or "strided view" in rows["view"]["error"]
+
+
 def test_a_config_that_spoils_shared_inputs_harms_no_other(kb):
     source = """
         import numpy as np

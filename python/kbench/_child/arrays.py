@@ -140,6 +140,14 @@ def root_of(value: Any) -> Any:
     return value
 
 
+def is_strided(value: Any) -> bool:
+    """Tells whether an array's elements are known not to follow each other in C's order."""
+    library = library_of(value)
+    if library == "torch":
+        return not value.is_contiguous()
+    return library in ("numpy", "cupy") and not value.flags.c_contiguous
+
+
 def address_of(value: Any) -> int:
     """Returns where an array starts in memory, or 0 if that is not known."""
     library = library_of(value)

@@ -199,6 +199,18 @@ class Config:
                 raise outputs.ShapeMismatch(f"it does not return {name}, as the reference does")
         return problem.template.gather({x: named[x] for x in problem.template.names if x in named})
 
+    def _refuse_views(self) -> None:
+        """A view such as x.T has a transpose's values, though no element has been moved."""
+        problem = self.problem
+        if problem.inputs.keys() & problem.outputs.keys():
+            return
+        for name, parts in self._returned.items():
+            is_view = any(arrays.is_strided(part) and self._is_input(part) for part in parts)
+            if is_view and name not in problem.template.strided:
+                raise outputs.ShapeMismatch(
+                    f"{name} is a strided view of an input, but the reference's is contiguous"
+                )
+
     def _note_thread(self, *_event: Any) -> None:
         """A new thread calls this as its profiler, once."""
         self._starts_threads = True
@@ -218,6 +230,7 @@ class Config:
         ms = (time.perf_counter() - start) * 1e3
         self._settings = settings.capture()
         self._returned = self._gather(result)
+        self._refuse_views()
         roots = {id(arrays.root_of(value)) for value in own}
         for name, parts in self._returned.items():
             if any(id(arrays.root_of(part)) in roots for part in parts):

@@ -90,6 +90,7 @@ class Template:
 
     def __init__(self, named: Mapping[str, Any]) -> None:
         self._leaves: list[_Leaf] = []
+        self.strided: set[str] = set()  # the outputs that the reference does not give in C's order
         self._trees = {name: self._split(name, value) for name, value in named.items()}
         self.layouts: dict[str, Layout] = {}
         for leaf in self._leaves:
@@ -114,6 +115,8 @@ class Template:
         is_mixed = isinstance(value, (list, tuple)) and len(set(map(type, value))) > 1
         if layout and not is_mixed:
             self._leaves.append(_Leaf(name, layout))
+            if arrays.is_strided(value):
+                self.strided |= {name, f"output({layout.dtype})"}
             return self._leaves[-1]
         if isinstance(value, Mapping):
             return {key: self._split(f"{name}[{key!r}]", item) for key, item in value.items()}
