@@ -41,6 +41,8 @@ const char *input_set_describe(InputSet set)
         [SET_LARGE] = "on large inputs",
         [SET_SIGNED] = "on negative integers",
         [SET_NEGATIVE_INTEGERS] = "on integers that are all negative",
+        [SET_ZERO_INTEGERS] = "on integers of which some are zero",
+        [SET_WIDEST] = "on integers that fill their type",
         [SET_LEAST_FIRST] = "on inputs whose greatest value is the last",
         [SET_LEAST_LAST] = "on inputs whose least value is the last",
         [SET_PACKED] = "on integers that use every bit",
@@ -167,12 +169,31 @@ static bool is_float_output(const LaunchArg *arg)
     return is_written(arg) && dtype_is_float(arg->type);
 }
 
-/* The large factor leaves room in the outputs for a sum of all values, or of products of two. */
+static bool is_of_wide_integers(const Launch *launch)
+{
+    return !launch->check && !inputs_count_free_floats(launch) &&
+           !count_args(launch, is_float_output) && count_args(launch, is_free_multibyte);
+}
+
+/* Returns the array that a sort or a histogram works on, or NULL. Beside another array, it might
+ * hold lengths or divisors. */
+static const LaunchArg *find_lone_integers(const Launch *launch)
+{
+    int index = find_packed_candidate(launch);
+    bool is_lone = index >= 0 && is_of_wide_integers(launch) && count_args(launch, is_free) == 1;
+    return is_lone && arg_at(launch, index)->count >= FEW_ELEMENTS ? arg_at(launch, index) : NULL;
+}
+
+/* The large factor leaves room in the outputs for a sum of all values, or of products of two. The
+ * widest leaves none, so it serves where the outputs are only picked from the inputs. */
 int64_t inputs_integer_factor(const Launch *launch, SetKind kind)
 {
-    if ((kind != SET_SPREAD && kind != SET_LARGE) || launch->check ||
-        inputs_count_free_floats(launch) || count_args(launch, is_float_output) ||
-        !count_args(launch, is_free_multibyte))
+    const LaunchArg *lone = kind == SET_WIDEST ? find_lone_integers(launch) : NULL;
+    if (lone) {
+        int bits = MIN(8 * (int)dtype_size(lone->type) - dtype_is_signed(lone->type), 63);
+        return (int64_t)(ldexp(0.99, bits) / LARGEST_INTEGER) | 1;
+    }
+    if ((kind != SET_SPREAD && kind != SET_LARGE) || !is_of_wide_integers(launch))
         return 0;
     double factor = INFINITY, room = INFINITY, terms = 1;
     for (guint i = 0; i < launch->args->len; i++) {
@@ -219,6 +240,8 @@ bool input_set_applies(const Launch *launch, InputSet set)
     case SET_NEGATIVE_INTEGERS:
         return count_args(launch, is_free_wide_integer) && may_select(launch) &&
                !inputs_count_free_floats(launch);
+    case SET_ZERO_INTEGERS:
+        return find_lone_integers(launch) != NULL;
     case SET_LEAST_FIRST:
     case SET_LEAST_LAST:
         return !launch->check && may_select(launch);
@@ -333,14 +356,15 @@ static void draw_sparse(const Launch *launch, const LaunchArg *arg, uint64_t see
     }
 }
 
-/* Bytes take every value. Wider integers are small and never zero, so they are safe to add up, to
- * divide by and, unless they are signed, to index with. */
+/* Bytes take every value. Wider integers are small and in most sets never zero, so they are safe to
+ * add up, to divide by and, unless they are signed, to index with. */
 static void draw_integers(const LaunchArg *arg, SetKind kind, uint64_t seed, void *array)
 {
     bool is_byte = dtype_size(arg->type) == 1, is_signed = dtype_is_signed(arg->type);
     for (size_t i = 0; i < (size_t)arg->count; i++) {
         uint64_t bits = hash_scramble(seed + i);
-        uint64_t small = 1 + (bits >> 1) % LARGEST_INTEGER;
+        bool is_zero = kind == SET_ZERO_INTEGERS && i % 8 == 1;
+        uint64_t small = is_zero ? 0 : 1 + (bits >> 1) % LARGEST_INTEGER;
         bool is_negative = kind == SET_NEGATIVE_INTEGERS || (kind == SET_SIGNED && bits & 1);
         if (is_byte)
             ((uint8_t *)array)[i] = (uint8_t)(arg->type == DTYPE_BOOL ? bits & 1 : bits);

@@ -19,7 +19,9 @@ typedef enum {
     SET_LARGE,  /* so large that exp overflows */
     SET_SIGNED, /* negative integers too */
     SET_NEGATIVE_INTEGERS,
-    SET_LEAST_FIRST, /* the first element is the least, and the last is the greatest */
+    SET_ZERO_INTEGERS, /* as the usual set, with zeros among a lone array of integers */
+    SET_WIDEST,        /* that array fills its type; see inputs_integer_factor */
+    SET_LEAST_FIRST,   /* the first element is the least, and the last is the greatest */
     SET_LEAST_LAST,
     SET_EXTRA, /* this and the next two are as the usual set, for an output of few elements */
     SET_LAST_EXTRA = SET_EXTRA + 2,
@@ -60,8 +62,8 @@ bool inputs_are_usual(const Launch *launch, guint index, SetKind kind);
 /* Counts the float arrays whose values are ours to choose. */
 int inputs_count_free_floats(const Launch *launch);
 
-/* Where no input is a free float, the spread and the large set are the usual integers times a
- * factor. Returns that, or 0 for any other set. */
+/* Where no input is a free float, the spread, the large and the widest set are the usual integers
+ * times a factor. Returns that, or 0 for any other set. */
 int64_t inputs_integer_factor(const Launch *launch, SetKind kind);
 
 /* Returns the values of the argument at `index`. */

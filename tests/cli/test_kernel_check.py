@@ -192,6 +192,18 @@ def test_signed_integers_are_tried_too(kb):
     assert statuses(rows) == ["ok", "wrong"]
 
 
+def test_a_lone_array_of_integers_has_zeros_and_fills_its_type(kb):
+    args = [N, {**X, "type": "u32"}, {**Y, "type": "u32"}]
+    options = {"signature": "(int n, unsigned *x, unsigned *y)", "args": args, "flags": ONCE}
+    count = f"memset(y, 0, 4 * n); {EACH} if ({{}}) y[x[i] % n]++;".format
+    rows = variants(kb, count(1), count("x[i]"), reference=count(1), **options)
+    assert statuses(rows) == ["ok", "wrong"] and "some are zero" in rows[1]["error"]
+
+    larger = f"{EACH} y[i] = ({{0}})x[i] > ({{0}})x[0] ? x[i] : x[0];".format
+    rows = variants(kb, larger("long"), larger("int"), reference=larger("unsigned"), **options)
+    assert statuses(rows) == ["ok", "wrong"] and "fill their type" in rows[1]["error"]
+
+
 def test_configs_get_the_same_inputs_whatever_their_outputs(kb):
     body = "*y = *x; static int calls; if (!calls++) {" + NOTE.format('"%a ", *x') + "}"
     write(kb, body, None, {"V": [1, 2, 4]}, args=[N, X, {**Y, "size": "V"}])
