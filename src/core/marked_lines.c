@@ -66,6 +66,7 @@ static bool find_line(const Source *source, const char *path, const char *marker
 
 static bool find_lines(Source *source, const MarkedLines *lines, const char *text, GError **error)
 {
+    g_assert(source->text);
     source->stop = source->size;
     if (!lines->begin)
         return true;

@@ -444,7 +444,7 @@ ComparedRuns *revisions_compare(Revisions *self, const Revision *base, const Rev
         .base = {.id = base->run, .rank = rank},
         .other = {.id = other->run, .rank = rank},
         .options = {self->is_narrowed ? self->config->filters : NULL, self->request.best,
-                    threshold},
+                    .threshold = threshold},
         .limits = self->request.limits,
         .listener = self->request.listener,
         .cancel = self->request.cancel,

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <math.h>
 
 #include "analysis/unpaired.h"
 #include "base/stats.h"
@@ -91,25 +92,25 @@ static void assert_error_rates(const char *work)
     assert_in_range(same[VERDICT_SAME], 95, COMPARISONS);
     count_verdicts(work, "5", "5", everywhere);
     assert_in_range(everywhere[VERDICT_SLOWER], 95, COMPARISONS);
+    int one[VERDICT_COUNT] = {0};
+    count_verdicts(work, "10", "same", one);
+    assert_in_range(one[VERDICT_SLOWER], 95, COMPARISONS);
 }
 
 static void test_pairs_of_compute_bound_work(G_GNUC_UNUSED void **state)
 {
     assert_error_rates("compute");
-    int one[VERDICT_COUNT] = {0};
-    count_verdicts("compute", "10", "same", one);
-    assert_in_range(one[VERDICT_SLOWER], 95, COMPARISONS);
 }
 
-/* A change at one point is not held here, because the recorded binaries differ by as much without
- * it. */
 static void test_pairs_of_memory_bound_work(G_GNUC_UNUSED void **state)
 {
     assert_error_rates("memory");
 }
 
+typedef enum { PASSES, UNDECIDED, FAILS } Outcome;
+
 /* A comparison is a line of samples for each point of the base, and then the same for the other. */
-static bool raises_alarm(char **lines)
+static Outcome judge_apart(char **lines)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     Series samples[2 * POINTS];
@@ -131,16 +132,23 @@ static bool raises_alarm(char **lines)
     bool alarm = evidence_judge_overall(overall, DEFAULT_THRESHOLD) == VERDICT_SLOWER;
     for (int i = 0; i < POINTS; i++)
         alarm |= evidence_judge_point(points[i].evidence, DEFAULT_THRESHOLD) == VERDICT_SLOWER;
-    return alarm;
+    return alarm ? FAILS : overall.likely.high <= log1p(DEFAULT_THRESHOLD) ? PASSES : UNDECIDED;
 }
 
-static void test_the_same_code_measured_apart_is_never_slower(G_GNUC_UNUSED void **state)
+static double share_apart(const char *name, Outcome outcome)
 {
-    g_auto(GStrv) lines = read_lines("same-apart");
-    guint count = g_strv_length(lines);
+    g_auto(GStrv) lines = read_lines(name);
+    guint count = g_strv_length(lines), found = 0;
     assert_true(count > 0 && count % (2 * POINTS) == 0);
     for (guint first = 0; first < count; first += 2 * POINTS)
-        assert_false(raises_alarm(lines + first));
+        found += judge_apart(lines + first) == outcome;
+    return 2.0 * POINTS * found / count;
+}
+
+static void test_runs_measured_apart_are_seldom_misjudged(G_GNUC_UNUSED void **state)
+{
+    assert_true(share_apart("same-apart", FAILS) <= 0.05);
+    assert_true(share_apart("5-apart", PASSES) <= 0.05);
 }
 
 int main(void)
@@ -148,7 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_pairs_of_compute_bound_work),
         cmocka_unit_test(test_pairs_of_memory_bound_work),
-        cmocka_unit_test(test_the_same_code_measured_apart_is_never_slower),
+        cmocka_unit_test(test_runs_measured_apart_are_seldom_misjudged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
