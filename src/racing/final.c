@@ -30,7 +30,7 @@ static const double halving_share = 0.85;
 /* An execution was disturbed if it cost this many times as much as another of the same config. */
 static const double disturbed_ratio = 1.4;
 /* The fastest times repeat if this share of the other executions is within this ratio of them. */
-static const double repeating_share = 0.2, repeating_ratio = 1.05;
+static const double repeating_share = 0.25, repeating_ratio = 1.1;
 /* Before so many rounds they have had no time to, and the field is ordered as if they did. */
 enum { ROUNDS_TO_REPEAT = 4 };
 

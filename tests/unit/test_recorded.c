@@ -132,7 +132,10 @@ static Outcome judge_apart(char **lines)
     bool alarm = evidence_judge_overall(overall, DEFAULT_THRESHOLD) == VERDICT_SLOWER;
     for (int i = 0; i < POINTS; i++)
         alarm |= evidence_judge_point(points[i].evidence, DEFAULT_THRESHOLD) == VERDICT_SLOWER;
-    return alarm ? FAILS : overall.likely.high <= log1p(DEFAULT_THRESHOLD) ? PASSES : UNDECIDED;
+    bool passes = overall.likely.high <= log1p(DEFAULT_THRESHOLD);
+    for (const UnpairedPoint *point = points; point < points + POINTS; point++)
+        passes &= isfinite(point->evidence.likely.low) || point->change <= log1p(DEFAULT_THRESHOLD);
+    return alarm ? FAILS : passes ? PASSES : UNDECIDED;
 }
 
 static double share_apart(const char *name, Outcome outcome)
