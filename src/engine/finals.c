@@ -16,7 +16,7 @@
 static const double share_of_measuring = 0.5, least_seconds = 4;
 /* A config contends if it is among the best few, or no more than this many times slower than the
  * best. One execution on a busy machine is off by about that much, even in its fastest sample. */
-static const double widest_gap = 1.5;
+static const double widest_gap = 2;
 enum { LEAST_CONTENDERS = 3 };
 /* A final is worth holding if two configs get two rounds. A wider one is held only if each entrant
  * gets this many executions on average. */

@@ -119,12 +119,16 @@ static int order_field(Final *final, FinalEntrant **field)
     double scores[FINAL_MOST_ENTRANTS];
     bool is_busy =
         final->rounds < ROUNDS_TO_REPEAT ? has_slow_executions(final) : final_is_busy(final);
+    /* One slow execution decides a median of so few, and must not cost an entrant its place. */
+    bool is_early = final->rounds < ROUNDS_TO_LOSE;
     int size = 0;
     for (FinalEntrant *entrant = final->entrants; entrant < final->entrants + final->count;
          entrant++) {
         if (!entrant->is_in)
             continue;
-        double score = is_busy ? entrant->least : stats_median(entrant->logs, final->rounds);
+        double score = (is_busy || is_early) && !isnan(entrant->least)
+                           ? log(entrant->least)
+                           : stats_median(entrant->logs, final->rounds);
         int at = size++;
         for (; at > 0 && scores[at - 1] > score; at--) {
             scores[at] = scores[at - 1];

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* A final has at most this many entrants and rounds. */
-enum { FINAL_MOST_ENTRANTS = 12, FINAL_MOST_ROUNDS = 40 };
+enum { FINAL_MOST_ENTRANTS = 24, FINAL_MOST_ROUNDS = 40 };
 
 typedef struct Final Final;
 

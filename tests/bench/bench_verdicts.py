@@ -1,7 +1,7 @@
 """Verdicts: `diff --check` on real kernels and programs, while other processes come and go.
 
 Each comparison makes two new runs of twelve points, from two different binaries, and checks them.
-It takes about half an hour. These variables change what it does:
+It takes most of an hour. These variables change what it does:
 
     VERDICTS_COUNT   the comparisons of each kind, for each kind of work (100)
     VERDICTS_RECORD  a folder that gets each comparison's samples, for verdicts/condense.py

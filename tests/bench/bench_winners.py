@@ -29,9 +29,8 @@ while os.getppid() == parent:
 
 @contextlib.contextmanager
 def neighbours():
-    """Adds a process for each core, unless the machine is busy already."""
-    cores = len(os.sched_getaffinity(0))
-    count = cores if os.getloadavg()[0] < cores else 0
+    """Adds a process for each core."""
+    count = len(os.sched_getaffinity(0))
     children = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in range(count)]
     try:
         yield

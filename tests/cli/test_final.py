@@ -40,6 +40,11 @@ def test_a_lucky_reading_does_not_win(kb):
     assert [sorted(order[i : i + 3]) for i in range(4, len(order), 3)] == [[100, 110, 120]] * 3
 
 
+def test_the_best_config_wins_though_its_first_execution_was_slow(kb):
+    tune(kb, list(range(100, 180, 5)), hook="[ $T$n = 1001 ] && time=190")
+    assert ranking(kb)[0] == (100,)
+
+
 def test_when_all_finalists_were_lucky_the_rest_get_a_final(kb):
     tune(kb, [100, 105, 400, 410, 420], hook="[ $T -gt 300 -a $n = 1 ] && time=10")
     assert [t for t, *_ in ranking(kb)] == [100, 105, 400, 410, 420]
