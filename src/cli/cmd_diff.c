@@ -48,7 +48,7 @@ static ComparedRuns *compare(History *history, const Options *options, GError **
     g_auto(GStrv) filters = operands_filters(options, 2);
     CompareRequest stored = {.base = operands_query_run(options, options->operands[0]),
                              .other = operands_query_run(options, options->operands[1]),
-                             .options = {filters, options->best, options->threshold}};
+                             .options = {filters, options->best, .threshold = options->threshold}};
     if (!may_measure(options))
         return compare_runs(history, &stored, error);
     Listener listener = progress_listener(false);

@@ -71,7 +71,7 @@ static int serve_remeasure(History *history, json_object *request, const RunConf
         .base = {.id = json_get_int(request, "base"), .rank = rank},
         .other = {.id = json_get_int(request, "other"), .rank = rank},
         .options = {config->filters, json_get_bool(request, "winners"),
-                    json_get_number(request, "threshold")},
+                    .threshold = json_get_number(request, "threshold")},
         .limits.repeat = config->repeat,
         .devices = config->devices,
         .listener = &(Listener){0},
