@@ -440,7 +440,8 @@ static const char *lead_of(const Comparison *comparison)
     if (comparison->overall.verdict == VERDICT_SLOWER)
         return "";
     if (comparison->shown_slower || comparison->counts[VERDICT_BROKE])
-        return "Regression: ";
+        return comparison->overall.ratio * (1 + comparison->threshold) < 1 ? "Mixed: "
+                                                                           : "Regression: ";
     bool is_decided = comparison_is_bounded(comparison) && !comparison->suspects;
     return is_decided || comparison->counts[VERDICT_REMOVED] > comparison->untried ? ""
                                                                                    : "Undecided: ";

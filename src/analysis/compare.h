@@ -103,6 +103,6 @@ char *difference_describe(const Difference *difference, const char *arrow);
 /* Appends a ratio as "+4.1%". */
 void comparison_append_percent(GString *out, double ratio);
 /* Returns text such as "B is 1.04x faster overall (-4.9% to -3.1%), 9 faster, 38 same", with
- * `name` for B and `separator` between the parts. It begins with "Regression" or "Undecided" where
- * the overall change alone would not tell the gate's answer. */
+ * `name` for B and `separator` between the parts. It begins with "Regression", "Mixed" or
+ * "Undecided" where the overall change alone would not tell the gate's answer. */
 char *comparison_summary(const Comparison *comparison, const char *name, const char *separator);

@@ -42,7 +42,7 @@ def test_one_sample_goes_by_the_threshold_and_says_so(kb):
 def test_the_table_leads_with_the_worst_news(kb):
     record_both(kb)
     lines = words(kb("diff", 1, 2).stdout)
-    assert lines[0].startswith("Regression: B seems 1.07x faster overall (")
+    assert lines[0].startswith("Mixed: B seems 1.07x faster overall (")
     assert "), 1 faster, 1 slower" in lines[0]
     assert lines[2].startswith("A is run 1 (main): tiles")
     first = lines[lines.index("M X A B change verdict") + 1]

@@ -71,7 +71,7 @@ static void test_joins_by_content_and_occurrence(G_GNUC_UNUSED void **state)
     assert_verdicts(&runs, "same faster broke fixed removed removed added");
     assert_true(pair_at(&runs, 1)->ratio == 0.25 && isnan(pair_at(&runs, 1)->low));
     g_autofree char *summary = comparison_summary(runs.comparison, "B", ", ");
-    assert_true(g_str_has_prefix(summary, "Regression: B seems 1.97x faster overall ("));
+    assert_true(g_str_has_prefix(summary, "Mixed: B seems 1.97x faster overall ("));
     assert_true(
         g_str_has_suffix(summary, "), 1 faster, 1 same, 1 broke, 1 fixed, 1 added, 2 removed"));
 }
