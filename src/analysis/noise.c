@@ -14,12 +14,10 @@ static const double unusual_variance = 4;
 /* A smaller shift of level is no sign of a busy machine. */
 static const double least_shift = 0.05;
 
-static void clip_spikes(double *logs, size_t count, double *scratch)
+static void clip_spikes(double *logs, size_t count)
 {
     double middle = stats_median(logs, count);
-    for (size_t i = 0; i < count; i++)
-        scratch[i] = fabs(logs[i] - middle);
-    double deviation = 1.4826 * stats_median(scratch, count);
+    double deviation = 1.4826 * stats_median_distance(logs, count);
     double bound = MAX(spike_deviations * deviation, least_spike_bound);
     for (size_t i = 0; i < count; i++)
         logs[i] = CLAMP(logs[i], middle - bound, middle + bound);
@@ -30,7 +28,7 @@ Noise noise_of_values(Series samples)
     size_t count = samples.count;
     if (count < NOISE_MIN_SAMPLES)
         return (Noise){0};
-    g_autofree double *logs = g_new(double, 2 * count);
+    g_autofree double *logs = g_new(double, count);
     double lowest = INFINITY, highest = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         logs[i] = log(samples.values[i]);
@@ -40,7 +38,7 @@ Noise noise_of_values(Series samples)
         highest = MAX(highest, logs[i]);
     }
     if (count >= SAMPLES_TO_SEE_SPIKES && highest - lowest > least_spike_bound)
-        clip_spikes(logs, count, logs + count);
+        clip_spikes(logs, count);
     double deviation = stats_deviation(logs, count);
     return (Noise){deviation * deviation, (double)count - 1};
 }

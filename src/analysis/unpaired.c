@@ -282,11 +282,7 @@ static Noise scaled(Noise noise, double factor)
 static double find_overshoot(const double *changes, size_t count)
 {
     static const double median_distances = 6;
-    double common = stats_median(changes, count);
-    g_autofree double *distances = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        distances[i] = fabs(changes[i] - common);
-    return median_distances * stats_median(distances, count);
+    return median_distances * stats_median_distance(changes, count);
 }
 
 /* A point with a single sample is taken to be as noisy as the points' whole scatter. */

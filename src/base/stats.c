@@ -52,6 +52,15 @@ double stats_median(const double *values, size_t count)
     return stats_percentile(values, count, 50);
 }
 
+double stats_median_distance(const double *values, size_t count)
+{
+    double middle = stats_median(values, count);
+    g_autofree double *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(values[i] - middle);
+    return stats_median(distances, count);
+}
+
 double stats_mean(const double *values, size_t count)
 {
     double sum = 0;

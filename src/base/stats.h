@@ -10,6 +10,8 @@ void stats_sort(double *values, size_t count);
 double stats_median(const double *values, size_t count);
 /* `percent` is 0 to 100. It interpolates between neighbours, as NumPy does by default. */
 double stats_percentile(const double *values, size_t count, double percent);
+/* Returns the median of the values' distances from their median. */
+double stats_median_distance(const double *values, size_t count);
 double stats_mean(const double *values, size_t count);
 /* Returns the sample standard deviation, which divides by count - 1. */
 double stats_deviation(const double *values, size_t count);
