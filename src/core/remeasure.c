@@ -146,6 +146,20 @@ RunState remeasure_runs(const RemeasureRequest *request, int64_t runs[2], GError
     return state;
 }
 
+RunState remeasure_execute(EngineRequest request, int64_t *run, GError **error)
+{
+    g_autofree char *stored = run_config_encode(request.plan->config);
+    g_auto(GStrv) args = run_config_to_args(request.plan->config);
+    request.config = stored;
+    request.args = (const char **)args;
+    g_autoptr(Engine) engine = engine_new(&request, error);
+    if (!engine)
+        return RUN_STOPPED;
+    *run = engine_run(engine)->id;
+    engine_start(engine);
+    return engine_wait(engine, &(Totals){0}, error);
+}
+
 int64_t remeasure_prepare(const PrepareRequest *request, GError **error)
 {
     g_autoptr(RunConfig) config = run_config_copy(request->config);
@@ -161,21 +175,14 @@ int64_t remeasure_prepare(const PrepareRequest *request, GError **error)
     g_autoptr(History) history = plan ? history_open(request->history, HISTORY_WRITE, error) : NULL;
     if (!history)
         return 0;
-    g_autofree char *stored = run_config_encode(config);
-    g_auto(GStrv) args = run_config_to_args(config);
     EngineRequest first = {
         .plan = plan,
         .history = history,
-        .args = (const char **)args,
-        .config = stored,
         .listener = request->listener,
         .cancel = request->cancel,
         .points = request->points,
         .for_comparing = true,
     };
-    g_autoptr(Engine) engine = engine_new(&first, error);
-    if (!engine)
-        return 0;
-    engine_start(engine);
-    return engine_wait(engine, &(Totals){0}, error) == RUN_DONE ? engine_run(engine)->id : 0;
+    int64_t run = 0;
+    return remeasure_execute(first, &run, error) == RUN_DONE ? run : 0;
 }

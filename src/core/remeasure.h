@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/query.h"
-#include "engine/events.h"
+#include "engine/engine.h"
 #include "engine/interleave.h"
 
 /* A request borrows all that it points to. */
@@ -37,6 +37,10 @@ typedef struct {
     const Listener *listener;
     Cancel *cancel;
 } PrepareRequest;
+
+/* Carries out the request as a new run, which stores its plan's config. `*run` gets the run's id
+ * once it has one. */
+RunState remeasure_execute(EngineRequest request, int64_t *run, GError **error);
 
 /* Makes one side of a comparison: a run in which each point is built, checked and executed once. It
  * is not listed, never becomes `last`, and may serve any number of comparisons. Returns its id, or

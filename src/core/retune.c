@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "core/measure_again.h"
 #include "core/refit.h"
+#include "core/remeasure.h"
 #include "core/run.h"
 #include "core/spec_load.h"
 #include "db/writer.h"
@@ -192,16 +193,6 @@ static GPtrArray *list_points(const Retune *self, RetuneRound *round, const Plan
     return NULL;
 }
 
-static RunState execute(const EngineRequest *request, int64_t *run, GError **error)
-{
-    g_autoptr(Engine) engine = engine_new(request, error);
-    if (!engine)
-        return RUN_STOPPED;
-    *run = engine_run(engine)->id;
-    engine_start(engine);
-    return engine_wait(engine, &(Totals){0}, error);
-}
-
 static bool name_base(const Retune *self, History *history, int64_t run, GError **error)
 {
     g_autofree char *base = g_strdup_printf("%" PRId64, self->base->table->run->id);
@@ -226,19 +217,15 @@ Ranked *retune_measure(const Retune *self, RetuneRound *round, GError **error)
     g_autoptr(History) history = points ? history_open(path, HISTORY_WRITE, error) : NULL;
     if (!history)
         return NULL;
-    g_autofree char *stored = run_config_encode(config);
-    g_auto(GStrv) args = run_config_to_args(config);
     EngineRequest request = {
         .plan = plan,
         .history = history,
-        .args = (const char **)args,
-        .config = stored,
         .listener = self->request.listener,
         .cancel = round->cancel,
         .points = points,
         .for_comparing = round->is_preview,
     };
-    bool is_done = execute(&request, &round->run, error) == RUN_DONE;
+    bool is_done = remeasure_execute(request, &round->run, error) == RUN_DONE;
     if (!round->run || !name_base(self, history, round->run, is_done ? error : NULL) || !is_done)
         return NULL;
     return query_load(history, &(Query){.id = round->run, .rank = self->request.query.rank}, error);
